@@ -1,0 +1,104 @@
+"""What the commands print."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from muster.progress import notice
+
+if TYPE_CHECKING:
+    from muster.evaluation.results import Evaluation
+    from muster.runs.folder import Run
+    from muster.worlds.scenario import Plan, Verdict
+
+MOST_PROBLEMS = 20
+
+
+def number(value: Any) -> str:
+    return f"{value:.6g}" if isinstance(value, float) else "" if value is None else str(value)
+
+
+def estimate(mean: float, interval: Sequence[float] | None) -> str:
+    return f"{mean:.2f}" + (f" [{interval[0]:.2f}, {interval[1]:.2f}]" if interval else "")
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    shown = Table(*header, box=box.SIMPLE_HEAD)
+    for row in rows:
+        shown.add_row(*(Text(number(cell)) for cell in row))  # as Text, so that names are never markup
+    console = Console()
+    (console if console.is_terminal else Console(width=1000)).print(shown)
+
+
+def metrics(values: Mapping[str, Any]) -> None:
+    for name, value in values.items():
+        print(f"{name}: {value:.10g}" if isinstance(value, float) else f"{name}: {value}")
+
+
+def run(trained: "Run") -> None:
+    if lines := trained.metrics:  # on another machine of a distributed run there are none
+        last = lines[-1]
+        print(
+            f"Trained {last['update']} updates: {last['decisions']:,} decisions in {last['seconds']:.0f} s."
+        )
+        print(f"Best checkpoint by validation: {trained.checkpoint_path()}")
+
+
+def evaluation(done: "Evaluation") -> None:
+    others = [metric for metric in done.results[0].episodes if metric != done.metric][:2]
+    print(f"{len(done.scenarios)} {done.world} scenarios; means with 95% intervals")
+    table(
+        ("method", done.metric, *others, "seconds"),
+        [
+            (
+                result.method,
+                estimate(result.mean(done.metric), result.interval(done.metric)),
+                *(f"{result.mean(metric):.3f}" for metric in others),
+                f"{result.seconds:.2f}",
+            )
+            for result in done.results
+        ],
+    )
+    if done.comparisons:
+        table(
+            ("pair", f"difference in {done.metric}", "p", "won/tied/lost"),
+            [
+                (
+                    f"{c.method} - {c.baseline}",
+                    estimate(c.difference, c.ci),
+                    f"{c.p_value:.2g}",
+                    f"{c.wins}/{c.ties}/{c.losses}",
+                )
+                for c in done.comparisons
+            ],
+        )
+
+
+def plan(made: "Plan", output: Path | None) -> None:
+    if output is None:
+        table(made.sheet_columns, made.sheet_rows())
+    print(f"Planned {made.scenario} with {made.method}; the checker passed it.")
+    metrics(made.metrics)
+    if made.metrics.get("success") == 0:
+        notice("warning: some tasks are unfinished at the scenario's `limit`")
+    if output is not None:
+        print(f"Wrote {output}")
+
+
+def verdict(given: "Verdict") -> None:
+    if given.valid:
+        print("The plan is valid.")
+        metrics(given.metrics)
+    else:
+        print("The plan is not valid:")
+    for problem in given.problems[:MOST_PROBLEMS]:
+        print(f"  {problem}")
+    if len(given.problems) > MOST_PROBLEMS:
+        print(f"  and {len(given.problems) - MOST_PROBLEMS} more")
+    for warning in given.warnings:
+        notice(f"warning: {warning}")

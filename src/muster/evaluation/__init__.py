@@ -1,0 +1,1 @@
+"""Plays any method on any scenarios, and compares the results."""

@@ -1,0 +1,74 @@
+"""From the names that users give to methods."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from muster.evaluation.methods import Effort, Method, PolicyMethod, RuleMethod
+from muster.files.errors import InputError, suggestion
+from muster.runs.checkpoint import Checkpoint
+from muster.runs.config import Config
+from muster.runs.folder import Run, find_checkpoint
+from muster.runs.guards import cadence_for
+from muster.worlds.contract import Rule
+from muster.worlds.registry import world_type
+
+MethodLike = str | Path | Run | Rule
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """`given` holds the settings that the user stated, which a checkpoint must not contradict."""
+
+    config: Config
+    effort: Effort
+    given: Mapping[str, Any] = field(default_factory=dict)
+    checkpoints: Sequence[int] = ()
+    allow_mismatch: bool = False
+
+    def methods(self, names: Sequence[MethodLike]) -> list[Method]:
+        world = world_type(self.config.world)
+        if self.effort.samples > 1 and not world.foreseeable:
+            raise InputError(
+                f"--samples would look into the future in the {world.name} world; it is for the schedule world"
+            )
+        methods = [method for name in names for method in self._find(name)]
+        if self.checkpoints and all(method.loaded_step is None for method in methods):
+            raise InputError("--checkpoints needs a run folder among the methods")
+        uses: Counter[str] = Counter()
+        for method in methods:
+            uses[method.label] += 1
+            if uses[method.label] > 1:
+                method.label += f"#{uses[method.label]}"
+        return methods
+
+    def _find(self, name: MethodLike) -> Iterator[Method]:
+        world = world_type(self.config.world)
+        rules = {rule.name: rule for rule in world.rules}
+        if isinstance(name, Rule) or name in rules:
+            rule = name if isinstance(name, Rule) else rules[str(name)]
+            yield RuleMethod(rule, self.config.cadence(), self.effort)
+        elif (path := name.path if isinstance(name, Run) else Path(name)).exists():
+            for update in self.checkpoints if self.checkpoints and path.is_dir() else [None]:
+                yield self._policy(find_checkpoint(path, update))
+        else:
+            raise InputError(
+                f"{str(name)!r} is no run folder, no checkpoint and no method of the {world.name} world "
+                f"({', '.join(rules)}); {suggestion(str(name), rules)}"
+            )
+
+    def _policy(self, checkpoint: Checkpoint) -> Method:
+        description, path = checkpoint.description, checkpoint.path.absolute()
+        cadence = cadence_for(checkpoint, self.config, self.given, self.allow_mismatch)
+        if self.effort.samples > 1 and self.effort.decode == "greedy":
+            raise InputError("--samples needs --decode sample: greedy plans are all the same")
+        decode = "sample" if self.effort.samples > 1 else self.effort.decode or description.config.decode
+        run = path.resolve().parents[1].name if path.parent.name == "checkpoints" else path.stem
+        label = f"{run}@{description.progress.update}"
+        method = PolicyMethod(
+            checkpoint.policy(), label, cadence, self.effort.model_copy(update={"decode": decode})
+        )
+        method.loaded_step = description.progress.update
+        return method

@@ -1,0 +1,180 @@
+"""A method turns scenarios into plans. Rules, planners and trained policies all look alike from here."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from muster.evaluation.benchmark import Benchmark
+from muster.evaluation.play import play
+from muster.files.errors import InputError
+from muster.files.schema import Positive, Schema
+from muster.runs.guards import require_vocabulary
+from muster.worlds.contract import Array, Cadence, Needs, Player, Rule
+from muster.worlds.scenario import Plan
+from muster.worlds.world import Family, World
+
+if TYPE_CHECKING:
+    from muster.policies.policy import Policy
+
+# A default batch holds about this many rows of observations.
+ROWS_IN_A_BATCH = 200_000
+LARGEST_BATCH = 256
+
+
+def all_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Effort(Schema):
+    """How methods are run."""
+
+    threads: int = Field(default_factory=all_cores, ge=1, le=1024)
+    batch_size: int | None = Field(None, ge=1)
+    device: str = "cpu"
+    decode: Literal["greedy", "sample"] | None = None
+    samples: int = Field(1, ge=1, le=4096)
+    seconds: Positive | None = None
+    iterations: int | None = Field(None, ge=0)
+
+
+@dataclass(frozen=True)
+class Solved:
+    """A method's result on one scenario."""
+
+    metrics: dict[str, float]
+    plan: Plan | None
+
+
+class Method(ABC):
+    label: str
+    loaded_step: int | None = None
+
+    @abstractmethod
+    def settings(self) -> dict[str, Any]:
+        """What a reader needs to know of how it played."""
+
+    @abstractmethod
+    def require_fit(self, benchmark: Benchmark) -> None:
+        """Refuses scenarios that it cannot play, before any work starts."""
+
+    @abstractmethod
+    def solve(self, benchmark: Benchmark, keep_plans: bool) -> Iterator[Solved]:
+        """A result for each scenario, in order."""
+
+
+class TurnByTurn(Method):
+    """A method that plays through a `World`, with batches on threads side by side."""
+
+    needs: Needs
+    cadence: Cadence
+    effort: Effort
+    samples = 1
+
+    @abstractmethod
+    def player(self, world: World) -> Player: ...
+
+    def one_thread_each(self) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def settings(self) -> dict[str, Any]:
+        images = self.needs.images
+        return self.cadence.model_dump() | {
+            "image_layout": images and images.layout,
+            "share_intention": images and images.share_intention,
+        }
+
+    def require_fit(self, benchmark: Benchmark) -> None:
+        benchmark.world.require_support(self.needs, self.cadence)
+        require_vocabulary(self.label, self.needs, benchmark.source)
+
+    def solve(self, benchmark: Benchmark, keep_plans: bool) -> Iterator[Solved]:
+        size = self.effort.batch_size or self._batch_size(benchmark)
+        batches = np.split(np.arange(benchmark.count), range(size, benchmark.count, size))
+        pool = ThreadPoolExecutor(self.effort.threads)
+        try:
+            with self.one_thread_each():
+                for results in pool.map(partial(self._solve_batch, benchmark, keep_plans), batches):
+                    yield from results
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+
+    def _batch_size(self, benchmark: Benchmark) -> int:
+        layout = benchmark.world(benchmark.part(np.arange(1)), 1, self.needs, self.cadence).layout
+        rows = (layout.rows + layout.robots) * (layout.robots if self.cadence.order == "simultaneous" else 1)
+        fitting = min(ROWS_IN_A_BATCH // rows, LARGEST_BATCH) // self.samples
+        return max(1, min(fitting, -(-benchmark.count // self.effort.threads)))
+
+    def _solve_batch(self, benchmark: Benchmark, keep_plans: bool, numbers: Array) -> list[Solved]:
+        source = benchmark.part(numbers)
+        world = benchmark.world(source, len(numbers) * self.samples, self.needs, self.cadence)
+        played = play(world, self.player(world), numbers.repeat(self.samples), record=keep_plans)
+        metrics = world.metrics()
+        kept = played.returns.reshape(-1, self.samples).argmax(1) + np.arange(len(numbers)) * self.samples
+        results = []
+        for place, episode in enumerate(kept):
+            own, plan = {name: values[episode].item() for name, values in metrics.items()}, None
+            if keep_plans and not isinstance(source.scenarios, Family):
+                scenario = source.scenarios[place]
+                fields = world.plan(episode, scenario, played.choices[episode])
+                plan = world.plan_type(
+                    world=world.name, scenario=scenario.name, method=self.label, **own, **fields
+                )
+            results.append(Solved(own, plan))
+        return results
+
+
+class RuleMethod(TurnByTurn):
+    def __init__(self, rule: Rule, cadence: Cadence, effort: Effort) -> None:
+        self.rule, self.label, self.effort = rule, rule.name, effort
+        self.needs = Needs(groups=rule.groups)
+        # A rule has no gate, so it always keeps its target between events.
+        gated = cadence.reconfiguration == "learned"
+        self.cadence = cadence.model_copy(update={"reconfiguration": "event"}) if gated else cadence
+
+    def player(self, world: World) -> Player:
+        act: Callable[..., Array] = self.rule.act
+        return partial(act, world)
+
+
+class PolicyMethod(TurnByTurn):
+    def __init__(self, policy: "Policy", label: str, cadence: Cadence, effort: Effort) -> None:
+        from muster.policies.devices import find_device
+
+        self.policy = policy.frozen().to(find_device(effort.device))
+        self.label, self.cadence, self.effort, self.samples = label, cadence, effort, effort.samples
+        self.needs = policy.needs.model_copy(update={"utility": False})
+
+    def player(self, world: World) -> Player:
+        return self.policy.player(sampling=self.effort.decode == "sample")
+
+    @contextmanager
+    def one_thread_each(self) -> Iterator[None]:
+        from muster.policies.devices import torch_threads
+
+        with torch_threads(1):
+            yield
+
+    def settings(self) -> dict[str, Any]:
+        own = {"policy": self.policy.name, "decode": self.effort.decode, "samples": self.samples}
+        return own | super().settings()
+
+    def require_fit(self, benchmark: Benchmark) -> None:
+        super().require_fit(benchmark)
+        if not self.policy.actor.body.fixed_size:
+            return
+        trained = self.policy.layout
+        for number, name in enumerate(benchmark.names):
+            found = benchmark.world(benchmark.part(np.array([number])), 1, self.needs, self.cadence).layout
+            if (found.robots, found.rows) != (trained.robots, trained.rows):
+                raise InputError(
+                    f"{self.label} is a {self.policy.name} policy, tied to {trained.robots} robots and {trained.rows} "
+                    f"targets, but {name} has {found.robots} and {found.rows}; hatt and cfm fit any size"
+                )

@@ -1,0 +1,112 @@
+"""An evaluation's results, and their files."""
+
+import itertools
+import shutil
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from muster.evaluation.statistics import Interval, holm, mean_interval, paired_p_value, share_interval
+from muster.files.sheets import write_sheet
+from muster.files.writing import file_name, write_json
+from muster.worlds.contract import Array
+from muster.worlds.loading import save_plan
+from muster.worlds.scenario import TOLERANCE, Plan
+
+
+@dataclass(frozen=True)
+class MethodResult:
+    """One method on every scenario. `episodes` has an array for each metric."""
+
+    method: str
+    loaded_step: int | None
+    seconds: float
+    settings: dict[str, Any]
+    episodes: dict[str, Array]
+    plans: list[Plan]
+
+    def mean(self, metric: str) -> float:
+        return float(self.episodes[metric].mean())
+
+    def interval(self, metric: str) -> Interval:
+        return (share_interval if metric == "success" else mean_interval)(self.episodes[metric])
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`method` minus `baseline` in the main metric, scenario by scenario. Wins are those of `method`."""
+
+    method: str
+    baseline: str
+    metric: str
+    difference: float
+    ci: Interval
+    p_value: float
+    wins: int
+    ties: int
+    losses: int
+
+
+def compare(values: dict[str, Array], metric: str, maximise: bool) -> list[Comparison]:
+    """Every pair of methods, with p-values corrected for the number of pairs."""
+    differences = {(a, b): values[a] - values[b] for a, b in itertools.combinations(values, 2)}
+    comparisons = []
+    for (pair, difference), p_value in zip(
+        differences.items(), holm([*map(paired_p_value, differences.values())])
+    ):
+        gain = difference if maximise else -difference
+        wins, losses = int(np.sum(gain > TOLERANCE)), int(np.sum(gain < -TOLERANCE))
+        estimate = float(difference.mean()), mean_interval(difference), p_value
+        comparisons.append(Comparison(*pair, metric, *estimate, wins, len(gain) - wins - losses, losses))
+    return comparisons
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Several methods on the same scenarios."""
+
+    world: str
+    metric: str
+    scenarios: list[str]
+    protocol: dict[str, Any]
+    results: list[MethodResult]
+    comparisons: list[Comparison]
+
+    def summary(self) -> dict[str, Any]:
+        results = []
+        for result in self.results:
+            entry = {
+                "method": result.method,
+                "loaded_step": result.loaded_step,
+                "evaluated_episodes": len(self.scenarios),
+                "seconds": result.seconds,
+                "settings": result.settings,
+            }
+            for metric in result.episodes:
+                entry |= {
+                    f"test_{metric}_mean": result.mean(metric),
+                    f"test_{metric}_ci": result.interval(metric),
+                }
+            results.append(entry)
+        return {
+            "format": 1,
+            "environment": self.world,
+            "protocol": self.protocol,
+            "results": results,
+            "comparisons": [asdict(comparison) for comparison in self.comparisons],
+        }
+
+    def save(self, folder: Path, plans: bool) -> None:
+        rows = [
+            (result.method, *row)
+            for result in self.results
+            for row in zip(self.scenarios, *(values.tolist() for values in result.episodes.values()))
+        ]
+        write_sheet(folder / "episodes.csv", ("method", "scenario", *self.results[0].episodes), rows)
+        shutil.rmtree(folder / "plans", ignore_errors=True)
+        for result in self.results if plans else ():
+            for name, plan in zip(self.scenarios, result.plans):
+                save_plan(plan, folder / "plans" / file_name(result.method) / f"{file_name(name)}.json")
+        write_json(folder / "summary.json", self.summary())

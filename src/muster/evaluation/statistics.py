@@ -1,0 +1,46 @@
+"""Intervals and paired tests."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import ndtri, stdtr, stdtrit
+
+from muster.worlds.contract import Array
+
+QUANTILE = 0.975  # of a two-sided 95% interval
+
+Interval = tuple[float, float] | None
+
+
+def mean_interval(values: Array) -> Interval:
+    """Student's interval for the mean. One value has none."""
+    if len(values) < 2:
+        return None
+    margin = stdtrit(len(values) - 1, QUANTILE) * values.std(ddof=1) / math.sqrt(len(values))
+    return float(values.mean() - margin), float(values.mean() + margin)
+
+
+def share_interval(values: Array) -> Interval:
+    """Wilson's interval for the share of ones, which stays honest at 0% and 100%."""
+    count, share, z = len(values), float(values.mean()), float(ndtri(QUANTILE))
+    centre = share + z * z / (2 * count)
+    margin = z * math.sqrt(share * (1 - share) / count + (z / count) ** 2 / 4)
+    low, high = ((centre + sign * margin) / (1 + z * z / count) for sign in (-1, 1))
+    return max(0.0, min(low, share)), min(1.0, max(high, share))
+
+
+def paired_p_value(differences: Array) -> float:
+    """The two-sided paired t-test."""
+    if len(differences) < 2 or not differences.any():
+        return 1.0
+    error = differences.std(ddof=1) / math.sqrt(len(differences))
+    return float(2 * stdtr(len(differences) - 1, -abs(differences.mean()) / error)) if error else 0.0
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Corrects p-values for the number of comparisons, by Holm's step-down method."""
+    order = np.argsort(p_values)
+    corrected = np.empty(len(order))
+    corrected[order] = np.maximum.accumulate(np.array(p_values)[order] * np.arange(len(order), 0, -1))
+    return np.minimum(corrected, 1).tolist()

@@ -1,0 +1,55 @@
+"""`make_world`: a batch of episodes to step by hand."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from muster.files.errors import InputError
+from muster.policies.config import needs_of
+from muster.runs.config import Config, given_settings, resolve
+from muster.runs.guards import require_vocabulary
+from muster.worlds.contract import Needs
+from muster.worlds.loading import ScenarioLike, load_scenarios
+from muster.worlds.registry import world_type
+from muster.worlds.streams import Split
+from muster.worlds.world import Source, World
+
+Scenarios = ScenarioLike | Iterable[ScenarioLike] | None
+
+
+def make_world(
+    world: str,
+    *,
+    batch: int = 1,
+    scenarios: Scenarios = None,
+    seed: int = 0,
+    split: Split = "train",
+    needs: Needs | None = None,
+    **settings: Any,
+) -> World:
+    """A world that plays given scenarios or draws its own. `settings` are config fields.
+
+    It computes `needs`, such as `policy.needs`, or by default what the configured policy would need.
+    """
+    if batch < 1:
+        raise InputError(f"batch: found {batch}; it must be at least 1")
+    config = resolve(given_settings(None, {"world": world, "seed": seed, **settings}))
+    source = source_of(config, scenarios, config.seed, split)
+    needs = needs or needs_for(config, source)
+    require_vocabulary("the policy", needs, source)
+    return world_type(config.world)(source, batch, needs, config.cadence())
+
+
+def source_of(config: Config, scenarios: Scenarios, seed: int, split: Split) -> Source:
+    if scenarios is None:
+        return Source(config.family_settings(), seed, split)
+    loaded = load_scenarios(scenarios)
+    if loaded[0].world != config.world:
+        raise InputError(f"the scenarios are of the {loaded[0].world} world, not {config.world}")
+    return Source(loaded, seed, split)
+
+
+def needs_for(config: Config, source: Source) -> Needs:
+    world = world_type(config.world)
+    needs = needs_of(config.policy, config.network, config.cadence(), world.groups, source.vocabulary())
+    world.require_support(needs, config.cadence())
+    return needs

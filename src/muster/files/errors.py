@@ -1,0 +1,39 @@
+"""The one error that bad input raises, and the wording that its messages share."""
+
+import difflib
+import importlib
+import reprlib
+from collections.abc import Collection
+from types import ModuleType
+
+
+class InputError(ValueError):
+    """Bad input. The message names the place, the value found and what would be accepted."""
+
+
+def suggestion(found: str, accepted: Collection[str]) -> str:
+    """Offers the nearest accepted word or, failing that, the first few of them."""
+    near = difflib.get_close_matches(found.lower(), accepted, n=1)
+    if near:
+        return f"did you mean {near[0]!r}?"
+    return "accepted: " + (", ".join(list(accepted)[:30]) or "none") + (", ..." if len(accepted) > 30 else "")
+
+
+def unknown(what: str, found: str, accepted: Collection[str]) -> str:
+    return f"unknown {what} {brief(found)}; {suggestion(found, accepted)}"
+
+
+def brief(value: object) -> str:
+    """A value as it appears in a message: cut short when it is long."""
+    shortener = reprlib.Repr()
+    shortener.maxstring = 80
+    return shortener.repr(value)
+
+
+def optional_import(module: str, extra: str) -> ModuleType:
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise InputError(
+            f'{error}; install the extra with: pip install ".[{extra}]" in a checkout of Muster'
+        ) from None

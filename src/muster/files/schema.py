@@ -1,0 +1,93 @@
+"""Strict schemas, and validation errors reworded to point into the file."""
+
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, model_validator
+
+from muster.files.documents import Document, Location
+from muster.files.errors import InputError, brief, unknown
+
+LARGEST = 1e12
+
+Name = Annotated[str, StringConstraints(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]*$")]
+Number = Annotated[float, Field(ge=-LARGEST, le=LARGEST)]
+NonNegative = Annotated[float, Field(ge=0, le=LARGEST)]
+Positive = Annotated[float, Field(gt=0, le=LARGEST)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Seed = Annotated[int, Field(ge=0, lt=2**63)]
+
+
+class Invalid(ValueError):
+    """Raised by a validator to blame one part of the value that it was given."""
+
+    def __init__(self, message: str, *location: str | int) -> None:
+        super().__init__(message)
+        self.location = location
+
+
+class Schema(BaseModel):
+    """Immutable, finite, and without unknown keys."""
+
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        str_strip_whitespace=True,
+        use_attribute_docstrings=False,
+        defer_build=True,
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_keys(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        fields = {field.alias or name: field for name, field in cls.model_fields.items()}
+        for key, value in data.items():
+            if key not in fields and cls.model_config["extra"] == "forbid":
+                raise Invalid(unknown("key", str(key), fields), key)
+            if isinstance(value, bool) and key in fields and fields[key].annotation in (int, float):
+                raise Invalid(f"expected a number, found {value}", key)
+        # A key left empty means its default, as an empty cell does.
+        return {key: value for key, value in data.items() if value is not None}
+
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def validate(model: type[Model], document: Document) -> Model:
+    try:
+        return model.model_validate(document.data)
+    except ValidationError as errors:
+        error = errors.errors(include_url=False)[0]
+    location, cause = error["loc"], error.get("ctx", {}).get("error")
+    if cause is not None:
+        location, problem = location + getattr(cause, "location", ()), str(cause)
+    elif error["type"] == "missing":
+        problem = "this value is required"
+    elif error["type"] == "string_pattern_mismatch":
+        problem = f"found {brief(error['input'])}; a name cannot hold line breaks or control characters"
+    else:
+        problem = f"found {brief(error['input'])}; {error['msg'][0].lower()}{error['msg'][1:]}"
+    parts = [document.place(location), _spell(location, document.data), problem]
+    raise InputError(": ".join(filter(None, parts)))
+
+
+def _spell(location: Location, data: Any) -> str:
+    """Writes a location as `robots[crane].speed`, with list items by name where they have one."""
+    words = ""
+    for part in location:
+        if isinstance(part, int):
+            data = data[part] if isinstance(data, list) and part < len(data) else None
+            name = data.get("name") if isinstance(data, dict) else None
+            words += f"[{name[:80] if name and isinstance(name, str) else part}]"
+        else:
+            data = data.get(part) if isinstance(data, dict) else None
+            words += f".{part}"
+    return words.lstrip(".")
+
+
+def checked(model: type[Model], **arguments: Any) -> Model:
+    """Validates a function's arguments. None means the default."""
+    return validate(model, Document(arguments, ""))

@@ -1,0 +1,110 @@
+"""CSV tables as spreadsheets save them, and as spreadsheets may safely open them."""
+
+import csv
+import io
+import re
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from muster.files.documents import read_text
+from muster.files.errors import InputError, brief
+from muster.files.writing import write_atomic
+
+SEPARATORS = ",;\t"
+MAX_TITLE_LINES = 50
+
+# A spreadsheet would run a cell that starts like this. A leading apostrophe keeps it text.
+FORMULA = re.compile(r"'*[=+\-@]")
+# 1.250 and 1,250 are a little over one in some countries and over a thousand in others.
+MAYBE_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+DECIMAL = re.compile(r"[+-]?\d*([.,])\d+([eE][+-]?\d+)?")
+
+
+@dataclass(frozen=True)
+class Row:
+    """The cells that are not empty, by their column's name in lower case."""
+
+    place: str
+    cells: dict[str, str]
+
+
+def read_sheet(path: Path, key: str, text_columns: Collection[str], max_rows: int) -> list[Row]:
+    """Reads the rows under the header that has the column `key`. Numbers come with decimal points."""
+    lines = io.StringIO(read_text(path)).readlines()
+    rows = []
+    try:
+        start, separator = _find_header(lines, key, path)
+        reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True, strict=True)
+        header = [_column_name(cell) for cell in next(reader)]
+        if repeated := [name for name in header if name and header.count(name) > 1]:
+            raise InputError(f"{path}, line {start + 1}: the column {repeated[0]!r} appears twice")
+        for cells in reader:
+            row = _row(header, cells, f"{path}, line {start + reader.line_num}")
+            if row.cells:
+                rows.append(row)
+            if len(rows) > max_rows:
+                raise InputError(f"{path}: more than the limit of {max_rows:,} rows")
+    except csv.Error as error:
+        raise InputError(f"{path}: not valid CSV: {error}") from None
+    _use_decimal_points(rows, text_columns, separator)
+    return rows
+
+
+def _column_name(cell: str) -> str:
+    field, colon, skill = cell.casefold().partition(":")
+    return re.sub(r"[\s_-]+", "_", field.strip()) + colon + skill.strip()
+
+
+def _find_header(lines: list[str], key: str, path: Path) -> tuple[int, str]:
+    for number, line in enumerate(lines[:MAX_TITLE_LINES]):
+        for separator in SEPARATORS:
+            names = [_column_name(cell) for cell in next(csv.reader([line], delimiter=separator), [])]
+            if key in names and sum(map(bool, names)) > 1:
+                return number, separator
+    raise InputError(
+        f"{path}: found no header with a {key!r} column; separate columns by commas, semicolons or tabs"
+    )
+
+
+def _row(header: list[str], cells: list[str], place: str) -> Row:
+    named = {}
+    for index, cell in enumerate(map(str.strip, cells)):
+        if not cell:
+            continue
+        if index >= len(header) or not header[index]:
+            raise InputError(
+                f"{place}: {brief(cell)} is in column {index + 1}, which has no name in the header"
+            )
+        named[header[index]] = cell[1:] if cell[0] == "'" and FORMULA.match(cell) else cell
+    return Row(place, named)
+
+
+def _use_decimal_points(rows: list[Row], text_columns: Collection[str], separator: str) -> None:
+    """Refuses a number such as 1,250 unless the rest of the file shows what its mark means."""
+    numbers = [
+        (row, column, match[1])
+        for row in rows
+        for column, cell in row.cells.items()
+        if column not in text_columns and (match := DECIMAL.fullmatch(cell))
+    ]
+    marks = {mark for row, column, mark in numbers if not MAYBE_GROUPED.fullmatch(row.cells[column])}
+    if not marks and separator == ",":
+        marks = {"."}
+    for row, column, mark in numbers:
+        cell = row.cells[column]
+        if MAYBE_GROUPED.fullmatch(cell) and marks != {mark}:
+            whole, fraction = cell.split(mark)
+            raise InputError(
+                f"{row.place}: {column}: {cell!r} is ambiguous; write {whole}{fraction} or {cell}0, "
+                "without a thousands separator"
+            )
+        row.cells[column] = cell.replace(",", ".")
+
+
+def write_sheet(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    for row in (header, *rows):
+        writer.writerow("'" + cell if isinstance(cell, str) and FORMULA.match(cell) else cell for cell in row)
+    write_atomic(path, text.getvalue())

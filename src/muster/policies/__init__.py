@@ -1,0 +1,1 @@
+"""Networks. They know entity tables, but no world's rules."""

@@ -1,0 +1,57 @@
+"""The actor: a body, an optional memory and an optional reconfiguration gate."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from muster.policies.config import NetworkConfig
+from muster.policies.gates import GATES, free_choice
+from muster.policies.layers import Body, Linear, Memory, Recall, mlp
+from muster.worlds.contract import IDLE, Layout, Observation
+
+# A new gate mostly keeps the target, or robots would never arrive anywhere to learn from.
+INITIAL_GATE_LOGIT = -3.0
+
+
+class Choice(NamedTuple):
+    log_probs: Tensor  # [D, 1 + T], as in `gates`
+    memory: Tensor  # [D, memory width]
+    gate: Tensor | None  # [D] the probability of reconsidering
+    utility: Tensor | None  # [D, T]
+
+
+def is_current(observation: Observation) -> Tensor:
+    rows = torch.arange(observation.legal.shape[1], device=observation.legal.device)
+    return rows == observation.current[:, None]
+
+
+class Actor(nn.Module):
+    def __init__(self, body: Body, config: NetworkConfig, layout: Layout, gated: bool) -> None:
+        super().__init__()
+        self.body, self.config = body, config
+        width = body.context_width
+        self.memory = Memory(width) if config.recurrent else None
+        self.memory_width = width * config.recurrent
+        self.gate = None
+        if gated:
+            self.gate = nn.Sequential(mlp(width + layout.reconfiguration, width), Linear(width, 1, gain=0.05))
+
+    def forward(self, observation: Observation, recall: Recall) -> Choice:
+        context, encoded = self.body.encode(observation)
+        memory = recall.memory
+        if self.memory is not None:
+            context, memory = self.memory(context, recall)
+        logits, utility = self.body.score(observation, context, encoded)
+        allowed = observation.legal
+        if self.config.idle == "fallback":
+            busy = allowed & (observation.row_type != IDLE)
+            allowed = busy | (allowed & ~busy.any(1, keepdim=True))
+        log_probs = free_choice(logits, allowed)
+        if self.gate is None:
+            return Choice(log_probs, memory, None, utility)
+        gate = self.gate(torch.cat([context, observation.reconfiguration], 1)) + INITIAL_GATE_LOGIT
+        gated = GATES[self.config.gate](logits, allowed, is_current(observation), gate)
+        return Choice(
+            torch.where(observation.free[:, None], log_probs, gated), memory, gate[:, 0].sigmoid(), utility
+        )

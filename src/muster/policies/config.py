@@ -1,0 +1,88 @@
+"""The switches of the networks. Reading them needs no torch."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from pydantic import Field
+
+from muster.files.schema import Schema, Seed
+from muster.worlds.contract import Cadence, Columns, Images, Needs
+
+PolicyName = Literal["hatt", "gat", "mlp", "cfm", "unet"]
+FEATURE_GROUPS = ("raw", "physics", "resource")
+
+
+class NetworkConfig(Schema):
+    width: int = Field(64, ge=2, le=2048)
+    heads: int = Field(4, ge=1, le=64)
+    critic_width: int = Field(64, ge=2, le=2048)
+    recurrent: bool = Field(
+        False, description="A GRU in the actor and the critic, with a state for each robot."
+    )
+    init_seed: Seed | None = Field(
+        None, description="Seeds the weights alone. The default is the run's seed."
+    )
+    idle: Literal["fallback", "always"] = "fallback"
+    gate: Literal["mixture", "switch", "hierarchical"] = "mixture"
+    gate_context: bool = Field(True, description="The gate also sees the `reconfiguration` observation.")
+
+    features: Literal["raw", "physics", "resource"] = "resource"
+    task_input: Literal["compact", "full"] = "compact"
+    task_attention: bool = False
+    set_context: bool = True
+    members: bool = False
+    transition: bool = False
+    special: Literal["shared", "split", "detached"] = "shared"
+    type_conditioning: Literal["none", "embed", "gate"] = "none"
+    utility_head: bool = False
+
+    fusion: Literal["gat", "cat", "gated"] = "cat"
+
+    images: Images = Images()
+    normalisation: Literal["group", "batch"] = "group"
+
+
+# Switches that only some policies have.
+SWITCH_OWNERS: Mapping[str, tuple[PolicyName, ...]] = {
+    "heads": ("hatt", "gat", "cfm"),
+    "features": ("hatt", "gat", "mlp"),
+    "task_input": ("hatt", "gat", "mlp"),
+    "task_attention": ("hatt",),
+    "set_context": ("hatt",),
+    "members": ("hatt",),
+    "transition": ("hatt",),
+    "special": ("hatt",),
+    "type_conditioning": ("hatt",),
+    "utility_head": ("hatt",),
+    "fusion": ("gat",),
+    "images": ("unet",),
+    "normalisation": ("unet",),
+}
+
+
+def needs_of(
+    policy: PolicyName,
+    network: NetworkConfig,
+    cadence: Cadence,
+    offered: Mapping[str, Columns],
+    vocabulary: tuple[tuple[str, ...], tuple[str, ...]],
+) -> Needs:
+    """What a network wants of a world that offers these groups of columns."""
+    groups: tuple[str, ...] = FEATURE_GROUPS[: FEATURE_GROUPS.index(network.features) + 1]
+    if policy == "cfm":
+        groups = ("cfm",) if "cfm" in offered else ("raw", "physics")
+    if policy == "unet":
+        groups = ("raw",)
+    groups += ("transition",) * network.transition + ("skills",) * (network.task_input == "full")
+    per_skill = any(
+        name.endswith(":") for group in groups if group in offered for name in offered[group].tasks
+    )
+    skills, kinds = vocabulary
+    return Needs(
+        groups=groups,
+        skills=skills if per_skill or network.images.layout == "full" else (),
+        kinds=kinds if network.type_conditioning != "none" else (),
+        reconfiguration=cadence.reconfiguration == "learned" and network.gate_context,
+        utility=network.utility_head,
+        images=network.images if policy == "unet" else None,
+    )

@@ -1,0 +1,80 @@
+"""The central critic, which values `World.state()`."""
+
+import torch
+from torch import Tensor, nn
+
+from muster.policies.config import NetworkConfig
+from muster.policies.layers import Linear, Memory, Packing, Recall, mlp, total
+from muster.worlds.contract import Layout, State
+
+
+class RunningMoments(nn.Module):
+    """The mean and spread of all batches so far, with older ones fading by `decay`."""
+
+    sums: Tensor
+
+    def __init__(self, decay: float) -> None:
+        super().__init__()
+        self.decay = decay
+        self.register_buffer("sums", torch.zeros(3, dtype=torch.float64))  # weight, sum, sum of squares
+
+    def update(self, mean: float, mean_square: float) -> None:
+        self.sums.mul_(self.decay).add_(self.sums.new_tensor([1, mean, mean_square]))
+
+    @property
+    def moments(self) -> tuple[float, float]:
+        weight, first, second = self.sums.tolist()
+        if not weight:
+            return 0.0, 1.0
+        return first / weight, max(second / weight - (first / weight) ** 2, 1e-8) ** 0.5
+
+    def normalise(self, values: Tensor) -> Tensor:
+        mean, spread = self.moments
+        return (values - mean) / spread
+
+    def denormalise(self, values: Tensor) -> Tensor:
+        mean, spread = self.moments
+        return values * spread + mean
+
+
+class TableEncoder(nn.Module):
+    """Pools the robots, the deciding robots and the tasks, and joins them with the global columns."""
+
+    def __init__(self, layout: Layout, width: int) -> None:
+        super().__init__()
+        narrow = width // 2
+        self.agents, self.tasks = (
+            mlp(layout.state_agents, narrow, narrow),
+            mlp(layout.state_tasks, narrow, narrow),
+        )
+        self.mix = mlp(3 * narrow + layout.state_global, width, width)
+
+    def forward(self, state: State) -> Tensor:
+        robots, rows, episodes = (
+            Packing.of(state.agents_mask),
+            Packing.of(state.tasks_mask),
+            len(state.global_),
+        )
+        agents, tasks = self.agents(robots.pack(state.agents)), self.tasks(rows.pack(state.tasks))
+        share = state.focal / state.focal.sum(1, keepdim=True).clamp(min=1)
+        focal = total(agents * robots.pack(share)[:, None], robots.owner, episodes)
+        # Tasks are summed for each robot, not averaged: how much work is left matters most.
+        work = total(tasks, rows.owner, episodes) / state.agents_mask.sum(1, keepdim=True)
+        return self.mix(torch.cat([robots.mean(agents), focal, work, state.global_], 1))
+
+
+class Critic(nn.Module):
+    def __init__(self, encoder: nn.Module, config: NetworkConfig) -> None:
+        super().__init__()
+        self.encoder = encoder
+        self.memory = Memory(config.critic_width) if config.recurrent else None
+        self.memory_width = config.critic_width * config.recurrent
+        self.out = Linear(config.critic_width, 1, gain=0.1)
+        self.returns = RunningMoments(decay=0.98)
+
+    def forward(self, state: State, recall: Recall) -> tuple[Tensor, Tensor]:
+        """Values in the units of `returns.normalise`, and the next memory."""
+        hidden, memory = self.encoder(state), recall.memory
+        if self.memory is not None:
+            hidden, memory = self.memory(hidden, recall)
+        return self.out(hidden)[:, 0], memory

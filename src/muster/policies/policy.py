@@ -1,0 +1,136 @@
+"""A policy: an actor and a critic, with NumPy at the door."""
+
+import copy
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from muster.policies.actor import Actor, Choice, is_current
+from muster.policies.config import NetworkConfig, PolicyName
+from muster.policies.critic import Critic, TableEncoder
+from muster.policies.gates import KEEP, row_probabilities
+from muster.policies.hatt import Hatt
+from muster.policies.layers import Body, Diagnosed, Recall, initialise
+from muster.worlds.contract import Array, Cadence, Layout, Needs, Observation, Player, State, Turn
+from muster.worlds.rules import sample
+
+BODIES: Mapping[str, Callable[[NetworkConfig, Layout, Needs], Body]] = {"hatt": Hatt}
+
+# Closer probabilities than this tie, so that rounding, which varies with the batch, decides nothing.
+TIE = 1e-9
+
+Tables = TypeVar("Tables", Observation, State)
+
+
+class Sampled(NamedTuple):
+    actions: Array  # rows, for the world
+    outcomes: Array  # as in `gates`, for `evaluate_actions`
+    log_probs: Array
+    memory: Array
+
+
+class Evaluated(NamedTuple):
+    log_probs: Tensor
+    entropy: Tensor
+    choice: Choice
+
+
+class Policy(nn.Module):
+    """Build a world with `needs` and `cadence`, then ask `act` or `player` for its actions."""
+
+    def __init__(
+        self, name: PolicyName, config: NetworkConfig, layout: Layout, needs: Needs, cadence: Cadence
+    ) -> None:
+        super().__init__()
+        self.name, self.config, self.layout, self.needs, self.cadence = name, config, layout, needs, cadence
+        with torch.random.fork_rng(devices=[]):
+            body = BODIES[name](config, layout, needs)
+            self.actor = Actor(body, config, layout, gated=cadence.reconfiguration == "learned")
+            self.critic = Critic(TableEncoder(layout, config.critic_width), config)
+            initialise(self, config.init_seed or 0)
+
+    @torch.no_grad()
+    def get_actions(self, observation: Observation, luck: Array, memory: Array | None = None) -> Sampled:
+        """Samples by `luck`, one number in [0, 1) for each decision."""
+        choice = self.actor(
+            self.tensors(observation), self.recall(memory, len(luck), self.actor.memory_width)
+        )
+        outcomes = sample(choice.log_probs.exp().cpu().numpy(), luck)
+        actions = np.where(outcomes == KEEP, observation.current, outcomes - 1)
+        log_probs = choice.log_probs.cpu().numpy()[np.arange(len(luck)), outcomes]
+        return Sampled(actions, outcomes, log_probs, choice.memory.cpu().numpy())
+
+    @torch.no_grad()
+    def get_values(self, state: State, memory: Array | None = None) -> tuple[Array, Array]:
+        """Values in the units of the reward, and the critic's next memory."""
+        recall = self.recall(memory, len(state.global_), self.critic.memory_width)
+        values, after = self.critic(self.tensors(state), recall)
+        return self.critic.returns.denormalise(values).cpu().numpy(), after.cpu().numpy()
+
+    def evaluate_actions(self, observation: Observation, outcomes: Tensor, recall: Recall) -> Evaluated:
+        """Log-probabilities and entropies of stored decisions, with gradients."""
+        choice = self.actor(observation, recall)
+        entropy = -(choice.log_probs.exp() * choice.log_probs).sum(1)
+        return Evaluated(choice.log_probs.gather(1, outcomes[:, None])[:, 0], entropy, choice)
+
+    @torch.no_grad()
+    def act(self, observation: Observation, memory: Array | None = None) -> tuple[Array, Array]:
+        """The likeliest row for each decision, and the next memory."""
+        tensors = self.tensors(observation)
+        choice = self.actor(tensors, self.recall(memory, len(tensors.ego), self.actor.memory_width))
+        chances = row_probabilities(choice.log_probs, is_current(tensors)).cpu().numpy()
+        return (chances >= chances.max(1, keepdims=True) - TIE).argmax(1), choice.memory.cpu().numpy()
+
+    def player(self, *, sampling: bool = False) -> Player:
+        """A function from turns to actions that keeps each robot's memory, for one batch of episodes."""
+        memory: Any = None
+
+        def play(turn: Turn) -> Array:
+            nonlocal memory
+            if memory is None:
+                memory = np.zeros((*turn.active.shape, self.actor.memory_width))
+            memory[turn.terminated | turn.truncated] = 0
+            who = turn.episode, turn.robot
+            if sampling:
+                actions, _, _, memory[who] = self.get_actions(turn.observation, turn.luck, memory[who])
+            else:
+                actions, memory[who] = self.act(turn.observation, memory[who])
+            return actions
+
+        return play
+
+    def frozen(self, dtype: torch.dtype = torch.float64) -> "Policy":
+        """A copy for playing. In float64, its decisions do not depend on the batch or the threads."""
+        return copy.deepcopy(self).to(dtype).eval().requires_grad_(False)
+
+    def diagnostics(self) -> dict[str, float]:
+        """Attention entropies and gate means of the last pass in training."""
+        return {
+            f"{name}.{figure}": value
+            for name, module in self.actor.body.named_modules()
+            if isinstance(module, Diagnosed)
+            for figure, value in module.diagnostics().items()
+        }
+
+    def tensor(self, array: Array) -> Tensor:
+        weight = self.critic.out.weight
+        return torch.as_tensor(
+            array, dtype=weight.dtype if array.dtype.kind == "f" else None, device=weight.device
+        )
+
+    def tensors(self, tables: Tables) -> Tables:
+        return tables._make(map(self.tensor, tables))
+
+    def recall(self, memory: Array | None, count: int, width: int) -> Recall:
+        """For decisions that each stand alone."""
+        memory = np.zeros((count, width)) if memory is None else memory
+        return Recall(self.tensor(memory), self.tensor(np.zeros(count, np.int64)))
+
+    def arrays(self) -> dict[str, Array]:
+        return {name: tensor.cpu().numpy().copy() for name, tensor in self.state_dict().items()}
+
+    def load_arrays(self, arrays: Mapping[str, Array]) -> None:
+        self.load_state_dict({name: torch.tensor(array) for name, array in arrays.items()})

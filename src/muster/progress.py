@@ -1,0 +1,42 @@
+"""Progress and notices on stderr."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+SECONDS_BETWEEN_LINES = 10
+
+Report = Callable[[float, str], None]
+
+
+def notice(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+@contextmanager
+def progress_bar(title: str, *, shown: bool = True) -> Iterator[Report]:
+    """Yields `report(share_done, status)`. A terminal gets a bar, and a log a line now and then."""
+    console = Console(stderr=True)
+    columns = (
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TaskProgressColumn(),
+        TimeElapsedColumn(),
+        TextColumn("{task.fields[status]}", markup=False),
+    )
+    last_line = time.monotonic()
+    with Progress(*columns, console=console, disable=not (shown and console.is_terminal)) as bar:
+        task = bar.add_task(title, total=1, status="")
+
+        def report(share: float, status: str) -> None:
+            nonlocal last_line
+            bar.update(task, completed=share, status=status)
+            if shown and not console.is_terminal and time.monotonic() - last_line > SECONDS_BETWEEN_LINES:
+                last_line = time.monotonic()
+                notice(f"{title}: {min(share, 1):.0%} {status}")
+
+        yield report

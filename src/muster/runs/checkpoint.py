@@ -1,0 +1,112 @@
+"""Checkpoint files: safetensors with JSON metadata. Loading one never unpickles."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from muster.files.documents import Document
+from muster.files.errors import InputError
+from muster.files.schema import Schema, validate
+from muster.files.writing import write_atomic
+from muster.runs.config import Config
+from muster.worlds.contract import Array, Layout, Needs
+
+if TYPE_CHECKING:
+    from muster.policies.policy import Policy
+
+FORMAT = 1
+SUFFIX = ".safetensors"
+
+
+class Progress(Schema):
+    update: int = 0
+    decisions: int = 0
+    seconds: float = 0
+    validations: int = 0
+    best_update: int | None = None
+    best_score: float | None = None
+
+
+class Description(Schema):
+    """Enough to rebuild the policy, and to say where it came from."""
+
+    format: int = FORMAT
+    config: Config
+    layout: Layout
+    needs: Needs
+    progress: Progress
+    trainer: dict[str, Any]  # the part of the trainer's state that is not arrays
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """`arrays` has the weights under `policy/`, and under other prefixes what resuming needs."""
+
+    path: Path
+    description: Description
+    arrays: Mapping[str, Array]
+
+    def save(self) -> None:
+        arrays = {name: np.asarray(array, order="C") for name, array in self.arrays.items()}
+        text = self.description.model_dump_json()
+        metadata = {"format": str(FORMAT), "description": text, "sha256": _digest(text, arrays)}
+        write_atomic(self.path, save(arrays, metadata))
+
+    @staticmethod
+    def load(path: Path) -> "Checkpoint":
+        try:
+            with safe_open(path, "numpy") as file:
+                metadata = file.metadata() or {}
+                arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        except (SafetensorError, OSError, TypeError) as error:
+            raise InputError(f"{path}: damaged, or not a checkpoint: {error}") from None
+        if not metadata.keys() >= {"format", "description", "sha256"}:
+            raise InputError(
+                f"{path}: a safetensors file, but not a Muster checkpoint: its description is missing"
+            )
+        if metadata["format"] != str(FORMAT):
+            raise InputError(
+                f"{path}: checkpoint format {metadata['format']}; this version reads format {FORMAT}"
+            )
+        if metadata["sha256"] != _digest(metadata["description"], arrays):
+            raise InputError(f"{path}: damaged checkpoint: its contents do not match their checksum")
+        return Checkpoint(
+            path, validate(Description, Document(json.loads(metadata["description"]), str(path))), arrays
+        )
+
+    def policy(self) -> "Policy":
+        from muster.policies.policy import Policy
+
+        described, config = self.description, self.description.config
+        policy = Policy(config.policy, config.network, described.layout, described.needs, config.cadence())
+        try:
+            policy.load_arrays(section(self.arrays, "policy"))
+        except RuntimeError as error:
+            raise InputError(f"{self.path}: its weights do not fit its description: {error}") from None
+        return policy
+
+
+def section(arrays: Mapping[str, Array], name: str) -> dict[str, Array]:
+    return {
+        key.removeprefix(f"{name}/"): array for key, array in arrays.items() if key.startswith(f"{name}/")
+    }
+
+
+def sections(parts: Mapping[str, Mapping[str, Array]]) -> dict[str, Array]:
+    """The inverse of `section`."""
+    return {f"{name}/{key}": array for name, arrays in parts.items() for key, array in arrays.items()}
+
+
+def _digest(description: str, arrays: Mapping[str, Array]) -> str:
+    digest = hashlib.sha256(description.encode())
+    for name, array in sorted(arrays.items()):
+        digest.update(f"{name}{array.dtype}{array.shape}".encode())
+        digest.update(array.tobytes())
+    return digest.hexdigest()

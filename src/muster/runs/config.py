@@ -1,0 +1,215 @@
+"""Everything that defines a training run. Each setting is declared here once."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from muster.files.documents import Document, read_document
+from muster.files.errors import InputError, unknown
+from muster.files.schema import Invalid, NonNegative, Positive, Schema, Seed, Share, validate
+from muster.policies.config import SWITCH_OWNERS, NetworkConfig, PolicyName
+from muster.worlds.contract import Cadence
+from muster.worlds.registry import world_type
+from muster.worlds.world import Family
+
+DEFAULT_MINUTES = 3
+PATH_SETTINGS = ("scenarios", "validation.scenarios", "init_from")
+
+
+class Optimisation(Schema):
+    learning_rate: Positive = 2e-3
+    entropy: NonNegative = Field(0.01, description="The weight of the entropy bonus.")
+    decay: bool = Field(True, description="The learning rate and the entropy bonus fall linearly to zero.")
+    max_gradient_norm: Positive = 1.0
+    chunk: int = Field(
+        8, ge=1, description="Decisions of one robot that a recurrent network trains on at once."
+    )
+    utility_weight: NonNegative = 0.1
+    gate_rate: Share = Field(0.1, description="Where the regulariser pulls a hierarchical gate's mean.")
+    gate_weight: NonNegative = 1.0
+
+
+class MappoConfig(Optimisation):
+    episodes: int = Field(256, ge=1, le=65_536, description="Played side by side.")
+    turns: int = Field(32, ge=1, le=10_000, description="Of each episode, for each update.")
+    epochs: int = Field(2, ge=1)
+    minibatches: int = Field(8, ge=1, description="In each epoch.")
+    clip: Positive = 0.2
+    value_clip: Positive | None = Field(0.5, description="In standard deviations of the return.")
+    discount: Share = 0.9985
+    gae_lambda: Share = 0.97
+    discount_per: Literal["time", "turn"] = "time"
+    bootstrap: bool = Field(False, description="Value the state at the time limit, instead of ending there.")
+    normalise_values: bool = True
+    normalise_advantages: bool = True
+
+
+class ReinforceConfig(Optimisation):
+    learning_rate: Positive = 1e-3
+    entropy: NonNegative = 0.0
+    scenarios: int = Field(8, ge=1, le=4096, description="For each update.")
+    group: int = Field(10, ge=1, le=1024, description="Plays of each scenario.")
+    baseline: Literal["group", "greedy"] = "group"
+    challenge_every: int = Field(20, ge=1, description="Updates between tests against the greedy baseline.")
+
+    @model_validator(mode="after")
+    def _check_group(self) -> Self:
+        if self.baseline == "group" and self.group < 2:
+            raise Invalid("found 1; a group's mean is a baseline only for 2 plays or more", "group")
+        return self
+
+
+class ValidationConfig(Schema):
+    episodes: int = Field(256, ge=1, le=100_000)
+    times: int = Field(10, ge=1, description="How often to validate and save, spread evenly over the budget.")
+    scenarios: str | None = Field(
+        None, description="A file or folder. The default is like those of training."
+    )
+
+
+class Config(Cadence):
+    """A training run. In a file it is YAML, and any field can be set as a dotted flag."""
+
+    format: int = Field(1, ge=1, le=1)
+    world: str
+    family: str | None = None
+    env: dict[str, Any] = Field(default_factory=dict, description="Settings of the family, such as `robots`.")
+    scenarios: str | None = Field(None, description="A file or folder to train on, instead of a family.")
+    policy: PolicyName = "hatt"
+    network: NetworkConfig = NetworkConfig()
+    decode: Literal["greedy", "sample"] = "greedy"
+    init_from: str | None = Field(None, description="A run or checkpoint whose weights to start from.")
+    trainer: Literal["mappo", "reinforce"] = "mappo"
+    mappo: MappoConfig = MappoConfig()
+    reinforce: ReinforceConfig = ReinforceConfig()
+    validation: ValidationConfig = ValidationConfig()
+    minutes: Positive | None = None
+    updates: int | None = Field(None, ge=1)
+    seed: Seed = 0
+    threads: int | None = Field(None, ge=1, le=1024, description="The default is every core.")
+    device: str = "cpu"
+    tensorboard: bool = False
+
+    @field_validator("world")
+    @classmethod
+    def _check_world(cls, name: str) -> str:
+        world_type(name)
+        return name
+
+    @model_validator(mode="after")
+    def _check_whole(self) -> Self:
+        if self.minutes and self.updates:
+            raise Invalid("give the budget in minutes or in updates, not both", "updates")
+        for switch, owners in SWITCH_OWNERS.items():
+            if self.policy not in owners and getattr(self.network, switch) != getattr(
+                NetworkConfig(), switch
+            ):
+                raise Invalid(
+                    f"{self.policy} has no such switch; it belongs to {', '.join(owners)}", "network", switch
+                )
+        if self.policy in SWITCH_OWNERS["heads"] and self.network.width % self.network.heads:
+            raise Invalid(
+                f"found {self.network.width}; it must be a multiple of the {self.network.heads} heads",
+                "network",
+                "width",
+            )
+        if self.reconfiguration != "learned" and self.network.gate != NetworkConfig().gate:
+            raise Invalid(
+                f"a gate needs `reconfiguration: learned`, found {self.reconfiguration!r}", "network", "gate"
+            )
+        return self
+
+    def cadence(self) -> Cadence:
+        return Cadence(**{name: getattr(self, name) for name in Cadence.model_fields})
+
+    def family_settings(self) -> Family:
+        data = self.env | ({"family": self.family} if self.family else {})
+        return validate(world_type(self.world).family_type, Document(data, f"the {self.world} world's env"))
+
+
+ConfigLike = str | Path | Config | Mapping[str, Any] | None
+
+
+def flatten(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Nested settings by their dotted names."""
+    flat = {}
+    for name, value in settings.items():
+        flat |= flatten(value, f"{prefix}{name}.") if isinstance(value, Mapping) else {prefix + name: value}
+    return flat
+
+
+def nest(flat: Mapping[str, Any]) -> dict[str, Any]:
+    nested: dict[str, Any] = {}
+    for dotted, value in flat.items():
+        *sections, name = dotted.split(".")
+        section = nested
+        for part in sections:
+            section = section.setdefault(part, {})
+            if not isinstance(section, dict):
+                raise InputError(f"{dotted}: {part} is set to {section!r}, so it has no parts")
+        section[name] = value
+    return nested
+
+
+def given_settings(config: ConfigLike, overrides: Mapping[str, Any]) -> Document:
+    """What the user has set, by dotted name: a config, and on top of it the overrides that are not None."""
+    if isinstance(config, str | Path):
+        document = read_document(Path(config))
+        settings = flatten(document.data)
+        for name in PATH_SETTINGS:
+            if (
+                isinstance(settings.get(name), str)
+                and (beside := Path(config).parent / settings[name]).exists()
+            ):
+                settings[name] = str(beside)
+    else:
+        document = Document({}, "settings")
+        settings = flatten(
+            config.model_dump(exclude_unset=True) if isinstance(config, Config) else config or {}
+        )
+    changes = {name: value for name, value in flatten(overrides).items() if value is not None}
+    if changes.keys() & {"minutes", "updates"}:
+        settings |= {"minutes": None, "updates": None}
+    document.places |= {tuple(name.split(".")): "settings" for name in changes}
+    document.data = {name: value for name, value in (settings | changes).items() if value is not None}
+    return document
+
+
+def resolve(given: Document) -> Config:
+    """Fills in the defaults of the world and the policy, and validates the whole."""
+    if "world" not in given.data:
+        raise InputError(f"{given.origin}: `world` is required; set it with --world")
+    world = world_type(str(given.data["world"]))
+    _suggest_sections(given, world.family_type)
+    defaults = {
+        **world.default_cadence().model_dump(),
+        **world.config_defaults,
+        **POLICY_DEFAULTS.get(str(given.data.get("policy")), {}),
+        "minutes": None if "updates" in given.data else DEFAULT_MINUTES,
+    }
+    config = validate(Config, Document(nest(defaults | given.data), given.origin, given.places))
+    family = config.family_settings().model_dump(mode="json", exclude_none=True)
+    return config.model_copy(update={"family": family.pop("family"), "env": family})
+
+
+POLICY_DEFAULTS: Mapping[str, Mapping[str, Any]] = {
+    "cfm": {"network.heads": 8},
+    "unet": {"network.width": 8},
+}
+
+
+def _suggest_sections(given: Document, family: type[Family]) -> None:
+    """`--robots 32` should lead to `env.robots`."""
+    known = [
+        *flatten(Config.model_construct(world="").model_dump()),
+        *(f"env.{name}" for name in family.model_fields),
+    ]
+    for name in given.data:
+        if name.split(".")[0] not in Config.model_fields:
+            homes = [dotted for dotted in known if dotted.endswith(f".{name}")]
+            hint = f"unknown key {name!r}; did you mean {' or '.join(map(repr, homes))}?"
+            raise InputError(
+                f"{given.place(tuple(name.split('.')))}: {hint if homes else unknown('key', name, known)}"
+            )

@@ -1,0 +1,1 @@
+"""Trainers, and the pure functions that they call."""

@@ -1,0 +1,156 @@
+"""The loop around any trainer: budget, validation, checkpoints and interruption."""
+
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+
+from muster.evaluation.benchmark import Benchmark
+from muster.evaluation.evaluate import measure
+from muster.evaluation.methods import Effort, PolicyMethod
+from muster.files.errors import InputError, optional_import
+from muster.interruption import Interrupted, deferred_interrupts
+from muster.progress import progress_bar
+from muster.runs.checkpoint import Checkpoint, Description, Progress, section, sections
+from muster.runs.config import Config
+from muster.runs.folder import RunWriter, file_of
+from muster.training.learner import Diverged
+from muster.training.trainer import Log, Trainer
+
+# Takes a trainer, and gives its policy's validation metrics and one score, of which more is better.
+Validator = Callable[[Trainer], tuple[dict[str, float], float]]
+
+
+def validator(benchmark: Benchmark, config: Config, threads: int) -> Validator:
+    def validate(trainer: Trainer) -> tuple[dict[str, float], float]:
+        effort = Effort(threads=threads, device=str(trainer.ranks.device), decode=config.decode)
+        result = measure(
+            PolicyMethod(trainer.policy, "validation", trainer.policy.cadence, effort), benchmark, shown=False
+        )
+        world = benchmark.world
+        return {name: result.mean(name) for name in result.episodes}, result.mean(world.metric) * (
+            1 if world.maximise else -1
+        )
+
+    return validate
+
+
+def share_spent(config: Config, progress: Progress) -> float:
+    return (
+        progress.update / config.updates
+        if config.updates
+        else progress.seconds / (60 * (config.minutes or 0))
+    )
+
+
+class Loop:
+    """Only the first rank has a `writer`. It also validates for all."""
+
+    def __init__(self, trainer: Trainer, validate: Validator, writer: RunWriter | None) -> None:
+        self.trainer, self.validate, self.writer = trainer, validate, writer
+        self.config, self.ranks = trainer.config, trainer.ranks
+        self.progress = Progress()
+
+    def restore(self, checkpoint: Checkpoint) -> None:
+        arrays, ranks = checkpoint.arrays, self.ranks
+        saved_ranks = len({name.split("/")[0] for name in arrays if name.startswith("rank")})
+        if saved_ranks not in (0, ranks.size):
+            raise InputError(f"{checkpoint.path} was trained by {saved_ranks} processes, not {ranks.size}")
+        self.progress = checkpoint.description.progress
+        self.trainer.policy.load_arrays(section(arrays, "policy"))
+        self.trainer.restore(
+            section(arrays, "trainer"), section(arrays, f"rank{ranks.rank}"), checkpoint.description.trainer
+        )
+
+    def run(self) -> None:
+        config, writer = self.config, self.writer
+        if writer:
+            writer.rewind(self.progress)
+        with ExitStack() as stack:
+            interrupts = stack.enter_context(deferred_interrupts())
+            report = stack.enter_context(progress_bar("training", shown=writer is not None))
+            board = None
+            if writer and config.tensorboard:
+                tensorboard = optional_import("torch.utils.tensorboard", "tensorboard")
+                folder = writer.run.path / "tensorboard"
+                board = stack.enter_context(
+                    tensorboard.SummaryWriter(folder, purge_step=self.progress.update + 1)
+                )
+            started, status = time.monotonic() - self.progress.seconds, ""
+            while share_spent(config, self.progress) < 1:
+                line = self._update(started)
+                [stopping] = self.ranks.mean([float(interrupts.signal or 0)])
+                stage = int(share_spent(config, self.progress) * config.validation.times + 1e-9)
+                validating = stage > self.progress.validations
+                if validating:
+                    line |= self._validate(stage)
+                    status = next(
+                        (
+                            f", {name} {value:.4g}"
+                            for name, value in line.items()
+                            if name.startswith("validation_")
+                        ),
+                        "",
+                    )
+                if writer:
+                    writer.log(line)
+                for name, value in line.items() if board else ():
+                    board.add_scalar(name, value, self.progress.update)  # type: ignore[union-attr]
+                if validating or stopping:
+                    self._save()
+                report(
+                    share_spent(config, self.progress),
+                    f"{line['decisions'] / line['seconds']:,.0f} decisions/s{status}",
+                )
+                if stopping:
+                    where = writer.run.path if writer else "RUN"
+                    raise Interrupted(f"Saved update {self.progress.update}. Continue with --resume {where}")
+
+    def _update(self, started: float) -> dict[str, float]:
+        log, number = Log(), self.progress.update + 1
+        try:
+            decisions = self.trainer.update(number, share_spent(self.config, self.progress), log)
+            figures = log.means() | self.trainer.policy.diagnostics()
+            if not all(weights.isfinite().all() for weights in self.trainer.policy.parameters()):
+                raise Diverged("the weights are not finite")
+        except Diverged as error:
+            raise Diverged(
+                f"update {number}: {error}. The last good checkpoint is kept; try a lower learning rate"
+            ) from None
+        # Ranks agree on the clock, so that they stop and save together.
+        mean_decisions, seconds = self.ranks.mean([decisions, time.monotonic() - started])
+        totals = {
+            "update": number,
+            "decisions": self.progress.decisions + round(mean_decisions * self.ranks.size),
+            "seconds": seconds,
+        }
+        self.progress = self.progress.model_copy(update=totals)
+        return totals | {name: value for name, value in figures.items() if np.isfinite(value)}
+
+    def _validate(self, stage: int) -> dict[str, float]:
+        self.progress = self.progress.model_copy(update={"validations": stage})
+        if not self.writer:
+            return {}
+        metrics, score = self.validate(self.trainer)
+        if self.progress.best_score is None or score >= self.progress.best_score:
+            self.progress = self.progress.model_copy(
+                update={"best_update": self.progress.update, "best_score": score}
+            )
+        return {f"validation_{name}": value for name, value in metrics.items()}
+
+    def _save(self) -> None:
+        trainer, policy = self.trainer, self.trainer.policy
+        own = {f"rank{rank}": arrays for rank, arrays in enumerate(self.ranks.gather(trainer.own_state()))}
+        if self.writer:
+            path: Path = file_of(self.writer.run, self.progress.update)
+            description = Description(
+                config=self.config,
+                layout=policy.layout,
+                needs=policy.needs,
+                progress=self.progress,
+                trainer=trainer.notes(),
+            )
+            arrays = sections({"policy": policy.arrays(), "trainer": trainer.shared_state(), **own})
+            self.writer.save(Checkpoint(path, description, arrays))

@@ -1,0 +1,87 @@
+"""Stored samples, and their minibatches."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, NamedTuple
+
+import numpy as np
+from torch import Tensor
+
+from muster.policies.layers import Recall
+from muster.policies.policy import Policy, Tables
+from muster.worlds.contract import Array
+
+
+def join(parts: Sequence[Any]) -> Any:
+    """Concatenates arrays, or named tuples of them field by field."""
+    if isinstance(parts[0], tuple):
+        return type(parts[0])(*map(join, zip(*parts)))
+    return np.concatenate(parts)
+
+
+def select(whole: Any, index: Any) -> Any:
+    """Indexes an array, or each field of a named tuple of them."""
+    if isinstance(whole, tuple):
+        return type(whole)(*(select(field, index) for field in whole))
+    return whole[index]
+
+
+class Decisions(NamedTuple):
+    """What the actor saw and did, in the order of play."""
+
+    observation: Any
+    memory: Array
+    outcomes: Array
+    log_probs: Array
+    owner: Array  # equal for the decisions of one robot in one episode
+    source: Array  # where its advantage is to be found
+
+
+def owners(numbers: Array, episode: Array, robot: Array, robots: int) -> Array:
+    """A label for each robot of each episode. Plays of one scenario share a number, but not a slot."""
+    return (numbers[episode] * len(numbers) + episode) * robots + robot
+
+
+def chunked_minibatches(
+    owner: Array, chunk: int, count: int, random: np.random.Generator
+) -> Iterator[tuple[Array, Array]]:
+    """Cuts each owner's samples into runs of at most `chunk`, and deals whole runs into `count` minibatches.
+
+    Yields the indices of each minibatch, and their positions within their runs.
+    """
+    by_owner = owner.argsort(kind="stable")
+    position = (np.arange(len(owner)) - owner[by_owner].searchsorted(owner[by_owner])) % chunk
+    run = np.cumsum(position == 0) - 1
+    runs = run[-1] + 1
+    hand = random.permutation(runs)[run]
+    for number in range(count):
+        # With fewer runs than minibatches some repeat, since every rank must take as many steps.
+        dealt = hand % count == number % min(count, runs)
+        yield by_owner[dealt], position[dealt]
+
+
+@dataclass(frozen=True)
+class Minibatch(Generic[Tables]):
+    tables: Tables
+    recall: Recall
+    columns: list[Tensor]
+
+
+class Samples(Generic[Tables]):
+    """Observations or states on the policy's device, with columns such as their advantages."""
+
+    def __init__(self, policy: Policy, tables: Tables, memory: Array, owner: Array, *columns: Array) -> None:
+        self.tensor, self.owner = policy.tensor, owner
+        self.tables: Tables = policy.tensors(tables)
+        self.memory, self.columns = policy.tensor(memory), [policy.tensor(column) for column in columns]
+
+    def minibatches(self, count: int, chunk: int, random: np.random.Generator) -> Iterator[Minibatch[Tables]]:
+        for chosen, position in chunked_minibatches(
+            self.owner, chunk if self.memory.shape[1] else 1, count, random
+        ):
+            index = self.tensor(chosen)
+            yield Minibatch(
+                self.tables._make(table.index_select(0, index) for table in self.tables),
+                Recall(self.memory[index], self.tensor(position)),
+                [column[index] for column in self.columns],
+            )

@@ -1,0 +1,159 @@
+"""`train`: from a config to a run folder."""
+
+import tempfile
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from muster.evaluation.benchmark import Benchmark
+from muster.evaluation.methods import all_cores
+from muster.evaluation.worlds import needs_for, source_of
+from muster.files.errors import InputError, optional_import
+from muster.files.writing import claim_folder
+from muster.policies.devices import torch_threads
+from muster.policies.policy import Policy
+from muster.runs.checkpoint import SUFFIX, Checkpoint
+from muster.runs.config import PATH_SETTINGS, Config, ConfigLike, flatten, given_settings, resolve
+from muster.runs.folder import Run, RunWriter, file_of
+from muster.runs.guards import require_vocabulary
+from muster.training.loop import Loop, Validator, validator
+from muster.training.mappo import Mappo
+from muster.training.ranks import Ranks, join_ranks
+from muster.training.trainer import Trainer
+from muster.training.warm_start import warm_start
+from muster.worlds.registry import world_type
+from muster.worlds.world import Family, Source
+
+TRAINERS: Mapping[str, type[Trainer]] = {"mappo": Mappo}
+# All runs validate on the same scenarios, so that their curves can be compared.
+VALIDATION_SEED = 0
+MOVABLE = ("threads", "device")
+
+# Builds the trainer and validator of a policy, from (config, policy, source, ranks, benchmark, threads).
+Recipe = Callable[[Config, Policy, Source, Ranks, Benchmark, int], tuple[Trainer, Validator]]
+
+
+def train(
+    config: ConfigLike = None,
+    *,
+    output: str | Path | None = None,
+    resume: str | Path | Run | None = None,
+    force: bool = False,
+    **settings: Any,
+) -> Run:
+    """Trains a policy into the folder `output`, or carries on with the run `resume`.
+
+    `settings` override the config's fields: `train(world="delivery", minutes=3, output="runs/first")`.
+    """
+    run, resolved = open_run(config, output, resume, settings)
+    return run_training(run, resolved, _plain_recipe, resuming=resume is not None, force=force)
+
+
+def open_run(
+    config: ConfigLike,
+    output: str | Path | None,
+    resume: str | Path | Run | None,
+    settings: Mapping[str, Any],
+) -> tuple[Run, Config]:
+    given = given_settings(config, settings)
+    if resume is None:
+        if output is None:
+            raise InputError("give --output for a new run, or --resume for an old one")
+        for name in given.data.keys() & PATH_SETTINGS:
+            if Path(given.data[name]).exists():
+                given.data[name] = str(Path(given.data[name]).absolute())
+        return Run(Path(output)), resolve(given)
+    run = resume if isinstance(resume, Run) else Run(Path(resume))
+    if output is not None and Path(output).resolve() != run.path.resolve():
+        raise InputError(f"a resumed run stays in its folder {run.path}; leave out --output")
+    saved = run.config
+    resolved = resolve(given_settings(saved.model_dump(), given.data))
+    _require_same(saved, resolved, run.path)
+    return run, resolved
+
+
+def _require_same(saved: Config, wanted: Config, where: Path) -> None:
+    old, new = flatten(saved.model_dump()), flatten(wanted.model_dump())
+    for name in (old | new).keys() - MOVABLE:
+        if old.get(name) != new.get(name):
+            raise InputError(
+                f"{where} was trained with {name} {old.get(name)!r}, not {new.get(name)!r}; only "
+                f"{' and '.join(MOVABLE)} may change on resuming. To build on it, start a run with --init-from"
+            )
+
+
+def _plain_recipe(
+    config: Config, policy: Policy, source: Source, ranks: Ranks, benchmark: Benchmark, threads: int
+) -> tuple[Trainer, Validator]:
+    return TRAINERS[config.trainer](config, policy, source, ranks), validator(benchmark, config, threads)
+
+
+def run_training(run: Run, config: Config, recipe: Recipe, *, resuming: bool, force: bool) -> Run:
+    """Everything that can be refused is refused before the folder is touched."""
+    if config.tensorboard:
+        optional_import("tensorboard", "tensorboard")
+    with ExitStack() as stack:
+        ranks = stack.enter_context(join_ranks(config.device))
+        writer = RunWriter(run) if ranks.rank == 0 else None
+        if writer and not resuming:
+            claim_folder(run.path, force)
+        threads = config.threads or max(1, all_cores() // ranks.local_size)
+        stack.enter_context(torch_threads(threads))
+
+        source = source_of(config, config.scenarios, config.seed, "train")
+        policy = _new_policy(config, source)
+        checkpoint = _newest_checkpoint(run, ranks) if resuming else None
+        if config.init_from and not checkpoint:
+            warm_start(policy, config)
+        benchmark = _validation_benchmark(config, policy)
+        loop = Loop(*recipe(config, policy.to(ranks.device), source, ranks, benchmark, threads), writer)
+        if checkpoint:
+            _require_same(checkpoint.description.config, config, checkpoint.path)
+            loop.restore(checkpoint)
+        if writer:
+            stack.enter_context(writer.locked())
+            if not resuming:
+                writer.start(config)
+        loop.run()
+    return run
+
+
+def _new_policy(config: Config, source: Source) -> Policy:
+    needs = needs_for(config, source)
+    world = world_type(config.world)(source, 1, needs, config.cadence())
+    network = config.network
+    if network.init_seed is None:
+        network = network.model_copy(update={"init_seed": config.seed})
+    policy = Policy(config.policy, network, world.layout, needs, config.cadence())
+    # One throwaway pass compiles every kernel before the clock starts.
+    observation, _ = world.reset().observation, world.state()
+    policy.frozen().act(observation)
+    spare = policy.frozen(torch.float32).requires_grad_().actor
+    spare(
+        policy.tensors(observation), policy.recall(None, len(observation.ego), spare.memory_width)
+    ).log_probs.sum().backward()
+    return policy
+
+
+def _validation_benchmark(config: Config, policy: Policy) -> Benchmark:
+    source = source_of(config, config.validation.scenarios or config.scenarios, VALIDATION_SEED, "validation")
+    require_vocabulary("the policy", policy.needs, source)
+    count = config.validation.episodes
+    if not isinstance(source.scenarios, Family):
+        count = min(count, len(source.scenarios))
+    return Benchmark(world_type(config.world), source, count)
+
+
+def _newest_checkpoint(run: Run, ranks: Ranks) -> Checkpoint | None:
+    """None if the run was stopped before its first."""
+    newest = file_of(run, run.updates[-1]) if ranks.rank == 0 and run.updates else None
+    content = ranks.from_first(newest.read_bytes() if newest else b"")
+    if newest or not content:
+        return Checkpoint.load(newest) if newest else None
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder) / f"newest{SUFFIX}"
+        copy.write_bytes(content)
+        return Checkpoint.load(copy)

@@ -1,0 +1,87 @@
+"""What every compiled kernel shares: decorators, random streams and column writing."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core import event
+
+from muster.progress import notice
+from muster.worlds.contract import Array
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Record = Any  # one element of a structured array, whose fields compiled code reads as attributes
+
+
+def compiled(function: Function) -> Function:
+    """Compiles on first use, caches on disk, and releases the GIL so that threads run side by side."""
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def kernel(function: Function) -> Function:
+    """As `compiled`, for code that allocates nothing: passing arrays then costs no reference counting."""
+    return cast(
+        Function,
+        numba.njit(cache=True, nogil=True, error_model="numpy", forceinline=True, _nrt=False)(function),
+    )
+
+
+def records(**fields: Any) -> np.dtype:
+    return np.dtype(list(fields.items()), align=True)
+
+
+class _CompileNotice(event.Listener):
+    """Explains the pause of a first run."""
+
+    told = False
+
+    def on_start(self, _: Any) -> None:
+        if not self.told:
+            self.told = True
+            notice("Compiling kernels. This happens once, and is not charged to any budget.")
+
+    def on_end(self, _: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())
+
+
+@kernel
+def uniform(stream: Array) -> float:
+    """The next number in [0, 1) of a SplitMix64 stream, whose state is the one uint64 in `stream`."""
+    stream[0] += np.uint64(0x9E3779B97F4A7C15)
+    bits = stream[0]
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return ((bits ^ (bits >> np.uint64(31))) >> np.uint64(11)) * 2.0**-53
+
+
+@kernel
+def between(stream: Array, low: float, high: float) -> float:
+    return low + (high - low) * uniform(stream)
+
+
+@kernel
+def whole(stream: Array, low: int, high: int) -> int:
+    """A whole number from `low` to `high`, both included."""
+    return low + int((high - low + 1) * uniform(stream))
+
+
+@kernel
+def distance(a: Record, b: Record) -> float:
+    return np.sqrt((a.x - b.x) ** 2 + (a.y - b.y) ** 2)
+
+
+@kernel
+def put(row: Array, at: int, values: tuple[float, ...]) -> int:
+    """Writes columns from `at` on, and returns the index after them."""
+    for offset in range(len(values)):
+        row[at + offset] = values[offset]
+    return at + len(values)
+
+
+@kernel
+def flag(condition: bool) -> float:
+    return 1.0 if condition else 0.0

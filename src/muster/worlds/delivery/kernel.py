@@ -1,0 +1,249 @@
+"""The delivery world's dynamics, compiled."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from muster.worlds.compiled import Record, distance, kernel
+from muster.worlds.contract import Array, Outcome
+from muster.worlds.delivery.tables import ASKED_BY_GATE, DUE, HOLD, NOT_ASKED, Tables
+from muster.worlds.scenario import TOLERANCE
+
+# Shares of a typical trip, which is about 36 steps in the standard family.
+PATIENCE, GATE_INTERVAL = 0.7, 0.14
+
+
+class Timing(NamedTuple):
+    """A `Cadence` as the kernel reads it. 0 steps means a share of the typical trip."""
+
+    every_step: bool
+    gated: bool
+    in_turn: bool
+    patience: int
+    gate_interval: int
+
+
+@kernel
+def prepare(tables: Tables) -> None:
+    """Derives the starting state of freshly drawn or packed episodes."""
+    for index, episode in enumerate(tables.episodes):
+        robots, rows = tables.robots[index, : episode.robots], tables.rows[index]
+        for robot in robots:
+            robot.load = robot.capacity
+        for task in rows[episode.first_task : episode.rows]:
+            task.left, task.onward = task.amount, np.inf
+            for depot in rows[1 : episode.first_task]:
+                task.onward = min(task.onward, distance(task, depot))
+            episode.total += task.amount
+            episode.unfinished += 1
+        for skill in range(tables.skills.shape[2]):
+            holders, total = 0, 0.0
+            for level in tables.skills[index, : episode.robots, skill]:
+                holders += level > 0
+                total += level
+            tables.skill_weights[index, skill] = holders / total if holders else 0.0
+        _handle_events(tables, index)
+
+
+@kernel
+def take_units(episode: Record, robots: Array, rows: Array) -> None:
+    """Units of time, length and load. Unreleased tasks have no say, or they would show through."""
+    speed = cargo = loading = onward = 0.0
+    for robot in robots[: episode.robots]:
+        speed += robot.speed / episode.robots
+        cargo += robot.capacity / episode.robots
+        loading += robot.capacity / robot.rate / episode.robots
+    released = 0
+    for task in rows[episode.first_task : episode.rows]:
+        if task.release <= episode.step:
+            onward += task.onward
+            released += 1
+    episode.trip = max(1.0, onward / max(released, 1) / speed + loading)
+    episode.length, episode.cargo, episode.speed = episode.trip * speed, cargo, speed
+
+
+@kernel
+def _handle_events(tables: Tables, index: int) -> None:
+    """At the start, a release or either end of an outage: every active robot is due."""
+    episode, rows = tables.episodes[index], tables.rows[index]
+    now = episode.step
+    episode.next_event = episode.limit
+    for task in rows[episode.first_task : episode.rows]:
+        if task.release > now:
+            episode.next_event = min(episode.next_event, task.release)
+    for slot in range(episode.robots):
+        robot = tables.robots[index, slot]
+        robot.out = False
+        for outage in tables.outages[index, slot]:
+            robot.out |= outage[0] <= now < outage[1]
+            for moment in outage:
+                if moment > now:
+                    episode.next_event = min(episode.next_event, moment)
+        if robot.out:
+            robot.target, robot.present = HOLD, False
+        robot.asked = NOT_ASKED if robot.out else DUE
+    take_units(episode, tables.robots[index], rows)
+
+
+@kernel
+def choose(episode: Record, robot: Record, rows: Array, target: int) -> None:
+    only_kept = robot.asked == ASKED_BY_GATE and target == robot.target
+    robot.asked, robot.asked_at = NOT_ASKED, episode.step
+    if only_kept:
+        return
+    if target != robot.target:
+        episode.switches += robot.target != HOLD and not robot.present
+        episode.changes += 1
+    goal = rows[target]
+    robot.target, robot.present = target, target != HOLD and robot.x == goal.x and robot.y == goal.y
+    robot.idle_since = robot.chosen_at = episode.step
+    robot.chosen_from, robot.changes_seen = distance(robot, goal), episode.changes
+
+
+@kernel
+def is_open(tables: Tables, index: int, row: int, team: Array) -> bool:
+    for skill, need in enumerate(tables.needs[index, row]):
+        level = 0.0
+        for slot in team:
+            level += tables.skills[index, slot, skill]
+        if level < need - TOLERANCE:
+            return False
+    return True
+
+
+@kernel
+def _unload(tables: Tables, index: int, row: int, team: Array) -> None:
+    episode, robots, task = tables.episodes[index], tables.robots[index], tables.rows[index, row]
+    opened = is_open(tables, index, row, team)
+    for slot in team:
+        robot = robots[slot]
+        given = min(robot.rate, robot.load, task.left) if opened else 0.0
+        robot.load -= given
+        task.left -= given
+        episode.sent += given
+        robot.last_task = row
+        if given <= TOLERANCE:
+            episode.waiting += 1
+            continue
+        robot.idle_since = episode.step + 1
+        if robot.load <= TOLERANCE:
+            robot.asked = DUE
+    if task.left <= TOLERANCE:
+        task.left = 0.0
+        episode.unfinished -= 1
+        episode.changes += 1
+        for robot in robots[: episode.robots]:
+            if robot.target == row:
+                robot.target, robot.present, robot.asked = HOLD, False, DUE
+
+
+@kernel
+def _play_step(tables: Tables, index: int, at_sites: Array) -> None:
+    episode, robots, rows = tables.episodes[index], tables.robots[index], tables.rows[index]
+    waiting = 0
+    for slot in range(episode.robots):
+        robot = robots[slot]
+        if robot.target == HOLD:
+            continue
+        if not robot.present:
+            _move(episode, robot, rows[robot.target])
+        elif robot.target < episode.first_task:
+            robot.load = min(robot.capacity, robot.load + robot.rate)
+            if robot.load >= robot.capacity - TOLERANCE:
+                robot.asked = DUE
+        else:
+            # Kept sorted by site, and by index within a site.
+            place = waiting
+            while place and robots[at_sites[place - 1]].target > robot.target:
+                at_sites[place] = at_sites[place - 1]
+                place -= 1
+            at_sites[place] = slot
+            waiting += 1
+    first = 0
+    while first < waiting:
+        row, last = robots[at_sites[first]].target, first + 1
+        while last < waiting and robots[at_sites[last]].target == row:
+            last += 1
+        _unload(tables, index, row, at_sites[first:last])
+        first = last
+    episode.step += 1
+
+
+@kernel
+def _move(episode: Record, robot: Record, goal: Record) -> None:
+    dx, dy = goal.x - robot.x, goal.y - robot.y
+    length = np.sqrt(dx * dx + dy * dy)
+    if length <= robot.speed:
+        robot.x, robot.y = goal.x, goal.y
+    else:
+        robot.x += dx / length * robot.speed
+        robot.y += dy / length * robot.speed
+    episode.travelled += min(length, robot.speed)
+    if robot.x == goal.x and robot.y == goal.y:
+        robot.present, robot.idle_since = True, episode.step + 1
+
+
+@kernel
+def ask_robots(episode: Record, robots: Array, timing: Timing) -> bool:
+    """Marks those whose time has come, and says whether anybody has to decide."""
+    patience = timing.patience or max(1, int(PATIENCE * episode.trip + 0.5))
+    gate_interval = timing.gate_interval or max(1, int(GATE_INTERVAL * episode.trip + 0.5))
+    anybody = False
+    for robot in robots[: episode.robots]:
+        if robot.out:
+            continue
+        stands = robot.target == HOLD or (robot.present and robot.target >= episode.first_task)
+        if timing.every_step or (stands and episode.step - robot.idle_since >= patience):
+            robot.asked = DUE
+        elif timing.gated and robot.asked == NOT_ASKED and episode.step - robot.asked_at >= gate_interval:
+            robot.asked = ASKED_BY_GATE
+        anybody |= robot.asked != NOT_ASKED
+    return anybody
+
+
+@kernel
+def is_over(episode: Record) -> bool:
+    return episode.unfinished == 0 or episode.step >= episode.limit
+
+
+@kernel
+def advance(
+    tables: Tables,
+    timing: Timing,
+    episodes: Array,
+    slots: Array,
+    actions: Array,
+    scratch: Array,
+    outcome: Outcome,
+) -> None:
+    for index, slot, action in zip(episodes, slots, actions):
+        choose(tables.episodes[index], tables.robots[index, slot], tables.rows[index], action)
+    for index, episode in enumerate(tables.episodes):
+        robots = tables.robots[index]
+        step, sent = episode.step, episode.sent
+        anybody = False
+        for robot in robots[: episode.robots]:
+            anybody |= robot.asked != NOT_ASKED
+        while not anybody and not is_over(episode):
+            _play_step(tables, index, scratch)
+            if episode.step == episode.next_event:
+                _handle_events(tables, index)
+            anybody = ask_robots(episode, robots, timing)
+        outcome.elapsed[index] = episode.step - step
+        outcome.reward[index, 0] = (episode.sent - sent) / episode.total - (
+            episode.step - step
+        ) / episode.limit
+        outcome.terminated[index] = episode.unfinished == 0
+        outcome.truncated[index] = episode.unfinished > 0 and episode.step >= episode.limit
+
+
+@kernel
+def find_deciders(tables: Tables, timing: Timing, deciding: Array) -> None:
+    for index, episode in enumerate(tables.episodes):
+        if is_over(episode):
+            continue
+        for slot in range(episode.robots):
+            if tables.robots[index, slot].asked != NOT_ASKED:
+                deciding[index, slot] = True
+                if timing.in_turn:
+                    break

@@ -1,0 +1,55 @@
+"""Delivery methods that need no training."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from muster.worlds.contract import IDLE, TASK, Array, Rule, Turn
+from muster.worlds.rules import best, column, weighted_sum
+from muster.worlds.world import World
+
+# Found by benchmarks/tune_dispatch.py on training scenarios.
+DISPATCH_WEIGHTS = {
+    "travel": -5.68,
+    "is_depot": 0.03,
+    "is_current": 1.15,
+    "onward": -4.94,
+    "left": -1.08,
+    "members": 0.39,
+    "wait": 1.25,
+    "brings": 6.45,
+    "finishes": 3.86,
+    "closes": 3.57,
+    "opens": 1.39,
+    "remaining": -5.27,
+    "committed": 0.27,
+    "here": -1.35,
+    "is_covered": -1.08,
+    "help_time": -2.61,
+    "uncovered": -1.53,
+    "rank": 1.93,
+    "was_last": -0.66,
+}
+
+
+def _unless_idle(scores: Array, allowed: Array, turn: Turn) -> Array:
+    """The best allowed target, or hold (the first row) where there is none."""
+    return best(scores, allowed & (turn.observation.row_type != IDLE))
+
+
+def nearest(world: World, turn: Turn) -> Array:
+    """The nearest task, or the nearest depot when empty."""
+    observation = turn.observation
+    is_empty = observation.ego[:, world.columns.ego.index("load_share"), np.newaxis] < 1e-6
+    return _unless_idle(
+        -column(world, turn, "travel"), observation.legal & ((observation.row_type == TASK) != is_empty), turn
+    )
+
+
+def dispatch(world: World, turn: Turn, weights: Mapping[str, float] = DISPATCH_WEIGHTS) -> Array:
+    """Weighs what I would add to each team against the travel and waiting that it costs."""
+    return _unless_idle(weighted_sum(world, turn, weights), turn.observation.legal, turn)
+
+
+NEAREST = Rule("nearest", nearest, ("raw", "physics"))
+DISPATCH = Rule("dispatch", dispatch, ("raw", "physics", "resource"))

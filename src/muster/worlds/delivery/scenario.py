@@ -1,0 +1,89 @@
+"""Delivery scenarios and plans, as users write them."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from muster.files.schema import Invalid, Name, NonNegative, Positive
+from muster.files.sheets import Row
+from muster.worlds.scenario import (
+    MAX_STEPS,
+    Counted,
+    Named,
+    Plan,
+    Point,
+    Scenario,
+    Skills,
+    Step,
+    require_coverable,
+    require_unique,
+)
+
+DEFAULT_LIMIT = 750
+MAX_DEPOTS = 1_000
+MAX_OUTAGES = 100
+
+
+def _forwards(outage: tuple[int, int]) -> tuple[int, int]:
+    if outage[0] >= outage[1]:
+        raise Invalid(f"found {list(outage)}; an outage is [from, until], and must end after it starts")
+    return outage
+
+
+class Depot(Named):
+    position: Point
+
+
+class Robot(Counted):
+    position: Point
+    speed: Positive
+    capacity: NonNegative
+    rate: Positive = 1
+    skills: Skills = Field(default_factory=dict)
+    outages: tuple[Annotated[tuple[Step, Step], AfterValidator(_forwards)], ...] = Field(
+        (), max_length=MAX_OUTAGES
+    )
+
+
+class Task(Named):
+    position: Point
+    needs: Skills = Field(default_factory=dict)
+    amount: Positive
+    release: Step = 0
+
+
+class DeliveryScenario(Scenario):
+    world: Literal["delivery"] = "delivery"
+    limit: int = Field(DEFAULT_LIMIT, ge=1, le=MAX_STEPS)
+    depots: tuple[Depot, ...] = Field(max_length=MAX_DEPOTS)
+    robots: tuple[Robot, ...]
+    tasks: tuple[Task, ...]
+
+    @model_validator(mode="after")
+    def _check_whole(self) -> Self:
+        tables: dict[str, Sequence[Named]] = {"depots": self.depots, "tasks": self.tasks}
+        for table, entries in tables.items():
+            if not entries:
+                raise Invalid(f"found no {table}; at least one is needed", table)
+        # A plan names its targets, so a depot and a task cannot share a name.
+        require_unique(
+            [((table, i), e.name) for table, entries in tables.items() for i, e in enumerate(entries)]
+        )
+        if not any(robot.capacity for robot in self.robots):
+            raise Invalid("every capacity is 0; at least one robot has to carry goods", "robots")
+        require_coverable(self.robots, self.tasks)
+        return self
+
+
+class DeliveryPlan(Plan):
+    sheet_columns = ("step", "robot", "target")
+
+    decisions: tuple[tuple[Step, Name, Name | None], ...]
+
+    def sheet_rows(self) -> list[Sequence[object]]:
+        return list(self.decisions)
+
+    @classmethod
+    def from_sheet(cls, rows: list[Row]) -> dict[str, Any]:
+        return {"decisions": [[row.cells.get(column) for column in cls.sheet_columns] for row in rows]}

@@ -1,0 +1,161 @@
+"""Delivery episodes as the arrays that the kernel works on.
+
+Row 0 is hold, the depots follow, and then the tasks. Each episode has its own counts, so a batch may
+mix sizes and skill sets.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from muster.worlds.compiled import records
+from muster.worlds.contract import Array
+from muster.worlds.delivery.scenario import DeliveryScenario
+from muster.worlds.world import kind_of
+
+HOLD = 0
+NOT_ASKED, ASKED_BY_GATE, DUE = 0, 1, 2
+
+EPISODE = records(
+    robots="i8",
+    first_task="i8",
+    rows="i8",
+    limit="i8",
+    step="i8",
+    next_event="i8",  # the next release, or start or end of an outage
+    unfinished="i8",
+    total="f8",
+    sent="f8",
+    travelled="f8",
+    waiting="i8",
+    switches="i8",
+    changes="i8",  # choices and finished tasks so far, which a gate may react to
+    # Units, taken from what robots have seen so far.
+    trip="f8",
+    length="f8",
+    cargo="f8",
+    speed="f8",
+)
+ROBOT = records(
+    x="f8",
+    y="f8",
+    speed="f8",
+    capacity="f8",
+    rate="f8",
+    load="f8",
+    kind="i8",
+    out="?",
+    asked="i8",
+    target="i8",
+    last_task="i8",  # where it last stood, and may return to from a depot
+    present="?",
+    idle_since="i8",  # the latest of its arrival, its last unloading and its last choice
+    asked_at="i8",
+    chosen_at="i8",
+    chosen_from="f8",  # how far off the target was then
+    changes_seen="i8",
+)
+ROW = records(
+    x="f8",
+    y="f8",
+    amount="f8",
+    left="f8",
+    release="i8",
+    onward="f8",  # a task's distance to the nearest depot
+)
+
+
+class Tables(NamedTuple):
+    episodes: Array  # [B]
+    robots: Array  # [B, N]
+    rows: Array  # [B, T]
+    skills: Array  # [B, N, skills]
+    needs: Array  # [B, T, skills]
+    skill_weights: Array  # [B, skills] one over a typical robot's level
+    outages: Array  # [B, N, outages, 2]
+
+
+def blank(episodes: int, robots: int, rows: int, skills: int, outages: int) -> Tables:
+    return Tables(
+        np.zeros(episodes, EPISODE),
+        np.zeros((episodes, robots), ROBOT),
+        np.zeros((episodes, rows), ROW),
+        np.zeros((episodes, robots, skills)),
+        np.zeros((episodes, rows, skills)),
+        np.zeros((episodes, skills)),
+        np.zeros((episodes, robots, outages, 2), np.int64),
+    )
+
+
+def pack(scenarios: Sequence[DeliveryScenario], skills: Sequence[str], kinds: Sequence[str]) -> Tables:
+    """Skills take the given order or, if there is none, each scenario's own."""
+    tables = blank(
+        len(scenarios),
+        max(len(scenario.robots) for scenario in scenarios),
+        max(1 + len(scenario.depots) + len(scenario.tasks) for scenario in scenarios),
+        len(skills) or max(len(scenario.skills) for scenario in scenarios),
+        max(len(robot.outages) for scenario in scenarios for robot in scenario.robots),
+    )
+    for index, scenario in enumerate(scenarios):
+        names = skills or scenario.skills
+        first_task, rows = 1 + len(scenario.depots), 1 + len(scenario.depots) + len(scenario.tasks)
+        episode = tables.episodes[index : index + 1]
+        episode[["robots", "first_task", "rows", "limit"]] = (
+            len(scenario.robots),
+            first_task,
+            rows,
+            scenario.limit,
+        )
+        tables.rows[["x", "y"]][index, 1:first_task] = [depot.position for depot in scenario.depots]
+        tables.rows[["x", "y", "amount", "release"]][index, first_task:rows] = [
+            (*task.position, task.amount, task.release) for task in scenario.tasks
+        ]
+        tables.needs[index, first_task:rows, : len(names)] = [
+            [task.needs.get(name, 0) for name in names] for task in scenario.tasks
+        ]
+        tables.robots[["x", "y", "speed", "capacity", "rate", "kind"]][index, : len(scenario.robots)] = [
+            (
+                *robot.position,
+                robot.speed,
+                robot.capacity,
+                robot.rate,
+                kinds.index(kind_of(robot)) if kinds else 0,
+            )
+            for robot in scenario.robots
+        ]
+        for slot, robot in enumerate(scenario.robots):
+            tables.skills[index, slot, : len(names)] = [robot.skills.get(name, 0) for name in names]
+            tables.outages[index, slot, : len(robot.outages)] = np.reshape(robot.outages, (-1, 2))
+    return tables
+
+
+def unpack(
+    tables: Tables, index: int, name: str, skills: Sequence[str], kinds: Sequence[str]
+) -> DeliveryScenario:
+    """The scenario of an episode that has not started."""
+    episode = tables.episodes[index]
+    first_task = episode["first_task"]
+
+    def entry(record: np.void, *fields: str) -> dict[str, object]:
+        return {"position": (record["x"], record["y"])} | {field: record[field].item() for field in fields}
+
+    depots = [{"name": f"d{n}"} | entry(row) for n, row in enumerate(tables.rows[index, 1:first_task])]
+    tasks = [
+        {"name": f"t{n}", "needs": dict(zip(skills, tables.needs[index, first_task + n]))}
+        | entry(row, "amount", "release")
+        for n, row in enumerate(tables.rows[index, first_task : episode["rows"]])
+    ]
+    robots = [
+        {
+            "name": f"{kinds[robot['kind']]}-{n}",
+            "kind": kinds[robot["kind"]],
+            "skills": dict(zip(skills, tables.skills[index, n])),
+            "outages": [span for span in tables.outages[index, n].tolist() if span[1]],
+        }
+        | entry(robot, "speed", "capacity", "rate")
+        for n, robot in enumerate(tables.robots[index, : episode["robots"]])
+    ]
+    return DeliveryScenario.model_validate(
+        {"name": name, "limit": int(episode["limit"]), "depots": depots, "robots": robots, "tasks": tasks}
+    )

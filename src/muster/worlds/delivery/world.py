@@ -1,0 +1,120 @@
+"""The delivery world behind the `World` contract."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+
+from muster.worlds.contract import Array, Layout, Observation, Outcome, State
+from muster.worlds.delivery import checker, features, generator, kernel, state, tables
+from muster.worlds.delivery.rules import DISPATCH, NEAREST
+from muster.worlds.delivery.scenario import DeliveryPlan, DeliveryScenario
+from muster.worlds.rules import RANDOM
+from muster.worlds.world import World
+
+
+class DeliveryWorld(World):
+    name = "delivery"
+    metric = "makespan"
+    family_type = generator.DeliveryFamily
+    scenario_type = DeliveryScenario
+    plan_type = DeliveryPlan
+    groups = features.GROUPS
+    extras = ("reconfiguration", "utility")
+    cadences: ClassVar[Mapping[str, tuple[str, ...]]] = {
+        "reconfiguration": ("event", "every_step", "learned"),
+        "order": ("in_turn", "simultaneous"),
+    }
+    rules = (RANDOM, NEAREST, DISPATCH)
+    default_method = "dispatch"
+    check = staticmethod(checker.check)
+
+    tables: tables.Tables
+
+    def draw(self, family: generator.DeliveryFamily, keys: Array) -> Any:
+        drawn = generator.draw(family, keys)
+        kernel.prepare(drawn)
+        return drawn
+
+    def pack(self, scenarios: Sequence[DeliveryScenario]) -> Any:
+        packed = tables.pack(scenarios, self.needs.skills, self.needs.kinds)
+        kernel.prepare(packed)
+        return packed
+
+    def scenario(self, episode: int, name: str) -> DeliveryScenario:
+        return tables.unpack(self.tables, episode, name, *self.source.vocabulary())
+
+    def describe(self) -> Layout:
+        return Layout(
+            columns=self.columns,
+            robots=self.tables.robots.shape[1],
+            rows=self.tables.rows.shape[1],
+            reconfiguration=len(features.RECONFIGURATION) * self.needs.reconfiguration,
+            state_agents=state.AGENT_COLUMNS,
+            state_tasks=state.TASK_COLUMNS,
+            state_global=state.GLOBAL_COLUMNS,
+        )
+
+    @cached_property
+    def timing(self) -> kernel.Timing:
+        return kernel.Timing(
+            every_step=self.cadence.reconfiguration == "every_step",
+            gated=self.cadence.reconfiguration == "learned",
+            in_turn=self.cadence.order == "in_turn",
+            patience=self.cadence.patience or 0,
+            gate_interval=self.cadence.gate_interval or 0,
+        )
+
+    @cached_property
+    def _scratch(self) -> features.Scratch:
+        return features.Scratch.of(self.tables)
+
+    def advance(self, episode: Array, robot: Array, actions: Array) -> Outcome:
+        outcome = Outcome.blank(self.batch)
+        at_sites = np.empty(self.layout.robots, np.int64)
+        kernel.advance(self.tables, self.timing, episode, robot, actions, at_sites, outcome)
+        return outcome
+
+    def deciding(self) -> Array:
+        deciding = np.zeros(self.tables.robots.shape, bool)
+        kernel.find_deciders(self.tables, self.timing, deciding)
+        return deciding
+
+    def observe(self, episode: Array, robot: Array) -> Observation:
+        observation = self.layout.blank_observation(len(episode), self.needs)
+        wanted = features.Wanted(*(group in self.needs.groups for group in self.groups))
+        features.observe(self.tables, episode, robot, wanted, self._scratch, observation)
+        return observation
+
+    def survey(self, episodes: Array) -> State:
+        view = self.layout.blank_state(len(episodes), self.layout.rows)
+        state.survey(self.tables, episodes, self._scratch, view)
+        return view
+
+    def active(self) -> Array:
+        return (self.tables.robots["speed"] > 0) & ~self.tables.robots["out"]
+
+    def clock(self) -> Array:
+        return self.tables.episodes["step"]
+
+    def metrics(self) -> dict[str, Array]:
+        episodes = self.tables.episodes
+        tasks, success = episodes["rows"] - episodes["first_task"], episodes["unfinished"] == 0
+        return {
+            "makespan": episodes["step"].copy(),
+            "success": success.astype(np.int64),
+            "task_completion_ratio": (tasks - episodes["unfinished"]) / tasks,
+            "sent_percentage": np.where(success, 100.0, 100 * episodes["sent"] / episodes["total"]),
+            "travel_dist": episodes["travelled"].copy(),
+            "waiting_time": episodes["waiting"] / episodes["robots"],
+            "switches": episodes["switches"].copy(),
+        }
+
+    def plan(self, episode: int, scenario: DeliveryScenario, choices: Array) -> dict[str, Any]:
+        targets = [None, *(depot.name for depot in scenario.depots), *(task.name for task in scenario.tasks)]
+        return {
+            "decisions": [
+                (step, scenario.robots[robot].name, targets[row]) for step, robot, row in choices.tolist()
+            ]
+        }

@@ -1,0 +1,101 @@
+"""Scenarios and plans, from and to their files."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from muster.files.documents import SUFFIXES, Document, read_document
+from muster.files.errors import InputError, brief, unknown
+from muster.files.schema import validate
+from muster.files.sheets import read_sheet, write_sheet
+from muster.files.writing import write_json
+from muster.worlds.registry import BUILT_IN, world_type
+from muster.worlds.scenario import Plan, Scenario
+from muster.worlds.scenario_sheets import inline_sheets
+
+PLAN_SUFFIXES = (".json", ".csv")
+MAX_PLAN_ROWS = 5_000_000
+
+ScenarioLike = str | Path | Scenario | dict[str, Any]
+
+
+def load_scenario(scenario: ScenarioLike) -> Scenario:
+    """Reads and validates a YAML or JSON file, or the same data as a dict."""
+    if isinstance(scenario, Scenario):
+        return scenario
+    if isinstance(scenario, dict):
+        document, folder = Document(dict(scenario), "scenario"), Path()
+    else:
+        path = Path(scenario)
+        document, folder = read_document(path), path.parent
+        if document.data.get("name") is None:
+            document.data["name"] = path.stem
+    world = document.data.get("world")
+    if not isinstance(world, str) or world not in BUILT_IN:
+        problem = (
+            unknown("world", str(world), BUILT_IN) if world else f"`world` is required: {', '.join(BUILT_IN)}"
+        )
+        raise InputError(f"{document.place(('world',))}: {problem}")
+    inline_sheets(document, folder)
+    return validate(world_type(world).scenario_type, document)
+
+
+def load_scenarios(given: ScenarioLike | Iterable[ScenarioLike]) -> list[Scenario]:
+    """One scenario, several, or all those in a folder. They must share a world and differ in name."""
+    if isinstance(given, str | Path) and Path(given).is_dir():
+        sources: list[ScenarioLike] = [*_scenario_files(Path(given))]
+    else:
+        sources = [given] if isinstance(given, str | Path | Scenario | dict) else list(given)
+    if not sources:
+        raise InputError(f"{given}: found no scenario files ({', '.join(SUFFIXES)})")
+    scenarios = [load_scenario(source) for source in sources]
+    seen: dict[str, object] = {}
+    for source, scenario in zip(sources, scenarios):
+        origin = source if isinstance(source, str | Path) else f"scenario {len(seen) + 1}"
+        if scenario.world != scenarios[0].world:
+            raise InputError(
+                f"{origin}: its world is {scenario.world}, but the first one's is {scenarios[0].world}"
+            )
+        if scenario.name in seen:
+            raise InputError(
+                f"{origin}: duplicate scenario name {scenario.name!r}, also in {seen[scenario.name]}"
+            )
+        seen[scenario.name] = origin
+    return scenarios
+
+
+def _scenario_files(folder: Path) -> list[Path]:
+    def natural(path: Path) -> list[Any]:
+        return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", str(path))]
+
+    files = [path for path in folder.iterdir() if path.suffix.lower() in SUFFIXES and path.name[0] != "."]
+    return sorted(files, key=natural)
+
+
+def load_plan(plan: str | Path | Plan, scenario: Scenario) -> Plan:
+    plan_type = world_type(scenario.world).plan_type
+    if isinstance(plan, Plan):
+        document = Document(plan.model_dump(), "plan")
+    elif Path(plan).suffix.lower() == ".csv":
+        rows = read_sheet(Path(plan), "robot", ("robot", "task", "target"), MAX_PLAN_ROWS)
+        for row in rows:
+            if extra := row.cells.keys() - plan_type.sheet_columns:
+                raise InputError(f"{row.place}: {unknown('column', min(extra), plan_type.sheet_columns)}")
+        document = Document(plan_type.from_sheet(rows), str(plan))
+        document.places = {("decisions", index): row.place for index, row in enumerate(rows)}
+    else:
+        document = read_document(Path(plan))
+    if (world := document.data.get("world")) not in (None, scenario.world):
+        raise InputError(
+            f"{document.origin}: a plan for the {brief(world)} world cannot fit a {scenario.world} scenario"
+        )
+    return validate(plan_type, document)
+
+
+def save_plan(plan: Plan, path: Path) -> None:
+    if path.suffix.lower() == ".csv":
+        write_sheet(path, plan.sheet_columns, plan.sheet_rows())
+    else:
+        fields = plan.model_dump(mode="json")
+        write_json(path, {key: fields[key] for key in (*Plan.model_fields, *plan.metrics)} | fields)

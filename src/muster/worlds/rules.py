@@ -1,0 +1,34 @@
+"""Building blocks of rules, and the one rule that fits every world."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from muster.worlds.contract import Array, Rule, Turn
+from muster.worlds.world import World
+
+
+def sample(weights: Array, luck: Array) -> Array:
+    """An index for each row of `weights`, in proportion to them. Padding with zeros changes nothing."""
+    cumulative = weights.cumsum(1, dtype=np.float64)
+    return (cumulative > luck[:, None] * cumulative[:, -1:]).argmax(1)
+
+
+def best(scores: Array, allowed: Array) -> Array:
+    """The allowed row with the highest score, and the first of them on a tie."""
+    return np.where(allowed, scores, -np.inf).argmax(1)
+
+
+def column(world: World, turn: Turn, name: str) -> Array:
+    return turn.observation.tasks[:, :, world.columns.tasks.index(name)]
+
+
+def weighted_sum(world: World, turn: Turn, weights: Mapping[str, float]) -> Array:
+    # Column by column, not a matrix product, whose rounding would depend on the batch size.
+    scores = np.zeros(turn.observation.legal.shape)
+    for name, weight in weights.items():
+        scores += weight * column(world, turn, name)
+    return scores
+
+
+RANDOM = Rule("random", lambda world, turn: sample(turn.observation.legal, turn.luck))

@@ -1,0 +1,27 @@
+"""Random streams. Each episode's is derived from (seed, split, episode number) alone."""
+
+from typing import Literal, get_args
+
+import numpy as np
+
+from muster.worlds.contract import Array
+
+Split = Literal["train", "validation", "test"]
+TEST_SEED = 40_000
+
+
+def mix(keys: Array, salt: Array | int) -> Array:
+    """New keys that look independent of the old ones, by the SplitMix64 finaliser."""
+    bits = keys + (np.atleast_1d(salt).astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ (bits >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> 27)) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> 31)
+
+
+def episode_keys(seed: int, split: Split, numbers: Array) -> Array:
+    root = mix(np.zeros(1, np.uint64), seed)
+    return mix(mix(root, get_args(Split).index(split)), numbers)
+
+
+def to_unit_interval(keys: Array) -> Array:
+    return (keys >> 11) * 2.0**-53

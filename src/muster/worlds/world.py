@@ -1,0 +1,272 @@
+"""The base of every world: a batch of episodes, each advanced until some robot has to decide."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from muster.files.errors import InputError, unknown
+from muster.files.schema import Schema
+from muster.worlds.contract import (
+    Array,
+    Cadence,
+    Columns,
+    Layout,
+    Needs,
+    Observation,
+    Outcome,
+    Rule,
+    State,
+    Turn,
+)
+from muster.worlds.scenario import Plan, Scenario, Verdict
+from muster.worlds.streams import Split, episode_keys, mix, to_unit_interval
+
+Tables = Any  # a NamedTuple of arrays whose first axis is the episode
+
+# Salts that keep a scenario's numbers apart from those that methods sample with.
+SCENARIO_STREAM, LUCK_STREAM = 0, 1
+
+
+class Family(Schema):
+    """Settings of a world's generator. Each world adds its own."""
+
+    family: str = "standard"
+
+    def vocabulary(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """The names of the skills and of the robot kinds that the family's scenarios use."""
+        return (), ()
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where episodes come from: a family, or given scenarios taken in rotation."""
+
+    scenarios: Family | Sequence[Scenario]
+    seed: int = 0
+    split: Split = "train"
+    first: int = 0  # the episode number of the first given scenario
+
+    def keys(self, numbers: Array, stream: int) -> Array:
+        return mix(episode_keys(self.seed, self.split, numbers), stream)
+
+    def vocabulary(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        if isinstance(self.scenarios, Family):
+            return self.scenarios.vocabulary()
+        skills = {skill for scenario in self.scenarios for skill in scenario.skills}
+        kinds = {kind_of(robot) for scenario in self.scenarios for robot in scenario.robots}
+        return tuple(sorted(skills)), tuple(sorted(kinds))
+
+
+def kind_of(robot: Any) -> str:
+    """A robot's kind without a serial number, so that `van0` and `van1` are both vans."""
+    kind = getattr(robot, "kind", None) or "robot"
+    return re.sub(r"(?<=[^\d\s_-])[\s_-]*\d+$", "", kind)
+
+
+class World(ABC):
+    """Runs a batch of episodes. A subclass supplies the rules; restarts and random streams are here.
+
+    All that changes in an episode lives in `tables`, so saving them is enough to resume exactly.
+    """
+
+    name: ClassVar[str]
+    metric: ClassVar[str]  # the main one
+    maximise: ClassVar[bool] = False
+    foreseeable: ClassVar[bool] = (
+        False  # all is known in advance, so the best of several plays is a fair plan
+    )
+    family_type: ClassVar[type[Family]] = Family
+    scenario_type: ClassVar[type[Scenario]] = Scenario
+    plan_type: ClassVar[type[Plan]] = Plan
+    groups: ClassVar[Mapping[str, Columns]]
+    extras: ClassVar[tuple[str, ...]] = ()  # which of reconfiguration, utility and images it can compute
+    cadences: ClassVar[Mapping[str, tuple[str, ...]]] = {"reconfiguration": ("event",), "order": ("in_turn",)}
+    rules: ClassVar[tuple[Rule, ...]] = ()
+    default_method: ClassVar[str] = "random"
+    config_defaults: ClassVar[Mapping[str, Any]] = {}  # training settings that suit this world
+
+    def __init__(self, source: Source, batch: int, needs: Needs, cadence: Cadence | None = None) -> None:
+        self.source, self.batch, self.needs = source, batch, needs
+        self.cadence = cadence or self.default_cadence()
+        self.require_support(needs, self.cadence)
+        self.columns = Columns.of(self.groups, needs)
+        self._bank = None if isinstance(source.scenarios, Family) else self.pack(source.scenarios)
+        self.tables = self._fresh(np.arange(batch))
+        self.layout = self.describe()
+
+    # The rules, which each world supplies.
+
+    @abstractmethod
+    def draw(self, family: Any, keys: Array) -> Tables:
+        """New episodes of a family, one for each uint64 key, always padded to the same size."""
+
+    def pack(self, scenarios: Sequence[Any]) -> Tables:
+        """New episodes of given scenarios."""
+        raise InputError(f"the {self.name} world has no scenario files; use its family")
+
+    @abstractmethod
+    def describe(self) -> Layout:
+        """The sizes of observations and states."""
+
+    @abstractmethod
+    def advance(self, episode: Array, robot: Array, actions: Array) -> Outcome:
+        """Applies the actions, then runs every unfinished episode until some robot has to decide."""
+
+    @abstractmethod
+    def deciding(self) -> Array:
+        """A mask [B, N] of the robots that decide now. It is empty for a finished episode."""
+
+    @abstractmethod
+    def observe(self, episode: Array, robot: Array) -> Observation:
+        """What the robots with these episodes and indices see."""
+
+    @abstractmethod
+    def survey(self, episodes: Array) -> State:
+        """The critic's view of these episodes, but for `focal`."""
+
+    @abstractmethod
+    def metrics(self) -> dict[str, Array]:
+        """Each metric of each episode."""
+
+    def teams(self, episode: Array, robot: Array) -> Array:
+        return np.zeros_like(robot)
+
+    def active(self) -> Array:
+        return np.ones((self.batch, self.layout.robots), bool)
+
+    def clock(self) -> Array:
+        """Each episode's time, as its plan records it."""
+        return np.zeros(self.batch, np.int64)
+
+    def scenario(self, episode: int, name: str) -> Scenario:
+        """An episode that was just drawn, as a scenario that can be saved."""
+        raise InputError(f"the {self.name} world has no scenario files")
+
+    def plan(self, episode: int, scenario: Any, choices: Array) -> dict[str, Any]:
+        """The fields of a finished episode's plan. `choices` has a (time, robot, row) for each action."""
+        raise InputError(f"the {self.name} world has no plan files")
+
+    @staticmethod
+    def check(scenario: Any, plan: Any) -> Verdict:
+        """Recomputes a plan's metrics without the kernel."""
+        raise InputError(f"the {scenario.world} world has no checker")
+
+    # The contract, which methods and trainers use.
+
+    def reset(
+        self, numbers: Array | None = None, *, restart: bool = False, stride: int | None = None
+    ) -> Turn:
+        """Starts the episodes with these numbers. Repeats of a number get one scenario but their own luck.
+
+        With `restart`, a finished episode gives way to the one whose number is `stride` (the batch) higher.
+        """
+        self.numbers = np.arange(self.batch) if numbers is None else np.array(numbers)
+        self._stride = (stride or self.batch) if restart else 0
+        self.tables = self._fresh(self.numbers)
+        repeat = np.tril(self.numbers[:, None] == self.numbers, -1).sum(1)
+        self._luck = mix(self.source.keys(self.numbers, LUCK_STREAM), repeat)
+        self.last_state: State | None = None
+        self.last_metrics: dict[str, Array] = {}
+        return self._turn(self._begin())
+
+    def step(self, actions: Array) -> Turn:
+        """Takes a row for each deciding robot. Without restarts, the last turn has no deciders.
+
+        After a restart, `last_state` and `last_metrics` describe the episodes that have just ended.
+        """
+        turn, actions = self.turn, np.asarray(actions)
+        self._require_legal(actions)
+        outcome = self.advance(turn.episode, turn.robot, actions.astype(np.int64))
+        self._luck = mix(self._luck, 0)
+        self.last_state, self.last_metrics = None, {}
+        ended = np.flatnonzero(outcome.terminated | outcome.truncated)
+        if self._stride and len(ended):
+            self.last_state = self.survey(ended)
+            self.last_metrics = {name: values[ended] for name, values in self.metrics().items()}
+            self.numbers[ended] += self._stride
+            self._luck[ended] = mix(self.source.keys(self.numbers[ended], LUCK_STREAM), 0)
+            for table, fresh in zip(self.tables, self._fresh(self.numbers[ended])):
+                table[ended] = fresh
+            self._begin()
+        return self._turn(outcome)
+
+    def state(self) -> State:
+        return self.survey(np.arange(self.batch))._replace(focal=self.deciding())
+
+    def snapshot(self) -> dict[str, Array]:
+        """Copies of the arrays from which `restore` carries on."""
+        return {name: array.copy() for name, array in self._arrays().items()}
+
+    def restore(self, snapshot: Mapping[str, Array]) -> Turn:
+        """Carries on from a snapshot of a world that was built and reset in the same way."""
+        for name, array in self._arrays().items():
+            array[...] = snapshot[name]
+        return self._turn(self._begin())
+
+    @classmethod
+    def default_cadence(cls) -> Cadence:
+        return Cadence.model_validate({setting: values[0] for setting, values in cls.cadences.items()})
+
+    @classmethod
+    def require_support(cls, needs: Needs, cadence: Cadence) -> None:
+        for group in needs.groups:
+            if group not in cls.groups:
+                raise InputError(f"the {cls.name} world: {unknown('group of columns', group, cls.groups)}")
+        for extra in ("reconfiguration", "utility", "images"):
+            if getattr(needs, extra) and extra not in cls.extras:
+                raise InputError(
+                    f"the method needs {extra} in its observations, which the {cls.name} world lacks"
+                )
+        for setting, accepted in cls.cadences.items():
+            if (value := getattr(cadence, setting)) not in accepted:
+                raise InputError(
+                    f"the {cls.name} world has no {setting} {value!r}; accepted: {', '.join(accepted)}"
+                )
+
+    def _fresh(self, numbers: Array) -> Tables:
+        if self._bank is None:
+            return self.draw(self.source.scenarios, self.source.keys(numbers, SCENARIO_STREAM))
+        return self._bank._make(table[(numbers - self.source.first) % len(table)] for table in self._bank)
+
+    def _begin(self) -> Outcome:
+        nobody = np.zeros(0, np.int64)
+        outcome = self.advance(nobody, nobody, nobody)
+        if self._stride and (outcome.terminated | outcome.truncated).any():
+            raise InputError("a training scenario ends before any robot gets to decide")
+        return outcome
+
+    def _turn(self, outcome: Outcome) -> Turn:
+        episode, robot = np.divmod(np.flatnonzero(self.deciding()), self.layout.robots)
+        luck = to_unit_interval(mix(self._luck[episode], robot + 1))
+        observation = self.observe(episode, robot)
+        self.turn: Turn = Turn(
+            episode, robot, self.teams(episode, robot), observation, luck, *outcome, self.active()
+        )
+        return self.turn
+
+    def _require_legal(self, actions: Array) -> None:
+        """Kernels trust their input, so a wrong action has to stop here."""
+        legal = self.turn.observation.legal
+        if actions.shape != legal.shape[:1] or (len(actions) and actions.dtype.kind not in "iu"):
+            raise InputError(
+                f"expected {len(legal)} whole-number actions, found {actions.dtype} {actions.shape}"
+            )
+        rows = actions.astype(np.int64) % legal.shape[1]
+        wrong = np.flatnonzero((rows != actions) | ~legal[np.arange(len(legal)), rows])
+        if len(wrong):
+            first = wrong[0]
+            raise InputError(
+                f"row {actions[first]} is not legal for robot {self.turn.robot[first]} of episode "
+                f"{self.turn.episode[first]}; its legal rows are {np.flatnonzero(legal[first]).tolist()}"
+            )
+
+    def _arrays(self) -> dict[str, Array]:
+        arrays = {"numbers": self.numbers, "luck": self._luck}
+        for name, table in self.tables._asdict().items():
+            fields = table.dtype.names
+            arrays |= {f"{name}.{field}": table[field] for field in fields} if fields else {name: table}
+        return arrays
