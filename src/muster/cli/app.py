@@ -82,6 +82,7 @@ def evaluate(
     batch_size: int | None = None,
     seconds: float | None = None,
     iterations: int | None = None,
+    chains: int | None = None,
     decode: Literal["greedy", "sample"] | None = None,
     samples: int = 1,
     threads: int | None = None,
@@ -108,6 +109,7 @@ def evaluate(
         batch_size: Episodes played side by side. It does not change the results.
         seconds: A planner's time for each scenario.
         iterations: A planner's budget in iterations, which is repeatable.
+        chains: Parallel searches. The default is one for each thread, or 4 with --iterations.
         decode: The default is what the checkpoint was saved with.
         samples: Keep a policy's best of this many plans (schedule world only).
         threads: The default is every core.
@@ -129,6 +131,8 @@ def plan(
     method: str | None = None,
     seconds: float | None = None,
     iterations: int | None = None,
+    chains: int | None = None,
+    start: Path | None = None,
     seed: int = 0,
     samples: int = 1,
     threads: int | None = None,
@@ -143,6 +147,8 @@ def plan(
         method: A built-in name, a run folder or a checkpoint. The default is the world's best.
         seconds: A planner's time.
         iterations: A planner's budget in iterations, which is repeatable.
+        chains: Parallel searches. The default is one for each thread, or 4 with --iterations.
+        start: A plan for search or exact to improve on.
         seed: Seeds any sampling.
         samples: Keep a policy's best of this many plans (schedule world only).
         threads: The default is every core.

@@ -51,6 +51,7 @@ def evaluate(
     batch_size: int | None = None,
     seconds: float | None = None,
     iterations: int | None = None,
+    chains: int | None = None,
     decode: Literal["greedy", "sample"] | None = None,
     samples: int = 1,
     threads: int | None = None,
@@ -83,6 +84,7 @@ def evaluate(
         samples=samples,
         seconds=seconds,
         iterations=iterations,
+        chains=chains,
     )
     if scenarios is not None and (family or any(name.split(".")[0] == "env" for name in settings)):
         raise InputError("give either scenarios or a family with its settings, not both")
@@ -115,7 +117,7 @@ def measure(
     method: Method, benchmark: Benchmark, keep_plans: bool = False, shown: bool = True
 ) -> MethodResult:
     started, solved = time.perf_counter(), []
-    with progress_bar(method.label, shown=shown) as report:
+    with progress_bar(method.label, shown=shown and benchmark.count > 1) as report:
         for each in method.solve(benchmark, keep_plans):
             solved.append(each)
             report(len(solved) / benchmark.count, f"{len(solved)}/{benchmark.count} scenarios")

@@ -3,17 +3,19 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from muster.evaluation.methods import Effort, Method, PolicyMethod, RuleMethod
-from muster.files.errors import InputError, suggestion
+from muster.files.errors import InputError
 from muster.runs.checkpoint import Checkpoint
 from muster.runs.config import Config
 from muster.runs.folder import Run, find_checkpoint
 from muster.runs.guards import cadence_for
 from muster.worlds.contract import Rule
 from muster.worlds.registry import world_type
+from muster.worlds.scenario import Plan
 
 MethodLike = str | Path | Run | Rule
 
@@ -27,6 +29,7 @@ class Lookup:
     given: Mapping[str, Any] = field(default_factory=dict)
     checkpoints: Sequence[int] = ()
     allow_mismatch: bool = False
+    start: Plan | None = None  # for a planner to improve on
 
     def methods(self, names: Sequence[MethodLike]) -> list[Method]:
         world = world_type(self.config.world)
@@ -47,16 +50,26 @@ class Lookup:
     def _find(self, name: MethodLike) -> Iterator[Method]:
         world = world_type(self.config.world)
         rules = {rule.name: rule for rule in world.rules}
-        if isinstance(name, Rule) or name in rules:
+        if name in world.planners:
+            from muster.evaluation.planners import PLANNERS
+
+            yield PLANNERS[str(name)](self.effort, self.start)
+        elif self.start is not None:
+            raise InputError(
+                f"{name} cannot start from a plan; only search and exact can, in the schedule world"
+            )
+        elif isinstance(name, Rule) or name in rules:
             rule = name if isinstance(name, Rule) else rules[str(name)]
             yield RuleMethod(rule, self.config.cadence(), self.effort)
         elif (path := name.path if isinstance(name, Run) else Path(name)).exists():
             for update in self.checkpoints if self.checkpoints and path.is_dir() else [None]:
                 yield self._policy(find_checkpoint(path, update))
         else:
+            known = [*rules, *world.planners]
             raise InputError(
                 f"{str(name)!r} is no run folder, no checkpoint and no method of the {world.name} world "
-                f"({', '.join(rules)}); {suggestion(str(name), rules)}"
+                f"({', '.join(known)})"
+                + "".join(f"; did you mean {near!r}?" for near in get_close_matches(str(name), known, 1))
             )
 
     def _policy(self, checkpoint: Checkpoint) -> Method:

@@ -7,15 +7,15 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from muster.evaluation.benchmark import Benchmark
 from muster.evaluation.play import play
 from muster.files.errors import InputError
-from muster.files.schema import Positive, Schema
+from muster.files.schema import Invalid, Positive, Schema
 from muster.runs.guards import require_vocabulary
 from muster.worlds.contract import Array, Cadence, Needs, Player, Rule
 from muster.worlds.scenario import Plan
@@ -43,6 +43,13 @@ class Effort(Schema):
     samples: int = Field(1, ge=1, le=4096)
     seconds: Positive | None = None
     iterations: int | None = Field(None, ge=0)
+    chains: int | None = Field(None, ge=1, le=1024)
+
+    @model_validator(mode="after")
+    def _check_budget(self) -> Self:
+        if self.seconds is not None and self.iterations is not None:
+            raise Invalid("give the budget in seconds or in iterations, not both")
+        return self
 
 
 @dataclass(frozen=True)

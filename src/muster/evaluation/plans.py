@@ -51,6 +51,8 @@ def plan(
     *,
     seconds: float | None = None,
     iterations: int | None = None,
+    chains: int | None = None,
+    start: str | Path | Plan | None = None,
     seed: int = 0,
     samples: int = 1,
     threads: int | None = None,
@@ -61,12 +63,17 @@ def plan(
     """Plans one scenario, by default with its world's best method. The checker has passed the result."""
     if output is not None:
         claim_file(Path(output), force, PLAN_SUFFIXES)
-    effort = checked(Effort, threads=threads, seconds=seconds, iterations=iterations, samples=samples)
+    effort = checked(
+        Effort, threads=threads, seconds=seconds, iterations=iterations, chains=chains, samples=samples
+    )
     problem = load_scenario(scenario)
     world = world_type(problem.world)
     benchmark = Benchmark(world, Source([problem], checked(Protocol, eval_seed=seed).eval_seed, "test"), 1)
     given = given_settings(None, {"world": world.name, **settings})
-    [planner] = Lookup(resolve(given), effort, given.data).methods([method or world.default_method])
+    lookup = Lookup(
+        resolve(given), effort, given.data, start=None if start is None else load_plan(start, problem)
+    )
+    [planner] = lookup.methods([method or world.default_method])
     planner.require_fit(benchmark)
     [solved] = planner.solve(benchmark, keep_plans=True)
     if solved.plan is None:

@@ -3,7 +3,8 @@
 import csv
 import io
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from muster.files.writing import write_atomic
 
 SEPARATORS = ",;\t"
 MAX_TITLE_LINES = 50
+MAX_MATRIX_ROWS = 2_500
+CORNER = "\n"  # names a matrix's first column, since no label can
 
 # A spreadsheet would run a cell that starts like this. A leading apostrophe keeps it text.
 FORMULA = re.compile(r"'*[=+\-@]")
@@ -31,14 +34,45 @@ class Row:
 
 def read_sheet(path: Path, key: str, text_columns: Collection[str], max_rows: int) -> list[Row]:
     """Reads the rows under the header that has the column `key`. Numbers come with decimal points."""
+
+    def header_of(cells: list[str]) -> list[str] | None:
+        names = [_column_name(cell) for cell in cells]
+        return names if key in names and sum(map(bool, names)) > 1 else None
+
+    return _read(path, header_of, f"a {key!r} column", text_columns, max_rows)
+
+
+def read_matrix(path: Path) -> dict[str, dict[str, str]]:
+    """Reads a table whose first row and column are labels, as {row: {column: number}}."""
+
+    def header_of(cells: list[str]) -> list[str] | None:
+        labels = [_as_text(cell.strip()) for cell in cells[1:]]
+        return [CORNER, *labels] if sum(map(bool, labels)) > 1 else None
+
+    matrix = {}
+    for row in _read(path, header_of, "labels", [CORNER], MAX_MATRIX_ROWS):
+        label = row.cells.pop(CORNER, None)
+        if label is None or label in matrix:
+            raise InputError(
+                f"{row.place}: found the label {label!r}; each row starts with a label of its own"
+            )
+        matrix[label] = row.cells
+    return matrix
+
+
+HeaderOf = Callable[[list[str]], list[str] | None]
+
+
+def _read(
+    path: Path, header_of: HeaderOf, sought: str, text_columns: Collection[str], max_rows: int
+) -> list[Row]:
     lines = io.StringIO(read_text(path)).readlines()
     rows = []
     try:
-        start, separator = _find_header(lines, key, path)
+        start, separator, header = _find_header(lines, header_of, f"{path}: found no header with {sought}")
+        if repeated := [name for name, uses in Counter(header).items() if name and uses > 1]:
+            raise InputError(f"{path}, line {start}: the column {repeated[0]!r} appears twice")
         reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True, strict=True)
-        header = [_column_name(cell) for cell in next(reader)]
-        if repeated := [name for name in header if name and header.count(name) > 1]:
-            raise InputError(f"{path}, line {start + 1}: the column {repeated[0]!r} appears twice")
         for cells in reader:
             row = _row(header, cells, f"{path}, line {start + reader.line_num}")
             if row.cells:
@@ -51,20 +85,25 @@ def read_sheet(path: Path, key: str, text_columns: Collection[str], max_rows: in
     return rows
 
 
+def _as_text(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell
+
+
 def _column_name(cell: str) -> str:
     field, colon, skill = cell.casefold().partition(":")
     return re.sub(r"[\s_-]+", "_", field.strip()) + colon + skill.strip()
 
 
-def _find_header(lines: list[str], key: str, path: Path) -> tuple[int, str]:
-    for number, line in enumerate(lines[:MAX_TITLE_LINES]):
-        for separator in SEPARATORS:
-            names = [_column_name(cell) for cell in next(csv.reader([line], delimiter=separator), [])]
-            if key in names and sum(map(bool, names)) > 1:
-                return number, separator
-    raise InputError(
-        f"{path}: found no header with a {key!r} column; separate columns by commas, semicolons or tabs"
-    )
+def _find_header(lines: list[str], header_of: HeaderOf, complaint: str) -> tuple[int, str, list[str]]:
+    """The header's line number, the separator that splits it into the most columns, and their names."""
+    for number, line in enumerate(lines[:MAX_TITLE_LINES], 1):
+        splits = {
+            mark: next(csv.reader([line], delimiter=mark, skipinitialspace=True), []) for mark in SEPARATORS
+        }
+        separator = max(splits, key=lambda mark: len(splits[mark]))
+        if header := header_of(splits[separator]):
+            return number, separator, header
+    raise InputError(f"{complaint}; separate columns by commas, semicolons or tabs")
 
 
 def _row(header: list[str], cells: list[str], place: str) -> Row:
@@ -76,7 +115,7 @@ def _row(header: list[str], cells: list[str], place: str) -> Row:
             raise InputError(
                 f"{place}: {brief(cell)} is in column {index + 1}, which has no name in the header"
             )
-        named[header[index]] = cell[1:] if cell[0] == "'" and FORMULA.match(cell) else cell
+        named[header[index]] = _as_text(cell)
     return Row(place, named)
 
 

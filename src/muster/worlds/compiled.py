@@ -10,6 +10,9 @@ from numba.core import event
 from muster.progress import notice
 from muster.worlds.contract import Array
 
+# Features are cut off here, so that an outlier cannot swamp a network.
+CEILING = 8.0
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 Record = Any  # one element of a structured array, whose fields compiled code reads as attributes
 
@@ -80,6 +83,11 @@ def put(row: Array, at: int, values: tuple[float, ...]) -> int:
     for offset in range(len(values)):
         row[at + offset] = values[offset]
     return at + len(values)
+
+
+@kernel
+def cap(value: float) -> float:
+    return max(-CEILING, min(value, CEILING))
 
 
 @kernel

@@ -94,6 +94,7 @@ class Cadence(Schema):
     order: Literal["in_turn", "simultaneous"] = "in_turn"
     patience: int | None = Field(None, ge=1, le=10**6, description="Steps of waiting before choosing again.")
     gate_interval: int | None = Field(None, ge=1, le=10**6, description="Steps between a gate's questions.")
+    max_open_tasks: int | None = Field(None, ge=1, le=10**6, description="A cap on half-filled teams.")
 
 
 class Images(Schema):

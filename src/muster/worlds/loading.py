@@ -10,6 +10,7 @@ from muster.files.errors import InputError, brief, unknown
 from muster.files.schema import validate
 from muster.files.sheets import read_sheet, write_sheet
 from muster.files.writing import write_json
+from muster.worlds.foreign import HETEROMRTA_FILE, from_heteromrta, is_heteromrta
 from muster.worlds.registry import BUILT_IN, world_type
 from muster.worlds.scenario import Plan, Scenario
 from muster.worlds.scenario_sheets import inline_sheets
@@ -29,6 +30,8 @@ def load_scenario(scenario: ScenarioLike) -> Scenario:
     else:
         path = Path(scenario)
         document, folder = read_document(path), path.parent
+        if is_heteromrta(document):
+            document = from_heteromrta(document, path)
         if document.data.get("name") is None:
             document.data["name"] = path.stem
     world = document.data.get("world")
@@ -70,7 +73,7 @@ def _scenario_files(folder: Path) -> list[Path]:
         return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", str(path))]
 
     files = [path for path in folder.iterdir() if path.suffix.lower() in SUFFIXES and path.name[0] != "."]
-    return sorted(files, key=natural)
+    return sorted({*files, *folder.rglob(HETEROMRTA_FILE)}, key=natural)
 
 
 def load_plan(plan: str | Path | Plan, scenario: Scenario) -> Plan:

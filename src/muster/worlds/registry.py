@@ -7,6 +7,7 @@ from muster.worlds.world import World
 
 BUILT_IN = {
     "delivery": "muster.worlds.delivery.world:DeliveryWorld",
+    "schedule": "muster.worlds.schedule.world:ScheduleWorld",
 }
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from muster.worlds.contract import Array, Rule, Turn
+from muster.worlds.contract import IDLE, Array, Rule, Turn
 from muster.worlds.world import World
 
 
@@ -17,6 +17,11 @@ def sample(weights: Array, luck: Array) -> Array:
 def best(scores: Array, allowed: Array) -> Array:
     """The allowed row with the highest score, and the first of them on a tie."""
     return np.where(allowed, scores, -np.inf).argmax(1)
+
+
+def busy_rows(turn: Turn) -> Array:
+    """The legal rows that are not idle. Where there are none, `best` gives row 0, which is idle."""
+    return turn.observation.legal & (turn.observation.row_type != IDLE)
 
 
 def column(world: World, turn: Turn, name: str) -> Array:

@@ -11,7 +11,7 @@ from muster.files.sheets import Row
 
 MAX_ROBOTS = 2_000
 MAX_TASKS = 10_000
-MAX_SKILLS = 64
+MAX_SKILLS = 60  # kernels keep sets of skills as the bits of one integer
 MAX_STEPS = 1_000_000
 TOLERANCE = 1e-9
 

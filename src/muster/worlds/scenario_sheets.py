@@ -1,4 +1,4 @@
-"""A scenario's `robots`, `tasks` and `depots`, where they are given as CSV files."""
+"""A scenario's `robots`, `tasks`, `depots` and `distances`, where they are given as CSV files."""
 
 import re
 from pathlib import Path
@@ -6,7 +6,7 @@ from typing import Any
 
 from muster.files.documents import Document
 from muster.files.errors import InputError, brief, suggestion
-from muster.files.sheets import Row, read_sheet
+from muster.files.sheets import Row, read_matrix, read_sheet
 from muster.worlds.scenario import MAX_TASKS
 
 TEXT_COLUMNS = ("name", "kind", "fleet", "after", "outages")
@@ -16,6 +16,9 @@ AXES = {"xy": ("x", "y"), "latlon": ("lat", "lon")}
 
 def inline_sheets(document: Document, folder: Path) -> None:
     """Replaces each path by the entries that its rows stand for."""
+    if isinstance(matrix := document.data.get("distances"), str):
+        document.data["distances"] = read_matrix(folder / matrix)
+        document.places["distances",] = str(folder / matrix)
     for table in ("robots", "tasks", "depots"):
         given = document.data.get(table)
         if not isinstance(given, str):

@@ -24,6 +24,7 @@ from muster.worlds.contract import (
 )
 from muster.worlds.scenario import Plan, Scenario, Verdict
 from muster.worlds.streams import Split, episode_keys, mix, to_unit_interval
+from muster.worlds.timeline import Timeline
 
 Tables = Any  # a NamedTuple of arrays whose first axis is the episode
 
@@ -85,7 +86,9 @@ class World(ABC):
     groups: ClassVar[Mapping[str, Columns]]
     extras: ClassVar[tuple[str, ...]] = ()  # which of reconfiguration, utility and images it can compute
     cadences: ClassVar[Mapping[str, tuple[str, ...]]] = {"reconfiguration": ("event",), "order": ("in_turn",)}
+    options: ClassVar[tuple[str, ...]] = ()  # the other settings of `Cadence` that it obeys
     rules: ClassVar[tuple[Rule, ...]] = ()
+    planners: ClassVar[tuple[str, ...]] = ()
     default_method: ClassVar[str] = "random"
     config_defaults: ClassVar[Mapping[str, Any]] = {}  # training settings that suit this world
 
@@ -155,6 +158,11 @@ class World(ABC):
         """Recomputes a plan's metrics without the kernel."""
         raise InputError(f"the {scenario.world} world has no checker")
 
+    @staticmethod
+    def timeline(scenario: Any, plan: Any) -> Timeline:
+        """A valid plan, played out for `show`."""
+        raise InputError(f"the {scenario.world} world cannot be drawn")
+
     # The contract, which methods and trainers use.
 
     def reset(
@@ -221,6 +229,8 @@ class World(ABC):
                 raise InputError(
                     f"the method needs {extra} in its observations, which the {cls.name} world lacks"
                 )
+        for setting in cadence.model_dump(exclude_none=True).keys() - {*cls.cadences, *cls.options}:
+            raise InputError(f"the {cls.name} world has no setting {setting!r}")
         for setting, accepted in cls.cadences.items():
             if (value := getattr(cadence, setting)) not in accepted:
                 raise InputError(

@@ -29,6 +29,7 @@ def check(scenario: DeliveryScenario, plan: DeliveryPlan) -> Verdict:
         return Verdict(problems, {})
     replay = Replay(scenario, plan)
     while not replay.over:
+        replay.take_choices()
         replay.play_step()
     return Verdict((), replay.metrics())
 
@@ -68,9 +69,11 @@ class Replay:
     def over(self) -> bool:
         return not self.left or self.step >= self.scenario.limit
 
-    def play_step(self) -> None:
+    def take_choices(self) -> None:
         for robot, target in self.choices.get(self.step, ()):
             self._choose(self.carriers[robot], self.targets.get(target or ""))
+
+    def play_step(self) -> None:
         present = defaultdict(list)
         for carrier in self.carriers.values():
             if carrier.is_out(self.step):

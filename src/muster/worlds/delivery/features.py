@@ -4,15 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from muster.worlds.compiled import Record, distance, flag, kernel, put, records
+from muster.worlds.compiled import CEILING, Record, cap, distance, flag, kernel, put, records
 from muster.worlds.contract import IDLE, PLACE, TASK, Array, Columns, Observation
 from muster.worlds.delivery.tables import DUE, HOLD, Tables
 from muster.worlds.scenario import TOLERANCE
+from muster.worlds.skills import overlap, put_skills, weigh
 
 # Only a robot's nearest teammates count as possible helpers, which keeps a decision linear in size.
 NEIGHBOURS = 7
-# Times, loads and counts are cut off here, so that an outlier cannot swamp a network.
-CEILING = 8.0
 
 _ROBOT = {
     "raw": ("speed", "capacity", "load", "load_share", "skill", "holding", "to_depot", "to_task"),
@@ -88,11 +87,6 @@ def is_visible(episode: Record, task: Record) -> bool:
 
 
 @kernel
-def cap(value: float) -> float:
-    return max(-CEILING, min(value, CEILING))
-
-
-@kernel
 def tally_commitments(tables: Tables, index: int, without: int, scratch: Scratch) -> None:
     """Sums up what every robot but `without` has promised."""
     episode, rows = tables.episodes[index], tables.rows[index]
@@ -117,30 +111,6 @@ def tally_commitments(tables: Tables, index: int, without: int, scratch: Scratch
         promised.load += robot.load
         for skill in range(scratch.gaps.shape[1]):
             scratch.gaps[robot.target, skill] -= tables.skills[index, slot, skill]
-
-
-@kernel
-def weigh(levels: Array, weights: Array) -> float:
-    """The positive part of a vector of skills, as one number."""
-    total = 0.0
-    for skill in range(len(weights)):
-        total += max(levels[skill], 0.0) * weights[skill]
-    return total
-
-
-@kernel
-def overlap(levels: Array, wanted: Array, weights: Array) -> float:
-    total = 0.0
-    for skill in range(len(weights)):
-        total += min(levels[skill], max(wanted[skill], 0.0)) * weights[skill]
-    return total
-
-
-@kernel
-def _put_skills(out: Array, at: int, levels: Array, weights: Array) -> int:
-    for skill in range(len(weights)):
-        out[at + skill] = max(levels[skill], 0.0) * weights[skill]
-    return at + len(weights)
 
 
 @kernel
@@ -254,7 +224,7 @@ def _describe_robot(
         )
         at = put(out, at, (flag(at_task and key_member),))
     if wanted.skills:
-        _put_skills(out, at, levels, weights)
+        put_skills(out, at, levels, weights)
 
 
 @kernel
@@ -337,7 +307,7 @@ def _describe_row(
         at = put(out, at, (cap(unlocks * per_cargo), brings / site.left if is_task else 0.0, cap(behind)))
         at = put(out, at, (cap(stranded * per_cargo), cap(wasted * per_length)))
     if wanted.skills:
-        _put_skills(out, _put_skills(out, at, needs, weights), gaps, weights)
+        put_skills(out, put_skills(out, at, needs, weights), gaps, weights)
     return utility
 
 

@@ -8,6 +8,7 @@ from muster.worlds.compiled import Record, distance, kernel
 from muster.worlds.contract import Array, Outcome
 from muster.worlds.delivery.tables import ASKED_BY_GATE, DUE, HOLD, NOT_ASKED, Tables
 from muster.worlds.scenario import TOLERANCE
+from muster.worlds.skills import take_skill_weights
 
 # Shares of a typical trip, which is about 36 steps in the standard family.
 PATIENCE, GATE_INTERVAL = 0.7, 0.14
@@ -36,12 +37,7 @@ def prepare(tables: Tables) -> None:
                 task.onward = min(task.onward, distance(task, depot))
             episode.total += task.amount
             episode.unfinished += 1
-        for skill in range(tables.skills.shape[2]):
-            holders, total = 0, 0.0
-            for level in tables.skills[index, : episode.robots, skill]:
-                holders += level > 0
-                total += level
-            tables.skill_weights[index, skill] = holders / total if holders else 0.0
+        take_skill_weights(tables.skills[index, : episode.robots], tables.skill_weights[index])
         _handle_events(tables, index)
 
 

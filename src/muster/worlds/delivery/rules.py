@@ -1,11 +1,7 @@
 """Delivery methods that need no training."""
 
-from collections.abc import Mapping
-
-import numpy as np
-
-from muster.worlds.contract import IDLE, TASK, Array, Rule, Turn
-from muster.worlds.rules import best, column, weighted_sum
+from muster.worlds.contract import TASK, Array, Rule, Turn
+from muster.worlds.rules import best, busy_rows, column, weighted_sum
 from muster.worlds.world import World
 
 # Found by benchmarks/tune_dispatch.py on training scenarios.
@@ -32,23 +28,18 @@ DISPATCH_WEIGHTS = {
 }
 
 
-def _unless_idle(scores: Array, allowed: Array, turn: Turn) -> Array:
-    """The best allowed target, or hold (the first row) where there is none."""
-    return best(scores, allowed & (turn.observation.row_type != IDLE))
-
-
 def nearest(world: World, turn: Turn) -> Array:
     """The nearest task, or the nearest depot when empty."""
     observation = turn.observation
-    is_empty = observation.ego[:, world.columns.ego.index("load_share"), np.newaxis] < 1e-6
-    return _unless_idle(
-        -column(world, turn, "travel"), observation.legal & ((observation.row_type == TASK) != is_empty), turn
+    is_empty = observation.ego[:, world.columns.ego.index("load_share"), None] < 1e-6
+    return best(
+        -column(world, turn, "travel"), busy_rows(turn) & ((observation.row_type == TASK) != is_empty)
     )
 
 
-def dispatch(world: World, turn: Turn, weights: Mapping[str, float] = DISPATCH_WEIGHTS) -> Array:
+def dispatch(world: World, turn: Turn) -> Array:
     """Weighs what I would add to each team against the travel and waiting that it costs."""
-    return _unless_idle(weighted_sum(world, turn, weights), turn.observation.legal, turn)
+    return best(weighted_sum(world, turn, DISPATCH_WEIGHTS), busy_rows(turn))
 
 
 NEAREST = Rule("nearest", nearest, ("raw", "physics"))

@@ -1,9 +1,10 @@
 """The critic's view of a delivery episode. Unlike a robot, it sees the clock and what is to come."""
 
-from muster.worlds.compiled import flag, kernel, put
+from muster.worlds.compiled import cap, flag, kernel, put
 from muster.worlds.contract import Array, State
-from muster.worlds.delivery.features import Scratch, cap, tally_commitments, weigh
+from muster.worlds.delivery.features import Scratch, tally_commitments
 from muster.worlds.delivery.tables import HOLD, NOT_ASKED, Tables
+from muster.worlds.skills import weigh
 
 AGENT_COLUMNS, TASK_COLUMNS, GLOBAL_COLUMNS = 16, 12, 8
 

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from muster.worlds.contract import Array, Layout, Observation, Outcome, State
-from muster.worlds.delivery import checker, features, generator, kernel, state, tables
+from muster.worlds.delivery import checker, features, generator, kernel, state, tables, timeline
 from muster.worlds.delivery.rules import DISPATCH, NEAREST
 from muster.worlds.delivery.scenario import DeliveryPlan, DeliveryScenario
 from muster.worlds.rules import RANDOM
@@ -26,9 +26,11 @@ class DeliveryWorld(World):
         "reconfiguration": ("event", "every_step", "learned"),
         "order": ("in_turn", "simultaneous"),
     }
+    options = ("patience", "gate_interval")
     rules = (RANDOM, NEAREST, DISPATCH)
     default_method = "dispatch"
     check = staticmethod(checker.check)
+    timeline = staticmethod(timeline.timeline)
 
     tables: tables.Tables
 

@@ -1,0 +1,1 @@
+"""Pictures, replays and reports."""

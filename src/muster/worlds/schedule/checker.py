@@ -1,0 +1,159 @@
+"""The rules of the schedule world in plain Python. It shares no code with the kernel or the planners."""
+
+import graphlib
+import itertools
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from muster.files.errors import unknown
+from muster.worlds.scenario import TOLERANCE, Verdict
+from muster.worlds.schedule.scenario import EARTH_RADIUS, Robot, SchedulePlan, ScheduleScenario, Task, Visit
+
+Routes = Mapping[str, Sequence[str]]
+Place = tuple[str, tuple[float, float] | None]  # its label in `distances`, and its position
+
+
+@dataclass(frozen=True)
+class Timetable:
+    visits: dict[str, list[Visit]]
+    home_at: dict[str, float]
+    metrics: dict[str, float]
+
+
+def check(scenario: ScheduleScenario, plan: SchedulePlan) -> Verdict:
+    routes = plan.task_names()
+    for rule in (_wrong_names, _weak_teams, _deadlock):
+        if problems := tuple(rule(scenario, routes)):
+            return Verdict(problems, {})
+    played = timetable(scenario, routes)
+    return Verdict((), played.metrics, tuple(itertools.islice(_wrong_times(plan, played), 3)))
+
+
+def _wrong_names(scenario: ScheduleScenario, routes: Routes) -> Iterator[str]:
+    robots = dict.fromkeys(robot.name for robot in scenario.robots)
+    tasks = dict.fromkeys(task.name for task in scenario.tasks)
+    for robot, route in routes.items():
+        if robot not in robots:
+            yield unknown("robot", robot, robots)
+        for task, visits in Counter(route).items():
+            if task not in tasks:
+                yield f"the route of {robot!r} has an {unknown('task', task, tasks)}"
+            elif visits > 1:
+                yield f"the route of {robot!r} has task {task!r} {visits} times"
+
+
+def _teams(scenario: ScheduleScenario, routes: Routes) -> dict[str, list[Robot]]:
+    teams: dict[str, list[Robot]] = {task.name: [] for task in scenario.tasks}
+    for robot in scenario.robots:
+        for task in routes.get(robot.name, ()):
+            teams[task].append(robot)
+    return teams
+
+
+def _weak_teams(scenario: ScheduleScenario, routes: Routes) -> Iterator[str]:
+    teams = _teams(scenario, routes)
+    for task in scenario.tasks:
+        team = teams[task.name]
+        if not team and not task.needs:
+            yield f"task {task.name!r} is in no route; it needs one robot of any kind"
+        for skill, need in task.needs.items():
+            level = sum(robot.skills.get(skill, 0) for robot in team)
+            if level < need - TOLERANCE:
+                members = ", ".join(robot.name for robot in team) or "nobody"
+                yield f"task {task.name!r} lacks {need - level:g} of {skill!r}: it needs {need:g}, and its team ({members}) has {level:g}"
+
+
+def _reasons_to_wait(scenario: ScheduleScenario, routes: Routes) -> dict[str, dict[str, str]]:
+    """For each task, those that must finish first, and why."""
+    reasons = {task.name: dict.fromkeys(task.after, "`after` puts") for task in scenario.tasks}
+    for robot, route in routes.items():
+        for earlier, later in itertools.pairwise(route):
+            reasons[later][earlier] = f"the route of {robot!r} has"
+    return reasons
+
+
+def _deadlock(scenario: ScheduleScenario, routes: Routes) -> Iterator[str]:
+    reasons = _reasons_to_wait(scenario, routes)
+    try:
+        graphlib.TopologicalSorter(reasons).prepare()
+    except graphlib.CycleError as error:
+        links = [f"{reasons[b][a]} {a!r} before {b!r}" for a, b in itertools.pairwise(error.args[1])]
+        yield "deadlock: " + "; ".join(links)
+
+
+def _wrong_times(plan: SchedulePlan, played: Timetable) -> Iterator[str]:
+    for robot, route in plan.routes.items():
+        for stated, actual in zip(route, played.visits[robot]):
+            if stated.start is not None and not math.isclose(stated.start, actual.start or 0, rel_tol=1e-3):
+                yield f"the plan has {robot!r} start {stated.task!r} at {stated.start:g}, but it starts at {actual.start:g}"
+
+
+def _distance(scenario: ScheduleScenario, origin: Place, goal: Place) -> float:
+    (origin_label, a), (goal_label, b) = origin, goal
+    if scenario.distances is not None or a is None or b is None:
+        return 0 if origin_label == goal_label else (scenario.distances or {})[origin_label][goal_label]
+    if scenario.coordinates == "xy":
+        return math.dist(a, b)
+    lat_a, lon_a, lat_b, lon_b = map(math.radians, (*a, *b))
+    haversine = (
+        math.sin((lat_b - lat_a) / 2) ** 2
+        + math.cos(lat_a) * math.cos(lat_b) * math.sin((lon_b - lon_a) / 2) ** 2
+    )
+    return 2 * EARTH_RADIUS * math.asin(min(1, math.sqrt(haversine)))
+
+
+def timetable(scenario: ScheduleScenario, routes: Routes) -> Timetable:
+    """The times and metrics of routes that break no rule."""
+    tasks, teams = {task.name: task for task in scenario.tasks}, _teams(scenario, routes)
+    place: dict[str, Place] = {
+        robot.name: (scenario.labels(robot)[0], robot.position) for robot in scenario.robots
+    }
+    clock = {robot.name: robot.available_from for robot in scenario.robots}
+    visits: dict[str, list[Visit]] = {robot.name: [] for robot in scenario.robots}
+    starts: dict[str, float] = {}
+    travelled = waited = 0.0
+
+    def go(robot: Robot, goal: Place) -> None:
+        nonlocal travelled
+        length = _distance(scenario, place[robot.name], goal)
+        travelled += length
+        clock[robot.name] += length / robot.speed
+        place[robot.name] = goal
+
+    def finish(task: Task) -> float:
+        return starts[task.name] + task.duration
+
+    for name in graphlib.TopologicalSorter(_reasons_to_wait(scenario, routes)).static_order():
+        task, team = tasks[name], teams[name]
+        for robot in team:
+            go(robot, (name, task.position))
+        arrivals = [clock[robot.name] for robot in team]
+        starts[name] = max(task.release, *arrivals, *(finish(tasks[earlier]) for earlier in task.after))
+        for robot, arrival in zip(team, arrivals):
+            visits[robot.name].append(
+                Visit(task=name, arrive=arrival, start=starts[name], finish=finish(task))
+            )
+            waited += starts[name] - arrival
+            clock[robot.name] = finish(task)
+    for robot in scenario.robots:
+        go(robot, (scenario.labels(robot)[1], robot.end or robot.position))
+
+    finished = [finish(task) <= (scenario.limit or math.inf) + TOLERANCE for task in scenario.tasks]
+    supply_ratios = [
+        sum(sum(robot.skills.values()) for robot in teams[task.name]) / sum(task.needs.values())
+        for task in scenario.tasks
+        if task.needs
+    ]
+    metrics = {
+        "makespan": max(clock.values()),
+        "success": int(all(finished)),
+        "success_rate": fmean(finished),
+        "time_cost": fmean(starts.values()),
+        "waiting_time": waited / len(scenario.robots),
+        "travel_dist": travelled,
+        "efficiency": fmean(supply_ratios or [1]),
+    }
+    return Timetable(visits, clock, metrics)

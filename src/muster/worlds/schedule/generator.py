@@ -1,0 +1,122 @@
+"""Random schedule scenarios in the families of Dai et al. (2025), drawn straight into the kernel's tables."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+from pydantic import field_validator
+
+from muster.files.schema import Invalid
+from muster.worlds.compiled import between, kernel, uniform, whole
+from muster.worlds.contract import Array
+from muster.worlds.scenario import MAX_ROBOTS, MAX_TASKS
+from muster.worlds.schedule.tables import Tables, blank
+from muster.worlds.world import Family
+
+SKILL_COUNT = 5
+SKILLS = tuple(f"s{skill}" for skill in range(SKILL_COUNT))
+SPEED = 0.2
+LONGEST_DURATION = 5.0
+# A kind is a set of skills, and its index is that set's bits minus one.
+KINDS = tuple(
+    "+".join(name for bit, name in enumerate(SKILLS) if bits >> bit & 1) + " robot"
+    for bits in range(1, 2**SKILL_COUNT)
+)
+
+_SIZE = r"(\d+)(?:(?:\.\.|:)(\d+))?"
+_NAME = re.compile(rf"(sa|ma)-(bt|at)-{_SIZE}-{_SIZE}-{_SIZE}")
+
+
+class Shape(NamedTuple):
+    """What a family's name says. Each size is a range, both ends included."""
+
+    multi_skill_share: float
+    additive_share: float
+    robots: tuple[int, int]
+    species: tuple[int, int]
+    tasks: tuple[int, int]
+
+
+def shape_of(name: str) -> Shape:
+    match = _NAME.fullmatch(name.lower())
+    if not match:
+        raise Invalid(
+            f"unknown family {name!r}; accepted: <sa|ma>-<bt|at>-<robots>-<species>-<tasks>, "
+            "such as sa-bt-15-5-20, or with ranges, ma-at-10..20-3..5-20..50"
+        )
+    multi_skill, sizes = match[1] == "ma", match.groups()[2:]
+    robots, species, tasks = ((int(low), int(high or low)) for low, high in zip(sizes[::2], sizes[1::2]))
+    most_species = min(len(KINDS) if multi_skill else SKILL_COUNT, robots[0])
+    for what, (low, high), most in (
+        ("robots", robots, MAX_ROBOTS),
+        ("species", species, most_species),
+        ("tasks", tasks, MAX_TASKS),
+    ):
+        if not 1 <= low <= high <= most:
+            raise Invalid(f"{name} has {low} to {high} {what}; accepted here: 1 to {most}")
+    return Shape(float(multi_skill), float(match[2] == "at"), robots, species, tasks)
+
+
+class ScheduleFamily(Family):
+    family: str = "sa-bt-15-5-20"
+
+    @field_validator("family")
+    @classmethod
+    def _check_name(cls, name: str) -> str:
+        shape_of(name)
+        return name
+
+    def vocabulary(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        return SKILLS, KINDS
+
+
+def draw(family: ScheduleFamily, keys: Array) -> Tables:
+    shape = shape_of(family.family)
+    tables = blank(
+        len(keys), shape.robots[1], shape.tasks[1], SKILL_COUNT, shape.tasks[1] + shape.species[1], links=0
+    )
+    _draw(tables, keys.reshape(-1, 1).copy(), shape, np.zeros(SKILL_COUNT, np.int64))
+    return tables
+
+
+@kernel
+def _draw(tables: Tables, streams: Array, shape: Shape, supply: Array) -> None:
+    for index, stream in enumerate(streams):
+        episode, points = tables.episodes[index], tables.points[index]
+        episode.robots, episode.tasks = whole(stream, *shape.robots), whole(stream, *shape.tasks)
+        episode.limit = np.inf
+        species = min(whole(stream, *shape.species), episode.robots)
+        _draw_fleet(tables, index, species, uniform(stream) < shape.multi_skill_share, supply, stream)
+        most = 2 if uniform(stream) < shape.additive_share else 1
+        for task in range(episode.tasks):
+            tables.tasks[index, task].duration = between(stream, 0.0, LONGEST_DURATION)
+            total = 0
+            while not total:
+                for skill in range(SKILL_COUNT):
+                    need = tables.needs[index, task, skill] = whole(stream, 0, min(most, supply[skill]))
+                    total += need
+        for a in range(episode.tasks + species):
+            points[a, 0], points[a, 1] = uniform(stream), uniform(stream)
+            for b in range(a):
+                length = np.hypot(points[a, 0] - points[b, 0], points[a, 1] - points[b, 1])
+                tables.distances[index, a, b] = tables.distances[index, b, a] = length
+
+
+@kernel
+def _draw_fleet(
+    tables: Tables, index: int, species: int, multi_skill: bool, supply: Array, stream: Array
+) -> None:
+    episode, taken = tables.episodes[index], 0
+    supply[:] = 0
+    for number in range(species):
+        bits = 0 if multi_skill else 1 << number
+        while not bits or taken >> bits & 1:
+            bits = whole(stream, 1, 2**SKILL_COUNT - 1)
+        taken |= 1 << bits
+        for slot in range(number * episode.robots // species, (number + 1) * episode.robots // species):
+            robot = tables.robots[index, slot]
+            robot.start = robot.end = episode.tasks + number
+            robot.speed, robot.kind = SPEED, bits - 1
+            for skill in range(SKILL_COUNT):
+                tables.skills[index, slot, skill] = bits >> skill & 1
+                supply[skill] += bits >> skill & 1

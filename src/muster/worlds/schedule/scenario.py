@@ -1,0 +1,162 @@
+"""Schedule scenarios and plans, as users write them."""
+
+import graphlib
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from muster.files.errors import InputError, unknown
+from muster.files.schema import Invalid, Name, NonNegative, Positive, Schema
+from muster.files.sheets import Row
+from muster.worlds.scenario import (
+    Counted,
+    Named,
+    Plan,
+    Point,
+    Scenario,
+    Skills,
+    require_coverable,
+    require_unique,
+)
+
+EARTH_RADIUS = 6_371_008.8  # metres: the mean radius
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+class Robot(Counted):
+    position: Point | None = None
+    end: Point | None = None
+    speed: Annotated[Positive, Field(ge=1e-12)]
+    skills: Skills = Field(default_factory=dict)
+    available_from: NonNegative = 0
+
+
+class Task(Named):
+    position: Point | None = None
+    needs: Skills = Field(default_factory=dict)
+    duration: NonNegative
+    after: Annotated[tuple[Name, ...], BeforeValidator(_listed)] = ()
+    release: NonNegative = 0
+
+
+class ScheduleScenario(Scenario):
+    world: Literal["schedule"] = "schedule"
+    coordinates: Literal["xy", "latlon"] = "xy"
+    distances: dict[Name, dict[Name, NonNegative]] | None = Field(None, description="From, then to.")
+    limit: Positive | None = None
+    robots: tuple[Robot, ...]
+    tasks: tuple[Task, ...]
+
+    @model_validator(mode="after")
+    def _check_whole(self) -> Self:
+        if not self.tasks:
+            raise Invalid("found no tasks; at least one is needed", "tasks")
+        require_unique([(("tasks", index), task.name) for index, task in enumerate(self.tasks)])
+        self._check_precedence()
+        self._check_positions()
+        if self.distances is not None:
+            self._check_distances(self.distances)
+        require_coverable(self.robots, self.tasks)
+        return self
+
+    def _check_precedence(self) -> None:
+        index = {task.name: number for number, task in enumerate(self.tasks)}
+        for number, task in enumerate(self.tasks):
+            for name in task.after:
+                if name not in index:
+                    raise Invalid(unknown("task", name, index), "tasks", number, "after")
+        try:
+            graphlib.TopologicalSorter({task.name: task.after for task in self.tasks}).prepare()
+        except graphlib.CycleError as error:
+            cycle = error.args[1]
+            message = f"a cycle in `after`: {' before '.join(cycle)}; remove one of these links"
+            raise Invalid(message, "tasks", index[cycle[0]], "after") from None
+
+    def _check_positions(self) -> None:
+        # Robots have been multiplied by their counts, so they are named here, not pointed at.
+        places = [(f"robot {robot.name!r}", robot.position, ("robots",)) for robot in self.robots]
+        places += [(f"the end of robot {r.name!r}", r.end, ("robots",)) for r in self.robots if r.end]
+        tasks = [(f"task {task.name!r}", task.position, ("tasks", n)) for n, task in enumerate(self.tasks)]
+        for what, point, location in [*places, *tasks]:
+            if point is None and self.distances is None:
+                raise Invalid(f"{what} has no position; give it one, or give `distances`", *location)
+            for axis, degrees, most in zip(("latitude", "longitude"), point or (), (90, 180)):
+                if self.coordinates == "latlon" and abs(degrees) > most:
+                    raise Invalid(f"{what} has {axis} {degrees:g}; accepted: -{most} to {most}", *location)
+
+    def _check_distances(self, distances: dict[str, dict[str, float]]) -> None:
+        tasks = [task.name for task in self.tasks]
+        if clash := set(tasks) & {robot.name for robot in self.robots}:
+            raise Invalid(
+                f"{min(clash)!r} names both a robot and a task, so its label is ambiguous", "distances"
+            )
+        trips = {self.labels(robot) for robot in self.robots}
+        ends = {end for _, end in trips}
+        wanted = {start: [*tasks, end] for start, end in sorted(trips)} | dict.fromkeys(
+            tasks, tasks + sorted(ends)
+        )
+        for origin, goals in wanted.items():
+            if origin not in distances:
+                raise Invalid(f"there is no row for {origin!r}; each robot and task needs one", "distances")
+            if missing := [goal for goal in goals if goal != origin and goal not in distances[origin]]:
+                raise Invalid(f"the distance from {origin!r} to {missing[0]!r} is missing", "distances")
+
+    def labels(self, robot: Robot) -> tuple[str, str]:
+        """What `distances` calls a robot's start and end. Counted robots may share their entry's label."""
+        known = self.distances or {}
+        start = robot.kind if robot.name not in known and robot.kind and robot.kind in known else robot.name
+        return start, start if robot.end in (None, robot.position) else f"{start}:end"
+
+    @cached_property
+    def task_order(self) -> list[int]:
+        """The tasks' indices, each after those that it has to follow."""
+        index = {task.name: number for number, task in enumerate(self.tasks)}
+        graph = {number: [index[name] for name in task.after] for number, task in enumerate(self.tasks)}
+        return list(graphlib.TopologicalSorter(graph).static_order())
+
+
+class Visit(Schema):
+    task: Name
+    arrive: float | None = None
+    start: float | None = None
+    finish: float | None = None
+
+
+def _as_visit(visit: Any) -> Any:
+    return {"task": visit} if isinstance(visit, str | int) else visit
+
+
+class SchedulePlan(Plan):
+    sheet_columns = ("robot", *Visit.model_fields)
+
+    routes: dict[
+        Name,
+        Annotated[
+            tuple[Annotated[Visit, BeforeValidator(_as_visit)], ...], BeforeValidator(lambda r: r or ())
+        ],
+    ]
+
+    def task_names(self) -> dict[str, list[str]]:
+        return {robot: [visit.task for visit in route] for robot, route in self.routes.items()}
+
+    def sheet_rows(self) -> list[Sequence[object]]:
+        return [
+            (robot, *visit.model_dump().values()) for robot, route in self.routes.items() for visit in route
+        ]
+
+    @classmethod
+    def from_sheet(cls, rows: list[Row]) -> dict[str, Any]:
+        routes: dict[str, list[dict[str, str]]] = {}
+        for row in rows:
+            visit = dict(row.cells)
+            if "robot" not in visit:
+                raise InputError(f"{row.place}: the robot is missing; name it in every row")
+            route = routes.setdefault(visit.pop("robot"), [])
+            if visit:
+                route.append(visit)
+        return {"routes": routes}

@@ -1,0 +1,121 @@
+"""The schedule world behind the `World` contract."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+
+from muster.worlds.contract import Array, Layout, Observation, Outcome, State
+from muster.worlds.rules import RANDOM
+from muster.worlds.scenario import TOLERANCE
+from muster.worlds.schedule import checker, features, generator, kernel, state, tables, timeline
+from muster.worlds.schedule.rules import DISPATCH, NEAREST
+from muster.worlds.schedule.scenario import SchedulePlan, ScheduleScenario
+from muster.worlds.world import World
+
+
+class ScheduleWorld(World):
+    name = "schedule"
+    metric = "makespan"
+    foreseeable = True
+    family_type = generator.ScheduleFamily
+    scenario_type = ScheduleScenario
+    plan_type = SchedulePlan
+    groups = features.GROUPS
+    extras = ("utility",)
+    options = ("max_open_tasks",)
+    rules = (RANDOM, NEAREST, DISPATCH)
+    planners = ("search", "exact")
+    default_method = "search"
+    config_defaults: ClassVar[Mapping[str, Any]] = {"mappo.discount": 1, "mappo.gae_lambda": 0.9}
+    check = staticmethod(checker.check)
+    timeline = staticmethod(timeline.timeline)
+
+    tables: tables.Tables
+
+    def draw(self, family: generator.ScheduleFamily, keys: Array) -> Any:
+        drawn = generator.draw(family, keys)
+        kernel.prepare(drawn)
+        return drawn
+
+    def pack(self, scenarios: Sequence[ScheduleScenario]) -> Any:
+        packed = tables.pack(scenarios, self.needs.skills, self.needs.kinds)
+        kernel.prepare(packed)
+        return packed
+
+    def scenario(self, episode: int, name: str) -> ScheduleScenario:
+        return tables.unpack(self.tables, episode, name, *self.source.vocabulary())
+
+    def describe(self) -> Layout:
+        return Layout(
+            columns=self.columns,
+            robots=self.tables.robots.shape[1],
+            rows=1 + self.tables.tasks.shape[1],
+            state_agents=state.AGENT_COLUMNS,
+            state_tasks=state.TASK_COLUMNS,
+            state_global=state.GLOBAL_COLUMNS,
+        )
+
+    @cached_property
+    def _bank_space(self) -> kernel.Bank:
+        return kernel.Bank.of(self.tables)
+
+    @cached_property
+    def _scratch(self) -> features.Scratch:
+        return features.Scratch.of(self.tables)
+
+    @property
+    def _max_open(self) -> int:
+        return self.cadence.max_open_tasks or self.layout.rows
+
+    def advance(self, episode: Array, robot: Array, actions: Array) -> Outcome:
+        outcome = Outcome.blank(self.batch)
+        kernel.advance(self.tables, self._max_open, episode, robot, actions, self._bank_space, outcome)
+        return outcome
+
+    def deciding(self) -> Array:
+        return np.arange(self.layout.robots) == self.tables.episodes["chooser"][:, None]
+
+    def observe(self, episode: Array, robot: Array) -> Observation:
+        observation = self.layout.blank_observation(len(episode), self.needs)
+        wanted = features.Wanted(*(group in self.needs.groups for group in self.groups))
+        features.observe(
+            self.tables, episode, robot, self._max_open, wanted, self._bank_space, self._scratch, observation
+        )
+        return observation
+
+    def survey(self, episodes: Array) -> State:
+        view = self.layout.blank_state(len(episodes), self.tables.tasks.shape[1])
+        state.survey(self.tables, episodes, self._scratch, view)
+        return view
+
+    def active(self) -> Array:
+        return self.tables.robots["speed"] > 0
+
+    def metrics(self) -> dict[str, Array]:
+        episodes, tasks = self.tables.episodes, self.tables.tasks
+        in_time = tasks["ready"] + tasks["duration"] <= episodes["limit"][:, None] + TOLERANCE
+        finished, needs = (tasks["complete"] & in_time).sum(1), _total(self.tables.needs)
+        ratios = np.divide(tasks["supplied"], needs, out=np.zeros_like(needs), where=needs > 0)
+        needy = (needs > 0).sum(1)
+        return {
+            "makespan": episodes["makespan"].copy(),
+            "success": (finished == episodes["tasks"]).astype(np.int64),
+            "success_rate": finished / episodes["tasks"],
+            "time_cost": _total(tasks["ready"]) / episodes["tasks"],
+            "waiting_time": episodes["waited"] / episodes["robots"],
+            "travel_dist": episodes["travelled"].copy(),
+            "efficiency": np.divide(_total(ratios), needy, out=np.ones(self.batch), where=needy > 0),
+        }
+
+    def plan(self, episode: int, scenario: ScheduleScenario, choices: Array) -> dict[str, Any]:
+        routes: dict[str, list[str]] = {robot.name: [] for robot in scenario.robots}
+        for _, robot, row in choices[choices[:, 2] != tables.PASS].tolist():
+            routes[scenario.robots[robot].name].append(scenario.tasks[row - 1].name)
+        return {"routes": checker.timetable(scenario, routes).visits}
+
+
+def _total(values: Array) -> Array:
+    """Sums the last axis from left to right, so that padding cannot change the rounding."""
+    return values.cumsum(-1)[..., -1] if values.shape[-1] else values.sum(-1)
