@@ -1,49 +1,53 @@
-"""Tunes the weights of delivery's `dispatch` rule by cross-entropy search, on training scenarios only."""
+"""Tunes the weights of a world's `dispatch` rule by cross-entropy search, on training scenarios only.
+
+python benchmarks/tune_dispatch.py delivery|schedule
+"""
+
+import importlib
+import sys
 
 import numpy as np
 
+import muster
 from muster.worlds.contract import Needs
-from muster.worlds.delivery.generator import DeliveryFamily
-from muster.worlds.delivery.rules import DISPATCH, DISPATCH_WEIGHTS, dispatch
-from muster.worlds.delivery.world import DeliveryWorld
-from muster.worlds.world import Source
+from muster.worlds.rules import best, busy_rows, weighted_sum
 
 GENERATIONS, CANDIDATES, ELITE = 60, 48, 10
-# (robots, tasks, scenarios). Weights tuned on small fleets alone send large ones to the same few sites.
-SIZES = [(8, 16, 24), (24, 48, 3)]
+# Settings, with the scenarios of a generation. Weights tuned on small fleets alone crowd large ones together.
+FAMILIES = {
+    "delivery": [({}, 24), ({"env": {"robots": 24, "tasks": 48}}, 3)],
+    "schedule": [({}, 12), ({"family": "ma-at-10..20-3..5-20..40"}, 4)],
+}
 
 
-def costs(world, candidates, generation):
+def costs(world, names, candidates, generation):
     """Plays all candidates on the same new scenarios. Goods left unsent count, so that failures differ."""
     scenarios = world.batch // CANDIDATES
     turn = world.reset(np.tile(np.arange(scenarios) + generation * scenarios, CANDIDATES))
     while len(turn.episode):
-        columns = candidates[turn.episode // scenarios].T[:, :, None]
-        turn = world.step(dispatch(world, turn, dict(zip(DISPATCH_WEIGHTS, columns))))
+        weights = dict(zip(names, candidates[turn.episode // scenarios].T[:, :, None]))
+        turn = world.step(best(weighted_sum(world, turn, weights), busy_rows(turn)))
     metrics = world.metrics()
-    return (metrics["makespan"] + 10 * (100 - metrics["sent_percentage"])).reshape(CANDIDATES, -1).mean(1)
+    return (metrics["makespan"] + 10 * (100 - metrics.get("sent_percentage", 100))).reshape(CANDIDATES, -1).mean(1)
 
 
-def main():
-    random = np.random.default_rng(0)
+def main(name):
+    rules, random = importlib.import_module(f"muster.worlds.{name}.rules"), np.random.default_rng(0)
+    names, needs = list(rules.DISPATCH_WEIGHTS), Needs(groups=rules.DISPATCH.groups)
     worlds = [
-        DeliveryWorld(
-            Source(DeliveryFamily(robots=robots, tasks=tasks)),
-            CANDIDATES * scenarios,
-            Needs(groups=DISPATCH.groups),
-        )
-        for robots, tasks, scenarios in SIZES
+        muster.make_world(name, batch=CANDIDATES * scenarios, needs=needs, **settings)
+        for settings, scenarios in FAMILIES[name]
     ]
-    mean, spread = np.zeros(len(DISPATCH_WEIGHTS)), np.ones(len(DISPATCH_WEIGHTS))
+    mean, spread = np.zeros(len(names)), np.ones(len(names))
     for generation in range(GENERATIONS):
         candidates = random.normal(mean, spread, (CANDIDATES, len(mean)))
-        cost = np.mean([costs(world, candidates, generation) for world in worlds], axis=0)
+        cost = np.mean([costs(world, names, candidates, generation) for world in worlds], axis=0)
         elite = candidates[np.argsort(cost)[:ELITE]]
         mean = elite.mean(0)
         spread = elite.std(0) + 0.15 * (1 - generation / GENERATIONS)
-        print(f"generation {generation}: mean cost {cost.mean():.0f}", flush=True)
-    print(dict(zip(DISPATCH_WEIGHTS, mean.round(2).tolist())))
+        print(f"generation {generation}: mean cost {cost.mean():.1f}", flush=True)
+    print(dict(zip(names, mean.round(2).tolist())))
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1])

@@ -12,6 +12,7 @@ _EXPORTS = {
     "evaluation.results": ("Evaluation",),
     "evaluation.worlds": ("make_world",),
     "files.errors": ("InputError",),
+    "report.show": ("show",),
     "runs.config": ("Config",),
     "runs.folder": ("Run", "load_policy"),
     "training.train": ("train",),

@@ -11,7 +11,7 @@ from cyclopts import App, CycloptsError, Parameter
 import muster
 from muster.cli import printing
 from muster.cli.flags import split_settings
-from muster.files.errors import InputError
+from muster.files.errors import BrokenPlan, InputError
 from muster.progress import notice
 
 BROKEN_RULE, BAD_INPUT, FAILED, INTERRUPTED = 1, 2, 3, 130
@@ -174,6 +174,19 @@ def check(scenario: Path, plan: Path, /) -> int:
 
 
 @app.command
+def show(scenario: Path, plan: Path, /, *, output: Path, force: bool = False) -> None:
+    """Draw a plan: a map and a Gantt chart.
+
+    Args:
+        scenario: A YAML or JSON file.
+        plan: A JSON or CSV file.
+        output: An .html, .gif or .png file.
+        force: Replace the output file.
+    """
+    print(f"Wrote {muster.show(scenario, plan, output=output, force=force)}")
+
+
+@app.command
 def generate(
     *,
     world: str,
@@ -209,7 +222,7 @@ def run(tokens: Sequence[str]) -> int:
         return command(*bound.args, **bound.kwargs, **dict.fromkeys(unparsed, settings)) or 0
     except (InputError, CycloptsError) as error:
         notice(f"error: {error}")
-        return BAD_INPUT
+        return BROKEN_RULE if isinstance(error, BrokenPlan) else BAD_INPUT
     except (OSError, ArithmeticError, MemoryError) as error:
         notice(f"error: {error}")
         return FAILED

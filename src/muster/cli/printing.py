@@ -43,9 +43,7 @@ def metrics(values: Mapping[str, Any]) -> None:
 def run(trained: "Run") -> None:
     if lines := trained.metrics:  # on another machine of a distributed run there are none
         last = lines[-1]
-        print(
-            f"Trained {last['update']} updates: {last['decisions']:,} decisions in {last['seconds']:.0f} s."
-        )
+        print(f"Trained {last['update']} updates: {last['decisions']:,} decisions in {last['seconds']:.0f} s.")
         print(f"Best checkpoint by validation: {trained.checkpoint_path()}")
 
 

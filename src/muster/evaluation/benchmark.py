@@ -50,9 +50,7 @@ class Benchmark:
         """A source of just these consecutive episodes, so that a batch is padded to its own largest."""
         if isinstance(self.source.scenarios, Family):
             return self.source
-        return replace(
-            self.source, scenarios=self.source.scenarios[numbers[0] : numbers[-1] + 1], first=numbers[0]
-        )
+        return replace(self.source, scenarios=self.source.scenarios[numbers[0] : numbers[-1] + 1], first=numbers[0])
 
     def digest(self) -> str:
         if isinstance(self.source.scenarios, Family):

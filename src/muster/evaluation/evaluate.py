@@ -113,9 +113,7 @@ def evaluate(
     return evaluation
 
 
-def measure(
-    method: Method, benchmark: Benchmark, keep_plans: bool = False, shown: bool = True
-) -> MethodResult:
+def measure(method: Method, benchmark: Benchmark, keep_plans: bool = False, shown: bool = True) -> MethodResult:
     started, solved = time.perf_counter(), []
     with progress_bar(method.label, shown=shown and benchmark.count > 1) as report:
         for each in method.solve(benchmark, keep_plans):
@@ -141,24 +139,18 @@ def _benchmark(config: Config, loaded: list[Scenario] | None, protocol: Protocol
     if protocol.episode_limit is None:
         return benchmark
     limited = [
-        validate(
-            world.scenario_type, Document(each.model_dump() | {"limit": protocol.episode_limit}, each.name)
-        )
+        validate(world.scenario_type, Document(each.model_dump() | {"limit": protocol.episode_limit}, each.name))
         for each in benchmark.scenarios
     ]
     return Benchmark(world, Source(limited, seed, split), count)
 
 
-def _describe(
-    protocol: Protocol, benchmark: Benchmark, drawn_by: Config | None, effort: Effort
-) -> dict[str, Any]:
+def _describe(protocol: Protocol, benchmark: Benchmark, drawn_by: Config | None, effort: Effort) -> dict[str, Any]:
     return protocol.model_dump() | {
         "eval_episodes": benchmark.count,
         "paired_base_seed": protocol.eval_seed,
         "scenarios_sha256": benchmark.digest(),
-        "world_settings": drawn_by.family_settings().model_dump(mode="json")
-        if drawn_by
-        else {"family": None},
+        "world_settings": drawn_by.family_settings().model_dump(mode="json") if drawn_by else {"family": None},
         "versions": {"python": platform.python_version()}
         | {package: version(package) for package in ("muster-mrta", "numpy", "numba", "torch")},
         "hardware": {"machine": platform.machine(), "system": platform.system(), "cores": all_cores()}

@@ -55,9 +55,7 @@ class Lookup:
 
             yield PLANNERS[str(name)](self.effort, self.start)
         elif self.start is not None:
-            raise InputError(
-                f"{name} cannot start from a plan; only search and exact can, in the schedule world"
-            )
+            raise InputError(f"{name} cannot start from a plan; only search and exact can, in the schedule world")
         elif isinstance(name, Rule) or name in rules:
             rule = name if isinstance(name, Rule) else rules[str(name)]
             yield RuleMethod(rule, self.config.cadence(), self.effort)
@@ -80,8 +78,6 @@ class Lookup:
         decode = "sample" if self.effort.samples > 1 else self.effort.decode or description.config.decode
         run = path.resolve().parents[1].name if path.parent.name == "checkpoints" else path.stem
         label = f"{run}@{description.progress.update}"
-        method = PolicyMethod(
-            checkpoint.policy(), label, cadence, self.effort.model_copy(update={"decode": decode})
-        )
+        method = PolicyMethod(checkpoint.policy(), label, cadence, self.effort.model_copy(update={"decode": decode}))
         method.loaded_step = description.progress.update
         return method

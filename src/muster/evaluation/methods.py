@@ -131,9 +131,7 @@ class TurnByTurn(Method):
             if keep_plans and not isinstance(source.scenarios, Family):
                 scenario = source.scenarios[place]
                 fields = world.plan(episode, scenario, played.choices[episode])
-                plan = world.plan_type(
-                    world=world.name, scenario=scenario.name, method=self.label, **own, **fields
-                )
+                plan = world.plan_type(world=world.name, scenario=scenario.name, method=self.label, **own, **fields)
             results.append(Solved(own, plan))
         return results
 

@@ -46,9 +46,7 @@ class Search(Method):
         }
 
     def require_fit(self, benchmark: Benchmark) -> None:
-        if isinstance(self.start, SchedulePlan) and (
-            problems := check(_scenarios(benchmark)[0], self.start).problems
-        ):
+        if isinstance(self.start, SchedulePlan) and (problems := check(_scenarios(benchmark)[0], self.start).problems):
             raise InputError(f"the plan to start from is not valid: {problems[0]}")
         compile_kernels()
 
@@ -80,9 +78,7 @@ class Search(Method):
             )
             yield Solved(played.metrics, plan if keep_plans else None)
 
-    def find(
-        self, scenario: ScheduleScenario, keys: Array, should_stop: ShouldStop
-    ) -> tuple[Routes, dict[str, Any]]:
+    def find(self, scenario: ScheduleScenario, keys: Array, should_stop: ShouldStop) -> tuple[Routes, dict[str, Any]]:
         return self._search(scenario, keys, self.seconds, should_stop)
 
     def _search(
@@ -104,17 +100,13 @@ class Exact(Search):
             exact.require_solvable(scenario)
         super().require_fit(benchmark)
 
-    def find(
-        self, scenario: ScheduleScenario, keys: Array, should_stop: ShouldStop
-    ) -> tuple[Routes, dict[str, Any]]:
+    def find(self, scenario: ScheduleScenario, keys: Array, should_stop: ShouldStop) -> tuple[Routes, dict[str, Any]]:
         began = time.perf_counter()
 
         def stops() -> bool:
             return should_stop((time.perf_counter() - began) / self.seconds)
 
-        searching = min(
-            SEARCH_SHARE_OF_EXACT * self.seconds, LONGEST_SEARCH_OF_EXACT, 0.001 * len(scenario.tasks) ** 2
-        )
+        searching = min(SEARCH_SHARE_OF_EXACT * self.seconds, LONGEST_SEARCH_OF_EXACT, 0.001 * len(scenario.tasks) ** 2)
         routes, notes = self._search(scenario, keys, searching, lambda _: stops())
         left = self.seconds - (time.perf_counter() - began)
         proof = exact.solve(scenario, routes, left, self.effort.threads, int(keys[0]), stops)

@@ -35,13 +35,9 @@ def generate(
         claim_folder(Path(output), force)
     protocol = checked(Protocol, eval_seed=seed, split=split)
     config = resolve(given_settings(None, {"world": world, "family": family, **settings}))
-    scenarios = Benchmark.drawn(
-        world_type(world), config.family_settings(), protocol.eval_seed, split, count
-    ).scenarios
+    scenarios = Benchmark.drawn(world_type(world), config.family_settings(), protocol.eval_seed, split, count).scenarios
     for scenario in scenarios if output is not None else ():
-        write_json(
-            Path(output or "") / f"{scenario.name}.json", scenario.model_dump(mode="json", exclude_none=True)
-        )
+        write_json(Path(output or "") / f"{scenario.name}.json", scenario.model_dump(mode="json", exclude_none=True))
     return scenarios
 
 
@@ -63,16 +59,12 @@ def plan(
     """Plans one scenario, by default with its world's best method. The checker has passed the result."""
     if output is not None:
         claim_file(Path(output), force, PLAN_SUFFIXES)
-    effort = checked(
-        Effort, threads=threads, seconds=seconds, iterations=iterations, chains=chains, samples=samples
-    )
+    effort = checked(Effort, threads=threads, seconds=seconds, iterations=iterations, chains=chains, samples=samples)
     problem = load_scenario(scenario)
     world = world_type(problem.world)
     benchmark = Benchmark(world, Source([problem], checked(Protocol, eval_seed=seed).eval_seed, "test"), 1)
     given = given_settings(None, {"world": world.name, **settings})
-    lookup = Lookup(
-        resolve(given), effort, given.data, start=None if start is None else load_plan(start, problem)
-    )
+    lookup = Lookup(resolve(given), effort, given.data, start=None if start is None else load_plan(start, problem))
     [planner] = lookup.methods([method or world.default_method])
     planner.require_fit(benchmark)
     [solved] = planner.solve(benchmark, keep_plans=True)

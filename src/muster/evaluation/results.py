@@ -53,9 +53,7 @@ def compare(values: dict[str, Array], metric: str, maximise: bool) -> list[Compa
     """Every pair of methods, with p-values corrected for the number of pairs."""
     differences = {(a, b): values[a] - values[b] for a, b in itertools.combinations(values, 2)}
     comparisons = []
-    for (pair, difference), p_value in zip(
-        differences.items(), holm([*map(paired_p_value, differences.values())])
-    ):
+    for (pair, difference), p_value in zip(differences.items(), holm([*map(paired_p_value, differences.values())])):
         gain = difference if maximise else -difference
         wins, losses = int(np.sum(gain > TOLERANCE)), int(np.sum(gain < -TOLERANCE))
         estimate = float(difference.mean()), mean_interval(difference), p_value
@@ -85,10 +83,7 @@ class Evaluation:
                 "settings": result.settings,
             }
             for metric in result.episodes:
-                entry |= {
-                    f"test_{metric}_mean": result.mean(metric),
-                    f"test_{metric}_ci": result.interval(metric),
-                }
+                entry |= {f"test_{metric}_mean": result.mean(metric), f"test_{metric}_ci": result.interval(metric)}
             results.append(entry)
         return {
             "format": 1,

@@ -140,9 +140,7 @@ class _YamlReader:
         merged = mapping.pop("<<", [])
         for defaults in merged if isinstance(merged, list) else [merged]:
             if not isinstance(defaults, dict):
-                raise InputError(
-                    f"{self.places[*location, '<<']}: `<<` merges mappings, found {brief(defaults)}"
-                )
+                raise InputError(f"{self.places[*location, '<<']}: `<<` merges mappings, found {brief(defaults)}")
             mapping = defaults | mapping
         return mapping
 

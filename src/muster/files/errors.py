@@ -11,6 +11,10 @@ class InputError(ValueError):
     """Bad input. The message names the place, the value found and what would be accepted."""
 
 
+class BrokenPlan(InputError):
+    """A plan that breaks a rule, where a valid one is needed."""
+
+
 def suggestion(found: str, accepted: Collection[str]) -> str:
     """Offers the nearest accepted word or, failing that, the first few of them."""
     near = difflib.get_close_matches(found.lower(), accepted, n=1)
@@ -34,6 +38,4 @@ def optional_import(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        raise InputError(
-            f'{error}; install the extra with: pip install ".[{extra}]" in a checkout of Muster'
-        ) from None
+        raise InputError(f'{error}; install the extra with: pip install ".[{extra}]" in a checkout of Muster') from None

@@ -53,9 +53,7 @@ def read_matrix(path: Path) -> dict[str, dict[str, str]]:
     for row in _read(path, header_of, "labels", [CORNER], MAX_MATRIX_ROWS):
         label = row.cells.pop(CORNER, None)
         if label is None or label in matrix:
-            raise InputError(
-                f"{row.place}: found the label {label!r}; each row starts with a label of its own"
-            )
+            raise InputError(f"{row.place}: found the label {label!r}; each row starts with a label of its own")
         matrix[label] = row.cells
     return matrix
 
@@ -63,9 +61,7 @@ def read_matrix(path: Path) -> dict[str, dict[str, str]]:
 HeaderOf = Callable[[list[str]], list[str] | None]
 
 
-def _read(
-    path: Path, header_of: HeaderOf, sought: str, text_columns: Collection[str], max_rows: int
-) -> list[Row]:
+def _read(path: Path, header_of: HeaderOf, sought: str, text_columns: Collection[str], max_rows: int) -> list[Row]:
     lines = io.StringIO(read_text(path)).readlines()
     rows = []
     try:
@@ -97,9 +93,7 @@ def _column_name(cell: str) -> str:
 def _find_header(lines: list[str], header_of: HeaderOf, complaint: str) -> tuple[int, str, list[str]]:
     """The header's line number, the separator that splits it into the most columns, and their names."""
     for number, line in enumerate(lines[:MAX_TITLE_LINES], 1):
-        splits = {
-            mark: next(csv.reader([line], delimiter=mark, skipinitialspace=True), []) for mark in SEPARATORS
-        }
+        splits = {mark: next(csv.reader([line], delimiter=mark, skipinitialspace=True), []) for mark in SEPARATORS}
         separator = max(splits, key=lambda mark: len(splits[mark]))
         if header := header_of(splits[separator]):
             return number, separator, header
@@ -112,9 +106,7 @@ def _row(header: list[str], cells: list[str], place: str) -> Row:
         if not cell:
             continue
         if index >= len(header) or not header[index]:
-            raise InputError(
-                f"{place}: {brief(cell)} is in column {index + 1}, which has no name in the header"
-            )
+            raise InputError(f"{place}: {brief(cell)} is in column {index + 1}, which has no name in the header")
         named[header[index]] = _as_text(cell)
     return Row(place, named)
 

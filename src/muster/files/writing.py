@@ -45,9 +45,7 @@ def claim_folder(path: Path, force: bool) -> None:
     if path.exists() and not path.is_dir():
         raise InputError(f"{path} is a file; give the name of a folder")
     if path.exists() and any(path.iterdir()) and not force:
-        raise InputError(
-            f"{path} is not empty; choose another folder, or pass --force to replace its results"
-        )
+        raise InputError(f"{path} is not empty; choose another folder, or pass --force to replace its results")
 
 
 def file_name(text: str) -> str:

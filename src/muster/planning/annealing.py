@@ -7,30 +7,9 @@ import numpy as np
 from muster.planning.insertion import Market, Prices, insert
 from muster.planning.passes import Sweep, backward, copy_into, reorder, swap_twins, visit
 from muster.planning.problem import Problem, Solution
+from muster.planning.tuning import Tuning
 from muster.worlds.compiled import between, kernel, uniform, whole
 from muster.worlds.contract import Array
-
-
-class Tuning(NamedTuple):
-    """Times are in units of a typical task."""
-
-    first_temperature: float = 0.15
-    last_temperature: float = 0.01
-    most_removed: float = 10
-    from_critical: float = 0.3  # the chance that a ruin starts on a longest path
-    overrun: float = 3.0
-    slack: float = 0.2
-    noise: float = 0.2
-    anchors: float = 5
-    ambition: float = 0.1  # how far before the current makespan an insertion's deadline may lie
-    tolerance: float = 0.2  # how far a half-rebuilt plan may be beyond acceptance before it is dropped
-    finish_weight: float = 0.3  # beside the makespan: of the robots' mean finish,
-    busy_weight: float = 0.3  # of their mean busy time,
-    path_weight: float = 0.1  # and of the mean longest path through a task
-    scarcity: float = 2.0  # how sharply a species' price follows how busy it is
-    swap_chance: float = 0.2
-    comfort: float = 1.0
-    strain: float = 1.0
 
 
 class Chain(NamedTuple):
@@ -107,13 +86,7 @@ def _share_a_robot(solution: Solution, a: int, b: int) -> bool:
 @kernel
 def _ruin(problem: Problem, chain: Chain, makespan: float, tuning: Tuning) -> int:
     """Empties the teams of a few related tasks, and lists them in the order in which to put them back."""
-    solution, stream, removed, keys, tasks = (
-        chain.trial,
-        chain.stream,
-        chain.removed,
-        chain.keys,
-        len(problem.tasks),
-    )
+    solution, stream, removed, keys, tasks = (chain.trial, chain.stream, chain.removed, chain.keys, len(problem.tasks))
     seed = whole(stream, 0, tasks - 1)
     for _ in range(4 * tasks * (uniform(stream) < tuning.from_critical)):
         if solution.starts[seed] + solution.tails[seed] > makespan - 1e-6 * problem.unit:
@@ -128,9 +101,7 @@ def _ruin(problem: Problem, chain: Chain, makespan: float, tuning: Tuning) -> in
     )
     most, count = whole(stream, 1, min(int(tuning.most_removed), tasks)), 0
     for task in range(tasks):
-        key = by_space * problem.distances[seed, task] + by_time * abs(
-            solution.starts[task] - solution.starts[seed]
-        )
+        key = by_space * problem.distances[seed, task] + by_time * abs(solution.starts[task] - solution.starts[seed])
         key += by_chance * uniform(stream) * (task != seed)
         if count == most and key >= keys[most - 1]:
             continue
@@ -180,9 +151,7 @@ def construct(problem: Problem, chain: Chain, tasks: Array, deadline: float, tun
 def anneal(problem: Problem, chain: Chain, iterations: int, cooled: float, tuning: Tuning) -> None:
     """Runs some iterations at the temperature that is due when the share `cooled` of the budget is gone."""
     current, trial, stream, unit = chain.current, chain.trial, chain.stream, problem.unit
-    temperature = (
-        unit * tuning.first_temperature * (tuning.last_temperature / tuning.first_temperature) ** cooled
-    )
+    temperature = unit * tuning.first_temperature * (tuning.last_temperature / tuning.first_temperature) ** cooled
     _assess(problem, current, chain.sweep, tuning)
     _set_prices(problem, chain, tuning)
     makespan, energy = _assess(problem, current, chain.sweep, tuning)
@@ -201,9 +170,7 @@ def anneal(problem: Problem, chain: Chain, iterations: int, cooled: float, tunin
             tuning.noise * unit * between(stream, 0.0, 2.0),
             int(tuning.anchors),
         )
-        if not _recreate(
-            problem, chain, chain.removed[:count], prices, makespan + allowed + tuning.tolerance * unit
-        ):
+        if not _recreate(problem, chain, chain.removed[:count], prices, makespan + allowed + tuning.tolerance * unit):
             continue
         if uniform(stream) < tuning.swap_chance:
             comfortable = makespan - tuning.comfort * unit * between(stream, 0.0, 2.0)

@@ -35,17 +35,13 @@ def require_solvable(scenario: ScheduleScenario) -> None:
     optional_import("ortools.sat.python.cp_model", "exact")
     if (arcs := len(scenario.robots) * len(scenario.tasks) ** 2) > MAX_ARCS:
         raise InputError(
-            f"{scenario.name}: robots times tasks squared is {arcs:,}, and `exact` takes at most {MAX_ARCS:,}; use `search`"
+            f"{scenario.name}: robots times tasks squared is {arcs:,}, "
+            f"and `exact` takes at most {MAX_ARCS:,}; use `search`"
         )
 
 
 def solve(
-    scenario: ScheduleScenario,
-    known: Routes,
-    seconds: float,
-    threads: int,
-    seed: int,
-    should_stop: Callable[[], bool],
+    scenario: ScheduleScenario, known: Routes, seconds: float, threads: int, seed: int, should_stop: Callable[[], bool]
 ) -> Proof:
     """Looks for a plan better than `known`, or a proof that there is none."""
     cp_model = optional_import("ortools.sat.python.cp_model", "exact")
@@ -62,9 +58,7 @@ def solve(
             solver.stop_search()
     if statuses[0] not in (cp_model.OPTIMAL, cp_model.FEASIBLE):
         return Proof(known, 0, False)
-    best = min(
-        known, model.routes(solver), key=lambda routes: timetable(scenario, routes).metrics["makespan"]
-    )
+    best = min(known, model.routes(solver), key=lambda routes: timetable(scenario, routes).metrics["makespan"])
     return Proof(best, solver.best_objective_bound * model.tick, statuses[0] == cp_model.OPTIMAL)
 
 
@@ -75,9 +69,7 @@ class _Model:
         self.tick = (timetable(scenario, known).metrics["makespan"] or 1) * RESOLUTION
         self.horizon = round(1 / RESOLUTION) + 1
         self.makespan = model.new_int_var(0, self.horizon, "")
-        self.starts = [
-            model.new_int_var(self.ticks(task.release), self.horizon, "") for task in scenario.tasks
-        ]
+        self.starts = [model.new_int_var(self.ticks(task.release), self.horizon, "") for task in scenario.tasks]
         self.durations = [self.ticks(task.duration) for task in scenario.tasks]
         self.ranks = [model.new_int_var(0, len(scenario.tasks), "") for _ in scenario.tasks]
         index = {task.name: number for number, task in enumerate(scenario.tasks)}
@@ -112,9 +104,7 @@ class _Model:
         """Adds a robot's route, and returns whether it serves each task that it could."""
         problem, model, robot = self.problem, self.model, self.problem.robots[number]
         # Under a matrix, passing through a task may be a short cut even for a robot that is no use there.
-        useful = (problem.tasks["need_bits"] & robot["skill_bits"] != 0) | (
-            self.scenario.distances is not None
-        )
+        useful = (problem.tasks["need_bits"] & robot["skill_bits"] != 0) | (self.scenario.distances is not None)
         tasks = np.flatnonzero(useful).tolist()
         taken, available = set(itertools.pairwise([HOME, *known, HOME])), self.ticks(robot["available"])
         arcs, busy = {}, []
@@ -124,17 +114,14 @@ class _Model:
             if a == b != HOME:
                 continue  # a loop on a task means that the robot leaves it out
             travel = self.ticks(
-                problem.distances[robot["start"] if a == HOME else a, robot["end"] if b == HOME else b]
-                * robot["pace"]
+                problem.distances[robot["start"] if a == HOME else a, robot["end"] if b == HOME else b] * robot["pace"]
             )
             busy.append((travel + (0 if b == HOME else self.durations[b])) * arc)
             if HOME not in (a, b):
                 self._follows(a, b, travel, [arc])
             else:
                 leaves = available if a == HOME else self.starts[a] + self.durations[a]
-                model.add(
-                    (self.makespan if b == HOME else self.starts[b]) >= leaves + travel
-                ).only_enforce_if(arc)
+                model.add((self.makespan if b == HOME else self.starts[b]) >= leaves + travel).only_enforce_if(arc)
         for task in tasks:
             model.add_implication(arcs[HOME, HOME], arcs[task, task])
         model.add_circuit([(a + 1, b + 1, arc) for (a, b), arc in arcs.items()])

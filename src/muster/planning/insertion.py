@@ -57,14 +57,7 @@ class Market(NamedTuple):
 
 @kernel
 def _offer(
-    problem: Problem,
-    sweep: Sweep,
-    task: int,
-    robot: int,
-    position: int,
-    prices: Prices,
-    offer: Record,
-    stream: Array,
+    problem: Problem, sweep: Sweep, task: int, robot: int, position: int, prices: Prices, offer: Record, stream: Array
 ) -> None:
     cursor, unit, duration = sweep.cursors[robot], problem.robots[robot], problem.tasks[task].duration
     there, on = (
@@ -74,22 +67,14 @@ def _offer(
     detour = max(there + on - problem.distances[cursor.place, cursor.ahead] * unit.pace, 0.0)
     offer.arrival, offer.tail, offer.price = cursor.free_at + there, on + cursor.tail, cursor.price
     offer.cost = cursor.price * (detour + duration) + prices.noise * uniform(stream)
-    offer.alone = offer.cost + prices.overrun * max(
-        offer.arrival + duration + offer.tail - prices.deadline, 0.0
-    )
+    offer.alone = offer.cost + prices.overrun * max(offer.arrival + duration + offer.tail - prices.deadline, 0.0)
     offer.first, offer.last = position, len(problem.tasks)
     offer.robot, offer.species, offer.bits = robot, unit.species, unit.skill_bits
 
 
 @kernel
 def _collect_offers(
-    problem: Problem,
-    solution: Solution,
-    sweep: Sweep,
-    task: int,
-    prices: Prices,
-    offers: Array,
-    stream: Array,
+    problem: Problem, solution: Solution, sweep: Sweep, task: int, prices: Prices, offers: Array, stream: Array
 ) -> int:
     """A forward pass that notes an offer for each gap of each robot with a skill that the task needs."""
     wanted, count = problem.tasks[task].need_bits, 0
@@ -230,9 +215,7 @@ def _team_cost(size: int, head: float, tail: float, duration: float, prices: Pri
 
 
 @kernel
-def _place(
-    solution: Solution, task: int, size: int, head: float, first: int, last: int, market: Market
-) -> None:
+def _place(solution: Solution, task: int, size: int, head: float, first: int, last: int, market: Market) -> None:
     """Gives the task its team, and moves it to where its start fits within the team's common gap."""
     order = solution.order
     for member in range(size):
@@ -267,9 +250,7 @@ def insert(
     makespan = backward(problem, solution, sweep)
     if makespan > give_up:
         return False
-    prices = Prices(
-        max(prices.deadline, makespan), prices.overrun, prices.slack, prices.noise, prices.anchors
-    )
+    prices = Prices(max(prices.deadline, makespan), prices.overrun, prices.slack, prices.noise, prices.anchors)
     offers, duration = market.offers, problem.tasks[task].duration
     made = _collect_offers(problem, solution, sweep, task, prices, offers, stream)
     head, tail = ready_at(problem, solution, task), solution.tails[task] - duration

@@ -9,9 +9,7 @@ from muster.worlds.compiled import kernel, records
 from muster.worlds.contract import Array
 
 # Where a pass has got to on a robot's route: the last place behind it, and the next ahead.
-CURSOR = records(
-    place="u4", ahead="u4", free_at="f8", tail="f8", busy="f8", price="f8", offer="i8", robot="i8"
-)
+CURSOR = records(place="u4", ahead="u4", free_at="f8", tail="f8", busy="f8", price="f8", offer="i8", robot="i8")
 ONWARD = records(place="u4", tail="f8")
 
 
@@ -26,9 +24,7 @@ class Sweep(NamedTuple):
     def of(problem: Problem, solution: Solution) -> "Sweep":
         cursors = np.zeros(len(problem.robots), CURSOR)
         cursors["price"] = 1
-        return Sweep(
-            cursors, np.zeros(solution.teams.shape, ONWARD), np.zeros(solution.teams.shape[1], np.int64)
-        )
+        return Sweep(cursors, np.zeros(solution.teams.shape, ONWARD), np.zeros(solution.teams.shape[1], np.int64))
 
 
 @kernel
@@ -56,9 +52,7 @@ def backward(problem: Problem, solution: Solution, sweep: Sweep) -> float:
     for index in range(len(cursors)):
         cursor, unit = cursors[index], problem.robots[index]
         cursor.place, cursor.free_at, cursor.busy, cursor.robot = unit.start, unit.available, 0.0, index
-        makespan = max(
-            makespan, unit.available + problem.distances[unit.start, cursor.ahead] * unit.pace + cursor.tail
-        )
+        makespan = max(makespan, unit.available + problem.distances[unit.start, cursor.ahead] * unit.pace + cursor.tail)
     return makespan
 
 
@@ -86,12 +80,7 @@ def visit(problem: Problem, solution: Solution, sweep: Sweep, task: int) -> None
     solution.starts[task] = start
     for member in range(solution.sizes[task]):
         cursor, onward = sweep.cursors[solution.teams[task, member]], sweep.onward[task, member]
-        cursor.place, cursor.free_at, cursor.ahead, cursor.tail = (
-            task,
-            start + duration,
-            onward.place,
-            onward.tail,
-        )
+        cursor.place, cursor.free_at, cursor.ahead, cursor.tail = (task, start + duration, onward.place, onward.tail)
 
 
 @kernel
@@ -139,16 +128,9 @@ def swap_twins(problem: Problem, solution: Solution, sweep: Sweep, comfortable: 
                 other = cursors[twin]
                 twin = problem.robots[twin].next_twin
                 gain = 0.0
-                for behind, ahead, sign in (
-                    (mine, mine, 1),
-                    (other, other, 1),
-                    (mine, other, -1),
-                    (other, mine, -1),
-                ):
+                for behind, ahead, sign in ((mine, mine, 1), (other, other, 1), (mine, other, -1), (other, mine, -1)):
                     travel = problem.distances[behind.place, ahead.ahead] * pace
-                    gain += sign * (
-                        travel + strain * max(behind.free_at + travel + ahead.tail - comfortable, 0.0) ** 2
-                    )
+                    gain += sign * (travel + strain * max(behind.free_at + travel + ahead.tail - comfortable, 0.0) ** 2)
                 if gain > 1e-9 * problem.unit:
                     mine.place, other.place = other.place, mine.place
                     mine.free_at, other.free_at = other.free_at, mine.free_at

@@ -61,17 +61,11 @@ class Problem(NamedTuple):
 
         links = packed.links[0][packed.links[0][:, 1].argsort(kind="stable")]
         bounds = links[:, 1].searchsorted(np.arange(len(tasks) + 1))
-        tasks["duration"], tasks["release"], tasks["need_bits"] = (
-            jobs["duration"],
-            jobs["release"],
-            _bits(needs),
-        )
+        tasks["duration"], tasks["release"], tasks["need_bits"] = (jobs["duration"], jobs["release"], _bits(needs))
         tasks["first_link"], tasks["last_link"] = bounds[:-1], bounds[1:]
         transposed = distances if scenario.distances is None else distances.T.copy()
         unit = (jobs["duration"].mean() + distances[:, : len(tasks)].mean() / fleet["speed"].mean()) / 2
-        return Problem(
-            robots, tasks, links[:, 0].copy(), levels, needs, distances, transposed, float(unit) or 1.0
-        )
+        return Problem(robots, tasks, links[:, 0].copy(), levels, needs, distances, transposed, float(unit) or 1.0)
 
     def predecessors(self, task: int) -> list[int]:
         return self.earlier[self.tasks[task]["first_link"] : self.tasks[task]["last_link"]].tolist()
@@ -103,9 +97,7 @@ class Solution(NamedTuple):
     def empty(order: Sequence[int], largest_team: int) -> "Solution":
         count = len(order)
         teams = np.zeros((count, largest_team), np.uint16)
-        return Solution(
-            np.array(order, np.uint32), np.zeros(count, np.int64), teams, np.zeros(count), np.zeros(count)
-        )
+        return Solution(np.array(order, np.uint32), np.zeros(count, np.int64), teams, np.zeros(count), np.zeros(count))
 
     @staticmethod
     def of(routes: Routes, scenario: ScheduleScenario, problem: Problem) -> "Solution":

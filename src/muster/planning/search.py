@@ -8,9 +8,10 @@ from functools import cache, partial
 
 import numpy as np
 
-from muster.planning.annealing import Chain, Tuning, anneal, construct
+from muster.planning.annealing import Chain, anneal, construct
 from muster.planning.bound import lower_bound
 from muster.planning.problem import Problem, Routes, Solution
+from muster.planning.tuning import Tuning, tuning_for
 from muster.worlds.contract import Array
 from muster.worlds.schedule.scenario import ScheduleScenario
 
@@ -37,10 +38,6 @@ class Found:
     lower_bound: float
 
 
-def tuning_for(tasks: int) -> Tuning:
-    return Tuning()
-
-
 def search(scenario: ScheduleScenario, budget: Budget, keys: Array, start: Routes | None = None) -> Found:
     """Each chain takes its random stream from `keys`. The result is never worse than `start`."""
     compile_kernels()
@@ -51,9 +48,7 @@ def search(scenario: ScheduleScenario, budget: Budget, keys: Array, start: Route
 def compile_kernels() -> None:
     """Loads or compiles the kernels on a tiny scenario, so that no budget pays for it."""
     place = {"name": "a", "position": (0, 0)}
-    tiny = ScheduleScenario.model_validate(
-        {"robots": [place | {"speed": 1}], "tasks": [place | {"duration": 1}]}
-    )
+    tiny = ScheduleScenario.model_validate({"robots": [place | {"speed": 1}], "tasks": [place | {"duration": 1}]})
     _search(tiny, Budget(0, 1, 1, 1), np.zeros(1, np.uint64), None)
 
 
@@ -62,9 +57,7 @@ def _search(scenario: ScheduleScenario, budget: Budget, keys: Array, start: Rout
     problem, tuning = Problem.of(scenario), tuning_for(len(scenario.tasks))
     bound = lower_bound(problem, scenario.task_order, metric=scenario.distances is None)
     first = (
-        _first_solution(scenario, problem, bound, tuning)
-        if start is None
-        else Solution.of(start, scenario, problem)
+        _first_solution(scenario, problem, bound, tuning) if start is None else Solution.of(start, scenario, problem)
     )
     chains = [Chain.of(problem, first, tuning, keys[index : index + 1]) for index in range(budget.chains)]
     slice_size = max(1, WORK_IN_A_SLICE // len(scenario.tasks))
@@ -103,9 +96,7 @@ def _search(scenario: ScheduleScenario, budget: Budget, keys: Array, start: Rout
 
 def _first_solution(scenario: ScheduleScenario, problem: Problem, bound: float, tuning: Tuning) -> Solution:
     order = np.array(scenario.task_order)
-    builder = Chain.of(
-        problem, Solution.empty(order.tolist(), problem.largest_team()), tuning, np.zeros(1, np.uint64)
-    )
+    builder = Chain.of(problem, Solution.empty(order.tolist(), problem.largest_team()), tuning, np.zeros(1, np.uint64))
     if not len(problem.earlier):
         order = np.argsort(-problem.needs.sum(1) * (problem.tasks["duration"] + problem.unit), kind="stable")
     construct(problem, builder, order, bound, tuning)

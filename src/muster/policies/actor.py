@@ -52,6 +52,4 @@ class Actor(nn.Module):
             return Choice(log_probs, memory, None, utility)
         gate = self.gate(torch.cat([context, observation.reconfiguration], 1)) + INITIAL_GATE_LOGIT
         gated = GATES[self.config.gate](logits, allowed, is_current(observation), gate)
-        return Choice(
-            torch.where(observation.free[:, None], log_probs, gated), memory, gate[:, 0].sigmoid(), utility
-        )
+        return Choice(torch.where(observation.free[:, None], log_probs, gated), memory, gate[:, 0].sigmoid(), utility)

@@ -13,15 +13,11 @@ FEATURE_GROUPS = ("raw", "physics", "resource")
 
 
 class NetworkConfig(Schema):
-    width: int = Field(64, ge=2, le=2048)
-    heads: int = Field(4, ge=1, le=64)
+    width: int = Field(32, ge=2, le=2048)
+    heads: int = Field(2, ge=1, le=64)
     critic_width: int = Field(64, ge=2, le=2048)
-    recurrent: bool = Field(
-        False, description="A GRU in the actor and the critic, with a state for each robot."
-    )
-    init_seed: Seed | None = Field(
-        None, description="Seeds the weights alone. The default is the run's seed."
-    )
+    recurrent: bool = Field(False, description="A GRU in the actor and the critic, with a state for each robot.")
+    init_seed: Seed | None = Field(None, description="Seeds the weights alone. The default is the run's seed.")
     idle: Literal["fallback", "always"] = "fallback"
     gate: Literal["mixture", "switch", "hierarchical"] = "mixture"
     gate_context: bool = Field(True, description="The gate also sees the `reconfiguration` observation.")
@@ -74,9 +70,7 @@ def needs_of(
     if policy == "unet":
         groups = ("raw",)
     groups += ("transition",) * network.transition + ("skills",) * (network.task_input == "full")
-    per_skill = any(
-        name.endswith(":") for group in groups if group in offered for name in offered[group].tasks
-    )
+    per_skill = any(name.endswith(":") for group in groups if group in offered for name in offered[group].tasks)
     skills, kinds = vocabulary
     return Needs(
         groups=groups,

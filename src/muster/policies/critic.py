@@ -43,18 +43,11 @@ class TableEncoder(nn.Module):
     def __init__(self, layout: Layout, width: int) -> None:
         super().__init__()
         narrow = width // 2
-        self.agents, self.tasks = (
-            mlp(layout.state_agents, narrow, narrow),
-            mlp(layout.state_tasks, narrow, narrow),
-        )
+        self.agents, self.tasks = (mlp(layout.state_agents, narrow, narrow), mlp(layout.state_tasks, narrow, narrow))
         self.mix = mlp(3 * narrow + layout.state_global, width, width)
 
     def forward(self, state: State) -> Tensor:
-        robots, rows, episodes = (
-            Packing.of(state.agents_mask),
-            Packing.of(state.tasks_mask),
-            len(state.global_),
-        )
+        robots, rows, episodes = (Packing.of(state.agents_mask), Packing.of(state.tasks_mask), len(state.global_))
         agents, tasks = self.agents(robots.pack(state.agents)), self.tasks(rows.pack(state.tasks))
         share = state.focal / state.focal.sum(1, keepdim=True).clamp(min=1)
         focal = total(agents * robots.pack(share)[:, None], robots.owner, episodes)

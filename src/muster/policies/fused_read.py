@@ -54,9 +54,7 @@ def _backward(
                 gain += d_reads[own, head, lane] * (entries[entry, head, lane] - reads[own, head, lane])
             d_score = weight * gain
             for lane in range(len(lanes)):
-                d_entries[entry, head, lane] = (
-                    weight * d_reads[own, head, lane] + d_score * queries[own, head, lane]
-                )
+                d_entries[entry, head, lane] = weight * d_reads[own, head, lane] + d_score * queries[own, head, lane]
             for lane in range(len(lanes)):
                 d_queries[own, head, lane] += d_score * entries[entry, head, lane]
     return d_queries, d_entries
@@ -71,16 +69,12 @@ class FusedRead(torch.autograd.Function):
 
     @staticmethod
     def forward(context: Any, queries: Tensor, entries: Tensor, owner: Tensor) -> tuple[Tensor, Tensor]:
-        reads, weights = map(
-            torch.from_numpy, _forward(*_arrays(queries, entries, owner), (0,) * entries.shape[2])
-        )
+        reads, weights = map(torch.from_numpy, _forward(*_arrays(queries, entries, owner), (0,) * entries.shape[2]))
         context.save_for_backward(queries, entries, owner, reads, weights)
         context.mark_non_differentiable(weights)
         return reads, weights
 
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, Tensor, None]:
-        d_queries, d_entries = _backward(
-            *_arrays(gradients[0], *context.saved_tensors), (0,) * gradients[0].shape[2]
-        )
+        d_queries, d_entries = _backward(*_arrays(gradients[0], *context.saved_tensors), (0,) * gradients[0].shape[2])
         return torch.from_numpy(d_queries), torch.from_numpy(d_entries), None

@@ -96,9 +96,7 @@ class Hatt(Body):
         return Scores(rows.unpack(logits), utility)
 
 
-def _members(
-    observation: Observation, rows: Packing, robots: Packing, others: Tensor
-) -> tuple[Tensor, Tensor]:
+def _members(observation: Observation, rows: Packing, robots: Packing, others: Tensor) -> tuple[Tensor, Tensor]:
     """The robots that are committed to a visible row, and where that row is in the flat list."""
     row = robots.pack(observation.others_row)
     slot = robots.owner * rows.mask.shape[1] + row.clamp(min=0)

@@ -1,5 +1,6 @@
 """Layers that the networks share."""
 
+import itertools
 import math
 import zlib
 from abc import ABC, abstractmethod
@@ -35,7 +36,7 @@ def activation() -> nn.Module:
 
 def mlp(*widths: int) -> nn.Sequential:
     """Linear layers, each followed by the activation."""
-    pairs = [(Linear(a, b, math.sqrt(2)), activation()) for a, b in zip(widths, widths[1:])]
+    pairs = [(Linear(a, b, math.sqrt(2)), activation()) for a, b in itertools.pairwise(widths)]
     return nn.Sequential(*(layer for pair in pairs for layer in pair))
 
 

@@ -9,15 +9,22 @@ import torch
 from torch import Tensor, nn
 
 from muster.policies.actor import Actor, Choice, is_current
+from muster.policies.cfm import Cfm
 from muster.policies.config import NetworkConfig, PolicyName
 from muster.policies.critic import Critic, TableEncoder
+from muster.policies.flat import Gat, Mlp
 from muster.policies.gates import KEEP, row_probabilities
 from muster.policies.hatt import Hatt
 from muster.policies.layers import Body, Diagnosed, Recall, initialise
 from muster.worlds.contract import Array, Cadence, Layout, Needs, Observation, Player, State, Turn
 from muster.worlds.rules import sample
 
-BODIES: Mapping[str, Callable[[NetworkConfig, Layout, Needs], Body]] = {"hatt": Hatt}
+BODIES: Mapping[str, Callable[[NetworkConfig, Layout, Needs], Body]] = {
+    "hatt": Hatt,
+    "gat": Gat,
+    "mlp": Mlp,
+    "cfm": Cfm,
+}
 
 # Closer probabilities than this tie, so that rounding, which varies with the batch, decides nothing.
 TIE = 1e-9
@@ -41,9 +48,7 @@ class Evaluated(NamedTuple):
 class Policy(nn.Module):
     """Build a world with `needs` and `cadence`, then ask `act` or `player` for its actions."""
 
-    def __init__(
-        self, name: PolicyName, config: NetworkConfig, layout: Layout, needs: Needs, cadence: Cadence
-    ) -> None:
+    def __init__(self, name: PolicyName, config: NetworkConfig, layout: Layout, needs: Needs, cadence: Cadence) -> None:
         super().__init__()
         self.name, self.config, self.layout, self.needs, self.cadence = name, config, layout, needs, cadence
         with torch.random.fork_rng(devices=[]):
@@ -55,9 +60,7 @@ class Policy(nn.Module):
     @torch.no_grad()
     def get_actions(self, observation: Observation, luck: Array, memory: Array | None = None) -> Sampled:
         """Samples by `luck`, one number in [0, 1) for each decision."""
-        choice = self.actor(
-            self.tensors(observation), self.recall(memory, len(luck), self.actor.memory_width)
-        )
+        choice = self.actor(self.tensors(observation), self.recall(memory, len(luck), self.actor.memory_width))
         outcomes = sample(choice.log_probs.exp().cpu().numpy(), luck)
         actions = np.where(outcomes == KEEP, observation.current, outcomes - 1)
         log_probs = choice.log_probs.cpu().numpy()[np.arange(len(luck)), outcomes]
@@ -117,9 +120,7 @@ class Policy(nn.Module):
 
     def tensor(self, array: Array) -> Tensor:
         weight = self.critic.out.weight
-        return torch.as_tensor(
-            array, dtype=weight.dtype if array.dtype.kind == "f" else None, device=weight.device
-        )
+        return torch.as_tensor(array, dtype=weight.dtype if array.dtype.kind == "f" else None, device=weight.device)
 
     def tensors(self, tables: Tables) -> Tables:
         return tables._make(map(self.tensor, tables))

@@ -68,18 +68,12 @@ class Checkpoint:
         except (SafetensorError, OSError, TypeError) as error:
             raise InputError(f"{path}: damaged, or not a checkpoint: {error}") from None
         if not metadata.keys() >= {"format", "description", "sha256"}:
-            raise InputError(
-                f"{path}: a safetensors file, but not a Muster checkpoint: its description is missing"
-            )
+            raise InputError(f"{path}: a safetensors file, but not a Muster checkpoint: its description is missing")
         if metadata["format"] != str(FORMAT):
-            raise InputError(
-                f"{path}: checkpoint format {metadata['format']}; this version reads format {FORMAT}"
-            )
+            raise InputError(f"{path}: checkpoint format {metadata['format']}; this version reads format {FORMAT}")
         if metadata["sha256"] != _digest(metadata["description"], arrays):
             raise InputError(f"{path}: damaged checkpoint: its contents do not match their checksum")
-        return Checkpoint(
-            path, validate(Description, Document(json.loads(metadata["description"]), str(path))), arrays
-        )
+        return Checkpoint(path, validate(Description, Document(json.loads(metadata["description"]), str(path))), arrays)
 
     def policy(self) -> "Policy":
         from muster.policies.policy import Policy
@@ -94,9 +88,7 @@ class Checkpoint:
 
 
 def section(arrays: Mapping[str, Array], name: str) -> dict[str, Array]:
-    return {
-        key.removeprefix(f"{name}/"): array for key, array in arrays.items() if key.startswith(f"{name}/")
-    }
+    return {key.removeprefix(f"{name}/"): array for key, array in arrays.items() if key.startswith(f"{name}/")}
 
 
 def sections(parts: Mapping[str, Mapping[str, Array]]) -> dict[str, Array]:

@@ -19,13 +19,11 @@ PATH_SETTINGS = ("scenarios", "validation.scenarios", "init_from")
 
 
 class Optimisation(Schema):
-    learning_rate: Positive = 2e-3
-    entropy: NonNegative = Field(0.01, description="The weight of the entropy bonus.")
+    learning_rate: Positive = 5e-3
+    entropy: NonNegative = Field(0.05, description="The weight of the entropy bonus.")
     decay: bool = Field(True, description="The learning rate and the entropy bonus fall linearly to zero.")
     max_gradient_norm: Positive = 1.0
-    chunk: int = Field(
-        8, ge=1, description="Decisions of one robot that a recurrent network trains on at once."
-    )
+    chunk: int = Field(8, ge=1, description="Decisions of one robot that a recurrent network trains on at once.")
     utility_weight: NonNegative = 0.1
     gate_rate: Share = Field(0.1, description="Where the regulariser pulls a hierarchical gate's mean.")
     gate_weight: NonNegative = 1.0
@@ -34,12 +32,12 @@ class Optimisation(Schema):
 class MappoConfig(Optimisation):
     episodes: int = Field(256, ge=1, le=65_536, description="Played side by side.")
     turns: int = Field(32, ge=1, le=10_000, description="Of each episode, for each update.")
-    epochs: int = Field(2, ge=1)
-    minibatches: int = Field(8, ge=1, description="In each epoch.")
+    epochs: int = Field(1, ge=1)
+    minibatches: int = Field(16, ge=1, description="In each epoch.")
     clip: Positive = 0.2
     value_clip: Positive | None = Field(0.5, description="In standard deviations of the return.")
-    discount: Share = 0.9985
-    gae_lambda: Share = 0.97
+    discount: Share = 0.9997
+    gae_lambda: Share = 0.985
     discount_per: Literal["time", "turn"] = "time"
     bootstrap: bool = Field(False, description="Value the state at the time limit, instead of ending there.")
     normalise_values: bool = True
@@ -64,9 +62,7 @@ class ReinforceConfig(Optimisation):
 class ValidationConfig(Schema):
     episodes: int = Field(256, ge=1, le=100_000)
     times: int = Field(10, ge=1, description="How often to validate and save, spread evenly over the budget.")
-    scenarios: str | None = Field(
-        None, description="A file or folder. The default is like those of training."
-    )
+    scenarios: str | None = Field(None, description="A file or folder. The default is like those of training.")
 
 
 class Config(Cadence):
@@ -103,12 +99,8 @@ class Config(Cadence):
         if self.minutes and self.updates:
             raise Invalid("give the budget in minutes or in updates, not both", "updates")
         for switch, owners in SWITCH_OWNERS.items():
-            if self.policy not in owners and getattr(self.network, switch) != getattr(
-                NetworkConfig(), switch
-            ):
-                raise Invalid(
-                    f"{self.policy} has no such switch; it belongs to {', '.join(owners)}", "network", switch
-                )
+            if self.policy not in owners and getattr(self.network, switch) != getattr(NetworkConfig(), switch):
+                raise Invalid(f"{self.policy} has no such switch; it belongs to {', '.join(owners)}", "network", switch)
         if self.policy in SWITCH_OWNERS["heads"] and self.network.width % self.network.heads:
             raise Invalid(
                 f"found {self.network.width}; it must be a multiple of the {self.network.heads} heads",
@@ -116,9 +108,7 @@ class Config(Cadence):
                 "width",
             )
         if self.reconfiguration != "learned" and self.network.gate != NetworkConfig().gate:
-            raise Invalid(
-                f"a gate needs `reconfiguration: learned`, found {self.reconfiguration!r}", "network", "gate"
-            )
+            raise Invalid(f"a gate needs `reconfiguration: learned`, found {self.reconfiguration!r}", "network", "gate")
         return self
 
     def cadence(self) -> Cadence:
@@ -159,16 +149,11 @@ def given_settings(config: ConfigLike, overrides: Mapping[str, Any]) -> Document
         document = read_document(Path(config))
         settings = flatten(document.data)
         for name in PATH_SETTINGS:
-            if (
-                isinstance(settings.get(name), str)
-                and (beside := Path(config).parent / settings[name]).exists()
-            ):
+            if isinstance(settings.get(name), str) and (beside := Path(config).parent / settings[name]).exists():
                 settings[name] = str(beside)
     else:
         document = Document({}, "settings")
-        settings = flatten(
-            config.model_dump(exclude_unset=True) if isinstance(config, Config) else config or {}
-        )
+        settings = flatten(config.model_dump(exclude_unset=True) if isinstance(config, Config) else config or {})
     changes = {name: value for name, value in flatten(overrides).items() if value is not None}
     if changes.keys() & {"minutes", "updates"}:
         settings |= {"minutes": None, "updates": None}
@@ -194,22 +179,14 @@ def resolve(given: Document) -> Config:
     return config.model_copy(update={"family": family.pop("family"), "env": family})
 
 
-POLICY_DEFAULTS: Mapping[str, Mapping[str, Any]] = {
-    "cfm": {"network.heads": 8},
-    "unet": {"network.width": 8},
-}
+POLICY_DEFAULTS: Mapping[str, Mapping[str, Any]] = {"cfm": {"network.heads": 8}, "unet": {"network.width": 8}}
 
 
 def _suggest_sections(given: Document, family: type[Family]) -> None:
     """`--robots 32` should lead to `env.robots`."""
-    known = [
-        *flatten(Config.model_construct(world="").model_dump()),
-        *(f"env.{name}" for name in family.model_fields),
-    ]
+    known = [*flatten(Config.model_construct(world="").model_dump()), *(f"env.{name}" for name in family.model_fields)]
     for name in given.data:
         if name.split(".")[0] not in Config.model_fields:
             homes = [dotted for dotted in known if dotted.endswith(f".{name}")]
             hint = f"unknown key {name!r}; did you mean {' or '.join(map(repr, homes))}?"
-            raise InputError(
-                f"{given.place(tuple(name.split('.')))}: {hint if homes else unknown('key', name, known)}"
-            )
+            raise InputError(f"{given.place(tuple(name.split('.')))}: {hint if homes else unknown('key', name, known)}")

@@ -90,9 +90,7 @@ class RunWriter:
         for folder in ("checkpoints", "tensorboard"):
             shutil.rmtree(self.run.path / folder, ignore_errors=True)
         (self.run.path / "metrics.jsonl").unlink(missing_ok=True)
-        write_atomic(
-            self.run.path / "config.yaml", yaml.safe_dump(config.model_dump(mode="json"), sort_keys=False)
-        )
+        write_atomic(self.run.path / "config.yaml", yaml.safe_dump(config.model_dump(mode="json"), sort_keys=False))
 
     def rewind(self, progress: Progress) -> None:
         """Drops the metrics of updates that no checkpoint holds."""

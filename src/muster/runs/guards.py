@@ -13,9 +13,7 @@ INTERCHANGEABLE = {"event", "every_step"}
 NOT_ARCHITECTURE = ("network.init_seed",)
 
 
-def cadence_for(
-    checkpoint: Checkpoint, wanted: Config, given: Mapping[str, Any], allow_mismatch: bool
-) -> Cadence:
+def cadence_for(checkpoint: Checkpoint, wanted: Config, given: Mapping[str, Any], allow_mismatch: bool) -> Cadence:
     """The checkpoint's own cadence, after making sure that no setting in `given` contradicts it."""
     trained = checkpoint.description.config
     saved, asked, cadence = flatten(trained.model_dump()), flatten(wanted.model_dump()), trained.cadence()
@@ -25,12 +23,8 @@ def cadence_for(
             continue
         measurable = name == "reconfiguration" and {saved[name], asked[name]} == INTERCHANGEABLE
         if not (measurable and allow_mismatch):
-            hint = (
-                "; --allow-reconfiguration-mismatch measures the schedule's own effect" if measurable else ""
-            )
-            raise InputError(
-                f"{checkpoint.path} was trained with {name} {saved[name]!r}, not {asked[name]!r}{hint}"
-            )
+            hint = "; --allow-reconfiguration-mismatch measures the schedule's own effect" if measurable else ""
+            raise InputError(f"{checkpoint.path} was trained with {name} {saved[name]!r}, not {asked[name]!r}{hint}")
         cadence = cadence.model_copy(update={name: asked[name]})
     return cadence
 

@@ -32,9 +32,7 @@ class Learner:
     def __init__(self, name: str, network: nn.Module, config: Optimisation, ranks: Ranks) -> None:
         self.name, self.config = name, config
         self.parameters = dict(network.named_parameters())
-        self.optimiser = torch.optim.Adam(
-            self.parameters.values(), config.learning_rate, eps=1e-5, fused=True
-        )
+        self.optimiser = torch.optim.Adam(self.parameters.values(), config.learning_rate, eps=1e-5, fused=True)
         self.objective: nn.Module = _Objective(network)
         if ranks.size > 1:
             self.objective = DistributedDataParallel(self.objective, find_unused_parameters=True)

@@ -38,11 +38,7 @@ def validator(benchmark: Benchmark, config: Config, threads: int) -> Validator:
 
 
 def share_spent(config: Config, progress: Progress) -> float:
-    return (
-        progress.update / config.updates
-        if config.updates
-        else progress.seconds / (60 * (config.minutes or 0))
-    )
+    return progress.update / config.updates if config.updates else progress.seconds / (60 * (config.minutes or 0))
 
 
 class Loop:
@@ -75,9 +71,7 @@ class Loop:
             if writer and config.tensorboard:
                 tensorboard = optional_import("torch.utils.tensorboard", "tensorboard")
                 folder = writer.run.path / "tensorboard"
-                board = stack.enter_context(
-                    tensorboard.SummaryWriter(folder, purge_step=self.progress.update + 1)
-                )
+                board = stack.enter_context(tensorboard.SummaryWriter(folder, purge_step=self.progress.update + 1))
             started, status = time.monotonic() - self.progress.seconds, ""
             while share_spent(config, self.progress) < 1:
                 line = self._update(started)
@@ -87,12 +81,7 @@ class Loop:
                 if validating:
                     line |= self._validate(stage)
                     status = next(
-                        (
-                            f", {name} {value:.4g}"
-                            for name, value in line.items()
-                            if name.startswith("validation_")
-                        ),
-                        "",
+                        (f", {name} {value:.4g}" for name, value in line.items() if name.startswith("validation_")), ""
                     )
                 if writer:
                     writer.log(line)
@@ -135,9 +124,7 @@ class Loop:
             return {}
         metrics, score = self.validate(self.trainer)
         if self.progress.best_score is None or score >= self.progress.best_score:
-            self.progress = self.progress.model_copy(
-                update={"best_update": self.progress.update, "best_score": score}
-            )
+            self.progress = self.progress.model_copy(update={"best_update": self.progress.update, "best_score": score})
         return {f"validation_{name}": value for name, value in metrics.items()}
 
     def _save(self) -> None:

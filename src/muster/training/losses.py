@@ -7,9 +7,7 @@ from torch import Tensor
 from muster.worlds.contract import Array
 
 
-def gae(
-    rewards: Array, values: Array, next_values: Array, discounts: Array, traces: Array, ended: Array
-) -> Array:
+def gae(rewards: Array, values: Array, next_values: Array, discounts: Array, traces: Array, ended: Array) -> Array:
     """Generalised advantage estimates (Schulman et al., 2016) over turns of unequal length.
 
         A[t] = r[t] + discount[t] * V'[t] - V[t] + discount[t] * trace[t] * A[t + 1]
@@ -35,9 +33,7 @@ def clipped_value_loss(values: Tensor, old_values: Tensor, targets: Tensor, clip
     errors = (values - targets).square()
     if clip is None:
         return errors.mean()
-    return torch.maximum(
-        errors, (old_values + (values - old_values).clamp(-clip, clip) - targets).square()
-    ).mean()
+    return torch.maximum(errors, (old_values + (values - old_values).clamp(-clip, clip) - targets).square()).mean()
 
 
 def masked_mean(values: Tensor, mask: Tensor) -> Tensor:

@@ -17,7 +17,6 @@ from muster.training.rollout import Collector, Turns
 from muster.training.samples import Minibatch, Samples
 from muster.training.trainer import Arrays, Log, Trainer
 from muster.worlds.contract import Array, Observation, State
-from muster.worlds.registry import world_type
 from muster.worlds.world import Source
 
 
@@ -25,7 +24,7 @@ class Mappo(Trainer):
     def __init__(self, config: Config, policy: Policy, source: Source, ranks: Ranks) -> None:
         super().__init__(config, policy, source, ranks)
         self.settings = config.mappo
-        world = world_type(config.world)(source, self.settings.episodes, policy.needs, policy.cadence)
+        world = self.make_world(self.settings.episodes)
         self.collector = Collector(world, policy, ranks, self.settings.bootstrap)
         self.actor = Learner("actor", policy.actor, self.settings, ranks)
         self.critic = Learner("critic", policy.critic, self.settings, ranks)
@@ -78,11 +77,7 @@ class Mappo(Trainer):
         loss = losses.clipped_policy_loss(evaluated.log_probs, old_log_probs, advantages, self.settings.clip)
         shift = evaluated.log_probs.detach() - old_log_probs
         clipped = shift.expm1().abs() > self.settings.clip
-        log.note(
-            policy_loss=loss,
-            approximate_kl=(shift.expm1() - shift).mean(),
-            clip_fraction=clipped.float().mean(),
-        )
+        log.note(policy_loss=loss, approximate_kl=(shift.expm1() - shift).mean(), clip_fraction=clipped.float().mean())
         return loss + self.regularisers(batch.tables, evaluated, self.settings, strength, log)
 
     def critic_loss(self, batch: Minibatch[State], log: Log) -> Tensor:

@@ -44,12 +44,7 @@ class Collector:
         for number in range(turns):
             # The critic's memory is that of the episode's first deciding robot.
             focal = everyone, state.focal.argmax(1)
-            seen = (
-                state,
-                self.critic_memory[focal],
-                owners(world.numbers, *focal, world.layout.robots),
-                values,
-            )
+            seen = (state, self.critic_memory[focal], owners(world.numbers, *focal, world.layout.robots), values)
             self.critic_memory[focal] = remembered
             actions, made = self.decide(world.turn, number)
             decisions.append(made)
@@ -57,15 +52,11 @@ class Collector:
 
             ended, final_values = turn.terminated | turn.truncated, np.zeros(world.batch)
             if self.bootstrap and world.last_state is not None:
-                final_values[ended] = (
-                    self._value(world.last_state, np.flatnonzero(ended))[0] * turn.truncated[ended]
-                )
+                final_values[ended] = self._value(world.last_state, np.flatnonzero(ended))[0] * turn.truncated[ended]
             self.finish(turn, ended, log)
             state = world.state()
             values, remembered = self._value(state, everyone)
-            steps.append(
-                Turns(*seen, np.where(ended, final_values, values), turn.reward[:, 0], turn.elapsed, ended)
-            )
+            steps.append(Turns(*seen, np.where(ended, final_values, values), turn.reward[:, 0], turn.elapsed, ended))
         return join(decisions), join(steps)
 
     def decide(self, turn: Turn, number: int) -> tuple[Array, Decisions]:

@@ -76,9 +76,7 @@ class Samples(Generic[Tables]):
         self.memory, self.columns = policy.tensor(memory), [policy.tensor(column) for column in columns]
 
     def minibatches(self, count: int, chunk: int, random: np.random.Generator) -> Iterator[Minibatch[Tables]]:
-        for chosen, position in chunked_minibatches(
-            self.owner, chunk if self.memory.shape[1] else 1, count, random
-        ):
+        for chosen, position in chunked_minibatches(self.owner, chunk if self.memory.shape[1] else 1, count, random):
             index = self.tensor(chosen)
             yield Minibatch(
                 self.tables._make(table.index_select(0, index) for table in self.tables),

@@ -22,12 +22,13 @@ from muster.runs.guards import require_vocabulary
 from muster.training.loop import Loop, Validator, validator
 from muster.training.mappo import Mappo
 from muster.training.ranks import Ranks, join_ranks
+from muster.training.reinforce import Reinforce
 from muster.training.trainer import Trainer
 from muster.training.warm_start import warm_start
 from muster.worlds.registry import world_type
 from muster.worlds.world import Family, Source
 
-TRAINERS: Mapping[str, type[Trainer]] = {"mappo": Mappo}
+TRAINERS: Mapping[str, type[Trainer]] = {"mappo": Mappo, "reinforce": Reinforce}
 # All runs validate on the same scenarios, so that their curves can be compared.
 VALIDATION_SEED = 0
 MOVABLE = ("threads", "device")
@@ -53,10 +54,7 @@ def train(
 
 
 def open_run(
-    config: ConfigLike,
-    output: str | Path | None,
-    resume: str | Path | Run | None,
-    settings: Mapping[str, Any],
+    config: ConfigLike, output: str | Path | None, resume: str | Path | Run | None, settings: Mapping[str, Any]
 ) -> tuple[Run, Config]:
     given = given_settings(config, settings)
     if resume is None:
@@ -104,7 +102,7 @@ def run_training(run: Run, config: Config, recipe: Recipe, *, resuming: bool, fo
         stack.enter_context(torch_threads(threads))
 
         source = source_of(config, config.scenarios, config.seed, "train")
-        policy = _new_policy(config, source)
+        policy = new_policy(config, source)
         checkpoint = _newest_checkpoint(run, ranks) if resuming else None
         if config.init_from and not checkpoint:
             warm_start(policy, config)
@@ -121,7 +119,7 @@ def run_training(run: Run, config: Config, recipe: Recipe, *, resuming: bool, fo
     return run
 
 
-def _new_policy(config: Config, source: Source) -> Policy:
+def new_policy(config: Config, source: Source) -> Policy:
     needs = needs_for(config, source)
     world = world_type(config.world)(source, 1, needs, config.cadence())
     network = config.network

@@ -13,7 +13,8 @@ from muster.runs.config import Config, Optimisation
 from muster.training.losses import gate_rate_loss, masked_mean, utility_loss
 from muster.training.ranks import Ranks
 from muster.worlds.contract import Array, Observation
-from muster.worlds.world import Source
+from muster.worlds.registry import world_type
+from muster.worlds.world import Source, World
 
 Arrays = Mapping[str, Array]
 
@@ -59,6 +60,9 @@ class Trainer(ABC):
     @abstractmethod
     def restore(self, shared: Arrays, own: Arrays, notes: Mapping[str, Any]) -> None: ...
 
+    def make_world(self, batch: int) -> World:
+        return world_type(self.config.world)(self.source, batch, self.policy.needs, self.policy.cadence)
+
     def random(self, update: int) -> np.random.Generator:
         """Derived anew for each update, so that there is no generator to save."""
         return np.random.default_rng([self.config.seed, self.ranks.rank, update])
@@ -77,7 +81,5 @@ class Trainer(ABC):
         if choice.gate is not None:
             log.note(gate_mean=masked_mean(choice.gate, ~observation.free))
             if self.config.network.gate == "hierarchical":
-                loss = loss + config.gate_weight * gate_rate_loss(
-                    choice.gate, ~observation.free, config.gate_rate
-                )
+                loss = loss + config.gate_weight * gate_rate_loss(choice.gate, ~observation.free, config.gate_rate)
         return loss

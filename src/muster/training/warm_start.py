@@ -32,9 +32,7 @@ def warm_start(policy: Policy, config: Config) -> None:
     try:
         policy.load_arrays(arrays)
     except RuntimeError:
-        raise InputError(
-            f"{checkpoint.path} is tied to another number of robots or tasks than this run's"
-        ) from None
+        raise InputError(f"{checkpoint.path} is tied to another number of robots or tasks than this run's") from None
 
 
 def widen(compact: Policy, full: Policy) -> dict[str, np.ndarray]:

@@ -25,8 +25,7 @@ def compiled(function: Function) -> Function:
 def kernel(function: Function) -> Function:
     """As `compiled`, for code that allocates nothing: passing arrays then costs no reference counting."""
     return cast(
-        Function,
-        numba.njit(cache=True, nogil=True, error_model="numpy", forceinline=True, _nrt=False)(function),
+        Function, numba.njit(cache=True, nogil=True, error_model="numpy", forceinline=True, _nrt=False)(function)
     )
 
 

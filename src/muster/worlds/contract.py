@@ -64,10 +64,7 @@ class Outcome(NamedTuple):
     @staticmethod
     def blank(episodes: int, teams: int = 1) -> "Outcome":
         return Outcome(
-            np.zeros((episodes, teams)),
-            np.zeros(episodes),
-            np.zeros(episodes, bool),
-            np.zeros(episodes, bool),
+            np.zeros((episodes, teams)), np.zeros(episodes), np.zeros(episodes, bool), np.zeros(episodes, bool)
         )
 
 

@@ -36,9 +36,7 @@ def load_scenario(scenario: ScenarioLike) -> Scenario:
             document.data["name"] = path.stem
     world = document.data.get("world")
     if not isinstance(world, str) or world not in BUILT_IN:
-        problem = (
-            unknown("world", str(world), BUILT_IN) if world else f"`world` is required: {', '.join(BUILT_IN)}"
-        )
+        problem = unknown("world", str(world), BUILT_IN) if world else f"`world` is required: {', '.join(BUILT_IN)}"
         raise InputError(f"{document.place(('world',))}: {problem}")
     inline_sheets(document, folder)
     return validate(world_type(world).scenario_type, document)
@@ -57,13 +55,9 @@ def load_scenarios(given: ScenarioLike | Iterable[ScenarioLike]) -> list[Scenari
     for source, scenario in zip(sources, scenarios):
         origin = source if isinstance(source, str | Path) else f"scenario {len(seen) + 1}"
         if scenario.world != scenarios[0].world:
-            raise InputError(
-                f"{origin}: its world is {scenario.world}, but the first one's is {scenarios[0].world}"
-            )
+            raise InputError(f"{origin}: its world is {scenario.world}, but the first one's is {scenarios[0].world}")
         if scenario.name in seen:
-            raise InputError(
-                f"{origin}: duplicate scenario name {scenario.name!r}, also in {seen[scenario.name]}"
-            )
+            raise InputError(f"{origin}: duplicate scenario name {scenario.name!r}, also in {seen[scenario.name]}")
         seen[scenario.name] = origin
     return scenarios
 

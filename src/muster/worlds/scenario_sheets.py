@@ -45,13 +45,9 @@ def _entry(row: Row, axes: tuple[str, str]) -> dict[str, Any]:
     for name, cell in cells.items():
         prefix, colon, skill = name.partition(":")
         if colon and prefix not in PER_SKILL:
-            raise InputError(
-                f"{row.place}: unknown column {name!r}; {suggestion(prefix, ['skill:', 'need:'])}"
-            )
+            raise InputError(f"{row.place}: unknown column {name!r}; {suggestion(prefix, ['skill:', 'need:'])}")
         if name in PER_SKILL:
-            raise InputError(
-                f"{row.place}: give each skill a column of its own, such as {name.rstrip('s')}:lift"
-            )
+            raise InputError(f"{row.place}: give each skill a column of its own, such as {name.rstrip('s')}:lift")
         if colon:
             entry.setdefault(PER_SKILL[prefix], {})[skill] = cell
         elif name == "after":

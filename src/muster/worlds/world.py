@@ -10,18 +10,7 @@ import numpy as np
 
 from muster.files.errors import InputError, unknown
 from muster.files.schema import Schema
-from muster.worlds.contract import (
-    Array,
-    Cadence,
-    Columns,
-    Layout,
-    Needs,
-    Observation,
-    Outcome,
-    Rule,
-    State,
-    Turn,
-)
+from muster.worlds.contract import Array, Cadence, Columns, Layout, Needs, Observation, Outcome, Rule, State, Turn
 from muster.worlds.scenario import Plan, Scenario, Verdict
 from muster.worlds.streams import Split, episode_keys, mix, to_unit_interval
 from muster.worlds.timeline import Timeline
@@ -77,9 +66,7 @@ class World(ABC):
     name: ClassVar[str]
     metric: ClassVar[str]  # the main one
     maximise: ClassVar[bool] = False
-    foreseeable: ClassVar[bool] = (
-        False  # all is known in advance, so the best of several plays is a fair plan
-    )
+    foreseeable: ClassVar[bool] = False  # all is known in advance, so the best of several plays is a fair plan
     family_type: ClassVar[type[Family]] = Family
     scenario_type: ClassVar[type[Scenario]] = Scenario
     plan_type: ClassVar[type[Plan]] = Plan
@@ -165,9 +152,7 @@ class World(ABC):
 
     # The contract, which methods and trainers use.
 
-    def reset(
-        self, numbers: Array | None = None, *, restart: bool = False, stride: int | None = None
-    ) -> Turn:
+    def reset(self, numbers: Array | None = None, *, restart: bool = False, stride: int | None = None) -> Turn:
         """Starts the episodes with these numbers. Repeats of a number get one scenario but their own luck.
 
         With `restart`, a finished episode gives way to the one whose number is `stride` (the batch) higher.
@@ -226,16 +211,12 @@ class World(ABC):
                 raise InputError(f"the {cls.name} world: {unknown('group of columns', group, cls.groups)}")
         for extra in ("reconfiguration", "utility", "images"):
             if getattr(needs, extra) and extra not in cls.extras:
-                raise InputError(
-                    f"the method needs {extra} in its observations, which the {cls.name} world lacks"
-                )
+                raise InputError(f"the method needs {extra} in its observations, which the {cls.name} world lacks")
         for setting in cadence.model_dump(exclude_none=True).keys() - {*cls.cadences, *cls.options}:
             raise InputError(f"the {cls.name} world has no setting {setting!r}")
         for setting, accepted in cls.cadences.items():
             if (value := getattr(cadence, setting)) not in accepted:
-                raise InputError(
-                    f"the {cls.name} world has no {setting} {value!r}; accepted: {', '.join(accepted)}"
-                )
+                raise InputError(f"the {cls.name} world has no {setting} {value!r}; accepted: {', '.join(accepted)}")
 
     def _fresh(self, numbers: Array) -> Tables:
         if self._bank is None:
@@ -253,18 +234,14 @@ class World(ABC):
         episode, robot = np.divmod(np.flatnonzero(self.deciding()), self.layout.robots)
         luck = to_unit_interval(mix(self._luck[episode], robot + 1))
         observation = self.observe(episode, robot)
-        self.turn: Turn = Turn(
-            episode, robot, self.teams(episode, robot), observation, luck, *outcome, self.active()
-        )
+        self.turn: Turn = Turn(episode, robot, self.teams(episode, robot), observation, luck, *outcome, self.active())
         return self.turn
 
     def _require_legal(self, actions: Array) -> None:
         """Kernels trust their input, so a wrong action has to stop here."""
         legal = self.turn.observation.legal
         if actions.shape != legal.shape[:1] or (len(actions) and actions.dtype.kind not in "iu"):
-            raise InputError(
-                f"expected {len(legal)} whole-number actions, found {actions.dtype} {actions.shape}"
-            )
+            raise InputError(f"expected {len(legal)} whole-number actions, found {actions.dtype} {actions.shape}")
         rows = actions.astype(np.int64) % legal.shape[1]
         wrong = np.flatnonzero((rows != actions) | ~legal[np.arange(len(legal)), rows])
         if len(wrong):

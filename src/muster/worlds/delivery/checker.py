@@ -36,9 +36,7 @@ def check(scenario: DeliveryScenario, plan: DeliveryPlan) -> Verdict:
 
 def _problems(scenario: DeliveryScenario, plan: DeliveryPlan) -> Iterator[str]:
     robots = dict.fromkeys(robot.name for robot in scenario.robots)
-    releases = {depot.name: 0 for depot in scenario.depots} | {
-        task.name: task.release for task in scenario.tasks
-    }
+    releases = {depot.name: 0 for depot in scenario.depots} | {task.name: task.release for task in scenario.tasks}
     for step, robot, target in plan.decisions:
         if robot not in robots:
             yield f"step {step}: {unknown('robot', robot, robots)}"
@@ -53,9 +51,7 @@ class Replay:
 
     def __init__(self, scenario: DeliveryScenario, plan: DeliveryPlan) -> None:
         self.scenario = scenario
-        self.carriers = {
-            robot.name: Carrier(robot, robot.position, robot.capacity) for robot in scenario.robots
-        }
+        self.carriers = {robot.name: Carrier(robot, robot.position, robot.capacity) for robot in scenario.robots}
         self.targets: dict[str, Depot | Task] = {depot.name: depot for depot in scenario.depots}
         self.targets |= {task.name: task for task in scenario.tasks}
         self.left = {task.name: task.amount for task in scenario.tasks}  # of the unfinished tasks

@@ -97,9 +97,7 @@ def tally_commitments(tables: Tables, index: int, without: int, scratch: Scratch
             scratch.gaps[row, skill] = tables.needs[index, row, skill]
     for slot in range(episode.robots):
         robot = tables.robots[index, slot]
-        scratch.arrivals[slot] = (
-            0.0 if robot.target == HOLD else distance(robot, rows[robot.target]) / robot.speed
-        )
+        scratch.arrivals[slot] = 0.0 if robot.target == HOLD else distance(robot, rows[robot.target]) / robot.speed
         if slot == without or robot.target == HOLD:
             continue
         promised = scratch.commitments[robot.target]
@@ -147,9 +145,7 @@ def _skill_bits(levels: Array) -> int:
 
 
 @kernel
-def _call_for_help(
-    helpers: Array, row: int, task: Record, travel: float, lacking: int
-) -> tuple[float, float]:
+def _call_for_help(helpers: Array, row: int, task: Record, travel: float, lacking: int) -> tuple[float, float]:
     """The share of my neighbours that could be there before me, and how soon one with a lacking skill could."""
     sooner, soonest = 0, np.inf
     for place in range(len(helpers)):
@@ -162,14 +158,7 @@ def _call_for_help(
 
 @kernel
 def _describe_robot(
-    tables: Tables,
-    index: int,
-    me: int,
-    slot: int,
-    backlog: float,
-    wanted: Wanted,
-    scratch: Scratch,
-    out: Array,
+    tables: Tables, index: int, me: int, slot: int, backlog: float, wanted: Wanted, scratch: Scratch, out: Array
 ) -> None:
     """Writes `ego` when the robot is me, and otherwise its row of `others`."""
     episode, weights, levels = tables.episodes[index], tables.skill_weights[index], tables.skills[index, slot]
@@ -181,29 +170,17 @@ def _describe_robot(
             dx, dy = (robot.x - mine.x) / episode.length, (robot.y - mine.y) / episode.length
             at = put(out, at, (cap(dx), cap(dy), flag(robot.out)))
         share = robot.load / robot.capacity if robot.capacity else 1.0
-        at = put(
-            out,
-            at,
-            (robot.speed / episode.speed, cap(robot.capacity * per_cargo), cap(robot.load * per_cargo)),
-        )
+        at = put(out, at, (robot.speed / episode.speed, cap(robot.capacity * per_cargo), cap(robot.load * per_cargo)))
         at = put(out, at, (share, cap(weigh(levels, weights)), flag(robot.target == HOLD)))
         at = put(out, at, (flag(robot.target != HOLD and not at_task), flag(at_task)))
     if wanted.physics:
         if slot != me:
             at = put(
-                out,
-                at,
-                (cap(scratch.ranges[slot] / episode.length), flag(at_task and robot.target == mine.target)),
+                out, at, (cap(scratch.ranges[slot] / episode.length), flag(at_task and robot.target == mine.target))
             )
         waited = episode.step - robot.idle_since if robot.present else 0
-        at = put(
-            out, at, (cap(scratch.arrivals[slot] * per_trip), flag(robot.present), cap(waited * per_trip))
-        )
-        at = put(
-            out,
-            at,
-            ((robot.capacity - robot.load) / robot.rate * per_trip, robot.load / robot.rate * per_trip),
-        )
+        at = put(out, at, (cap(scratch.arrivals[slot] * per_trip), flag(robot.present), cap(waited * per_trip)))
+        at = put(out, at, ((robot.capacity - robot.load) / robot.rate * per_trip, robot.load / robot.rate * per_trip))
         if slot == me:
             at = put(out, at, (cap(backlog * per_cargo / episode.robots / 2),))
     if wanted.resource:
@@ -213,15 +190,9 @@ def _describe_robot(
         key_member = False
         for skill in range(len(weights)):
             # The gaps count every robot but me.
-            key_member |= (
-                levels[skill] > 0 and gaps[skill] + (levels[skill] if slot != me else 0.0) > TOLERANCE
-            )
+            key_member |= levels[skill] > 0 and gaps[skill] + (levels[skill] if slot != me else 0.0) > TOLERANCE
         left = tables.rows[index, robot.target].left
-        at = put(
-            out,
-            at,
-            (cap(weigh(gaps, weights)), cap(left * per_cargo / 2), cap(promised.load * per_cargo / 2)),
-        )
+        at = put(out, at, (cap(weigh(gaps, weights)), cap(left * per_cargo / 2), cap(promised.load * per_cargo / 2)))
         at = put(out, at, (flag(at_task and key_member),))
     if wanted.skills:
         put_skills(out, at, levels, weights)
@@ -229,14 +200,7 @@ def _describe_robot(
 
 @kernel
 def _describe_row(
-    tables: Tables,
-    index: int,
-    me: int,
-    row: int,
-    helpers: Array,
-    wanted: Wanted,
-    scratch: Scratch,
-    out: Array,
+    tables: Tables, index: int, me: int, row: int, helpers: Array, wanted: Wanted, scratch: Scratch, out: Array
 ) -> float:
     """Writes a row of `tasks`, and returns its utility: what I could deliver or help with for each trip."""
     episode, rows, weights = tables.episodes[index], tables.rows[index], tables.skill_weights[index]
@@ -272,30 +236,20 @@ def _describe_row(
     if wanted.raw:
         at = put(out, at, (cap(dx * per_length), cap(dy * per_length), flag(row == HOLD)))
         at = put(out, at, (flag(row != HOLD and not is_task), flag(is_task), cap(site.left * per_cargo / 2)))
-        at = put(
-            out, at, (cap(need / 2), flag(row == robot.target), flag(is_task and row == robot.last_task))
-        )
+        at = put(out, at, (cap(need / 2), flag(row == robot.target), flag(is_task and row == robot.last_task)))
     if wanted.physics:
         onward, detour = site.onward, 0.0
         if row != HOLD and not is_task:
             onward, detour = _look_past_depot(episode, robot, rows, site, length)
         latest = promised.latest * per_trip
-        at = put(
-            out, at, (cap(travel * per_trip), flag(row != HOLD and length == 0), cap(onward * per_length))
-        )
+        at = put(out, at, (cap(travel * per_trip), flag(row != HOLD and length == 0), cap(onward * per_length)))
         at = put(out, at, (cap(detour * per_length), cap(promised.members / 2) * flag(is_task), cap(latest)))
         wait = cap(latest - travel * per_trip) if is_task and promised.members else 0.0
         at = put(out, at, (max(wait, 0.0), max(-wait, 0.0), nearer))
     if wanted.resource:
         finishes = is_task and uncovered > 0 and robot.load >= uncovered
-        at = put(
-            out,
-            at,
-            (cap(promised.load * per_cargo / 2), cap(uncovered * per_cargo / 2), cap(brings * per_cargo)),
-        )
-        at = put(
-            out, at, (flag(finishes), cap(promised.returning * per_cargo / 2) * flag(is_task), cap(gap / 2))
-        )
+        at = put(out, at, (cap(promised.load * per_cargo / 2), cap(uncovered * per_cargo / 2), cap(brings * per_cargo)))
+        at = put(out, at, (flag(finishes), cap(promised.returning * per_cargo / 2) * flag(is_task), cap(gap / 2)))
         at = put(out, at, (cap(closes), flag(gap > 0) * flag(lacking == 0), cap(remaining / 2)))
         at = put(out, at, (flag(is_task and gap == 0), cap(fits)))
         at = put(out, at, (min(help_time * per_trip, CEILING / 2), utility))
@@ -312,9 +266,7 @@ def _describe_row(
 
 
 @kernel
-def _look_past_depot(
-    episode: Record, robot: Record, rows: Array, depot: Record, length: float
-) -> tuple[float, float]:
+def _look_past_depot(episode: Record, robot: Record, rows: Array, depot: Record, length: float) -> tuple[float, float]:
     """A depot's distance to the nearest work, and the round trip by it back to my last task."""
     onward = np.inf
     for task in rows[episode.first_task : episode.rows]:
@@ -325,9 +277,7 @@ def _look_past_depot(
 
 
 @kernel
-def observe(
-    tables: Tables, episodes: Array, slots: Array, wanted: Wanted, scratch: Scratch, out: Observation
-) -> None:
+def observe(tables: Tables, episodes: Array, slots: Array, wanted: Wanted, scratch: Scratch, out: Observation) -> None:
     for decider, (index, me) in enumerate(zip(episodes, slots)):
         episode, robot, rows = tables.episodes[index], tables.robots[index, me], tables.rows[index]
         weights, levels = tables.skill_weights[index], tables.skills[index, me]
@@ -356,11 +306,7 @@ def observe(
             if slot != me:
                 out.others_mask[decider, slot] = True
                 out.others_row[decider, slot] = tables.robots[index, slot].target
-        out.current[decider], out.free[decider], out.kind[decider] = (
-            robot.target,
-            robot.asked == DUE,
-            robot.kind,
-        )
+        out.current[decider], out.free[decider], out.kind[decider] = (robot.target, robot.asked == DUE, robot.kind)
         if out.reconfiguration.shape[1]:
             ahead, gaps = scratch.arrivals[me] * robot.speed, scratch.gaps[robot.target]
             context = (

@@ -44,10 +44,7 @@ def _draw_standard(tables: Tables, streams: Array, robots: int, tasks: int) -> N
         episode, rows = tables.episodes[index], tables.rows[index]
         episode.robots, episode.first_task, episode.rows = robots, 1 + DEPOTS, 1 + DEPOTS + tasks
         for depot in rows[1 : 1 + DEPOTS]:
-            depot.x, depot.y = (
-                between(stream, 0.1 * SIDE, 0.9 * SIDE),
-                between(stream, 0.1 * SIDE, 0.9 * SIDE),
-            )
+            depot.x, depot.y = (between(stream, 0.1 * SIDE, 0.9 * SIDE), between(stream, 0.1 * SIDE, 0.9 * SIDE))
         for slot in range(robots):
             robot, kind = tables.robots[index, slot], slot % len(KINDS)
             home = rows[1 + slot // len(KINDS) % DEPOTS]

@@ -204,13 +204,7 @@ def is_over(episode: Record) -> bool:
 
 @kernel
 def advance(
-    tables: Tables,
-    timing: Timing,
-    episodes: Array,
-    slots: Array,
-    actions: Array,
-    scratch: Array,
-    outcome: Outcome,
+    tables: Tables, timing: Timing, episodes: Array, slots: Array, actions: Array, scratch: Array, outcome: Outcome
 ) -> None:
     for index, slot, action in zip(episodes, slots, actions):
         choose(tables.episodes[index], tables.robots[index, slot], tables.rows[index], action)
@@ -226,9 +220,7 @@ def advance(
                 _handle_events(tables, index)
             anybody = ask_robots(episode, robots, timing)
         outcome.elapsed[index] = episode.step - step
-        outcome.reward[index, 0] = (episode.sent - sent) / episode.total - (
-            episode.step - step
-        ) / episode.limit
+        outcome.reward[index, 0] = (episode.sent - sent) / episode.total - (episode.step - step) / episode.limit
         outcome.terminated[index] = episode.unfinished == 0
         outcome.truncated[index] = episode.unfinished > 0 and episode.step >= episode.limit
 

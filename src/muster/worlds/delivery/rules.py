@@ -32,9 +32,7 @@ def nearest(world: World, turn: Turn) -> Array:
     """The nearest task, or the nearest depot when empty."""
     observation = turn.observation
     is_empty = observation.ego[:, world.columns.ego.index("load_share"), None] < 1e-6
-    return best(
-        -column(world, turn, "travel"), busy_rows(turn) & ((observation.row_type == TASK) != is_empty)
-    )
+    return best(-column(world, turn, "travel"), busy_rows(turn) & ((observation.row_type == TASK) != is_empty))
 
 
 def dispatch(world: World, turn: Turn) -> Array:

@@ -41,9 +41,7 @@ class Robot(Counted):
     capacity: NonNegative
     rate: Positive = 1
     skills: Skills = Field(default_factory=dict)
-    outages: tuple[Annotated[tuple[Step, Step], AfterValidator(_forwards)], ...] = Field(
-        (), max_length=MAX_OUTAGES
-    )
+    outages: tuple[Annotated[tuple[Step, Step], AfterValidator(_forwards)], ...] = Field((), max_length=MAX_OUTAGES)
 
 
 class Task(Named):
@@ -67,9 +65,7 @@ class DeliveryScenario(Scenario):
             if not entries:
                 raise Invalid(f"found no {table}; at least one is needed", table)
         # A plan names its targets, so a depot and a task cannot share a name.
-        require_unique(
-            [((table, i), e.name) for table, entries in tables.items() for i, e in enumerate(entries)]
-        )
+        require_unique([((table, i), e.name) for table, entries in tables.items() for i, e in enumerate(entries)])
         if not any(robot.capacity for robot in self.robots):
             raise Invalid("every capacity is 0; at least one robot has to carry goods", "robots")
         require_coverable(self.robots, self.tasks)

@@ -27,9 +27,7 @@ def survey(tables: Tables, episodes: Array, scratch: Scratch, out: State) -> Non
             out.tasks_mask[place, row] = True
             columns = out.tasks[place, row]
             at = put(columns, 0, (cap(left), cap(onward), cap(left * onward), cap(need / 2), cap(gap / 2)))
-            at = put(
-                columns, at, (cap(covered), cap(covered) * flag(gap == 0), flag(promised.load >= task.left))
-            )
+            at = put(columns, at, (cap(covered), cap(covered) * flag(gap == 0), flag(promised.load >= task.left)))
             at = put(columns, at, (cap(promised.members / 2), cap(promised.latest * per_trip)))
             release = max(task.release - episode.step, 0) * per_trip
             put(columns, at, (cap(promised.returning * per_cargo / 2), cap(release / 4)))
@@ -43,37 +41,25 @@ def survey(tables: Tables, episodes: Array, scratch: Scratch, out: State) -> Non
             out.agents_mask[place, slot] = True
             columns = out.agents[place, slot]
             at = put(
-                columns,
-                0,
-                (robot.speed / episode.speed, cap(robot.capacity * per_cargo), cap(robot.load * per_cargo)),
+                columns, 0, (robot.speed / episode.speed, cap(robot.capacity * per_cargo), cap(robot.load * per_cargo))
             )
             at = put(
                 columns,
                 at,
-                (
-                    cap(weigh(tables.skills[index, slot], weights)),
-                    flag(robot.out),
-                    cap(outage * per_trip / 2),
-                ),
+                (cap(weigh(tables.skills[index, slot], weights)), flag(robot.out), cap(outage * per_trip / 2)),
             )
             at = put(columns, at, (flag(robot.asked != NOT_ASKED), flag(robot.target == HOLD), flag(at_task)))
             at = put(columns, at, (cap(scratch.arrivals[slot] * per_trip), cap(promised.latest * per_trip)))
-            at = put(
-                columns, at, (cap(weigh(scratch.gaps[robot.target], weights)), cap(task.left * per_cargo / 2))
-            )
+            at = put(columns, at, (cap(weigh(scratch.gaps[robot.target], weights)), cap(task.left * per_cargo / 2)))
             surplus = cap((promised.load - task.left) * per_cargo / 2)
             put(columns, at, (surplus, cap(task.onward / episode.length), flag(robot.present)))
         clock, unsent = episode.step / episode.limit, 1 - episode.sent / episode.total
         pace = episode.trip / episode.limit * 20
         at = put(
-            out.global_[place],
-            0,
-            (2 * clock - 1, 2 * unsent - 1, cap(pace), cap(work * pace / episode.robots / 2)),
+            out.global_[place], 0, (2 * clock - 1, 2 * unsent - 1, cap(pace), cap(work * pace / episode.robots / 2))
         )
         scale = episode.cargo * episode.robots / episode.total * 5
         at = put(
-            out.global_[place],
-            at,
-            (cap(scale), cap(episode.unfinished / episode.robots), 4 * (clock + unsent - 1)),
+            out.global_[place], at, (cap(scale), cap(episode.unfinished / episode.robots), 4 * (clock + unsent - 1))
         )
         put(out.global_[place], at, (8 / (8 + episode.robots),))

@@ -101,12 +101,7 @@ def pack(scenarios: Sequence[DeliveryScenario], skills: Sequence[str], kinds: Se
         names = skills or scenario.skills
         first_task, rows = 1 + len(scenario.depots), 1 + len(scenario.depots) + len(scenario.tasks)
         episode = tables.episodes[index : index + 1]
-        episode[["robots", "first_task", "rows", "limit"]] = (
-            len(scenario.robots),
-            first_task,
-            rows,
-            scenario.limit,
-        )
+        episode[["robots", "first_task", "rows", "limit"]] = (len(scenario.robots), first_task, rows, scenario.limit)
         tables.rows[["x", "y"]][index, 1:first_task] = [depot.position for depot in scenario.depots]
         tables.rows[["x", "y", "amount", "release"]][index, first_task:rows] = [
             (*task.position, task.amount, task.release) for task in scenario.tasks
@@ -115,13 +110,7 @@ def pack(scenarios: Sequence[DeliveryScenario], skills: Sequence[str], kinds: Se
             [task.needs.get(name, 0) for name in names] for task in scenario.tasks
         ]
         tables.robots[["x", "y", "speed", "capacity", "rate", "kind"]][index, : len(scenario.robots)] = [
-            (
-                *robot.position,
-                robot.speed,
-                robot.capacity,
-                robot.rate,
-                kinds.index(kind_of(robot)) if kinds else 0,
-            )
+            (*robot.position, robot.speed, robot.capacity, robot.rate, kinds.index(kind_of(robot)) if kinds else 0)
             for robot in scenario.robots
         ]
         for slot, robot in enumerate(scenario.robots):
@@ -130,9 +119,7 @@ def pack(scenarios: Sequence[DeliveryScenario], skills: Sequence[str], kinds: Se
     return tables
 
 
-def unpack(
-    tables: Tables, index: int, name: str, skills: Sequence[str], kinds: Sequence[str]
-) -> DeliveryScenario:
+def unpack(tables: Tables, index: int, name: str, skills: Sequence[str], kinds: Sequence[str]) -> DeliveryScenario:
     """The scenario of an episode that has not started."""
     episode = tables.episodes[index]
     first_task = episode["first_task"]

@@ -11,11 +11,7 @@ def timeline(scenario: DeliveryScenario, plan: DeliveryPlan) -> Timeline:
     tracks = [Track(robot.name, kind_of(robot), [(0, *robot.position)]) for robot in scenario.robots]
     tasks = {
         task.name: Site(
-            task.name,
-            *task.position,
-            True,
-            f"{task.amount:g} to deliver; {describe_needs(task.needs)}",
-            task.release,
+            task.name, *task.position, True, f"{task.amount:g} to deliver; {describe_needs(task.needs)}", task.release
         )
         for task in scenario.tasks
     }

@@ -116,7 +116,5 @@ class DeliveryWorld(World):
     def plan(self, episode: int, scenario: DeliveryScenario, choices: Array) -> dict[str, Any]:
         targets = [None, *(depot.name for depot in scenario.depots), *(task.name for task in scenario.tasks)]
         return {
-            "decisions": [
-                (step, scenario.robots[robot].name, targets[row]) for step, robot, row in choices.tolist()
-            ]
+            "decisions": [(step, scenario.robots[robot].name, targets[row]) for step, robot, row in choices.tolist()]
         }

@@ -63,7 +63,8 @@ def _weak_teams(scenario: ScheduleScenario, routes: Routes) -> Iterator[str]:
             level = sum(robot.skills.get(skill, 0) for robot in team)
             if level < need - TOLERANCE:
                 members = ", ".join(robot.name for robot in team) or "nobody"
-                yield f"task {task.name!r} lacks {need - level:g} of {skill!r}: it needs {need:g}, and its team ({members}) has {level:g}"
+                lack = f"task {task.name!r} lacks {need - level:g} of {skill!r}"
+                yield f"{lack}: it needs {need:g}, and its team ({members}) has {level:g}"
 
 
 def _reasons_to_wait(scenario: ScheduleScenario, routes: Routes) -> dict[str, dict[str, str]]:
@@ -88,7 +89,7 @@ def _wrong_times(plan: SchedulePlan, played: Timetable) -> Iterator[str]:
     for robot, route in plan.routes.items():
         for stated, actual in zip(route, played.visits[robot]):
             if stated.start is not None and not math.isclose(stated.start, actual.start or 0, rel_tol=1e-3):
-                yield f"the plan has {robot!r} start {stated.task!r} at {stated.start:g}, but it starts at {actual.start:g}"
+                yield f"the plan has {robot!r} start {stated.task!r} at {stated.start:g}; it is {actual.start:g}"
 
 
 def _distance(scenario: ScheduleScenario, origin: Place, goal: Place) -> float:
@@ -99,8 +100,7 @@ def _distance(scenario: ScheduleScenario, origin: Place, goal: Place) -> float:
         return math.dist(a, b)
     lat_a, lon_a, lat_b, lon_b = map(math.radians, (*a, *b))
     haversine = (
-        math.sin((lat_b - lat_a) / 2) ** 2
-        + math.cos(lat_a) * math.cos(lat_b) * math.sin((lon_b - lon_a) / 2) ** 2
+        math.sin((lat_b - lat_a) / 2) ** 2 + math.cos(lat_a) * math.cos(lat_b) * math.sin((lon_b - lon_a) / 2) ** 2
     )
     return 2 * EARTH_RADIUS * math.asin(min(1, math.sqrt(haversine)))
 
@@ -108,9 +108,7 @@ def _distance(scenario: ScheduleScenario, origin: Place, goal: Place) -> float:
 def timetable(scenario: ScheduleScenario, routes: Routes) -> Timetable:
     """The times and metrics of routes that break no rule."""
     tasks, teams = {task.name: task for task in scenario.tasks}, _teams(scenario, routes)
-    place: dict[str, Place] = {
-        robot.name: (scenario.labels(robot)[0], robot.position) for robot in scenario.robots
-    }
+    place: dict[str, Place] = {robot.name: (scenario.labels(robot)[0], robot.position) for robot in scenario.robots}
     clock = {robot.name: robot.available_from for robot in scenario.robots}
     visits: dict[str, list[Visit]] = {robot.name: [] for robot in scenario.robots}
     starts: dict[str, float] = {}
@@ -133,9 +131,7 @@ def timetable(scenario: ScheduleScenario, routes: Routes) -> Timetable:
         arrivals = [clock[robot.name] for robot in team]
         starts[name] = max(task.release, *arrivals, *(finish(tasks[earlier]) for earlier in task.after))
         for robot, arrival in zip(team, arrivals):
-            visits[robot.name].append(
-                Visit(task=name, arrive=arrival, start=starts[name], finish=finish(task))
-            )
+            visits[robot.name].append(Visit(task=name, arrive=arrival, start=starts[name], finish=finish(task)))
             waited += starts[name] - arrival
             clock[robot.name] = finish(task)
     for robot in scenario.robots:

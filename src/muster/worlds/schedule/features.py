@@ -77,11 +77,7 @@ class Scratch(NamedTuple):
         _, robots, skills = tables.skills.shape
         holders = np.zeros((skills, robots), np.int64)
         return Scratch(
-            np.zeros(robots, PROSPECT),
-            holders,
-            np.zeros(skills, np.int64),
-            np.zeros(skills),
-            np.zeros(1, SOONEST),
+            np.zeros(robots, PROSPECT), holders, np.zeros(skills, np.int64), np.zeros(skills), np.zeros(1, SOONEST)
         )
 
 
@@ -150,11 +146,7 @@ def _estimate(
     start, stand_in = max(arrival, tables.tasks[index, task].ready), -np.inf
     recruits = arrivals = travel = 0.0
     for skill in range(tables.gaps.shape[2]):
-        gap, level, soonest = (
-            tables.gaps[index, task, skill],
-            tables.skills[index, me, skill],
-            scratch.soonest[0],
-        )
+        gap, level, soonest = (tables.gaps[index, task, skill], tables.skills[index, me, skill], scratch.soonest[0])
         if gap == 0:
             continue
         _find_soonest(tables, index, me, task, skill, scratch)
@@ -190,12 +182,7 @@ def _describe_task(
         tables.needs[index, task],
         tables.gaps[index, task],
     )
-    points, distances, per_time, now = (
-        tables.points[index],
-        tables.distances[index],
-        1 / episode.time,
-        robot.free_at,
-    )
+    points, distances, per_time, now = (tables.points[index], tables.distances[index], 1 / episode.time, robot.free_at)
     dx, dy = (
         (points[task, 0] - points[robot.place, 0]) / episode.length,
         (points[task, 1] - points[robot.place, 1]) / episode.length,
@@ -211,22 +198,13 @@ def _describe_task(
     at = 0
     if wanted.raw:
         at = put(
-            out,
-            at,
-            (cap(dx), cap(dy), 0.0, cap(site.duration * per_time), cap(need / 2), flag(site.blockers > 0)),
+            out, at, (cap(dx), cap(dy), 0.0, cap(site.duration * per_time), cap(need / 2), flag(site.blockers > 0))
         )
     if wanted.physics:
         homeward = distances[robot.place, robot.end] / robot.speed - way_home
         lateness = (arrival - site.ready) * flag(site.members > 0)
         at = put(
-            out,
-            at,
-            (
-                cap(travel * per_time),
-                cap(site.members / 2),
-                cap(lateness * per_time),
-                cap(way_home * per_time),
-            ),
+            out, at, (cap(travel * per_time), cap(site.members / 2), cap(lateness * per_time), cap(way_home * per_time))
         )
         at = put(out, at, (cap(homeward * per_time), cap(site.chain * per_time / 2)))
     if wanted.resource:
@@ -237,37 +215,20 @@ def _describe_task(
         at = put(out, at, (cap(pressure(gaps, horizon, scratch) * per_time), cap(crowd / 2), flag(legal)))
         if legal:
             start, stand_in, team_travel, team_wait = _estimate(tables, index, me, task, arrival, scratch)
-            home_at, lead = (
-                start + site.duration + way_home,
-                max(-CEILING / 2, (arrival - stand_in) * per_time),
-            )
+            home_at, lead = (start + site.duration + way_home, max(-CEILING / 2, (arrival - stand_in) * per_time))
             put(out, at, (cap((start - now) * per_time), cap((start - arrival) * per_time), cap(lead)))
-            put(
-                out,
-                at + 3,
-                (cap((start - site.ready) * site.members * per_time / 2), cap(team_travel * per_time / 2)),
-            )
-            put(
-                out,
-                at + 5,
-                (cap(team_wait * per_time / 2), cap(max(home_at - episode.makespan, 0.0) * per_time)),
-            )
+            put(out, at + 3, (cap((start - site.ready) * site.members * per_time / 2), cap(team_travel * per_time / 2)))
+            put(out, at + 5, (cap(team_wait * per_time / 2), cap(max(home_at - episode.makespan, 0.0) * per_time)))
             put(out, at + 7, (max(cap((home_at - horizon) * per_time / 2), -2.0),))
         at += 8
     if wanted.transition:
         filled = 1 - (gap - closes) / need if need else 1.0
-        at = put(
-            out,
-            at,
-            (filled, cap(site.members / 2) * flag(completes), flag(not site.members and not completes)),
-        )
+        at = put(out, at, (filled, cap(site.members / 2) * flag(completes), flag(not site.members and not completes)))
     if wanted.skills:
         at = put_skills(out, put_skills(out, at, needs, weights), gaps, weights)
     if wanted.cfm:
         at = put(
-            out,
-            at,
-            (cap(site.duration * per_time), cap(travel * per_time), cap(dx), cap(dy), flag(site.complete)),
+            out, at, (cap(site.duration * per_time), cap(travel * per_time), cap(dx), cap(dy), flag(site.complete))
         )
         put_skills(out, put_skills(out, at, gaps, weights), needs, weights)
     return closes / (1 + (max(arrival, site.ready) - now) * per_time)
@@ -275,24 +236,12 @@ def _describe_task(
 
 @kernel
 def _describe_robot(
-    tables: Tables,
-    index: int,
-    me: int,
-    slot: int,
-    horizon: float,
-    wanted: Wanted,
-    scratch: Scratch,
-    out: Array,
+    tables: Tables, index: int, me: int, slot: int, horizon: float, wanted: Wanted, scratch: Scratch, out: Array
 ) -> None:
     """Writes `ego` when the robot is me, and otherwise its row of `others`."""
     episode, weights, levels = tables.episodes[index], tables.skill_weights[index], tables.skills[index, slot]
     robot, mine, prospect = tables.robots[index, slot], tables.robots[index, me], scratch.prospects[slot]
-    points, per_time, now, waiting = (
-        tables.points[index],
-        1 / episode.time,
-        mine.free_at,
-        robot.waits_at != NOWHERE,
-    )
+    points, per_time, now, waiting = (tables.points[index], 1 / episode.time, mine.free_at, robot.waits_at != NOWHERE)
     dx = cap((points[prospect.place, 0] - points[mine.place, 0]) / episode.length)
     dy = cap((points[prospect.place, 1] - points[mine.place, 1]) / episode.length)
     at = 0
@@ -310,21 +259,13 @@ def _describe_robot(
                 cap(tables.distances[index, mine.place, prospect.place] / episode.length),
             ),
         )
-        at = put(
-            out,
-            at,
-            (cap(way_home * per_time), cap((episode.makespan - prospect.free_at - way_home) * per_time)),
-        )
+        at = put(out, at, (cap(way_home * per_time), cap((episode.makespan - prospect.free_at - way_home) * per_time)))
     if wanted.resource:
         team_gap = weigh(tables.gaps[index, robot.waits_at], weights) if waiting else 0.0
         shared = overlap(levels, tables.skills[index, me], weights)
-        at = put(
-            out, at, (cap(shared), cap(pressure(levels, horizon, scratch) * per_time), cap(team_gap / 2))
-        )
+        at = put(out, at, (cap(shared), cap(pressure(levels, horizon, scratch) * per_time), cap(team_gap / 2)))
         if slot == me:
-            at = put(
-                out, at, (cap(4 * episode.half_filled / episode.robots), cap((horizon - now) * per_time / 4))
-            )
+            at = put(out, at, (cap(4 * episode.half_filled / episode.robots), cap((horizon - now) * per_time / 4)))
     if wanted.skills:
         at = put_skills(out, at, levels, weights)
     if wanted.cfm:

@@ -19,8 +19,7 @@ SPEED = 0.2
 LONGEST_DURATION = 5.0
 # A kind is a set of skills, and its index is that set's bits minus one.
 KINDS = tuple(
-    "+".join(name for bit, name in enumerate(SKILLS) if bits >> bit & 1) + " robot"
-    for bits in range(1, 2**SKILL_COUNT)
+    "+".join(name for bit, name in enumerate(SKILLS) if bits >> bit & 1) + " robot" for bits in range(1, 2**SKILL_COUNT)
 )
 
 _SIZE = r"(\d+)(?:(?:\.\.|:)(\d+))?"
@@ -72,9 +71,7 @@ class ScheduleFamily(Family):
 
 def draw(family: ScheduleFamily, keys: Array) -> Tables:
     shape = shape_of(family.family)
-    tables = blank(
-        len(keys), shape.robots[1], shape.tasks[1], SKILL_COUNT, shape.tasks[1] + shape.species[1], links=0
-    )
+    tables = blank(len(keys), shape.robots[1], shape.tasks[1], SKILL_COUNT, shape.tasks[1] + shape.species[1], links=0)
     _draw(tables, keys.reshape(-1, 1).copy(), shape, np.zeros(SKILL_COUNT, np.int64))
     return tables
 
@@ -103,9 +100,7 @@ def _draw(tables: Tables, streams: Array, shape: Shape, supply: Array) -> None:
 
 
 @kernel
-def _draw_fleet(
-    tables: Tables, index: int, species: int, multi_skill: bool, supply: Array, stream: Array
-) -> None:
+def _draw_fleet(tables: Tables, index: int, species: int, multi_skill: bool, supply: Array, stream: Array) -> None:
     episode, taken = tables.episodes[index], 0
     supply[:] = 0
     for number in range(species):

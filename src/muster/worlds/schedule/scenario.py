@@ -10,16 +10,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from muster.files.errors import InputError, unknown
 from muster.files.schema import Invalid, Name, NonNegative, Positive, Schema
 from muster.files.sheets import Row
-from muster.worlds.scenario import (
-    Counted,
-    Named,
-    Plan,
-    Point,
-    Scenario,
-    Skills,
-    require_coverable,
-    require_unique,
-)
+from muster.worlds.scenario import Counted, Named, Plan, Point, Scenario, Skills, require_coverable, require_unique
 
 EARTH_RADIUS = 6_371_008.8  # metres: the mean radius
 
@@ -92,14 +83,10 @@ class ScheduleScenario(Scenario):
     def _check_distances(self, distances: dict[str, dict[str, float]]) -> None:
         tasks = [task.name for task in self.tasks]
         if clash := set(tasks) & {robot.name for robot in self.robots}:
-            raise Invalid(
-                f"{min(clash)!r} names both a robot and a task, so its label is ambiguous", "distances"
-            )
+            raise Invalid(f"{min(clash)!r} names both a robot and a task, so its label is ambiguous", "distances")
         trips = {self.labels(robot) for robot in self.robots}
         ends = {end for _, end in trips}
-        wanted = {start: [*tasks, end] for start, end in sorted(trips)} | dict.fromkeys(
-            tasks, tasks + sorted(ends)
-        )
+        wanted = {start: [*tasks, end] for start, end in sorted(trips)} | dict.fromkeys(tasks, tasks + sorted(ends))
         for origin, goals in wanted.items():
             if origin not in distances:
                 raise Invalid(f"there is no row for {origin!r}; each robot and task needs one", "distances")
@@ -135,19 +122,14 @@ class SchedulePlan(Plan):
     sheet_columns = ("robot", *Visit.model_fields)
 
     routes: dict[
-        Name,
-        Annotated[
-            tuple[Annotated[Visit, BeforeValidator(_as_visit)], ...], BeforeValidator(lambda r: r or ())
-        ],
+        Name, Annotated[tuple[Annotated[Visit, BeforeValidator(_as_visit)], ...], BeforeValidator(lambda r: r or ())]
     ]
 
     def task_names(self) -> dict[str, list[str]]:
         return {robot: [visit.task for visit in route] for robot, route in self.routes.items()}
 
     def sheet_rows(self) -> list[Sequence[object]]:
-        return [
-            (robot, *visit.model_dump().values()) for robot, route in self.routes.items() for visit in route
-        ]
+        return [(robot, *visit.model_dump().values()) for robot, route in self.routes.items() for visit in route]
 
     @classmethod
     def from_sheet(cls, rows: list[Row]) -> dict[str, Any]:

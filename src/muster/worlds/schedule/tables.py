@@ -114,14 +114,8 @@ def geography(scenario: ScheduleScenario) -> Geography:
     if matrix is None:
         distances = np.empty((len(points), len(points)))
         for row, point in zip(distances, points):
-            row[:] = (
-                _great_circle(point, points)
-                if scenario.coordinates == "latlon"
-                else np.hypot(*(points - point).T)
-            )
-    return Geography(
-        _flatten(points) if scenario.coordinates == "latlon" else points, distances, starts, ends
-    )
+            row[:] = _great_circle(point, points) if scenario.coordinates == "latlon" else np.hypot(*(points - point).T)
+    return Geography(_flatten(points) if scenario.coordinates == "latlon" else points, distances, starts, ends)
 
 
 def _great_circle(origin: Array, goals: Array) -> Array:
@@ -143,9 +137,7 @@ def _embed(distances: Array) -> Array:
     return axes[:, -2:] * np.sqrt(sizes[-2:].clip(min=0))
 
 
-def pack(
-    scenarios: Sequence[ScheduleScenario], skills: Sequence[str] = (), kinds: Sequence[str] = ()
-) -> Tables:
+def pack(scenarios: Sequence[ScheduleScenario], skills: Sequence[str] = (), kinds: Sequence[str] = ()) -> Tables:
     """Skills take the given order or, if there is none, each scenario's own."""
     maps = [geography(scenario) for scenario in scenarios]
     tables = blank(
@@ -158,38 +150,24 @@ def pack(
     )
     for index, (scenario, (points, distances, starts, ends)) in enumerate(zip(scenarios, maps)):
         robots, tasks, names = scenario.robots, scenario.tasks, skills or scenario.skills
-        tables.episodes[["robots", "tasks", "limit"]][index] = (
-            len(robots),
-            len(tasks),
-            scenario.limit or np.inf,
-        )
+        tables.episodes[["robots", "tasks", "limit"]][index] = (len(robots), len(tasks), scenario.limit or np.inf)
         tables.robots[["start", "end", "speed", "free_at", "kind"]][index, : len(robots)] = [
             (start, end, robot.speed, robot.available_from, kinds.index(kind_of(robot)) if kinds else 0)
             for robot, start, end in zip(robots, starts, ends)
         ]
-        tables.tasks[["duration", "release"]][index, : len(tasks)] = [
-            (task.duration, task.release) for task in tasks
-        ]
-        tables.skills[index, : len(robots), : len(names)] = [
-            [r.skills.get(name, 0) for name in names] for r in robots
-        ]
-        tables.needs[index, : len(tasks), : len(names)] = [
-            [t.needs.get(name, 0) for name in names] for t in tasks
-        ]
+        tables.tasks[["duration", "release"]][index, : len(tasks)] = [(task.duration, task.release) for task in tasks]
+        tables.skills[index, : len(robots), : len(names)] = [[r.skills.get(name, 0) for name in names] for r in robots]
+        tables.needs[index, : len(tasks), : len(names)] = [[t.needs.get(name, 0) for name in names] for t in tasks]
         tables.points[index, : len(points)] = points
         tables.distances[index, : len(points), : len(points)] = distances
         # In the order of their later task, so that one pass over the links follows every chain.
         number = {task.name: n for n, task in enumerate(tasks)}
-        links = [
-            (number[name], later) for later in scenario.task_order for name in sorted(set(tasks[later].after))
-        ]
+        links = [(number[name], later) for later in scenario.task_order for name in sorted(set(tasks[later].after))]
         tables.links[index, : len(links)] = np.reshape(links, (-1, 2))
     return tables
 
 
-def unpack(
-    tables: Tables, index: int, name: str, skills: Sequence[str], kinds: Sequence[str]
-) -> ScheduleScenario:
+def unpack(tables: Tables, index: int, name: str, skills: Sequence[str], kinds: Sequence[str]) -> ScheduleScenario:
     """The scenario of a drawn episode that has not started."""
     episode, points = tables.episodes[index], tables.points[index].tolist()
     robots = [

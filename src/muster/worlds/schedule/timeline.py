@@ -16,10 +16,7 @@ def timeline(scenario: ScheduleScenario, plan: SchedulePlan) -> Timeline:
     }
     tracks = []
     for robot, start, end in zip(scenario.robots, places.starts, places.ends):
-        track, free = (
-            Track(robot.name, describe_needs(robot.skills), [(0, *points[start])]),
-            robot.available_from,
-        )
+        track, free = (Track(robot.name, describe_needs(robot.skills), [(0, *points[start])]), robot.available_from)
         track.record(Span(0, free, "out", ""), *points[start])
         for visit in played.visits[robot.name]:
             site, (arrive, begin, finish) = (

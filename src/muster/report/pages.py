@@ -1,0 +1,27 @@
+"""Self-contained HTML pages. Jinja escapes every value, so users' text stays text."""
+
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("muster.report"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+# Okabe and Ito's palette, which survives colour blindness.
+PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6b5b95", "#333333")
+ACTIVITY_COLOURS = {"travel": "#9ecae1", "wait": "#fdae6b", "work": "#2e8b57", "load": "#8073ac", "out": "#bdbdbd"}
+
+
+def render(template: str, **values: Any) -> str:
+    return _TEMPLATES.get_template(template).render(**values)
+
+
+def colours(groups: list[str]) -> list[str]:
+    """A colour for each entry, the same for the same group."""
+    numbers = {group: number for number, group in enumerate(dict.fromkeys(groups))}
+    return [PALETTE[numbers[group] % len(PALETTE)] for group in groups]

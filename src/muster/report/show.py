@@ -1,0 +1,35 @@
+"""`show`: a plan as an animated page, a GIF or a picture."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+from muster.files.errors import BrokenPlan
+from muster.files.writing import claim_file, write_atomic
+from muster.report.pages import ACTIVITY_COLOURS, colours, render
+from muster.worlds.loading import ScenarioLike, load_plan, load_scenario
+from muster.worlds.registry import world_type
+from muster.worlds.scenario import Plan
+
+
+def show(scenario: ScenarioLike, plan: str | Path | Plan, *, output: str | Path, force: bool = False) -> Path:
+    """Draws a valid plan, with a map and a Gantt chart, into an .html, .gif or .png file."""
+    path = Path(output)
+    claim_file(path, force, (".html", ".gif", ".png"))
+    problem = load_scenario(scenario)
+    world, given = world_type(problem.world), load_plan(plan, problem)
+    verdict = world.check(problem, given)
+    if not verdict.valid:
+        raise BrokenPlan(f"the plan is not valid: {verdict.problems[0]}")
+    timeline = world.timeline(problem, given)
+    title = problem.name + (f", planned by {given.method}" if given.method else "")
+    if path.suffix.lower() == ".html":
+        data = asdict(timeline) | {"colours": colours([track.group for track in timeline.tracks])}
+        write_atomic(
+            path, render("replay.html", title=title, metrics=verdict.metrics, data=data, activities=ACTIVITY_COLOURS)
+        )
+    else:
+        from muster.report.pictures import Picture
+
+        picture = Picture(timeline, f"{title}: {world.metric} {verdict.metrics[world.metric]:.5g}")
+        write_atomic(path, picture.gif() if path.suffix.lower() == ".gif" else picture.png())
+    return path

@@ -1,0 +1,34 @@
+import os
+from pathlib import Path
+
+import pytest
+import torch
+from helpers import train_briefly
+
+from muster.cli.app import run
+
+# Networks here are tiny, and a second thread would only wait.
+torch.set_num_threads(1)
+
+
+@pytest.fixture(scope="session")
+def published():
+    if "MUSTER_DATA" not in os.environ:
+        pytest.skip("set MUSTER_DATA to the folder of published instances")
+    return Path(os.environ["MUSTER_DATA"])
+
+
+@pytest.fixture(scope="session")
+def delivery_run(tmp_path_factory):
+    return train_briefly(tmp_path_factory.mktemp("runs") / "brief", updates=4, validation={"times": 2})
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs a command line in this process, and gives its exit status and all that it printed."""
+
+    def command(*tokens):
+        status = run([str(token) for token in tokens])
+        return status, "".join(capsys.readouterr())
+
+    return command

@@ -1,0 +1,153 @@
+"""Small scenarios and small runs that several test files use."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+
+import muster
+from muster.runs.checkpoint import Checkpoint
+from muster.runs.config import flatten
+
+ROOT = Path(__file__).parents[1]
+STANDARD = ROOT / "data" / "delivery" / "standard"
+MUSTER = [sys.executable, "-m", "muster"]
+
+BRIEF = {
+    "world": "delivery",
+    "threads": 1,
+    "updates": 2,
+    "network.width": 16,
+    "network.critic_width": 16,
+    "mappo.episodes": 6,
+    "mappo.turns": 12,
+    "mappo.minibatches": 2,
+    "reinforce.scenarios": 2,
+    "reinforce.group": 2,
+    "validation.episodes": 2,
+    "validation.times": 1,
+}
+SMALL = {"delivery": {"env.robots": 4, "env.tasks": 4, "env.limit": 60}, "schedule": {"family": "ma-at-4-3-5"}}
+
+
+def brief(**settings):
+    return BRIEF | SMALL[settings.get("world", "delivery")] | flatten(settings)
+
+
+def train_briefly(output, **settings):
+    return muster.train(brief(**settings), output=output)
+
+
+def flags(settings):
+    return [token for name, value in settings.items() for token in (f"--{name}", str(value))]
+
+
+def last_arrays(run):
+    return Checkpoint.load(run.checkpoint_path(run.updates[-1])).arrays
+
+
+def assert_same_arrays(first, second):
+    assert first.keys() == second.keys()
+    for name in first:
+        np.testing.assert_array_equal(first[name], second[name], err_msg=name)
+
+
+def random_skills(random, names, levels):
+    return {name: float(random.choice(levels)) for name in names if random.random() < 0.6}
+
+
+def random_needs(random, robots):
+    """Needs that the fleet can meet: the skills of a few robots, scaled down."""
+    needs = {}
+    for robot in random.choice(robots, random.integers(0, min(3, len(robots)) + 1), replace=False):
+        for skill, level in robot["skills"].items():
+            needs[skill] = needs.get(skill, 0) + level * random.choice([0, 0.5, 1, 1])
+    return needs
+
+
+def random_delivery(seed):
+    """Fractions, shared places, robots without capacity, outages and releases."""
+    random = np.random.default_rng(seed)
+    skills = random.choice(list("abcde"), random.integers(0, 4), replace=False).tolist()
+
+    def place():
+        return random.integers(0, 5, 2) * 2.5
+
+    robots = [
+        {
+            "name": f"r{n}",
+            "position": place(),
+            "speed": random.choice([0.7, 1, 2.5]),
+            "capacity": random.choice([0, 0.3, 2, 5]) if n else 3,
+            "rate": random.choice([0.1, 1, 4]),
+            "skills": random_skills(random, skills, [0.1, 0.2, 1, 2]),
+            "outages": [(int(start), int(start) + 9) for start in random.integers(0, 50, random.integers(0, 3))],
+        }
+        for n in range(random.integers(1, 11))
+    ]
+    tasks = [
+        {
+            "name": f"t{n}",
+            "position": place(),
+            "needs": random_needs(random, robots),
+            "amount": random.choice([0.3, 1, 4.5]),
+            "release": int(random.choice([0, 0, 7, 30])),
+        }
+        for n in range(random.integers(1, 6))
+    ]
+    depots = [{"name": f"d{n}", "position": place()} for n in range(random.integers(1, 4))]
+    return muster.load_scenario(
+        {"world": "delivery", "name": f"s{seed}", "limit": 120, "depots": depots, "robots": robots, "tasks": tasks}
+    )
+
+
+def random_schedule(seed, most_robots=6, most_tasks=9):
+    """Every feature of the schedule world, at random."""
+    random = np.random.default_rng(seed)
+
+    def place():
+        return random.integers(0, 4, 2) * 1.0
+
+    robots = [
+        {
+            "name": f"r{n}",
+            "position": place(),
+            "end": place() if random.random() < 0.3 else None,
+            "speed": random.choice([0.5, 1, 1]),
+            "skills": random_skills(random, "ab", [0.1, 0.2, 1, 1, 1]),
+            "available_from": random.choice([0, 0, 0, 4]),
+        }
+        for n in range(random.integers(1, most_robots + 1))
+    ]
+    robots = robots[:-1] + [robots[0] | {"name": "twin"}] if len(robots) > 1 else robots
+    tasks = [
+        {
+            "name": f"t{n}",
+            "position": place(),
+            "needs": random_needs(random, robots),
+            "duration": random.choice([0, 1, 2.5]),
+            "release": random.choice([0, 0, 0, 6]),
+            "after": [f"t{earlier}" for earlier in range(n) if random.random() < 0.2],
+        }
+        for n in range(random.integers(1, most_tasks + 1))
+    ]
+    random.shuffle(tasks)
+    scenario = {"world": "schedule", "name": f"s{seed}", "robots": robots, "tasks": tasks, "limit": 15}
+    if seed % 3 == 1:
+        labels = [entry["name"] for entry in robots + tasks] + [f"{robot['name']}:end" for robot in robots]
+        scenario["distances"] = {a: {b: random.choice([0, 1, 2, 9]) for b in labels} for a in labels}
+    elif seed % 3 == 2:
+        scenario |= {"coordinates": "latlon", "robots": [robot | {"speed": 1e5 * robot["speed"]} for robot in robots]}
+    return muster.load_scenario(scenario)
+
+
+def assert_checker_agrees(scenarios, evaluation):
+    for result in evaluation.results:
+        for index, (scenario, plan) in enumerate(zip(scenarios, result.plans, strict=True)):
+            verdict = muster.check(scenario, plan)
+            assert verdict.valid, verdict.problems
+            assert verdict.metrics.keys() == result.episodes.keys()
+            for metric, value in verdict.metrics.items():
+                np.testing.assert_allclose(
+                    result.episodes[metric][index], value, 1e-9, 1e-9, err_msg=f"{scenario.name} {metric}"
+                )
