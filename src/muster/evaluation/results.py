@@ -53,11 +53,11 @@ def compare(values: dict[str, Array], metric: str, maximise: bool) -> list[Compa
     """Every pair of methods, with p-values corrected for the number of pairs."""
     differences = {(a, b): values[a] - values[b] for a, b in itertools.combinations(values, 2)}
     comparisons = []
-    for (pair, difference), p_value in zip(differences.items(), holm([*map(paired_p_value, differences.values())])):
+    for ((a, b), difference), p_value in zip(differences.items(), holm([*map(paired_p_value, differences.values())])):
         gain = difference if maximise else -difference
         wins, losses = int(np.sum(gain > TOLERANCE)), int(np.sum(gain < -TOLERANCE))
         estimate = float(difference.mean()), mean_interval(difference), p_value
-        comparisons.append(Comparison(*pair, metric, *estimate, wins, len(gain) - wins - losses, losses))
+        comparisons.append(Comparison(a, b, metric, *estimate, wins, len(gain) - wins - losses, losses))
     return comparisons
 
 
@@ -75,7 +75,7 @@ class Evaluation:
     def summary(self) -> dict[str, Any]:
         results = []
         for result in self.results:
-            entry = {
+            entry: dict[str, Any] = {
                 "method": result.method,
                 "loaded_step": result.loaded_step,
                 "evaluated_episodes": len(self.scenarios),

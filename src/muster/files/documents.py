@@ -50,8 +50,9 @@ def read_document(path: Path) -> Document:
     if path.suffix.lower() not in SUFFIXES:
         raise InputError(f"{path}: expected a file that ends in {', '.join(SUFFIXES)}")
     text = read_text(path)
+    places: dict[Location, str] = {}
     if path.suffix.lower() == ".json":
-        data, places = _parse_json(text, path), {}
+        data = _parse_json(text, path)
     else:
         data, places = parse_yaml(text, str(path))
     if not isinstance(data, dict):

@@ -30,7 +30,9 @@ class Chain(NamedTuple):
     def of(problem: Problem, solution: Solution, tuning: Tuning, key: Array) -> "Chain":
         count = len(solution.order)
         return Chain(
-            *(solution.copy() for _ in range(3)),
+            solution.copy(),
+            solution.copy(),
+            solution.copy(),
             np.full(1, np.inf),
             key.copy(),
             Sweep.of(problem, solution),

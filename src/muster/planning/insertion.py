@@ -51,8 +51,8 @@ class Market(NamedTuple):
     @staticmethod
     def of(problem: Problem, solution: Solution, anchors: int) -> "Market":
         most, (species, skills) = solution.teams.size + len(problem.robots), problem.levels.shape
-        indices = (np.zeros(size, np.uint32) for size in (most, anchors + 1, *[solution.teams.shape[1]] * 2))
-        return Market(np.zeros(most, OFFER), *indices, np.zeros(skills), np.zeros(species))
+        shortlist, picks, team = (np.zeros(size, np.uint32) for size in (most, anchors + 1, solution.teams.shape[1]))
+        return Market(np.zeros(most, OFFER), shortlist, picks, team, team.copy(), np.zeros(skills), np.zeros(species))
 
 
 @kernel
@@ -164,7 +164,7 @@ def _grow_team(
                 if wanted >> skill & 1:
                     closed += min(problem.levels[species, skill], gaps[skill])
             market.cover[species] = 1 / closed
-        overrun, lowest, chosen = max(head + tail - spare, 0.0), np.inf, -1
+        overrun, lowest, chosen = max(head + tail - spare, 0.0), np.inf, np.int64(-1)
         for index in market.shortlist[:count]:
             other = offers[index]
             if (other.first > last) | (other.last < first) | (other.bits & wanted == 0):

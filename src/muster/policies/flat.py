@@ -21,7 +21,7 @@ def flattened(observation: Observation) -> Tensor:
 
 def flat_size(layout: Layout) -> int:
     columns = layout.columns
-    return len(columns.ego) + layout.robots * len(columns.others) + layout.rows * len(columns.tasks)
+    return len(columns.ego) + layout.others * len(columns.others) + layout.rows * len(columns.tasks)
 
 
 class Mlp(Body):

@@ -10,13 +10,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from muster.worlds.compiled import OPTIONS
 from muster.worlds.contract import Array
 
 LARGEST_SCORE = 30.0
 
 # `lanes` is a tuple as long as a head is wide. Its length is part of its type, so loops over it vectorise.
 Lanes = tuple[int, ...]
-_compiled = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+_compiled: Any = numba.njit(fastmath=True, **OPTIONS)
 
 
 @_compiled

@@ -123,7 +123,7 @@ class Policy(nn.Module):
         return torch.as_tensor(array, dtype=weight.dtype if array.dtype.kind == "f" else None, device=weight.device)
 
     def tensors(self, tables: Tables) -> Tables:
-        return tables._make(map(self.tensor, tables))
+        return type(tables)(*map(self.tensor, tables))
 
     def recall(self, memory: Array | None, count: int, width: int) -> Recall:
         """For decisions that each stand alone."""

@@ -79,7 +79,7 @@ class Samples(Generic[Tables]):
         for chosen, position in chunked_minibatches(self.owner, chunk if self.memory.shape[1] else 1, count, random):
             index = self.tensor(chosen)
             yield Minibatch(
-                self.tables._make(table.index_select(0, index) for table in self.tables),
+                type(self.tables)(*(table.index_select(0, index) for table in self.tables)),
                 Recall(self.memory[index], self.tensor(position)),
                 [column[index] for column in self.columns],
             )

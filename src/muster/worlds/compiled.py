@@ -12,21 +12,23 @@ from muster.worlds.contract import Array
 
 # Features are cut off here, so that an outlier cannot swamp a network.
 CEILING = 8.0
+FADING = 0.67  # of a drawn path, from each cell to the next
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Record = Any  # one element of a structured array, whose fields compiled code reads as attributes
 
 
+OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy"}
+
+
 def compiled(function: Function) -> Function:
     """Compiles on first use, caches on disk, and releases the GIL so that threads run side by side."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    return cast(Function, numba.njit(**OPTIONS)(function))
 
 
 def kernel(function: Function) -> Function:
     """As `compiled`, for code that allocates nothing: passing arrays then costs no reference counting."""
-    return cast(
-        Function, numba.njit(cache=True, nogil=True, error_model="numpy", forceinline=True, _nrt=False)(function)
-    )
+    return cast(Function, numba.njit(**OPTIONS | {"forceinline": True, "_nrt": False})(function))
 
 
 def records(**fields: Any) -> np.dtype:
@@ -63,6 +65,12 @@ def uniform(stream: Array) -> float:
 @kernel
 def between(stream: Array, low: float, high: float) -> float:
     return low + (high - low) * uniform(stream)
+
+
+@kernel
+def scale_between(stream: Array, low: float, high: float) -> float:
+    """Uniform in the logarithm."""
+    return low * (high / low) ** uniform(stream)
 
 
 @kernel

@@ -111,6 +111,7 @@ class Needs(Schema):
     reconfiguration: bool = False
     utility: bool = False
     images: Images | None = None
+    state_image: bool = False
 
 
 class Columns(Schema):
@@ -141,6 +142,7 @@ class Layout(Schema):
 
     columns: Columns
     robots: int
+    others: int  # the length of that table: all robots, or only some near ones
     rows: int
     reconfiguration: int = 0
     image: tuple[int, int, int] = (0, 0, 0)
@@ -150,7 +152,7 @@ class Layout(Schema):
     state_image: tuple[int, int, int] = (0, 0, 0)
 
     def blank_observation(self, deciders: int, needs: Needs) -> Observation:
-        robots, rows = (deciders, self.robots), (deciders, self.rows)
+        robots, rows = (deciders, self.others), (deciders, self.rows)
         return Observation(
             ego=np.zeros((deciders, len(self.columns.ego)), np.float32),
             others=np.zeros((*robots, len(self.columns.others)), np.float32),
@@ -167,7 +169,7 @@ class Layout(Schema):
             reconfiguration=np.zeros((deciders, self.reconfiguration), np.float32),
             utility=np.zeros((deciders, self.rows if needs.utility else 0), np.float32),
             image=np.zeros((deciders, *self.image), np.float32),
-            cell=np.zeros((deciders, self.rows if needs.images else 0), np.int64),
+            cell=np.zeros((deciders, self.rows if needs.images else 0), np.int16),
         )
 
     def blank_state(self, episodes: int, tasks: int) -> State:

@@ -56,6 +56,8 @@ def load_scenarios(given: ScenarioLike | Iterable[ScenarioLike]) -> list[Scenari
         origin = source if isinstance(source, str | Path) else f"scenario {len(seen) + 1}"
         if scenario.world != scenarios[0].world:
             raise InputError(f"{origin}: its world is {scenario.world}, but the first one's is {scenarios[0].world}")
+        if (len(scenario.fleets) == 2) != (len(scenarios[0].fleets) == 2):
+            raise InputError(f"{origin}: scenarios with one fleet and with two cannot be mixed; play them apart")
         if scenario.name in seen:
             raise InputError(f"{origin}: duplicate scenario name {scenario.name!r}, also in {seen[scenario.name]}")
         seen[scenario.name] = origin

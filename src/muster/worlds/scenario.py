@@ -82,6 +82,11 @@ class Scenario(Schema):
         return tuple(robot for _, robot in robots)
 
     @property
+    def fleets(self) -> tuple[str, ...]:
+        """The names of its fleets, where robots have any. Two fleets are rivals."""
+        return ()
+
+    @property
     def skills(self) -> tuple[str, ...]:
         """Every skill that a robot has, sorted."""
         return tuple(sorted({skill for robot in self.robots for skill in getattr(robot, "skills", ())}))

@@ -30,6 +30,10 @@ class Family(Schema):
         """The names of the skills and of the robot kinds that the family's scenarios use."""
         return (), ()
 
+    @property
+    def contested(self) -> bool:
+        return False
+
 
 @dataclass(frozen=True)
 class Source:
@@ -42,6 +46,13 @@ class Source:
 
     def keys(self, numbers: Array, stream: int) -> Array:
         return mix(episode_keys(self.seed, self.split, numbers), stream)
+
+    @property
+    def contested(self) -> bool:
+        """Whether two teams compete."""
+        if isinstance(self.scenarios, Family):
+            return self.scenarios.contested
+        return any(len(scenario.fleets) == 2 for scenario in self.scenarios)
 
     def vocabulary(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
         if isinstance(self.scenarios, Family):
@@ -66,6 +77,7 @@ class World(ABC):
     name: ClassVar[str]
     metric: ClassVar[str]  # the main one
     maximise: ClassVar[bool] = False
+    tallies: ClassVar[tuple[str, ...]] = ()  # where two teams compete, the metric of each that decides who wins
     foreseeable: ClassVar[bool] = False  # all is known in advance, so the best of several plays is a fair plan
     family_type: ClassVar[type[Family]] = Family
     scenario_type: ClassVar[type[Scenario]] = Scenario
@@ -78,6 +90,7 @@ class World(ABC):
     planners: ClassVar[tuple[str, ...]] = ()
     default_method: ClassVar[str] = "random"
     config_defaults: ClassVar[Mapping[str, Any]] = {}  # training settings that suit this world
+    policy_defaults: ClassVar[Mapping[str, Mapping[str, Any]]] = {}  # and those that suit one policy in it
 
     def __init__(self, source: Source, batch: int, needs: Needs, cadence: Cadence | None = None) -> None:
         self.source, self.batch, self.needs = source, batch, needs
@@ -124,6 +137,9 @@ class World(ABC):
 
     def teams(self, episode: Array, robot: Array) -> Array:
         return np.zeros_like(robot)
+
+    def team_counts(self) -> Array:
+        return np.ones(self.batch, np.int64)
 
     def active(self) -> Array:
         return np.ones((self.batch, self.layout.robots), bool)
@@ -189,6 +205,10 @@ class World(ABC):
 
     def state(self) -> State:
         return self.survey(np.arange(self.batch))._replace(focal=self.deciding())
+
+    def sides(self) -> Array:
+        """The team from whose side `state` sees each episode. It alternates between slots and between restarts."""
+        return (self.numbers + self.numbers // self.batch) % self.team_counts()
 
     def snapshot(self) -> dict[str, Array]:
         """Copies of the arrays from which `restore` carries on."""

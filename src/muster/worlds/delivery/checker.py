@@ -60,6 +60,7 @@ class Replay:
             self.choices[step].append((robot, target))
         self.step = self.waiting = self.switches = 0
         self.travelled = 0.0
+        self.delivered: dict[str | None, float] = dict.fromkeys(scenario.fleets or [None], 0.0)
 
     @property
     def over(self) -> bool:
@@ -108,19 +109,30 @@ class Replay:
         carrier.position = goal if length <= speed else (x + dx / length * speed, y + dy / length * speed)
         self.travelled += min(length, speed)
 
-    def _unload(self, name: str, team: list[Carrier]) -> None:
+    def _unload(self, name: str, present: list[Carrier]) -> None:
+        offers = {
+            fleet: self._offer(name, [carrier for carrier in present if carrier.robot.fleet == fleet])
+            for fleet in self.delivered
+        }
+        parts = {fleet: offer and self.left[name] * (offer / sum(offers.values())) for fleet, offer in offers.items()}
+        for carrier in present:
+            fleet = carrier.robot.fleet
+            given = min(carrier.robot.rate, carrier.load, parts[fleet])
+            carrier.load -= given
+            parts[fleet] -= given
+            self.left[name] -= given
+            self.delivered[fleet] += given
+            self.waiting += given <= TOLERANCE
+        if self.left[name] <= TOLERANCE:
+            del self.left[name]
+
+    def _offer(self, name: str, team: list[Carrier]) -> float:
         task = self.targets[name]
         is_open = isinstance(task, Task) and all(
             sum(carrier.robot.skills.get(skill, 0) for carrier in team) >= need - TOLERANCE
             for skill, need in task.needs.items()
         )
-        for carrier in team:
-            given = min(carrier.robot.rate, carrier.load, self.left[name]) if is_open else 0
-            carrier.load -= given
-            self.left[name] -= given
-            self.waiting += given <= TOLERANCE
-        if self.left[name] <= TOLERANCE:
-            del self.left[name]
+        return sum(min(carrier.robot.rate, carrier.load) for carrier in team) if is_open else 0
 
     def metrics(self) -> dict[str, float]:
         tasks = self.scenario.tasks
@@ -133,4 +145,4 @@ class Replay:
             "travel_dist": self.travelled,
             "waiting_time": self.waiting / len(self.carriers),
             "switches": self.switches,
-        }
+        } | (dict(zip(("delivered_a", "delivered_b"), self.delivered.values())) if len(self.delivered) == 2 else {})

@@ -40,6 +40,9 @@ GROUPS = {
         ),
     ),
     "transition": Columns(tasks=("unlocks", "advances", "leaves_gap", "strands", "wasted_travel")),
+    "rivals": Columns(
+        ego=("lead",), others=("is_rival",), tasks=("rival_travel", "rival_lead", "rival_sooner", "rival_load_here")
+    ),
     "skills": Columns(ego=_ROBOT["skills"], others=_ROBOT["skills"], tasks=("need:", "gap:")),
 }
 RECONFIGURATION = ("since_choice", "progress", "team_gap", "changes", "asked_by_gate")
@@ -55,6 +58,7 @@ class Wanted(NamedTuple):
     physics: bool
     resource: bool
     transition: bool
+    rivals: bool
     skills: bool
 
 
@@ -87,8 +91,8 @@ def is_visible(episode: Record, task: Record) -> bool:
 
 
 @kernel
-def tally_commitments(tables: Tables, index: int, without: int, scratch: Scratch) -> None:
-    """Sums up what every robot but `without` has promised."""
+def tally_commitments(tables: Tables, index: int, team: int, without: int, scratch: Scratch) -> None:
+    """Sums up what every robot of a team but `without` has promised."""
     episode, rows = tables.episodes[index], tables.rows[index]
     for row in range(episode.rows):
         promised = scratch.commitments[row]
@@ -97,8 +101,9 @@ def tally_commitments(tables: Tables, index: int, without: int, scratch: Scratch
             scratch.gaps[row, skill] = tables.needs[index, row, skill]
     for slot in range(episode.robots):
         robot = tables.robots[index, slot]
-        scratch.arrivals[slot] = 0.0 if robot.target == HOLD else distance(robot, rows[robot.target]) / robot.speed
-        if slot == without or robot.target == HOLD:
+        aims = robot.target != HOLD and robot.team == team
+        scratch.arrivals[slot] = distance(robot, rows[robot.target]) / robot.speed if aims else 0.0
+        if slot == without or not aims:
             continue
         promised = scratch.commitments[robot.target]
         promised.members += 1
@@ -117,7 +122,7 @@ def _find_helpers(tables: Tables, index: int, me: int, scratch: Scratch) -> int:
     robots, nearest, count = tables.robots[index], scratch.nearest, 0
     for slot in range(tables.episodes[index].robots):
         scratch.ranges[slot] = distance(robots[me], robots[slot])
-        if slot == me or robots[slot].out:
+        if slot == me or robots[slot].out or robots[slot].team != robots[me].team:
             continue
         place = count
         while place and scratch.ranges[nearest[place - 1]] > scratch.ranges[slot]:
@@ -163,7 +168,10 @@ def _describe_robot(
     """Writes `ego` when the robot is me, and otherwise its row of `others`."""
     episode, weights, levels = tables.episodes[index], tables.skill_weights[index], tables.skills[index, slot]
     robot, mine = tables.robots[index, slot], tables.robots[index, me]
-    per_trip, per_cargo, at_task = 1 / episode.trip, 1 / episode.cargo, robot.target >= episode.first_task
+    # A rival's target is hidden, and so is all that follows from it.
+    rival = robot.team != mine.team
+    target, present = (HOLD, False) if rival else (robot.target, robot.present)
+    per_trip, per_cargo, at_task = 1 / episode.trip, 1 / episode.cargo, target >= episode.first_task
     at = 0
     if wanted.raw:
         if slot != me:
@@ -171,29 +179,30 @@ def _describe_robot(
             at = put(out, at, (cap(dx), cap(dy), flag(robot.out)))
         share = robot.load / robot.capacity if robot.capacity else 1.0
         at = put(out, at, (robot.speed / episode.speed, cap(robot.capacity * per_cargo), cap(robot.load * per_cargo)))
-        at = put(out, at, (share, cap(weigh(levels, weights)), flag(robot.target == HOLD)))
-        at = put(out, at, (flag(robot.target != HOLD and not at_task), flag(at_task)))
+        at = put(out, at, (share, cap(weigh(levels, weights)), flag(target == HOLD and not rival)))
+        at = put(out, at, (flag(target != HOLD and not at_task), flag(at_task)))
     if wanted.physics:
         if slot != me:
-            at = put(
-                out, at, (cap(scratch.ranges[slot] / episode.length), flag(at_task and robot.target == mine.target))
-            )
-        waited = episode.step - robot.idle_since if robot.present else 0
-        at = put(out, at, (cap(scratch.arrivals[slot] * per_trip), flag(robot.present), cap(waited * per_trip)))
+            at = put(out, at, (cap(scratch.ranges[slot] / episode.length), flag(at_task and target == mine.target)))
+        waited = episode.step - robot.idle_since if present else 0
+        at = put(out, at, (cap(scratch.arrivals[slot] * per_trip), flag(present), cap(waited * per_trip)))
         at = put(out, at, ((robot.capacity - robot.load) / robot.rate * per_trip, robot.load / robot.rate * per_trip))
         if slot == me:
-            at = put(out, at, (cap(backlog * per_cargo / episode.robots / 2),))
+            at = put(out, at, (cap(backlog * per_cargo / tables.fleets[index, mine.team].robots / 2),))
     if wanted.resource:
         if slot != me:
             at = put(out, at, (cap(overlap(levels, tables.skills[index, me], weights)),))
-        gaps, promised = scratch.gaps[robot.target], scratch.commitments[robot.target]
+        gaps, promised = scratch.gaps[target], scratch.commitments[target]
         key_member = False
         for skill in range(len(weights)):
             # The gaps count every robot but me.
             key_member |= levels[skill] > 0 and gaps[skill] + (levels[skill] if slot != me else 0.0) > TOLERANCE
-        left = tables.rows[index, robot.target].left
+        left = tables.rows[index, target].left
         at = put(out, at, (cap(weigh(gaps, weights)), cap(left * per_cargo / 2), cap(promised.load * per_cargo / 2)))
         at = put(out, at, (flag(at_task and key_member),))
+    if wanted.rivals:
+        lead = tables.fleets[index, mine.team].sent - tables.fleets[index, 1 - mine.team].sent
+        at = put(out, at, (cap(lead * per_cargo / episode.robots) if slot == me else flag(rival),))
     if wanted.skills:
         put_skills(out, at, levels, weights)
 
@@ -260,9 +269,27 @@ def _describe_row(
         wasted = max(robot.chosen_from - scratch.arrivals[me] * robot.speed, 0.0) if leaving else 0.0
         at = put(out, at, (cap(unlocks * per_cargo), brings / site.left if is_task else 0.0, cap(behind)))
         at = put(out, at, (cap(stranded * per_cargo), cap(wasted * per_length)))
+    if wanted.rivals:
+        at = put(out, at, _rival_threat(tables, index, robot.team, row, travel) if is_task else (0.0, 0.0, 0.0, 0.0))
     if wanted.skills:
         put_skills(out, put_skills(out, at, needs, weights), gaps, weights)
     return utility
+
+
+@kernel
+def _rival_threat(tables: Tables, index: int, team: int, row: int, travel: float) -> tuple[float, ...]:
+    """How soon a loaded rival could be at a task, how much before me, the load that could, and the load there."""
+    episode, soonest, sooner, here = tables.episodes[index], np.inf, 0.0, 0.0
+    for robot in tables.robots[index, : episode.robots]:
+        if robot.team != team and robot.load > TOLERANCE and not robot.out:
+            time = distance(robot, tables.rows[index, row]) / robot.speed
+            soonest, sooner, here = (
+                min(soonest, time),
+                sooner + robot.load * (time < travel),
+                here + robot.load * (time == 0),
+            )
+    soonest, per_cargo = min(soonest / episode.trip, CEILING / 2), 1 / episode.cargo
+    return soonest, cap(travel / episode.trip - soonest), cap(sooner * per_cargo / 2), cap(here * per_cargo)
 
 
 @kernel
@@ -281,7 +308,7 @@ def observe(tables: Tables, episodes: Array, slots: Array, wanted: Wanted, scrat
     for decider, (index, me) in enumerate(zip(episodes, slots)):
         episode, robot, rows = tables.episodes[index], tables.robots[index, me], tables.rows[index]
         weights, levels = tables.skill_weights[index], tables.skills[index, me]
-        tally_commitments(tables, index, me, scratch)
+        tally_commitments(tables, index, robot.team, me, scratch)
         helpers = scratch.helpers[: _find_helpers(tables, index, me, scratch)]
         backlog = 0.0
         for row in range(episode.rows):
@@ -304,8 +331,9 @@ def observe(tables: Tables, episodes: Array, slots: Array, wanted: Wanted, scrat
             columns = out.ego[decider] if slot == me else out.others[decider, slot]
             _describe_robot(tables, index, me, slot, backlog, wanted, scratch, columns)
             if slot != me:
-                out.others_mask[decider, slot] = True
-                out.others_row[decider, slot] = tables.robots[index, slot].target
+                other = tables.robots[index, slot]
+                out.others_mask[decider, slot], out.rival[decider, slot] = True, other.team != robot.team
+                out.others_row[decider, slot] = other.target if other.team == robot.team else -1
         out.current[decider], out.free[decider], out.kind[decider] = (robot.target, robot.asked == DUE, robot.kind)
         if out.reconfiguration.shape[1]:
             ahead, gaps = scratch.arrivals[me] * robot.speed, scratch.gaps[robot.target]
@@ -313,7 +341,7 @@ def observe(tables: Tables, episodes: Array, slots: Array, wanted: Wanted, scrat
                 cap((episode.step - robot.chosen_at) / episode.trip),
                 1 - ahead / robot.chosen_from if robot.target != HOLD and robot.chosen_from else 1.0,
                 cap(weigh(gaps, weights) - overlap(levels, gaps, weights)),
-                cap((episode.changes - robot.changes_seen) / episode.robots),
+                cap((tables.fleets[index, robot.team].changes - robot.changes_seen) / episode.robots),
                 flag(robot.asked != DUE),
             )
             put(out.reconfiguration[decider], 0, context)

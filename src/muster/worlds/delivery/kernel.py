@@ -31,6 +31,8 @@ def prepare(tables: Tables) -> None:
         robots, rows = tables.robots[index, : episode.robots], tables.rows[index]
         for robot in robots:
             robot.load = robot.capacity
+            episode.teams = max(episode.teams, robot.team + 1)
+            tables.fleets[index, robot.team].robots += 1
         for task in rows[episode.first_task : episode.rows]:
             task.left, task.onward = task.amount, np.inf
             for depot in rows[1 : episode.first_task]:
@@ -82,41 +84,52 @@ def _handle_events(tables: Tables, index: int) -> None:
 
 
 @kernel
-def choose(episode: Record, robot: Record, rows: Array, target: int) -> None:
+def choose(episode: Record, fleet: Record, robot: Record, rows: Array, target: int) -> None:
     only_kept = robot.asked == ASKED_BY_GATE and target == robot.target
     robot.asked, robot.asked_at = NOT_ASKED, episode.step
     if only_kept:
         return
     if target != robot.target:
         episode.switches += robot.target != HOLD and not robot.present
-        episode.changes += 1
+        fleet.changes += 1
     goal = rows[target]
     robot.target, robot.present = target, target != HOLD and robot.x == goal.x and robot.y == goal.y
     robot.idle_since = robot.chosen_at = episode.step
-    robot.chosen_from, robot.changes_seen = distance(robot, goal), episode.changes
+    robot.chosen_from, robot.changes_seen = distance(robot, goal), fleet.changes
 
 
 @kernel
-def is_open(tables: Tables, index: int, row: int, team: Array) -> bool:
+def _offer(tables: Tables, index: int, row: int, present: Array, team: int) -> float:
+    """What one fleet's robots at a site could unload in a step: nothing unless their own skills open it."""
+    robots = tables.robots[index]
     for skill, need in enumerate(tables.needs[index, row]):
         level = 0.0
-        for slot in team:
-            level += tables.skills[index, slot, skill]
+        for slot in present:
+            level += tables.skills[index, slot, skill] * (robots[slot].team == team)
         if level < need - TOLERANCE:
-            return False
-    return True
+            return 0.0
+    offer = 0.0
+    for slot in present:
+        offer += min(robots[slot].rate, robots[slot].load) * (robots[slot].team == team)
+    return offer
 
 
 @kernel
-def _unload(tables: Tables, index: int, row: int, team: Array) -> None:
+def _unload(tables: Tables, index: int, row: int, present: Array) -> None:
     episode, robots, task = tables.episodes[index], tables.robots[index], tables.rows[index, row]
-    opened = is_open(tables, index, row, team)
-    for slot in team:
+    first = _offer(tables, index, row, present, 0)
+    second = _offer(tables, index, row, present, 1) if episode.teams == 2 else 0.0
+    if first or second:
+        # Each fleet's part of what is left is in proportion to its offer.
+        first, second = task.left * (first / (first + second)), task.left * (second / (first + second))
+    for slot in present:
         robot = robots[slot]
-        given = min(robot.rate, robot.load, task.left) if opened else 0.0
+        given = min(robot.rate, robot.load, second if robot.team else first)
+        first, second = (first, second - given) if robot.team else (first - given, second)
         robot.load -= given
         task.left -= given
         episode.sent += given
+        tables.fleets[index, robot.team].sent += given
         robot.last_task = row
         if given <= TOLERANCE:
             episode.waiting += 1
@@ -127,7 +140,8 @@ def _unload(tables: Tables, index: int, row: int, team: Array) -> None:
     if task.left <= TOLERANCE:
         task.left = 0.0
         episode.unfinished -= 1
-        episode.changes += 1
+        for fleet in tables.fleets[index]:
+            fleet.changes += 1
         for robot in robots[: episode.robots]:
             if robot.target == row:
                 robot.target, robot.present, robot.asked = HOLD, False, DUE
@@ -207,10 +221,12 @@ def advance(
     tables: Tables, timing: Timing, episodes: Array, slots: Array, actions: Array, scratch: Array, outcome: Outcome
 ) -> None:
     for index, slot, action in zip(episodes, slots, actions):
-        choose(tables.episodes[index], tables.robots[index, slot], tables.rows[index], action)
+        robot = tables.robots[index, slot]
+        choose(tables.episodes[index], tables.fleets[index, robot.team], robot, tables.rows[index], action)
     for index, episode in enumerate(tables.episodes):
         robots = tables.robots[index]
-        step, sent = episode.step, episode.sent
+        fleets = tables.fleets[index]
+        step, lead = episode.step, fleets[0].sent - fleets[1].sent
         anybody = False
         for robot in robots[: episode.robots]:
             anybody |= robot.asked != NOT_ASKED
@@ -220,7 +236,11 @@ def advance(
                 _handle_events(tables, index)
             anybody = ask_robots(episode, robots, timing)
         outcome.elapsed[index] = episode.step - step
-        outcome.reward[index, 0] = (episode.sent - sent) / episode.total - (episode.step - step) / episode.limit
+        gain = (fleets[0].sent - fleets[1].sent - lead) / episode.total
+        if episode.teams == 2:
+            outcome.reward[index, 0], outcome.reward[index, 1] = gain, -gain
+        else:
+            outcome.reward[index, 0] = gain - (episode.step - step) / episode.limit
         outcome.terminated[index] = episode.unfinished == 0
         outcome.truncated[index] = episode.unfinished > 0 and episode.step >= episode.limit
 

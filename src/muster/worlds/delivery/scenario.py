@@ -1,6 +1,7 @@
 """Delivery scenarios and plans, as users write them."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
@@ -40,6 +41,7 @@ class Robot(Counted):
     speed: Positive
     capacity: NonNegative
     rate: Positive = 1
+    fleet: Annotated[Name, AfterValidator(str.casefold)] | None = None
     skills: Skills = Field(default_factory=dict)
     outages: tuple[Annotated[tuple[Step, Step], AfterValidator(_forwards)], ...] = Field((), max_length=MAX_OUTAGES)
 
@@ -68,8 +70,24 @@ class DeliveryScenario(Scenario):
         require_unique([((table, i), e.name) for table, entries in tables.items() for i, e in enumerate(entries)])
         if not any(robot.capacity for robot in self.robots):
             raise Invalid("every capacity is 0; at least one robot has to carry goods", "robots")
-        require_coverable(self.robots, self.tasks)
+        self._check_fleets()
         return self
+
+    def _check_fleets(self) -> None:
+        if len(self.fleets) > 2:
+            raise Invalid(f"found {len(self.fleets)} fleets ({', '.join(self.fleets)}); accepted: one or two", "robots")
+        if self.fleets and (strays := [robot.name for robot in self.robots if robot.fleet is None]):
+            raise Invalid(f"robot {strays[0]!r} has no `fleet`; give one to every robot, or to none", "robots")
+        require_coverable(self.robots, self.tasks)
+        for fleet in self.fleets:
+            require_coverable([robot for robot in self.robots if robot.fleet == fleet], self.tasks, f"fleet {fleet!r}")
+
+    @cached_property
+    def fleets(self) -> tuple[str, ...]:
+        return tuple(sorted({robot.fleet for robot in self.robots if robot.fleet}))
+
+    def team_of(self, robot: Robot) -> int:
+        return self.fleets.index(robot.fleet) if robot.fleet else 0
 
 
 class DeliveryPlan(Plan):

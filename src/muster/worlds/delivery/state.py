@@ -7,14 +7,15 @@ from muster.worlds.delivery.tables import HOLD, NOT_ASKED, Tables
 from muster.worlds.skills import weigh
 
 AGENT_COLUMNS, TASK_COLUMNS, GLOBAL_COLUMNS = 16, 12, 8
+RIVAL_TASK_COLUMNS = 3  # in contested play, after the others
 
 
 @kernel
-def survey(tables: Tables, episodes: Array, scratch: Scratch, out: State) -> None:
+def survey(tables: Tables, episodes: Array, sides: Array, scratch: Scratch, out: State) -> None:
     for place, index in enumerate(episodes):
         episode, rows, weights = tables.episodes[index], tables.rows[index], tables.skill_weights[index]
         per_trip, per_cargo = 1 / episode.trip, 1 / episode.cargo
-        tally_commitments(tables, index, -1, scratch)
+        tally_commitments(tables, index, sides[index], -1, scratch)
         work = 0.0
         for row in range(episode.first_task, episode.rows):
             task, promised = rows[row], scratch.commitments[row]
@@ -33,6 +34,8 @@ def survey(tables: Tables, episodes: Array, scratch: Scratch, out: State) -> Non
             put(columns, at, (cap(promised.returning * per_cargo / 2), cap(release / 4)))
         for slot in range(episode.robots):
             robot = tables.robots[index, slot]
+            if robot.team != sides[index]:
+                continue
             task, promised = rows[robot.target], scratch.commitments[robot.target]
             at_task = robot.target >= episode.first_task
             outage = 0
@@ -63,3 +66,15 @@ def survey(tables: Tables, episodes: Array, scratch: Scratch, out: State) -> Non
             out.global_[place], at, (cap(scale), cap(episode.unfinished / episode.robots), 4 * (clock + unsent - 1))
         )
         put(out.global_[place], at, (8 / (8 + episode.robots),))
+        if episode.teams == 2:
+            _survey_rivals(tables, index, 1 - sides[index], scratch, out.tasks[place])
+
+
+@kernel
+def _survey_rivals(tables: Tables, index: int, team: int, scratch: Scratch, out: Array) -> None:
+    episode = tables.episodes[index]
+    tally_commitments(tables, index, team, -1, scratch)
+    for row in range(episode.first_task, episode.rows):
+        promised, gap = scratch.commitments[row], weigh(scratch.gaps[row], tables.skill_weights[index])
+        covered = min(promised.load, tables.rows[index, row].left) / episode.cargo / 2
+        put(out[row], TASK_COLUMNS, (cap(covered), cap(gap / 2), cap(promised.latest / episode.trip)))

@@ -15,10 +15,12 @@ from muster.worlds.delivery.scenario import DeliveryScenario
 from muster.worlds.world import kind_of
 
 HOLD = 0
+FLEET_NAMES = ("a", "b")
 NOT_ASKED, ASKED_BY_GATE, DUE = 0, 1, 2
 
 EPISODE = records(
     robots="i8",
+    teams="i8",
     first_task="i8",
     rows="i8",
     limit="i8",
@@ -30,12 +32,16 @@ EPISODE = records(
     travelled="f8",
     waiting="i8",
     switches="i8",
-    changes="i8",  # choices and finished tasks so far, which a gate may react to
     # Units, taken from what robots have seen so far.
     trip="f8",
     length="f8",
     cargo="f8",
     speed="f8",
+)
+FLEET = records(
+    robots="i8",
+    sent="f8",
+    changes="i8",  # its choices and the tasks finished so far, which a gate may react to
 )
 ROBOT = records(
     x="f8",
@@ -45,6 +51,7 @@ ROBOT = records(
     rate="f8",
     load="f8",
     kind="i8",
+    team="i8",
     out="?",
     asked="i8",
     target="i8",
@@ -68,6 +75,7 @@ ROW = records(
 
 class Tables(NamedTuple):
     episodes: Array  # [B]
+    fleets: Array  # [B, 2]
     robots: Array  # [B, N]
     rows: Array  # [B, T]
     skills: Array  # [B, N, skills]
@@ -79,6 +87,7 @@ class Tables(NamedTuple):
 def blank(episodes: int, robots: int, rows: int, skills: int, outages: int) -> Tables:
     return Tables(
         np.zeros(episodes, EPISODE),
+        np.zeros((episodes, 2), FLEET),
         np.zeros((episodes, robots), ROBOT),
         np.zeros((episodes, rows), ROW),
         np.zeros((episodes, robots, skills)),
@@ -114,6 +123,7 @@ def pack(scenarios: Sequence[DeliveryScenario], skills: Sequence[str], kinds: Se
             for robot in scenario.robots
         ]
         for slot, robot in enumerate(scenario.robots):
+            tables.robots["team"][index, slot] = scenario.team_of(robot)
             tables.skills[index, slot, : len(names)] = [robot.skills.get(name, 0) for name in names]
             tables.outages[index, slot, : len(robot.outages)] = np.reshape(robot.outages, (-1, 2))
     return tables
@@ -137,6 +147,7 @@ def unpack(tables: Tables, index: int, name: str, skills: Sequence[str], kinds: 
         {
             "name": f"{kinds[robot['kind']]}-{n}",
             "kind": kinds[robot["kind"]],
+            "fleet": FLEET_NAMES[robot["team"]] if episode["teams"] == 2 else None,
             "skills": dict(zip(skills, tables.skills[index, n])),
             "outages": [span for span in tables.outages[index, n].tolist() if span[1]],
         }

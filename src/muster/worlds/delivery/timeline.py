@@ -1,14 +1,18 @@
 """A delivery plan as tracks and sites."""
 
 from muster.worlds.delivery.checker import Replay
-from muster.worlds.delivery.scenario import DeliveryPlan, DeliveryScenario
+from muster.worlds.delivery.scenario import DeliveryPlan, DeliveryScenario, Robot
 from muster.worlds.timeline import Activity, Site, Span, Timeline, Track, describe_needs
 from muster.worlds.world import kind_of
 
 
+def _group(scenario: DeliveryScenario, robot: Robot) -> str:
+    return f"fleet {robot.fleet}" if len(scenario.fleets) == 2 else kind_of(robot)
+
+
 def timeline(scenario: DeliveryScenario, plan: DeliveryPlan) -> Timeline:
     replay = Replay(scenario, plan)
-    tracks = [Track(robot.name, kind_of(robot), [(0, *robot.position)]) for robot in scenario.robots]
+    tracks = [Track(robot.name, _group(scenario, robot), [(0, *robot.position)]) for robot in scenario.robots]
     tasks = {
         task.name: Site(
             task.name, *task.position, True, f"{task.amount:g} to deliver; {describe_needs(task.needs)}", task.release

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from muster.worlds.contract import Array, Layout, Observation, Outcome, State
-from muster.worlds.delivery import checker, features, generator, kernel, state, tables, timeline
+from muster.worlds.delivery import checker, features, generator, images, kernel, state, tables, timeline
 from muster.worlds.delivery.rules import DISPATCH, NEAREST
 from muster.worlds.delivery.scenario import DeliveryPlan, DeliveryScenario
 from muster.worlds.rules import RANDOM
@@ -21,11 +21,12 @@ class DeliveryWorld(World):
     scenario_type = DeliveryScenario
     plan_type = DeliveryPlan
     groups = features.GROUPS
-    extras = ("reconfiguration", "utility")
+    extras = ("reconfiguration", "utility", "images")
     cadences: ClassVar[Mapping[str, tuple[str, ...]]] = {
         "reconfiguration": ("event", "every_step", "learned"),
         "order": ("in_turn", "simultaneous"),
     }
+    tallies = ("delivered_a", "delivered_b")
     options = ("patience", "gate_interval")
     rules = (RANDOM, NEAREST, DISPATCH)
     default_method = "dispatch"
@@ -51,11 +52,14 @@ class DeliveryWorld(World):
         return Layout(
             columns=self.columns,
             robots=self.tables.robots.shape[1],
+            others=self.tables.robots.shape[1],
             rows=self.tables.rows.shape[1],
             reconfiguration=len(features.RECONFIGURATION) * self.needs.reconfiguration,
             state_agents=state.AGENT_COLUMNS,
-            state_tasks=state.TASK_COLUMNS,
+            state_tasks=state.TASK_COLUMNS + state.RIVAL_TASK_COLUMNS * self._contested,
             state_global=state.GLOBAL_COLUMNS,
+            image=images.shape(self.needs),
+            state_image=images.state_shape(self.needs),
         )
 
     @cached_property
@@ -69,11 +73,15 @@ class DeliveryWorld(World):
         )
 
     @cached_property
+    def _contested(self) -> bool:
+        return self.source.contested
+
+    @cached_property
     def _scratch(self) -> features.Scratch:
         return features.Scratch.of(self.tables)
 
     def advance(self, episode: Array, robot: Array, actions: Array) -> Outcome:
-        outcome = Outcome.blank(self.batch)
+        outcome = Outcome.blank(self.batch, 1 + self._contested)
         at_sites = np.empty(self.layout.robots, np.int64)
         kernel.advance(self.tables, self.timing, episode, robot, actions, at_sites, outcome)
         return outcome
@@ -87,12 +95,23 @@ class DeliveryWorld(World):
         observation = self.layout.blank_observation(len(episode), self.needs)
         wanted = features.Wanted(*(group in self.needs.groups for group in self.groups))
         features.observe(self.tables, episode, robot, wanted, self._scratch, observation)
+        if drawing := self.needs.images:
+            per_skill, paths = drawing.layout == "full", drawing.share_intention == "path"
+            images.draw_views(self.tables, episode, robot, per_skill, paths, self._scratch, observation)
         return observation
 
     def survey(self, episodes: Array) -> State:
         view = self.layout.blank_state(len(episodes), self.layout.rows)
-        state.survey(self.tables, episodes, self._scratch, view)
+        state.survey(self.tables, episodes, self.sides(), self._scratch, view)
+        if self.needs.state_image:
+            images.draw_states(self.tables, episodes, self.sides(), self._scratch, view.image)
         return view
+
+    def teams(self, episode: Array, robot: Array) -> Array:
+        return self.tables.robots["team"][episode, robot]
+
+    def team_counts(self) -> Array:
+        return self.tables.episodes["teams"]
 
     def active(self) -> Array:
         return (self.tables.robots["speed"] > 0) & ~self.tables.robots["out"]
@@ -111,7 +130,7 @@ class DeliveryWorld(World):
             "travel_dist": episodes["travelled"].copy(),
             "waiting_time": episodes["waiting"] / episodes["robots"],
             "switches": episodes["switches"].copy(),
-        }
+        } | (dict(zip(self.tallies, self.tables.fleets["sent"].T.copy())) if self._contested else {})
 
     def plan(self, episode: int, scenario: DeliveryScenario, choices: Array) -> dict[str, Any]:
         targets = [None, *(depot.name for depot in scenario.depots), *(task.name for task in scenario.tasks)]

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import field_validator
 
 from muster.files.schema import Invalid
-from muster.worlds.compiled import between, kernel, uniform, whole
+from muster.worlds.compiled import between, kernel, scale_between, uniform, whole
 from muster.worlds.contract import Array
 from muster.worlds.scenario import MAX_ROBOTS, MAX_TASKS
 from muster.worlds.schedule.tables import Tables, blank
@@ -34,13 +34,19 @@ class Shape(NamedTuple):
     robots: tuple[int, int]
     species: tuple[int, int]
     tasks: tuple[int, int]
+    varied_share: float = 0.0  # of scenarios with unequal speeds, other durations and perhaps precedence
+
+
+MIXED = Shape(0.35, 0.35, robots=(5, 25), species=(3, 5), tasks=(10, 36), varied_share=0.4)
 
 
 def shape_of(name: str) -> Shape:
+    if name == "mixed":
+        return MIXED
     match = _NAME.fullmatch(name.lower())
     if not match:
         raise Invalid(
-            f"unknown family {name!r}; accepted: <sa|ma>-<bt|at>-<robots>-<species>-<tasks>, "
+            f"unknown family {name!r}; accepted: mixed, or <sa|ma>-<bt|at>-<robots>-<species>-<tasks>, "
             "such as sa-bt-15-5-20, or with ranges, ma-at-10..20-3..5-20..50"
         )
     multi_skill, sizes = match[1] == "ma", match.groups()[2:]
@@ -71,7 +77,14 @@ class ScheduleFamily(Family):
 
 def draw(family: ScheduleFamily, keys: Array) -> Tables:
     shape = shape_of(family.family)
-    tables = blank(len(keys), shape.robots[1], shape.tasks[1], SKILL_COUNT, shape.tasks[1] + shape.species[1], links=0)
+    tables = blank(
+        len(keys),
+        shape.robots[1],
+        shape.tasks[1],
+        SKILL_COUNT,
+        shape.tasks[1] + shape.species[1],
+        links=shape.tasks[1] * bool(shape.varied_share),
+    )
     _draw(tables, keys.reshape(-1, 1).copy(), shape, np.zeros(SKILL_COUNT, np.int64))
     return tables
 
@@ -92,11 +105,27 @@ def _draw(tables: Tables, streams: Array, shape: Shape, supply: Array) -> None:
                 for skill in range(SKILL_COUNT):
                     need = tables.needs[index, task, skill] = whole(stream, 0, min(most, supply[skill]))
                     total += need
+        if shape.varied_share and uniform(stream) < shape.varied_share:
+            _vary(tables, index, stream)
         for a in range(episode.tasks + species):
             points[a, 0], points[a, 1] = uniform(stream), uniform(stream)
             for b in range(a):
                 length = np.hypot(points[a, 0] - points[b, 0], points[a, 1] - points[b, 1])
                 tables.distances[index, a, b] = tables.distances[index, b, a] = length
+
+
+@kernel
+def _vary(tables: Tables, index: int, stream: Array) -> None:
+    episode, robots, speed = tables.episodes[index], tables.robots[index], SPEED
+    for slot in range(episode.robots):
+        if not slot or robots[slot].kind != robots[slot - 1].kind:
+            speed = SPEED * scale_between(stream, 0.5, 2.0)
+        robots[slot].speed = speed
+    stretch, link_chance = scale_between(stream, 0.25, 4.0), between(stream, -0.5, 0.5)
+    for task in range(episode.tasks):
+        tables.tasks[index, task].duration *= stretch
+        if task and uniform(stream) < link_chance:
+            tables.links[index, task, 0], tables.links[index, task, 1] = whole(stream, 0, task - 1), task
 
 
 @kernel

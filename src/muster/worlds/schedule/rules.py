@@ -6,18 +6,18 @@ from muster.worlds.world import World
 
 # Found by benchmarks/tune_dispatch.py on training scenarios.
 DISPATCH_WEIGHTS = {
-    "start": -1.0,
-    "travel": 0.0,
-    "members": 0.0,
-    "duration": 0.0,
-    "need": 0.0,
-    "way_home": 0.0,
-    "closes": 0.0,
-    "completes": 0.0,
-    "rival_lead": 0.0,
-    "team_travel": 0.0,
-    "team_wait": 0.0,
-    "pressure": 0.0,
+    "start": -8.06,
+    "travel": 0.39,
+    "members": 4.86,
+    "duration": 1.59,
+    "need": 1.65,
+    "way_home": 2.4,
+    "closes": 0.64,
+    "completes": 0.51,
+    "rival_lead": -2.22,
+    "team_travel": -2.21,
+    "team_wait": -2.47,
+    "pressure": 0.34,
 }
 
 

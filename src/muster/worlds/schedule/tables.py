@@ -76,7 +76,9 @@ def blank(episodes: int, robots: int, tasks: int, skills: int, places: int, link
         np.zeros((episodes, robots), ROBOT),
         np.zeros((episodes, tasks), TASK),
         np.zeros((episodes, robots, skills)),
-        *(np.zeros((episodes, tasks, skills)) for _ in range(3)),
+        np.zeros((episodes, tasks, skills)),
+        np.zeros((episodes, tasks, skills)),
+        np.zeros((episodes, tasks, skills)),
         np.zeros((episodes, skills)),
         np.zeros((episodes, places, 2)),
         np.zeros((episodes, places, places)),
@@ -186,6 +188,7 @@ def unpack(tables: Tables, index: int, name: str, skills: Sequence[str], kinds: 
             "position": points[n],
             "duration": task["duration"],
             "needs": dict(zip(skills, tables.needs[index, n])),
+            "after": [f"t{earlier}" for earlier, later in tables.links[index] if later == n],
         }
         for n, task in enumerate(tables.tasks[index, : episode["tasks"]])
     ]

@@ -16,8 +16,9 @@ def timeline(scenario: ScheduleScenario, plan: SchedulePlan) -> Timeline:
     }
     tracks = []
     for robot, start, end in zip(scenario.robots, places.starts, places.ends):
-        track, free = (Track(robot.name, describe_needs(robot.skills), [(0, *points[start])]), robot.available_from)
-        track.record(Span(0, free, "out", ""), *points[start])
+        x, y = points[start]
+        track, free = Track(robot.name, describe_needs(robot.skills), [(0, x, y)]), robot.available_from
+        track.record(Span(0, free, "out", ""), x, y)
         for visit in played.visits[robot.name]:
             site, (arrive, begin, finish) = (
                 sites[visit.task],

@@ -51,6 +51,7 @@ class ScheduleWorld(World):
         return Layout(
             columns=self.columns,
             robots=self.tables.robots.shape[1],
+            others=self.tables.robots.shape[1],
             rows=1 + self.tables.tasks.shape[1],
             state_agents=state.AGENT_COLUMNS,
             state_tasks=state.TASK_COLUMNS,

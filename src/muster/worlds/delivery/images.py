@@ -1,0 +1,120 @@
+"""A delivery episode drawn on a grid of cells, for convolutional networks."""
+
+import numpy as np
+
+from muster.worlds.compiled import FADING, Record, cap, kernel
+from muster.worlds.contract import Array, Needs, Observation
+from muster.worlds.delivery.features import Scratch, is_visible, tally_commitments
+from muster.worlds.delivery.tables import HOLD, NOT_ASKED, Tables
+from muster.worlds.skills import overlap, weigh
+
+ROBOTS, LOADS, DEPOTS, TASKS, AMOUNTS, GAPS = range(6)
+# A robot's view goes on with these, then with needs and skills if it is `full`, and paths come last.
+ME, CLOSES, MY_LOAD, MY_SPEED, MY_CAPACITY, PER_SKILL = range(6, 12)
+# The critic's view goes on with these.
+DECIDING, CLOCK, STATE_PATHS, STATE_CHANNELS = range(6, 10)
+
+Frame = tuple[float, float, float, int]  # the map's corner, cells in a unit of length, and the last cell
+
+
+def shape(needs: Needs) -> tuple[int, int, int]:
+    if not (images := needs.images):
+        return 0, 0, 0
+    channels = PER_SKILL + 2 * len(needs.skills) * (images.layout == "full") + (images.share_intention == "path")
+    return channels, images.grid_size, images.grid_size
+
+
+def state_shape(needs: Needs) -> tuple[int, int, int]:
+    return (STATE_CHANNELS, *shape(needs)[1:]) if needs.state_image else (0, 0, 0)
+
+
+@kernel
+def _frame(tables: Tables, index: int, side: int) -> Frame:
+    """The square around the robots, the depots and the tasks released so far."""
+    episode = tables.episodes[index]
+    left, bottom, right, top = np.inf, np.inf, -np.inf, -np.inf
+    for site in tables.rows[index, 1 : episode.rows]:
+        if site.release <= episode.step:
+            left, bottom, right, top = min(left, site.x), min(bottom, site.y), max(right, site.x), max(top, site.y)
+    for robot in tables.robots[index, : episode.robots]:
+        left, bottom, right, top = min(left, robot.x), min(bottom, robot.y), max(right, robot.x), max(top, robot.y)
+    return left, bottom, side / (max(right - left, top - bottom) or 1.0), side - 1
+
+
+@kernel
+def _cell(frame: Frame, place: Record) -> tuple[int, int]:
+    left, bottom, scale, last = frame
+    return min(int((place.x - left) * scale), last), min(int((place.y - bottom) * scale), last)
+
+
+@kernel
+def _draw_map(tables: Tables, index: int, without: int, frame: Frame, scratch: Scratch, image: Array) -> None:
+    episode = tables.episodes[index]
+    for slot, robot in enumerate(tables.robots[index, : episode.robots]):
+        if slot != without and not robot.out:
+            x, y = _cell(frame, robot)
+            image[ROBOTS, x, y] += 1
+            image[LOADS, x, y] += robot.load / episode.cargo
+    for row in range(1, episode.rows):
+        site = tables.rows[index, row]
+        if row < episode.first_task or is_visible(episode, site):
+            x, y = _cell(frame, site)
+            image[DEPOTS if row < episode.first_task else TASKS, x, y] += 1
+            image[AMOUNTS, x, y] += cap(site.left / episode.cargo / 2)
+            image[GAPS, x, y] += cap(weigh(scratch.gaps[row], tables.skill_weights[index]))
+
+
+@kernel
+def _draw_paths(tables: Tables, index: int, team: int, without: int, frame: Frame, plane: Array) -> None:
+    for slot, robot in enumerate(tables.robots[index, : tables.episodes[index].robots]):
+        if slot != without and robot.team == team and robot.target != HOLD:
+            (x, y), (goal_x, goal_y) = _cell(frame, robot), _cell(frame, tables.rows[index, robot.target])
+            cells = max(abs(goal_x - x), abs(goal_y - y), 1)
+            for n in range(1, cells + 1):
+                plane[x + round((goal_x - x) * n / cells), y + round((goal_y - y) * n / cells)] += FADING**n
+
+
+@kernel
+def draw_views(
+    tables: Tables, episodes: Array, slots: Array, per_skill: bool, paths: bool, scratch: Scratch, out: Observation
+) -> None:
+    side = out.image.shape[2]
+    for decider, (index, me) in enumerate(zip(episodes, slots)):
+        episode, robot, image = tables.episodes[index], tables.robots[index, me], out.image[decider]
+        frame, weights = _frame(tables, index, side), tables.skill_weights[index]
+        tally_commitments(tables, index, robot.team, me, scratch)
+        _draw_map(tables, index, me, frame, scratch, image)
+        my_x, my_y = _cell(frame, robot)
+        # I am the peak of a slope, not a dot, so that every cell can tell how far away I am.
+        for x in range(side):
+            for y in range(side):
+                image[ME, x, y] = 1 - 3 * np.sqrt((x - my_x) ** 2 + (y - my_y) ** 2) / side
+        image[MY_LOAD], image[MY_SPEED] = cap(robot.load / episode.cargo), robot.speed / episode.speed
+        image[MY_CAPACITY] = cap(robot.capacity / episode.cargo)
+        for row in range(episode.rows):
+            if not out.tasks_mask[decider, row]:
+                continue
+            x, y = (my_x, my_y) if row == HOLD else _cell(frame, tables.rows[index, row])
+            out.cell[decider, row] = x * side + y
+            image[CLOSES, x, y] += cap(overlap(tables.skills[index, me], scratch.gaps[row], weights))
+            for skill in range(len(weights) * per_skill):
+                image[PER_SKILL + skill, x, y] += tables.needs[index, row, skill] * weights[skill]
+        for slot in range(episode.robots * per_skill):
+            x, y = _cell(frame, tables.robots[index, slot])
+            for skill, weight in enumerate(weights):
+                image[PER_SKILL + len(weights) + skill, x, y] += tables.skills[index, slot, skill] * weight
+        if paths:
+            _draw_paths(tables, index, robot.team, me, frame, image[-1])
+
+
+@kernel
+def draw_states(tables: Tables, episodes: Array, sides: Array, scratch: Scratch, images: Array) -> None:
+    for index, image in zip(episodes, images):
+        episode, frame = tables.episodes[index], _frame(tables, index, image.shape[1])
+        tally_commitments(tables, index, sides[index], -1, scratch)
+        _draw_map(tables, index, -1, frame, scratch, image)
+        _draw_paths(tables, index, sides[index], -1, frame, image[STATE_PATHS])
+        image[CLOCK] = episode.step / episode.limit
+        for robot in tables.robots[index, : episode.robots]:
+            x, y = _cell(frame, robot)
+            image[DECIDING, x, y] += robot.asked != NOT_ASKED

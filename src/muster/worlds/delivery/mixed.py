@@ -1,0 +1,105 @@
+"""The `mixed` family: fleet size, kinds, skills, depots, map shape and workload all vary."""
+
+import numpy as np
+
+from muster.worlds.compiled import between, distance, kernel, scale_between, uniform, whole
+from muster.worlds.contract import Array
+from muster.worlds.delivery import standard
+from muster.worlds.delivery.tables import Tables
+
+SKILLS = (*standard.SKILLS, "grip", "scan", "weld")
+KINDS = (*standard.KINDS, "tug", "mule")
+MOST_DEPOTS = 4
+TASKS_A_ROBOT = (0.75, 2.5)
+STANDARD_SHARE = 0.25  # of scenarios that have the standard family's kinds, needs and map
+STANDARD_SPAN = 300.0  # what `_span` gives in that family
+
+
+@kernel
+def draw(tables: Tables, streams: Array, fewest: int, most: int, fixed_tasks: int, needs: Array) -> None:
+    for index, stream in enumerate(streams):
+        episode, robots = tables.episodes[index], min(int(scale_between(stream, fewest, most + 1)), most)
+        tasks = fixed_tasks or int(robots * between(stream, *TASKS_A_ROBOT))
+        if uniform(stream) < STANDARD_SHARE:
+            standard.draw_one(tables, index, robots, tasks, stream)
+        else:
+            episode.robots, episode.first_task = robots, 1 + whole(stream, 1, MOST_DEPOTS)
+            episode.rows = episode.first_task + tasks
+            _draw_map(tables, index, stream)
+            _draw_fleet(tables, index, stream)
+            _draw_work(tables, index, needs, stream)
+        # Several times what a good method takes, so that makespans measure speed, not failure.
+        episode.limit = int(5 * _span(tables, index) + 2 * STANDARD_SPAN)
+
+
+@kernel
+def _draw_map(tables: Tables, index: int, stream: Array) -> None:
+    episode, rows = tables.episodes[index], tables.rows[index]
+    width = scale_between(stream, 40.0, 170.0)
+    height, clustering = width * min(between(stream, 0.3, 1.3), 1.0), between(stream, -1.0, 0.9)
+    for row in range(1, episode.rows):
+        site = rows[row]
+        site.x, site.y = between(stream, 0.0, width), between(stream, 0.0, height)
+        if row > episode.first_task and uniform(stream) < clustering:
+            near = rows[whole(stream, episode.first_task, row - 1)]
+            site.x, site.y = 0.8 * near.x + 0.2 * site.x, 0.8 * near.y + 0.2 * site.y
+
+
+@kernel
+def _draw_fleet(tables: Tables, index: int, stream: Array) -> None:
+    """The first robots found the kinds, and each of the rest copies one of them."""
+    episode, robots, levels = tables.episodes[index], tables.robots[index], tables.skills[index]
+    kinds, skills = whole(stream, 2, min(len(KINDS), episode.robots)), whole(stream, 1, len(SKILLS))
+    homes = episode.first_task if uniform(stream) < 0.8 else episode.rows
+    rate = scale_between(stream, 0.5, 3.0)
+    for slot in range(episode.robots):
+        robot, home = robots[slot], tables.rows[index, whole(stream, 1, homes - 1)]
+        robot.x, robot.y, robot.kind = home.x, home.y, slot if slot < kinds else whole(stream, 0, kinds - 1)
+        if slot < kinds:
+            robot.speed, robot.rate = scale_between(stream, 0.6, 2.4), rate * scale_between(stream, 0.7, 1.4)
+            robot.capacity = 0 if slot > 1 and uniform(stream) < 0.1 else int(scale_between(stream, 2.0, 17.0))
+            for skill in range(skills):
+                if uniform(stream) < 0.35 or skill % kinds == slot:
+                    levels[slot, skill] = int(scale_between(stream, 1.0, 2.9))
+        model = robots[robot.kind]
+        robot.speed, robot.capacity, robot.rate = model.speed, model.capacity, model.rate
+        for skill in range(skills):
+            levels[slot, skill] = levels[robot.kind, skill]
+
+
+@kernel
+def _draw_work(tables: Tables, index: int, needs: Array, stream: Array) -> None:
+    """A task needs some of the skills of a few robots, so the fleet can always meet it."""
+    episode, robots, rows = tables.episodes[index], tables.robots[index], tables.rows[index]
+    cargo = 0.0
+    for robot in robots[: episode.robots]:
+        cargo += robot.capacity / episode.robots
+    amount, largest_team = cargo * scale_between(stream, 0.7, 4.5), whole(stream, 1, 4)
+    for row in range(episode.first_task, episode.rows):
+        rows[row].amount = np.ceil(amount * between(stream, 0.4, 1.6))
+        needs[:] = 0.0
+        first = whole(stream, 0, episode.robots - 1)
+        for member in range(whole(stream, 1, largest_team) * (uniform(stream) < 0.9)):
+            for skill in range(len(needs)):
+                needs[skill] += tables.skills[index, (first + member) % episode.robots, skill]
+        for skill in range(len(needs)):
+            tables.needs[index, row, skill] = needs[skill] * (uniform(stream) < 0.7)
+    stretch, late_share = _span(tables, index) / STANDARD_SPAN, between(stream, -0.15, 0.6)
+    for task in rows[episode.first_task + 1 : episode.rows]:
+        task.release = int(stretch * between(stream, 30.0, 350.0)) if uniform(stream) < late_share else 0
+    outages = int(episode.robots * between(stream, 0.0, 0.4))
+    standard.draw_outages(tables.outages[index, : episode.robots], outages, stretch, stream)
+
+
+@kernel
+def _span(tables: Tables, index: int) -> float:
+    """The time that the work would take if every robot always carried a full load, and none needed help."""
+    episode, rows, span = tables.episodes[index], tables.rows[index], 0.0
+    for task in rows[episode.first_task : episode.rows]:
+        onward, flow = np.inf, 0.0
+        for depot in rows[1 : episode.first_task]:
+            onward = min(onward, distance(task, depot))
+        for robot in tables.robots[index, : episode.robots]:
+            flow += robot.capacity / (1 + 2 * (onward / robot.speed + robot.capacity / robot.rate))
+        span += max(task.amount, 8.0) / flow
+    return span

@@ -1,0 +1,98 @@
+"""The `standard` family, and `contested`, which is made of the same robots and tasks."""
+
+from muster.worlds.compiled import Record, between, kernel, uniform, whole
+from muster.worlds.contract import Array
+from muster.worlds.delivery.tables import Tables
+
+SKILLS = ("lift", "reach", "sense")
+KINDS = ("van", "crane", "drone", "rover")
+SPEEDS = (1.0, 0.7, 2.0, 1.4)
+CAPACITIES = (12.0, 4.0, 2.0, 6.0)
+KIND_SKILLS = ((1, 0, 0), (2, 1, 0), (0, 1, 1), (1, 0, 1))
+NEEDS = ((1, 0, 0), (3, 0, 0), (0, 2, 1), (2, 1, 2))
+SIDE = 100.0
+DEPOTS = 2
+FIRST_TASK = 1 + DEPOTS
+
+
+@kernel
+def draw(tables: Tables, streams: Array, robots: int, tasks: int) -> None:
+    for index, stream in enumerate(streams):
+        draw_one(tables, index, robots, tasks, stream)
+
+
+@kernel
+def draw_one(tables: Tables, index: int, robots: int, tasks: int, stream: Array) -> None:
+    episode, rows = tables.episodes[index], tables.rows[index]
+    episode.robots, episode.first_task, episode.rows = robots, FIRST_TASK, FIRST_TASK + tasks
+    for depot in rows[1:FIRST_TASK]:
+        _scatter(depot, 0.1, stream)
+    for slot in range(robots):
+        _put_robot(tables, index, slot, slot % len(KINDS), rows[1 + slot // len(KINDS) % DEPOTS])
+    for row in range(FIRST_TASK, episode.rows):
+        _draw_task(tables, index, row, row >= episode.rows - tasks // 4, stream)
+    draw_outages(tables.outages[index, :robots], robots // 4, 1.0, stream)
+
+
+@kernel
+def draw_contested(tables: Tables, streams: Array, robots: int, tasks: int) -> None:
+    """Each fleet starts at a depot of its own. Every place has a twin across the centre."""
+    for index, stream in enumerate(streams):
+        episode, rows = tables.episodes[index], tables.rows[index]
+        episode.robots, episode.first_task, episode.rows = 2 * robots, FIRST_TASK, FIRST_TASK + tasks
+        _scatter(rows[1], 0.1, stream)
+        _mirror(tables, index, 1)
+        for row in range(FIRST_TASK, episode.rows, 2):
+            _draw_task(tables, index, row, row >= episode.rows - tasks // 4, stream)
+            if row + 1 < episode.rows:
+                _mirror(tables, index, row)
+            else:
+                rows[row].x = rows[row].y = SIDE / 2
+        for team in range(2):
+            for slot in range(robots):
+                _put_robot(tables, index, team * robots + slot, slot % len(KINDS), rows[1 + team])
+                tables.robots[index, team * robots + slot].team = team
+            draw_outages(tables.outages[index, team * robots : (team + 1) * robots], robots // 4, 0.5, stream)
+
+
+@kernel
+def _scatter(site: Record, margin: float, stream: Array) -> None:
+    site.x = between(stream, margin * SIDE, (1 - margin) * SIDE)
+    site.y = between(stream, margin * SIDE, (1 - margin) * SIDE)
+
+
+@kernel
+def _mirror(tables: Tables, index: int, row: int) -> None:
+    site, twin = tables.rows[index, row], tables.rows[index, row + 1]
+    twin.x, twin.y, twin.amount, twin.release = SIDE - site.x, SIDE - site.y, site.amount, site.release
+    for skill in range(len(SKILLS)):
+        tables.needs[index, row + 1, skill] = tables.needs[index, row, skill]
+
+
+@kernel
+def _put_robot(tables: Tables, index: int, slot: int, kind: int, home: Record) -> None:
+    robot = tables.robots[index, slot]
+    robot.x, robot.y, robot.kind = home.x, home.y, kind
+    robot.speed, robot.capacity, robot.rate = SPEEDS[kind], CAPACITIES[kind], 1.0
+    for skill, level in enumerate(KIND_SKILLS[kind]):
+        tables.skills[index, slot, skill] = level
+
+
+@kernel
+def _draw_task(tables: Tables, index: int, row: int, late: bool, stream: Array) -> None:
+    task = tables.rows[index, row]
+    _scatter(task, 0.0, stream)
+    task.amount = whole(stream, 6, 24)
+    task.release = whole(stream, 50, 300) if late else 0
+    for skill, need in enumerate(NEEDS[whole(stream, 0, len(NEEDS) - 1)]):
+        tables.needs[index, row, skill] = need
+
+
+@kernel
+def draw_outages(outages: Array, count: int, stretch: float, stream: Array) -> None:
+    """Puts exactly `count` robots out once, every such set being equally likely. `stretch` scales the times."""
+    for slot in range(len(outages)):
+        if uniform(stream) * (len(outages) - slot) < count:
+            count -= 1
+            outages[slot, 0, 0] = int(stretch * whole(stream, 50, 400))
+            outages[slot, 0, 1] = outages[slot, 0, 0] + max(int(stretch * whole(stream, 50, 150)), 1)
