@@ -27,7 +27,11 @@ BRIEF = {
     "validation.episodes": 2,
     "validation.times": 1,
 }
-SMALL = {"delivery": {"env.robots": 4, "env.tasks": 4, "env.limit": 60}, "schedule": {"family": "ma-at-4-3-5"}}
+SMALL = {
+    "delivery": {"env.robots": 4, "env.tasks": 4, "env.limit": 60},
+    "schedule": {"family": "ma-at-4-3-5"},
+    "grid": {"env.size": 8, "env.robots": 4, "env.view_range": 2, "env.comm_range": 3, "env.limit": 10},
+}
 
 
 def brief(**settings):
@@ -146,7 +150,7 @@ def assert_checker_agrees(scenarios, evaluation):
         for index, (scenario, plan) in enumerate(zip(scenarios, result.plans, strict=True)):
             verdict = muster.check(scenario, plan)
             assert verdict.valid, verdict.problems
-            assert verdict.metrics.keys() == result.episodes.keys()
+            assert verdict.metrics.keys() <= result.episodes.keys()
             for metric, value in verdict.metrics.items():
                 np.testing.assert_allclose(
                     result.episodes[metric][index], value, 1e-9, 1e-9, err_msg=f"{scenario.name} {metric}"

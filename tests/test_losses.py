@@ -35,7 +35,7 @@ def test_a_value_gains_nothing_beyond_its_clip():
     values, old, targets = torch.tensor([1.0]), torch.zeros(1), torch.tensor([1.0])
     assert (
         losses.clipped_value_loss(values, old, targets, 0.25),
-        losses.clipped_value_loss(values, old, targets, None),
+        losses.clipped_value_loss(values, old, targets, 0),
     ) == (0.75**2, 0)
 
 
@@ -67,3 +67,10 @@ def test_minibatches_hold_each_sample_once_in_runs_of_one_owner():
         for run in np.split(index, np.flatnonzero(position == 0)[1:]):
             own = np.flatnonzero(owner == owner[run[0]]).tolist()
             assert run.tolist() == own[own.index(run[0]) :][:4]
+
+
+def test_n_step_returns_worked_out_on_paper():
+    """Turn 2 ends an episode, valued at 16. Turn 3 is the last of the rollout."""
+    rewards, next_values, ended = (np.array(each)[:, None] for each in ([1, 2, 4, 8], [10, 20, 16, 2], [0, 0, 1, 0]))
+    returns = [losses.n_step_returns(rewards, next_values, 0.5, ended, steps)[:, 0].tolist() for steps in (1, 2, 5)]
+    assert returns == [[6, 12, 12, 9], [1 + 1 + 5, 2 + 2 + 4, 12, 9], [1 + 1 + 1 + 2, 8, 12, 9]]

@@ -88,7 +88,7 @@ def test_a_perfect_critic_gives_zero_advantage_whatever_the_normalisation():
     advance = world.advance
     world.advance = lambda *choice: advance(*choice)._replace(reward=-np.ones((world.batch, 1)))
     _, turns = trainer.collector.collect(trainer.settings.turns, Log())
-    np.testing.assert_allclose(trainer.advantages(turns), 0, atol=1e-9)
+    np.testing.assert_allclose(trainer.returns(turns) - turns.values, 0, atol=1e-9)
 
 
 @pytest.mark.parametrize(
@@ -148,8 +148,8 @@ def test_training_learns(trainer, updates, tmp_path):
 
 
 def test_a_non_finite_update_stops_and_keeps_the_last_good_checkpoint(tmp_path, monkeypatch):
-    advantages, calls = Mappo.advantages, iter(range(99))
-    monkeypatch.setattr(Mappo, "advantages", lambda *given: advantages(*given) * (np.nan if next(calls) == 2 else 1))
+    returns, calls = Mappo.returns, iter(range(99))
+    monkeypatch.setattr(Mappo, "returns", lambda *given: returns(*given) * (np.nan if next(calls) == 2 else 1))
     with pytest.raises(Diverged, match=r"update 3.*not finite"):
         train_briefly(tmp_path, updates=4, validation={"times": 4})
     assert muster.Run(tmp_path).updates == [1, 2]

@@ -119,7 +119,9 @@ def measure(method: Method, benchmark: Benchmark, keep_plans: bool = False, show
         for each in method.solve(benchmark, keep_plans):
             solved.append(each)
             report(len(solved) / benchmark.count, f"{len(solved)}/{benchmark.count} scenarios")
-    episodes = {metric: np.array([each.metrics[metric] for each in solved]) for metric in solved[0].metrics}
+    # A count, such as the pickups of a level, may be missing from scenarios where it has to be 0.
+    names = max((each.metrics for each in solved), key=len)
+    episodes = {metric: np.array([each.metrics.get(metric, 0) for each in solved]) for metric in names}
     plans = [each.plan for each in solved if each.plan]
     return MethodResult(
         method.label, method.loaded_step, time.perf_counter() - started, method.settings(), episodes, plans

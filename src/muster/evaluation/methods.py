@@ -1,5 +1,6 @@
 """A method turns scenarios into plans. Rules, planners and trained policies all look alike from here."""
 
+import math
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
@@ -115,7 +116,9 @@ class TurnByTurn(Method):
 
     def _batch_size(self, benchmark: Benchmark) -> int:
         layout = benchmark.world(benchmark.part(np.arange(1)), 1, self.needs, self.cadence).layout
-        rows = (layout.rows + layout.robots) * (layout.robots if self.cadence.order == "simultaneous" else 1)
+        rows = (layout.rows + layout.others + math.prod(layout.image) // 4) * (
+            layout.robots if self.cadence.order == "simultaneous" else 1
+        )
         fitting = min(ROWS_IN_A_BATCH // rows, LARGEST_BATCH) // self.samples
         return max(1, min(fitting, -(-benchmark.count // self.effort.threads)))
 
@@ -150,12 +153,12 @@ class RuleMethod(TurnByTurn):
 
 
 class PolicyMethod(TurnByTurn):
-    def __init__(self, policy: "Policy", label: str, cadence: Cadence, effort: Effort) -> None:
+    def __init__(self, policy: "Policy", label: str, cadence: Cadence, effort: Effort, exact: bool = True) -> None:
         from muster.policies.devices import find_device
 
-        self.policy = policy.frozen().to(find_device(effort.device))
+        self.policy = policy.frozen(exact=exact).to(find_device(effort.device))
         self.label, self.cadence, self.effort, self.samples = label, cadence, effort, effort.samples
-        self.needs = policy.needs.model_copy(update={"utility": False})
+        self.needs = policy.needs.model_copy(update={"utility": False, "state_image": False})
 
     def player(self, world: World) -> Player:
         return self.policy.player(sampling=self.effort.decode == "sample")
@@ -173,12 +176,14 @@ class PolicyMethod(TurnByTurn):
 
     def require_fit(self, benchmark: Benchmark) -> None:
         super().require_fit(benchmark)
-        if not self.policy.actor.body.fixed_size:
+        trained, fixed_size = self.policy.layout, self.policy.actor.body.fixed_size
+        if not (fixed_size or self.needs.images):
             return
-        trained = self.policy.layout
         for number, name in enumerate(benchmark.names):
             found = benchmark.world(benchmark.part(np.array([number])), 1, self.needs, self.cadence).layout
-            if (found.robots, found.rows) != (trained.robots, trained.rows):
+            if found.image != trained.image:
+                raise InputError(f"{self.label} reads images of {trained.image}, but {name} has {found.image}")
+            if fixed_size and (found.others, found.rows) != (trained.others, trained.rows):
                 raise InputError(
                     f"{self.label} is a {self.policy.name} policy, tied to {trained.robots} robots and {trained.rows} "
                     f"targets, but {name} has {found.robots} and {found.rows}; hatt and cfm fit any size"

@@ -50,6 +50,6 @@ def source_of(config: Config, scenarios: Scenarios, seed: int, split: Split) -> 
 
 def needs_for(config: Config, source: Source) -> Needs:
     world = world_type(config.world)
-    needs = needs_of(config.policy, config.network, config.cadence(), world.groups, source.vocabulary())
+    needs = needs_of(config.policy, config.network, config.cadence(), world, source)
     world.require_support(needs, config.cadence())
     return needs

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from muster.policies.config import NetworkConfig
 from muster.policies.gates import GATES, free_choice
 from muster.policies.layers import Body, Linear, Memory, Recall, mlp
-from muster.worlds.contract import IDLE, Layout, Observation
+from muster.worlds.contract import IDLE, TASK, Layout, Observation
 
 # A new gate mostly keeps the target, or robots would never arrive anywhere to learn from.
 INITIAL_GATE_LOGIT = -3.0
@@ -26,11 +26,16 @@ def is_current(observation: Observation) -> Tensor:
     return rows == observation.current[:, None]
 
 
+def _preferring(allowed: Tensor, preferred: Tensor) -> Tensor:
+    """The allowed rows that are preferred or, where there are none, all of them."""
+    return allowed & (preferred | ~(allowed & preferred).any(1, keepdim=True))
+
+
 class Actor(nn.Module):
     def __init__(self, body: Body, config: NetworkConfig, layout: Layout, gated: bool) -> None:
         super().__init__()
         self.body, self.config = body, config
-        width = body.context_width
+        width, self.knows_rivals = body.context_width, "is_rival" in layout.columns.others
         self.memory = Memory(width) if config.recurrent else None
         self.memory_width = width * config.recurrent
         self.gate = None
@@ -38,6 +43,8 @@ class Actor(nn.Module):
             self.gate = nn.Sequential(mlp(width + layout.reconfiguration, width), Linear(width, 1, gain=0.05))
 
     def forward(self, observation: Observation, recall: Recall) -> Choice:
+        if not self.knows_rivals:  # it would take them for teammates
+            observation = observation._replace(others_mask=observation.others_mask & ~observation.rival)
         context, encoded = self.body.encode(observation)
         memory = recall.memory
         if self.memory is not None:
@@ -45,8 +52,9 @@ class Actor(nn.Module):
         logits, utility = self.body.score(observation, context, encoded)
         allowed = observation.legal
         if self.config.idle == "fallback":
-            busy = allowed & (observation.row_type != IDLE)
-            allowed = busy | (allowed & ~busy.any(1, keepdim=True))
+            allowed = _preferring(allowed, observation.row_type != IDLE)
+        if self.config.tasks_first:
+            allowed = _preferring(allowed, observation.row_type == TASK)
         log_probs = free_choice(logits, allowed)
         if self.gate is None:
             return Choice(log_probs, memory, None, utility)

@@ -6,7 +6,8 @@ from typing import Literal
 from pydantic import Field
 
 from muster.files.schema import Schema, Seed
-from muster.worlds.contract import Cadence, Columns, Images, Needs
+from muster.worlds.contract import Cadence, Images, Needs
+from muster.worlds.world import Source, World
 
 PolicyName = Literal["hatt", "gat", "mlp", "cfm", "unet"]
 FEATURE_GROUPS = ("raw", "physics", "resource")
@@ -19,6 +20,7 @@ class NetworkConfig(Schema):
     recurrent: bool = Field(False, description="A GRU in the actor and the critic, with a state for each robot.")
     init_seed: Seed | None = Field(None, description="Seeds the weights alone. The default is the run's seed.")
     idle: Literal["fallback", "always"] = "fallback"
+    tasks_first: bool = Field(False, description="While a task is legal, nothing else is on offer.")
     gate: Literal["mixture", "switch", "hierarchical"] = "mixture"
     gate_context: bool = Field(True, description="The gate also sees the `reconfiguration` observation.")
 
@@ -36,6 +38,7 @@ class NetworkConfig(Schema):
 
     images: Images = Images()
     normalisation: Literal["group", "batch"] = "group"
+    critic: Literal["tables", "image"] = Field("tables", description="`image` is the convolutional critic.")
 
 
 # Switches that only some policies have.
@@ -53,6 +56,7 @@ SWITCH_OWNERS: Mapping[str, tuple[PolicyName, ...]] = {
     "fusion": ("gat",),
     "images": ("unet",),
     "normalisation": ("unet",),
+    "critic": ("unet",),
 }
 
 
@@ -60,18 +64,20 @@ def needs_of(
     policy: PolicyName,
     network: NetworkConfig,
     cadence: Cadence,
-    offered: Mapping[str, Columns],
-    vocabulary: tuple[tuple[str, ...], tuple[str, ...]],
+    world: type[World],
+    source: Source,
 ) -> Needs:
-    """What a network wants of a world that offers these groups of columns."""
+    """What a network wants of a world."""
+    offered = world.groups
     groups: tuple[str, ...] = FEATURE_GROUPS[: FEATURE_GROUPS.index(network.features) + 1]
     if policy == "cfm":
         groups = ("cfm",) if "cfm" in offered else ("raw", "physics")
     if policy == "unet":
-        groups = ("raw",)
+        groups = () if world.rows_are_cells else ("raw",)
+    groups += ("rivals",) * (source.contested and policy != "unet")
     groups += ("transition",) * network.transition + ("skills",) * (network.task_input == "full")
     per_skill = any(name.endswith(":") for group in groups if group in offered for name in offered[group].tasks)
-    skills, kinds = vocabulary
+    skills, kinds = source.vocabulary()
     return Needs(
         groups=groups,
         skills=skills if per_skill or network.images.layout == "full" else (),
@@ -79,4 +85,5 @@ def needs_of(
         reconfiguration=cadence.reconfiguration == "learned" and network.gate_context,
         utility=network.utility_head,
         images=network.images if policy == "unet" else None,
+        state_image=network.critic == "image",
     )

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from muster.policies.config import NetworkConfig
 from muster.policies.layers import Linear, Memory, Packing, Recall, mlp, total
-from muster.worlds.contract import Layout, State
+from muster.worlds.contract import Layout, State, Table
 
 
 class RunningMoments(nn.Module):
@@ -28,7 +28,7 @@ class RunningMoments(nn.Module):
             return 0.0, 1.0
         return first / weight, max(second / weight - (first / weight) ** 2, 1e-8) ** 0.5
 
-    def normalise(self, values: Tensor) -> Tensor:
+    def normalise(self, values: Table) -> Table:
         mean, spread = self.moments
         return (values - mean) / spread
 

@@ -16,6 +16,7 @@ from muster.policies.flat import Gat, Mlp
 from muster.policies.gates import KEEP, row_probabilities
 from muster.policies.hatt import Hatt
 from muster.policies.layers import Body, Diagnosed, Recall, initialise
+from muster.policies.unet import ActionMap, ImageEncoder
 from muster.worlds.contract import Array, Cadence, Layout, Needs, Observation, Player, State, Turn
 from muster.worlds.rules import sample
 
@@ -24,6 +25,7 @@ BODIES: Mapping[str, Callable[[NetworkConfig, Layout, Needs], Body]] = {
     "gat": Gat,
     "mlp": Mlp,
     "cfm": Cfm,
+    "unet": ActionMap,
 }
 
 # Closer probabilities than this tie, so that rounding, which varies with the batch, decides nothing.
@@ -54,7 +56,8 @@ class Policy(nn.Module):
         with torch.random.fork_rng(devices=[]):
             body = BODIES[name](config, layout, needs)
             self.actor = Actor(body, config, layout, gated=cadence.reconfiguration == "learned")
-            self.critic = Critic(TableEncoder(layout, config.critic_width), config)
+            encoder = ImageEncoder(layout, config) if needs.state_image else TableEncoder(layout, config.critic_width)
+            self.critic = Critic(encoder, config)
             initialise(self, config.init_seed or 0)
 
     @torch.no_grad()
@@ -105,9 +108,9 @@ class Policy(nn.Module):
 
         return play
 
-    def frozen(self, dtype: torch.dtype = torch.float64) -> "Policy":
-        """A copy for playing. In float64, its decisions do not depend on the batch or the threads."""
-        return copy.deepcopy(self).to(dtype).eval().requires_grad_(False)
+    def frozen(self, *, exact: bool = True) -> "Policy":
+        """A copy for playing. An exact one is float64, so its decisions do not depend on the batch or the threads."""
+        return copy.deepcopy(self).to(torch.float64 if exact else torch.float32).eval().requires_grad_(False)
 
     def diagnostics(self) -> dict[str, float]:
         """Attention entropies and gate means of the last pass in training."""

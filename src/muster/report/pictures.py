@@ -38,7 +38,7 @@ class Picture:
         self.map.scatter(*bases.T, marker="s", s=70, color="#444444", zorder=2)
         points = np.reshape([(site.x, site.y) for site in self.tasks], (-1, 2))
         self.task_marks = self.map.scatter(*points.T, s=90 if len(points) < 100 else 20, color=OPEN, zorder=3)
-        for site in sites if len(sites) <= MOST_LABELS else ():
+        for site in sites if len(sites) <= MOST_LABELS and not self.timeline.cells else ():
             self.map.annotate(
                 site.name,
                 (site.x, site.y),
@@ -90,10 +90,11 @@ class Picture:
         for artist in moving:
             artist.set_animated(True)
         canvas.draw()
+        gone = "none" if self.timeline.cells else DONE
         background, frames = canvas.copy_from_bbox(self.figure.bbox), []
         for time in np.linspace(0, self.timeline.duration, FRAMES):
             shades = [
-                "none" if time < t.appears else OPEN if t.done is None or time < t.done else DONE for t in self.tasks
+                "none" if time < t.appears else OPEN if t.done is None or time < t.done else gone for t in self.tasks
             ]
             self.task_marks.set_color(shades)
             robots.set_offsets([[np.interp(time, path[:, 0], path[:, axis]) for axis in (1, 2)] for path in self.paths])

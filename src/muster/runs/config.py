@@ -35,9 +35,13 @@ class MappoConfig(Optimisation):
     epochs: int = Field(1, ge=1)
     minibatches: int = Field(16, ge=1, description="In each epoch.")
     clip: Positive = 0.2
-    value_clip: Positive | None = Field(0.5, description="In standard deviations of the return.")
+    value_clip: NonNegative = Field(0.5, description="In standard deviations of the return. 0 turns it off.")
     discount: Share = 0.9997
     gae_lambda: Share = 0.985
+    n_steps: int | None = Field(None, ge=1, le=10_000, description="Use returns over this many turns, not GAE.")
+    target_critic: int | None = Field(None, ge=1, description="Bootstrap from a copy, renewed after so many updates.")
+    standardise_rewards: bool = False
+    train_on: Literal["choices", "changes"] = Field("choices", description="`changes` leaves out kept targets.")
     discount_per: Literal["time", "turn"] = "time"
     bootstrap: bool = Field(False, description="Value the state at the time limit, instead of ending there.")
     normalise_values: bool = True
@@ -168,10 +172,12 @@ def resolve(given: Document) -> Config:
         raise InputError(f"{given.origin}: `world` is required; set it with --world")
     world = world_type(str(given.data["world"]))
     _suggest_sections(given, world.family_type)
+    policy = str(given.data.get("policy", "hatt"))
     defaults = {
         **world.default_cadence().model_dump(),
         **world.config_defaults,
-        **POLICY_DEFAULTS.get(str(given.data.get("policy")), {}),
+        **POLICY_DEFAULTS.get(policy, {}),
+        **world.policy_defaults.get(policy, {}),
         "minutes": None if "updates" in given.data else DEFAULT_MINUTES,
     }
     config = validate(Config, Document(nest(defaults | given.data), given.origin, given.places))
@@ -179,7 +185,10 @@ def resolve(given: Document) -> Config:
     return config.model_copy(update={"family": family.pop("family"), "env": family})
 
 
-POLICY_DEFAULTS: Mapping[str, Mapping[str, Any]] = {"cfm": {"network.heads": 8}, "unet": {"network.width": 8}}
+POLICY_DEFAULTS: Mapping[str, Mapping[str, Any]] = {
+    "cfm": {"network.heads": 8},
+    "unet": {"network.width": 8, "validation.episodes": 32, "mappo.minibatches": 32},
+}
 
 
 def _suggest_sections(given: Document, family: type[Family]) -> None:

@@ -26,9 +26,10 @@ Validator = Callable[[Trainer], tuple[dict[str, float], float]]
 def validator(benchmark: Benchmark, config: Config, threads: int) -> Validator:
     def validate(trainer: Trainer) -> tuple[dict[str, float], float]:
         effort = Effort(threads=threads, device=str(trainer.ranks.device), decode=config.decode)
-        result = measure(
-            PolicyMethod(trainer.policy, "validation", trainer.policy.cadence, effort), benchmark, shown=False
-        )
+        # Convolutions are several times slower in float64.
+        policy = trainer.policy
+        method = PolicyMethod(policy, "validation", policy.cadence, effort, exact=not policy.needs.images)
+        result = measure(method, benchmark, shown=False)
         world = benchmark.world
         return {name: result.mean(name) for name in result.episodes}, result.mean(world.metric) * (
             1 if world.maximise else -1

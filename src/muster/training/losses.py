@@ -22,16 +22,28 @@ def gae(rewards: Array, values: Array, next_values: Array, discounts: Array, tra
     return advantages
 
 
+def n_step_returns(rewards: Array, next_values: Array, discounts: Array, ended: Array, steps: int) -> Array:
+    """G[t] = r[t] + discount[t] * r[t + 1] + ..., closed by V' after `steps` turns. Arguments are as in `gae`.
+
+    It closes sooner at the end of an episode or of the rollout.
+    """
+    returns = rewards + discounts * next_values
+    for _ in range(steps - 1):
+        onward = np.concatenate([np.where(ended[:-1], next_values[:-1], returns[1:]), next_values[-1:]])
+        returns = rewards + discounts * onward
+    return returns
+
+
 def clipped_policy_loss(log_probs: Tensor, old_log_probs: Tensor, advantages: Tensor, clip: float) -> Tensor:
     """PPO's surrogate (Schulman et al., 2017): -mean(min(ratio * A, clip(ratio) * A))."""
     ratio = (log_probs - old_log_probs).exp()
     return -torch.minimum(ratio * advantages, ratio.clamp(1 - clip, 1 + clip) * advantages).mean()
 
 
-def clipped_value_loss(values: Tensor, old_values: Tensor, targets: Tensor, clip: float | None) -> Tensor:
-    """Squared error, with no gain from moving further than `clip` from the old value."""
+def clipped_value_loss(values: Tensor, old_values: Tensor, targets: Tensor, clip: float) -> Tensor:
+    """Squared error, with no gain from moving further than `clip` from the old value, unless that is 0."""
     errors = (values - targets).square()
-    if clip is None:
+    if not clip:
         return errors.mean()
     return torch.maximum(errors, (old_values + (values - old_values).clamp(-clip, clip) - targets).square()).mean()
 

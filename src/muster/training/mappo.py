@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from torch import Tensor
 
+from muster.policies.critic import RunningMoments
+from muster.policies.gates import KEEP
 from muster.policies.policy import Policy
 from muster.runs.checkpoint import section, sections
 from muster.runs.config import Config
@@ -14,7 +16,7 @@ from muster.training import losses
 from muster.training.learner import Learner
 from muster.training.ranks import Ranks
 from muster.training.rollout import Collector, Turns
-from muster.training.samples import Minibatch, Samples
+from muster.training.samples import Decisions, Minibatch, Samples, select
 from muster.training.trainer import Arrays, Log, Trainer
 from muster.worlds.contract import Array, Observation, State
 from muster.worlds.world import Source
@@ -24,52 +26,72 @@ class Mappo(Trainer):
     def __init__(self, config: Config, policy: Policy, source: Source, ranks: Ranks) -> None:
         super().__init__(config, policy, source, ranks)
         self.settings = config.mappo
-        world = self.make_world(self.settings.episodes)
-        self.collector = Collector(world, policy, ranks, self.settings.bootstrap)
+        self.collector = self.make_collector()
         self.actor = Learner("actor", policy.actor, self.settings, ranks)
         self.critic = Learner("critic", policy.critic, self.settings, ranks)
+        self.reward_moments = RunningMoments(decay=1)
+        if self.settings.target_critic:
+            self.collector.valuer = policy.frozen(exact=False)
+
+    def make_collector(self) -> Collector:
+        return Collector(self.make_world(self.settings.episodes), self.policy, self.ranks, self.settings.bootstrap)
 
     def update(self, number: int, spent: float, log: Log) -> int:
         settings, policy, random = self.settings, self.policy, self.random(number)
         strength = 1 - spent if settings.decay else 1.0
 
         decisions, turns = self.collector.collect(settings.turns, log)
-        advantages = self.advantages(turns)
-        returns = advantages + turns.values
+        count, returns = len(decisions.outcomes), self.returns(turns)
         log.note(explained_variance=losses.explained_variance(turns.values, returns))
         if settings.normalise_values:
-            policy.critic.returns.update(*self.ranks.mean([returns.mean(), np.square(returns).mean()]))
-        advantages = advantages[decisions.source]
-        if settings.normalise_advantages:
-            advantages = losses.standardised(advantages)
+            policy.critic.returns.update(*self.moments(returns))
+        if settings.train_on == "changes":
+            changed = (decisions.outcomes != KEEP) & (decisions.outcomes - 1 != decisions.observation.current)
+            decisions = select(decisions, changed) if changed.any() else decisions
 
-        seen = Samples(policy, turns.state, turns.memory, turns.owner, turns.values, returns)
-        made = Samples(
-            policy,
-            decisions.observation,
-            decisions.memory,
-            decisions.owner,
-            decisions.outcomes,
-            decisions.log_probs,
-            advantages,
-        )
-        for _ in range(settings.epochs):
+        for epoch in range(settings.epochs):
+            if epoch == 0 or settings.target_critic:
+                # With a target critic, the rollout's values are its own, and the baseline is the current critic.
+                values = policy.get_values(turns.state, turns.memory)[0] if settings.target_critic else turns.values
+                seen, made = self.samples(decisions, turns, values, returns)
             for states in seen.minibatches(settings.minibatches, settings.chunk, random):
                 self.critic.step([partial(self.critic_loss, states, log)], strength)
             for choices in made.minibatches(settings.minibatches, settings.chunk, random):
                 self.actor.step([partial(self.actor_loss, choices, strength, log)], strength)
-        return len(decisions.outcomes)
+        if settings.target_critic and number % settings.target_critic == 0:
+            self.collector.valuer.load_state_dict(policy.state_dict())
+        return count
 
-    def advantages(self, turns: Turns) -> Array:
+    def returns(self, turns: Turns) -> Array:
+        """What the critic should say of each turn."""
         settings = self.settings
         rewards, values, next_values, elapsed, ended = (
             column.reshape(settings.turns, -1)
             for column in (turns.rewards, turns.values, turns.next_values, turns.elapsed, turns.ended)
         )
+        if settings.standardise_rewards:
+            self.reward_moments.update(*self.moments(rewards))
+            rewards = self.reward_moments.normalise(rewards)
         length = elapsed if settings.discount_per == "time" else np.ones_like(elapsed)
-        return losses.gae(
-            rewards, values, next_values, settings.discount**length, settings.gae_lambda**length, ended
-        ).ravel()
+        discounts, traces = settings.discount**length, settings.gae_lambda**length
+        if settings.n_steps:
+            return losses.n_step_returns(rewards, next_values, discounts, ended, settings.n_steps).ravel()
+        return (values + losses.gae(rewards, values, next_values, discounts, traces, ended)).ravel()
+
+    def moments(self, values: Array) -> list[float]:
+        return self.ranks.mean([values.mean(), np.square(values).mean()])
+
+    def samples(
+        self, decisions: Decisions, turns: Turns, values: Array, returns: Array
+    ) -> tuple[Samples[State], Samples[Observation]]:
+        advantages = (returns - values)[decisions.source]
+        if self.settings.normalise_advantages:
+            advantages = losses.standardised(advantages)
+        columns = decisions.outcomes, decisions.log_probs, advantages
+        return (
+            Samples(self.policy, turns.state, turns.memory, turns.owner, values, returns),
+            Samples(self.policy, decisions.observation, decisions.memory, decisions.owner, *columns),
+        )
 
     def actor_loss(self, batch: Minibatch[Observation], strength: float, log: Log) -> Tensor:
         outcomes, old_log_probs, advantages = batch.columns
@@ -90,7 +112,9 @@ class Mappo(Trainer):
         return loss
 
     def shared_state(self) -> dict[str, Array]:
-        return sections({"actor_adam": self.actor.arrays(), "critic_adam": self.critic.arrays()})
+        parts = {"actor_adam": self.actor.arrays(), "critic_adam": self.critic.arrays()}
+        parts["target"] = self.collector.valuer.arrays() if self.settings.target_critic else {}
+        return sections(parts) | {"reward_sums": self.reward_moments.sums.numpy()}
 
     def own_state(self) -> dict[str, Array]:
         return self.collector.arrays()
@@ -98,4 +122,7 @@ class Mappo(Trainer):
     def restore(self, shared: Arrays, own: Arrays, notes: Mapping[str, Any]) -> None:
         self.actor.load_arrays(section(shared, "actor_adam"))
         self.critic.load_arrays(section(shared, "critic_adam"))
+        self.reward_moments.sums.numpy()[:] = shared["reward_sums"]
+        if self.settings.target_critic:
+            self.collector.valuer.load_arrays(section(shared, "target"))
         self.collector.load_arrays(own)

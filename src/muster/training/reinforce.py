@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from muster.evaluation.play import play
@@ -35,7 +34,7 @@ class Reinforce(Trainer):
         self.settings = config.reinforce
         self.world = self.make_world(self.settings.scenarios * self.settings.group)
         self.actor = Learner("actor", policy.actor, self.settings, ranks)
-        self.baseline = policy.frozen(torch.float32) if self.settings.baseline == "greedy" else None
+        self.baseline = policy.frozen(exact=False) if self.settings.baseline == "greedy" else None
 
     def update(self, number: int, spent: float, log: Log) -> int:
         settings = self.settings

@@ -30,6 +30,7 @@ class Turns(NamedTuple):
 class Collector:
     def __init__(self, world: World, policy: Policy, ranks: Ranks, bootstrap: bool) -> None:
         self.world, self.policy, self.bootstrap = world, policy, bootstrap
+        self.valuer = policy  # whose critic values the states
         first = np.arange(world.batch) + ranks.rank * world.batch
         world.reset(first, restart=True, stride=ranks.size * world.batch)
         robots = world.batch, world.layout.robots
@@ -48,6 +49,7 @@ class Collector:
             self.critic_memory[focal] = remembered
             actions, made = self.decide(world.turn, number)
             decisions.append(made)
+            sides = world.sides()
             turn = world.step(actions)
 
             ended, final_values = turn.terminated | turn.truncated, np.zeros(world.batch)
@@ -56,7 +58,8 @@ class Collector:
             self.finish(turn, ended, log)
             state = world.state()
             values, remembered = self._value(state, everyone)
-            steps.append(Turns(*seen, np.where(ended, final_values, values), turn.reward[:, 0], turn.elapsed, ended))
+            rewards = turn.reward[everyone, sides]
+            steps.append(Turns(*seen, np.where(ended, final_values, values), rewards, turn.elapsed, ended))
         return join(decisions), join(steps)
 
     def decide(self, turn: Turn, number: int) -> tuple[Array, Decisions]:
@@ -77,7 +80,7 @@ class Collector:
         log.note_episodes(self.world.last_metrics)
 
     def _value(self, state: State, episodes: Array) -> tuple[Array, Array]:
-        return self.policy.get_values(state, self.critic_memory[episodes, state.focal.argmax(1)])
+        return self.valuer.get_values(state, self.critic_memory[episodes, state.focal.argmax(1)])
 
     def arrays(self) -> dict[str, Array]:
         memory = {"actor": self.actor_memory, "critic": self.critic_memory}

@@ -6,8 +6,6 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-import torch
-
 from muster.evaluation.benchmark import Benchmark
 from muster.evaluation.methods import all_cores
 from muster.evaluation.worlds import needs_for, source_of
@@ -129,7 +127,7 @@ def new_policy(config: Config, source: Source) -> Policy:
     # One throwaway pass compiles every kernel before the clock starts.
     observation, _ = world.reset().observation, world.state()
     policy.frozen().act(observation)
-    spare = policy.frozen(torch.float32).requires_grad_().actor
+    spare = policy.frozen(exact=False).requires_grad_().actor
     spare(
         policy.tensors(observation), policy.recall(None, len(observation.ego), spare.memory_width)
     ).log_probs.sum().backward()

@@ -8,6 +8,7 @@ from muster.worlds.world import World
 BUILT_IN = {
     "delivery": "muster.worlds.delivery.world:DeliveryWorld",
     "schedule": "muster.worlds.schedule.world:ScheduleWorld",
+    "grid": "muster.worlds.grid.world:GridWorld",
 }
 
 

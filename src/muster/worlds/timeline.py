@@ -53,6 +53,7 @@ class Timeline:
     duration: float
     tracks: list[Track]
     sites: list[Site]
+    cells: int = 0  # on each side, if the map is a grid; finished tasks then leave it
 
 
 def describe_needs(needs: dict[str, float]) -> str:

@@ -84,6 +84,7 @@ class World(ABC):
     plan_type: ClassVar[type[Plan]] = Plan
     groups: ClassVar[Mapping[str, Columns]]
     extras: ClassVar[tuple[str, ...]] = ()  # which of reconfiguration, utility and images it can compute
+    rows_are_cells: ClassVar[bool] = False  # of its images, so that a convolutional policy needs no columns
     cadences: ClassVar[Mapping[str, tuple[str, ...]]] = {"reconfiguration": ("event",), "order": ("in_turn",)}
     options: ClassVar[tuple[str, ...]] = ()  # the other settings of `Cadence` that it obeys
     rules: ClassVar[tuple[Rule, ...]] = ()

@@ -12,7 +12,8 @@ function add(parent, tag, attributes, text) {
 }
 
 function fitToMap() {
-  const points = [...replay.sites.map(site => [site.x, site.y]), ...replay.tracks.flatMap(track => track.path.map(key => key.slice(1)))];
+  const corners = replay.cells ? [[-0.5, -0.5], [replay.cells - 0.5, replay.cells - 0.5]] : [];
+  const points = [...corners, ...replay.sites.map(site => [site.x, site.y]), ...replay.tracks.flatMap(track => track.path.map(key => key.slice(1)))];
   const [xs, ys] = [0, 1].map(axis => [Math.min, Math.max].map(pick => points.reduce((end, point) => pick(end, point[axis]), points[0][axis])));
   const scale = 480 / (Math.max(xs[1] - xs[0], ys[1] - ys[0]) || 1);
   return (x, y) => [280 + (x - (xs[0] + xs[1]) / 2) * scale, 280 - (y - (ys[0] + ys[1]) / 2) * scale];
@@ -26,7 +27,11 @@ function positionAt(path, time) {
 }
 
 function drawMap() {
-  const project = fitToMap(), roomy = replay.sites.length <= MOST_LABELS, size = roomy ? 9 : 5;
+  const project = fitToMap(), roomy = replay.sites.length <= MOST_LABELS, size = replay.cells ? 210 / replay.cells : roomy ? 9 : 5;
+  for (let line = -0.5; replay.cells && line < replay.cells; line++) {
+    const [[x, y], [low, bottom], [high, top]] = [line, -0.5, replay.cells - 0.5].map(at => project(at, at));
+    add(map, "path", {d: `M${x} ${bottom}V${top}M${low} ${y}H${high}`, stroke: "#eee"});
+  }
   replay.tracks.forEach((track, index) => {
     const points = track.path.map(key => project(key[1], key[2])).join(" ");
     add(map, "polyline", {points, fill: "none", stroke: replay.colours[index], opacity: 0.18});
@@ -35,11 +40,11 @@ function drawMap() {
     const [x, y] = project(site.x, site.y), group = add(map, "g", {});
     const shape = site.is_task ? ["circle", {cx: x, cy: y, r: size}] : ["rect", {x: x - size, y: y - size, width: 2 * size, height: 2 * size}];
     add(add(group, ...shape), "title", {}, [site.name, site.note].filter(Boolean).join(": "));
-    if (roomy) add(group, "text", {x, y: y - size - 4, "text-anchor": "middle", fill: "#333"}, site.name);
+    if (replay.cells ? size > 5 : roomy) add(group, "text", {x, y: replay.cells ? y + 4 : y - size - 4, "text-anchor": "middle", fill: "#333"}, site.name);
     return group;
   });
   const robots = replay.tracks.map((track, index) => {
-    const mark = add(map, "circle", {class: "robot", r: 5.5, fill: replay.colours[index], stroke: "white"});
+    const mark = add(map, "circle", {class: "robot", r: replay.cells ? 0.8 * size : 5.5, fill: replay.colours[index], stroke: "white"});
     add(mark, "title", {}, `${track.name} (${track.group})`);
     return mark;
   });
@@ -47,13 +52,13 @@ function drawMap() {
     replay.sites.forEach((site, index) => {
       const done = site.done !== null && time >= site.done;
       sites[index].setAttribute("fill", !site.is_task ? "#444" : done ? "#d9d9d9" : "#f2c14e");
-      sites[index].setAttribute("visibility", time < site.appears ? "hidden" : "visible");
+      sites[index].setAttribute("visibility", time < site.appears || (done && replay.cells) ? "hidden" : "visible");
     });
     replay.tracks.forEach((track, index) => {
       // A small offset keeps the members of a team from hiding each other.
-      const [x, y] = project(...positionAt(track.path, time));
-      robots[index].setAttribute("cx", x + 5 * Math.cos(2.4 * index));
-      robots[index].setAttribute("cy", y + 5 * Math.sin(2.4 * index));
+      const [x, y] = project(...positionAt(track.path, time)), spread = replay.cells ? 0 : 5;
+      robots[index].setAttribute("cx", x + spread * Math.cos(2.4 * index));
+      robots[index].setAttribute("cy", y + spread * Math.sin(2.4 * index));
     });
   };
 }

@@ -92,9 +92,10 @@ def choose(episode: Record, fleet: Record, robot: Record, rows: Array, target: i
     if target != robot.target:
         episode.switches += robot.target != HOLD and not robot.present
         fleet.changes += 1
+        robot.idle_since = episode.step
     goal = rows[target]
     robot.target, robot.present = target, target != HOLD and robot.x == goal.x and robot.y == goal.y
-    robot.idle_since = robot.chosen_at = episode.step
+    robot.chosen_at = episode.step
     robot.chosen_from, robot.changes_seen = distance(robot, goal), fleet.changes
 
 
@@ -203,7 +204,7 @@ def ask_robots(episode: Record, robots: Array, timing: Timing) -> bool:
         if robot.out:
             continue
         stands = robot.target == HOLD or (robot.present and robot.target >= episode.first_task)
-        if timing.every_step or (stands and episode.step - robot.idle_since >= patience):
+        if timing.every_step or (stands and episode.step - max(robot.idle_since, robot.chosen_at) >= patience):
             robot.asked = DUE
         elif timing.gated and robot.asked == NOT_ASKED and episode.step - robot.asked_at >= gate_interval:
             robot.asked = ASKED_BY_GATE

@@ -28,7 +28,11 @@ class ScheduleWorld(World):
     rules = (RANDOM, NEAREST, DISPATCH)
     planners = ("search", "exact")
     default_method = "search"
-    config_defaults: ClassVar[Mapping[str, Any]] = {"mappo.discount": 1, "mappo.gae_lambda": 0.9}
+    config_defaults: ClassVar[Mapping[str, Any]] = {
+        "network.idle": "always",
+        "mappo.discount": 1,
+        "mappo.gae_lambda": 0.93,
+    }
     check = staticmethod(checker.check)
     timeline = staticmethod(timeline.timeline)
 

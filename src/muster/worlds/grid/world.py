@@ -1,0 +1,149 @@
+"""The grid world behind the `World` contract."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+
+from muster.worlds.contract import Array, Layout, Observation, Outcome, State
+from muster.worlds.grid import checker, controller, features, generator, images, kernel, state, tables, timeline
+from muster.worlds.grid.rules import NEAREST, PCFA, PCFA_REPAIRED
+from muster.worlds.grid.scenario import GridPlan, GridScenario, Settings
+from muster.worlds.rules import RANDOM
+from muster.worlds.world import Family, World
+
+
+class GridWorld(World):
+    """A row is a cell near the robot: of its view for a method that reads tables, and otherwise of its window."""
+
+    name = "grid"
+    metric = "return"
+    maximise = True
+    family_type = generator.GridFamily
+    scenario_type = GridScenario
+    plan_type = GridPlan
+    groups = features.GROUPS
+    extras = ("images",)
+    rows_are_cells = True
+    cadences: ClassVar[Mapping[str, tuple[str, ...]]] = {
+        "reconfiguration": ("every_step", "event"),  # target revision on and off
+        "order": ("simultaneous",),
+    }
+    rules = (RANDOM, NEAREST, PCFA, PCFA_REPAIRED)
+    default_method = "pcfa-repaired"
+    config_defaults: ClassVar[Mapping[str, Any]] = {
+        "mappo.episodes": 32,
+        "mappo.turns": 25,
+        "mappo.discount": 0.95,
+        "mappo.gae_lambda": 0.7,
+        "mappo.bootstrap": True,
+        "mappo.entropy": 0.02,
+        "validation.episodes": 64,
+    }
+    policy_defaults: ClassVar[Mapping[str, Mapping[str, Any]]] = {"unet": {"network.tasks_first": True}}
+    check = staticmethod(checker.check)
+    timeline = staticmethod(timeline.timeline)
+
+    tables: tables.Tables
+
+    def draw(self, family: generator.GridFamily, keys: Array) -> Any:
+        return generator.draw(family, keys)
+
+    def pack(self, scenarios: Sequence[GridScenario]) -> Any:
+        return tables.pack(scenarios)
+
+    def scenario(self, episode: int, name: str) -> GridScenario:
+        family, drawn = self.source.scenarios, self.tables.episodes[episode]
+        settings = family.model_dump(include=set(Settings.model_fields)) if isinstance(family, Family) else {}
+        settings |= {"spawn": tables.SPAWN_LAWS[drawn["law"]], "spawn_rate": round(-np.log1p(-drawn["chance"]), 12)}
+        return tables.unpack(self.tables, episode, name, settings)
+
+    def _largest(self, field: str) -> int:
+        return int((self._bank or self.tables).episodes[field].max())
+
+    @cached_property
+    def _reads_tables(self) -> bool:
+        return bool(self.needs.groups) and not self.needs.images
+
+    @cached_property
+    def reach(self) -> int:
+        return self._largest("sight" if self._reads_tables else "radius")
+
+    def row_of(self, dx: Array, dy: Array) -> Array:
+        return (dx + self.reach) * (2 * self.reach + 1) + dy + self.reach
+
+    @cached_property
+    def _levels(self) -> int:
+        return self._largest("levels")
+
+    @cached_property
+    def _search(self) -> controller.Search:
+        return controller.Search.blank()
+
+    @cached_property
+    def _scratch(self) -> features.Scratch:
+        return features.Scratch.of(self._levels + 3, self._largest("radius"))
+
+    def describe(self) -> Layout:
+        side, whole, drawing = 2 * self.reach + 1, self.tables.cells.shape[1] - 2, self.needs.images
+        channels = self._levels + 2 + (drawing is not None and drawing.share_intention == "path")
+        return Layout(
+            columns=self.columns,
+            robots=self.tables.robots.shape[1],
+            others=features.NEIGHBOURS * self._reads_tables,
+            rows=side**2,
+            image=(channels, side, side) if drawing else (0, 0, 0),
+            state_agents=state.AGENT_COLUMNS,
+            state_tasks=state.TASK_COLUMNS,
+            state_global=state.GLOBAL_COLUMNS,
+            state_image=(channels + 1, whole, whole) if self.needs.state_image else (0, 0, 0),
+        )
+
+    def advance(self, episode: Array, robot: Array, actions: Array) -> Outcome:
+        outcome, revising = Outcome.blank(self.batch), self.cadence.reconfiguration == "every_step"
+        kernel.advance(self.tables, revising, self.reach, episode, robot, actions, self._search, outcome)
+        return outcome
+
+    def deciding(self) -> Array:
+        deciding = np.zeros(self.tables.robots.shape, bool)
+        kernel.find_deciders(self.tables, deciding)
+        return deciding
+
+    def observe(self, episode: Array, robot: Array) -> Observation:
+        observation = self.layout.blank_observation(len(episode), self.needs)
+        if self._reads_tables:
+            wanted = features.Wanted(*(group in self.needs.groups for group in self.groups))
+            features.observe(self.tables, episode, robot, self.reach, wanted, self._scratch, observation)
+            return observation
+        features.mark_window(self.tables, episode, robot, self.reach, observation)
+        if self.needs.images:
+            images.draw_views(self.tables, episode, robot, self._levels, observation.image)
+            observation.cell[:] = np.arange(self.layout.rows, dtype=observation.cell.dtype)
+        return observation
+
+    def survey(self, episodes: Array) -> State:
+        view = self.layout.blank_state(len(episodes), self._largest("sector_side") ** 2)
+        state.survey(self.tables, episodes, view)
+        if self.needs.state_image:
+            images.draw_states(self.tables, episodes, self._levels, view.image)
+        return view
+
+    def active(self) -> Array:
+        return np.arange(self.layout.robots) < self.tables.episodes["robots"][:, None]
+
+    def clock(self) -> Array:
+        return self.tables.episodes["step"]
+
+    def metrics(self) -> dict[str, Array]:
+        pickups = {f"pickups_{level + 1}": self.tables.pickups[:, level].copy() for level in range(self._levels)}
+        return {"return": self.tables.episodes["earned"].copy()} | pickups
+
+    def plan(self, episode: int, scenario: GridScenario, choices: Array) -> dict[str, Any]:
+        """From the kernel's own record, which also has the targets that robots kept unasked."""
+        played = self.tables.episodes[episode]
+        steps = enumerate(self.tables.aims[episode, : played["step"]].tolist())
+        return {
+            "decisions": [(step, robot.name, aim) for step, aims in steps for robot, aim in zip(scenario.robots, aims)],
+            "spawns": self.tables.spawns[episode, : played["spawned"]].tolist(),
+        }
