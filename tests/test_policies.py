@@ -9,9 +9,8 @@ from muster.policies.fused_read import FusedRead
 from muster.policies.layers import plain_read
 from muster.policies.policy import Policy
 from muster.runs.config import given_settings, resolve
-from muster.training.samples import select
 from muster.training.warm_start import widen
-from muster.worlds.contract import IDLE, TASK
+from muster.worlds.contract import IDLE, TASK, select
 from muster.worlds.rules import RANDOM
 
 SWITCHES = [

@@ -11,8 +11,10 @@ import numpy as np
 from pydantic import Field
 
 from muster.evaluation.benchmark import MAX_SCENARIOS, Benchmark
+from muster.evaluation.contest import round_robin
 from muster.evaluation.lookup import Lookup, MethodLike
 from muster.evaluation.methods import Effort, Method, all_cores
+from muster.evaluation.ratings import rate
 from muster.evaluation.results import Evaluation, MethodResult, compare
 from muster.files.documents import Document
 from muster.files.errors import InputError
@@ -24,7 +26,7 @@ from muster.worlds.loading import ScenarioLike, load_scenarios
 from muster.worlds.registry import world_type
 from muster.worlds.scenario import MAX_STEPS, Scenario
 from muster.worlds.streams import TEST_SEED, Split
-from muster.worlds.world import Source
+from muster.worlds.world import Source, World
 
 DEFAULT_EPISODES = 128
 
@@ -39,7 +41,7 @@ class Protocol(Schema):
 def evaluate(
     methods: MethodLike | Sequence[MethodLike],
     *,
-    world: str | None = None,
+    world: str | type[World] | None = None,
     family: str | None = None,
     scenarios: ScenarioLike | Iterable[ScenarioLike] | None = None,
     config: ConfigLike = None,
@@ -64,7 +66,8 @@ def evaluate(
 ) -> Evaluation:
     """Plays each method on the same scenarios, and compares them pair by pair.
 
-    The scenarios are given, or drawn from the family of `world` or `config` (128 by default).
+    The scenarios are given, or drawn from the family of `world` or `config` (128 by default). Where two
+    fleets compete, the methods play a round robin, and a lone method plays itself.
     `settings` are config fields, such as `env={"robots": 32}` or `reconfiguration="every_step"`.
     """
     names = [methods] if isinstance(methods, MethodLike) else list(methods)
@@ -97,35 +100,37 @@ def evaluate(
         raise InputError("say what to evaluate on: give --world, --scenarios or --config")
     resolved = resolve(given)
     benchmark = _benchmark(resolved, loaded, protocol)
+    names *= 2 if benchmark.source.contested and len(names) == 1 and len(checkpoints) < 2 else 1
     players = Lookup(resolved, effort, given.data, checkpoints, allow_reconfiguration_mismatch).methods(names)
     for method in players:
         method.require_fit(benchmark)
 
-    results = [measure(method, benchmark, save_plans) for method in players]
-    kind = benchmark.world
-    comparisons = compare(
-        {result.method: result.episodes[kind.metric] for result in results}, kind.metric, kind.maximise
-    )
+    kind, plans = benchmark.world, benchmark.count if save_plans else 1
+    if benchmark.source.contested:
+        results, comparisons, scores = round_robin(players, benchmark, plans)
+        metric, ratings = "score", rate([result.method for result in results], scores)
+    else:
+        results, metric, ratings = [measure(method, benchmark, plans) for method in players], kind.metric, []
+        comparisons = compare({result.method: result.episodes[metric] for result in results}, metric, kind.maximise)
     description = _describe(protocol, benchmark, None if loaded else resolved, effort)
-    evaluation = Evaluation(kind.name, kind.metric, benchmark.names, description, results, comparisons)
+    example = benchmark.scenarios[0] if results[0].plans else None
+    evaluation = Evaluation(kind.name, metric, benchmark.names, example, description, results, comparisons, ratings)
     if output is not None:
         evaluation.save(Path(output), save_plans)
     return evaluation
 
 
-def measure(method: Method, benchmark: Benchmark, keep_plans: bool = False, shown: bool = True) -> MethodResult:
+def measure(method: Method, benchmark: Benchmark, plans: int = 0, shown: bool = True) -> MethodResult:
     started, solved = time.perf_counter(), []
     with progress_bar(method.label, shown=shown and benchmark.count > 1) as report:
-        for each in method.solve(benchmark, keep_plans):
+        for each in method.solve(benchmark, plans):
             solved.append(each)
             report(len(solved) / benchmark.count, f"{len(solved)}/{benchmark.count} scenarios")
     # A count, such as the pickups of a level, may be missing from scenarios where it has to be 0.
     names = max((each.metrics for each in solved), key=len)
     episodes = {metric: np.array([each.metrics.get(metric, 0) for each in solved]) for metric in names}
-    plans = [each.plan for each in solved if each.plan]
-    return MethodResult(
-        method.label, method.loaded_step, time.perf_counter() - started, method.settings(), episodes, plans
-    )
+    kept, calls = [each.plan for each in solved if each.plan], np.mean([each.calls for each in solved])
+    return method.result(time.perf_counter() - started, episodes, kept, calls, {})
 
 
 def _benchmark(config: Config, loaded: list[Scenario] | None, protocol: Protocol) -> Benchmark:

@@ -2,20 +2,23 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from muster.evaluation.methods import Effort, Method, PolicyMethod, RuleMethod
 from muster.files.errors import InputError
-from muster.runs.checkpoint import Checkpoint
+from muster.runs.checkpoint import SUFFIX, Checkpoint
 from muster.runs.config import Config
 from muster.runs.folder import Run, find_checkpoint
 from muster.runs.guards import cadence_for
-from muster.worlds.contract import Rule
-from muster.worlds.registry import world_type
+from muster.worlds.contract import Cadence, Rule
+from muster.worlds.registry import is_reference, load_reference, world_type
 from muster.worlds.scenario import Plan
+
+PRETRAINED = "pretrained"
+SHIPPED = Path(__file__).parents[1] / PRETRAINED
 
 MethodLike = str | Path | Run | Rule
 
@@ -30,6 +33,7 @@ class Lookup:
     checkpoints: Sequence[int] = ()
     allow_mismatch: bool = False
     start: Plan | None = None  # for a planner to improve on
+    exact: bool = True  # as in `Policy.frozen`
 
     def methods(self, names: Sequence[MethodLike]) -> list[Method]:
         world = world_type(self.config.world)
@@ -38,7 +42,7 @@ class Lookup:
                 f"--samples would look into the future in the {world.name} world; it is for the schedule world"
             )
         methods = [method for name in names for method in self._find(name)]
-        if self.checkpoints and all(method.loaded_step is None for method in methods):
+        if self.checkpoints and all(method.origin is None for method in methods):
             raise InputError("--checkpoints needs a run folder among the methods")
         uses: Counter[str] = Counter()
         for method in methods:
@@ -59,25 +63,36 @@ class Lookup:
         elif isinstance(name, Rule) or name in rules:
             rule = name if isinstance(name, Rule) else rules[str(name)]
             yield RuleMethod(rule, self.config.cadence(), self.effort)
+        elif name == PRETRAINED and (shipped := SHIPPED / f"{world.name}{SUFFIX}").exists():
+            # Its network is its own affair, whatever config the other methods came with.
+            own = {setting: value for setting, value in self.given.items() if setting in Cadence.model_fields}
+            yield replace(self, given=own).policy(Checkpoint.load(shipped), PRETRAINED)
+        elif is_reference(name):
+            yield RuleMethod(load_reference(str(name), Rule), self.config.cadence(), self.effort)
         elif (path := name.path if isinstance(name, Run) else Path(name)).exists():
             for update in self.checkpoints if self.checkpoints and path.is_dir() else [None]:
-                yield self._policy(find_checkpoint(path, update))
+                method = self.policy(find_checkpoint(path, update))
+                method.curve = Run(path).curve() if path.is_dir() else ()
+                yield method
         else:
-            known = [*rules, *world.planners]
+            known = [*rules, *world.planners, *[PRETRAINED] * (SHIPPED / f"{world.name}{SUFFIX}").exists()]
             raise InputError(
                 f"{str(name)!r} is no run folder, no checkpoint and no method of the {world.name} world "
                 f"({', '.join(known)})"
                 + "".join(f"; did you mean {near!r}?" for near in get_close_matches(str(name), known, 1))
             )
 
-    def _policy(self, checkpoint: Checkpoint) -> Method:
+    def policy(self, checkpoint: Checkpoint, label: str | None = None) -> Method:
         description, path = checkpoint.description, checkpoint.path.absolute()
         cadence = cadence_for(checkpoint, self.config, self.given, self.allow_mismatch)
         if self.effort.samples > 1 and self.effort.decode == "greedy":
             raise InputError("--samples needs --decode sample: greedy plans are all the same")
         decode = "sample" if self.effort.samples > 1 else self.effort.decode or description.config.decode
-        run = path.resolve().parents[1].name if path.parent.name == "checkpoints" else path.stem
-        label = f"{run}@{description.progress.update}"
-        method = PolicyMethod(checkpoint.policy(), label, cadence, self.effort.model_copy(update={"decode": decode}))
-        method.loaded_step = description.progress.update
+        run = path.resolve().parents[1].name if path.parent.name in ("checkpoints", "snapshots") else path.stem
+        label, effort = (
+            label or f"{run}@{description.progress.update}",
+            self.effort.model_copy(update={"decode": decode}),
+        )
+        method = PolicyMethod(checkpoint.policy(), label, cadence, effort, self.exact)
+        method.origin = description
         return method

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -15,10 +15,12 @@ from pydantic import Field, model_validator
 
 from muster.evaluation.benchmark import Benchmark
 from muster.evaluation.play import play
+from muster.evaluation.results import Curve, MethodResult
 from muster.files.errors import InputError
 from muster.files.schema import Invalid, Positive, Schema
+from muster.runs.checkpoint import Description
 from muster.runs.guards import require_vocabulary
-from muster.worlds.contract import Array, Cadence, Needs, Player, Rule
+from muster.worlds.contract import Array, Cadence, Needs, Player, Rule, Turn
 from muster.worlds.scenario import Plan
 from muster.worlds.world import Family, World
 
@@ -59,11 +61,13 @@ class Solved:
 
     metrics: dict[str, float]
     plan: Plan | None
+    calls: int = 0  # decisions that a rule or a network made
 
 
 class Method(ABC):
     label: str
-    loaded_step: int | None = None
+    origin: Description | None = None  # of a trained policy
+    curve: Curve = ()
 
     @abstractmethod
     def settings(self) -> dict[str, Any]:
@@ -74,8 +78,42 @@ class Method(ABC):
         """Refuses scenarios that it cannot play, before any work starts."""
 
     @abstractmethod
-    def solve(self, benchmark: Benchmark, keep_plans: bool) -> Iterator[Solved]:
-        """A result for each scenario, in order."""
+    def solve(self, benchmark: Benchmark, plans: int) -> Iterator[Solved]:
+        """A result for each scenario, in order. So many of the first come with their plans."""
+
+    def result(
+        self, seconds: float, episodes: dict[str, Array], plans: list[Plan], calls: Any, labels: dict[str, list[str]]
+    ) -> MethodResult:
+        step = self.origin.progress.update if self.origin else None
+        return MethodResult(
+            self.label, step, seconds, self.settings(), episodes, plans, float(calls), self.curve, labels
+        )
+
+
+def play_batch(
+    benchmark: Benchmark,
+    needs: Needs,
+    cadence: Cadence,
+    player: Callable[[World], Player],
+    label: str,
+    plans: int,
+    samples: int,
+    numbers: Array,
+) -> list[Solved]:
+    """Plays each of some consecutive episodes `samples` times, and keeps the best."""
+    source = benchmark.part(numbers)
+    world = benchmark.world(source, len(numbers) * samples, needs, cadence)
+    played = play(world, player(world), numbers.repeat(samples), record=numbers[0] < plans)
+    metrics, results = world.metrics(), []
+    kept = played.returns.reshape(-1, samples).argmax(1) + np.arange(len(numbers)) * samples
+    for place, episode in enumerate(kept):
+        own, plan = {name: values[episode].item() for name, values in metrics.items()}, None
+        if numbers[place] < plans and not isinstance(source.scenarios, Family):
+            scenario = source.scenarios[place]
+            fields = world.plan(episode, scenario, played.choices[episode])
+            plan = world.plan_type(world=world.name, scenario=scenario.name, method=label, **own, **fields)
+        results.append(Solved(own, plan, played.calls[episode].item()))
+    return results
 
 
 class TurnByTurn(Method):
@@ -85,9 +123,23 @@ class TurnByTurn(Method):
     cadence: Cadence
     effort: Effort
     samples = 1
+    memory_width = 0
 
     @abstractmethod
-    def player(self, world: World) -> Player: ...
+    def choose(self, world: World, turn: Turn, memory: Array) -> Array: ...
+
+    def act(self, world: World, turn: Turn, memory: Array) -> Array:
+        """Without a gate of its own, a method keeps its target when only the gate is asked."""
+        free = turn.observation.free
+        if self.cadence.reconfiguration == "learned" or free.all():
+            return self.choose(world, turn, memory)
+        actions = turn.observation.current.copy()
+        if free.any():
+            actions[free] = self.choose(world, turn.part(free), memory)
+        return actions
+
+    def player(self, world: World) -> Player:
+        return partial(self.act, world, memory=np.zeros((world.batch, world.layout.robots, self.memory_width)))
 
     def one_thread_each(self) -> AbstractContextManager[None]:
         return nullcontext()
@@ -103,53 +155,37 @@ class TurnByTurn(Method):
         benchmark.world.require_support(self.needs, self.cadence)
         require_vocabulary(self.label, self.needs, benchmark.source)
 
-    def solve(self, benchmark: Benchmark, keep_plans: bool) -> Iterator[Solved]:
-        size = self.effort.batch_size or self._batch_size(benchmark)
-        batches = np.split(np.arange(benchmark.count), range(size, benchmark.count, size))
+    def solve(self, benchmark: Benchmark, plans: int) -> Iterator[Solved]:
+        solve = partial(play_batch, benchmark, self.needs, self.cadence, self.player, self.label, plans, self.samples)
         pool = ThreadPoolExecutor(self.effort.threads)
         try:
             with self.one_thread_each():
-                for results in pool.map(partial(self._solve_batch, benchmark, keep_plans), batches):
+                for results in pool.map(solve, self.batches(benchmark)):
                     yield from results
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
 
+    def batches(self, benchmark: Benchmark) -> list[Array]:
+        size = self.effort.batch_size or self._batch_size(benchmark)
+        return np.split(np.arange(benchmark.count), range(size, benchmark.count, size))
+
     def _batch_size(self, benchmark: Benchmark) -> int:
         layout = benchmark.world(benchmark.part(np.arange(1)), 1, self.needs, self.cadence).layout
-        rows = (layout.rows + layout.others + math.prod(layout.image) // 4) * (
-            layout.robots if self.cadence.order == "simultaneous" else 1
-        )
+        deciders = layout.robots if self.cadence.order == "simultaneous" else 1
+        rows = deciders * (layout.rows + layout.others + math.prod(layout.image) // 4)
         fitting = min(ROWS_IN_A_BATCH // rows, LARGEST_BATCH) // self.samples
         return max(1, min(fitting, -(-benchmark.count // self.effort.threads)))
-
-    def _solve_batch(self, benchmark: Benchmark, keep_plans: bool, numbers: Array) -> list[Solved]:
-        source = benchmark.part(numbers)
-        world = benchmark.world(source, len(numbers) * self.samples, self.needs, self.cadence)
-        played = play(world, self.player(world), numbers.repeat(self.samples), record=keep_plans)
-        metrics = world.metrics()
-        kept = played.returns.reshape(-1, self.samples).argmax(1) + np.arange(len(numbers)) * self.samples
-        results = []
-        for place, episode in enumerate(kept):
-            own, plan = {name: values[episode].item() for name, values in metrics.items()}, None
-            if keep_plans and not isinstance(source.scenarios, Family):
-                scenario = source.scenarios[place]
-                fields = world.plan(episode, scenario, played.choices[episode])
-                plan = world.plan_type(world=world.name, scenario=scenario.name, method=self.label, **own, **fields)
-            results.append(Solved(own, plan))
-        return results
 
 
 class RuleMethod(TurnByTurn):
     def __init__(self, rule: Rule, cadence: Cadence, effort: Effort) -> None:
         self.rule, self.label, self.effort = rule, rule.name, effort
         self.needs = Needs(groups=rule.groups)
-        # A rule has no gate, so it always keeps its target between events.
         gated = cadence.reconfiguration == "learned"
         self.cadence = cadence.model_copy(update={"reconfiguration": "event"}) if gated else cadence
 
-    def player(self, world: World) -> Player:
-        act: Callable[..., Array] = self.rule.act
-        return partial(act, world)
+    def choose(self, world: World, turn: Turn, memory: Array) -> Array:
+        return self.rule.act(world, turn)
 
 
 class PolicyMethod(TurnByTurn):
@@ -159,9 +195,11 @@ class PolicyMethod(TurnByTurn):
         self.policy = policy.frozen(exact=exact).to(find_device(effort.device))
         self.label, self.cadence, self.effort, self.samples = label, cadence, effort, effort.samples
         self.needs = policy.needs.model_copy(update={"utility": False, "state_image": False})
+        self.memory_width = policy.actor.memory_width
 
-    def player(self, world: World) -> Player:
-        return self.policy.player(sampling=self.effort.decode == "sample")
+    def choose(self, world: World, turn: Turn, memory: Array) -> Array:
+        seen = self.policy.layout.columns.taken_from(world.columns, turn.observation)
+        return self.policy.respond(replace(turn, observation=seen), memory, sampling=self.effort.decode == "sample")
 
     @contextmanager
     def one_thread_each(self) -> Iterator[None]:

@@ -50,7 +50,7 @@ class Search(Method):
             raise InputError(f"the plan to start from is not valid: {problems[0]}")
         compile_kernels()
 
-    def solve(self, benchmark: Benchmark, keep_plans: bool) -> Iterator[Solved]:
+    def solve(self, benchmark: Benchmark, plans: int) -> Iterator[Solved]:
         """Ctrl-C cuts a lone scenario short and keeps its best plan. Among several, it stops them all."""
         alone = benchmark.count == 1
         for number, scenario in enumerate(_scenarios(benchmark)):
@@ -76,7 +76,7 @@ class Search(Method):
                 **played.metrics,
                 **notes,
             )
-            yield Solved(played.metrics, plan if keep_plans else None)
+            yield Solved(played.metrics, plan if number < plans else None)
 
     def find(self, scenario: ScheduleScenario, keys: Array, should_stop: ShouldStop) -> tuple[Routes, dict[str, Any]]:
         return self._search(scenario, keys, self.seconds, should_stop)

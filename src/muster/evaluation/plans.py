@@ -67,7 +67,7 @@ def plan(
     lookup = Lookup(resolve(given), effort, given.data, start=None if start is None else load_plan(start, problem))
     [planner] = lookup.methods([method or world.default_method])
     planner.require_fit(benchmark)
-    [solved] = planner.solve(benchmark, keep_plans=True)
+    [solved] = planner.solve(benchmark, plans=1)
     if solved.plan is None:
         raise InputError(f"the {world.name} world has no plan files")
     verdict = world.check(problem, solved.plan)

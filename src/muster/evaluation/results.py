@@ -2,23 +2,30 @@
 
 import itertools
 import shutil
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from muster.evaluation.ratings import Rating
 from muster.evaluation.statistics import Interval, holm, mean_interval, paired_p_value, share_interval
 from muster.files.sheets import write_sheet
 from muster.files.writing import file_name, write_json
 from muster.worlds.contract import Array
 from muster.worlds.loading import save_plan
-from muster.worlds.scenario import TOLERANCE, Plan
+from muster.worlds.scenario import TOLERANCE, Plan, Scenario
+
+Curve = Sequence[tuple[float, float]]  # (seconds of training, the main metric on validation)
 
 
 @dataclass(frozen=True)
 class MethodResult:
-    """One method on every scenario. `episodes` has an array for each metric."""
+    """One method on every scenario. `episodes` has an array for each metric.
+
+    In a round robin the scenarios repeat for each opponent and side, which `labels` name.
+    """
 
     method: str
     loaded_step: int | None
@@ -26,11 +33,16 @@ class MethodResult:
     settings: dict[str, Any]
     episodes: dict[str, Array]
     plans: list[Plan]
+    calls: float  # decisions in an episode
+    curve: Curve
+    labels: dict[str, list[str]]
 
     def mean(self, metric: str) -> float:
         return float(self.episodes[metric].mean())
 
     def interval(self, metric: str) -> Interval:
+        if self.labels:  # the games on one scenario are not independent
+            return mean_interval(self.episodes[metric].reshape(len(set(zip(*self.labels.values()))), -1).mean(0))
         return (share_interval if metric == "success" else mean_interval)(self.episodes[metric])
 
 
@@ -68,9 +80,11 @@ class Evaluation:
     world: str
     metric: str
     scenarios: list[str]
+    example: Scenario | None  # the first, whose plans are always kept
     protocol: dict[str, Any]
     results: list[MethodResult]
     comparisons: list[Comparison]
+    ratings: list[Rating]  # only of a round robin
 
     def summary(self) -> dict[str, Any]:
         results = []
@@ -80,6 +94,7 @@ class Evaluation:
                 "loaded_step": result.loaded_step,
                 "evaluated_episodes": len(self.scenarios),
                 "seconds": result.seconds,
+                "decisions_per_episode": result.calls,
                 "settings": result.settings,
             }
             for metric in result.episodes:
@@ -91,17 +106,16 @@ class Evaluation:
             "protocol": self.protocol,
             "results": results,
             "comparisons": [asdict(comparison) for comparison in self.comparisons],
-        }
+        } | ({"ratings": [asdict(rating) for rating in self.ratings]} if self.ratings else {})
 
     def save(self, folder: Path, plans: bool) -> None:
-        rows = [
-            (result.method, *row)
-            for result in self.results
-            for row in zip(self.scenarios, *(values.tolist() for values in result.episodes.values()))
-        ]
-        write_sheet(folder / "episodes.csv", ("method", "scenario", *self.results[0].episodes), rows)
+        first = self.results[0]
+        rows: list[Sequence[object]] = []
+        for result in self.results:
+            columns = *result.labels.values(), *(values.tolist() for values in result.episodes.values())
+            rows += zip(itertools.repeat(result.method), itertools.cycle(self.scenarios), *columns)
+        write_sheet(folder / "episodes.csv", ("method", "scenario", *first.labels, *first.episodes), rows)
         shutil.rmtree(folder / "plans", ignore_errors=True)
-        for result in self.results if plans else ():
-            for name, plan in zip(self.scenarios, result.plans):
-                save_plan(plan, folder / "plans" / file_name(result.method) / f"{file_name(name)}.json")
+        for plan in (plan for result in self.results for plan in result.plans) if plans else ():
+            save_plan(plan, folder / "plans" / file_name(str(plan.method)) / f"{file_name(str(plan.scenario))}.json")
         write_json(folder / "summary.json", self.summary())

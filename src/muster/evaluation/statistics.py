@@ -44,3 +44,19 @@ def holm(p_values: Sequence[float]) -> list[float]:
     corrected = np.empty(len(order))
     corrected[order] = np.maximum.accumulate(np.array(p_values)[order] * np.arange(len(order), 0, -1))
     return np.minimum(corrected, 1).tolist()
+
+
+def crossed_estimate(values: Array) -> tuple[Interval, float]:
+    """The interval for the mean of [seeds, scenarios] when both are samples, and the p-value against 0.
+
+    The variances of the seeds' means and of the scenarios' means add up, with Satterthwaite's degrees of
+    freedom. Noise that belongs to neither is counted twice, so the interval errs on the wide side.
+    """
+    mean = float(values.mean())
+    means = [each for each in (values.mean(1), values.mean(0)) if len(each) > 1]
+    variances, counts = np.array([each.var(ddof=1) / len(each) for each in means]), np.array([*map(len, means)])
+    if not variances.sum():
+        return (mean, mean) if means else None, float(not means or not mean)
+    error, freedom = math.sqrt(variances.sum()), variances.sum() ** 2 / (variances**2 / (counts - 1)).sum()
+    margin = float(stdtrit(freedom, QUANTILE)) * error
+    return (mean - margin, mean + margin), float(2 * stdtr(freedom, -abs(mean) / error))

@@ -38,7 +38,7 @@ class Actor(nn.Module):
         width, self.knows_rivals = body.context_width, "is_rival" in layout.columns.others
         self.memory = Memory(width) if config.recurrent else None
         self.memory_width = width * config.recurrent
-        self.gate = None
+        self.gate, self.gate_columns = None, layout.reconfiguration
         if gated:
             self.gate = nn.Sequential(mlp(width + layout.reconfiguration, width), Linear(width, 1, gain=0.05))
 
@@ -58,6 +58,7 @@ class Actor(nn.Module):
         log_probs = free_choice(logits, allowed)
         if self.gate is None:
             return Choice(log_probs, memory, None, utility)
-        gate = self.gate(torch.cat([context, observation.reconfiguration], 1)) + INITIAL_GATE_LOGIT
+        extra = observation.reconfiguration[:, : self.gate_columns]
+        gate = self.gate(torch.cat([context, extra], 1)) + INITIAL_GATE_LOGIT
         gated = GATES[self.config.gate](logits, allowed, is_current(observation), gate)
         return Choice(torch.where(observation.free[:, None], log_probs, gated), memory, gate[:, 0].sigmoid(), utility)

@@ -90,6 +90,15 @@ class Policy(nn.Module):
         chances = row_probabilities(choice.log_probs, is_current(tensors)).cpu().numpy()
         return (chances >= chances.max(1, keepdims=True) - TIE).argmax(1), choice.memory.cpu().numpy()
 
+    def respond(self, turn: Turn, memory: Array, *, sampling: bool = False) -> Array:
+        """The actions for a turn. `memory` [B, N, width] holds each robot's state, and is brought up to date."""
+        who = turn.episode, turn.robot
+        if sampling:
+            actions, _, _, memory[who] = self.get_actions(turn.observation, turn.luck, memory[who])
+        else:
+            actions, memory[who] = self.act(turn.observation, memory[who])
+        return actions
+
     def player(self, *, sampling: bool = False) -> Player:
         """A function from turns to actions that keeps each robot's memory, for one batch of episodes."""
         memory: Any = None
@@ -99,12 +108,7 @@ class Policy(nn.Module):
             if memory is None:
                 memory = np.zeros((*turn.active.shape, self.actor.memory_width))
             memory[turn.terminated | turn.truncated] = 0
-            who = turn.episode, turn.robot
-            if sampling:
-                actions, _, _, memory[who] = self.get_actions(turn.observation, turn.luck, memory[who])
-            else:
-                actions, memory[who] = self.act(turn.observation, memory[who])
-            return actions
+            return self.respond(turn, memory, sampling=sampling)
 
         return play
 

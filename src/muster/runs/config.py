@@ -1,17 +1,19 @@
 """Everything that defines a training run. Each setting is declared here once."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
 from muster.files.documents import Document, read_document
 from muster.files.errors import InputError, unknown
 from muster.files.schema import Invalid, NonNegative, Positive, Schema, Seed, Share, validate
 from muster.policies.config import SWITCH_OWNERS, NetworkConfig, PolicyName
+from muster.runs.league import LeagueConfig
 from muster.worlds.contract import Cadence
-from muster.worlds.registry import world_type
+from muster.worlds.registry import name_of, world_type
 from muster.worlds.world import Family
 
 DEFAULT_MINUTES = 3
@@ -84,6 +86,7 @@ class Config(Cadence):
     trainer: Literal["mappo", "reinforce"] = "mappo"
     mappo: MappoConfig = MappoConfig()
     reinforce: ReinforceConfig = ReinforceConfig()
+    league: LeagueConfig | None = None
     validation: ValidationConfig = ValidationConfig()
     minutes: Positive | None = None
     updates: int | None = Field(None, ge=1)
@@ -91,12 +94,6 @@ class Config(Cadence):
     threads: int | None = Field(None, ge=1, le=1024, description="The default is every core.")
     device: str = "cpu"
     tensorboard: bool = False
-
-    @field_validator("world")
-    @classmethod
-    def _check_world(cls, name: str) -> str:
-        world_type(name)
-        return name
 
     @model_validator(mode="after")
     def _check_whole(self) -> Self:
@@ -147,6 +144,13 @@ def nest(flat: Mapping[str, Any]) -> dict[str, Any]:
     return nested
 
 
+def _as_text(value: Any) -> Any:
+    """Paths as the text that a config stores."""
+    if isinstance(value, list | tuple):
+        return [_as_text(item) for item in value]
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
 def given_settings(config: ConfigLike, overrides: Mapping[str, Any]) -> Document:
     """What the user has set, by dotted name: a config, and on top of it the overrides that are not None."""
     if isinstance(config, str | Path):
@@ -163,6 +167,9 @@ def given_settings(config: ConfigLike, overrides: Mapping[str, Any]) -> Document
         settings |= {"minutes": None, "updates": None}
     document.places |= {tuple(name.split(".")): "settings" for name in changes}
     document.data = {name: value for name, value in (settings | changes).items() if value is not None}
+    document.data = {name: _as_text(value) for name, value in document.data.items()}
+    if isinstance(document.data.get("world"), type):
+        document.data["world"] = name_of(document.data["world"])
     return document
 
 
@@ -193,7 +200,10 @@ POLICY_DEFAULTS: Mapping[str, Mapping[str, Any]] = {
 
 def _suggest_sections(given: Document, family: type[Family]) -> None:
     """`--robots 32` should lead to `env.robots`."""
-    known = [*flatten(Config.model_construct(world="").model_dump()), *(f"env.{name}" for name in family.model_fields)]
+    known = [
+        *flatten(Config.model_construct(world="", league=LeagueConfig()).model_dump()),
+        *(f"env.{name}" for name in family.model_fields),
+    ]
     for name in given.data:
         if name.split(".")[0] not in Config.model_fields:
             homes = [dotted for dotted in known if dotted.endswith(f".{name}")]

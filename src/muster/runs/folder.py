@@ -26,6 +26,9 @@ class Run:
 
     path: Path
 
+    def __fspath__(self) -> str:
+        return str(self.path)
+
     @property
     def config(self) -> Config:
         if not (self.path / "config.yaml").is_file():
@@ -38,6 +41,11 @@ class Run:
         log = self.path / "metrics.jsonl"
         # What follows the last line break is empty, or was cut off by a crash.
         return [json.loads(line) for line in log.read_text().split("\n")[:-1]] if log.exists() else []
+
+    def curve(self) -> list[tuple[float, float]]:
+        """The seconds of training and the main metric, at each validation."""
+        logged = [[value for name, value in line.items() if name.startswith("validation_")] for line in self.metrics]
+        return [(line["seconds"], values[0]) for line, values in zip(self.metrics, logged) if values]
 
     @property
     def updates(self) -> list[int]:
@@ -63,8 +71,8 @@ class Run:
             raise InputError(f"{mark}: damaged; name a checkpoint file, or repair it with --resume") from None
 
 
-def file_of(run: Run, update: int) -> Path:
-    return run.path / "checkpoints" / f"{update:06d}{SUFFIX}"
+def file_of(run: Run, update: int, folder: str = "checkpoints") -> Path:
+    return run.path / folder / f"{update:06d}{SUFFIX}"
 
 
 class RunWriter:
@@ -87,16 +95,19 @@ class RunWriter:
             lock.release()
 
     def start(self, config: Config) -> None:
-        for folder in ("checkpoints", "tensorboard"):
+        for folder in ("checkpoints", "snapshots", "tensorboard"):
             shutil.rmtree(self.run.path / folder, ignore_errors=True)
         (self.run.path / "metrics.jsonl").unlink(missing_ok=True)
         write_atomic(self.run.path / "config.yaml", yaml.safe_dump(config.model_dump(mode="json"), sort_keys=False))
 
     def rewind(self, progress: Progress) -> None:
-        """Drops the metrics of updates that no checkpoint holds."""
+        """Drops the metrics and snapshots of updates that no checkpoint holds."""
         lines = [json.dumps(line) + "\n" for line in self.run.metrics if line["update"] <= progress.update]
         write_atomic(self.run.path / "metrics.jsonl", "".join(lines))
         self._mark_best(progress)
+        for file in (self.run.path / "snapshots").glob(f"*{SUFFIX}"):
+            if file.stem.isdecimal() and int(file.stem) > progress.update:
+                file.unlink()
 
     def log(self, line: Mapping[str, float]) -> None:
         with (self.run.path / "metrics.jsonl").open("a") as file:

@@ -19,7 +19,7 @@ from muster.runs.folder import RunWriter, file_of
 from muster.training.learner import Diverged
 from muster.training.trainer import Log, Trainer
 
-# Takes a trainer, and gives its policy's validation metrics and one score, of which more is better.
+# Takes a trainer, and gives its policy's validation metrics, the main one first, and a score to maximise.
 Validator = Callable[[Trainer], tuple[dict[str, float], float]]
 
 
@@ -31,9 +31,8 @@ def validator(benchmark: Benchmark, config: Config, threads: int) -> Validator:
         method = PolicyMethod(policy, "validation", policy.cadence, effort, exact=not policy.needs.images)
         result = measure(method, benchmark, shown=False)
         world = benchmark.world
-        return {name: result.mean(name) for name in result.episodes}, result.mean(world.metric) * (
-            1 if world.maximise else -1
-        )
+        means = {name: result.mean(name) for name in (world.metric, *result.episodes)}
+        return means, means[world.metric] * (1 if world.maximise else -1)
 
     return validate
 
@@ -141,4 +140,8 @@ class Loop:
                 trainer=trainer.notes(),
             )
             arrays = sections({"policy": policy.arrays(), "trainer": trainer.shared_state(), **own})
+            for update, snapshot in trainer.snapshots().items():
+                if not (file := file_of(self.writer.run, update, "snapshots")).exists():
+                    then = description.model_copy(update={"progress": Progress(update=update), "trainer": {}})
+                    Checkpoint(file, then, sections({"policy": snapshot.arrays()})).save()
             self.writer.save(Checkpoint(path, description, arrays))

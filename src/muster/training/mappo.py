@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -16,13 +17,15 @@ from muster.training import losses
 from muster.training.learner import Learner
 from muster.training.ranks import Ranks
 from muster.training.rollout import Collector, Turns
-from muster.training.samples import Decisions, Minibatch, Samples, select
+from muster.training.samples import Decisions, Minibatch, Samples
 from muster.training.trainer import Arrays, Log, Trainer
-from muster.worlds.contract import Array, Observation, State
+from muster.worlds.contract import Array, Observation, State, select
 from muster.worlds.world import Source
 
 
 class Mappo(Trainer):
+    critic_stride = 1  # the critic learns from one in so many turns
+
     def __init__(self, config: Config, policy: Policy, source: Source, ranks: Ranks) -> None:
         super().__init__(config, policy, source, ranks)
         self.settings = config.mappo
@@ -54,7 +57,10 @@ class Mappo(Trainer):
                 # With a target critic, the rollout's values are its own, and the baseline is the current critic.
                 values = policy.get_values(turns.state, turns.memory)[0] if settings.target_critic else turns.values
                 seen, made = self.samples(decisions, turns, values, returns)
-            for states in seen.minibatches(settings.minibatches, settings.chunk, random):
+            for states in islice(
+                seen.minibatches(settings.minibatches * self.critic_stride, settings.chunk, random),
+                settings.minibatches,
+            ):
                 self.critic.step([partial(self.critic_loss, states, log)], strength)
             for choices in made.minibatches(settings.minibatches, settings.chunk, random):
                 self.actor.step([partial(self.actor_loss, choices, strength, log)], strength)

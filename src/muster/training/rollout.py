@@ -66,13 +66,10 @@ class Collector:
         """Everyone's actions in turn `number`, and those decisions that are to be learned from."""
         who = turn.episode, turn.robot
         memory = self.actor_memory[who]
-        actions, outcomes, log_probs, self.actor_memory[who] = self.policy.get_actions(
-            turn.observation, turn.luck, memory
-        )
+        seen = self.policy.layout.columns.taken_from(self.world.columns, turn.observation)
+        actions, outcomes, log_probs, self.actor_memory[who] = self.policy.get_actions(seen, turn.luck, memory)
         owner = owners(self.world.numbers, *who, self.world.layout.robots)
-        return actions, Decisions(
-            turn.observation, memory, outcomes, log_probs, owner, number * self.world.batch + turn.episode
-        )
+        return actions, Decisions(seen, memory, outcomes, log_probs, owner, number * self.world.batch + turn.episode)
 
     def finish(self, turn: Turn, ended: Array, log: Log) -> None:
         """Closes the books of the episodes that have just ended."""

@@ -19,13 +19,6 @@ def join(parts: Sequence[Any]) -> Any:
     return np.concatenate(parts)
 
 
-def select(whole: Any, index: Any) -> Any:
-    """Indexes an array, or each field of a named tuple of them."""
-    if isinstance(whole, tuple):
-        return type(whole)(*(select(field, index) for field in whole))
-    return whole[index]
-
-
 class Decisions(NamedTuple):
     """What the actor saw and did, in the order of play."""
 

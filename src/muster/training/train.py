@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -31,8 +32,21 @@ TRAINERS: Mapping[str, type[Trainer]] = {"mappo": Mappo, "reinforce": Reinforce}
 VALIDATION_SEED = 0
 MOVABLE = ("threads", "device")
 
-# Builds the trainer and validator of a policy, from (config, policy, source, ranks, benchmark, threads).
-Recipe = Callable[[Config, Policy, Source, Ranks, Benchmark, int], tuple[Trainer, Validator]]
+
+@dataclass(frozen=True)
+class Setup:
+    """What a trainer and its validator are built from."""
+
+    config: Config
+    policy: Policy
+    source: Source
+    ranks: Ranks
+    benchmark: Benchmark  # for validation
+    threads: int
+    checkpoint: Checkpoint | None  # to resume from
+
+
+Recipe = Callable[[Setup], tuple[Trainer, Validator]]
 
 
 def train(
@@ -47,13 +61,19 @@ def train(
 
     `settings` override the config's fields: `train(world="delivery", minutes=3, output="runs/first")`.
     """
-    run, resolved = open_run(config, output, resume, settings)
-    return run_training(run, resolved, _plain_recipe, resuming=resume is not None, force=force)
+    run, resolved = open_run(config, output, resume, settings, {})
+    return run_training(run, resolved, plain_recipe, resuming=resume is not None, force=force)
 
 
 def open_run(
-    config: ConfigLike, output: str | Path | None, resume: str | Path | Run | None, settings: Mapping[str, Any]
+    config: ConfigLike,
+    output: str | Path | None,
+    resume: str | Path | Run | None,
+    settings: Mapping[str, Any],
+    defaults: Mapping[str, Any],
+    family: str | None = None,
 ) -> tuple[Run, Config]:
+    """A new run takes the `defaults`, and the `family` unless it has scenarios."""
     given = given_settings(config, settings)
     if resume is None:
         if output is None:
@@ -61,6 +81,10 @@ def open_run(
         for name in given.data.keys() & PATH_SETTINGS:
             if Path(given.data[name]).exists():
                 given.data[name] = str(Path(given.data[name]).absolute())
+        given.data = {
+            **defaults,
+            **({"family": family} if family and "scenarios" not in given.data else {}),
+        } | given.data
         return Run(Path(output)), resolve(given)
     run = resume if isinstance(resume, Run) else Run(Path(resume))
     if output is not None and Path(output).resolve() != run.path.resolve():
@@ -81,10 +105,12 @@ def _require_same(saved: Config, wanted: Config, where: Path) -> None:
             )
 
 
-def _plain_recipe(
-    config: Config, policy: Policy, source: Source, ranks: Ranks, benchmark: Benchmark, threads: int
-) -> tuple[Trainer, Validator]:
-    return TRAINERS[config.trainer](config, policy, source, ranks), validator(benchmark, config, threads)
+def plain_recipe(setup: Setup) -> tuple[Trainer, Validator]:
+    config = setup.config
+    if config.league or setup.source.contested:
+        raise InputError("a run with a `league` or with two fleets is trained by `muster league`")
+    trainer = TRAINERS[config.trainer](config, setup.policy, setup.source, setup.ranks)
+    return trainer, validator(setup.benchmark, config, setup.threads)
 
 
 def run_training(run: Run, config: Config, recipe: Recipe, *, resuming: bool, force: bool) -> Run:
@@ -105,7 +131,9 @@ def run_training(run: Run, config: Config, recipe: Recipe, *, resuming: bool, fo
         if config.init_from and not checkpoint:
             warm_start(policy, config)
         benchmark = _validation_benchmark(config, policy)
-        loop = Loop(*recipe(config, policy.to(ranks.device), source, ranks, benchmark, threads), writer)
+        loop = Loop(
+            *recipe(Setup(config, policy.to(ranks.device), source, ranks, benchmark, threads, checkpoint)), writer
+        )
         if checkpoint:
             _require_same(checkpoint.description.config, config, checkpoint.path)
             loop.restore(checkpoint)

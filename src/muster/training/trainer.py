@@ -53,6 +53,10 @@ class Trainer(ABC):
         """The arrays that differ between ranks."""
         return {}
 
+    def snapshots(self) -> dict[int, Policy]:
+        """Earlier policies that deserve a file, by their update."""
+        return {}
+
     def notes(self) -> dict[str, Any]:
         """The state that is JSON."""
         return {}

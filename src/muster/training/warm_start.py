@@ -4,7 +4,6 @@ import numpy as np
 
 from muster.files.errors import InputError
 from muster.policies.policy import Policy
-from muster.runs.checkpoint import section
 from muster.runs.config import Config, flatten
 from muster.runs.folder import find_checkpoint
 from muster.runs.guards import cadence_for
@@ -13,22 +12,23 @@ INPUT_LAYERS = {table: f"actor.body.{table}.0.weight" for table in ("ego", "othe
 
 
 def warm_start(policy: Policy, config: Config) -> None:
-    """Loads `config.init_from`. A `compact` HATT is widened when the new policy is `full`."""
+    """Loads `config.init_from`. A HATT is widened to inputs that it lacks: those of `full`, or of rivals."""
     checkpoint = find_checkpoint(str(config.init_from))
-    trained = checkpoint.description.config
-    widening = config.policy == "hatt" and (trained.network.task_input, config.network.task_input) == (
-        "compact",
-        "full",
-    )
     guarded = flatten(config.model_dump())
-    if widening:
+    if config.policy == "hatt" and checkpoint.description.config.network.task_input == "compact":
         del guarded["network.task_input"]
     cadence_for(checkpoint, config, guarded, allow_mismatch=False)
-    arrays, needs = section(checkpoint.arrays, "policy"), checkpoint.description.needs
+    trained, needs = checkpoint.policy(), policy.needs
+    widening = config.policy == "hatt" and set(trained.needs.groups) < set(needs.groups)
     if widening:
-        arrays = widen(checkpoint.policy(), policy)
-    elif needs != policy.needs:
-        raise InputError(f"{checkpoint.path} has weights for {needs}, but this run needs {policy.needs}")
+        needs = needs.model_copy(
+            update={"groups": trained.needs.groups, "skills": trained.needs.skills and needs.skills}
+        )
+    if trained.needs != needs:
+        raise InputError(f"{checkpoint.path} has weights for {trained.needs}, but this run needs {policy.needs}")
+    arrays = widen(trained, policy) if widening else trained.arrays()
+    if trained.layout.state_tasks != policy.layout.state_tasks:  # against a rival, the critic values another reward
+        arrays |= {name: array for name, array in policy.arrays().items() if name.startswith("critic.")}
     try:
         policy.load_arrays(arrays)
     except RuntimeError:

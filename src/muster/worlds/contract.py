@@ -5,7 +5,7 @@ part that no method asked for has a zero-length axis.
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -18,6 +18,13 @@ Table = Any  # an Array inside a world, a tensor inside a network
 
 # Row types. An idle row does nothing (hold, pass); a place is any other target that is not a task.
 TASK, IDLE, PLACE = 0, 1, 2
+
+
+def select(whole: Any, index: Any) -> Any:
+    """Indexes an array, or each field of a named tuple of them."""
+    if isinstance(whole, tuple):
+        return type(whole)(*(select(field, index) for field in whole))
+    return whole[index]
 
 
 class Observation(NamedTuple):
@@ -83,6 +90,11 @@ class Turn:
     truncated: Array  # [B]
     active: Array  # [B, N]
 
+    def part(self, deciders: Array) -> "Turn":
+        """The same turn for only some of the deciding robots."""
+        own = ("episode", "robot", "team", "observation", "luck")
+        return replace(self, **{name: select(getattr(self, name), deciders) for name in own})
+
 
 class Cadence(Schema):
     """Who decides when. These are settings of a method, not of a scenario."""
@@ -135,6 +147,15 @@ class Columns(Schema):
             )
 
         return Columns(ego=table("ego"), others=table("others"), tasks=table("tasks"))
+
+    def taken_from(self, offered: "Columns", observation: Observation) -> Observation:
+        """An observation with just these columns, out of one that has the `offered` ones."""
+        tables = {
+            name: getattr(observation, name)[..., [getattr(offered, name).index(column) for column in wanted]]
+            for name, wanted in self
+            if wanted != getattr(offered, name)
+        }
+        return observation._replace(**tables)
 
 
 class Layout(Schema):

@@ -17,8 +17,8 @@ from muster.worlds.timeline import Timeline
 
 Tables = Any  # a NamedTuple of arrays whose first axis is the episode
 
-# Salts that keep a scenario's numbers apart from those that methods sample with.
-SCENARIO_STREAM, LUCK_STREAM = 0, 1
+# Salts that keep a scenario's numbers apart from those that methods sample with, and from a league's draws.
+SCENARIO_STREAM, LUCK_STREAM, OPPONENT_STREAM = range(3)
 
 
 class Family(Schema):

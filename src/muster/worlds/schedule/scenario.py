@@ -8,15 +8,11 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from muster.files.errors import InputError, unknown
-from muster.files.schema import Invalid, Name, NonNegative, Positive, Schema
+from muster.files.schema import Invalid, Name, NonNegative, OneOrMany, Positive, Schema
 from muster.files.sheets import Row
 from muster.worlds.scenario import Counted, Named, Plan, Point, Scenario, Skills, require_coverable, require_unique
 
 EARTH_RADIUS = 6_371_008.8  # metres: the mean radius
-
-
-def _listed(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
 
 
 class Robot(Counted):
@@ -31,7 +27,7 @@ class Task(Named):
     position: Point | None = None
     needs: Skills = Field(default_factory=dict)
     duration: NonNegative
-    after: Annotated[tuple[Name, ...], BeforeValidator(_listed)] = ()
+    after: Annotated[tuple[Name, ...], OneOrMany] = ()
     release: NonNegative = 0
 
 

@@ -1,0 +1,62 @@
+"""`league`: from a config to a run folder, by self-play."""
+
+from pathlib import Path
+from typing import Any
+
+from muster.evaluation.lookup import Lookup
+from muster.evaluation.methods import Effort, TurnByTurn
+from muster.files.errors import InputError
+from muster.runs.checkpoint import Checkpoint, Description, section, sections
+from muster.runs.config import ConfigLike
+from muster.runs.folder import Run
+from muster.runs.league import LeagueConfig
+from muster.selfplay.trainer import League
+from muster.training.loop import Validator
+from muster.training.train import Setup, open_run, run_training
+from muster.training.trainer import Trainer
+
+# Many episodes side by side keep each opponent's batch large enough to be worth a call.
+DEFAULTS = {"world": "delivery", "league.sampler": LeagueConfig().sampler, "mappo.episodes": 1024, "mappo.turns": 48}
+DEFAULTS |= {"mappo.minibatches": 48, "validation.episodes": 128}
+
+
+def league(
+    config: ConfigLike = None,
+    *,
+    output: str | Path | None = None,
+    resume: str | Path | Run | None = None,
+    force: bool = False,
+    **settings: Any,
+) -> Run:
+    """As `train`, but against a pool of opponents on contested scenarios. The run's best checkpoint is the champion."""
+    run, resolved = open_run(config, output, resume, settings, DEFAULTS, family="contested")
+    if resolved.league is None:
+        raise InputError(f"{run.path} is no league; carry on with `muster train --resume`")
+    if resolved.trainer != "mappo":
+        raise InputError(f"trainer: found {resolved.trainer!r}; a league trains with mappo")
+    return run_training(run, resolved, _recipe, resuming=resume is not None, force=force)
+
+
+def _recipe(setup: Setup) -> tuple[Trainer, Validator]:
+    if not (setup.source.contested and setup.benchmark.source.contested):
+        raise InputError("a league needs scenarios with two fleets, but these have one; use the contested family")
+    if setup.ranks.size > 1:
+        raise InputError(f"a league runs in one process, not {setup.ranks.size}; leave out torchrun")
+    fixed = _fixed_opponents(setup)
+    for opponent in fixed:
+        opponent.require_fit(setup.benchmark)
+    trainer = League(setup.config, setup.policy, setup.source, setup.ranks, fixed)
+    return trainer, lambda _: trainer.validate(setup.benchmark, setup.threads)
+
+
+def _fixed_opponents(setup: Setup) -> list[TurnByTurn]:
+    """A resumed league takes its trained opponents from its own checkpoint, whatever became of their files."""
+    config, saved = setup.config, setup.checkpoint
+    lookup, opponents = Lookup(config, Effort(device=str(setup.ranks.device)), exact=False), []
+    for index, name in enumerate((config.league or LeagueConfig()).opponents):
+        if saved and (described := saved.description.trainer["fixed"][index]):
+            arrays = sections({"policy": section(saved.arrays, f"trainer/opponent{index}")})
+            opponents.append(lookup.policy(Checkpoint(Path(name), Description.model_validate(described), arrays)))
+        else:
+            opponents += lookup.methods([name])
+    return [opponent for opponent in opponents if isinstance(opponent, TurnByTurn)]
