@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import torch
-from helpers import SMALL, brief, train_briefly
+from helpers import ROOT, SMALL, assert_same_arrays, brief, last_arrays, train_briefly
 
 import muster
 from muster.policies import gates
@@ -30,7 +30,7 @@ SWITCHES = [
     ("recurrent", True),
 ]
 ALL_SWITCHES = {"network": {name: value for name, value in SWITCHES if name not in ("features", "set_context")}}
-POLICIES = [{"policy": "hatt"}, {"policy": "cfm"}, {"policy": "mlp"}] + [
+POLICIES = [{"policy": "hatt"}, {"policy": "cfm"}, {"policy": "mlp"}, {"policy": "unet", "network.width": 4}] + [
     {"policy": "gat", "network": {"fusion": fusion}} for fusion in ("gat", "cat", "gated")
 ]
 CADENCES = [{"reconfiguration": "event"}, {"reconfiguration": "every_step"}] + [
@@ -73,9 +73,15 @@ def chances(policy, observation):
             for policy in POLICIES
             for world in SMALL
             for trainer in ("mappo", "reinforce")
+            if (world, policy["policy"]) != ("schedule", "unet")
         ),
         ALL_SWITCHES | {"reconfiguration": "learned", "network.gate_context": False},
         ALL_SWITCHES | {"world": "schedule"},
+        {
+            "policy": "unet",
+            "network": {"width": 4, "images": {"layout": "full", "share_intention": "none", "grid_size": 8}},
+        },
+        {"world": "grid", "policy": "unet", "reconfiguration": "event", "network.images.share_intention": "none"},
     ],
     ids=str,
 )
@@ -235,3 +241,44 @@ def test_attention_and_gates_are_logged(tmp_path):
     assert (
         train_briefly(tmp_path / "gat", policy="gat", network={"fusion": "gated"}).metrics[-1]["fusion_gate.mean"] != 0
     )
+
+
+@pytest.mark.parametrize("world", ["grid", "delivery"])
+def test_the_published_recipes_resume_exactly_and_act_on_each_row_alone(world, tmp_path):
+    small = SMALL[world] | {
+        "mappo": {"episodes": 2, "turns": 6, "target_critic": 3},
+        "validation": {"episodes": 1, "times": 2},
+    }
+    run = muster.train(ROOT / "configs" / f"marl-mrt2a-{world}.yaml", updates=4, threads=1, output=tmp_path, **small)
+    expected = last_arrays(run)
+    run.checkpoint_path(4).unlink()
+    assert_same_arrays(last_arrays(muster.train(resume=run)), expected)
+    policy = muster.load_policy(run).frozen()
+    seen = muster.make_world(world, needs=policy.needs, order="simultaneous", **SMALL[world]).reset().observation
+    np.testing.assert_allclose(chances(policy, select(seen, slice(1))), chances(policy, seen)[:1], atol=1e-12)
+
+
+def test_the_unet_has_the_published_size():
+    world = muster.make_world("grid", policy="unet")
+    config = resolve(given_settings(ROOT / "configs" / "marl-mrt2a-grid.yaml", {}))
+    actor = Policy("unet", config.network, world.layout, world.needs, world.cadence).actor
+    assert sum(weights.numel() for weights in actor.parameters()) == 121_395
+
+
+def test_rows_in_one_cell_share_its_chance():
+    policy, seen = build(policy="unet", network={"idle": "always"})
+    everything = seen._replace(legal=seen.tasks_mask, cell=np.arange(seen.cell.shape[1]) + 0 * seen.cell)
+    apart = chances(policy, everything._replace(legal=everything.legal & (everything.cell != 2)))
+    together = chances(policy, everything._replace(cell=np.where(everything.cell == 2, 1, everything.cell)))
+    np.testing.assert_allclose(together[:, 2] + together[:, 3], apart[:, 2])
+
+
+def test_delivery_images_show_the_map():
+    world = muster.make_world("delivery", policy="unet", network={"images": {"layout": "full"}})
+    world.reset()
+    seen = world.step([3]).observation
+    image = seen.image[0].reshape(len(seen.image[0]), -1)
+    assert image[[0, 2, 3]].sum(1).tolist() == [7, 2, 12]  # other robots, depots, released tasks
+    assert image[6].argmax() == seen.cell[0, 0]  # me, and the cell of hold
+    assert image[3, seen.cell[0, 3:15]].all()
+    assert (len(image), image[-1].max(), image[-1, seen.cell[0, 3]] > 0) == (11 + 6 + 1, pytest.approx(0.67), True)

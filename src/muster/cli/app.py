@@ -29,41 +29,54 @@ app = App(
 )
 
 
-@app.command
-def train(
-    config: Path | None = None,
-    /,
-    *,
-    world: str | None = None,
-    policy: str | None = None,
-    minutes: float | None = None,
-    updates: int | None = None,
-    seed: int | None = None,
-    threads: int | None = None,
-    device: str | None = None,
-    output: Path | None = None,
-    resume: Path | None = None,
-    force: bool = False,
-    settings: Settings,
-) -> None:
-    """Train a policy. Any config field can be set as a dotted flag, such as `--env.robots 16`.
+def _add_trainer(name: str, summary: str) -> None:
+    def train(
+        config: Path | None = None,
+        /,
+        *,
+        world: str | None = None,
+        policy: str | None = None,
+        minutes: float | None = None,
+        updates: int | None = None,
+        seed: int | None = None,
+        threads: int | None = None,
+        device: str | None = None,
+        output: Path | None = None,
+        resume: Path | None = None,
+        force: bool = False,
+        settings: Settings,
+    ) -> None:
+        """{summary} Any config field can be set as a dotted flag, such as `--env.robots 16`.
 
-    Args:
-        config: A YAML file of settings.
-        world: The world to train in.
-        policy: The network. The default is hatt.
-        minutes: The budget in time. The default is 3.
-        updates: The budget in updates, which makes the run repeatable.
-        seed: Seeds the scenarios, the weights and the sampling.
-        threads: The default is every core.
-        device: cpu or cuda.
-        output: The run folder to create.
-        resume: A run folder to carry on with.
-        force: Replace the run in the output folder.
-    """
-    common = {"world": world, "policy": policy, "minutes": minutes, "updates": updates, "seed": seed}
-    common |= {"threads": threads, "device": device}
-    printing.run(muster.train(config, output=output, resume=resume, force=force, **common, **settings))
+        Args:
+            config: A YAML file of settings.
+            world: The world to train in.
+            policy: The network. The default is hatt.
+            minutes: The budget in time. The default is 3.
+            updates: The budget in updates, which makes the run repeatable.
+            seed: Seeds the scenarios, the weights and the sampling.
+            threads: The default is every core.
+            device: cpu or cuda.
+            output: The run folder to create.
+            resume: A run folder to carry on with.
+            force: Replace the run in the output folder.
+        """
+        common: dict[str, object] = {
+            "world": world,
+            "policy": policy,
+            "minutes": minutes,
+            "updates": updates,
+            "seed": seed,
+        }
+        common |= {"threads": threads, "device": device}
+        printing.run(getattr(muster, name)(config, output=output, resume=resume, force=force, **common, **settings))
+
+    train.__doc__ = (train.__doc__ or "").format(summary=summary)
+    app.command(train, name=name)
+
+
+_add_trainer("train", "Train a policy.")
+_add_trainer("league", "Train a policy by self-play, against a pool of rival fleets.")
 
 
 @app.command
@@ -120,7 +133,7 @@ def evaluate(
     """
     options = locals() | {"checkpoints": checkpoints or ()}
     del options["settings"]
-    printing.evaluation(muster.evaluate(**options, **settings))
+    printing.evaluation(muster.evaluate(**options, **settings), output)
 
 
 @app.command
@@ -212,6 +225,44 @@ def generate(
     options = dict(locals())
     del options["settings"]
     print(f"Wrote {len(muster.generate(**options, **settings))} scenarios to {output}")
+
+
+@app.command
+def study(
+    design: Path,
+    /,
+    *,
+    output: Path,
+    ray: str | None = None,
+    workers: int | None = None,
+    force: bool = False,
+    settings: Settings,
+) -> int:
+    """Train and compare the cells of a study. Flags such as `--minutes 1` change its base config.
+
+    Args:
+        design: A YAML file with a base config, axes and seeds.
+        output: The study's folder. Run again, it skips what is finished and resumes the rest.
+        ray: The address of a Ray cluster to run on.
+        workers: Runs side by side. The default fills the cores.
+        force: Redo the runs whose settings have changed.
+    """
+    done = muster.study(design, output=output, ray=ray, workers=workers, force=force, **settings)
+    printing.report(done.report(), output)
+    return FAILED if done.failures else 0
+
+
+@app.command
+def export(method: str, /, *, output: Path, world: str | None = None, force: bool = False) -> None:
+    """Write a policy's actor as ONNX, or the policy as a checkpoint without the trainer's state.
+
+    Args:
+        method: A run folder, a checkpoint file, or `pretrained`.
+        output: An .onnx or .safetensors file.
+        world: Whose `pretrained` policy. The default is delivery.
+        force: Replace the output file.
+    """
+    print(f"Wrote {muster.export(method, output=output, world=world, force=force)}")
 
 
 def run(tokens: Sequence[str]) -> int:

@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 from rich import box
 from rich.console import Console
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
 from muster.progress import notice
 
 if TYPE_CHECKING:
     from muster.evaluation.results import Evaluation
+    from muster.report.comparison import Report
     from muster.runs.folder import Run
     from muster.worlds.scenario import Plan, Verdict
 
@@ -23,12 +24,8 @@ def number(value: Any) -> str:
     return f"{value:.6g}" if isinstance(value, float) else "" if value is None else str(value)
 
 
-def estimate(mean: float, interval: Sequence[float] | None) -> str:
-    return f"{mean:.2f}" + (f" [{interval[0]:.2f}, {interval[1]:.2f}]" if interval else "")
-
-
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    shown = Table(*header, box=box.SIMPLE_HEAD)
+    shown = Table(*(Column(Text(name), overflow="fold") for name in header), box=box.SIMPLE_HEAD)
     for row in rows:
         shown.add_row(*(Text(number(cell)) for cell in row))  # as Text, so that names are never markup
     console = Console()
@@ -47,34 +44,18 @@ def run(trained: "Run") -> None:
         print(f"Best checkpoint by validation: {trained.checkpoint_path()}")
 
 
-def evaluation(done: "Evaluation") -> None:
-    others = [metric for metric in done.results[0].episodes if metric != done.metric][:2]
-    print(f"{len(done.scenarios)} {done.world} scenarios; means with 95% intervals")
-    table(
-        ("method", done.metric, *others, "seconds"),
-        [
-            (
-                result.method,
-                estimate(result.mean(done.metric), result.interval(done.metric)),
-                *(f"{result.mean(metric):.3f}" for metric in others),
-                f"{result.seconds:.2f}",
-            )
-            for result in done.results
-        ],
-    )
-    if done.comparisons:
-        table(
-            ("pair", f"difference in {done.metric}", "p", "won/tied/lost"),
-            [
-                (
-                    f"{c.method} - {c.baseline}",
-                    estimate(c.difference, c.ci),
-                    f"{c.p_value:.2g}",
-                    f"{c.wins}/{c.ties}/{c.losses}",
-                )
-                for c in done.comparisons
-            ],
-        )
+def report(made: "Report", output: Path | None) -> None:
+    print(made.lead)
+    for each in made.tables:
+        table(each.header, each.rows)
+    if output is not None:
+        print(f"Wrote {output / 'report.html'}")
+
+
+def evaluation(done: "Evaluation", output: Path | None) -> None:
+    from muster.report.comparison import report_of
+
+    report(report_of(done, {}), output)
 
 
 def plan(made: "Plan", output: Path | None) -> None:

@@ -35,7 +35,7 @@ def common_ground(methods: Sequence[TurnByTurn]) -> tuple[Needs, Cadence]:
         wanted = {method.label: value for method in methods if (value := getattr(method.needs, field))}
         if len(set(wanted.values())) > 1:
             raise InputError(f"these cannot meet in one world, since their {field} differ: {wanted}")
-        shared |= {field: value for value in wanted.values()}
+        shared[field] = next(iter(wanted.values()), getattr(Needs(), field))
     # A rule follows the policies. Where a gate is asked, a method without one keeps its target.
     cadences = {method.label: method.cadence for method in policies or methods}
     leader = max(cadences, key=lambda label: cadences[label].reconfiguration == "learned")

@@ -14,13 +14,18 @@ from muster.runs.config import Config
 from muster.runs.folder import Run, find_checkpoint
 from muster.runs.guards import cadence_for
 from muster.worlds.contract import Cadence, Rule
-from muster.worlds.registry import is_reference, load_reference, world_type
+from muster.worlds.registry import BUILT_IN, is_reference, load_reference, world_type
+from muster.worlds.rules import RANDOM
 from muster.worlds.scenario import Plan
 
 PRETRAINED = "pretrained"
-SHIPPED = Path(__file__).parents[1] / PRETRAINED
 
 MethodLike = str | Path | Run | Rule
+
+
+def shipped(world: str) -> Path | None:
+    """The checkpoint of a world's pretrained policy."""
+    return Path(__file__).parents[1] / PRETRAINED / f"{world}{SUFFIX}" if world in BUILT_IN else None
 
 
 @dataclass(frozen=True)
@@ -53,7 +58,7 @@ class Lookup:
 
     def _find(self, name: MethodLike) -> Iterator[Method]:
         world = world_type(self.config.world)
-        rules = {rule.name: rule for rule in world.rules}
+        rules = {rule.name: rule for rule in (RANDOM, *world.rules)}
         if name in world.planners:
             from muster.evaluation.planners import PLANNERS
 
@@ -63,10 +68,10 @@ class Lookup:
         elif isinstance(name, Rule) or name in rules:
             rule = name if isinstance(name, Rule) else rules[str(name)]
             yield RuleMethod(rule, self.config.cadence(), self.effort)
-        elif name == PRETRAINED and (shipped := SHIPPED / f"{world.name}{SUFFIX}").exists():
+        elif name == PRETRAINED and (weights := shipped(self.config.world)):
             # Its network is its own affair, whatever config the other methods came with.
             own = {setting: value for setting, value in self.given.items() if setting in Cadence.model_fields}
-            yield replace(self, given=own).policy(Checkpoint.load(shipped), PRETRAINED)
+            yield replace(self, given=own).policy(Checkpoint.load(weights), PRETRAINED)
         elif is_reference(name):
             yield RuleMethod(load_reference(str(name), Rule), self.config.cadence(), self.effort)
         elif (path := name.path if isinstance(name, Run) else Path(name)).exists():
@@ -75,7 +80,7 @@ class Lookup:
                 method.curve = Run(path).curve() if path.is_dir() else ()
                 yield method
         else:
-            known = [*rules, *world.planners, *[PRETRAINED] * (SHIPPED / f"{world.name}{SUFFIX}").exists()]
+            known = [*rules, *world.planners, *[PRETRAINED] * (self.config.world in BUILT_IN)]
             raise InputError(
                 f"{str(name)!r} is no run folder, no checkpoint and no method of the {world.name} world "
                 f"({', '.join(known)})"

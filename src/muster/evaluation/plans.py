@@ -35,7 +35,9 @@ def generate(
         claim_folder(Path(output), force)
     protocol = checked(Protocol, eval_seed=seed, split=split)
     config = resolve(given_settings(None, {"world": world, "family": family, **settings}))
-    scenarios = Benchmark.drawn(world_type(world), config.family_settings(), protocol.eval_seed, split, count).scenarios
+    scenarios = Benchmark.drawn(
+        world_type(config.world), config.family_settings(), protocol.eval_seed, split, count
+    ).scenarios
     for scenario in scenarios if output is not None else ():
         write_json(Path(output or "") / f"{scenario.name}.json", scenario.model_dump(mode="json", exclude_none=True))
     return scenarios

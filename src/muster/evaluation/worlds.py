@@ -17,7 +17,7 @@ Scenarios = ScenarioLike | Iterable[ScenarioLike] | None
 
 
 def make_world(
-    world: str,
+    world: str | type[World],
     *,
     batch: int = 1,
     scenarios: Scenarios = None,

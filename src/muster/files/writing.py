@@ -3,8 +3,12 @@
 import hashlib
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import quote
+
+from filelock import FileLock, Timeout
 
 from muster.files.errors import InputError
 
@@ -44,7 +48,7 @@ def claim_folder(path: Path, force: bool) -> None:
     """Refuses an output folder that holds anything, before any work is done."""
     if path.exists() and not path.is_dir():
         raise InputError(f"{path} is a file; give the name of a folder")
-    if path.exists() and any(path.iterdir()) and not force:
+    if path.exists() and any(entry.name != ".lock" for entry in path.iterdir()) and not force:
         raise InputError(f"{path} is not empty; choose another folder, or pass --force to replace its results")
 
 
@@ -56,3 +60,15 @@ def file_name(text: str) -> str:
     if len(name) > LONGEST_FILE_NAME:
         name = f"{name[:LONGEST_FILE_NAME]}-{hashlib.sha256(text.encode()).hexdigest()[:12]}"
     return name
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keeps a second process from writing into the same folder."""
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        held = FileLock(folder / ".lock").acquire(blocking=False)
+    except Timeout:
+        raise InputError(f"{folder} is in use by another process") from None
+    with held:
+        yield

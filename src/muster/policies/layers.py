@@ -78,7 +78,10 @@ class Packing(NamedTuple):
 
 def total(values: Tensor, owner: Tensor, owners: int) -> Tensor:
     """Sums a flat list [P, C] by owner."""
-    return values.new_zeros(owners, values.shape[1]).index_add_(0, owner, values)
+    sums = values.new_zeros(owners, values.shape[1])
+    if torch.compiler.is_exporting():  # index_add becomes ScatterND, where onnxruntime's threads can lose repeats
+        return sums.scatter_add(0, owner[:, None].expand_as(values), values)
+    return sums.index_add_(0, owner, values)
 
 
 class Diagnosed(nn.Module, ABC):
@@ -150,7 +153,7 @@ class Recall(NamedTuple):
     """Recurrent input. Decisions come as runs of one robot's own, and a run starts at position 0."""
 
     memory: Tensor  # [D, width] the state before each decision; only those at position 0 are read
-    position: Tensor  # [D]
+    position: Tensor | None  # [D], or None if each decision stands alone
 
 
 class Memory(nn.Module):
@@ -161,6 +164,9 @@ class Memory(nn.Module):
         self.gru = nn.GRU(width, width, batch_first=True)
 
     def forward(self, inputs: Tensor, recall: Recall) -> tuple[Tensor, Tensor]:
+        if recall.position is None:
+            states = self.gru(inputs[:, None], recall.memory[None])[0][:, 0]
+            return inputs + states, states
         starts = recall.position == 0
         run = starts.cumsum(0) - 1
         padded = inputs.new_zeros(int(starts.sum()), int(recall.position.max()) + 1, inputs.shape[1])

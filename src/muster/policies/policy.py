@@ -135,7 +135,7 @@ class Policy(nn.Module):
     def recall(self, memory: Array | None, count: int, width: int) -> Recall:
         """For decisions that each stand alone."""
         memory = np.zeros((count, width)) if memory is None else memory
-        return Recall(self.tensor(memory), self.tensor(np.zeros(count, np.int64)))
+        return Recall(self.tensor(memory), None)
 
     def arrays(self) -> dict[str, Array]:
         return {name: tensor.cpu().numpy().copy() for name, tensor in self.state_dict().items()}

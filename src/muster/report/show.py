@@ -1,5 +1,6 @@
 """`show`: a plan as an animated page, a GIF or a picture."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
@@ -8,7 +9,9 @@ from muster.files.writing import claim_file, write_atomic
 from muster.report.pages import ACTIVITY_COLOURS, colours, render
 from muster.worlds.loading import ScenarioLike, load_plan, load_scenario
 from muster.worlds.registry import world_type
-from muster.worlds.scenario import Plan
+from muster.worlds.scenario import Plan, Scenario
+
+MOST_ROBOTS_IN_A_REPORT = 200
 
 
 def show(scenario: ScenarioLike, plan: str | Path | Plan, *, output: str | Path, force: bool = False) -> Path:
@@ -33,3 +36,11 @@ def show(scenario: ScenarioLike, plan: str | Path | Plan, *, output: str | Path,
         picture = Picture(timeline, f"{title}: {world.metric} {verdict.metrics[world.metric]:.5g}")
         write_atomic(path, picture.gif() if path.suffix.lower() == ".gif" else picture.png())
     return path
+
+
+def save_replay(scenario: Scenario | None, plans: Sequence[Plan], path: Path) -> bool:
+    """Draws the first plan for a report, unless there is none or it would be slow to draw."""
+    if not (scenario and plans) or len(scenario.robots) > MOST_ROBOTS_IN_A_REPORT:
+        return False
+    show(scenario, plans[0], output=path, force=True)
+    return True

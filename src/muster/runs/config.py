@@ -13,7 +13,7 @@ from muster.files.schema import Invalid, NonNegative, Positive, Schema, Seed, Sh
 from muster.policies.config import SWITCH_OWNERS, NetworkConfig, PolicyName
 from muster.runs.league import LeagueConfig
 from muster.worlds.contract import Cadence
-from muster.worlds.registry import name_of, world_type
+from muster.worlds.registry import absolute_reference, name_of, world_type
 from muster.worlds.world import Family
 
 DEFAULT_MINUTES = 3
@@ -51,7 +51,7 @@ class MappoConfig(Optimisation):
 
 
 class ReinforceConfig(Optimisation):
-    learning_rate: Positive = 1e-3
+    learning_rate: Positive = 2e-3
     entropy: NonNegative = 0.0
     scenarios: int = Field(8, ge=1, le=4096, description="For each update.")
     group: int = Field(10, ge=1, le=1024, description="Plays of each scenario.")
@@ -151,14 +151,20 @@ def _as_text(value: Any) -> Any:
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
+def beside(settings: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    """Settings from a file in `folder`, with the paths that exist beside it counted from there."""
+    paths = {name: folder / settings[name] for name in PATH_SETTINGS if isinstance(settings.get(name), str)}
+    found = {name: str(path) for name, path in paths.items() if path.exists()}
+    if isinstance(world := settings.get("world"), str):
+        found["world"] = absolute_reference(world, folder)
+    return {**settings, **found}
+
+
 def given_settings(config: ConfigLike, overrides: Mapping[str, Any]) -> Document:
     """What the user has set, by dotted name: a config, and on top of it the overrides that are not None."""
     if isinstance(config, str | Path):
         document = read_document(Path(config))
-        settings = flatten(document.data)
-        for name in PATH_SETTINGS:
-            if isinstance(settings.get(name), str) and (beside := Path(config).parent / settings[name]).exists():
-                settings[name] = str(beside)
+        settings = beside(flatten(document.data), Path(config).parent)
     else:
         document = Document({}, "settings")
         settings = flatten(config.model_dump(exclude_unset=True) if isinstance(config, Config) else config or {})
@@ -175,7 +181,7 @@ def given_settings(config: ConfigLike, overrides: Mapping[str, Any]) -> Document
 
 def resolve(given: Document) -> Config:
     """Fills in the defaults of the world and the policy, and validates the whole."""
-    if "world" not in given.data:
+    if not given.data.get("world"):
         raise InputError(f"{given.origin}: `world` is required; set it with --world")
     world = world_type(str(given.data["world"]))
     _suggest_sections(given, world.family_type)
@@ -193,8 +199,8 @@ def resolve(given: Document) -> Config:
 
 
 POLICY_DEFAULTS: Mapping[str, Mapping[str, Any]] = {
-    "cfm": {"network.heads": 8},
-    "unet": {"network.width": 8, "validation.episodes": 32, "mappo.minibatches": 32},
+    "cfm": {"network.heads": 4, "mappo.learning_rate": 1e-3, "reinforce.scenarios": 3},
+    "unet": {"network.width": 8, "validation.episodes": 32, "mappo.learning_rate": 3e-3},
 }
 
 

@@ -2,14 +2,12 @@
 
 import json
 import shutil
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import yaml
-from filelock import FileLock, Timeout
 
 from muster.files.errors import InputError
 from muster.files.writing import write_atomic, write_json
@@ -80,19 +78,6 @@ class RunWriter:
 
     def __init__(self, run: Run) -> None:
         self.run = run
-
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        self.run.path.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self.run.path / ".lock")
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            raise InputError(f"{self.run.path} is being trained by another process") from None
-        try:
-            yield
-        finally:
-            lock.release()
 
     def start(self, config: Config) -> None:
         for folder in ("checkpoints", "snapshots", "tensorboard"):

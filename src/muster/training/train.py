@@ -11,7 +11,7 @@ from muster.evaluation.benchmark import Benchmark
 from muster.evaluation.methods import all_cores
 from muster.evaluation.worlds import needs_for, source_of
 from muster.files.errors import InputError, optional_import
-from muster.files.writing import claim_folder
+from muster.files.writing import claim_folder, locked
 from muster.policies.devices import torch_threads
 from muster.policies.policy import Policy
 from muster.runs.checkpoint import SUFFIX, Checkpoint
@@ -24,7 +24,7 @@ from muster.training.ranks import Ranks, join_ranks
 from muster.training.reinforce import Reinforce
 from muster.training.trainer import Trainer
 from muster.training.warm_start import warm_start
-from muster.worlds.registry import world_type
+from muster.worlds.registry import absolute_reference, world_type
 from muster.worlds.world import Family, Source
 
 TRAINERS: Mapping[str, type[Trainer]] = {"mappo": Mappo, "reinforce": Reinforce}
@@ -85,6 +85,7 @@ def open_run(
             **defaults,
             **({"family": family} if family and "scenarios" not in given.data else {}),
         } | given.data
+        given.data["world"] = given.data.get("world") and absolute_reference(str(given.data["world"]))
         return Run(Path(output)), resolve(given)
     run = resume if isinstance(resume, Run) else Run(Path(resume))
     if output is not None and Path(output).resolve() != run.path.resolve():
@@ -138,7 +139,7 @@ def run_training(run: Run, config: Config, recipe: Recipe, *, resuming: bool, fo
             _require_same(checkpoint.description.config, config, checkpoint.path)
             loop.restore(checkpoint)
         if writer:
-            stack.enter_context(writer.locked())
+            stack.enter_context(locked(run.path))
             if not resuming:
                 writer.start(config)
         loop.run()

@@ -19,6 +19,7 @@ Record = Any  # one element of a structured array, whose fields compiled code re
 
 
 OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy"}
+INLINED: dict[str, Any] = {"forceinline": True, "_nrt": False}
 
 
 def compiled(function: Function) -> Function:
@@ -28,7 +29,7 @@ def compiled(function: Function) -> Function:
 
 def kernel(function: Function) -> Function:
     """As `compiled`, for code that allocates nothing: passing arrays then costs no reference counting."""
-    return cast(Function, numba.njit(**OPTIONS | {"forceinline": True, "_nrt": False})(function))
+    return cast(Function, numba.njit(**OPTIONS, **INLINED)(function))
 
 
 def records(**fields: Any) -> np.dtype:

@@ -47,6 +47,14 @@ def load_reference(reference: str, expected: type) -> Any:
     return found
 
 
+def absolute_reference(name: str, folder: Path = Path()) -> str:
+    """A world's name that holds in any working folder."""
+    source, _, attribute = name.rpartition(":")
+    return (
+        f"{(folder / source).resolve()}:{attribute}" if source.endswith(".py") and (folder / source).exists() else name
+    )
+
+
 def name_of(world: type[World]) -> str:
     """What a config calls a class."""
     reference = f"{world.__module__}:{world.__name__}"

@@ -142,8 +142,12 @@ class World(ABC):
     def team_counts(self) -> Array:
         return np.ones(self.batch, np.int64)
 
+    def robot_counts(self) -> Array:
+        """How many of each episode's robots are real, and not padding."""
+        return np.full(self.batch, self.layout.robots)
+
     def active(self) -> Array:
-        return np.ones((self.batch, self.layout.robots), bool)
+        return np.arange(self.layout.robots) < self.robot_counts()[:, None]
 
     def clock(self) -> Array:
         """Each episode's time, as its plan records it."""

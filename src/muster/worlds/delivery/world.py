@@ -29,7 +29,10 @@ class DeliveryWorld(World):
     tallies = ("delivered_a", "delivered_b")
     options = ("patience", "gate_interval")
     rules = (RANDOM, NEAREST, DISPATCH)
-    default_method = "dispatch"
+    default_method = "pretrained"
+    policy_defaults: ClassVar[Mapping[str, Mapping[str, Any]]] = {
+        "unet": {"mappo.episodes": 64, "mappo.entropy": 0.02, "mappo.discount": 0.99, "mappo.gae_lambda": 0.97}
+    }
     check = staticmethod(checker.check)
     timeline = staticmethod(timeline.timeline)
 
@@ -113,8 +116,11 @@ class DeliveryWorld(World):
     def team_counts(self) -> Array:
         return self.tables.episodes["teams"]
 
+    def robot_counts(self) -> Array:
+        return self.tables.episodes["robots"]
+
     def active(self) -> Array:
-        return (self.tables.robots["speed"] > 0) & ~self.tables.robots["out"]
+        return super().active() & ~self.tables.robots["out"]
 
     def clock(self) -> Array:
         return self.tables.episodes["step"]

@@ -64,7 +64,7 @@ class Replay:
     def steer(self, origin: Cell, target: Cell) -> Cell:
         """The first move of the A* path to a target, both as offsets."""
         radius, queue = self.scenario.radius, [(0.0, STAY)]
-        costs, parents = {STAY: 0.0}, {}
+        costs, parents = {STAY: 0.0}, dict[Cell, Cell]()
         while queue and target != STAY:
             _, node = heapq.heappop(queue)
             if node == target:

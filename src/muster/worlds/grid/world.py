@@ -41,7 +41,9 @@ class GridWorld(World):
         "mappo.entropy": 0.02,
         "validation.episodes": 64,
     }
-    policy_defaults: ClassVar[Mapping[str, Mapping[str, Any]]] = {"unet": {"network.tasks_first": True}}
+    policy_defaults: ClassVar[Mapping[str, Mapping[str, Any]]] = {
+        "unet": {"network.tasks_first": True, "mappo.episodes": 16, "mappo.turns": 12, "mappo.minibatches": 12}
+    }
     check = staticmethod(checker.check)
     timeline = staticmethod(timeline.timeline)
 
@@ -129,8 +131,8 @@ class GridWorld(World):
             images.draw_states(self.tables, episodes, self._levels, view.image)
         return view
 
-    def active(self) -> Array:
-        return np.arange(self.layout.robots) < self.tables.episodes["robots"][:, None]
+    def robot_counts(self) -> Array:
+        return self.tables.episodes["robots"]
 
     def clock(self) -> Array:
         return self.tables.episodes["step"]

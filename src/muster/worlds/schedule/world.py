@@ -31,7 +31,15 @@ class ScheduleWorld(World):
     config_defaults: ClassVar[Mapping[str, Any]] = {
         "network.idle": "always",
         "mappo.discount": 1,
-        "mappo.gae_lambda": 0.93,
+        "mappo.gae_lambda": 0.95,
+        "mappo.entropy": 0.1,
+        "mappo.learning_rate": 3e-3,
+        "mappo.episodes": 128,
+        "mappo.turns": 64,
+    }
+    policy_defaults: ClassVar[Mapping[str, Mapping[str, Any]]] = {
+        "hatt": {"network.width": 48},
+        "cfm": {"network.idle": "fallback"},
     }
     check = staticmethod(checker.check)
     timeline = staticmethod(timeline.timeline)
@@ -95,8 +103,8 @@ class ScheduleWorld(World):
         state.survey(self.tables, episodes, self._scratch, view)
         return view
 
-    def active(self) -> Array:
-        return self.tables.robots["speed"] > 0
+    def robot_counts(self) -> Array:
+        return self.tables.episodes["robots"]
 
     def metrics(self) -> dict[str, Array]:
         episodes, tasks = self.tables.episodes, self.tables.tasks

@@ -1,0 +1,33 @@
+"""`export`: a policy for use elsewhere."""
+
+from pathlib import Path
+
+from muster.evaluation.lookup import PRETRAINED, shipped
+from muster.files.errors import InputError, optional_import
+from muster.files.writing import claim_file, write_atomic
+from muster.runs.checkpoint import SUFFIX, Checkpoint, section, sections
+from muster.runs.folder import Run, find_checkpoint
+
+
+def export(method: str | Path | Run, *, output: str | Path, world: str | None = None, force: bool = False) -> Path:
+    """Writes a policy's actor as .onnx, or the policy as a .safetensors checkpoint without the trainer's state.
+
+    `world` says whose `pretrained` policy is meant, by default delivery's.
+    """
+    path = Path(output)
+    claim_file(path, force, (".onnx", SUFFIX))
+    source = shipped(world or "delivery") if method == PRETRAINED else method
+    if source is None:
+        raise InputError(f"there is no pretrained policy for the {world} world")
+    checkpoint = find_checkpoint(source)
+    if world not in (None, trained := checkpoint.description.config.world):
+        raise InputError(f"{checkpoint.path} was trained with world {trained!r}, not {world!r}")
+    if path.suffix.lower() == SUFFIX:
+        description = checkpoint.description.model_copy(update={"trainer": {}})
+        Checkpoint(path, description, sections({"policy": section(checkpoint.arrays, "policy")})).save()
+    else:
+        optional_import("onnxscript", "onnx")
+        from muster.interop.onnx_graph import to_onnx
+
+        write_atomic(path, to_onnx(checkpoint.policy()))
+    return path

@@ -1,0 +1,64 @@
+"""An actor as an ONNX graph, with free numbers of decisions, robots and rows."""
+
+import logging
+import warnings
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from muster.policies.actor import is_current
+from muster.policies.gates import row_probabilities
+from muster.policies.layers import Recall
+from muster.policies.policy import Policy
+from muster.worlds.contract import Observation
+
+BY_ROBOT = ("others", "others_mask", "others_row", "rival")
+BY_ROW = ("tasks", "tasks_mask", "row_type", "legal", "cell")
+# Probabilities within this share of each other tie. It is wider than a policy's own margin, since the graph is float32.
+TIE = 1e-6
+
+
+class Graph(nn.Module):
+    def __init__(self, policy: Policy, names: list[str]) -> None:
+        super().__init__()
+        self.actor, self.names = policy.actor, names
+
+    def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
+        given = dict(zip(self.names, inputs))
+        nothing = given["legal"][:, :0].float()
+        observation = Observation(*(given.get(name, nothing) for name in Observation._fields))
+        choice = self.actor(observation, Recall(given.get("memory", nothing), None))
+        chances = row_probabilities(choice.log_probs, is_current(observation))
+        actions = (chances >= chances.amax(1, keepdim=True) * (1 - TIE)).int().argmax(1)
+        return (actions, chances, choice.memory) if "memory" in given else (actions, chances)
+
+
+def to_onnx(policy: Policy) -> bytes:
+    """Inputs are named as the fields of `Observation`. The names of the columns are in the metadata."""
+    policy, fixed = policy.frozen(exact=False), policy.actor.body.fixed_size
+    # Sizes that differ from each other and from 1, so that the exporter takes none for a constant.
+    layout = policy.layout if fixed else policy.layout.model_copy(update={"others": 5, "rows": 7})
+    example = layout.blank_observation(3, policy.needs.model_copy(update={"utility": False}))._asdict()
+    example["memory"] = np.zeros((3, policy.actor.memory_width), np.float32)
+    inputs = {name: policy.tensor(table) for name, table in example.items() if table.size}
+    for mask in ("others_mask", "tasks_mask", "legal"):
+        inputs[mask][:] = True
+    axes = dict.fromkeys(BY_ROBOT, "robots") | dict.fromkeys(BY_ROW, "rows")
+    shapes = tuple({0: "decisions"} | ({1: axes[name]} if name in axes and not fixed else {}) for name in inputs)
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings(action="ignore"):
+        program = torch.onnx.export(
+            Graph(policy, list(inputs)).eval(),
+            tuple(inputs.values()),
+            input_names=list(inputs),
+            output_names=["action", "probabilities", *["next_memory"] * ("memory" in inputs)],
+            dynamic_shapes=(shapes,),
+            verbose=False,
+        )
+    if program is None:
+        raise RuntimeError("the exporter returned no graph")
+    for node in program.model.graph:
+        node.metadata_props.clear()  # stack traces, with the paths of this machine
+    program.model.metadata_props.update(columns=layout.columns.model_dump_json(), needs=policy.needs.model_dump_json())
+    return program.model_proto.SerializeToString()

@@ -1,0 +1,7 @@
+# muster train src/muster/pretrained/schedule.yaml --output runs/pretrained-schedule
+world: schedule
+family: mixed
+network: {transition: true}
+validation: {times: 6}
+minutes: 15
+threads: 1

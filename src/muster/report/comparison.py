@@ -1,0 +1,133 @@
+"""The report of a comparison: one HTML page, with its tables in Markdown and LaTeX beside it."""
+
+import functools
+import re
+import shutil
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ParamSpec
+from urllib.parse import quote
+
+from muster.evaluation.evaluate import evaluate as evaluate_quietly
+from muster.evaluation.results import Comparison, Curve, Evaluation
+from muster.evaluation.statistics import Interval
+from muster.files.writing import file_name, write_atomic
+from muster.report.curves import chart
+from muster.report.pages import render
+from muster.report.show import save_replay
+
+LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "[": "{[}", "]": "{]}"}
+LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "*": "{*}"}
+LATEX |= {mark: f"\\{mark}" for mark in "&%$#_{}"}
+# All that Markdown would read as markup, but for an underscore inside a word and brackets that make no link.
+MARKUP = re.compile(r"[\\`*<>|&~$]|(?<!\w)_|_(?!\w)|\](?=[(\[])")
+
+Arguments = ParamSpec("Arguments")
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+    def markdown(self) -> str:
+        header, *rows = ([MARKUP.sub(r"\\\g<0>", cell) for cell in row] for row in (self.header, *self.rows))
+        return "".join(f"| {' | '.join(row)} |\n" for row in (header, ["---"] * len(header), *rows))
+
+    def latex(self) -> str:
+        cells = ([cell.translate(str.maketrans(LATEX)) for cell in row] for row in (self.header, *self.rows))
+        header, *rows = (" & ".join(row) + r" \\" for row in cells)
+        begin = rf"\begin{{tabular}}{{l{'r' * (len(self.header) - 1)}}}"
+        return "\n".join(
+            [f"% {self.title}", begin, r"\hline", header, r"\hline", *rows, r"\hline", r"\end{tabular}", ""]
+        )
+
+
+@dataclass(frozen=True)
+class Report:
+    title: str
+    lead: str
+    tables: Sequence[Table]
+    metric: str
+    curves: Mapping[str, Sequence[Curve]]  # one for each seed
+    replays: Mapping[str, str]  # paths from the report's folder
+
+    def save(self, folder: Path) -> None:
+        links = {label: quote(path) for label, path in self.replays.items()}
+        page = render("report.html", title=self.title, report=self, chart=chart(self.curves), links=links)
+        write_atomic(folder / "report.html", page)
+        write_atomic(folder / "table.md", "\n".join([f"{self.lead}\n", *(table.markdown() for table in self.tables)]))
+        write_atomic(folder / "table.tex", "\n".join([f"% {self.lead}", *(table.latex() for table in self.tables)]))
+
+
+def figure(value: float) -> str:
+    return f"{value:.1f}" if abs(value) >= 100 else f"{value:.2f}" if abs(value) >= 1 else f"{value:.3f}"
+
+
+def estimate(mean: float, interval: Interval) -> str:
+    return figure(mean) + (f" [{figure(interval[0])}, {figure(interval[1])}]" if interval else "")
+
+
+def differences(comparisons: Sequence[Comparison], metric: str) -> Table:
+    rows = [
+        (
+            f"{c.method} - {c.baseline}",
+            estimate(c.difference, c.ci),
+            f"{c.p_value:.2g}",
+            f"{c.wins}/{c.ties}/{c.losses}",
+        )
+        for c in comparisons
+    ]
+    return Table("Paired differences", ("pair", f"difference in {metric}", "p (Holm)", "won/tied/lost"), rows)
+
+
+def _standings(done: Evaluation) -> Table:
+    records = {(c.method, c.baseline): f"{c.wins}/{c.ties}/{c.losses}" for c in done.comparisons}
+    records |= {(c.baseline, c.method): f"{c.losses}/{c.ties}/{c.wins}" for c in done.comparisons}
+    labels = [each.method for each in done.ratings]
+    rows = [
+        (own.method, estimate(own.rating, own.ci), *(records.get((own.method, rival), "") for rival in labels))
+        for own in done.ratings
+    ]
+    return Table("Bradley-Terry ratings, and games won/tied/lost against each", ("method", "rating", *labels), rows)
+
+
+def report_of(done: Evaluation, replays: Mapping[str, str]) -> Report:
+    others = [metric for metric in done.results[0].episodes if metric != done.metric][: 0 if done.ratings else 3]
+    rows = [
+        (
+            result.method,
+            estimate(result.mean(done.metric), result.interval(done.metric)),
+            *(figure(result.mean(metric)) for metric in others),
+            f"{result.seconds:.2f}",
+        )
+        for result in done.results
+    ]
+    tables = [Table("Results", ("method", done.metric, *others, "seconds"), rows), _standings(done)]
+    tables.append(differences(done.comparisons, done.metric))
+    lead = f"{len(done.scenarios)} {done.world} scenarios. Means with 95% intervals."
+    curves = {result.method: [result.curve] for result in done.results if result.curve}
+    return Report("Evaluation", lead, [table for table in tables if table.rows], done.metric, curves, replays)
+
+
+def _with_report(evaluator: Callable[Arguments, Evaluation]) -> Callable[Arguments, Evaluation]:
+    @functools.wraps(evaluator)
+    def evaluate(*methods: Arguments.args, **options: Arguments.kwargs) -> Evaluation:
+        done = evaluator(*methods, **options)
+        output: Any = options.get("output")
+        if output is not None:
+            folder, replays = Path(output), {}
+            shutil.rmtree(folder / "replays", ignore_errors=True)
+            for result in done.results:
+                path = f"replays/{file_name(result.method)}.html"
+                if save_replay(done.example, result.plans, folder / path):
+                    replays[result.method] = path
+            report_of(done, replays).save(folder)
+        return done
+
+    return evaluate
+
+
+evaluate = _with_report(evaluate_quietly)

@@ -1,0 +1,41 @@
+"""Learning curves, laid out for an SVG."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from muster.evaluation.results import Curve
+from muster.report.pages import PALETTE
+
+LEFT, RIGHT, TOP, BOTTOM = 60, 780, 10, 340
+DASHES = ("none", "7 4", "2 3")
+
+
+def _ticks(low: float, high: float) -> list[float]:
+    """Round values that enclose a range."""
+    rough = (high - low or abs(high) or 1) / 6
+    step = min(size for size in np.array([1, 2, 5, 10]) * 10 ** np.floor(np.log10(rough)) if size >= rough)
+    return (np.arange(np.floor(low / step), np.floor(high / step) + 2) * step).tolist()
+
+
+def chart(curves: Mapping[str, Sequence[Curve]]) -> dict[str, Any] | None:
+    """For each label, a faint line for each seed and a strong one for their mean."""
+    if not curves:
+        return None
+    seconds, values = np.concatenate([curve for own in curves.values() for curve in own]).T
+    xs, ys = _ticks(0, seconds.max()), _ticks(values.min(), values.max())
+    across, up = np.linspace(LEFT, RIGHT, len(xs)), np.linspace(BOTTOM, TOP, len(ys))
+
+    def points(curve: Any) -> str:
+        placed = ((np.interp(x, xs, across), np.interp(y, ys, up)) for x, y in curve)
+        return " ".join(f"{x:.1f},{y:.1f}" for x, y in placed)
+
+    lines = []
+    for number, (label, own) in enumerate(curves.items()):
+        times = np.transpose(own[0])[0]
+        mean = np.mean([np.interp(times, *np.transpose(curve)) for curve in own], 0)
+        style = {"colour": PALETTE[number % len(PALETTE)], "dashes": DASHES[number // len(PALETTE) % len(DASHES)]}
+        lines.append({"label": label, "mean": points([*zip(times, mean)]), "seeds": [*map(points, own)]} | style)
+    frame = {"left": LEFT, "right": RIGHT, "bottom": BOTTOM}
+    return {"lines": lines, "across": [*zip(xs, across)], "up": [*zip(ys, up)]} | frame

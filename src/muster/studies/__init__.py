@@ -1,0 +1,1 @@
+"""Many runs, locally or on Ray, and their comparison."""

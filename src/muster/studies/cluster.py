@@ -1,0 +1,92 @@
+"""Attempts on Ray. Files travel through Ray both ways, so the machines need no shared disk."""
+
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from muster.files.errors import InputError, optional_import
+from muster.files.writing import write_atomic
+from muster.studies.jobs import RESULT, Attempt, Files, Task, read_files
+
+SECONDS_BETWEEN_SYNCS = 1.0
+KILLED = -9
+
+
+def _write(root: Path, files: Files) -> None:
+    """The result goes last: it marks a job as finished, and so must not be there before the rest."""
+    for name in sorted(files, key=lambda name: (name.endswith(RESULT), "checkpoints/" in name, name.endswith(".json"))):
+        write_atomic(root / name, files[name])
+
+
+class Host:
+    """The Ray actor: it runs an attempt in a folder of its own."""
+
+    def __init__(self, folder: str, files: Files) -> None:
+        self.scratch = tempfile.TemporaryDirectory(prefix="muster-")
+        self.root, self.folder, self.sent = Path(self.scratch.name), folder, files
+        _write(self.root, files)
+        self.attempt = Attempt(self.root, folder)
+
+    def sync(self, stopping: bool) -> tuple[int | None, Files]:
+        """The attempt's status, and the files that have changed since the last call."""
+        if stopping:
+            self.attempt.stop()
+        status, files = self.attempt.status(), read_files(self.root, self.folder)
+        changed, self.sent = {name: data for name, data in files.items() if self.sent.get(name) != data}, files
+        if status is not None:
+            self.scratch.cleanup()
+        return status, changed
+
+
+class RemoteAttempt:
+    """As `Attempt`. What a lost worker had sent back stays, and the next attempt resumes from it."""
+
+    def __init__(self, ray: Any, root: Path, task: Task) -> None:
+        self.ray, self.root, config = ray, root, task.job.config
+        host = ray.remote(Host).options(num_cpus=config.threads, num_gpus=int(config.device != "cpu"))
+        self.host = host.remote(task.folder, read_files(root, task.folder, "inputs"))
+        self.answer, self.asked_at, self.started = self.host.sync.remote(False), time.monotonic(), False
+
+    def status(self) -> int | None:
+        waited = time.monotonic() - self.asked_at > SECONDS_BETWEEN_SYNCS
+        if not (waited and self.ray.wait([self.answer], timeout=0)[0]):
+            return None
+        if (status := self._receive()) is None:
+            self.answer, self.asked_at = self.host.sync.remote(False), time.monotonic()
+        else:
+            self.ray.kill(self.host)
+        return status
+
+    def _receive(self) -> int | None:
+        try:
+            status, files = self.ray.get(self.answer)
+        except self.ray.exceptions.RayError:
+            return KILLED
+        self.started = True
+        _write(self.root, files)
+        return status
+
+    def stop(self) -> None:
+        if self.started and self._receive() is None:
+            self.answer = self.host.sync.remote(True)
+            self._receive()
+        self.ray.kill(self.host)
+
+
+@contextmanager
+def connected(address: str, threads: int) -> Iterator[tuple[Any, int]]:
+    """Ray, and how many attempts the cluster has room for."""
+    ray = optional_import("ray", "ray")
+    try:
+        ray.init(address, log_to_driver=False, logging_level="error")
+    except (ConnectionError, ValueError) as error:
+        raise InputError(f"--ray {address}: found no Ray cluster there: {error}") from None
+    try:
+        if not (room := sum(int(node["Resources"].get("CPU", 0)) // threads for node in ray.nodes() if node["Alive"])):
+            raise InputError(f"--ray {address}: no machine there has the {threads} CPUs that a run needs")
+        yield ray, room
+    finally:
+        ray.shutdown()

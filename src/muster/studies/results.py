@@ -1,0 +1,112 @@
+"""A study's results, and their files."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from muster.evaluation.results import Comparison, Curve
+from muster.evaluation.statistics import Interval, crossed_estimate, holm
+from muster.files.sheets import write_sheet
+from muster.files.writing import write_json
+from muster.report.comparison import Report, Table, differences, estimate, figure
+from muster.worlds.contract import Array
+from muster.worlds.scenario import TOLERANCE
+
+
+@dataclass(frozen=True)
+class Cell:
+    """The seeds of a cell that finished, or a baseline, which has none. Metrics are [seeds, scenarios]."""
+
+    label: str
+    seeds: list[int]
+    episodes: dict[str, Array]
+    calls: float  # decisions in an episode
+    speed: float | None  # decisions a second in training
+    curves: list[Curve]
+    replay: str | None
+
+    def mean(self, metric: str) -> float:
+        return float(self.episodes[metric].mean())
+
+    def interval(self, metric: str) -> Interval:
+        return crossed_estimate(self.episodes[metric])[0]
+
+
+def compare_cells(cells: Sequence[Cell], reference: str, metric: str, maximise: bool) -> list[Comparison]:
+    """Each cell minus the reference, paired by scenario and by seed. Counts are of scenarios, averaged over seeds."""
+    found = {}
+    for base in (cell for cell in cells if cell.label == reference):
+        for cell in cells:
+            own, other = cell.episodes[metric], base.episodes[metric]
+            if cell.seeds and base.seeds:
+                own, other = own[np.isin(cell.seeds, base.seeds)], other[np.isin(base.seeds, cell.seeds)]
+            if cell is not base and len(own):
+                found[cell.label] = own - other
+    estimates, comparisons = [crossed_estimate(each) for each in found.values()], []
+    for (label, difference), (interval, _), p_value in zip(found.items(), estimates, holm([p for _, p in estimates])):
+        gain = difference.mean(0) * (1 if maximise else -1)
+        wins, losses = int(np.sum(gain > TOLERANCE)), int(np.sum(gain < -TOLERANCE))
+        counts = wins, len(gain) - wins - losses, losses
+        comparisons.append(Comparison(label, reference, metric, float(difference.mean()), interval, p_value, *counts))
+    return comparisons
+
+
+@dataclass(frozen=True)
+class Study:
+    """Cells trained with equal budgets and played on the same scenarios. `failures` says why a run is missing."""
+
+    name: str
+    world: str
+    metric: str
+    budget: str
+    scenarios: list[str]
+    protocol: Mapping[str, Any]
+    cells: list[Cell]
+    comparisons: list[Comparison]
+    failures: dict[str, str]
+
+    def report(self) -> Report:
+        known = self.cells[0].episodes if self.cells else {}
+        others = [metric for metric in ("success", "switches") if metric in known and metric != self.metric]
+        rows = [
+            (
+                cell.label,
+                str(len(cell.seeds) or ""),
+                estimate(cell.mean(self.metric), cell.interval(self.metric)),
+                *(figure(cell.mean(metric)) for metric in others),
+                f"{cell.calls:,.0f}",
+                f"{cell.speed:,.0f}" if cell.speed else "",
+            )
+            for cell in self.cells
+        ]
+        header = ("cell", "seeds", self.metric, *others, "network calls", "trained decisions/s")
+        tables = [Table("Results", header, rows), differences(self.comparisons, self.metric)]
+        tables.append(Table("Failed runs", ("run", "cause"), list(self.failures.items())))
+        lead = f"{len(self.scenarios)} {self.world} scenarios; each run had {self.budget}. "
+        lead += "Means with 95% intervals over seeds and scenarios."
+        curves = {cell.label: cell.curves for cell in self.cells if cell.curves}
+        replays = {cell.label: cell.replay for cell in self.cells if cell.replay}
+        return Report(self.name, lead, [table for table in tables if table.rows], self.metric, curves, replays)
+
+    def save(self, folder: Path) -> None:
+        metrics = list(self.cells[0].episodes) if self.cells else []
+        rows = [
+            (cell.label, seed, *row)
+            for cell in self.cells
+            for index, seed in enumerate(cell.seeds or [None])
+            for row in zip(self.scenarios, *(cell.episodes[metric][index].tolist() for metric in metrics))
+        ]
+        write_sheet(folder / "episodes.csv", ("method", "seed", "scenario", *metrics), rows)
+        results = [
+            {"method": cell.label, "seeds": cell.seeds, "decisions_per_episode": cell.calls}
+            | {f"test_{metric}_mean": cell.mean(metric) for metric in metrics}
+            | {f"test_{metric}_ci": cell.interval(metric) for metric in metrics}
+            for cell in self.cells
+        ]
+        about = {"format": 1, "environment": self.world, "budget": self.budget, "protocol": self.protocol}
+        found = {"results": results, "comparisons": [*map(vars, self.comparisons)], "failures": self.failures}
+        write_json(folder / "summary.json", about | found)
+        self.report().save(folder)

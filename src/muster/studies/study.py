@@ -1,0 +1,197 @@
+"""`study`: trains and evaluates every cell of a design."""
+
+import json
+import shutil
+import time
+from collections import Counter, deque
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from muster.evaluation.evaluate import evaluate
+from muster.evaluation.methods import Effort
+from muster.evaluation.results import Evaluation
+from muster.evaluation.worlds import needs_for, source_of
+from muster.files.errors import InputError
+from muster.files.schema import checked
+from muster.files.writing import claim_folder, file_name, locked, write_atomic
+from muster.interruption import Interrupted, deferred_interrupts
+from muster.progress import notice, progress_bar
+from muster.report.show import save_replay
+from muster.runs.checkpoint import SUFFIX
+from muster.runs.config import PATH_SETTINGS, Config, flatten, nest
+from muster.runs.folder import find_checkpoint
+from muster.studies.cluster import RemoteAttempt, connected
+from muster.studies.design import Blueprint, read_design
+from muster.studies.jobs import JOB, LOG, RESULT, Attempt, Files, Job, Task, input_name
+from muster.studies.results import Cell, Study, compare_cells
+from muster.worlds.loading import load_scenarios
+from muster.worlds.registry import absolute_reference, world_type
+
+ATTEMPTS_AFTER_A_KILL = 2
+SECONDS_BETWEEN_LOOKS = 0.1
+
+Start = Callable[[Task], Attempt | RemoteAttempt]
+
+
+def study(
+    design: str | Path | Mapping[str, Any],
+    *,
+    output: str | Path,
+    ray: str | None = None,
+    workers: int | None = None,
+    force: bool = False,
+    **settings: Any,
+) -> Study:
+    """Runs a study in local processes, or on the Ray cluster at the address `ray`. `settings` change its base config.
+
+    Run again, it skips what is finished and resumes the rest. A run that fails is listed in the result's `failures`.
+    """
+    root, blueprint, cores = Path(output), read_design(design, settings), checked(Effort, threads=workers).threads
+    tasks, inputs = _tasks(blueprint)
+    if not (root / "cells").is_dir():
+        claim_folder(root, force)
+    changed = [task for task in tasks if _saved_job(root, task) not in (None, task.job.model_dump(mode="json"))]
+    if changed and not force:
+        raise InputError(
+            f"{root / changed[0].folder} was run with other settings; choose another folder, or pass --force to redo it"
+        )
+    # This also tries the protocol, before any training is spent on it.
+    given = blueprint.design
+    baselines = evaluate(given.baselines or "random", **_trial(blueprint, given.evaluate.scenarios))
+    with ExitStack() as stack:
+        threads = tasks[0].job.config.threads or 1
+        start: Start = lambda task: Attempt(root, task.folder)  # noqa: E731
+        room = max(1, cores // threads)
+        if ray is not None:
+            cluster, room = stack.enter_context(connected(ray, threads))
+            start = lambda task: RemoteAttempt(cluster, root, task)  # noqa: E731
+        stack.enter_context(locked(root))
+        for task in changed:
+            shutil.rmtree(root / task.folder)
+        for name, content in ({f"{task.folder}/{JOB}": task.job.model_dump_json() for task in tasks} | inputs).items():
+            write_atomic(root / name, content)
+        failures = _run(
+            [task for task in tasks if not (root / task.folder / RESULT).exists()], start, workers or room, root
+        )
+        finished = _gather(blueprint, tasks, baselines, failures, root)
+        finished.save(root)
+    return finished
+
+
+def _trial(blueprint: Blueprint, scenarios: str | None) -> dict[str, Any]:
+    """The arguments of `evaluate`."""
+    drawn = blueprint.base.model_dump(include={"family", "env"}) if scenarios is None else {}
+    world = absolute_reference(blueprint.base.world)
+    return blueprint.design.evaluate.model_dump() | drawn | {"world": world, "scenarios": scenarios}
+
+
+def _tasks(blueprint: Blueprint) -> tuple[list[Task], Files]:
+    """The runs, seed by seed so that a half-done study already compares all cells, and copies of their inputs."""
+    inputs: Files = {}
+
+    def copied(setting: str, path: str) -> str:
+        if setting == "init_from":
+            content = find_checkpoint(path).path.read_bytes()
+            inputs[input_name(content) + SUFFIX] = content
+            return input_name(content) + SUFFIX
+        contents = [scenario.model_dump_json().encode() for scenario in load_scenarios(path)]
+        folder = input_name(b"".join(contents))
+        inputs.update({f"{folder}/{number}.json": content for number, content in enumerate(contents)})
+        return folder
+
+    configs = {}
+    for label, config in blueprint.cells.items():
+        source = source_of(config, config.scenarios, 0, "train")
+        if config.league or source.contested:
+            raise InputError(f"cell {label!r}: a study trains one fleet; use `muster league` for two")
+        needs_for(config, source)
+        settings = flatten(config.model_dump()) | {"world": absolute_reference(config.world)}
+        configs[label] = nest(
+            settings | {name: copied(name, settings[name]) for name in PATH_SETTINGS if settings[name]}
+        )
+    scenarios = blueprint.design.evaluate.scenarios
+    trial = _trial(blueprint, scenarios and copied("scenarios", scenarios))
+    return [
+        Task(
+            label,
+            seed,
+            f"cells/{file_name(label)}/seed-{seed}",
+            Job(config=Config(**own | {"seed": seed}), evaluate=trial),
+        )
+        for seed in blueprint.design.seeds
+        for label, own in configs.items()
+    ], inputs
+
+
+def _saved_job(root: Path, task: Task) -> Any:
+    path = root / task.folder / JOB
+    return Job.model_validate_json(path.read_bytes()).model_dump(mode="json") if path.exists() else None
+
+
+def _run(tasks: Sequence[Task], start: Start, workers: int, root: Path) -> dict[str, str]:
+    """Keeps `workers` attempts going, and returns the cause of each failure."""
+    waiting, failures, kills = deque(tasks), {}, Counter[str]()
+    running: dict[Attempt | RemoteAttempt, Task] = {}
+    with deferred_interrupts() as interrupts, progress_bar("study") as report:
+        try:
+            while (waiting or running) and not interrupts.signal:
+                while waiting and len(running) < workers:
+                    running[start(waiting[0])] = waiting[0]
+                    waiting.popleft()
+                time.sleep(SECONDS_BETWEEN_LOOKS)
+                for attempt, task in list(running.items()):
+                    if (status := attempt.status()) is None:
+                        continue
+                    del running[attempt]
+                    kills[task.folder] += status < 0
+                    if status < 0 and kills[task.folder] <= ATTEMPTS_AFTER_A_KILL:
+                        waiting.appendleft(task)
+                    elif status:
+                        run = f"{task.label}, seed {task.seed}"
+                        failures[run] = "its worker was killed" if status < 0 else _last_words(root / task.folder / LOG)
+                        notice(f"{run} failed: {failures[run]}")
+                done = len(tasks) - len(waiting) - len(running)
+                report(done / len(tasks), f"{done}/{len(tasks)} runs")
+        finally:
+            for attempt in running:
+                attempt.stop()
+    if interrupts.signal:
+        raise Interrupted(f"Saved the study in {root}. Run the same command to continue")
+    return failures
+
+
+def _last_words(log: Path) -> str:
+    return log.read_text(errors="replace").strip().rpartition("\n")[2]
+
+
+def _gather(
+    blueprint: Blueprint, tasks: Sequence[Task], baselines: Evaluation, failures: dict[str, str], root: Path
+) -> Study:
+    design, cells = blueprint.design, []
+    for label in blueprint.cells:
+        done = [task for task in tasks if task.label == label and (root / task.folder / RESULT).exists()]
+        if not done:
+            continue
+        results = [json.loads((root / task.folder / RESULT).read_bytes()) for task in done]
+        episodes = {name: np.array([each["episodes"][name] for each in results]) for name in results[0]["episodes"]}
+        calls, speed = (float(np.mean([each[name] for each in results])) for name in ("calls", "speed"))
+        replay = f"{done[0].folder}/replay.html"
+        curves, link = [each["curve"] for each in results], replay if (root / replay).exists() else None
+        cells.append(Cell(label, [task.seed for task in done], episodes, calls, speed, curves, link))
+    for result in baselines.results if design.baselines else ():
+        episodes, replay = (
+            {name: each[None] for name, each in result.episodes.items()},
+            f"replays/{file_name(result.method)}.html",
+        )
+        link = replay if save_replay(baselines.example, result.plans, root / replay) else None
+        cells.append(Cell(result.method, [], episodes, result.calls, None, [], link))
+    world, config = world_type(blueprint.base.world), tasks[0].job.config
+    comparisons = compare_cells(cells, design.reference or tasks[0].label, world.metric, world.maximise)
+    budget = f"{config.updates} updates" if config.updates else f"{config.minutes:g} min"
+    budget += f" on {config.threads} thread{'s' * (config.threads != 1)}"
+    played = baselines.scenarios, baselines.protocol
+    return Study(design.name, world.name, world.metric, budget, *played, cells, comparisons, failures)
