@@ -8,13 +8,21 @@ import time
 
 import muster
 
-SECONDS = 3
-# World, batch, the rule that plays, and settings. The rule's own time is not counted.
+SECONDS = 2
+# World, batch, the rule that plays, and settings. Of the rules' own time, only PCFA's is counted.
 CASES = [
     ("delivery", 256, "dispatch", {}),
     ("delivery", 32, "dispatch", {"env": {"robots": 80, "tasks": 160}}),
     ("schedule", 256, "dispatch", {}),
     ("schedule", 32, "dispatch", {"family": "sa-bt-150-5-200"}),
+    ("grid", 16, "nearest", {"policy": "unet"}),
+    ("grid", 16, "random", {"policy": "unet"}),
+    ("grid", 16, "nearest", {"policy": "unet", "env": {"spawn": "bernoulli"}}),
+    ("grid", 2, "nearest", {"policy": "unet", "env": {"size": 64, "robots": 100, "tasks": [40, 30, 30]}}),
+    ("grid", 1, "nearest", {"policy": "unet", "env": {"size": 200, "robots": 1000, "tasks": [400, 300, 300]}}),
+    ("grid", 16, "pcfa", {"policy": "unet"}),
+    ("grid", 16, "pcfa", {"policy": "unet", "env": {"spawn": "bernoulli"}}),
+    ("grid", 1, "pcfa", {"policy": "unet", "env": {"size": 200, "robots": 1000, "tasks": [400, 300, 300]}}),
 ]
 
 
@@ -26,9 +34,11 @@ def measure(name, batch, method, settings):
         turn = world.step(rule.act(world, turn))
     decisions = steps = spent = 0
     while spent < SECONDS:
-        actions, began = rule.act(world, turn), time.perf_counter()
+        began = time.thread_time()
+        actions = rule.act(world, turn)
+        began = began if method == "pcfa" else time.thread_time()
         turn = world.step(actions)
-        spent += time.perf_counter() - began
+        spent += time.thread_time() - began
         decisions, steps = decisions + len(actions), steps + turn.elapsed.sum()
     kilobytes = sum(table.nbytes for table in (*world.tables, *turn.observation)) / batch / 1024
     print(

@@ -152,7 +152,7 @@ def test_outages_in_a_sheet(load):
 def test_an_asymmetric_matrix_needs_no_positions(load):
     text = "world: schedule\ndistances: roads.csv\nrobots: [{name: cart, count: 2, speed: 2}]\n"
     text += "tasks: [{name: Bay, duration: 1}]"
-    assert muster.plan(load(text, roads=";cart;Bay\ncart;;3,5\nBay;6,5;0\n"), "nearest").metrics["makespan"] == 6
+    assert muster.plan(load(text, roads=";CART;bay\ncart;;3,5\nBay;6,5;0\n"), "nearest").metrics["makespan"] == 6
     with pytest.raises(muster.InputError, match="from 'Bay' to 'cart' is missing"):
         load(text, roads=",cart,Bay\ncart,0,3\nBay,,0\n")
 
@@ -196,3 +196,14 @@ def test_file_names_stay_in_their_folder_and_apart():
 @pytest.mark.parametrize("path", sorted(ROOT.glob("examples/*/scenario.yaml")), ids=lambda path: path.parent.name)
 def test_the_examples_can_be_planned(path):
     assert muster.plan(path, iterations=100).metrics["success"] == 1
+
+
+def test_a_plan_sheet_needs_its_columns_and_warns_of_stale_times(load, tmp_path):
+    path = tmp_path / "plan.csv"
+    path.write_text("step,robot\n0,crane\n")
+    with pytest.raises(muster.InputError, match="'target' column"):
+        muster.check(load(DELIVERY), path)
+    path.write_text("step,robot,target\n1.0E+01,crane,bridge\n")
+    assert muster.check(load(DELIVERY), path).metrics["travel_dist"] > 0
+    path.write_text("robot,task,start\nlifter-1,beam,1\nlifter-2,beam\nlifter-2,joint\n")
+    assert "start 'beam' at 1;" in muster.check(load(SCHEDULE), path).warnings[0]

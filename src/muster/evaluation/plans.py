@@ -85,7 +85,7 @@ def check(scenario: ScenarioLike, plan: str | Path | Plan) -> Verdict:
     problem = load_scenario(scenario)
     given = load_plan(plan, problem)
     verdict = world_type(problem.world).check(problem, given)
-    return Verdict(verdict.problems, verdict.metrics, tuple(misreported(given, verdict)))
+    return Verdict(verdict.problems, verdict.metrics, (*verdict.warnings, *misreported(given, verdict)))
 
 
 def misreported(plan: Plan, verdict: Verdict) -> list[str]:

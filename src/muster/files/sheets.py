@@ -32,14 +32,14 @@ class Row:
     cells: dict[str, str]
 
 
-def read_sheet(path: Path, key: str, text_columns: Collection[str], max_rows: int) -> list[Row]:
-    """Reads the rows under the header that has the column `key`. Numbers come with decimal points."""
+def read_sheet(path: Path, keys: Sequence[str], text_columns: Collection[str], max_rows: int) -> list[Row]:
+    """Reads the rows under the header that has the columns `keys`. Numbers come with decimal points."""
 
     def header_of(cells: list[str]) -> list[str] | None:
         names = [_column_name(cell) for cell in cells]
-        return names if key in names and sum(map(bool, names)) > 1 else None
+        return names if set(keys) <= set(names) and sum(map(bool, names)) > 1 else None
 
-    return _read(path, header_of, f"a {key!r} column", text_columns, max_rows)
+    return _read(path, header_of, " and ".join(f"a {key!r} column" for key in keys), text_columns, max_rows)
 
 
 def read_matrix(path: Path) -> dict[str, dict[str, str]]:
@@ -130,7 +130,9 @@ def _use_decimal_points(rows: list[Row], text_columns: Collection[str], separato
                 f"{row.place}: {column}: {cell!r} is ambiguous; write {whole}{fraction} or {cell}0, "
                 "without a thousands separator"
             )
-        row.cells[column] = cell.replace(",", ".")
+        row.cells[column] = cell = cell.replace(",", ".")
+        if "e" in cell.lower() and float(cell).is_integer():  # 1.2E+02 may stand where a whole number must
+            row.cells[column] = f"{float(cell):.0f}"
 
 
 def write_sheet(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -50,7 +50,7 @@ class RivalCollector(Collector):
         super().finish(turn, ended, log)
         if not ended.any():
             return
-        first = scores(*(self.world.last_metrics[name] for name in self.world.tallies))
+        first = scores(*map(self.world.last_metrics.__getitem__, self.world.tallies))
         earned = np.where(self.sides[ended], 1 - first, first)
         for opponent, score in zip(self.drawn[ended].tolist(), earned.tolist()):
             self.pool.record(opponent, score)

@@ -53,8 +53,8 @@ class Collector:
             turn = world.step(actions)
 
             ended, final_values = turn.terminated | turn.truncated, np.zeros(world.batch)
-            if self.bootstrap and world.last_state is not None:
-                final_values[ended] = self._value(world.last_state, np.flatnonzero(ended))[0] * turn.truncated[ended]
+            if self.bootstrap and (last_state := world.last_state):
+                final_values[ended] = self._value(last_state, np.flatnonzero(ended))[0] * turn.truncated[ended]
             self.finish(turn, ended, log)
             state = world.state()
             values, remembered = self._value(state, everyone)

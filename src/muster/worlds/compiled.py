@@ -12,13 +12,24 @@ from muster.worlds.contract import Array
 
 # Features are cut off here, so that an outlier cannot swamp a network.
 CEILING = 8.0
+STRIDE = np.uint64(0x9E3779B97F4A7C15)  # of SplitMix64
 FADING = 0.67  # of a drawn path, from each cell to the next
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Record = Any  # one element of a structured array, whose fields compiled code reads as attributes
 
 
-OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy"}
+def _can_cache() -> bool:
+    """Numba caches beside the source or else in the user's home, and refuses to compile if it can write to neither."""
+    try:
+        numba.njit(cache=True)(_can_cache)
+    except RuntimeError:
+        notice("Kernels are compiled anew on each run, since they cannot be saved. Set NUMBA_CACHE_DIR to a folder.")
+        return False
+    return True
+
+
+OPTIONS: dict[str, Any] = {"cache": _can_cache(), "nogil": True, "error_model": "numpy"}
 INLINED: dict[str, Any] = {"forceinline": True, "_nrt": False}
 
 
@@ -54,13 +65,25 @@ event.register("numba:compile", _CompileNotice())
 
 
 @kernel
-def uniform(stream: Array) -> float:
-    """The next number in [0, 1) of a SplitMix64 stream, whose state is the one uint64 in `stream`."""
-    stream[0] += np.uint64(0x9E3779B97F4A7C15)
-    bits = stream[0]
+def _scramble(bits: np.uint64) -> np.uint64:
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return ((bits ^ (bits >> np.uint64(31))) >> np.uint64(11)) * 2.0**-53
+    return bits ^ (bits >> np.uint64(31))
+
+
+@compiled
+def mix_keys(keys: Array, salts: Array) -> Array:
+    mixed = keys + (salts + np.uint64(1)) * STRIDE
+    for index, bits in enumerate(mixed):
+        mixed[index] = _scramble(bits)
+    return mixed
+
+
+@kernel
+def uniform(stream: Array) -> float:
+    """The next number in [0, 1) of a SplitMix64 stream, whose state is the one uint64 in `stream`."""
+    stream[0] += STRIDE
+    return (_scramble(stream[0]) >> np.uint64(11)) * 2.0**-53
 
 
 @kernel
@@ -89,13 +112,24 @@ def distance(a: Record, b: Record) -> float:
 def put(row: Array, at: int, values: tuple[float, ...]) -> int:
     """Writes columns from `at` on, and returns the index after them."""
     for offset in range(len(values)):
-        row[at + offset] = values[offset]
+        row[np.uint64(at + offset)] = values[offset]  # unsigned, so that it is not checked for counting backwards
     return at + len(values)
 
 
 @kernel
+def least(a: float, b: float) -> float:
+    """One instruction, where `min` takes several to handle NaN."""
+    return a if a < b else b
+
+
+@kernel
+def most(a: float, b: float) -> float:
+    return a if a > b else b
+
+
+@kernel
 def cap(value: float) -> float:
-    return max(-CEILING, min(value, CEILING))
+    return most(least(value, CEILING), -CEILING)
 
 
 @kernel

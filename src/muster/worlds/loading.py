@@ -77,7 +77,7 @@ def load_plan(plan: str | Path | Plan, scenario: Scenario) -> Plan:
     if isinstance(plan, Plan):
         document = Document(plan.model_dump(), "plan")
     elif Path(plan).suffix.lower() == ".csv":
-        rows = read_sheet(Path(plan), "robot", ("robot", "task", "target"), MAX_PLAN_ROWS)
+        rows = read_sheet(Path(plan), plan_type.sheet_keys, ("robot", "task", "target"), MAX_PLAN_ROWS)
         for row in rows:
             if extra := row.cells.keys() - plan_type.sheet_columns:
                 raise InputError(f"{row.place}: {unknown('column', min(extra), plan_type.sheet_columns)}")

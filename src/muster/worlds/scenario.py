@@ -32,7 +32,7 @@ def _fold_skills(skills: Any) -> Any:
 Skills = Annotated[
     dict[Name, NonNegative],
     BeforeValidator(_fold_skills),
-    AfterValidator(lambda skills: {name: level for name, level in skills.items() if level > 0}),
+    AfterValidator(lambda skills: {name: level for name, level in sorted(skills.items()) if level > 0}),
 ]
 
 
@@ -120,7 +120,8 @@ class Plan(Schema):
     """What the robots do in one scenario. The world's metrics are extra fields."""
 
     model_config = ConfigDict(extra="allow")
-    sheet_columns: ClassVar[tuple[str, ...]] = ()
+    sheet_columns: ClassVar[tuple[str, ...]] = ("step", "robot", "target")
+    sheet_keys: ClassVar[tuple[str, ...]] = sheet_columns  # those that cannot be left out
 
     format: Annotated[Literal[1], BeforeValidator(lambda number: 1 if number == "1" else number)] = 1
     world: str | None = None

@@ -16,20 +16,36 @@ AXES = {"xy": ("x", "y"), "latlon": ("lat", "lon")}
 
 def inline_sheets(document: Document, folder: Path) -> None:
     """Replaces each path by the entries that its rows stand for."""
-    if isinstance(matrix := document.data.get("distances"), str):
-        document.data["distances"] = read_matrix(folder / matrix)
-        document.places["distances",] = str(folder / matrix)
     for table in ("robots", "tasks", "depots"):
         given = document.data.get(table)
         if not isinstance(given, str):
             continue
-        rows = read_sheet(folder / given, "name", TEXT_COLUMNS, MAX_TASKS)
+        rows = read_sheet(folder / given, ["name"], TEXT_COLUMNS, MAX_TASKS)
         if any("lat" in row.cells for row in rows) and document.data.get("world") == "schedule":
             document.data.setdefault("coordinates", "latlon")
         axes = AXES["latlon" if document.data.get("coordinates") == "latlon" else "xy"]
         document.data[table] = [_entry(row, axes) for row in rows]
         document.places[table,] = str(folder / given)
         document.places |= {(table, index): row.place for index, row in enumerate(rows)}
+    if isinstance(matrix := document.data.get("distances"), str):
+        document.data["distances"] = _spelled_as_named(read_matrix(folder / matrix), document.data)
+        document.places["distances",] = str(folder / matrix)
+
+
+def _spelled_as_named(matrix: dict[str, dict[str, str]], scenario: dict[str, Any]) -> dict[str, dict[str, str]]:
+    """Labels may differ in letter case from the names that they stand for, unless two names differ only so."""
+    tables = [table for name in ("robots", "tasks") if isinstance(table := scenario.get(name), list)]
+    names = [str(entry.get("name")) for table in tables for entry in table if isinstance(entry, dict)]
+    spellings = {name.casefold(): name for name in names}
+    if len(spellings) < len(names):
+        return matrix
+
+    def spelled(label: str) -> str:
+        entry = re.sub(r"(-\d+)?(:end)?$", "", label.casefold(), count=1)
+        return spellings.get(label.casefold()) or spellings.get(entry, entry) + label.casefold()[len(entry) :]
+
+    labels = {label: spelled(label) for label in {*matrix, *(goal for row in matrix.values() for goal in row)}}
+    return {labels[origin]: {labels[goal]: cell for goal, cell in row.items()} for origin, row in matrix.items()}
 
 
 def _entry(row: Row, axes: tuple[str, str]) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Compiled sums over skills. Weighing each skill by its typical level makes them free of units."""
 
-from muster.worlds.compiled import kernel
+from muster.worlds.compiled import kernel, least, most
 from muster.worlds.contract import Array
 
 
@@ -20,7 +20,7 @@ def weigh(levels: Array, weights: Array) -> float:
     """The positive part of a vector of skills, as one number."""
     total = 0.0
     for skill in range(len(weights)):
-        total += max(levels[skill], 0.0) * weights[skill]
+        total += most(levels[skill], 0.0) * weights[skill]
     return total
 
 
@@ -28,7 +28,7 @@ def weigh(levels: Array, weights: Array) -> float:
 def overlap(levels: Array, wanted: Array, weights: Array) -> float:
     total = 0.0
     for skill in range(len(weights)):
-        total += min(levels[skill], max(wanted[skill], 0.0)) * weights[skill]
+        total += least(levels[skill], most(wanted[skill], 0.0)) * weights[skill]
     return total
 
 
@@ -36,5 +36,5 @@ def overlap(levels: Array, wanted: Array, weights: Array) -> float:
 def put_skills(out: Array, at: int, levels: Array, weights: Array) -> int:
     """A column for each skill."""
     for skill in range(len(weights)):
-        out[at + skill] = max(levels[skill], 0.0) * weights[skill]
+        out[at + skill] = most(levels[skill], 0.0) * weights[skill]
     return at + len(weights)

@@ -4,6 +4,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
+from muster.worlds.compiled import mix_keys
 from muster.worlds.contract import Array
 
 Split = Literal["train", "validation", "test"]
@@ -12,10 +13,7 @@ TEST_SEED = 40_000
 
 def mix(keys: Array, salt: Array | int) -> Array:
     """New keys that look independent of the old ones, by the SplitMix64 finaliser."""
-    bits = keys + (np.atleast_1d(salt).astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
-    bits = (bits ^ (bits >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> 27)) * np.uint64(0x94D049BB133111EB)
-    return bits ^ (bits >> 31)
+    return mix_keys(keys, np.array(salt, np.uint64, ndmin=1))
 
 
 def episode_keys(seed: int, split: Split, numbers: Array) -> Array:

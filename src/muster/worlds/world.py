@@ -1,5 +1,6 @@
 """The base of every world: a batch of episodes, each advanced until some robot has to decide."""
 
+import copy
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -10,6 +11,7 @@ import numpy as np
 
 from muster.files.errors import InputError, unknown
 from muster.files.schema import Schema
+from muster.worlds.compiled import kernel
 from muster.worlds.contract import Array, Cadence, Columns, Layout, Needs, Observation, Outcome, Rule, State, Turn
 from muster.worlds.scenario import Plan, Scenario, Verdict
 from muster.worlds.streams import Split, episode_keys, mix, to_unit_interval
@@ -66,6 +68,19 @@ def kind_of(robot: Any) -> str:
     """A robot's kind without a serial number, so that `van0` and `van1` are both vans."""
     kind = getattr(robot, "kind", None) or "robot"
     return re.sub(r"(?<=[^\d\s_-])[\s_-]*\d+$", "", kind)
+
+
+@kernel
+def _first_illegal(legal: Array, actions: Array) -> int:
+    for index, row in enumerate(actions):
+        if not (0 <= row < legal.shape[1] and legal[index, row]):
+            return index
+    return -1
+
+
+def _as_bytes(table: Array) -> Array:
+    """NumPy copies records field by field, which is many times slower."""
+    return table.view(f"V{table.itemsize}") if table.dtype.names else table
 
 
 class World(ABC):
@@ -179,41 +194,47 @@ class World(ABC):
         With `restart`, a finished episode gives way to the one whose number is `stride` (the batch) higher.
         """
         self.numbers = np.arange(self.batch) if numbers is None else np.array(numbers)
-        self._stride = (stride or self.batch) if restart else 0
+        self._restart, self._stride = restart, stride or self.batch
         self.tables = self._fresh(self.numbers)
         repeat = np.tril(self.numbers[:, None] == self.numbers, -1).sum(1)
         self._luck = mix(self.source.keys(self.numbers, LUCK_STREAM), repeat)
-        self.last_state: State | None = None
-        self.last_metrics: dict[str, Array] = {}
+        self._ended: World | None = None
         return self._turn(self._begin())
 
     def step(self, actions: Array) -> Turn:
-        """Takes a row for each deciding robot. Without restarts, the last turn has no deciders.
-
-        After a restart, `last_state` and `last_metrics` describe the episodes that have just ended.
-        """
+        """Takes a row for each deciding robot. Without restarts, the last turn has no deciders."""
         turn, actions = self.turn, np.asarray(actions)
         self._require_legal(actions)
         outcome = self.advance(turn.episode, turn.robot, actions.astype(np.int64))
         self._luck = mix(self._luck, 0)
-        self.last_state, self.last_metrics = None, {}
+        self._ended = None
         ended = np.flatnonzero(outcome.terminated | outcome.truncated)
-        if self._stride and len(ended):
-            self.last_state = self.survey(ended)
-            self.last_metrics = {name: values[ended] for name, values in self.metrics().items()}
+        if self._restart and len(ended):
+            self._ended = last = copy.copy(self)
+            last.batch, last.numbers = len(ended), self.numbers[ended]
+            last.tables = self.tables._make(_as_bytes(table)[ended].view(table.dtype) for table in self.tables)
             self.numbers[ended] += self._stride
             self._luck[ended] = mix(self.source.keys(self.numbers[ended], LUCK_STREAM), 0)
             for table, fresh in zip(self.tables, self._fresh(self.numbers[ended])):
-                table[ended] = fresh
+                _as_bytes(table)[ended] = _as_bytes(fresh)
             self._begin()
         return self._turn(outcome)
 
     def state(self) -> State:
         return self.survey(np.arange(self.batch))._replace(focal=self.deciding())
 
+    @property
+    def last_state(self) -> State | None:
+        """After a restart, the state in which the episodes that have just finished ended."""
+        return self._ended.survey(np.arange(self._ended.batch)) if self._ended else None
+
+    @property
+    def last_metrics(self) -> dict[str, Array]:
+        return self._ended.metrics() if self._ended else {}
+
     def sides(self) -> Array:
         """The team from whose side `state` sees each episode. It alternates between slots and between restarts."""
-        return (self.numbers + self.numbers // self.batch) % self.team_counts()
+        return (self.numbers + self.numbers // self._stride) % self.team_counts()
 
     def snapshot(self) -> dict[str, Array]:
         """Copies of the arrays from which `restore` carries on."""
@@ -251,7 +272,7 @@ class World(ABC):
     def _begin(self) -> Outcome:
         nobody = np.zeros(0, np.int64)
         outcome = self.advance(nobody, nobody, nobody)
-        if self._stride and (outcome.terminated | outcome.truncated).any():
+        if self._restart and (outcome.terminated | outcome.truncated).any():
             raise InputError("a training scenario ends before any robot gets to decide")
         return outcome
 
@@ -267,10 +288,7 @@ class World(ABC):
         legal = self.turn.observation.legal
         if actions.shape != legal.shape[:1] or (len(actions) and actions.dtype.kind not in "iu"):
             raise InputError(f"expected {len(legal)} whole-number actions, found {actions.dtype} {actions.shape}")
-        rows = actions.astype(np.int64) % legal.shape[1]
-        wrong = np.flatnonzero((rows != actions) | ~legal[np.arange(len(legal)), rows])
-        if len(wrong):
-            first = wrong[0]
+        if (first := _first_illegal(legal, actions.astype(np.int64))) >= 0:
             raise InputError(
                 f"row {actions[first]} is not legal for robot {self.turn.robot[first]} of episode "
                 f"{self.turn.episode[first]}; its legal rows are {np.flatnonzero(legal[first]).tolist()}"

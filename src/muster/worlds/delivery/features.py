@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from muster.worlds.compiled import CEILING, Record, cap, distance, flag, kernel, put, records
+from muster.worlds.compiled import CEILING, Record, cap, distance, flag, kernel, least, most, put, records
 from muster.worlds.contract import IDLE, PLACE, TASK, Array, Columns, Observation
 from muster.worlds.delivery.tables import DUE, HOLD, Tables
 from muster.worlds.scenario import TOLERANCE
@@ -107,7 +107,7 @@ def tally_commitments(tables: Tables, index: int, team: int, without: int, scrat
             continue
         promised = scratch.commitments[robot.target]
         promised.members += 1
-        promised.latest = max(promised.latest, scratch.arrivals[slot])
+        promised.latest = most(promised.latest, scratch.arrivals[slot])
         if robot.target < episode.first_task:
             scratch.commitments[robot.last_task].returning += robot.capacity
             continue
@@ -157,7 +157,7 @@ def _call_for_help(helpers: Array, row: int, task: Record, travel: float, lackin
         helper = helpers[place]
         time = helper.free_in + distance(helper, task) * helper.pace
         sooner += time < travel
-        soonest = min(soonest, time if (helper.skills & lacking != 0) & (helper.target != row) else np.inf)
+        soonest = least(soonest, time if (helper.skills & lacking != 0) & (helper.target != row) else np.inf)
     return sooner / max(len(helpers), 1), soonest if lacking else 0.0
 
 
@@ -229,16 +229,16 @@ def _describe_row(
     for skill in range(len(weights)):
         short = gaps[skill] if gaps[skill] > TOLERANCE else 0.0
         need += needs[skill] * weights[skill]
-        fits += min(levels[skill], needs[skill]) * weights[skill]
+        fits += least(levels[skill], needs[skill]) * weights[skill]
         gap += short * weights[skill]
-        closes += min(levels[skill], short) * weights[skill]
+        closes += least(levels[skill], short) * weights[skill]
         lacking |= (short - levels[skill] > TOLERANCE) << skill
     remaining = gap - closes
-    uncovered = max(site.left - promised.load, 0.0)
-    brings = min(robot.load, uncovered) if is_task else (robot.capacity - robot.load) * flag(row != HOLD)
-    unlocks = min(promised.load, site.left) * closes / gap if gap else 0.0
+    uncovered = most(site.left - promised.load, 0.0)
+    brings = least(robot.load, uncovered) if is_task else (robot.capacity - robot.load) * flag(row != HOLD)
+    unlocks = least(promised.load, site.left) * closes / gap if gap else 0.0
     nearer, help_time = _call_for_help(helpers, row, site, travel, lacking) if is_task else (0.0, 0.0)
-    start = max(travel, promised.latest if is_task and gap > 0 else 0.0, help_time)
+    start = most(most(travel, help_time), promised.latest if is_task and gap > 0 else 0.0)
     utility = cap((brings + unlocks) * per_cargo / (0.25 + start * per_trip) / 2)
 
     at = 0
@@ -254,19 +254,19 @@ def _describe_row(
         at = put(out, at, (cap(travel * per_trip), flag(row != HOLD and length == 0), cap(onward * per_length)))
         at = put(out, at, (cap(detour * per_length), cap(promised.members / 2) * flag(is_task), cap(latest)))
         wait = cap(latest - travel * per_trip) if is_task and promised.members else 0.0
-        at = put(out, at, (max(wait, 0.0), max(-wait, 0.0), nearer))
+        at = put(out, at, (most(wait, 0.0), most(-wait, 0.0), nearer))
     if wanted.resource:
         finishes = is_task and uncovered > 0 and robot.load >= uncovered
         at = put(out, at, (cap(promised.load * per_cargo / 2), cap(uncovered * per_cargo / 2), cap(brings * per_cargo)))
         at = put(out, at, (flag(finishes), cap(promised.returning * per_cargo / 2) * flag(is_task), cap(gap / 2)))
         at = put(out, at, (cap(closes), flag(gap > 0) * flag(lacking == 0), cap(remaining / 2)))
         at = put(out, at, (flag(is_task and gap == 0), cap(fits)))
-        at = put(out, at, (min(help_time * per_trip, CEILING / 2), utility))
+        at = put(out, at, (least(help_time * per_trip, CEILING / 2), utility))
     if wanted.transition:
         leaving = row != robot.target and robot.target >= episode.first_task
         behind = overlap(levels, scratch.gaps[robot.target], weights) if leaving else 0.0
         stranded = scratch.commitments[robot.target].load if behind else 0.0
-        wasted = max(robot.chosen_from - scratch.arrivals[me] * robot.speed, 0.0) if leaving else 0.0
+        wasted = most(robot.chosen_from - scratch.arrivals[me] * robot.speed, 0.0) if leaving else 0.0
         at = put(out, at, (cap(unlocks * per_cargo), brings / site.left if is_task else 0.0, cap(behind)))
         at = put(out, at, (cap(stranded * per_cargo), cap(wasted * per_length)))
     if wanted.rivals:
@@ -284,11 +284,11 @@ def _rival_threat(tables: Tables, index: int, team: int, row: int, travel: float
         if robot.team != team and robot.load > TOLERANCE and not robot.out:
             time = distance(robot, tables.rows[index, row]) / robot.speed
             soonest, sooner, here = (
-                min(soonest, time),
+                least(soonest, time),
                 sooner + robot.load * (time < travel),
                 here + robot.load * (time == 0),
             )
-    soonest, per_cargo = min(soonest / episode.trip, CEILING / 2), 1 / episode.cargo
+    soonest, per_cargo = least(soonest / episode.trip, CEILING / 2), 1 / episode.cargo
     return soonest, cap(travel / episode.trip - soonest), cap(sooner * per_cargo / 2), cap(here * per_cargo)
 
 
@@ -298,7 +298,7 @@ def _look_past_depot(episode: Record, robot: Record, rows: Array, depot: Record,
     onward = np.inf
     for task in rows[episode.first_task : episode.rows]:
         if is_visible(episode, task):
-            onward = min(onward, (task.x - depot.x) ** 2 + (task.y - depot.y) ** 2)
+            onward = least(onward, (task.x - depot.x) ** 2 + (task.y - depot.y) ** 2)
     last = rows[robot.last_task]
     return np.sqrt(onward), length + distance(depot, last) if last.left > 0 else 0.0
 

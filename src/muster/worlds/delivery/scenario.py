@@ -91,8 +91,6 @@ class DeliveryScenario(Scenario):
 
 
 class DeliveryPlan(Plan):
-    sheet_columns = ("step", "robot", "target")
-
     decisions: tuple[tuple[Step, Name, Name | None], ...]
 
     def sheet_rows(self) -> list[Sequence[object]]:

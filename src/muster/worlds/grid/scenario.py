@@ -99,8 +99,6 @@ class GridScenario(Settings, Scenario):
 class GridPlan(Plan):
     """In a sheet, a target reads `dx dy`, and a spawn is a row without a robot whose target reads `x y level`."""
 
-    sheet_columns = ("step", "robot", "target")
-
     decisions: tuple[tuple[Step, Name, Cell], ...]
     spawns: tuple[tuple[Step, int, int, int], ...] = ()
 

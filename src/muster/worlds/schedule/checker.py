@@ -70,7 +70,7 @@ def _weak_teams(scenario: ScheduleScenario, routes: Routes) -> Iterator[str]:
 def _reasons_to_wait(scenario: ScheduleScenario, routes: Routes) -> dict[str, dict[str, str]]:
     """For each task, those that must finish first, and why."""
     reasons = {task.name: dict.fromkeys(task.after, "`after` puts") for task in scenario.tasks}
-    for robot, route in routes.items():
+    for robot, route in sorted(routes.items()):
         for earlier, later in itertools.pairwise(route):
             reasons[later][earlier] = f"the route of {robot!r} has"
     return reasons

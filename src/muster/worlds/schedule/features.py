@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from muster.worlds.compiled import CEILING, cap, flag, kernel, put, records
+from muster.worlds.compiled import CEILING, cap, flag, kernel, most, put, records
 from muster.worlds.contract import IDLE, Array, Columns, Observation
 from muster.worlds.scenario import TOLERANCE
 from muster.worlds.schedule.kernel import Bank, fill_pool, is_legal
@@ -90,7 +90,7 @@ def look_ahead(tables: Tables, index: int, now: float, scratch: Scratch) -> floa
         prospect.place, prospect.free_at, prospect.pace = robot.place, robot.free_at, 1 / robot.speed
         if robot.waits_at != NOWHERE:
             site = tasks[robot.waits_at]
-            prospect.place, prospect.free_at = robot.waits_at, max(site.ready, now) + site.duration
+            prospect.place, prospect.free_at = robot.waits_at, most(site.ready, now) + site.duration
     latest = now
     for skill in range(len(scratch.horizons)):
         count, supply, work = 0, 0.0, 0.0
@@ -103,7 +103,7 @@ def look_ahead(tables: Tables, index: int, now: float, scratch: Scratch) -> floa
         for task in range(episode.tasks):
             work += tables.gaps[index, task, skill] * (tasks[task].duration + 0.75 * episode.time)
         scratch.holder_counts[skill], scratch.horizons[skill] = count, work / supply if supply else now
-        latest = max(latest, scratch.horizons[skill])
+        latest = most(latest, scratch.horizons[skill])
     return latest
 
 
@@ -112,7 +112,7 @@ def pressure(levels: Array, horizon: float, scratch: Scratch) -> float:
     """How long before the busiest skill of all the busiest of these would be done, as a negative time."""
     latest = -np.inf
     for skill in range(len(levels)):
-        latest = max(latest, scratch.horizons[skill] if levels[skill] > 0 else -np.inf)
+        latest = most(latest, scratch.horizons[skill] if levels[skill] > 0 else -np.inf)
     return latest - horizon if latest > -np.inf else 0.0
 
 
@@ -143,7 +143,7 @@ def _estimate(
     tables: Tables, index: int, me: int, task: int, arrival: float, scratch: Scratch
 ) -> tuple[float, float, float, float]:
     """If I joined: the start, when another could take my place, and the rest's total travel and waiting."""
-    start, stand_in = max(arrival, tables.tasks[index, task].ready), -np.inf
+    start, stand_in = most(arrival, tables.tasks[index, task].ready), -np.inf
     recruits = arrivals = travel = 0.0
     for skill in range(tables.gaps.shape[2]):
         gap, level, soonest = (tables.gaps[index, task, skill], tables.skills[index, me, skill], scratch.soonest[0])
@@ -151,11 +151,11 @@ def _estimate(
             continue
         _find_soonest(tables, index, me, task, skill, scratch)
         if level > 0:
-            stand_in = max(stand_in, soonest.first if soonest.first_level >= gap else soonest.second)
+            stand_in = most(stand_in, soonest.first if soonest.first_level >= gap else soonest.second)
         if gap - level > TOLERANCE and soonest.first < np.inf:
             both = soonest.first_level < gap - level and soonest.second < np.inf
             last = soonest.second if both else soonest.first
-            start = max(start, last)
+            start = most(start, last)
             recruits += 1
             arrivals += last
             travel += soonest.second_travel if both else soonest.first_travel
@@ -210,16 +210,16 @@ def _describe_task(
     if wanted.resource:
         crowd = 0.0
         for skill in range(len(levels)):
-            crowd = max(crowd, tables.crowds[index, task, skill] * (levels[skill] > 0))
+            crowd = most(crowd, tables.crowds[index, task, skill] * (levels[skill] > 0))
         at = put(out, at, (cap(gap / 2), cap(closes), flag(completes), cap(weigh(levels, weights) - closes)))
         at = put(out, at, (cap(pressure(gaps, horizon, scratch) * per_time), cap(crowd / 2), flag(legal)))
         if legal:
             start, stand_in, team_travel, team_wait = _estimate(tables, index, me, task, arrival, scratch)
-            home_at, lead = (start + site.duration + way_home, max(-CEILING / 2, (arrival - stand_in) * per_time))
+            home_at, lead = (start + site.duration + way_home, most(-CEILING / 2, (arrival - stand_in) * per_time))
             put(out, at, (cap((start - now) * per_time), cap((start - arrival) * per_time), cap(lead)))
             put(out, at + 3, (cap((start - site.ready) * site.members * per_time / 2), cap(team_travel * per_time / 2)))
-            put(out, at + 5, (cap(team_wait * per_time / 2), cap(max(home_at - episode.makespan, 0.0) * per_time)))
-            put(out, at + 7, (max(cap((home_at - horizon) * per_time / 2), -2.0),))
+            put(out, at + 5, (cap(team_wait * per_time / 2), cap(most(home_at - episode.makespan, 0.0) * per_time)))
+            put(out, at + 7, (most(cap((home_at - horizon) * per_time / 2), -2.0),))
         at += 8
     if wanted.transition:
         filled = 1 - (gap - closes) / need if need else 1.0
@@ -231,7 +231,7 @@ def _describe_task(
             out, at, (cap(site.duration * per_time), cap(travel * per_time), cap(dx), cap(dy), flag(site.complete))
         )
         put_skills(out, put_skills(out, at, gaps, weights), needs, weights)
-    return closes / (1 + (max(arrival, site.ready) - now) * per_time)
+    return closes / (1 + (most(arrival, site.ready) - now) * per_time)
 
 
 @kernel
@@ -270,10 +270,10 @@ def _describe_robot(
         at = put_skills(out, at, levels, weights)
     if wanted.cfm:
         travel_left, work_left = (
-            max(robot.arrives_at - now, 0.0),
-            max(robot.free_at - max(now, robot.started_at), 0.0),
+            most(robot.arrives_at - now, 0.0),
+            most(robot.free_at - most(now, robot.started_at), 0.0),
         )
-        waited = max(now - robot.arrives_at, 0.0) * flag(waiting)
+        waited = most(now - robot.arrives_at, 0.0) * flag(waiting)
         at = put(out, at, (cap(travel_left * per_time), cap(work_left * per_time), cap(waited * per_time)))
         put_skills(out, put(out, at, (dx, dy, flag(work_left > 0))), levels, weights)
 

@@ -116,6 +116,7 @@ def _as_visit(visit: Any) -> Any:
 
 class SchedulePlan(Plan):
     sheet_columns = ("robot", *Visit.model_fields)
+    sheet_keys = ("robot", "task")
 
     routes: dict[
         Name, Annotated[tuple[Annotated[Visit, BeforeValidator(_as_visit)], ...], BeforeValidator(lambda r: r or ())]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from muster.worlds.compiled import cap, flag, kernel, put
+from muster.worlds.compiled import cap, flag, kernel, least, most, put
 from muster.worlds.contract import Array, State
 from muster.worlds.schedule.features import Scratch, look_ahead, pressure
 from muster.worlds.schedule.tables import NOWHERE, Tables
@@ -29,12 +29,12 @@ def survey(tables: Tables, episodes: Array, scratch: Scratch, out: State) -> Non
                 for slot in scratch.holders[skill, : scratch.holder_counts[skill] * (gaps[skill] > 0)]:
                     prospect = scratch.prospects[slot]
                     trip = distances[prospect.place, task] * prospect.pace
-                    arrival, nearest = min(arrival, prospect.free_at + trip), min(nearest, trip)
-                    back = min(back, distances[task, tables.robots[index, slot].end] * prospect.pace)
+                    arrival, nearest = least(arrival, prospect.free_at + trip), least(nearest, trip)
+                    back = least(back, distances[task, tables.robots[index, slot].end] * prospect.pace)
                 if arrival < np.inf:
-                    start, way_home, travel = max(start, arrival), max(way_home, back), travel + nearest
+                    start, way_home, travel = most(start, arrival), most(way_home, back), travel + nearest
             home_at = start + site.duration + site.chain + way_home
-            last_home = max(last_home, home_at)
+            last_home = most(last_home, home_at)
             out.tasks_mask[place, task] = True
             columns, gap = out.tasks[place, task], weigh(gaps, weights)
             at = put(columns, 0, (cap(site.duration * per_time), cap(gap / 2), cap(gap * site.duration * per_time / 2)))
@@ -50,7 +50,7 @@ def survey(tables: Tables, episodes: Array, scratch: Scratch, out: State) -> Non
         for slot in range(episode.robots):
             robot, prospect, levels = (tables.robots[index, slot], scratch.prospects[slot], tables.skills[index, slot])
             way_home = distances[prospect.place, robot.end] * prospect.pace
-            last_home = max(last_home, prospect.free_at + way_home)
+            last_home = most(last_home, prospect.free_at + way_home)
             team_gap = weigh(tables.gaps[index, robot.waits_at], weights) if robot.waits_at != NOWHERE else 0.0
             out.agents_mask[place, slot] = True
             columns = out.agents[place, slot]

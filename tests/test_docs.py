@@ -1,0 +1,61 @@
+"""Runs the manual's examples, with training cut down to one small update."""
+
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import pytest
+import yaml
+from helpers import ROOT
+
+import muster
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+BRIEFLY = "--updates 1 --threads 1 --mappo.episodes 8 --validation.episodes 2"
+
+
+def blocks(page):
+    return re.findall(r"^```(sh|python|yaml)\n(.*?)^```", page.read_text(), re.S | re.M)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
+def test_the_examples_of_a_page_run(page, cli, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    for language, code in blocks(page):
+        if language == "python":
+            exec(code, {})
+        elif language == "yaml":
+            assert muster.plan(yaml.safe_load(code)).method
+        for line in re.findall(r"^(?:\.venv/bin/)?muster (.*)", code, re.M):
+            status, said = cli(*shlex.split(re.sub(r"--minutes \S+", BRIEFLY, line)))
+            assert status == 0, (line, said)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        if anchor:
+            assert anchor in [
+                title.lower().replace(" ", "-") for title in re.findall(r"^#+ (.*)", linked.read_text(), re.M)
+            ]
+
+
+def test_a_wheel_has_every_file_of_the_package(tmp_path):
+    ignored = shutil.ignore_patterns("__pycache__", "*.egg-info")
+    shutil.copytree(ROOT / "src", tmp_path / "src", ignore=ignored)
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, tmp_path)
+    subprocess.run(
+        [sys.executable, "-m", "build", "--wheel", "--no-isolation", tmp_path], check=True, capture_output=True
+    )
+    with zipfile.ZipFile(next(tmp_path.glob("dist/*.whl"))) as wheel:
+        sizes = {entry.filename: entry.file_size for entry in wheel.infolist() if entry.filename.startswith("muster/")}
+    source = [path.relative_to(tmp_path / "src") for path in (tmp_path / "src" / "muster").rglob("*") if path.is_file()]
+    assert sizes.keys() == {path.as_posix() for path in source}
+    assert all(sizes[f"muster/pretrained/{world}.safetensors"] < 2e6 for world in ("delivery", "schedule", "grid"))

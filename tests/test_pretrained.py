@@ -1,0 +1,33 @@
+"""Quick checks that the shipped weights still fit the features. `docs/results.md` has the full figures."""
+
+import json
+
+import pytest
+from helpers import STANDARD
+
+import muster
+
+
+def ratio(baseline, **scenarios):
+    own, other = (result.episodes for result in muster.evaluate(["pretrained", baseline], **scenarios).results)
+    metric = next(iter(own))
+    return own[metric].mean() / other[metric].mean()
+
+
+def test_each_pretrained_policy_beats_its_worlds_best_rule():
+    assert ratio("dispatch", scenarios=STANDARD, eval_episodes=48) < 0.92
+    assert ratio("dispatch", world="schedule", eval_episodes=48) < 0.95
+    assert ratio("pcfa-repaired", world="grid", family="mixed", eval_episodes=16) > 1.5
+
+
+def test_units_and_skill_names_do_not_change_the_delivery_policys_result():
+    originals = [json.loads(path.read_text()) for path in sorted(STANDARD.iterdir())[:32]]
+    before = muster.evaluate("pretrained", scenarios=originals).results[0].mean("makespan")
+    for entry in (entry for data in originals for table in ("robots", "tasks", "depots") for entry in data[table]):
+        entry["position"] = [1000 * axis for axis in entry["position"]]
+        entry |= {"speed": 1000 * entry["speed"]} if "speed" in entry else {}
+        for field in entry.keys() & {"skills", "needs"}:
+            entry[field] = {skill[::-1]: level for skill, level in entry[field].items()}
+    assert muster.evaluate("pretrained", scenarios=originals).results[0].mean("makespan") == pytest.approx(
+        before, rel=0.01
+    )
