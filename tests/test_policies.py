@@ -282,3 +282,12 @@ def test_delivery_images_show_the_map():
     assert image[6].argmax() == seen.cell[0, 0]  # me, and the cell of hold
     assert image[3, seen.cell[0, 3:15]].all()
     assert (len(image), image[-1].max(), image[-1, seen.cell[0, 3]] > 0) == (11 + 6 + 1, pytest.approx(0.67), True)
+
+
+@pytest.mark.parametrize("shift", [-500, 500])
+@pytest.mark.parametrize("read", [FusedRead.apply, plain_read])
+def test_a_read_still_attends_when_all_its_scores_drift(read, shift):
+    entries = torch.tensor([[[shift, 0.0]], [[shift, np.log(3)]]], dtype=torch.float64)
+    assert read(torch.ones(1, 1, 2).double(), entries, torch.tensor([0, 0]))[1][:, 0].tolist() == pytest.approx(
+        [0.25, 0.75]
+    )

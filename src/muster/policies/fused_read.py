@@ -13,7 +13,8 @@ from torch import Tensor
 from muster.worlds.compiled import OPTIONS
 from muster.worlds.contract import Array
 
-LARGEST_SCORE = 30.0
+# Below the highest. Smaller weights would count for nothing, and be slow to compute with.
+LOWEST_SCORE = -30.0
 
 # `lanes` is a tuple as long as a head is wide. Its length is part of its type, so loops over it vectorise.
 Lanes = tuple[int, ...]
@@ -24,14 +25,20 @@ _compiled: Any = numba.njit(fastmath=True, **OPTIONS)
 def _forward(queries: Array, entries: Array, owner: Array, lanes: Lanes) -> tuple[Array, Array]:
     heads = entries.shape[1]
     reads, weights = np.zeros_like(queries), np.empty(entries.shape[:2], entries.dtype)
-    totals = np.ones(queries.shape[:2], entries.dtype)
+    totals, highest = np.zeros(queries.shape[:2], entries.dtype), np.full(queries.shape[:2], -1e30, entries.dtype)
     for entry in range(len(owner)):
         own = np.uint64(owner[entry])
         for head in range(heads):
             score = entries.dtype.type(0)
             for lane in range(len(lanes)):
                 score += queries[own, head, lane] * entries[entry, head, lane]
-            weights[entry, head] = np.exp(min(score, entries.dtype.type(LARGEST_SCORE)))
+            weights[entry, head], highest[own, head] = score, max(highest[own, head], score)
+    for entry in range(len(owner)):
+        own = np.uint64(owner[entry])
+        for head in range(heads):
+            weights[entry, head] = np.exp(
+                max(weights[entry, head] - highest[own, head], entries.dtype.type(LOWEST_SCORE))
+            )
             totals[own, head] += weights[entry, head]
     for entry in range(len(owner)):
         own = np.uint64(owner[entry])

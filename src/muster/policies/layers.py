@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from muster.policies.fused_read import LARGEST_SCORE, FusedRead
+from muster.policies.fused_read import FusedRead
 from muster.worlds.contract import Observation
 
 # Finite, so that a probability of zero times its logarithm is zero and gradients stay defined.
@@ -93,16 +93,19 @@ class Diagnosed(nn.Module, ABC):
 
 def plain_read(queries: Tensor, entries: Tensor, owner: Tensor) -> tuple[Tensor, Tensor]:
     """What `FusedRead` computes, for GPUs and for export."""
-    odds = (queries.index_select(0, owner) * entries).sum(-1).clamp(max=LARGEST_SCORE).exp()
-    weights = odds / (1 + total(odds, owner, queries.shape[0])).index_select(0, owner)
+    scores = (queries.index_select(0, owner) * entries).sum(-1)
+    lowest = scores.new_full(queries.shape[:2], IMPOSSIBLE)
+    highest = lowest.scatter_reduce(0, owner[:, None].expand_as(scores), scores.detach(), "amax")
+    odds = (scores - highest.index_select(0, owner)).exp()
+    weights = odds / total(odds, owner, queries.shape[0]).index_select(0, owner)
     return total((entries * weights[..., None]).flatten(1), owner, queries.shape[0]).view_as(queries), weights
 
 
 class Read(Diagnosed):
     """Each owner attends to its own entries of a flat list.
 
-    Slices of the entries serve as both keys and values, so that no entry needs a projection. There is
-    also a blank entry, which lets an owner read nothing.
+    Slices of the entries serve as both keys and values, so that no entry needs a projection. An owner
+    without entries reads zeros.
     """
 
     def __init__(self, width: int, heads: int) -> None:
