@@ -194,9 +194,12 @@ class World(ABC):
         With `restart`, a finished episode gives way to the one whose number is `stride` (the batch) higher.
         """
         self.numbers = np.arange(self.batch) if numbers is None else np.array(numbers)
+        if self.numbers.shape != (self.batch,):
+            raise InputError(f"expected {self.batch} episode numbers, found the shape {self.numbers.shape}")
         self._restart, self._stride = restart, stride or self.batch
         self.tables = self._fresh(self.numbers)
-        repeat = np.tril(self.numbers[:, None] == self.numbers, -1).sum(1)
+        order = self.numbers.argsort(kind="stable")
+        repeat = order.argsort() - self.numbers[order].searchsorted(self.numbers)
         self._luck = mix(self.source.keys(self.numbers, LUCK_STREAM), repeat)
         self._ended: World | None = None
         return self._turn(self._begin())

@@ -4,14 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from muster.worlds.compiled import CEILING, Record, cap, distance, flag, kernel, least, most, put, records
+from muster.worlds.compiled import CEILING, Record, cap, distance, flag, kernel, least, most, put
 from muster.worlds.contract import IDLE, PLACE, TASK, Array, Columns, Observation
+from muster.worlds.delivery.commitments import Scratch, call_for_help, find_helpers, is_visible, tally_commitments
 from muster.worlds.delivery.tables import DUE, HOLD, Tables
 from muster.worlds.scenario import TOLERANCE
 from muster.worlds.skills import overlap, put_skills, weigh
-
-# Only a robot's nearest teammates count as possible helpers, which keeps a decision linear in size.
-NEIGHBOURS = 7
 
 _ROBOT = {
     "raw": ("speed", "capacity", "load", "load_share", "skill", "holding", "to_depot", "to_task"),
@@ -47,9 +45,6 @@ GROUPS = {
 }
 RECONFIGURATION = ("since_choice", "progress", "team_gap", "changes", "asked_by_gate")
 
-COMMITMENT = records(members="f8", load="f8", latest="f8", returning="f8")
-HELPER = records(x="f8", y="f8", free_in="f8", pace="f8", target="i8", skills="i8")
-
 
 class Wanted(NamedTuple):
     """Which of `GROUPS` to write."""
@@ -60,105 +55,6 @@ class Wanted(NamedTuple):
     transition: bool
     rivals: bool
     skills: bool
-
-
-class Scratch(NamedTuple):
-    """Working space for one decision."""
-
-    commitments: Array  # [T] what robots have promised each row
-    gaps: Array  # [T, skills] needs less the skills promised, negative where there is a surplus
-    arrivals: Array  # [N] when each robot reaches its target
-    ranges: Array  # [N] how far each is from the one that decides
-    nearest: Array  # [NEIGHBOURS + 1]
-    helpers: Array  # [NEIGHBOURS]
-
-    @staticmethod
-    def of(tables: Tables) -> "Scratch":
-        (_, robots, skills), rows = tables.skills.shape, tables.rows.shape[1]
-        return Scratch(
-            np.zeros(rows, COMMITMENT),
-            np.zeros((rows, skills)),
-            np.zeros(robots),
-            np.zeros(robots),
-            np.zeros(NEIGHBOURS + 1, np.int64),
-            np.zeros(NEIGHBOURS, HELPER),
-        )
-
-
-@kernel
-def is_visible(episode: Record, task: Record) -> bool:
-    return task.left > 0 and task.release <= episode.step
-
-
-@kernel
-def tally_commitments(tables: Tables, index: int, team: int, without: int, scratch: Scratch) -> None:
-    """Sums up what every robot of a team but `without` has promised."""
-    episode, rows = tables.episodes[index], tables.rows[index]
-    for row in range(episode.rows):
-        promised = scratch.commitments[row]
-        promised.members = promised.load = promised.latest = promised.returning = 0.0
-        for skill in range(scratch.gaps.shape[1]):
-            scratch.gaps[row, skill] = tables.needs[index, row, skill]
-    for slot in range(episode.robots):
-        robot = tables.robots[index, slot]
-        aims = robot.target != HOLD and robot.team == team
-        scratch.arrivals[slot] = distance(robot, rows[robot.target]) / robot.speed if aims else 0.0
-        if slot == without or not aims:
-            continue
-        promised = scratch.commitments[robot.target]
-        promised.members += 1
-        promised.latest = most(promised.latest, scratch.arrivals[slot])
-        if robot.target < episode.first_task:
-            scratch.commitments[robot.last_task].returning += robot.capacity
-            continue
-        promised.load += robot.load
-        for skill in range(scratch.gaps.shape[1]):
-            scratch.gaps[robot.target, skill] -= tables.skills[index, slot, skill]
-
-
-@kernel
-def _find_helpers(tables: Tables, index: int, me: int, scratch: Scratch) -> int:
-    """Lists my nearest active teammates, with where and when each will next be free, and counts them."""
-    robots, nearest, count = tables.robots[index], scratch.nearest, 0
-    for slot in range(tables.episodes[index].robots):
-        scratch.ranges[slot] = distance(robots[me], robots[slot])
-        if slot == me or robots[slot].out or robots[slot].team != robots[me].team:
-            continue
-        place = count
-        while place and scratch.ranges[nearest[place - 1]] > scratch.ranges[slot]:
-            nearest[place] = nearest[place - 1]
-            place -= 1
-        nearest[place] = slot
-        count = min(count + 1, NEIGHBOURS)
-    for place in range(count):
-        helper, robot = scratch.helpers[place], robots[nearest[place]]
-        helper.target, helper.pace = robot.target, 1 / robot.speed
-        helper.x, helper.y, helper.free_in = robot.x, robot.y, 0.0
-        if robot.target != HOLD and robot.asked != DUE:
-            goal = tables.rows[index, robot.target]
-            helper.x, helper.y, helper.free_in = goal.x, goal.y, scratch.arrivals[nearest[place]]
-        helper.skills = _skill_bits(tables.skills[index, nearest[place]])
-    return count
-
-
-@kernel
-def _skill_bits(levels: Array) -> int:
-    bits = 0
-    for skill in range(len(levels)):
-        bits |= (levels[skill] > 0) << skill
-    return bits
-
-
-@kernel
-def _call_for_help(helpers: Array, row: int, task: Record, travel: float, lacking: int) -> tuple[float, float]:
-    """The share of my neighbours that could be there before me, and how soon one with a lacking skill could."""
-    sooner, soonest = 0, np.inf
-    for place in range(len(helpers)):
-        helper = helpers[place]
-        time = helper.free_in + distance(helper, task) * helper.pace
-        sooner += time < travel
-        soonest = least(soonest, time if (helper.skills & lacking != 0) & (helper.target != row) else np.inf)
-    return sooner / max(len(helpers), 1), soonest if lacking else 0.0
 
 
 @kernel
@@ -237,7 +133,7 @@ def _describe_row(
     uncovered = most(site.left - promised.load, 0.0)
     brings = least(robot.load, uncovered) if is_task else (robot.capacity - robot.load) * flag(row != HOLD)
     unlocks = least(promised.load, site.left) * closes / gap if gap else 0.0
-    nearer, help_time = _call_for_help(helpers, row, site, travel, lacking) if is_task else (0.0, 0.0)
+    nearer, help_time = call_for_help(helpers, row, site, travel, lacking) if is_task else (0.0, 0.0)
     start = most(most(travel, help_time), promised.latest if is_task and gap > 0 else 0.0)
     utility = cap((brings + unlocks) * per_cargo / (0.25 + start * per_trip) / 2)
 
@@ -309,7 +205,7 @@ def observe(tables: Tables, episodes: Array, slots: Array, wanted: Wanted, scrat
         episode, robot, rows = tables.episodes[index], tables.robots[index, me], tables.rows[index]
         weights, levels = tables.skill_weights[index], tables.skills[index, me]
         tally_commitments(tables, index, robot.team, me, scratch)
-        helpers = scratch.helpers[: _find_helpers(tables, index, me, scratch)]
+        helpers = scratch.helpers[: find_helpers(tables, index, me, scratch)]
         backlog = 0.0
         for row in range(episode.rows):
             if row < episode.first_task:

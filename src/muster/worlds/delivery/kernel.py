@@ -29,6 +29,7 @@ def prepare(tables: Tables) -> None:
     """Derives the starting state of freshly drawn or packed episodes."""
     for index, episode in enumerate(tables.episodes):
         robots, rows = tables.robots[index, : episode.robots], tables.rows[index]
+        episode.par = episode.par or episode.limit
         for robot in robots:
             robot.load = robot.capacity
             episode.teams = max(episode.teams, robot.team + 1)
@@ -241,7 +242,7 @@ def advance(
         if episode.teams == 2:
             outcome.reward[index, 0], outcome.reward[index, 1] = gain, -gain
         else:
-            outcome.reward[index, 0] = gain - (episode.step - step) / episode.limit
+            outcome.reward[index, 0] = gain - (episode.step - step) / episode.par
         outcome.terminated[index] = episode.unfinished == 0
         outcome.truncated[index] = episode.unfinished > 0 and episode.step >= episode.limit
 

@@ -29,7 +29,10 @@ def draw(tables: Tables, streams: Array, fewest: int, most: int, fixed_tasks: in
             _draw_fleet(tables, index, stream)
             _draw_work(tables, index, needs, stream)
         # Several times what a good method takes, so that makespans measure speed, not failure.
-        episode.limit = int(5 * _span(tables, index) + 2 * STANDARD_SPAN)
+        span = _span(tables, index)
+        episode.limit = int(5 * span + 2 * STANDARD_SPAN)
+        # Near that time itself. Goods and time then nearly cancel, which leaves the critic less to learn.
+        episode.par = 1.6 * span + STANDARD_SPAN / 3
 
 
 @kernel

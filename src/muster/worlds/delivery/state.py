@@ -2,7 +2,7 @@
 
 from muster.worlds.compiled import cap, flag, kernel, least, put
 from muster.worlds.contract import Array, State
-from muster.worlds.delivery.features import Scratch, tally_commitments
+from muster.worlds.delivery.commitments import Scratch, tally_commitments
 from muster.worlds.delivery.tables import HOLD, NOT_ASKED, Tables
 from muster.worlds.skills import weigh
 
@@ -56,8 +56,8 @@ def survey(tables: Tables, episodes: Array, sides: Array, scratch: Scratch, out:
             at = put(columns, at, (cap(weigh(scratch.gaps[robot.target], weights)), cap(task.left * per_cargo / 2)))
             surplus = cap((promised.load - task.left) * per_cargo / 2)
             put(columns, at, (surplus, cap(task.onward / episode.length), flag(robot.present)))
-        clock, unsent = episode.step / episode.limit, 1 - episode.sent / episode.total
-        pace = episode.trip / episode.limit * 20
+        clock, unsent = episode.step / episode.par, 1 - episode.sent / episode.total
+        pace = episode.trip / episode.par * 20
         at = put(
             out.global_[place], 0, (2 * clock - 1, 2 * unsent - 1, cap(pace), cap(work * pace / episode.robots / 2))
         )

@@ -24,6 +24,7 @@ EPISODE = records(
     first_task="i8",
     rows="i8",
     limit="i8",
+    par="f8",  # the steps that cost as much as all the goods earn; by default, the limit
     step="i8",
     next_event="i8",  # the next release, or start or end of an outage
     unfinished="i8",

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from muster.worlds.contract import Array, Layout, Observation, Outcome, State
-from muster.worlds.delivery import checker, features, generator, images, kernel, state, tables, timeline
+from muster.worlds.delivery import checker, commitments, features, generator, images, kernel, state, tables, timeline
 from muster.worlds.delivery.rules import DISPATCH, NEAREST
 from muster.worlds.delivery.scenario import DeliveryPlan, DeliveryScenario
 from muster.worlds.rules import RANDOM
@@ -80,8 +80,8 @@ class DeliveryWorld(World):
         return self.source.contested
 
     @cached_property
-    def _scratch(self) -> features.Scratch:
-        return features.Scratch.of(self.tables)
+    def _scratch(self) -> commitments.Scratch:
+        return commitments.Scratch.of(self.tables)
 
     def advance(self, episode: Array, robot: Array, actions: Array) -> Outcome:
         outcome = Outcome.blank(self.batch, 1 + self._contested)

@@ -17,6 +17,7 @@ SKILL_COUNT = 5
 SKILLS = tuple(f"s{skill}" for skill in range(SKILL_COUNT))
 SPEED = 0.2
 LONGEST_DURATION = 5.0
+TYPICAL_TRIP, TYPICAL_MAKESPAN = 0.4, 25.0
 # A kind is a set of skills, and its index is that set's bits minus one.
 KINDS = tuple(
     "+".join(name for bit, name in enumerate(SKILLS) if bits >> bit & 1) + " robot" for bits in range(1, 2**SKILL_COUNT)
@@ -107,6 +108,8 @@ def _draw(tables: Tables, streams: Array, shape: Shape, supply: Array) -> None:
                     total += need
         if shape.varied_share and uniform(stream) < shape.varied_share:
             _vary(tables, index, stream)
+        if shape.varied_share:
+            _even_out(tables, index, supply)
         for a in range(episode.tasks + species):
             points[a, 0], points[a, 1] = uniform(stream), uniform(stream)
             for b in range(a):
@@ -126,6 +129,24 @@ def _vary(tables: Tables, index: int, stream: Array) -> None:
         tables.tasks[index, task].duration *= stretch
         if task and uniform(stream) < link_chance:
             tables.links[index, task, 0], tables.links[index, task, 1] = whole(stream, 0, task - 1), task
+
+
+@kernel
+def _even_out(tables: Tables, index: int, supply: Array) -> None:
+    """Changes the unit of time so that all scenarios take about as long, and so weigh alike in training."""
+    episode, trip, busiest = tables.episodes[index], 0.0, 0.0
+    for robot in tables.robots[index, : episode.robots]:
+        trip += TYPICAL_TRIP / robot.speed / episode.robots
+    for skill in range(SKILL_COUNT):
+        work = 0.0
+        for task in range(episode.tasks):
+            work += tables.needs[index, task, skill] * (tables.tasks[index, task].duration + trip)
+        busiest = max(busiest, work / max(supply[skill], 1))
+    scale = TYPICAL_MAKESPAN / (busiest + 3 * trip)
+    for robot in tables.robots[index, : episode.robots]:
+        robot.speed /= scale
+    for site in tables.tasks[index, : episode.tasks]:
+        site.duration *= scale
 
 
 @kernel

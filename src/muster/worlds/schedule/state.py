@@ -4,7 +4,7 @@ import numpy as np
 
 from muster.worlds.compiled import cap, flag, kernel, least, most, put
 from muster.worlds.contract import Array, State
-from muster.worlds.schedule.features import Scratch, look_ahead, pressure
+from muster.worlds.schedule.outlook import Scratch, look_ahead, pressure
 from muster.worlds.schedule.tables import NOWHERE, Tables
 from muster.worlds.skills import weigh
 

@@ -9,7 +9,7 @@ import numpy as np
 from muster.worlds.contract import Array, Layout, Observation, Outcome, State
 from muster.worlds.rules import RANDOM
 from muster.worlds.scenario import TOLERANCE
-from muster.worlds.schedule import checker, features, generator, kernel, state, tables, timeline
+from muster.worlds.schedule import checker, features, generator, kernel, outlook, state, tables, timeline
 from muster.worlds.schedule.rules import DISPATCH, NEAREST
 from muster.worlds.schedule.scenario import SchedulePlan, ScheduleScenario
 from muster.worlds.world import World
@@ -75,8 +75,8 @@ class ScheduleWorld(World):
         return kernel.Bank.of(self.tables)
 
     @cached_property
-    def _scratch(self) -> features.Scratch:
-        return features.Scratch.of(self.tables)
+    def _scratch(self) -> outlook.Scratch:
+        return outlook.Scratch.of(self.tables)
 
     @property
     def _max_open(self) -> int:
