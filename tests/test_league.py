@@ -218,8 +218,8 @@ def test_sides_are_swapped_evenly():
 
 def test_a_gated_policy_meets_rules_and_single_fleet_policies(delivery_run, tmp_path):
     run = brief_league(tmp_path, reconfiguration="learned", updates=1, **{"validation.times": 1})
-    played = muster.evaluate([run, delivery_run, "dispatch"], **CONTESTED, eval_episodes=2, save_plans=True)
-    scenarios = muster.generate(**CONTESTED, count=2)
+    scenarios = muster.generate(**CONTESTED, count=2, env={"robots": 4, "limit": 100})
+    played = muster.evaluate([run, delivery_run, "dispatch"], scenarios=scenarios, save_plans=True)
     assert not [plan for plan, each in zip(played.results[0].plans, scenarios * 2) if muster.check(each, plan).warnings]
     assert played.results[2].mean("score") > 0.5
 
@@ -239,3 +239,13 @@ def test_a_league_refuses_what_cannot_work_before_training(tmp_path):
     data["robots"] += (data["robots"][0] | {"name": "third", "fleet": "c"},)
     with pytest.raises(muster.InputError, match=r"3 fleets \(a, b, c\)"):
         muster.load_scenario(data)
+
+
+def test_a_league_can_start_from_the_pretrained_policy_without_repeating_its_settings(tmp_path):
+    small = {
+        "mappo": {"episodes": 2, "turns": 20, "minibatches": 1, "learning_rate": 1e-12},
+        "validation": {"episodes": 4},
+    }
+    run = muster.league(init_from="pretrained", updates=1, threads=1, output=tmp_path, **small)
+    assert run.config.network.transition
+    assert run.metrics[-1]["validation_score"] > 0.5

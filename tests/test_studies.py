@@ -3,6 +3,7 @@
 import json
 import os
 import secrets
+import shutil
 import signal
 import subprocess
 import sys
@@ -22,8 +23,12 @@ from muster.runs.checkpoint import section
 from muster.studies.design import read_design
 
 ISOLATED = ["unshare", "--user", "--map-root-user", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
-LOOPBACK_UP = "ip link set lo up"
+ISOLATED += ["sh", "-c", 'ip link set lo up && "$@"', "sh"]
 HOSTILE = "<b>50% & a_b|$</b>"
+
+
+def can_isolate():
+    return bool(shutil.which("unshare")) and not subprocess.run([*ISOLATED, "true"], capture_output=True).returncode
 
 
 def design(folder, **fields):
@@ -90,15 +95,15 @@ def test_a_local_study_survives_a_killed_worker_and_is_not_redone(tmp_path):
 
 
 def test_a_study_on_ray_survives_a_killed_worker(tmp_path, monkeypatch):
-    if subprocess.run(f"{' '.join(ISOLATED)} {LOOPBACK_UP}", shell=True, capture_output=True).returncode:
+    if not can_isolate():
         pytest.skip("no network namespace can be made here")
     monkeypatch.setenv("RAY_AUTH_MODE", "token")
     monkeypatch.setenv("RAY_AUTH_TOKEN", secrets.token_hex())
     ray, output = Path(sys.executable).with_name("ray"), tmp_path / "out"
     head = f"{ray} start --head --num-cpus 1 --node-ip-address 127.0.0.1 --port 6399 --disable-usage-stats"
     head += " --include-dashboard false --object-store-memory 100000000"
-    study = f"{' '.join(MUSTER)} study {design(tmp_path)} --output {output} --ray 127.0.0.1:6399 --updates 300"
-    survives_a_killed_worker([*ISOLATED, "sh", "-c", f"{LOOPBACK_UP} && {head} && {study}"], output, b"ray::Host")
+    study = f"{' '.join(MUSTER)} study {design(tmp_path)} --output {output} --ray 127.0.0.1:6399 --updates 200"
+    survives_a_killed_worker([*ISOLATED, "sh", "-c", f"{head} && {study}"], output, b"ray::Host")
 
 
 def test_a_failed_cell_is_reported_and_does_not_stop_the_others(cli, tmp_path):
@@ -160,7 +165,14 @@ def test_two_ranks_play_different_episodes_and_end_with_equal_weights(tmp_path):
         "Loop.run = lambda loop: run(loop) or numpy.savez(own, **loop.trainer.policy.arrays())\n"
         "main()"
     )
-    launch = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--rdzv-backend=c10d"]
+    launch = [
+        *ISOLATED * can_isolate(),
+        sys.executable,
+        "-m",
+        "torch.distributed.run",
+        "--nproc-per-node=2",
+        "--rdzv-backend=c10d",
+    ]
     launch += ["--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1", script, "train"]
     environment, run = os.environ | {"GLOO_SOCKET_IFNAME": "lo"}, muster.Run(tmp_path / "run")
     subprocess.run(

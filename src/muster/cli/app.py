@@ -157,7 +157,7 @@ def plan(
 
     Args:
         scenario: A YAML or JSON file.
-        method: A built-in name, a run folder or a checkpoint. The default is the world's best.
+        method: A built-in name, a run folder or a checkpoint. Each world has a default.
         seconds: A planner's time.
         iterations: A planner's budget in iterations, which is repeatable.
         chains: Parallel searches. The default is one for each thread, or 4 with --iterations.

@@ -12,6 +12,7 @@ from muster.worlds.streams import Split
 from muster.worlds.world import Family, Source, World
 
 MAX_SCENARIOS = 100_000
+DRAWN_AT_ONCE = 4  # few, since one large episode can take hundreds of megabytes
 
 
 @dataclass(frozen=True)
@@ -30,8 +31,11 @@ class Benchmark:
         benchmark = Benchmark(world, Source(family, seed, split), count)
         if world.scenario_type is Scenario:
             return benchmark
-        drawer = world(benchmark.source, count, Needs())
-        scenarios = [drawer.scenario(index, name) for index, name in enumerate(benchmark.names)]
+        drawer, scenarios = world(benchmark.source, min(count, DRAWN_AT_ONCE), Needs()), []
+        for number, name in enumerate(benchmark.names):
+            if not number % drawer.batch:
+                drawer.reset(number + np.arange(drawer.batch))
+            scenarios.append(drawer.scenario(number % drawer.batch, name))
         return Benchmark(world, Source(scenarios, seed, split), count)
 
     @property

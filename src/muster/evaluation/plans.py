@@ -58,7 +58,7 @@ def plan(
     force: bool = False,
     **settings: Any,
 ) -> Plan:
-    """Plans one scenario, by default with its world's best method. The checker has passed the result."""
+    """Plans one scenario, with its world's default method unless one is given. The checker has passed the result."""
     if output is not None:
         claim_file(Path(output), force, PLAN_SUFFIXES)
     effort = checked(Effort, threads=threads, seconds=seconds, iterations=iterations, chains=chains, samples=samples)

@@ -73,11 +73,13 @@ class Dispatcher:
         self._take_in(state)
         return [robot.name for robot in state.robots if self._histories[robot.name].due]
 
-    def decide(self, state: FleetState, robots: Iterable[str] | None = None) -> dict[str, str | None]:
+    def decide(self, state: FleetState, robots: str | Iterable[str] | None = None) -> dict[str, str | None]:
         """The target of each robot that is due, or of each of `robots`: a task, a depot, or None to hold."""
         tables, targets = self._take_in(state)
         slots = {robot.name: slot for slot, robot in enumerate(state.robots)}
-        names = [name for name in slots if self._histories[name].due] if robots is None else list(robots)
+        if robots is None:
+            robots = [name for name in slots if self._histories[name].due]
+        names = [robots] if isinstance(robots, str) else list(robots)
         for name in set(names) - slots.keys():
             raise InputError(unknown("robot", name, slots))
         asked = sorted({slots[name] for name in names if name not in self._out})

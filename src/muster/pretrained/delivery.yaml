@@ -3,7 +3,7 @@ world: delivery
 family: mixed
 env: {most_robots: 24}
 network: {width: 48, heads: 3, transition: true}
-mappo: {learning_rate: 3.0e-3, entropy: 0.06, episodes: 256, turns: 64, minibatches: 16}
+mappo: {learning_rate: 3.0e-3, entropy: 0.04, episodes: 256, turns: 64, minibatches: 16}
 validation: {times: 6}
 minutes: 60
 threads: 1

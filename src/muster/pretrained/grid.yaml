@@ -1,6 +1,6 @@
 # muster train src/muster/pretrained/grid.yaml --output runs/pretrained-grid
 world: grid
 family: mixed
-validation: {times: 4, episodes: 128}
-minutes: 6
+validation: {times: 2}
+minutes: 4
 threads: 1

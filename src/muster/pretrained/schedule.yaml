@@ -3,5 +3,5 @@ world: schedule
 family: mixed
 network: {transition: true}
 validation: {times: 6}
-minutes: 15
+minutes: 12
 threads: 1

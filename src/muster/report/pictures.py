@@ -49,7 +49,7 @@ class Picture:
                 parse_math=False,
             )
         self.map.set_aspect("equal", adjustable="datalim")
-        self.map.margins(0.08)
+        self.map.margins(0.14)
         self.map.set(xticks=[], yticks=[])
 
     def _draw_chart(self) -> None:

@@ -8,7 +8,7 @@ from muster.files.errors import BrokenPlan
 from muster.files.writing import claim_file, write_atomic
 from muster.report.pages import ACTIVITY_COLOURS, colours, render
 from muster.worlds.loading import ScenarioLike, load_plan, load_scenario
-from muster.worlds.registry import world_type
+from muster.worlds.registry import BUILT_IN, world_type
 from muster.worlds.scenario import Plan, Scenario
 
 MOST_ROBOTS_IN_A_REPORT = 200
@@ -39,8 +39,8 @@ def show(scenario: ScenarioLike, plan: str | Path | Plan, *, output: str | Path,
 
 
 def save_replay(scenario: Scenario | None, plans: Sequence[Plan], path: Path) -> bool:
-    """Draws the first plan for a report, unless there is none or it would be slow to draw."""
-    if not (scenario and plans) or len(scenario.robots) > MOST_ROBOTS_IN_A_REPORT:
+    """Draws the first plan for a report, unless there is none or drawing it would be slow."""
+    if not (scenario and plans) or scenario.world not in BUILT_IN or len(scenario.robots) > MOST_ROBOTS_IN_A_REPORT:
         return False
     show(scenario, plans[0], output=path, force=True)
     return True

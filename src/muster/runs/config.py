@@ -176,6 +176,8 @@ def given_settings(config: ConfigLike, overrides: Mapping[str, Any]) -> Document
     document.data = {name: _as_text(value) for name, value in document.data.items()}
     if isinstance(document.data.get("world"), type):
         document.data["world"] = name_of(document.data["world"])
+    elif "world" in document.data:
+        document.data["world"] = absolute_reference(str(document.data["world"]))
     return document
 
 

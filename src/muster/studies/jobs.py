@@ -59,9 +59,9 @@ class Attempt:
 
 
 def read_files(root: Path, *folders: str) -> Files:
-    """Hidden files are locks and unfinished writes, and stay behind."""
+    """Hidden files are locks and unfinished writes, and stay behind. Checkpoints are read before the metrics."""
     paths = (path for folder in folders for path in (root / folder).rglob("[!.]*") if path.is_file())
-    return {path.relative_to(root).as_posix(): path.read_bytes() for path in paths}
+    return {path.relative_to(root).as_posix(): path.read_bytes() for path in sorted(paths)}
 
 
 def input_name(content: bytes) -> str:

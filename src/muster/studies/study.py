@@ -29,7 +29,7 @@ from muster.studies.design import Blueprint, read_design
 from muster.studies.jobs import JOB, LOG, RESULT, Attempt, Files, Job, Task, input_name
 from muster.studies.results import Cell, Study, compare_cells
 from muster.worlds.loading import load_scenarios
-from muster.worlds.registry import absolute_reference, world_type
+from muster.worlds.registry import world_type
 
 ATTEMPTS_AFTER_A_KILL = 2
 SECONDS_BETWEEN_LOOKS = 0.1
@@ -85,8 +85,7 @@ def study(
 def _trial(blueprint: Blueprint, scenarios: str | None) -> dict[str, Any]:
     """The arguments of `evaluate`."""
     drawn = blueprint.base.model_dump(include={"family", "env"}) if scenarios is None else {}
-    world = absolute_reference(blueprint.base.world)
-    return blueprint.design.evaluate.model_dump() | drawn | {"world": world, "scenarios": scenarios}
+    return blueprint.design.evaluate.model_dump() | drawn | {"world": blueprint.base.world, "scenarios": scenarios}
 
 
 def _tasks(blueprint: Blueprint) -> tuple[list[Task], Files]:
@@ -109,7 +108,7 @@ def _tasks(blueprint: Blueprint) -> tuple[list[Task], Files]:
         if config.league or source.contested:
             raise InputError(f"cell {label!r}: a study trains one fleet; use `muster league` for two")
         needs_for(config, source)
-        settings = flatten(config.model_dump()) | {"world": absolute_reference(config.world)}
+        settings = flatten(config.model_dump())
         configs[label] = nest(
             settings | {name: copied(name, settings[name]) for name in PATH_SETTINGS if settings[name]}
         )

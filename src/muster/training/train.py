@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from muster.evaluation.benchmark import Benchmark
+from muster.evaluation.lookup import PRETRAINED, shipped
 from muster.evaluation.methods import all_cores
 from muster.evaluation.worlds import needs_for, source_of
 from muster.files.errors import InputError, optional_import
@@ -23,8 +24,8 @@ from muster.training.mappo import Mappo
 from muster.training.ranks import Ranks, join_ranks
 from muster.training.reinforce import Reinforce
 from muster.training.trainer import Trainer
-from muster.training.warm_start import warm_start
-from muster.worlds.registry import absolute_reference, world_type
+from muster.training.warm_start import inherited_settings, warm_start
+from muster.worlds.registry import world_type
 from muster.worlds.world import Family, Source
 
 TRAINERS: Mapping[str, type[Trainer]] = {"mappo": Mappo, "reinforce": Reinforce}
@@ -78,14 +79,11 @@ def open_run(
     if resume is None:
         if output is None:
             raise InputError("give --output for a new run, or --resume for an old one")
-        for name in given.data.keys() & PATH_SETTINGS:
-            if Path(given.data[name]).exists():
-                given.data[name] = str(Path(given.data[name]).absolute())
-        given.data = {
-            **defaults,
-            **({"family": family} if family and "scenarios" not in given.data else {}),
-        } | given.data
-        given.data["world"] = given.data.get("world") and absolute_reference(str(given.data["world"]))
+        if family and "scenarios" not in given.data:
+            defaults = {"family": family, **defaults}
+        given.data = _with_absolute_paths({**defaults, **given.data})
+        if "init_from" in given.data:
+            given.data = inherited_settings(given.data["init_from"], given.data.get("world")) | given.data
         return Run(Path(output)), resolve(given)
     run = resume if isinstance(resume, Run) else Run(Path(resume))
     if output is not None and Path(output).resolve() != run.path.resolve():
@@ -94,6 +92,14 @@ def open_run(
     resolved = resolve(given_settings(saved.model_dump(), given.data))
     _require_same(saved, resolved, run.path)
     return run, resolved
+
+
+def _with_absolute_paths(settings: dict[str, Any]) -> dict[str, Any]:
+    """So that a run can be resumed from any working folder."""
+    paths = {name: Path(str(settings[name])) for name in settings.keys() & PATH_SETTINGS}
+    if settings.get("init_from") == PRETRAINED and (weights := shipped(str(settings.get("world")))):
+        paths["init_from"] = weights
+    return settings | {name: str(path.absolute()) for name, path in paths.items() if path.exists()}
 
 
 def _require_same(saved: Config, wanted: Config, where: Path) -> None:

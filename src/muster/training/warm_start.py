@@ -1,5 +1,7 @@
 """Starts a run from another's weights."""
 
+from typing import Any
+
 import numpy as np
 
 from muster.files.errors import InputError
@@ -7,8 +9,17 @@ from muster.policies.policy import Policy
 from muster.runs.config import Config, flatten
 from muster.runs.folder import find_checkpoint
 from muster.runs.guards import cadence_for
+from muster.worlds.contract import Cadence
 
 INPUT_LAYERS = {table: f"actor.body.{table}.0.weight" for table in ("ego", "others", "tasks")}
+
+
+def inherited_settings(path: object, world: str | None) -> dict[str, Any]:
+    """The network and the cadence of a checkpoint, which a run that starts from it need not repeat."""
+    trained = find_checkpoint(str(path)).description.config
+    if world not in (None, trained.world):
+        raise InputError(f"{path} was trained with world {trained.world!r}, not {world!r}")
+    return flatten(trained.model_dump(include={"policy", "network", *Cadence.model_fields}, exclude_none=True))
 
 
 def warm_start(policy: Policy, config: Config) -> None:
