@@ -11,9 +11,9 @@ import muster
 SECONDS = 2
 # World, batch, the rule that plays, and settings. Of the rules' own time, only PCFA's is counted.
 CASES = [
-    ("delivery", 256, "dispatch", {}),
+    ("delivery", 1024, "dispatch", {}),
     ("delivery", 32, "dispatch", {"env": {"robots": 80, "tasks": 160}}),
-    ("schedule", 256, "dispatch", {}),
+    ("schedule", 512, "dispatch", {}),
     ("schedule", 32, "dispatch", {"family": "sa-bt-150-5-200"}),
     ("grid", 16, "nearest", {"policy": "unet"}),
     ("grid", 16, "random", {"policy": "unet"}),

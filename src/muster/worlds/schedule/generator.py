@@ -39,6 +39,8 @@ class Shape(NamedTuple):
 
 
 MIXED = Shape(0.35, 0.35, robots=(5, 25), species=(3, 5), tasks=(10, 36), varied_share=0.4)
+DEFAULT_FAMILY = "sa-bt-15-5-20"
+DEFAULT_SHARE = 0.4  # of the mixed family's scenarios that are of the default one
 
 
 def shape_of(name: str) -> Shape:
@@ -64,7 +66,7 @@ def shape_of(name: str) -> Shape:
 
 
 class ScheduleFamily(Family):
-    family: str = "sa-bt-15-5-20"
+    family: str = DEFAULT_FAMILY
 
     @field_validator("family")
     @classmethod
@@ -86,14 +88,15 @@ def draw(family: ScheduleFamily, keys: Array) -> Tables:
         shape.tasks[1] + shape.species[1],
         links=shape.tasks[1] * bool(shape.varied_share),
     )
-    _draw(tables, keys.reshape(-1, 1).copy(), shape, np.zeros(SKILL_COUNT, np.int64))
+    _draw(tables, keys.reshape(-1, 1).copy(), shape, shape_of(DEFAULT_FAMILY), np.zeros(SKILL_COUNT, np.int64))
     return tables
 
 
 @kernel
-def _draw(tables: Tables, streams: Array, shape: Shape, supply: Array) -> None:
+def _draw(tables: Tables, streams: Array, family: Shape, default: Shape, supply: Array) -> None:
     for index, stream in enumerate(streams):
         episode, points = tables.episodes[index], tables.points[index]
+        shape = default if family.varied_share and uniform(stream) < DEFAULT_SHARE else family
         episode.robots, episode.tasks = whole(stream, *shape.robots), whole(stream, *shape.tasks)
         episode.limit = np.inf
         species = min(whole(stream, *shape.species), episode.robots)
