@@ -244,7 +244,7 @@ def test_a_league_refuses_what_cannot_work_before_training(tmp_path):
 def test_a_league_can_start_from_the_pretrained_policy_without_repeating_its_settings(tmp_path):
     small = {
         "mappo": {"episodes": 2, "turns": 20, "minibatches": 1, "learning_rate": 1e-12},
-        "validation": {"episodes": 4},
+        "validation": {"episodes": 64},
     }
     run = muster.league(init_from="pretrained", updates=1, threads=1, output=tmp_path, **small)
     assert run.config.network.transition
