@@ -1,4 +1,6 @@
-# muster train src/muster/pretrained/delivery.yaml --output runs/pretrained-delivery
+# muster train src/muster/pretrained/delivery.yaml --output runs/mixed
+# muster train --world delivery --init-from runs/mixed --minutes 2 --threads 1 --validation.times 1 \
+#   --mappo.learning_rate 5e-4 --mappo.entropy 0.02 --output runs/pretrained-delivery
 world: delivery
 family: mixed
 env: {most_robots: 24}
