@@ -15,7 +15,7 @@ from muster.runs.config import given_settings, resolve
 from muster.training.learner import Diverged
 from muster.training.mappo import Mappo
 from muster.training.ranks import Ranks
-from muster.training.samples import Samples
+from muster.training.samples import Samples, join
 from muster.training.train import new_policy
 from muster.training.trainer import Log
 
@@ -58,6 +58,16 @@ def test_recomputed_log_probabilities_and_values_equal_the_stored_ones(settings)
         )
     for batch in Samples(policy, turns.state, turns.memory, turns.owner, turns.values).minibatches(3, 5, random):
         torch.testing.assert_close(policy.critic(batch.tables, batch.recall)[0], batch.columns[0], atol=1e-4, rtol=1e-4)
+
+
+def test_joining_reuses_spent_memory_that_has_room_and_leaves_nothing_stale():
+    spent = None
+    for rows, fits in [(4, False), (2, True), (4, True), (5, False)]:
+        parts = [np.full((rows, 3), rows), np.full((1, 3), -rows)]
+        joined = join(parts, spent)
+        np.testing.assert_array_equal(joined, np.concatenate(parts), strict=True)
+        assert np.shares_memory(joined, spent) == fits
+        spent = joined
 
 
 def test_memory_is_cleared_exactly_when_an_episode_restarts():

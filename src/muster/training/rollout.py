@@ -31,6 +31,7 @@ class Collector:
     def __init__(self, world: World, policy: Policy, ranks: Ranks, bootstrap: bool) -> None:
         self.world, self.policy, self.bootstrap = world, policy, bootstrap
         self.valuer = policy  # whose critic values the states
+        self.latest: tuple[Any, Any] = None, None
         first = np.arange(world.batch) + ranks.rank * world.batch
         world.reset(first, restart=True, stride=ranks.size * world.batch)
         robots = world.batch, world.layout.robots
@@ -38,6 +39,7 @@ class Collector:
         self.critic_memory = np.zeros((*robots, policy.critic.memory_width), np.float32)
 
     def collect(self, turns: int, log: Log) -> tuple[Decisions, Turns]:
+        """The result is valid until the next call, which overwrites it."""
         world, everyone = self.world, np.arange(self.world.batch)
         decisions, steps = [], []
         state = world.state()
@@ -60,7 +62,8 @@ class Collector:
             values, remembered = self._value(state, everyone)
             rewards = turn.reward[everyone, sides]
             steps.append(Turns(*seen, np.where(ended, final_values, values), rewards, turn.elapsed, ended))
-        return join(decisions), join(steps)
+        self.latest = join(decisions, self.latest[0]), join(steps, self.latest[1])
+        return self.latest
 
     def decide(self, turn: Turn, number: int) -> tuple[Array, Decisions]:
         """Everyone's actions in turn `number`, and those decisions that are to be learned from."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Any, Generic, NamedTuple
 
 import numpy as np
@@ -12,11 +13,19 @@ from muster.policies.policy import Policy, Tables
 from muster.worlds.contract import Array
 
 
-def join(parts: Sequence[Any]) -> Any:
-    """Concatenates arrays, or named tuples of them field by field."""
+def join(parts: Sequence[Any], spent: Any = None) -> Any:
+    """Concatenates arrays, or named tuples of them field by field.
+
+    It overwrites `spent`, an earlier result, if there is room: fresh memory takes far longer to touch than to fill.
+    """
     if isinstance(parts[0], tuple):
-        return type(parts[0])(*map(join, zip(*parts)))
-    return np.concatenate(parts)
+        return type(parts[0])(*map(join, zip(*parts), spent or repeat(None)))
+    length = sum(map(len, parts))
+    if spent is not None and len(spent.base) >= length:
+        room = spent.base
+    else:
+        room = np.empty((length, *parts[0].shape[1:]), np.result_type(*{part.dtype for part in parts}))
+    return np.concatenate(parts, out=room[:length])
 
 
 class Decisions(NamedTuple):
