@@ -3,20 +3,15 @@ BIN := .venv/bin
 
 .PHONY: setup test lint demo
 
-setup: .venv/installed .venv/kernels
+setup: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet -c constraints.txt torch==2.13.0 -e ".[dev]"
 	touch $@
 
-# Numba notices a change to a kernel's own file, but not to the files that it calls into.
-.venv/kernels: .venv/installed $(shell find src/muster/worlds src/muster/planning -name '*.py')
-	find src -name '*.nb[ci]' -delete
-	touch $@
-
 test: setup
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: setup
 	$(BIN)/ruff check .

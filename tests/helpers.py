@@ -11,6 +11,8 @@ from muster.runs.config import flatten
 
 ROOT = Path(__file__).parents[1]
 STANDARD = ROOT / "data" / "delivery" / "standard"
+CASES = ROOT / "tests" / "cases"
+RELEASE = ROOT / "tests" / "released" / "9a680f9"
 MUSTER = [sys.executable, "-m", "muster"]
 
 BRIEF = {
@@ -105,7 +107,7 @@ def random_delivery(seed):
     )
 
 
-def random_schedule(seed, most_robots=6, most_tasks=9):
+def random_schedule(seed, most_robots=6, most_tasks=9, limit=15):
     """Every feature of the schedule world, at random."""
     random = np.random.default_rng(seed)
 
@@ -136,7 +138,7 @@ def random_schedule(seed, most_robots=6, most_tasks=9):
         for n in range(random.integers(1, most_tasks + 1))
     ]
     random.shuffle(tasks)
-    scenario = {"world": "schedule", "name": f"s{seed}", "robots": robots, "tasks": tasks, "limit": 15}
+    scenario = {"world": "schedule", "name": f"s{seed}", "robots": robots, "tasks": tasks, "limit": limit}
     if seed % 3 == 1:
         labels = [entry["name"] for entry in robots + tasks] + [f"{robot['name']}:end" for robot in robots]
         scenario["distances"] = {a: {b: random.choice([0, 1, 2, 9]) for b in labels} for a in labels}
@@ -155,3 +157,7 @@ def assert_checker_agrees(scenarios, evaluation):
                 np.testing.assert_allclose(
                     result.episodes[metric][index], value, 1e-9, 1e-9, err_msg=f"{scenario.name} {metric}"
                 )
+
+
+def contents(folder):
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}

@@ -47,24 +47,43 @@ def test_who_is_due_follows_the_event_schedule():
 
 
 @pytest.mark.parametrize(
-    ("state", "complaint"),
+    ("changes", "complaint"),
     [
-        (fleet(speed=0), "van: speed: found 0"),
-        (fleet(position=(1, np.nan)), "van: position"),
-        (fleet(position=(1, 2, 3)), "van: position"),
-        (fleet(load=-1), "van: load"),
-        (fleet(target="fat"), "did you mean 'far'"),
-        (fleet(name="other"), "duplicate name 'other'"),
-        (fleet(skills={"lift": -1}), "van: lift"),
-        (
-            replace(fleet(), tasks=[TaskState(name="far", position=(0, 1), amount=1, needs={"fly": 1})]),
-            "needs 1 of 'fly'",
-        ),
-        (replace(fleet(), depots=[]), "at least one depot"),
+        ({"speed": 0}, "speed: found 0"),
+        ({"position": (1, np.nan)}, "position"),
+        ({"position": (1, 2, 3)}, "position"),
+        ({"load": -1}, "load"),
+        ({"target": "fat"}, "did you mean 'far'"),
+        ({"skills": {"lift": -1}}, "lift"),
     ],
-    ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_an_unsound_state_is_refused(state, complaint):
+def test_a_faulty_robot_is_reported_and_the_rest_are_dispatched(changes, complaint):
+    dispatcher = muster.Dispatcher("dispatch")
+    assert dispatcher.decide(fleet(**changes))["other"] == "far"
+    assert complaint in dispatcher.unservable["van"]
+    dispatcher.decide(fleet(1))
+    assert not dispatcher.unservable
+
+
+def test_a_task_that_nobody_can_do_is_reported_and_the_rest_are_served():
+    state, dispatcher = fleet(), muster.Dispatcher("dispatch")
+    state.tasks = [TaskState(name="mast", position=(0, 1), amount=1, needs={"fly": 1}), *state.tasks]
+    assert dispatcher.decide(state) == {"van": "far", "other": "far"}
+    assert dispatcher.unservable == {"mast": "it needs 1 of 'fly', but the whole fleet has 0"}
+
+
+def test_a_robot_that_is_out_may_name_a_task_that_has_gone():
+    dispatcher = muster.Dispatcher("dispatch")
+    assert dispatcher.decide(fleet(out=True, target="gone")) == {"other": "far"}
+    assert dispatcher.decide(fleet(1, out=True, target="gone")) == dispatcher.unservable == {}
+
+
+@pytest.mark.parametrize(
+    ("state", "complaint"),
+    [(fleet(name="other"), "duplicate name 'other'"), (replace(fleet(), depots=[]), "at least one depot")],
+    ids=["duplicate", "no depot"],
+)
+def test_a_state_that_leaves_nothing_to_dispatch_is_refused(state, complaint):
     with pytest.raises(muster.InputError, match=complaint):
         muster.Dispatcher("dispatch").decide(state)
 

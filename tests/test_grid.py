@@ -94,16 +94,23 @@ def test_the_recorded_auctions(cases):
         assert found == case["queues"]
 
 
-@pytest.mark.parametrize(("spawn", "recorded"), [("instant", "instant"), ("bernoulli", "bernoulli_0.02")])
-def test_mean_returns_agree_with_the_original(published, spawn, recorded):
-    policies = json.loads((published / "grid" / "reference.json").read_text())["policies"]
+def chance_of_such_a_mean(recorded, ours):
+    """How often as many episodes as were recorded average that far out, if both sets come from one distribution."""
+    means = np.random.default_rng(0).choice(np.r_[recorded, ours], (100_000, len(recorded))).mean(1)
+    return 2 * min(np.mean(means <= np.mean(recorded)), np.mean(means >= np.mean(recorded)))
+
+
+@pytest.mark.parametrize(("spawn", "law"), [("instant", "instant"), ("bernoulli", "bernoulli_0.02")])
+def test_mean_returns_agree_with_the_original(published, spawn, law):
+    """With any seed, a true copy fails one of these eight comparisons at most once in 1,000 times."""
+    policies, alarm = json.loads((published / "grid" / "reference.json").read_text())["policies"], 0.001 / 8
     theirs = ["random_target", "nearest_visible_task", "pcfa", "pcfa_all_offers_delivered"]
-    for result, name in zip(muster.evaluate(RULES, world="grid", eval_seed=0, env={"spawn": spawn}).results, theirs):
-        reference = policies[name][recorded]
-        returns = result.episodes["return"][: reference["n"]]
-        assert abs(returns.mean() - reference["mean"]) < 3 * np.hypot(
-            reference["se"], returns.std() / len(returns) ** 0.5
-        )
+    for result, name in zip(
+        muster.evaluate(RULES, world="grid", eval_episodes=384, env={"spawn": spawn}).results, theirs
+    ):
+        recorded, ours = policies[name][law]["returns"], result.episodes["return"]
+        assert chance_of_such_a_mean(recorded, ours) > alarm, name
+        assert chance_of_such_a_mean(recorded, 2.5 * ours) < alarm, name
 
 
 def random_grid(seed):

@@ -36,6 +36,25 @@ def test_every_world_keeps_the_contract_and_passes_pettingzoos_tests(settings):
     state_test(aec_env(**settings), parallel_env(**settings), 5)
 
 
+def test_environments_differ_unless_they_share_a_seed():
+    def first_view(**settings):
+        return parallel_env("delivery", **settings).reset()[0]["robot_0"]["observation"]["tasks"].tolist()
+
+    assert first_view() != first_view()
+    assert first_view(seed=3) == first_view(seed=3)
+
+
+def test_every_possible_agent_has_the_same_info_keys_from_the_reset_on():
+    env, absent = parallel_env("schedule", family="mixed"), 0
+    for seed in range(4):
+        observations, first = env.reset(seed=seed)
+        later = env.step({agent: seen["action_mask"].argmax() for agent, seen in observations.items()})[-1]
+        assert list(first) == list(later) == list(observations) == env.possible_agents
+        assert len({tuple(info) for info in (*first.values(), *later.values())}) == 1
+        absent += sum(not info["present"] for info in first.values())
+    assert absent
+
+
 def test_an_environment_plays_as_the_world_does():
     env, earned = aec_env("schedule", split="test"), 0
     env.reset(seed=40000)

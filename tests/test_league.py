@@ -93,6 +93,8 @@ def test_promotion_goes_through_two_stages_and_survives_a_restore():
     restored = Pool(**settings)
     restored.restore(json.loads(json.dumps(pool.state())))
     play(restored, 1, 1, 0)
+    assert not restored.promote(5)  # nor do those of stage 1
+    play(restored, 1, 1, 1, 1, 1)
     assert (restored.promote(5), restored.stage, len(restored), len(restored.recent)) == (True, 1, 4, 0)
     timed = Pool("ratio", interval=3)
     assert [timed.promote(update) for update in range(1, 7)] == [False, False, True] * 2
@@ -249,3 +251,14 @@ def test_a_league_can_start_from_the_pretrained_policy_without_repeating_its_set
     run = muster.league(init_from="pretrained", updates=1, threads=1, output=tmp_path, **small)
     assert run.config.network.transition
     assert run.metrics[-1]["validation_score"] > 0.5
+
+
+def test_a_learner_that_never_wins_leaves_the_title_where_it_was(tmp_path, monkeypatch):
+    def losing(setup):
+        return recipe(setup)[0], lambda policy: ({"score": 0.2}, 0.2)
+
+    module = sys.modules[muster.league.__module__]
+    recipe = module._recipe
+    monkeypatch.setattr(module, "_recipe", losing)
+    run = brief_league(tmp_path / "run", updates=2)
+    assert run.checkpoint_path() == run.path / "snapshots" / "000000.safetensors"

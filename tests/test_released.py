@@ -6,11 +6,10 @@ import shutil
 from pathlib import Path
 
 import pytest
-from helpers import ROOT
+from helpers import RELEASE
 
 import muster
 
-RELEASE = ROOT / "tests" / "released" / "9a680f9"
 RESULTS = json.loads((RELEASE / "results.json").read_text())
 
 

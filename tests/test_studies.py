@@ -9,18 +9,22 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from unittest.mock import MagicMock
 
 import numpy as np
 import pytest
 import scipy.stats
 import yaml
-from helpers import MUSTER, ROOT, brief, flags, last_arrays
+from helpers import BRIEF, MUSTER, ROOT, brief, flags, last_arrays
 
 import muster
 from muster.evaluation.statistics import crossed_estimate
 from muster.report.comparison import Table
 from muster.runs.checkpoint import section
+from muster.runs.config import given_settings, resolve
+from muster.studies import cluster
 from muster.studies.design import read_design
+from muster.studies.jobs import JOB, RESULT, Job, Task
 
 ISOLATED = ["unshare", "--user", "--map-root-user", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
 ISOLATED += ["sh", "-c", 'ip link set lo up && "$@"', "sh"]
@@ -106,6 +110,34 @@ def test_a_study_on_ray_survives_a_killed_worker(tmp_path, monkeypatch):
     survives_a_killed_worker([*ISOLATED, "sh", "-c", f"{head} && {study}"], output, b"ray::Host")
 
 
+def test_a_users_world_travels_to_a_machine_that_lacks_its_file(tmp_path):
+    source = Path(shutil.copy(ROOT / "examples" / "own_world.py", tmp_path))
+    config = resolve(given_settings(BRIEF, {"world": f"{source}:Rail"}))
+    task, sent = Task("rail", 0, "cell", Job(config=config, evaluate={"world": config.world, "eval_episodes": 2})), []
+    (tmp_path / "cell").mkdir()
+    (tmp_path / "cell" / JOB).write_text(task.job.model_dump_json())
+    ray = MagicMock()
+    ray.remote().options().remote = lambda *arguments: sent.append(arguments) or MagicMock()
+    cluster.RemoteAttempt(ray, tmp_path, task)
+    source.unlink()
+    host = cluster.Host(*sent[0])
+    host.attempt.wait()
+    status, files = host.sync(False)
+    assert (status, f"cell/{RESULT}" in files) == (0, True)
+
+
+@pytest.mark.parametrize(
+    ("failure", "device", "complaint"),
+    [(None, "cuda", "no machine there has the 1 CPU and 1 GPU"), (RuntimeError("Version mismatch"), "cpu", "mismatch")],
+)
+def test_a_cluster_that_cannot_run_the_study_is_refused(failure, device, complaint, monkeypatch):
+    ray = MagicMock(**{"init.side_effect": failure, "nodes.return_value": [{"Alive": True, "Resources": {"CPU": 8}}]})
+    monkeypatch.setattr(cluster, "optional_import", lambda *_: ray)
+    config = muster.Config(world="delivery", device=device)
+    with pytest.raises(muster.InputError, match=complaint), cluster.connected("mock", config):
+        pass
+
+
 def test_a_failed_cell_is_reported_and_does_not_stop_the_others(cli, tmp_path):
     path = design(tmp_path, axes={"mappo.learning_rate": [0.001, 1e12]})
     status, said = cli("study", path, "--output", tmp_path / "out", "--updates", 3)
@@ -182,7 +214,9 @@ def test_two_ranks_play_different_episodes_and_end_with_equal_weights(tmp_path):
     assert not set(arrays["rank0/world/numbers"]) & set(arrays["rank1/world/numbers"])
     assert all((weights[0][name] == weights[1][name]).all() for name in section(arrays, "policy"))
     run.checkpoint_path(4).unlink()
-    subprocess.run([*launch, "--resume", run.path], env=environment, check=True)
+    # Only the first rank finds the run where it looks.
+    script.write_text(f"import os; os.chdir('{tmp_path}' if os.environ['RANK'] == '0' else '/')\n" + script.read_text())
+    subprocess.run([*launch, "--resume", "run"], env=environment, check=True)
     assert all((last_arrays(run)[name] == array).all() for name, array in arrays.items())
 
 

@@ -2,6 +2,7 @@ import errno
 import os
 import signal
 import subprocess
+import sys
 import time
 
 import numpy as np
@@ -12,10 +13,12 @@ from helpers import MUSTER, assert_same_arrays, brief, flags, last_arrays, train
 import muster
 from muster.evaluation.worlds import source_of
 from muster.runs.config import given_settings, resolve
+from muster.training import losses
 from muster.training.learner import Diverged
+from muster.training.loop import Loop, validator
 from muster.training.mappo import Mappo
 from muster.training.ranks import Ranks
-from muster.training.samples import Samples, join
+from muster.training.samples import Samples, join, without_gaps
 from muster.training.train import new_policy
 from muster.training.trainer import Log
 
@@ -58,6 +61,42 @@ def test_recomputed_log_probabilities_and_values_equal_the_stored_ones(settings)
         )
     for batch in Samples(policy, turns.state, turns.memory, turns.owner, turns.values).minibatches(3, 5, random):
         torch.testing.assert_close(policy.critic(batch.tables, batch.recall)[0], batch.columns[0], atol=1e-4, rtol=1e-4)
+
+
+def test_a_memory_is_not_replayed_over_decisions_that_were_left_out():
+    trainer, random = mappo(network={"recurrent": True}), np.random.default_rng(0)
+    for weights in trainer.policy.parameters():
+        weights.data += 0.2 * torch.cos(torch.arange(weights.numel())).view_as(weights)
+    decisions, _ = trainer.collector.collect(40, Log())
+    kept = without_gaps(decisions, random.random(len(decisions.owner)) < 0.6)
+    made = Samples(trainer.policy, kept.observation, kept.memory, kept.owner, kept.outcomes, kept.log_probs)
+    for batch in made.minibatches(2, 8, random):
+        found = trainer.policy.evaluate_actions(batch.tables, batch.columns[0], batch.recall).log_probs
+        torch.testing.assert_close(found, batch.columns[1], atol=1e-4, rtol=0)
+
+
+def test_values_are_clipped_around_what_the_critic_said_however_the_normaliser_moves(monkeypatch):
+    trainer, seen, clipped = mappo(), [], losses.clipped_value_loss
+    monkeypatch.setattr(losses, "clipped_value_loss", lambda *given: seen.append(given[:2]) or clipped(*given))
+    trainer.update(1, 0.0, Log())
+    torch.testing.assert_close(*seen[0], atol=1e-4, rtol=0)
+
+
+def test_files_that_are_validated_on_are_not_trained_on(tmp_path, monkeypatch):
+    module, setups = sys.modules["muster.training.train"], []
+    files = muster.generate("delivery", count=10, output=tmp_path / "own", env={"limit": 9})
+    monkeypatch.setattr(module, "Loop", lambda *parts: setups.append(parts[0]) or Loop(*parts))
+    monkeypatch.setattr(module, "validator", lambda *given: setups.append(given[0]) or validator(*given))
+    train_briefly(tmp_path / "run", scenarios=tmp_path / "own")
+    validated, trained = setups[0].names, [scenario.name for scenario in setups[1].source.scenarios]
+    assert (len(validated), sorted(validated + trained)) == (2, [scenario.name for scenario in files])
+
+
+def test_loading_a_policy_leaves_the_callers_generators_alone(delivery_run, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "manual_seed_all", lambda seed: pytest.fail("CUDA was seeded"))
+    before = torch.get_rng_state()
+    muster.load_policy(delivery_run)
+    assert torch.equal(torch.get_rng_state(), before)
 
 
 def test_joining_reuses_spent_memory_that_has_room_and_leaves_nothing_stale():

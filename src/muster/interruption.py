@@ -1,33 +1,88 @@
-"""Lets long work stop at a point of its own choosing on Ctrl-C or SIGTERM."""
+"""Lets long work end in good order on Ctrl-C or SIGTERM. Only the main thread gets signals."""
 
+import os
 import signal
+import socket
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from typing import Any
+
+SIGNALS = (signal.SIGINT, signal.SIGTERM)
+FAILED, INTERRUPTED = 3, 130  # exit statuses
+# A command that has not ended by itself this long after a signal is ended by force. Its files are whole at all times.
+SECONDS_TO_END = 1.7
 
 
 class Interrupted(KeyboardInterrupt):
     """Raised once the work in hand has been saved. The message says how to continue."""
 
 
-@dataclass
 class Interrupts:
-    signal: int | None = None
+    """Holds a signal back until the work is ready for it."""
+
+    def __init__(self) -> None:
+        self.signal: int | None = None
+        self._handlers: dict[int, Any] = {}  # the program's own
+        self._at_once = False
+
+    @contextmanager
+    def at_once(self) -> Iterator[None]:
+        """Around work that can be dropped halfway: a signal raises `Interrupted` there and then."""
+        self._at_once = True
+        try:
+            if self.signal:
+                raise Interrupted
+            yield
+        finally:
+            self._at_once = False
+
+    def is_ctrl_c(self) -> bool:
+        """A Ctrl-C that the program has no plans of its own for."""
+        return self.signal == signal.SIGINT and self._handlers[self.signal] is signal.default_int_handler
+
+    def pass_on(self, message: str) -> None:
+        """If a signal came, tells the program's own handler of it, and raises `Interrupted`."""
+        if self.signal:
+            handler = self._handlers[self.signal]
+            if callable(handler) and handler is not signal.default_int_handler:
+                handler(self.signal, None)
+            raise Interrupted(message)
+
+    def _note(self, number: int, _: object) -> None:
+        self.signal, at_once, self._at_once = number, self._at_once, False
+        if at_once:
+            raise Interrupted
 
 
 @contextmanager
 def deferred_interrupts() -> Iterator[Interrupts]:
-    """Notes a signal instead of acting on it. Only the main thread gets signals."""
+    """Whoever defers signals must end with `pass_on`."""
     interrupts = Interrupts()
-
-    def note(number: int, _: object) -> None:
-        interrupts.signal = number
-
-    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    handlers = {number: signal.signal(number, note) for number in numbers}
+    for number in SIGNALS if threading.current_thread() is threading.main_thread() else ():
+        if signal.getsignal(number) not in (signal.SIG_IGN, None):
+            interrupts._handlers[number] = signal.signal(number, interrupts._note)
     try:
         yield interrupts
     finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
+        for deferred, handler in interrupts._handlers.items():
+            signal.signal(deferred, handler)
+
+
+def run_as_program(work: Callable[[], int]) -> int:
+    """For a process of Muster's own: SIGTERM interrupts as Ctrl-C does, and neither can be ignored for long."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Python's handlers wait for compiled code to return, but this socket hears of a signal at once.
+    listener, bell = socket.socketpair()
+    bell.setblocking(False)
+    signal.set_wakeup_fd(bell.fileno())
+
+    def end_by_force(bell: socket.socket) -> None:
+        while listener.recv(1)[0] not in SIGNALS:
+            pass
+        time.sleep(SECONDS_TO_END)
+        os._exit(INTERRUPTED)
+
+    threading.Thread(target=end_by_force, args=[bell], daemon=True).start()
+    return work()

@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
@@ -15,6 +16,11 @@ Report = Callable[[float, str], None]
 
 def notice(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
+
+
+@cache
+def notice_once(message: str) -> None:
+    notice(message)
 
 
 @contextmanager

@@ -12,9 +12,10 @@ import muster
 from muster.cli import printing
 from muster.cli.flags import split_settings
 from muster.files.errors import BrokenPlan, InputError
+from muster.interruption import FAILED, INTERRUPTED, run_as_program
 from muster.progress import notice
 
-BROKEN_RULE, BAD_INPUT, FAILED, INTERRUPTED = 1, 2, 3, 130
+BROKEN_RULE, BAD_INPUT = 1, 2
 
 # Filled by `run` from the flags that no command declares.
 Settings = Annotated[dict[str, object], Parameter(parse=False)]
@@ -283,4 +284,4 @@ def run(tokens: Sequence[str]) -> int:
 
 
 def main() -> None:
-    sys.exit(run(sys.argv[1:]))
+    sys.exit(run_as_program(lambda: run(sys.argv[1:])))

@@ -63,6 +63,8 @@ def plan(made: "Plan", output: Path | None) -> None:
         table(made.sheet_columns, made.sheet_rows())
     print(f"Planned {made.scenario} with {made.method}; the checker passed it.")
     metrics(made.metrics)
+    for task, reason in list(getattr(made, "unassigned", {}).items())[:MOST_PROBLEMS]:
+        print(f"left out {task}: {reason}")
     if made.metrics.get("success") == 0:
         notice("warning: some tasks are unfinished at the scenario's `limit`")
     if output is not None:

@@ -3,7 +3,6 @@
 import itertools
 import time
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -12,6 +11,7 @@ import numpy as np
 
 from muster.evaluation.benchmark import Benchmark
 from muster.evaluation.methods import Method, PolicyMethod, Solved, TurnByTurn, play_batch
+from muster.evaluation.play import side_by_side
 from muster.evaluation.results import Comparison, MethodResult, compare
 from muster.evaluation.statistics import holm
 from muster.files.errors import InputError
@@ -64,12 +64,11 @@ def _duel(sides: Sequence[TurnByTurn], world: World) -> Player:
 def play_games(sides: Sequence[TurnByTurn], benchmark: Benchmark, plans: int = 0) -> list[Solved]:
     """Every scenario once, with the first method as the first team."""
     first, label = sides[0], " vs ".join(method.label for method in sides)
-    solve = partial(play_batch, benchmark, *common_ground(sides), partial(_duel, sides), label, plans, 1)
+    solve = partial(play_batch, benchmark, *common_ground(sides), label, plans, 1)
     with ExitStack() as stack:
         for method in sides:
             stack.enter_context(method.one_thread_each())
-        pool = stack.enter_context(ThreadPoolExecutor(first.effort.threads))
-        return [game for batch in pool.map(solve, first.batches(benchmark)) for game in batch]
+        return list(side_by_side(solve, partial(_duel, sides), first.batches(benchmark), first.effort.threads))
 
 
 def score_of(games: Sequence[Solved], side: int, benchmark: Benchmark) -> Array:

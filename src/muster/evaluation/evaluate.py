@@ -4,6 +4,7 @@ import platform
 import time
 from collections.abc import Iterable, Sequence
 from importlib.metadata import version
+from itertools import permutations
 from pathlib import Path
 from typing import Any, Literal
 
@@ -15,14 +16,23 @@ from muster.evaluation.contest import round_robin
 from muster.evaluation.lookup import Lookup, MethodLike
 from muster.evaluation.methods import Effort, Method, all_cores
 from muster.evaluation.ratings import rate
-from muster.evaluation.results import Evaluation, MethodResult, compare
+from muster.evaluation.results import (
+    RENEWED_FOLDERS,
+    RESULT_FILES,
+    Evaluation,
+    MethodResult,
+    compare,
+    plan_name,
+    replay_name,
+)
+from muster.files.claims import claim_folder
 from muster.files.documents import Document
 from muster.files.errors import InputError
+from muster.files.ledger import OutputFolder
 from muster.files.schema import Schema, Seed, checked, validate
-from muster.files.writing import claim_folder
 from muster.progress import progress_bar
 from muster.runs.config import Config, ConfigLike, given_settings, resolve
-from muster.worlds.loading import ScenarioLike, load_scenarios
+from muster.worlds.loading import ScenarioLike, files_of, load_scenarios
 from muster.worlds.registry import world_type
 from muster.worlds.scenario import MAX_STEPS, Scenario
 from muster.worlds.streams import TEST_SEED, Split
@@ -102,6 +112,9 @@ def evaluate(
     benchmark = _benchmark(resolved, loaded, protocol)
     names *= 2 if benchmark.source.contested and len(names) == 1 and len(checkpoints) < 2 else 1
     players = Lookup(resolved, effort, given.data, checkpoints, allow_reconfiguration_mismatch).methods(names)
+    if output is not None:
+        inputs = [*given.files, *files_of(*loaded or ()), *(path for method in players for path in method.files)]
+        OutputFolder(Path(output)).claim(_outputs(players, benchmark, save_plans), inputs, RENEWED_FOLDERS)
     for method in players:
         method.require_fit(benchmark)
 
@@ -118,6 +131,13 @@ def evaluate(
     if output is not None:
         evaluation.save(Path(output), save_plans)
     return evaluation
+
+
+def _outputs(methods: Sequence[Method], benchmark: Benchmark, plans: bool) -> list[str]:
+    labels = [method.label for method in methods]
+    makers = [" vs ".join(pair) for pair in permutations(labels, 2)] if benchmark.source.contested else labels
+    plan_names = [plan_name(maker, name) for maker in makers for name in benchmark.names] if plans else []
+    return [*RESULT_FILES, *map(replay_name, labels), *plan_names]
 
 
 def measure(method: Method, benchmark: Benchmark, plans: int = 0, shown: bool = True) -> MethodResult:

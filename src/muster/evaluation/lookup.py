@@ -99,5 +99,5 @@ class Lookup:
             self.effort.model_copy(update={"decode": decode}),
         )
         method = PolicyMethod(checkpoint.policy(), label, cadence, effort, self.exact)
-        method.origin = description
+        method.origin, method.files = description, (path,)
         return method

@@ -4,17 +4,17 @@ import math
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
 from muster.evaluation.benchmark import Benchmark
-from muster.evaluation.play import play
+from muster.evaluation.play import play, side_by_side
 from muster.evaluation.results import Curve, MethodResult
 from muster.files.errors import InputError
 from muster.files.schema import Invalid, Positive, Schema
@@ -68,6 +68,7 @@ class Method(ABC):
     label: str
     origin: Description | None = None  # of a trained policy
     curve: Curve = ()
+    files: tuple[Path, ...] = ()  # that it was read from
 
     @abstractmethod
     def settings(self) -> dict[str, Any]:
@@ -94,10 +95,10 @@ def play_batch(
     benchmark: Benchmark,
     needs: Needs,
     cadence: Cadence,
-    player: Callable[[World], Player],
     label: str,
     plans: int,
     samples: int,
+    player: Callable[[World], Player],
     numbers: Array,
 ) -> list[Solved]:
     """Plays each of some consecutive episodes `samples` times, and keeps the best."""
@@ -156,14 +157,9 @@ class TurnByTurn(Method):
         require_vocabulary(self.label, self.needs, benchmark.source)
 
     def solve(self, benchmark: Benchmark, plans: int) -> Iterator[Solved]:
-        solve = partial(play_batch, benchmark, self.needs, self.cadence, self.player, self.label, plans, self.samples)
-        pool = ThreadPoolExecutor(self.effort.threads)
-        try:
-            with self.one_thread_each():
-                for results in pool.map(solve, self.batches(benchmark)):
-                    yield from results
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
+        solve = partial(play_batch, benchmark, self.needs, self.cadence, self.label, plans, self.samples)
+        with self.one_thread_each():
+            yield from side_by_side(solve, self.player, self.batches(benchmark), self.effort.threads)
 
     def batches(self, benchmark: Benchmark) -> list[Array]:
         size = self.effort.batch_size or self._batch_size(benchmark)

@@ -1,7 +1,9 @@
 """The planners of the schedule world, as methods."""
 
-import time
+import math
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -9,111 +11,100 @@ import numpy as np
 from muster.evaluation.benchmark import Benchmark
 from muster.evaluation.methods import Effort, Method, Solved
 from muster.files.errors import InputError
-from muster.interruption import deferred_interrupts
-from muster.planning import exact
-from muster.planning.problem import Routes
-from muster.planning.search import Budget, compile_kernels, search
+from muster.planning.budget import Budget, Progress, Stop
+from muster.planning.compiling import compile_problem
+from muster.planning.draft import Draft, typical_cost
+from muster.planning.exact import MAX_ARCS, PROOF_GAP, cp_model, exact
+from muster.planning.problem import Problem
+from muster.planning.search import Result, search
 from muster.progress import progress_bar
-from muster.worlds.contract import Array
 from muster.worlds.scenario import Plan
 from muster.worlds.schedule.checker import check, timetable
 from muster.worlds.schedule.scenario import SchedulePlan, ScheduleScenario
-from muster.worlds.streams import mix
 from muster.worlds.world import LUCK_STREAM
 
-# With a budget in iterations, the number of chains must not follow the machine.
-REPEATABLE_CHAINS = 4
-SEARCH_SHARE_OF_EXACT, LONGEST_SEARCH_OF_EXACT = 0.2, 2.0
 
-ShouldStop = Callable[[float], bool]
+@cache
+def compile_kernels() -> None:
+    """Loads or compiles the kernels on a tiny scenario, so that no budget pays for it."""
+    place = {"name": "a", "position": (0, 0)}
+    tiny = ScheduleScenario.model_validate({"robots": [place | {"speed": 1}], "tasks": [place | {"duration": 1}]})
+    search(compile_problem(tiny), Budget(0, iterations=10), 0)
 
 
 class Search(Method):
     label = "search"
     default_seconds = 1.0
+    planner: Callable[[Problem, Budget, int, Draft | None], Result] = staticmethod(search)
 
     def __init__(self, effort: Effort, start: Plan | None = None) -> None:
-        self.effort, self.start = effort, start
-        self.seconds = effort.seconds or self.default_seconds
-        self.chains = effort.chains or (effort.threads if effort.iterations is None else REPEATABLE_CHAINS)
+        self.budget = Budget(effort.seconds or self.default_seconds, effort.iterations, effort.threads, effort.chains)
+        self.start = start if isinstance(start, SchedulePlan) else None
+        self.stop: Stop = lambda progress: False
 
     def settings(self) -> dict[str, Any]:
-        iterations = self.effort.iterations
-        return {
-            "seconds": self.seconds if iterations is None else None,
-            "iterations": iterations,
-            "chains": self.chains,
-        }
+        budget = self.budget
+        seconds = budget.seconds if budget.iterations is None else None
+        return {"seconds": seconds, "iterations": budget.iterations, "chains": budget.chain_count}
 
     def require_fit(self, benchmark: Benchmark) -> None:
-        if isinstance(self.start, SchedulePlan) and (problems := check(_scenarios(benchmark)[0], self.start).problems):
+        if self.start and (problems := check(_scenarios(benchmark)[0], self.start).problems):
             raise InputError(f"the plan to start from is not valid: {problems[0]}")
         compile_kernels()
 
     def solve(self, benchmark: Benchmark, plans: int) -> Iterator[Solved]:
-        """Ctrl-C cuts a lone scenario short and keeps its best plan. Among several, it stops them all."""
-        alone = benchmark.count == 1
         for number, scenario in enumerate(_scenarios(benchmark)):
-            keys = mix(benchmark.source.keys(np.array([number]), LUCK_STREAM), np.arange(self.chains))
-            with deferred_interrupts() as interrupts, progress_bar(self.label, shown=alone) as report:
+            seed = int(benchmark.source.keys(np.array([number]), LUCK_STREAM)[0])
+            metrics, plan = self._plan(scenario, seed, shown=benchmark.count == 1)
+            yield Solved(metrics, plan if number < plans else None)
 
-                def should_stop(spent: float, interrupts: Any = interrupts, report: Any = report) -> bool:
-                    report(spent, "")
-                    return interrupts.signal is not None
+    def _plan(self, scenario: ScheduleScenario, seed: int, shown: bool) -> tuple[dict[str, float], SchedulePlan]:
+        robots, tasks = ([entry.name for entry in table] for table in (scenario.robots, scenario.tasks))
+        given, numbers = self.start.task_names() if self.start else None, {name: n for n, name in enumerate(tasks)}
+        problem = compile_problem(scenario)
+        start = None if given is None else Draft([[numbers[name] for name in given.get(robot, ())] for robot in robots])
+        with progress_bar(self.label, shown=shown) as report:
 
-                routes, notes = self.find(scenario, keys, should_stop)
-            if interrupts.signal and not alone:
-                raise KeyboardInterrupt
-            played = timetable(scenario, routes)
-            makespan = played.metrics["makespan"]
-            bound = notes["lower_bound"] = min(notes["lower_bound"], makespan)
-            notes["gap"] = 1 - bound / makespan if makespan else 0.0
-            plan = SchedulePlan(
-                world="schedule",
-                scenario=scenario.name,
-                method=self.label,
-                routes=played.visits,
-                **played.metrics,
-                **notes,
-            )
-            yield Solved(played.metrics, plan if number < plans else None)
+            def stop(progress: Progress) -> bool | None:
+                iterations = self.budget.iterations
+                report(progress.iterations / iterations if iterations else progress.seconds / self.budget.seconds, "")
+                return self.stop(progress)
 
-    def find(self, scenario: ScheduleScenario, keys: Array, should_stop: ShouldStop) -> tuple[Routes, dict[str, Any]]:
-        return self._search(scenario, keys, self.seconds, should_stop)
-
-    def _search(
-        self, scenario: ScheduleScenario, keys: Array, seconds: float, should_stop: ShouldStop
-    ) -> tuple[Routes, dict[str, Any]]:
-        budget = Budget(seconds, self.effort.iterations, self.chains, self.effort.threads, should_stop)
-        found = search(
-            scenario, budget, keys, self.start.task_names() if isinstance(self.start, SchedulePlan) else None
+            result = self.planner(problem, replace(self.budget, stop=stop), seed, start)
+        played = timetable(
+            scenario, {robot: [tasks[n] for n in route] for robot, route in zip(robots, result.draft.routes)}
         )
-        return found.routes, {"lower_bound": found.lower_bound}
+        cost, slack = played.metrics["makespan"], PROOF_GAP * typical_cost(problem)
+        if not math.isclose(problem.cost_of(result.score.cost), cost, rel_tol=1e-12, abs_tol=slack):
+            raise RuntimeError(
+                f"{self.label} puts its plan at {problem.cost_of(result.score.cost)}, the checker at {cost}"
+            )
+        notes: dict[str, Any] = {} if result.proved_optimal is None else {"proved_optimal": result.proved_optimal}
+        if result.lower_bound is not None:
+            bound = problem.cost_of(result.lower_bound)
+            if bound > cost * (1 + 1e-12) + slack:
+                raise RuntimeError(f"{self.label} has the bound {bound} for a plan that costs {cost}")
+            notes |= {"lower_bound": min(bound, cost), "gap": max(1 - bound / cost, 0.0) if cost else 0.0}
+        left_out = [name for name, team in zip(tasks, result.draft.teams(len(tasks))) if not team]
+        about = {"world": "schedule", "scenario": scenario.name, "method": self.label, **played.metrics, **notes}
+        reasons = dict.fromkeys(left_out, "it does not fit before the `limit`")
+        return played.metrics, SchedulePlan(**about, routes=played.visits, unassigned=reasons)
 
 
 class Exact(Search):
     label = "exact"
     default_seconds = 60.0
+    planner = staticmethod(exact)
 
     def require_fit(self, benchmark: Benchmark) -> None:
+        cp_model()
         for scenario in _scenarios(benchmark):
-            exact.require_solvable(scenario)
+            if (arcs := len(scenario.robots) * len(scenario.tasks) ** 2) > MAX_ARCS:
+                raise InputError(
+                    f"{scenario.name}: robots times tasks squared is {arcs:,}, "
+                    f"and `exact` takes at most {MAX_ARCS:,}; use `search`"
+                )
         super().require_fit(benchmark)
-
-    def find(self, scenario: ScheduleScenario, keys: Array, should_stop: ShouldStop) -> tuple[Routes, dict[str, Any]]:
-        began = time.perf_counter()
-
-        def stops() -> bool:
-            return should_stop((time.perf_counter() - began) / self.seconds)
-
-        searching = min(SEARCH_SHARE_OF_EXACT * self.seconds, LONGEST_SEARCH_OF_EXACT, 0.001 * len(scenario.tasks) ** 2)
-        routes, notes = self._search(scenario, keys, searching, lambda _: stops())
-        left = self.seconds - (time.perf_counter() - began)
-        proof = exact.solve(scenario, routes, left, self.effort.threads, int(keys[0]), stops)
-        return proof.routes, {
-            "lower_bound": max(notes["lower_bound"], proof.lower_bound),
-            "proved_optimal": proof.optimal,
-        }
 
 
 def _scenarios(benchmark: Benchmark) -> list[ScheduleScenario]:

@@ -1,6 +1,7 @@
 """`generate`, `plan` and `check`: scenarios and plans, one file at a time."""
 
 import math
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -8,11 +9,15 @@ from muster.evaluation.benchmark import Benchmark
 from muster.evaluation.evaluate import Protocol
 from muster.evaluation.lookup import Lookup, MethodLike
 from muster.evaluation.methods import Effort
+from muster.files.claims import claim_file, claim_folder
 from muster.files.errors import InputError
+from muster.files.ledger import OutputFolder
 from muster.files.schema import checked
-from muster.files.writing import claim_file, claim_folder, write_json
+from muster.files.writing import json_text, write_atomic
+from muster.interruption import deferred_interrupts
+from muster.progress import notice
 from muster.runs.config import given_settings, resolve
-from muster.worlds.loading import PLAN_SUFFIXES, ScenarioLike, load_plan, load_scenario, save_plan
+from muster.worlds.loading import PLAN_SUFFIXES, ScenarioLike, files_of, load_plan, load_scenario, plan_text
 from muster.worlds.registry import world_type
 from muster.worlds.scenario import Plan, Scenario, Verdict
 from muster.worlds.streams import TEST_SEED, Split
@@ -38,8 +43,11 @@ def generate(
     scenarios = Benchmark.drawn(
         world_type(config.world), config.family_settings(), protocol.eval_seed, split, count
     ).scenarios
-    for scenario in scenarios if output is not None else ():
-        write_json(Path(output or "") / f"{scenario.name}.json", scenario.model_dump(mode="json", exclude_none=True))
+    if output is not None:
+        folder = OutputFolder(Path(output))
+        folder.claim((f"{scenario.name}.json" for scenario in scenarios), inputs=())
+        for scenario in scenarios:
+            folder.write(f"{scenario.name}.json", json_text(scenario.model_dump(mode="json", exclude_none=True)))
     return scenarios
 
 
@@ -59,8 +67,6 @@ def plan(
     **settings: Any,
 ) -> Plan:
     """Plans one scenario, with its world's default method unless one is given. The checker has passed the result."""
-    if output is not None:
-        claim_file(Path(output), force, PLAN_SUFFIXES)
     effort = checked(Effort, threads=threads, seconds=seconds, iterations=iterations, chains=chains, samples=samples)
     problem = load_scenario(scenario)
     world = world_type(problem.world)
@@ -68,16 +74,31 @@ def plan(
     given = given_settings(None, {"world": world.name, **settings})
     lookup = Lookup(resolve(given), effort, given.data, start=None if start is None else load_plan(start, problem))
     [planner] = lookup.methods([method or world.default_method])
-    planner.require_fit(benchmark)
-    [solved] = planner.solve(benchmark, plans=1)
-    if solved.plan is None:
-        raise InputError(f"the {world.name} world has no plan files")
-    verdict = world.check(problem, solved.plan)
-    if not verdict.valid or misreported(solved.plan, verdict):
-        raise RuntimeError(f"{planner.label} made a plan that fails its check: {verdict}")
     if output is not None:
-        save_plan(solved.plan, Path(output))
-    return solved.plan
+        claim_file(Path(output), force, PLAN_SUFFIXES, [*files_of(problem, start), *planner.files])
+    planner.require_fit(benchmark)
+    with deferred_interrupts() as interrupts:
+        with nullcontext() if hasattr(planner, "stop") else interrupts.at_once():
+            planner.stop = lambda progress: interrupts.signal is not None  # type: ignore[attr-defined]
+            [solved] = planner.solve(benchmark, plans=1)
+        made = _checked(planner.label, problem, solved.plan)
+        if output is not None:
+            write_atomic(Path(output), plan_text(made, Path(output).suffix))
+        if interrupts.is_ctrl_c():
+            notice("Stopped early, with the best plan so far.")
+        else:
+            interrupts.pass_on(f"Stopped early. The best plan so far is in {output}" if output else "")
+    return made
+
+
+def _checked(method: str, problem: Scenario, made: Plan | None) -> Plan:
+    world = world_type(problem.world)
+    if made is None:
+        raise InputError(f"the {world.name} world has no plan files")
+    verdict = world.check(problem, made)
+    if not verdict.valid or misreported(made, verdict):
+        raise RuntimeError(f"{method} made a plan that fails its check: {verdict}")
+    return made
 
 
 def check(scenario: ScenarioLike, plan: str | Path | Plan) -> Verdict:
@@ -94,5 +115,5 @@ def misreported(plan: Plan, verdict: Verdict) -> list[str]:
         f"the plan states {name} {stated}, but it is {value:.10g}"
         for name, value in verdict.metrics.items()
         if isinstance(stated := plan.metrics.get(name), int | float)
-        and not math.isclose(stated, value, rel_tol=1e-6, abs_tol=1e-6)
+        and not math.isclose(stated, value, rel_tol=1e-9 if value > 1e8 else 1e-6, abs_tol=1e-6)
     ]

@@ -1,11 +1,18 @@
 """Plays a batch of episodes to their end."""
 
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
-from muster.worlds.contract import Array, Player
+from muster.worlds.contract import Array, Player, Turn
 from muster.worlds.world import World
+
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -29,3 +36,31 @@ def play(world: World, player: Player, numbers: Array, *, record: bool = False) 
     entries = np.concatenate(log)
     entries = entries[entries[:, 0].argsort(kind="stable")]
     return Played(returns, calls, np.split(entries[:, 1:], entries[:, 0].searchsorted(np.arange(1, world.batch))))
+
+
+def side_by_side(
+    solve: Callable[[Callable[[World], Player], Array], list[Item]],
+    player: Callable[[World], Player],
+    batches: list[Array],
+    threads: int,
+) -> Iterator[Item]:
+    """Has `solve` play each batch with `player`, on threads. When the caller stops, they do so at their next turn."""
+    abandoned = threading.Event()
+
+    def stoppable(world: World) -> Player:
+        act = player(world)
+
+        def act_if_wanted(turn: Turn) -> Array:
+            if abandoned.is_set():
+                raise CancelledError
+            return act(turn)
+
+        return act_if_wanted
+
+    pool = ThreadPoolExecutor(threads)
+    try:
+        for results in pool.map(partial(solve, stoppable), batches):
+            yield from results
+    finally:
+        abandoned.set()
+        pool.shutdown(wait=False, cancel_futures=True)

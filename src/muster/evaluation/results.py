@@ -1,7 +1,6 @@
 """An evaluation's results, and their files."""
 
 import itertools
-import shutil
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -11,11 +10,15 @@ import numpy as np
 
 from muster.evaluation.ratings import Rating
 from muster.evaluation.statistics import Interval, holm, mean_interval, paired_p_value, share_interval
-from muster.files.sheets import write_sheet
-from muster.files.writing import file_name, write_json
+from muster.files.ledger import OutputFolder
+from muster.files.sheets import sheet_text
+from muster.files.writing import file_name, json_text
 from muster.worlds.contract import Array
-from muster.worlds.loading import save_plan
+from muster.worlds.loading import plan_text
 from muster.worlds.scenario import TOLERANCE, Plan, Scenario
+
+RESULT_FILES = ("episodes.csv", "summary.json", "report.html", "table.md", "table.tex")
+RENEWED_FOLDERS = ("plans", "replays")
 
 Curve = Sequence[tuple[float, float]]  # (seconds of training, the main metric on validation)
 
@@ -109,13 +112,21 @@ class Evaluation:
         } | ({"ratings": [asdict(rating) for rating in self.ratings]} if self.ratings else {})
 
     def save(self, folder: Path, plans: bool) -> None:
-        first = self.results[0]
+        first, output = self.results[0], OutputFolder(folder)
         rows: list[Sequence[object]] = []
         for result in self.results:
             columns = *result.labels.values(), *(values.tolist() for values in result.episodes.values())
             rows += zip(itertools.repeat(result.method), itertools.cycle(self.scenarios), *columns)
-        write_sheet(folder / "episodes.csv", ("method", "scenario", *first.labels, *first.episodes), rows)
-        shutil.rmtree(folder / "plans", ignore_errors=True)
+        output.write("episodes.csv", sheet_text(("method", "scenario", *first.labels, *first.episodes), rows))
+        output.clear(RENEWED_FOLDERS)
         for plan in (plan for result in self.results for plan in result.plans) if plans else ():
-            save_plan(plan, folder / "plans" / file_name(str(plan.method)) / f"{file_name(str(plan.scenario))}.json")
-        write_json(folder / "summary.json", self.summary())
+            output.write(plan_name(str(plan.method), str(plan.scenario)), plan_text(plan))
+        output.write("summary.json", json_text(self.summary()))
+
+
+def plan_name(method: str, scenario: str) -> str:
+    return f"plans/{file_name(method)}/{file_name(scenario)}.json"
+
+
+def replay_name(method: str) -> str:
+    return f"replays/{file_name(method)}.html"

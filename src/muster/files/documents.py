@@ -1,6 +1,7 @@
 """YAML and JSON files as plain data that remembers where each part came from."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -15,6 +16,8 @@ MAX_BYTES = 64 * 2**20
 MAX_YAML_VALUES = 500_000
 MAX_DEPTH = 32
 SUFFIXES = (".yaml", ".yml", ".json")
+NULLS = ("", "~", "null", "Null", "NULL")
+YAML_LINE_BREAK = re.compile("\r\n|[\n\r\x85\u2028\u2029]")
 
 Location = tuple[str | int, ...]
 
@@ -26,6 +29,7 @@ class Document:
     data: dict[str, Any]
     origin: str
     places: dict[Location, str] = field(default_factory=dict)
+    files: list[Path] = field(default_factory=list)  # that it was read from
 
     def place(self, location: Location) -> str:
         """The nearest known place at or above a location."""
@@ -58,7 +62,7 @@ def read_document(path: Path) -> Document:
     if not isinstance(data, dict):
         found = "an empty file" if data is None else brief(data)
         raise InputError(f"{path}: expected keys with values at the top, found {found}")
-    return Document(data, str(path), places)
+    return Document(data, str(path), places, [path])
 
 
 def _parse_json(text: str, path: Path) -> Any:
@@ -80,7 +84,7 @@ def _parse_json(text: str, path: Path) -> Any:
 def parse_yaml(text: str, origin: str) -> tuple[Any, dict[Location, str]]:
     """Every scalar but null stays text, and the schema converts it: a robot called `007` or `no` is safe."""
     try:
-        reader = _YamlReader(yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)), origin)
+        reader = _YamlReader(yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)), text, origin)
         return reader.read(), reader.places
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
@@ -93,8 +97,9 @@ def parse_yaml(text: str, origin: str) -> tuple[Any, dict[Location, str]]:
 class _YamlReader:
     """Builds data from parser events, so that limits apply before an alias bomb is expanded."""
 
-    def __init__(self, events: Iterator[Any], origin: str) -> None:
+    def __init__(self, events: Iterator[Any], text: str, origin: str) -> None:
         self.events, self.origin = events, origin
+        self.lines = YAML_LINE_BREAK.split(text)
         self.places: dict[Location, str] = {}
         self.anchors: dict[str, tuple[Any, int]] = {}
         self.size = 0
@@ -119,7 +124,7 @@ class _YamlReader:
             return value
         self.grow(1, place)
         if isinstance(event, yaml.ScalarEvent):
-            value = None if not event.style and event.value in ("", "~", "null") else event.value
+            value = None if not event.style and event.value in NULLS else event.value
         elif isinstance(event, yaml.SequenceStartEvent):
             value = [self.value(item, (*location, index)) for index, item in enumerate(self.children())]
         else:
@@ -138,12 +143,21 @@ class _YamlReader:
                 raise InputError(f"{place}: the key {key.value!r} appears twice")
             mapping[key.value] = self.value(next(self.events), (*location, key.value))
             self.places[*location, key.value] = place
+            if mapping[key.value] is None and not self.has_colon(key):
+                raise InputError(
+                    f"{place}: {brief(key.value)} has no value. Write `key: value`, with a space after the colon "
+                    "and a point in a decimal number"
+                )
         merged = mapping.pop("<<", [])
         for defaults in merged if isinstance(merged, list) else [merged]:
             if not isinstance(defaults, dict):
                 raise InputError(f"{self.places[*location, '<<']}: `<<` merges mappings, found {brief(defaults)}")
             mapping = defaults | mapping
         return mapping
+
+    def has_colon(self, key: Any) -> bool:
+        """YAML reads `{lift:2}` as the key "lift:2" without a value, and `{lift: 1,5}` as two keys."""
+        return self.lines[key.end_mark.line][key.end_mark.column :].lstrip().startswith(":")
 
     def children(self) -> Iterator[Any]:
         while not isinstance(event := next(self.events), yaml.CollectionEndEvent):

@@ -1,4 +1,4 @@
-"""Atomic writes, and the guard against overwriting."""
+"""Atomic writes, safe file names and locks."""
 
 import hashlib
 import json
@@ -30,26 +30,12 @@ def write_atomic(path: Path, content: str | bytes) -> None:
         raise OSError(error.errno, error.strerror, str(path)) from error
 
 
+def json_text(data: object) -> str:
+    return json.dumps(data, indent=1, ensure_ascii=False, allow_nan=False) + "\n"
+
+
 def write_json(path: Path, data: object) -> None:
-    write_atomic(path, json.dumps(data, indent=1, ensure_ascii=False, allow_nan=False) + "\n")
-
-
-def claim_file(path: Path, force: bool, suffixes: tuple[str, ...]) -> None:
-    """Refuses an output file of the wrong type, or one that exists, before any work is done."""
-    if path.suffix.lower() not in suffixes:
-        raise InputError(f"{path}: cannot write a {path.suffix!r} file; accepted: {', '.join(suffixes)}")
-    if path.is_dir():
-        raise InputError(f"{path} is a folder; give the name of a file")
-    if path.exists() and not force:
-        raise InputError(f"{path} exists; choose another name, or pass --force to replace it")
-
-
-def claim_folder(path: Path, force: bool) -> None:
-    """Refuses an output folder that holds anything, before any work is done."""
-    if path.exists() and not path.is_dir():
-        raise InputError(f"{path} is a file; give the name of a folder")
-    if path.exists() and any(entry.name != ".lock" for entry in path.iterdir()) and not force:
-        raise InputError(f"{path} is not empty; choose another folder, or pass --force to replace its results")
+    write_atomic(path, json_text(data))
 
 
 def file_name(text: str) -> str:

@@ -9,7 +9,8 @@ import numpy as np
 from muster.evaluation.lookup import PRETRAINED, Lookup, MethodLike
 from muster.evaluation.methods import Effort, TurnByTurn
 from muster.files.errors import InputError, unknown
-from muster.interop.fleet import FleetState, RobotState, TaskState, numbers, skill_tables
+from muster.interop.fleet import FleetState, RobotState, skill_tables, usable_part
+from muster.progress import notice
 from muster.runs.config import given_settings, resolve
 from muster.worlds.contract import Array, Needs
 from muster.worlds.delivery import kernel
@@ -55,6 +56,8 @@ class Dispatcher:
 
     Call it with the fleet's state whenever that changes, and now and then in between. It compares each state
     with the last to notice events, so keep one dispatcher for one fleet.
+
+    No one robot, task or depot stops the rest. After each call, `unservable` names what was passed over, and why.
     """
 
     def __init__(self, method: MethodLike = PRETRAINED) -> None:
@@ -67,21 +70,26 @@ class Dispatcher:
         self._tasks: set[str] = set()
         self._out: set[str] = set()
         self._answers = 0
+        self.unservable: dict[str, str] = {}
+        self._reported: dict[str, str] = {}
 
     def due(self, state: FleetState) -> list[str]:
         """The robots that should decide now. They stay due until `decide` has answered for them."""
+        state = self._usable(state)
         self._take_in(state)
         return [robot.name for robot in state.robots if self._histories[robot.name].due]
 
     def decide(self, state: FleetState, robots: str | Iterable[str] | None = None) -> dict[str, str | None]:
         """The target of each robot that is due, or of each of `robots`: a task, a depot, or None to hold."""
+        everyone, state = [robot.name for robot in state.robots], self._usable(state)
         tables, targets = self._take_in(state)
         slots = {robot.name: slot for slot, robot in enumerate(state.robots)}
         if robots is None:
             robots = [name for name in slots if self._histories[name].due]
         names = [robots] if isinstance(robots, str) else list(robots)
-        for name in set(names) - slots.keys():
-            raise InputError(unknown("robot", name, slots))
+        self._report({name: unknown("robot", name, everyone) for name in set(names) - set(everyone)})
+        held = dict.fromkeys(name for name in names if name not in slots and name in everyone)
+        names = [name for name in names if name in slots]
         asked = sorted({slots[name] for name in names if name not in self._out})
         rows = self._choose(state, tables, asked) if asked and self._tasks else {}
         answers = {name: targets[rows.get(slots[name], HOLD)] for name in names}
@@ -91,7 +99,27 @@ class Dispatcher:
             history.chosen_from = float(np.hypot(*(robot[axis] - tables.rows[axis][0, site] for axis in "xy")))
             if target != history.target:
                 history.target, history.present, history.idle_since = target, False, state.time
-        return answers
+        return answers | held
+
+    def _usable(self, state: FleetState) -> FleetState:
+        """A robot whose target is gone or was never heard of is taken to hold."""
+        state.require_sound()
+        usable, faults = usable_part(state, self._method.needs)
+        listed = {None, *(depot.name for depot in state.depots), *(task.name for task in state.tasks)}
+        known = {*listed, *self._tasks, *(history.target for history in self._histories.values())}
+        for robot in (robot for robot in usable.robots if robot.target not in known and not robot.out):
+            faults[robot.name] = unknown("target", str(robot.target), [*filter(None, listed)])
+            if robot.name in self._histories:
+                self._histories[robot.name].due = True
+        self._reported, self.unservable = self.unservable, {}
+        self._report(faults)
+        return usable
+
+    def _report(self, faults: dict[str, str]) -> None:
+        for name, fault in faults.items():
+            if self._reported.get(name) != fault:
+                notice(f"dispatcher: {name}: {fault}")
+        self.unservable |= faults
 
     def _choose(self, state: FleetState, tables: Tables, asked: list[int]) -> dict[int, int]:
         tables.robots["asked"][0, asked] = DUE
@@ -112,20 +140,9 @@ class Dispatcher:
 
     def _take_in(self, state: FleetState) -> tuple[Tables, list[str | None]]:
         """Notes what has happened since the last call. Gives the kernel's tables, and the name of each row."""
-        state.require_sound()
-        amounts = numbers(state.tasks, "amount", -TOLERANCE)
-        tasks = [task for task, amount in zip(state.tasks, amounts) if amount > TOLERANCE]
-        tables, tick = _tabulate(state, tasks, self._method.needs)
+        tasks, (tables, tick) = state.tasks, _tabulate(state, self._method.needs)
         targets: list[str | None] = [None, *(depot.name for depot in state.depots), *(task.name for task in tasks)]
         rows = {name: row for row, name in enumerate(targets)}
-        known = {
-            *rows,
-            *self._tasks,
-            *(task.name for task in state.tasks),
-            *(h.target for h in self._histories.values()),
-        }
-        for robot in (robot for robot in state.robots if robot.target not in known):
-            raise InputError(f"{robot.name}: {unknown('target', str(robot.target), [*filter(None, targets)])}")
 
         cadence, out = self._method.cadence, {robot.name for robot in state.robots if robot.out}
         open_tasks, names = {task.name for task in tasks}, {robot.name for robot in state.robots}
@@ -173,30 +190,24 @@ class Dispatcher:
         history.last_task = target if at_task else history.last_task
 
 
-def _tabulate(state: FleetState, tasks: list[TaskState], needs: Needs) -> tuple[Tables, float]:
+def _tabulate(state: FleetState, needs: Needs) -> tuple[Tables, float]:
     """The state at step 0 of an episode, but for the robots' targets and history. Also a step in the user's time."""
-    first_task, (skills, wanted) = 1 + len(state.depots), skill_tables(state.robots, tasks, needs.skills)
+    tasks, first_task, (skills, wanted) = state.tasks, 1 + len(state.depots), skill_tables(state, needs.skills)
     tables = blank(1, len(state.robots), first_task + len(tasks), skills.shape[1], outages=0)
     episode, robots, rows = tables.episodes, tables.robots[0], tables.rows[0]
     episode[["robots", "first_task", "rows", "limit"]] = len(robots), first_task, len(rows), LONGEST_WAIT
     tables.skills[0], tables.needs[0, first_task:] = skills, wanted
-    robots["x"], robots["y"] = numbers(state.robots, "position", shape=(2,)).T
-    rows["x"][1:], rows["y"][1:] = numbers([*state.depots, *tasks], "position", shape=(2,)).T
+    robots["x"], robots["y"] = np.array([robot.position for robot in state.robots], float).T
+    rows["x"][1:], rows["y"][1:] = np.array([d.position for d in state.depots] + [t.position for t in tasks], float).T
     rows["amount"][first_task:] = [task.amount for task in tasks]
-    for field, least in (("speed", 0), ("rate", 0), ("capacity", -TOLERANCE)):
-        robots[field] = numbers(state.robots, field, least)
-    if not robots["capacity"].any():
-        raise InputError("every capacity is 0; at least one robot has to carry goods")
-    for slot, robot in enumerate(state.robots if needs.kinds else ()):
-        if (kind := kind_of(robot)) not in needs.kinds:
-            raise InputError(f"{robot.name}: {unknown('kind', kind, needs.kinds)}")
-        robots["kind"][slot] = needs.kinds.index(kind)
+    robots[["speed", "rate", "capacity"]] = [(robot.speed, robot.rate, robot.capacity) for robot in state.robots]
+    robots["kind"] = [needs.kinds.index(kind_of(robot)) for robot in state.robots] if needs.kinds else 0
     kernel.prepare(tables)
     onward = rows["onward"][first_task:].mean() if tasks else 0.0
     tick = float(onward / robots["speed"].mean() + (robots["capacity"] / robots["rate"]).mean()) / STEPS_IN_A_TRIP
     robots["speed"] *= tick
     robots["rate"] *= tick
     kernel.take_units(episode[0], robots, rows)
-    robots["load"] = np.minimum(numbers(state.robots, "load", -TOLERANCE), robots["capacity"])
+    robots["load"] = np.minimum([robot.load for robot in state.robots], robots["capacity"])
     robots["out"], robots["asked"] = [robot.out for robot in state.robots], NOT_ASKED
     return tables, tick

@@ -3,10 +3,11 @@
 from pathlib import Path
 
 from muster.evaluation.lookup import PRETRAINED, shipped
+from muster.files.claims import claim_file
 from muster.files.errors import InputError, optional_import
-from muster.files.writing import claim_file, write_atomic
+from muster.files.writing import write_atomic
 from muster.runs.checkpoint import SUFFIX, Checkpoint, section, sections
-from muster.runs.folder import Run, find_checkpoint
+from muster.runs.folder import NUMBERED, Run, find_checkpoint, is_run
 
 
 def export(method: str | Path | Run, *, output: str | Path, world: str | None = None, force: bool = False) -> Path:
@@ -15,11 +16,14 @@ def export(method: str | Path | Run, *, output: str | Path, world: str | None = 
     `world` says whose `pretrained` policy is meant, by default delivery's.
     """
     path = Path(output)
-    claim_file(path, force, (".onnx", SUFFIX))
     source = shipped(world or "delivery") if method == PRETRAINED else method
     if source is None:
         raise InputError(f"there is no pretrained policy for the {world} world")
     checkpoint = find_checkpoint(source)
+    run = Run(path.resolve().parent.parent)
+    if is_run(run) and path.resolve().parent.name in ("checkpoints", "snapshots") and NUMBERED.fullmatch(path.stem):
+        raise InputError(f"{path} is the name of a checkpoint of the run {run.path}; choose another output")
+    claim_file(path, force, (".onnx", SUFFIX), [checkpoint.path])
     if world not in (None, trained := checkpoint.description.config.world):
         raise InputError(f"{checkpoint.path} was trained with world {trained!r}, not {world!r}")
     if path.suffix.lower() == SUFFIX:

@@ -1,15 +1,18 @@
 """A real fleet's present state, in the user's own names and units."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
-from muster.files.errors import InputError, brief
-from muster.worlds.contract import Array
-from muster.worlds.scenario import MAX_ROBOTS, MAX_SKILLS, MAX_TASKS, TOLERANCE
+from muster.files.errors import InputError, brief, unknown
+from muster.worlds.contract import Array, Needs
+from muster.worlds.scenario import MAX_ROBOTS, MAX_SKILLS, MAX_TASKS, TOLERANCE, meets
+from muster.worlds.world import kind_of
 
 
 @dataclass(kw_only=True)
@@ -41,6 +44,9 @@ class RobotState:
     kind: str | None = None
 
 
+Entry = TypeVar("Entry", RobotState, TaskState, DepotState)
+
+
 @dataclass(kw_only=True)
 class FleetState:
     time: float  # in the unit of the speeds and rates
@@ -64,41 +70,76 @@ class FleetState:
                 raise InputError(f"duplicate name {name!r}; each needs a name of its own")
 
 
-def numbers(entries: Sequence[Any], field: str, least: float = -np.inf, shape: tuple[int, ...] = ()) -> Array:
-    """One field of every entry, or an error that names the entry at fault."""
+def usable_part(state: FleetState, needs: Needs) -> tuple[FleetState, dict[str, str]]:
+    """The robots, depots and unfinished tasks that can be dispatched, and by name why each other cannot."""
+    faults: dict[str, str] = {}
 
-    def converted(chosen: Sequence[Any]) -> Array | None:
-        try:
-            values = np.array([getattr(entry, field) for entry in chosen], float).reshape(len(chosen), *shape)
-        except (TypeError, ValueError):
-            return None
-        return values if (np.isfinite(values) & (values > least)).all() else None
+    def sound(entries: Sequence[Entry]) -> list[Entry]:
+        found = {entry.name: fault for entry in entries if (fault := _fault(entry, needs))}
+        faults.update(found)
+        return [entry for entry in entries if entry.name not in found]
 
-    if (values := converted(entries)) is not None:
-        return values
-    culprit = next(entry for entry in entries if converted([entry]) is None)
-    wanted = "[x, y]" if shape else "a number above 0" if least == 0 else "a number that is not negative"
-    raise InputError(f"{culprit.name}: {field}: found {brief(getattr(culprit, field))}; expected {wanted}")
+    robots, depots = sound(state.robots), sound(state.depots)
+    if not (depots and any(robot.capacity for robot in robots)):
+        causes = "; ".join(f"{name}: {fault}" for name, fault in faults.items()) or "every capacity is 0"
+        raise InputError(f"{causes}. It takes at least one depot, and one robot that can carry goods")
+    supply: dict[str, float] = {}
+    for skill, level in (pair for robot in robots for pair in robot.skills.items()):
+        supply[skill] = supply.get(skill, 0) + level
+    if len(supply) > MAX_SKILLS:
+        raise InputError(f"found {len(supply)} skills; the limit is {MAX_SKILLS}")
+    tasks = []
+    for task in (task for task in sound(state.tasks) if task.amount > TOLERANCE):
+        for skill, need in task.needs.items():
+            if not meets(supply.get(skill, 0), need):
+                faults[task.name] = f"it needs {need:g} of {skill!r}, but the whole fleet has {supply.get(skill, 0):g}"
+                break
+        else:
+            tasks.append(task)
+    return FleetState(time=state.time, robots=robots, tasks=tasks, depots=depots), faults
 
 
-def skill_tables(robots: Sequence[RobotState], tasks: Sequence[TaskState], order: Sequence[str]) -> tuple[Array, Array]:
+def _fault(entry: Entry, needs: Needs) -> str | None:
+    if not _is_point(entry.position):
+        return f"position: found {brief(entry.position)}; expected [x, y]"
+    if isinstance(entry, RobotState):
+        amounts = {"speed": entry.speed, "rate": entry.rate, "capacity": entry.capacity, "load": entry.load}
+        if needs.kinds and kind_of(entry) not in needs.kinds:
+            return unknown("kind", kind_of(entry), needs.kinds)
+        return _wrong_number(amounts, ("speed", "rate")) or _wrong_levels(entry.skills, needs)
+    if isinstance(entry, TaskState):
+        return _wrong_number({"amount": entry.amount}) or _wrong_levels(entry.needs, needs)
+    return None
+
+
+def _is_point(position: Any) -> bool:
+    try:
+        x, y = position
+        return math.isfinite(x) and math.isfinite(y)
+    except (TypeError, ValueError):
+        return False
+
+
+def _wrong_number(numbers: Mapping[str, float], positive: Sequence[str] = ()) -> str | None:
+    for name, number in numbers.items():
+        with suppress(TypeError):
+            if (0 if name in positive else -TOLERANCE) < number < math.inf:
+                continue
+        return f"{name}: found {brief(number)}; expected {'a number above 0' if name in positive else '0 or more'}"
+    return None
+
+
+def _wrong_levels(levels: Mapping[str, float], needs: Needs) -> str | None:
+    if not isinstance(levels, Mapping):
+        return f"found {brief(levels)}; expected a level for each skill"
+    if needs.skills and (strangers := levels.keys() - needs.skills):
+        return f"the policy has weights for each skill ({', '.join(needs.skills)}), but none for {min(strangers)!r}"
+    return _wrong_number(levels)
+
+
+def skill_tables(state: FleetState, order: Sequence[str]) -> tuple[Array, Array]:
     """The robots' skills and the tasks' needs, with the skills in a policy's own order if it has one."""
-    given = [*(robot.skills for robot in robots), *(task.needs for task in tasks)]
-    found = sorted({skill for levels in given for skill in levels})
-    names = list(order) or found
-    if strangers := set(found) - set(names):
-        raise InputError(f"the policy has weights for each skill ({', '.join(names)}), but none for {min(strangers)!r}")
-    if len(names) > MAX_SKILLS:
-        raise InputError(f"found {len(names)} skills; the limit is {MAX_SKILLS}")
+    given = [*(robot.skills for robot in state.robots), *(task.needs for task in state.tasks)]
+    names = list(order) or sorted({skill for robot in state.robots for skill in robot.skills})
     table = np.array([[levels.get(name, 0) for name in names] for levels in given], float)
-    for entry, column in np.argwhere(~(np.isfinite(table) & (table >= 0))):
-        raise InputError(
-            f"{[*robots, *tasks][entry].name}: {names[column]}: found {table[entry, column]}; expected 0 or more"
-        )
-    skills, needs = table[: len(robots)], table[len(robots) :]
-    for task, column in np.argwhere(needs - TOLERANCE > skills.sum(0)):
-        raise InputError(
-            f"task {tasks[task].name!r} needs {needs[task, column]:g} of {names[column]!r}, but the whole fleet has "
-            f"{skills[:, column].sum():g}; keep a broken robot in the list, as `out`"
-        )
-    return skills, needs
+    return table[: len(state.robots)], table[len(state.robots) :]

@@ -1,5 +1,7 @@
 """Any world as a PettingZoo environment."""
 
+import secrets
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -20,16 +22,26 @@ def parallel_env(world: str, **settings: Any) -> ParallelEnv:
     """A step is one turn, in which every robot that is due chooses. `settings` are those of `make_world`."""
     if "simultaneous" in world_type(world).cadences["order"]:
         settings.setdefault("order", "simultaneous")
-    return Parallel(make_world(world, **settings))
+    return Parallel(_world(world, settings))
 
 
 def aec_env(world: str, **settings: Any) -> AECEnv:
     """A step is one robot's choice. `settings` are those of `make_world`."""
-    return TurnTaking(make_world(world, **settings))
+    return TurnTaking(_world(world, settings))
+
+
+def _world(world: str, settings: dict[str, Any]) -> World:
+    """Without a seed, each environment plays scenarios of its own."""
+    seed = settings.pop("seed", None)
+    return make_world(world, seed=secrets.randbits(63) if seed is None else seed, **settings)
 
 
 class _Shared:
-    """An action that the mask rules out is replaced by the robot's current target, or its first legal row."""
+    """An action that the mask rules out is replaced by the robot's current target, or its first legal row.
+
+    Every agent is in every episode, with the same keys in its info, as batching libraries expect. Where an episode has
+    fewer robots, the spare agents see zeros and are not `present`.
+    """
 
     def __init__(self, world: World) -> None:
         if world.batch != 1 or world.cadence.reconfiguration == "learned":
@@ -63,10 +75,24 @@ class _Shared:
         if seed is not None:
             self.episode.draw_from(seed)
         self.episode.start()
-        self.agents = self.possible_agents[: self.episode.robots]
+        self.agents = list(self.possible_agents)
+
+    def _infos(self, replaced: Collection[int] = ()) -> dict[str, dict[str, Any]]:
+        world = self.episode.world
+        shared = {name: values[0].item() for name, values in world.metrics().items()}
+        shared["elapsed"] = world.turn.elapsed[0].item()
+        return {
+            agent: shared | {"replaced": slot in replaced, "present": slot < self.episode.robots}
+            for agent, slot in self.slots.items()
+        }
 
     def _observations(self, agents: list[str]) -> dict[str, dict[str, Any]]:
-        seen = self.episode.observe(np.array([self.slots[agent] for agent in agents]))
+        slots = np.array([self.slots[agent] for agent in agents])
+        spare = slots >= self.episode.robots
+        seen = self.episode.observe(np.where(spare, 0, slots))
+        for name in TABLES:
+            getattr(seen, name)[spare] = 0
+        seen.legal[spare] = np.arange(seen.legal.shape[1]) == 0
         tables = {name: table for name in TABLES if (table := getattr(seen, name)).size}
         tables = {name: table.astype(np.int8) if table.dtype == bool else table for name, table in tables.items()}
         return {
@@ -81,19 +107,15 @@ class _Shared:
         rows = np.arange(legal.shape[1])
         taken = (legal * (1 + (rows == current[:, None]) + 2 * (rows == chosen[:, None]))).argmax(1)
         turn, replaced = world.step(taken), deciders[taken != chosen]
-        robots, metrics = np.arange(len(self.agents)), self.episode.metrics()
+        robots = np.arange(len(self.agents))
         rewards = dict(zip(self.agents, turn.reward[0, world.teams(np.zeros_like(robots), robots)].tolist()))
-        infos = {
-            agent: {"elapsed": turn.elapsed[0].item(), "replaced": self.slots[agent] in replaced} | metrics
-            for agent in self.agents
-        }
-        return rewards, bool(turn.terminated[0]), bool(turn.truncated[0]), infos
+        return rewards, bool(turn.terminated[0]), bool(turn.truncated[0]), self._infos(replaced.tolist())
 
 
 class Parallel(_Shared, ParallelEnv):
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:
         self._start(seed)
-        return self._observations(self.agents), {agent: {} for agent in self.agents}
+        return self._observations(self.agents), self._infos()
 
     def step(self, actions: dict[str, Any]) -> tuple[Any, Any, Any, Any, Any]:
         if not (agents := self.agents):
@@ -109,7 +131,7 @@ class TurnTaking(_Shared, AECEnv):
         self._start(seed)
         self.rewards, self._cumulative_rewards = dict.fromkeys(self.agents, 0.0), dict.fromkeys(self.agents, 0.0)
         self.terminations, self.truncations = dict.fromkeys(self.agents, False), dict.fromkeys(self.agents, False)
-        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
+        self.infos = self._infos()
         self.chosen: dict[str, Any] = {}
         self._select()
 

@@ -1,4 +1,6 @@
-"""A lower bound on the makespan of every plan."""
+"""A lower bound on the makespan of every plan that does all tasks."""
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -6,42 +8,66 @@ from muster.planning.problem import Problem
 from muster.worlds.contract import Array
 from muster.worlds.scenario import TOLERANCE
 
+# Beyond this many robots times tasks times skills, the bound leaves travel out.
+MOST_WORK = 5_000_000
 
-def lower_bound(problem: Problem, order: list[int], metric: bool) -> float:
-    """The longest chain of tasks, or the busiest skill's share of the work, whichever is more.
 
-    `order` respects precedence. Unless distances are `metric`, a detour may be shorter than the direct way.
-    """
-    robots, tasks, distances = problem.robots, problem.tasks, problem.distances
-    count, pace, skills = len(tasks), robots["pace"][:, None], problem.levels[robots["species"]]
-    between = distances[:count, :count].copy()
+class Travel(NamedTuple):
+    """The least that it can take."""
+
+    starts: Array  # [T] until a team has gathered
+    tails: Array  # [T] until it is home
+    approaches: Array  # [T, skills] for a robot with that skill to get to the task
+    last_legs: Array  # [R]
+    movers: float  # until the robots that must move are at their ends
+
+
+def lower_bound(problem: Problem) -> float:
+    """The longest chain of tasks, or the busiest skill's share of the work, whichever is more."""
+    robots, tasks, skills = problem.robots, problem.tasks, problem.levels[problem.robots["species"]]
+    if len(problem.roads.table) and len(robots) * problem.needs.size <= MOST_WORK:
+        travel = _least_travel(problem, skills)
+    else:
+        travel = Travel(
+            np.zeros(len(tasks)), np.zeros(len(tasks)), np.zeros(problem.needs.shape), np.zeros(len(robots)), 0
+        )
+    bound, starts, durations = travel.movers, np.maximum(tasks["release"], travel.starts), tasks["duration"]
+    for levels, needs, approaches in zip(skills.T, problem.needs.T, travel.approaches.T):
+        # The work is done soonest if it is spread over the robots that are ready for it first.
+        work, holders = (needs - TOLERANCE).clip(0) @ (durations + approaches), levels > 0
+        idle = (robots["available"] + travel.last_legs)[holders]
+        order = idle.argsort()
+        held = levels[holders][order]
+        bound = max(bound, ((work + (held * idle[order]).cumsum()) / held.cumsum()).min())
+    for task in problem.order.tolist() if len(problem.lags) else ():
+        for earlier in problem.predecessors(task):
+            starts[task] = max(starts[task], starts[earlier] + durations[earlier])
+    return float(max(bound, (starts + durations + travel.tails).max()))
+
+
+def _least_travel(problem: Problem, skills: Array) -> Travel:
+    robots, places, distances = problem.robots, problem.tasks["place"], problem.roads.table.min(0)
+    between, pace = distances[np.ix_(places, places)], robots["pace"][:, None]
     np.fill_diagonal(between, np.inf)
-    out, back = distances[robots["start"], :count], problem.distances_to[robots["end"], :count]
+    out, back = distances[np.ix_(robots["start"], places)], distances.T[np.ix_(robots["end"], places)]
     home = distances[robots["start"], robots["end"]]
-    if not metric:
+    moves = home > 0
+    if not problem.is_metric:  # the way by other tasks may be shorter
         out = np.minimum(out, out.min(1, keepdims=True) + between.min(0))
         back = np.minimum(back, back.min(1, keepdims=True) + between.min(1))
         home = np.minimum(home, (out + back).min(1))
     arrivals, ways_home = robots["available"][:, None] + out * pace, back * pace
-
-    bound = float((robots["available"] + home * robots["pace"]).max())
-    starts, tails = tasks["release"].copy(), np.zeros(count)
-    for levels, needs in zip(skills.T, problem.needs.T):
-        holders, needy = levels > 0, needs > TOLERANCE
-        if not needy.any():
-            continue
+    starts, tails, approaches = np.zeros(len(places)), np.zeros(len(places)), np.zeros(problem.needs.shape)
+    for skill, (levels, needs) in enumerate(zip(skills.T, problem.needs.T)):
+        holders, needy = levels > 0, needs > 0
         held, wanted, pairs = levels[holders], needs[needy] - TOLERANCE, np.ix_(holders, needy)
         starts[needy] = np.maximum(starts[needy], _time_to_gather(arrivals[pairs], held, wanted))
         tails[needy] = np.maximum(tails[needy], _time_to_gather(ways_home[pairs], held, wanted))
-        # Whoever serves a task comes from its start or from another task, and goes home at last.
-        nearest = np.minimum(between[np.ix_(needy | (not metric), needy)].min(0), out[pairs].min(0))
-        work = wanted @ (tasks["duration"][needy] + nearest * pace[holders].min())
-        last_legs = np.minimum(ways_home[pairs].min(1), home[holders] * robots["pace"][holders])
-        bound = max(bound, (work + held @ (robots["available"][holders] + last_legs)) / held.sum())
-    for task in order if len(problem.earlier) else ():
-        for earlier in problem.predecessors(task):
-            starts[task] = max(starts[task], starts[earlier] + tasks["duration"][earlier])
-    return float(max(bound, (starts + tasks["duration"] + tails).max()))
+        # Whoever serves a task comes from its start or from another task.
+        from_tasks = between.min(0, where=(needy | (not problem.is_metric))[:, None], initial=np.inf)[needy]
+        approaches[needy, skill] = np.minimum(from_tasks, out[pairs].min(0)) * pace[holders].min()
+    movers = (robots["available"] + home * robots["pace"]).max(where=moves, initial=0)
+    return Travel(starts, tails, approaches, ways_home.min(1), movers)
 
 
 def _time_to_gather(times: Array, levels: Array, needs: Array) -> Array:

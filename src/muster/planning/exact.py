@@ -1,140 +1,95 @@
-"""`exact`: a CP-SAT model with a circuit for each robot, started from a known plan."""
+"""`exact`: CP-SAT, started from the search's plan, for a better one or a proof that there is none."""
 
-import itertools
 import math
 import threading
-from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
-from muster.files.errors import InputError, optional_import
-from muster.planning.problem import Problem, Routes
-from muster.worlds.scenario import TOLERANCE
-from muster.worlds.schedule.checker import timetable
-from muster.worlds.schedule.scenario import ScheduleScenario
+from muster.files.errors import optional_import
+from muster.planning.budget import Budget, Watch
+from muster.planning.draft import Draft, Found, typical_cost
+from muster.planning.model import Model, OutOfTime
+from muster.planning.problem import Problem
+from muster.planning.search import Result, Search, scored
 
 MAX_ARCS = 300_000
-# Times are rounded down to this share of the known makespan, which keeps the solver's bound valid.
-RESOLUTION = 1e-8
-SKILL_SCALE = 10**12
 # With fewer workers CP-SAT leaves out the strategies that prove bounds.
 FEWEST_WORKERS = 8
-HOME = -1
+# The search runs first, for the least of these, and at last lowers the travel for a quarter as long.
+SEARCH_SHARE, LONGEST_SEARCH, SECONDS_FOR_A_PAIR_OF_TASKS = 0.2, 2.0, 0.002
+# A plan is proved optimal if the bound is within this share of a typical task's cost. The model's rounding is far less.
+PROOF_GAP = 1e-4
+SECONDS_BETWEEN_LOOKS, SECONDS_TO_WIND_DOWN = 0.05, 1.0
 
 
-@dataclass(frozen=True)
-class Proof:
-    routes: Routes
-    lower_bound: float
-    optimal: bool
+def cp_model() -> Any:
+    return optional_import("ortools.sat.python.cp_model", "exact")
 
 
-def require_solvable(scenario: ScheduleScenario) -> None:
-    optional_import("ortools.sat.python.cp_model", "exact")
-    if (arcs := len(scenario.robots) * len(scenario.tasks) ** 2) > MAX_ARCS:
-        raise InputError(
-            f"{scenario.name}: robots times tasks squared is {arcs:,}, "
-            f"and `exact` takes at most {MAX_ARCS:,}; use `search`"
+def exact(problem: Problem, budget: Budget, seed: int, start: Draft | None = None) -> Result:
+    """The budget's `iterations` are the search's. Its `seconds` hold for the whole."""
+    watch = Watch(budget)
+    search, pairs = Search(problem, watch, seed), (len(problem.tasks) + 2) ** 2
+    searching = search.seconds = min(SEARCH_SHARE * budget.seconds, LONGEST_SEARCH, SECONDS_FOR_A_PAIR_OF_TASKS * pairs)
+    first = search.run(start)
+    prover = Prover(problem, Found(first.draft, first.score), watch, seed, budget.seconds - searching / 4)
+    bound = prover.run()
+    # The solver does not mind the travel, where it costs nothing.
+    search.seconds, watch.iterations = watch.seconds + searching / 4, 0
+    found = search.least_travel(prover.best) if prover.best.draft is not first.draft else prover.best
+    bounds = [each for each in (bound, first.lower_bound) if each is not None]
+    proved = bool(bounds and found.score.cost - max(bounds) <= PROOF_GAP * typical_cost(problem))
+    return Result(*found, max(bounds, default=None), proved)
+
+
+class Prover:
+    def __init__(self, problem: Problem, known: Found, watch: Watch, seed: int, seconds: float) -> None:
+        self.problem, self.best, self.watch, self.seed, self.seconds = problem, known, watch, seed, seconds
+
+    def run(self) -> float | None:
+        """Improves `best`. Once it is certain how few required tasks can be left out, gives a bound on their cost."""
+        try:
+            if self.best.score.missing and self._minimise(counting=True) <= self.best.score.missing - 1:
+                return None
+            bound = self._minimise(counting=False)
+        except OutOfTime:
+            return None
+        return bound if bound > -math.inf else None
+
+    def _is_over(self) -> bool:
+        return self.watch.should_stop() or self.watch.seconds >= self.seconds
+
+    def _minimise(self, counting: bool) -> float:
+        """The model is a little lax, which keeps its bound true. A plan that only it allows is ruled out again."""
+        model, bound = Model(cp_model(), self.problem, self.best, counting, self._is_over), -math.inf
+        while solver := self._solve(model):
+            bound = model.bound(solver)
+            if found := scored(self.problem, model.draft(solver)):
+                self.best = found if found.score.beats(self.best.score, self.problem) else self.best
+                self.watch.best_cost = self.problem.cost_of(self.best.score.cost)
+                break
+            model.rule_out(solver)
+        return bound
+
+    def _solve(self, model: Model) -> Any:
+        """The solver, once it has a plan, or None if the time runs out first."""
+        solver, statuses = cp_model().CpSolver(), []
+        settings = solver.parameters
+        settings.max_time_in_seconds, settings.random_seed = (
+            max(self.seconds - self.watch.seconds, 0),
+            self.seed % 2**31,
         )
-
-
-def solve(
-    scenario: ScheduleScenario, known: Routes, seconds: float, threads: int, seed: int, should_stop: Callable[[], bool]
-) -> Proof:
-    """Looks for a plan better than `known`, or a proof that there is none."""
-    cp_model = optional_import("ortools.sat.python.cp_model", "exact")
-    model = _Model(cp_model, scenario, known)
-    solver = cp_model.CpSolver()
-    solver.parameters.max_time_in_seconds, solver.parameters.random_seed = max(seconds, 0), seed % 2**31
-    solver.parameters.num_workers, solver.parameters.catch_sigint_signal = max(threads, FEWEST_WORKERS), False
-    statuses = []
-    worker = threading.Thread(target=lambda: statuses.append(solver.solve(model.model)))
-    worker.start()
-    while worker.is_alive():
-        worker.join(0.05)
-        if should_stop():
-            solver.stop_search()
-    if statuses[0] not in (cp_model.OPTIMAL, cp_model.FEASIBLE):
-        return Proof(known, 0, False)
-    best = min(known, model.routes(solver), key=lambda routes: timetable(scenario, routes).metrics["makespan"])
-    return Proof(best, solver.best_objective_bound * model.tick, statuses[0] == cp_model.OPTIMAL)
-
-
-class _Model:
-    def __init__(self, cp_model: Any, scenario: ScheduleScenario, known: Routes) -> None:
-        self.scenario, self.problem, self.model = scenario, Problem.of(scenario), cp_model.CpModel()
-        problem, model = self.problem, self.model
-        self.tick = (timetable(scenario, known).metrics["makespan"] or 1) * RESOLUTION
-        self.horizon = round(1 / RESOLUTION) + 1
-        self.makespan = model.new_int_var(0, self.horizon, "")
-        self.starts = [model.new_int_var(self.ticks(task.release), self.horizon, "") for task in scenario.tasks]
-        self.durations = [self.ticks(task.duration) for task in scenario.tasks]
-        self.ranks = [model.new_int_var(0, len(scenario.tasks), "") for _ in scenario.tasks]
-        index = {task.name: number for number, task in enumerate(scenario.tasks)}
-        self.arcs: list[dict[tuple[int, int], Any]] = []
-        serves = [
-            self._add_robot(number, [index[name] for name in known[robot.name]])
-            for number, robot in enumerate(scenario.robots)
-        ]
-        skills = problem.levels[problem.robots["species"]]
-        for task, needs in enumerate(problem.needs):
-            for earlier in problem.predecessors(task):
-                self._follows(earlier, task, 0, [])
-            model.add_bool_or(served[task] for served in serves if task in served)
-            for skill in np.flatnonzero(needs > TOLERANCE):
-                shares = np.minimum(skills[:, skill] / (needs[skill] - TOLERANCE), 1) * SKILL_SCALE
-                model.add(
-                    sum(int(share) * served[task] for share, served in zip(shares, serves) if task in served)
-                    >= SKILL_SCALE
-                )
-        model.minimize(self.makespan)
-
-    def ticks(self, time: float) -> int:
-        return math.floor(min(time / self.tick, 2 * self.horizon))
-
-    def _follows(self, earlier: int, later: int, travel: int, conditions: list[Any]) -> None:
-        lag = self.durations[earlier] + travel
-        self.model.add(self.starts[later] >= self.starts[earlier] + lag).only_enforce_if(conditions)
-        if not lag:  # times alone would let instant tasks wait for each other in a circle
-            self.model.add(self.ranks[later] > self.ranks[earlier]).only_enforce_if(conditions)
-
-    def _add_robot(self, number: int, known: list[int]) -> dict[int, Any]:
-        """Adds a robot's route, and returns whether it serves each task that it could."""
-        problem, model, robot = self.problem, self.model, self.problem.robots[number]
-        # Under a matrix, passing through a task may be a short cut even for a robot that is no use there.
-        useful = (problem.tasks["need_bits"] & robot["skill_bits"] != 0) | (self.scenario.distances is not None)
-        tasks = np.flatnonzero(useful).tolist()
-        taken, available = set(itertools.pairwise([HOME, *known, HOME])), self.ticks(robot["available"])
-        arcs, busy = {}, []
-        for a, b in itertools.product([HOME, *tasks], repeat=2):
-            arc = arcs[a, b] = model.new_bool_var("")
-            model.add_hint(arc, (a, b) in taken or (a == b != HOME and a not in known))
-            if a == b != HOME:
-                continue  # a loop on a task means that the robot leaves it out
-            travel = self.ticks(
-                problem.distances[robot["start"] if a == HOME else a, robot["end"] if b == HOME else b] * robot["pace"]
-            )
-            busy.append((travel + (0 if b == HOME else self.durations[b])) * arc)
-            if HOME not in (a, b):
-                self._follows(a, b, travel, [arc])
-            else:
-                leaves = available if a == HOME else self.starts[a] + self.durations[a]
-                model.add((self.makespan if b == HOME else self.starts[b]) >= leaves + travel).only_enforce_if(arc)
-        for task in tasks:
-            model.add_implication(arcs[HOME, HOME], arcs[task, task])
-        model.add_circuit([(a + 1, b + 1, arc) for (a, b), arc in arcs.items()])
-        model.add(self.makespan >= available + sum(busy))
-        self.arcs.append(arcs)
-        return {task: ~arcs[task, task] for task in tasks}
-
-    def routes(self, solver: Any) -> Routes:
-        routes: dict[str, list[str]] = {}
-        for robot, arcs in zip(self.scenario.robots, self.arcs):
-            following = dict(pair for pair, arc in arcs.items() if solver.boolean_value(arc))
-            routes[robot.name], task = [], following[HOME]
-            while task != HOME:
-                routes[robot.name].append(self.scenario.tasks[task].name)
-                task = following[task]
-        return routes
+        settings.num_workers, settings.catch_sigint_signal = max(self.watch.budget.threads, FEWEST_WORKERS), False
+        settings.absolute_gap_limit = 0
+        worker = threading.Thread(target=lambda: statuses.append(solver.solve(model.cp).name), daemon=True)
+        worker.start()
+        try:
+            while worker.is_alive() and not self._is_over():
+                worker.join(SECONDS_BETWEEN_LOOKS)
+        finally:
+            given_up_at = self.watch.seconds + SECONDS_TO_WIND_DOWN
+            while worker.is_alive() and self.watch.seconds < given_up_at:
+                solver.stop_search()
+                worker.join(SECONDS_BETWEEN_LOOKS)
+        if statuses and statuses[0] in ("INFEASIBLE", "MODEL_INVALID"):
+            raise ArithmeticError(f"CP-SAT finds its model {statuses[0]}, though a plan is known; use `search`")
+        return solver if statuses and statuses[0] != "UNKNOWN" else None

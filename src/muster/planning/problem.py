@@ -1,128 +1,125 @@
-"""A schedule scenario as the planners read it, and a plan in the form that the search changes."""
+"""A schedule problem as the planners read it: numbered, in arrays that nothing changes.
 
-from collections.abc import Mapping, Sequence
-from graphlib import TopologicalSorter
-from itertools import pairwise
+Times are counted from `origin`, so that a plan does not depend on where the clock starts.
+"""
+
 from typing import NamedTuple
 
 import numpy as np
 
+from muster.planning.roads import Roads
 from muster.worlds.compiled import records
 from muster.worlds.contract import Array
-from muster.worlds.schedule.scenario import ScheduleScenario
-from muster.worlds.schedule.tables import pack
 
-Routes = Mapping[str, Sequence[str]]
+# Time runs one of two ways. Seen backward, the latest finish of a stop is its earliest start, with the sign changed.
+FORWARD, BACKWARD = 0, 1
 
+# A stop is a task, or the start or end of a robot's route.
+STOP = records(
+    duration="f8",
+    release="f8",
+    deadline="f8",  # of its finish
+    due="f8",
+    prize="f8",  # infinite if it is required
+    worth="f8",  # with the prizes of the tasks that have to follow it
+    need_bits="i8",
+    place="u4",
+    exit="u4",  # the place at which it finishes
+    first_seat="u4",  # every member that its team could have has a number, which is called a seat
+    seats="u4",
+    first_lag="u4",  # it follows `lags[first_lag:last_lag]`
+    last_lag="u4",
+)
 ROBOT = records(
-    start="i8",
-    end="i8",
     pace="f8",  # time for each unit of distance
     available="f8",
+    range="f8",
     skill_bits="i8",
-    species="i8",  # equal for equal skills
-    next_twin="i8",  # in a ring of robots that differ only in how they start
+    start="u4",
+    end="u4",
+    profile="u4",
+    species="u4",  # equal for equal skills
+    next_twin="u4",  # in a ring of robots that differ only in how they start
+    first_break="u4",
+    last_break="u4",
+    used="?",  # already, before the plan begins
 )
-TASK = records(duration="f8", release="f8", need_bits="i8", first_link="i8", last_link="i8")
+# `later` starts at least and at most so long after `earlier` has finished.
+LAG = records(earlier="u4", later="u4", least="f8", most="f8")
+# One limit of a lag, from one side: `other` starts at least `gap` after this one's finish.
+LINK = records(gap="f8", other="u4", orders="?")
+BREAK = records(duration="f8", release="f8", latest_start="f8")
+
+
+class Objective(NamedTuple):
+    """The weights of the cost. Before it counts how many required tasks are left out, and after it the travel."""
+
+    makespan: float = 0.0
+    travel: float = 0.0
+    lateness: float = 0.0
+    max_lateness: float = 0.0
+    robots: float = 0.0
+    changes: float = 0.0
+
+
+class Settled(NamedTuple):
+    """What had happened before the plan begins, and counts toward its cost."""
+
+    cost: float = 0.0
+    makespan: float = 0.0
+    max_lateness: float = 0.0
+
+
+class Lists(NamedTuple):
+    """A list for each stop, one after the other."""
+
+    entries: Array
+    bounds: Array  # those of stop j are `entries[bounds[j] : bounds[j + 1]]`
+
+    @staticmethod
+    def of(entries: Array, owners: Array, stops: int) -> "Lists":
+        order = np.argsort(owners, kind="stable")
+        return Lists(entries[order], np.searchsorted(owners[order], np.arange(stops + 1)).astype(np.uint32))
+
+    def at(self, stop: int) -> list[int]:
+        return self.entries[self.bounds[stop] : self.bounds[stop + 1]].tolist()
+
+
+class Units(NamedTuple):
+    """Sizes that are typical of a problem. The search's settings are in these, so that units make no difference."""
+
+    time: float  # of a task and the trip to it
+    step: float  # the distance from a task to a near one
+    pace: float
 
 
 class Problem(NamedTuple):
-    """A task with no needs is given a need for one more skill, which every robot has."""
+    """Every robot has one more skill, being there, which a task needs for the size of its team."""
 
-    robots: Array  # [R]
-    tasks: Array  # [T] a task's predecessors are `earlier[first_link:last_link]`
-    earlier: Array
+    stops: Array  # the T tasks, then the R starts, then the R ends
+    tasks: Array  # the first T stops
+    robots: Array
     levels: Array  # [species, skills]
     needs: Array  # [T, skills]
-    distances: Array  # [places, places]; task j is place j
-    distances_to: Array  # its transpose, so that both ways are read along a row
-    unit: float  # the time of a typical task and the trip to it
-
-    @staticmethod
-    def of(scenario: ScheduleScenario) -> "Problem":
-        packed = pack([scenario])
-        fleet, jobs, skills, needs, distances = (
-            table[0] for table in (packed.robots, packed.tasks, packed.skills, packed.needs, packed.distances)
-        )
-        if (needless := ~needs.any(1)).any():
-            skills, needs = np.c_[skills, np.ones(len(skills))], np.c_[needs, needless]
-        robots, tasks = np.zeros(len(fleet), ROBOT), np.zeros(len(jobs), TASK)
-        robots["start"], robots["end"], robots["pace"] = fleet["start"], fleet["end"], 1 / fleet["speed"]
-        robots["available"], robots["skill_bits"] = fleet["free_at"], _bits(skills)
-        species: dict[bytes, int] = {}
-        twins: dict[object, list[int]] = {}
-        for index, robot in enumerate(robots):
-            robot["species"] = species.setdefault(skills[index].tobytes(), len(species))
-            twins.setdefault((robot["species"], robot["end"], robot["pace"]), []).append(index)
-        for ring in twins.values():
-            robots["next_twin"][ring] = ring[1:] + ring[:1]
-        levels = np.zeros((len(species), skills.shape[1]))
-        levels[robots["species"]] = skills
-
-        links = packed.links[0][packed.links[0][:, 1].argsort(kind="stable")]
-        bounds = links[:, 1].searchsorted(np.arange(len(tasks) + 1))
-        tasks["duration"], tasks["release"], tasks["need_bits"] = (jobs["duration"], jobs["release"], _bits(needs))
-        tasks["first_link"], tasks["last_link"] = bounds[:-1], bounds[1:]
-        transposed = distances if scenario.distances is None else distances.T.copy()
-        unit = (jobs["duration"].mean() + distances[:, : len(tasks)].mean() / fleet["speed"].mean()) / 2
-        return Problem(robots, tasks, links[:, 0].copy(), levels, needs, distances, transposed, float(unit) or 1.0)
+    suffices: Array  # [T, species] whether one such robot meets the needs
+    lags: Array
+    links: tuple[Lists, Lists]  # FORWARD and BACKWARD
+    breaks: Array
+    pinned: Lists  # robots
+    former: Lists  # the teams that `changes` is counted from
+    order: Array  # of the tasks, with each after those that it follows
+    roads: Roads
+    no_way: float  # the distance that stands for a leg with no way
+    is_metric: bool  # no detour is shorter than the direct way
+    is_plain: bool  # only the makespan counts, all tasks are required, and nothing but a `limit` has a latest time
+    objective: Objective
+    settled: Settled
+    units: Units
+    origin: float
 
     def predecessors(self, task: int) -> list[int]:
-        return self.earlier[self.tasks[task]["first_link"] : self.tasks[task]["last_link"]].tolist()
+        return self.lags["earlier"][self.tasks[task]["first_lag"] : self.tasks[task]["last_lag"]].tolist()
 
-    def largest_team(self) -> int:
-        """No team in which every member reduces some need can be larger."""
-        weakest = np.where(self.levels > 0, self.levels, np.inf).min(0)
-        return int(min(len(self.robots), max(1, np.ceil(self.needs / weakest).sum(1).max())))
-
-
-def _bits(levels: Array) -> Array:
-    return (levels > 0) @ (1 << np.arange(levels.shape[1]))
-
-
-class Solution(NamedTuple):
-    """One order of all tasks and a team for each, which cannot deadlock.
-
-    A task with an empty team is waiting to be put back. It keeps its place in the order, so that
-    precedence still holds through it.
-    """
-
-    order: Array  # [T]
-    sizes: Array  # [T]
-    teams: Array  # [T, largest team]
-    starts: Array  # [T] the earliest
-    tails: Array  # [T] the longest path from each task's start to the end
-
-    @staticmethod
-    def empty(order: Sequence[int], largest_team: int) -> "Solution":
-        count = len(order)
-        teams = np.zeros((count, largest_team), np.uint16)
-        return Solution(np.array(order, np.uint32), np.zeros(count, np.int64), teams, np.zeros(count), np.zeros(count))
-
-    @staticmethod
-    def of(routes: Routes, scenario: ScheduleScenario, problem: Problem) -> "Solution":
-        """Takes routes that have passed the checker."""
-        index = {task.name: number for number, task in enumerate(scenario.tasks)}
-        waits_for = {task: problem.predecessors(task) for task in index.values()}
-        teams: list[list[int]] = [[] for _ in index]
-        for robot, entry in enumerate(scenario.robots):
-            route = [index[name] for name in routes.get(entry.name, ())]
-            for task in route:
-                teams[task].append(robot)
-            for earlier, later in pairwise(route):
-                waits_for[later].append(earlier)
-        order = list(TopologicalSorter(waits_for).static_order())
-        solution = Solution.empty(order, max(problem.largest_team(), *map(len, teams)))
-        for task, team in enumerate(teams):
-            solution.sizes[task], solution.teams[task, : len(team)] = len(team), team
-        return solution
-
-    def copy(self) -> "Solution":
-        return Solution(*(array.copy() for array in self))
-
-    def routes(self, scenario: ScheduleScenario) -> dict[str, list[str]]:
-        routes: dict[str, list[str]] = {robot.name: [] for robot in scenario.robots}
-        for task in self.order.tolist():
-            for robot in self.teams[task, : self.sizes[task]].tolist():
-                routes[scenario.robots[robot].name].append(scenario.tasks[task].name)
-        return routes
+    def cost_of(self, cost_from_origin: float) -> float:
+        """As the checker has it."""
+        return float(cost_from_origin + self.objective.makespan * self.origin)

@@ -1,103 +1,145 @@
-"""`search`: chains of ruin and recreate side by side, for a time or a number of iterations."""
+"""`search`: chains of ruin and recreate, first for the least cost and then, at that cost, for the least travel."""
 
-import time
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from functools import cache, partial
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from muster.planning.annealing import Chain, anneal, construct
 from muster.planning.bound import lower_bound
-from muster.planning.problem import Problem, Routes, Solution
-from muster.planning.tuning import Tuning, tuning_for
-from muster.worlds.contract import Array
-from muster.worlds.schedule.scenario import ScheduleScenario
+from muster.planning.budget import Budget, Watch
+from muster.planning.chains import Stage, run_chains
+from muster.planning.compiling import SAMPLED_PLACES, ending_by, with_seats_for
+from muster.planning.draft import SAME_COST, Draft, Found, Score, typical_cost
+from muster.planning.ordering import annealing as ordering
+from muster.planning.ordering.first import first_solution
+from muster.planning.ordering.solution import Solution
+from muster.planning.ordering.tuning import tuning_for
+from muster.planning.problem import Problem
+from muster.planning.routing import annealing as routing
+from muster.planning.routing.costs import add_up
+from muster.planning.routing.first import first_routes, is_whole, routes_of
+from muster.planning.routing.routes import Routes
+from muster.planning.routing.tuning import Tuning
+from muster.worlds.streams import mix
 
-# Iterations between looks at the clock are about this over the number of tasks.
-WORK_IN_A_SLICE = 1000
-# So often in a run, every chain takes up the best plan so far.
-ROUNDS = 1
+# Shares of the budget: for finding out whether all tasks fit before the `limit`, for short cuts, and for the travel.
+TRIAL_SHARE, SHORT_CUT_SHARE, TRAVEL_SHARE = 0.3, 0.2, 0.1
+# The travel of a small plan needs no more iterations than this, times the number of tasks squared.
+ENOUGH_FOR_TRAVEL = 50
+# A first plan may take this much longer than the budget, before it is finished in a hurry.
+GRACE_SECONDS = 2.0
 
 
 @dataclass(frozen=True)
-class Budget:
-    """`iterations` counts for each chain, and makes a run repeatable. Without it, `seconds` holds."""
-
-    seconds: float
-    iterations: int | None
-    chains: int
-    threads: int
-    should_stop: Callable[[float], bool] = lambda share_spent: False
+class Result:
+    draft: Draft
+    score: Score
+    lower_bound: float | None  # on the cost, where one is known
+    proved_optimal: bool | None = None  # only `exact` says
 
 
-@dataclass(frozen=True)
-class Found:
-    routes: Routes
-    lower_bound: float
+def search(problem: Problem, budget: Budget, seed: int, start: Draft | None = None) -> Result:
+    """The result is never worse than a legal `start`."""
+    return Search(problem, Watch(budget), seed).run(start)
 
 
-def search(scenario: ScheduleScenario, budget: Budget, keys: Array, start: Routes | None = None) -> Found:
-    """Each chain takes its random stream from `keys`. The result is never worse than `start`."""
-    compile_kernels()
-    return _search(scenario, budget, keys, start)
+class Search:
+    """The stages of one search. Each runs until some share of the budget is gone, so what one saves the next gets."""
+
+    def __init__(self, problem: Problem, watch: Watch, seed: int) -> None:
+        self.problem, self.watch, self.seconds = problem, watch, watch.budget.seconds
+        self.keys = mix(np.array([seed], np.uint64), np.arange(watch.budget.chain_count))[:, None]
+
+    def run(self, start: Draft | None) -> Result:
+        problem = self.problem = with_seats_for(self.problem, start) if start else self.problem
+        known = start and scored(problem, start)
+        bound = problem.objective.makespan * lower_bound(problem) if problem.is_plain else None
+        if not len(problem.tasks):
+            return Result(*_found(problem, first_routes(problem, None, lambda: False)), None)
+        found = None
+        if bound is not None:
+            shortest = self.shortest(start, bound)
+            found = scored(problem, shortest)
+            start = start if known and not found else shortest
+        if found is None or self._has_short_cuts:
+            found = self.cheapest(start)
+        found = self.least_travel(known if known and known.score.beats(found.score, problem) else found)
+        return Result(*found, None if found.score.missing else bound)
+
+    def shortest(self, start: Draft | None, bound: float) -> Draft:
+        """A plan of all tasks with the least makespan. It gives up early if they do not seem to fit the `limit`."""
+        problem, tuning = self.problem, tuning_for(len(self.problem.tasks))
+        if start and is_whole(problem, start):
+            first = Solution.of(problem, start)
+        else:
+            first = first_solution(problem, bound / problem.objective.makespan, tuning, self._is_in_a_hurry)
+        low_enough = bound * (1 + 1e-15) + SAME_COST * typical_cost(problem)
+
+        def anneal(first: Solution, share: float) -> Draft:
+            chains = [ordering.Chain.of(problem, first, tuning, key) for key in self.keys]
+            return run_chains(problem, chains, replace(self._until(share), low_enough=low_enough), self.watch).draft
+
+        if np.isfinite(problem.tasks["deadline"]).any():
+            trial = anneal(first, TRIAL_SHARE)
+            if not scored(problem, trial):
+                return trial
+            first = Solution.of(problem, trial)
+        return anneal(first, 1 - TRAVEL_SHARE - (SHORT_CUT_SHARE if self._has_short_cuts else 0))
+
+    def cheapest(self, start: Draft | None) -> Found:
+        problem = self.problem
+        first, steering = first_routes(problem, start, self._is_in_a_hurry), routing.Steering.for_cost(problem)
+        chains = [routing.Chain.of(problem, first, Tuning(), steering, key) for key in self.keys]
+        return run_chains(problem, chains, self._until(1 if problem.objective.travel else 1 - TRAVEL_SHARE), self.watch)
+
+    def least_travel(self, found: Found) -> Found:
+        """Lowers the travel without raising the cost."""
+        problem, stage = with_seats_for(self.problem, found.draft), self._until(1)
+        first = routes_of(problem, found.draft) if min(stage.seconds, stage.iterations) > 0 else None
+        if first and problem.objective.makespan:
+            problem = ending_by(problem, add_up(problem, first).makespan)
+            first = routes_of(problem, found.draft)
+        if not first:
+            return found
+        chains = [
+            routing.Chain.of(problem, first, Tuning(), routing.Steering.for_travel(problem), key) for key in self.keys
+        ]
+        enough = min(stage.iterations, ENOUGH_FOR_TRAVEL * (len(problem.tasks) + 5) ** 2)
+        return run_chains(problem, chains, replace(self._until(1), iterations=enough), self.watch)
+
+    def _until(self, share: float) -> Stage:
+        if self.watch.stopped:
+            return Stage(math.inf, 0)
+        if (iterations := self.watch.budget.iterations) is None:
+            return Stage(share * self.seconds - self.watch.seconds, math.inf)
+        return Stage(math.inf, round(share * iterations) - self.watch.iterations)
+
+    @cached_property
+    def _has_short_cuts(self) -> bool:
+        """Whether, in a sample, some task lies on a faster way between two places. Only routes can make use of it."""
+        if self.problem.is_metric:
+            return False
+        tasks, table = self.problem.tasks, self.problem.roads.table[0]
+        places, pace = np.arange(0, len(table), 1 + len(table) // SAMPLED_PLACES), self.problem.robots["pace"].max()
+        direct = table[np.ix_(places, places)] * (1 - 1e-6)
+        return any(
+            (table[places, task["place"], None] + task["duration"] / pace + table[task["exit"], places] < direct).any()
+            for task in tasks[:: 1 + len(tasks) // SAMPLED_PLACES]
+        )
+
+    def _is_in_a_hurry(self) -> bool:
+        is_late = self.watch.budget.iterations is None and self.watch.seconds > self.seconds + GRACE_SECONDS
+        return self.watch.should_stop() or is_late
 
 
-@cache
-def compile_kernels() -> None:
-    """Loads or compiles the kernels on a tiny scenario, so that no budget pays for it."""
-    place = {"name": "a", "position": (0, 0)}
-    tiny = ScheduleScenario.model_validate({"robots": [place | {"speed": 1}], "tasks": [place | {"duration": 1}]})
-    _search(tiny, Budget(0, 1, 1, 1), np.zeros(1, np.uint64), None)
+def scored(problem: Problem, draft: Draft) -> Found | None:
+    """None if the draft breaks a rule."""
+    roomy = with_seats_for(problem, draft)
+    routes = routes_of(roomy, draft)
+    return routes and _found(roomy, routes)
 
 
-def _search(scenario: ScheduleScenario, budget: Budget, keys: Array, start: Routes | None) -> Found:
-    began = time.perf_counter()
-    problem, tuning = Problem.of(scenario), tuning_for(len(scenario.tasks))
-    bound = lower_bound(problem, scenario.task_order, metric=scenario.distances is None)
-    first = (
-        _first_solution(scenario, problem, bound, tuning) if start is None else Solution.of(start, scenario, problem)
-    )
-    chains = [Chain.of(problem, first, tuning, keys[index : index + 1]) for index in range(budget.chains)]
-    slice_size = max(1, WORK_IN_A_SLICE // len(scenario.tasks))
-    searching_from = time.perf_counter()
-    seconds = budget.seconds - (searching_from - began)
-
-    def run(group: list[Chain], since: float, until: float) -> None:
-        """Takes turns between some chains, from one share of the budget to another."""
-        done = round(since * (budget.iterations or 0))
-        while True:
-            if budget.iterations is None:
-                spent = (time.perf_counter() - searching_from) / seconds if seconds > 0 else 1.0
-                steps = slice_size * (spent < until)
-            else:
-                spent, steps = (
-                    done / max(budget.iterations, 1),
-                    min(slice_size, round(until * budget.iterations) - done),
-                )
-            done += steps
-            unsolved = [chain for chain in group if chain.best_makespan[0] > bound * (1 + 1e-8)]
-            for chain in unsolved:
-                anneal(problem, chain, steps, min(spent, 1.0), tuning)
-            if not steps or not unsolved or budget.should_stop(spent):
-                return
-
-    groups = [chains[worker :: budget.threads] for worker in range(min(budget.threads, len(chains)))]
-    with ThreadPoolExecutor(len(groups)) as pool:
-        for number in range(ROUNDS):
-            list(pool.map(partial(run, since=number / ROUNDS, until=(number + 1) / ROUNDS), groups))
-            leader = min(chains, key=lambda chain: chain.best_makespan[0])
-            for chain in chains:
-                for target, source in zip(chain.current, leader.current):
-                    target[:] = source
-    return Found(leader.best.routes(scenario), bound)
-
-
-def _first_solution(scenario: ScheduleScenario, problem: Problem, bound: float, tuning: Tuning) -> Solution:
-    order = np.array(scenario.task_order)
-    builder = Chain.of(problem, Solution.empty(order.tolist(), problem.largest_team()), tuning, np.zeros(1, np.uint64))
-    if not len(problem.earlier):
-        order = np.argsort(-problem.needs.sum(1) * (problem.tasks["duration"] + problem.unit), kind="stable")
-    construct(problem, builder, order, bound, tuning)
-    return builder.current
+def _found(problem: Problem, routes: Routes) -> Found:
+    totals = add_up(problem, routes)
+    return Found(routes.draft(problem), Score(totals.missing, totals.cost, totals.travel))

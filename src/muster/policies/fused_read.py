@@ -3,14 +3,14 @@
 In plain torch this step walks over the entries a dozen times, which costs a third of all training.
 """
 
+from functools import partial
 from typing import Any
 
-import numba
 import numpy as np
 import torch
 from torch import Tensor
 
-from muster.worlds.compiled import OPTIONS
+from muster.worlds.compiled import compiled
 from muster.worlds.contract import Array
 
 # Below the highest. Smaller weights would count for nothing, and be slow to compute with.
@@ -18,7 +18,7 @@ LOWEST_SCORE = -30.0
 
 # `lanes` is a tuple as long as a head is wide. Its length is part of its type, so loops over it vectorise.
 Lanes = tuple[int, ...]
-_compiled: Any = numba.njit(fastmath=True, **OPTIONS)
+_compiled: Any = partial(compiled, fastmath=True)
 
 
 @_compiled

@@ -44,7 +44,7 @@ def initialise(network: nn.Module, seed: int) -> None:
     """Gives each layer a random stream of its own, named after it, so that variants share what they can."""
     for name, module in network.named_modules():
         if reset := getattr(module, "reset_parameters", None):
-            torch.manual_seed(zlib.crc32(f"{seed}/{name}".encode()))
+            torch.default_generator.manual_seed(zlib.crc32(f"{seed}/{name}".encode()))
             reset()
 
 

@@ -2,7 +2,6 @@
 
 import functools
 import re
-import shutil
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,12 +9,12 @@ from typing import Any, ParamSpec
 from urllib.parse import quote
 
 from muster.evaluation.evaluate import evaluate as evaluate_quietly
-from muster.evaluation.results import Comparison, Curve, Evaluation
+from muster.evaluation.results import Comparison, Curve, Evaluation, replay_name
 from muster.evaluation.statistics import Interval
-from muster.files.writing import file_name, write_atomic
+from muster.files.ledger import OutputFolder
 from muster.report.curves import chart
 from muster.report.pages import render
-from muster.report.show import save_replay
+from muster.report.show import first_replay
 
 LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "[": "{[}", "]": "{]}"}
 LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "*": "{*}"}
@@ -57,9 +56,10 @@ class Report:
     def save(self, folder: Path) -> None:
         links = {label: quote(path) for label, path in self.replays.items()}
         page = render("report.html", title=self.title, report=self, chart=chart(self.curves), links=links)
-        write_atomic(folder / "report.html", page)
-        write_atomic(folder / "table.md", "\n".join([f"{self.lead}\n", *(table.markdown() for table in self.tables)]))
-        write_atomic(folder / "table.tex", "\n".join([f"% {self.lead}", *(table.latex() for table in self.tables)]))
+        output = OutputFolder(folder)
+        output.write("report.html", page)
+        output.write("table.md", "\n".join([f"{self.lead}\n", *(table.markdown() for table in self.tables)]))
+        output.write("table.tex", "\n".join([f"% {self.lead}", *(table.latex() for table in self.tables)]))
 
 
 def figure(value: float) -> str:
@@ -118,13 +118,12 @@ def _with_report(evaluator: Callable[Arguments, Evaluation]) -> Callable[Argumen
         done = evaluator(*methods, **options)
         output: Any = options.get("output")
         if output is not None:
-            folder, replays = Path(output), {}
-            shutil.rmtree(folder / "replays", ignore_errors=True)
+            folder, replays = OutputFolder(Path(output)), {}
             for result in done.results:
-                path = f"replays/{file_name(result.method)}.html"
-                if save_replay(done.example, result.plans, folder / path):
-                    replays[result.method] = path
-            report_of(done, replays).save(folder)
+                if page := first_replay(done.example, result.plans):
+                    replays[result.method] = replay_name(result.method)
+                    folder.write(replays[result.method], page)
+            report_of(done, replays).save(folder.path)
         return done
 
     return evaluate

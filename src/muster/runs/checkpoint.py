@@ -25,6 +25,10 @@ FORMAT = 1
 SUFFIX = ".safetensors"
 
 
+class DamagedCheckpoint(InputError):
+    """A file that is no whole checkpoint, so that a run may fall back to another."""
+
+
 class Progress(Schema):
     update: int = 0
     decisions: int = 0
@@ -66,13 +70,15 @@ class Checkpoint:
                 metadata = file.metadata() or {}
                 arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         except (SafetensorError, OSError, TypeError) as error:
-            raise InputError(f"{path}: damaged, or not a checkpoint: {error}") from None
+            raise DamagedCheckpoint(f"{path}: damaged, or not a checkpoint: {error}") from None
         if not metadata.keys() >= {"format", "description", "sha256"}:
-            raise InputError(f"{path}: a safetensors file, but not a Muster checkpoint: its description is missing")
+            raise DamagedCheckpoint(
+                f"{path}: a safetensors file, but not a Muster checkpoint: its description is missing"
+            )
         if metadata["format"] != str(FORMAT):
             raise InputError(f"{path}: checkpoint format {metadata['format']}; this version reads format {FORMAT}")
         if metadata["sha256"] != _digest(metadata["description"], arrays):
-            raise InputError(f"{path}: damaged checkpoint: its contents do not match their checksum")
+            raise DamagedCheckpoint(f"{path}: damaged checkpoint: its contents do not match their checksum")
         return Checkpoint(path, validate(Description, Document(json.loads(metadata["description"]), str(path))), arrays)
 
     def policy(self) -> "Policy":

@@ -17,6 +17,7 @@ from muster.worlds.registry import absolute_reference, name_of, world_type
 from muster.worlds.world import Family
 
 DEFAULT_MINUTES = 3
+DEFAULT_HELD_OUT = 0.2
 PATH_SETTINGS = ("scenarios", "validation.scenarios", "init_from")
 
 
@@ -69,6 +70,9 @@ class ValidationConfig(Schema):
     episodes: int = Field(256, ge=1, le=100_000)
     times: int = Field(10, ge=1, description="How often to validate and save, spread evenly over the budget.")
     scenarios: str | None = Field(None, description="A file or folder. The default is like those of training.")
+    held_out: float | None = Field(
+        None, ge=0, lt=1, description="Without them, the share of the training files that is kept for validation."
+    )
 
 
 class Config(Cadence):
@@ -108,6 +112,10 @@ class Config(Cadence):
                 "network",
                 "width",
             )
+        if self.validation.held_out and (self.validation.scenarios or not self.scenarios):
+            raise Invalid(
+                "files are held out only from `scenarios`, without `validation.scenarios`", "validation", "held_out"
+            )
         if self.reconfiguration != "learned" and self.network.gate != NetworkConfig().gate:
             raise Invalid(f"a gate needs `reconfiguration: learned`, found {self.reconfiguration!r}", "network", "gate")
         return self
@@ -115,9 +123,20 @@ class Config(Cadence):
     def cadence(self) -> Cadence:
         return Cadence(**{name: getattr(self, name) for name in Cadence.model_fields})
 
-    def family_settings(self) -> Family:
-        data = self.env | ({"family": self.family} if self.family else {})
-        return validate(world_type(self.world).family_type, Document(data, f"the {self.world} world's env"))
+    def family_settings(self, given: Document | None = None) -> Family:
+        """Errors point into the settings that were `given`."""
+        data, about = self.env | ({"family": self.family} if self.family else {}), f"the {self.world} world's env"
+        places = (
+            {(name,): given.place(("env", name) if name in self.env else (name,)) for name in data} if given else {}
+        )
+        document = Document(data, about, {name: f"{place}: {about}" for name, place in places.items() if place})
+        return validate(world_type(self.world).family_type, document)
+
+    def holding_out(self) -> "Config":
+        """For a new run on scenario files. A stored run that does not say how many it held out trained on them all."""
+        if self.scenarios is None or self.validation.scenarios or self.validation.held_out is not None:
+            return self
+        return self.model_copy(update={"validation": self.validation.model_copy(update={"held_out": DEFAULT_HELD_OUT})})
 
 
 ConfigLike = str | Path | Config | Mapping[str, Any] | None
@@ -165,6 +184,10 @@ def given_settings(config: ConfigLike, overrides: Mapping[str, Any]) -> Document
     if isinstance(config, str | Path):
         document = read_document(Path(config))
         settings = beside(flatten(document.data), Path(config).parent)
+        # A dotted key is looked for by its parts.
+        document.places |= {
+            tuple(name.split(".")): document.places[name,] for name in settings if (name,) in document.places
+        }
     else:
         document = Document({}, "settings")
         settings = flatten(config.model_dump(exclude_unset=True) if isinstance(config, Config) else config or {})
@@ -196,7 +219,7 @@ def resolve(given: Document) -> Config:
         "minutes": None if "updates" in given.data else DEFAULT_MINUTES,
     }
     config = validate(Config, Document(nest(defaults | given.data), given.origin, given.places))
-    family = config.family_settings().model_dump(mode="json", exclude_none=True)
+    family = config.family_settings(given).model_dump(mode="json", exclude_none=True)
     return config.model_copy(update={"family": family.pop("family"), "env": family})
 
 

@@ -1,21 +1,28 @@
 """Run folders. Whenever a run is killed, its newest checkpoint is whole, and the rest follows from that."""
 
+import itertools
 import json
-import shutil
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import yaml
 
+from muster.files.claims import claim_folder, spare_inputs, spare_others
+from muster.files.documents import read_document
 from muster.files.errors import InputError
 from muster.files.writing import write_atomic, write_json
-from muster.runs.checkpoint import SUFFIX, Checkpoint, Progress
+from muster.progress import notice, notice_once
+from muster.runs.checkpoint import SUFFIX, Checkpoint, DamagedCheckpoint, Progress
 from muster.runs.config import Config, given_settings, resolve
+from muster.worlds.loading import files_of, load_scenarios
 
 if TYPE_CHECKING:
     from muster.policies.policy import Policy
+
+NUMBERED = re.compile(r"[0-9]{6,}")  # a checkpoint's name
 
 
 @dataclass(frozen=True)
@@ -36,9 +43,18 @@ class Run:
     @property
     def metrics(self) -> list[dict[str, Any]]:
         """A dict for each update."""
-        log = self.path / "metrics.jsonl"
-        # What follows the last line break is empty, or was cut off by a crash.
-        return [json.loads(line) for line in log.read_text().split("\n")[:-1]] if log.exists() else []
+        log, lines = self.path / "metrics.jsonl", []
+        # What follows the last line break is empty, or is still being written.
+        for number, text in enumerate(log.read_bytes().split(b"\n")[:-1] if log.exists() else (), 1):
+            try:
+                line = json.loads(text)
+            except ValueError:
+                line = None
+            if isinstance(line, dict) and line.keys() >= {"update", "decisions", "seconds"}:
+                lines.append(line)
+            else:
+                notice_once(f"{log}, line {number}: damaged, and left out")
+        return lines
 
     def curve(self) -> list[tuple[float, float]]:
         """The seconds of training and the main metric, at each validation."""
@@ -49,28 +65,88 @@ class Run:
     def updates(self) -> list[int]:
         """The updates that have a checkpoint."""
         files = (self.path / "checkpoints").glob(f"*{SUFFIX}")
-        return sorted(int(file.stem) for file in files if file.stem.isdecimal())
+        return sorted(int(file.stem) for file in files if NUMBERED.fullmatch(file.stem))
 
     def checkpoint_path(self, update: int | None = None) -> Path:
         """The checkpoint of an update or, by default, the best by validation."""
         if not self.updates:
             raise InputError(f"{self.path} has no checkpoints; expected a run folder that has been trained")
         if update is None:
-            update = self._marked_best() or self.updates[-1]
+            update = self._marked_best()
+        if update == 0 and file_of(self, 0, "snapshots").exists():  # a league's first champion
+            return file_of(self, 0, "snapshots")
         if update not in self.updates:
             raise InputError(f"{self.path} has no checkpoint of update {update}; it has {self.updates}")
         return file_of(self, update)
 
-    def _marked_best(self) -> int | None:
+    def _marked_best(self) -> int:
         mark = self.path / "checkpoints" / "best.json"
         try:
-            return int(json.loads(mark.read_text())["update"]) if mark.exists() else None
+            return int(json.loads(mark.read_text())["update"]) if mark.exists() else self.updates[-1]
         except (ValueError, KeyError, TypeError):
-            raise InputError(f"{mark}: damaged; name a checkpoint file, or repair it with --resume") from None
+            notice_once(f"{mark}: damaged; the newest whole checkpoint says which is best")
+            return _best_of(self, whole_checkpoints(self))
 
 
 def file_of(run: Run, update: int, folder: str = "checkpoints") -> Path:
     return run.path / folder / f"{update:06d}{SUFFIX}"
+
+
+def whole_checkpoints(run: Run) -> Iterator[Checkpoint]:
+    """Newest first, with a notice for each one that is damaged."""
+    for update in reversed(run.updates):
+        try:
+            yield Checkpoint.load(file_of(run, update))
+        except DamagedCheckpoint as error:
+            notice_once(f"{error}. Falling back to an earlier checkpoint")
+
+
+def _best_of(run: Run, checkpoints: Iterator[Checkpoint]) -> int:
+    """The best whole checkpoint, as the newest of them knows it."""
+    whole = {each.description.progress.update: each.description.progress.best_update for each in checkpoints}
+    if not whole:
+        raise InputError(f"{run.path}: all of its checkpoints are damaged; --resume trains it again")
+    return next((best for best in whole.values() if best is not None and (best in whole or best == 0)), max(whole))
+
+
+def run_files(run: Run) -> list[Path]:
+    """The files with names that a run uses, whoever wrote them."""
+    found = [run.path / "config.yaml", run.path / "metrics.jsonl", run.path / "checkpoints" / "best.json"]
+    for folder in ("checkpoints", "snapshots"):
+        found += (path for path in (run.path / folder).glob(f"*{SUFFIX}") if NUMBERED.fullmatch(path.stem))
+    return found
+
+
+def is_run(run: Run) -> bool:
+    """Whether Muster made this folder a run: a user's own config does not state every setting, and has no log."""
+    try:
+        settings = read_document(run.path / "config.yaml").data
+    except InputError:
+        return False
+    has_trained = any((run.path / name).exists() for name in ("metrics.jsonl", ".lock"))
+    return has_trained and settings.keys() >= {
+        "format",
+        "world",
+        "network",
+        "mappo",
+        "reinforce",
+        "validation",
+        "device",
+    }
+
+
+def own_files(run: Run) -> list[Path]:
+    """All that Muster wrote into a run folder."""
+    logs = (run.path / "tensorboard").glob("events.out.tfevents.*")
+    return [path for path in (*run_files(run), *logs) if path.is_file()] if is_run(run) else []
+
+
+def claim_run(run: Run, force: bool, inputs: Iterable[Path]) -> None:
+    """Refuses a new run in a folder where it would replace anything but an earlier run."""
+    claim_folder(run.path, force)
+    own = own_files(run)
+    spare_inputs([*own, *run_files(run)], inputs)
+    spare_others(path for path in run_files(run) if path not in own)
 
 
 class RunWriter:
@@ -80,18 +156,24 @@ class RunWriter:
         self.run = run
 
     def start(self, config: Config) -> None:
-        for folder in ("checkpoints", "snapshots", "tensorboard"):
-            shutil.rmtree(self.run.path / folder, ignore_errors=True)
-        (self.run.path / "metrics.jsonl").unlink(missing_ok=True)
+        for path in own_files(self.run):
+            if path.name != "config.yaml":  # which keeps the folder a run until it is replaced
+                path.unlink()
         write_atomic(self.run.path / "config.yaml", yaml.safe_dump(config.model_dump(mode="json"), sort_keys=False))
 
     def rewind(self, progress: Progress) -> None:
-        """Drops the metrics and snapshots of updates that no checkpoint holds."""
+        """Drops the metrics and snapshots of updates that no checkpoint holds, and sets later checkpoints aside."""
+        for update in (update for update in self.run.updates if update > progress.update):
+            path = file_of(self.run, update)
+            names = (path.with_name(f"{path.stem}-unusable-{number}{SUFFIX}") for number in itertools.count(1))
+            notice(
+                f"{path} cannot be resumed from, and is kept as {path.rename(next(n for n in names if not n.exists()))}"
+            )
         lines = [json.dumps(line) + "\n" for line in self.run.metrics if line["update"] <= progress.update]
         write_atomic(self.run.path / "metrics.jsonl", "".join(lines))
         self._mark_best(progress)
         for file in (self.run.path / "snapshots").glob(f"*{SUFFIX}"):
-            if file.stem.isdecimal() and int(file.stem) > progress.update:
+            if NUMBERED.fullmatch(file.stem) and int(file.stem) > progress.update:
                 file.unlink()
 
     def log(self, line: Mapping[str, float]) -> None:
@@ -103,9 +185,11 @@ class RunWriter:
         self._mark_best(checkpoint.description.progress)
 
     def _mark_best(self, progress: Progress) -> None:
-        if progress.best_update:
-            mark = {"update": progress.best_update}
-            write_json(self.run.path / "checkpoints" / "best.json", mark)
+        mark = self.run.path / "checkpoints" / "best.json"
+        if progress.best_update is None:
+            mark.unlink(missing_ok=True)
+        else:
+            write_json(mark, {"update": progress.best_update})
 
 
 def find_checkpoint(path: str | Path | Run, update: int | None = None) -> Checkpoint:
@@ -113,7 +197,24 @@ def find_checkpoint(path: str | Path | Run, update: int | None = None) -> Checkp
     path = path.path if isinstance(path, Run) else Path(path)
     if not path.exists():
         raise InputError(f"{path}: no such run folder or checkpoint file")
-    return Checkpoint.load(Run(path).checkpoint_path(update) if path.is_dir() else path)
+    if not path.is_dir() or update is not None:
+        return Checkpoint.load(Run(path).checkpoint_path(update) if path.is_dir() else path)
+    run = Run(path)
+    try:
+        return Checkpoint.load(run.checkpoint_path())
+    except InputError as error:
+        if not run.updates or (not isinstance(error, DamagedCheckpoint) and run._marked_best() in run.updates):
+            raise
+        notice_once(f"{error}. Falling back to an earlier checkpoint")
+        return Checkpoint.load(run.checkpoint_path(_best_of(run, whole_checkpoints(run))))
+
+
+def inputs_of(config: Config) -> list[Path]:
+    """The files that a run reads."""
+    named = [config.init_from, *(config.league.opponents if config.league else ())]
+    checkpoints = [find_checkpoint(name).path for name in named if name and Path(name).exists()]
+    folders = [folder for folder in (config.scenarios, config.validation.scenarios) if folder]
+    return checkpoints + [path for folder in folders for path in files_of(*load_scenarios(folder))]
 
 
 def load_policy(path: str | Path | Run) -> "Policy":

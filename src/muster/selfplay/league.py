@@ -12,7 +12,8 @@ from muster.runs.folder import Run
 from muster.runs.league import LeagueConfig
 from muster.selfplay.trainer import League
 from muster.training.loop import Validator
-from muster.training.train import Setup, open_run, run_training
+from muster.training.ranks import join_ranks
+from muster.training.train import Arguments, Setup, open_run, run_training
 from muster.training.trainer import Trainer
 
 # Many episodes side by side keep each opponent's batch large enough to be worth a call.
@@ -29,12 +30,13 @@ def league(
     **settings: Any,
 ) -> Run:
     """As `train`, but against a pool of opponents on contested scenarios. The run's best checkpoint is the champion."""
-    run, resolved = open_run(config, output, resume, settings, DEFAULTS, family="contested")
-    if resolved.league is None:
-        raise InputError(f"{run.path} is no league; carry on with `muster train --resume`")
-    if resolved.trainer != "mappo":
-        raise InputError(f"trainer: found {resolved.trainer!r}; a league trains with mappo")
-    return run_training(run, resolved, _recipe, resuming=resume is not None, force=force)
+    with join_ranks() as ranks:
+        request = open_run(Arguments(config, output, resume, force, settings), ranks, DEFAULTS, family="contested")
+        if request.config.league is None:
+            raise InputError(f"{request.run.path} is no league; carry on with `muster train --resume`")
+        if request.config.trainer != "mappo":
+            raise InputError(f"trainer: found {request.config.trainer!r}; a league trains with mappo")
+        return run_training(request, _recipe, ranks)
 
 
 def _recipe(setup: Setup) -> tuple[Trainer, Validator]:

@@ -58,7 +58,7 @@ class RivalCollector(Collector):
         self.rival_memory[ended], self.drawn[ended] = 0, self._draw(self.world.numbers[ended])
 
     def arrays(self) -> dict[str, Array]:
-        return super().arrays() | {"rivals/drawn": self.drawn, "rivals/memory": self.rival_memory}
+        return super().arrays() | {"rivals/drawn": self.drawn.copy(), "rivals/memory": self.rival_memory.copy()}
 
     def load_arrays(self, arrays: Mapping[str, Array]) -> None:
         super().load_arrays(arrays)

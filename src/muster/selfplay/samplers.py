@@ -86,7 +86,7 @@ class Pool:
                 f"found score {score} against {opponent}; expected 1, 0.5 or 0 against 0 to {len(self) - 1}"
             )
         self.results[opponent].append(float(score))
-        if opponent != self.config.anchor:
+        if self.stage == 2 and opponent != self.config.anchor:
             self.recent.append(float(score))
         if self.config.sampler == "quality" and score == WIN and opponent in (older := self._older()):
             share = _softmax(np.take(self.qualities, older))[older.index(opponent)]
@@ -106,6 +106,7 @@ class Pool:
             earned = self._passes(self.results[-1], config.window)
             if earned and config.sampler != "latest" and len(self) - self.fixed > 1:
                 earned, self.stage = False, 2
+                self.recent.clear()
         if earned:
             self.stage = 1
             self.recent.clear()

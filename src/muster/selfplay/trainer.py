@@ -24,6 +24,7 @@ from muster.worlds.world import Source
 
 
 class League(Mappo):
+    first_score = 1.0  # the untrained learner holds the title until it is beaten
     critic_stride = 2  # half of the turns are the opponents'
 
     def __init__(self, config: Config, policy: Policy, source: Source, ranks: Ranks, fixed: list[TurnByTurn]) -> None:
@@ -84,7 +85,7 @@ class League(Mappo):
     def notes(self) -> dict[str, Any]:
         described: list[Description | None] = [each.origin for each in self.opponents[: self.pool.fixed]]
         fixed = [each and each.model_copy(update={"trainer": {}}).model_dump(mode="json") for each in described]
-        return {"pool": self.pool.state(), "taken_at": self.taken_at, "fixed": fixed}
+        return {"pool": self.pool.state(), "taken_at": list(self.taken_at), "fixed": fixed}
 
     def restore(self, shared: Arrays, own: Arrays, notes: Mapping[str, Any]) -> None:
         super().restore(shared, own, notes)

@@ -9,7 +9,8 @@ from typing import Any
 
 from muster.files.errors import InputError, optional_import
 from muster.files.writing import write_atomic
-from muster.studies.jobs import RESULT, Attempt, Files, Task, read_files
+from muster.runs.config import Config
+from muster.studies.jobs import RESULT, WORLD, Attempt, Files, Task, read_files
 
 SECONDS_BETWEEN_SYNCS = 1.0
 KILLED = -9
@@ -19,6 +20,11 @@ def _write(root: Path, files: Files) -> None:
     """The result goes last: it marks a job as finished, and so must not be there before the rest."""
     for name in sorted(files, key=lambda name: (name.endswith(RESULT), "checkpoints/" in name, name.endswith(".json"))):
         write_atomic(root / name, files[name])
+
+
+def resources(config: Config) -> dict[str, int]:
+    """What a run needs of a machine."""
+    return {"CPU": config.threads or 1} | ({} if config.device == "cpu" else {"GPU": 1})
 
 
 class Host:
@@ -33,7 +39,8 @@ class Host:
     def sync(self, stopping: bool) -> tuple[int | None, Files]:
         """The attempt's status, and the files that have changed since the last call."""
         if stopping:
-            self.attempt.stop()
+            self.attempt.ask_to_stop()
+            self.attempt.wait()
         status, files = self.attempt.status(), read_files(self.root, self.folder)
         changed, self.sent = {name: data for name, data in files.items() if self.sent.get(name) != data}, files
         if status is not None:
@@ -46,8 +53,12 @@ class RemoteAttempt:
 
     def __init__(self, ray: Any, root: Path, task: Task) -> None:
         self.ray, self.root, config = ray, root, task.job.config
-        host = ray.remote(Host).options(num_cpus=config.threads, num_gpus=int(config.device != "cpu"))
-        self.host = host.remote(task.folder, read_files(root, task.folder, "inputs"))
+        needs = resources(config)
+        host = ray.remote(Host).options(num_cpus=needs["CPU"], num_gpus=needs.get("GPU", 0))
+        files, source = read_files(root, task.folder, "inputs"), Path(config.world.rpartition(":")[0])
+        if source.suffix == ".py":
+            files[f"{task.folder}/{WORLD}/{source.name}"] = source.read_bytes()
+        self.host = host.remote(task.folder, files)
         self.answer, self.asked_at, self.started = self.host.sync.remote(False), time.monotonic(), False
 
     def status(self) -> int | None:
@@ -69,24 +80,35 @@ class RemoteAttempt:
         _write(self.root, files)
         return status
 
-    def stop(self) -> None:
-        if self.started and self._receive() is None:
+    def ask_to_stop(self) -> None:
+        self.started = self.started and self._receive() is None
+        if self.started:
             self.answer = self.host.sync.remote(True)
+
+    def wait(self) -> None:
+        if self.started:
             self._receive()
         self.ray.kill(self.host)
 
 
 @contextmanager
-def connected(address: str, threads: int) -> Iterator[tuple[Any, int]]:
+def connected(address: str, config: Config) -> Iterator[tuple[Any, int]]:
     """Ray, and how many attempts the cluster has room for."""
     ray = optional_import("ray", "ray")
     try:
         ray.init(address, log_to_driver=False, logging_level="error")
     except (ConnectionError, ValueError) as error:
         raise InputError(f"--ray {address}: found no Ray cluster there: {error}") from None
+    except RuntimeError as error:  # such as another version of Ray or of Python there
+        raise InputError(f"--ray {address}: cannot join the cluster: {' '.join(str(error).split())}") from None
     try:
-        if not (room := sum(int(node["Resources"].get("CPU", 0)) // threads for node in ray.nodes() if node["Alive"])):
-            raise InputError(f"--ray {address}: no machine there has the {threads} CPUs that a run needs")
+        machines = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+        needs = resources(config)
+        if not (
+            room := sum(min(int(each.get(name, 0)) // count for name, count in needs.items()) for each in machines)
+        ):
+            wanted = " and ".join(f"{count} {name}" for name, count in needs.items())
+            raise InputError(f"--ray {address}: no machine there has the {wanted} that a run needs")
         yield ray, room
     finally:
         ray.shutdown()

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, model_validator
 
 from muster.evaluation.evaluate import Protocol
-from muster.files.documents import Document, read_document
+from muster.files.documents import Document, Location, read_document
 from muster.files.errors import InputError, unknown
 from muster.files.schema import Invalid, Name, OneOrMany, Schema, Seed, validate
 from muster.runs.config import Config, ConfigLike, beside, flatten, given_settings, resolve
@@ -74,6 +74,7 @@ class Blueprint:
     design: Design
     base: Config
     cells: dict[str, Config]
+    files: list[Path]  # that it was read from
 
 
 def read_design(source: str | Path | Mapping[str, Any], overrides: Mapping[str, Any]) -> Blueprint:
@@ -88,15 +89,21 @@ def read_design(source: str | Path | Mapping[str, Any], overrides: Mapping[str, 
         trial = design.evaluate.model_copy(update={"scenarios": str(folder / scenarios)})
         design = design.model_copy(update={"evaluate": trial})
     base: ConfigLike = folder / design.base if isinstance(design.base, str) else beside(flatten(design.base), folder)
-    settings = {"threads": 1} | given_settings(base, overrides).data
+    given = given_settings(base, overrides)
+    settings = {"threads": 1} | given.data
+    # A fault in a base that has a file of its own is that file's.
+    blamed = {name: given.place(tuple(name.split("."))) for name in given.data} if given.files else {}
 
     def config(label: str, changes: Settings) -> Config:
+        places: dict[Location, str] = {
+            tuple(name.split(".")): place for name, place in blamed.items() if name not in changes
+        }
         try:
-            return resolve(Document(given_settings(settings, beside(changes, folder)).data, ""))
+            return resolve(Document(given_settings(settings, beside(changes, folder)).data, "", places)).holding_out()
         except InputError as error:
             raise InputError(f"{document.origin}: {label}: {str(error).removeprefix(': ')}") from None
 
     cells = {label: config(f"cell {label!r}", changes) for label, changes in design.variants().items()}
     # The base alone need not be a whole config: a switch in it may wait for a policy from an axis.
     played = {name: value for name, value in settings.items() if name.split(".")[0] in ("world", "family", "env")}
-    return Blueprint(design, resolve(Document(played, document.origin)), cells)
+    return Blueprint(design, resolve(Document(played, document.origin)), cells, document.files + given.files)

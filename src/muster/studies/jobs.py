@@ -7,14 +7,18 @@ import hashlib
 import os
 import subprocess
 import sys
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
+
 from muster.files.schema import Schema
 from muster.runs.config import Config
 
-JOB, RESULT, LOG = "job.json", "result.json", "log.txt"
+JOB, RESULT, LOG, REPLAY = "job.json", "result.json", "log.txt", "replay.html"
+WORLD = ".world"  # on another machine, the folder that holds a copy of a user's own world
 
 Files = dict[str, bytes]
 
@@ -37,30 +41,41 @@ class Attempt:
 
     def __init__(self, root: Path, folder: str) -> None:
         paths = os.pathsep.join(os.path.abspath(path) for path in sys.path)  # noqa: PTH100
+        # The worker stops when this lock is free, so it never outlives the study.
+        self.scratch = tempfile.TemporaryDirectory(prefix="muster-", ignore_cleanup_errors=True)
+        self.lease = FileLock(Path(self.scratch.name) / "lease", thread_local=False)
+        self.lease.acquire()
         with (root / folder / LOG).open("wb") as log:
-            # The worker stops when its input closes, so it never outlives the study.
             self.process = subprocess.Popen(
-                [sys.executable, "-m", "muster.studies.worker", folder],
+                [sys.executable, "-m", "muster.studies.worker", folder, self.lease.lock_file],
                 cwd=root,
                 env=os.environ | {"PYTHONPATH": paths},
-                stdin=subprocess.PIPE,
+                stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
                 start_new_session=True,
             )
 
     def status(self) -> int | None:
-        """None while it runs, and negative if it was killed."""
-        return self.process.poll()
+        """None while it runs."""
+        if self.process.poll() is not None:
+            self.lease.release()
+            self.scratch.cleanup()
+        return self.process.returncode
 
-    def stop(self) -> None:
-        """Has it save, and waits for that."""
-        self.process.communicate()
+    def ask_to_stop(self) -> None:
+        self.lease.release()
+
+    def wait(self) -> None:
+        """Until it has saved and ended."""
+        self.process.wait()
+        self.status()
 
 
 def read_files(root: Path, *folders: str) -> Files:
     """Hidden files are locks and unfinished writes, and stay behind. Checkpoints are read before the metrics."""
     paths = (path for folder in folders for path in (root / folder).rglob("[!.]*") if path.is_file())
+    paths = (path for path in paths if path.parent.name != WORLD)
     return {path.relative_to(root).as_posix(): path.read_bytes() for path in sorted(paths)}
 
 

@@ -9,8 +9,9 @@ import numpy as np
 
 from muster.evaluation.results import Comparison, Curve
 from muster.evaluation.statistics import Interval, crossed_estimate, holm
-from muster.files.sheets import write_sheet
-from muster.files.writing import write_json
+from muster.files.ledger import OutputFolder
+from muster.files.sheets import sheet_text
+from muster.files.writing import json_text
 from muster.report.comparison import Report, Table, differences, estimate, figure
 from muster.worlds.contract import Array
 from muster.worlds.scenario import TOLERANCE
@@ -99,7 +100,8 @@ class Study:
             for index, seed in enumerate(cell.seeds or [None])
             for row in zip(self.scenarios, *(cell.episodes[metric][index].tolist() for metric in metrics))
         ]
-        write_sheet(folder / "episodes.csv", ("method", "seed", "scenario", *metrics), rows)
+        output = OutputFolder(folder)
+        output.write("episodes.csv", sheet_text(("method", "seed", "scenario", *metrics), rows))
         results = [
             {"method": cell.label, "seeds": cell.seeds, "decisions_per_episode": cell.calls}
             | {f"test_{metric}_mean": cell.mean(metric) for metric in metrics}
@@ -108,5 +110,5 @@ class Study:
         ]
         about = {"format": 1, "environment": self.world, "budget": self.budget, "protocol": self.protocol}
         found = {"results": results, "comparisons": [*map(vars, self.comparisons)], "failures": self.failures}
-        write_json(folder / "summary.json", about | found)
+        output.write("summary.json", json_text(about | found))
         self.report().save(folder)

@@ -1,11 +1,11 @@
 """`study`: trains and evaluates every cell of a design."""
 
 import json
-import shutil
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,22 +13,25 @@ import numpy as np
 
 from muster.evaluation.evaluate import evaluate
 from muster.evaluation.methods import Effort
-from muster.evaluation.results import Evaluation
+from muster.evaluation.results import RESULT_FILES, Evaluation, replay_name
 from muster.evaluation.worlds import needs_for, source_of
+from muster.files.claims import claim_folder, spare_inputs, spare_others
+from muster.files.documents import read_document
 from muster.files.errors import InputError
-from muster.files.schema import checked
-from muster.files.writing import claim_folder, file_name, locked, write_atomic
-from muster.interruption import Interrupted, deferred_interrupts
+from muster.files.ledger import OutputFolder
+from muster.files.schema import checked, validate
+from muster.files.writing import file_name, locked, write_atomic
+from muster.interruption import FAILED, deferred_interrupts
 from muster.progress import notice, progress_bar
-from muster.report.show import save_replay
+from muster.report.show import first_replay
 from muster.runs.checkpoint import SUFFIX
 from muster.runs.config import PATH_SETTINGS, Config, flatten, nest
-from muster.runs.folder import find_checkpoint
+from muster.runs.folder import Run, find_checkpoint, inputs_of, own_files, run_files
 from muster.studies.cluster import RemoteAttempt, connected
 from muster.studies.design import Blueprint, read_design
-from muster.studies.jobs import JOB, LOG, RESULT, Attempt, Files, Job, Task, input_name
+from muster.studies.jobs import JOB, LOG, REPLAY, RESULT, Attempt, Files, Job, Task, input_name
 from muster.studies.results import Cell, Study, compare_cells
-from muster.worlds.loading import load_scenarios
+from muster.worlds.loading import files_of, load_scenarios
 from muster.worlds.registry import world_type
 
 ATTEMPTS_AFTER_A_KILL = 2
@@ -52,13 +55,15 @@ def study(
     """
     root, blueprint, cores = Path(output), read_design(design, settings), checked(Effort, threads=workers).threads
     tasks, inputs = _tasks(blueprint)
-    if not (root / "cells").is_dir():
+    if not any(root.glob(f"cells/*/seed-*/{JOB}")):
         claim_folder(root, force)
-    changed = [task for task in tasks if _saved_job(root, task) not in (None, task.job.model_dump(mode="json"))]
+    tasks = [_as_it_was_begun(root, task) for task in tasks]
+    changed = [task for task in tasks if _saved_job(root, task) not in (None, task.job)]
     if changed and not force:
         raise InputError(
             f"{root / changed[0].folder} was run with other settings; choose another folder, or pass --force to redo it"
         )
+    _claim(root, blueprint, tasks, changed)
     # This also tries the protocol, before any training is spent on it.
     given = blueprint.design
     baselines = evaluate(given.baselines or "random", **_trial(blueprint, given.evaluate.scenarios))
@@ -67,11 +72,11 @@ def study(
         start: Start = lambda task: Attempt(root, task.folder)  # noqa: E731
         room = max(1, cores // threads)
         if ray is not None:
-            cluster, room = stack.enter_context(connected(ray, threads))
+            cluster, room = stack.enter_context(connected(ray, tasks[0].job.config))
             start = lambda task: RemoteAttempt(cluster, root, task)  # noqa: E731
         stack.enter_context(locked(root))
-        for task in changed:
-            shutil.rmtree(root / task.folder)
+        for path in (path for task in changed for path in _own_files(root, task)):
+            path.unlink()
         for name, content in ({f"{task.folder}/{JOB}": task.job.model_dump_json() for task in tasks} | inputs).items():
             write_atomic(root / name, content)
         failures = _run(
@@ -80,6 +85,27 @@ def study(
         finished = _gather(blueprint, tasks, baselines, failures, root)
         finished.save(root)
     return finished
+
+
+def _own_files(root: Path, task: Task) -> list[Path]:
+    """What a job has written. Its own file comes last, since that makes the folder known as Muster's."""
+    folder = root / task.folder
+    written = [folder / name for name in (RESULT, LOG, REPLAY) if (folder / name).is_file()]
+    return [*written, *own_files(Run(folder / "run")), folder / JOB] if (folder / JOB).exists() else []
+
+
+def _claim(root: Path, blueprint: Blueprint, tasks: Sequence[Task], changed: Sequence[Task]) -> None:
+    """Refuses a study that would replace an input, or a file that is not Muster's."""
+    configs, played = blueprint.cells.values(), blueprint.design.evaluate.scenarios
+    inputs = [*blueprint.files, *files_of(*load_scenarios(played) if played else ())]
+    inputs += (path for config in configs for path in inputs_of(config))
+    uses = Counter(blueprint.design.baselines)
+    labels = [name + (f"#{use}" if use > 1 else "") for name in uses for use in range(1, uses[name] + 1)]
+    OutputFolder(root).claim([*RESULT_FILES, *map(replay_name, labels)], inputs)
+    spare_inputs((path for task in changed for path in _own_files(root, task)), inputs)
+    for task in (task for task in tasks if not (root / task.folder / JOB).exists()):
+        folder = root / task.folder
+        spare_others([*(folder / name for name in (JOB, RESULT, LOG, REPLAY)), *run_files(Run(folder / "run"))])
 
 
 def _trial(blueprint: Blueprint, scenarios: str | None) -> dict[str, Any]:
@@ -119,16 +145,24 @@ def _tasks(blueprint: Blueprint) -> tuple[list[Task], Files]:
             label,
             seed,
             f"cells/{file_name(label)}/seed-{seed}",
-            Job(config=Config(**own | {"seed": seed}), evaluate=trial),
+            Job.model_validate_json(Job(config=Config(**own | {"seed": seed}), evaluate=trial).model_dump_json()),
         )
         for seed in blueprint.design.seeds
         for label, own in configs.items()
     ], inputs
 
 
-def _saved_job(root: Path, task: Task) -> Any:
+def _saved_job(root: Path, task: Task) -> Job | None:
     path = root / task.folder / JOB
-    return Job.model_validate_json(path.read_bytes()).model_dump(mode="json") if path.exists() else None
+    return validate(Job, read_document(path)) if path.exists() else None
+
+
+def _as_it_was_begun(root: Path, task: Task) -> Task:
+    """A run that began without holding any scenario files out carries on so."""
+    saved = _saved_job(root, task)
+    if saved and saved.model_copy(update={"config": saved.config.holding_out()}) == task.job:
+        return replace(task, job=saved)
+    return task
 
 
 def _run(tasks: Sequence[Task], start: Start, workers: int, root: Path) -> dict[str, str]:
@@ -146,20 +180,22 @@ def _run(tasks: Sequence[Task], start: Start, workers: int, root: Path) -> dict[
                     if (status := attempt.status()) is None:
                         continue
                     del running[attempt]
-                    kills[task.folder] += status < 0
-                    if status < 0 and kills[task.folder] <= ATTEMPTS_AFTER_A_KILL:
+                    was_killed = status not in (0, FAILED)
+                    kills[task.folder] += was_killed
+                    if was_killed and kills[task.folder] <= ATTEMPTS_AFTER_A_KILL:
                         waiting.appendleft(task)
                     elif status:
                         run = f"{task.label}, seed {task.seed}"
-                        failures[run] = "its worker was killed" if status < 0 else _last_words(root / task.folder / LOG)
+                        failures[run] = "its worker was killed" if was_killed else _last_words(root / task.folder / LOG)
                         notice(f"{run} failed: {failures[run]}")
                 done = len(tasks) - len(waiting) - len(running)
                 report(done / len(tasks), f"{done}/{len(tasks)} runs")
         finally:
             for attempt in running:
-                attempt.stop()
-    if interrupts.signal:
-        raise Interrupted(f"Saved the study in {root}. Run the same command to continue")
+                attempt.ask_to_stop()
+            for attempt in running:
+                attempt.wait()
+        interrupts.pass_on(f"Saved the study in {root}. Run the same command to continue")
     return failures
 
 
@@ -178,15 +214,13 @@ def _gather(
         results = [json.loads((root / task.folder / RESULT).read_bytes()) for task in done]
         episodes = {name: np.array([each["episodes"][name] for each in results]) for name in results[0]["episodes"]}
         calls, speed = (float(np.mean([each[name] for each in results])) for name in ("calls", "speed"))
-        replay = f"{done[0].folder}/replay.html"
+        replay = f"{done[0].folder}/{REPLAY}"
         curves, link = [each["curve"] for each in results], replay if (root / replay).exists() else None
         cells.append(Cell(label, [task.seed for task in done], episodes, calls, speed, curves, link))
     for result in baselines.results if design.baselines else ():
-        episodes, replay = (
-            {name: each[None] for name, each in result.episodes.items()},
-            f"replays/{file_name(result.method)}.html",
-        )
-        link = replay if save_replay(baselines.example, result.plans, root / replay) else None
+        episodes, link = {name: each[None] for name, each in result.episodes.items()}, None
+        if page := first_replay(baselines.example, result.plans):
+            OutputFolder(root).write(link := replay_name(result.method), page)
         cells.append(Cell(result.method, [], episodes, result.calls, None, [], link))
     world, config = world_type(blueprint.base.world), tasks[0].job.config
     comparisons = compare_cells(cells, design.reference or tasks[0].label, world.metric, world.maximise)

@@ -1,39 +1,62 @@
-"""Trains and evaluates one job: `python -m muster.studies.worker FOLDER`, in the study's folder."""
+"""Trains and evaluates one job: `python -m muster.studies.worker FOLDER LEASE`, in the study's folder."""
 
-import os
 import signal
 import sys
 import threading
+import traceback
 from pathlib import Path
 
-from muster.evaluation.evaluate import evaluate
+from filelock import FileLock
+
 from muster.files.errors import InputError
-from muster.files.writing import write_json
-from muster.report.show import save_replay
-from muster.runs.folder import Run
-from muster.studies.jobs import JOB, RESULT, Job
-from muster.training.train import plain_recipe, run_training
+from muster.files.writing import write_atomic, write_json
+from muster.interruption import FAILED, INTERRUPTED, run_as_program
+from muster.progress import notice
 
 
-def work(folder: Path) -> None:
+def work(folder: Path) -> int:
+    # These take seconds to load, and by now the study can stop the worker.
+    from muster.evaluation.evaluate import evaluate
+    from muster.report.show import first_replay
+    from muster.runs.folder import Run
+    from muster.studies.jobs import JOB, REPLAY, RESULT, WORLD, Job
+    from muster.training.ranks import join_ranks
+    from muster.training.train import Request, plain_recipe, run_training
+    from muster.worlds.registry import stand_in
+
     job, run = Job.model_validate_json((folder / JOB).read_bytes()), Run(folder / "run")
-    run_training(run, job.config, plain_recipe, resuming=(run.path / "config.yaml").exists(), force=True)
+    for copy in (folder / WORLD).glob("*.py"):
+        stand_in(job.config.world, copy)
+    with join_ranks() as ranks:
+        run_training(Request(run, job.config, (run.path / "config.yaml").exists(), force=True), plain_recipe, ranks)
     evaluation = evaluate(run, threads=job.config.threads, device=job.config.device, **job.evaluate)
     [result], last = evaluation.results, run.metrics[-1]
-    save_replay(evaluation.example, result.plans, folder / "replay.html")
+    if page := first_replay(evaluation.example, result.plans):
+        write_atomic(folder / REPLAY, page)
     episodes = {metric: values.tolist() for metric, values in result.episodes.items()}
     figures = {"calls": result.calls, "curve": result.curve, "speed": last["decisions"] / last["seconds"]}
     write_json(folder / RESULT, {"episodes": episodes} | figures)
+    return 0
 
 
-def _stop_with_the_study() -> None:
-    os.read(sys.stdin.fileno(), 1)
+def _stop_with_the_study(lease: str) -> None:
+    """It polls, since a thread that blocks on a pipe keeps Windows from loading libraries such as scipy's."""
+    FileLock(lease).acquire(poll_interval=0.05)
     signal.raise_signal(signal.SIGTERM)
 
 
-if __name__ == "__main__":
-    threading.Thread(target=_stop_with_the_study, daemon=True).start()
+def main(folder: str, lease: str) -> int:
     try:
-        work(Path(sys.argv[1]))
-    except (InputError, OSError, ArithmeticError, KeyboardInterrupt) as error:
-        sys.exit(str(error))
+        threading.Thread(target=_stop_with_the_study, args=[lease], daemon=True).start()
+        return work(Path(folder))
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except (InputError, OSError, ArithmeticError) as error:
+        notice(str(error))
+    except Exception:
+        traceback.print_exc()
+    return FAILED
+
+
+if __name__ == "__main__":
+    sys.exit(run_as_program(lambda: main(*sys.argv[1:])))

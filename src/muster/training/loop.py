@@ -2,8 +2,7 @@
 
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
-from pathlib import Path
+from contextlib import ExitStack, suppress
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from muster.evaluation.evaluate import measure
 from muster.evaluation.methods import Effort, PolicyMethod
 from muster.files.errors import InputError, optional_import
 from muster.interruption import Interrupted, deferred_interrupts
-from muster.progress import progress_bar
+from muster.progress import notice, progress_bar
 from muster.runs.checkpoint import Checkpoint, Description, Progress, section, sections
 from muster.runs.config import Config
 from muster.runs.folder import RunWriter, file_of
@@ -47,7 +46,8 @@ class Loop:
     def __init__(self, trainer: Trainer, validate: Validator, writer: RunWriter | None) -> None:
         self.trainer, self.validate, self.writer = trainer, validate, writer
         self.config, self.ranks = trainer.config, trainer.ranks
-        self.progress = Progress()
+        first = trainer.first_score
+        self.progress = Progress(best_update=None if first is None else 0, best_score=first)
 
     def restore(self, checkpoint: Checkpoint) -> None:
         arrays, ranks = checkpoint.arrays, self.ranks
@@ -73,29 +73,29 @@ class Loop:
                 folder = writer.run.path / "tensorboard"
                 board = stack.enter_context(tensorboard.SummaryWriter(folder, purge_step=self.progress.update + 1))
             started, status = time.monotonic() - self.progress.seconds, ""
-            while share_spent(config, self.progress) < 1:
-                line = self._update(started)
-                [stopping] = self.ranks.mean([float(interrupts.signal or 0)])
-                stage = int(share_spent(config, self.progress) * config.validation.times + 1e-9)
-                validating = stage > self.progress.validations
-                if validating:
-                    line |= self._validate(stage)
-                    status = next(
-                        (f", {name} {value:.4g}" for name, value in line.items() if name.startswith("validation_")), ""
-                    )
-                if writer:
-                    writer.log(line)
-                for name, value in line.items() if board else ():
-                    board.add_scalar(name, value, self.progress.update)  # type: ignore[union-attr]
-                if validating or stopping:
-                    self._save()
-                report(
-                    share_spent(config, self.progress),
-                    f"{line['decisions'] / line['seconds']:,.0f} decisions/s{status}",
-                )
-                if stopping:
-                    where = writer.run.path if writer else "RUN"
-                    raise Interrupted(f"Saved update {self.progress.update}. Continue with --resume {where}")
+            unsaved: list[Checkpoint] = []
+            # An update may take long, so a signal drops the one in hand, and the one before it is saved.
+            with suppress(Interrupted):
+                while share_spent(config, self.progress) < 1:
+                    with interrupts.at_once():
+                        line = self._update(started)
+                        stage = int(share_spent(config, self.progress) * config.validation.times + 1e-9)
+                        scores = self._validate(stage) if stage > self.progress.validations else None
+                        reached = self._checkpoints()
+                    unsaved, line = reached, line | (scores or {})
+                    if writer:
+                        writer.log(line)
+                    for name, value in line.items() if board else ():
+                        board.add_scalar(name, value, self.progress.update)  # type: ignore[union-attr]
+                    if scores is not None:
+                        self._save(unsaved)
+                        status = next((f", {name} {value:.4g}" for name, value in scores.items()), "")
+                    speed = line["decisions"] / line["seconds"]
+                    report(share_spent(config, self.progress), f"{speed:,.0f} decisions/s{status}")
+            self._save(unsaved)
+            interrupts.pass_on(f"Stopped and saved. Continue with --resume {writer.run.path if writer else 'RUN'}")
+        if writer and self.progress.best_update == 0:
+            notice("No validated policy beat the one that the run started with, so that one is its best.")
 
     def _update(self, started: float) -> dict[str, float]:
         log, number = Log(), self.progress.update + 1
@@ -127,21 +127,30 @@ class Loop:
             self.progress = self.progress.model_copy(update={"best_update": self.progress.update, "best_score": score})
         return {f"validation_{name}": value for name, value in metrics.items()}
 
-    def _save(self) -> None:
+    def _checkpoints(self) -> list[Checkpoint]:
+        """Copies of all that is needed to carry on from here: the new snapshots, and last the checkpoint."""
         trainer, policy = self.trainer, self.trainer.policy
         own = {f"rank{rank}": arrays for rank, arrays in enumerate(self.ranks.gather(trainer.own_state()))}
-        if self.writer:
-            path: Path = file_of(self.writer.run, self.progress.update)
-            description = Description(
-                config=self.config,
-                layout=policy.layout,
-                needs=policy.needs,
-                progress=self.progress,
-                trainer=trainer.notes(),
-            )
-            arrays = sections({"policy": policy.arrays(), "trainer": trainer.shared_state(), **own})
-            for update, snapshot in trainer.snapshots().items():
-                if not (file := file_of(self.writer.run, update, "snapshots")).exists():
-                    then = description.model_copy(update={"progress": Progress(update=update), "trainer": {}})
-                    Checkpoint(file, then, sections({"policy": snapshot.arrays()})).save()
-            self.writer.save(Checkpoint(path, description, arrays))
+        if not self.writer:
+            return []
+        run, made = self.writer.run, []
+        description = Description(
+            config=self.config,
+            layout=policy.layout,
+            needs=policy.needs,
+            progress=self.progress,
+            trainer=trainer.notes(),
+        )
+        for update, snapshot in trainer.snapshots().items():
+            if not (file := file_of(run, update, "snapshots")).exists():
+                then = description.model_copy(update={"progress": Progress(update=update), "trainer": {}})
+                made.append(Checkpoint(file, then, sections({"policy": snapshot.arrays()})))
+        arrays = sections({"policy": policy.arrays(), "trainer": trainer.shared_state(), **own})
+        return [*made, Checkpoint(file_of(run, self.progress.update), description, arrays)]
+
+    def _save(self, unsaved: list[Checkpoint]) -> None:
+        if self.writer and unsaved:
+            for snapshot in unsaved[:-1]:
+                snapshot.save()
+            self.writer.save(unsaved[-1])
+            unsaved.clear()

@@ -17,9 +17,9 @@ from muster.training import losses
 from muster.training.learner import Learner
 from muster.training.ranks import Ranks
 from muster.training.rollout import Collector, Turns
-from muster.training.samples import Decisions, Minibatch, Samples
+from muster.training.samples import Decisions, Minibatch, Samples, without_gaps
 from muster.training.trainer import Arrays, Log, Trainer
-from muster.worlds.contract import Array, Observation, State, select
+from muster.worlds.contract import Array, Observation, State
 from muster.worlds.world import Source
 
 
@@ -46,17 +46,21 @@ class Mappo(Trainer):
         decisions, turns = self.collector.collect(settings.turns, log)
         count, returns = len(decisions.outcomes), self.returns(turns)
         log.note(explained_variance=losses.explained_variance(turns.values, returns))
+        # What the network itself said, which is what clipping holds it near, whatever the normaliser does next.
+        outputs = policy.critic.returns.normalise(turns.values)
         if settings.normalise_values:
             policy.critic.returns.update(*self.moments(returns))
         if settings.train_on == "changes":
             changed = (decisions.outcomes != KEEP) & (decisions.outcomes - 1 != decisions.observation.current)
-            decisions = select(decisions, changed) if changed.any() else decisions
+            decisions = without_gaps(decisions, changed) if changed.any() else decisions
 
         for epoch in range(settings.epochs):
             if epoch == 0 or settings.target_critic:
                 # With a target critic, the rollout's values are its own, and the baseline is the current critic.
                 values = policy.get_values(turns.state, turns.memory)[0] if settings.target_critic else turns.values
-                seen, made = self.samples(decisions, turns, values, returns)
+                outputs = policy.critic.returns.normalise(values) if settings.target_critic else outputs
+                seen = Samples(policy, turns.state, turns.memory, turns.owner, outputs, returns)
+                made = self.choices(decisions, returns - values)
             for states in islice(
                 seen.minibatches(settings.minibatches * self.critic_stride, settings.chunk, random),
                 settings.minibatches,
@@ -87,17 +91,12 @@ class Mappo(Trainer):
     def moments(self, values: Array) -> list[float]:
         return self.ranks.mean([values.mean(), np.square(values).mean()])
 
-    def samples(
-        self, decisions: Decisions, turns: Turns, values: Array, returns: Array
-    ) -> tuple[Samples[State], Samples[Observation]]:
-        advantages = (returns - values)[decisions.source]
+    def choices(self, decisions: Decisions, turn_advantages: Array) -> Samples[Observation]:
+        advantages = turn_advantages[decisions.source]
         if self.settings.normalise_advantages:
             advantages = losses.standardised(advantages)
         columns = decisions.outcomes, decisions.log_probs, advantages
-        return (
-            Samples(self.policy, turns.state, turns.memory, turns.owner, values, returns),
-            Samples(self.policy, decisions.observation, decisions.memory, decisions.owner, *columns),
-        )
+        return Samples(self.policy, decisions.observation, decisions.memory, decisions.owner, *columns)
 
     def actor_loss(self, batch: Minibatch[Observation], strength: float, log: Log) -> Tensor:
         outcomes, old_log_probs, advantages = batch.columns
@@ -110,17 +109,16 @@ class Mappo(Trainer):
 
     def critic_loss(self, batch: Minibatch[State], log: Log) -> Tensor:
         critic = self.policy.critic
-        old_values, returns = map(critic.returns.normalise, batch.columns)
-        loss = losses.clipped_value_loss(
-            critic(batch.tables, batch.recall)[0], old_values, returns, self.settings.value_clip
-        )
+        old_outputs, targets = batch.columns[0], critic.returns.normalise(batch.columns[1])
+        outputs = critic(batch.tables, batch.recall)[0]
+        loss = losses.clipped_value_loss(outputs, old_outputs, targets, self.settings.value_clip)
         log.note(value_loss=loss)
         return loss
 
     def shared_state(self) -> dict[str, Array]:
         parts = {"actor_adam": self.actor.arrays(), "critic_adam": self.critic.arrays()}
         parts["target"] = self.collector.valuer.arrays() if self.settings.target_critic else {}
-        return sections(parts) | {"reward_sums": self.reward_moments.sums.numpy()}
+        return sections(parts) | {"reward_sums": self.reward_moments.sums.numpy().copy()}
 
     def own_state(self) -> dict[str, Array]:
         return self.collector.arrays()

@@ -1,16 +1,19 @@
 """The processes of one run. Under `torchrun` there are several; otherwise all of this does nothing."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 import torch.distributed as dist
 from safetensors.numpy import load, save
 
+from muster.files.errors import InputError
 from muster.policies.devices import find_device
 from muster.worlds.contract import Array
+
+READ, REFUSED = b"+", b"-"
 
 
 @dataclass(frozen=True)
@@ -36,25 +39,37 @@ class Ranks:
         dist.all_gather(parts, own)
         return [load(part.numpy().tobytes()) for part in parts]
 
-    def from_first(self, content: bytes) -> bytes:
-        """The first rank's bytes on every rank, so that machines need no shared disk."""
+    def from_first(self, read: Callable[[], bytes]) -> bytes:
+        """What the first rank reads, or its refusal, on every rank, so that machines need no shared disk."""
         if self.size == 1:
-            return content
-        length = torch.tensor(len(content))
+            return read()
+        try:
+            message = READ + (read() if self.rank == 0 else b"")
+        except InputError as error:
+            message = REFUSED + str(error).encode()
+        length = torch.tensor(len(message))
         dist.broadcast(length, 0)
-        buffer = torch.frombuffer(bytearray(content.ljust(int(length) + 1)), dtype=torch.uint8)
+        buffer = torch.frombuffer(bytearray(message.ljust(int(length))), dtype=torch.uint8)
         dist.broadcast(buffer, 0)
-        return buffer.numpy().tobytes()[:-1]
+        message = buffer.numpy().tobytes()
+        if message.startswith(REFUSED):
+            raise InputError(message.removeprefix(REFUSED).decode())
+        return message.removeprefix(READ)
+
+    def on(self, device: str) -> "Ranks":
+        shared = device == "cuda" and self.size > 1
+        return replace(self, device=find_device(f"cuda:{os.environ['LOCAL_RANK']}" if shared else device))
 
 
 @contextmanager
-def join_ranks(device: str) -> Iterator[Ranks]:
+def join_ranks() -> Iterator[Ranks]:
     if int(os.environ.get("WORLD_SIZE", 1)) == 1:
-        yield Ranks(find_device(device))
+        yield Ranks(torch.device("cpu"))
         return
-    own = find_device(f"cuda:{os.environ['LOCAL_RANK']}" if device == "cuda" else device)
-    dist.init_process_group("gloo" if own.type == "cpu" else "cpu:gloo,cuda:nccl")
+    dist.init_process_group("cpu:gloo,cuda:nccl" if torch.cuda.is_available() else "gloo")
     try:
-        yield Ranks(own, dist.get_rank(), dist.get_world_size(), int(os.environ.get("LOCAL_WORLD_SIZE", 1)))
+        yield Ranks(
+            torch.device("cpu"), dist.get_rank(), dist.get_world_size(), int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+        )
     finally:
         dist.destroy_process_group()

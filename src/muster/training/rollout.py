@@ -83,7 +83,7 @@ class Collector:
         return self.valuer.get_values(state, self.critic_memory[episodes, state.focal.argmax(1)])
 
     def arrays(self) -> dict[str, Array]:
-        memory = {"actor": self.actor_memory, "critic": self.critic_memory}
+        memory = {"actor": self.actor_memory.copy(), "critic": self.critic_memory.copy()}
         return sections({"world": self.world.snapshot(), "memory": memory})
 
     def load_arrays(self, arrays: Mapping[str, Array]) -> None:

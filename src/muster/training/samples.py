@@ -10,7 +10,7 @@ from torch import Tensor
 
 from muster.policies.layers import Recall
 from muster.policies.policy import Policy, Tables
-from muster.worlds.contract import Array
+from muster.worlds.contract import Array, select
 
 
 def join(parts: Sequence[Any], spent: Any = None) -> Any:
@@ -42,6 +42,15 @@ class Decisions(NamedTuple):
 def owners(numbers: Array, episode: Array, robot: Array, robots: int) -> Array:
     """A label for each robot of each episode. Plays of one scenario share a number, but not a slot."""
     return (numbers[episode] * len(numbers) + episode) * robots + robot
+
+
+def without_gaps(decisions: Decisions, kept: Array) -> Decisions:
+    """Some of the decisions. A memory is replayed through consecutive ones only, so a gap begins a new owner."""
+    if not decisions.memory.shape[1]:
+        return select(decisions, kept)
+    by_owner, owner = decisions.owner.argsort(kind="stable"), np.empty_like(decisions.owner)
+    owner[by_owner] = np.cumsum(~kept[by_owner] | (np.diff(decisions.owner[by_owner], prepend=-1) != 0))
+    return select(decisions._replace(owner=owner), kept)
 
 
 def chunked_minibatches(

@@ -1,9 +1,9 @@
 """`train`: from a config to a run folder."""
 
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +12,13 @@ from muster.evaluation.lookup import PRETRAINED, shipped
 from muster.evaluation.methods import all_cores
 from muster.evaluation.worlds import needs_for, source_of
 from muster.files.errors import InputError, optional_import
-from muster.files.writing import claim_folder, locked
+from muster.files.writing import locked
 from muster.policies.devices import torch_threads
 from muster.policies.policy import Policy
-from muster.runs.checkpoint import SUFFIX, Checkpoint
+from muster.progress import notice
+from muster.runs.checkpoint import SUFFIX, Checkpoint, section
 from muster.runs.config import PATH_SETTINGS, Config, ConfigLike, flatten, given_settings, resolve
-from muster.runs.folder import Run, RunWriter, file_of
+from muster.runs.folder import Run, RunWriter, claim_run, inputs_of, whole_checkpoints
 from muster.runs.guards import require_vocabulary
 from muster.training.loop import Loop, Validator, validator
 from muster.training.mappo import Mappo
@@ -25,6 +26,7 @@ from muster.training.ranks import Ranks, join_ranks
 from muster.training.reinforce import Reinforce
 from muster.training.trainer import Trainer
 from muster.training.warm_start import inherited_settings, warm_start
+from muster.worlds.loading import files_of
 from muster.worlds.registry import world_type
 from muster.worlds.world import Family, Source
 
@@ -47,6 +49,26 @@ class Setup:
     checkpoint: Checkpoint | None  # to resume from
 
 
+@dataclass(frozen=True)
+class Arguments:
+    """Of `train` and `league`."""
+
+    config: ConfigLike
+    output: str | Path | None
+    resume: str | Path | Run | None
+    force: bool
+    settings: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Request:
+    run: Run
+    config: Config
+    resuming: bool
+    force: bool
+    files: Sequence[Path] = ()  # that the config was read from
+
+
 Recipe = Callable[[Setup], tuple[Trainer, Validator]]
 
 
@@ -62,20 +84,16 @@ def train(
 
     `settings` override the config's fields: `train(world="delivery", minutes=3, output="runs/first")`.
     """
-    run, resolved = open_run(config, output, resume, settings, {})
-    return run_training(run, resolved, plain_recipe, resuming=resume is not None, force=force)
+    with join_ranks() as ranks:
+        request = open_run(Arguments(config, output, resume, force, settings), ranks)
+        return run_training(request, plain_recipe, ranks)
 
 
 def open_run(
-    config: ConfigLike,
-    output: str | Path | None,
-    resume: str | Path | Run | None,
-    settings: Mapping[str, Any],
-    defaults: Mapping[str, Any],
-    family: str | None = None,
-) -> tuple[Run, Config]:
+    arguments: Arguments, ranks: Ranks, defaults: Mapping[str, Any] = {}, family: str | None = None
+) -> Request:
     """A new run takes the `defaults`, and the `family` unless it has scenarios."""
-    given = given_settings(config, settings)
+    given, output, resume = given_settings(arguments.config, arguments.settings), arguments.output, arguments.resume
     if resume is None:
         if output is None:
             raise InputError("give --output for a new run, or --resume for an old one")
@@ -84,14 +102,14 @@ def open_run(
         given.data = _with_absolute_paths({**defaults, **given.data})
         if "init_from" in given.data:
             given.data = inherited_settings(given.data["init_from"], given.data.get("world")) | given.data
-        return Run(Path(output)), resolve(given)
+        return Request(Run(Path(output)), resolve(given).holding_out(), False, arguments.force, given.files)
     run = resume if isinstance(resume, Run) else Run(Path(resume))
     if output is not None and Path(output).resolve() != run.path.resolve():
         raise InputError(f"a resumed run stays in its folder {run.path}; leave out --output")
-    saved = run.config
+    saved = Config.model_validate_json(ranks.from_first(lambda: run.config.model_dump_json().encode()))
     resolved = resolve(given_settings(saved.model_dump(), given.data))
     _require_same(saved, resolved, run.path)
-    return run, resolved
+    return Request(run, resolved, True, arguments.force)
 
 
 def _with_absolute_paths(settings: dict[str, Any]) -> dict[str, Any]:
@@ -120,24 +138,26 @@ def plain_recipe(setup: Setup) -> tuple[Trainer, Validator]:
     return trainer, validator(setup.benchmark, config, setup.threads)
 
 
-def run_training(run: Run, config: Config, recipe: Recipe, *, resuming: bool, force: bool) -> Run:
+def run_training(request: Request, recipe: Recipe, ranks: Ranks) -> Run:
     """Everything that can be refused is refused before the folder is touched."""
+    run, config, resuming = request.run, request.config, request.resuming
+    ranks = ranks.on(config.device)
     if config.tensorboard:
         optional_import("tensorboard", "tensorboard")
     with ExitStack() as stack:
-        ranks = stack.enter_context(join_ranks(config.device))
         writer = RunWriter(run) if ranks.rank == 0 else None
         if writer and not resuming:
-            claim_folder(run.path, force)
+            claim_run(run, request.force, [*request.files, *inputs_of(config)])
         threads = config.threads or max(1, all_cores() // ranks.local_size)
         stack.enter_context(torch_threads(threads))
 
-        source = source_of(config, config.scenarios, config.seed, "train")
-        policy = new_policy(config, source)
+        whole = source_of(config, config.scenarios, config.seed, "train")
+        policy = new_policy(config, whole)
+        source, validation = _split(config, whole)
         checkpoint = _newest_checkpoint(run, ranks) if resuming else None
         if config.init_from and not checkpoint:
             warm_start(policy, config)
-        benchmark = _validation_benchmark(config, policy)
+        benchmark = _validation_benchmark(config, validation, policy)
         loop = Loop(
             *recipe(Setup(config, policy.to(ranks.device), source, ranks, benchmark, threads, checkpoint)), writer
         )
@@ -169,8 +189,26 @@ def new_policy(config: Config, source: Source) -> Policy:
     return policy
 
 
-def _validation_benchmark(config: Config, policy: Policy) -> Benchmark:
-    source = source_of(config, config.validation.scenarios or config.scenarios, VALIDATION_SEED, "validation")
+def _split(config: Config, whole: Source) -> tuple[Source, Source]:
+    """What to train on, and what to validate on. Held-out files are spread evenly, and are the same for every seed."""
+    files = () if isinstance(whole.scenarios, Family) else whole.scenarios
+    if config.validation.scenarios or not files:
+        validation = source_of(config, config.validation.scenarios, VALIDATION_SEED, "validation")
+        if files and set(files_of(*files)) & set(files_of(*validation.scenarios)):
+            notice("Some scenario files are both trained and validated on, so validation will flatter the policy.")
+        return whole, validation
+    share, count = config.validation.held_out or 0, len(files)
+    held = min(max(1, round(share * count)), config.validation.episodes, count - 1) if share else 0
+    if not held:
+        notice("No scenario file is held out, so validation plays the training files and will flatter the policy.")
+        return whole, Source(files, VALIDATION_SEED, "validation")
+    notice(f"Holding out {held} of the {count} scenario files for validation.")
+    chosen = {(number + 1) * count // held - 1 for number in range(held)}
+    trained = [each for number, each in enumerate(files) if number not in chosen]
+    return replace(whole, scenarios=trained), Source([files[n] for n in sorted(chosen)], VALIDATION_SEED, "validation")
+
+
+def _validation_benchmark(config: Config, source: Source, policy: Policy) -> Benchmark:
     require_vocabulary("the policy", policy.needs, source)
     count = config.validation.episodes
     if not isinstance(source.scenarios, Family):
@@ -179,12 +217,15 @@ def _validation_benchmark(config: Config, policy: Policy) -> Benchmark:
 
 
 def _newest_checkpoint(run: Run, ranks: Ranks) -> Checkpoint | None:
-    """None if the run was stopped before its first."""
-    newest = file_of(run, run.updates[-1]) if ranks.rank == 0 and run.updates else None
-    content = ranks.from_first(newest.read_bytes() if newest else b"")
-    if newest or not content:
-        return Checkpoint.load(newest) if newest else None
+    """The newest that can be resumed from. None if the run was stopped before its first."""
+
+    def newest() -> bytes:
+        resumable = (each for each in whole_checkpoints(run) if section(each.arrays, "trainer"))
+        return next((each.path.read_bytes() for each in resumable), b"")
+
+    if not (content := ranks.from_first(newest)):
+        return None
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder) / f"newest{SUFFIX}"
         copy.write_bytes(content)
-        return Checkpoint.load(copy)
+        return replace(Checkpoint.load(copy), path=run.path)

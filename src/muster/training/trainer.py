@@ -38,6 +38,8 @@ class Log:
 
 
 class Trainer(ABC):
+    first_score: float | None = None  # on validation, if the policy is in the running before any update
+
     def __init__(self, config: Config, policy: Policy, source: Source, ranks: Ranks) -> None:
         self.config, self.policy, self.source, self.ranks = config, policy, source, ranks
 
@@ -47,7 +49,7 @@ class Trainer(ABC):
 
     @abstractmethod
     def shared_state(self) -> dict[str, Array]:
-        """Beside the weights, the arrays that resuming needs and that all ranks agree on."""
+        """Beside the weights, copies of the arrays that resuming needs and that all ranks agree on."""
 
     def own_state(self) -> dict[str, Array]:
         """The arrays that differ between ranks."""

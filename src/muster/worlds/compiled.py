@@ -9,38 +9,49 @@ from numba.core import event
 
 from muster.progress import notice
 from muster.worlds.contract import Array
+from muster.worlds.kernel_cache import cached
 
 # Features are cut off here, so that an outlier cannot swamp a network.
 CEILING = 8.0
 STRIDE = np.uint64(0x9E3779B97F4A7C15)  # of SplitMix64
 FADING = 0.67  # of a drawn path, from each cell to the next
 
+ARITHMETIC: dict[str, Any] = {"error_model": "numpy"}
+INNER: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False, **ARITHMETIC}
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 Record = Any  # one element of a structured array, whose fields compiled code reads as attributes
 
 
-def _can_cache() -> bool:
-    """Numba caches beside the source or else in the user's home, and refuses to compile if it can write to neither."""
-    try:
-        numba.njit(cache=True)(_can_cache)
-    except RuntimeError:
-        notice("Kernels are compiled anew on each run, since they cannot be saved. Set NUMBA_CACHE_DIR to a folder.")
-        return False
-    return True
+# Numba makes a float of a signed and an unsigned number, and checks signed indices for counting backwards.
+signed: Any = np.int64
+unsigned: Any = np.uint32
 
 
-OPTIONS: dict[str, Any] = {"cache": _can_cache(), "nogil": True, "error_model": "numpy"}
-INLINED: dict[str, Any] = {"forceinline": True, "_nrt": False}
-
-
-def compiled(function: Function) -> Function:
+def compiled(function: Function, **options: Any) -> Function:
     """Compiles on first use, caches on disk, and releases the GIL so that threads run side by side."""
-    return cast(Function, numba.njit(**OPTIONS)(function))
+    options |= {"nogil": True, "no_cfunc_wrapper": True, **ARITHMETIC}
+    return cast(Function, cached(numba.njit(**options)(function)))
 
 
 def kernel(function: Function) -> Function:
     """As `compiled`, for code that allocates nothing: passing arrays then costs no reference counting."""
-    return cast(Function, numba.njit(**OPTIONS, **INLINED)(function))
+    return compiled(function, forceinline=True, _nrt=False)
+
+
+def entry(function: Function) -> Function:
+    """As `kernel`, for a long function, which is called and not copied into its callers."""
+    return compiled(function, _nrt=False)
+
+
+def inner(function: Function) -> Function:
+    """As `kernel`, for code that only other kernels call. Without a way in from Python it compiles much faster."""
+    return cast(Function, numba.njit(forceinline=True, **INNER)(function))
+
+
+def routine(function: Function) -> Function:
+    """As `entry`, for code that only other kernels call."""
+    return cast(Function, numba.njit(**INNER)(function))
 
 
 def records(**fields: Any) -> np.dtype:

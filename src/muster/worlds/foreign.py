@@ -37,4 +37,5 @@ def from_heteromrta(document: Document, path: Path) -> Document:
             "`pose` and `skillset`, and tasks `pos`, `skillset` and `duration`"
         ) from None
     name = path.resolve().parent.name if path.name == HETEROMRTA_FILE else path.stem
-    return Document({"world": "schedule", "name": name, "robots": robots, "tasks": tasks}, document.origin)
+    data = {"world": "schedule", "name": name, "robots": robots, "tasks": tasks}
+    return Document(data, document.origin, files=document.files)

@@ -8,11 +8,11 @@ from typing import Any
 from muster.files.documents import SUFFIXES, Document, read_document
 from muster.files.errors import InputError, brief, unknown
 from muster.files.schema import validate
-from muster.files.sheets import read_sheet, write_sheet
-from muster.files.writing import write_json
+from muster.files.sheets import read_sheet, sheet_text
+from muster.files.writing import json_text
 from muster.worlds.foreign import HETEROMRTA_FILE, from_heteromrta, is_heteromrta
 from muster.worlds.registry import BUILT_IN, world_type
-from muster.worlds.scenario import Plan, Scenario
+from muster.worlds.scenario import Origin, Plan, Scenario
 from muster.worlds.scenario_sheets import inline_sheets
 
 PLAN_SUFFIXES = (".json", ".csv")
@@ -38,8 +38,11 @@ def load_scenario(scenario: ScenarioLike) -> Scenario:
     if not isinstance(world, str) or world not in BUILT_IN:
         problem = unknown("world", str(world), BUILT_IN) if world else f"`world` is required: {', '.join(BUILT_IN)}"
         raise InputError(f"{document.place(('world',))}: {problem}")
-    inline_sheets(document, folder)
-    return validate(world_type(world).scenario_type, document)
+    scenario_type = world_type(world).scenario_type
+    inline_sheets(document, folder, scenario_type.model_fields)
+    loaded = validate(scenario_type, document)
+    loaded._origin = Origin(tuple(path.absolute() for path in document.files))
+    return loaded
 
 
 def load_scenarios(given: ScenarioLike | Iterable[ScenarioLike]) -> list[Scenario]:
@@ -92,9 +95,14 @@ def load_plan(plan: str | Path | Plan, scenario: Scenario) -> Plan:
     return validate(plan_type, document)
 
 
-def save_plan(plan: Plan, path: Path) -> None:
-    if path.suffix.lower() == ".csv":
-        write_sheet(path, plan.sheet_columns, plan.sheet_rows())
-    else:
-        fields = plan.model_dump(mode="json")
-        write_json(path, {key: fields[key] for key in (*Plan.model_fields, *plan.metrics)} | fields)
+def plan_text(plan: Plan, suffix: str = ".json") -> str:
+    if suffix.lower() == ".csv":
+        return sheet_text(plan.sheet_columns, plan.sheet_rows())
+    fields = plan.model_dump(mode="json")
+    return json_text({key: fields[key] for key in (*Plan.model_fields, *plan.metrics)} | fields)
+
+
+def files_of(*inputs: object) -> list[Path]:
+    """The files that some arguments name, or that those scenarios were read from."""
+    named = [Path(given) for given in inputs if isinstance(given, str | Path)]
+    return named + [path for given in inputs if isinstance(given, Scenario) for path in given._origin.files]

@@ -62,6 +62,11 @@ def name_of(world: type[World]) -> str:
     return world.name if reference in BUILT_IN.values() else reference
 
 
+def stand_in(reference: str, copy: Path) -> None:
+    """Takes a `file.py:World` from a copy of its file, on a machine that lacks the original."""
+    _given[reference] = load_reference(f"{copy}:{reference.rpartition(':')[2]}", World)
+
+
 def world_type(name: str) -> type[World]:
     if name in _given:
         return _given[name]

@@ -1,7 +1,8 @@
 """What the scenarios and plans of all worlds have in common."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, field_validator
@@ -14,16 +15,28 @@ MAX_TASKS = 10_000
 MAX_SKILLS = 60  # kernels keep sets of skills as the bits of one integer
 MAX_STEPS = 1_000_000
 TOLERANCE = 1e-9
+ROUNDING = 1e-12  # as a share of a sum
 
 Step = Annotated[int, Field(ge=0, le=MAX_STEPS)]
 Point = tuple[Number, Number]
+
+
+def reachable(need: float) -> float:
+    """A need, less what adding up levels of its size can lose to rounding. The tolerance covers that of small ones."""
+    return need if need * ROUNDING < TOLERANCE else need * (1 - ROUNDING)
+
+
+def meets(level: float, need: float) -> bool:
+    return level >= reachable(need) - TOLERANCE
 
 
 def _fold_skills(skills: Any) -> Any:
     """Skill names ignore letter case, since a spreadsheet's header may differ from the YAML beside it."""
     if not isinstance(skills, dict):
         return skills
-    folded = {str(name).strip().casefold(): level or 0 for name, level in skills.items()}
+    for name in (name for name, level in skills.items() if level is None):
+        raise Invalid(f"the skill {name!r} has no level; give it a number", name)
+    folded = {str(name).strip().casefold(): level for name, level in skills.items()}
     if len(folded) < len(skills):
         raise Invalid(f"two of the skills {', '.join(skills)} differ only in letter case")
     return folded
@@ -52,6 +65,13 @@ class Counted(Named):
             yield self.model_copy(update={"name": name, "count": None, "kind": self.kind or self.name})
 
 
+@dataclass(frozen=True)
+class Origin:
+    """The files that a scenario was read from, which no output may replace. They make no difference to equality."""
+
+    files: tuple[Path, ...] = field(default=(), compare=False)
+
+
 class Scenario(Schema):
     """A problem to plan: a world, its robots and its tasks."""
 
@@ -59,6 +79,7 @@ class Scenario(Schema):
     name: Name = "scenario"
     robots: tuple[Any, ...]
     tasks: tuple[Any, ...]
+    _origin: Origin = Origin()
 
     @field_validator("robots", "tasks", mode="before")
     @classmethod
@@ -110,10 +131,10 @@ def require_coverable(robots: Sequence[Any], tasks: Sequence[Any], fleet: str = 
         raise Invalid(f"found {len(totals)} skills; the limit is {MAX_SKILLS}", "robots")
     for index, task in enumerate(tasks):
         for skill, need in task.needs.items():
-            if totals.get(skill, 0) < need - TOLERANCE:
+            if not meets(totals.get(skill, 0), need):
                 known = "" if skill in totals else f" (its skills: {', '.join(totals) or 'none'})"
-                message = f"task {task.name!r} needs {need:g} of {skill!r}, but {fleet} has"
-                raise Invalid(f"{message} {totals.get(skill, 0):g}{known}", "tasks", index, "needs", skill)
+                message = f"task {task.name!r} needs {need:.15g} of {skill!r}, but {fleet} has"
+                raise Invalid(f"{message} {totals.get(skill, 0):.15g}{known}", "tasks", index, "needs", skill)
 
 
 class Plan(Schema):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from muster.files.errors import unknown
 from muster.worlds.delivery.scenario import DeliveryPlan, DeliveryScenario, Depot, Robot, Task
-from muster.worlds.scenario import TOLERANCE, Verdict
+from muster.worlds.scenario import TOLERANCE, Verdict, meets
 
 
 @dataclass
@@ -129,7 +129,7 @@ class Replay:
     def _offer(self, name: str, team: list[Carrier]) -> float:
         task = self.targets[name]
         is_open = isinstance(task, Task) and all(
-            sum(carrier.robot.skills.get(skill, 0) for carrier in team) >= need - TOLERANCE
+            meets(sum(carrier.robot.skills.get(skill, 0) for carrier in team), need)
             for skill, need in task.needs.items()
         )
         return sum(min(carrier.robot.rate, carrier.load) for carrier in team) if is_open else 0

@@ -12,6 +12,7 @@ import numpy as np
 from muster.worlds.compiled import records
 from muster.worlds.contract import Array
 from muster.worlds.delivery.scenario import DeliveryScenario
+from muster.worlds.scenario import reachable
 from muster.worlds.world import kind_of
 
 HOLD = 0
@@ -117,7 +118,7 @@ def pack(scenarios: Sequence[DeliveryScenario], skills: Sequence[str], kinds: Se
             (*task.position, task.amount, task.release) for task in scenario.tasks
         ]
         tables.needs[index, first_task:rows, : len(names)] = [
-            [task.needs.get(name, 0) for name in names] for task in scenario.tasks
+            [reachable(task.needs.get(name, 0)) for name in names] for task in scenario.tasks
         ]
         tables.robots[["x", "y", "speed", "capacity", "rate", "kind"]][index, : len(scenario.robots)] = [
             (*robot.position, robot.speed, robot.capacity, robot.rate, kinds.index(kind_of(robot)) if kinds else 0)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from muster.files.errors import unknown
-from muster.worlds.scenario import TOLERANCE, Verdict
+from muster.worlds.scenario import ROUNDING, TOLERANCE, Verdict, meets
 from muster.worlds.schedule.scenario import EARTH_RADIUS, Robot, SchedulePlan, ScheduleScenario, Task, Visit
 
 Routes = Mapping[str, Sequence[str]]
@@ -23,10 +23,21 @@ class Timetable:
     metrics: dict[str, float]
 
 
+def leeway(time: float) -> float:
+    """By how much a time limit may be passed, since sums of times are rounded."""
+    return TOLERANCE + ROUNDING * abs(time)
+
+
 def check(scenario: ScheduleScenario, plan: SchedulePlan) -> Verdict:
     routes = plan.task_names()
-    for rule in (_wrong_names, _weak_teams, _deadlock):
-        if problems := tuple(rule(scenario, routes)):
+    rules = (
+        _wrong_names(scenario, routes),
+        _left_out(scenario, plan),
+        _weak_teams(scenario, plan),
+        _deadlock(scenario, routes),
+    )
+    for rule in rules:
+        if problems := tuple(rule):
             return Verdict(problems, {})
     played = timetable(scenario, routes)
     return Verdict((), played.metrics, tuple(itertools.islice(_wrong_times(plan, played), 3)))
@@ -53,15 +64,28 @@ def _teams(scenario: ScheduleScenario, routes: Routes) -> dict[str, list[Robot]]
     return teams
 
 
-def _weak_teams(scenario: ScheduleScenario, routes: Routes) -> Iterator[str]:
-    teams = _teams(scenario, routes)
+def _left_out(scenario: ScheduleScenario, plan: SchedulePlan) -> Iterator[str]:
+    teams = _teams(scenario, plan.task_names())
+    for name in plan.unassigned:
+        if name not in teams:
+            yield f"`unassigned` has an {unknown('task', name, teams)}"
+        elif teams[name]:
+            yield f"task {name!r} is unassigned, but in the route of {teams[name][0].name!r}"
     for task in scenario.tasks:
+        for name in task.after:
+            if teams[task.name] and name in plan.unassigned:
+                yield f"task {task.name!r} comes after {name!r}, which is left out"
+
+
+def _weak_teams(scenario: ScheduleScenario, plan: SchedulePlan) -> Iterator[str]:
+    teams = _teams(scenario, plan.task_names())
+    for task in (task for task in scenario.tasks if task.name not in plan.unassigned):
         team = teams[task.name]
         if not team and not task.needs:
             yield f"task {task.name!r} is in no route; it needs one robot of any kind"
         for skill, need in task.needs.items():
             level = sum(robot.skills.get(skill, 0) for robot in team)
-            if level < need - TOLERANCE:
+            if not meets(level, need):
                 members = ", ".join(robot.name for robot in team) or "nobody"
                 lack = f"task {task.name!r} lacks {need - level:g} of {skill!r}"
                 yield f"{lack}: it needs {need:g}, and its team ({members}) has {level:g}"
@@ -86,16 +110,20 @@ def _deadlock(scenario: ScheduleScenario, routes: Routes) -> Iterator[str]:
 
 
 def _wrong_times(plan: SchedulePlan, played: Timetable) -> Iterator[str]:
+    """A time may be rounded, by a thousandth of the time that the work takes."""
+    first = min((visit.start or 0 for route in played.visits.values() for visit in route), default=0)
+    allowed = 1e-3 * (played.metrics["makespan"] - first) + TOLERANCE
     for robot, route in plan.routes.items():
         for stated, actual in zip(route, played.visits[robot]):
-            if stated.start is not None and not math.isclose(stated.start, actual.start or 0, rel_tol=1e-3):
-                yield f"the plan has {robot!r} start {stated.task!r} at {stated.start:g}; it is {actual.start:g}"
+            if stated.start is not None and abs(stated.start - (actual.start or 0)) > allowed:
+                yield f"the plan has {robot!r} start {stated.task!r} at {stated.start:.10g}; it is {actual.start:.10g}"
 
 
 def _distance(scenario: ScheduleScenario, origin: Place, goal: Place) -> float:
     (origin_label, a), (goal_label, b) = origin, goal
-    if scenario.distances is not None or a is None or b is None:
-        return 0 if origin_label == goal_label else (scenario.distances or {})[origin_label][goal_label]
+    if scenario.distances is not None:
+        return scenario.distances.between(origin_label, goal_label)
+    assert a is not None and b is not None
     if scenario.coordinates == "xy":
         return math.dist(a, b)
     lat_a, lon_a, lat_b, lon_b = map(math.radians, (*a, *b))
@@ -114,18 +142,21 @@ def timetable(scenario: ScheduleScenario, routes: Routes) -> Timetable:
     starts: dict[str, float] = {}
     travelled = waited = 0.0
 
-    def go(robot: Robot, goal: Place) -> None:
+    def go(robot: Robot, goal: Place) -> float:
         nonlocal travelled
         length = _distance(scenario, place[robot.name], goal)
         travelled += length
         clock[robot.name] += length / robot.speed
         place[robot.name] = goal
+        return length
 
     def finish(task: Task) -> float:
         return starts[task.name] + task.duration
 
     for name in graphlib.TopologicalSorter(_reasons_to_wait(scenario, routes)).static_order():
         task, team = tasks[name], teams[name]
+        if not team:
+            continue
         for robot in team:
             go(robot, (name, task.position))
         arrivals = [clock[robot.name] for robot in team]
@@ -134,20 +165,23 @@ def timetable(scenario: ScheduleScenario, routes: Routes) -> Timetable:
             visits[robot.name].append(Visit(task=name, arrive=arrival, start=starts[name], finish=finish(task)))
             waited += starts[name] - arrival
             clock[robot.name] = finish(task)
+    makespan = 0.0
     for robot in scenario.robots:
-        go(robot, (scenario.labels(robot)[1], robot.end or robot.position))
+        if go(robot, (scenario.labels(robot)[1], robot.end or robot.position)) or visits[robot.name]:
+            makespan = max(makespan, clock[robot.name])
 
-    finished = [finish(task) <= (scenario.limit or math.inf) + TOLERANCE for task in scenario.tasks]
+    limit = scenario.limit + leeway(scenario.limit) if scenario.limit else math.inf
+    finished = [task.name in starts and finish(task) <= limit for task in scenario.tasks]
     supply_ratios = [
         sum(sum(robot.skills.values()) for robot in teams[task.name]) / sum(task.needs.values())
         for task in scenario.tasks
-        if task.needs
+        if task.needs and task.name in starts
     ]
     metrics = {
-        "makespan": max(clock.values()),
+        "makespan": makespan,
         "success": int(all(finished)),
         "success_rate": fmean(finished),
-        "time_cost": fmean(starts.values()),
+        "time_cost": fmean(starts.values() or [0]),
         "waiting_time": waited / len(scenario.robots),
         "travel_dist": travelled,
         "efficiency": fmean(supply_ratios or [1]),

@@ -135,7 +135,8 @@ def _find_chooser(tables: Tables, index: int, max_open: int, bank: Bank) -> None
 
 
 @kernel
-def _join(tables: Tables, index: int, slot: int, task: int) -> None:
+def _join(tables: Tables, index: int, slot: int, task: int) -> bool:
+    """Adds a robot to a task's team, and says whether that meets its needs."""
     episode, robot, site = tables.episodes[index], tables.robots[index, slot], tables.tasks[index, task]
     length = tables.distances[index, robot.place, task]
     episode.travelled += length
@@ -149,8 +150,7 @@ def _join(tables: Tables, index: int, slot: int, task: int) -> None:
         gap = tables.gaps[index, task, skill] - level
         tables.gaps[index, task, skill] = gap if gap > TOLERANCE else 0.0
         complete &= gap <= TOLERANCE
-    if complete:
-        _complete(tables, index, task)
+    return complete
 
 
 @kernel
@@ -178,18 +178,37 @@ def _complete(tables: Tables, index: int, task: int) -> None:
 
 
 @kernel
+def makespan(tables: Tables, index: int) -> float:
+    """When the last robot that works or moves would be home, if no more teams were completed."""
+    episode, latest = tables.episodes[index], 0.0
+    if episode.incomplete == episode.tasks:
+        return latest
+    for robot in tables.robots[index, : episode.robots]:
+        way_home = tables.distances[index, robot.place, robot.end]
+        if robot.place != robot.start or way_home > 0:
+            latest = max(latest, robot.free_at + way_home / robot.speed)
+    return latest
+
+
+@kernel
+def put_makespans(tables: Tables, out: Array) -> None:
+    for index in range(len(out)):
+        out[index] = makespan(tables, index)
+
+
+@kernel
 def advance(
     tables: Tables, max_open: int, episodes: Array, slots: Array, actions: Array, bank: Bank, outcome: Outcome
 ) -> None:
     for index, slot, action in zip(episodes, slots, actions):
         episode = tables.episodes[index]
-        before = episode.makespan
         if action == PASS:
             tables.robots[index, slot].passed = True
-        else:
-            _join(tables, index, slot, action - 1)
-        episode.chooser = NOWHERE
-        outcome.reward[index, 0], outcome.elapsed[index] = before - episode.makespan, 1.0
+        elif _join(tables, index, slot, action - 1):
+            before = makespan(tables, index)
+            _complete(tables, index, action - 1)
+            outcome.reward[index, 0] = before - makespan(tables, index)
+        episode.chooser, outcome.elapsed[index] = NOWHERE, 1.0
     for index, episode in enumerate(tables.episodes):
         outcome.terminated[index] = episode.incomplete == 0
         if episode.incomplete and episode.chooser == NOWHERE:

@@ -1,18 +1,23 @@
 """Schedule scenarios and plans, as users write them."""
 
 import graphlib
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
+import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
 from muster.files.errors import InputError, unknown
+from muster.files.matrix import Matrix
 from muster.files.schema import Invalid, Name, NonNegative, OneOrMany, Positive, Schema
 from muster.files.sheets import Row
+from muster.progress import notice
 from muster.worlds.scenario import Counted, Named, Plan, Point, Scenario, Skills, require_coverable, require_unique
 
 EARTH_RADIUS = 6_371_008.8  # metres: the mean radius
+UNASSIGNED = "(unassigned)"  # stands for the robot, in a sheet
 
 
 class Robot(Counted):
@@ -34,7 +39,7 @@ class Task(Named):
 class ScheduleScenario(Scenario):
     world: Literal["schedule"] = "schedule"
     coordinates: Literal["xy", "latlon"] = "xy"
-    distances: dict[Name, dict[Name, NonNegative]] | None = Field(None, description="From, then to.")
+    distances: Matrix | None = Field(None, description="From, then to.")
     limit: Positive | None = None
     robots: tuple[Robot, ...]
     tasks: tuple[Task, ...]
@@ -74,26 +79,43 @@ class ScheduleScenario(Scenario):
                 raise Invalid(f"{what} has no position; give it one, or give `distances`", *location)
             for axis, degrees, most in zip(("latitude", "longitude"), point or (), (90, 180)):
                 if self.coordinates == "latlon" and abs(degrees) > most:
-                    raise Invalid(f"{what} has {axis} {degrees:g}; accepted: -{most} to {most}", *location)
+                    accepted = f"accepted: -{most} to {most}. A position is [latitude, longitude], in that order"
+                    raise Invalid(f"{what} has {axis} {degrees:g}; {accepted}", *location)
 
-    def _check_distances(self, distances: dict[str, dict[str, float]]) -> None:
+    def _check_distances(self, distances: Matrix) -> None:
         tasks = [task.name for task in self.tasks]
         if clash := set(tasks) & {robot.name for robot in self.robots}:
             raise Invalid(f"{min(clash)!r} names both a robot and a task, so its label is ambiguous", "distances")
-        trips = {self.labels(robot) for robot in self.robots}
-        ends = {end for _, end in trips}
-        wanted = {start: [*tasks, end] for start, end in sorted(trips)} | dict.fromkeys(tasks, tasks + sorted(ends))
-        for origin, goals in wanted.items():
-            if origin not in distances:
-                raise Invalid(f"there is no row for {origin!r}; each robot and task needs one", "distances")
-            if missing := [goal for goal in goals if goal != origin and goal not in distances[origin]]:
-                raise Invalid(f"the distance from {origin!r} to {missing[0]!r} is missing", "distances")
+        trips = sorted({self.labels(robot) for robot in self.robots})
+        starts, ends = (list(dict.fromkeys(side)) for side in zip(*trips))
+        for origin in (origin for origin in (*starts, *tasks) if origin not in distances):
+            raise Invalid(f"there is no row for {origin!r}; each robot and task needs one", "distances")
+        for origins, goals in [(starts, tasks), (tasks, tasks + ends)]:
+            if (missing := np.isnan(distances.part(origins, goals))).any():
+                row, column = divmod(int(missing.argmax()), len(goals))
+                raise Invalid(f"the distance from {origins[row]!r} to {goals[column]!r} is missing", "distances")
+        for start, end in trips:
+            if start != end and np.isnan(distances.between(start, end)):
+                raise Invalid(f"the distance from {start!r} to {end!r} is missing", "distances")
+        for label in sorted(distances.goals.keys() - {*tasks, *starts, *ends}):
+            if ":" in label:
+                notice(f"{self.name}: `distances` has the label {label!r}, which is no robot's `<name>:end`")
 
     def labels(self, robot: Robot) -> tuple[str, str]:
-        """What `distances` calls a robot's start and end. Counted robots may share their entry's label."""
-        known = self.distances or {}
-        start = robot.kind if robot.name not in known and robot.kind and robot.kind in known else robot.name
+        """What `distances` calls a robot's start and end: its own name, its entry's before counting, or its kind."""
+        if self.distances is None:
+            return robot.name, robot.name
+        entry = re.sub(r"-\d+$", "", robot.name)
+        names = [robot.name, robot.name if entry in self._names else entry, robot.kind or robot.name]
+        start = next((name for name in names if name in self.distances), robot.name)
+        for name in names[: names.index(start) + 1]:
+            if f"{name}:end" in self.distances.goals:
+                return start, f"{name}:end"
         return start, start if robot.end in (None, robot.position) else f"{start}:end"
+
+    @cached_property
+    def _names(self) -> set[str]:
+        return {entry.name for entry in (*self.robots, *self.tasks)}
 
     @cached_property
     def task_order(self) -> list[int]:
@@ -121,21 +143,27 @@ class SchedulePlan(Plan):
     routes: dict[
         Name, Annotated[tuple[Annotated[Visit, BeforeValidator(_as_visit)], ...], BeforeValidator(lambda r: r or ())]
     ]
+    unassigned: dict[Name, str] = Field(default_factory=dict, description="Why each task is left out.")
 
     def task_names(self) -> dict[str, list[str]]:
         return {robot: [visit.task for visit in route] for robot, route in self.routes.items()}
 
     def sheet_rows(self) -> list[Sequence[object]]:
-        return [(robot, *visit.model_dump().values()) for robot, route in self.routes.items() for visit in route]
+        visits = [(robot, *visit.model_dump().values()) for robot, route in self.routes.items() for visit in route]
+        return [*visits, *((UNASSIGNED, task) for task in self.unassigned)]
 
     @classmethod
     def from_sheet(cls, rows: list[Row]) -> dict[str, Any]:
         routes: dict[str, list[dict[str, str]]] = {}
+        unassigned = {}
         for row in rows:
             visit = dict(row.cells)
             if "robot" not in visit:
                 raise InputError(f"{row.place}: the robot is missing; name it in every row")
+            if visit["robot"].casefold() == UNASSIGNED and "task" in visit:
+                unassigned[visit["task"]] = ""
+                continue
             route = routes.setdefault(visit.pop("robot"), [])
             if visit:
                 route.append(visit)
-        return {"routes": routes}
+        return {"routes": routes, "unassigned": unassigned}

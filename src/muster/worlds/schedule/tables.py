@@ -5,13 +5,15 @@ row 0 is pass and row 1 + j is task j.
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from muster.worlds.compiled import records
 from muster.worlds.contract import Array
-from muster.worlds.schedule.scenario import EARTH_RADIUS, ScheduleScenario
+from muster.worlds.scenario import ROUNDING, reachable
+from muster.worlds.schedule.geography import Geography
+from muster.worlds.schedule.scenario import ScheduleScenario
 from muster.worlds.world import kind_of
 
 PASS = 0
@@ -25,7 +27,7 @@ EPISODE = records(
     half_filled="i8",
     chooser="i8",
     may_pass="?",
-    makespan="f8",  # so far, ways home included
+    makespan="f8",  # as the features have it: when every robot, even an unused one, would be home
     travelled="f8",
     waited="f8",
     # Units: the time of a typical task with the trip to it, and the length of that trip.
@@ -86,82 +88,32 @@ def blank(episodes: int, robots: int, tasks: int, skills: int, places: int, link
     )
 
 
-class Geography(NamedTuple):
-    points: Array
-    distances: Array
-    starts: list[int]  # each robot's place
-    ends: list[int]
-
-
-def geography(scenario: ScheduleScenario) -> Geography:
-    """Robots that start or end together share a place."""
-    matrix = scenario.distances
-    homes: dict[Any, Any] = {}  # from what tells a place apart to its position
-    trips = []
-    for robot in scenario.robots:
-        positions = robot.position, robot.end or robot.position
-        keys = positions if matrix is None else scenario.labels(robot)
-        homes |= dict(zip(keys, positions))
-        trips.append(keys)
-    place = {key: len(scenario.tasks) + number for number, key in enumerate(homes)}
-    starts, ends = ([place[trip[side]] for trip in trips] for side in (0, 1))
-    given = [*(task.position for task in scenario.tasks), *homes.values()]
-    if matrix is not None:
-        labels = [*(task.name for task in scenario.tasks), *homes]
-        distances = np.array([[matrix.get(a, {}).get(b, 0.0) for b in labels] for a in labels])
-        np.fill_diagonal(distances, 0)
-        if None in given:
-            return Geography(_embed(distances), distances, starts, ends)
-    points = np.array(given, float)
-    if matrix is None:
-        distances = np.empty((len(points), len(points)))
-        for row, point in zip(distances, points):
-            row[:] = _great_circle(point, points) if scenario.coordinates == "latlon" else np.hypot(*(points - point).T)
-    return Geography(_flatten(points) if scenario.coordinates == "latlon" else points, distances, starts, ends)
-
-
-def _great_circle(origin: Array, goals: Array) -> Array:
-    (lat, lon), (lats, lons) = np.radians(origin), np.radians(goals).T
-    haversine = np.sin((lats - lat) / 2) ** 2 + np.cos(lat) * np.cos(lats) * np.sin((lons - lon) / 2) ** 2
-    return 2 * EARTH_RADIUS * np.arcsin(np.sqrt(haversine.clip(max=1)))
-
-
-def _flatten(degrees: Array) -> Array:
-    """Metres east and north of the first place."""
-    north, east = np.radians((degrees - degrees[0] + 180) % 360 - 180).T
-    return EARTH_RADIUS * np.stack([east * np.cos(np.radians(degrees[:, 0].mean())), north], 1)
-
-
-def _embed(distances: Array) -> Array:
-    """Points whose distances resemble the matrix, by classical multidimensional scaling."""
-    squares = np.maximum(distances, distances.T) ** 2
-    sizes, axes = np.linalg.eigh(-(squares - squares.mean(0) - squares.mean(1)[:, None] + squares.mean()) / 2)
-    return axes[:, -2:] * np.sqrt(sizes[-2:].clip(min=0))
-
-
 def pack(scenarios: Sequence[ScheduleScenario], skills: Sequence[str] = (), kinds: Sequence[str] = ()) -> Tables:
     """Skills take the given order or, if there is none, each scenario's own."""
-    maps = [geography(scenario) for scenario in scenarios]
+    maps = [Geography.of(scenario) for scenario in scenarios]
     tables = blank(
         len(scenarios),
         max(len(scenario.robots) for scenario in scenarios),
         max(len(scenario.tasks) for scenario in scenarios),
         len(skills) or max(len(scenario.skills) for scenario in scenarios),
-        max(len(each.points) for each in maps),
+        max(each.size for each in maps),
         max(sum(len(set(task.after)) for task in scenario.tasks) for scenario in scenarios),
     )
-    for index, (scenario, (points, distances, starts, ends)) in enumerate(zip(scenarios, maps)):
+    for index, (scenario, places) in enumerate(zip(scenarios, maps)):
         robots, tasks, names = scenario.robots, scenario.tasks, skills or scenario.skills
-        tables.episodes[["robots", "tasks", "limit"]][index] = (len(robots), len(tasks), scenario.limit or np.inf)
+        limit = scenario.limit * (1 + ROUNDING) if scenario.limit else np.inf
+        tables.episodes[["robots", "tasks", "limit"]][index] = (len(robots), len(tasks), limit)
         tables.robots[["start", "end", "speed", "free_at", "kind"]][index, : len(robots)] = [
             (start, end, robot.speed, robot.available_from, kinds.index(kind_of(robot)) if kinds else 0)
-            for robot, start, end in zip(robots, starts, ends)
+            for robot, start, end in zip(robots, places.starts, places.ends)
         ]
         tables.tasks[["duration", "release"]][index, : len(tasks)] = [(task.duration, task.release) for task in tasks]
         tables.skills[index, : len(robots), : len(names)] = [[r.skills.get(name, 0) for name in names] for r in robots]
-        tables.needs[index, : len(tasks), : len(names)] = [[t.needs.get(name, 0) for name in names] for t in tasks]
-        tables.points[index, : len(points)] = points
-        tables.distances[index, : len(points), : len(points)] = distances
+        tables.needs[index, : len(tasks), : len(names)] = [
+            [reachable(t.needs.get(name, 0)) for name in names] for t in tasks
+        ]
+        tables.points[index, : places.size] = places.points()
+        tables.distances[index, : places.size, : places.size] = places.distances()
         # In the order of their later task, so that one pass over the links follows every chain.
         number = {task.name: n for n, task in enumerate(tasks)}
         links = [(number[name], later) for later in scenario.task_order for name in sorted(set(tasks[later].after))]

@@ -1,15 +1,15 @@
 """A schedule as tracks and sites."""
 
 from muster.worlds.schedule.checker import timetable
+from muster.worlds.schedule.geography import Geography
 from muster.worlds.schedule.scenario import SchedulePlan, ScheduleScenario
-from muster.worlds.schedule.tables import geography
 from muster.worlds.timeline import Site, Span, Timeline, Track, describe_needs
 
 
 def timeline(scenario: ScheduleScenario, plan: SchedulePlan) -> Timeline:
     played = timetable(scenario, plan.task_names())
-    places = geography(scenario)
-    points = places.points.tolist()
+    places = Geography.of(scenario)
+    points = places.points().tolist()
     sites = {
         task.name: Site(task.name, x, y, True, describe_needs(task.needs), task.release)
         for task, (x, y) in zip(scenario.tasks, points)

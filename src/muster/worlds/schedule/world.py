@@ -111,9 +111,10 @@ class ScheduleWorld(World):
         in_time = tasks["ready"] + tasks["duration"] <= episodes["limit"][:, None] + TOLERANCE
         finished, needs = (tasks["complete"] & in_time).sum(1), _total(self.tables.needs)
         ratios = np.divide(tasks["supplied"], needs, out=np.zeros_like(needs), where=needs > 0)
-        needy = (needs > 0).sum(1)
+        needy, makespans = (needs > 0).sum(1), np.zeros(self.batch)
+        kernel.put_makespans(self.tables, makespans)
         return {
-            "makespan": episodes["makespan"].copy(),
+            "makespan": makespans,
             "success": (finished == episodes["tasks"]).astype(np.int64),
             "success_rate": finished / episodes["tasks"],
             "time_cost": _total(tasks["ready"]) / episodes["tasks"],

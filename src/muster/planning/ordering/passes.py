@@ -4,12 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from muster.planning.problem import Problem, Solution
-from muster.worlds.compiled import kernel, records
+from muster.planning.ordering.solution import Solution
+from muster.planning.problem import Problem
+from muster.planning.roads import distance
+from muster.worlds.compiled import inner, most, records, routine
 from muster.worlds.contract import Array
 
 # Where a pass has got to on a robot's route: the last place behind it, and the next ahead.
-CURSOR = records(place="u4", ahead="u4", free_at="f8", tail="f8", busy="f8", price="f8", offer="i8", robot="i8")
+CURSOR = records(
+    place="u4", ahead="u4", free_at="f8", tail="f8", busy="f8", price="f8", offer="u4", robot="u4", works="?"
+)
 ONWARD = records(place="u4", tail="f8")
 
 
@@ -27,12 +31,17 @@ class Sweep(NamedTuple):
         return Sweep(cursors, np.zeros(solution.teams.shape, ONWARD), np.zeros(solution.teams.shape[1], np.int64))
 
 
-@kernel
+@inner
+def travel_time(problem: Problem, robot: int, origin: int, goal: int) -> float:
+    return distance(problem.roads, problem.robots[robot].profile, origin, goal) * problem.robots[robot].pace
+
+
+@inner
 def backward(problem: Problem, solution: Solution, sweep: Sweep) -> float:
     """Fills the tails, puts each cursor at its robot's start, and returns the makespan."""
     cursors, tails, makespan = sweep.cursors, solution.tails, 0.0
     for index in range(len(cursors)):
-        cursors[index].ahead, cursors[index].tail = problem.robots[index].end, 0.0
+        cursors[index].ahead, cursors[index].tail, cursors[index].works = problem.robots[index].end, 0.0, False
     tails[:] = 0.0
     for position in range(len(solution.order) - 1, -1, -1):
         task = solution.order[position]
@@ -41,58 +50,50 @@ def backward(problem: Problem, solution: Solution, sweep: Sweep) -> float:
             robot = solution.teams[task, member]
             cursor, onward = cursors[robot], sweep.onward[task, member]
             onward.place, onward.tail = cursor.ahead, cursor.tail
-            tail = max(tail, problem.distances[task, cursor.ahead] * problem.robots[robot].pace + cursor.tail)
+            tail = most(tail, travel_time(problem, robot, job.place, cursor.ahead) + cursor.tail)
         tail = tails[task] = tail + job.duration
         for member in range(solution.sizes[task]):
             cursor = cursors[solution.teams[task, member]]
-            cursor.ahead, cursor.tail = task, tail
-        for link in range(job.first_link, job.last_link):
-            tails[problem.earlier[link]] = max(tails[problem.earlier[link]], tail)
-        makespan = max(makespan, job.release + tail)
+            cursor.ahead, cursor.tail, cursor.works = job.place, tail, True
+        for lag in problem.lags[job.first_lag : job.last_lag]:
+            tails[lag.earlier] = most(tails[lag.earlier], tail)
+        makespan = most(makespan, job.release + tail)
     for index in range(len(cursors)):
         cursor, unit = cursors[index], problem.robots[index]
         cursor.place, cursor.free_at, cursor.busy, cursor.robot = unit.start, unit.available, 0.0, index
-        makespan = max(makespan, unit.available + problem.distances[unit.start, cursor.ahead] * unit.pace + cursor.tail)
+        first_leg = travel_time(problem, index, unit.start, cursor.ahead)
+        if cursor.works or first_leg > 0:
+            makespan = most(makespan, unit.available + first_leg + cursor.tail)
     return makespan
 
 
-@kernel
+@inner
 def ready_at(problem: Problem, solution: Solution, task: int) -> float:
     """When a task is released and its predecessors have finished."""
     job = problem.tasks[task]
     ready = job.release
-    for link in range(job.first_link, job.last_link):
-        earlier = problem.earlier[link]
-        ready = max(ready, solution.starts[earlier] + problem.tasks[earlier].duration)
+    for lag in problem.lags[job.first_lag : job.last_lag]:
+        ready = most(ready, solution.starts[lag.earlier] + problem.tasks[lag.earlier].duration)
     return ready
 
 
-@kernel
+@inner
 def visit(problem: Problem, solution: Solution, sweep: Sweep, task: int) -> None:
     """One step of a forward pass: times a task, and moves its team's cursors past it."""
-    start, duration = ready_at(problem, solution, task), problem.tasks[task].duration
+    start, duration, place = ready_at(problem, solution, task), problem.tasks[task].duration, problem.tasks[task].place
     for member in range(solution.sizes[task]):
         robot = solution.teams[task, member]
         cursor = sweep.cursors[robot]
-        travel = problem.distances[cursor.place, task] * problem.robots[robot].pace
+        travel = travel_time(problem, robot, cursor.place, place)
         cursor.busy += travel + duration
-        start = max(start, cursor.free_at + travel)
+        start = most(start, cursor.free_at + travel)
     solution.starts[task] = start
     for member in range(solution.sizes[task]):
         cursor, onward = sweep.cursors[solution.teams[task, member]], sweep.onward[task, member]
-        cursor.place, cursor.free_at, cursor.ahead, cursor.tail = (task, start + duration, onward.place, onward.tail)
+        cursor.place, cursor.free_at, cursor.ahead, cursor.tail = place, start + duration, onward.place, onward.tail
 
 
-@kernel
-def copy_into(target: Solution, source: Solution) -> None:
-    for task in range(len(source.order)):
-        target.order[task], target.sizes[task] = source.order[task], source.sizes[task]
-        target.starts[task], target.tails[task] = source.starts[task], source.tails[task]
-        for member in range(source.sizes[task]):
-            target.teams[task, member] = source.teams[task, member]
-
-
-@kernel
+@inner
 def reorder(solution: Solution, lateness: float, keys: Array) -> None:
     """Sorts tasks by a time between their earliest (0) and latest (1) start. No route changes.
 
@@ -107,7 +108,7 @@ def reorder(solution: Solution, lateness: float, keys: Array) -> None:
         keys[position], solution.order[position] = key, task
 
 
-@kernel
+@routine
 def swap_twins(problem: Problem, solution: Solution, sweep: Sweep, comfortable: float, strain: float) -> None:
     """Lets interchangeable robots swap the rest of their routes wherever that costs less.
 
@@ -123,15 +124,17 @@ def swap_twins(problem: Problem, solution: Solution, sweep: Sweep, comfortable: 
             route = sweep.routes[member] = solution.teams[task, member]
             solution.teams[task, member] = cursors[route].robot
         for route in sweep.routes[: solution.sizes[task]]:
-            mine, pace, twin = cursors[route], problem.robots[route].pace, problem.robots[route].next_twin
+            mine, twin = cursors[route], problem.robots[route].next_twin
             while twin != route:
                 other = cursors[twin]
                 twin = problem.robots[twin].next_twin
                 gain = 0.0
                 for behind, ahead, sign in ((mine, mine, 1), (other, other, 1), (mine, other, -1), (other, mine, -1)):
-                    travel = problem.distances[behind.place, ahead.ahead] * pace
-                    gain += sign * (travel + strain * max(behind.free_at + travel + ahead.tail - comfortable, 0.0) ** 2)
-                if gain > 1e-9 * problem.unit:
+                    travel = travel_time(problem, route, behind.place, ahead.ahead)
+                    gain += sign * (
+                        travel + strain * most(behind.free_at + travel + ahead.tail - comfortable, 0.0) ** 2
+                    )
+                if gain > 1e-9 * problem.units.time:
                     mine.place, other.place = other.place, mine.place
                     mine.free_at, other.free_at = other.free_at, mine.free_at
                     mine.robot, other.robot = other.robot, mine.robot

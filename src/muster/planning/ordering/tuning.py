@@ -14,10 +14,10 @@ class Tuning(NamedTuple):
     last_temperature: float
     most_removed: float
     from_critical: float  # the chance that a ruin starts on a longest path
-    overrun: float  # this and the next three are as in `Prices`
+    overrun: float  # this and the next two are as in `Prices`
     slack: float
     noise: float
-    anchors: float
+    anchors: float  # how many offers to build a team around
     ambition: float  # how far before the current makespan an insertion's deadline may lie
     tolerance: float  # how far a half-rebuilt plan may be beyond acceptance before it is dropped
     finish_weight: float  # beside the makespan: of the robots' mean finish,

@@ -1,0 +1,102 @@
+"""An output folder that knows which of its files Muster wrote."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from muster.files.claims import spare_inputs, spare_others
+from muster.files.writing import file_name, json_text, write_atomic
+
+LEDGER = ".muster-files"
+ENTRY = re.compile(r"^([0-9a-f]{64})  (.+)$", re.MULTILINE)  # as `sha256sum` writes it
+
+
+class OutputFolder:
+    """A file is Muster's own while its name and checksum stand in the ledger. No other is replaced or removed."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self._ledger = path, path / LEDGER
+        if self._ledger.exists():
+            self._entries = set(ENTRY.findall(self._ledger.read_text(encoding="utf-8", errors="replace")))
+        else:
+            self._entries = {(_checksum((path / name).read_bytes()), name) for name in _recognised(path)}
+
+    def claim(self, names: Iterable[str], inputs: Iterable[Path], clearing: Iterable[str] = ()) -> None:
+        """Refuses at once what writing these files, after `clear` on some subfolders, would be refused for."""
+        wanted = list(names)
+        spare_inputs((self.path / name for name in (*wanted, *self._own_in(clearing))), inputs)
+        spare_others(self.path / name for name in wanted if not self._owns(name))
+
+    def write(self, name: str, content: str | bytes) -> None:
+        path, data = self.path / name, content.encode() if isinstance(content, str) else content
+        if not self._owns(name):
+            spare_others([path])
+        if not self._ledger.exists():
+            self._save_ledger()
+        # Entered first, so that after a crash the file is known with either content.
+        self._entries.add((_checksum(data), name))
+        with self._ledger.open("a", encoding="utf-8") as ledger:
+            ledger.write(f"{_checksum(data)}  {name}\n")
+        write_atomic(path, data)
+
+    def clear(self, subfolders: Iterable[str]) -> None:
+        """Removes Muster's own files from these subfolders, and the folders that this leaves empty."""
+        for name in self._own_in(subfolders):
+            (self.path / name).unlink()
+            for parent in Path(name).parents[:-1]:
+                with suppress(OSError):
+                    (self.path / parent).rmdir()
+        self._entries = {entry for entry in self._entries if (self.path / entry[1]).exists()}
+        self._save_ledger()
+
+    def _owns(self, name: str) -> bool:
+        path = self.path / name
+        return path.is_file() and not path.is_symlink() and (_checksum(path.read_bytes()), name) in self._entries
+
+    def _own_in(self, subfolders: Iterable[str]) -> list[str]:
+        found = (path for subfolder in subfolders for path in (self.path / subfolder).rglob("*"))
+        return [name for path in found if self._owns(name := path.relative_to(self.path).as_posix())]
+
+    def _save_ledger(self) -> None:
+        write_atomic(self._ledger, "".join(f"{checksum}  {name}\n" for checksum, name in sorted(self._entries)))
+
+
+def _checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _recognised(folder: Path) -> Iterator[str]:
+    """Muster's files in a folder without a ledger, as version 0.1 left them. They are told by their content."""
+    for path in folder.glob("*-[0-9]*-[0-9]*.json"):
+        if _own_json(path).get("name") == path.stem:
+            yield path.name
+    summary = _own_json(folder / "summary.json")
+    if not summary.keys() >= {"format", "environment", "protocol", "results", "comparisons"}:
+        return
+    yield "summary.json"
+    lead = "Means with 95% intervals"
+    marks = {"episodes.csv": "method,s", "report.html": lead, "table.md": lead, "table.tex": lead}
+    methods = [result["method"] for result in summary["results"]]
+    marks |= {f"replays/{file_name(method)}.html": "const replay = " for method in methods}
+    for name, mark in marks.items():
+        if (folder / name).is_file() and mark.encode() in (folder / name).read_bytes():
+            yield name
+    for path in folder.glob("plans/*/*.json"):
+        plan = _own_json(path)
+        method, scenario = str(plan.get("method")), str(plan.get("scenario"))
+        name = f"plans/{file_name(method)}/{file_name(scenario)}.json"
+        if folder / name == path and method.partition(" vs ")[0] in methods:
+            yield name
+
+
+def _own_json(path: Path) -> dict[str, Any]:
+    """A file's data if it is laid out as Muster writes JSON, and otherwise nothing."""
+    with suppress(OSError, ValueError, RecursionError):
+        data = json.loads(text := path.read_text(encoding="utf-8"))
+        if isinstance(data, dict) and json_text(data) == text:
+            return data
+    return {}

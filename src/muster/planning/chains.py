@@ -1,0 +1,108 @@
+"""Runs annealing chains side by side, for one stage of a search."""
+
+import math
+import threading
+import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from muster.planning.budget import Watch
+from muster.planning.draft import Draft, Found, Score
+from muster.planning.problem import Problem
+
+SECONDS_BETWEEN_LOOKS = 0.02
+# Compiled code cannot be interrupted, so it is called for stretches of about this long,
+STRETCH_SECONDS = 0.004
+# or, to be repeatable, of this many iterations divided by the number of tasks.
+STRETCH_WORK = 20_000
+FEWEST_TEMPERATURES = 100
+
+
+class Stretch(NamedTuple):
+    iterations: int
+    done: int  # before it
+    cooled: float  # the share of the stage that is gone
+    cooling: float  # by how much each iteration adds to that
+
+
+class Chain(Protocol):
+    def advance(self, stretch: Stretch) -> None: ...
+
+    def score(self) -> Score:
+        """Of its best plan so far."""
+
+    def draft(self) -> Draft: ...
+
+
+@dataclass(frozen=True)
+class Stage:
+    """It ends at the first of these limits. With infinite `seconds` it is repeatable."""
+
+    seconds: float
+    iterations: float
+    low_enough: float = -math.inf  # a cost that cannot be beaten
+
+
+def run_chains(problem: Problem, chains: Sequence[Chain], stage: Stage, watch: Watch) -> Found:
+    """The best plan of any chain. However this call ends, the threads end with it."""
+    threads, halt, before = min(watch.budget.threads, len(chains)), threading.Event(), watch.iterations
+    workers = [_Worker(problem, chains[number::threads], stage, halt) for number in range(threads)]
+
+    def leader() -> Chain:
+        best = chains[0]
+        for chain in chains[1:]:
+            best = chain if chain.score().beats(best.score(), problem) else best
+        return best
+
+    def should_stop() -> bool:
+        watch.iterations = before + max(worker.done for worker in workers)
+        watch.best_cost = problem.cost_of(leader().score().cost)
+        return watch.should_stop()
+
+    if not should_stop():
+        with ThreadPoolExecutor(threads) as pool:
+            try:
+                running = [pool.submit(worker.run) for worker in workers]
+                while wait(running, SECONDS_BETWEEN_LOOKS).not_done and not should_stop():
+                    pass
+            finally:
+                halt.set()
+        for each in running:
+            each.result()
+        should_stop()
+    return Found(leader().draft(), leader().score())
+
+
+class _Worker:
+    """Takes turns between some of the chains."""
+
+    def __init__(self, problem: Problem, chains: Sequence[Chain], stage: Stage, halt: threading.Event) -> None:
+        self.chains, self.stage, self.halt, self.done = chains, stage, halt, 0
+        self.is_repeatable = stage.seconds == math.inf
+        self.size = max(1, STRETCH_WORK // len(problem.tasks)) if self.is_repeatable else 1
+
+    def run(self) -> None:
+        stage, began = self.stage, time.perf_counter()
+        while not self.halt.is_set() and self.done < stage.iterations:
+            now, unsolved = time.perf_counter(), [chain for chain in self.chains if not self._is_solved(chain)]
+            if now - began >= stage.seconds or not unsolved:
+                break
+            cooled = max((now - began) / stage.seconds, self.done / stage.iterations)
+            stretch = Stretch(
+                int(min(self.size, stage.iterations - self.done)), self.done, cooled, 1 / stage.iterations
+            )
+            for chain in unsolved:
+                chain.advance(stretch)
+            self.done += stretch.iterations
+            if not self.is_repeatable:
+                is_short = time.perf_counter() - now < min(STRETCH_SECONDS, stage.seconds / FEWEST_TEMPERATURES)
+                self.size = self.size + 1 + self.size // 2 if is_short else max(1, self.size * 3 // 4)
+
+    def _is_solved(self, chain: Chain) -> bool:
+        score = chain.score()
+        solved = not score.missing and score.cost <= self.stage.low_enough
+        if solved and not self.is_repeatable:
+            self.halt.set()
+        return solved

@@ -1,0 +1,62 @@
+"""Distances between places: from a table or, where that would be too large, worked out when they are needed."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from muster.worlds.compiled import inner, least
+from muster.worlds.contract import Array
+from muster.worlds.schedule.geography import Geography
+from muster.worlds.schedule.scenario import EARTH_RADIUS
+
+MOST_TABLED_PLACES = 1500
+
+
+class Roads(NamedTuple):
+    table: Array  # [profiles, from, to], or empty
+    transposed: Array  # [profiles, to, from], so that both ways are read along a row
+    points: Array  # [places, 3]
+    radius: float  # of the sphere that the points lie on, or 0 for a plane
+
+    @staticmethod
+    def of(places: Geography) -> "Roads":
+        scenario, no_points = places.scenario, np.zeros((0, 3))
+        if scenario.distances is not None or places.size <= MOST_TABLED_PLACES:
+            table = places.distances()[None]
+            return Roads(table, table if scenario.distances is None else table.mT.copy(), no_points, 0.0)
+        no_table, (first, second) = np.zeros((0, 0, 0)), np.array(places.positions, float).T
+        if scenario.coordinates == "xy":
+            return Roads(no_table, no_table, np.stack([first, second, np.zeros(places.size)], 1), 0.0)
+        lat, lon = np.radians(first), np.radians(second)
+        points = np.stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)], 1)
+        return Roads(no_table, no_table, points, EARTH_RADIUS)
+
+    def from_places(self, origins: Array) -> Array:
+        """The distances [origins, places] by the first profile."""
+        if len(self.table):
+            return self.table[0, origins]
+        chords = np.array([np.linalg.norm(self.points - point, axis=1) for point in self.points[origins]])
+        return 2 * self.radius * np.arcsin((chords / 2).clip(max=1)) if self.radius else chords
+
+
+@inner
+def distance(roads: Roads, profile: int, origin: int, goal: int) -> float:
+    return roads.table[profile, origin, goal] if len(roads.table) else _straight(roads, origin, goal)
+
+
+@inner
+def distance_to(roads: Roads, profile: int, goal: int, origin: int) -> float:
+    """As `distance`, and faster in a loop over origins."""
+    return roads.transposed[profile, goal, origin] if len(roads.table) else _straight(roads, origin, goal)
+
+
+@inner
+def _straight(roads: Roads, origin: int, goal: int) -> float:
+    points = roads.points
+    x, y, z = (
+        points[origin, 0] - points[goal, 0],
+        points[origin, 1] - points[goal, 1],
+        points[origin, 2] - points[goal, 2],
+    )
+    chord = np.sqrt(x * x + y * y + z * z)
+    return 2 * roads.radius * np.arcsin(least(chord / 2, 1.0)) if roads.radius else chord

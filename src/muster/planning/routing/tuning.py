@@ -1,0 +1,16 @@
+"""The settings of the search by routes."""
+
+from typing import NamedTuple
+
+
+class Tuning(NamedTuple):
+    first_temperature: float = 1.0  # in typical costs of a task
+    last_temperature: float = 0.02
+    mean_removed: float = 10.0
+    longest_string: float = 8.0
+    by_window: float = 0.3  # how much the time between two windows counts beside the travel between two tasks
+    looks: float = 20.0  # at random tasks, for some that are left out
+    most_retried: float = 3.0
+    break_chance: float = 0.2  # that a ruined route has a break moved
+    insist_chance: float = 0.05
+    waiting: float = 0.2  # the price of waiting for a team, against that of travelling as long
