@@ -4,39 +4,93 @@ The names below are the public API. They load on first use, so importing Muster 
 """
 
 import importlib
-from typing import Any
+from typing import TYPE_CHECKING
 
 _EXPORTS = {
-    "evaluation.plans": ("check", "generate", "plan"),
+    "api.experiments": ("evaluate", "generate", "study"),
+    "api.plans": ("check", "plan", "show"),
+    "api.runs": ("export", "league", "train"),
     "evaluation.results": ("Evaluation",),
-    "evaluation.worlds": ("make_world",),
     "files.errors": ("InputError",),
     "interop.conformance": ("check_world",),
-    "interop.dispatcher": ("Dispatcher",),
-    "interop.export": ("export",),
-    "interop.fleet": ("DepotState", "FleetState", "RobotState", "TaskState"),
-    "report.comparison": ("evaluate",),
-    "report.show": ("show",),
+    "live.dispatcher": ("Dispatcher",),
+    "live.fleet": ("DepotState", "FleetState", "RobotState", "TaskState"),
+    "planning.budget": ("Progress",),
+    "problems.delivery.scenario": ("DeliveryPlan", "DeliveryRobot", "DeliveryScenario", "DeliveryTask", "Depot"),
+    "problems.grid.scenario": ("GridPlan", "GridRobot", "GridScenario", "GridTask"),
+    "problems.loading": ("load_scenario",),
+    "problems.plan": ("Plan", "Verdict"),
+    "problems.scenario": ("Scenario",),
+    "problems.schedule.scenario": ("SchedulePlan", "ScheduleRobot", "ScheduleScenario", "ScheduleTask"),
     "runs.config": ("Config",),
     "runs.folder": ("Run", "load_policy"),
-    "selfplay.league": ("league",),
     "studies.results": ("Study",),
-    "studies.study": ("study",),
-    "training.train": ("train",),
+    "training.worlds": ("make_world",),
     "worlds.contract": ("Columns", "Layout", "Observation", "Outcome", "Rule", "State", "Turn"),
-    "worlds.loading": ("load_scenario",),
-    "worlds.scenario": ("Plan", "Scenario", "Verdict"),
-    "worlds.world": ("Family", "World"),
+    "worlds.source": ("Family",),
+    "worlds.world": ("World",),
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
-__all__ = sorted(_HOMES)
 
+if TYPE_CHECKING:  # type checkers cannot follow the table; a test keeps the two alike
+    from muster.api.experiments import evaluate as evaluate, generate as generate, study as study
+    from muster.api.plans import check as check, plan as plan, show as show
+    from muster.api.runs import export as export, league as league, train as train
+    from muster.evaluation.results import Evaluation as Evaluation
+    from muster.files.errors import InputError as InputError
+    from muster.interop.conformance import check_world as check_world
+    from muster.live.dispatcher import Dispatcher as Dispatcher
+    from muster.live.fleet import (
+        DepotState as DepotState,
+        FleetState as FleetState,
+        RobotState as RobotState,
+        TaskState as TaskState,
+    )
+    from muster.planning.budget import Progress as Progress
+    from muster.problems.delivery.scenario import (
+        DeliveryPlan as DeliveryPlan,
+        DeliveryRobot as DeliveryRobot,
+        DeliveryScenario as DeliveryScenario,
+        DeliveryTask as DeliveryTask,
+        Depot as Depot,
+    )
+    from muster.problems.grid.scenario import (
+        GridPlan as GridPlan,
+        GridRobot as GridRobot,
+        GridScenario as GridScenario,
+        GridTask as GridTask,
+    )
+    from muster.problems.loading import load_scenario as load_scenario
+    from muster.problems.plan import Plan as Plan, Verdict as Verdict
+    from muster.problems.scenario import Scenario as Scenario
+    from muster.problems.schedule.scenario import (
+        SchedulePlan as SchedulePlan,
+        ScheduleRobot as ScheduleRobot,
+        ScheduleScenario as ScheduleScenario,
+        ScheduleTask as ScheduleTask,
+    )
+    from muster.runs.config import Config as Config
+    from muster.runs.folder import Run as Run, load_policy as load_policy
+    from muster.studies.results import Study as Study
+    from muster.training.worlds import make_world as make_world
+    from muster.worlds.contract import (
+        Columns as Columns,
+        Layout as Layout,
+        Observation as Observation,
+        Outcome as Outcome,
+        Rule as Rule,
+        State as State,
+        Turn as Turn,
+    )
+    from muster.worlds.source import Family as Family
+    from muster.worlds.world import World as World
+else:
+    __all__ = sorted(_HOMES)
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'muster' has no attribute {name!r}")
-    return getattr(importlib.import_module(f"muster.{_HOMES[name]}"), name)
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'muster' has no attribute {name!r}")
+        return getattr(importlib.import_module(f"muster.{_HOMES[name]}"), name)
 
-
-def __dir__() -> list[str]:
-    return __all__
+    def __dir__() -> list[str]:
+        return __all__

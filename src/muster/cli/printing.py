@@ -9,15 +9,18 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+from muster.interruption import FAILED
 from muster.progress import notice
 
 if TYPE_CHECKING:
     from muster.evaluation.results import Evaluation
+    from muster.problems.plan import Plan, Verdict
     from muster.report.comparison import Report
     from muster.runs.folder import Run
-    from muster.worlds.scenario import Plan, Verdict
+    from muster.studies.results import Study
 
 MOST_PROBLEMS = 20
+BROKEN_RULE = 1  # an exit status
 
 
 def number(value: Any) -> str:
@@ -37,7 +40,7 @@ def metrics(values: Mapping[str, Any]) -> None:
         print(f"{name}: {value:.10g}" if isinstance(value, float) else f"{name}: {value}")
 
 
-def run(trained: "Run") -> None:
+def run(trained: "Run", _: Path | None) -> None:
     if lines := trained.metrics:  # on another machine of a distributed run there are none
         last = lines[-1]
         print(f"Trained {last['update']} updates: {last['decisions']:,} decisions in {last['seconds']:.0f} s.")
@@ -71,7 +74,7 @@ def plan(made: "Plan", output: Path | None) -> None:
         print(f"Wrote {output}")
 
 
-def verdict(given: "Verdict") -> None:
+def verdict(given: "Verdict", _: Path | None) -> int:
     if given.valid:
         print("The plan is valid.")
         metrics(given.metrics)
@@ -83,3 +86,17 @@ def verdict(given: "Verdict") -> None:
         print(f"  and {len(given.problems) - MOST_PROBLEMS} more")
     for warning in given.warnings:
         notice(f"warning: {warning}")
+    return 0 if given.valid else BROKEN_RULE
+
+
+def study(done: "Study", output: Path | None) -> int:
+    report(done.report(), output)
+    return FAILED if done.failures else 0
+
+
+def scenarios(drawn: Sequence[object], output: Path | None) -> None:
+    print(f"Wrote {len(drawn)} scenarios to {output}")
+
+
+def written(path: Path, _: Path | None) -> None:
+    print(f"Wrote {path}")

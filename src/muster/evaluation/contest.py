@@ -9,14 +9,17 @@ from functools import partial
 
 import numpy as np
 
-from muster.evaluation.benchmark import Benchmark
-from muster.evaluation.methods import Method, PolicyMethod, Solved, TurnByTurn, play_batch
-from muster.evaluation.play import side_by_side
+from muster.arithmetic import Array
 from muster.evaluation.results import Comparison, MethodResult, compare
 from muster.evaluation.statistics import holm
 from muster.files.errors import InputError
+from muster.methods.method import Method, Solved
+from muster.methods.play import side_by_side
+from muster.methods.players import PolicyMethod, TurnByTurn, play_batch
 from muster.progress import progress_bar
-from muster.worlds.contract import Array, Cadence, Needs, Player, Turn
+from muster.worlds.benchmark import Benchmark
+from muster.worlds.contract import Cadence, Needs, Player, Turn
+from muster.worlds.released import problem_of
 from muster.worlds.world import World
 
 TIE = 1e-6  # tallies this close
@@ -68,7 +71,7 @@ def play_games(sides: Sequence[TurnByTurn], benchmark: Benchmark, plans: int = 0
     with ExitStack() as stack:
         for method in sides:
             stack.enter_context(method.one_thread_each())
-        return list(side_by_side(solve, partial(_duel, sides), first.batches(benchmark), first.effort.threads))
+        return list(side_by_side(solve, partial(_duel, sides), first.batches(benchmark), first.options.threads))
 
 
 def score_of(games: Sequence[Solved], side: int, benchmark: Benchmark) -> Array:
@@ -97,14 +100,14 @@ def round_robin(
     for own, method in enumerate(players):
         meetings = [(rival, side) for rival in range(len(players)) if rival != own for side in range(2)]
         played = [game for rival, side in meetings for game in games[(rival, own) if side else (own, rival)]]
-        episodes = {name: np.array([game.metrics[name] for game in played]) for name in played[0].metrics}
+        episodes = problem_of(benchmark.world).tabulate([game.metrics for game in played])
         labels = {
             "opponent": [players[rival].label for rival, _ in meetings for _ in range(benchmark.count)],
             "side": ["ab"[side] for _, side in meetings for _ in range(benchmark.count)],
         }
         episodes = {"score": np.concatenate([table[own, rival, side] for rival, side in meetings])} | episodes
         kept = [game.plan for (a, _), each in games.items() if a == own for game in each if game.plan]
-        results.append(method.result(seconds[own], episodes, kept, np.mean([game.calls for game in played]), labels))
+        results.append(replace(MethodResult.of(method, seconds[own], episodes, played), plans=kept, labels=labels))
     return results, _compare(table, [method.label for method in players]), table
 
 

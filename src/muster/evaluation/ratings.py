@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from muster.arithmetic import Array
 from muster.evaluation.statistics import QUANTILE
-from muster.worlds.contract import Array
 
 POINTS = 400 / np.log(10)  # Elo's scale: 400 points are odds of 10 to 1
 RESAMPLES, NEWTON_STEPS = 1000, 30

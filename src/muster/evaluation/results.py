@@ -8,19 +8,19 @@ from typing import Any
 
 import numpy as np
 
+from muster.arithmetic import TOLERANCE, Array
 from muster.evaluation.ratings import Rating
 from muster.evaluation.statistics import Interval, holm, mean_interval, paired_p_value, share_interval
 from muster.files.ledger import OutputFolder
 from muster.files.sheets import sheet_text
 from muster.files.writing import file_name, json_text
-from muster.worlds.contract import Array
-from muster.worlds.loading import plan_text
-from muster.worlds.scenario import TOLERANCE, Plan, Scenario
+from muster.methods.method import Curve, Method, Solved
+from muster.problems.loading import plan_text
+from muster.problems.plan import Plan
+from muster.problems.scenario import Scenario
 
 RESULT_FILES = ("episodes.csv", "summary.json", "report.html", "table.md", "table.tex")
 RENEWED_FOLDERS = ("plans", "replays")
-
-Curve = Sequence[tuple[float, float]]  # (seconds of training, the main metric on validation)
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,12 @@ class MethodResult:
     calls: float  # decisions in an episode
     curve: Curve
     labels: dict[str, list[str]]
+
+    @staticmethod
+    def of(method: Method, seconds: float, episodes: dict[str, Array], solved: Sequence[Solved]) -> "MethodResult":
+        step = method.origin.progress.update if method.origin else None
+        plans, calls = [each.plan for each in solved if each.plan], float(np.mean([each.calls for each in solved]))
+        return MethodResult(method.label, step, seconds, method.settings(), episodes, plans, calls, method.curve, {})
 
     def mean(self, metric: str) -> float:
         return float(self.episodes[metric].mean())
@@ -115,13 +121,23 @@ class Evaluation:
         first, output = self.results[0], OutputFolder(folder)
         rows: list[Sequence[object]] = []
         for result in self.results:
-            columns = *result.labels.values(), *(values.tolist() for values in result.episodes.values())
+            columns = *result.labels.values(), *(result.episodes[name].tolist() for name in first.episodes)
             rows += zip(itertools.repeat(result.method), itertools.cycle(self.scenarios), *columns)
         output.write("episodes.csv", sheet_text(("method", "scenario", *first.labels, *first.episodes), rows))
         output.clear(RENEWED_FOLDERS)
         for plan in (plan for result in self.results for plan in result.plans) if plans else ():
             output.write(plan_name(str(plan.method), str(plan.scenario)), plan_text(plan))
         output.write("summary.json", json_text(self.summary()))
+
+
+def output_names(labels: Sequence[str], scenarios: Sequence[str], contested: bool) -> list[str]:
+    """The files of an evaluation that keeps the plans of these scenarios."""
+    makers = [" vs ".join(pair) for pair in itertools.permutations(labels, 2)] if contested else labels
+    return [
+        *RESULT_FILES,
+        *map(replay_name, labels),
+        *(plan_name(maker, name) for maker in makers for name in scenarios),
+    ]
 
 
 def plan_name(method: str, scenario: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import ndtri, stdtr, stdtrit
 
-from muster.worlds.contract import Array
+from muster.arithmetic import Array
 
 QUANTILE = 0.975  # of a two-sided 95% interval
 

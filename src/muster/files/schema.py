@@ -1,6 +1,6 @@
 """Strict schemas, and validation errors reworded to point into the file."""
 
-from typing import Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, ValidationError, model_validator
 
@@ -16,6 +16,16 @@ Positive = Annotated[float, Field(gt=0, le=LARGEST)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Seed = Annotated[int, Field(ge=0, lt=2**63)]
 OneOrMany = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence as Many
+else:
+
+    class Many:
+        """Any sequence may be given, and is kept as a tuple."""
+
+        def __class_getitem__(cls, item):
+            return tuple[item, ...]
 
 
 class Invalid(ValueError):

@@ -1,14 +1,18 @@
 """Muster inside other tools. The environments need the `pettingzoo` extra, and load on first use."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from muster.files.errors import optional_import
 
 _HOMES = {"DiscreteActionEnv": "on_policy", "aec_env": "zoo", "parallel_env": "zoo"}
 __all__ = ["DiscreteActionEnv", "aec_env", "parallel_env"]
 
+if TYPE_CHECKING:
+    from muster.interop.on_policy import DiscreteActionEnv
+    from muster.interop.zoo import aec_env, parallel_env
+else:
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'muster.interop' has no attribute {name!r}")
-    return getattr(optional_import(f"muster.interop.{_HOMES[name]}", "pettingzoo"), name)
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'muster.interop' has no attribute {name!r}")
+        return getattr(optional_import(f"muster.interop.{_HOMES[name]}", "pettingzoo"), name)

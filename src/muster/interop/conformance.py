@@ -5,15 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from muster.evaluation.benchmark import Benchmark
-from muster.evaluation.methods import Effort, RuleMethod
-from muster.evaluation.plans import misreported
-from muster.evaluation.worlds import make_world
+from muster.arithmetic import Array
 from muster.files.errors import InputError
-from muster.worlds.contract import Array, Turn
+from muster.methods.options import RuleOptions
+from muster.methods.players import RuleMethod
+from muster.problems.plan import misreported
+from muster.problems.scenario import Scenario
+from muster.training.worlds import make_world
+from muster.worlds.benchmark import Benchmark
+from muster.worlds.contract import Turn
 from muster.worlds.rules import RANDOM
-from muster.worlds.scenario import Scenario
-from muster.worlds.world import Family, World
+from muster.worlds.source import Family
+from muster.worlds.world import World
 
 EPISODES = 4
 SNAPSHOT_TURN, MOST_TURNS = 8, 100_000
@@ -59,7 +62,7 @@ def _breaches(world: World, single: World) -> Iterator[str]:
             yield "after a restart, an episode has nobody to decide"
     if world.scenario_type is not Scenario and isinstance(family := world.source.scenarios, Family):
         benchmark = Benchmark.drawn(type(world), family, 0, "train", EPISODES)
-        solved = RuleMethod(RANDOM, world.cadence, Effort(threads=1)).solve(benchmark, EPISODES)
+        solved = RuleMethod(RANDOM, world.cadence, RuleOptions(threads=1)).solve(benchmark, EPISODES)
         for scenario, plan in zip(benchmark.scenarios, (each.plan for each in solved if each.plan)):
             verdict = world.check(scenario, plan)
             yield from (f"the checker disagrees: {each}" for each in (*verdict.problems, *misreported(plan, verdict)))

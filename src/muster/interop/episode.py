@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from muster.worlds.contract import IDLE, Array, Observation
-from muster.worlds.streams import Split
+from muster.arithmetic import Array
+from muster.worlds.contract import IDLE, Observation
+from muster.worlds.splits import Split
 from muster.worlds.world import World
 
 

@@ -1,21 +1,16 @@
-"""`export`: a policy for use elsewhere."""
+"""A policy for use elsewhere."""
 
 from pathlib import Path
 
-from muster.evaluation.lookup import PRETRAINED, shipped
 from muster.files.claims import claim_file
 from muster.files.errors import InputError, optional_import
 from muster.files.writing import write_atomic
+from muster.methods.registry import PRETRAINED, shipped
 from muster.runs.checkpoint import SUFFIX, Checkpoint, section, sections
 from muster.runs.folder import NUMBERED, Run, find_checkpoint, is_run
 
 
-def export(method: str | Path | Run, *, output: str | Path, world: str | None = None, force: bool = False) -> Path:
-    """Writes a policy's actor as .onnx, or the policy as a .safetensors checkpoint without the trainer's state.
-
-    `world` says whose `pretrained` policy is meant, by default delivery's.
-    """
-    path = Path(output)
+def export_policy(method: str | Path | Run, path: Path, world: str | None, force: bool) -> Path:
     source = shipped(world or "delivery") if method == PRETRAINED else method
     if source is None:
         raise InputError(f"there is no pretrained policy for the {world} world")

@@ -6,13 +6,14 @@ from typing import Any, get_args
 import numpy as np
 from gymnasium import spaces
 
-from muster.evaluation.worlds import needs_for, source_of
+from muster.arithmetic import Array
 from muster.files.errors import InputError, unknown
 from muster.interop.episode import Episode, box_like
-from muster.runs.config import Config, ConfigLike, given_settings, resolve
-from muster.worlds.contract import Array
+from muster.runs.config import Config, ConfigLike, given_settings
+from muster.training.presets import with_presets
+from muster.training.worlds import needs_for, source_of
 from muster.worlds.registry import world_type
-from muster.worlds.streams import TEST_SEED, Split
+from muster.worlds.splits import TEST_SEED, Split
 
 MODES: dict[str, Split] = {split: split for split in get_args(Split)} | {"eval": "test"}
 
@@ -28,7 +29,7 @@ class DiscreteActionEnv:
             config = {name: value for name, value in vars(config).items() if name in Config.model_fields}
         given = given_settings(config, {"order": "simultaneous"})
         given.data.setdefault("world", "delivery")
-        resolved = resolve(given)
+        resolved = with_presets(given)
         if resolved.world != "delivery" or resolved.reconfiguration == "learned":
             raise InputError("DiscreteActionEnv is for the delivery world, under `event` or `every_step`")
         source, cadence = source_of(resolved, resolved.scenarios, resolved.seed, "train"), resolved.cadence()

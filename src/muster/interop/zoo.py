@@ -8,10 +8,10 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv, ParallelEnv
 
-from muster.evaluation.worlds import make_world
+from muster.arithmetic import Array
 from muster.files.errors import InputError
 from muster.interop.episode import Episode, box_like
-from muster.worlds.contract import Array
+from muster.training.worlds import make_world
 from muster.worlds.registry import world_type
 from muster.worlds.world import World
 

@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from muster.arithmetic import TOLERANCE, Array
 from muster.planning.problem import Problem
-from muster.worlds.contract import Array
-from muster.worlds.scenario import TOLERANCE
 
 # Beyond this many robots times tasks times skills, the bound leaves travel out.
 MOST_WORK = 5_000_000

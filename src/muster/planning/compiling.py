@@ -1,18 +1,21 @@
 """From a scenario to the `Problem` that planners read."""
 
-from typing import Any
-
 import numpy as np
 
-from muster.planning.draft import Draft
+from muster.arithmetic import EARTH_RADIUS, TOLERANCE, Array, leeway, reachable
 from muster.planning.problem import BREAK, LAG, LINK, ROBOT, STOP, Lists, Objective, Problem, Settled, Units
 from muster.planning.roads import Roads
-from muster.worlds.contract import Array
-from muster.worlds.scenario import TOLERANCE, reachable
-from muster.worlds.schedule.checker import leeway
-from muster.worlds.schedule.geography import Geography
-from muster.worlds.schedule.scenario import ScheduleScenario
+from muster.planning.variants import frozen, robot_lists
+from muster.problems.scenario import feature_set
+from muster.problems.schedule.geography import Geography
+from muster.problems.schedule.scenario import ScheduleScenario
 
+FEATURES = feature_set(
+    scenario="world name coordinates distances limit robots tasks",
+    robots="name kind position end speed skills available_from",
+    tasks="name position needs duration after release",
+)
+MOST_TABLED_PLACES = 1500
 SAMPLED_PLACES = 200
 NEAR_ONES = 4
 MOST_GUESTS = 2  # members that are of no use to a task, but for whom it is a short cut
@@ -51,7 +54,7 @@ def compile_problem(scenario: ScheduleScenario) -> Problem:
     bounds = lags["later"].searchsorted(np.arange(count + 1))
     tasks["first_lag"], tasks["last_lag"] = bounds[:-1], bounds[1:]
 
-    roads, nobody = Roads.of(places), _robot_lists([[]], len(stops))
+    roads, nobody = _roads(places), robot_lists([[]], len(stops))
     problem = Problem(
         stops=stops,
         tasks=tasks,
@@ -77,41 +80,17 @@ def compile_problem(scenario: ScheduleScenario) -> Problem:
     return frozen(problem)
 
 
-def pinned_to(problem: Problem, teams: list[list[int]]) -> Problem:
-    """The same problem, in which a task that has no pin yet chooses among these robots alone."""
-    teams = [problem.pinned.at(task) or team for task, team in enumerate(teams)]
-    return frozen(problem._replace(pinned=_robot_lists(teams, len(problem.stops))))
-
-
-def with_seats_for(problem: Problem, draft: Draft) -> Problem:
-    """The same problem, with room for teams as large as the draft's."""
-    stops, count = problem.stops.copy(), len(problem.tasks)
-    stops["seats"][:count] = np.maximum(problem.tasks["seats"], [len(team) for team in draft.teams(count)])
-    stops["first_seat"] = stops["seats"].cumsum() - stops["seats"]
-    return frozen(problem._replace(stops=stops, tasks=stops[:count]))
-
-
-def ending_by(problem: Problem, time: float) -> Problem:
-    """The same problem, in which no robot that works is home later than this."""
-    stops, robots = problem.stops.copy(), len(problem.robots)
-    ends = stops["deadline"][-robots:]
-    # A robot that is not there until later can stay unused.
-    ends[:] = np.minimum(ends, np.maximum(time + 1e-12 * (abs(time) + problem.units.time), problem.robots["available"]))
-    return frozen(problem._replace(stops=stops, tasks=stops[: len(problem.tasks)]))
-
-
-def _robot_lists(teams: list[list[int]], stops: int) -> Lists:
-    owners = np.repeat(np.arange(len(teams)), [len(team) for team in teams])
-    return Lists.of(np.array([robot for team in teams for robot in team], np.uint32), owners, stops)
-
-
-def frozen(whole: Any) -> Any:
-    """Makes every array in some nested tuples read-only."""
-    if isinstance(whole, np.ndarray):
-        whole.flags.writeable = False
-    for part in whole if isinstance(whole, tuple) else ():
-        frozen(part)
-    return whole
+def _roads(places: Geography) -> Roads:
+    scenario, no_points = places.scenario, np.zeros((0, 3))
+    if scenario.distances is not None or places.size <= MOST_TABLED_PLACES:
+        table = places.distances()[None]
+        return Roads(table, table if scenario.distances is None else table.mT.copy(), no_points, 0.0)
+    no_table, (first, second) = np.zeros((0, 0, 0)), np.array(places.positions, float).T
+    if scenario.coordinates == "xy":
+        return Roads(no_table, no_table, np.stack([first, second, np.zeros(places.size)], 1), 0.0)
+    lat, lon = np.radians(first), np.radians(second)
+    points = np.stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)], 1)
+    return Roads(no_table, no_table, points, EARTH_RADIUS)
 
 
 def _skills_and_needs(scenario: ScheduleScenario) -> tuple[Array, Array]:

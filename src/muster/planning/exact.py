@@ -47,12 +47,17 @@ class Prover:
 
     def run(self) -> float | None:
         """Improves `best`. Once it is certain how few required tasks can be left out, gives a bound on their cost."""
+        # The model counts a makespan from the origin at least, which is too much only for a plan in which nobody moves.
+        idle = scored(self.problem, Draft([[] for _ in self.problem.robots]))
+        self.best = idle if idle and idle.score.beats(self.best.score, self.problem) else self.best
         try:
             if self.best.score.missing and self._minimise(counting=True) <= self.best.score.missing - 1:
                 return None
             bound = self._minimise(counting=False)
         except OutOfTime:
             return None
+        if idle and idle.score.missing == self.best.score.missing:
+            bound = min(bound, idle.score.cost)
         return bound if bound > -math.inf else None
 
     def _is_over(self) -> bool:

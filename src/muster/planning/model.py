@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from muster.arithmetic import TOLERANCE
 from muster.planning.draft import Draft, Found, typical_cost
 from muster.planning.problem import Problem
-from muster.worlds.scenario import TOLERANCE
 
 # A tick is about this share of a typical task's time, unless the horizon would then have too many.
 RESOLUTION, MOST_TICKS = 1e-7, 1e13
@@ -38,7 +38,7 @@ class Model:
         self.tick = 2.0 ** math.floor(math.log2(max(RESOLUTION * problem.units.time, span / MOST_TICKS)))
         self.horizon = math.ceil(span / self.tick) + 1
 
-        self.makespan = cp.new_int_var(-math.ceil((self.zero + problem.origin) / self.tick), self.horizon, "")
+        self.makespan = cp.new_int_var(-math.ceil(self.zero / self.tick), self.horizon, "")
         self.done = [cp.new_bool_var("") for _ in tasks]
         self.starts = [cp.new_int_var(0, self.horizon, "") for _ in tasks]
         self.ranks = [cp.new_int_var(0, len(tasks), "") for _ in tasks]

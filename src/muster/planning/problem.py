@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from muster.arithmetic import Array
+from muster.kernels.compiled import records
 from muster.planning.roads import Roads
-from muster.worlds.compiled import records
-from muster.worlds.contract import Array
 
 # Time runs one of two ways. Seen backward, the latest finish of a stop is its earliest start, with the sign changed.
 FORWARD, BACKWARD = 0, 1

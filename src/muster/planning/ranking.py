@@ -1,7 +1,7 @@
 """A short list of tasks, kept sorted by a key."""
 
-from muster.worlds.compiled import inner
-from muster.worlds.contract import Array
+from muster.arithmetic import Array
+from muster.kernels.compiled import inner
 
 
 @inner

@@ -4,12 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from muster.worlds.compiled import inner, least
-from muster.worlds.contract import Array
-from muster.worlds.schedule.geography import Geography
-from muster.worlds.schedule.scenario import EARTH_RADIUS
-
-MOST_TABLED_PLACES = 1500
+from muster.arithmetic import Array
+from muster.kernels.compiled import inner, least
 
 
 class Roads(NamedTuple):
@@ -17,19 +13,6 @@ class Roads(NamedTuple):
     transposed: Array  # [profiles, to, from], so that both ways are read along a row
     points: Array  # [places, 3]
     radius: float  # of the sphere that the points lie on, or 0 for a plane
-
-    @staticmethod
-    def of(places: Geography) -> "Roads":
-        scenario, no_points = places.scenario, np.zeros((0, 3))
-        if scenario.distances is not None or places.size <= MOST_TABLED_PLACES:
-            table = places.distances()[None]
-            return Roads(table, table if scenario.distances is None else table.mT.copy(), no_points, 0.0)
-        no_table, (first, second) = np.zeros((0, 0, 0)), np.array(places.positions, float).T
-        if scenario.coordinates == "xy":
-            return Roads(no_table, no_table, np.stack([first, second, np.zeros(places.size)], 1), 0.0)
-        lat, lon = np.radians(first), np.radians(second)
-        points = np.stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)], 1)
-        return Roads(no_table, no_table, points, EARTH_RADIUS)
 
     def from_places(self, origins: Array) -> Array:
         """The distances [origins, places] by the first profile."""

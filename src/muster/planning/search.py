@@ -6,10 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
+from muster.kernels.streams import mix
 from muster.planning.bound import lower_bound
 from muster.planning.budget import Budget, Watch
 from muster.planning.chains import Stage, run_chains
-from muster.planning.compiling import SAMPLED_PLACES, ending_by, with_seats_for
+from muster.planning.compiling import SAMPLED_PLACES
 from muster.planning.draft import SAME_COST, Draft, Found, Score, typical_cost
 from muster.planning.ordering import annealing as ordering
 from muster.planning.ordering.first import first_solution
@@ -21,7 +22,7 @@ from muster.planning.routing.costs import add_up
 from muster.planning.routing.first import first_routes, is_whole, routes_of
 from muster.planning.routing.routes import Routes
 from muster.planning.routing.tuning import Tuning
-from muster.worlds.streams import mix
+from muster.planning.variants import ending_by, with_seats_for
 
 # Shares of the budget: for finding out whether all tasks fit before the `limit`, for short cuts, and for the travel.
 TRIAL_SHARE, SHORT_CUT_SHARE, TRAVEL_SHARE = 0.3, 0.2, 0.1
@@ -48,6 +49,7 @@ class Search:
     """The stages of one search. Each runs until some share of the budget is gone, so what one saves the next gets."""
 
     def __init__(self, problem: Problem, watch: Watch, seed: int) -> None:
+        self.ordering_tuning, self.routing_tuning = tuning_for(max(1, len(problem.tasks))), Tuning()
         self.problem, self.watch, self.seconds = problem, watch, watch.budget.seconds
         self.keys = mix(np.array([seed], np.uint64), np.arange(watch.budget.chain_count))[:, None]
 
@@ -69,7 +71,7 @@ class Search:
 
     def shortest(self, start: Draft | None, bound: float) -> Draft:
         """A plan of all tasks with the least makespan. It gives up early if they do not seem to fit the `limit`."""
-        problem, tuning = self.problem, tuning_for(len(self.problem.tasks))
+        problem, tuning = self.problem, self.ordering_tuning
         if start and is_whole(problem, start):
             first = Solution.of(problem, start)
         else:
@@ -90,7 +92,7 @@ class Search:
     def cheapest(self, start: Draft | None) -> Found:
         problem = self.problem
         first, steering = first_routes(problem, start, self._is_in_a_hurry), routing.Steering.for_cost(problem)
-        chains = [routing.Chain.of(problem, first, Tuning(), steering, key) for key in self.keys]
+        chains = [routing.Chain.of(problem, first, self.routing_tuning, steering, key) for key in self.keys]
         return run_chains(problem, chains, self._until(1 if problem.objective.travel else 1 - TRAVEL_SHARE), self.watch)
 
     def least_travel(self, found: Found) -> Found:
@@ -103,7 +105,8 @@ class Search:
         if not first:
             return found
         chains = [
-            routing.Chain.of(problem, first, Tuning(), routing.Steering.for_travel(problem), key) for key in self.keys
+            routing.Chain.of(problem, first, self.routing_tuning, routing.Steering.for_travel(problem), key)
+            for key in self.keys
         ]
         enough = min(stage.iterations, ENOUGH_FOR_TRAVEL * (len(problem.tasks) + 5) ** 2)
         return run_chains(problem, chains, replace(self._until(1), iterations=enough), self.watch)

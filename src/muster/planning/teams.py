@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from muster.arithmetic import TOLERANCE, Array
+from muster.kernels.compiled import inner, least
 from muster.planning.problem import Problem
-from muster.worlds.compiled import inner, least
-from muster.worlds.contract import Array
-from muster.worlds.scenario import TOLERANCE
 
 
 class Team(NamedTuple):

@@ -7,7 +7,8 @@ from pydantic import Field
 
 from muster.files.schema import Schema, Seed
 from muster.worlds.contract import Cadence, Images, Needs
-from muster.worlds.world import Source, World
+from muster.worlds.source import Source
+from muster.worlds.world import World
 
 PolicyName = Literal["hatt", "gat", "mlp", "cfm", "unet"]
 FEATURE_GROUPS = ("raw", "physics", "resource")

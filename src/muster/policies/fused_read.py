@@ -10,8 +10,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from muster.worlds.compiled import compiled
-from muster.worlds.contract import Array
+from muster.arithmetic import Array
+from muster.kernels.compiled import compiled
 
 # Below the highest. Smaller weights would count for nothing, and be slow to compute with.
 LOWEST_SCORE = -30.0

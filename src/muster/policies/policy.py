@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from muster.arithmetic import Array
 from muster.policies.actor import Actor, Choice, is_current
 from muster.policies.cfm import Cfm
 from muster.policies.config import NetworkConfig, PolicyName
@@ -17,7 +18,7 @@ from muster.policies.gates import KEEP, row_probabilities
 from muster.policies.hatt import Hatt
 from muster.policies.layers import Body, Diagnosed, Recall, initialise
 from muster.policies.unet import ActionMap, ImageEncoder
-from muster.worlds.contract import Array, Cadence, Layout, Needs, Observation, Player, State, Turn
+from muster.worlds.contract import Cadence, Layout, Needs, Observation, Player, State, Turn
 from muster.worlds.rules import sample
 
 BODIES: Mapping[str, Callable[[NetworkConfig, Layout, Needs], Body]] = {

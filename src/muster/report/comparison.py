@@ -1,28 +1,24 @@
 """The report of a comparison: one HTML page, with its tables in Markdown and LaTeX beside it."""
 
-import functools
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ParamSpec
 from urllib.parse import quote
 
-from muster.evaluation.evaluate import evaluate as evaluate_quietly
-from muster.evaluation.results import Comparison, Curve, Evaluation, replay_name
+from muster.evaluation.results import Comparison, Evaluation, replay_name
 from muster.evaluation.statistics import Interval
 from muster.files.ledger import OutputFolder
+from muster.methods.method import Curve
 from muster.report.curves import chart
 from muster.report.pages import render
-from muster.report.show import first_replay
+from muster.report.replay import first_replay
 
 LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "[": "{[}", "]": "{]}"}
 LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "*": "{*}"}
 LATEX |= {mark: f"\\{mark}" for mark in "&%$#_{}"}
 # All that Markdown would read as markup, but for an underscore inside a word and brackets that make no link.
 MARKUP = re.compile(r"[\\`*<>|&~$]|(?<!\w)_|_(?!\w)|\](?=[(\[])")
-
-Arguments = ParamSpec("Arguments")
 
 
 @dataclass(frozen=True)
@@ -112,21 +108,11 @@ def report_of(done: Evaluation, replays: Mapping[str, str]) -> Report:
     return Report("Evaluation", lead, [table for table in tables if table.rows], done.metric, curves, replays)
 
 
-def _with_report(evaluator: Callable[Arguments, Evaluation]) -> Callable[Arguments, Evaluation]:
-    @functools.wraps(evaluator)
-    def evaluate(*methods: Arguments.args, **options: Arguments.kwargs) -> Evaluation:
-        done = evaluator(*methods, **options)
-        output: Any = options.get("output")
-        if output is not None:
-            folder, replays = OutputFolder(Path(output)), {}
-            for result in done.results:
-                if page := first_replay(done.example, result.plans):
-                    replays[result.method] = replay_name(result.method)
-                    folder.write(replays[result.method], page)
-            report_of(done, replays).save(folder.path)
-        return done
-
-    return evaluate
-
-
-evaluate = _with_report(evaluate_quietly)
+def save_report(done: Evaluation, folder: Path) -> None:
+    """With a replay of each method's first plan."""
+    output, replays = OutputFolder(folder), {}
+    for result in done.results:
+        if page := first_replay(done.example, result.plans):
+            replays[result.method] = replay_name(result.method)
+            output.write(replays[result.method], page)
+    report_of(done, replays).save(folder)

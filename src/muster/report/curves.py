@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from muster.evaluation.results import Curve
+from muster.methods.method import Curve
 from muster.report.pages import PALETTE
 
 LEFT, RIGHT, TOP, BOTTOM = 60, 780, 10, 340

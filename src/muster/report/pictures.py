@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from PIL import Image
 
+from muster.problems.timeline import Timeline
 from muster.report.pages import ACTIVITY_COLOURS, colours
-from muster.worlds.timeline import Timeline
 
 FRAMES, MILLISECONDS_A_FRAME = 80, 100
 MOST_LABELS = 40

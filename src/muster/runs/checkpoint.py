@@ -11,12 +11,13 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
+from muster.arithmetic import Array
 from muster.files.documents import Document
 from muster.files.errors import InputError
 from muster.files.schema import Schema, validate
 from muster.files.writing import write_atomic
 from muster.runs.config import Config
-from muster.worlds.contract import Array, Layout, Needs
+from muster.worlds.contract import Layout, Needs
 
 if TYPE_CHECKING:
     from muster.policies.policy import Policy

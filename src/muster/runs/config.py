@@ -14,7 +14,8 @@ from muster.policies.config import SWITCH_OWNERS, NetworkConfig, PolicyName
 from muster.runs.league import LeagueConfig
 from muster.worlds.contract import Cadence
 from muster.worlds.registry import absolute_reference, name_of, world_type
-from muster.worlds.world import Family
+from muster.worlds.source import Family
+from muster.worlds.world import World
 
 DEFAULT_MINUTES = 3
 DEFAULT_HELD_OUT = 0.2
@@ -204,29 +205,27 @@ def given_settings(config: ConfigLike, overrides: Mapping[str, Any]) -> Document
     return document
 
 
-def resolve(given: Document) -> Config:
-    """Fills in the defaults of the world and the policy, and validates the whole."""
+def world_of(given: Document) -> type[World]:
     if not given.data.get("world"):
         raise InputError(f"{given.origin}: `world` is required; set it with --world")
-    world = world_type(str(given.data["world"]))
+    return world_type(str(given.data["world"]))
+
+
+def resolve(given: Document, presets: Mapping[str, Any] = {}) -> Config:
+    """Fills in the presets and the defaults, and validates the whole."""
+    world = world_of(given)
     _suggest_sections(given, world.family_type)
-    policy = str(given.data.get("policy", "hatt"))
-    defaults = {
-        **world.default_cadence().model_dump(),
-        **world.config_defaults,
-        **POLICY_DEFAULTS.get(policy, {}),
-        **world.policy_defaults.get(policy, {}),
-        "minutes": None if "updates" in given.data else DEFAULT_MINUTES,
-    }
+    minutes = None if "updates" in given.data else DEFAULT_MINUTES
+    defaults = {**world.default_cadence().model_dump(), **presets, "minutes": minutes}
     config = validate(Config, Document(nest(defaults | given.data), given.origin, given.places))
     family = config.family_settings(given).model_dump(mode="json", exclude_none=True)
     return config.model_copy(update={"family": family.pop("family"), "env": family})
 
 
-POLICY_DEFAULTS: Mapping[str, Mapping[str, Any]] = {
-    "cfm": {"network.heads": 4, "mappo.learning_rate": 1e-3, "reinforce.scenarios": 3},
-    "unet": {"network.width": 8, "validation.episodes": 32, "mappo.learning_rate": 3e-3},
-}
+def stated_in(config: Config, given: Document) -> dict[str, Any]:
+    """The settings that a user gave, by dotted name, as the config has understood them."""
+    understood = flatten(config.model_dump())
+    return {name: understood.get(name, value) for name, value in given.data.items()}
 
 
 def _suggest_sections(given: Document, family: type[Family]) -> None:

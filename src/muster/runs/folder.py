@@ -14,10 +14,10 @@ from muster.files.claims import claim_folder, spare_inputs, spare_others
 from muster.files.documents import read_document
 from muster.files.errors import InputError
 from muster.files.writing import write_atomic, write_json
+from muster.problems.loading import files_of, load_scenarios
 from muster.progress import notice, notice_once
 from muster.runs.checkpoint import SUFFIX, Checkpoint, DamagedCheckpoint, Progress
 from muster.runs.config import Config, given_settings, resolve
-from muster.worlds.loading import files_of, load_scenarios
 
 if TYPE_CHECKING:
     from muster.policies.policy import Policy

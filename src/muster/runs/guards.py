@@ -5,21 +5,27 @@ from typing import Any
 
 from muster.files.errors import InputError
 from muster.runs.checkpoint import Checkpoint
-from muster.runs.config import Config, flatten
+from muster.runs.config import flatten
 from muster.worlds.contract import Cadence, Needs
-from muster.worlds.world import Source
+from muster.worlds.source import Source
 
 INTERCHANGEABLE = {"event", "every_step"}
 NOT_ARCHITECTURE = ("network.init_seed",)
 
 
-def cadence_for(checkpoint: Checkpoint, wanted: Config, given: Mapping[str, Any], allow_mismatch: bool) -> Cadence:
-    """The checkpoint's own cadence, after making sure that no setting in `given` contradicts it."""
+def is_guarded(name: str) -> bool:
+    """Whether a config field has to agree with the checkpoint's."""
+    return (
+        name in ("world", "policy", *Cadence.model_fields) or name.startswith("network.")
+    ) and name not in NOT_ARCHITECTURE
+
+
+def cadence_for(checkpoint: Checkpoint, asked: Mapping[str, Any], allow_mismatch: bool) -> Cadence:
+    """The checkpoint's own cadence, after making sure that no setting that was `asked` for contradicts it."""
     trained = checkpoint.description.config
-    saved, asked, cadence = flatten(trained.model_dump()), flatten(wanted.model_dump()), trained.cadence()
-    for name in ("world", *given):
-        guarded = name in ("world", "policy", *Cadence.model_fields) or name.startswith("network.")
-        if not guarded or name in NOT_ARCHITECTURE or name not in saved or saved[name] == asked[name]:
+    saved, cadence = flatten(trained.model_dump()), trained.cadence()
+    for name in asked:
+        if not is_guarded(name) or name not in saved or saved[name] == asked[name]:
             continue
         measurable = name == "reconfiguration" and {saved[name], asked[name]} == INTERCHANGEABLE
         if not (measurable and allow_mismatch):

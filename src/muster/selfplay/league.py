@@ -1,13 +1,12 @@
-"""`league`: from a config to a run folder, by self-play."""
+"""From a config to a run folder, by self-play."""
 
 from pathlib import Path
-from typing import Any
 
-from muster.evaluation.lookup import Lookup
-from muster.evaluation.methods import Effort, TurnByTurn
 from muster.files.errors import InputError
+from muster.methods.options import AllOptions
+from muster.methods.players import TurnByTurn
+from muster.methods.registry import Registry
 from muster.runs.checkpoint import Checkpoint, Description, section, sections
-from muster.runs.config import ConfigLike
 from muster.runs.folder import Run
 from muster.runs.league import LeagueConfig
 from muster.selfplay.trainer import League
@@ -21,17 +20,9 @@ DEFAULTS = {"world": "delivery", "league.sampler": LeagueConfig().sampler, "mapp
 DEFAULTS |= {"mappo.minibatches": 48, "validation.episodes": 128}
 
 
-def league(
-    config: ConfigLike = None,
-    *,
-    output: str | Path | None = None,
-    resume: str | Path | Run | None = None,
-    force: bool = False,
-    **settings: Any,
-) -> Run:
-    """As `train`, but against a pool of opponents on contested scenarios. The run's best checkpoint is the champion."""
+def run_league(arguments: Arguments) -> Run:
     with join_ranks() as ranks:
-        request = open_run(Arguments(config, output, resume, force, settings), ranks, DEFAULTS, family="contested")
+        request = open_run(arguments, ranks, DEFAULTS, family="contested")
         if request.config.league is None:
             raise InputError(f"{request.run.path} is no league; carry on with `muster train --resume`")
         if request.config.trainer != "mappo":
@@ -54,11 +45,12 @@ def _recipe(setup: Setup) -> tuple[Trainer, Validator]:
 def _fixed_opponents(setup: Setup) -> list[TurnByTurn]:
     """A resumed league takes its trained opponents from its own checkpoint, whatever became of their files."""
     config, saved = setup.config, setup.checkpoint
-    lookup, opponents = Lookup(config, Effort(device=str(setup.ranks.device)), exact=False), []
+    registry = Registry(config.world, AllOptions(device=str(setup.ranks.device)), config.cadence(), exact=False)
+    opponents = []
     for index, name in enumerate((config.league or LeagueConfig()).opponents):
         if saved and (described := saved.description.trainer["fixed"][index]):
             arrays = sections({"policy": section(saved.arrays, f"trainer/opponent{index}")})
-            opponents.append(lookup.policy(Checkpoint(Path(name), Description.model_validate(described), arrays)))
+            opponents.append(registry.policy(Checkpoint(Path(name), Description.model_validate(described), arrays)))
         else:
-            opponents += lookup.methods([name])
+            opponents += registry.methods([name])
     return [opponent for opponent in opponents if isinstance(opponent, TurnByTurn)]

@@ -4,18 +4,20 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from muster.arithmetic import Array
 from muster.evaluation.contest import scores
-from muster.evaluation.methods import TurnByTurn
+from muster.kernels.streams import to_unit_interval
+from muster.methods.players import TurnByTurn
 from muster.policies.policy import Policy
 from muster.selfplay.samplers import Pool
 from muster.training.ranks import Ranks
 from muster.training.rollout import Collector
 from muster.training.samples import Decisions
 from muster.training.trainer import Log
-from muster.worlds.contract import Array, Turn, select
+from muster.worlds.contract import Turn, select
 from muster.worlds.rules import sample
-from muster.worlds.streams import to_unit_interval
-from muster.worlds.world import OPPONENT_STREAM, World
+from muster.worlds.source import OPPONENT_STREAM
+from muster.worlds.world import World
 
 
 class RivalCollector(Collector):

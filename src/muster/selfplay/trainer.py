@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from muster.evaluation.benchmark import Benchmark
+from muster.arithmetic import Array
 from muster.evaluation.contest import common_ground, play_games, score_of
-from muster.evaluation.methods import Effort, PolicyMethod, TurnByTurn
 from muster.files.errors import InputError
+from muster.methods.options import PolicyOptions
+from muster.methods.players import PolicyMethod, TurnByTurn
 from muster.policies.policy import Policy
 from muster.runs.checkpoint import Description, section, sections
 from muster.runs.config import Config
@@ -18,9 +19,9 @@ from muster.selfplay.samplers import Pool
 from muster.training.mappo import Mappo
 from muster.training.ranks import Ranks
 from muster.training.trainer import Arrays, Log
-from muster.worlds.contract import Array
+from muster.worlds.benchmark import Benchmark
 from muster.worlds.registry import world_type
-from muster.worlds.world import Source
+from muster.worlds.source import Source
 
 
 class League(Mappo):
@@ -28,7 +29,7 @@ class League(Mappo):
     critic_stride = 2  # half of the turns are the opponents'
 
     def __init__(self, config: Config, policy: Policy, source: Source, ranks: Ranks, fixed: list[TurnByTurn]) -> None:
-        self.policy, self.effort = policy, Effort(device=str(ranks.device), decode=config.decode)
+        self.policy, self.options = policy, PolicyOptions(device=str(ranks.device), decode=config.decode)
         settings = (config.league or LeagueConfig()).model_dump(exclude={"opponents"})
         self.pool = Pool(fixed=len(fixed), episodes=config.mappo.episodes, **settings)
         self.opponents, self.taken_at = [*fixed, self._frozen("snapshot")], [0]
@@ -36,7 +37,7 @@ class League(Mappo):
         super().__init__(config, policy, source, ranks)
 
     def _frozen(self, label: str) -> PolicyMethod:
-        return PolicyMethod(self.policy, label, self.policy.cadence, self.effort, exact=False)
+        return PolicyMethod(self.policy, label, self.policy.cadence, self.options, exact=False)
 
     def make_collector(self) -> RivalCollector:
         needs, cadence = common_ground(self.opponents)
@@ -59,10 +60,10 @@ class League(Mappo):
     def validate(self, benchmark: Benchmark, threads: int) -> tuple[dict[str, float], float]:
         """Plays the fixed opponents, and the champion for its title. A challenger that draws takes it."""
         challenger = self._frozen("champion")
-        challenger.effort = self.effort.model_copy(update={"threads": threads})
+        challenger.options = self.options.model_copy(update={"threads": threads})
 
         def score(rival: TurnByTurn) -> float:
-            rival.effort = rival.effort.model_copy(update={"threads": threads})
+            rival.options = rival.options.model_copy(update={"threads": threads})
             games = play_games([challenger, rival], benchmark), play_games([rival, challenger], benchmark)
             return float(np.mean([score_of(played, side, benchmark) for side, played in enumerate(games)]))
 

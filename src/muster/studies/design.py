@@ -13,7 +13,8 @@ from muster.evaluation.evaluate import Protocol
 from muster.files.documents import Document, Location, read_document
 from muster.files.errors import InputError, unknown
 from muster.files.schema import Invalid, Name, OneOrMany, Schema, Seed, validate
-from muster.runs.config import Config, ConfigLike, beside, flatten, given_settings, resolve
+from muster.runs.config import Config, ConfigLike, beside, flatten, given_settings
+from muster.training.presets import with_presets
 
 MAX_RUNS = 10_000
 # Equal for all cells, so that the comparison is fair.
@@ -99,11 +100,13 @@ def read_design(source: str | Path | Mapping[str, Any], overrides: Mapping[str, 
             tuple(name.split(".")): place for name, place in blamed.items() if name not in changes
         }
         try:
-            return resolve(Document(given_settings(settings, beside(changes, folder)).data, "", places)).holding_out()
+            return with_presets(
+                Document(given_settings(settings, beside(changes, folder)).data, "", places)
+            ).holding_out()
         except InputError as error:
             raise InputError(f"{document.origin}: {label}: {str(error).removeprefix(': ')}") from None
 
     cells = {label: config(f"cell {label!r}", changes) for label, changes in design.variants().items()}
     # The base alone need not be a whole config: a switch in it may wait for a policy from an axis.
     played = {name: value for name, value in settings.items() if name.split(".")[0] in ("world", "family", "env")}
-    return Blueprint(design, resolve(Document(played, document.origin)), cells, document.files + given.files)
+    return Blueprint(design, with_presets(Document(played, document.origin)), cells, document.files + given.files)

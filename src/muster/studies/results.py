@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from muster.evaluation.results import Comparison, Curve
+from muster.arithmetic import TOLERANCE, Array
+from muster.evaluation.results import Comparison
 from muster.evaluation.statistics import Interval, crossed_estimate, holm
 from muster.files.ledger import OutputFolder
 from muster.files.sheets import sheet_text
 from muster.files.writing import json_text
+from muster.methods.method import Curve
 from muster.report.comparison import Report, Table, differences, estimate, figure
-from muster.worlds.contract import Array
-from muster.worlds.scenario import TOLERANCE
 
 
 @dataclass(frozen=True)

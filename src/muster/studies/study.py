@@ -1,9 +1,9 @@
-"""`study`: trains and evaluates every cell of a design."""
+"""Trains and evaluates every cell of a design."""
 
 import json
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -11,10 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from muster.evaluation.evaluate import evaluate
-from muster.evaluation.methods import Effort
 from muster.evaluation.results import RESULT_FILES, Evaluation, replay_name
-from muster.evaluation.worlds import needs_for, source_of
 from muster.files.claims import claim_folder, spare_inputs, spare_others
 from muster.files.documents import read_document
 from muster.files.errors import InputError
@@ -22,16 +19,19 @@ from muster.files.ledger import OutputFolder
 from muster.files.schema import checked, validate
 from muster.files.writing import file_name, locked, write_atomic
 from muster.interruption import FAILED, deferred_interrupts
+from muster.methods.options import AllOptions, Options
+from muster.problems.loading import files_of, load_scenarios
 from muster.progress import notice, progress_bar
-from muster.report.show import first_replay
+from muster.report.replay import first_replay
 from muster.runs.checkpoint import SUFFIX
 from muster.runs.config import PATH_SETTINGS, Config, flatten, nest
 from muster.runs.folder import Run, find_checkpoint, inputs_of, own_files, run_files
 from muster.studies.cluster import RemoteAttempt, connected
-from muster.studies.design import Blueprint, read_design
+from muster.studies.design import Blueprint
 from muster.studies.jobs import JOB, LOG, REPLAY, RESULT, Attempt, Files, Job, Task, input_name
 from muster.studies.results import Cell, Study, compare_cells
-from muster.worlds.loading import files_of, load_scenarios
+from muster.studies.trial import play_trial
+from muster.training.worlds import needs_for, source_of
 from muster.worlds.registry import world_type
 
 ATTEMPTS_AFTER_A_KILL = 2
@@ -40,20 +40,8 @@ SECONDS_BETWEEN_LOOKS = 0.1
 Start = Callable[[Task], Attempt | RemoteAttempt]
 
 
-def study(
-    design: str | Path | Mapping[str, Any],
-    *,
-    output: str | Path,
-    ray: str | None = None,
-    workers: int | None = None,
-    force: bool = False,
-    **settings: Any,
-) -> Study:
-    """Runs a study in local processes, or on the Ray cluster at the address `ray`. `settings` change its base config.
-
-    Run again, it skips what is finished and resumes the rest. A run that fails is listed in the result's `failures`.
-    """
-    root, blueprint, cores = Path(output), read_design(design, settings), checked(Effort, threads=workers).threads
+def run_study(blueprint: Blueprint, root: Path, ray: str | None, workers: int | None, force: bool) -> Study:
+    cores = checked(Options, threads=workers).threads
     tasks, inputs = _tasks(blueprint)
     if not any(root.glob(f"cells/*/seed-*/{JOB}")):
         claim_folder(root, force)
@@ -66,7 +54,7 @@ def study(
     _claim(root, blueprint, tasks, changed)
     # This also tries the protocol, before any training is spent on it.
     given = blueprint.design
-    baselines = evaluate(given.baselines or "random", **_trial(blueprint, given.evaluate.scenarios))
+    baselines = play_trial(given.baselines or ["random"], _trial(blueprint, given.evaluate.scenarios), AllOptions())
     with ExitStack() as stack:
         threads = tasks[0].job.config.threads or 1
         start: Start = lambda task: Attempt(root, task.folder)  # noqa: E731
@@ -109,7 +97,7 @@ def _claim(root: Path, blueprint: Blueprint, tasks: Sequence[Task], changed: Seq
 
 
 def _trial(blueprint: Blueprint, scenarios: str | None) -> dict[str, Any]:
-    """The arguments of `evaluate`."""
+    """What every cell is evaluated on."""
     drawn = blueprint.base.model_dump(include={"family", "env"}) if scenarios is None else {}
     return blueprint.design.evaluate.model_dump() | drawn | {"world": blueprint.base.world, "scenarios": scenarios}
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from muster.files.errors import InputError
+from muster.files.schema import checked
 from muster.files.writing import write_atomic, write_json
 from muster.interruption import FAILED, INTERRUPTED, run_as_program
 from muster.progress import notice
@@ -16,10 +17,11 @@ from muster.progress import notice
 
 def work(folder: Path) -> int:
     # These take seconds to load, and by now the study can stop the worker.
-    from muster.evaluation.evaluate import evaluate
-    from muster.report.show import first_replay
+    from muster.methods.options import AllOptions
+    from muster.report.replay import first_replay
     from muster.runs.folder import Run
     from muster.studies.jobs import JOB, REPLAY, RESULT, WORLD, Job
+    from muster.studies.trial import play_trial
     from muster.training.ranks import join_ranks
     from muster.training.train import Request, plain_recipe, run_training
     from muster.worlds.registry import stand_in
@@ -29,7 +31,9 @@ def work(folder: Path) -> int:
         stand_in(job.config.world, copy)
     with join_ranks() as ranks:
         run_training(Request(run, job.config, (run.path / "config.yaml").exists(), force=True), plain_recipe, ranks)
-    evaluation = evaluate(run, threads=job.config.threads, device=job.config.device, **job.evaluate)
+    evaluation = play_trial(
+        [run], job.evaluate, checked(AllOptions, threads=job.config.threads, device=job.config.device)
+    )
     [result], last = evaluation.results, run.metrics[-1]
     if page := first_replay(evaluation.example, result.plans):
         write_atomic(folder / REPLAY, page)

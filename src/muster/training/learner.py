@@ -6,9 +6,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
+from muster.arithmetic import Array
 from muster.runs.config import Optimisation
 from muster.training.ranks import Ranks
-from muster.worlds.contract import Array
 
 Loss = Callable[[], Tensor]
 

@@ -6,17 +6,18 @@ from contextlib import ExitStack, suppress
 
 import numpy as np
 
-from muster.evaluation.benchmark import Benchmark
 from muster.evaluation.evaluate import measure
-from muster.evaluation.methods import Effort, PolicyMethod
 from muster.files.errors import InputError, optional_import
 from muster.interruption import Interrupted, deferred_interrupts
+from muster.methods.options import PolicyOptions
+from muster.methods.players import PolicyMethod
 from muster.progress import notice, progress_bar
 from muster.runs.checkpoint import Checkpoint, Description, Progress, section, sections
 from muster.runs.config import Config
 from muster.runs.folder import RunWriter, file_of
 from muster.training.learner import Diverged
 from muster.training.trainer import Log, Trainer
+from muster.worlds.benchmark import Benchmark
 
 # Takes a trainer, and gives its policy's validation metrics, the main one first, and a score to maximise.
 Validator = Callable[[Trainer], tuple[dict[str, float], float]]
@@ -24,10 +25,10 @@ Validator = Callable[[Trainer], tuple[dict[str, float], float]]
 
 def validator(benchmark: Benchmark, config: Config, threads: int) -> Validator:
     def validate(trainer: Trainer) -> tuple[dict[str, float], float]:
-        effort = Effort(threads=threads, device=str(trainer.ranks.device), decode=config.decode)
+        options = PolicyOptions(threads=threads, device=str(trainer.ranks.device), decode=config.decode)
         # Convolutions are several times slower in float64.
         policy = trainer.policy
-        method = PolicyMethod(policy, "validation", policy.cadence, effort, exact=not policy.needs.images)
+        method = PolicyMethod(policy, "validation", policy.cadence, options, exact=not policy.needs.images)
         result = measure(method, benchmark, shown=False)
         world = benchmark.world
         means = {name: result.mean(name) for name in (world.metric, *result.episodes)}

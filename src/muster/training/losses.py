@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from muster.worlds.contract import Array
+from muster.arithmetic import Array
 
 
 def gae(rewards: Array, values: Array, next_values: Array, discounts: Array, traces: Array, ended: Array) -> Array:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from torch import Tensor
 
+from muster.arithmetic import Array
 from muster.policies.critic import RunningMoments
 from muster.policies.gates import KEEP
 from muster.policies.policy import Policy
@@ -19,8 +20,8 @@ from muster.training.ranks import Ranks
 from muster.training.rollout import Collector, Turns
 from muster.training.samples import Decisions, Minibatch, Samples, without_gaps
 from muster.training.trainer import Arrays, Log, Trainer
-from muster.worlds.contract import Array, Observation, State
-from muster.worlds.world import Source
+from muster.worlds.contract import Observation, State
+from muster.worlds.source import Source
 
 
 class Mappo(Trainer):

@@ -9,9 +9,9 @@ import torch
 import torch.distributed as dist
 from safetensors.numpy import load, save
 
+from muster.arithmetic import Array
 from muster.files.errors import InputError
 from muster.policies.devices import find_device
-from muster.worlds.contract import Array
 
 READ, REFUSED = b"+", b"-"
 

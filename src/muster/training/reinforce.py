@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from torch import Tensor
 
-from muster.evaluation.play import play
+from muster.arithmetic import Array
 from muster.evaluation.statistics import paired_p_value
+from muster.methods.play import play
 from muster.policies.policy import Policy
 from muster.runs.checkpoint import section, sections
 from muster.runs.config import Config
@@ -17,8 +18,8 @@ from muster.training.losses import group_advantages
 from muster.training.ranks import Ranks
 from muster.training.samples import Decisions, Minibatch, Samples, join, owners
 from muster.training.trainer import Arrays, Log, Trainer
-from muster.worlds.contract import Array, Observation
-from muster.worlds.world import Source
+from muster.worlds.contract import Observation
+from muster.worlds.source import Source
 
 CHALLENGE_SCENARIOS = 256
 SIGNIFICANCE = 0.05

@@ -5,12 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from muster.arithmetic import Array
 from muster.policies.policy import Policy
 from muster.runs.checkpoint import section, sections
 from muster.training.ranks import Ranks
 from muster.training.samples import Decisions, join, owners
 from muster.training.trainer import Log
-from muster.worlds.contract import Array, State, Turn
+from muster.worlds.contract import State, Turn
 from muster.worlds.world import World
 
 

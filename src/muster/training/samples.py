@@ -8,9 +8,10 @@ from typing import Any, Generic, NamedTuple
 import numpy as np
 from torch import Tensor
 
+from muster.arithmetic import Array
 from muster.policies.layers import Recall
 from muster.policies.policy import Policy, Tables
-from muster.worlds.contract import Array, select
+from muster.worlds.contract import select
 
 
 def join(parts: Sequence[Any], spent: Any = None) -> Any:

@@ -1,4 +1,4 @@
-"""`train`: from a config to a run folder."""
+"""From a config to a run folder."""
 
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
@@ -7,28 +7,29 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from muster.evaluation.benchmark import Benchmark
-from muster.evaluation.lookup import PRETRAINED, shipped
-from muster.evaluation.methods import all_cores
-from muster.evaluation.worlds import needs_for, source_of
 from muster.files.errors import InputError, optional_import
 from muster.files.writing import locked
+from muster.methods.options import all_cores
+from muster.methods.registry import PRETRAINED, shipped
 from muster.policies.devices import torch_threads
 from muster.policies.policy import Policy
+from muster.problems.loading import files_of
 from muster.progress import notice
 from muster.runs.checkpoint import SUFFIX, Checkpoint, section
-from muster.runs.config import PATH_SETTINGS, Config, ConfigLike, flatten, given_settings, resolve
+from muster.runs.config import PATH_SETTINGS, Config, ConfigLike, flatten, given_settings
 from muster.runs.folder import Run, RunWriter, claim_run, inputs_of, whole_checkpoints
 from muster.runs.guards import require_vocabulary
 from muster.training.loop import Loop, Validator, validator
 from muster.training.mappo import Mappo
+from muster.training.presets import with_presets
 from muster.training.ranks import Ranks, join_ranks
 from muster.training.reinforce import Reinforce
 from muster.training.trainer import Trainer
 from muster.training.warm_start import inherited_settings, warm_start
-from muster.worlds.loading import files_of
+from muster.training.worlds import needs_for, source_of
+from muster.worlds.benchmark import Benchmark
 from muster.worlds.registry import world_type
-from muster.worlds.world import Family, Source
+from muster.worlds.source import Family, Source
 
 TRAINERS: Mapping[str, type[Trainer]] = {"mappo": Mappo, "reinforce": Reinforce}
 # All runs validate on the same scenarios, so that their curves can be compared.
@@ -72,21 +73,9 @@ class Request:
 Recipe = Callable[[Setup], tuple[Trainer, Validator]]
 
 
-def train(
-    config: ConfigLike = None,
-    *,
-    output: str | Path | None = None,
-    resume: str | Path | Run | None = None,
-    force: bool = False,
-    **settings: Any,
-) -> Run:
-    """Trains a policy into the folder `output`, or carries on with the run `resume`.
-
-    `settings` override the config's fields: `train(world="delivery", minutes=3, output="runs/first")`.
-    """
+def run_plain(arguments: Arguments) -> Run:
     with join_ranks() as ranks:
-        request = open_run(Arguments(config, output, resume, force, settings), ranks)
-        return run_training(request, plain_recipe, ranks)
+        return run_training(open_run(arguments, ranks), plain_recipe, ranks)
 
 
 def open_run(
@@ -102,12 +91,12 @@ def open_run(
         given.data = _with_absolute_paths({**defaults, **given.data})
         if "init_from" in given.data:
             given.data = inherited_settings(given.data["init_from"], given.data.get("world")) | given.data
-        return Request(Run(Path(output)), resolve(given).holding_out(), False, arguments.force, given.files)
+        return Request(Run(Path(output)), with_presets(given).holding_out(), False, arguments.force, given.files)
     run = resume if isinstance(resume, Run) else Run(Path(resume))
     if output is not None and Path(output).resolve() != run.path.resolve():
         raise InputError(f"a resumed run stays in its folder {run.path}; leave out --output")
     saved = Config.model_validate_json(ranks.from_first(lambda: run.config.model_dump_json().encode()))
-    resolved = resolve(given_settings(saved.model_dump(), given.data))
+    resolved = with_presets(given_settings(saved.model_dump(), given.data))
     _require_same(saved, resolved, run.path)
     return Request(run, resolved, True, arguments.force)
 

@@ -8,13 +8,15 @@ from typing import Any
 import numpy as np
 from torch import Tensor
 
+from muster.arithmetic import Array
 from muster.policies.policy import Evaluated, Policy
 from muster.runs.config import Config, Optimisation
 from muster.training.losses import gate_rate_loss, masked_mean, utility_loss
 from muster.training.ranks import Ranks
-from muster.worlds.contract import Array, Observation
+from muster.worlds.contract import Observation
 from muster.worlds.registry import world_type
-from muster.worlds.world import Source, World
+from muster.worlds.source import Source
+from muster.worlds.world import World
 
 Arrays = Mapping[str, Array]
 

@@ -28,7 +28,7 @@ def warm_start(policy: Policy, config: Config) -> None:
     guarded = flatten(config.model_dump())
     if config.policy == "hatt" and checkpoint.description.config.network.task_input == "compact":
         del guarded["network.task_input"]
-    cadence_for(checkpoint, config, guarded, allow_mismatch=False)
+    cadence_for(checkpoint, guarded, allow_mismatch=False)
     trained, needs = checkpoint.policy(), policy.needs
     widening = config.policy == "hatt" and set(trained.needs.groups) < set(needs.groups)
     if widening:

@@ -11,9 +11,9 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from pydantic import Field
 
+from muster.arithmetic import Array
 from muster.files.schema import Schema
 
-Array = np.ndarray[Any, Any]
 Table = Any  # an Array inside a world, a tensor inside a network
 
 # Row types. An idle row does nothing (hold, pass); a place is any other target that is not a task.
@@ -156,6 +156,11 @@ class Columns(Schema):
             if wanted != getattr(offered, name)
         }
         return observation._replace(**tables)
+
+
+def names(*blocks: Any) -> tuple[str, ...]:
+    """The columns of some named tuples, and of skills. A field that would be a keyword ends in an underscore."""
+    return tuple(name.removesuffix("_") for block in blocks for name in getattr(block, "_fields", [block]))
 
 
 class Layout(Schema):

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from muster.worlds.contract import IDLE, Array, Rule, Turn
+from muster.arithmetic import Array
+from muster.worlds.contract import IDLE, Rule, Turn
 from muster.worlds.world import World
 
 

@@ -1,7 +1,7 @@
 """Compiled sums over skills. Weighing each skill by its typical level makes them free of units."""
 
-from muster.worlds.compiled import kernel, least, most
-from muster.worlds.contract import Array
+from muster.arithmetic import Array
+from muster.kernels.compiled import kernel, least, most
 
 
 @kernel

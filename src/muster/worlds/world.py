@@ -1,73 +1,21 @@
 """The base of every world: a batch of episodes, each advanced until some robot has to decide."""
 
 import copy
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from functools import cached_property
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from muster.arithmetic import Array
 from muster.files.errors import InputError, unknown
-from muster.files.schema import Schema
-from muster.worlds.compiled import kernel
-from muster.worlds.contract import Array, Cadence, Columns, Layout, Needs, Observation, Outcome, Rule, State, Turn
-from muster.worlds.scenario import Plan, Scenario, Verdict
-from muster.worlds.streams import Split, episode_keys, mix, to_unit_interval
-from muster.worlds.timeline import Timeline
-
-Tables = Any  # a NamedTuple of arrays whose first axis is the episode
-
-# Salts that keep a scenario's numbers apart from those that methods sample with, and from a league's draws.
-SCENARIO_STREAM, LUCK_STREAM, OPPONENT_STREAM = range(3)
-
-
-class Family(Schema):
-    """Settings of a world's generator. Each world adds its own."""
-
-    family: str = "standard"
-
-    def vocabulary(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
-        """The names of the skills and of the robot kinds that the family's scenarios use."""
-        return (), ()
-
-    @property
-    def contested(self) -> bool:
-        return False
-
-
-@dataclass(frozen=True)
-class Source:
-    """Where episodes come from: a family, or given scenarios taken in rotation."""
-
-    scenarios: Family | Sequence[Scenario]
-    seed: int = 0
-    split: Split = "train"
-    first: int = 0  # the episode number of the first given scenario
-
-    def keys(self, numbers: Array, stream: int) -> Array:
-        return mix(episode_keys(self.seed, self.split, numbers), stream)
-
-    @property
-    def contested(self) -> bool:
-        """Whether two teams compete."""
-        if isinstance(self.scenarios, Family):
-            return self.scenarios.contested
-        return any(len(scenario.fleets) == 2 for scenario in self.scenarios)
-
-    def vocabulary(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
-        if isinstance(self.scenarios, Family):
-            return self.scenarios.vocabulary()
-        skills = {skill for scenario in self.scenarios for skill in scenario.skills}
-        kinds = {kind_of(robot) for scenario in self.scenarios for robot in scenario.robots}
-        return tuple(sorted(skills)), tuple(sorted(kinds))
-
-
-def kind_of(robot: Any) -> str:
-    """A robot's kind without a serial number, so that `van0` and `van1` are both vans."""
-    kind = getattr(robot, "kind", None) or "robot"
-    return re.sub(r"(?<=[^\d\s_-])[\s_-]*\d+$", "", kind)
+from muster.kernels.compiled import kernel
+from muster.kernels.streams import mix, to_unit_interval
+from muster.problems.scenario import Scenario, require_features
+from muster.worlds.contract import Cadence, Columns, Layout, Needs, Observation, Outcome, Rule, State, Turn
+from muster.worlds.released import ReleasedMembers
+from muster.worlds.source import LUCK_STREAM, SCENARIO_STREAM, Family, Source, Tables
 
 
 @kernel
@@ -83,7 +31,13 @@ def _as_bytes(table: Array) -> Array:
     return table.view(f"V{table.itemsize}") if table.dtype.names else table
 
 
-class World(ABC):
+def _repeats(numbers: Array) -> Array:
+    """How often each number has come before."""
+    order = numbers.argsort(kind="stable")
+    return order.argsort() - numbers[order].searchsorted(numbers)
+
+
+class World(ReleasedMembers, ABC):
     """Runs a batch of episodes. A subclass supplies the rules; restarts and random streams are here.
 
     All that changes in an episode lives in `tables`, so saving them is enough to resume exactly.
@@ -95,25 +49,24 @@ class World(ABC):
     tallies: ClassVar[tuple[str, ...]] = ()  # where two teams compete, the metric of each that decides who wins
     foreseeable: ClassVar[bool] = False  # all is known in advance, so the best of several plays is a fair plan
     family_type: ClassVar[type[Family]] = Family
-    scenario_type: ClassVar[type[Scenario]] = Scenario
-    plan_type: ClassVar[type[Plan]] = Plan
     groups: ClassVar[Mapping[str, Columns]]
     extras: ClassVar[tuple[str, ...]] = ()  # which of reconfiguration, utility and images it can compute
     rows_are_cells: ClassVar[bool] = False  # of its images, so that a convolutional policy needs no columns
     cadences: ClassVar[Mapping[str, tuple[str, ...]]] = {"reconfiguration": ("event",), "order": ("in_turn",)}
     options: ClassVar[tuple[str, ...]] = ()  # the other settings of `Cadence` that it obeys
     rules: ClassVar[tuple[Rule, ...]] = ()
-    planners: ClassVar[tuple[str, ...]] = ()
-    default_method: ClassVar[str] = "random"
-    config_defaults: ClassVar[Mapping[str, Any]] = {}  # training settings that suit this world
-    policy_defaults: ClassVar[Mapping[str, Mapping[str, Any]]] = {}  # and those that suit one policy in it
+    _simulated: ClassVar[frozenset[str] | None] = None  # the fields of scenarios that it simulates; None for all
 
     def __init__(self, source: Source, batch: int, needs: Needs, cadence: Cadence | None = None) -> None:
         self.source, self.batch, self.needs = source, batch, needs
         self.cadence = cadence or self.default_cadence()
         self.require_support(needs, self.cadence)
         self.columns = Columns.of(self.groups, needs)
-        self._bank = None if isinstance(source.scenarios, Family) else self.pack(source.scenarios)
+        self._bank = source.state
+        if self._bank is None and not isinstance(source.scenarios, Family):
+            for scenario in source.scenarios:
+                require_features(scenario, self._simulated, f"the simulator of the {self.name} world")
+            self._bank = self.pack(source.scenarios)
         self.tables = self._fresh(np.arange(batch))
         self.layout = self.describe()
 
@@ -176,16 +129,6 @@ class World(ABC):
         """The fields of a finished episode's plan. `choices` has a (time, robot, row) for each action."""
         raise InputError(f"the {self.name} world has no plan files")
 
-    @staticmethod
-    def check(scenario: Any, plan: Any) -> Verdict:
-        """Recomputes a plan's metrics without the kernel."""
-        raise InputError(f"the {scenario.world} world has no checker")
-
-    @staticmethod
-    def timeline(scenario: Any, plan: Any) -> Timeline:
-        """A valid plan, played out for `show`."""
-        raise InputError(f"the {scenario.world} world cannot be drawn")
-
     # The contract, which methods and trainers use.
 
     def reset(self, numbers: Array | None = None, *, restart: bool = False, stride: int | None = None) -> Turn:
@@ -198,9 +141,7 @@ class World(ABC):
             raise InputError(f"expected {self.batch} episode numbers, found the shape {self.numbers.shape}")
         self._restart, self._stride = restart, stride or self.batch
         self.tables = self._fresh(self.numbers)
-        order = self.numbers.argsort(kind="stable")
-        repeat = order.argsort() - self.numbers[order].searchsorted(self.numbers)
-        self._luck = mix(self.source.keys(self.numbers, LUCK_STREAM), repeat)
+        self._luck = mix(self.source.keys(self.numbers, LUCK_STREAM), _repeats(self.numbers))
         self._ended: World | None = None
         return self._turn(self._begin())
 
@@ -213,15 +154,45 @@ class World(ABC):
         self._ended = None
         ended = np.flatnonzero(outcome.terminated | outcome.truncated)
         if self._restart and len(ended):
-            self._ended = last = copy.copy(self)
-            last.batch, last.numbers = len(ended), self.numbers[ended]
-            last.tables = self.tables._make(_as_bytes(table)[ended].view(table.dtype) for table in self.tables)
+            self._ended = self._part(ended)
             self.numbers[ended] += self._stride
             self._luck[ended] = mix(self.source.keys(self.numbers[ended], LUCK_STREAM), 0)
             for table, fresh in zip(self.tables, self._fresh(self.numbers[ended])):
                 _as_bytes(table)[ended] = _as_bytes(fresh)
             self._begin()
         return self._turn(outcome)
+
+    def fork(self, episodes: Sequence[int] | Array, *, seed: int = 0) -> Self:
+        """A new world with copies of some episodes, as they stand. Its `turn` is ready, and it does not restart.
+
+        An episode may be named many times. Each copy has its own luck, which the `seed` varies.
+        """
+        chosen = np.asarray(episodes)
+        if not (
+            chosen.ndim == 1 and chosen.dtype.kind in "iu" and len(chosen) and np.isin(chosen, range(self.batch)).all()
+        ):
+            raise InputError(f"found the episodes {chosen.tolist()}; expected numbers from 0 to {self.batch - 1}")
+        forked = self._part(chosen)
+        for name, value in vars(self).items():
+            if isinstance(
+                getattr(type(self), name, None), cached_property
+            ):  # working space, which threads cannot share
+                setattr(forked, name, copy.deepcopy(value))
+        forked._luck = mix(mix(self._luck[chosen], seed), _repeats(chosen))
+        forked._restart, forked._ended = False, None
+        forked._turn(forked._begin())
+        return forked
+
+    @classmethod
+    def from_state(
+        cls, tables: Tables, needs: Needs | None = None, cadence: Cadence | None = None, *, seed: int = 0
+    ) -> Self:
+        """A world whose episodes carry on from these `tables`, at once and after each `reset`."""
+        state = tables._make(table.copy() for table in tables)
+        source = Source(cls.family_type.model_construct(), seed, state=state)
+        world = cls(source, len(state[0]), needs or Needs(), cadence)
+        world.reset()
+        return world
 
     def state(self) -> State:
         return self.survey(np.arange(self.batch))._replace(focal=self.deciding())
@@ -266,6 +237,12 @@ class World(ABC):
         for setting, accepted in cls.cadences.items():
             if (value := getattr(cadence, setting)) not in accepted:
                 raise InputError(f"the {cls.name} world has no {setting} {value!r}; accepted: {', '.join(accepted)}")
+
+    def _part(self, episodes: Array) -> Self:
+        part = copy.copy(self)
+        part.batch, part.numbers = len(episodes), self.numbers[episodes]
+        part.tables = self.tables._make(_as_bytes(table)[episodes].view(table.dtype) for table in self.tables)
+        return part
 
     def _fresh(self, numbers: Array) -> Tables:
         if self._bank is None:

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from muster.arithmetic import Array
+from muster.kernels.compiled import between, entry, inner, most, routine, uniform, whole
 from muster.planning.chains import Stretch
 from muster.planning.draft import Draft, Score
 from muster.planning.ordering.insertion import Market, Prices, insert
@@ -12,8 +14,6 @@ from muster.planning.ordering.solution import Solution, copy_into
 from muster.planning.ordering.tuning import Tuning
 from muster.planning.problem import Problem
 from muster.planning.ranking import rank
-from muster.worlds.compiled import between, entry, inner, most, routine, uniform, whole
-from muster.worlds.contract import Array
 
 # The robots' prices are renewed after this many iterations, divided by the number of tasks.
 WORK_BETWEEN_PRICES = 1000

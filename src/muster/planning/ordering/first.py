@@ -4,14 +4,14 @@ from collections.abc import Callable
 
 import numpy as np
 
+from muster.arithmetic import Array
+from muster.kernels.compiled import entry, most
 from muster.planning.ordering.insertion import Market, Prices, insert
 from muster.planning.ordering.passes import backward, ready_at, travel_time, visit
 from muster.planning.ordering.solution import Solution
 from muster.planning.ordering.tuning import Tuning
 from muster.planning.problem import Problem
 from muster.planning.teams import add_member, drop_spares, start_team
-from muster.worlds.compiled import entry, most
-from muster.worlds.contract import Array
 
 TASKS_BETWEEN_LOOKS = 32
 LEAST_SLACK_PRICE = 0.5

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from muster.arithmetic import Array
+from muster.kernels.compiled import Record, inner, least, most, records, routine, signed, uniform
 from muster.planning.ordering.passes import Sweep, backward, ready_at, travel_time, visit
 from muster.planning.ordering.solution import Solution
 from muster.planning.problem import FORWARD, Problem
 from muster.planning.roads import distance_to
 from muster.planning.teams import Team, add_member, drop_spares, start_team, weigh_species
-from muster.worlds.compiled import Record, inner, least, most, records, routine, signed, uniform
-from muster.worlds.contract import Array
 
 OFFER = records(
     arrival="f8",

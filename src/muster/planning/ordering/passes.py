@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from muster.arithmetic import Array
+from muster.kernels.compiled import inner, most, records, routine
 from muster.planning.ordering.solution import Solution
 from muster.planning.problem import Problem
 from muster.planning.roads import distance
-from muster.worlds.compiled import inner, most, records, routine
-from muster.worlds.contract import Array
 
 # Where a pass has got to on a robot's route: the last place behind it, and the next ahead.
 CURSOR = records(

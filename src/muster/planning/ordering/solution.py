@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from muster.arithmetic import Array
+from muster.kernels.compiled import inner
 from muster.planning.draft import Draft
 from muster.planning.problem import Problem
-from muster.worlds.compiled import inner
-from muster.worlds.contract import Array
 
 
 class Solution(NamedTuple):

@@ -1,4 +1,4 @@
-"""The search's parameters. An evolution strategy found them on generated training scenarios of three sizes."""
+"""The settings of the search by order, for three sizes. benchmarks/tune_search.py tunes them."""
 
 from typing import NamedTuple
 

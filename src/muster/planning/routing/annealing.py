@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from muster.arithmetic import Array
+from muster.kernels.compiled import between, entry, inner, uniform
 from muster.planning.chains import Stretch
 from muster.planning.draft import SAME_COST, Draft, Score, typical_cost
 from muster.planning.problem import BACKWARD, FORWARD, Problem
@@ -13,8 +15,6 @@ from muster.planning.routing.routes import Routes, copy_into
 from muster.planning.routing.ruin import Wreck, missing_predecessor, pop, push, ruin
 from muster.planning.routing.timing import refresh, take_out
 from muster.planning.routing.tuning import Tuning
-from muster.worlds.compiled import between, entry, inner, uniform
-from muster.worlds.contract import Array
 
 # Where travel costs nothing, a typical leg still weighs this share of a typical cost: to give the search a slope,
 GUIDING_TRAVEL = 0.1

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from muster.kernels.compiled import entry, inner, most, signed
 from muster.planning.problem import FORWARD, Problem
 from muster.planning.routing.routes import Routes, carried, is_end, is_unused, passable, start_of
-from muster.worlds.compiled import entry, inner, most, signed
 
 
 class Aim(NamedTuple):

@@ -5,7 +5,8 @@ from graphlib import CycleError
 
 import numpy as np
 
-from muster.planning.compiling import pinned_to
+from muster.arithmetic import TOLERANCE, Array
+from muster.kernels.compiled import entry, unsigned
 from muster.planning.draft import Draft
 from muster.planning.problem import FORWARD, Problem
 from muster.planning.routing.annealing import Steering, recreate
@@ -15,9 +16,7 @@ from muster.planning.routing.routes import Routes, connect
 from muster.planning.routing.ruin import Wreck
 from muster.planning.routing.timing import Timer, mark_stale
 from muster.planning.routing.tuning import Tuning
-from muster.worlds.compiled import entry, unsigned
-from muster.worlds.contract import Array
-from muster.worlds.scenario import TOLERANCE
+from muster.planning.variants import pinned_to
 
 # Tasks are inserted in about so many batches. Between them the clock is read, and the makespan to aim for renewed.
 BATCHES = 100

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from muster.arithmetic import Array
+from muster.kernels.compiled import inner, least, most, records, routine, signed, uniform
 from muster.planning.problem import BACKWARD, FORWARD, Problem
 from muster.planning.ranking import rank
 from muster.planning.routing.costs import Aim, cost_of_starting, former_size
@@ -23,8 +25,6 @@ from muster.planning.routing.timing import (
     waits_for_itself,
 )
 from muster.planning.teams import Team, add_member, drop_spares, start_team, weigh_species
-from muster.worlds.compiled import inner, least, most, records, routine, signed, uniform
-from muster.worlds.contract import Array
 
 DRAFTS = 5
 DRAFT = records(cost="f8", untimed="f8", size="i8")  # `untimed` is the part of the cost that is no delay

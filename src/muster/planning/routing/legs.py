@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from muster.arithmetic import Array
+from muster.kernels.compiled import inner, least, most, signed
 from muster.planning.problem import BACKWARD, FORWARD, Problem
 from muster.planning.routing.routes import Routes, is_end, is_unused
-from muster.worlds.compiled import inner, least, most, signed
-from muster.worlds.contract import Array
 
 
 class Leg(NamedTuple):

@@ -2,14 +2,14 @@
 
 from typing import NamedTuple
 
+from muster.arithmetic import Array
+from muster.kernels.compiled import Record, inner, least, most, records, uniform, unsigned
 from muster.planning.problem import BACKWARD, FORWARD, Problem
 from muster.planning.roads import distance, distance_to
 from muster.planning.routing.costs import Aim, cost_of_starting, former_size, is_timed, was_member
 from muster.planning.routing.legs import Leg, cross
 from muster.planning.routing.routes import Routes, carried, is_end, is_unused, passable, start_of
 from muster.planning.routing.timing import bound_by_lags, finish
-from muster.worlds.compiled import Record, inner, least, most, records, uniform, unsigned
-from muster.worlds.contract import Array
 
 # So often an offer is overlooked, which lets the search leave the greedy choice (Christiaens and Vanden Berghe, 2020).
 BLINK = 0.01

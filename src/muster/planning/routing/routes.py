@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from muster.arithmetic import Array
+from muster.kernels.compiled import inner, records
 from muster.planning.draft import NEXT_BREAK, Draft
 from muster.planning.problem import BACKWARD, FORWARD, Problem
 from muster.planning.roads import distance
-from muster.worlds.compiled import inner, records
-from muster.worlds.contract import Array
 
 # One robot at one stop. A visit's number is that of its seat.
 VISIT = records(

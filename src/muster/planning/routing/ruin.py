@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from muster.arithmetic import Array
+from muster.kernels.compiled import between, inner, least, most, routine, signed, uniform, unsigned, whole
 from muster.planning.problem import BACKWARD, FORWARD, Problem
 from muster.planning.ranking import rank
 from muster.planning.roads import distance
 from muster.planning.routing.routes import Routes, start_of
 from muster.planning.routing.timing import Timer, finish, mark_stale, take_out
 from muster.planning.routing.tuning import Tuning
-from muster.worlds.compiled import between, inner, least, most, routine, signed, uniform, unsigned, whole
-from muster.worlds.contract import Array
 
 NEIGHBOURS = 64
 TIED_CHANCE = 0.9  # that a task goes out along with one that it has a longest lag to

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from muster.arithmetic import Array
+from muster.kernels.compiled import inner, records, routine, signed
 from muster.planning.problem import BACKWARD, FORWARD, Problem
 from muster.planning.routing.costs import Aim, cost_of_starting
 from muster.planning.routing.legs import cross, leg_beside
 from muster.planning.routing.routes import Routes, remove_visits
-from muster.worlds.compiled import inner, records, routine, signed
-from muster.worlds.contract import Array
 
 # A time that rises by less than this share of itself has only been rounded.
 ROUNDING = 4e-15

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from muster.worlds.compiled import Record, distance, kernel, least, most, records
-from muster.worlds.contract import Array
+from muster.arithmetic import Array
+from muster.kernels.compiled import Record, distance, kernel, least, most, records
 from muster.worlds.delivery.tables import DUE, HOLD, Tables
 
 # Only a robot's nearest teammates count as possible helpers, which keeps a decision linear in size.

@@ -1,60 +1,31 @@
 """What a delivery robot sees. Times are in typical trips, loads in mean capacities, skills in typical levels."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from muster.worlds.compiled import CEILING, Record, cap, distance, flag, kernel, least, most, put
-from muster.worlds.contract import IDLE, PLACE, TASK, Array, Columns, Observation
+from muster.arithmetic import TOLERANCE, Array
+from muster.kernels.compiled import CEILING, Record, cap, distance, flag, kernel, least, most, put
+from muster.worlds.contract import IDLE, PLACE, TASK, Observation
+from muster.worlds.delivery.columns import (
+    EgoPhysics,
+    EgoRivals,
+    OtherPhysics,
+    OtherRaw,
+    OtherResource,
+    OtherRivals,
+    Reconfiguration,
+    RobotPhysics,
+    RobotRaw,
+    RobotResource,
+    RowPhysics,
+    RowRaw,
+    RowResource,
+    RowRivals,
+    RowTransition,
+    Wanted,
+)
 from muster.worlds.delivery.commitments import Scratch, call_for_help, find_helpers, is_visible, tally_commitments
 from muster.worlds.delivery.tables import DUE, HOLD, Tables
-from muster.worlds.scenario import TOLERANCE
 from muster.worlds.skills import overlap, put_skills, weigh
-
-_ROBOT = {
-    "raw": ("speed", "capacity", "load", "load_share", "skill", "holding", "to_depot", "to_task"),
-    "physics": ("arrival", "present", "waited", "refill_time", "unload_time"),
-    "resource": ("target_gap", "target_left", "target_load", "key_member"),
-    "skills": ("skill:",),
-}
-GROUPS = {
-    "raw": Columns(
-        ego=_ROBOT["raw"],
-        others=("dx", "dy", "out", *_ROBOT["raw"]),
-        tasks=("dx", "dy", "is_hold", "is_depot", "is_task", "left", "need", "is_current", "was_last"),
-    ),
-    "physics": Columns(
-        ego=(*_ROBOT["physics"], "backlog"),
-        others=("distance", "same_target", *_ROBOT["physics"]),
-        tasks=("travel", "here", "onward", "detour", "members", "latest_arrival", "wait", "lateness", "rank"),
-    ),
-    "resource": Columns(
-        ego=_ROBOT["resource"],
-        others=("shared_skill", *_ROBOT["resource"]),
-        tasks=(
-            *("committed", "uncovered", "brings", "finishes", "returning"),
-            *("gap", "closes", "opens", "remaining", "is_covered", "fits"),
-            *("help_time", "yield"),
-        ),
-    ),
-    "transition": Columns(tasks=("unlocks", "advances", "leaves_gap", "strands", "wasted_travel")),
-    "rivals": Columns(
-        ego=("lead",), others=("is_rival",), tasks=("rival_travel", "rival_lead", "rival_sooner", "rival_load_here")
-    ),
-    "skills": Columns(ego=_ROBOT["skills"], others=_ROBOT["skills"], tasks=("need:", "gap:")),
-}
-RECONFIGURATION = ("since_choice", "progress", "team_gap", "changes", "asked_by_gate")
-
-
-class Wanted(NamedTuple):
-    """Which of `GROUPS` to write."""
-
-    raw: bool
-    physics: bool
-    resource: bool
-    transition: bool
-    rivals: bool
-    skills: bool
 
 
 @kernel
@@ -72,33 +43,51 @@ def _describe_robot(
     if wanted.raw:
         if slot != me:
             dx, dy = (robot.x - mine.x) / episode.length, (robot.y - mine.y) / episode.length
-            at = put(out, at, (cap(dx), cap(dy), flag(robot.out)))
-        share = robot.load / robot.capacity if robot.capacity else 1.0
-        at = put(out, at, (robot.speed / episode.speed, cap(robot.capacity * per_cargo), cap(robot.load * per_cargo)))
-        at = put(out, at, (share, cap(weigh(levels, weights)), flag(target == HOLD and not rival)))
-        at = put(out, at, (flag(target != HOLD and not at_task), flag(at_task)))
+            at = put(out, at, OtherRaw(dx=cap(dx), dy=cap(dy), out=flag(robot.out)))
+        raw = RobotRaw(
+            speed=robot.speed / episode.speed,
+            capacity=cap(robot.capacity * per_cargo),
+            load=cap(robot.load * per_cargo),
+            load_share=robot.load / robot.capacity if robot.capacity else 1.0,
+            skill=cap(weigh(levels, weights)),
+            holding=flag(target == HOLD and not rival),
+            to_depot=flag(target != HOLD and not at_task),
+            to_task=flag(at_task),
+        )
+        at = put(out, at, raw)
     if wanted.physics:
         if slot != me:
-            at = put(out, at, (cap(scratch.ranges[slot] / episode.length), flag(at_task and target == mine.target)))
-        waited = episode.step - robot.idle_since if present else 0
-        at = put(out, at, (cap(scratch.arrivals[slot] * per_trip), flag(present), cap(waited * per_trip)))
-        at = put(out, at, ((robot.capacity - robot.load) / robot.rate * per_trip, robot.load / robot.rate * per_trip))
+            away, same_target = scratch.ranges[slot] / episode.length, at_task and target == mine.target
+            at = put(out, at, OtherPhysics(distance=cap(away), same_target=flag(same_target)))
+        physics = RobotPhysics(
+            arrival=cap(scratch.arrivals[slot] * per_trip),
+            present=flag(present),
+            waited=cap((episode.step - robot.idle_since if present else 0) * per_trip),
+            refill_time=(robot.capacity - robot.load) / robot.rate * per_trip,
+            unload_time=robot.load / robot.rate * per_trip,
+        )
+        at = put(out, at, physics)
         if slot == me:
-            at = put(out, at, (cap(backlog * per_cargo / tables.fleets[index, mine.team].robots / 2),))
+            at = put(out, at, EgoPhysics(backlog=cap(backlog * per_cargo / tables.fleets[index, mine.team].robots / 2)))
     if wanted.resource:
         if slot != me:
-            at = put(out, at, (cap(overlap(levels, tables.skills[index, me], weights)),))
-        gaps, promised = scratch.gaps[target], scratch.commitments[target]
-        key_member = False
+            at = put(out, at, OtherResource(shared_skill=cap(overlap(levels, tables.skills[index, me], weights))))
+        gaps, key_member = scratch.gaps[target], False
         for skill in range(len(weights)):
             # The gaps count every robot but me.
             key_member |= levels[skill] > 0 and gaps[skill] + (levels[skill] if slot != me else 0.0) > TOLERANCE
-        left = tables.rows[index, target].left
-        at = put(out, at, (cap(weigh(gaps, weights)), cap(left * per_cargo / 2), cap(promised.load * per_cargo / 2)))
-        at = put(out, at, (flag(at_task and key_member),))
-    if wanted.rivals:
+        resource = RobotResource(
+            target_gap=cap(weigh(gaps, weights)),
+            target_left=cap(tables.rows[index, target].left * per_cargo / 2),
+            target_load=cap(scratch.commitments[target].load * per_cargo / 2),
+            key_member=flag(at_task and key_member),
+        )
+        at = put(out, at, resource)
+    if wanted.rivals and slot == me:
         lead = tables.fleets[index, mine.team].sent - tables.fleets[index, 1 - mine.team].sent
-        at = put(out, at, (cap(lead * per_cargo / episode.robots) if slot == me else flag(rival),))
+        at = put(out, at, EgoRivals(lead=cap(lead * per_cargo / episode.robots)))
+    elif wanted.rivals:
+        at = put(out, at, OtherRivals(is_rival=flag(rival)))
     if wanted.skills:
         put_skills(out, at, levels, weights)
 
@@ -139,41 +128,76 @@ def _describe_row(
 
     at = 0
     if wanted.raw:
-        at = put(out, at, (cap(dx * per_length), cap(dy * per_length), flag(row == HOLD)))
-        at = put(out, at, (flag(row != HOLD and not is_task), flag(is_task), cap(site.left * per_cargo / 2)))
-        at = put(out, at, (cap(need / 2), flag(row == robot.target), flag(is_task and row == robot.last_task)))
+        raw = RowRaw(
+            dx=cap(dx * per_length),
+            dy=cap(dy * per_length),
+            is_hold=flag(row == HOLD),
+            is_depot=flag(row != HOLD and not is_task),
+            is_task=flag(is_task),
+            left=cap(site.left * per_cargo / 2),
+            need=cap(need / 2),
+            is_current=flag(row == robot.target),
+            was_last=flag(is_task and row == robot.last_task),
+        )
+        at = put(out, at, raw)
     if wanted.physics:
         onward, detour = site.onward, 0.0
         if row != HOLD and not is_task:
             onward, detour = _look_past_depot(episode, robot, rows, site, length)
         latest = promised.latest * per_trip
-        at = put(out, at, (cap(travel * per_trip), flag(row != HOLD and length == 0), cap(onward * per_length)))
-        at = put(out, at, (cap(detour * per_length), cap(promised.members / 2) * flag(is_task), cap(latest)))
         wait = cap(latest - travel * per_trip) if is_task and promised.members else 0.0
-        at = put(out, at, (most(wait, 0.0), most(-wait, 0.0), nearer))
+        physics = RowPhysics(
+            travel=cap(travel * per_trip),
+            here=flag(row != HOLD and length == 0),
+            onward=cap(onward * per_length),
+            detour=cap(detour * per_length),
+            members=cap(promised.members / 2) * flag(is_task),
+            latest_arrival=cap(latest),
+            wait=most(wait, 0.0),
+            lateness=most(-wait, 0.0),
+            rank=nearer,
+        )
+        at = put(out, at, physics)
     if wanted.resource:
-        finishes = is_task and uncovered > 0 and robot.load >= uncovered
-        at = put(out, at, (cap(promised.load * per_cargo / 2), cap(uncovered * per_cargo / 2), cap(brings * per_cargo)))
-        at = put(out, at, (flag(finishes), cap(promised.returning * per_cargo / 2) * flag(is_task), cap(gap / 2)))
-        at = put(out, at, (cap(closes), flag(gap > 0) * flag(lacking == 0), cap(remaining / 2)))
-        at = put(out, at, (flag(is_task and gap == 0), cap(fits)))
-        at = put(out, at, (least(help_time * per_trip, CEILING / 2), utility))
+        resource = RowResource(
+            committed=cap(promised.load * per_cargo / 2),
+            uncovered=cap(uncovered * per_cargo / 2),
+            brings=cap(brings * per_cargo),
+            finishes=flag(is_task and uncovered > 0 and robot.load >= uncovered),
+            returning=cap(promised.returning * per_cargo / 2) * flag(is_task),
+            gap=cap(gap / 2),
+            closes=cap(closes),
+            opens=flag(gap > 0) * flag(lacking == 0),
+            remaining=cap(remaining / 2),
+            is_covered=flag(is_task and gap == 0),
+            fits=cap(fits),
+            help_time=least(help_time * per_trip, CEILING / 2),
+            yield_=utility,
+        )
+        at = put(out, at, resource)
     if wanted.transition:
         leaving = row != robot.target and robot.target >= episode.first_task
         behind = overlap(levels, scratch.gaps[robot.target], weights) if leaving else 0.0
         stranded = scratch.commitments[robot.target].load if behind else 0.0
         wasted = most(robot.chosen_from - scratch.arrivals[me] * robot.speed, 0.0) if leaving else 0.0
-        at = put(out, at, (cap(unlocks * per_cargo), brings / site.left if is_task else 0.0, cap(behind)))
-        at = put(out, at, (cap(stranded * per_cargo), cap(wasted * per_length)))
+        transition = RowTransition(
+            unlocks=cap(unlocks * per_cargo),
+            advances=brings / site.left if is_task else 0.0,
+            leaves_gap=cap(behind),
+            strands=cap(stranded * per_cargo),
+            wasted_travel=cap(wasted * per_length),
+        )
+        at = put(out, at, transition)
     if wanted.rivals:
-        at = put(out, at, _rival_threat(tables, index, robot.team, row, travel) if is_task else (0.0, 0.0, 0.0, 0.0))
+        threat = _rival_threat(tables, index, robot.team, row, travel) if is_task else RowRivals(0.0, 0.0, 0.0, 0.0)
+        at = put(out, at, threat)
     if wanted.skills:
         put_skills(out, put_skills(out, at, needs, weights), gaps, weights)
     return utility
 
 
 @kernel
-def _rival_threat(tables: Tables, index: int, team: int, row: int, travel: float) -> tuple[float, ...]:
+def _rival_threat(tables: Tables, index: int, team: int, row: int, travel: float) -> RowRivals:
     """How soon a loaded rival could be at a task, how much before me, the load that could, and the load there."""
     episode, soonest, sooner, here = tables.episodes[index], np.inf, 0.0, 0.0
     for robot in tables.robots[index, : episode.robots]:
@@ -185,7 +209,12 @@ def _rival_threat(tables: Tables, index: int, team: int, row: int, travel: float
                 here + robot.load * (time == 0),
             )
     soonest, per_cargo = least(soonest / episode.trip, CEILING / 2), 1 / episode.cargo
-    return soonest, cap(travel / episode.trip - soonest), cap(sooner * per_cargo / 2), cap(here * per_cargo)
+    return RowRivals(
+        rival_travel=soonest,
+        rival_lead=cap(travel / episode.trip - soonest),
+        rival_sooner=cap(sooner * per_cargo / 2),
+        rival_load_here=cap(here * per_cargo),
+    )
 
 
 @kernel
@@ -233,11 +262,11 @@ def observe(tables: Tables, episodes: Array, slots: Array, wanted: Wanted, scrat
         out.current[decider], out.free[decider], out.kind[decider] = (robot.target, robot.asked == DUE, robot.kind)
         if out.reconfiguration.shape[1]:
             ahead, gaps = scratch.arrivals[me] * robot.speed, scratch.gaps[robot.target]
-            context = (
-                cap((episode.step - robot.chosen_at) / episode.trip),
-                1 - ahead / robot.chosen_from if robot.target != HOLD and robot.chosen_from else 1.0,
-                cap(weigh(gaps, weights) - overlap(levels, gaps, weights)),
-                cap((tables.fleets[index, robot.team].changes - robot.changes_seen) / episode.robots),
-                flag(robot.asked != DUE),
+            context = Reconfiguration(
+                since_choice=cap((episode.step - robot.chosen_at) / episode.trip),
+                progress=1 - ahead / robot.chosen_from if robot.target != HOLD and robot.chosen_from else 1.0,
+                team_gap=cap(weigh(gaps, weights) - overlap(levels, gaps, weights)),
+                changes=cap((tables.fleets[index, robot.team].changes - robot.changes_seen) / episode.robots),
+                asked_by_gate=flag(robot.asked != DUE),
             )
             put(out.reconfiguration[decider], 0, context)

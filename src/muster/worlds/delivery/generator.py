@@ -5,13 +5,13 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from muster.arithmetic import Array
 from muster.files.schema import Invalid
-from muster.worlds.contract import Array
+from muster.problems.delivery.scenario import DEFAULT_LIMIT
+from muster.problems.scenario import MAX_ROBOTS, MAX_STEPS, MAX_TASKS
 from muster.worlds.delivery import mixed, standard
-from muster.worlds.delivery.scenario import DEFAULT_LIMIT
 from muster.worlds.delivery.tables import Tables, blank
-from muster.worlds.scenario import MAX_ROBOTS, MAX_STEPS, MAX_TASKS
-from muster.worlds.world import Family
+from muster.worlds.source import Family
 
 
 class DeliveryFamily(Family):

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from muster.worlds.compiled import FADING, Record, cap, kernel
-from muster.worlds.contract import Array, Needs, Observation
+from muster.arithmetic import Array
+from muster.kernels.compiled import FADING, Record, cap, kernel
+from muster.worlds.contract import Needs, Observation
 from muster.worlds.delivery.commitments import Scratch, is_visible, tally_commitments
 from muster.worlds.delivery.tables import HOLD, NOT_ASKED, Tables
 from muster.worlds.skills import overlap, weigh

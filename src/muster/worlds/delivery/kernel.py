@@ -1,27 +1,21 @@
 """The delivery world's dynamics, compiled."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from muster.worlds.compiled import Record, distance, kernel
-from muster.worlds.contract import Array, Outcome
-from muster.worlds.delivery.tables import ASKED_BY_GATE, DUE, HOLD, NOT_ASKED, Tables
-from muster.worlds.scenario import TOLERANCE
+from muster.arithmetic import TOLERANCE, Array
+from muster.kernels.compiled import Record, distance, kernel
+from muster.worlds.contract import Outcome
+from muster.worlds.delivery.events import (
+    Timing,
+    after_arriving,
+    after_loading,
+    after_losing_target,
+    after_news,
+    after_unloading,
+    ask_robots,
+)
+from muster.worlds.delivery.tables import ASKED_BY_GATE, HOLD, NOT_ASKED, Tables
 from muster.worlds.skills import take_skill_weights
-
-# Shares of a typical trip, which is about 36 steps in the standard family.
-PATIENCE, GATE_INTERVAL = 0.7, 0.14
-
-
-class Timing(NamedTuple):
-    """A `Cadence` as the kernel reads it. 0 steps means a share of the typical trip."""
-
-    every_step: bool
-    gated: bool
-    in_turn: bool
-    patience: int
-    gate_interval: int
 
 
 @kernel
@@ -78,9 +72,7 @@ def _handle_events(tables: Tables, index: int) -> None:
             for moment in outage:
                 if moment > now:
                     episode.next_event = min(episode.next_event, moment)
-        if robot.out:
-            robot.target, robot.present = HOLD, False
-        robot.asked = NOT_ASKED if robot.out else DUE
+        after_news(robot)
     take_units(episode, tables.robots[index], rows)
 
 
@@ -135,10 +127,8 @@ def _unload(tables: Tables, index: int, row: int, present: Array) -> None:
         robot.last_task = row
         if given <= TOLERANCE:
             episode.waiting += 1
-            continue
-        robot.idle_since = episode.step + 1
-        if robot.load <= TOLERANCE:
-            robot.asked = DUE
+        else:
+            after_unloading(robot, episode.step + 1)
     if task.left <= TOLERANCE:
         task.left = 0.0
         episode.unfinished -= 1
@@ -146,7 +136,7 @@ def _unload(tables: Tables, index: int, row: int, present: Array) -> None:
             fleet.changes += 1
         for robot in robots[: episode.robots]:
             if robot.target == row:
-                robot.target, robot.present, robot.asked = HOLD, False, DUE
+                after_losing_target(robot)
 
 
 @kernel
@@ -161,8 +151,7 @@ def _play_step(tables: Tables, index: int, at_sites: Array) -> None:
             _move(episode, robot, rows[robot.target])
         elif robot.target < episode.first_task:
             robot.load = min(robot.capacity, robot.load + robot.rate)
-            if robot.load >= robot.capacity - TOLERANCE:
-                robot.asked = DUE
+            after_loading(robot)
         else:
             # Kept sorted by site, and by index within a site.
             place = waiting
@@ -192,25 +181,7 @@ def _move(episode: Record, robot: Record, goal: Record) -> None:
         robot.y += dy / length * robot.speed
     episode.travelled += min(length, robot.speed)
     if robot.x == goal.x and robot.y == goal.y:
-        robot.present, robot.idle_since = True, episode.step + 1
-
-
-@kernel
-def ask_robots(episode: Record, robots: Array, timing: Timing) -> bool:
-    """Marks those whose time has come, and says whether anybody has to decide."""
-    patience = timing.patience or max(1, int(PATIENCE * episode.trip + 0.5))
-    gate_interval = timing.gate_interval or max(1, int(GATE_INTERVAL * episode.trip + 0.5))
-    anybody = False
-    for robot in robots[: episode.robots]:
-        if robot.out:
-            continue
-        stands = robot.target == HOLD or (robot.present and robot.target >= episode.first_task)
-        if timing.every_step or (stands and episode.step - max(robot.idle_since, robot.chosen_at) >= patience):
-            robot.asked = DUE
-        elif timing.gated and robot.asked == NOT_ASKED and episode.step - robot.asked_at >= gate_interval:
-            robot.asked = ASKED_BY_GATE
-        anybody |= robot.asked != NOT_ASKED
-    return anybody
+        after_arriving(robot, episode.step + 1)
 
 
 @kernel

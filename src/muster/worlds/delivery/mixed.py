@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from muster.worlds.compiled import between, distance, kernel, scale_between, uniform, whole
-from muster.worlds.contract import Array
+from muster.arithmetic import Array
+from muster.kernels.compiled import between, distance, kernel, scale_between, uniform, whole
 from muster.worlds.delivery import standard
 from muster.worlds.delivery.tables import Tables
 

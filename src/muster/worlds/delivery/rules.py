@@ -1,6 +1,7 @@
 """Delivery methods that need no training."""
 
-from muster.worlds.contract import TASK, Array, Rule, Turn
+from muster.arithmetic import Array
+from muster.worlds.contract import TASK, Rule, Turn
 from muster.worlds.rules import best, busy_rows, column, weighted_sum
 from muster.worlds.world import World
 

@@ -1,7 +1,7 @@
 """The `standard` family, and `contested`, which is made of the same robots and tasks."""
 
-from muster.worlds.compiled import Record, between, kernel, uniform, whole
-from muster.worlds.contract import Array
+from muster.arithmetic import Array
+from muster.kernels.compiled import Record, between, kernel, uniform, whole
 from muster.worlds.delivery.tables import Tables
 
 SKILLS = ("lift", "reach", "sense")

@@ -1,7 +1,8 @@
 """The critic's view of a delivery episode. Unlike a robot, it sees the clock and what is to come."""
 
-from muster.worlds.compiled import cap, flag, kernel, least, put
-from muster.worlds.contract import Array, State
+from muster.arithmetic import Array
+from muster.kernels.compiled import cap, flag, kernel, least, put
+from muster.worlds.contract import State
 from muster.worlds.delivery.commitments import Scratch, tally_commitments
 from muster.worlds.delivery.tables import HOLD, NOT_ASKED, Tables
 from muster.worlds.skills import weigh

@@ -9,11 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from muster.worlds.compiled import records
-from muster.worlds.contract import Array
-from muster.worlds.delivery.scenario import DeliveryScenario
-from muster.worlds.scenario import reachable
-from muster.worlds.world import kind_of
+from muster.arithmetic import Array, reachable
+from muster.kernels.compiled import records
+from muster.problems.delivery.scenario import DeliveryScenario
+from muster.problems.scenario import kind_of
 
 HOLD = 0
 FLEET_NAMES = ("a", "b")

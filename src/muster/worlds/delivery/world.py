@@ -6,35 +6,38 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from muster.worlds.contract import Array, Layout, Observation, Outcome, State
-from muster.worlds.delivery import checker, commitments, features, generator, images, kernel, state, tables, timeline
+from muster.arithmetic import Array
+from muster.problems.delivery.scenario import DeliveryScenario
+from muster.problems.kinds import DELIVERY
+from muster.problems.scenario import feature_set
+from muster.worlds.contract import Layout, Observation, Outcome, State
+from muster.worlds.delivery import columns, commitments, features, generator, images, kernel, state, tables
+from muster.worlds.delivery.events import Timing
 from muster.worlds.delivery.rules import DISPATCH, NEAREST
-from muster.worlds.delivery.scenario import DeliveryPlan, DeliveryScenario
 from muster.worlds.rules import RANDOM
 from muster.worlds.world import World
 
 
 class DeliveryWorld(World):
-    name = "delivery"
-    metric = "makespan"
+    name = DELIVERY.name
+    metric = DELIVERY.metrics[0]
+    _problem = DELIVERY
+    _simulated = feature_set(
+        scenario="world name limit depots robots tasks",
+        depots="name position",
+        robots="name kind position speed capacity rate fleet skills outages",
+        tasks="name position needs amount release",
+    )
     family_type = generator.DeliveryFamily
-    scenario_type = DeliveryScenario
-    plan_type = DeliveryPlan
-    groups = features.GROUPS
+    groups = columns.GROUPS
     extras = ("reconfiguration", "utility", "images")
     cadences: ClassVar[Mapping[str, tuple[str, ...]]] = {
         "reconfiguration": ("event", "every_step", "learned"),
         "order": ("in_turn", "simultaneous"),
     }
-    tallies = ("delivered_a", "delivered_b")
+    tallies = DELIVERY.counts
     options = ("patience", "gate_interval")
     rules = (RANDOM, NEAREST, DISPATCH)
-    default_method = "pretrained"
-    policy_defaults: ClassVar[Mapping[str, Mapping[str, Any]]] = {
-        "unet": {"mappo.episodes": 64, "mappo.entropy": 0.02, "mappo.discount": 0.99, "mappo.gae_lambda": 0.97}
-    }
-    check = staticmethod(checker.check)
-    timeline = staticmethod(timeline.timeline)
 
     tables: tables.Tables
 
@@ -57,7 +60,7 @@ class DeliveryWorld(World):
             robots=self.tables.robots.shape[1],
             others=self.tables.robots.shape[1],
             rows=self.tables.rows.shape[1],
-            reconfiguration=len(features.RECONFIGURATION) * self.needs.reconfiguration,
+            reconfiguration=len(columns.Reconfiguration._fields) * self.needs.reconfiguration,
             state_agents=state.AGENT_COLUMNS,
             state_tasks=state.TASK_COLUMNS + state.RIVAL_TASK_COLUMNS * self._contested,
             state_global=state.GLOBAL_COLUMNS,
@@ -66,18 +69,12 @@ class DeliveryWorld(World):
         )
 
     @cached_property
-    def timing(self) -> kernel.Timing:
-        return kernel.Timing(
-            every_step=self.cadence.reconfiguration == "every_step",
-            gated=self.cadence.reconfiguration == "learned",
-            in_turn=self.cadence.order == "in_turn",
-            patience=self.cadence.patience or 0,
-            gate_interval=self.cadence.gate_interval or 0,
-        )
+    def timing(self) -> Timing:
+        return Timing.of(self.cadence)
 
     @cached_property
     def _contested(self) -> bool:
-        return self.source.contested
+        return self.source.contested or bool((self.tables.episodes["teams"] == 2).any())
 
     @cached_property
     def _scratch(self) -> commitments.Scratch:
@@ -96,7 +93,7 @@ class DeliveryWorld(World):
 
     def observe(self, episode: Array, robot: Array) -> Observation:
         observation = self.layout.blank_observation(len(episode), self.needs)
-        wanted = features.Wanted(*(group in self.needs.groups for group in self.groups))
+        wanted = columns.Wanted(**{group: group in self.needs.groups for group in columns.GROUPS})
         features.observe(self.tables, episode, robot, wanted, self._scratch, observation)
         if drawing := self.needs.images:
             per_skill, paths = drawing.layout == "full", drawing.share_intention == "path"

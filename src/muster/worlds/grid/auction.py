@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from muster.worlds.compiled import Record, compiled, kernel, records
-from muster.worlds.contract import Array
+from muster.arithmetic import Array
+from muster.kernels.compiled import Record, compiled, kernel, records
 from muster.worlds.grid.tables import EMPTY, FIRST_ROBOT, WALL, Tables
 
 MOST_ROUNDS = 100

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from muster.worlds.compiled import kernel, records
-from muster.worlds.contract import Array
+from muster.arithmetic import Array
+from muster.kernels.compiled import kernel, records
 from muster.worlds.grid.tables import EMPTY, Tables
 
 # The eight directions, in the order in which a blocked move is deflected.

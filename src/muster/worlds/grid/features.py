@@ -4,42 +4,28 @@ from typing import NamedTuple
 
 import numpy as np
 
-from muster.worlds.compiled import cap, flag, kernel, put
-from muster.worlds.contract import IDLE, PLACE, TASK, Array, Columns, Observation
+from muster.arithmetic import Array
+from muster.kernels.compiled import cap, flag, kernel, put
+from muster.problems.grid.scenario import MAX_LEVEL
+from muster.worlds.contract import IDLE, PLACE, TASK, Observation
+from muster.worlds.grid.columns import (
+    REGRET,
+    YIELD,
+    EgoPhysics,
+    EgoRaw,
+    EgoResource,
+    OtherPhysics,
+    OtherRaw,
+    OtherResource,
+    RowPhysics,
+    RowRaw,
+    RowResource,
+    Wanted,
+)
 from muster.worlds.grid.images import ROBOTS, draw_view
-from muster.worlds.grid.scenario import MAX_LEVEL
 from muster.worlds.grid.tables import Tables
 
 NEIGHBOURS = 12  # the nearest robots in view, which make up `others`
-
-GROUPS = {
-    "raw": Columns(
-        ego=("tasks", "robots", "wall_dx", "wall_dy"),
-        others=("dx", "dy"),
-        tasks=("dx", "dy", "is_task", "is_wall", "level", "worth", "intended"),
-    ),
-    "physics": Columns(
-        ego=("task_dx", "task_dy", "robot_dx", "robot_dy", "intent_dx", "intent_dy"),
-        others=("distance",),
-        tasks=("travel", "beside", "beeline", "to_tasks", "to_robots", "to_intent", "to_wall", "blocked"),
-    ),
-    "resource": Columns(
-        ego=("best_yield",),
-        others=("at_task",),
-        tasks=(
-            *("pushers", "closer", "level_with", "lacking", "completes", "surplus", "team_time", "team_travel"),
-            *("intended_near", "room", "worth_near", "yield", "regret"),
-        ),
-    ),
-}
-
-
-class Wanted(NamedTuple):
-    """Which of `GROUPS` to write."""
-
-    raw: bool
-    physics: bool
-    resource: bool
 
 
 class Scratch(NamedTuple):
@@ -126,7 +112,7 @@ def _pull(pull: Array, dx: int, dy: int, weight: float) -> None:
 
 @kernel
 def _describe_team(dx: int, dy: int, levels: int, view: int, robots: int, scratch: Scratch, out: Array) -> float:
-    """Writes a task's `resource` columns but the last, and returns its yield: worth for each step of its team."""
+    """Writes a task's `resource` columns, and returns its yield: worth for each step of its team."""
     x, y, ranges = len(scratch.levels) // 2 + dx, len(scratch.levels) // 2 + dy, scratch.ranges
     level, mine = scratch.levels[x, y], max(abs(dx), abs(dy))
     pushers = closer = level_with = 0
@@ -145,10 +131,22 @@ def _describe_team(dx: int, dy: int, levels: int, view: int, robots: int, scratc
             intended += scratch.image[-1, u, v]
     team_time, travel = ranges[level - 1], ranges[:level].sum()
     gain = level / (max(team_time, mine) + 1) * (room >= level)
-    at = put(out, 0, (pushers / 2, cap(closer / 2), cap(level_with / 2), max(level - 1 - pushers, 0) / 2))
-    at = put(out, at, (flag(mine == 1 and pushers >= level - 1), flag(closer >= level)))
-    at = put(out, at, (team_time / view, travel / view / 2, cap(intended - scratch.image[-1, x, y]), room / 8))
-    put(out, at, (cap((worth - level**2) / 16), gain))
+    resource = RowResource(
+        pushers=pushers / 2,
+        closer=cap(closer / 2),
+        level_with=cap(level_with / 2),
+        lacking=max(level - 1 - pushers, 0) / 2,
+        completes=flag(mine == 1 and pushers >= level - 1),
+        surplus=flag(closer >= level),
+        team_time=team_time / view,
+        team_travel=travel / view / 2,
+        intended_near=cap(intended - scratch.image[-1, x, y]),
+        room=room / 8,
+        worth_near=cap((worth - level**2) / 16),
+        yield_=gain,
+        regret=0.0,
+    )
+    put(out, 0, resource)
     return gain
 
 
@@ -159,18 +157,38 @@ def _describe_row(dx: int, dy: int, levels: int, view: int, wanted: Wanted, scra
     x, y, away, length = middle + dx, middle + dy, max(abs(dx), abs(dy)), np.hypot(dx, dy)
     level = scratch.levels[x, y]
     if wanted.raw:
-        at = put(out, at, (dx / view, dy / view, flag(level > 0), flag(image[levels + 1, x, y] > 0)))
-        at = put(out, at, (level / 2, level**2 / 6, cap(2 * image[-1, x, y])))
+        raw = RowRaw(
+            dx=dx / view,
+            dy=dy / view,
+            is_task=flag(level > 0),
+            is_wall=flag(image[levels + 1, x, y] > 0),
+            level=level / 2,
+            worth=level**2 / 6,
+            intended=cap(2 * image[-1, x, y]),
+        )
+        at = put(out, at, raw)
     if wanted.physics:
-        at = put(out, at, (2 * away / view, flag(away == 1), length / view))
-        for pull in pulls:
-            at = put(out, at, (2 * (pull[0] * dx + pull[1] * dy) / max(length, 1.0),))
         blocked = 0
         for n in range(1, away):
             u, v = middle + round(dx * n / away), middle + round(dy * n / away)
             blocked += scratch.levels[u, v] > 1 or image[ROBOTS, u, v] > 0
-        at = put(out, at, (blocked / 2,))
+        physics = RowPhysics(
+            travel=2 * away / view,
+            beside=flag(away == 1),
+            beeline=length / view,
+            to_tasks=_along(pulls[TASK_PULL], dx, dy, length),
+            to_robots=_along(pulls[ROBOT_PULL], dx, dy, length),
+            to_intent=_along(pulls[INTENT_PULL], dx, dy, length),
+            to_wall=_along(pulls[WALL_PULL], dx, dy, length),
+            blocked=blocked / 2,
+        )
+        at = put(out, at, physics)
     return at
+
+
+@kernel
+def _along(pull: Array, dx: int, dy: int, length: float) -> float:
+    return 2 * (pull[0] * dx + pull[1] * dy) / max(length, 1.0)
 
 
 @kernel
@@ -197,7 +215,7 @@ def observe(
                     best = max(best, _describe_team(dx, dy, levels, view, robots, scratch, rows[row, at:]))
         for row in range(len(rows) * wanted.resource):
             if out.tasks_mask[decider, row] and out.row_type[decider, row] == TASK:
-                rows[row, -1] = best - rows[row, -2]
+                rows[row, REGRET] = best - rows[row, YIELD]
         _describe_robots(view, tasks, robots, best, wanted, scratch, decider, out)
 
 
@@ -207,22 +225,32 @@ def _describe_robots(
 ) -> None:
     pulls, ego, middle, at = scratch.pulls, out.ego[decider], len(scratch.levels) // 2, 0
     if wanted.raw:
-        at = put(ego, at, (np.log1p(tasks) / 2, np.log1p(robots), pulls[WALL_PULL, 0], pulls[WALL_PULL, 1]))
+        raw = EgoRaw(
+            tasks=np.log1p(tasks) / 2, robots=np.log1p(robots), wall_dx=pulls[WALL_PULL, 0], wall_dy=pulls[WALL_PULL, 1]
+        )
+        at = put(ego, at, raw)
     if wanted.physics:
-        for pull in pulls[:WALL_PULL]:
-            at = put(ego, at, (pull[0], pull[1]))
+        physics = EgoPhysics(
+            task_dx=pulls[TASK_PULL, 0],
+            task_dy=pulls[TASK_PULL, 1],
+            robot_dx=pulls[ROBOT_PULL, 0],
+            robot_dy=pulls[ROBOT_PULL, 1],
+            intent_dx=pulls[INTENT_PULL, 0],
+            intent_dy=pulls[INTENT_PULL, 1],
+        )
+        at = put(ego, at, physics)
     if wanted.resource:
-        put(ego, at, (best,))
+        put(ego, at, EgoResource(best_yield=best))
     for slot in range(min(robots, out.others.shape[1])):
         dx, dy, columns, at = scratch.robots[slot, 0], scratch.robots[slot, 1], out.others[decider, slot], 0
         out.others_mask[decider, slot] = True
         if wanted.raw:
-            at = put(columns, at, (dx / view, dy / view))
+            at = put(columns, at, OtherRaw(dx=dx / view, dy=dy / view))
         if wanted.physics:
-            at = put(columns, at, (2 * max(abs(dx), abs(dy)) / view,))
+            at = put(columns, at, OtherPhysics(distance=2 * max(abs(dx), abs(dy)) / view))
         if wanted.resource:
             highest = 0
             for x in range(middle + dx - 1, middle + dx + 2):
                 for y in range(middle + dy - 1, middle + dy + 2):
                     highest = max(highest, scratch.levels[x, y])
-            put(columns, at, (highest / 2,))
+            put(columns, at, OtherResource(at_task=highest / 2))

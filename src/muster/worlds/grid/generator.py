@@ -5,13 +5,13 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from muster.worlds.compiled import kernel, whole
-from muster.worlds.contract import Array
+from muster.arithmetic import Array
+from muster.kernels.compiled import kernel, whole
+from muster.problems.grid.scenario import MAX_LEVEL, Settings
+from muster.problems.scenario import MAX_ROBOTS, MAX_TASKS
 from muster.worlds.grid.kernel import free_cell
-from muster.worlds.grid.scenario import MAX_LEVEL, Settings
 from muster.worlds.grid.tables import Tables, blank, put_robot, put_task, start_streams
-from muster.worlds.scenario import MAX_ROBOTS, MAX_TASKS
-from muster.worlds.world import Family
+from muster.worlds.source import Family
 
 # The `mixed` family has the `standard` one's settings, but draws the spawn law, with a rate up to this.
 HIGHEST_MIXED_RATE = 0.04

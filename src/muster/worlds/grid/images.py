@@ -1,7 +1,7 @@
 """What a grid robot sees, and the central state, as images."""
 
-from muster.worlds.compiled import FADING, kernel
-from muster.worlds.contract import Array
+from muster.arithmetic import Array
+from muster.kernels.compiled import FADING, kernel
 from muster.worlds.grid.tables import EMPTY, FIRST_ROBOT, WALL, Tables
 
 # Channel 0 has the robots and channel k the tasks of level k. Wall and intentions follow the last level.

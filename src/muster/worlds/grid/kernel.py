@@ -1,7 +1,8 @@
 """The grid world's dynamics, compiled."""
 
-from muster.worlds.compiled import Record, kernel, uniform, whole
-from muster.worlds.contract import Array, Outcome
+from muster.arithmetic import Array
+from muster.kernels.compiled import Record, kernel, uniform, whole
+from muster.worlds.contract import Outcome
 from muster.worlds.grid.controller import DX, DY, Search, steer
 from muster.worlds.grid.tables import BERNOULLI, EMPTY, FIRST_ROBOT, INSTANT, NO_SPAWNING, Tables, put_task
 

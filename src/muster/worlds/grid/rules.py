@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from muster.worlds.contract import TASK, Array, Rule, Turn
+from muster.arithmetic import Array
+from muster.worlds.contract import TASK, Rule, Turn
 from muster.worlds.grid.auction import hold_auctions
 from muster.worlds.rules import best
 

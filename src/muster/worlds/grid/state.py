@@ -1,7 +1,8 @@
 """The critic's view of a grid episode as tables. It has no clock, since training bootstraps at the limit."""
 
-from muster.worlds.compiled import Record, cap, flag, kernel, put
-from muster.worlds.contract import Array, State
+from muster.arithmetic import Array
+from muster.kernels.compiled import Record, cap, flag, kernel, put
+from muster.worlds.contract import State
 from muster.worlds.grid.tables import BERNOULLI, EMPTY, WALL, Tables
 
 AGENT_COLUMNS, TASK_COLUMNS, GLOBAL_COLUMNS = 10, 8, 4

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from muster.worlds.compiled import kernel, records
-from muster.worlds.contract import Array
-from muster.worlds.grid.scenario import MAX_LEVEL, GridScenario, Settings
-from muster.worlds.streams import mix
+from muster.arithmetic import Array
+from muster.kernels.compiled import kernel, records
+from muster.kernels.streams import mix
+from muster.problems.grid.scenario import MAX_LEVEL, GridScenario, Settings
 
 # A cell holds one of these, a task's level, or FIRST_ROBOT minus a robot's index.
 EMPTY, WALL, FIRST_ROBOT = 0, -1, -2

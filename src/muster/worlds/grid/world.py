@@ -6,24 +6,32 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from muster.worlds.contract import Array, Layout, Observation, Outcome, State
-from muster.worlds.grid import checker, controller, features, generator, images, kernel, state, tables, timeline
+from muster.arithmetic import Array
+from muster.problems.grid.scenario import GridScenario, Settings
+from muster.problems.kinds import GRID
+from muster.problems.scenario import feature_set
+from muster.worlds.contract import Layout, Observation, Outcome, State
+from muster.worlds.grid import columns, controller, features, generator, images, kernel, state, tables
 from muster.worlds.grid.rules import NEAREST, PCFA, PCFA_REPAIRED
-from muster.worlds.grid.scenario import GridPlan, GridScenario, Settings
 from muster.worlds.rules import RANDOM
-from muster.worlds.world import Family, World
+from muster.worlds.source import Family
+from muster.worlds.world import World
 
 
 class GridWorld(World):
     """A row is a cell near the robot: of its view for a method that reads tables, and otherwise of its window."""
 
-    name = "grid"
-    metric = "return"
+    name = GRID.name
+    metric = GRID.metrics[0]
     maximise = True
+    _problem = GRID
+    _simulated = feature_set(
+        scenario="world name seed sector robots tasks " + " ".join(Settings.model_fields),
+        robots="name kind position",
+        tasks="position level",
+    )
     family_type = generator.GridFamily
-    scenario_type = GridScenario
-    plan_type = GridPlan
-    groups = features.GROUPS
+    groups = columns.GROUPS
     extras = ("images",)
     rows_are_cells = True
     cadences: ClassVar[Mapping[str, tuple[str, ...]]] = {
@@ -31,21 +39,6 @@ class GridWorld(World):
         "order": ("simultaneous",),
     }
     rules = (RANDOM, NEAREST, PCFA, PCFA_REPAIRED)
-    default_method = "pcfa-repaired"
-    config_defaults: ClassVar[Mapping[str, Any]] = {
-        "mappo.episodes": 32,
-        "mappo.turns": 25,
-        "mappo.discount": 0.95,
-        "mappo.gae_lambda": 0.7,
-        "mappo.bootstrap": True,
-        "mappo.entropy": 0.02,
-        "validation.episodes": 64,
-    }
-    policy_defaults: ClassVar[Mapping[str, Mapping[str, Any]]] = {
-        "unet": {"network.tasks_first": True, "mappo.episodes": 16, "mappo.turns": 12, "mappo.minibatches": 12}
-    }
-    check = staticmethod(checker.check)
-    timeline = staticmethod(timeline.timeline)
 
     tables: tables.Tables
 
@@ -115,7 +108,7 @@ class GridWorld(World):
     def observe(self, episode: Array, robot: Array) -> Observation:
         observation = self.layout.blank_observation(len(episode), self.needs)
         if self._reads_tables:
-            wanted = features.Wanted(*(group in self.needs.groups for group in self.groups))
+            wanted = columns.Wanted(**{group: group in self.needs.groups for group in columns.GROUPS})
             features.observe(self.tables, episode, robot, self.reach, wanted, self._scratch, observation)
             return observation
         features.mark_window(self.tables, episode, robot, self.reach, observation)

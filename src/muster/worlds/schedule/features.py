@@ -1,61 +1,28 @@
 """What a robot sees when it chooses its next task. Times are counted from when it is free, in typical tasks."""
 
-from typing import NamedTuple
-
-from muster.worlds.compiled import CEILING, cap, flag, kernel, most, put
-from muster.worlds.contract import IDLE, Array, Columns, Observation
-from muster.worlds.scenario import TOLERANCE
+from muster.arithmetic import TOLERANCE, Array
+from muster.kernels.compiled import CEILING, cap, flag, kernel, most, put
+from muster.worlds.contract import IDLE, Observation
+from muster.worlds.schedule.columns import (
+    OUTLOOK_COLUMNS,
+    EgoRaw,
+    EgoResource,
+    RobotCfm,
+    RobotPhysics,
+    RobotRaw,
+    RobotResource,
+    RowCfm,
+    RowOutlook,
+    RowPhysics,
+    RowRaw,
+    RowResource,
+    RowTransition,
+    Wanted,
+)
 from muster.worlds.schedule.kernel import Bank, fill_pool, is_legal
 from muster.worlds.schedule.outlook import Scratch, estimate_start, look_ahead, pressure
 from muster.worlds.schedule.tables import NOWHERE, PASS, Tables
 from muster.worlds.skills import overlap, put_skills, weigh
-
-_PUBLISHED_ROBOT = ("travel_left", "work_left", "waited", "cfm_dx", "cfm_dy", "working", "cfm_skill:")
-_ROBOT = {
-    "raw": ("dx", "dy", "skill", "waiting", "passed"),
-    "physics": ("free_in", "distance", "way_home", "slack"),
-    "resource": ("shared_skill", "pressure", "team_gap"),
-    "skills": ("skill:",),
-}
-GROUPS = {
-    "raw": Columns(
-        ego=(*_ROBOT["raw"], "backlog"),
-        others=_ROBOT["raw"],
-        tasks=("dx", "dy", "is_pass", "duration", "need", "blocked"),
-    ),
-    "physics": Columns(
-        ego=_ROBOT["physics"],
-        others=_ROBOT["physics"],
-        tasks=("travel", "members", "lateness", "way_home", "homeward", "chain"),
-    ),
-    "resource": Columns(
-        ego=(*_ROBOT["resource"], "half_filled", "horizon"),
-        others=_ROBOT["resource"],
-        tasks=(
-            *("gap", "closes", "completes", "spare", "pressure", "crowd", "is_legal"),
-            *("start", "wait", "rival_lead", "delay", "team_travel", "team_wait", "rise", "overrun"),
-        ),
-    ),
-    "transition": Columns(tasks=("filled_share", "releases", "opens_team")),
-    "skills": Columns(ego=_ROBOT["skills"], others=_ROBOT["skills"], tasks=("need:", "gap:")),
-    # The inputs of HeteroMRTA's network, and no more.
-    "cfm": Columns(
-        ego=_PUBLISHED_ROBOT,
-        others=_PUBLISHED_ROBOT,
-        tasks=("cfm_duration", "cfm_travel", "cfm_dx", "cfm_dy", "complete", "cfm_gap:", "cfm_need:"),
-    ),
-}
-
-
-class Wanted(NamedTuple):
-    """Which of `GROUPS` to write."""
-
-    raw: bool
-    physics: bool
-    resource: bool
-    transition: bool
-    skills: bool
-    cfm: bool
 
 
 @kernel
@@ -93,39 +60,72 @@ def _describe_task(
     completes = legal and gap - closes <= TOLERANCE
     at = 0
     if wanted.raw:
-        at = put(
-            out, at, (cap(dx), cap(dy), 0.0, cap(site.duration * per_time), cap(need / 2), flag(site.blockers > 0))
+        raw = RowRaw(
+            dx=cap(dx),
+            dy=cap(dy),
+            is_pass=0.0,
+            duration=cap(site.duration * per_time),
+            need=cap(need / 2),
+            blocked=flag(site.blockers > 0),
         )
+        at = put(out, at, raw)
     if wanted.physics:
-        homeward = distances[robot.place, robot.end] / robot.speed - way_home
-        lateness = (arrival - site.ready) * flag(site.members > 0)
-        at = put(
-            out, at, (cap(travel * per_time), cap(site.members / 2), cap(lateness * per_time), cap(way_home * per_time))
+        physics = RowPhysics(
+            travel=cap(travel * per_time),
+            members=cap(site.members / 2),
+            lateness=cap((arrival - site.ready) * flag(site.members > 0) * per_time),
+            way_home=cap(way_home * per_time),
+            homeward=cap((distances[robot.place, robot.end] / robot.speed - way_home) * per_time),
+            chain=cap(site.chain * per_time / 2),
         )
-        at = put(out, at, (cap(homeward * per_time), cap(site.chain * per_time / 2)))
+        at = put(out, at, physics)
     if wanted.resource:
         crowd = 0.0
         for skill in range(len(levels)):
-            crowd = most(crowd, tables.crowds[index, task, skill] * (levels[skill] > 0))
-        at = put(out, at, (cap(gap / 2), cap(closes), flag(completes), cap(weigh(levels, weights) - closes)))
-        at = put(out, at, (cap(pressure(gaps, horizon, scratch) * per_time), cap(crowd / 2), flag(legal)))
+            crowd = most(crowd, tables.crowds[index, task, skill] * flag(levels[skill] > 0))
+        resource = RowResource(
+            gap=cap(gap / 2),
+            closes=cap(closes),
+            completes=flag(completes),
+            spare=cap(weigh(levels, weights) - closes),
+            pressure=cap(pressure(gaps, horizon, scratch) * per_time),
+            crowd=cap(crowd / 2),
+            is_legal=flag(legal),
+        )
+        at = put(out, at, resource)
         if legal:
             start, stand_in, team_travel, team_wait = estimate_start(tables, index, me, task, arrival, scratch)
-            home_at, lead = (start + site.duration + way_home, most(-CEILING / 2, (arrival - stand_in) * per_time))
-            put(out, at, (cap((start - now) * per_time), cap((start - arrival) * per_time), cap(lead)))
-            put(out, at + 3, (cap((start - site.ready) * site.members * per_time / 2), cap(team_travel * per_time / 2)))
-            put(out, at + 5, (cap(team_wait * per_time / 2), cap(most(home_at - episode.makespan, 0.0) * per_time)))
-            put(out, at + 7, (most(cap((home_at - horizon) * per_time / 2), -2.0),))
-        at += 8
+            home_at = start + site.duration + way_home
+            outlook = RowOutlook(
+                start=cap((start - now) * per_time),
+                wait=cap((start - arrival) * per_time),
+                rival_lead=cap(most(-CEILING / 2, (arrival - stand_in) * per_time)),
+                delay=cap((start - site.ready) * site.members * per_time / 2),
+                team_travel=cap(team_travel * per_time / 2),
+                team_wait=cap(team_wait * per_time / 2),
+                rise=cap(most(home_at - episode.makespan, 0.0) * per_time),
+                overrun=most(cap((home_at - horizon) * per_time / 2), -2.0),
+            )
+            put(out, at, outlook)
+        at += OUTLOOK_COLUMNS
     if wanted.transition:
-        filled = 1 - (gap - closes) / need if need else 1.0
-        at = put(out, at, (filled, cap(site.members / 2) * flag(completes), flag(not site.members and not completes)))
+        transition = RowTransition(
+            filled_share=1 - (gap - closes) / need if need else 1.0,
+            releases=cap(site.members / 2) * flag(completes),
+            opens_team=flag(not site.members and not completes),
+        )
+        at = put(out, at, transition)
     if wanted.skills:
         at = put_skills(out, put_skills(out, at, needs, weights), gaps, weights)
     if wanted.cfm:
-        at = put(
-            out, at, (cap(site.duration * per_time), cap(travel * per_time), cap(dx), cap(dy), flag(site.complete))
+        published = RowCfm(
+            cfm_duration=cap(site.duration * per_time),
+            cfm_travel=cap(travel * per_time),
+            cfm_dx=cap(dx),
+            cfm_dy=cap(dy),
+            complete=flag(site.complete),
         )
+        at = put(out, at, published)
         put_skills(out, put_skills(out, at, gaps, weights), needs, weights)
     return closes / (1 + (most(arrival, site.ready) - now) * per_time)
 
@@ -142,36 +142,46 @@ def _describe_robot(
     dy = cap((points[prospect.place, 1] - points[mine.place, 1]) / episode.length)
     at = 0
     if wanted.raw:
-        at = put(out, at, (dx, dy, cap(weigh(levels, weights)), flag(waiting), flag(robot.passed)))
+        raw = RobotRaw(
+            dx=dx, dy=dy, skill=cap(weigh(levels, weights)), waiting=flag(waiting), passed=flag(robot.passed)
+        )
+        at = put(out, at, raw)
         if slot == me:
-            at = put(out, at, (cap(episode.incomplete / episode.robots),))
+            at = put(out, at, EgoRaw(backlog=cap(episode.incomplete / episode.robots)))
     if wanted.physics:
         way_home = tables.distances[index, prospect.place, robot.end] * prospect.pace
-        at = put(
-            out,
-            at,
-            (
-                cap((prospect.free_at - now) * per_time),
-                cap(tables.distances[index, mine.place, prospect.place] / episode.length),
-            ),
+        physics = RobotPhysics(
+            free_in=cap((prospect.free_at - now) * per_time),
+            distance=cap(tables.distances[index, mine.place, prospect.place] / episode.length),
+            way_home=cap(way_home * per_time),
+            slack=cap((episode.makespan - prospect.free_at - way_home) * per_time),
         )
-        at = put(out, at, (cap(way_home * per_time), cap((episode.makespan - prospect.free_at - way_home) * per_time)))
+        at = put(out, at, physics)
     if wanted.resource:
-        team_gap = weigh(tables.gaps[index, robot.waits_at], weights) if waiting else 0.0
-        shared = overlap(levels, tables.skills[index, me], weights)
-        at = put(out, at, (cap(shared), cap(pressure(levels, horizon, scratch) * per_time), cap(team_gap / 2)))
+        resource = RobotResource(
+            shared_skill=cap(overlap(levels, tables.skills[index, me], weights)),
+            pressure=cap(pressure(levels, horizon, scratch) * per_time),
+            team_gap=cap(weigh(tables.gaps[index, robot.waits_at], weights) / 2) if waiting else 0.0,
+        )
+        at = put(out, at, resource)
         if slot == me:
-            at = put(out, at, (cap(4 * episode.half_filled / episode.robots), cap((horizon - now) * per_time / 4)))
+            own = EgoResource(
+                half_filled=cap(4 * episode.half_filled / episode.robots), horizon=cap((horizon - now) * per_time / 4)
+            )
+            at = put(out, at, own)
     if wanted.skills:
         at = put_skills(out, at, levels, weights)
     if wanted.cfm:
-        travel_left, work_left = (
-            most(robot.arrives_at - now, 0.0),
-            most(robot.free_at - most(now, robot.started_at), 0.0),
+        work_left = most(robot.free_at - most(now, robot.started_at), 0.0)
+        published = RobotCfm(
+            travel_left=cap(most(robot.arrives_at - now, 0.0) * per_time),
+            work_left=cap(work_left * per_time),
+            waited=cap(most(now - robot.arrives_at, 0.0) * flag(waiting) * per_time),
+            cfm_dx=dx,
+            cfm_dy=dy,
+            working=flag(work_left > 0),
         )
-        waited = most(now - robot.arrives_at, 0.0) * flag(waiting)
-        at = put(out, at, (cap(travel_left * per_time), cap(work_left * per_time), cap(waited * per_time)))
-        put_skills(out, put(out, at, (dx, dy, flag(work_left > 0))), levels, weights)
+        put_skills(out, put(out, at, published), levels, weights)
 
 
 @kernel
@@ -195,7 +205,7 @@ def observe(
             IDLE,
         )
         if wanted.raw:
-            put(out.tasks[decider, PASS], 0, (0.0, 0.0, 1.0))
+            put(out.tasks[decider, PASS], 0, RowRaw(dx=0.0, dy=0.0, is_pass=1.0, duration=0.0, need=0.0, blocked=0.0))
         for task in range(episode.tasks):
             if tables.tasks[index, task].complete and not wanted.cfm:
                 continue

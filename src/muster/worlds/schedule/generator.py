@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import field_validator
 
+from muster.arithmetic import Array
 from muster.files.schema import Invalid
-from muster.worlds.compiled import between, kernel, scale_between, uniform, whole
-from muster.worlds.contract import Array
-from muster.worlds.scenario import MAX_ROBOTS, MAX_TASKS
+from muster.kernels.compiled import between, kernel, scale_between, uniform, whole
+from muster.problems.scenario import MAX_ROBOTS, MAX_TASKS
 from muster.worlds.schedule.tables import Tables, blank
-from muster.worlds.world import Family
+from muster.worlds.source import Family
 
 SKILL_COUNT = 5
 SKILLS = tuple(f"s{skill}" for skill in range(SKILL_COUNT))

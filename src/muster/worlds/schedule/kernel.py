@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from muster.worlds.compiled import kernel
-from muster.worlds.contract import Array, Outcome
-from muster.worlds.scenario import TOLERANCE
+from muster.arithmetic import TOLERANCE, Array
+from muster.kernels.compiled import kernel
+from muster.worlds.contract import Outcome
 from muster.worlds.schedule.tables import NOWHERE, PASS, Tables
 from muster.worlds.skills import take_skill_weights
 

@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from muster.worlds.compiled import kernel, most, records
-from muster.worlds.contract import Array
-from muster.worlds.scenario import TOLERANCE
+from muster.arithmetic import TOLERANCE, Array
+from muster.kernels.compiled import kernel, most, records
 from muster.worlds.schedule.tables import NOWHERE, Tables
 
 PROSPECT = records(place="i8", free_at="f8", pace="f8")

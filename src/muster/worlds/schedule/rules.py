@@ -1,6 +1,7 @@
 """Schedule methods that need no training. Neither of them passes."""
 
-from muster.worlds.contract import Array, Rule, Turn
+from muster.arithmetic import Array
+from muster.worlds.contract import Rule, Turn
 from muster.worlds.rules import best, busy_rows, column, weighted_sum
 from muster.worlds.world import World
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from muster.worlds.compiled import cap, flag, kernel, least, most, put
-from muster.worlds.contract import Array, State
+from muster.arithmetic import Array
+from muster.kernels.compiled import cap, flag, kernel, least, most, put
+from muster.worlds.contract import State
 from muster.worlds.schedule.outlook import Scratch, look_ahead, pressure
 from muster.worlds.schedule.tables import NOWHERE, Tables
 from muster.worlds.skills import weigh

@@ -9,12 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from muster.worlds.compiled import records
-from muster.worlds.contract import Array
-from muster.worlds.scenario import ROUNDING, reachable
-from muster.worlds.schedule.geography import Geography
-from muster.worlds.schedule.scenario import ScheduleScenario
-from muster.worlds.world import kind_of
+from muster.arithmetic import ROUNDING, Array, reachable
+from muster.kernels.compiled import records
+from muster.problems.scenario import kind_of
+from muster.problems.schedule.geography import Geography
+from muster.problems.schedule.scenario import ScheduleScenario
 
 PASS = 0
 NOWHERE = -1

@@ -1,48 +1,38 @@
 """The schedule world behind the `World` contract."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
-from muster.worlds.contract import Array, Layout, Observation, Outcome, State
+from muster.arithmetic import TOLERANCE, Array
+from muster.problems.kinds import SCHEDULE
+from muster.problems.scenario import feature_set
+from muster.problems.schedule import checker
+from muster.problems.schedule.scenario import ScheduleScenario
+from muster.worlds.contract import Layout, Observation, Outcome, State
 from muster.worlds.rules import RANDOM
-from muster.worlds.scenario import TOLERANCE
-from muster.worlds.schedule import checker, features, generator, kernel, outlook, state, tables, timeline
+from muster.worlds.schedule import columns, features, generator, kernel, outlook, state, tables
 from muster.worlds.schedule.rules import DISPATCH, NEAREST
-from muster.worlds.schedule.scenario import SchedulePlan, ScheduleScenario
 from muster.worlds.world import World
 
 
 class ScheduleWorld(World):
-    name = "schedule"
-    metric = "makespan"
+    name = SCHEDULE.name
+    metric = SCHEDULE.metrics[0]
     foreseeable = True
+    _problem = SCHEDULE
+    _simulated = feature_set(
+        scenario="world name coordinates distances limit robots tasks",
+        robots="name kind position end speed skills available_from",
+        tasks="name position needs duration after release",
+    )
     family_type = generator.ScheduleFamily
-    scenario_type = ScheduleScenario
-    plan_type = SchedulePlan
-    groups = features.GROUPS
+    groups = columns.GROUPS
     extras = ("utility",)
     options = ("max_open_tasks",)
     rules = (RANDOM, NEAREST, DISPATCH)
-    planners = ("search", "exact")
-    default_method = "search"
-    config_defaults: ClassVar[Mapping[str, Any]] = {
-        "network.idle": "always",
-        "mappo.discount": 1,
-        "mappo.gae_lambda": 0.95,
-        "mappo.entropy": 0.1,
-        "mappo.learning_rate": 3e-3,
-        "mappo.episodes": 128,
-        "mappo.turns": 64,
-    }
-    policy_defaults: ClassVar[Mapping[str, Mapping[str, Any]]] = {
-        "hatt": {"network.width": 48},
-        "cfm": {"network.idle": "fallback"},
-    }
-    check = staticmethod(checker.check)
-    timeline = staticmethod(timeline.timeline)
 
     tables: tables.Tables
 
@@ -92,7 +82,7 @@ class ScheduleWorld(World):
 
     def observe(self, episode: Array, robot: Array) -> Observation:
         observation = self.layout.blank_observation(len(episode), self.needs)
-        wanted = features.Wanted(*(group in self.needs.groups for group in self.groups))
+        wanted = columns.Wanted(**{group: group in self.needs.groups for group in columns.GROUPS})
         features.observe(
             self.tables, episode, robot, self._max_open, wanted, self._bank_space, self._scratch, observation
         )

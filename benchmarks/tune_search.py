@@ -1,0 +1,63 @@
+"""Tunes the search's settings by an evolution strategy, on training scenarios of a family. It prints them.
+
+python benchmarks/tune_search.py ordering sa-bt-15-5-20 0.01   # then sa-bt-25-5-50 0.2, and ma-at-50-5-200 1
+python benchmarks/tune_search.py routing field-day 0.5
+
+The last number is the seconds for each scenario. Every generation meets new scenarios, so none can be learnt by heart.
+"""
+
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import numpy as np
+
+import muster
+from muster.methods.options import all_cores
+from muster.methods.scheduling import compile_kernels
+from muster.planning.budget import Budget, Watch
+from muster.planning.compiling import compile_problem
+from muster.planning.search import Search
+
+PAIRS, SCENARIOS, SPREAD, LEARNING_RATE = 6, 4, 0.4, 0.5
+
+
+def mean_log_cost(stage, seconds, problems, tuning):
+    costs = []
+    for seed, problem in enumerate(problems):
+        search = Search(problem, Watch(Budget(seconds)), seed)
+        setattr(search, f"{stage}_tuning", tuning)
+        costs.append(problem.cost_of(search.run(None).score.cost))
+    return np.log(costs).mean()
+
+
+def tune(stage, seconds, draw, generations):
+    """Steps along the gradient that pairs of opposite changes estimate. Settings change by factors."""
+    compile_kernels()
+    start = getattr(Search(draw(0)[0], Watch(Budget(seconds)), 0), f"{stage}_tuning")
+    centre, random = np.log(start), np.random.default_rng(0)
+    with ThreadPoolExecutor(all_cores()) as pool:
+        for generation in range(generations):
+            changes = random.normal(0, SPREAD, (PAIRS, len(centre)))
+            changes = np.concatenate([changes, -changes])
+            tunings = [start._make(np.exp(centre + change).tolist()) for change in changes]
+            costs = np.array(list(pool.map(partial(mean_log_cost, stage, seconds, draw(generation)), tunings)))
+            merits = np.linspace(1, -1, len(costs))[costs.argsort().argsort()]
+            centre += LEARNING_RATE * merits @ changes / PAIRS
+            print(
+                generation,
+                {name: float(f"{value:.3g}") for name, value in zip(start._fields, np.exp(centre))},
+                flush=True,
+            )
+
+
+def main(stage, family, seconds, generations=40):
+    def draw(generation):
+        scenarios = muster.generate("schedule", family=family, count=SCENARIOS, seed=generation, split="train")
+        return [compile_problem(scenario) for scenario in scenarios]
+
+    tune(stage, float(seconds), draw, int(generations))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,21 @@
+"""What the API's arguments may be. The command line takes a name or a path for each."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from muster.methods.registry import MethodLike
+from muster.planning.budget import Stop
+from muster.problems.loading import PlanLike, ScenarioLike, Scenarios
+from muster.runs.config import ConfigLike
+from muster.runs.folder import Run
+from muster.worlds.world import World
+
+__all__ = ["ConfigLike", "MethodLike", "PlanLike", "ScenarioLike", "Scenarios", "Stop"]
+
+PathLike = str | Path
+RunLike = str | Path | Run
+PolicyLike = RunLike
+WorldLike = str | type[World]
+Methods = MethodLike | Sequence[MethodLike]
+DesignLike = str | Path | Mapping[str, Any]

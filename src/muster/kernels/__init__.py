@@ -1,0 +1,1 @@
+"""What all compiled code shares: decorators, the cache on disk and random streams."""

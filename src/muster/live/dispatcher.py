@@ -1,0 +1,112 @@
+"""`Dispatcher`: a delivery method on a real fleet, with no episode and no time limit."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from muster.files.errors import InputError, unknown
+from muster.live.fleet import FleetState, usable_part
+from muster.live.moment import History, Moment
+from muster.methods.players import TurnByTurn
+from muster.methods.registry import PRETRAINED, MethodLike, Registry
+from muster.progress import notice
+from muster.worlds.delivery.tables import DUE, HOLD, NOT_ASKED
+from muster.worlds.delivery.world import DeliveryWorld
+
+
+class Dispatcher:
+    """Says which robots should decide now, and gives them their targets.
+
+    Call it with the fleet's state whenever that changes, and now and then in between. It compares each state
+    with the last to notice events, so keep one dispatcher for one fleet.
+
+    No one robot, task or depot stops the rest. After each call, `unservable` names what was passed over, and why.
+    """
+
+    def __init__(self, method: MethodLike = PRETRAINED) -> None:
+        [found] = Registry("delivery", exact=False).methods([method])
+        if not isinstance(found, TurnByTurn) or found.cadence.reconfiguration == "learned":
+            raise InputError(f"{found.label} has a learned gate; a dispatcher runs `event` and `every_step` methods")
+        self._method = found
+        self._histories: dict[str, History] = {}
+        self._tasks: set[str] = set()
+        self._out: set[str] = set()
+        self._answers = 0
+        self.unservable: dict[str, str] = {}
+        self._reported: dict[str, str] = {}
+
+    def due(self, state: FleetState) -> list[str]:
+        """The robots that should decide now. They stay due until `decide` has answered for them."""
+        state = self._usable(state)
+        self._take_in(state)
+        return [robot.name for robot in state.robots if self._histories[robot.name].due]
+
+    def decide(self, state: FleetState, robots: str | Iterable[str] | None = None) -> dict[str, str | None]:
+        """The target of each robot that is due, or of each of `robots`: a task, a depot, or None to hold."""
+        everyone, state = [robot.name for robot in state.robots], self._usable(state)
+        moment = self._take_in(state)
+        slots = {robot.name: slot for slot, robot in enumerate(state.robots)}
+        if robots is None:
+            robots = [name for name in slots if self._histories[name].due]
+        names = [robots] if isinstance(robots, str) else list(robots)
+        self._report({name: unknown("robot", name, everyone) for name in set(names) - set(everyone)})
+        held = dict.fromkeys(name for name in names if name not in slots and name in everyone)
+        names = [name for name in names if name in slots]
+        asked = sorted({slots[name] for name in names if name not in self._out})
+        rows = self._choose(moment, asked) if asked and self._tasks else {}
+        answers = {name: moment.targets[rows.get(slots[name], HOLD)] for name in names}
+        for name in names:
+            moment.note_choice(self._histories[name], slots[name], rows.get(slots[name], HOLD))
+        return answers | held
+
+    def _usable(self, state: FleetState) -> FleetState:
+        """A robot whose target is gone or was never heard of is taken to hold."""
+        state.require_sound()
+        usable, faults = usable_part(state, self._method.needs)
+        listed = {None, *(depot.name for depot in state.depots), *(task.name for task in state.tasks)}
+        known = {*listed, *self._tasks, *(history.target for history in self._histories.values())}
+        for robot in (robot for robot in usable.robots if robot.target not in known and not robot.out):
+            faults[robot.name] = unknown("target", str(robot.target), [*filter(None, listed)])
+            if robot.name in self._histories:
+                self._histories[robot.name].due = True
+        self._reported, self.unservable = self.unservable, {}
+        self._report(faults)
+        return usable
+
+    def _report(self, faults: dict[str, str]) -> None:
+        for name, fault in faults.items():
+            if self._reported.get(name) != fault:
+                notice(f"dispatcher: {name}: {fault}")
+        self.unservable |= faults
+
+    def _choose(self, moment: Moment, asked: list[int]) -> dict[int, int]:
+        """Plays the turns of this moment, in which only the robots that are asked get to decide."""
+        tables, method, rows = moment.tables, self._method, dict[int, int]()
+        histories = [self._histories[name] for name in moment.robots]
+        tables.robots["asked"], self._answers = NOT_ASKED, self._answers + 1
+        tables.robots["asked"][0, asked] = DUE
+        world = DeliveryWorld.from_state(tables, method.needs, method.cadence, seed=self._answers)
+        memory, turn = np.array([[history.memory for history in histories]]), world.turn
+        with method.one_thread_each():
+            while True:
+                actions = method.act(world, turn, memory)
+                rows |= dict(zip(turn.robot.tolist(), actions.tolist()))
+                if len(rows) == len(asked):
+                    break
+                turn = world.step(actions)
+        for slot in asked:
+            histories[slot].memory = memory[0, slot]
+        return rows
+
+    def _take_in(self, state: FleetState) -> Moment:
+        """Has the world's own rules say what follows from all that has changed since the last call."""
+        names, tasks = [robot.name for robot in state.robots], {task.name for task in state.tasks}
+        out = {robot.name for robot in state.robots if robot.out}
+        has_news = out != self._out or bool(tasks - self._tasks) or set(names) != self._histories.keys()
+        self._tasks, self._out = tasks, out
+        self._histories = {
+            name: self._histories.get(name) or History(np.zeros(self._method.memory_width)) for name in names
+        }
+        moment = Moment(state, self._method.needs)
+        moment.catch_up(list(self._histories.values()), has_news, self._method.cadence)
+        return moment

@@ -1,0 +1,145 @@
+"""A real fleet's present state, in the user's own names and units."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import numpy as np
+
+from muster.arithmetic import TOLERANCE, Array, meets
+from muster.files.errors import InputError, brief, unknown
+from muster.problems.scenario import MAX_ROBOTS, MAX_SKILLS, MAX_TASKS, kind_of
+from muster.worlds.contract import Needs
+
+
+@dataclass(kw_only=True)
+class DepotState:
+    name: str
+    position: tuple[float, float]
+
+
+@dataclass(kw_only=True)
+class TaskState:
+    name: str
+    position: tuple[float, float]
+    amount: float  # still to deliver
+    needs: Mapping[str, float] = field(default_factory=dict)
+
+
+@dataclass(kw_only=True)
+class RobotState:
+    name: str
+    position: tuple[float, float]
+    speed: float
+    capacity: float
+    load: float
+    rate: float = 1.0  # of loading and unloading
+    skills: Mapping[str, float] = field(default_factory=dict)
+    target: str | None = None  # a task or a depot; None while it holds
+    arrived: bool = False  # it is at its target, even if its position is not exactly there
+    out: bool = False
+    kind: str | None = None
+
+
+Entry = TypeVar("Entry", RobotState, TaskState, DepotState)
+
+
+@dataclass(kw_only=True)
+class FleetState:
+    time: float  # in the unit of the speeds and rates
+    robots: Sequence[RobotState]
+    tasks: Sequence[TaskState]  # those that are known; finished ones may be left out
+    depots: Sequence[DepotState]
+
+    def require_sound(self) -> None:
+        counts = len(self.robots), len(self.depots), len(self.tasks)
+        if not (0 < counts[0] <= MAX_ROBOTS and counts[1] > 0 and sum(counts[1:]) <= MAX_TASKS):
+            raise InputError(
+                f"found {counts[0]} robots, {counts[1]} depots and {counts[2]} tasks; accepted: 1 to {MAX_ROBOTS:,} "
+                f"robots, at least one depot, and {MAX_TASKS:,} targets"
+            )
+        if not np.isfinite(self.time):
+            raise InputError(f"time: found {self.time}; expected a finite number")
+        targets = [depot.name for depot in self.depots] + [task.name for task in self.tasks]
+        for names in ([robot.name for robot in self.robots], targets):
+            [(name, uses)] = Counter(names).most_common(1)
+            if uses > 1:
+                raise InputError(f"duplicate name {name!r}; each needs a name of its own")
+
+
+def usable_part(state: FleetState, needs: Needs) -> tuple[FleetState, dict[str, str]]:
+    """The robots, depots and unfinished tasks that can be dispatched, and by name why each other cannot."""
+    faults: dict[str, str] = {}
+
+    def sound(entries: Sequence[Entry]) -> list[Entry]:
+        found = {entry.name: fault for entry in entries if (fault := _fault(entry, needs))}
+        faults.update(found)
+        return [entry for entry in entries if entry.name not in found]
+
+    robots, depots = sound(state.robots), sound(state.depots)
+    if not (depots and any(robot.capacity for robot in robots)):
+        causes = "; ".join(f"{name}: {fault}" for name, fault in faults.items()) or "every capacity is 0"
+        raise InputError(f"{causes}. It takes at least one depot, and one robot that can carry goods")
+    supply: dict[str, float] = {}
+    for skill, level in (pair for robot in robots for pair in robot.skills.items()):
+        supply[skill] = supply.get(skill, 0) + level
+    if len(supply) > MAX_SKILLS:
+        raise InputError(f"found {len(supply)} skills; the limit is {MAX_SKILLS}")
+    tasks = []
+    for task in (task for task in sound(state.tasks) if task.amount > TOLERANCE):
+        for skill, need in task.needs.items():
+            if not meets(supply.get(skill, 0), need):
+                faults[task.name] = f"it needs {need:g} of {skill!r}, but the whole fleet has {supply.get(skill, 0):g}"
+                break
+        else:
+            tasks.append(task)
+    return FleetState(time=state.time, robots=robots, tasks=tasks, depots=depots), faults
+
+
+def _fault(entry: Entry, needs: Needs) -> str | None:
+    if not _is_point(entry.position):
+        return f"position: found {brief(entry.position)}; expected [x, y]"
+    if isinstance(entry, RobotState):
+        amounts = {"speed": entry.speed, "rate": entry.rate, "capacity": entry.capacity, "load": entry.load}
+        if needs.kinds and kind_of(entry) not in needs.kinds:
+            return unknown("kind", kind_of(entry), needs.kinds)
+        return _wrong_number(amounts, ("speed", "rate")) or _wrong_levels(entry.skills, needs)
+    if isinstance(entry, TaskState):
+        return _wrong_number({"amount": entry.amount}) or _wrong_levels(entry.needs, needs)
+    return None
+
+
+def _is_point(position: Any) -> bool:
+    try:
+        x, y = position
+        return math.isfinite(x) and math.isfinite(y)
+    except (TypeError, ValueError):
+        return False
+
+
+def _wrong_number(numbers: Mapping[str, float], positive: Sequence[str] = ()) -> str | None:
+    for name, number in numbers.items():
+        with suppress(TypeError):
+            if (0 if name in positive else -TOLERANCE) < number < math.inf:
+                continue
+        return f"{name}: found {brief(number)}; expected {'a number above 0' if name in positive else '0 or more'}"
+    return None
+
+
+def _wrong_levels(levels: Mapping[str, float], needs: Needs) -> str | None:
+    if not isinstance(levels, Mapping):
+        return f"found {brief(levels)}; expected a level for each skill"
+    if needs.skills and (strangers := levels.keys() - needs.skills):
+        return f"the policy has weights for each skill ({', '.join(needs.skills)}), but none for {min(strangers)!r}"
+    return _wrong_number(levels)
+
+
+def skill_tables(state: FleetState, order: Sequence[str]) -> tuple[Array, Array]:
+    """The robots' skills and the tasks' needs, with the skills in a policy's own order if it has one."""
+    given = [*(robot.skills for robot in state.robots), *(task.needs for task in state.tasks)]
+    names = list(order) or sorted({skill for robot in state.robots for skill in robot.skills})
+    table = np.array([[levels.get(name, 0) for name in names] for levels in given], float)
+    return table[: len(state.robots)], table[len(state.robots) :]

@@ -1,0 +1,1 @@
+"""What turns a scenario into a plan: rules, policies and planners, behind one protocol."""

@@ -1,0 +1,57 @@
+"""A method turns scenarios into plans. Rules, policies and planners all look alike from here."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from muster.methods.options import Options
+from muster.problems.plan import Plan
+from muster.problems.scenario import Scenario
+from muster.runs.checkpoint import Description
+from muster.worlds.benchmark import Benchmark
+
+Curve = Sequence[tuple[float, float]]  # (seconds of training, the main metric on validation)
+
+
+@dataclass(frozen=True)
+class Solved:
+    """A method's result on one scenario."""
+
+    metrics: dict[str, float]
+    plan: Plan | None
+    calls: int = 0  # decisions that a rule or a network made
+
+
+class Method(ABC):
+    label: str
+    options: Options
+    is_anytime = False  # it can be halted, and then has a plan
+    origin: Description | None = None  # of a trained policy
+    curve: Curve = ()
+    files: tuple[Path, ...] = ()  # that it was read from
+
+    def uses(self, name: str) -> bool:
+        """Whether an option or a config field means anything to it."""
+        return name in type(self.options).model_fields
+
+    @abstractmethod
+    def settings(self) -> dict[str, Any]:
+        """What a reader needs to know of how it played."""
+
+    @abstractmethod
+    def require_fit(self, benchmark: Benchmark) -> None:
+        """Refuses scenarios with features that it does not support, before any work starts."""
+
+    @abstractmethod
+    def solve(self, benchmark: Benchmark, plans: int) -> Iterator[Solved]:
+        """A result for each scenario, in order. So many of the first come with their plans."""
+
+    @abstractmethod
+    def prepare(self, scenario: Scenario) -> None:
+        """As `require_fit`, for `plan`."""
+
+    @abstractmethod
+    def plan(self, scenario: Scenario, seed: int, halted: Callable[[], bool]) -> Plan:
+        """One scenario alone. An anytime method asks now and then whether it is `halted`."""

@@ -1,0 +1,56 @@
+"""The options of each sort of method, with the values that they accept."""
+
+import os
+from collections.abc import Callable
+from typing import Any, Literal, Self, TypeVar
+
+from pydantic import Field, model_validator
+
+from muster.files.schema import Invalid, Positive, Schema
+from muster.problems.plan import Plan
+
+
+def all_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Options(Schema):
+    threads: int = Field(default_factory=all_cores, ge=1, le=1024)
+
+
+class RuleOptions(Options):
+    batch_size: int | None = Field(None, ge=1)
+
+
+class PolicyOptions(RuleOptions):
+    device: str = "cpu"
+    decode: Literal["greedy", "sample"] | None = None
+    samples: int = Field(1, ge=1, le=4096)
+
+
+class PlannerOptions(Options):
+    seconds: Positive | None = None
+    iterations: int | None = Field(None, ge=0)
+    chains: int | None = Field(None, ge=1, le=1024)
+    start: Plan | None = None
+    stop: Callable[[Any], bool | None] | None = None
+
+    @model_validator(mode="after")
+    def _check_budget(self) -> Self:
+        if self.seconds is not None and self.iterations is not None:
+            raise Invalid("give the budget in seconds or in iterations, not both")
+        return self
+
+
+Own = TypeVar("Own", bound=Options)
+
+
+class AllOptions(PolicyOptions, PlannerOptions):
+    """What a user gave, for any methods."""
+
+    def part(self, own: type[Own]) -> Own:
+        return own(**{name: getattr(self, name) for name in own.model_fields})
+
+    def given(self) -> list[str]:
+        """Those that are not at their defaults."""
+        return [name for name, default in AllOptions() if getattr(self, name) != default]

@@ -1,0 +1,190 @@
+"""Rules and policies: the methods that play through a `World`, turn by turn."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from muster.arithmetic import Array
+from muster.files.errors import InputError
+from muster.methods.method import Method, Solved
+from muster.methods.options import PolicyOptions, RuleOptions
+from muster.methods.play import play, side_by_side
+from muster.problems.plan import Plan
+from muster.problems.scenario import Scenario, require_features
+from muster.runs.guards import is_guarded, require_vocabulary
+from muster.worlds.benchmark import Benchmark
+from muster.worlds.contract import Cadence, Needs, Player, Rule, Turn
+from muster.worlds.registry import world_type
+from muster.worlds.source import Family, Source
+from muster.worlds.world import World
+
+if TYPE_CHECKING:
+    from muster.policies.policy import Policy
+
+# A default batch holds about this many rows of observations.
+ROWS_IN_A_BATCH = 200_000
+LARGEST_BATCH = 256
+
+
+def play_batch(
+    benchmark: Benchmark,
+    needs: Needs,
+    cadence: Cadence,
+    label: str,
+    plans: int,
+    samples: int,
+    player: Callable[[World], Player],
+    numbers: Array,
+) -> list[Solved]:
+    """Plays each of some consecutive episodes `samples` times, and keeps the best."""
+    source = benchmark.part(numbers)
+    world = benchmark.world(source, len(numbers) * samples, needs, cadence)
+    played = play(world, player(world), numbers.repeat(samples), record=numbers[0] < plans)
+    metrics, results = world.metrics(), []
+    kept = played.returns.reshape(-1, samples).argmax(1) + np.arange(len(numbers)) * samples
+    for place, episode in enumerate(kept):
+        own, plan = {name: values[episode].item() for name, values in metrics.items()}, None
+        if numbers[place] < plans and not isinstance(source.scenarios, Family):
+            scenario = source.scenarios[place]
+            fields = world.plan(episode, scenario, played.choices[episode])
+            plan = world.plan_type(world=world.name, scenario=scenario.name, method=label, **own, **fields)
+        results.append(Solved(own, plan, played.calls[episode].item()))
+    return results
+
+
+def _alone(scenario: Scenario, seed: int) -> Benchmark:
+    return Benchmark(world_type(scenario.world), Source([scenario], seed, "test"), 1)
+
+
+class TurnByTurn(Method):
+    """A method that plays through a `World`, with batches on threads side by side."""
+
+    needs: Needs
+    cadence: Cadence
+    options: RuleOptions
+    samples = 1
+    memory_width = 0
+
+    @abstractmethod
+    def choose(self, world: World, turn: Turn, memory: Array) -> Array: ...
+
+    def act(self, world: World, turn: Turn, memory: Array) -> Array:
+        """Without a gate of its own, a method keeps its target when only the gate is asked."""
+        free = turn.observation.free
+        if self.cadence.reconfiguration == "learned" or free.all():
+            return self.choose(world, turn, memory)
+        actions = turn.observation.current.copy()
+        if free.any():
+            actions[free] = self.choose(world, turn.part(free), memory)
+        return actions
+
+    def player(self, world: World) -> Player:
+        return partial(self.act, world, memory=np.zeros((world.batch, world.layout.robots, self.memory_width)))
+
+    def one_thread_each(self) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def settings(self) -> dict[str, Any]:
+        images = self.needs.images
+        return self.cadence.model_dump() | {
+            "image_layout": images and images.layout,
+            "share_intention": images and images.share_intention,
+        }
+
+    def uses(self, name: str) -> bool:
+        return name in Cadence.model_fields or super().uses(name)
+
+    def prepare(self, scenario: Scenario) -> None:
+        self.require_fit(_alone(scenario, 0))
+
+    def plan(self, scenario: Scenario, seed: int, halted: Callable[[], bool]) -> Plan:
+        [solved] = self.solve(_alone(scenario, seed), plans=1)
+        assert solved.plan, "a given scenario always has its plan"
+        return solved.plan
+
+    def require_fit(self, benchmark: Benchmark) -> None:
+        """It supports the features that the world simulates."""
+        for scenario in () if isinstance(benchmark.source.scenarios, Family) else benchmark.scenarios:
+            require_features(scenario, benchmark.world._simulated, self.label, "; use the method `search`")
+        benchmark.world.require_support(self.needs, self.cadence)
+        require_vocabulary(self.label, self.needs, benchmark.source)
+
+    def solve(self, benchmark: Benchmark, plans: int) -> Iterator[Solved]:
+        solve = partial(play_batch, benchmark, self.needs, self.cadence, self.label, plans, self.samples)
+        with self.one_thread_each():
+            yield from side_by_side(solve, self.player, self.batches(benchmark), self.options.threads)
+
+    def batches(self, benchmark: Benchmark) -> list[Array]:
+        size = self.options.batch_size or self._batch_size(benchmark)
+        return np.split(np.arange(benchmark.count), range(size, benchmark.count, size))
+
+    def _batch_size(self, benchmark: Benchmark) -> int:
+        layout = benchmark.world(benchmark.part(np.arange(1)), 1, self.needs, self.cadence).layout
+        deciders = layout.robots if self.cadence.order == "simultaneous" else 1
+        rows = deciders * (layout.rows + layout.others + math.prod(layout.image) // 4)
+        fitting = min(ROWS_IN_A_BATCH // rows, LARGEST_BATCH) // self.samples
+        return max(1, min(fitting, -(-benchmark.count // self.options.threads)))
+
+
+class RuleMethod(TurnByTurn):
+    def __init__(self, rule: Rule, cadence: Cadence, options: RuleOptions) -> None:
+        self.rule, self.label, self.options = rule, rule.name, options
+        self.needs = Needs(groups=rule.groups)
+        gated = cadence.reconfiguration == "learned"
+        self.cadence = cadence.model_copy(update={"reconfiguration": "event"}) if gated else cadence
+
+    def choose(self, world: World, turn: Turn, memory: Array) -> Array:
+        return self.rule.act(world, turn)
+
+
+class PolicyMethod(TurnByTurn):
+    options: PolicyOptions
+
+    def __init__(
+        self, policy: "Policy", label: str, cadence: Cadence, options: PolicyOptions, exact: bool = True
+    ) -> None:
+        from muster.policies.devices import find_device
+
+        self.policy = policy.frozen(exact=exact).to(find_device(options.device))
+        self.label, self.cadence, self.options, self.samples = label, cadence, options, options.samples
+        self.needs = policy.needs.model_copy(update={"utility": False, "state_image": False})
+        self.memory_width = policy.actor.memory_width
+
+    def choose(self, world: World, turn: Turn, memory: Array) -> Array:
+        seen = self.policy.layout.columns.taken_from(world.columns, turn.observation)
+        return self.policy.respond(replace(turn, observation=seen), memory, sampling=self.options.decode == "sample")
+
+    @contextmanager
+    def one_thread_each(self) -> Iterator[None]:
+        from muster.policies.devices import torch_threads
+
+        with torch_threads(1):
+            yield
+
+    def uses(self, name: str) -> bool:
+        return is_guarded(name) or super().uses(name)
+
+    def settings(self) -> dict[str, Any]:
+        own = {"policy": self.policy.name, "decode": self.options.decode, "samples": self.samples}
+        return own | super().settings()
+
+    def require_fit(self, benchmark: Benchmark) -> None:
+        super().require_fit(benchmark)
+        trained, fixed_size = self.policy.layout, self.policy.actor.body.fixed_size
+        if not (fixed_size or self.needs.images):
+            return
+        for number, name in enumerate(benchmark.names):
+            found = benchmark.world(benchmark.part(np.array([number])), 1, self.needs, self.cadence).layout
+            if found.image != trained.image:
+                raise InputError(f"{self.label} reads images of {trained.image}, but {name} has {found.image}")
+            if fixed_size and (found.others, found.rows) != (trained.others, trained.rows):
+                raise InputError(
+                    f"{self.label} is a {self.policy.name} policy, tied to {trained.robots} robots and {trained.rows} "
+                    f"targets, but {name} has {found.robots} and {found.rows}; hatt and cfm fit any size"
+                )

@@ -1,0 +1,132 @@
+"""From the names that users give to methods."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from muster.files.errors import InputError
+from muster.methods.method import Method
+from muster.methods.options import AllOptions, PlannerOptions, PolicyOptions, RuleOptions
+from muster.methods.planners import Planner
+from muster.methods.players import PolicyMethod, RuleMethod
+from muster.methods.scheduling import Exact, Search
+from muster.progress import notice
+from muster.runs.checkpoint import SUFFIX, Checkpoint
+from muster.runs.folder import Run, find_checkpoint
+from muster.runs.guards import cadence_for
+from muster.worlds.contract import Cadence, Rule
+from muster.worlds.registry import BUILT_IN, is_reference, load_reference, world_type
+from muster.worlds.released import ancestry, own
+from muster.worlds.rules import RANDOM
+
+PRETRAINED = "pretrained"
+PLANNERS: Mapping[str, Mapping[str, type[Planner]]] = {"schedule": {"search": Search, "exact": Exact}}
+DEFAULT_METHODS = {"delivery": PRETRAINED, "schedule": "search", "grid": "pcfa-repaired"}
+
+MethodLike = str | Path | Run | Rule
+
+
+def shipped(world: str) -> Path | None:
+    """The checkpoint of a world's pretrained policy."""
+    return Path(__file__).parents[1] / PRETRAINED / f"{world}{SUFFIX}" if world in BUILT_IN else None
+
+
+def default_method(world: str) -> str:
+    return own(world_type(world), "default_method", DEFAULT_METHODS.get(ancestry(world_type(world)), RANDOM.name))
+
+
+def notice_unused(methods: Sequence[Method], names: Iterable[str]) -> None:
+    """Takes the options and config fields that a user gave."""
+    for name in names:
+        if idle := [method.label for method in methods if not method.uses(name)]:
+            notice(f"notice: `{name}` is not used by {', '.join(idle)}")
+
+
+@dataclass(frozen=True)
+class Registry:
+    """The methods of one world: its rules, planners and shipped policy, and a user's own."""
+
+    world: str
+    options: AllOptions = field(default_factory=AllOptions)
+    cadence: Cadence | None = None  # of rules; the default is the world's
+    stated: Mapping[str, Any] = field(default_factory=dict)  # config fields, which a checkpoint must not contradict
+    checkpoints: Sequence[int] = ()
+    allow_mismatch: bool = False
+    exact: bool = True  # as in `Policy.frozen`
+
+    def methods(self, names: Sequence[MethodLike]) -> list[Method]:
+        world = world_type(self.world)
+        if self.options.samples > 1 and not world.foreseeable:
+            raise InputError(
+                f"--samples would look into the future in the {world.name} world; it is for the schedule world"
+            )
+        methods = [method for name in names for method in self._find(name)]
+        if self.checkpoints and all(method.origin is None for method in methods):
+            raise InputError("--checkpoints needs a run folder among the methods")
+        uses: Counter[str] = Counter()
+        for method in methods:
+            if self.options.start is not None and not method.uses("start"):
+                raise InputError(f"{method.label} cannot start from a plan; only search and exact can")
+            uses[method.label] += 1
+            if uses[method.label] > 1:
+                method.label += f"#{uses[method.label]}"
+        return methods
+
+    def _find(self, name: MethodLike) -> Iterator[Method]:
+        world = world_type(self.world)
+        rules, planners = {rule.name: rule for rule in (RANDOM, *world.rules)}, self._planners()
+        if isinstance(name, Rule):
+            yield self._rule(name)
+        elif name in planners:
+            yield planners[str(name)](self.options.part(PlannerOptions))
+        elif name in rules:
+            yield self._rule(rules[str(name)])
+        elif name == PRETRAINED and (weights := shipped(self.world)):
+            # Its network is its own affair, whatever config the other methods came with.
+            timing = {setting: value for setting, value in self.stated.items() if setting in Cadence.model_fields}
+            yield replace(self, stated=timing).policy(Checkpoint.load(weights), PRETRAINED)
+        elif is_reference(name):
+            yield self._rule(load_reference(str(name), Rule))
+        elif (path := name.path if isinstance(name, Run) else Path(name)).exists():
+            for update in self.checkpoints if self.checkpoints and path.is_dir() else [None]:
+                method = self.policy(find_checkpoint(path, update))
+                method.curve = Run(path).curve() if path.is_dir() else ()
+                yield method
+        else:
+            known = [*rules, *planners, *([PRETRAINED] if shipped(self.world) else [])]
+            raise InputError(
+                f"{str(name)!r} is no run folder, no checkpoint and no method of the {world.name} world "
+                f"({', '.join(known)})"
+                + "".join(f"; did you mean {near!r}?" for near in get_close_matches(str(name), known, 1))
+            )
+
+    def _planners(self) -> dict[str, type[Planner]]:
+        world = world_type(self.world)
+        fitting = PLANNERS.get(ancestry(world), {})
+        return {name: planner for name, planner in fitting.items() if name in own(world, "planners", fitting)}
+
+    def _rule(self, rule: Rule) -> Method:
+        return RuleMethod(
+            rule, self.cadence or world_type(self.world).default_cadence(), self.options.part(RuleOptions)
+        )
+
+    def policy(self, checkpoint: Checkpoint, label: str | None = None) -> Method:
+        description, path, options = (
+            checkpoint.description,
+            checkpoint.path.absolute(),
+            self.options.part(PolicyOptions),
+        )
+        cadence = cadence_for(checkpoint, {"world": self.world, **self.stated}, self.allow_mismatch)
+        if options.samples > 1 and options.decode == "greedy":
+            raise InputError("--samples needs --decode sample: greedy plans are all the same")
+        decode = "sample" if options.samples > 1 else options.decode or description.config.decode
+        run = path.resolve().parents[1].name if path.parent.name in ("checkpoints", "snapshots") else path.stem
+        label = label or f"{run}@{description.progress.update}"
+        method = PolicyMethod(
+            checkpoint.policy(), label, cadence, options.model_copy(update={"decode": decode}), self.exact
+        )
+        method.origin, method.files = description, (path,)
+        return method

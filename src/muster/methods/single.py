@@ -1,0 +1,35 @@
+"""One plan of one scenario: made, checked and saved, even if a signal cuts the work short."""
+
+from contextlib import nullcontext
+from pathlib import Path
+
+from muster.files.schema import Schema, Seed
+from muster.files.writing import write_atomic
+from muster.interruption import deferred_interrupts
+from muster.methods.method import Method
+from muster.problems.kinds import ProblemKind
+from muster.problems.loading import plan_text
+from muster.problems.plan import Plan, misreported
+from muster.problems.scenario import Scenario
+from muster.progress import notice
+
+
+class Seeded(Schema):
+    seed: Seed = 0
+
+
+def plan_and_save(method: Method, kind: ProblemKind, scenario: Scenario, seed: int, output: Path | None) -> Plan:
+    method.prepare(scenario)
+    with deferred_interrupts() as interrupts:
+        with nullcontext() if method.is_anytime else interrupts.at_once():
+            plan = method.plan(scenario, seed, halted=lambda: interrupts.signal is not None)
+        verdict = kind.check(scenario, plan)
+        if not verdict.valid or misreported(plan, verdict):
+            raise RuntimeError(f"{method.label} made a plan that fails its check: {verdict}")
+        if output:
+            write_atomic(output, plan_text(plan, output.suffix))
+        if interrupts.is_ctrl_c():
+            notice("Stopped early, with the best plan so far.")
+        else:
+            interrupts.pass_on(f"Stopped early. The best plan so far is in {output}" if output else "")
+    return plan

@@ -1,0 +1,1 @@
+"""Goods from depots to sites."""

@@ -1,0 +1,149 @@
+"""The rules of the delivery world in plain Python. It shares no code with the kernel."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from muster.arithmetic import TOLERANCE, meets
+from muster.files.errors import unknown
+from muster.problems.delivery.scenario import DeliveryPlan, DeliveryRobot, DeliveryScenario, DeliveryTask, Depot
+from muster.problems.plan import Verdict
+
+
+@dataclass
+class Carrier:
+    robot: DeliveryRobot
+    position: tuple[float, float]
+    load: float
+    target: Depot | DeliveryTask | None = None
+
+    def is_out(self, step: int) -> bool:
+        return any(start <= step < until for start, until in self.robot.outages)
+
+    def has_arrived(self) -> bool:
+        return self.target is not None and self.position == self.target.position
+
+
+def check(scenario: DeliveryScenario, plan: DeliveryPlan) -> Verdict:
+    if problems := tuple(_problems(scenario, plan)):
+        return Verdict(problems, {})
+    replay = Replay(scenario, plan)
+    while not replay.over:
+        replay.take_choices()
+        replay.play_step()
+    return Verdict((), replay.metrics())
+
+
+def _problems(scenario: DeliveryScenario, plan: DeliveryPlan) -> Iterator[str]:
+    robots = dict.fromkeys(robot.name for robot in scenario.robots)
+    releases = {depot.name: 0 for depot in scenario.depots} | {task.name: task.release for task in scenario.tasks}
+    for step, robot, target in plan.decisions:
+        if robot not in robots:
+            yield f"step {step}: {unknown('robot', robot, robots)}"
+        elif target is not None and target not in releases:
+            yield f"step {step}: robot {robot!r} is given an {unknown('target', target, releases)}"
+        elif target is not None and step < releases[target]:
+            yield f"step {step}: robot {robot!r} chooses {target!r} before its release at step {releases[target]}"
+
+
+class Replay:
+    """Plays a plan whose names are all known, one step at a time."""
+
+    def __init__(self, scenario: DeliveryScenario, plan: DeliveryPlan) -> None:
+        self.scenario = scenario
+        self.carriers = {robot.name: Carrier(robot, robot.position, robot.capacity) for robot in scenario.robots}
+        self.targets: dict[str, Depot | DeliveryTask] = {depot.name: depot for depot in scenario.depots}
+        self.targets |= {task.name: task for task in scenario.tasks}
+        self.left = {task.name: task.amount for task in scenario.tasks}  # of the unfinished tasks
+        self.choices = defaultdict(list)
+        for step, robot, target in plan.decisions:
+            self.choices[step].append((robot, target))
+        self.step = self.waiting = self.switches = 0
+        self.travelled = 0.0
+        self.delivered: dict[str | None, float] = dict.fromkeys(scenario.fleets or [None], 0.0)
+
+    @property
+    def over(self) -> bool:
+        return not self.left or self.step >= self.scenario.limit
+
+    def take_choices(self) -> None:
+        for robot, target in self.choices.get(self.step, ()):
+            self._choose(self.carriers[robot], self.targets.get(target or ""))
+
+    def play_step(self) -> None:
+        present = defaultdict(list)
+        for carrier in self.carriers.values():
+            if carrier.is_out(self.step):
+                carrier.target = None
+            elif carrier.target is None:
+                continue
+            elif not carrier.has_arrived():
+                self._move(carrier, carrier.target.position)
+            elif isinstance(carrier.target, Depot):
+                carrier.load = min(carrier.robot.capacity, carrier.load + carrier.robot.rate)
+            else:
+                present[carrier.target.name].append(carrier)
+        for name, team in present.items():
+            self._unload(name, team)
+        for carrier in self.carriers.values():
+            if self._is_finished(carrier.target):
+                carrier.target = None
+        self.step += 1
+
+    def _is_finished(self, target: Depot | DeliveryTask | None) -> bool:
+        return isinstance(target, DeliveryTask) and target.name not in self.left
+
+    def _choose(self, carrier: Carrier, target: Depot | DeliveryTask | None) -> None:
+        if carrier.is_out(self.step):
+            return
+        if self._is_finished(target):
+            target = None
+        if carrier.target is not None and target is not carrier.target and not carrier.has_arrived():
+            self.switches += 1
+        carrier.target = target
+
+    def _move(self, carrier: Carrier, goal: tuple[float, float]) -> None:
+        (x, y), speed = carrier.position, carrier.robot.speed
+        dx, dy = goal[0] - x, goal[1] - y
+        length = math.sqrt(dx * dx + dy * dy)
+        carrier.position = goal if length <= speed else (x + dx / length * speed, y + dy / length * speed)
+        self.travelled += min(length, speed)
+
+    def _unload(self, name: str, present: list[Carrier]) -> None:
+        offers = {
+            fleet: self._offer(name, [carrier for carrier in present if carrier.robot.fleet == fleet])
+            for fleet in self.delivered
+        }
+        parts = {fleet: offer and self.left[name] * (offer / sum(offers.values())) for fleet, offer in offers.items()}
+        for carrier in present:
+            fleet = carrier.robot.fleet
+            given = min(carrier.robot.rate, carrier.load, parts[fleet])
+            carrier.load -= given
+            parts[fleet] -= given
+            self.left[name] -= given
+            self.delivered[fleet] += given
+            self.waiting += given <= TOLERANCE
+        if self.left[name] <= TOLERANCE:
+            del self.left[name]
+
+    def _offer(self, name: str, team: list[Carrier]) -> float:
+        task = self.targets[name]
+        is_open = isinstance(task, DeliveryTask) and all(
+            meets(sum(carrier.robot.skills.get(skill, 0) for carrier in team), need)
+            for skill, need in task.needs.items()
+        )
+        return sum(min(carrier.robot.rate, carrier.load) for carrier in team) if is_open else 0
+
+    def metrics(self) -> dict[str, float]:
+        tasks = self.scenario.tasks
+        total = sum(task.amount for task in tasks)
+        return {
+            "makespan": self.step,
+            "success": int(not self.left),
+            "task_completion_ratio": (len(tasks) - len(self.left)) / len(tasks),
+            "sent_percentage": 100 * (total - sum(self.left.values())) / total,
+            "travel_dist": self.travelled,
+            "waiting_time": self.waiting / len(self.carriers),
+            "switches": self.switches,
+        } | (dict(zip(("delivered_a", "delivered_b"), self.delivered.values())) if len(self.delivered) == 2 else {})

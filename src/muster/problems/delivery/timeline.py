@@ -1,0 +1,37 @@
+"""A delivery plan as tracks and sites."""
+
+from muster.problems.delivery.checker import Replay
+from muster.problems.delivery.scenario import DeliveryPlan, DeliveryRobot, DeliveryScenario
+from muster.problems.scenario import kind_of
+from muster.problems.timeline import Activity, Site, Span, Timeline, Track, describe_needs
+
+
+def _group(scenario: DeliveryScenario, robot: DeliveryRobot) -> str:
+    return f"fleet {robot.fleet}" if len(scenario.fleets) == 2 else kind_of(robot)
+
+
+def timeline(scenario: DeliveryScenario, plan: DeliveryPlan) -> Timeline:
+    replay = Replay(scenario, plan)
+    tracks = [Track(robot.name, _group(scenario, robot), [(0, *robot.position)]) for robot in scenario.robots]
+    tasks = {
+        task.name: Site(
+            task.name, *task.position, True, f"{task.amount:g} to deliver; {describe_needs(task.needs)}", task.release
+        )
+        for task in scenario.tasks
+    }
+    while not replay.over:
+        step, carriers = replay.step, replay.carriers.values()
+        replay.take_choices()
+        before = [(carrier.position, carrier.load, carrier.target) for carrier in carriers]
+        replay.play_step()
+        for track, carrier, (position, load, target) in zip(tracks, carriers, before):
+            activity: Activity = "wait" if carrier.load == load else "load" if carrier.load > load else "work"
+            if carrier.is_out(step):
+                track.record(Span(step, step + 1, "out", ""), *position)
+            elif target:
+                activity = "travel" if carrier.position != position else activity
+                track.record(Span(step, step + 1, activity, target.name), *carrier.position)
+                if target.name in tasks and target.name not in replay.left:
+                    tasks[target.name].done = step + 1
+    depots = [Site(depot.name, *depot.position, False) for depot in scenario.depots]
+    return Timeline(replay.step, tracks, [*depots, *tasks.values()])

@@ -1,0 +1,1 @@
+"""Tasks of several levels on a grid."""

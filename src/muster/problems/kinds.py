@@ -1,0 +1,71 @@
+"""The kinds of problem, each with its files, its checker and its metrics."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from muster.arithmetic import Array
+from muster.problems.delivery import checker as delivery_checker
+from muster.problems.delivery.scenario import DeliveryPlan, DeliveryScenario
+from muster.problems.delivery.timeline import timeline as delivery_timeline
+from muster.problems.grid import checker as grid_checker
+from muster.problems.grid.scenario import MAX_LEVEL, GridPlan, GridScenario
+from muster.problems.grid.timeline import timeline as grid_timeline
+from muster.problems.plan import Plan, Verdict
+from muster.problems.scenario import Scenario
+from muster.problems.schedule import checker as schedule_checker
+from muster.problems.schedule.scenario import SchedulePlan, ScheduleScenario
+from muster.problems.schedule.timeline import timeline as schedule_timeline
+from muster.problems.timeline import Timeline
+
+
+@dataclass(frozen=True)
+class ProblemKind:
+    name: str
+    scenario_type: type[Scenario]
+    plan_type: type[Plan]
+    check: Callable[[Any, Any], Verdict]
+    timeline: Callable[[Any, Any], Timeline]
+    metrics: tuple[str, ...]  # that every plan has, the main one first
+    counts: tuple[str, ...] = ()  # of things that only some scenarios have, and so 0 in the others
+
+    def tabulate(self, episodes: Sequence[Mapping[str, float]]) -> dict[str, Array]:
+        """A column for each metric, in the declared order. Those that a user's world adds come last."""
+        found = dict.fromkeys(name for episode in episodes for name in episode)
+        columns = {}
+        for name in dict.fromkeys([*self.metrics, *(count for count in self.counts if count in found), *found]):
+            if name not in self.counts and any(name not in episode for episode in episodes):
+                raise RuntimeError(f"a result in the {self.name} world lacks the metric {name!r}")
+            columns[name] = np.array([episode.get(name, 0) for episode in episodes])
+        return columns
+
+
+DELIVERY = ProblemKind(
+    "delivery",
+    DeliveryScenario,
+    DeliveryPlan,
+    delivery_checker.check,
+    delivery_timeline,
+    ("makespan", "success", "task_completion_ratio", "sent_percentage", "travel_dist", "waiting_time", "switches"),
+    counts=("delivered_a", "delivered_b"),
+)
+SCHEDULE = ProblemKind(
+    "schedule",
+    ScheduleScenario,
+    SchedulePlan,
+    schedule_checker.check,
+    schedule_timeline,
+    ("makespan", "success", "success_rate", "time_cost", "waiting_time", "travel_dist", "efficiency"),
+)
+GRID = ProblemKind(
+    "grid",
+    GridScenario,
+    GridPlan,
+    grid_checker.check,
+    grid_timeline,
+    ("return",),
+    counts=tuple(f"pickups_{level}" for level in range(1, MAX_LEVEL + 1)),
+)
+KINDS = {kind.name: kind for kind in (DELIVERY, SCHEDULE, GRID)}

@@ -1,0 +1,117 @@
+"""Scenarios and plans, from and to their files."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from muster.files.documents import SUFFIXES, Document, read_document
+from muster.files.errors import InputError, brief, unknown
+from muster.files.ledger import OutputFolder
+from muster.files.schema import validate
+from muster.files.sheets import read_sheet, sheet_text
+from muster.files.writing import json_text
+from muster.problems.foreign import HETEROMRTA_FILE, from_heteromrta, is_heteromrta
+from muster.problems.kinds import KINDS, ProblemKind
+from muster.problems.plan import Plan
+from muster.problems.scenario import Origin, Scenario
+from muster.problems.scenario_sheets import inline_sheets
+
+PLAN_SUFFIXES = (".json", ".csv")
+MAX_PLAN_ROWS = 5_000_000
+
+ScenarioLike = str | Path | Scenario | dict[str, Any]
+Scenarios = ScenarioLike | Iterable[ScenarioLike]
+PlanLike = str | Path | Plan
+
+
+def load_scenario(scenario: ScenarioLike) -> Scenario:
+    """Reads and validates a YAML or JSON file, or the same data as a dict."""
+    if isinstance(scenario, Scenario):
+        return scenario
+    if isinstance(scenario, dict):
+        document, folder = Document(dict(scenario), "scenario"), Path()
+    else:
+        path = Path(scenario)
+        document, folder = read_document(path), path.parent
+        if is_heteromrta(document):
+            document = from_heteromrta(document, path)
+        if document.data.get("name") is None:
+            document.data["name"] = path.stem
+    world = document.data.get("world")
+    if not isinstance(world, str) or world not in KINDS:
+        problem = unknown("world", str(world), KINDS) if world else f"`world` is required: {', '.join(KINDS)}"
+        raise InputError(f"{document.place(('world',))}: {problem}")
+    scenario_type = KINDS[world].scenario_type
+    inline_sheets(document, folder, scenario_type.model_fields)
+    loaded = validate(scenario_type, document)
+    loaded._origin = Origin(tuple(path.absolute() for path in document.files))
+    return loaded
+
+
+def load_scenarios(given: Scenarios) -> list[Scenario]:
+    """One scenario, several, or all those in a folder. They must share a world and differ in name."""
+    if isinstance(given, str | Path) and Path(given).is_dir():
+        sources: list[ScenarioLike] = [*_scenario_files(Path(given))]
+    else:
+        sources = [given] if isinstance(given, str | Path | Scenario | dict) else list(given)
+    if not sources:
+        raise InputError(f"{given}: found no scenario files ({', '.join(SUFFIXES)})")
+    scenarios = [load_scenario(source) for source in sources]
+    seen: dict[str, object] = {}
+    for source, scenario in zip(sources, scenarios):
+        origin = source if isinstance(source, str | Path) else f"scenario {len(seen) + 1}"
+        if scenario.world != scenarios[0].world:
+            raise InputError(f"{origin}: its world is {scenario.world}, but the first one's is {scenarios[0].world}")
+        if (len(scenario.fleets) == 2) != (len(scenarios[0].fleets) == 2):
+            raise InputError(f"{origin}: scenarios with one fleet and with two cannot be mixed; play them apart")
+        if scenario.name in seen:
+            raise InputError(f"{origin}: duplicate scenario name {scenario.name!r}, also in {seen[scenario.name]}")
+        seen[scenario.name] = origin
+    return scenarios
+
+
+def _scenario_files(folder: Path) -> list[Path]:
+    def natural(path: Path) -> list[Any]:
+        return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", str(path))]
+
+    files = [path for path in folder.iterdir() if path.suffix.lower() in SUFFIXES and path.name[0] != "."]
+    return sorted({*files, *folder.rglob(HETEROMRTA_FILE)}, key=natural)
+
+
+def save_scenarios(scenarios: list[Scenario], path: Path) -> None:
+    folder = OutputFolder(path)
+    folder.claim((f"{scenario.name}.json" for scenario in scenarios), inputs=())
+    for scenario in scenarios:
+        folder.write(f"{scenario.name}.json", json_text(scenario.model_dump(mode="json", exclude_none=True)))
+
+
+def load_plan(plan: PlanLike, kind: ProblemKind) -> Plan:
+    plan_type = kind.plan_type
+    if isinstance(plan, Plan):
+        document = Document(plan.model_dump(), "plan")
+    elif Path(plan).suffix.lower() == ".csv":
+        rows = read_sheet(Path(plan), plan_type.sheet_keys, ("robot", "task", "target"), MAX_PLAN_ROWS)
+        for row in rows:
+            if extra := row.cells.keys() - plan_type.sheet_columns:
+                raise InputError(f"{row.place}: {unknown('column', min(extra), plan_type.sheet_columns)}")
+        document = Document(plan_type.from_sheet(rows), str(plan))
+        document.places = {("decisions", index): row.place for index, row in enumerate(rows)}
+    else:
+        document = read_document(Path(plan))
+    if (world := document.data.get("world")) not in (None, kind.name):
+        raise InputError(f"{document.origin}: a plan for the {brief(world)} world cannot fit a {kind.name} scenario")
+    return validate(plan_type, document)
+
+
+def plan_text(plan: Plan, suffix: str = ".json") -> str:
+    if suffix.lower() == ".csv":
+        return sheet_text(plan.sheet_columns, plan.sheet_rows())
+    fields = plan.model_dump(mode="json")
+    return json_text({key: fields[key] for key in (*Plan.model_fields, *plan.metrics)} | fields)
+
+
+def files_of(*inputs: object) -> list[Path]:
+    """The files that some arguments name, or that those scenarios were read from."""
+    named = [Path(given) for given in inputs if isinstance(given, str | Path)]
+    return named + [path for given in inputs if isinstance(given, Scenario) for path in given._origin.files]

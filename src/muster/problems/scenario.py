@@ -1,0 +1,168 @@
+"""What the scenarios of all kinds have in common."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator
+
+from muster.arithmetic import meets
+from muster.files.errors import InputError
+from muster.files.schema import Invalid, Many, Name, NonNegative, Number, Schema
+
+MAX_ROBOTS = 2_000
+MAX_TASKS = 10_000
+MAX_SKILLS = 60  # kernels keep sets of skills as the bits of one integer
+MAX_STEPS = 1_000_000
+
+Step = Annotated[int, Field(ge=0, le=MAX_STEPS)]
+Point = tuple[Number, Number]
+
+
+def _fold_skills(skills: Any) -> Any:
+    """Skill names ignore letter case, since a spreadsheet's header may differ from the YAML beside it."""
+    if not isinstance(skills, dict):
+        return skills
+    for name in (name for name, level in skills.items() if level is None):
+        raise Invalid(f"the skill {name!r} has no level; give it a number", name)
+    folded = {str(name).strip().casefold(): level for name, level in skills.items()}
+    if len(folded) < len(skills):
+        raise Invalid(f"two of the skills {', '.join(skills)} differ only in letter case")
+    return folded
+
+
+Skills = Annotated[
+    dict[Name, NonNegative],
+    BeforeValidator(_fold_skills),
+    AfterValidator(lambda skills: {name: level for name, level in sorted(skills.items()) if level > 0}),
+]
+
+
+class Named(Schema):
+    name: Name
+
+
+class Counted(Named):
+    """A robot entry, which may stand for several robots."""
+
+    count: int | None = Field(None, ge=1, le=MAX_ROBOTS, exclude=True)
+    kind: Name | None = None
+
+    def robots(self) -> Iterator[Self]:
+        names = [f"{self.name}-{n}" for n in range(1, self.count + 1)] if self.count else [self.name]
+        for name in names:
+            yield self.model_copy(update={"name": name, "count": None, "kind": self.kind or self.name})
+
+
+def kind_of(robot: Any) -> str:
+    """A robot's kind without a serial number, so that `van0` and `van1` are both vans."""
+    kind = getattr(robot, "kind", None) or "robot"
+    return re.sub(r"(?<=[^\d\s_-])[\s_-]*\d+$", "", kind)
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The files that a scenario was read from, which no output may replace. They make no difference to equality."""
+
+    files: tuple[Path, ...] = field(default=(), compare=False)
+
+
+class Scenario(Schema):
+    """A problem to plan: a world, its robots and its tasks."""
+
+    world: str
+    name: Name = "scenario"
+    robots: Many[Any]
+    tasks: Many[Any]
+    _origin: Origin = Origin()
+
+    @field_validator("robots", "tasks", mode="before")
+    @classmethod
+    def _check_size(cls, entries: Any, info: Any) -> Any:
+        most = MAX_ROBOTS if info.field_name == "robots" else MAX_TASKS
+        if isinstance(entries, list | tuple) and len(entries) > most:
+            raise Invalid(f"found {len(entries):,} {info.field_name}; the limit is {most:,}")
+        return entries
+
+    @field_validator("robots")
+    @classmethod
+    def _expand_counts(cls, entries: tuple[Any, ...]) -> tuple[Any, ...]:
+        if not entries:
+            raise Invalid("found no robots; at least one is needed")
+        if not isinstance(entries[0], Counted):
+            return entries
+        if (total := sum(entry.count or 1 for entry in entries)) > MAX_ROBOTS:
+            raise Invalid(f"the counts add up to {total:,} robots; the limit is {MAX_ROBOTS:,}")
+        robots = [(index, robot) for index, entry in enumerate(entries) for robot in entry.robots()]
+        require_unique([((index,), robot.name) for index, robot in robots])
+        return tuple(robot for _, robot in robots)
+
+    @property
+    def fleets(self) -> tuple[str, ...]:
+        """The names of its fleets, where robots have any. Two fleets are rivals."""
+        return ()
+
+    @property
+    def skills(self) -> tuple[str, ...]:
+        """Every skill that a robot has, sorted."""
+        return tuple(sorted({skill for robot in self.robots for skill in getattr(robot, "skills", ())}))
+
+    def _features(self) -> dict[str, str]:
+        """What a method has to honour, such as `tasks.release`, each with the first entry that makes use of it."""
+        used = dict.fromkeys(_fields_in_use(self), "the scenario")
+        for table, entries in self:
+            for entry in entries if isinstance(entries, tuple) else ():
+                for name in _fields_in_use(entry) if isinstance(entry, Schema) else ():
+                    used.setdefault(f"{table}.{name}", repr(getattr(entry, "name", table)))
+        return used
+
+
+def _fields_in_use(entry: Schema) -> list[str]:
+    """Those that are not at their defaults."""
+    defaults = _defaults(type(entry))
+    return [name for name in sorted(entry.model_fields_set & defaults.keys()) if getattr(entry, name) != defaults[name]]
+
+
+@cache
+def _defaults(schema: type[Schema]) -> dict[str, Any]:
+    return {name: field.get_default(call_default_factory=True) for name, field in schema.model_fields.items()}
+
+
+def feature_set(**tables: str) -> frozenset[str]:
+    """Takes the names of the fields of each table, and under `scenario` those at the top."""
+    prefixes = {table: "" if table == "scenario" else f"{table}." for table in tables}
+    return frozenset(prefixes[table] + name for table, names in tables.items() for name in names.split())
+
+
+def require_features(scenario: Scenario, supported: Collection[str] | None, user: str, advice: str = "") -> None:
+    """So that a field is refused by name, and never ignored. None supports all."""
+    used = {} if supported is None else scenario._features()
+    if lacking := [f"`{name}` (of {owner})" for name, owner in used.items() if name not in (supported or ())]:
+        raise InputError(f"{scenario.name}: {user} cannot honour {', '.join(lacking)}{advice}")
+
+
+def require_unique(names: Sequence[tuple[tuple[str | int, ...], str]]) -> None:
+    """Takes (location, name) pairs, and blames the second use of a name."""
+    seen = set()
+    for location, name in names:
+        if name in seen:
+            raise Invalid(f"duplicate name {name!r}; each needs a name of its own", *location, "name")
+        seen.add(name)
+
+
+def require_coverable(robots: Sequence[Any], tasks: Sequence[Any], fleet: str = "the whole fleet") -> None:
+    totals: dict[str, float] = {}
+    for robot in robots:
+        for skill, level in robot.skills.items():
+            totals[skill] = totals.get(skill, 0) + level
+    if len(totals) > MAX_SKILLS:
+        raise Invalid(f"found {len(totals)} skills; the limit is {MAX_SKILLS}", "robots")
+    for index, task in enumerate(tasks):
+        for skill, need in task.needs.items():
+            if not meets(totals.get(skill, 0), need):
+                known = "" if skill in totals else f" (its skills: {', '.join(totals) or 'none'})"
+                message = f"task {task.name!r} needs {need:.15g} of {skill!r}, but {fleet} has"
+                raise Invalid(f"{message} {totals.get(skill, 0):.15g}{known}", "tasks", index, "needs", skill)

@@ -1,0 +1,1 @@
+"""Teams of robots at tasks of fixed durations."""

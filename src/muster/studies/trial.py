@@ -1,0 +1,22 @@
+"""The evaluation that all the cells and baselines of a study go through."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from muster.evaluation.evaluate import Protocol, Testbed
+from muster.evaluation.results import Evaluation
+from muster.methods.options import AllOptions
+from muster.methods.registry import MethodLike, Registry
+from muster.problems.loading import load_scenarios
+from muster.runs.config import given_settings
+from muster.training.presets import with_presets
+from muster.training.worlds import require_world
+
+
+def play_trial(names: Sequence[MethodLike], trial: Mapping[str, Any], options: AllOptions) -> Evaluation:
+    """`trial` has the fields of a `Protocol`, the `world`, and `scenarios` or a `family` with its `env`."""
+    protocol = Protocol(**{name: trial[name] for name in Protocol.model_fields if name in trial})
+    config = with_presets(given_settings(None, {name: trial.get(name) for name in ("world", "family", "env")}))
+    loaded = require_world(load_scenarios(trial["scenarios"]), config.world) if trial.get("scenarios") else None
+    methods = Registry(config.world, options, config.cadence()).methods(names)
+    return Testbed.of(config, loaded, protocol).evaluate(methods, options)

@@ -1,0 +1,50 @@
+"""The training settings that suit each world and policy. A user's own settings come on top."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from muster.files.documents import Document
+from muster.runs.config import Config, resolve, world_of
+from muster.worlds.released import ancestry, own
+
+Presets = Mapping[str, Mapping[str, Any]]
+
+WORLD_PRESETS: Presets = {
+    "schedule": {
+        "network.idle": "always",
+        "mappo.discount": 1,
+        "mappo.gae_lambda": 0.95,
+        "mappo.entropy": 0.1,
+        "mappo.learning_rate": 3e-3,
+        "mappo.episodes": 128,
+        "mappo.turns": 64,
+    },
+    "grid": {
+        "mappo.episodes": 32,
+        "mappo.turns": 25,
+        "mappo.discount": 0.95,
+        "mappo.gae_lambda": 0.7,
+        "mappo.bootstrap": True,
+        "mappo.entropy": 0.02,
+        "validation.episodes": 64,
+    },
+}
+POLICY_PRESETS: Presets = {
+    "cfm": {"network.heads": 4, "mappo.learning_rate": 1e-3, "reinforce.scenarios": 3},
+    "unet": {"network.width": 8, "validation.episodes": 32, "mappo.learning_rate": 3e-3},
+}
+WORLD_POLICY_PRESETS: Mapping[str, Presets] = {
+    "delivery": {
+        "unet": {"mappo.episodes": 64, "mappo.entropy": 0.02, "mappo.discount": 0.99, "mappo.gae_lambda": 0.97}
+    },
+    "schedule": {"hatt": {"network.width": 48}, "cfm": {"network.idle": "fallback"}},
+    "grid": {"unet": {"network.tasks_first": True, "mappo.episodes": 16, "mappo.turns": 12, "mappo.minibatches": 12}},
+}
+
+
+def with_presets(given: Document) -> Config:
+    """The whole config that some settings stand for."""
+    world, policy = world_of(given), str(given.data.get("policy", Config.model_fields["policy"].default))
+    for_world = own(world, "config_defaults", WORLD_PRESETS.get(ancestry(world), {}))
+    for_both = own(world, "policy_defaults", WORLD_POLICY_PRESETS.get(ancestry(world), {})).get(policy, {})
+    return resolve(given, {**for_world, **POLICY_PRESETS.get(policy, {}), **for_both})

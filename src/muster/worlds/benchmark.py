@@ -1,0 +1,63 @@
+"""The scenarios that methods are compared on."""
+
+import hashlib
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from muster.files.errors import InputError
+from muster.problems.scenario import Scenario
+from muster.worlds.contract import Needs
+from muster.worlds.source import Family, Source
+from muster.worlds.splits import Split
+from muster.worlds.world import World
+
+MAX_SCENARIOS = 100_000
+DRAWN_AT_ONCE = 4  # few, since one large episode can take hundreds of megabytes
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    """Episodes 0 to `count` - 1 of a source."""
+
+    world: type[World]
+    source: Source
+    count: int
+
+    @staticmethod
+    def drawn(world: type[World], family: Family, seed: int, split: Split, count: int) -> "Benchmark":
+        """A family's scenarios, as they would be saved, if the world has scenario files."""
+        if not 1 <= count <= MAX_SCENARIOS:
+            raise InputError(f"asked for {count} scenarios; accepted: 1 to {MAX_SCENARIOS:,}")
+        benchmark = Benchmark(world, Source(family, seed, split), count)
+        if world.scenario_type is Scenario:
+            return benchmark
+        drawer, scenarios = world(benchmark.source, min(count, DRAWN_AT_ONCE), Needs()), []
+        for number, name in enumerate(benchmark.names):
+            if not number % drawer.batch:
+                drawer.reset(number + np.arange(drawer.batch))
+            scenarios.append(drawer.scenario(number % drawer.batch, name))
+        return Benchmark(world, Source(scenarios, seed, split), count)
+
+    @property
+    def scenarios(self) -> list[Scenario]:
+        if isinstance(self.source.scenarios, Family):
+            raise InputError(f"the {self.world.name} world has no scenario or plan files")
+        return list(self.source.scenarios[: self.count])
+
+    @property
+    def names(self) -> list[str]:
+        if isinstance(self.source.scenarios, Family):
+            return [f"{self.world.name}-{self.source.seed}-{number:03d}" for number in range(self.count)]
+        return [scenario.name for scenario in self.scenarios]
+
+    def part(self, numbers: np.ndarray) -> Source:
+        """A source of just these consecutive episodes, so that a batch is padded to its own largest."""
+        if isinstance(self.source.scenarios, Family):
+            return self.source
+        return replace(self.source, scenarios=self.source.scenarios[numbers[0] : numbers[-1] + 1], first=numbers[0])
+
+    def digest(self) -> str:
+        if isinstance(self.source.scenarios, Family):
+            return hashlib.sha256(repr((self.source, self.count)).encode()).hexdigest()
+        return hashlib.sha256("".join(each.model_dump_json() for each in self.scenarios).encode()).hexdigest()

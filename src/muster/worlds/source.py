@@ -1,0 +1,62 @@
+"""Where a world's episodes come from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, get_args
+
+import numpy as np
+
+from muster.arithmetic import Array
+from muster.files.schema import Schema
+from muster.kernels.streams import mix
+from muster.problems.scenario import Scenario, kind_of
+from muster.worlds.splits import Split
+
+Tables = Any  # a NamedTuple of arrays whose first axis is the episode
+
+# Salts that keep a scenario's numbers apart from those that methods sample with, and from a league's draws.
+SCENARIO_STREAM, LUCK_STREAM, OPPONENT_STREAM = range(3)
+
+
+class Family(Schema):
+    """Settings of a world's generator. Each world adds its own."""
+
+    family: str = "standard"
+
+    def vocabulary(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """The names of the skills and of the robot kinds that the family's scenarios use."""
+        return (), ()
+
+    @property
+    def contested(self) -> bool:
+        return False
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where episodes come from: a family, or given scenarios taken in rotation."""
+
+    scenarios: Family | Sequence[Scenario]
+    seed: int = 0
+    split: Split = "train"
+    first: int = 0  # the episode number of the first given scenario
+    state: Tables | None = field(default=None, repr=False)  # episodes that are under way, instead of new ones
+
+    def keys(self, numbers: Array, stream: int) -> Array:
+        """Each episode's is derived from (seed, split, episode number) alone."""
+        root = mix(mix(np.zeros(1, np.uint64), self.seed), get_args(Split).index(self.split))
+        return mix(mix(root, numbers), stream)
+
+    @property
+    def contested(self) -> bool:
+        """Whether two teams compete."""
+        if isinstance(self.scenarios, Family):
+            return self.scenarios.contested
+        return any(len(scenario.fleets) == 2 for scenario in self.scenarios)
+
+    def vocabulary(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        if isinstance(self.scenarios, Family):
+            return self.scenarios.vocabulary()
+        skills = {skill for scenario in self.scenarios for skill in scenario.skills}
+        kinds = {kind_of(robot) for scenario in self.scenarios for robot in scenario.robots}
+        return tuple(sorted(skills)), tuple(sorted(kinds))
