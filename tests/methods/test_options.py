@@ -17,7 +17,10 @@ def test_an_option_that_a_method_does_not_use_gets_a_notice(scenario, capsys):
     said = [line for line in capsys.readouterr().err.splitlines() if line.startswith("notice")]
     assert said == ["notice: `seconds` is not used by dispatch", "notice: `mappo.clip` is not used by dispatch"]
     muster.evaluate(["search", "nearest"], scenarios=scenario, iterations=1, batch_size=2)
-    assert capsys.readouterr().err.count("is not used by search\nnotice: `iterations` is not used by nearest") == 1
+    assert (
+        capsys.readouterr().err.count("`iterations` is not used by nearest\nnotice: `batch_size` is not used by search")
+        == 1
+    )
 
 
 @pytest.mark.parametrize("method", ["search", "exact", "dispatch"])

@@ -11,11 +11,12 @@ import torch
 from helpers import MUSTER, assert_same_arrays, brief, flags, last_arrays, train_briefly
 
 import muster
-from muster.runs.config import given_settings, resolve
+from muster.runs.config import given_settings
 from muster.training import losses
 from muster.training.learner import Diverged
 from muster.training.loop import Loop, validator
 from muster.training.mappo import Mappo
+from muster.training.presets import with_presets
 from muster.training.ranks import Ranks
 from muster.training.samples import Samples, join, without_gaps
 from muster.training.train import new_policy
@@ -26,7 +27,7 @@ RECURRENT_GATED = {"network.recurrent": True, "reconfiguration": "learned", "net
 
 
 def mappo(**settings):
-    config = resolve(given_settings(brief(**settings), {}))
+    config = with_presets(given_settings(brief(**settings), {}))
     source = source_of(config, None, 0, "train")
     return Mappo(config, new_policy(config, source), source, Ranks(torch.device("cpu")))
 

@@ -35,8 +35,8 @@ DEFAULT_EPISODES = 128
 
 class Protocol(Schema):
     eval_seed: Seed = TEST_SEED
-    eval_episodes: int | None = Field(None, ge=1, le=MAX_SCENARIOS)
-    episode_limit: int | None = Field(None, ge=1, le=MAX_STEPS)
+    eval_episodes: int | None = Field(default=None, ge=1, le=MAX_SCENARIOS)
+    episode_limit: int | None = Field(default=None, ge=1, le=MAX_STEPS)
     split: Split = "test"
 
 

@@ -19,19 +19,19 @@ class Options(Schema):
 
 
 class RuleOptions(Options):
-    batch_size: int | None = Field(None, ge=1)
+    batch_size: int | None = Field(default=None, ge=1)
 
 
 class PolicyOptions(RuleOptions):
     device: str = "cpu"
     decode: Literal["greedy", "sample"] | None = None
-    samples: int = Field(1, ge=1, le=4096)
+    samples: int = Field(default=1, ge=1, le=4096)
 
 
 class PlannerOptions(Options):
     seconds: Positive | None = None
-    iterations: int | None = Field(None, ge=0)
-    chains: int | None = Field(None, ge=1, le=1024)
+    iterations: int | None = Field(default=None, ge=0)
+    chains: int | None = Field(default=None, ge=1, le=1024)
     start: Plan | None = None
     stop: Callable[[Any], bool | None] | None = None
 

@@ -15,15 +15,17 @@ FEATURE_GROUPS = ("raw", "physics", "resource")
 
 
 class NetworkConfig(Schema):
-    width: int = Field(32, ge=2, le=2048)
-    heads: int = Field(2, ge=1, le=64)
-    critic_width: int = Field(64, ge=2, le=2048)
-    recurrent: bool = Field(False, description="A GRU in the actor and the critic, with a state for each robot.")
-    init_seed: Seed | None = Field(None, description="Seeds the weights alone. The default is the run's seed.")
+    width: int = Field(default=32, ge=2, le=2048)
+    heads: int = Field(default=2, ge=1, le=64)
+    critic_width: int = Field(default=64, ge=2, le=2048)
+    recurrent: bool = Field(
+        default=False, description="A GRU in the actor and the critic, with a state for each robot."
+    )
+    init_seed: Seed | None = Field(default=None, description="Seeds the weights alone. The default is the run's seed.")
     idle: Literal["fallback", "always"] = "fallback"
-    tasks_first: bool = Field(False, description="While a task is legal, nothing else is on offer.")
+    tasks_first: bool = Field(default=False, description="While a task is legal, nothing else is on offer.")
     gate: Literal["mixture", "switch", "hierarchical"] = "mixture"
-    gate_context: bool = Field(True, description="The gate also sees the `reconfiguration` observation.")
+    gate_context: bool = Field(default=True, description="The gate also sees the `reconfiguration` observation.")
 
     features: Literal["raw", "physics", "resource"] = "resource"
     task_input: Literal["compact", "full"] = "compact"
@@ -39,7 +41,7 @@ class NetworkConfig(Schema):
 
     images: Images = Images()
     normalisation: Literal["group", "batch"] = "group"
-    critic: Literal["tables", "image"] = Field("tables", description="`image` is the convolutional critic.")
+    critic: Literal["tables", "image"] = Field(default="tables", description="`image` is the convolutional critic.")
 
 
 # Switches that only some policies have.

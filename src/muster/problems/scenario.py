@@ -48,7 +48,7 @@ class Named(Schema):
 class Counted(Named):
     """A robot entry, which may stand for several robots."""
 
-    count: int | None = Field(None, ge=1, le=MAX_ROBOTS, exclude=True)
+    count: int | None = Field(default=None, ge=1, le=MAX_ROBOTS, exclude=True)
     kind: Name | None = None
 
     def robots(self) -> Iterator[Self]:

@@ -24,30 +24,34 @@ PATH_SETTINGS = ("scenarios", "validation.scenarios", "init_from")
 
 class Optimisation(Schema):
     learning_rate: Positive = 5e-3
-    entropy: NonNegative = Field(0.05, description="The weight of the entropy bonus.")
-    decay: bool = Field(True, description="The learning rate and the entropy bonus fall linearly to zero.")
+    entropy: NonNegative = Field(default=0.05, description="The weight of the entropy bonus.")
+    decay: bool = Field(default=True, description="The learning rate and the entropy bonus fall linearly to zero.")
     max_gradient_norm: Positive = 1.0
-    chunk: int = Field(8, ge=1, description="Decisions of one robot that a recurrent network trains on at once.")
+    chunk: int = Field(
+        default=8, ge=1, description="Decisions of one robot that a recurrent network trains on at once."
+    )
     utility_weight: NonNegative = 0.1
-    gate_rate: Share = Field(0.1, description="Where the regulariser pulls a hierarchical gate's mean.")
+    gate_rate: Share = Field(default=0.1, description="Where the regulariser pulls a hierarchical gate's mean.")
     gate_weight: NonNegative = 1.0
 
 
 class MappoConfig(Optimisation):
-    episodes: int = Field(256, ge=1, le=65_536, description="Played side by side.")
-    turns: int = Field(32, ge=1, le=10_000, description="Of each episode, for each update.")
-    epochs: int = Field(1, ge=1)
-    minibatches: int = Field(16, ge=1, description="In each epoch.")
+    episodes: int = Field(default=256, ge=1, le=65_536, description="Played side by side.")
+    turns: int = Field(default=32, ge=1, le=10_000, description="Of each episode, for each update.")
+    epochs: int = Field(default=1, ge=1)
+    minibatches: int = Field(default=16, ge=1, description="In each epoch.")
     clip: Positive = 0.2
-    value_clip: NonNegative = Field(0.5, description="In standard deviations of the return. 0 turns it off.")
+    value_clip: NonNegative = Field(default=0.5, description="In standard deviations of the return. 0 turns it off.")
     discount: Share = 0.9997
     gae_lambda: Share = 0.985
-    n_steps: int | None = Field(None, ge=1, le=10_000, description="Use returns over this many turns, not GAE.")
-    target_critic: int | None = Field(None, ge=1, description="Bootstrap from a copy, renewed after so many updates.")
+    n_steps: int | None = Field(default=None, ge=1, le=10_000, description="Use returns over this many turns, not GAE.")
+    target_critic: int | None = Field(
+        default=None, ge=1, description="Bootstrap from a copy, renewed after so many updates."
+    )
     standardise_rewards: bool = False
-    train_on: Literal["choices", "changes"] = Field("choices", description="`changes` leaves out kept targets.")
+    train_on: Literal["choices", "changes"] = Field(default="choices", description="`changes` leaves out kept targets.")
     discount_per: Literal["time", "turn"] = "time"
-    bootstrap: bool = Field(False, description="Value the state at the time limit, instead of ending there.")
+    bootstrap: bool = Field(default=False, description="Value the state at the time limit, instead of ending there.")
     normalise_values: bool = True
     normalise_advantages: bool = True
 
@@ -55,10 +59,10 @@ class MappoConfig(Optimisation):
 class ReinforceConfig(Optimisation):
     learning_rate: Positive = 2e-3
     entropy: NonNegative = 0.0
-    scenarios: int = Field(8, ge=1, le=4096, description="For each update.")
-    group: int = Field(10, ge=1, le=1024, description="Plays of each scenario.")
+    scenarios: int = Field(default=8, ge=1, le=4096, description="For each update.")
+    group: int = Field(default=10, ge=1, le=1024, description="Plays of each scenario.")
     baseline: Literal["group", "greedy"] = "group"
-    challenge_every: int = Field(20, ge=1, description="Updates between tests against the greedy baseline.")
+    challenge_every: int = Field(default=20, ge=1, description="Updates between tests against the greedy baseline.")
 
     @model_validator(mode="after")
     def _check_group(self) -> Self:
@@ -68,35 +72,38 @@ class ReinforceConfig(Optimisation):
 
 
 class ValidationConfig(Schema):
-    episodes: int = Field(256, ge=1, le=100_000)
-    times: int = Field(10, ge=1, description="How often to validate and save, spread evenly over the budget.")
-    scenarios: str | None = Field(None, description="A file or folder. The default is like those of training.")
+    episodes: int = Field(default=256, ge=1, le=100_000)
+    times: int = Field(default=10, ge=1, description="How often to validate and save, spread evenly over the budget.")
+    scenarios: str | None = Field(default=None, description="A file or folder. The default is like those of training.")
     held_out: float | None = Field(
-        None, ge=0, lt=1, description="Without them, the share of the training files that is kept for validation."
+        default=None,
+        ge=0,
+        lt=1,
+        description="Without them, the share of the training files that is kept for validation.",
     )
 
 
 class Config(Cadence):
     """A training run. In a file it is YAML, and any field can be set as a dotted flag."""
 
-    format: int = Field(1, ge=1, le=1)
+    format: int = Field(default=1, ge=1, le=1)
     world: str
     family: str | None = None
     env: dict[str, Any] = Field(default_factory=dict, description="Settings of the family, such as `robots`.")
-    scenarios: str | None = Field(None, description="A file or folder to train on, instead of a family.")
+    scenarios: str | None = Field(default=None, description="A file or folder to train on, instead of a family.")
     policy: PolicyName = "hatt"
     network: NetworkConfig = NetworkConfig()
     decode: Literal["greedy", "sample"] = "greedy"
-    init_from: str | None = Field(None, description="A run or checkpoint whose weights to start from.")
+    init_from: str | None = Field(default=None, description="A run or checkpoint whose weights to start from.")
     trainer: Literal["mappo", "reinforce"] = "mappo"
     mappo: MappoConfig = MappoConfig()
     reinforce: ReinforceConfig = ReinforceConfig()
     league: LeagueConfig | None = None
     validation: ValidationConfig = ValidationConfig()
     minutes: Positive | None = None
-    updates: int | None = Field(None, ge=1)
+    updates: int | None = Field(default=None, ge=1)
     seed: Seed = 0
-    threads: int | None = Field(None, ge=1, le=1024, description="The default is every core.")
+    threads: int | None = Field(default=None, ge=1, le=1024, description="The default is every core.")
     device: str = "cpu"
     tensorboard: bool = False
 

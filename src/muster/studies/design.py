@@ -24,20 +24,26 @@ Settings = dict[str, Any]
 
 
 class Trial(Protocol):
-    scenarios: str | None = Field(None, description="A file or folder. The default is the base config's family.")
+    scenarios: str | None = Field(
+        default=None, description="A file or folder. The default is the base config's family."
+    )
 
 
 class Design(Schema):
     """An axis lists values of one setting, or maps names to sets of settings. Every combination is a cell."""
 
-    format: int = Field(1, ge=1, le=1)
+    format: int = Field(default=1, ge=1, le=1)
     name: Name = "study"
     base: Settings | str = Field(description="A config, or the path of one.")
     axes: dict[Name, list[Any] | dict[Name, Settings | None]] = Field(min_length=1)
-    seeds: tuple[Seed, ...] = Field((0, 1, 2), min_length=1)
+    seeds: tuple[Seed, ...] = Field(default=(0, 1, 2), min_length=1)
     evaluate: Trial = Trial()
-    baselines: Annotated[tuple[Name, ...], OneOrMany] = Field((), description="Built-in methods to play beside them.")
-    reference: Name | None = Field(None, description="The cell that the rest are compared with; by default the first.")
+    baselines: Annotated[tuple[Name, ...], OneOrMany] = Field(
+        default=(), description="Built-in methods to play beside them."
+    )
+    reference: Name | None = Field(
+        default=None, description="The cell that the rest are compared with; by default the first."
+    )
 
     @model_validator(mode="after")
     def _check_whole(self) -> Self:

@@ -101,9 +101,9 @@ class Cadence(Schema):
 
     reconfiguration: Literal["event", "every_step", "learned"] = "event"
     order: Literal["in_turn", "simultaneous"] = "in_turn"
-    patience: int | None = Field(None, ge=1, le=10**6, description="Steps of waiting before choosing again.")
-    gate_interval: int | None = Field(None, ge=1, le=10**6, description="Steps between a gate's questions.")
-    max_open_tasks: int | None = Field(None, ge=1, le=10**6, description="A cap on half-filled teams.")
+    patience: int | None = Field(default=None, ge=1, le=10**6, description="Steps of waiting before choosing again.")
+    gate_interval: int | None = Field(default=None, ge=1, le=10**6, description="Steps between a gate's questions.")
+    max_open_tasks: int | None = Field(default=None, ge=1, le=10**6, description="A cap on half-filled teams.")
 
 
 class Images(Schema):
@@ -111,7 +111,7 @@ class Images(Schema):
 
     layout: Literal["compact", "full"] = "compact"
     share_intention: Literal["none", "path"] = "path"
-    grid_size: int = Field(21, ge=4, le=128, description="Cells on each side of a continuous map.")
+    grid_size: int = Field(default=21, ge=4, le=128, description="Cells on each side of a continuous map.")
 
 
 class Needs(Schema):

@@ -43,7 +43,7 @@ class DeliveryRobot(Counted):
     rate: Positive = 1
     fleet: Annotated[Name, AfterValidator(str.casefold)] | None = None
     skills: Skills = Field(default_factory=dict)
-    outages: Many[Annotated[tuple[Step, Step], AfterValidator(_forwards)]] = Field((), max_length=MAX_OUTAGES)
+    outages: Many[Annotated[tuple[Step, Step], AfterValidator(_forwards)]] = Field(default=(), max_length=MAX_OUTAGES)
 
 
 class DeliveryTask(Named):
@@ -55,7 +55,7 @@ class DeliveryTask(Named):
 
 class DeliveryScenario(Scenario):
     world: Literal["delivery"] = "delivery"
-    limit: int = Field(DEFAULT_LIMIT, ge=1, le=MAX_STEPS)
+    limit: int = Field(default=DEFAULT_LIMIT, ge=1, le=MAX_STEPS)
     depots: Many[Depot] = Field(max_length=MAX_DEPOTS)
     robots: Many[DeliveryRobot]
     tasks: Many[DeliveryTask]

@@ -23,14 +23,14 @@ Range = Annotated[int, Field(ge=1, le=MAX_RANGE)]
 class Settings(Schema):
     """The rules that a family and its scenarios share. The defaults are the paper's."""
 
-    size: int = Field(20, ge=1, le=MAX_SIZE)
-    sectors_per_side: int = Field(2, ge=1, le=MAX_SIZE)
+    size: int = Field(default=20, ge=1, le=MAX_SIZE)
+    sectors_per_side: int = Field(default=2, ge=1, le=MAX_SIZE)
     view_range: Range = 5
     comm_range: Range = 8
     spawn: Literal["instant", "bernoulli", "none"] = "instant"
-    spawn_rate: float = Field(0.02, ge=0, le=100, description="For each free cell and step, with `bernoulli`.")
-    reward_exponent: float = Field(2, ge=0, le=16)
-    limit: int = Field(100, ge=1, le=MAX_ROBOT_STEPS)
+    spawn_rate: float = Field(default=0.02, ge=0, le=100, description="For each free cell and step, with `bernoulli`.")
+    reward_exponent: float = Field(default=2, ge=0, le=16)
+    limit: int = Field(default=100, ge=1, le=MAX_ROBOT_STEPS)
 
     @property
     def radius(self) -> int:
@@ -64,11 +64,11 @@ class GridTask(Schema):
 
 class GridScenario(Settings, Scenario):
     world: Literal["grid"] = "grid"
-    levels: int = Field(3, ge=1, le=MAX_LEVEL)
-    sector: Cell = Field((0, 0), description="Which one tasks spawn in, counted in sectors along x and y.")
+    levels: int = Field(default=3, ge=1, le=MAX_LEVEL)
+    sector: Cell = Field(default=(0, 0), description="Which one tasks spawn in, counted in sectors along x and y.")
     seed: Seed = 0
     robots: Many[GridRobot]
-    tasks: Many[GridTask] = Field((), description="Oldest first.")
+    tasks: Many[GridTask] = Field(default=(), description="Oldest first.")
 
     @field_validator("robots", mode="before")
     @classmethod

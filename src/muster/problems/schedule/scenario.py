@@ -39,7 +39,7 @@ class ScheduleTask(Named):
 class ScheduleScenario(Scenario):
     world: Literal["schedule"] = "schedule"
     coordinates: Literal["xy", "latlon"] = "xy"
-    distances: Matrix | None = Field(None, description="From, then to.")
+    distances: Matrix | None = Field(default=None, description="From, then to.")
     limit: Positive | None = None
     robots: Many[ScheduleRobot]
     tasks: Many[ScheduleTask]

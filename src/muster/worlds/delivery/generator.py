@@ -18,10 +18,12 @@ class DeliveryFamily(Family):
     """In `mixed`, a size or limit that is left out varies from scenario to scenario."""
 
     family: Literal["standard", "mixed", "contested"] = "standard"
-    robots: int | None = Field(None, ge=len(standard.KINDS), le=MAX_ROBOTS, description="In each fleet.")
-    tasks: int | None = Field(None, ge=1, le=MAX_TASKS)
-    limit: int | None = Field(None, ge=1, le=MAX_STEPS)
-    most_robots: int | None = Field(None, ge=len(standard.KINDS), le=MAX_ROBOTS, description="For `mixed` alone.")
+    robots: int | None = Field(default=None, ge=len(standard.KINDS), le=MAX_ROBOTS, description="In each fleet.")
+    tasks: int | None = Field(default=None, ge=1, le=MAX_TASKS)
+    limit: int | None = Field(default=None, ge=1, le=MAX_STEPS)
+    most_robots: int | None = Field(
+        default=None, ge=len(standard.KINDS), le=MAX_ROBOTS, description="For `mixed` alone."
+    )
 
     @model_validator(mode="before")
     @classmethod

@@ -19,9 +19,9 @@ HIGHEST_MIXED_RATE = 0.04
 
 class GridFamily(Settings, Family):
     family: Literal["standard", "mixed"] = "standard"
-    robots: int = Field(10, ge=1, le=MAX_ROBOTS)
+    robots: int = Field(default=10, ge=1, le=MAX_ROBOTS)
     tasks: tuple[Annotated[int, Field(ge=0, le=MAX_TASKS // MAX_LEVEL)], ...] = Field(
-        (4, 3, 3), min_length=1, max_length=MAX_LEVEL, description="At the start, for each level."
+        default=(4, 3, 3), min_length=1, max_length=MAX_LEVEL, description="At the start, for each level."
     )
 
     @model_validator(mode="after")

@@ -26,7 +26,7 @@ class GridWorld(World):
     maximise = True
     _problem = GRID
     _simulated = feature_set(
-        scenario="world name seed sector robots tasks " + " ".join(Settings.model_fields),
+        scenario="world name seed sector levels robots tasks " + " ".join(Settings.model_fields),
         robots="name kind position",
         tasks="position level",
     )
