@@ -21,7 +21,9 @@ _EXPORTS = {
     "problems.loading": ("load_scenario",),
     "problems.plan": ("Plan", "Verdict"),
     "problems.scenario": ("Scenario",),
-    "problems.schedule.scenario": ("SchedulePlan", "ScheduleRobot", "ScheduleScenario", "ScheduleTask"),
+    "problems.schedule.entries": ("Break", "Lag", "Objective", "ScheduleRobot", "ScheduleTask"),
+    "problems.schedule.plan": ("Rest", "SchedulePlan", "Visit"),
+    "problems.schedule.scenario": ("ScheduleScenario",),
     "runs.config": ("Config",),
     "runs.folder": ("Run", "load_policy"),
     "studies.results": ("Study",),
@@ -63,12 +65,15 @@ if TYPE_CHECKING:  # type checkers cannot follow the table; a test keeps the two
     from muster.problems.loading import load_scenario as load_scenario
     from muster.problems.plan import Plan as Plan, Verdict as Verdict
     from muster.problems.scenario import Scenario as Scenario
-    from muster.problems.schedule.scenario import (
-        SchedulePlan as SchedulePlan,
+    from muster.problems.schedule.entries import (
+        Break as Break,
+        Lag as Lag,
+        Objective as Objective,
         ScheduleRobot as ScheduleRobot,
-        ScheduleScenario as ScheduleScenario,
         ScheduleTask as ScheduleTask,
     )
+    from muster.problems.schedule.plan import Rest as Rest, SchedulePlan as SchedulePlan, Visit as Visit
+    from muster.problems.schedule.scenario import ScheduleScenario as ScheduleScenario
     from muster.runs.config import Config as Config
     from muster.runs.folder import Run as Run, load_policy as load_policy
     from muster.studies.results import Study as Study

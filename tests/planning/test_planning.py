@@ -12,7 +12,7 @@ from muster.planning.ordering.annealing import Chain
 from muster.planning.ordering.first import first_solution
 from muster.planning.ordering.tuning import tuning_for
 from muster.problems.schedule.checker import check
-from muster.problems.schedule.scenario import SchedulePlan
+from muster.problems.schedule.plan import SchedulePlan
 
 
 def rank(scenario, metrics):

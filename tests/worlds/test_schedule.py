@@ -5,7 +5,7 @@ import pytest
 from helpers import assert_checker_agrees, random_schedule
 
 import muster
-from muster.problems.schedule.scenario import SchedulePlan
+from muster.problems.schedule.plan import SchedulePlan
 from muster.worlds.rules import RANDOM
 
 SITE = {

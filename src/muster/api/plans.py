@@ -26,6 +26,7 @@ def plan(
     iterations: int | None = None,
     chains: int | None = None,
     start: PlanLike | None = None,
+    now: float | None = None,
     stop: Stop | None = None,
     seed: int = 0,
     decode: Literal["greedy", "sample"] | None = None,
@@ -43,7 +44,8 @@ def plan(
         seconds: A planner's time. The default is 1 for search, and 60 for exact.
         iterations: A planner's budget in iterations, which is repeatable.
         chains: Parallel searches. The default is one for each thread, or 4 with a budget in iterations.
-        start: A plan for search or exact to improve on.
+        start: A plan for search or exact to improve on. If the scenario has been edited since, it is repaired.
+        now: Plan the rest of the day from this time on. What `start` began before it is history.
         stop: Gets a planner's `Progress` many times a second, and returns True to end before the budget is spent.
         seed: Seeds any sampling.
         decode: How a policy chooses. The default is what its checkpoint was saved with.
@@ -57,18 +59,18 @@ def plan(
     from muster.methods.options import AllOptions
     from muster.methods.registry import Registry, default_method, notice_unused
     from muster.methods.single import Seeded, plan_and_save
-    from muster.problems.loading import PLAN_SUFFIXES, files_of, load_plan, load_scenario
+    from muster.problems.loading import PLAN_SUFFIXES, files_of
     from muster.runs.config import given_settings, stated_in
     from muster.training.presets import with_presets
 
-    problem = load_scenario(scenario)
-    kind = _kind_for(problem)
+    problem, kind, old = _read(scenario, start, under_way=now is not None)
     options = checked(
         AllOptions,
         seconds=seconds,
         iterations=iterations,
         chains=chains,
-        start=None if start is None else load_plan(start, kind),
+        start=old,
+        now=now,
         stop=stop,
         decode=decode,
         samples=samples,
@@ -94,12 +96,9 @@ def check(scenario: ScenarioLike, plan: PlanLike) -> Verdict:
         scenario: A YAML or JSON file.
         plan: A JSON or CSV file.
     """
-    from muster.problems.loading import load_plan, load_scenario
     from muster.problems.plan import Verdict, misreported
 
-    problem = load_scenario(scenario)
-    kind = _kind_for(problem)
-    given = load_plan(plan, kind)
+    problem, kind, given = _read(scenario, plan)
     verdict = kind.check(problem, given)
     return Verdict(verdict.problems, verdict.metrics, (*verdict.warnings, *misreported(given, verdict)))
 
@@ -115,14 +114,25 @@ def show(scenario: ScenarioLike, plan: PlanLike, *, output: PathLike, force: boo
     """
     from muster.files.claims import claim_file
     from muster.files.writing import write_atomic
-    from muster.problems.loading import files_of, load_plan, load_scenario
+    from muster.problems.loading import files_of
     from muster.report.replay import drawn
 
-    path, problem = Path(output), load_scenario(scenario)
-    kind = _kind_for(problem)
+    path, (problem, kind, given) = Path(output), _read(scenario, plan)
     claim_file(path, force, (".html", ".gif", ".png"), files_of(problem, plan))
-    write_atomic(path, drawn(kind, problem, load_plan(plan, kind), path.suffix.lower()))
+    write_atomic(path, drawn(kind, problem, given, path.suffix.lower()))
     return path
+
+
+def _read(scenario: ScenarioLike, plan: PlanLike | None, under_way: bool = False) -> tuple[Scenario, ProblemKind, Any]:
+    """On a day that is under way, the robots that are left need not be able to do every task. The plan may say so."""
+    from muster.problems.loading import load_plan, load_scenario, read_scenario
+
+    problem = read_scenario(scenario, under_way=plan is not None)
+    kind = _kind_for(problem)
+    given = None if plan is None else load_plan(plan, kind)
+    if problem._is_short_handed and not under_way and getattr(given, "now", None) is None:
+        problem = load_scenario(scenario)
+    return problem, kind, given
 
 
 def _kind_for(scenario: Scenario) -> ProblemKind:

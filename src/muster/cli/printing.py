@@ -63,13 +63,17 @@ def evaluation(done: "Evaluation", output: Path | None) -> None:
 
 def plan(made: "Plan", output: Path | None) -> None:
     if output is None:
-        table(made.sheet_columns, made.sheet_rows())
+        table(made.sheet_header(), made.sheet_rows())
     print(f"Planned {made.scenario} with {made.method}; the checker passed it.")
     metrics(made.metrics)
-    for task, reason in list(getattr(made, "unassigned", {}).items())[:MOST_PROBLEMS]:
+    left_out = list(getattr(made, "unassigned", {}).items())
+    for task, reason in left_out[:MOST_PROBLEMS]:
         print(f"left out {task}: {reason}")
+    if len(left_out) > MOST_PROBLEMS:
+        print(f"and {len(left_out) - MOST_PROBLEMS} more, under `unassigned` in the plan")
     if made.metrics.get("success") == 0:
-        notice("warning: some tasks are unfinished at the scenario's `limit`")
+        unfinished = "required tasks are left out" if left_out else "tasks are unfinished at the scenario's `limit`"
+        notice(f"warning: some {unfinished}")
     if output is not None:
         print(f"Wrote {output}")
 

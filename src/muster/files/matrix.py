@@ -16,20 +16,27 @@ from muster.files.schema import LARGEST, Invalid
 from muster.files.sheets import as_text, decimal_marks, open_table, with_decimal_point
 
 MAX_LABELS = 2_500
+NO_WAY = ("", "null", "inf", ".inf", "infinity", "\N{INFINITY}")
 CORNER = "\n"  # names a sheet's first column, since no label can
 
 
-class Matrix(Mapping[str, dict[str, float]]):
-    """Reads as {from: {to: distance}}. In `entries`, NaN stands where none was given."""
+class Matrix(Mapping[str, dict[str, float | None]]):
+    """Reads as {from: {to: distance}}. In `entries`, NaN stands where none was given, and infinity for no way."""
 
     def __init__(self, origins: Sequence[str], goals: Sequence[str], entries: NDArray[np.float64]) -> None:
         self.origins = {label: index for index, label in enumerate(origins)}
         self.goals = {label: index for index, label in enumerate(goals)}
         self.entries = entries
 
-    def __getitem__(self, origin: str) -> dict[str, float]:
+    @staticmethod
+    def of(given: Any) -> "Matrix":
+        return given if isinstance(given, Matrix) else _from_mapping(given)
+
+    def __getitem__(self, origin: str) -> dict[str, float | None]:
         row = self.entries[self.origins[origin]].tolist()
-        return {goal: entry for goal, entry in zip(self.goals, row) if not math.isnan(entry)}
+        return {
+            goal: entry if entry < math.inf else None for goal, entry in zip(self.goals, row) if not math.isnan(entry)
+        }
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.origins)
@@ -41,29 +48,34 @@ class Matrix(Mapping[str, dict[str, float]]):
         return origin in self.origins
 
     def between(self, origin: str, goal: str) -> float:
-        return 0.0 if origin == goal else float(self.entries[self.origins[origin], self.goals[goal]])
+        if origin == goal:
+            return 0.0
+        is_known = origin in self.origins and goal in self.goals
+        return float(self.entries[self.origins[origin], self.goals[goal]]) if is_known else math.nan
 
     def part(self, origins: Sequence[str], goals: Sequence[str]) -> NDArray[np.float64]:
         """The entries between any labels, in this order. A label is 0 from itself."""
-        padded = np.pad(self.entries, (0, 1), constant_values=np.nan)
-        part = padded[np.ix_([self.origins.get(a, -1) for a in origins], [self.goals.get(b, -1) for b in goals])]
+        rows = np.array([self.origins.get(a, -1) for a in origins], int)
+        columns = np.array([self.goals.get(b, -1) for b in goals], int)
+        part = self.entries[np.ix_(rows, columns)] if self.entries.size else np.empty((len(rows), len(columns)))
+        part[rows < 0] = part[:, columns < 0] = np.nan
         numbers = {label: number for number, label in enumerate(origins)}
         part[np.equal.outer([numbers[a] for a in origins], [numbers.get(b, -1) for b in goals])] = 0
         return part
 
     @classmethod
     def __get_pydantic_core_schema__(cls, *_: Any) -> core_schema.CoreSchema:
-        numbers = core_schema.dict_schema(core_schema.str_schema(), core_schema.float_schema())
+        numbers = core_schema.dict_schema(
+            core_schema.str_schema(), core_schema.nullable_schema(core_schema.float_schema())
+        )
         return core_schema.no_info_plain_validator_function(
-            _from_mapping,
+            cls.of,
             json_schema_input_schema=core_schema.dict_schema(core_schema.str_schema(), numbers),
             serialization=core_schema.plain_serializer_function_ser_schema(dict),
         )
 
 
 def _from_mapping(given: Any) -> Matrix:
-    if isinstance(given, Matrix):
-        return given
     if not isinstance(given, Mapping) or not all(isinstance(row, Mapping) for row in given.values()):
         raise Invalid(f"found {brief(given)}; expected the name of a CSV file, or {{from: {{to: distance}}}}")
     labels = dict.fromkeys([*given, *(goal for row in given.values() for goal in row)])
@@ -77,6 +89,10 @@ def _from_mapping(given: Any) -> Matrix:
                 into[columns[goal]] = _distance(entry)
             except ValueError as error:
                 raise Invalid(str(error), origin, goal) from None
+    for goal in list(labels)[len(given) :]:
+        # This is what YAML makes of `{yard: 1,5}` and `{yard:1}`.
+        if not str(goal).endswith(":end") and all(row.get(goal) is None for row in given.values()):
+            raise Invalid(f"{goal!r} has no row and no distance; write `label: 1.5`, with a space and a point")
     names = [str(label).strip() for label in labels]
     if len(set(names)) < len(names):
         raise Invalid(f"the label {Counter(names).most_common(1)[0][0]!r} is written in two ways")
@@ -84,12 +100,14 @@ def _from_mapping(given: Any) -> Matrix:
 
 
 def _distance(entry: Any) -> float:
+    if entry is None or entry == math.inf or (isinstance(entry, str) and entry.lower() in NO_WAY):
+        return math.inf
     try:
         number = float(entry)
     except (TypeError, ValueError, OverflowError):
         number = math.nan
     if not 0 <= number <= LARGEST:
-        raise ValueError(f"found {brief(entry)}; expected a distance from 0 to {LARGEST:g}")
+        raise ValueError(f"found {brief(entry)}; expected a distance from 0 to {LARGEST:g}, or nothing for no way")
     return number
 
 
@@ -118,6 +136,9 @@ def read_matrix(path: Path, spelled: Callable[[str], str]) -> Matrix:
     entries = np.empty((len(texts), len(goals)))
     for row, text, place in zip(entries, texts, places.values()):
         row[:] = _numbers(text, marks, goals, place)
+    is_above = np.triu(np.ones(entries.shape, bool), 1)
+    if len(entries) > 2 and any(np.isinf(entries[half]).all() for half in (is_above, np.tril(~is_above, -1))):
+        raise InputError(f"{path}: half of the table is blank, which would mean no way; fill in both directions")
     return Matrix(list(places), goals, entries)
 
 
@@ -128,14 +149,14 @@ def _numbers(text: str, marks: set[str], goals: list[str], place: str) -> Any:
         raise InputError(f"{place}: a cell has a line break in it")
     if {mark for mark in ".," if mark in text} <= (marks if len(marks) == 1 else set()):
         with suppress(ValueError):
-            row = np.array([cell or "nan" for cell in text.replace(",", ".").split("\n")], float)
+            row = np.array([cell or "inf" for cell in text.replace(",", ".").split("\n")], float)
             if np.sum((row >= 0) & (row <= LARGEST)) == len(cells) - cells.count(""):
                 return row
     numbers = []
     for goal, cell in zip(goals, cells):
         pointed = with_decimal_point(cell, marks, f"{place}: {goal}")
         try:
-            numbers.append(_distance(pointed) if cell else math.nan)
+            numbers.append(_distance(pointed))
         except ValueError as error:
             raise InputError(f"{place}: {goal}: {error}") from None
     return numbers

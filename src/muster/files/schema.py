@@ -28,6 +28,11 @@ else:
             return tuple[item, ...]
 
 
+def unstated(default: Any, **constraints: Any) -> Any:
+    """A field that is not saved while it has its default, so that files and their hashes do not depend on it."""
+    return Field(default=default, exclude_if=lambda value: value == default, **constraints)
+
+
 class Invalid(ValueError):
     """Raised by a validator to blame one part of the value that it was given."""
 
@@ -55,6 +60,7 @@ class Schema(BaseModel):
         if not isinstance(data, dict):
             return data
         fields = {field.alias or name: field for name, field in cls.model_fields.items()}
+        fields |= cls.model_fields if cls.model_config.get("validate_by_name") else {}
         for key, value in data.items():
             if key not in fields and cls.model_config["extra"] == "forbid":
                 raise Invalid(unknown("key", str(key), fields), key)
@@ -67,9 +73,9 @@ class Schema(BaseModel):
 Model = TypeVar("Model", bound=BaseModel)
 
 
-def validate(model: type[Model], document: Document) -> Model:
+def validate(model: type[Model], document: Document, context: Any = None) -> Model:
     try:
-        return model.model_validate(document.data)
+        return model.model_validate(document.data, context=context)
     except ValidationError as errors:
         error = errors.errors(include_url=False)[0]
     location, cause = error["loc"], error.get("ctx", {}).get("error")

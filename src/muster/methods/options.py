@@ -6,7 +6,7 @@ from typing import Any, Literal, Self, TypeVar
 
 from pydantic import Field, model_validator
 
-from muster.files.schema import Invalid, Positive, Schema
+from muster.files.schema import Invalid, NonNegative, Positive, Schema
 from muster.problems.plan import Plan
 
 
@@ -33,12 +33,15 @@ class PlannerOptions(Options):
     iterations: int | None = Field(default=None, ge=0)
     chains: int | None = Field(default=None, ge=1, le=1024)
     start: Plan | None = None
+    now: NonNegative | None = None
     stop: Callable[[Any], bool | None] | None = None
 
     @model_validator(mode="after")
     def _check_budget(self) -> Self:
         if self.seconds is not None and self.iterations is not None:
             raise Invalid("give the budget in seconds or in iterations, not both")
+        if self.now is not None and self.start is None:
+            raise Invalid("`now` needs `start`, the plan that the day has followed so far")
         return self
 
 

@@ -8,14 +8,18 @@ from typing import Any
 from muster.files.errors import InputError
 from muster.methods.planners import Planner
 from muster.planning.budget import Budget
-from muster.planning.compiling import FEATURES, compile_problem
+from muster.planning.compiling import FEATURES, compile_problem, compile_roster
 from muster.planning.draft import Draft, typical_cost
 from muster.planning.exact import MAX_ARCS, PROOF_GAP, cp_model, exact
 from muster.planning.problem import Problem
+from muster.planning.reasons import NOBODY_LEFT, Diagnosis
+from muster.planning.roster import Roster
 from muster.planning.search import Result, search
 from muster.problems.plan import Statistics
-from muster.problems.schedule.checker import check, timetable
-from muster.problems.schedule.scenario import SchedulePlan, ScheduleScenario
+from muster.problems.schedule.past import Past
+from muster.problems.schedule.plan import Former, SchedulePlan
+from muster.problems.schedule.replanning import carried_over
+from muster.problems.schedule.scenario import BASIC_FEATURES, ScheduleScenario
 
 
 @cache
@@ -26,6 +30,13 @@ def compile_kernels() -> None:
     search(compile_problem(tiny), Budget(0, iterations=10), 0)
 
 
+def _require_able_robots(past: Past) -> None:
+    """One with no direct way to its end may yet have a way by tasks."""
+    for name, outset in past.outsets.items():
+        if outset.to_end < math.inf and (obstacle := outset.obstacle()):
+            raise InputError(f"{past.scenario.name}: robot {name!r} {obstacle}, even with no task")
+
+
 class Search(Planner):
     label = "search"
     features = FEATURES
@@ -33,27 +44,55 @@ class Search(Planner):
 
     def prepare(self, scenario: Any) -> None:
         super().prepare(scenario)
-        if isinstance(start := self.options.start, SchedulePlan) and (problems := check(scenario, start).problems):
-            raise InputError(f"the plan to start from is not valid: {problems[0]}")
+        if self.options.start is None:
+            _require_able_robots(Past(scenario))
         compile_kernels()
 
     def work(self, scenario: ScheduleScenario, budget: Budget, seed: int) -> SchedulePlan:
-        robots, tasks = ([entry.name for entry in table] for table in (scenario.robots, scenario.tasks))
-        given, numbers = (
-            self.options.start and self.options.start.task_names(),
-            {name: n for n, name in enumerate(tasks)},
+        old = self.options.start
+        past = Past(scenario, carried_over(scenario, old, self.options.now) if isinstance(old, SchedulePlan) else None)
+        roster, is_fresh = Roster(past), past.plan.now is None
+        if old and is_fresh:
+            _require_able_robots(past)
+        if not (roster.tasks and roster.outsets):
+            return self._written(
+                roster, Draft([[] for _ in roster.outsets]), {task.name: NOBODY_LEFT for task in roster.tasks}
+            )
+
+        problem = compile_roster(roster)
+        diagnosis = Diagnosis(roster, problem)
+        if is_fresh and problem.is_metric:
+            diagnosis.require_pins_hold(range(len(roster.tasks)))
+        result = self.planner(problem, budget, seed, roster.old_draft() if old else None)
+        left_out = [task for task, team in enumerate(result.draft.teams(len(roster.tasks))) if not team]
+        if is_fresh:
+            diagnosis.require_pins_hold(left_out)
+        plan = self._written(
+            roster, result.draft, diagnosis.reasons(left_out, result.losses), problem.objective.changes
         )
-        problem = compile_problem(scenario)
-        start = None if given is None else Draft([[numbers[name] for name in given.get(robot, ())] for robot in robots])
-        result = self.planner(problem, budget, seed, start)
-        played = timetable(
-            scenario, {robot: [tasks[n] for n in route] for robot, route in zip(robots, result.draft.routes)}
+        return plan.model_copy(update=self._statistics(problem, result, plan.cost).stated())
+
+    def _written(self, roster: Roster, draft: Draft, reasons: dict[str, str], change_weight: float = 0) -> SchedulePlan:
+        for outset, route in zip(roster.outsets, draft.routes):
+            if outset.to_end == math.inf and not route:
+                raise InputError(
+                    f"{roster.scenario.name}: robot {outset.robot.name!r} has no way to its end, even by tasks"
+                )
+        scenario, old = roster.scenario, roster.past.plan
+        former = Former(teams=old.former.teams, weight=change_weight if old.former.teams else 0)
+        times = roster.timetable(draft, former)
+        return SchedulePlan(
+            world="schedule",
+            scenario=scenario.name,
+            method=self.label,
+            **times.metrics(),
+            **times.fields(),
+            now=old.now,
+            unassigned=reasons,
+            underway=old.underway,
+            former=former,
+            working_day=old.now is not None or not scenario._features().keys() <= BASIC_FEATURES,
         )
-        statistics = self._statistics(problem, result, played.metrics["makespan"])
-        left_out = [name for name, team in zip(tasks, result.draft.teams(len(tasks))) if not team]
-        about = {"world": "schedule", "scenario": scenario.name, "method": self.label, **played.metrics}
-        reasons = dict.fromkeys(left_out, "it does not fit before the `limit`")
-        return SchedulePlan(**about, **statistics.stated(), routes=played.visits, unassigned=reasons)
 
     def _statistics(self, problem: Problem, result: Result, cost: float) -> Statistics:
         """Holds the planner's own cost and bound against the checker's `cost`."""

@@ -2,6 +2,7 @@
 
 import math
 import threading
+from dataclasses import replace
 from typing import Any
 
 from muster.files.errors import optional_import
@@ -9,7 +10,8 @@ from muster.planning.budget import Budget, Watch
 from muster.planning.draft import Draft, Found, typical_cost
 from muster.planning.model import Model, OutOfTime
 from muster.planning.problem import Problem
-from muster.planning.search import Result, Search, scored
+from muster.planning.routing.finishing import scored
+from muster.planning.search import Result, Search
 
 MAX_ARCS = 300_000
 # With fewer workers CP-SAT leaves out the strategies that prove bounds.
@@ -36,9 +38,10 @@ def exact(problem: Problem, budget: Budget, seed: int, start: Draft | None = Non
     # The solver does not mind the travel, where it costs nothing.
     search.seconds, watch.iterations = watch.seconds + searching / 4, 0
     found = search.least_travel(prover.best) if prover.best.draft is not first.draft else prover.best
-    bounds = [each for each in (bound, first.lower_bound) if each is not None]
-    proved = bool(bounds and found.score.cost - max(bounds) <= PROOF_GAP * typical_cost(problem))
-    return Result(*found, max(bounds, default=None), proved)
+    result = search.finished(found)
+    bounds = [each for each in (bound, first.lower_bound) if each is not None and not problem.is_narrowed]
+    proved = bool(bounds and result.score.cost - max(bounds) <= PROOF_GAP * typical_cost(problem))
+    return replace(result, lower_bound=max(bounds, default=None), proved_optimal=proved)
 
 
 class Prover:
@@ -95,6 +98,8 @@ class Prover:
             while worker.is_alive() and self.watch.seconds < given_up_at:
                 solver.stop_search()
                 worker.join(SECONDS_BETWEEN_LOOKS)
+        if statuses == ["INFEASIBLE"] and self.best.score.missing > len(self.problem.tasks):
+            return None  # a robot has no way to its end, so the known plan is none
         if statuses and statuses[0] in ("INFEASIBLE", "MODEL_INVALID"):
             raise ArithmeticError(f"CP-SAT finds its model {statuses[0]}, though a plan is known; use `search`")
         return solver if statuses and statuses[0] != "UNKNOWN" else None

@@ -4,20 +4,18 @@ The solver works in whole numbers. Everything is rounded so that it allows more,
 """
 
 import math
-from collections.abc import Callable
-from itertools import pairwise
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
 from muster.arithmetic import TOLERANCE
+from muster.planning.clock import Clock
 from muster.planning.draft import Draft, Found, typical_cost
 from muster.planning.problem import Problem
+from muster.planning.tour import Tour
 
-# A tick is about this share of a typical task's time, unless the horizon would then have too many.
-RESOLUTION, MOST_TICKS = 1e-7, 1e13
 SKILL_SCALE = 10**12
-HOME = -1
 
 
 class OutOfTime(Exception):
@@ -30,79 +28,63 @@ class Model:
     def __init__(
         self, cp_model: Any, problem: Problem, known: Found, counting: bool, is_over: Callable[[], bool]
     ) -> None:
-        self.problem, self.cp, self.counting, self.is_over = problem, cp_model.CpModel(), counting, is_over
+        self.problem, self.cp, self.counting, self._is_over = problem, cp_model.CpModel(), counting, is_over
         tasks, cp = problem.tasks, self.cp
-        self.most_cost = math.inf if counting else known.score.cost * (1 + 1e-12) + 1e-6 * typical_cost(problem)
-        self.zero = min(tasks["release"].min(initial=np.inf), self._latest_time()) if len(tasks) else 0.0
-        span = self._latest_time() - self.zero
-        self.tick = 2.0 ** math.floor(math.log2(max(RESOLUTION * problem.units.time, span / MOST_TICKS)))
-        self.horizon = math.ceil(span / self.tick) + 1
+        # What alone costs more than the known plan is left out of the model, which keeps its numbers small.
+        slack = 1e-12 * abs(known.score.cost) + 1e-6 * typical_cost(problem)
+        self.most_cost = math.inf if counting else self._from_origin(problem, known) + slack
+        self.clock = clock = Clock(problem, self.most_cost)
 
-        self.makespan = cp.new_int_var(-math.ceil(self.zero / self.tick), self.horizon, "")
+        self.makespan = cp.new_int_var(max(clock.at(problem.settled.makespan), 0), clock.horizon, "")
         self.done = [cp.new_bool_var("") for _ in tasks]
-        self.starts = [cp.new_int_var(0, self.horizon, "") for _ in tasks]
+        self.starts = [cp.new_int_var(0, clock.horizon, "") for _ in tasks]
         self.ranks = [cp.new_int_var(0, len(tasks), "") for _ in tasks]
-        self.durations = [self.ticks(duration) for duration in tasks["duration"]]
-        self.arcs: list[dict[tuple[int, int], Any]] = []
-        self.serves: list[dict[int, Any]] = []  # of each robot, for the tasks that it could
-        for robot, route in enumerate(known.draft.routes):
-            self._add_robot(robot, route)
+        self.durations = [clock.ticks(duration) for duration in tasks["duration"]]
+        self.tours = [Tour(self, robot, route) for robot, route in enumerate(known.draft.routes)]
         for task in range(len(tasks)):
             self._add_task(task)
-        for earlier, later, least, _ in problem.lags.tolist():
-            cp.add_implication(self.done[later], self.done[earlier])
-            self._add_order(earlier, later, self.durations[earlier] + self.ticks(least), self.done[later])
+        self._add_lags()
 
         missing = sum(~done for done, prize in zip(self.done, tasks["prize"]) if prize == np.inf)
         if counting:
             cp.minimize(missing)
         else:
             cp.add(missing <= known.score.missing)
-            cp.minimize(problem.objective.makespan * self.tick / typical_cost(problem) * self.makespan)
+            scale = typical_cost(problem)
+            cp.minimize(sum(float(weight / scale) * amount for weight, amount in self._costs() if weight))
 
     def bound(self, solver: Any) -> float:
         if self.counting:
             return solver.best_objective_bound
-        return solver.best_objective_bound * typical_cost(self.problem) + self.problem.objective.makespan * self.zero
+        fixed = self.problem.settled.cost + self.problem.objective.makespan * self.clock.zero
+        return solver.best_objective_bound * typical_cost(self.problem) + fixed
 
     def draft(self, solver: Any) -> Draft:
-        routes = []
-        for arcs in self.arcs:
-            following = dict(pair for pair, arc in arcs.items() if solver.boolean_value(arc))
-            route, task = [], following[HOME]
-            while task != HOME:
-                route.append(task)
-                task = following[task]
-            routes.append(route)
-        return Draft(routes)
+        return Draft([tour.route(solver) for tour in self.tours])
 
     def rule_out(self, solver: Any) -> None:
-        self.cp.add_bool_or(~arc for arcs in self.arcs for arc in arcs.values() if solver.boolean_value(arc))
+        choices = (each for tour in self.tours for each in tour.choices())
+        self.cp.add_bool_or(~each if solver.boolean_value(each) else each for each in choices)
 
-    def ticks(self, time: float) -> int:
-        """Rounded down. Whatever lies beyond the horizon is as good as any other such time."""
-        return math.floor(min(time / self.tick, 2 * self.horizon))
+    def require_time(self) -> None:
+        if self._is_over():
+            raise OutOfTime
 
-    def _latest_time(self) -> float:
-        """No plan that matters goes on beyond this."""
-        problem, weight = self.problem, self.problem.objective.makespan
-        stops, table = problem.stops, problem.roads.table
-        longest_leg = table.max(where=table < problem.no_way, initial=0) * problem.robots["pace"].max()
-        latest = stops["release"].max() + stops["duration"].sum() + (len(problem.tasks) + 1) * longest_leg
-        return max(0.0, min(latest, self.most_cost / weight if weight else math.inf))
+    def rank(self, earlier: int, later: int, condition: Any) -> None:
+        """Times alone would let instant tasks wait for each other in a circle."""
+        self.cp.add(self.ranks[later] > self.ranks[earlier]).only_enforce_if(condition)
 
-    def _add_order(self, earlier: int, later: int, gap: int, condition: Any) -> None:
-        self.cp.add(self.starts[later] >= self.starts[earlier] + gap).only_enforce_if(condition)
-        if gap <= 0:  # times alone would let instant tasks wait for each other in a circle
-            self.cp.add(self.ranks[later] > self.ranks[earlier]).only_enforce_if(condition)
+    @staticmethod
+    def _from_origin(problem: Problem, known: Found) -> float:
+        """Its cost here. That is more than the true one if nobody moves, and the day ends before the origin."""
+        early = 0 if any(known.draft.routes) else max(-problem.settled.makespan, 0)
+        return known.score.cost + problem.objective.makespan * early
 
     def _add_task(self, task: int) -> None:
         problem, cp, job, done = self.problem, self.cp, self.problem.tasks[task], self.done[task]
-        cp.add(self.starts[task] >= self.ticks(job["release"] - self.zero)).only_enforce_if(done)
-        cp.add(
-            self.starts[task] <= self.ticks(max(job["deadline"] - job["duration"] - self.zero, -self.tick))
-        ).only_enforce_if(done)
-        able = {robot: serves[task] for robot, serves in enumerate(self.serves) if task in serves}
+        cp.add(self.starts[task] >= self.clock.at(job["release"])).only_enforce_if(done)
+        cp.add(self.starts[task] <= self.clock.at(job["deadline"] - job["duration"])).only_enforce_if(done)
+        able = self._able(task)
         for serves in able.values():
             cp.add_implication(serves, done)
         for skill in np.flatnonzero(problem.needs[task]):
@@ -110,40 +92,56 @@ class Model:
             supplied = sum(math.ceil(min(shares[robot], 1) * SKILL_SCALE) * serves for robot, serves in able.items())
             cp.add(supplied >= SKILL_SCALE * done)
 
-    def _add_robot(self, number: int, known: list[int]) -> None:
-        problem, cp, robot = self.problem, self.cp, self.problem.robots[number]
-        # Where a detour can be a short cut, even a robot that is of no use at a task may want to pass through it.
-        useful = (problem.tasks["need_bits"] & robot["skill_bits"] != 0) | (not problem.is_metric)
-        tasks, taken = sorted({*np.flatnonzero(useful).tolist(), *known}), set(pairwise([HOME, *known, HOME]))
-        distances, available = problem.roads.table[robot["profile"]], robot["available"] - self.zero
-        arcs, busy = {}, []
-        for a in (HOME, *tasks):
-            if self.is_over():
-                raise OutOfTime
-            for b in (HOME, *tasks):
-                arc = arcs[a, b] = cp.new_bool_var("")
-                cp.add_hint(arc, (a, b) in taken or (a == b != HOME and a not in known))
-                if a == b != HOME:
-                    continue  # a loop on a task means that the robot leaves it out
-                origin = robot["start"] if a == HOME else problem.tasks[a]["exit"]
-                travel = distances[origin, robot["end"] if b == HOME else problem.tasks[b]["place"]] * robot["pace"]
-                if a == b and not travel:
-                    continue  # an unused robot that stays where it is sets no makespan
-                reached = self.makespan if b == HOME else self.starts[b]
-                if a == HOME:
-                    ticks = self.ticks(available + travel) if b == HOME else self.ticks(max(available + travel, 0))
-                    cp.add(reached >= ticks).only_enforce_if(arc)
-                elif b == HOME:
-                    ticks = self.ticks(travel)
-                    cp.add(reached >= self.starts[a] + self.durations[a] + ticks).only_enforce_if(arc)
-                else:
-                    ticks = self.ticks(travel)
-                    self._add_order(a, b, self.durations[a] + ticks, arc)
-                if a != b:
-                    busy.append((ticks + (0 if b == HOME else self.durations[b])) * arc)
-        for task in tasks:
-            cp.add_implication(arcs[HOME, HOME], arcs[task, task])
-        cp.add_circuit([(a + 1, b + 1, arc) for (a, b), arc in arcs.items()])
-        cp.add(self.makespan >= sum(busy)).only_enforce_if(~arcs[HOME, HOME])
-        self.arcs.append(arcs)
-        self.serves.append({task: ~arcs[task, task] for task in tasks})
+    def _able(self, task: int) -> dict[int, Any]:
+        """For each robot that could serve a task, whether it does."""
+        return {robot: tour.serves[task] for robot, tour in enumerate(self.tours) if task in tour.serves}
+
+    def _add_lags(self) -> None:
+        cp, clock, starts = self.cp, self.clock, self.starts
+        for earlier, later, least, most in self.problem.lags.tolist():
+            done, duration = self.done[later], self.problem.tasks["duration"][earlier]
+            gap = clock.ticks(max(duration + least, 0))
+            cp.add_implication(done, self.done[earlier])
+            cp.add(starts[later] >= starts[earlier] + gap).only_enforce_if(done)
+            cp.add(starts[later] <= starts[earlier] + clock.ticks(duration + most) + 1).only_enforce_if(done)
+            if not gap:
+                self.rank(earlier, later, done)
+
+    def _costs(self) -> Iterator[tuple[float, Any]]:
+        """Weights, and what they multiply."""
+        problem, weights = self.problem, self.problem.objective
+        yield weights.makespan * self.clock.tick, self.makespan
+        for done, prize in zip(self.done, problem.tasks["prize"].tolist()):
+            if self.most_cost < prize < math.inf:
+                self.cp.add(done == 1)
+            elif prize < math.inf:
+                yield prize, ~done
+        for tour in self.tours:
+            yield tour.robot["fee"], ~tour.is_idle
+            yield from ((weights.travel * length, used) for length, used in tour.lengths)
+        if weights.lateness or weights.max_lateness:
+            yield from self._lateness()
+        if weights.changes:
+            yield from (
+                (weights.changes, self._change(task)) for task in range(len(self.done)) if problem.former.at(task)
+            )
+
+    def _lateness(self) -> Iterator[tuple[float, Any]]:
+        problem, cp, clock = self.problem, self.cp, self.clock
+        so_far = problem.settled.max_lateness
+        beyond = cp.new_int_var(0, clock.horizon, "")  # by how much the worst lateness exceeds that
+        yield problem.objective.max_lateness * so_far, 1
+        yield problem.objective.max_lateness * clock.tick, beyond
+        for task in np.flatnonzero(problem.tasks["due"] < np.inf):
+            late, due = cp.new_int_var(0, clock.horizon, ""), problem.tasks["due"][task]
+            cp.add(late >= self.starts[task] - clock.at(due) - 1).only_enforce_if(self.done[task])
+            cp.add(beyond >= late - clock.ticks(so_far) - 1)
+            yield problem.objective.lateness * clock.tick, late
+
+    def _change(self, task: int) -> Any:
+        is_changed, former, able = self.cp.new_bool_var(""), self.problem.former.at(task), self._able(task)
+        for robot, serves in able.items():
+            self.cp.add_implication(~serves if robot in former else serves, is_changed)
+        if not able.keys() >= set(former):
+            self.cp.add(is_changed == 1)
+        return is_changed

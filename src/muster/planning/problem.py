@@ -34,6 +34,7 @@ ROBOT = records(
     pace="f8",  # time for each unit of distance
     available="f8",
     range="f8",
+    fee="f8",  # for being used at all
     skill_bits="i8",
     start="u4",
     end="u4",
@@ -42,13 +43,14 @@ ROBOT = records(
     next_twin="u4",  # in a ring of robots that differ only in how they start
     first_break="u4",
     last_break="u4",
-    used="?",  # already, before the plan begins
+    is_out="?",  # it has worked before the plan begins, and is not at its end
 )
 # `later` starts at least and at most so long after `earlier` has finished.
 LAG = records(earlier="u4", later="u4", least="f8", most="f8")
 # One limit of a lag, from one side: `other` starts at least `gap` after this one's finish.
 LINK = records(gap="f8", other="u4", orders="?")
-BREAK = records(duration="f8", release="f8", latest_start="f8")
+# A robot is spared a break, and those after it, if it is at its end by `home_by`.
+BREAK = records(duration="f8", release="f8", latest_start="f8", home_by="f8")
 
 
 class Objective(NamedTuple):
@@ -112,6 +114,7 @@ class Problem(NamedTuple):
     no_way: float  # the distance that stands for a leg with no way
     is_metric: bool  # no detour is shorter than the direct way
     is_plain: bool  # only the makespan counts, all tasks are required, and nothing but a `limit` has a latest time
+    is_narrowed: bool  # the rules allow plans that no planner tries, so nothing can be proved
     objective: Objective
     settled: Settled
     units: Units

@@ -5,20 +5,20 @@ from typing import NamedTuple
 import numpy as np
 
 from muster.arithmetic import Array
-from muster.kernels.compiled import inner, least
+from muster.kernels.compiled import inner, least, most
 
 
 class Roads(NamedTuple):
     table: Array  # [profiles, from, to], or empty
     transposed: Array  # [profiles, to, from], so that both ways are read along a row
-    points: Array  # [places, 3]
+    points: Array  # [places, 3]; one that is not a number is no distance from any other
     radius: float  # of the sphere that the points lie on, or 0 for a plane
 
-    def from_places(self, origins: Array) -> Array:
-        """The distances [origins, places] by the first profile."""
+    def between(self, profiles: Array | int, origins: Array | int, goals: Array | int) -> Array:
+        """As `distance`, for arrays that broadcast."""
         if len(self.table):
-            return self.table[0, origins]
-        chords = np.array([np.linalg.norm(self.points - point, axis=1) for point in self.points[origins]])
+            return self.table[profiles, origins, goals]
+        chords = np.nan_to_num(np.sqrt(sum((axis[origins] - axis[goals]) ** 2 for axis in self.points.T)))
         return 2 * self.radius * np.arcsin((chords / 2).clip(max=1)) if self.radius else chords
 
 
@@ -41,5 +41,5 @@ def _straight(roads: Roads, origin: int, goal: int) -> float:
         points[origin, 1] - points[goal, 1],
         points[origin, 2] - points[goal, 2],
     )
-    chord = np.sqrt(x * x + y * y + z * z)
+    chord = most(np.sqrt(x * x + y * y + z * z), 0.0)
     return 2 * roads.radius * np.arcsin(least(chord / 2, 1.0)) if roads.radius else chord

@@ -10,7 +10,6 @@ from muster.kernels.streams import mix
 from muster.planning.bound import lower_bound
 from muster.planning.budget import Budget, Watch
 from muster.planning.chains import Stage, run_chains
-from muster.planning.compiling import SAMPLED_PLACES
 from muster.planning.draft import SAME_COST, Draft, Found, Score, typical_cost
 from muster.planning.ordering import annealing as ordering
 from muster.planning.ordering.first import first_solution
@@ -19,9 +18,10 @@ from muster.planning.ordering.tuning import tuning_for
 from muster.planning.problem import Problem
 from muster.planning.routing import annealing as routing
 from muster.planning.routing.costs import add_up
+from muster.planning.routing.finishing import scored, topped_up, without_guests
 from muster.planning.routing.first import first_routes, is_whole, routes_of
-from muster.planning.routing.routes import Routes
 from muster.planning.routing.tuning import Tuning
+from muster.planning.surveying import SAMPLED_PLACES
 from muster.planning.variants import ending_by, with_seats_for
 
 # Shares of the budget: for finding out whether all tasks fit before the `limit`, for short cuts, and for the travel.
@@ -36,7 +36,8 @@ GRACE_SECONDS = 2.0
 class Result:
     draft: Draft
     score: Score
-    lower_bound: float | None  # on the cost, where one is known
+    losses: dict[int, float]  # by how much the cost would rise with each task that fits, but is left out
+    lower_bound: float | None = None  # on the cost, where one is known
     proved_optimal: bool | None = None  # only `exact` says
 
 
@@ -57,8 +58,6 @@ class Search:
         problem = self.problem = with_seats_for(self.problem, start) if start else self.problem
         known = start and scored(problem, start)
         bound = problem.objective.makespan * lower_bound(problem) if problem.is_plain else None
-        if not len(problem.tasks):
-            return Result(*_found(problem, first_routes(problem, None, lambda: False)), None)
         found = None
         if bound is not None:
             shortest = self.shortest(start, bound)
@@ -67,11 +66,20 @@ class Search:
         if found is None or self._has_short_cuts:
             found = self.cheapest(start)
         found = self.least_travel(known if known and known.score.beats(found.score, problem) else found)
-        return Result(*found, None if found.score.missing else bound)
+        result = self.finished(found)
+        return result if result.score.missing else replace(result, lower_bound=bound)
+
+    def finished(self, found: Found) -> Result:
+        found, losses = topped_up(
+            self.problem, found if self.problem.is_metric else without_guests(self.problem, found)
+        )
+        return Result(*found, losses)
 
     def shortest(self, start: Draft | None, bound: float) -> Draft:
         """A plan of all tasks with the least makespan. It gives up early if they do not seem to fit the `limit`."""
         problem, tuning = self.problem, self.ordering_tuning
+        if start and not is_whole(problem, start):
+            start = first_routes(problem, start, self._is_in_a_hurry).draft(problem)
         if start and is_whole(problem, start):
             first = Solution.of(problem, start)
         else:
@@ -123,26 +131,15 @@ class Search:
         """Whether, in a sample, some task lies on a faster way between two places. Only routes can make use of it."""
         if self.problem.is_metric:
             return False
-        tasks, table = self.problem.tasks, self.problem.roads.table[0]
-        places, pace = np.arange(0, len(table), 1 + len(table) // SAMPLED_PLACES), self.problem.robots["pace"].max()
-        direct = table[np.ix_(places, places)] * (1 - 1e-6)
+        tasks, tables = self.problem.tasks, self.problem.roads.table
+        size, pace = tables.shape[1], self.problem.robots["pace"].max()
+        places = np.arange(0, size, 1 + size // SAMPLED_PLACES)
+        direct = tables[:, places[:, None], places] * (1 - 1e-6)
         return any(
-            (table[places, task["place"], None] + task["duration"] / pace + table[task["exit"], places] < direct).any()
-            for task in tasks[:: 1 + len(tasks) // SAMPLED_PLACES]
+            (tables[:, places, place, None] + duration / pace + tables[:, None, place, places] < direct).any()
+            for place, duration in tasks[["place", "duration"]][:: 1 + len(tasks) // SAMPLED_PLACES].tolist()
         )
 
     def _is_in_a_hurry(self) -> bool:
         is_late = self.watch.budget.iterations is None and self.watch.seconds > self.seconds + GRACE_SECONDS
         return self.watch.should_stop() or is_late
-
-
-def scored(problem: Problem, draft: Draft) -> Found | None:
-    """None if the draft breaks a rule."""
-    roomy = with_seats_for(problem, draft)
-    routes = routes_of(roomy, draft)
-    return routes and _found(roomy, routes)
-
-
-def _found(problem: Problem, routes: Routes) -> Found:
-    totals = add_up(problem, routes)
-    return Found(routes.draft(problem), Score(totals.missing, totals.cost, totals.travel))

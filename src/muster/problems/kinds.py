@@ -16,7 +16,8 @@ from muster.problems.grid.timeline import timeline as grid_timeline
 from muster.problems.plan import Plan, Verdict
 from muster.problems.scenario import Scenario
 from muster.problems.schedule import checker as schedule_checker
-from muster.problems.schedule.scenario import SchedulePlan, ScheduleScenario
+from muster.problems.schedule.plan import SchedulePlan
+from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.schedule.timeline import timeline as schedule_timeline
 from muster.problems.timeline import Timeline
 
@@ -57,7 +58,20 @@ SCHEDULE = ProblemKind(
     SchedulePlan,
     schedule_checker.check,
     schedule_timeline,
-    ("makespan", "success", "success_rate", "time_cost", "waiting_time", "travel_dist", "efficiency"),
+    (
+        "makespan",
+        "success",
+        "success_rate",
+        "time_cost",
+        "waiting_time",
+        "travel_dist",
+        "efficiency",
+        "cost",
+        "lateness",
+        "max_lateness",
+        "robots_used",
+        "changes",
+    ),
 )
 GRID = ProblemKind(
     "grid",

@@ -14,7 +14,7 @@ from muster.files.writing import json_text
 from muster.problems.foreign import HETEROMRTA_FILE, from_heteromrta, is_heteromrta
 from muster.problems.kinds import KINDS, ProblemKind
 from muster.problems.plan import Plan
-from muster.problems.scenario import Origin, Scenario
+from muster.problems.scenario import UNDER_WAY, Origin, Scenario
 from muster.problems.scenario_sheets import inline_sheets
 
 PLAN_SUFFIXES = (".json", ".csv")
@@ -27,6 +27,11 @@ PlanLike = str | Path | Plan
 
 def load_scenario(scenario: ScenarioLike) -> Scenario:
     """Reads and validates a YAML or JSON file, or the same data as a dict."""
+    return read_scenario(scenario, under_way=False)
+
+
+def read_scenario(scenario: ScenarioLike, under_way: bool) -> Scenario:
+    """On a day that is `under_way`, the robots that are left need not be able to do every task."""
     if isinstance(scenario, Scenario):
         return scenario
     if isinstance(scenario, dict):
@@ -44,7 +49,7 @@ def load_scenario(scenario: ScenarioLike) -> Scenario:
         raise InputError(f"{document.place(('world',))}: {problem}")
     scenario_type = KINDS[world].scenario_type
     inline_sheets(document, folder, scenario_type.model_fields)
-    loaded = validate(scenario_type, document)
+    loaded = validate(scenario_type, document, UNDER_WAY if under_way else None)
     loaded._origin = Origin(tuple(path.absolute() for path in document.files))
     return loaded
 
@@ -91,10 +96,11 @@ def load_plan(plan: PlanLike, kind: ProblemKind) -> Plan:
     if isinstance(plan, Plan):
         document = Document(plan.model_dump(), "plan")
     elif Path(plan).suffix.lower() == ".csv":
-        rows = read_sheet(Path(plan), plan_type.sheet_keys, ("robot", "task", "target"), MAX_PLAN_ROWS)
+        rows = read_sheet(Path(plan), plan_type.sheet_keys, ("robot", "task", "target", "note"), MAX_PLAN_ROWS)
+        columns = (*plan_type.sheet_columns, *plan_type.sheet_extras)
         for row in rows:
-            if extra := row.cells.keys() - plan_type.sheet_columns:
-                raise InputError(f"{row.place}: {unknown('column', min(extra), plan_type.sheet_columns)}")
+            if extra := row.cells.keys() - columns:
+                raise InputError(f"{row.place}: {unknown('column', min(extra), columns)}")
         document = Document(plan_type.from_sheet(rows), str(plan))
         document.places = {("decisions", index): row.place for index, row in enumerate(rows)}
     else:
@@ -106,7 +112,7 @@ def load_plan(plan: PlanLike, kind: ProblemKind) -> Plan:
 
 def plan_text(plan: Plan, suffix: str = ".json") -> str:
     if suffix.lower() == ".csv":
-        return sheet_text(plan.sheet_columns, plan.sheet_rows())
+        return sheet_text(plan.sheet_header(), plan.sheet_rows())
     fields = plan.model_dump(mode="json")
     return json_text({key: fields[key] for key in (*Plan.model_fields, *plan.metrics)} | fields)
 

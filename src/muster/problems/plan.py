@@ -28,6 +28,7 @@ class Plan(Schema):
     model_config = ConfigDict(extra="allow")
     sheet_columns: ClassVar[tuple[str, ...]] = ("step", "robot", "target")
     sheet_keys: ClassVar[tuple[str, ...]] = sheet_columns  # those that cannot be left out
+    sheet_extras: ClassVar[tuple[str, ...]] = ()  # that only some plans have
 
     format: Annotated[Literal[1], BeforeValidator(lambda number: 1 if number == "1" else number)] = 1
     world: str | None = None
@@ -48,8 +49,11 @@ class Plan(Schema):
     def statistics(self) -> Statistics:
         return Statistics(*(self.metrics.get(name) for name in Statistics._fields))
 
+    def sheet_header(self) -> tuple[str, ...]:
+        return self.sheet_columns
+
     def sheet_rows(self) -> list[Sequence[object]]:
-        """The plan as CSV rows under `sheet_columns`."""
+        """The plan as CSV rows under `sheet_header`."""
         raise NotImplementedError
 
     @classmethod

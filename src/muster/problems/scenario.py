@@ -1,7 +1,7 @@
 """What the scenarios of all kinds have in common."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -17,6 +17,7 @@ MAX_ROBOTS = 2_000
 MAX_TASKS = 10_000
 MAX_SKILLS = 60  # kernels keep sets of skills as the bits of one integer
 MAX_STEPS = 1_000_000
+UNDER_WAY = "under way"  # as the context of a validation
 
 Step = Annotated[int, Field(ge=0, le=MAX_STEPS)]
 Point = tuple[Number, Number]
@@ -78,6 +79,7 @@ class Scenario(Schema):
     robots: Many[Any]
     tasks: Many[Any]
     _origin: Origin = Origin()
+    _is_short_handed: bool = False  # it is valid only for a plan that is under way
 
     @field_validator("robots", "tasks", mode="before")
     @classmethod
@@ -153,14 +155,19 @@ def require_unique(names: Sequence[tuple[tuple[str | int, ...], str]]) -> None:
         seen.add(name)
 
 
-def require_coverable(robots: Sequence[Any], tasks: Sequence[Any], fleet: str = "the whole fleet") -> None:
+def require_few_skills(skills: Collection[str]) -> None:
+    if len(skills) > MAX_SKILLS:
+        raise Invalid(f"found {len(skills)} skills; the limit is {MAX_SKILLS}", "robots")
+
+
+def require_coverable(robots: Sequence[Any], tasks: Mapping[int, Any], fleet: str = "the whole fleet") -> None:
+    """Takes the tasks by their index."""
     totals: dict[str, float] = {}
     for robot in robots:
         for skill, level in robot.skills.items():
             totals[skill] = totals.get(skill, 0) + level
-    if len(totals) > MAX_SKILLS:
-        raise Invalid(f"found {len(totals)} skills; the limit is {MAX_SKILLS}", "robots")
-    for index, task in enumerate(tasks):
+    require_few_skills(totals)
+    for index, task in tasks.items():
         for skill, need in task.needs.items():
             if not meets(totals.get(skill, 0), need):
                 known = "" if skill in totals else f" (its skills: {', '.join(totals) or 'none'})"

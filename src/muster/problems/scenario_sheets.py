@@ -1,4 +1,4 @@
-"""A scenario's `robots`, `tasks`, `depots` and `distances`, where they are given as CSV files."""
+"""A scenario's tables and matrices, where they are given as CSV files."""
 
 import math
 import re
@@ -14,8 +14,8 @@ from muster.files.sheets import Row, read_sheet
 from muster.problems.scenario import MAX_TASKS
 from muster.progress import notice
 
-TABLES = ("robots", "tasks", "depots")
-TEXT_COLUMNS = ("name", "kind", "fleet", "after", "outages")
+TABLES = ("robots", "tasks", "depots", "places")
+TEXT_COLUMNS = ("name", "kind", "fleet", "after", "outages", "position", "end", "profile", "robots", "breaks")
 PER_SKILL = {"skill": "skills", "skills": "skills", "need": "needs", "needs": "needs"}
 AXES = {"xy": ("x", "y"), "latlon": ("lat", "lon")}
 TOTAL = re.compile(
@@ -38,9 +38,28 @@ def inline_sheets(document: Document, folder: Path, fields: Collection[str]) -> 
         document.data[table] = [_entry(row, axes) for row in rows]
         document.places[table,] = str(paths[table])
         document.places |= {(table, index): row.place for index, row in enumerate(rows)}
+    if "places" in sheets:
+        document.data["places"] = _by_name(document.data["places"], paths["places"])
+    if "profiles" in fields and isinstance(profiles := document.data.get("profiles"), dict):
+        document.data["profiles"] = dict(profiles)
+        for name, path in ((name, folder / given) for name, given in profiles.items() if isinstance(given, str)):
+            document.data["profiles"][name] = read_matrix(path, _speller(document.data))
+            document.places["profiles", name] = str(path)
+            document.files.append(path)
     if "distances" in paths:
         document.data["distances"] = read_matrix(paths["distances"], _speller(document.data))
         document.places["distances",] = str(paths["distances"])
+
+
+def _by_name(entries: list[dict[str, Any]], path: Path) -> dict[str, Any]:
+    places: dict[str, Any] = {}
+    for entry in entries:
+        if entry.keys() != {"name", "position"} or entry["name"] in places:
+            raise InputError(
+                f"{path}: found {brief(entry)}; a place has a name of its own, two coordinates, and no more"
+            )
+        places[entry["name"]] = entry["position"]
+    return places
 
 
 def _agreed_axes(document: Document, sheets: dict[str, list[Row]]) -> tuple[str, str]:
@@ -96,6 +115,9 @@ def _speller(scenario: dict[str, Any]) -> Callable[[str], str]:
     tables = [table for name in ("robots", "tasks") if isinstance(table := scenario.get(name), list)]
     entries = [entry for table in tables for entry in table if isinstance(entry, dict)]
     names = {str(entry[key]) for entry in entries for key in ("name", "kind") if entry.get(key)}
+    named = {entry[key] for entry in entries for key in ("position", "end") if isinstance(entry.get(key), str)}
+    taken = {place.casefold() for place in named}  # a task may well be called as its place, in another case
+    names = named | {name for name in names if name.casefold() not in taken}
     spellings = {name.casefold(): name for name in names}
 
     def spelled(label: str) -> str:
@@ -114,6 +136,8 @@ def _entry(row: Row, axes: tuple[str, str]) -> dict[str, Any]:
     for field, prefix in (("position", ""), ("end", "end_")):
         names = [prefix + axis for axis in axes]
         point = [cells.pop(name, None) for name in names]
+        if any(point) and field in cells:
+            raise InputError(f"{row.place}: found both a `{field}` and its {names[0]!r}; give one or the other")
         if all(point):
             entry[field] = point
         elif any(point) or (field == "position" and cells.keys() & {"x", "y", "lat", "lon"}):
@@ -129,6 +153,10 @@ def _entry(row: Row, axes: tuple[str, str]) -> dict[str, Any]:
         if colon:
             entry.setdefault(PER_SKILL[prefix], {})[skill] = cell
         elif name == "after":
+            entry[name] = [_with_settings(item, "task") for item in _items(cell)]
+        elif name == "breaks":
+            entry[name] = [_break(item, row) for item in _items(cell)]
+        elif name == "robots":
             entry[name] = _items(cell)
         elif name == "outages":
             entry[name] = [_span(item, row) for item in _items(cell)]
@@ -139,6 +167,22 @@ def _entry(row: Row, axes: tuple[str, str]) -> dict[str, Any]:
 
 def _items(cell: str) -> list[str]:
     return [item.strip() for item in cell.split("|") if item.strip()]
+
+
+def _with_settings(item: str, key: str) -> str | dict[str, str]:
+    """Reads `primer min=60 max=90` as {key: primer, min: 60, max: 90}. A name alone stays as it is."""
+    name, *settings = re.split(r"(?:^|\s+)([A-Za-z_]+)\s*=\s*", item)
+    if not settings or (key == "task" and not name):
+        return item
+    values = {setting.lower(): value.strip() for setting, value in zip(settings[::2], settings[1::2])}
+    return ({key: name} if name else {}) | values
+
+
+def _break(item: str, row: Row) -> dict[str, str]:
+    if isinstance(pause := _with_settings(item, "name"), str):
+        example = "lunch duration=30 release=690 latest_start=810"
+        raise InputError(f"{row.place}: breaks: found {brief(item)}; expected breaks such as {example}")
+    return pause
 
 
 def _span(item: str, row: Row) -> list[str]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-Activity = Literal["travel", "wait", "work", "load", "out"]
+Activity = Literal["travel", "wait", "work", "load", "break", "out"]
 
 
 class Span(NamedTuple):

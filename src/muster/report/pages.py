@@ -14,7 +14,14 @@ _TEMPLATES = Environment(
 
 # Okabe and Ito's palette, which survives colour blindness.
 PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6b5b95", "#333333")
-ACTIVITY_COLOURS = {"travel": "#9ecae1", "wait": "#fdae6b", "work": "#2e8b57", "load": "#8073ac", "out": "#bdbdbd"}
+ACTIVITY_COLOURS = {
+    "travel": "#9ecae1",
+    "wait": "#fdae6b",
+    "work": "#2e8b57",
+    "load": "#8073ac",
+    "break": "#f0e442",
+    "out": "#bdbdbd",
+}
 
 
 def render(template: str, **values: Any) -> str:

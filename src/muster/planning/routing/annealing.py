@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from muster.arithmetic import Array
-from muster.kernels.compiled import between, entry, inner, uniform
+from muster.kernels.compiled import between, entry, inner, most, uniform
 from muster.planning.chains import Stretch
 from muster.planning.draft import SAME_COST, Draft, Score, typical_cost
 from muster.planning.problem import BACKWARD, FORWARD, Problem
 from muster.planning.routing.costs import Aim, Totals, add_up, is_timed
 from muster.planning.routing.insertion import Market, insert
-from muster.planning.routing.routes import Routes, copy_into
+from muster.planning.routing.routes import Routes, carried, copy_into
 from muster.planning.routing.ruin import Wreck, missing_predecessor, pop, push, ruin
 from muster.planning.routing.timing import refresh, take_out
 from muster.planning.routing.tuning import Tuning
@@ -136,6 +136,7 @@ def _draw_aim(chain: Chain, totals: Totals) -> Aim:
         uniform(stream) < chain.tuning.insist_chance,
         not problem.is_metric and uniform(stream) < INVITE_CHANCE,
         False,
+        chain.tuning.blink,
     )
 
 
@@ -173,7 +174,7 @@ def _drop_stranded(problem: Problem, routes: Routes, market: Market) -> None:
             first, stranded = problem.stops[task].first_seat, missing_predecessor(problem, routes, task) >= 0
             for visit in range(first, first + routes.sizes[task]):
                 legs = routes.visits[visit].length, routes.visits[routes.beside[BACKWARD, visit]].length
-                stranded |= max(legs) >= problem.no_way
+                stranded |= most(max(legs), carried(problem, routes.visits[visit].robot, task)) >= problem.no_way
             if stranded and routes.sizes[task]:
                 take_out(problem, routes, market.timer, task)
                 dropping = problem.no_way < np.inf

@@ -19,7 +19,8 @@ class Aim(NamedTuple):
     margin: float  # offers this much dearer than the best are kept, in case it does not hold
     insists: bool  # on inserting a task even at more than its prize, or by a leg with no way
     invites: bool = False  # robots to a task that they are of no use to, in case it is a short cut for them
-    appends: bool = False  # only to the ends of routes, to save time
+    appends: bool = False  # only to the ends of routes
+    blink: float = 0.0  # the chance that an offer is overlooked
 
 
 class Totals(NamedTuple):
@@ -67,6 +68,12 @@ def is_changed(problem: Problem, routes: Routes, task: int) -> bool:
     return changed
 
 
+@inner
+def stranding(problem: Problem) -> int:
+    """A robot whose only way to its end is by tasks has to get some. Without, it counts as more than all tasks missing."""
+    return len(problem.tasks) + 1
+
+
 @entry
 def add_up(problem: Problem, routes: Routes) -> Totals:
     """Also renews the routes' lengths, in which rounding would otherwise pile up."""
@@ -92,7 +99,9 @@ def add_up(problem: Problem, routes: Routes) -> Totals:
         routes.lengths[robot], home = length, routes.times[FORWARD, routes.visits[number].stop]
         travel += length
         unused = is_unused(problem, routes, robot)
-        cost += 0.0 if unused else weights.robots
+        cost += 0.0 if unused else problem.robots[robot].fee
+        if unused and routes.visits[start_of(problem, robot)].length >= problem.no_way:
+            missing += stranding(problem)
         if length > 0 or not unused:
             makespan, finishes = most(makespan, home), finishes + home - problem.robots[robot].available
     cost += weights.makespan * makespan + weights.travel * travel + weights.max_lateness * worst

@@ -1,6 +1,7 @@
 """The first routes: those of a draft, as far as they hold, and then whatever else fits."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from graphlib import CycleError
 
 import numpy as np
@@ -74,12 +75,21 @@ def first_routes(problem: Problem, start: Draft | None, in_a_hurry: Callable[[],
         routes = routes_of(problem, Draft([[] for _ in problem.robots]))
         assert routes, "the scenario's own checks make sure that idle robots break no rule"
         if start:
-            teams = start.teams(len(problem.tasks))
-            planned = np.array([task for task in _by_urgency(problem) if teams[task]], np.uint32)
-            _fill(pinned_to(problem, teams), routes, planned, in_a_hurry)
+            _rebuild(problem, routes, start, in_a_hurry)
     tasks = _by_urgency(problem)
-    _fill(problem, routes, tasks[routes.sizes[tasks] == 0], in_a_hurry)
+    _fill(problem, routes, tasks[routes.sizes[tasks] == 0], appends=in_a_hurry)
     return routes
+
+
+def _rebuild(problem: Problem, routes: Routes, start: Draft, in_a_hurry: Callable[[], bool]) -> None:
+    """First in the old order, and then wherever the old teams have room."""
+    teams = start.teams(len(problem.tasks))
+    with_old_teams = pinned_to(problem, teams)
+    with suppress(CycleError):
+        planned = np.array([task for task in start.order(problem) if teams[task]], np.uint32)
+        _fill(with_old_teams, routes, planned, appends=lambda: True)
+    rest = np.array([task for task in _by_urgency(problem) if teams[task] and not routes.sizes[task]], np.uint32)
+    _fill(with_old_teams, routes, rest, appends=in_a_hurry)
 
 
 def _by_urgency(problem: Problem) -> Array:
@@ -93,14 +103,19 @@ def _by_urgency(problem: Problem) -> Array:
     return np.lexsort(keys).astype(np.uint32)
 
 
-def _fill(problem: Problem, routes: Routes, tasks: Array, in_a_hurry: Callable[[], bool]) -> None:
+def greedy_aim(problem: Problem, routes: Routes) -> Aim:
+    travel, totals = problem.objective.travel + Steering.for_cost(problem).travel, add_up(problem, routes)
+    return Aim(
+        travel, Tuning().waiting * travel / problem.units.pace, totals.makespan, totals.max_lateness, np.inf, False
+    )
+
+
+def _fill(problem: Problem, routes: Routes, tasks: Array, appends: Callable[[], bool]) -> None:
     market, kept = Market.of(problem, np.zeros(1, np.uint64)), routes.copy(problem)
-    wreck, travel = Wreck.of(problem, market.stream), problem.objective.travel + Steering.for_cost(problem).travel
-    waiting = Tuning().waiting * travel / problem.units.pace
+    wreck = Wreck.of(problem, market.stream)
     for batch in np.array_split(tasks, min(BATCHES, len(tasks)) or 1):
-        totals = add_up(problem, routes)
-        aim = Aim(travel, waiting, totals.makespan, totals.max_lateness, np.inf, False, appends=in_a_hurry())
-        wreck.waiting[: len(batch)], wreck.is_waiting[batch], wreck.size[0] = batch[::-1], True, len(batch)
+        aim = greedy_aim(problem, routes)._replace(appends=appends())
+        wreck.line_up(batch)
         if recreate(problem, routes, aim, len(tasks) + len(problem.lags), market, wreck):
             kept.memory[:] = routes.memory
         else:

@@ -45,7 +45,7 @@ def _cross_with_breaks(all_breaks: Array, side: int, leg: Leg, leaves: float) ->
     # The robot takes some number of them, and is home in time to be spared the next.
     soonest = np.inf
     for taken in range(signed(count) + 1):
-        home_by = breaks[taken].latest_start if taken < count else np.inf
+        home_by = breaks[taken].home_by if taken < count else np.inf
         if side == FORWARD:
             time = _taking(breaks[:taken], FORWARD, leg.travel, leaves)
             possible = time <= home_by

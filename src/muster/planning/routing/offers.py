@@ -11,9 +11,6 @@ from muster.planning.routing.legs import Leg, cross
 from muster.planning.routing.routes import Routes, carried, is_end, is_unused, passable, start_of
 from muster.planning.routing.timing import bound_by_lags, finish
 
-# So often an offer is overlooked, which lets the search leave the greedy choice (Christiaens and Vanden Berghe, 2020).
-BLINK = 0.01
-
 OFFER = records(
     head="f8",  # the task's earliest start, with this robot
     tail="f8",  # minus its latest finish
@@ -77,7 +74,7 @@ def collect_offers(
                 offer.after, offer.next_break, offer.detour = gap, next_break, detour
                 if (
                     _price(problem, routes, request, offer, (there * unit.pace, on * unit.pace), ceiling)
-                    and uniform(stream) >= BLINK
+                    and uniform(stream) >= request.aim.blink
                 ):
                     offer.robot, offer.species, offer.bits = robot, unit.species, unit.skill_bits
                     count += 1
@@ -100,7 +97,7 @@ def cost_of_using(problem: Problem, routes: Routes, aim: Aim, robot: int) -> flo
         return 0.0
     end = len(problem.tasks) + len(problem.robots) + robot
     stays = routes.visits[start_of(problem, robot)].length == 0
-    return problem.objective.robots + (
+    return problem.robots[robot].fee + (
         cost_of_starting(problem, aim, end, routes.times[FORWARD, end]) if stays else 0.0
     )
 

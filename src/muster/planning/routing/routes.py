@@ -98,7 +98,7 @@ def is_end(problem: Problem, stop: int) -> bool:
 @inner
 def is_unused(problem: Problem, routes: Routes, robot: int) -> bool:
     first_stop = routes.visits[routes.beside[FORWARD, start_of(problem, robot)]].stop
-    return is_end(problem, first_stop) and not problem.robots[robot].used
+    return is_end(problem, first_stop) and not problem.robots[robot].is_out
 
 
 @inner

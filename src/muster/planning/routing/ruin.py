@@ -35,6 +35,10 @@ class Wreck(NamedTuple):
         stack = np.zeros(tasks + 1, np.uint32), np.zeros(tasks + NEIGHBOURS + 1), np.zeros(tasks, bool)
         return Wreck(stream, *neighbours, *stack, np.zeros(1, np.int64))
 
+    def line_up(self, tasks: Array) -> None:
+        """They are inserted in this order."""
+        self.waiting[: len(tasks)], self.is_waiting[tasks], self.size[0] = tasks[::-1], True, len(tasks)
+
 
 @inner
 def push(wreck: Wreck, task: int) -> None:

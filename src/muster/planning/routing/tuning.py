@@ -14,3 +14,6 @@ class Tuning(NamedTuple):
     break_chance: float = 0.2  # that a ruined route has a break moved
     insist_chance: float = 0.05
     waiting: float = 0.2  # the price of waiting for a team, against that of travelling as long
+    blink: float = (
+        0.01  # overlooked offers let the search leave the greedy choice (Christiaens and Vanden Berghe, 2020)
+    )

@@ -78,9 +78,10 @@ class DeliveryScenario(Scenario):
             raise Invalid(f"found {len(self.fleets)} fleets ({', '.join(self.fleets)}); accepted: one or two", "robots")
         if self.fleets and (strays := [robot.name for robot in self.robots if robot.fleet is None]):
             raise Invalid(f"robot {strays[0]!r} has no `fleet`; give one to every robot, or to none", "robots")
-        require_coverable(self.robots, self.tasks)
+        tasks = dict(enumerate(self.tasks))
+        require_coverable(self.robots, tasks)
         for fleet in self.fleets:
-            require_coverable([robot for robot in self.robots if robot.fleet == fleet], self.tasks, f"fleet {fleet!r}")
+            require_coverable([robot for robot in self.robots if robot.fleet == fleet], tasks, f"fleet {fleet!r}")
 
     @cached_property
     def fleets(self) -> tuple[str, ...]:

@@ -4,182 +4,176 @@ import graphlib
 import itertools
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from statistics import fmean
+from collections.abc import Iterator
 
-from muster.arithmetic import EARTH_RADIUS, TOLERANCE, leeway, meets
+from muster.arithmetic import TOLERANCE, meets
 from muster.files.errors import unknown
 from muster.problems.plan import Verdict
-from muster.problems.schedule.scenario import SchedulePlan, ScheduleRobot, ScheduleScenario, ScheduleTask, Visit
+from muster.problems.schedule.breaks import is_late
+from muster.problems.schedule.earliest import Contradiction
+from muster.problems.schedule.past import Past
+from muster.problems.schedule.plan import Rest, SchedulePlan, Visit
+from muster.problems.schedule.scenario import ScheduleScenario
+from muster.problems.schedule.timetable import Timetable, legs_ahead, reasons_to_wait
 
-Routes = Mapping[str, Sequence[str]]
-Place = tuple[str, tuple[float, float] | None]  # its label in `distances`, and its position
-
-
-@dataclass(frozen=True)
-class Timetable:
-    visits: dict[str, list[Visit]]
-    home_at: dict[str, float]
-    metrics: dict[str, float]
+MOST_WARNINGS = 3  # of each sort
 
 
 def check(scenario: ScheduleScenario, plan: SchedulePlan) -> Verdict:
-    routes = plan.task_names()
-    rules = (
-        _wrong_names(scenario, routes),
-        _left_out(scenario, plan),
-        _weak_teams(scenario, plan),
-        _deadlock(scenario, routes),
-    )
-    for rule in rules:
-        if problems := tuple(rule):
+    if problems := tuple(_wrong_names(scenario, plan)):
+        return Verdict(problems, {})
+    past = Past(scenario, plan)
+    for rule in (_muddled_history, _left_out, _wrong_teams, _no_ways):
+        if problems := tuple(rule(past)):
             return Verdict(problems, {})
-    played = timetable(scenario, routes)
-    return Verdict((), played.metrics, tuple(itertools.islice(_wrong_times(plan, played), 3)))
+    try:
+        times = Timetable(past)
+    except graphlib.CycleError as error:
+        reasons = reasons_to_wait(past)
+        links = [f"{reasons[b][a]} {a!r} before {b!r}" for a, b in itertools.pairwise(error.args[1])]
+        return Verdict(("deadlock: " + "; ".join(links),), {})
+    except Contradiction as error:
+        return Verdict((f"with these routes, no times keep the `max` of the lags among {error.circle}",), {})
+    if problems := (*_late_tasks(times), *_overworked_robots(times)):
+        return Verdict(problems, {})
+    metrics = times.metrics()
+    doubts = _wrong_times(times, metrics["makespan"]), _odd_history(past), _excused_robots(past)
+    return Verdict((), metrics, tuple(each for sort in doubts for each in itertools.islice(sort, MOST_WARNINGS)))
 
 
-def _wrong_names(scenario: ScheduleScenario, routes: Routes) -> Iterator[str]:
-    robots = dict.fromkeys(robot.name for robot in scenario.robots)
+def _wrong_names(scenario: ScheduleScenario, plan: SchedulePlan) -> Iterator[str]:
+    robots = {robot.name: robot for robot in scenario.robots}
     tasks = dict.fromkeys(task.name for task in scenario.tasks)
-    for robot, route in routes.items():
-        if robot not in robots:
+    for robot, route in plan.routes.items():
+        has_left = (
+            plan.now is not None and route and all(each.start is not None and each.start < plan.now for each in route)
+        )
+        if robot not in robots and not has_left:
             yield unknown("robot", robot, robots)
-        for task, visits in Counter(route).items():
+        for task, visits in Counter(each.task for each in route if isinstance(each, Visit)).items():
             if task not in tasks:
                 yield f"the route of {robot!r} has an {unknown('task', task, tasks)}"
             elif visits > 1:
                 yield f"the route of {robot!r} has task {task!r} {visits} times"
+        for name, rests in Counter(each.name for each in route if isinstance(each, Rest) and robot in robots).items():
+            if name not in (breaks := [pause.name for pause in robots[robot].breaks]):
+                yield f"the route of {robot!r} has an {unknown('break', name, breaks)}"
+            elif rests > 1:
+                yield f"the route of {robot!r} has the break {name!r} {rests} times"
+    if plan.underway and plan.now is None:
+        yield "`underway` says where robots are at `now`, but the plan has no `now`"
 
 
-def _teams(scenario: ScheduleScenario, routes: Routes) -> dict[str, list[ScheduleRobot]]:
-    teams: dict[str, list[ScheduleRobot]] = {task.name: [] for task in scenario.tasks}
-    for robot in scenario.robots:
-        for task in routes.get(robot.name, ()):
-            teams[task].append(robot)
-    return teams
+def _muddled_history(past: Past) -> Iterator[str]:
+    for robot, route in past.plan.routes.items():
+        if list(route[: len(past.history[robot])]) != past.history[robot]:
+            yield f"the route of {robot!r} has something that starts before `now` after something that does not"
+        for visit in (each for each in route if isinstance(each, Visit) and each.task in past.starts):
+            if visit.start != past.starts[visit.task]:
+                yield f"{visit.task!r} started at {past.starts[visit.task]:.10g}, before `now`, but not in the route of {robot!r}"
 
 
-def _left_out(scenario: ScheduleScenario, plan: SchedulePlan) -> Iterator[str]:
-    teams = _teams(scenario, plan.task_names())
-    for name in plan.unassigned:
-        if name not in teams:
-            yield f"`unassigned` has an {unknown('task', name, teams)}"
-        elif teams[name]:
-            yield f"task {name!r} is unassigned, but in the route of {teams[name][0].name!r}"
-    for task in scenario.tasks:
-        for name in task.after:
-            if teams[task.name] and name in plan.unassigned:
+def _left_out(past: Past) -> Iterator[str]:
+    teams = past.plan.teams()
+    for name in past.plan.unassigned:
+        if name not in past.tasks:
+            yield f"`unassigned` has an {unknown('task', name, past.tasks)}"
+        elif name in teams:
+            yield f"task {name!r} is unassigned, but in the route of {teams[name][0]!r}"
+    for task in (task for task in past.scenario.tasks if task.name in teams and task.name not in past.starts):
+        for name in task.predecessors:
+            if name not in teams:
                 yield f"task {task.name!r} comes after {name!r}, which is left out"
 
 
-def _weak_teams(scenario: ScheduleScenario, plan: SchedulePlan) -> Iterator[str]:
-    teams = _teams(scenario, plan.task_names())
-    for task in (task for task in scenario.tasks if task.name not in plan.unassigned):
-        team = teams[task.name]
+def _wrong_teams(past: Past) -> Iterator[str]:
+    teams = past.plan.teams()
+    for task in past.scenario.tasks:
+        team = teams.get(task.name, [])
+        if task.name in past.starts or (not team and (task.prize is not None or task.name in past.plan.unassigned)):
+            continue
+        members = ", ".join(team) or "nobody"
         if not team and not task.needs:
             yield f"task {task.name!r} is in no route; it needs one robot of any kind"
         for skill, need in task.needs.items():
-            level = sum(robot.skills.get(skill, 0) for robot in team)
-            if not meets(level, need):
-                members = ", ".join(robot.name for robot in team) or "nobody"
+            level = sum(past.outsets[robot].robot.skills.get(skill, 0) for robot in team)
+            if not meets(level, need) or not team:
                 lack = f"task {task.name!r} lacks {need - level:g} of {skill!r}"
                 yield f"{lack}: it needs {need:g}, and its team ({members}) has {level:g}"
+        if 0 < len(team) < task.team_size:
+            yield f"task {task.name!r} has a `team_size` of {task.team_size}, but its team is {members}"
+        if team and task.robots and set(team) != set(task.robots):
+            yield f"task {task.name!r} is pinned to {', '.join(task.robots)}, but its team is {members}"
 
 
-def _reasons_to_wait(scenario: ScheduleScenario, routes: Routes) -> dict[str, dict[str, str]]:
-    """For each task, those that must finish first, and why."""
-    reasons = {task.name: dict.fromkeys(task.after, "`after` puts") for task in scenario.tasks}
-    for robot, route in sorted(routes.items()):
-        for earlier, later in itertools.pairwise(route):
-            reasons[later][earlier] = f"the route of {robot!r} has"
-    return reasons
+def _no_ways(past: Past) -> Iterator[str]:
+    atlas = past.atlas
+    for robot, outset in past.outsets.items():
+        if outset.travelled == math.inf:
+            yield f"{robot!r} has no way along its route before `now`"
+        for leg in legs_ahead(past, outset):
+            if leg.goal and leg.length == math.inf:
+                yield f"{robot!r} has no way from {leg.origin.label!r} to {leg.goal.label!r}"
+            if (
+                leg.task
+                and leg.task.end
+                and atlas.distance(outset.robot, atlas.site(leg.task), atlas.exit(leg.task)) == math.inf
+            ):
+                yield f"{robot!r} has no way from the start of task {leg.task.name!r} to its end"
 
 
-def _deadlock(scenario: ScheduleScenario, routes: Routes) -> Iterator[str]:
-    reasons = _reasons_to_wait(scenario, routes)
-    try:
-        graphlib.TopologicalSorter(reasons).prepare()
-    except graphlib.CycleError as error:
-        links = [f"{reasons[b][a]} {a!r} before {b!r}" for a, b in itertools.pairwise(error.args[1])]
-        yield "deadlock: " + "; ".join(links)
+def _late_tasks(times: Timetable) -> Iterator[str]:
+    past = times.past
+    for task in (task for task in past.scenario.tasks if task.name in times.starts and task.name not in past.starts):
+        start, finish = times.starts[task.name], times.finish(task)
+        if is_late(start, task.start):
+            yield f"task {task.name!r} starts at {start:.10g}, but its `start` is pinned to {task.start:.10g}"
+        if is_late(start, task.latest_start):
+            yield f"task {task.name!r} starts at {start:.10g}, after its `latest_start` of {task.latest_start:.10g}"
+        if is_late(finish, task.deadline):
+            yield f"task {task.name!r} finishes at {finish:.10g}, after its `deadline` of {task.deadline:.10g}"
+        for lag in (lag for lag in task.lags if lag.task in past.starts):
+            if is_late(start, latest := past.starts[lag.task] + lag.between_starts(past.tasks[lag.task].duration)[1]):
+                yield f"task {task.name!r} starts at {start:.10g}, but its lag after {lag.task!r} ends at {latest:.10g}"
 
 
-def _wrong_times(plan: SchedulePlan, played: Timetable) -> Iterator[str]:
+def _overworked_robots(times: Timetable) -> Iterator[str]:
+    for name, outset in times.past.outsets.items():
+        robot, home, is_idle = outset.robot, times.home_at(name), len(times.legs[name]) == 1
+        if is_idle and times.past.plan.now is not None and (not outset.to_end or outset.obstacle()):
+            continue  # no plan could do better
+        if outset.is_retired:
+            yield f"{name!r} has work after `now`, but its `available_until` is {robot.available_until:.10g}"
+        elif is_late(home, robot.available_until):
+            yield f"{name!r} is at its end at {home:.10g}, after its `available_until` of {robot.available_until:.10g}"
+        if is_late(times.travelled(name), robot.range):
+            yield f"{name!r} travels {times.travelled(name):.10g}, beyond its `range` of {robot.range:.10g}"
+        for pause, begins in (late for trip in times.trips[name] for late in trip.late_breaks()):
+            yield f"{name!r} starts its break {pause.name!r} at {begins:.10g}, after its `latest_start` of {pause.latest_start:.10g}"
+        taken = {pause.name for trip in times.trips[name] for pause in trip.breaks}
+        for pause in outset.breaks if times.is_used(name) else ():
+            if pause.name not in taken and is_late(home, pause.latest_start):
+                yield f"{name!r} is owed its break {pause.name!r}, since it is not at its end by {pause.latest_start:.10g}"
+
+
+def _wrong_times(times: Timetable, makespan: float) -> Iterator[str]:
     """A time may be rounded, by a thousandth of the time that the work takes."""
-    first = min((visit.start or 0 for route in played.visits.values() for visit in route), default=0)
-    allowed = 1e-3 * (played.metrics["makespan"] - first) + TOLERANCE
-    for robot, route in plan.routes.items():
-        for stated, actual in zip(route, played.visits[robot]):
-            if stated.start is not None and abs(stated.start - (actual.start or 0)) > allowed:
-                yield f"the plan has {robot!r} start {stated.task!r} at {stated.start:.10g}; it is {actual.start:.10g}"
+    allowed = 1e-3 * (makespan - min(times.starts.values(), default=0)) + TOLERANCE
+    for robot, route in times.past.ahead.items():
+        for visit in (each for each in route if isinstance(each, Visit)):
+            if visit.start is not None and abs(visit.start - (actual := times.starts[visit.task])) > allowed:
+                yield f"the plan has {robot!r} start {visit.task!r} at {visit.start:.10g}; it is {actual:.10g}"
 
 
-def _distance(scenario: ScheduleScenario, origin: Place, goal: Place) -> float:
-    (origin_label, a), (goal_label, b) = origin, goal
-    if scenario.distances is not None:
-        return scenario.distances.between(origin_label, goal_label)
-    assert a is not None and b is not None
-    if scenario.coordinates == "xy":
-        return math.dist(a, b)
-    lat_a, lon_a, lat_b, lon_b = map(math.radians, (*a, *b))
-    haversine = (
-        math.sin((lat_b - lat_a) / 2) ** 2 + math.cos(lat_a) * math.cos(lat_b) * math.sin((lon_b - lon_a) / 2) ** 2
-    )
-    return 2 * EARTH_RADIUS * math.asin(min(1, math.sqrt(haversine)))
+def _odd_history(past: Past) -> Iterator[str]:
+    """History is taken on trust, since the scenario may have been edited after it."""
+    for robot, route in past.history.items():
+        for earlier, later in itertools.pairwise(each.task for each in route if isinstance(each, Visit)):
+            if is_late(past.starts[earlier] + past.tasks[earlier].duration, past.starts[later]):
+                yield f"before `now`, {robot!r} started {later!r} while {earlier!r} was not finished"
 
 
-def timetable(scenario: ScheduleScenario, routes: Routes) -> Timetable:
-    """The times and metrics of routes that break no rule."""
-    tasks, teams = {task.name: task for task in scenario.tasks}, _teams(scenario, routes)
-    place: dict[str, Place] = {robot.name: (scenario.labels(robot)[0], robot.position) for robot in scenario.robots}
-    clock = {robot.name: robot.available_from for robot in scenario.robots}
-    visits: dict[str, list[Visit]] = {robot.name: [] for robot in scenario.robots}
-    starts: dict[str, float] = {}
-    travelled = waited = 0.0
-
-    def go(robot: ScheduleRobot, goal: Place) -> float:
-        nonlocal travelled
-        length = _distance(scenario, place[robot.name], goal)
-        travelled += length
-        clock[robot.name] += length / robot.speed
-        place[robot.name] = goal
-        return length
-
-    def finish(task: ScheduleTask) -> float:
-        return starts[task.name] + task.duration
-
-    for name in graphlib.TopologicalSorter(_reasons_to_wait(scenario, routes)).static_order():
-        task, team = tasks[name], teams[name]
-        if not team:
-            continue
-        for robot in team:
-            go(robot, (name, task.position))
-        arrivals = [clock[robot.name] for robot in team]
-        starts[name] = max(task.release, *arrivals, *(finish(tasks[earlier]) for earlier in task.after))
-        for robot, arrival in zip(team, arrivals):
-            visits[robot.name].append(Visit(task=name, arrive=arrival, start=starts[name], finish=finish(task)))
-            waited += starts[name] - arrival
-            clock[robot.name] = finish(task)
-    makespan = 0.0
-    for robot in scenario.robots:
-        if go(robot, (scenario.labels(robot)[1], robot.end or robot.position)) or visits[robot.name]:
-            makespan = max(makespan, clock[robot.name])
-
-    limit = scenario.limit + leeway(scenario.limit) if scenario.limit else math.inf
-    finished = [task.name in starts and finish(task) <= limit for task in scenario.tasks]
-    supply_ratios = [
-        sum(sum(robot.skills.values()) for robot in teams[task.name]) / sum(task.needs.values())
-        for task in scenario.tasks
-        if task.needs and task.name in starts
-    ]
-    metrics = {
-        "makespan": makespan,
-        "success": int(all(finished)),
-        "success_rate": fmean(finished),
-        "time_cost": fmean(starts.values() or [0]),
-        "waiting_time": waited / len(scenario.robots),
-        "travel_dist": travelled,
-        "efficiency": fmean(supply_ratios or [1]),
-    }
-    return Timetable(visits, clock, metrics)
+def _excused_robots(past: Past) -> Iterator[str]:
+    for name, outset in past.outsets.items() if past.plan.now is not None else ():
+        if not outset.is_retired and (obstacle := outset.obstacle()):
+            yield f"{name!r} {obstacle}, even with no more tasks"

@@ -1,58 +1,53 @@
 """The places of a schedule scenario, by number."""
 
-from dataclasses import dataclass
-from typing import Any
-
 import numpy as np
 
 from muster.arithmetic import EARTH_RADIUS, Array
-from muster.problems.schedule.scenario import ScheduleScenario
+from muster.problems.schedule.atlas import Atlas, Place
 
 
-@dataclass(frozen=True)
 class Geography:
-    """Task j is place j. The robots' starts and ends follow, and robots that start or end together share one."""
+    """Numbers places as they are added. Those that no robot could tell apart share a number."""
 
-    scenario: ScheduleScenario
-    labels: list[Any]  # in the matrix, if there is one
-    positions: list[tuple[float, float] | None]
-    starts: list[int]
-    ends: list[int]
+    def __init__(self, atlas: Atlas) -> None:
+        self.atlas, self.places, self._numbers = atlas, list[Place](), dict[object, int]()
+        self.profiles = list(dict.fromkeys(robot.profile for robot in atlas.scenario.robots))
+        self._by_label = any(profile in atlas.matrices for profile in self.profiles)
+        self._by_point = any(profile not in atlas.matrices for profile in self.profiles)
 
-    @staticmethod
-    def of(scenario: ScheduleScenario) -> "Geography":
-        homes: dict[Any, Any] = {}  # from what tells a place apart to its position
-        trips = []
-        for robot in scenario.robots:
-            positions = robot.position, robot.end or robot.position
-            keys = positions if scenario.distances is None else scenario.labels(robot)
-            homes |= dict(zip(keys, positions))
-            trips.append(keys)
-        place = {key: len(scenario.tasks) + number for number, key in enumerate(homes)}
-        starts, ends = ([place[trip[side]] for trip in trips] for side in (0, 1))
-        labels = [*(task.name for task in scenario.tasks), *homes]
-        return Geography(scenario, labels, [*(task.position for task in scenario.tasks), *homes.values()], starts, ends)
+    def add(self, place: Place, apart: bool = False) -> int:
+        key = object() if apart else (place.label if self._by_label else "", place.point if self._by_point else None)
+        if key not in self._numbers:
+            self._numbers[key] = len(self.places)
+            self.places.append(place)
+        return self._numbers[key]
 
-    @property
-    def size(self) -> int:
-        return len(self.positions)
+    def distances(self, profile: str | None = None) -> Array:
+        """From each place to each, and infinite where none is known."""
+        if (matrix := self.atlas.matrices.get(profile)) is not None:
+            labels = [place.label for place in self.places]
+            distances = matrix.part(labels, labels)
+        else:
+            points, distances = self.coordinates(), np.empty((len(self.places), len(self.places)))
+            on_earth = self.atlas.scenario.coordinates == "latlon"
+            for row, point in zip(distances, points):
+                row[:] = _great_circle(point, points) if on_earth else np.hypot(*(points - point).T)
+        return np.nan_to_num(distances, copy=False, nan=np.inf, posinf=np.inf)
 
-    def distances(self) -> Array:
-        """From each place to each. A leg that no plan can have may be missing from a matrix, and is then 0."""
-        if self.scenario.distances is not None:
-            return np.nan_to_num(self.scenario.distances.part(self.labels, self.labels), copy=False)
-        points, distances = np.array(self.positions, float), np.empty((self.size, self.size))
-        on_earth = self.scenario.coordinates == "latlon"
-        for row, point in zip(distances, points):
-            row[:] = _great_circle(point, points) if on_earth else np.hypot(*(points - point).T)
-        return distances
+    def coordinates(self) -> Array:
+        return np.array([place.point or (np.nan, np.nan) for place in self.places], float)
 
     def points(self) -> Array:
         """The places on a plane, for features and pictures."""
-        if None in self.positions:
-            return _embed(self.distances())
-        points = np.array(self.positions, float)
-        return _flatten(points) if self.scenario.coordinates == "latlon" else points
+        points = self.coordinates()
+        if not np.isnan(points).any():
+            return _flatten(points) if self.atlas.scenario.coordinates == "latlon" else points
+        distances = np.minimum.reduce([self.distances(profile) for profile in self.profiles])
+        distances = np.where(np.isinf(distances), distances.T, distances)
+        is_cut_up = self.atlas.lacks_a_way() or len(self.profiles) > 1
+        return _embed(
+            np.nan_to_num(distances, posinf=distances.max(where=distances < np.inf, initial=1) if is_cut_up else 0)
+        )
 
 
 def _great_circle(origin: Array, goals: Array) -> Array:

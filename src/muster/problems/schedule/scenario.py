@@ -1,169 +1,173 @@
-"""Schedule scenarios and plans, as users write them."""
+"""A schedule scenario, and what makes its parts fit together."""
 
 import graphlib
-import re
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping
 from functools import cached_property
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
-import numpy as np
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, ValidationInfo, model_validator
 
-from muster.files.errors import InputError, unknown
+from muster.arithmetic import leeway
+from muster.files.errors import unknown
 from muster.files.matrix import Matrix
-from muster.files.schema import Invalid, Many, Name, NonNegative, OneOrMany, Positive, Schema
-from muster.files.sheets import Row
-from muster.problems.plan import Plan
-from muster.problems.scenario import Counted, Named, Point, Scenario, Skills, require_coverable, require_unique
+from muster.files.schema import Invalid, Many, Name, Positive, unstated
+from muster.problems.scenario import (
+    UNDER_WAY,
+    Point,
+    Scenario,
+    feature_set,
+    require_coverable,
+    require_few_skills,
+    require_unique,
+)
+from muster.problems.schedule.atlas import Atlas
+from muster.problems.schedule.breaks import Trip, in_order
+from muster.problems.schedule.earliest import Contradiction, Gap, earliest_starts
+from muster.problems.schedule.entries import Lag, Objective, ScheduleRobot, ScheduleTask
 from muster.progress import notice
 
-UNASSIGNED = "(unassigned)"  # stands for the robot, in a sheet
+MAX_PROFILES = 16
+LEAST_MAKESPAN = Objective(makespan=1)
+# What the simulator knows. A scenario with more is a working day.
+BASIC_FEATURES = feature_set(
+    scenario="world name coordinates distances places limit robots tasks",
+    robots="name kind position end speed skills available_from",
+    tasks="name position needs duration after release",
+)
 
-
-class ScheduleRobot(Counted):
-    position: Point | None = None
-    end: Point | None = None
-    speed: Annotated[Positive, Field(ge=1e-12)]
-    skills: Skills = Field(default_factory=dict)
-    available_from: NonNegative = 0
-
-
-class ScheduleTask(Named):
-    position: Point | None = None
-    needs: Skills = Field(default_factory=dict)
-    duration: NonNegative
-    after: Annotated[Many[Name], OneOrMany] = ()
-    release: NonNegative = 0
+if TYPE_CHECKING:
+    Distances = Mapping[str, Mapping[str, float | None]]  # from, then to
+else:
+    Distances = Matrix
 
 
 class ScheduleScenario(Scenario):
     world: Literal["schedule"] = "schedule"
     coordinates: Literal["xy", "latlon"] = "xy"
-    distances: Matrix | None = Field(default=None, description="From, then to.")
+    distances: Distances | None = Field(default=None, description="From, then to.")
     limit: Positive | None = None
+    objective: Objective = unstated(LEAST_MAKESPAN)
+    places: dict[Name, Point] = unstated({})
+    profiles: dict[Name, Distances] = unstated({}, max_length=MAX_PROFILES)
     robots: Many[ScheduleRobot]
     tasks: Many[ScheduleTask]
 
     @model_validator(mode="after")
-    def _check_whole(self) -> Self:
-        if not self.tasks:
-            raise Invalid("found no tasks; at least one is needed", "tasks")
+    def _check_whole(self, info: ValidationInfo) -> Self:
         require_unique([(("tasks", index), task.name) for index, task in enumerate(self.tasks)])
         self._check_precedence()
-        self._check_positions()
-        if self.distances is not None:
-            self._check_distances(self.distances)
-        require_coverable(self.robots, self.tasks)
+        self._check_lags()
+        self._check_breaks()
+        Atlas(self).require_complete()
+        require_few_skills(self.skills)
+        try:
+            self._check_teams()
+        except Invalid:
+            # Robots may have left a day that is under way, and their tasks are then done or unassigned.
+            if info.context != UNDER_WAY:
+                raise
+            self._is_short_handed = True
+        held = {skill for robot in self.robots for skill in robot.skills}
+        for skill in sorted(set(self.skills) - held):
+            notice(f"{self.name}: some tasks need {skill!r}, which no robot has")
         return self
 
     def _check_precedence(self) -> None:
         index = {task.name: number for number, task in enumerate(self.tasks)}
         for number, task in enumerate(self.tasks):
-            for name in task.after:
+            for name in task.predecessors:
                 if name not in index:
                     raise Invalid(unknown("task", name, index), "tasks", number, "after")
         try:
-            graphlib.TopologicalSorter({task.name: task.after for task in self.tasks}).prepare()
+            graphlib.TopologicalSorter({task.name: task.predecessors for task in self.tasks}).prepare()
         except graphlib.CycleError as error:
             cycle = error.args[1]
             message = f"a cycle in `after`: {' before '.join(cycle)}; remove one of these links"
             raise Invalid(message, "tasks", index[cycle[0]], "after") from None
 
-    def _check_positions(self) -> None:
-        # Robots have been multiplied by their counts, so they are named here, not pointed at.
-        places = [(f"robot {robot.name!r}", robot.position, ("robots",)) for robot in self.robots]
-        places += [(f"the end of robot {r.name!r}", r.end, ("robots",)) for r in self.robots if r.end]
-        tasks = [(f"task {task.name!r}", task.position, ("tasks", n)) for n, task in enumerate(self.tasks)]
-        for what, point, location in [*places, *tasks]:
-            if point is None and self.distances is None:
-                raise Invalid(f"{what} has no position; give it one, or give `distances`", *location)
-            for axis, degrees, most in zip(("latitude", "longitude"), point or (), (90, 180)):
-                if self.coordinates == "latlon" and abs(degrees) > most:
-                    accepted = f"accepted: -{most} to {most}. A position is [latitude, longitude], in that order"
-                    raise Invalid(f"{what} has {axis} {degrees:g}; {accepted}", *location)
+    def _check_lags(self) -> None:
+        index, gaps = {task.name: number for number, task in enumerate(self.tasks)}, self.gaps()
+        try:
+            earliest_starts(dict.fromkeys(index, 0.0), gaps)
+        except Contradiction as error:
+            message = f"the lags of {error.circle} contradict each other; raise a `max`, or lower a `min` or a duration"
+            raise Invalid(message, "tasks", index[error.first], "after") from None
+        if any(task.start is not None for task in self.tasks):
+            self._check_pinned_starts(index, gaps)
 
-    def _check_distances(self, distances: Matrix) -> None:
-        tasks = [task.name for task in self.tasks]
-        if clash := set(tasks) & {robot.name for robot in self.robots}:
-            raise Invalid(f"{min(clash)!r} names both a robot and a task, so its label is ambiguous", "distances")
-        trips = sorted({self.labels(robot) for robot in self.robots})
-        starts, ends = (list(dict.fromkeys(side)) for side in zip(*trips))
-        for origin in (origin for origin in (*starts, *tasks) if origin not in distances):
-            raise Invalid(f"there is no row for {origin!r}; each robot and task needs one", "distances")
-        for origins, goals in [(starts, tasks), (tasks, tasks + ends)]:
-            if (missing := np.isnan(distances.part(origins, goals))).any():
-                row, column = divmod(int(missing.argmax()), len(goals))
-                raise Invalid(f"the distance from {origins[row]!r} to {goals[column]!r} is missing", "distances")
-        for start, end in trips:
-            if start != end and np.isnan(distances.between(start, end)):
-                raise Invalid(f"the distance from {start!r} to {end!r} is missing", "distances")
-        for label in sorted(distances.goals.keys() - {*tasks, *starts, *ends}):
-            if ":" in label:
-                notice(f"{self.name}: `distances` has the label {label!r}, which is no robot's `<name>:end`")
+    def _check_pinned_starts(self, index: Mapping[str, int], gaps: list[Gap]) -> None:
+        """A pinned task takes those that it follows along, but not those that follow it."""
+        bound = {task.name for task in self.tasks if task.start is not None or task.prize is None}
+        for number in reversed(self.task_order):
+            bound.update(self.tasks[number].predecessors if self.tasks[number].name in bound else ())
+        floors = {task.name: task.start or task.release for task in self.tasks}
+        starts, causes = earliest_starts(floors, [gap for gap in gaps if gap[0] in bound and gap[1] in bound])
+        for task in (task for task in self.tasks if starts[task.name] > task.closes + leeway(task.closes)):
+            source = task.name
+            while source in causes:
+                source = causes[source]
+            for pinned in (each for each in (task, self.tasks[index[source]]) if each.start is not None):
+                message = f"the pin cannot hold: {task.name!r} has to start by {task.closes:.10g}, but its lags from {source!r}"
+                raise Invalid(f"{message} put it at {starts[task.name]:.10g}", "tasks", index[pinned.name], "start")
 
-    def labels(self, robot: ScheduleRobot) -> tuple[str, str]:
-        """What `distances` calls a robot's start and end: its own name, its entry's before counting, or its kind."""
-        if self.distances is None:
-            return robot.name, robot.name
-        entry = re.sub(r"-\d+$", "", robot.name)
-        names = [robot.name, robot.name if entry in self._names else entry, robot.kind or robot.name]
-        start = next((name for name in names if name in self.distances), robot.name)
-        for name in names[: names.index(start) + 1]:
-            if f"{name}:end" in self.distances.goals:
-                return start, f"{name}:end"
-        return start, start if robot.end in (None, robot.position) else f"{start}:end"
+    def _check_breaks(self) -> None:
+        for robot in (robot for robot in self.robots if robot.breaks):
+            ordered = in_order(robot.breaks, robot.available_from)
+            for pause, begins in Trip.of(robot.available_from, 0, ordered).late_breaks():
+                message = f"robot {robot.name!r} has to start its break {pause.name!r} by {pause.latest_start:.10g}"
+                raise Invalid(f"{message}, but its other breaks last until {begins:.10g}", "robots")
 
-    @cached_property
-    def _names(self) -> set[str]:
-        return {entry.name for entry in (*self.robots, *self.tasks)}
+    def _check_teams(self) -> None:
+        """An optional task may be beyond the fleet, but not beyond the robots that it is pinned to."""
+        robots = {robot.name: robot for robot in self.robots}
+        required = {number: task for number, task in enumerate(self.tasks) if task.prize is None}
+        require_coverable(self.robots, required)
+        for number, task in required.items():
+            if task.team_size > len(robots):
+                raise Invalid(
+                    f"found {task.team_size}, but there are only {len(robots)} robots", "tasks", number, "team_size"
+                )
+        for number, task in enumerate(self.tasks):
+            for name in (name for name in task.robots if name not in robots):
+                raise Invalid(unknown("robot", name, robots), "tasks", number, "robots")
+            if task.robots:
+                team = [robots[name] for name in task.robots]
+                require_coverable(team, {number: task}, f"the team that it is pinned to ({', '.join(task.robots)})")
+
+    def gaps(self) -> list[Gap]:
+        """What the lags ask of the starts: first each `min`, in order, and then each `max`."""
+        durations = {task.name: task.duration for task in self.tasks}
+        tasks = [self.tasks[number] for number in self.task_order]
+        spans = [(lag.task, task.name, *lag.between_starts(durations[lag.task])) for task in tasks for lag in task.lags]
+        backward = [(later, earlier, -most) for earlier, later, _, most in reversed(spans) if most < math.inf]
+        return [(earlier, later, least) for earlier, later, least, _ in spans] + backward
+
+    @property
+    def skills(self) -> tuple[str, ...]:
+        """Every skill that a robot has or a task needs, sorted."""
+        return tuple(sorted({*super().skills, *(skill for task in self.tasks for skill in task.needs)}))
+
+    @property
+    def has_own_cost(self) -> bool:
+        """Whether the cost is more than the makespan."""
+        return self.objective != LEAST_MAKESPAN or any(task.prize is not None for task in self.tasks)
 
     @cached_property
     def task_order(self) -> list[int]:
         """The tasks' indices, each after those that it has to follow."""
         index = {task.name: number for number, task in enumerate(self.tasks)}
-        graph = {number: [index[name] for name in task.after] for number, task in enumerate(self.tasks)}
+        graph = {number: [index[name] for name in task.predecessors] for number, task in enumerate(self.tasks)}
         return list(graphlib.TopologicalSorter(graph).static_order())
 
-
-class Visit(Schema):
-    task: Name
-    arrive: float | None = None
-    start: float | None = None
-    finish: float | None = None
-
-
-def _as_visit(visit: Any) -> Any:
-    return {"task": visit} if isinstance(visit, str | int) else visit
-
-
-class SchedulePlan(Plan):
-    sheet_columns = ("robot", *Visit.model_fields)
-    sheet_keys = ("robot", "task")
-
-    routes: dict[
-        Name, Annotated[tuple[Annotated[Visit, BeforeValidator(_as_visit)], ...], BeforeValidator(lambda r: r or ())]
-    ]
-    unassigned: dict[Name, str] = Field(default_factory=dict, description="Why each task is left out.")
-
-    def task_names(self) -> dict[str, list[str]]:
-        return {robot: [visit.task for visit in route] for robot, route in self.routes.items()}
-
-    def sheet_rows(self) -> list[Sequence[object]]:
-        visits = [(robot, *visit.model_dump().values()) for robot, route in self.routes.items() for visit in route]
-        return [*visits, *((UNASSIGNED, task) for task in self.unassigned)]
-
-    @classmethod
-    def from_sheet(cls, rows: list[Row]) -> dict[str, Any]:
-        routes: dict[str, list[dict[str, str]]] = {}
-        unassigned = {}
-        for row in rows:
-            visit = dict(row.cells)
-            if "robot" not in visit:
-                raise InputError(f"{row.place}: the robot is missing; name it in every row")
-            if visit["robot"].casefold() == UNASSIGNED and "task" in visit:
-                unassigned[visit["task"]] = ""
-                continue
-            route = routes.setdefault(visit.pop("robot"), [])
-            if visit:
-                route.append(visit)
-        return {"routes": routes, "unassigned": unassigned}
+    def _features(self) -> dict[str, str]:
+        used = super()._features()
+        for task in (task for task in reversed(self.tasks) if task.after):
+            lags = [entry for entry in task.after if isinstance(entry, Lag)]
+            fields = {
+                name for lag in lags for name in lag.model_dump(exclude_defaults=True, exclude={"task"}, by_alias=True)
+            }
+            used |= {f"tasks.after.{name}": repr(task.name) for name in sorted(fields)}
+        if Atlas(self).lacks_a_way():
+            used["distances.no_way"] = "a leg with no way"
+        return used if self.tasks else used | {"tasks.empty": "the scenario"}

@@ -1,34 +1,94 @@
 """A schedule as tracks and sites."""
 
-from muster.problems.schedule.checker import timetable
 from muster.problems.schedule.geography import Geography
-from muster.problems.schedule.scenario import SchedulePlan, ScheduleScenario
+from muster.problems.schedule.past import Past
+from muster.problems.schedule.plan import Rest, SchedulePlan, Visit
+from muster.problems.schedule.scenario import ScheduleScenario
+from muster.problems.schedule.timetable import Timetable
 from muster.problems.timeline import Site, Span, Timeline, Track, describe_needs
+
+Point = list[float]
 
 
 def timeline(scenario: ScheduleScenario, plan: SchedulePlan) -> Timeline:
-    played = timetable(scenario, plan.task_names())
-    places = Geography.of(scenario)
-    points = places.points().tolist()
-    sites = {
-        task.name: Site(task.name, x, y, True, describe_needs(task.needs), task.release)
-        for task, (x, y) in zip(scenario.tasks, points)
-    }
-    tracks = []
-    for robot, start, end in zip(scenario.robots, places.starts, places.ends):
-        x, y = points[start]
-        track, free = Track(robot.name, describe_needs(robot.skills), [(0, x, y)]), robot.available_from
-        track.record(Span(0, free, "out", ""), x, y)
-        for visit in played.visits[robot.name]:
-            site, (arrive, begin, finish) = (
-                sites[visit.task],
-                (visit.arrive or 0, visit.start or 0, visit.finish or 0),
-            )
-            track.record(Span(free, arrive, "travel", site.name), site.x, site.y)
-            track.record(Span(arrive, begin, "wait", site.name), site.x, site.y)
-            track.record(Span(begin, finish, "work", site.name), site.x, site.y)
-            free = site.done = finish
-        track.record(Span(free, played.home_at[robot.name], "travel", "home"), *points[end])
-        tracks.append(track)
-    homes = [Site("", x, y, False) for x, y in points[len(scenario.tasks) :]]
-    return Timeline(played.metrics["makespan"], tracks, [*homes, *sites.values()])
+    past = Past(scenario, plan)
+    times, atlas, places = Timetable(past), past.atlas, Geography(past.atlas)
+    stops = {task.name: (places.add(atlas.site(task)), places.add(atlas.exit(task))) for task in scenario.tasks}
+    trips = {robot.name: [place and places.add(place) for place in atlas.trip(robot)] for robot in scenario.robots}
+    outsets = {name: places.add(outset.place) for name, outset in past.outsets.items()}
+    points, tracks = places.points().tolist(), []
+    for name, route in times.routes().items():
+        if name not in past.outsets:
+            continue
+        outset, (start, end) = past.outsets[name], trips[name]
+        pen = _Pen(Track(name, describe_needs(outset.robot.skills), [(0, *points[start])]), outset.robot.available_from)
+        pen.rests = [entry for entry in route if isinstance(entry, Rest)]
+        visits = [entry for entry in route if isinstance(entry, Visit)]
+        for visit in (visit for visit in visits if visit.task in past.starts):
+            pen.work(visit, *(points[number] for number in stops[visit.task]))
+        if pen.point != points[outsets[name]]:
+            pen.go(points[outsets[name]], outset.since, "")
+        pen.stay(outset.free, "")
+        for visit in (visit for visit in visits if visit.task not in past.starts):
+            pen.work(visit, *(points[number] for number in stops[visit.task]))
+        pen.go(
+            pen.point if end is None or not times.legs[name][-1].length else points[end], times.home_at(name), "home"
+        )
+        tracks.append(pen.track)
+    homes = [Site("", *points[number], False) for number in {each for trip in trips.values() for each in trip} - {None}]
+    sites = [
+        Site(
+            task.name,
+            *points[stops[task.name][0]],
+            True,
+            describe_needs(task.needs),
+            task.release,
+            times.finish(task) if task.name in times.starts else None,
+        )
+        for task in scenario.tasks
+    ]
+    return Timeline(times.metrics()["makespan"], tracks, [*homes, *sites])
+
+
+class _Pen:
+    """Draws one robot's track from left to right. Its breaks cut into whatever else it does."""
+
+    def __init__(self, track: Track, available: float) -> None:
+        self.track, self.time, self.point, self.rests = track, available, list(track.path[0][1:]), list[Rest]()
+        track.record(Span(0, available, "out", ""), *self.point)
+
+    def work(self, visit: Visit, site: Point, exit: Point) -> None:
+        start = visit.start or 0
+        self.go(site, start if visit.arrive is None else visit.arrive, visit.task)
+        self.stay(start, visit.task)
+        self.track.record(Span(self.time, visit.finish or 0, "work", visit.task), *exit)
+        self.time, self.point = max(self.time, visit.finish or 0), exit
+
+    def go(self, goal: Point, until: float, target: str) -> None:
+        pieces = self._pieces(until)
+        left = sum(span.end - span.start for span in pieces if span.activity != "break")
+        for span in pieces:
+            if span.activity != "break":
+                share, left = (span.end - span.start) / left, left - (span.end - span.start)
+                span = span._replace(activity="travel", target=target)
+                self.point = [a + share * (b - a) for a, b in zip(self.point, goal)]
+            self.track.record(span, *self.point)
+        self.point = goal
+
+    def stay(self, until: float, target: str) -> None:
+        """Waiting is drawn only where it is for a task."""
+        for span in self._pieces(until):
+            if span.activity == "break" or target:
+                self.track.record(span._replace(target=span.target or target), *self.point)
+
+    def _pieces(self, until: float) -> list[Span]:
+        """The time until then, as waiting and breaks."""
+        spans = []
+        for rest in self.rests:
+            begins, ends = max(rest.start or 0, self.time), min(rest.finish or 0, until)
+            if begins < ends:
+                spans += [Span(self.time, begins, "wait", ""), Span(begins, ends, "break", rest.name)]
+                self.time = ends
+        spans.append(Span(self.time, until, "wait", ""))
+        self.time = max(self.time, until)
+        return [span for span in spans if span.start < span.end]

@@ -1,4 +1,4 @@
-"""Schedule episodes as the arrays that the kernel and the planners work on.
+"""Schedule episodes as the arrays that the kernel works on.
 
 Distances are between places: first the tasks, then the robots' starts and ends. In an observation,
 row 0 is pass and row 1 + j is task j.
@@ -12,6 +12,7 @@ import numpy as np
 from muster.arithmetic import ROUNDING, Array, reachable
 from muster.kernels.compiled import records
 from muster.problems.scenario import kind_of
+from muster.problems.schedule.atlas import Atlas
 from muster.problems.schedule.geography import Geography
 from muster.problems.schedule.scenario import ScheduleScenario
 
@@ -89,35 +90,48 @@ def blank(episodes: int, robots: int, tasks: int, skills: int, places: int, link
 
 def pack(scenarios: Sequence[ScheduleScenario], skills: Sequence[str] = (), kinds: Sequence[str] = ()) -> Tables:
     """Skills take the given order or, if there is none, each scenario's own."""
-    maps = [Geography.of(scenario) for scenario in scenarios]
+    maps = [_number_places(scenario) for scenario in scenarios]
     tables = blank(
         len(scenarios),
         max(len(scenario.robots) for scenario in scenarios),
         max(len(scenario.tasks) for scenario in scenarios),
         len(skills) or max(len(scenario.skills) for scenario in scenarios),
-        max(each.size for each in maps),
-        max(sum(len(set(task.after)) for task in scenario.tasks) for scenario in scenarios),
+        max(len(places.places) for places, _ in maps),
+        max(sum(len(set(task.predecessors)) for task in scenario.tasks) for scenario in scenarios),
     )
-    for index, (scenario, places) in enumerate(zip(scenarios, maps)):
+    for index, (scenario, (places, trips)) in enumerate(zip(scenarios, maps)):
         robots, tasks, names = scenario.robots, scenario.tasks, skills or scenario.skills
         limit = scenario.limit * (1 + ROUNDING) if scenario.limit else np.inf
         tables.episodes[["robots", "tasks", "limit"]][index] = (len(robots), len(tasks), limit)
         tables.robots[["start", "end", "speed", "free_at", "kind"]][index, : len(robots)] = [
             (start, end, robot.speed, robot.available_from, kinds.index(kind_of(robot)) if kinds else 0)
-            for robot, start, end in zip(robots, places.starts, places.ends)
+            for robot, (start, end) in zip(robots, trips)
         ]
         tables.tasks[["duration", "release"]][index, : len(tasks)] = [(task.duration, task.release) for task in tasks]
         tables.skills[index, : len(robots), : len(names)] = [[r.skills.get(name, 0) for name in names] for r in robots]
         tables.needs[index, : len(tasks), : len(names)] = [
             [reachable(t.needs.get(name, 0)) for name in names] for t in tasks
         ]
-        tables.points[index, : places.size] = places.points()
-        tables.distances[index, : places.size, : places.size] = places.distances()
+        size = len(places.places)
+        tables.points[index, :size] = places.points()
+        # A matrix may lack the legs that no plan can have.
+        tables.distances[index, :size, :size] = np.nan_to_num(places.distances(), copy=False, posinf=0)
         # In the order of their later task, so that one pass over the links follows every chain.
         number = {task.name: n for n, task in enumerate(tasks)}
-        links = [(number[name], later) for later in scenario.task_order for name in sorted(set(tasks[later].after))]
+        links = [
+            (number[name], later) for later in scenario.task_order for name in sorted(set(tasks[later].predecessors))
+        ]
         tables.links[index, : len(links)] = np.reshape(links, (-1, 2))
     return tables
+
+
+def _number_places(scenario: ScheduleScenario) -> tuple[Geography, list[tuple[int, int]]]:
+    """Task j is place j. Also gives each robot's start and end."""
+    places = Geography(Atlas(scenario))
+    for task in scenario.tasks:
+        places.add(places.atlas.site(task), apart=True)
+    trips = [places.atlas.trip(robot) for robot in scenario.robots]
+    return places, [(places.add(start), places.add(end or start)) for start, end in trips]
 
 
 def unpack(tables: Tables, index: int, name: str, skills: Sequence[str], kinds: Sequence[str]) -> ScheduleScenario:

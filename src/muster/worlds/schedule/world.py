@@ -8,9 +8,10 @@ import numpy as np
 
 from muster.arithmetic import TOLERANCE, Array
 from muster.problems.kinds import SCHEDULE
-from muster.problems.scenario import feature_set
-from muster.problems.schedule import checker
-from muster.problems.schedule.scenario import ScheduleScenario
+from muster.problems.schedule.past import Past
+from muster.problems.schedule.plan import SchedulePlan
+from muster.problems.schedule.scenario import BASIC_FEATURES, ScheduleScenario
+from muster.problems.schedule.timetable import Timetable
 from muster.worlds.contract import Layout, Observation, Outcome, State
 from muster.worlds.rules import RANDOM
 from muster.worlds.schedule import columns, features, generator, kernel, outlook, state, tables
@@ -23,11 +24,7 @@ class ScheduleWorld(World):
     metric = SCHEDULE.metrics[0]
     foreseeable = True
     _problem = SCHEDULE
-    _simulated = feature_set(
-        scenario="world name coordinates distances limit robots tasks",
-        robots="name kind position end speed skills available_from",
-        tasks="name position needs duration after release",
-    )
+    _simulated = BASIC_FEATURES
     family_type = generator.ScheduleFamily
     groups = columns.GROUPS
     extras = ("utility",)
@@ -111,13 +108,18 @@ class ScheduleWorld(World):
             "waiting_time": episodes["waited"] / episodes["robots"],
             "travel_dist": episodes["travelled"].copy(),
             "efficiency": np.divide(_total(ratios), needy, out=np.ones(self.batch), where=needy > 0),
+            "cost": makespans.copy(),
+            "lateness": np.zeros(self.batch),
+            "max_lateness": np.zeros(self.batch),
+            "robots_used": (self.tables.robots["place"] != self.tables.robots["start"]).sum(1),
+            "changes": np.zeros(self.batch, np.int64),
         }
 
     def plan(self, episode: int, scenario: ScheduleScenario, choices: Array) -> dict[str, Any]:
         routes: dict[str, list[str]] = {robot.name: [] for robot in scenario.robots}
         for _, robot, row in choices[choices[:, 2] != tables.PASS].tolist():
             routes[scenario.robots[robot].name].append(scenario.tasks[row - 1].name)
-        return {"routes": checker.timetable(scenario, routes).visits}
+        return Timetable(Past(scenario, SchedulePlan.model_validate({"routes": routes}))).fields()
 
 
 def _total(values: Array) -> Array:

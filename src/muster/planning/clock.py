@@ -1,0 +1,39 @@
+"""Times as the whole numbers that CP-SAT works in."""
+
+import math
+
+import numpy as np
+
+from muster.planning.problem import Problem
+
+# A tick is about this share of a typical task's time, unless the horizon would then have too many.
+RESOLUTION, MOST_TICKS = 1e-7, 1e13
+
+
+class Clock:
+    """All is rounded down. Times that obey a rule then still do, so the model allows more, never less."""
+
+    def __init__(self, problem: Problem, most_cost: float) -> None:
+        weights, latest = problem.objective, _latest_time(problem, most_cost)
+        dues = problem.tasks["due"] if weights.lateness or weights.max_lateness else []
+        self.zero = float(min(np.r_[problem.tasks["release"], problem.breaks["release"], dues].min(), latest))
+        span = latest - self.zero
+        self.tick = 2.0 ** math.floor(math.log2(max(RESOLUTION * problem.units.time, span / MOST_TICKS)))
+        self.horizon = math.ceil(span / self.tick) + 1
+
+    def ticks(self, span: float) -> int:
+        """Whatever lies far beyond the horizon is as good as any other such time."""
+        return math.floor(min(max(span / self.tick, -2 * self.horizon), 2 * self.horizon))
+
+    def at(self, time: float) -> int:
+        return self.ticks(time - self.zero)
+
+
+def _latest_time(problem: Problem, most_cost: float) -> float:
+    """No plan that matters goes on beyond this."""
+    stops, table, breaks, weight = problem.stops, problem.roads.table, problem.breaks, problem.objective.makespan
+    longest_leg = table.max(where=table < problem.no_way, initial=0) * problem.robots["pace"].max()
+    busy = stops["duration"].sum() + breaks["duration"].sum() + problem.lags["least"].clip(0).sum()
+    latest = np.r_[stops["release"], breaks["release"]].max() + busy + (len(problem.tasks) + 1) * longest_leg
+    latest = min(latest, stops["deadline"][-len(problem.robots) :].max(), most_cost / weight if weight else math.inf)
+    return max(0.0, latest, problem.settled.makespan)

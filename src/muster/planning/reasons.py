@@ -1,0 +1,127 @@
+"""Why a task is left out, in words that say what to change. And pins that cannot hold."""
+
+import itertools
+from collections.abc import Collection, Iterator, Mapping
+
+import numpy as np
+
+from muster.arithmetic import TOLERANCE, Array, meets
+from muster.files.errors import InputError
+from muster.planning.problem import Problem
+from muster.planning.roster import Roster
+from muster.problems.schedule.breaks import is_late
+from muster.problems.schedule.entries import ScheduleTask
+
+NOBODY_LEFT = "no robot can take more work; add one, or lengthen a shift"
+
+
+class Diagnosis:
+    def __init__(self, roster: Roster, problem: Problem) -> None:
+        self.roster, self.problem = roster, problem
+        self.levels = {
+            skill: np.array([outset.robot.skills.get(skill, 0) for outset in roster.outsets])
+            for skill in roster.scenario.skills
+        }
+        self.break_owners = np.repeat(np.arange(len(roster.outsets)), [len(each.breaks) for each in roster.outsets])
+
+    def reasons(self, left_out: Collection[int], losses: Mapping[int, float]) -> dict[str, str]:
+        """`losses` are as in a search's result."""
+        names = {self.roster.tasks[number].name for number in left_out}
+        return {self.roster.tasks[number].name: self._reason(number, names, losses) for number in left_out}
+
+    def _reason(self, number: int, left_out: Collection[str], losses: Mapping[int, float]) -> str:
+        task, limit = self.roster.tasks[number], self.roster.scenario.limit
+        if number in losses and task.prize is not None:
+            return f"it would cost {task.prize + losses[number]:.4g} to do, and its `prize` is only {task.prize:.10g}"
+        if obstacle := self.obstacle(number):
+            return obstacle
+        for name in (name for name in task.predecessors if name in left_out):
+            return f"it comes after {name!r}, which is left out"
+        robots = ", ".join(task.robots) or (
+            f"the robots with {' and '.join(task.needs)}" if task.needs else "the robots"
+        )
+        changes = [
+            *(["widen its window"] if task.closes < np.inf else []),
+            *(["loosen its lags"] if any(lag.max is not None for lag in task.lags) else []),
+            *(["raise its `prize`"] if task.prize is not None else ["raise the `limit`"] if limit is not None else []),
+            "add a robot or lengthen a shift",
+        ]
+        return f"other work leaves {robots} no room for it; {', '.join(changes)}"
+
+    def obstacle(self, number: int) -> str | None:
+        """What rules a task out even if there is no other, as long as robots go straight there and back."""
+        task, able = self.roster.tasks[number], np.ones(len(self.roster.outsets), bool)
+        if task.robots:
+            if (team := self.roster.numbers_of(task.robots)) is None:
+                return f"it is pinned to {', '.join(task.robots)}, and one of them can take no more work"
+            able = np.isin(np.arange(len(able)), team)
+        if lacking := self._lacking(task, able):
+            return f"{lacking} can take work"
+        for ability, passes in self._hurdles(number):
+            able &= passes
+            if lacking := self._lacking(task, able):
+                return f"{lacking} can {ability}"
+        return None
+
+    def _lacking(self, task: ScheduleTask, able: Array) -> str | None:
+        """The start of a sentence, if these robots make no team for it."""
+        if task.robots and able.sum() < len(task.robots):
+            return (
+                f"it is pinned to {', '.join(task.robots)}, but {'not all of them' if able.any() else 'no such robot'}"
+            )
+        for skill, need in task.needs.items():
+            if not meets(level := self.levels[skill][able].sum(), need):
+                return f"too few robots with {skill}" if level else f"no robot with {skill}"
+        if able.sum() < task.team_size:
+            return f"too few robots for its `team_size` of {task.team_size}" if able.any() else "no robot"
+        return None
+
+    def _hurdles(self, number: int) -> Iterator[tuple[str, Array]]:
+        """What each robot has to be capable of, and which are."""
+        problem, task, job = self.problem, self.roster.tasks[number], self.problem.tasks[number]
+        robots, breaks, between = problem.robots, problem.breaks, problem.roads.between
+        there = between(robots["profile"], robots["start"], job["place"])
+        carry = between(robots["profile"], job["place"], job["exit"])
+        back = between(robots["profile"], job["exit"], robots["end"])
+        yield "find a way there and on to its end", np.maximum(np.maximum(there, carry), back) < problem.no_way
+        yield "reach it within its range", there + carry + back <= robots["range"]
+
+        finish = np.maximum(robots["available"] + there * robots["pace"], job["release"]) + job["duration"]
+        closes, limit = self.roster.past.window(task)[1], self.roster.scenario.limit
+        if task.prize is None and limit is not None and limit < closes + task.duration:
+            yield f"finish it before the `limit` of {limit:.10g}", finish <= job["deadline"]
+        else:
+            yield f"be there by {closes:.10g}, when it has to start", finish <= job["deadline"]
+        shift_ends = problem.stops["deadline"][-len(robots) :]
+        yield "do it and be at its end by its `available_until`", finish + back * robots["pace"] <= shift_ends
+
+        first = breaks["release"] + breaks["duration"] + job["duration"] <= job["deadline"] + TOLERANCE
+        clashing = self.break_owners[~first & (finish[self.break_owners] > breaks["latest_start"])]
+        yield "do it and take its break", ~np.isin(np.arange(len(robots)), clashing)
+
+    def require_pins_hold(self, numbers: Collection[int]) -> None:
+        """Of these tasks. Where there are short cuts, only a planner can find out whether the direct way is to blame."""
+        tasks = self.roster.tasks
+        for number in (number for number in numbers if tasks[number].robots or tasks[number].start is not None):
+            if obstacle := self.obstacle(number):
+                self._refuse(tasks[number], obstacle)
+        names, appointments = {tasks[number].name for number in numbers}, dict[str, list[ScheduleTask]]()
+        for task in sorted(
+            (task for task in tasks if task.start is not None), key=lambda task: (task.start, task.duration)
+        ):
+            for robot in task.robots:
+                appointments.setdefault(robot, []).append(task)
+        atlas = self.roster.past.atlas
+        for name, fixed in appointments.items():
+            robot = self.roster.past.outsets[name].robot
+            for earlier, later in itertools.pairwise(fixed):
+                travel = atlas.distance(robot, atlas.exit(earlier), atlas.site(later)) / robot.speed
+                if names & {earlier.name, later.name} and is_late(
+                    (earlier.start or 0) + earlier.duration + travel, later.start
+                ):
+                    self._refuse(
+                        later, f"{name!r} is also pinned to {earlier.name!r}, and cannot get there from it in time"
+                    )
+
+    def _refuse(self, task: ScheduleTask, why: str) -> None:
+        raise InputError(f"{self.roster.scenario.name}: the pin of task {task.name!r} cannot hold: {why}")

@@ -1,0 +1,65 @@
+"""The robots and tasks that are left to plan, and the numbers that planners know them by."""
+
+import math
+from collections.abc import Iterable
+
+from muster.planning.draft import NEXT_BREAK, Draft
+from muster.problems.schedule.breaks import way_home
+from muster.problems.schedule.past import Outset, Past
+from muster.problems.schedule.plan import Entry, Former, Rest, Visit
+from muster.problems.schedule.timetable import Timetable
+
+
+class Roster:
+    def __init__(self, past: Past) -> None:
+        self.past, self.scenario = past, past.scenario
+        # On a day that is under way, a robot that would break a rule whatever it does only goes home.
+        self.outsets = [
+            outset
+            for outset in past.outsets.values()
+            if past.plan.now is None or not (outset.is_retired or outset.obstacle())
+        ]
+        self.tasks = [task for task in past.scenario.tasks if task.name not in past.starts]
+        self.robot_numbers = {outset.robot.name: number for number, outset in enumerate(self.outsets)}
+        self.task_numbers = {task.name: number for number, task in enumerate(self.tasks)}
+
+    def numbers_of(self, team: Iterable[str]) -> list[int] | None:
+        """None if one of the robots can do no more."""
+        numbers = [self.robot_numbers.get(name, -1) for name in team]
+        return None if -1 in numbers else numbers
+
+    def old_draft(self) -> Draft:
+        """What the plan to start from has after `now`."""
+        routes = (self.past.ahead[name] for name in self.robot_numbers)
+        return Draft(
+            [
+                [self.task_numbers[each.task] if isinstance(each, Visit) else NEXT_BREAK for each in route]
+                for route in routes
+            ]
+        )
+
+    def timetable(self, draft: Draft, former: Former) -> Timetable:
+        """Of the whole day: its history, the draft, and the breaks that are owed on the way home."""
+        routes = {name: list(history) for name, history in self.past.history.items()}
+        for outset, route in zip(self.outsets, draft.routes):
+            breaks = (Rest(name=pause.name) for pause in outset.breaks)
+            routes[outset.robot.name] += (
+                next(breaks) if task == NEXT_BREAK else Visit(task=self.tasks[task].name) for task in route
+            )
+        plan = self.past.plan.model_copy(update={"routes": routes, "former": former})
+        times = Timetable(Past(self.scenario, plan))
+        last_breaks = {name: _last_breaks(times, outset) for name, outset in self.past.outsets.items() if outset.breaks}
+        if not any(last_breaks.values()):
+            return times
+        routes = {name: route + last_breaks.get(name, []) for name, route in routes.items()}
+        return Timetable(Past(self.scenario, plan.model_copy(update={"routes": routes})))
+
+
+def _last_breaks(times: Timetable, outset: Outset) -> list[Entry]:
+    *earlier, last = times.legs[outset.robot.name]
+    if last.earlier:
+        left = outset.breaks[sum(len(leg.breaks) for leg in earlier) :]
+        trip = way_home(times.finish(last.earlier), last.length / outset.robot.speed, left)
+    else:
+        trip = outset.idle_trip()
+    return [Rest(name=pause.name) for pause in trip.breaks if trip.travel < math.inf]
