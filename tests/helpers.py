@@ -161,3 +161,51 @@ def assert_checker_agrees(scenarios, evaluation):
 
 def contents(folder):
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def random_day(seed, most_robots=6, most_tasks=12, share=0.3):
+    """A working day, as data, in which each feature has this chance. It may be bad input."""
+    random = np.random.default_rng(seed)
+    places = {name: random.integers(0, 5, 2).tolist() for name in "ABCDE"}
+
+    def pick(*choices):
+        return choices[random.integers(len(choices))]
+
+    def some(**fields):
+        return {name: value for name, value in fields.items() if random.random() < share}
+
+    def pause(name, opens):
+        return {"name": name, "duration": pick(0, 1, 3), "release": opens, "latest_start": opens + pick(0, 2, 4)}
+
+    def robot(number):
+        breaks = [pause("tea", pick(2, 5, 8)), pause("lunch", 16)][: pick(1, 1, 2)]
+        fields = some(
+            available_from=2, available_until=pick(15, 25, 40), range=pick(8, 16), breaks=breaks, profile="wing"
+        )
+        ending = some(**pick({"end": pick(*places)}, {"returns": False}))
+        skills = {"a": 1, "b": 1} if number == 0 else random_skills(random, "ab", [0.5, 1, 1])
+        return (
+            {"name": f"r{number}", "position": pick(*places), "speed": pick(0.5, 1), "skills": skills} | fields | ending
+        )
+
+    def task(number):
+        release, duration = pick(0, 0, 3, 9), pick(0, 1, 2.5, 4)
+        closing = pick({"latest_start": release + pick(3, 8)}, {"deadline": release + duration + pick(4, 12)})
+        pins = pick({}, {}, {"start": release + 3}, {"robots": [each["name"] for each in robots[: pick(1, 2)]]})
+        lag = {"task": f"t{random.integers(max(number, 1))}"} | some(min=2, max=pick(2, 6), **{"from": "start"})
+        entry = {"name": f"t{number}", "position": pick(*places), "duration": duration, "release": release}
+        fields = some(due=pick(1, 6), prize=pick(0, 4, 15, 60), team_size=min(2, len(robots)), end=pick(*places))
+        return entry | {"needs": random_needs(random, robots)} | fields | some(**closing, **pins, after=[lag][:number])
+
+    def matrix():
+        return {a: {b: pick(1, 2, 2, 3, 4, 7, 7, None if seed % 2 else 1) for b in places if a != b} for a in places}
+
+    robots = [robot(number) for number in range(random.integers(min(2, most_robots), most_robots + 1))]
+    tasks = [task(number) for number in range(random.integers(most_tasks // 2 + 1, most_tasks + 1))]
+    weights = some(makespan=1, travel=pick(0.5, 1), lateness=2, max_lateness=1, robots=5) or {"travel": 1}
+    day = {"world": "schedule", "name": f"day-{seed}", "objective": weights, "places": places}
+    if seed % 3 == 0:
+        day |= {"distances": matrix(), "profiles": {"wing": matrix()}}
+    else:
+        robots = [{name: value for name, value in each.items() if name != "profile"} for each in robots]
+    return day | {"robots": robots, "tasks": tasks}

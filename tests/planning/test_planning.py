@@ -11,6 +11,7 @@ from muster.planning.compiling import compile_problem
 from muster.planning.ordering.annealing import Chain
 from muster.planning.ordering.first import first_solution
 from muster.planning.ordering.tuning import tuning_for
+from muster.problems.schedule.atlas import Atlas
 from muster.problems.schedule.checker import check
 from muster.problems.schedule.plan import SchedulePlan
 
@@ -91,7 +92,7 @@ def test_huge_entries_that_the_best_plan_avoids_do_not_change_it(seed, method):
     scenario = random_schedule(seed, 3, 5, limit=None)
     plain, used = muster.plan(scenario, "exact", iterations=1500), set()
     for robot in scenario.robots:
-        start, end = scenario.labels(robot)
+        start, end = (place.label for place in Atlas(scenario).trip(robot))
         used |= set(itertools.pairwise([start, *plain.task_names()[robot.name], end]))
     distances = {
         a: {b: 1e12 if length == 9 and (a, b) not in used else length for b, length in row.items()}
@@ -124,8 +125,8 @@ def test_search_starts_from_a_given_plan_and_never_returns_a_worse_one(scenario)
     poor, good = muster.plan(scenario, "random"), muster.plan(scenario, iterations=5000)
     assert muster.plan(scenario, start=poor, iterations=0).routes == poor.routes
     assert muster.plan(scenario, start=good, iterations=50).metrics["makespan"] <= good.metrics["makespan"] + 1e-9
-    with pytest.raises(muster.InputError, match="lacks"):
-        muster.plan(scenario, start=SchedulePlan(routes={}))
+    broken = SchedulePlan(routes=dict(list(good.routes.items())[1:]))
+    assert muster.plan(scenario, start=broken, iterations=0).success
 
 
 def test_exact_admits_when_it_has_no_proof(scenario):

@@ -61,7 +61,7 @@ class Testbed:
             results, comparisons, scores = round_robin(methods, benchmark, plans)
             metric, ratings = "score", rate([result.method for result in results], scores)
         else:
-            results, metric, ratings = [measure(method, benchmark, plans) for method in methods], world.metric, []
+            results, metric, ratings = [measure(method, benchmark, plans) for method in methods], benchmark.metric, []
             comparisons = compare({each.method: each.episodes[metric] for each in results}, metric, world.maximise)
         example = benchmark.scenarios[0] if results[0].plans else None
         return Evaluation(

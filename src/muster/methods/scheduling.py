@@ -40,6 +40,7 @@ def _require_able_robots(past: Past) -> None:
 class Search(Planner):
     label = "search"
     features = FEATURES
+    proves = False
     planner: Callable[[Problem, Budget, int, Draft | None], Result] = staticmethod(search)
 
     def prepare(self, scenario: Any) -> None:
@@ -55,9 +56,9 @@ class Search(Planner):
         if old and is_fresh:
             _require_able_robots(past)
         if not (roster.tasks and roster.outsets):
-            return self._written(
-                roster, Draft([[] for _ in roster.outsets]), {task.name: NOBODY_LEFT for task in roster.tasks}
-            )
+            reasons = {task.name: NOBODY_LEFT for task in roster.tasks}
+            plan = self._written(roster, Draft([[] for _ in roster.outsets]), reasons)
+            return plan if reasons else plan.model_copy(update=Statistics(self.proves or None, plan.cost, 0.0).stated())
 
         problem = compile_roster(roster)
         diagnosis = Diagnosis(roster, problem)
@@ -110,6 +111,7 @@ class Search(Planner):
 class Exact(Search):
     label = "exact"
     default_seconds = 60.0
+    proves = True
     planner = staticmethod(exact)
 
     def prepare(self, scenario: Any) -> None:

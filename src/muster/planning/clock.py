@@ -15,7 +15,7 @@ class Clock:
 
     def __init__(self, problem: Problem, most_cost: float) -> None:
         weights, latest = problem.objective, _latest_time(problem, most_cost)
-        dues = problem.tasks["due"] if weights.lateness or weights.max_lateness else []
+        dues = problem.tasks["due"] if weights.lateness or weights.max_lateness else np.zeros(0)
         self.zero = float(min(np.r_[problem.tasks["release"], problem.breaks["release"], dues].min(), latest))
         span = latest - self.zero
         self.tick = 2.0 ** math.floor(math.log2(max(RESOLUTION * problem.units.time, span / MOST_TICKS)))

@@ -73,7 +73,7 @@ def compile_roster(roster: Roster) -> Problem:
         no_way=survey.no_way,
         is_metric=is_metric,
         is_plain=_is_plain(roster, objective) and survey.no_way == np.inf,
-        is_narrowed=_is_narrowed(roster, objective, tasks["prize"], lags),
+        is_narrowed=_is_narrowed(roster, objective, tasks["prize"], lags) or (not is_metric and roster.sends_home),
         objective=objective,
         settled=_settled(roster, objective, origin),
         units=units,

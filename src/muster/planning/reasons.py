@@ -32,7 +32,8 @@ class Diagnosis:
     def _reason(self, number: int, left_out: Collection[str], losses: Mapping[int, float]) -> str:
         task, limit = self.roster.tasks[number], self.roster.scenario.limit
         if number in losses and task.prize is not None:
-            return f"it would cost {task.prize + losses[number]:.4g} to do, and its `prize` is only {task.prize:.10g}"
+            price = task.prize + losses[number]
+            return f"it would cost {price:.4g}, which its `prize` of {task.prize:.10g} does not outweigh"
         if obstacle := self.obstacle(number):
             return obstacle
         for name in (name for name in task.predecessors if name in left_out):
@@ -73,7 +74,7 @@ class Diagnosis:
             if not meets(level := self.levels[skill][able].sum(), need):
                 return f"too few robots with {skill}" if level else f"no robot with {skill}"
         if able.sum() < task.team_size:
-            return f"too few robots for its `team_size` of {task.team_size}" if able.any() else "no robot"
+            return f"fewer robots than its `team_size` of {task.team_size}" if able.any() else "no robot"
         return None
 
     def _hurdles(self, number: int) -> Iterator[tuple[str, Array]]:
@@ -100,7 +101,7 @@ class Diagnosis:
         yield "do it and take its break", ~np.isin(np.arange(len(robots)), clashing)
 
     def require_pins_hold(self, numbers: Collection[int]) -> None:
-        """Of these tasks. Where there are short cuts, only a planner can find out whether the direct way is to blame."""
+        """Of these tasks. Where there are short cuts, ask only about those that a planner has left out."""
         tasks = self.roster.tasks
         for number in (number for number in numbers if tasks[number].robots or tasks[number].start is not None):
             if obstacle := self.obstacle(number):
@@ -113,15 +114,12 @@ class Diagnosis:
                 appointments.setdefault(robot, []).append(task)
         atlas = self.roster.past.atlas
         for name, fixed in appointments.items():
-            robot = self.roster.past.outsets[name].robot
+            unit = self.roster.past.outsets[name].robot
             for earlier, later in itertools.pairwise(fixed):
-                travel = atlas.distance(robot, atlas.exit(earlier), atlas.site(later)) / robot.speed
-                if names & {earlier.name, later.name} and is_late(
-                    (earlier.start or 0) + earlier.duration + travel, later.start
-                ):
-                    self._refuse(
-                        later, f"{name!r} is also pinned to {earlier.name!r}, and cannot get there from it in time"
-                    )
+                travel = atlas.distance(unit, atlas.exit(earlier), atlas.site(later)) / unit.speed
+                arrives = (earlier.start or 0) + earlier.duration + travel
+                if names & {earlier.name, later.name} and is_late(arrives, later.start):
+                    self._refuse(later, f"{name!r} is pinned to {earlier.name!r} too, and arrives at {arrives:.10g}")
 
     def _refuse(self, task: ScheduleTask, why: str) -> None:
         raise InputError(f"{self.roster.scenario.name}: the pin of task {task.name!r} cannot hold: {why}")

@@ -23,6 +23,11 @@ class Roster:
         self.robot_numbers = {outset.robot.name: number for number, outset in enumerate(self.outsets)}
         self.task_numbers = {task.name: number for number, task in enumerate(self.tasks)}
 
+    @property
+    def sends_home(self) -> bool:
+        """Whether it lacks a robot that is still on its shift. A short cut by some task might have saved that one."""
+        return len(self.outsets) < sum(not outset.is_retired for outset in self.past.outsets.values())
+
     def numbers_of(self, team: Iterable[str]) -> list[int] | None:
         """None if one of the robots can do no more."""
         numbers = [self.robot_numbers.get(name, -1) for name in team]

@@ -93,7 +93,8 @@ class Study:
         return Report(self.name, lead, [table for table in tables if table.rows], self.metric, curves, replays)
 
     def save(self, folder: Path) -> None:
-        metrics = list(self.cells[0].episodes) if self.cells else []
+        known = self.cells[0].episodes if self.cells else {}
+        metrics = [name for name in known if all(name in cell.episodes for cell in self.cells)]
         rows = [
             (cell.label, seed, *row)
             for cell in self.cells

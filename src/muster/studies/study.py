@@ -200,7 +200,9 @@ def _gather(
         if not done:
             continue
         results = [json.loads((root / task.folder / RESULT).read_bytes()) for task in done]
-        episodes = {name: np.array([each["episodes"][name] for each in results]) for name in results[0]["episodes"]}
+        # A run that an older release played lacks the newer metrics.
+        names = [name for name in results[0]["episodes"] if all(name in each["episodes"] for each in results)]
+        episodes = {name: np.array([each["episodes"][name] for each in results]) for name in names}
         calls, speed = (float(np.mean([each[name] for each in results])) for name in ("calls", "speed"))
         replay = f"{done[0].folder}/{REPLAY}"
         curves, link = [each["curve"] for each in results], replay if (root / replay).exists() else None

@@ -8,7 +8,7 @@ import numpy as np
 from muster.files.errors import InputError
 from muster.problems.scenario import Scenario
 from muster.worlds.contract import Needs
-from muster.worlds.source import Family, Source
+from muster.worlds.source import SCENARIO_STREAM, Family, Source
 from muster.worlds.splits import Split
 from muster.worlds.world import World
 
@@ -32,6 +32,9 @@ class Benchmark:
         benchmark = Benchmark(world, Source(family, seed, split), count)
         if world.scenario_type is Scenario:
             return benchmark
+        keys = benchmark.source.keys(np.arange(count), SCENARIO_STREAM).tolist()
+        if written := [each for each in map(family._written, keys, benchmark.names) if each]:
+            return Benchmark(world, Source(written, seed, split), count)
         drawer, scenarios = world(benchmark.source, min(count, DRAWN_AT_ONCE), Needs()), []
         for number, name in enumerate(benchmark.names):
             if not number % drawer.batch:
@@ -50,6 +53,12 @@ class Benchmark:
         if isinstance(self.source.scenarios, Family):
             return [f"{self.world.name}-{self.source.seed}-{number:03d}" for number in range(self.count)]
         return [scenario.name for scenario in self.scenarios]
+
+    @property
+    def metric(self) -> str:
+        """The main one."""
+        given = () if isinstance(self.source.scenarios, Family) else self.scenarios
+        return "cost" if any(getattr(each, "has_own_cost", False) for each in given) else self.world.metric
 
     def part(self, numbers: np.ndarray) -> Source:
         """A source of just these consecutive episodes, so that a batch is padded to its own largest."""

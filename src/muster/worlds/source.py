@@ -31,6 +31,10 @@ class Family(Schema):
     def contested(self) -> bool:
         return False
 
+    def _written(self, key: int, name: str) -> Scenario | None:
+        """The scenario with this key, if the family's are beyond the simulator, which draws all others."""
+        return None
+
 
 @dataclass(frozen=True)
 class Source:

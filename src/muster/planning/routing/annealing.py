@@ -22,6 +22,7 @@ GUIDING_TRAVEL = 0.1
 TIE_BREAKING_TRAVEL = 1e-6
 GUIDING_FINISH = 0.3  # the weight of the robots' mean finish, beside that of the makespan
 INVITE_CHANCE = 0.1
+GROPING_BLINK = 0.25  # where one task may open the way to another, the cheapest offer for the first says little
 MARGIN = 4.0  # in typical costs
 
 
@@ -127,16 +128,17 @@ def _draw_aim(chain: Chain, totals: Totals) -> Aim:
     waiting = chain.tuning.waiting * between(stream, 0.0, 2.0) * travel / problem.units.pace
     ambition = 0.0 if steering.holds_cost else uniform(stream) ** 2
     is_certain = not len(problem.lags) and (steering.holds_cost or not is_timed(problem))
+    insists = uniform(stream) < chain.tuning.insist_chance
     return Aim(
         travel,
         waiting,
         totals.makespan - 2 * ambition * problem.units.time,
         totals.max_lateness * (1 - ambition / 2),
         0.0 if is_certain else MARGIN * steering.scale,
-        uniform(stream) < chain.tuning.insist_chance,
+        insists,
         not problem.is_metric and uniform(stream) < INVITE_CHANCE,
         False,
-        chain.tuning.blink,
+        GROPING_BLINK if insists and not problem.is_metric else chain.tuning.blink,
     )
 
 

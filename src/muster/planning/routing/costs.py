@@ -17,7 +17,7 @@ class Aim(NamedTuple):
     free_makespan: float
     free_lateness: float
     margin: float  # offers this much dearer than the best are kept, in case it does not hold
-    insists: bool  # on inserting a task even at more than its prize, or by a leg with no way
+    insists: bool  # on inserting a task even at more than its prize, or by a way that only a later one would open
     invites: bool = False  # robots to a task that they are of no use to, in case it is a short cut for them
     appends: bool = False  # only to the ends of routes
     blink: float = 0.0  # the chance that an offer is overlooked
@@ -70,7 +70,7 @@ def is_changed(problem: Problem, routes: Routes, task: int) -> bool:
 
 @inner
 def stranding(problem: Problem) -> int:
-    """A robot whose only way to its end is by tasks has to get some. Without, it counts as more than all tasks missing."""
+    """A robot whose only way to its end is by tasks has to get some. To get none is worse than missing all."""
     return len(problem.tasks) + 1
 
 

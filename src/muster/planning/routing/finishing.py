@@ -45,7 +45,7 @@ def without_guests(problem: Problem, found: Found) -> Found:
 
 
 def topped_up(problem: Problem, found: Found) -> tuple[Found, dict[int, float]]:
-    """Adds each task that is left out, if that pays. For those that fit but do not pay, gives what the plan would lose."""
+    """Adds each task that is left out, if that pays. For those that fit but do not pay, gives the loss."""
     left_out = [task for task, team in enumerate(found.draft.teams(len(problem.tasks))) if not team]
     problem, losses = with_seats_for(problem, found.draft), dict[int, float]()
     if not left_out or not (best := routes_of(problem, found.draft)):

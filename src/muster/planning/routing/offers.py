@@ -66,7 +66,7 @@ def collect_offers(
             if detour >= ceiling or (most(there, on) >= problem.no_way and not request.aim.insists):
                 continue
             there, on = passable(problem, there), passable(problem, on)
-            if there + on - passable(problem, before.length) > spare:
+            if there + on - passable(problem, before.length) > spare and (problem.is_metric or not request.aim.insists):
                 continue
             # The gap's breaks can be taken before the task or after it.
             for next_break in range(before.next_break, after.next_break + unsigned(1)):

@@ -139,13 +139,11 @@ class Atlas:
             ),
             *((f"task {each.name!r}", each, ("tasks", n), bool(rovers)) for n, each in enumerate(scenario.tasks)),
         ]
-        for name, point in scenario.places.items():
-            self._require_degrees(f"place {name!r}", point, ("places", name))
+        for name, coordinates in scenario.places.items():
+            self._require_degrees(f"place {name!r}", coordinates, ("places", name))
         for owner, entry, location, needs_point in entries:
-            for what, position in [
-                (owner, entry.position),
-                *([(f"the end of {owner}", entry.end)] if entry.end else []),
-            ]:
+            positions = {owner: entry.position} | ({f"the end of {owner}": entry.end} if entry.end else {})
+            for what, position in positions.items():
                 if isinstance(position, str) and position not in known:
                     raise Invalid(f"{what} is at an {unknown('place', position, known)}", *location)
                 if (point := self.place(position, "").point) is not None:

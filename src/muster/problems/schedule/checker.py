@@ -70,7 +70,8 @@ def _muddled_history(past: Past) -> Iterator[str]:
             yield f"the route of {robot!r} has something that starts before `now` after something that does not"
         for visit in (each for each in route if isinstance(each, Visit) and each.task in past.starts):
             if visit.start != past.starts[visit.task]:
-                yield f"{visit.task!r} started at {past.starts[visit.task]:.10g}, before `now`, but not in the route of {robot!r}"
+                started = f"{visit.task!r} started at {past.starts[visit.task]:.10g}, before `now`"
+                yield f"{started}, but not in the route of {robot!r}"
 
 
 def _left_out(past: Past) -> Iterator[str]:
@@ -149,11 +150,13 @@ def _overworked_robots(times: Timetable) -> Iterator[str]:
         if is_late(times.travelled(name), robot.range):
             yield f"{name!r} travels {times.travelled(name):.10g}, beyond its `range` of {robot.range:.10g}"
         for pause, begins in (late for trip in times.trips[name] for late in trip.late_breaks()):
-            yield f"{name!r} starts its break {pause.name!r} at {begins:.10g}, after its `latest_start` of {pause.latest_start:.10g}"
+            late = f"after its `latest_start` of {pause.latest_start:.10g}"
+            yield f"{name!r} starts its break {pause.name!r} at {begins:.10g}, {late}"
         taken = {pause.name for trip in times.trips[name] for pause in trip.breaks}
         for pause in outset.breaks if times.is_used(name) else ():
             if pause.name not in taken and is_late(home, pause.latest_start):
-                yield f"{name!r} is owed its break {pause.name!r}, since it is not at its end by {pause.latest_start:.10g}"
+                owed = f"{name!r} is owed its break {pause.name!r}"
+                yield f"{owed}, since it is not at its end by {pause.latest_start:.10g}"
 
 
 def _wrong_times(times: Timetable, makespan: float) -> Iterator[str]:

@@ -30,7 +30,9 @@ def carried_over(scenario: ScheduleScenario, old: SchedulePlan, now: float | Non
     routes, underway, journeys = {}, {}, Journeys(scenario, old)
     for name in robots | old.routes:
         robot, route = robots.get(name), old.routes.get(name, ())
-        known = {(Visit, task) for task in tasks.intersection(each.task for each in route if isinstance(each, Visit))}
+        known: set[tuple[type, str]] = {
+            (Visit, task) for task in tasks.intersection(each.task for each in route if isinstance(each, Visit))
+        }
         known |= {(Rest, pause.name) for pause in (robot.breaks if robot else ())}
         kept = list({key: each for each in route if (key := _key(each)) in known}.values())
         history = [each for each in kept if now is not None and (each.start or 0) < now]
@@ -123,8 +125,8 @@ class Journeys:
     def _places(self, robot: ScheduleRobot, name: str) -> tuple[Place | None, Place | None]:
         """Where a task began and ended, as the old plan knew it. None if nobody knows any more."""
         task, stated = self.tasks.get(name), self.old.places
-        site = self.atlas.place(stated.get(name, task and task.position), name)
-        end = stated.get(f"{name}:end", task and task.end)
+        site = self.atlas.place(stated.get(name, task.position if task else None), name)
+        end = stated.get(f"{name}:end", task.end if task else None)
         exit = site if end is None else self.atlas.place(end, f"{name}:end")
         if self.atlas.knows(robot, site) and self.atlas.knows(robot, exit):
             return site, exit

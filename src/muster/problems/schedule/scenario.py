@@ -108,8 +108,9 @@ class ScheduleScenario(Scenario):
             while source in causes:
                 source = causes[source]
             for pinned in (each for each in (task, self.tasks[index[source]]) if each.start is not None):
-                message = f"the pin cannot hold: {task.name!r} has to start by {task.closes:.10g}, but its lags from {source!r}"
-                raise Invalid(f"{message} put it at {starts[task.name]:.10g}", "tasks", index[pinned.name], "start")
+                message = f"the pin cannot hold: {task.name!r} has to start by {task.closes:.10g}"
+                message += f", but its lags from {source!r} put it at {starts[task.name]:.10g}"
+                raise Invalid(message, "tasks", index[pinned.name], "start")
 
     def _check_breaks(self) -> None:
         for robot in (robot for robot in self.robots if robot.breaks):

@@ -7,20 +7,20 @@ from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.schedule.timetable import Timetable
 from muster.problems.timeline import Site, Span, Timeline, Track, describe_needs
 
-Point = list[float]
+Point = tuple[float, float]
 
 
 def timeline(scenario: ScheduleScenario, plan: SchedulePlan) -> Timeline:
     past = Past(scenario, plan)
     times, atlas, places = Timetable(past), past.atlas, Geography(past.atlas)
     stops = {task.name: (places.add(atlas.site(task)), places.add(atlas.exit(task))) for task in scenario.tasks}
-    trips = {robot.name: [place and places.add(place) for place in atlas.trip(robot)] for robot in scenario.robots}
+    trips = {robot.name: [places.add(place) for place in atlas.trip(robot) if place] for robot in scenario.robots}
     outsets = {name: places.add(outset.place) for name, outset in past.outsets.items()}
-    points, tracks = places.points().tolist(), []
+    points, tracks = [(x, y) for x, y in places.points().tolist()], []
     for name, route in times.routes().items():
         if name not in past.outsets:
             continue
-        outset, (start, end) = past.outsets[name], trips[name]
+        outset, start, end = past.outsets[name], trips[name][0], trips[name][-1]
         pen = _Pen(Track(name, describe_needs(outset.robot.skills), [(0, *points[start])]), outset.robot.available_from)
         pen.rests = [entry for entry in route if isinstance(entry, Rest)]
         visits = [entry for entry in route if isinstance(entry, Visit)]
@@ -31,11 +31,9 @@ def timeline(scenario: ScheduleScenario, plan: SchedulePlan) -> Timeline:
         pen.stay(outset.free, "")
         for visit in (visit for visit in visits if visit.task not in past.starts):
             pen.work(visit, *(points[number] for number in stops[visit.task]))
-        pen.go(
-            pen.point if end is None or not times.legs[name][-1].length else points[end], times.home_at(name), "home"
-        )
+        pen.go(points[end] if times.legs[name][-1].length else pen.point, times.home_at(name), "home")
         tracks.append(pen.track)
-    homes = [Site("", *points[number], False) for number in {each for trip in trips.values() for each in trip} - {None}]
+    homes = [Site("", *points[number], False) for number in {each for trip in trips.values() for each in trip}]
     sites = [
         Site(
             task.name,
@@ -54,7 +52,7 @@ class _Pen:
     """Draws one robot's track from left to right. Its breaks cut into whatever else it does."""
 
     def __init__(self, track: Track, available: float) -> None:
-        self.track, self.time, self.point, self.rests = track, available, list(track.path[0][1:]), list[Rest]()
+        self.track, self.time, self.point, self.rests = track, available, track.path[0][1:], list[Rest]()
         track.record(Span(0, available, "out", ""), *self.point)
 
     def work(self, visit: Visit, site: Point, exit: Point) -> None:
@@ -71,7 +69,8 @@ class _Pen:
             if span.activity != "break":
                 share, left = (span.end - span.start) / left, left - (span.end - span.start)
                 span = span._replace(activity="travel", target=target)
-                self.point = [a + share * (b - a) for a, b in zip(self.point, goal)]
+                x, y = (a + share * (b - a) for a, b in zip(self.point, goal))
+                self.point = x, y
             self.track.record(span, *self.point)
         self.point = goal
 

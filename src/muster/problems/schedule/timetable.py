@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from muster.problems.schedule.atlas import Place
 from muster.problems.schedule.breaks import Trip, is_late
 from muster.problems.schedule.earliest import Gap, earliest_starts
-from muster.problems.schedule.entries import Break, ScheduleTask
+from muster.problems.schedule.entries import Break, Position, ScheduleTask
 from muster.problems.schedule.past import Outset, Past
 from muster.problems.schedule.plan import Entry, Rest, Visit
 
@@ -144,7 +144,7 @@ class Timetable:
 
     def fields(self) -> dict[str, Any]:
         """Of the plan, beside its metrics."""
-        places = {}
+        places: dict[str, Position] = {}
         for task in (task for task in self.past.scenario.tasks if task.name in self.starts):
             places |= {name: at for name, at in ((task.name, task.position), (f"{task.name}:end", task.end)) if at}
         return {"routes": self.routes(), "places": places}

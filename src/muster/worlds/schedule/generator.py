@@ -1,15 +1,17 @@
 """Random schedule scenarios in the families of Dai et al. (2025), drawn straight into the kernel's tables."""
 
 import re
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
-from pydantic import field_validator
+from pydantic import field_validator, model_validator
 
 from muster.arithmetic import Array
-from muster.files.schema import Invalid
+from muster.files.errors import InputError
+from muster.files.schema import Invalid, unstated
 from muster.kernels.compiled import between, kernel, scale_between, uniform, whole
-from muster.problems.scenario import MAX_ROBOTS, MAX_TASKS
+from muster.problems.scenario import MAX_ROBOTS, MAX_TASKS, Scenario
+from muster.worlds.schedule.field_day import FIELD_DAY, field_day
 from muster.worlds.schedule.tables import Tables, blank
 from muster.worlds.source import Family
 
@@ -49,7 +51,7 @@ def shape_of(name: str) -> Shape:
     match = _NAME.fullmatch(name.lower())
     if not match:
         raise Invalid(
-            f"unknown family {name!r}; accepted: mixed, or <sa|ma>-<bt|at>-<robots>-<species>-<tasks>, "
+            f"unknown family {name!r}; accepted: mixed, {FIELD_DAY}, or <sa|ma>-<bt|at>-<robots>-<species>-<tasks>, "
             "such as sa-bt-15-5-20, or with ranges, ma-at-10..20-3..5-20..50"
         )
     multi_skill, sizes = match[1] == "ma", match.groups()[2:]
@@ -67,18 +69,34 @@ def shape_of(name: str) -> Shape:
 
 class ScheduleFamily(Family):
     family: str = DEFAULT_FAMILY
+    # Of a field day. The other families have their sizes in their names.
+    robots: int | None = unstated(None, ge=1, le=MAX_ROBOTS)
+    tasks: int | None = unstated(None, ge=1, le=MAX_TASKS)
+    solo: bool = unstated(False)
 
     @field_validator("family")
     @classmethod
     def _check_name(cls, name: str) -> str:
-        shape_of(name)
+        if name != FIELD_DAY:
+            shape_of(name)
         return name
+
+    @model_validator(mode="after")
+    def _check_settings(self) -> Self:
+        for name in (name for name in ("robots", "tasks", "solo") if getattr(self, name) and self.family != FIELD_DAY):
+            raise Invalid(f"only the family {FIELD_DAY} has `{name}`; that of {self.family} is in its name", name)
+        return self
+
+    def _written(self, key: int, name: str) -> Scenario | None:
+        return field_day(key, name, self.robots, self.tasks, self.solo) if self.family == FIELD_DAY else None
 
     def vocabulary(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
         return SKILLS, KINDS
 
 
 def draw(family: ScheduleFamily, keys: Array) -> Tables:
+    if family.family == FIELD_DAY:
+        raise InputError(f"the simulator cannot honour the shifts, windows and prizes of {FIELD_DAY}; use `search`")
     shape = shape_of(family.family)
     tables = blank(
         len(keys),

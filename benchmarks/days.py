@@ -1,0 +1,120 @@
+"""The search on working days, with every plan passed by the checker. Run it with nothing else running.
+
+MUSTER_DATA=... python benchmarks/days.py home-care   # against the best known costs
+python benchmarks/days.py solo 1 10 60                # against PyVRP, on one core each, at these seconds
+python benchmarks/days.py teams                       # against a long search, and CP-SAT from scratch
+python benchmarks/days.py large                       # time and memory at 4,000 tasks
+python benchmarks/days.py replan                      # after a breakdown and two urgent jobs
+"""
+
+import csv
+import os
+import resource
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+from peer import solve_with_pyvrp
+
+import muster
+from muster.planning.budget import Budget, Watch
+from muster.planning.compiling import compile_problem
+from muster.planning.draft import Draft
+from muster.planning.exact import Prover
+from muster.planning.routing.finishing import scored
+
+DAYS = Path(__file__).parents[1] / "data" / "schedule" / "days"
+HOME_CARE_SECONDS = {25: 5, 50: 5, 100: 20, 200: 60, 300: 60}
+ROUNDING = 0.05  # of the published costs
+SEEDS = {1: range(5), 10: range(2)}  # by seconds; otherwise one
+NOW = 660
+
+
+def checked_cost(scenario, plan):
+    verdict = muster.check(scenario, plan)
+    if verdict.problems:
+        sys.exit(f"{plan.scenario}: {verdict}")
+    return verdict.metrics["cost"]
+
+
+def search_cost(scenario, **options):
+    return checked_cost(scenario, muster.plan(scenario, **options))
+
+
+def home_care(*sizes):
+    folder = Path(os.environ["MUSTER_DATA"]) / "schedule" / "home-care"
+    with folder.with_name("home-care-reference.csv").open() as file:
+        best = {row["scenario"]: float(row["best_known"]) for row in csv.DictReader(file)}
+    for patients in map(int, sizes or HOME_CARE_SECONDS):
+        names, seconds = [name for name in best if f"-{patients}-" in name], HOME_CARE_SECONDS[patients]
+        costs = {name: search_cost(folder / f"{name}.json", seconds=seconds) for name in names}
+        gaps = [cost / best[name] - 1 for name, cost in costs.items()]
+        print(f"{patients} patients, {seconds} s: {np.mean(gaps):+.2%}  ({', '.join(f'{gap:+.2%}' for gap in gaps)})")
+        for name in (name for name in names if costs[name] < best[name] - ROUNDING):
+            print(f"  beaten on {name}: {costs[name]:.2f} against {best[name]:.2f}")
+
+
+def solo(*budgets):
+    for seconds in map(int, budgets or (1, 10, 60)):
+        for path in sorted(DAYS.glob("solo-*")):
+            day, seeds = muster.load_scenario(path), SEEDS.get(seconds, [0])
+            ours = np.mean([search_cost(day, seconds=seconds, threads=1, seed=seed) for seed in seeds])
+            theirs = np.mean([checked_cost(day, solve_with_pyvrp(day, seconds, seed)) for seed in seeds])
+            print(f"{day.name}, {seconds} s: {ours:.2f}, PyVRP {theirs:.2f}, {ours / theirs - 1:+.2%}", flush=True)
+
+
+def cp_sat_alone(day, seconds):
+    problem = compile_problem(day)
+    nothing = scored(problem, Draft([[] for _ in day.robots]))
+    prover = Prover(problem, nothing, Watch(Budget(seconds, threads=os.cpu_count())), 0, seconds)
+    prover.run()
+    return problem.cost_of(prover.best.score.cost)
+
+
+def teams():
+    for path in sorted(DAYS.glob("teams-100-*")):
+        day = muster.load_scenario(path)
+        short, long = [search_cost(day, seconds=5, seed=seed) for seed in range(5)], search_cost(day, seconds=300)
+        print(f"{day.name}: 5 s {np.mean(short):.2f} ({min(short):.2f} to {max(short):.2f}), 300 s {long:.2f}", end="")
+        print(
+            f", {np.mean(short) / long - 1:+.2%}; CP-SAT from scratch in 60 s {cp_sat_alone(day, 60):.2f}", flush=True
+        )
+
+
+def large():
+    [day] = muster.generate("schedule", family="field-day", count=1, env={"tasks": 4000})
+    muster.plan(DAYS / "teams-100-1.json", iterations=1)  # loads the kernels
+    for seconds in (1, 10, 60):
+        began, plan = time.perf_counter(), muster.plan(day, seconds=seconds)
+        took, memory = time.perf_counter() - began, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+        print(f"budget {seconds} s: cost {plan.cost:.0f}, {plan.success_rate:.1%} done, {took:.1f} s, {memory:.0f} MB")
+
+
+def disrupted(day, old, random):
+    """The robot with the most work ahead stops, and two jobs come up that must start within two hours."""
+    data = day.model_dump(mode="json")
+    ahead = {name: sum(each.start >= NOW for each in route) for name, route in old.routes.items()}
+    broken = max(data["robots"], key=lambda robot: ahead[robot["name"]])
+    broken["available_until"] = NOW
+    for number, needs in enumerate([{"line": 1}, {"lift": 1, "line": 2}]):
+        where = day.tasks[random.integers(len(day.tasks))].position
+        urgent = {"name": f"urgent-{number}", "position": where, "needs": needs, "duration": 45}
+        data["tasks"].append(urgent | {"release": NOW, "latest_start": NOW + 120})
+    return data, broken["name"]
+
+
+def replan():
+    drawn = muster.generate("schedule", family="field-day", count=8)
+    for day in [*map(muster.load_scenario, sorted(DAYS.glob("teams-100-*"))), *drawn]:
+        old = muster.plan(day, seconds=5)
+        edited, broken = disrupted(day, old, np.random.default_rng(0))
+        new = muster.plan(edited, start=old, now=NOW, seconds=2)
+        others = {task: team for task, team in new.former.teams.items() if broken not in team}
+        changed = sum(set(team) != set(new.teams().get(task, ())) for task, team in others.items())
+        served = sum(task.startswith("urgent") for task in new.teams())
+        print(f"{day.name}: {served} urgent jobs served, {changed} of {len(others)} other teams changed", flush=True)
+
+
+if __name__ == "__main__":
+    {"home-care": home_care, "solo": solo, "teams": teams, "large": large, "replan": replan}[sys.argv[1]](*sys.argv[2:])

@@ -1,0 +1,67 @@
+"""A day without teams or breaks, solved by PyVRP with its default settings."""
+
+import numpy as np
+import pyvrp
+from pyvrp.stop import MaxRuntime
+
+from muster.problems.schedule.plan import SchedulePlan
+
+SCALE = 1000  # PyVRP works in whole numbers. Travel times are rounded up, so that its plans pass the checker.
+BARRED = 10_000 * SCALE  # the distance to a job that a robot has no skill for
+FOREVER = np.iinfo(np.int64).max
+
+
+def whole(value):
+    return FOREVER if value is None else round(value * SCALE)
+
+
+def problem_data(day):
+    """Also gives the robots of each vehicle type."""
+    homes, fleets = list(dict.fromkeys(robot.position for robot in day.robots)), {}
+    kinds = list(dict.fromkeys((robot.speed, tuple(robot.skills)) for robot in day.robots))
+    for robot in day.robots:
+        profile, home = kinds.index((robot.speed, tuple(robot.skills))), homes.index(robot.position)
+        fleets.setdefault((profile, home, robot.available_from, robot.available_until, robot.range), []).append(
+            robot.name
+        )
+    vehicles = [
+        pyvrp.VehicleType(
+            len(names),
+            start_depot=home,
+            end_depot=home,
+            tw_early=whole(begins),
+            tw_late=whole(ends),
+            max_distance=whole(reach),
+            profile=profile,
+        )
+        for (profile, home, begins, ends, reach), names in fleets.items()
+    ]
+    clients = [
+        pyvrp.Client(
+            len(homes) + number,
+            service_duration=whole(task.duration),
+            tw_early=whole(task.release),
+            tw_late=whole(task.latest_start),
+            prize=whole(task.prize),
+            required=False,
+        )
+        for number, task in enumerate(day.tasks)
+    ]
+    points = np.array([*homes, *(task.position for task in day.tasks)])
+    lengths, distances, durations = SCALE * np.linalg.norm(points[:, None] - points, axis=2), [], []
+    for speed, skills in kinds:
+        barred = np.array([False] * len(homes) + [not task.needs.keys() <= set(skills) for task in day.tasks])
+        distances.append(np.where(barred & ~np.eye(len(points), dtype=bool), BARRED, np.ceil(lengths)).astype(int))
+        durations.append(np.ceil(lengths / speed).astype(int))
+    locations, depots = [pyvrp.Location(x, y) for x, y in points], [pyvrp.Depot(n) for n in range(len(homes))]
+    return pyvrp.ProblemData(locations, clients, depots, vehicles, distances, durations), list(fleets.values())
+
+
+def solve_with_pyvrp(day, seconds, seed):
+    data, fleets = problem_data(day)
+    best = pyvrp.solve(data, MaxRuntime(seconds), seed, collect_stats=False).best
+    routes = {
+        fleets[route.vehicle_type()].pop(): [day.tasks[stop.idx].name for stop in route.schedule() if stop.is_client()]
+        for route in best.routes()
+    }
+    return SchedulePlan(scenario=day.name, routes=routes)
