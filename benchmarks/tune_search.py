@@ -51,10 +51,26 @@ def tune(stage, seconds, draw, generations):
             )
 
 
+def softened(day):
+    """All tasks are required, and late ones cost. So the settings suit days without prizes too."""
+    data = day.model_dump() | {"objective": {"travel": 1, "lateness": 1, "max_lateness": 1}}
+    for robot in data["robots"]:
+        robot |= {"available_until": None, "range": None}
+    for task in data["tasks"]:
+        task |= {"prize": None, "due": task.pop("latest_start", None)}
+    return muster.load_scenario(data)
+
+
 def main(stage, family, seconds, generations=40):
+    def drawn(generation, count=1, **env):
+        return muster.generate("schedule", family=family, count=count, seed=generation, split="train", env=env)
+
     def draw(generation):
-        scenarios = muster.generate("schedule", family=family, count=SCENARIOS, seed=generation, split="train")
-        return [compile_problem(scenario) for scenario in scenarios]
+        if family != "field-day":
+            return [compile_problem(scenario) for scenario in drawn(generation, SCENARIOS)]
+        soft = softened(*drawn(generation, robots=15, solo=True))
+        days = [*drawn(generation), *drawn(generation, solo=True), *drawn(generation, tasks=200), soft]
+        return [compile_problem(day) for day in days]
 
     tune(stage, float(seconds), draw, int(generations))
 

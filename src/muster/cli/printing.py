@@ -63,7 +63,7 @@ def evaluation(done: "Evaluation", output: Path | None) -> None:
 
 def plan(made: "Plan", output: Path | None) -> None:
     if output is None:
-        table(made.sheet_header(), made.sheet_rows())
+        table(made.sheet_header(), made.shown_rows())
     print(f"Planned {made.scenario} with {made.method}; the checker passed it.")
     metrics(made.metrics)
     left_out = list(getattr(made, "unassigned", {}).items())

@@ -38,9 +38,7 @@ class Diagnosis:
             return obstacle
         for name in (name for name in task.predecessors if name in left_out):
             return f"it comes after {name!r}, which is left out"
-        robots = ", ".join(task.robots) or (
-            f"the robots with {' and '.join(task.needs)}" if task.needs else "the robots"
-        )
+        robots = ", ".join(task.robots) or (f"the robots with {', '.join(task.needs)}" if task.needs else "the robots")
         changes = [
             *(["widen its window"] if task.closes < np.inf else []),
             *(["loosen its lags"] if any(lag.max is not None for lag in task.lags) else []),
@@ -52,6 +50,8 @@ class Diagnosis:
     def obstacle(self, number: int) -> str | None:
         """What rules a task out even if there is no other, as long as robots go straight there and back."""
         task, able = self.roster.tasks[number], np.ones(len(self.roster.outsets), bool)
+        if is_late(self.roster.past.plan.now or 0, closes := self.roster.past.window(task)[1]):
+            return f"it had to start by {closes:.10g}, which is before `now`; give it a new window"
         if task.robots:
             if (team := self.roster.numbers_of(task.robots)) is None:
                 return f"it is pinned to {', '.join(task.robots)}, and one of them can take no more work"

@@ -99,7 +99,10 @@ class Search:
 
     def cheapest(self, start: Draft | None) -> Found:
         problem = self.problem
-        first, steering = first_routes(problem, start, self._is_in_a_hurry), routing.Steering.for_cost(problem)
+        first, steering = (
+            first_routes(problem, start, self._is_in_a_hurry),
+            routing.Steering.for_cost(problem, self.routing_tuning),
+        )
         chains = [routing.Chain.of(problem, first, self.routing_tuning, steering, key) for key in self.keys]
         return run_chains(problem, chains, self._until(1 if problem.objective.travel else 1 - TRAVEL_SHARE), self.watch)
 

@@ -52,6 +52,10 @@ class Plan(Schema):
     def sheet_header(self) -> tuple[str, ...]:
         return self.sheet_columns
 
+    def shown_rows(self) -> list[Sequence[object]]:
+        """Those of `sheet_rows` that are for people."""
+        return self.sheet_rows()
+
     def sheet_rows(self) -> list[Sequence[object]]:
         """The plan as CSV rows under `sheet_header`."""
         raise NotImplementedError

@@ -24,6 +24,7 @@ GUIDING_FINISH = 0.3  # the weight of the robots' mean finish, beside that of th
 INVITE_CHANCE = 0.1
 GROPING_BLINK = 0.25  # where one task may open the way to another, the cheapest offer for the first says little
 MARGIN = 4.0  # in typical costs
+HIGHEST_PRIZE = 40.0  # in typical costs; one that is higher only says that the task is all but required
 
 
 class Steering(NamedTuple):
@@ -36,10 +37,17 @@ class Steering(NamedTuple):
     holds_cost: bool  # the cost is as good as it gets, and only ties are left to break
 
     @staticmethod
-    def for_cost(problem: Problem) -> "Steering":
-        weights, scale = problem.objective, typical_cost(problem)
+    def for_cost(problem: Problem, tuning: Tuning) -> "Steering":
+        weights, scale, prizes = problem.objective, typical_cost(problem), problem.tasks["prize"]
+        prize = min(np.median(prizes[prizes < np.inf]), HIGHEST_PRIZE * scale) if prizes.min() < np.inf else 0
         travel = 0.0 if weights.travel else GUIDING_TRAVEL * scale / problem.units.step
-        return Steering(travel, GUIDING_FINISH * weights.makespan, scale, SAME_COST * scale, False)
+        return Steering(
+            travel,
+            GUIDING_FINISH * weights.makespan,
+            float(max(scale, tuning.prize_heat * prize)),
+            SAME_COST * scale,
+            False,
+        )
 
     @staticmethod
     def for_travel(problem: Problem) -> "Steering":
@@ -139,6 +147,7 @@ def _draw_aim(chain: Chain, totals: Totals) -> Aim:
         not problem.is_metric and uniform(stream) < INVITE_CHANCE,
         False,
         GROPING_BLINK if insists and not problem.is_metric else chain.tuning.blink,
+        1 + chain.tuning.generosity * most(between(stream, -1.0, 1.0), 0.0),
     )
 
 
@@ -150,7 +159,10 @@ def recreate(problem: Problem, routes: Routes, aim: Aim, most_missing: int, mark
         task = pop(wreck)
         if not hopeful or routes.sizes[task] or missing_predecessor(problem, routes, task) >= 0:
             continue
-        if insert(problem, routes, task, aim, market):
+        is_forced = aim.insists or task == wreck.forced[0]
+        if insert(
+            problem, routes, task, aim, np.inf if is_forced else aim.generosity * problem.stops[task].worth, market
+        ):
             later = problem.links[FORWARD]
             for link in later.entries[later.bounds[task] : later.bounds[task + 1]]:
                 if link.orders and not routes.sizes[link.other]:

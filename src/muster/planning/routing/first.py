@@ -104,7 +104,7 @@ def _by_urgency(problem: Problem) -> Array:
 
 
 def greedy_aim(problem: Problem, routes: Routes) -> Aim:
-    travel, totals = problem.objective.travel + Steering.for_cost(problem).travel, add_up(problem, routes)
+    travel, totals = problem.objective.travel + Steering.for_cost(problem, Tuning()).travel, add_up(problem, routes)
     return Aim(
         travel, Tuning().waiting * travel / problem.units.pace, totals.makespan, totals.max_lateness, np.inf, False
     )

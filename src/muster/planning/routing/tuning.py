@@ -17,3 +17,8 @@ class Tuning(NamedTuple):
     blink: float = (
         0.01  # overlooked offers let the search leave the greedy choice (Christiaens and Vanden Berghe, 2020)
     )
+    prize_heat: float = 0.5  # the share of a typical prize that counts as a typical cost, if that is more
+    generosity: float = 1.0  # at most, a task may cost this share more than its prize, for others may follow it
+    force_chance: float = 0.3  # that a left-out task at the centre of a ruin goes in first, whatever it costs
+    room_chance: float = 0.5  # that a robot which could do that one then loses tasks, wherever they are
+    longest_room: float = 12.0
