@@ -8,6 +8,8 @@ python benchmarks/days.py replan                      # after a breakdown and tw
 """
 
 import csv
+import itertools
+import multiprocessing
 import os
 import resource
 import sys
@@ -55,13 +57,20 @@ def home_care(*sizes):
             print(f"  beaten on {name}: {costs[name]:.2f} against {best[name]:.2f}")
 
 
+def solo_cost(solver, path, seconds, seed):
+    day = muster.load_scenario(path)
+    if solver == "pyvrp":
+        return checked_cost(day, solve_with_pyvrp(day, seconds, seed))
+    return search_cost(day, seconds=seconds, threads=1, seed=seed)
+
+
 def solo(*budgets):
-    for seconds in map(int, budgets or (1, 10, 60)):
-        for path in sorted(DAYS.glob("solo-*")):
-            day, seeds = muster.load_scenario(path), SEEDS.get(seconds, [0])
-            ours = np.mean([search_cost(day, seconds=seconds, threads=1, seed=seed) for seed in seeds])
-            theirs = np.mean([checked_cost(day, solve_with_pyvrp(day, seconds, seed)) for seed in seeds])
-            print(f"{day.name}, {seconds} s: {ours:.2f}, PyVRP {theirs:.2f}, {ours / theirs - 1:+.2%}", flush=True)
+    """The two run side by side, with a core each."""
+    with multiprocessing.get_context("spawn").Pool(2) as pool:
+        for seconds, path in itertools.product(map(int, budgets or (1, 10, 60)), sorted(DAYS.glob("solo-*"))):
+            runs = [(solver, path, seconds, seed) for seed in SEEDS.get(seconds, [0]) for solver in ("search", "pyvrp")]
+            ours, theirs = np.reshape(pool.starmap(solo_cost, runs, chunksize=1), (-1, 2)).mean(0)
+            print(f"{path.stem}, {seconds} s: {ours:.2f}, PyVRP {theirs:.2f}, {ours / theirs - 1:+.2%}", flush=True)
 
 
 def cp_sat_alone(day, seconds):

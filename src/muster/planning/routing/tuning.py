@@ -4,21 +4,21 @@ from typing import NamedTuple
 
 
 class Tuning(NamedTuple):
-    first_temperature: float = 1.0  # in typical costs of a task
-    last_temperature: float = 0.02
+    first_temperature: float = 1.5  # in typical costs of a task
+    last_temperature: float = 0.03
     mean_removed: float = 10.0
-    longest_string: float = 8.0
-    by_window: float = 0.3  # how much the time between two windows counts beside the travel between two tasks
+    longest_string: float = 16.0
+    by_window: float = 0.27  # how much the time between two windows counts beside the travel between two tasks
     looks: float = 20.0  # at random tasks, for some that are left out
-    most_retried: float = 3.0
-    break_chance: float = 0.2  # that a ruined route has a break moved
-    insist_chance: float = 0.05
-    waiting: float = 0.2  # the price of waiting for a team, against that of travelling as long
+    most_retried: float = 2.0
+    break_chance: float = 0.22  # that a ruined route has a break moved
+    insist_chance: float = 0.08
+    waiting: float = 0.27  # the price of waiting for a team, against that of travelling as long
     blink: float = (
         0.01  # overlooked offers let the search leave the greedy choice (Christiaens and Vanden Berghe, 2020)
     )
-    prize_heat: float = 0.5  # the share of a typical prize that counts as a typical cost, if that is more
+    prize_heat: float = 0.65  # the share of a typical prize that counts as a typical cost, if that is more
     generosity: float = 1.0  # at most, a task may cost this share more than its prize, for others may follow it
-    force_chance: float = 0.3  # that a left-out task at the centre of a ruin goes in first, whatever it costs
-    room_chance: float = 0.5  # that a robot which could do that one then loses tasks, wherever they are
-    longest_room: float = 12.0
+    force_chance: float = 0.25  # that a left-out task at the centre of a ruin goes in first, whatever it costs
+    room_chance: float = 0.6  # that a robot which could do that one then loses tasks, wherever they are
+    longest_room: float = 8.0
