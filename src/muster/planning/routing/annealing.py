@@ -147,7 +147,6 @@ def _draw_aim(chain: Chain, totals: Totals) -> Aim:
         not problem.is_metric and uniform(stream) < INVITE_CHANCE,
         False,
         GROPING_BLINK if insists and not problem.is_metric else chain.tuning.blink,
-        1 + chain.tuning.generosity * most(between(stream, -1.0, 1.0), 0.0),
     )
 
 
@@ -159,10 +158,7 @@ def recreate(problem: Problem, routes: Routes, aim: Aim, most_missing: int, mark
         task = pop(wreck)
         if not hopeful or routes.sizes[task] or missing_predecessor(problem, routes, task) >= 0:
             continue
-        is_forced = aim.insists or task == wreck.forced[0]
-        if insert(
-            problem, routes, task, aim, np.inf if is_forced else aim.generosity * problem.stops[task].worth, market
-        ):
+        if insert(problem, routes, task, aim, market):
             later = problem.links[FORWARD]
             for link in later.entries[later.bounds[task] : later.bounds[task + 1]]:
                 if link.orders and not routes.sizes[link.other]:

@@ -21,7 +21,6 @@ class Aim(NamedTuple):
     invites: bool = False  # robots to a task that they are of no use to, in case it is a short cut for them
     appends: bool = False  # only to the ends of routes
     blink: float = 0.0  # the chance that an offer is overlooked
-    generosity: float = 1.0  # a task is inserted at up to so many times its prize
 
 
 class Totals(NamedTuple):

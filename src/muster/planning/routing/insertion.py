@@ -52,9 +52,10 @@ class Market(NamedTuple):
 
 
 @routine
-def insert(problem: Problem, routes: Routes, task: int, aim: Aim, worth: float, market: Market) -> bool:
-    """Leaves the routes as they were if the task fits nowhere, or would cost more than it is `worth`."""
-    ceiling = worth + (problem.objective.changes if former_size(problem, task) else 0.0)
+def insert(problem: Problem, routes: Routes, task: int, aim: Aim, market: Market) -> bool:
+    """Leaves the routes as they were if the task fits nowhere, or is not worth it."""
+    ceiling = np.inf if aim.insists else problem.stops[task].worth
+    ceiling += problem.objective.changes if former_size(problem, task) else 0.0
     request = request_for(problem, routes, task, aim)
     offers = market.offers[: collect_offers(problem, routes, request, ceiling, market.offers, market.stream)]
     drafts = market.drafts[: _choose_anchors(problem, task, offers, market)]

@@ -27,14 +27,13 @@ class Wreck(NamedTuple):
     keys: Array
     is_waiting: Array
     size: Array  # [1] of the stack
-    forced: Array  # [1] the task that goes in whatever it costs, or -1
 
     @staticmethod
     def of(problem: Problem, stream: Array) -> "Wreck":
         tasks = len(problem.tasks)
         neighbours = np.zeros((tasks, NEIGHBOURS + 1), np.uint32), np.zeros(tasks, bool)
         stack = np.zeros(tasks + 1, np.uint32), np.zeros(tasks + NEIGHBOURS + 1), np.zeros(tasks, bool)
-        return Wreck(stream, *neighbours, *stack, np.zeros(1, np.int64), np.full(1, -1))
+        return Wreck(stream, *neighbours, *stack, np.zeros(1, np.int64))
 
     def line_up(self, tasks: Array) -> None:
         """They are inserted in this order."""
@@ -62,9 +61,6 @@ def ruin(problem: Problem, routes: Routes, timer: Timer, wreck: Wreck, tuning: T
     seed, to_remove = whole(stream, 0, tasks - 1), whole(stream, 1, int(2 * tuning.mean_removed))
     if not wreck.has_neighbours[seed]:
         _find_neighbours(problem, wreck, seed, tuning)
-    wreck.forced[0] = seed if not routes.sizes[seed] and uniform(stream) < tuning.force_chance else -1
-    if wreck.forced[0] >= 0 and uniform(stream) < tuning.room_chance:
-        _make_room(problem, routes, timer, wreck, whole(stream, 1, int(tuning.longest_room)))
     for task in wreck.neighbours[seed, : min(NEIGHBOURS, tasks)]:
         if to_remove <= 0:
             break
@@ -86,23 +82,6 @@ def ruin(problem: Problem, routes: Routes, timer: Timer, wreck: Wreck, tuning: T
             _retry(problem, routes, wreck, task)
             retried += 1
     _shuffle(problem, wreck, seed)
-
-
-@inner
-def _make_room(problem: Problem, routes: Routes, timer: Timer, wreck: Wreck, length: int) -> None:
-    """For each skill that the forced task needs, takes a string from some robot with it, around the task's time."""
-    job, robots = problem.tasks[wreck.forced[0]], len(problem.robots)
-    wanted, first = job.need_bits, whole(wreck.stream, 0, robots - 1)
-    time = between(wreck.stream, job.release, least(job.deadline, job.release + 20 * problem.units.time))
-    for robot in range(first, first + robots):
-        if wanted & problem.robots[robot % robots].skill_bits:
-            wanted &= ~problem.robots[robot % robots].skill_bits
-            visit = routes.beside[FORWARD, start_of(problem, robot % robots)]
-            while routes.visits[routes.beside[FORWARD, visit]].stop < len(problem.tasks):
-                if finish(problem, routes, FORWARD, routes.visits[visit].stop) > time:
-                    break
-                visit = routes.beside[FORWARD, visit]
-            _remove_string(problem, routes, timer, wreck, visit, length)
 
 
 @inner
@@ -198,5 +177,4 @@ def _shuffle(problem: Problem, wreck: Wreck, seed: int) -> None:
         window = most(least(job.deadline - job.duration, job.due) - job.release, 0.0) / units.time
         key = uniform(stream) + by_size * job.seats * (job.duration / units.time + 1) / 4
         key += by_worth * least(job.worth / richest, 2.0) + by_tightness * 4 / (4 + window)
-        key += by_distance * away + by_release * job.release / units.time
-        rank(wreck.waiting, wreck.keys, place, task, np.inf if task == wreck.forced[0] else key)
+        rank(wreck.waiting, wreck.keys, place, task, key + by_distance * away + by_release * job.release / units.time)

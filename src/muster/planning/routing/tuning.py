@@ -18,7 +18,3 @@ class Tuning(NamedTuple):
         0.01  # overlooked offers let the search leave the greedy choice (Christiaens and Vanden Berghe, 2020)
     )
     prize_heat: float = 0.65  # the share of a typical prize that counts as a typical cost, if that is more
-    generosity: float = 1.0  # at most, a task may cost this share more than its prize, for others may follow it
-    force_chance: float = 0.25  # that a left-out task at the centre of a ruin goes in first, whatever it costs
-    room_chance: float = 0.6  # that a robot which could do that one then loses tasks, wherever they are
-    longest_room: float = 8.0
