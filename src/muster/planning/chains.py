@@ -44,6 +44,10 @@ class Stage:
     iterations: float
     low_enough: float = -math.inf  # a cost that cannot be beaten
 
+    @property
+    def is_empty(self) -> bool:
+        return min(self.seconds, self.iterations) <= 0
+
 
 def run_chains(problem: Problem, chains: Sequence[Chain], stage: Stage, watch: Watch) -> Found:
     """The best plan of any chain. However this call ends, the threads end with it."""

@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from muster.arithmetic import TOLERANCE, Array, leeway, reachable
-from muster.planning.problem import BREAK, LAG, LINK, ROBOT, STOP, Lists, Objective, Problem, Settled, Units
+from muster.planning.draft import typical_cost, typical_prize
+from muster.planning.problem import BREAK, LAG, LINK, ROBOT, STOP, Lists, Objective, Problem, Settled
 from muster.planning.roster import Roster
 from muster.planning.surveying import Survey
 from muster.planning.variants import frozen, robot_lists
@@ -25,8 +26,8 @@ FEATURES = PLAIN_FEATURES | feature_set(
     tasks="latest_start deadline prize end robots start after.min after.max after.from empty",
 )
 MOST_GUESTS = 2  # members that are of no use to a task, but for whom it is a short cut
-# By default, a changed team costs as much as so many short trips, and this share of a typical task on the makespan.
-CHANGE_IN_TRIPS, CHANGE_IN_TASKS = 4.0, 0.25
+# By default a changed team costs so many short trips and typical tasks on the makespan or, if that is more, prizes.
+CHANGE_IN_TRIPS, CHANGE_IN_TASKS, CHANGE_IN_PRIZES = 4.0, 0.25, 0.75
 
 
 def compile_problem(scenario: ScheduleScenario) -> Problem:
@@ -54,8 +55,8 @@ def compile_roster(roster: Roster) -> Problem:
     order = np.array([roster.task_numbers[name] for name in names if name in roster.task_numbers], np.uint32)
     tasks["worth"] = _worths(tasks, lags, order)
 
-    units = survey.units(tasks["duration"], robots["pace"])
-    objective, former = _objective(roster, units), roster.past.plan.former.teams
+    former = roster.past.plan.former.teams
+    objective = Objective(**{name: float(weight or 0) for name, weight in roster.scenario.objective})
     problem = Problem(
         stops=stops,
         tasks=tasks,
@@ -73,13 +74,18 @@ def compile_roster(roster: Roster) -> Problem:
         no_way=survey.no_way,
         is_metric=is_metric,
         is_plain=_is_plain(roster, objective) and survey.no_way == np.inf,
-        is_narrowed=_is_narrowed(roster, objective, tasks["prize"], lags) or (not is_metric and roster.sends_home),
+        is_narrowed=False,
         objective=objective,
-        settled=_settled(roster, objective, origin),
-        units=units,
+        settled=Settled(),
+        units=survey.units(tasks["duration"], robots["pace"]),
         origin=origin,
     )
-    return frozen(problem)
+    if roster.past.plan.now is not None and roster.scenario.objective.changes is None:
+        objective = objective._replace(changes=_change_weight(problem))
+    is_narrowed = _is_narrowed(roster, objective, tasks["prize"], lags) or (roster.sends_home and not is_metric)
+    return frozen(
+        problem._replace(objective=objective, is_narrowed=is_narrowed, settled=_settled(roster, objective, origin))
+    )
 
 
 def _at_most(limit: float | None, used_up: float) -> float:
@@ -209,15 +215,13 @@ def _suffices(levels: Array, needs: Array) -> Array:
     return suffices
 
 
-def _objective(roster: Roster, units: Units) -> Objective:
-    weights = Objective(**{name: float(weight or 0) for name, weight in roster.scenario.objective})
-    if roster.past.plan.now is None or roster.scenario.objective.changes is not None:
-        return weights
+def _change_weight(problem: Problem) -> float:
+    """The default, which keeps most teams as they were."""
+    weights, units = problem.objective, problem.units
     trip = units.step * (weights.travel + (weights.lateness + weights.max_lateness) * units.pace)
-    change = CHANGE_IN_TRIPS * trip + CHANGE_IN_TASKS * weights.makespan * units.time
-    if not change:  # it then only has to break ties
-        change = min(filter(None, [weights.robots, *(task.prize for task in roster.tasks)]), default=100) / 100
-    return weights._replace(changes=float(f"{change:.2g}"))
+    timed = CHANGE_IN_TRIPS * trip + CHANGE_IN_TASKS * weights.makespan * units.time
+    # Where neither time nor a prize is at stake, it only has to break ties.
+    return float(f"{max(timed, CHANGE_IN_PRIZES * typical_prize(problem)) or typical_cost(problem) / 100:.2g}")
 
 
 def _settled(roster: Roster, weights: Objective, origin: float) -> Settled:

@@ -6,11 +6,14 @@ from graphlib import TopologicalSorter
 from itertools import pairwise
 from typing import NamedTuple
 
+import numpy as np
+
 from muster.planning.problem import Problem
 
 NEXT_BREAK = -1
 # Costs that are closer than this share of a typical task differ only by rounding.
 SAME_COST = 1e-9
+HIGHEST_PRIZE = 40.0  # in typical costs; one that is higher only says that the task is all but required
 
 
 @dataclass(frozen=True)
@@ -64,3 +67,8 @@ def typical_cost(problem: Problem) -> float:
     timed = weights.makespan * units.time + (weights.lateness + weights.max_lateness) * units.step * units.pace
     prizes = problem.tasks["prize"][problem.tasks["prize"] < math.inf]
     return float(weights.travel * units.step + timed or weights.robots or weights.changes or prizes.max(initial=0) or 1)
+
+
+def typical_prize(problem: Problem) -> float:
+    prizes = problem.tasks["prize"][problem.tasks["prize"] < math.inf]
+    return min(float(np.median(prizes)), HIGHEST_PRIZE * typical_cost(problem)) if len(prizes) else 0.0

@@ -1,5 +1,6 @@
 """`search`: chains of ruin and recreate, first for the least cost and then, at that cost, for the least travel."""
 
+import itertools
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -26,8 +27,9 @@ from muster.planning.variants import ending_by, with_seats_for
 
 # Shares of the budget: for finding out whether all tasks fit before the `limit`, for short cuts, and for the travel.
 TRIAL_SHARE, SHORT_CUT_SHARE, TRAVEL_SHARE = 0.3, 0.2, 0.1
-# The travel of a small plan needs no more iterations than this, times the number of tasks squared.
-ENOUGH_FOR_TRAVEL = 50
+# In iterations, times the number of tasks squared: one run for the cost, and all that the travel needs.
+LONGEST_RUN, ENOUGH_FOR_TRAVEL = 20, 50
+REHEATS = (1.0, 0.2, 0.4)  # how hot the runs start, in turn
 # A first plan may take this much longer than the budget, before it is finished in a hurry.
 GRACE_SECONDS = 2.0
 
@@ -98,18 +100,29 @@ class Search:
         return anneal(first, 1 - TRAVEL_SHARE - (SHORT_CUT_SHARE if self._has_short_cuts else 0))
 
     def cheapest(self, start: Draft | None) -> Found:
-        problem = self.problem
-        first, steering = (
-            first_routes(problem, start, self._is_in_a_hurry),
-            routing.Steering.for_cost(problem, self.routing_tuning),
+        """Beyond some length, several runs find more than one long one. Each heats up the best plan so far."""
+        problem, tuning = self.problem, self.routing_tuning
+        first, steering = first_routes(problem, start, self._is_in_a_hurry), routing.Steering.for_cost(problem, tuning)
+        share, longest = (
+            1 if problem.objective.travel else 1 - TRAVEL_SHARE,
+            LONGEST_RUN * (len(problem.tasks) + 10) ** 2,
         )
-        chains = [routing.Chain.of(problem, first, self.routing_tuning, steering, key) for key in self.keys]
-        return run_chains(problem, chains, self._until(1 if problem.objective.travel else 1 - TRAVEL_SHARE), self.watch)
+        heats, keys = itertools.cycle(REHEATS), self.keys
+        while True:
+            heated = tuning._replace(first_temperature=next(heats) * tuning.first_temperature)
+            chains, stage = (
+                [routing.Chain.of(problem, first, heated, steering, key) for key in keys],
+                self._until(share),
+            )
+            found = run_chains(problem, chains, replace(stage, iterations=min(stage.iterations, longest)), self.watch)
+            if self._until(share).is_empty or not (best := routes_of(problem, found.draft)):
+                return found
+            first, keys = best, mix(keys.ravel(), 0)[:, None]
 
     def least_travel(self, found: Found) -> Found:
         """Lowers the travel without raising the cost."""
         problem, stage = with_seats_for(self.problem, found.draft), self._until(1)
-        first = routes_of(problem, found.draft) if min(stage.seconds, stage.iterations) > 0 else None
+        first = routes_of(problem, found.draft) if not stage.is_empty else None
         if first and problem.objective.makespan:
             problem = ending_by(problem, add_up(problem, first).makespan)
             first = routes_of(problem, found.draft)

@@ -7,7 +7,7 @@ import numpy as np
 from muster.arithmetic import Array
 from muster.kernels.compiled import between, entry, inner, most, uniform
 from muster.planning.chains import Stretch
-from muster.planning.draft import SAME_COST, Draft, Score, typical_cost
+from muster.planning.draft import SAME_COST, Draft, Score, typical_cost, typical_prize
 from muster.planning.problem import BACKWARD, FORWARD, Problem
 from muster.planning.routing.costs import Aim, Totals, add_up, is_timed
 from muster.planning.routing.insertion import Market, insert
@@ -24,7 +24,6 @@ GUIDING_FINISH = 0.3  # the weight of the robots' mean finish, beside that of th
 INVITE_CHANCE = 0.1
 GROPING_BLINK = 0.25  # where one task may open the way to another, the cheapest offer for the first says little
 MARGIN = 4.0  # in typical costs
-HIGHEST_PRIZE = 40.0  # in typical costs; one that is higher only says that the task is all but required
 
 
 class Steering(NamedTuple):
@@ -38,13 +37,12 @@ class Steering(NamedTuple):
 
     @staticmethod
     def for_cost(problem: Problem, tuning: Tuning) -> "Steering":
-        weights, scale, prizes = problem.objective, typical_cost(problem), problem.tasks["prize"]
-        prize = min(np.median(prizes[prizes < np.inf]), HIGHEST_PRIZE * scale) if prizes.min() < np.inf else 0
+        weights, scale = problem.objective, typical_cost(problem)
         travel = 0.0 if weights.travel else GUIDING_TRAVEL * scale / problem.units.step
         return Steering(
             travel,
             GUIDING_FINISH * weights.makespan,
-            float(max(scale, tuning.prize_heat * prize)),
+            float(max(scale, tuning.prize_heat * typical_prize(problem))),
             SAME_COST * scale,
             False,
         )
