@@ -27,6 +27,7 @@ def plan(
     chains: int | None = None,
     start: PlanLike | None = None,
     now: float | None = None,
+    slack: float = 0,
     stop: Stop | None = None,
     seed: int = 0,
     decode: Literal["greedy", "sample"] | None = None,
@@ -41,11 +42,12 @@ def plan(
     Args:
         scenario: A YAML or JSON file.
         method: A built-in name, a run folder or a checkpoint. Each world has a default.
-        seconds: A planner's time. The default is 1 for search, and 60 for exact.
+        seconds: A planner's time. The default is 1 for search, and 60 for exact. Lookahead has no limit.
         iterations: A planner's budget in iterations, which is repeatable.
         chains: Parallel searches. The default is one for each thread, or 4 with a budget in iterations.
         start: A plan for search or exact to improve on. If the scenario has been edited since, it is repaired.
         now: Plan the rest of the day from this time on. What `start` began before it is history.
+        slack: For a delivery, accept a makespan that is longer by this share if it saves travel.
         stop: Gets a planner's `Progress` many times a second, and returns True to end before the budget is spent.
         seed: Seeds any sampling.
         decode: How a policy chooses. The default is what its checkpoint was saved with.
@@ -71,6 +73,7 @@ def plan(
         chains=chains,
         start=old,
         now=now,
+        slack=slack,
         stop=stop,
         decode=decode,
         samples=samples,
@@ -81,7 +84,7 @@ def plan(
         given = given_settings(None, {**settings, "world": problem.world})
         config = with_presets(given)
         cadence, stated = config.cadence(), stated_in(config, given)
-    [planner] = Registry(problem.world, options, cadence, stated).methods([method or default_method(problem.world)])
+    [planner] = Registry(problem.world, options, cadence, stated).methods([method or default_method(problem)])
     notice_unused([planner], [*options.given(), *(name for name in stated if name != "world")])
     path = None if output is None else Path(output)
     if path:

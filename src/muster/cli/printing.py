@@ -63,7 +63,7 @@ def evaluation(done: "Evaluation", output: Path | None) -> None:
 
 def plan(made: "Plan", output: Path | None) -> None:
     if output is None:
-        table(made.sheet_header(), made.shown_rows())
+        table(*made.shown())
     print(f"Planned {made.scenario} with {made.method}; the checker passed it.")
     metrics(made.metrics)
     left_out = list(getattr(made, "unassigned", {}).items())
@@ -104,3 +104,7 @@ def scenarios(drawn: Sequence[object], output: Path | None) -> None:
 
 def written(path: Path, _: Path | None) -> None:
     print(f"Wrote {path}")
+
+
+def nothing(*_: object) -> None:
+    """For a command that prints as it goes."""

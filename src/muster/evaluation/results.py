@@ -46,6 +46,10 @@ class MethodResult:
         plans, calls = [each.plan for each in solved if each.plan], float(np.mean([each.calls for each in solved]))
         return MethodResult(method.label, step, seconds, method.settings(), episodes, plans, calls, method.curve, {})
 
+    @property
+    def has_foresight(self) -> bool:
+        return bool(self.settings.get("foresight"))
+
     def mean(self, metric: str) -> float:
         return float(self.episodes[metric].mean())
 
@@ -120,10 +124,14 @@ class Evaluation:
     def save(self, folder: Path, plans: bool) -> None:
         first, output = self.results[0], OutputFolder(folder)
         rows: list[Sequence[object]] = []
+        foresight = ["foresight"] if any(result.has_foresight for result in self.results) else []
         for result in self.results:
             columns = *result.labels.values(), *(result.episodes[name].tolist() for name in first.episodes)
-            rows += zip(itertools.repeat(result.method), itertools.cycle(self.scenarios), *columns)
-        output.write("episodes.csv", sheet_text(("method", "scenario", *first.labels, *first.episodes), rows))
+            marks = [itertools.repeat(int(result.has_foresight))] if foresight else []
+            rows += zip(itertools.repeat(result.method), itertools.cycle(self.scenarios), *columns, *marks)
+        output.write(
+            "episodes.csv", sheet_text(("method", "scenario", *first.labels, *first.episodes, *foresight), rows)
+        )
         output.clear(RENEWED_FOLDERS)
         for plan in (plan for result in self.results for plan in result.plans) if plans else ():
             output.write(plan_name(str(plan.method), str(plan.scenario)), plan_text(plan))

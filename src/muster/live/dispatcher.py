@@ -5,13 +5,17 @@ from collections.abc import Iterable
 import numpy as np
 
 from muster.files.errors import InputError, unknown
+from muster.files.schema import checked
 from muster.live.fleet import FleetState, usable_part
 from muster.live.moment import History, Moment
+from muster.methods.options import AllOptions
 from muster.methods.players import TurnByTurn
-from muster.methods.registry import PRETRAINED, MethodLike, Registry
+from muster.methods.registry import PRETRAINED, MethodLike, Registry, notice_unused
 from muster.progress import notice
 from muster.worlds.delivery.tables import DUE, HOLD, NOT_ASKED
 from muster.worlds.delivery.world import DeliveryWorld
+
+LOOKAHEAD_SECONDS = 1.0
 
 
 class Dispatcher:
@@ -21,11 +25,16 @@ class Dispatcher:
     with the last to notice events, so keep one dispatcher for one fleet.
 
     No one robot, task or depot stops the rest. After each call, `unservable` names what was passed over, and why.
+    With `lookahead`, each call of `decide` looks ahead for at most about `seconds`, by default one.
     """
 
-    def __init__(self, method: MethodLike = PRETRAINED) -> None:
-        [found] = Registry("delivery", exact=False).methods([method])
-        if not isinstance(found, TurnByTurn) or found.cadence.reconfiguration == "learned":
+    def __init__(self, method: MethodLike = PRETRAINED, *, seconds: float | None = None) -> None:
+        options = checked(AllOptions, seconds=LOOKAHEAD_SECONDS if seconds is None else seconds)
+        [found] = Registry("delivery", options, exact=False).methods([method])
+        notice_unused([found], [] if seconds is None else ["seconds"])
+        if not isinstance(found, TurnByTurn):
+            raise InputError(f"{found.label} plans a whole scenario; a dispatcher runs a rule, a policy or `lookahead`")
+        if found.cadence.reconfiguration == "learned":
             raise InputError(f"{found.label} has a learned gate; a dispatcher runs `event` and `every_step` methods")
         self._method = found
         self._histories: dict[str, History] = {}
@@ -87,9 +96,10 @@ class Dispatcher:
         tables.robots["asked"][0, asked] = DUE
         world = DeliveryWorld.from_state(tables, method.needs, method.cadence, seed=self._answers)
         memory, turn = np.array([[history.memory for history in histories]]), world.turn
+        act = method.player(world, memory)
         with method.one_thread_each():
             while True:
-                actions = method.act(world, turn, memory)
+                actions = act(turn)
                 rows |= dict(zip(turn.robot.tolist(), actions.tolist()))
                 if len(rows) == len(asked):
                     break

@@ -2,15 +2,16 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 
 from muster.arithmetic import TOLERANCE, Array, meets
 from muster.files.errors import InputError, brief, unknown
+from muster.problems.delivery.plane import fault_in, on_plane
 from muster.problems.scenario import MAX_ROBOTS, MAX_SKILLS, MAX_TASKS, kind_of
 from muster.worlds.contract import Needs
 
@@ -19,6 +20,7 @@ from muster.worlds.contract import Needs
 class DepotState:
     name: str
     position: tuple[float, float]
+    stock: float | None = None  # what is left of it; by default it never runs out
 
 
 @dataclass(kw_only=True)
@@ -53,6 +55,7 @@ class FleetState:
     robots: Sequence[RobotState]
     tasks: Sequence[TaskState]  # those that are known; finished ones may be left out
     depots: Sequence[DepotState]
+    coordinates: Literal["xy", "latlon"] = "xy"  # with degrees, speeds are in metres
 
     def require_sound(self) -> None:
         counts = len(self.robots), len(self.depots), len(self.tasks)
@@ -63,6 +66,8 @@ class FleetState:
             )
         if not np.isfinite(self.time):
             raise InputError(f"time: found {self.time}; expected a finite number")
+        if self.coordinates not in ("xy", "latlon"):
+            raise InputError(f"coordinates: found {brief(self.coordinates)}; accepted: xy, latlon")
         targets = [depot.name for depot in self.depots] + [task.name for task in self.tasks]
         for names in ([robot.name for robot in self.robots], targets):
             [(name, uses)] = Counter(names).most_common(1)
@@ -71,18 +76,29 @@ class FleetState:
 
 
 def usable_part(state: FleetState, needs: Needs) -> tuple[FleetState, dict[str, str]]:
-    """The robots, depots and unfinished tasks that can be dispatched, and by name why each other cannot."""
+    """The robots, depots and unfinished tasks that can be dispatched, on a plane, and why each other cannot."""
     faults: dict[str, str] = {}
+    places = (depot.position for depot in state.depots if _is_point(depot.position))
+    centre = next((place for place in places if not fault_in(place, place)), (0.0, 0.0))
+
+    def flattened(entry: Entry) -> Iterator[Entry]:
+        if fault := fault_in(entry.position, centre):
+            faults[entry.name] = f"position: {fault}"
+        else:
+            yield replace(entry, position=on_plane(entry.position, centre))
 
     def sound(entries: Sequence[Entry]) -> list[Entry]:
         found = {entry.name: fault for entry in entries if (fault := _fault(entry, needs))}
         faults.update(found)
-        return [entry for entry in entries if entry.name not in found]
+        kept = [entry for entry in entries if entry.name not in found]
+        return kept if state.coordinates == "xy" else [flat for entry in kept for flat in flattened(entry)]
 
     robots, depots = sound(state.robots), sound(state.depots)
     if not (depots and any(robot.capacity for robot in robots)):
         causes = "; ".join(f"{name}: {fault}" for name, fault in faults.items()) or "every capacity is 0"
         raise InputError(f"{causes}. It takes at least one depot, and one robot that can carry goods")
+    empty = (depot for depot in depots if depot.stock is not None and depot.stock <= TOLERANCE)
+    faults |= {depot.name: "its stock is used up" for depot in empty}
     supply: dict[str, float] = {}
     for skill, level in (pair for robot in robots for pair in robot.skills.items()):
         supply[skill] = supply.get(skill, 0) + level
@@ -109,7 +125,7 @@ def _fault(entry: Entry, needs: Needs) -> str | None:
         return _wrong_number(amounts, ("speed", "rate")) or _wrong_levels(entry.skills, needs)
     if isinstance(entry, TaskState):
         return _wrong_number({"amount": entry.amount}) or _wrong_levels(entry.needs, needs)
-    return None
+    return None if entry.stock is None else _wrong_number({"stock": entry.stock})
 
 
 def _is_point(position: Any) -> bool:

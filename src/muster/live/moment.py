@@ -14,6 +14,7 @@ from muster.worlds.delivery.tables import DUE, HOLD, NOT_ASKED, Tables, blank
 
 # The kernel counts time in whole steps, so the user's time is cut into this many for each typical trip.
 STEPS_IN_A_TRIP = 1000
+PAR_IN_TRIPS = 20  # so long is as bad, in a rollout, as delivering nothing
 LONGEST_WAIT = 10**9  # steps
 GONE = -1  # the row of a target that is no longer there
 
@@ -90,12 +91,14 @@ class Moment:
 def _tabulate(state: FleetState, needs: Needs) -> tuple[Tables, float]:
     """The state at step 0 of an episode, but for the robots' targets and history. Also a step in the user's time."""
     tasks, first_task, (skills, wanted) = state.tasks, 1 + len(state.depots), skill_tables(state, needs.skills)
-    tables = blank(1, len(state.robots), first_task + len(tasks), skills.shape[1], outages=0)
+    tables = blank(1, len(state.robots), first_task + len(tasks), skills.shape[1], outages=1)
     episode, robots, rows = tables.episodes, tables.robots[0], tables.rows[0]
     episode[["robots", "first_task", "rows", "limit"]] = len(robots), first_task, len(rows), LONGEST_WAIT
     tables.skills[0], tables.needs[0, first_task:] = skills, wanted
     robots["x"], robots["y"] = np.array([robot.position for robot in state.robots], float).T
     rows["x"][1:], rows["y"][1:] = np.array([d.position for d in state.depots] + [t.position for t in tasks], float).T
+    rows["can_run_out"][1:first_task] = [depot.stock is not None for depot in state.depots]
+    rows["stock"][1:first_task] = [depot.stock or 0 for depot in state.depots]
     rows["amount"][first_task:] = [task.amount for task in tasks]
     robots[["speed", "rate", "capacity"]] = [(robot.speed, robot.rate, robot.capacity) for robot in state.robots]
     robots["kind"] = [needs.kinds.index(kind_of(robot)) for robot in state.robots] if needs.kinds else 0
@@ -104,6 +107,7 @@ def _tabulate(state: FleetState, needs: Needs) -> tuple[Tables, float]:
     tick = float(onward / robots["speed"].mean() + (robots["capacity"] / robots["rate"]).mean()) / STEPS_IN_A_TRIP
     robots["speed"] *= tick
     robots["rate"] *= tick
+    episode["par"] = PAR_IN_TRIPS * STEPS_IN_A_TRIP
     kernel.take_units(episode[0], robots, rows)
     robots["load"] = np.minimum([robot.load for robot in state.robots], robots["capacity"])
     robots["out"], robots["asked"] = [robot.out for robot in state.robots], NOT_ASKED

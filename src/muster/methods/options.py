@@ -28,27 +28,42 @@ class PolicyOptions(RuleOptions):
     samples: int = Field(default=1, ge=1, le=4096)
 
 
+class LookaheadOptions(PolicyOptions):
+    seconds: Positive | None = None
+
+
 class PlannerOptions(Options):
     seconds: Positive | None = None
     iterations: int | None = Field(default=None, ge=0)
     chains: int | None = Field(default=None, ge=1, le=1024)
     start: Plan | None = None
-    now: NonNegative | None = None
     stop: Callable[[Any], bool | None] | None = None
 
     @model_validator(mode="after")
     def _check_budget(self) -> Self:
         if self.seconds is not None and self.iterations is not None:
             raise Invalid("give the budget in seconds or in iterations, not both")
+        return self
+
+
+class SchedulingOptions(PlannerOptions):
+    now: NonNegative | None = None
+
+    @model_validator(mode="after")
+    def _check_now(self) -> Self:
         if self.now is not None and self.start is None:
             raise Invalid("`now` needs `start`, the plan that the day has followed so far")
         return self
 
 
+class HaulingOptions(PlannerOptions):
+    slack: NonNegative = 0
+
+
 Own = TypeVar("Own", bound=Options)
 
 
-class AllOptions(PolicyOptions, PlannerOptions):
+class AllOptions(PolicyOptions, SchedulingOptions, HaulingOptions):
     """What a user gave, for any methods."""
 
     def part(self, own: type[Own]) -> Own:

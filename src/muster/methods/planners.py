@@ -1,7 +1,7 @@
 """What all planners share as methods: a budget, a progress bar, and a way to be stopped."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from muster.methods.method import Method, Solved
 from muster.methods.options import PlannerOptions
+from muster.methods.players import TurnByTurn
 from muster.planning.budget import Budget, Progress
 from muster.problems.plan import Plan, Statistics
 from muster.problems.scenario import Scenario, require_features
@@ -22,11 +23,14 @@ class Planner(Method):
 
     options: PlannerOptions
     is_anytime = True
+    has_foresight: ClassVar[bool] = False  # it knows what the world hides from rules and policies
     default_seconds: ClassVar[float] = 1.0
     features: ClassVar[frozenset[str]]  # of scenarios, that it supports
+    options_type: ClassVar[type[PlannerOptions]]
+    starts_from: ClassVar[tuple[str, ...]] = ()  # the rules and policies that it gets as its `players`
 
-    def __init__(self, options: PlannerOptions) -> None:
-        self.options = options
+    def __init__(self, options: PlannerOptions, players: Sequence[TurnByTurn] = ()) -> None:
+        self.options, self.players = options, players
         self.budget = Budget(
             options.seconds or self.default_seconds, options.iterations, options.threads, options.chains
         )
@@ -41,7 +45,8 @@ class Planner(Method):
     def settings(self) -> dict[str, Any]:
         budget = self.budget
         seconds = budget.seconds if budget.iterations is None else None
-        return {"seconds": seconds, "iterations": budget.iterations, "chains": budget.chain_count}
+        settings = {"seconds": seconds, "iterations": budget.iterations, "chains": budget.chain_count}
+        return settings | ({"foresight": True} if self.has_foresight else {})
 
     def require_fit(self, benchmark: Benchmark) -> None:
         for scenario in benchmark.scenarios:

@@ -39,6 +39,22 @@ def play(world: World, player: Player, numbers: Array, *, record: bool = False) 
     return Played(returns, calls, np.split(entries[:, 1:], entries[:, 0].searchsorted(np.arange(1, world.batch))))
 
 
+def stoppable(player: Callable[[World], Player], is_abandoned: Callable[[], bool]) -> Callable[[World], Player]:
+    """The same, but it raises `CancelledError` at its first turn after it is abandoned."""
+
+    def for_world(world: World) -> Player:
+        act = player(world)
+
+        def act_if_wanted(turn: Turn) -> Array:
+            if is_abandoned():
+                raise CancelledError
+            return act(turn)
+
+        return act_if_wanted
+
+    return for_world
+
+
 def side_by_side(
     solve: Callable[[Callable[[World], Player], Array], list[Item]],
     player: Callable[[World], Player],
@@ -47,20 +63,9 @@ def side_by_side(
 ) -> Iterator[Item]:
     """Has `solve` play each batch with `player`, on threads. When the caller stops, they do so at their next turn."""
     abandoned = threading.Event()
-
-    def stoppable(world: World) -> Player:
-        act = player(world)
-
-        def act_if_wanted(turn: Turn) -> Array:
-            if abandoned.is_set():
-                raise CancelledError
-            return act(turn)
-
-        return act_if_wanted
-
     pool = ThreadPoolExecutor(threads)
     try:
-        for results in pool.map(partial(solve, stoppable), batches):
+        for results in pool.map(partial(solve, stoppable(player, abandoned.is_set)), batches):
             yield from results
     finally:
         abandoned.set()

@@ -3,7 +3,8 @@
 import math
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from concurrent.futures import CancelledError
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -14,7 +15,7 @@ from muster.arithmetic import Array
 from muster.files.errors import InputError
 from muster.methods.method import Method, Solved
 from muster.methods.options import PolicyOptions, RuleOptions
-from muster.methods.play import play, side_by_side
+from muster.methods.play import play, side_by_side, stoppable
 from muster.problems.plan import Plan
 from muster.problems.scenario import Scenario, require_features
 from muster.runs.guards import is_guarded, require_vocabulary
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 # A default batch holds about this many rows of observations.
 ROWS_IN_A_BATCH = 200_000
 LARGEST_BATCH = 256
+UNLIKELY = 0.005
 
 
 def play_batch(
@@ -84,8 +86,27 @@ class TurnByTurn(Method):
             actions[free] = self.choose(world, turn.part(free), memory)
         return actions
 
-    def player(self, world: World) -> Player:
-        return partial(self.act, world, memory=np.zeros((world.batch, world.layout.robots, self.memory_width)))
+    def favourites(self, world: World, turn: Turn, memory: Array, count: int) -> Array:
+        """[deciders, count] its choice, then what it would choose without the rows before, and at last -1."""
+        rows, legal = np.full((len(turn.robot), count), -1), turn.observation.legal.copy()
+        before, rows[:, 0] = memory.copy(), self.act(world, turn, memory)
+        asking = np.flatnonzero(turn.observation.free)
+        for place in range(1, count):
+            legal[asking, rows[asking, place - 1]] = False
+            if not len(asking := asking[legal[asking].any(1)]):
+                break
+            narrowed = replace(turn, observation=turn.observation._replace(legal=legal)).part(asking)
+            chosen = self.choose(world, narrowed, before.copy())
+            asking, chosen = asking[legal[asking, chosen]], chosen[legal[asking, chosen]]
+            rows[asking, place] = chosen
+        return rows
+
+    def player(self, world: World, memory: Array | None = None) -> Player:
+        """It keeps `memory`, each robot's state, up to date."""
+        return partial(self.act, world, memory=self.blank_memory(world) if memory is None else memory)
+
+    def blank_memory(self, world: World) -> Array:
+        return np.zeros((world.batch, world.layout.robots, self.memory_width))
 
     def one_thread_each(self) -> AbstractContextManager[None]:
         return nullcontext()
@@ -107,6 +128,15 @@ class TurnByTurn(Method):
         [solved] = self.solve(_alone(scenario, seed), plans=1)
         assert solved.plan, "a given scenario always has its plan"
         return solved.plan
+
+    def plan_unless(self, scenario: Scenario, given_up: Callable[[], bool]) -> Plan | None:
+        """As `plan`, in this thread, and asking at each turn whether to give up."""
+        with self.one_thread_each(), suppress(CancelledError):
+            player, alone = stoppable(self.player, given_up), _alone(scenario, 0)
+            return play_batch(alone, self.needs, self.cadence, self.label, 1, self.samples, player, np.arange(1))[
+                0
+            ].plan
+        return None
 
     def require_fit(self, benchmark: Benchmark) -> None:
         """It supports the features that the world simulates."""
@@ -159,6 +189,16 @@ class PolicyMethod(TurnByTurn):
     def choose(self, world: World, turn: Turn, memory: Array) -> Array:
         seen = self.policy.layout.columns.taken_from(world.columns, turn.observation)
         return self.policy.respond(replace(turn, observation=seen), memory, sampling=self.options.decode == "sample")
+
+    def favourites(self, world: World, turn: Turn, memory: Array, count: int) -> Array:
+        """Rows that it finds very unlikely are left out."""
+        seen = self.policy.layout.columns.taken_from(world.columns, turn.observation)
+        chances, _ = self.policy.chances(seen, memory[turn.episode, turn.robot])
+        deciders, chosen = np.arange(len(chances)), self.act(world, turn, memory)
+        chances = np.where(seen.legal & seen.free[:, None], chances, 0)
+        chances[deciders, chosen] = np.inf
+        rows = np.argsort(-chances, axis=1, kind="stable")[:, :count]
+        return np.where(chances[deciders[:, None], rows] >= UNLIKELY, rows, -1)
 
     @contextmanager
     def one_thread_each(self) -> Iterator[None]:

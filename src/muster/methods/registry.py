@@ -8,11 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from muster.files.errors import InputError
+from muster.methods.hauling import HaulingSearch
+from muster.methods.lookahead import LOOKAHEAD, Lookahead
 from muster.methods.method import Method
-from muster.methods.options import AllOptions, PlannerOptions, PolicyOptions, RuleOptions
+from muster.methods.options import AllOptions, LookaheadOptions, PolicyOptions, RuleOptions
 from muster.methods.planners import Planner
-from muster.methods.players import PolicyMethod, RuleMethod
+from muster.methods.players import PolicyMethod, RuleMethod, TurnByTurn
 from muster.methods.scheduling import Exact, Search
+from muster.problems.scenario import Scenario
 from muster.progress import notice
 from muster.runs.checkpoint import SUFFIX, Checkpoint
 from muster.runs.folder import Run, find_checkpoint
@@ -23,8 +26,12 @@ from muster.worlds.released import ancestry, own
 from muster.worlds.rules import RANDOM
 
 PRETRAINED = "pretrained"
-PLANNERS: Mapping[str, Mapping[str, type[Planner]]] = {"schedule": {"search": Search, "exact": Exact}}
-DEFAULT_METHODS = {"delivery": PRETRAINED, "schedule": "search", "grid": "pcfa-repaired"}
+PLANNERS: Mapping[str, Mapping[str, type[Planner]]] = {
+    "schedule": {"search": Search, "exact": Exact},
+    "delivery": {"search": HaulingSearch},
+}
+WITH_LOOKAHEAD = ("delivery", "schedule")
+DEFAULT_METHODS = {"delivery": "search", "schedule": "search", "grid": "pcfa-repaired"}
 
 MethodLike = str | Path | Run | Rule
 
@@ -34,8 +41,10 @@ def shipped(world: str) -> Path | None:
     return Path(__file__).parents[1] / PRETRAINED / f"{world}{SUFFIX}" if world in BUILT_IN else None
 
 
-def default_method(world: str) -> str:
-    return own(world_type(world), "default_method", DEFAULT_METHODS.get(ancestry(world_type(world)), RANDOM.name))
+def default_method(scenario: Scenario) -> str:
+    world = world_type(scenario.world)
+    usual = PRETRAINED if len(scenario.fleets) == 2 else DEFAULT_METHODS.get(ancestry(world), RANDOM.name)
+    return own(world, "default_method", usual)
 
 
 def notice_unused(methods: Sequence[Method], names: Iterable[str]) -> None:
@@ -64,12 +73,14 @@ class Registry:
                 f"--samples would look into the future in the {world.name} world; it is for the schedule world"
             )
         methods = [method for name in names for method in self._find(name)]
-        if self.checkpoints and all(method.origin is None for method in methods):
+        if self.checkpoints and all(getattr(method, "base", method).origin is None for method in methods):
             raise InputError("--checkpoints needs a run folder among the methods")
         uses: Counter[str] = Counter()
         for method in methods:
             if self.options.start is not None and not method.uses("start"):
                 raise InputError(f"{method.label} cannot start from a plan; only search and exact can")
+            if self.options.now is not None and not method.uses("now"):
+                raise InputError("`now` is for schedules; a delivery that is under way is for the dispatcher")
             uses[method.label] += 1
             if uses[method.label] > 1:
                 method.label += f"#{uses[method.label]}"
@@ -81,7 +92,16 @@ class Registry:
         if isinstance(name, Rule):
             yield self._rule(name)
         elif name in planners:
-            yield planners[str(name)](self.options.part(PlannerOptions))
+            planner, plain = planners[str(name)], Registry(ancestry(world))
+            yield planner(
+                self.options.part(planner.options_type),
+                [each for base in planner.starts_from for each in plain._players(base)],
+            )
+        elif isinstance(name, str) and name.partition(":")[0] == LOOKAHEAD and ancestry(world) in WITH_LOOKAHEAD:
+            base = name.partition(":")[2]
+            for player in self._players(base or PRETRAINED):
+                label = f"{LOOKAHEAD}:{player.label}" if base else LOOKAHEAD
+                yield Lookahead(player, label, self.options.part(LookaheadOptions))
         elif name in rules:
             yield self._rule(rules[str(name)])
         elif name == PRETRAINED and (weights := shipped(self.world)):
@@ -97,11 +117,18 @@ class Registry:
                 yield method
         else:
             known = [*rules, *planners, *([PRETRAINED] if shipped(self.world) else [])]
+            known += [LOOKAHEAD] if ancestry(world) in WITH_LOOKAHEAD else []
             raise InputError(
                 f"{str(name)!r} is no run folder, no checkpoint and no method of the {world.name} world "
                 f"({', '.join(known)})"
                 + "".join(f"; did you mean {near!r}?" for near in get_close_matches(str(name), known, 1))
             )
+
+    def _players(self, name: str) -> Iterator[TurnByTurn]:
+        for method in self._find(name):
+            if not isinstance(method, TurnByTurn):
+                raise InputError(f"{LOOKAHEAD} improves a rule or a policy, but {name} is a planner")
+            yield method
 
     def _planners(self) -> dict[str, type[Planner]]:
         world = world_type(self.world)

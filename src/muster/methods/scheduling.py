@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any
 
 from muster.files.errors import InputError
+from muster.methods.options import SchedulingOptions
 from muster.methods.planners import Planner
 from muster.planning.budget import Budget
 from muster.planning.compiling import FEATURES, compile_problem, compile_roster
@@ -40,6 +41,8 @@ def _require_able_robots(past: Past) -> None:
 class Search(Planner):
     label = "search"
     features = FEATURES
+    options_type = SchedulingOptions
+    options: SchedulingOptions
     proves = False
     planner: Callable[[Problem, Budget, int, Draft | None], Result] = staticmethod(search)
 

@@ -6,16 +6,15 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeVar
 
 from muster.planning.budget import Watch
-from muster.planning.draft import Draft, Found, Score
-from muster.planning.problem import Problem
+from muster.planning.draft import Score
 
 SECONDS_BETWEEN_LOOKS = 0.02
 # Compiled code cannot be interrupted, so it is called for stretches of about this long,
 STRETCH_SECONDS = 0.004
-# or, to be repeatable, of this many iterations divided by the number of tasks.
+# or, to be repeatable, of this many iterations divided by the size of the problem.
 STRETCH_WORK = 20_000
 FEWEST_TEMPERATURES = 100
 
@@ -33,7 +32,16 @@ class Chain(Protocol):
     def score(self) -> Score:
         """Of its best plan so far."""
 
-    def draft(self) -> Draft: ...
+
+Run = TypeVar("Run", bound=Chain)
+
+
+class Yardstick(NamedTuple):
+    """What has to be known of a problem to run its chains."""
+
+    size: int  # an iteration takes about so long
+    same_cost: float = 0.0
+    offset: float = 0.0  # from a chain's cost to the checker's
 
 
 @dataclass(frozen=True)
@@ -49,20 +57,29 @@ class Stage:
         return min(self.seconds, self.iterations) <= 0
 
 
-def run_chains(problem: Problem, chains: Sequence[Chain], stage: Stage, watch: Watch) -> Found:
-    """The best plan of any chain. However this call ends, the threads end with it."""
-    threads, halt, before = min(watch.budget.threads, len(chains)), threading.Event(), watch.iterations
-    workers = [_Worker(problem, chains[number::threads], stage, halt) for number in range(threads)]
+def stage_until(watch: Watch, share: float, seconds: float) -> Stage:
+    """It lasts until a share of the budget is gone, so what one stage saves the next gets."""
+    if watch.stopped:
+        return Stage(math.inf, 0)
+    if (iterations := watch.budget.iterations) is None:
+        return Stage(share * seconds - watch.seconds, math.inf)
+    return Stage(math.inf, round(share * iterations) - watch.iterations)
 
-    def leader() -> Chain:
+
+def run_chains(yardstick: Yardstick, chains: Sequence[Run], stage: Stage, watch: Watch) -> Run:
+    """Returns the one with the best plan. However this call ends, the threads end with it."""
+    threads, halt, before = min(watch.budget.threads, len(chains)), threading.Event(), watch.iterations
+    workers = [_Worker(yardstick.size, chains[number::threads], stage, halt) for number in range(threads)]
+
+    def leader() -> Run:
         best = chains[0]
         for chain in chains[1:]:
-            best = chain if chain.score().beats(best.score(), problem) else best
+            best = chain if chain.score().beats_by(best.score(), yardstick.same_cost) else best
         return best
 
     def should_stop() -> bool:
         watch.iterations = before + max(worker.done for worker in workers)
-        watch.best_cost = problem.cost_of(leader().score().cost)
+        watch.best_cost = leader().score().cost + yardstick.offset
         return watch.should_stop()
 
     if not should_stop():
@@ -76,16 +93,16 @@ def run_chains(problem: Problem, chains: Sequence[Chain], stage: Stage, watch: W
         for each in running:
             each.result()
         should_stop()
-    return Found(leader().draft(), leader().score())
+    return leader()
 
 
 class _Worker:
     """Takes turns between some of the chains."""
 
-    def __init__(self, problem: Problem, chains: Sequence[Chain], stage: Stage, halt: threading.Event) -> None:
+    def __init__(self, size: int, chains: Sequence[Chain], stage: Stage, halt: threading.Event) -> None:
         self.chains, self.stage, self.halt, self.done = chains, stage, halt, 0
         self.is_repeatable = stage.seconds == math.inf
-        self.size = max(1, STRETCH_WORK // len(problem.tasks)) if self.is_repeatable else 1
+        self.size = max(1, STRETCH_WORK // size) if self.is_repeatable else 1
 
     def run(self) -> None:
         stage, began = self.stage, time.perf_counter()

@@ -8,6 +8,7 @@ from muster.arithmetic import TOLERANCE, Array, leeway, reachable
 from muster.planning.draft import typical_cost, typical_prize
 from muster.planning.problem import BREAK, LAG, LINK, ROBOT, STOP, Lists, Objective, Problem, Settled
 from muster.planning.roster import Roster
+from muster.planning.skills import as_bits, largest_teams
 from muster.planning.surveying import Survey
 from muster.planning.variants import frozen, robot_lists
 from muster.problems.scenario import feature_set
@@ -40,14 +41,14 @@ def compile_roster(roster: Roster) -> Problem:
     skills, needs = _skills_and_needs(roster)
     levels, species = np.unique(skills, axis=0, return_inverse=True)
     robots = _robots(roster, survey, origin)
-    robots["species"], robots["skill_bits"] = species.ravel(), _bits(skills)
+    robots["species"], robots["skill_bits"] = species.ravel(), as_bits(skills)
     _join_twins(robots)
 
     stops, lags = _stops(roster, survey, origin), _lags(roster)
     tasks = stops[: len(roster.tasks)]
     is_metric = survey.is_metric(tasks["duration"], robots["pace"])
-    tasks["need_bits"] = _bits(needs)
-    tasks["seats"] = (_largest_teams(skills, needs) + (0 if is_metric else MOST_GUESTS)).clip(1, len(robots))
+    tasks["need_bits"] = as_bits(needs)
+    tasks["seats"] = (largest_teams(skills, needs) + (0 if is_metric else MOST_GUESTS)).clip(1, len(robots))
     stops["first_seat"] = stops["seats"].cumsum() - stops["seats"]
     bounds = lags["later"].searchsorted(np.arange(len(tasks) + 1))
     tasks["first_lag"], tasks["last_lag"] = bounds[:-1], bounds[1:]
@@ -188,24 +189,12 @@ def _skills_and_needs(roster: Roster) -> tuple[Array, Array]:
     return skills[:, needed].copy("C"), needs[:, needed].copy("C")
 
 
-def _bits(levels: Array) -> Array:
-    return (levels > 0) @ (1 << np.arange(levels.shape[1]))
-
-
 def _join_twins(robots: Array) -> None:
     rings: dict[object, list[int]] = {}
     for index, likeness in enumerate(robots[["species", "end", "pace", "profile"]].tolist()):
         rings.setdefault(likeness, []).append(index)
     for ring in rings.values():
         robots["next_twin"][ring] = ring[1:] + ring[:1]
-
-
-def _largest_teams(skills: Array, needs: Array) -> Array:
-    """No team in which every member reduces some need can be larger: the weakest robots would cover each by then."""
-    sizes = np.zeros(len(needs), np.int64)
-    for levels, wanted in zip(skills.T, needs.T):
-        sizes += np.where(wanted > 0, np.sort(levels[levels > 0]).cumsum().searchsorted(wanted) + 1, 0)
-    return sizes
 
 
 def _suffices(levels: Array, needs: Array) -> Array:

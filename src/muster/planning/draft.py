@@ -49,9 +49,13 @@ class Score(NamedTuple):
     travel: float
 
     def beats(self, other: "Score", problem: Problem) -> bool:
+        return self.beats_by(other, SAME_COST * typical_cost(problem))
+
+    def beats_by(self, other: "Score", same_cost: float) -> bool:
+        """Costs that are closer than `same_cost` tie."""
         if self.missing != other.missing:
             return self.missing < other.missing
-        if not math.isclose(self.cost, other.cost, rel_tol=1e-14, abs_tol=SAME_COST * typical_cost(problem)):
+        if not math.isclose(self.cost, other.cost, rel_tol=1e-14, abs_tol=same_cost):
             return self.cost < other.cost
         return self.travel < other.travel
 

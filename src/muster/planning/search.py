@@ -1,7 +1,7 @@
 """`search`: chains of ruin and recreate, first for the least cost and then, at that cost, for the least travel."""
 
 import itertools
-import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,7 +10,7 @@ import numpy as np
 from muster.kernels.streams import mix
 from muster.planning.bound import lower_bound
 from muster.planning.budget import Budget, Watch
-from muster.planning.chains import Stage, run_chains
+from muster.planning.chains import Stage, Yardstick, run_chains, stage_until
 from muster.planning.draft import SAME_COST, Draft, Found, Score, typical_cost
 from muster.planning.ordering import annealing as ordering
 from muster.planning.ordering.first import first_solution
@@ -49,7 +49,7 @@ def search(problem: Problem, budget: Budget, seed: int, start: Draft | None = No
 
 
 class Search:
-    """The stages of one search. Each runs until some share of the budget is gone, so what one saves the next gets."""
+    """The stages of one search."""
 
     def __init__(self, problem: Problem, watch: Watch, seed: int) -> None:
         self.ordering_tuning, self.routing_tuning = tuning_for(max(1, len(problem.tasks))), Tuning()
@@ -90,7 +90,7 @@ class Search:
 
         def anneal(first: Solution, share: float) -> Draft:
             chains = [ordering.Chain.of(problem, first, tuning, key) for key in self.keys]
-            return run_chains(problem, chains, replace(self._until(share), low_enough=low_enough), self.watch).draft
+            return self._run(chains, replace(self._until(share), low_enough=low_enough)).draft
 
         if np.isfinite(problem.tasks["deadline"]).any():
             trial = anneal(first, TRIAL_SHARE)
@@ -114,7 +114,7 @@ class Search:
                 [routing.Chain.of(problem, first, heated, steering, key) for key in keys],
                 self._until(share),
             )
-            found = run_chains(problem, chains, replace(stage, iterations=min(stage.iterations, longest)), self.watch)
+            found = self._run(chains, replace(stage, iterations=min(stage.iterations, longest)))
             if self._until(share).is_empty or not (best := routes_of(problem, found.draft)):
                 return found
             first, keys = best, mix(keys.ravel(), 0)[:, None]
@@ -133,14 +133,16 @@ class Search:
             for key in self.keys
         ]
         enough = min(stage.iterations, ENOUGH_FOR_TRAVEL * (len(problem.tasks) + 5) ** 2)
-        return run_chains(problem, chains, replace(self._until(1), iterations=enough), self.watch)
+        return self._run(chains, replace(self._until(1), iterations=enough))
 
     def _until(self, share: float) -> Stage:
-        if self.watch.stopped:
-            return Stage(math.inf, 0)
-        if (iterations := self.watch.budget.iterations) is None:
-            return Stage(share * self.seconds - self.watch.seconds, math.inf)
-        return Stage(math.inf, round(share * iterations) - self.watch.iterations)
+        return stage_until(self.watch, share, self.seconds)
+
+    def _run(self, chains: Sequence[ordering.Chain | routing.Chain], stage: Stage) -> Found:
+        problem = self.problem
+        yardstick = Yardstick(len(problem.tasks), SAME_COST * typical_cost(problem), problem.cost_of(0))
+        leader = run_chains(yardstick, chains, stage, self.watch)
+        return Found(leader.draft(), leader.score())
 
     @cached_property
     def _has_short_cuts(self) -> bool:

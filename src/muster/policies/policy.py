@@ -84,12 +84,16 @@ class Policy(nn.Module):
         return Evaluated(choice.log_probs.gather(1, outcomes[:, None])[:, 0], entropy, choice)
 
     @torch.no_grad()
-    def act(self, observation: Observation, memory: Array | None = None) -> tuple[Array, Array]:
-        """The likeliest row for each decision, and the next memory."""
+    def chances(self, observation: Observation, memory: Array | None = None) -> tuple[Array, Array]:
+        """Of each row for each decision, and the next memory."""
         tensors = self.tensors(observation)
         choice = self.actor(tensors, self.recall(memory, len(tensors.ego), self.actor.memory_width))
-        chances = row_probabilities(choice.log_probs, is_current(tensors)).cpu().numpy()
-        return (chances >= chances.max(1, keepdims=True) - TIE).argmax(1), choice.memory.cpu().numpy()
+        return row_probabilities(choice.log_probs, is_current(tensors)).cpu().numpy(), choice.memory.cpu().numpy()
+
+    def act(self, observation: Observation, memory: Array | None = None) -> tuple[Array, Array]:
+        """The likeliest row for each decision, and the next memory."""
+        chances, after = self.chances(observation, memory)
+        return (chances >= chances.max(1, keepdims=True) - TIE).argmax(1), after
 
     def respond(self, turn: Turn, memory: Array, *, sampling: bool = False) -> Array:
         """The actions for a turn. `memory` [B, N, width] holds each robot's state, and is brought up to date."""

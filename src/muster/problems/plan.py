@@ -52,9 +52,9 @@ class Plan(Schema):
     def sheet_header(self) -> tuple[str, ...]:
         return self.sheet_columns
 
-    def shown_rows(self) -> list[Sequence[object]]:
-        """Those of `sheet_rows` that are for people."""
-        return self.sheet_rows()
+    def shown(self) -> tuple[Sequence[str], list[Sequence[object]]]:
+        """A header and rows for people."""
+        return self.sheet_header(), self.sheet_rows()
 
     def sheet_rows(self) -> list[Sequence[object]]:
         """The plan as CSV rows under `sheet_header`."""

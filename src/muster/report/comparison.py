@@ -1,7 +1,7 @@
 """The report of a comparison: one HTML page, with its tables in Markdown and LaTeX beside it."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
@@ -19,6 +19,7 @@ LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "*": 
 LATEX |= {mark: f"\\{mark}" for mark in "&%$#_{}"}
 # All that Markdown would read as markup, but for an underscore inside a word and brackets that make no link.
 MARKUP = re.compile(r"[\\`*<>|&~$]|(?<!\w)_|_(?!\w)|\](?=[(\[])")
+FORESIGHT = " A method with foresight knows of releases and outages in advance, which the others do not."
 
 
 @dataclass(frozen=True)
@@ -66,10 +67,14 @@ def estimate(mean: float, interval: Interval) -> str:
     return figure(mean) + (f" [{figure(interval[0])}, {figure(interval[1])}]" if interval else "")
 
 
-def differences(comparisons: Sequence[Comparison], metric: str) -> Table:
+def marked(label: str, foreseeing: Collection[str]) -> str:
+    return f"{label} (foresight)" if label in foreseeing else label
+
+
+def differences(comparisons: Sequence[Comparison], metric: str, foreseeing: Collection[str]) -> Table:
     rows = [
         (
-            f"{c.method} - {c.baseline}",
+            f"{marked(c.method, foreseeing)} - {marked(c.baseline, foreseeing)}",
             estimate(c.difference, c.ci),
             f"{c.p_value:.2g}",
             f"{c.wins}/{c.ties}/{c.losses}",
@@ -92,9 +97,10 @@ def _standings(done: Evaluation) -> Table:
 
 def report_of(done: Evaluation, replays: Mapping[str, str]) -> Report:
     others = [metric for metric in done.results[0].episodes if metric != done.metric][: 0 if done.ratings else 3]
+    foreseeing = {result.method for result in done.results if result.has_foresight}
     rows = [
         (
-            result.method,
+            marked(result.method, foreseeing),
             estimate(result.mean(done.metric), result.interval(done.metric)),
             *(figure(result.mean(metric)) for metric in others),
             f"{result.seconds:.2f}",
@@ -102,8 +108,10 @@ def report_of(done: Evaluation, replays: Mapping[str, str]) -> Report:
         for result in done.results
     ]
     tables = [Table("Results", ("method", done.metric, *others, "seconds"), rows), _standings(done)]
-    tables.append(differences(done.comparisons, done.metric))
-    lead = f"{len(done.scenarios)} {done.world} scenarios. Means with 95% intervals."
+    tables.append(differences(done.comparisons, done.metric, foreseeing))
+    lead = f"{len(done.scenarios)} {done.world} scenarios. Means with 95% intervals." + (
+        FORESIGHT if foreseeing else ""
+    )
     curves = {result.method: [result.curve] for result in done.results if result.curve}
     return Report("Evaluation", lead, [table for table in tables if table.rows], done.metric, curves, replays)
 

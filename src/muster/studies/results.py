@@ -14,7 +14,7 @@ from muster.files.ledger import OutputFolder
 from muster.files.sheets import sheet_text
 from muster.files.writing import json_text
 from muster.methods.method import Curve
-from muster.report.comparison import Report, Table, differences, estimate, figure
+from muster.report.comparison import FORESIGHT, Report, Table, differences, estimate, figure, marked
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class Cell:
     speed: float | None  # decisions a second in training
     curves: list[Curve]
     replay: str | None
+    has_foresight: bool = False
 
     def mean(self, metric: str) -> float:
         return float(self.episodes[metric].mean())
@@ -72,9 +73,10 @@ class Study:
     def report(self) -> Report:
         known = self.cells[0].episodes if self.cells else {}
         others = [metric for metric in ("success", "switches") if metric in known and metric != self.metric]
+        foreseeing = {cell.label for cell in self.cells if cell.has_foresight}
         rows = [
             (
-                cell.label,
+                marked(cell.label, foreseeing),
                 str(len(cell.seeds) or ""),
                 estimate(cell.mean(self.metric), cell.interval(self.metric)),
                 *(figure(cell.mean(metric)) for metric in others),
@@ -84,10 +86,10 @@ class Study:
             for cell in self.cells
         ]
         header = ("cell", "seeds", self.metric, *others, "network calls", "trained decisions/s")
-        tables = [Table("Results", header, rows), differences(self.comparisons, self.metric)]
+        tables = [Table("Results", header, rows), differences(self.comparisons, self.metric, foreseeing)]
         tables.append(Table("Failed runs", ("run", "cause"), list(self.failures.items())))
         lead = f"{len(self.scenarios)} {self.world} scenarios; each run had {self.budget}. "
-        lead += "Means with 95% intervals over seeds and scenarios."
+        lead += "Means with 95% intervals over seeds and scenarios." + (FORESIGHT if foreseeing else "")
         curves = {cell.label: cell.curves for cell in self.cells if cell.curves}
         replays = {cell.label: cell.replay for cell in self.cells if cell.replay}
         return Report(self.name, lead, [table for table in tables if table.rows], self.metric, curves, replays)
@@ -105,6 +107,7 @@ class Study:
         output.write("episodes.csv", sheet_text(("method", "seed", "scenario", *metrics), rows))
         results = [
             {"method": cell.label, "seeds": cell.seeds, "decisions_per_episode": cell.calls}
+            | ({"foresight": True} if cell.has_foresight else {})
             | {f"test_{metric}_mean": cell.mean(metric) for metric in metrics}
             | {f"test_{metric}_ci": cell.interval(metric) for metric in metrics}
             for cell in self.cells

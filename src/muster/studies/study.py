@@ -211,7 +211,7 @@ def _gather(
         episodes, link = {name: each[None] for name, each in result.episodes.items()}, None
         if page := first_replay(baselines.example, result.plans):
             OutputFolder(root).write(link := replay_name(result.method), page)
-        cells.append(Cell(result.method, [], episodes, result.calls, None, [], link))
+        cells.append(Cell(result.method, [], episodes, result.calls, None, [], link, result.has_foresight))
     world, config = world_type(blueprint.base.world), tasks[0].job.config
     comparisons = compare_cells(cells, design.reference or tasks[0].label, world.metric, world.maximise)
     budget = f"{config.updates} updates" if config.updates else f"{config.minutes:g} min"

@@ -117,6 +117,9 @@ class World(ReleasedMembers, ABC):
     def active(self) -> Array:
         return np.arange(self.layout.robots) < self.robot_counts()[:, None]
 
+    def _forget_future(self) -> None:
+        """Leaves in each episode only what its robots can know by now."""
+
     def clock(self) -> Array:
         """Each episode's time, as its plan records it."""
         return np.zeros(self.batch, np.int64)
@@ -162,10 +165,11 @@ class World(ReleasedMembers, ABC):
             self._begin()
         return self._turn(outcome)
 
-    def fork(self, episodes: Sequence[int] | Array, *, seed: int = 0) -> Self:
+    def fork(self, episodes: Sequence[int] | Array, *, seed: int = 0, foresight: bool = True) -> Self:
         """A new world with copies of some episodes, as they stand. Its `turn` is ready, and it does not restart.
 
-        An episode may be named many times. Each copy has its own luck, which the `seed` varies.
+        An episode may be named many times. Each copy has its own luck, which the `seed` varies. Without
+        `foresight`, the copies forget what no robot can know yet.
         """
         chosen = np.asarray(episodes)
         if not (
@@ -180,6 +184,8 @@ class World(ReleasedMembers, ABC):
                 setattr(forked, name, copy.deepcopy(value))
         forked._luck = mix(mix(self._luck[chosen], seed), _repeats(chosen))
         forked._restart, forked._ended = False, None
+        if not foresight:
+            forked._forget_future()
         forked._turn(forked._begin())
         return forked
 
@@ -217,7 +223,7 @@ class World(ReleasedMembers, ABC):
     def restore(self, snapshot: Mapping[str, Array]) -> Turn:
         """Carries on from a snapshot of a world that was built and reset in the same way."""
         for name, array in self._arrays().items():
-            array[...] = snapshot[name]
+            array[...] = snapshot.get(name, array)  # an older one lacks the newer fields
         return self._turn(self._begin())
 
     @classmethod

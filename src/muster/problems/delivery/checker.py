@@ -51,7 +51,8 @@ class Replay:
     """Plays a plan whose names are all known, one step at a time."""
 
     def __init__(self, scenario: DeliveryScenario, plan: DeliveryPlan) -> None:
-        self.scenario = scenario
+        self.scenario = scenario = scenario.flattened()
+        self.stock = {depot.name: math.inf if depot.stock is None else depot.stock for depot in scenario.depots}
         self.carriers = {robot.name: Carrier(robot, robot.position, robot.capacity) for robot in scenario.robots}
         self.targets: dict[str, Depot | DeliveryTask] = {depot.name: depot for depot in scenario.depots}
         self.targets |= {task.name: task for task in scenario.tasks}
@@ -81,7 +82,7 @@ class Replay:
             elif not carrier.has_arrived():
                 self._move(carrier, carrier.target.position)
             elif isinstance(carrier.target, Depot):
-                carrier.load = min(carrier.robot.capacity, carrier.load + carrier.robot.rate)
+                self._load(carrier, carrier.target.name)
             else:
                 present[carrier.target.name].append(carrier)
         for name, team in present.items():
@@ -109,6 +110,10 @@ class Replay:
         length = math.sqrt(dx * dx + dy * dy)
         carrier.position = goal if length <= speed else (x + dx / length * speed, y + dy / length * speed)
         self.travelled += min(length, speed)
+
+    def _load(self, carrier: Carrier, depot: str) -> None:
+        load = min(carrier.robot.capacity, carrier.load + min(carrier.robot.rate, self.stock[depot]))
+        self.stock[depot], carrier.load = max(self.stock[depot] - (load - carrier.load), 0), load
 
     def _unload(self, name: str, present: list[Carrier]) -> None:
         offers = {

@@ -1,13 +1,16 @@
 """Delivery scenarios and plans, as users write them."""
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from muster.files.schema import Invalid, Many, Name, NonNegative, Positive
+from muster.arithmetic import meets
+from muster.files.schema import Invalid, Many, Name, NonNegative, Positive, Schema, unstated
 from muster.files.sheets import Row
+from muster.problems.delivery.plane import fault_in, on_plane
 from muster.problems.plan import Plan
 from muster.problems.scenario import (
     MAX_STEPS,
@@ -17,13 +20,22 @@ from muster.problems.scenario import (
     Scenario,
     Skills,
     Step,
+    feature_set,
     require_coverable,
     require_unique,
 )
+from muster.progress import notice
 
 DEFAULT_LIMIT = 750
 MAX_DEPOTS = 1_000
 MAX_OUTAGES = 100
+# What both the simulator and the search honour.
+FEATURES = feature_set(
+    scenario="world name coordinates limit depots robots tasks",
+    depots="name position stock",
+    robots="name kind position speed capacity rate fleet skills outages",
+    tasks="name position needs amount release",
+)
 
 
 def _forwards(outage: tuple[int, int]) -> tuple[int, int]:
@@ -34,6 +46,7 @@ def _forwards(outage: tuple[int, int]) -> tuple[int, int]:
 
 class Depot(Named):
     position: Point
+    stock: NonNegative | None = unstated(None)  # by default it never runs out
 
 
 class DeliveryRobot(Counted):
@@ -55,6 +68,7 @@ class DeliveryTask(Named):
 
 class DeliveryScenario(Scenario):
     world: Literal["delivery"] = "delivery"
+    coordinates: Literal["xy", "latlon"] = unstated("xy")
     limit: int = Field(default=DEFAULT_LIMIT, ge=1, le=MAX_STEPS)
     depots: Many[Depot] = Field(max_length=MAX_DEPOTS)
     robots: Many[DeliveryRobot]
@@ -71,7 +85,20 @@ class DeliveryScenario(Scenario):
         if not any(robot.capacity for robot in self.robots):
             raise Invalid("every capacity is 0; at least one robot has to carry goods", "robots")
         self._check_fleets()
+        if self.coordinates == "latlon":
+            self._check_degrees()
+        if self.shortfall:
+            notice(
+                f"{self.name}: too little stock: with the robots' loads, it is {self.shortfall:g} short of the tasks"
+            )
         return self
+
+    def _check_degrees(self) -> None:
+        for table in ("depots", "robots", "tasks"):
+            for index, entry in enumerate(getattr(self, table)):
+                if fault := fault_in(entry.position, self.depots[0].position):
+                    # Robots have been multiplied by their counts, so they are named here, not pointed at.
+                    raise Invalid(f"{entry.name!r}: {fault}", *((table,) if table == "robots" else (table, index)))
 
     def _check_fleets(self) -> None:
         if len(self.fleets) > 2:
@@ -87,12 +114,48 @@ class DeliveryScenario(Scenario):
     def fleets(self) -> tuple[str, ...]:
         return tuple(sorted({robot.fleet for robot in self.robots if robot.fleet}))
 
+    @property
+    def shortfall(self) -> float:
+        """Of all the goods that there are."""
+        stock = sum(math.inf if depot.stock is None else depot.stock for depot in self.depots)
+        goods, wanted = stock + sum(robot.capacity for robot in self.robots), sum(task.amount for task in self.tasks)
+        return 0.0 if meets(goods, wanted) else wanted - goods
+
+    def flattened(self) -> Self:
+        """The same scenario on a plane."""
+        if self.coordinates == "xy":
+            return self
+        centre = self.depots[0].position
+        tables = {
+            table: tuple(
+                each.model_copy(update={"position": on_plane(each.position, centre)}) for each in getattr(self, table)
+            )
+            for table in ("depots", "robots", "tasks")
+        }
+        return self.model_copy(update=tables | {"coordinates": "xy"})
+
     def team_of(self, robot: DeliveryRobot) -> int:
         return self.fleets.index(robot.fleet) if robot.fleet else 0
 
 
+class Stop(Schema):
+    """A robot's stay at a depot or a task, in steps."""
+
+    place: Name
+    arrive: int
+    start: int | None = None  # of its loading or unloading
+    depart: int
+    loaded: float = 0
+    unloaded: float = 0
+
+
 class DeliveryPlan(Plan):
     decisions: tuple[tuple[Step, Name, Name | None], ...]
+    stops: dict[Name, tuple[Stop, ...]] = unstated({}, description="For people. They follow from the decisions.")
+
+    def shown(self) -> tuple[Sequence[str], list[Sequence[object]]]:
+        rows = [(robot, *dict(stop).values()) for robot, stops in self.stops.items() for stop in stops]
+        return ("robot", *Stop.model_fields), [*rows]
 
     def sheet_rows(self) -> list[Sequence[object]]:
         return list(self.decisions)

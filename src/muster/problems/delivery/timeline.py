@@ -11,7 +11,7 @@ def _group(scenario: DeliveryScenario, robot: DeliveryRobot) -> str:
 
 
 def timeline(scenario: DeliveryScenario, plan: DeliveryPlan) -> Timeline:
-    replay = Replay(scenario, plan)
+    replay, scenario = Replay(scenario, plan), scenario.flattened()
     tracks = [Track(robot.name, _group(scenario, robot), [(0, *robot.position)]) for robot in scenario.robots]
     tasks = {
         task.name: Site(

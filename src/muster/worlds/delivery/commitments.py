@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from muster.arithmetic import Array
+from muster.arithmetic import TOLERANCE, Array
 from muster.kernels.compiled import Record, distance, kernel, least, most, records
 from muster.worlds.delivery.tables import DUE, HOLD, Tables
 
@@ -69,6 +69,19 @@ def tally_commitments(tables: Tables, index: int, team: int, without: int, scrat
         promised.load += robot.load
         for skill in range(scratch.gaps.shape[1]):
             scratch.gaps[robot.target, skill] -= tables.skills[index, slot, skill]
+
+
+@kernel
+def has_stock_for(tables: Tables, index: int, me: int, row: int, scratch: Scratch) -> bool:
+    """Whether the teammates that will be at a depot before me leave any. The commitments must have been tallied."""
+    robots, depot = tables.robots[index], tables.rows[index, row]
+    if not depot.can_run_out or robots[me].target == row:
+        return True
+    stock, travel = depot.stock, distance(robots[me], depot) / robots[me].speed
+    for slot in range(tables.episodes[index].robots):
+        if robots[slot].target == row and robots[slot].team == robots[me].team and scratch.arrivals[slot] <= travel:
+            stock -= robots[slot].capacity - robots[slot].load
+    return stock > TOLERANCE
 
 
 @kernel

@@ -51,6 +51,17 @@ def after_loading(robot: Record) -> None:
 
 
 @kernel
+def is_empty(depot: Record) -> bool:
+    return depot.can_run_out and depot.stock <= TOLERANCE
+
+
+@kernel
+def after_running_out(robot: Record) -> None:
+    """Of the stock at its target."""
+    robot.asked = DUE
+
+
+@kernel
 def after_unloading(robot: Record, step: int) -> None:
     robot.idle_since = step
     if robot.load <= TOLERANCE:
@@ -92,6 +103,8 @@ def catch_up(tables: Tables, before: Array, has_news: bool, timing: Timing) -> N
             robot.idle_since = episode.step
         if robot.target == HOLD and was.target != HOLD:
             after_losing_target(robot)
+        elif is_empty(tables.rows[0, robot.target]):
+            after_running_out(robot)
         elif robot.present and robot.target < episode.first_task:
             after_loading(robot)
         elif robot.present:

@@ -23,7 +23,15 @@ from muster.worlds.delivery.columns import (
     RowTransition,
     Wanted,
 )
-from muster.worlds.delivery.commitments import Scratch, call_for_help, find_helpers, is_visible, tally_commitments
+from muster.worlds.delivery.commitments import (
+    Scratch,
+    call_for_help,
+    find_helpers,
+    has_stock_for,
+    is_visible,
+    tally_commitments,
+)
+from muster.worlds.delivery.events import is_empty
 from muster.worlds.delivery.tables import DUE, HOLD, Tables
 from muster.worlds.skills import overlap, put_skills, weigh
 
@@ -237,9 +245,10 @@ def observe(tables: Tables, episodes: Array, slots: Array, wanted: Wanted, scrat
         helpers = scratch.helpers[: find_helpers(tables, index, me, scratch)]
         backlog = 0.0
         for row in range(episode.rows):
-            if row < episode.first_task:
+            if row < episode.first_task and not is_empty(rows[row]):
                 out.row_type[decider, row] = IDLE if row == HOLD else PLACE
-                out.legal[decider, row] = row == HOLD or robot.load < robot.capacity - TOLERANCE
+                has_room = robot.load < robot.capacity - TOLERANCE
+                out.legal[decider, row] = row == HOLD or (has_room and has_stock_for(tables, index, me, row, scratch))
             elif is_visible(episode, rows[row]):
                 out.row_type[decider, row] = TASK
                 out.legal[decider, row] = (

@@ -11,11 +11,17 @@ from muster.worlds.delivery.events import (
     after_loading,
     after_losing_target,
     after_news,
+    after_running_out,
     after_unloading,
     ask_robots,
+    is_empty,
 )
 from muster.worlds.delivery.tables import ASKED_BY_GATE, HOLD, NOT_ASKED, Tables
 from muster.worlds.skills import take_skill_weights
+
+NEVER = 2**62
+GUESSED_OUTAGE = 2.0  # typical trips that are left of one
+LONGEST_ROLLOUT = 20.0  # typical trips, and as many again for each load that a robot has yet to deliver
 
 
 @kernel
@@ -29,13 +35,44 @@ def prepare(tables: Tables) -> None:
             episode.teams = max(episode.teams, robot.team + 1)
             tables.fleets[index, robot.team].robots += 1
         for task in rows[episode.first_task : episode.rows]:
-            task.left, task.onward = task.amount, np.inf
-            for depot in rows[1 : episode.first_task]:
-                task.onward = min(task.onward, distance(task, depot))
+            task.left, task.onward = task.amount, distance(task, rows[1])
             episode.total += task.amount
             episode.unfinished += 1
+        _measure_onward(episode, rows)
         take_skill_weights(tables.skills[index, : episode.robots], tables.skill_weights[index])
         _handle_events(tables, index)
+
+
+@kernel
+def _measure_onward(episode: Record, rows: Array) -> None:
+    """Once all depots are empty, the distances stay as they were."""
+    for task in rows[episode.first_task : episode.rows]:
+        nearest = np.inf
+        for depot in rows[1 : episode.first_task]:
+            nearest = nearest if is_empty(depot) else min(nearest, distance(task, depot))
+        task.onward = nearest if nearest < np.inf else task.onward
+
+
+@kernel
+def forget_future(tables: Tables) -> None:
+    """Drops the tasks that are not released and the outages that have not begun, and guesses when the others end."""
+    for index, episode in enumerate(tables.episodes):
+        known = 0.0
+        for task in tables.rows[index, episode.first_task : episode.rows]:
+            if task.release > episode.step:
+                task.left, task.release = 0.0, NEVER
+                episode.unfinished -= 1
+            known += task.left
+        loads = known / episode.cargo / episode.robots
+        episode.limit = min(episode.limit, episode.step + int(episode.trip * LONGEST_ROLLOUT * (1 + loads)))
+        episode.total, episode.next_event = max(episode.sent + known, TOLERANCE), episode.limit
+        for slot in range(episode.robots):
+            for outage in tables.outages[index, slot]:
+                outage[0] = outage[1] = 0
+            if tables.robots[index, slot].out:
+                episode.next_event = tables.outages[index, slot, 0, 1] = episode.step + int(
+                    GUESSED_OUTAGE * episode.trip
+                )
 
 
 @kernel
@@ -150,8 +187,7 @@ def _play_step(tables: Tables, index: int, at_sites: Array) -> None:
         if not robot.present:
             _move(episode, robot, rows[robot.target])
         elif robot.target < episode.first_task:
-            robot.load = min(robot.capacity, robot.load + robot.rate)
-            after_loading(robot)
+            _load(tables, index, robot)
         else:
             # Kept sorted by site, and by index within a site.
             place = waiting
@@ -168,6 +204,19 @@ def _play_step(tables: Tables, index: int, at_sites: Array) -> None:
         _unload(tables, index, row, at_sites[first:last])
         first = last
     episode.step += 1
+
+
+@kernel
+def _load(tables: Tables, index: int, robot: Record) -> None:
+    episode, depot = tables.episodes[index], tables.rows[index, robot.target]
+    load = min(robot.capacity, robot.load + (min(robot.rate, depot.stock) if depot.can_run_out else robot.rate))
+    depot.stock, robot.load = max(depot.stock - (load - robot.load), 0.0), load
+    after_loading(robot)
+    if is_empty(depot):
+        _measure_onward(episode, tables.rows[index])
+        for other in tables.robots[index, : episode.robots]:
+            if other.target == robot.target:
+                after_running_out(other)
 
 
 @kernel

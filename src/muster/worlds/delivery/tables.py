@@ -70,7 +70,9 @@ ROW = records(
     amount="f8",
     left="f8",
     release="i8",
-    onward="f8",  # a task's distance to the nearest depot
+    onward="f8",  # a task's distance to the nearest depot that is not empty
+    can_run_out="?",
+    stock="f8",
 )
 
 
@@ -107,12 +109,14 @@ def pack(scenarios: Sequence[DeliveryScenario], skills: Sequence[str], kinds: Se
         len(skills) or max(len(scenario.skills) for scenario in scenarios),
         max(len(robot.outages) for scenario in scenarios for robot in scenario.robots),
     )
-    for index, scenario in enumerate(scenarios):
+    for index, scenario in enumerate(each.flattened() for each in scenarios):
         names = skills or scenario.skills
         first_task, rows = 1 + len(scenario.depots), 1 + len(scenario.depots) + len(scenario.tasks)
         episode = tables.episodes[index : index + 1]
         episode[["robots", "first_task", "rows", "limit"]] = (len(scenario.robots), first_task, rows, scenario.limit)
-        tables.rows[["x", "y"]][index, 1:first_task] = [depot.position for depot in scenario.depots]
+        tables.rows[["x", "y", "can_run_out", "stock"]][index, 1:first_task] = [
+            (*depot.position, depot.stock is not None, depot.stock or 0) for depot in scenario.depots
+        ]
         tables.rows[["x", "y", "amount", "release"]][index, first_task:rows] = [
             (*task.position, task.amount, task.release) for task in scenario.tasks
         ]

@@ -7,9 +7,9 @@ from typing import Any, ClassVar
 import numpy as np
 
 from muster.arithmetic import Array
-from muster.problems.delivery.scenario import DeliveryScenario
+from muster.problems.delivery.scenario import FEATURES, DeliveryScenario
+from muster.problems.delivery.stops import played
 from muster.problems.kinds import DELIVERY
-from muster.problems.scenario import feature_set
 from muster.worlds.contract import Layout, Observation, Outcome, State
 from muster.worlds.delivery import columns, commitments, features, generator, images, kernel, state, tables
 from muster.worlds.delivery.events import Timing
@@ -22,12 +22,7 @@ class DeliveryWorld(World):
     name = DELIVERY.name
     metric = DELIVERY.metrics[0]
     _problem = DELIVERY
-    _simulated = feature_set(
-        scenario="world name limit depots robots tasks",
-        depots="name position",
-        robots="name kind position speed capacity rate fleet skills outages",
-        tasks="name position needs amount release",
-    )
+    _simulated = FEATURES
     family_type = generator.DeliveryFamily
     groups = columns.GROUPS
     extras = ("reconfiguration", "utility", "images")
@@ -137,6 +132,8 @@ class DeliveryWorld(World):
 
     def plan(self, episode: int, scenario: DeliveryScenario, choices: Array) -> dict[str, Any]:
         targets = [None, *(depot.name for depot in scenario.depots), *(task.name for task in scenario.tasks)]
-        return {
-            "decisions": [(step, scenario.robots[robot].name, targets[row]) for step, robot, row in choices.tolist()]
-        }
+        decisions = [(step, scenario.robots[robot].name, targets[row]) for step, robot, row in choices.tolist()]
+        return {"decisions": decisions, "stops": played(scenario, decisions).stops}
+
+    def _forget_future(self) -> None:
+        kernel.forget_future(self.tables)

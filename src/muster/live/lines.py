@@ -1,0 +1,70 @@
+"""The dispatcher for programs in other languages: a line of JSON in, and a line out."""
+
+import json
+from collections.abc import Iterator
+from typing import Any, BinaryIO, Literal
+
+from pydantic import Field
+from pydantic.json_schema import models_json_schema
+
+from muster.files.documents import MAX_BYTES, Document
+from muster.files.errors import InputError, brief
+from muster.files.schema import Schema, validate
+from muster.live.dispatcher import Dispatcher
+from muster.live.fleet import DepotState, FleetState, RobotState, TaskState
+
+
+class Request(Schema):
+    """The fleet as it is now."""
+
+    id: str | int | None = Field(default=None, description="Comes back in the answer.")
+    time: float = Field(description="In the unit of the speeds and rates.")
+    coordinates: Literal["xy", "latlon"] = "xy"
+    robots: list[RobotState]
+    tasks: list[TaskState]
+    depots: list[DepotState]
+    decide: list[str] | None = Field(default=None, description="The robots to answer for, if not those that are due.")
+
+
+class Answer(Schema):
+    """It has either `targets` and `unservable`, or an `error`."""
+
+    id: str | int | None = None
+    targets: dict[str, str | None] | None = Field(default=None, description="A task, a depot, or null to hold.")
+    unservable: dict[str, str] | None = Field(default=None, description="What was passed over, and why.")
+    error: str | None = None
+
+
+def json_schema() -> dict[str, Any]:
+    """Of a request. That of an answer is `#/$defs/Answer`."""
+    _, parts = models_json_schema([(Request, "validation"), (Answer, "validation")])
+    for name in ("RobotState", "TaskState", "DepotState"):
+        parts["$defs"][name]["additionalProperties"] = False
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", "$ref": "#/$defs/Request", **parts}
+
+
+def answers(dispatcher: Dispatcher, stream: BinaryIO) -> Iterator[str]:
+    """One for each line that is not blank."""
+    while line := stream.readline(MAX_BYTES):
+        if len(line) == MAX_BYTES and not line.endswith(b"\n"):
+            while line and not line.endswith(b"\n"):
+                line = stream.readline(MAX_BYTES)
+            yield json.dumps({"error": f"the line is longer than the limit of {MAX_BYTES:,} bytes"})
+        elif line.strip():
+            yield json.dumps(_answer(dispatcher, line))
+
+
+def _answer(dispatcher: Dispatcher, line: bytes) -> dict[str, Any]:
+    try:
+        data = json.loads(line)
+    except (ValueError, RecursionError) as error:
+        return {"error": f"the line is not JSON: {error}"}
+    if not isinstance(data, dict):
+        return {"error": f"found {brief(data)}; expected an object with time, robots, tasks and depots"}
+    answer = {"id": data["id"]} if isinstance(data.get("id"), str | int) else {}
+    try:
+        request = validate(Request, Document(data, ""))
+        state = FleetState(**{name: value for name, value in request if name not in ("id", "decide")})
+        return answer | {"targets": dispatcher.decide(state, request.decide), "unservable": dispatcher.unservable}
+    except InputError as error:
+        return answer | {"error": str(error)}

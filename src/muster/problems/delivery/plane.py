@@ -1,0 +1,29 @@
+"""Degrees as metres on a plane, in which the delivery world's robots move."""
+
+import math
+
+from muster.arithmetic import EARTH_RADIUS
+
+# Up to here, in metres, distances on the plane are within 0.5% of those on the globe. Up to 100 km, within 0.005%.
+FURTHEST = 1_000_000
+
+Point = tuple[float, float]
+
+
+def on_plane(degrees: Point, centre: Point) -> Point:
+    """East and north of the centre, at the true distance and bearing from it."""
+    lat, lat_0, turn = math.radians(degrees[0]), math.radians(centre[0]), math.radians(degrees[1] - centre[1])
+    haversine = math.sin(turn / 2) ** 2
+    east = math.cos(lat) * math.sin(turn)
+    north = math.sin(lat - lat_0) + 2 * math.sin(lat_0) * math.cos(lat) * haversine
+    up, aside = math.cos(lat - lat_0) - 2 * math.cos(lat_0) * math.cos(lat) * haversine, math.hypot(east, north)
+    length = EARTH_RADIUS * math.atan2(aside, up)
+    return (length * east / aside, length * north / aside) if aside else (0.0, length)
+
+
+def fault_in(degrees: Point, centre: Point) -> str | None:
+    if abs(degrees[0]) > 90 or abs(degrees[1]) > 180:
+        return f"found {list(degrees)}; a position is [latitude, longitude], in that order, within 90 and 180 degrees"
+    if (length := math.hypot(*on_plane(degrees, centre))) > FURTHEST:
+        return f"{list(degrees)} is {length / 1000:,.0f} km from the first depot; the limit is {FURTHEST // 1000:,} km"
+    return None
