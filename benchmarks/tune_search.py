@@ -2,6 +2,7 @@
 
 python benchmarks/tune_search.py ordering sa-bt-15-5-20 0.01   # then sa-bt-25-5-50 0.2, and ma-at-50-5-200 1
 python benchmarks/tune_search.py routing field-day 0.5
+python benchmarks/tune_search.py meetings standard 0.25
 
 The last number is the seconds for each scenario. Every generation meets new scenarios, so none can be learnt by heart.
 """
@@ -13,10 +14,14 @@ from functools import partial
 import numpy as np
 
 import muster
+from muster.methods import hauling
 from muster.methods.options import all_cores
 from muster.methods.scheduling import compile_kernels
 from muster.planning.budget import Budget, Watch
 from muster.planning.compiling import compile_problem
+from muster.planning.meetings import search as meetings
+from muster.planning.meetings.annealing import Chain
+from muster.planning.meetings.haulage import Haulage
 from muster.planning.search import Search
 
 PAIRS, SCENARIOS, SPREAD, LEARNING_RATE = 6, 4, 0.4, 0.5
@@ -31,17 +36,23 @@ def mean_log_cost(stage, seconds, problems, tuning):
     return np.log(costs).mean()
 
 
-def tune(stage, seconds, draw, generations):
+def mean_log_makespan(seconds, problems, tuning):
+    makespans = []
+    for seed, problem in enumerate(problems):
+        agenda = meetings.Search(problem, Watch(Budget(seconds)), seed, tuning).run([])
+        makespans.append(Chain.of(problem, agenda, tuning, 0, np.zeros(1, np.uint64)).score().cost)
+    return np.log(makespans).mean()
+
+
+def tune(start, measure, draw, generations):
     """Steps along the gradient that pairs of opposite changes estimate. Settings change by factors."""
-    compile_kernels()
-    start = getattr(Search(draw(0)[0], Watch(Budget(seconds)), 0), f"{stage}_tuning")
     centre, random = np.log(start), np.random.default_rng(0)
     with ThreadPoolExecutor(all_cores()) as pool:
         for generation in range(generations):
             changes = random.normal(0, SPREAD, (PAIRS, len(centre)))
             changes = np.concatenate([changes, -changes])
             tunings = [start._make(np.exp(centre + change).tolist()) for change in changes]
-            costs = np.array(list(pool.map(partial(mean_log_cost, stage, seconds, draw(generation)), tunings)))
+            costs = np.array(list(pool.map(partial(measure, draw(generation)), tunings)))
             merits = np.linspace(1, -1, len(costs))[costs.argsort().argsort()]
             centre += LEARNING_RATE * merits @ changes / PAIRS
             print(
@@ -72,7 +83,17 @@ def main(stage, family, seconds, generations=40):
         days = [*drawn(generation), *drawn(generation, solo=True), *drawn(generation, tasks=200), soft]
         return [compile_problem(day) for day in days]
 
-    tune(stage, float(seconds), draw, int(generations))
+    def draw_deliveries(generation):
+        scenarios = muster.generate("delivery", family=family, count=SCENARIOS, seed=generation, split="train")
+        return [Haulage.of(scenario) for scenario in scenarios]
+
+    if stage == "meetings":
+        hauling.compile_kernels()
+        tune(meetings.Tuning(), partial(mean_log_makespan, float(seconds)), draw_deliveries, int(generations))
+    else:
+        compile_kernels()
+        start = getattr(Search(draw(0)[0], Watch(Budget(0)), 0), f"{stage}_tuning")
+        tune(start, partial(mean_log_cost, stage, float(seconds)), draw, int(generations))
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ from muster.worlds.contract import Player, Turn
 from muster.worlds.world import World
 
 LOOKAHEAD = "lookahead"
-CANDIDATES = 4
+CANDIDATES = 8
 
 
 class Lookahead(TurnByTurn):

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 # A default batch holds about this many rows of observations.
 ROWS_IN_A_BATCH = 200_000
 LARGEST_BATCH = 256
-UNLIKELY = 0.005
+UNLIKELY = 1e-5
 
 
 def play_batch(

@@ -62,9 +62,10 @@ def seat_of(meeting: Array, robot: int) -> int:
 @inner
 def copy_from(target: Agenda, source: Agenda, first: int) -> None:
     """The meetings from `first` on."""
-    width, to, of = source.meetings.shape[1], target.meetings.flat, source.meetings.flat
-    for index in range(np.uint64(first * width), np.uint64(source.length[0] * width)):
-        to[index] = of[index]
+    for place in range(first, source.length[0]):
+        to, of = target.meetings[unsigned(place)], source.meetings[unsigned(place)]
+        for column in range(unsigned(FIRST_SEAT + 2 * of[SIZE])):
+            to[column] = of[column]
     target.length[0] = source.length[0]
 
 

@@ -104,14 +104,15 @@ def _anneal(chain: Chain, stretch: Stretch) -> None:
 def _try_a_change(chain: Chain, allowance: float) -> None:
     problem, desk, trial, place = chain.problem, chain.desk, chain.trial, chain.cursor[0].place
     copy_from(trial, chain.current, max(place - len(problem.robots), 0))  # a new meeting may copy an earlier team
-    if not change(desk, trial, place, _any_kind(chain), chain.tuning, chain.dusk):
-        return
-    if place < trial.length[0] and uniform(desk.stream) < chain.tuning.second_change:
-        second = place if uniform(desk.stream) < 0.4 else later_place(desk, trial, place, chain.tuning)
-        if not change(desk, trial, second, _any_kind(chain), chain.tuning, chain.dusk):
+    where = place
+    for _ in range(2 if uniform(desk.stream) < chain.tuning.second_change else 1):
+        if not change(desk, trial, where, _any_kind(chain), chain.tuning, chain.dusk):
             return
+        if place < trial.length[0] and uniform(desk.stream) < 0.6:
+            where = later_place(desk, trial, place, chain.tuning)
     copy_day(chain.outcome, desk.day)
-    hold_all(problem, chain.outcome, trial, place, chain.guests)
+    for later in range(place, trial.length[0]):
+        hold(problem, chain.outcome, trial.meetings[later], chain.guests)
     if _energy(chain, chain.outcome.totals[0]) < _energy(chain, chain.dusk.totals[0]) + allowance:
         copy_from(chain.current, trial, place)
         copy_day(chain.dusk, chain.outcome)

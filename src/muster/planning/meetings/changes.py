@@ -1,7 +1,7 @@
 """Random changes to a list of meetings. Each begins at some place, and leaves all before it alone."""
 
 from muster.arithmetic import TOLERANCE, Array
-from muster.kernels.compiled import inner, routine, signed, uniform, whole
+from muster.kernels.compiled import inner, signed, uniform, whole
 from muster.planning.meetings.agenda import (
     FIRST_SEAT,
     IF_EMPTY,
@@ -24,7 +24,7 @@ REORDER, REPLACE, INVITE, DISMISS, REFILL, EXCHANGE, CALL, CALL_OFF, SWAP_TASKS,
 FAR_CHANCE = 0.15
 
 
-@routine
+@inner
 def change(desk: Desk, agenda: Agenda, place: int, kind: int, tuning: Tuning, dusk: Day) -> bool:
     """False if nothing legal comes of it. `dusk` is how the day ends without the change."""
     stream = desk.stream

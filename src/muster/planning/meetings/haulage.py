@@ -12,7 +12,7 @@ from muster.planning.variants import frozen
 from muster.problems.delivery.scenario import DeliveryScenario
 
 NEAR_DEPOTS = 8
-EXTRA_CARRIERS = 4  # in one meeting, beside the largest team that a task could need
+EXTRA_CARRIERS = 8  # in one meeting, beside the largest team that a task could need
 
 SITE = records(x="f8", y="f8", amount="f8", release="f8", need_bits="i8")  # a depot's amount is its stock
 CARRIER = records(

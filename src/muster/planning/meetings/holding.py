@@ -3,7 +3,7 @@
 import numpy as np
 
 from muster.arithmetic import TOLERANCE, Array
-from muster.kernels.compiled import Record, distance, entry, inner, least, most, records, routine
+from muster.kernels.compiled import Record, distance, entry, inner, least, most, records
 from muster.planning.meetings.agenda import ENOUGH, FULL, IF_EMPTY, KEYS, NOTHING, SIZE, TASK, Agenda, fill_of, member
 from muster.planning.meetings.haulage import Haulage
 from muster.planning.meetings.legs import Day, after, be_busy_until, fetch, move, note, steps_for, steps_to
@@ -18,7 +18,7 @@ def hold_all(problem: Haulage, day: Day, agenda: Agenda, first: int, guests: Arr
         hold(problem, day, agenda.meetings[place], guests)
 
 
-@routine
+@inner
 def hold(problem: Haulage, day: Day, meeting: Array, guests: Array) -> float:
     """Returns when it opens. One with nothing to deliver is `NOT_HELD`."""
     task, guests = meeting[TASK], guests[: meeting[SIZE]]

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from muster.arithmetic import TOLERANCE, Array
-from muster.kernels.compiled import Record, distance, inner, least, most, records, routine, unsigned
+from muster.kernels.compiled import Record, distance, inner, least, most, records, routine, signed, unsigned
 from muster.planning.meetings.haulage import Haulage
 
 NEARLY_WHOLE = 1e-6
-REMEMBERED_WALKS = 1024
+REMEMBERED_WALKS = 1021
 
 ROBOT = records(time="f8", load="f8", place="u8")
 SITE = records(left="f8", busy_until="f8")
@@ -65,18 +65,33 @@ def steps_for(amount: float, rate: float) -> float:
 def steps_to(problem: Haulage, day: Day, robot: int, goal: int, length: float) -> float:
     exactly = length * problem.robots[robot].pace
     steps = np.ceil(exactly - NEARLY_WHOLE)
-    return steps if steps - exactly > NEARLY_WHOLE or length == 0 else _walk(problem, day, robot, goal)
+    return (
+        steps
+        if steps - exactly > NEARLY_WHOLE or length == 0
+        else _walk(
+            problem.sites,
+            day.walks,
+            Leg(day.robots[robot].place, goal, robot, problem.robots[robot].speed),
+            problem.limit,
+        )
+    )
+
+
+class Leg(NamedTuple):
+    origin: int
+    goal: int
+    robot: int
+    speed: float
 
 
 @routine
-def _walk(problem: Haulage, day: Day, robot: int, goal: int) -> float:
+def _walk(sites: Array, walks: Array, leg: Leg, limit: float) -> float:
     """Where a way is a whole number of steps, rounding decides whether it takes one more. So it is walked."""
-    origin, speed = np.int64(day.robots[robot].place), problem.robots[robot].speed
-    leg = (origin * len(problem.sites) + goal) * len(problem.robots) + robot
-    known, to = day.walks[leg % (len(day.walks) - 3)], problem.sites[goal]
-    if known.leg != leg:
-        x, y, known.leg, known.steps = problem.sites[origin].x, problem.sites[origin].y, leg, 0.0
-        while (x != to.x or y != to.y) and known.steps <= problem.limit:
+    number, speed = (signed(leg.robot) * len(sites) + signed(leg.origin)) * len(sites) + signed(leg.goal), leg.speed
+    known, to = walks[number % len(walks)], sites[leg.goal]
+    if known.leg != number:
+        x, y, known.leg, known.steps = sites[leg.origin].x, sites[leg.origin].y, number, 0.0
+        while (x != to.x or y != to.y) and known.steps <= limit:
             dx, dy = to.x - x, to.y - y
             length = np.sqrt(dx * dx + dy * dy)
             x, y = (to.x, to.y) if length <= speed else (x + dx / length * speed, y + dy / length * speed)
