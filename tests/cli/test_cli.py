@@ -51,7 +51,7 @@ def test_exit_statuses_of_check(cli, tmp_path):
         ("train --world delivery --output OUT --device tpu", "accepted: cpu"),
         ("train --world schedule --output OUT --reconfiguration learned", "schedule world"),
         ("train --resume OUT", "not a run folder"),
-        ("evaluate search --world delivery --output OUT", "random, nearest, dispatch"),
+        ("evaluate exact --world delivery --output OUT", "random, nearest, dispatch"),
         ("evaluate random --world delivery --eval-episodes 0 --output OUT", "eval_episodes"),
         ("evaluate random --output OUT", "--world"),
         ("generate --world schedule --family sa-bt-9-9-9 --count 1 --output OUT", "species"),

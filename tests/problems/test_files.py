@@ -153,8 +153,8 @@ def test_an_asymmetric_matrix_needs_no_positions(load):
     text = "world: schedule\ndistances: roads.csv\nrobots: [{name: cart, count: 2, speed: 2}]\n"
     text += "tasks: [{name: Bay, duration: 1}]"
     assert muster.plan(load(text, roads=";CART;bay\ncart;;3,5\nBay;6,5;0\n"), "nearest").metrics["makespan"] == 6
-    with pytest.raises(muster.InputError, match="from 'Bay' to 'cart' is missing"):
-        load(text, roads=",cart,Bay\ncart,0,3\nBay,,0\n")
+    no_way_back = muster.plan(load(text, roads=",cart,Bay\ncart,0,3\nBay,,0\n"), iterations=10)
+    assert no_way_back.unassigned == {"Bay": "no robot can find a way there and on to its end"}
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".json"])

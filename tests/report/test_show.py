@@ -16,7 +16,7 @@ def planned(request):
     data = muster.load_scenario(request.param).model_dump()
     data["name"] = data["robots"][0]["name"] = data["tasks"][-1]["name"] = HOSTILE
     scenario = muster.load_scenario(data)
-    return scenario, muster.plan(scenario, "dispatch")
+    return scenario, muster.plan(scenario, iterations=200)
 
 
 def test_the_timeline_adds_up_to_the_metrics(planned):

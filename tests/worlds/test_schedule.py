@@ -36,6 +36,11 @@ def test_metrics_worked_out_by_hand():
         "waiting_time": 1,
         "travel_dist": 20,
         "efficiency": (3 / 2 + 2) / 2,
+        "cost": 13,
+        "lateness": 0,
+        "max_lateness": 0,
+        "robots_used": 2,
+        "changes": 0,
     }
     late = check(routes, limit=10).metrics
     assert (late["success"], late["success_rate"]) == (0, 0.5)

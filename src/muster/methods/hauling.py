@@ -88,6 +88,7 @@ class HaulingSearch(Planner):
             if plan := player.plan_unless(scenario, lambda: watch.should_stop() or watch.seconds > latest):
                 plans.append(plan)
                 watch.best_cost = min(plans, key=rank).makespan
+                scenario = scenario.model_copy(update={"limit": watch.best_cost})  # the next need play no longer
                 continue
             if not watch.stopped:
                 others = ", ".join(each.label for each in players[number:])
