@@ -87,8 +87,10 @@ def usable_part(state: FleetState, needs: Needs) -> tuple[FleetState, dict[str, 
         else:
             yield replace(entry, position=on_plane(entry.position, centre))
 
+    is_suspect = bool(needs.kinds or needs.skills) or not _has_sound_numbers(state)
+
     def sound(entries: Sequence[Entry]) -> list[Entry]:
-        found = {entry.name: fault for entry in entries if (fault := _fault(entry, needs))}
+        found = {entry.name: fault for entry in entries if (fault := _fault(entry, needs))} if is_suspect else {}
         faults.update(found)
         kept = [entry for entry in entries if entry.name not in found]
         return kept if state.coordinates == "xy" else [flat for entry in kept for flat in flattened(entry)]
@@ -113,6 +115,25 @@ def usable_part(state: FleetState, needs: Needs) -> tuple[FleetState, dict[str, 
         else:
             tasks.append(task)
     return FleetState(time=state.time, robots=robots, tasks=tasks, depots=depots), faults
+
+
+def _has_sound_numbers(state: FleetState) -> bool:
+    """All at once, which is many times faster than looking for each entry's fault."""
+    robots, tasks = state.robots, state.tasks
+    try:
+        levels = [level for robot in robots for level in robot.skills.values()]
+        levels += [level for task in tasks for level in task.needs.values()]
+        levels += [depot.stock for depot in state.depots if depot.stock is not None]
+        amounts = [
+            *levels,
+            *(task.amount for task in tasks),
+            *(each for one in robots for each in (one.capacity, one.load)),
+        ]
+        paces = [each for robot in robots for each in (robot.speed, robot.rate)]
+        points = [x + y for entries in (robots, tasks, state.depots) for x, y in (each.position for each in entries)]
+        return math.isfinite(sum(amounts) + sum(paces) + sum(points)) and min(amounts) >= 0 < min(paces)
+    except (AttributeError, TypeError, ValueError):
+        return False
 
 
 def _fault(entry: Entry, needs: Needs) -> str | None:
@@ -157,5 +178,5 @@ def skill_tables(state: FleetState, order: Sequence[str]) -> tuple[Array, Array]
     """The robots' skills and the tasks' needs, with the skills in a policy's own order if it has one."""
     given = [*(robot.skills for robot in state.robots), *(task.needs for task in state.tasks)]
     names = list(order) or sorted({skill for robot in state.robots for skill in robot.skills})
-    table = np.array([[levels.get(name, 0) for name in names] for levels in given], float)
+    table = np.array([levels.get(name, 0) for levels in given for name in names], float).reshape(len(given), len(names))
     return table[: len(state.robots)], table[len(state.robots) :]

@@ -28,7 +28,7 @@ FEATURES = PLAIN_FEATURES | feature_set(
 )
 MOST_GUESTS = 2  # members that are of no use to a task, but for whom it is a short cut
 # By default a changed team costs so many short trips and typical tasks on the makespan or, if that is more, prizes.
-CHANGE_IN_TRIPS, CHANGE_IN_TASKS, CHANGE_IN_PRIZES = 4.0, 0.25, 0.75
+CHANGE_IN_TRIPS, CHANGE_IN_TASKS, CHANGE_IN_PRIZES = 4.0, 0.25, 1.5
 
 
 def compile_problem(scenario: ScheduleScenario) -> Problem:
