@@ -51,12 +51,13 @@ def test_the_page_works_offline_in_a_browser(planned, tmp_path):
             return page.eval_on_selector_all(".robot", "marks => marks.map(mark => mark.getAttribute('cx'))")
 
         at_start = places()
-        page.locator("#time").click()
+        slider = page.locator("#time")
+        slider.click(position={"x": 0.9 * slider.bounding_box()["width"], "y": 5})  # a day may start late
         assert len(at_start) == len(planned[0].robots)
         assert places() != at_start
-        halfway = page.input_value("#time")
+        late = page.input_value("#time")
         page.click("#play")
-        page.wait_for_function(f"document.getElementById('time').valueAsNumber > {halfway}")
+        page.wait_for_function(f"document.getElementById('time').valueAsNumber > {late}")
         assert all(page.locator(f"#gantt .{activity}").count() for activity in ("travel", "wait", "work"))
         assert page.inner_text("h1").startswith(HOSTILE)
         assert HOSTILE in page.locator("#gantt text").all_text_contents()
