@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING
 _EXPORTS = {
     "api.experiments": ("evaluate", "generate", "study"),
     "api.plans": ("check", "plan", "show"),
-    "api.runs": ("export", "league", "train"),
+    "api.runs": ("curves", "export", "league", "train"),
     "evaluation.results": ("Evaluation",),
     "files.errors": ("InputError",),
     "interop.conformance": ("check_world",),
     "live.dispatcher": ("Dispatcher",),
     "live.fleet": ("DepotState", "FleetState", "RobotState", "TaskState"),
     "planning.budget": ("Progress",),
+    "policies.network": ("Network",),
     "problems.delivery.scenario": ("DeliveryPlan", "DeliveryRobot", "DeliveryScenario", "DeliveryTask", "Depot"),
     "problems.grid.scenario": ("GridPlan", "GridRobot", "GridScenario", "GridTask"),
     "problems.loading": ("load_scenario",),
@@ -29,6 +30,9 @@ _EXPORTS = {
     "studies.results": ("Study",),
     "training.worlds": ("make_world",),
     "worlds.contract": ("Columns", "Layout", "Observation", "Outcome", "Rule", "State", "Turn"),
+    "worlds.delivery.world": ("DeliveryWorld",),
+    "worlds.grid.world": ("GridWorld",),
+    "worlds.schedule.world": ("ScheduleWorld",),
     "worlds.source": ("Family",),
     "worlds.world": ("World",),
 }
@@ -37,7 +41,7 @@ _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 if TYPE_CHECKING:  # type checkers cannot follow the table; a test keeps the two alike
     from muster.api.experiments import evaluate as evaluate, generate as generate, study as study
     from muster.api.plans import check as check, plan as plan, show as show
-    from muster.api.runs import export as export, league as league, train as train
+    from muster.api.runs import curves as curves, export as export, league as league, train as train
     from muster.evaluation.results import Evaluation as Evaluation
     from muster.files.errors import InputError as InputError
     from muster.interop.conformance import check_world as check_world
@@ -49,6 +53,7 @@ if TYPE_CHECKING:  # type checkers cannot follow the table; a test keeps the two
         TaskState as TaskState,
     )
     from muster.planning.budget import Progress as Progress
+    from muster.policies.network import Network as Network
     from muster.problems.delivery.scenario import (
         DeliveryPlan as DeliveryPlan,
         DeliveryRobot as DeliveryRobot,
@@ -87,6 +92,9 @@ if TYPE_CHECKING:  # type checkers cannot follow the table; a test keeps the two
         State as State,
         Turn as Turn,
     )
+    from muster.worlds.delivery.world import DeliveryWorld as DeliveryWorld
+    from muster.worlds.grid.world import GridWorld as GridWorld
+    from muster.worlds.schedule.world import ScheduleWorld as ScheduleWorld
     from muster.worlds.source import Family as Family
     from muster.worlds.world import World as World
 else:

@@ -5,8 +5,6 @@ from helpers import ROOT, SMALL, assert_same_arrays, brief, last_arrays, train_b
 
 import muster
 from muster.policies import gates
-from muster.policies.fused_read import FusedRead
-from muster.policies.layers import plain_read
 from muster.policies.policy import Policy
 from muster.runs.config import given_settings, resolve
 from muster.training.warm_start import widen
@@ -28,11 +26,13 @@ SWITCHES = [
     ("type_conditioning", "gate"),
     ("utility_head", True),
     ("recurrent", True),
+    ("depth", 3),
 ]
 ALL_SWITCHES = {"network": {name: value for name, value in SWITCHES if name not in ("features", "set_context")}}
 POLICIES = [{"policy": "hatt"}, {"policy": "cfm"}, {"policy": "mlp"}, {"policy": "unet", "network.width": 4}] + [
     {"policy": "gat", "network": {"fusion": fusion}} for fusion in ("gat", "cat", "gated")
 ]
+POLICIES += [{"policy": "gat", "network.head": "flat"}]
 CADENCES = [{"reconfiguration": "event"}, {"reconfiguration": "every_step"}] + [
     {"reconfiguration": "learned", "network": {"gate": gate}} for gate in gates.GATES
 ]
@@ -215,17 +215,6 @@ def test_gate_probabilities_sum_to_one_and_match_sampled_frequencies(gate):
     assert (sampled.actions[sampled.outcomes == gates.KEEP] == seen.current[asked]).all()
 
 
-def test_the_fused_read_equals_the_plain_one_with_its_gradients():
-    torch.manual_seed(0)
-    inputs = [torch.randn(count, 2, 3, dtype=torch.float64, requires_grad=True) for count in (4, 9)]
-    owner, direction = torch.tensor([3, 0, 0, 1, 3, 3, 0, 1, 3]), torch.randn(4, 2, 3)
-    results = []
-    for read in (FusedRead.apply, plain_read):
-        reads, weights = read(*inputs, owner)
-        results.append([reads, weights, *torch.autograd.grad((reads * direction).sum(), inputs)])
-    torch.testing.assert_close(*results)
-
-
 def test_attention_and_gates_are_logged(tmp_path):
     line = train_briefly(tmp_path / "hatt", **ALL_SWITCHES, reconfiguration="learned").metrics[-1]
     figures = [
@@ -284,10 +273,59 @@ def test_delivery_images_show_the_map():
     assert (len(image), image[-1].max(), image[-1, seen.cell[0, 3]] > 0) == (11 + 6 + 1, pytest.approx(0.67), True)
 
 
-@pytest.mark.parametrize("shift", [-500, 500])
-@pytest.mark.parametrize("read", [FusedRead.apply, plain_read])
-def test_a_read_still_attends_when_all_its_scores_drift(read, shift):
-    entries = torch.tensor([[[shift, 0.0]], [[shift, np.log(3)]]], dtype=torch.float64)
-    assert read(torch.ones(1, 1, 2).double(), entries, torch.tensor([0, 0]))[1][:, 0].tolist() == pytest.approx(
-        [0.25, 0.75]
+@pytest.mark.parametrize("fusion", ["gat", "cat", "gated"])
+def test_a_pointer_gat_follows_shuffled_tasks_and_a_flat_one_cannot(fusion):
+    def before_and_after(head):
+        policy, seen = build(policy="gat", network={"fusion": fusion, "head": head})
+        seen = seen._replace(legal=seen.tasks_mask, row_type=np.zeros_like(seen.row_type))
+        order = np.roll(np.arange(seen.legal.shape[1]), 2)
+        shuffled = seen._replace(**{name: getattr(seen, name)[:, order] for name in ("tasks", "tasks_mask", "legal")})
+        return chances(policy, seen)[:, 1:][:, order], chances(policy, shuffled)[:, 1:]
+
+    np.testing.assert_allclose(*before_and_after("pointer"), atol=1e-12)
+    assert not np.allclose(*before_and_after("flat"), atol=1e-4)
+
+
+def test_a_gat_points_unless_its_config_is_of_format_1(tmp_path):
+    assert train_briefly(tmp_path / "new", policy="gat").config.network.head == "pointer"
+    assert train_briefly(tmp_path / "old", policy="gat", format=1).config.network.head == "flat"
+    assert muster.evaluate(tmp_path / "new", world="delivery", eval_episodes=1).results[0].calls > 0
+    with pytest.raises(muster.InputError, match="tied to 4 robots"):
+        muster.evaluate(tmp_path / "old", world="delivery", eval_episodes=1)
+
+
+def test_persistence_multiplies_the_odds_of_the_current_target_unless_that_is_to_hold():
+    (plain, seen), (persistent, _) = (
+        build(network={"idle": "always"}),
+        build(network={"idle": "always", "persistence": 2}),
     )
+    seen = seen._replace(current=np.where(np.arange(len(seen.ego)) % 2, 0, 3), legal=seen.tasks_mask | True)
+    ratios = chances(persistent, seen)[:, 1:] / chances(plain, seen)[:, 1:]
+    np.testing.assert_allclose(ratios[::2, 3] / ratios[::2, 0], np.exp(2))
+    np.testing.assert_allclose(ratios[1::2], 1)
+
+
+@pytest.mark.parametrize(
+    ("settings", "name", "table"),
+    [
+        ({}, "tasks", "tasks_mask"),
+        ({}, "others", "others_mask"),
+        ({"network.task_attention": True}, "task_attention", "tasks_mask"),
+        ({"policy": "cfm"}, "glimpses.0.attention", "legal"),
+    ],
+)
+def test_attention_weights_are_shares_of_the_real_entries(settings, name, table):
+    policy, seen = build(**settings)
+    weights, real = policy.eval().attention(seen)[name], getattr(seen, table)
+    assert weights.shape[:2] == (len(real), policy.config.heads)
+    np.testing.assert_allclose(weights.sum(-1), 1)
+    np.testing.assert_array_equal(weights.reshape(len(real), -1, real.shape[1]).max(1) > 0, real)
+
+
+def test_members_are_weighed_within_their_task_and_an_mlp_has_no_attention():
+    policy, seen = build(network={"members": True})
+    weights, rows = policy.attention(seen)["members"][:, 0], np.where(seen.others_mask, seen.others_row, -1)
+    assert weights.sum(1) == pytest.approx([len(set(own) - {-1}) for own in rows])
+    policy, seen = build(policy="mlp")
+    with pytest.raises(muster.InputError, match="no attention"):
+        policy.attention(seen)

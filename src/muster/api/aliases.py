@@ -19,3 +19,5 @@ PolicyLike = RunLike
 WorldLike = str | type[World]
 Methods = MethodLike | Sequence[MethodLike]
 DesignLike = str | Path | Mapping[str, Any]
+NetworkLike = str | type
+Runs = RunLike | Sequence[RunLike]

@@ -85,6 +85,7 @@ def evaluate(
     threads: int | None = None,
     device: str = "cpu",
     allow_reconfiguration_mismatch: bool = False,
+    allow_code: bool = False,
     save_plans: bool = False,
     output: PathLike | None = None,
     force: bool = False,
@@ -115,6 +116,7 @@ def evaluate(
         threads: The default is every core.
         device: cpu or cuda.
         allow_reconfiguration_mismatch: Play an event policy at every step, or the reverse.
+        allow_code: Let a checkpoint of your own network run the file that it names. Or name that again, as `policy`.
         save_plans: Also keep each plan.
         output: The folder for the results.
         force: Replace the results in the output folder.
@@ -153,7 +155,13 @@ def evaluate(
     if benchmark.source.contested and len(names) == 1 and len(checkpoints) < 2:
         names *= 2
     registry = Registry(
-        resolved.world, options, resolved.cadence(), setup.stated, checkpoints, allow_reconfiguration_mismatch
+        resolved.world,
+        options,
+        resolved.cadence(),
+        setup.stated,
+        checkpoints,
+        allow_reconfiguration_mismatch,
+        allow_code,
     )
     players = registry.methods(names)
     notice_unused(players, [*options.given(), *setup.for_methods])
@@ -191,6 +199,6 @@ def study(
         force: Redo the runs whose settings have changed.
     """
     from muster.studies.design import read_design
-    from muster.studies.study import run_study
+    from muster.studies.study import format_of, run_study
 
-    return run_study(read_design(design, settings), Path(output), ray, workers, force)
+    return run_study(read_design(design, format_of(Path(output)) | settings), Path(output), ray, workers, force)

@@ -9,12 +9,15 @@ if TYPE_CHECKING:
     from muster.api.aliases import MethodLike
 
 
-def dispatch(*, method: MethodLike = "pretrained", seconds: float | None = None, schema: bool = False) -> None:
+def dispatch(
+    *, method: MethodLike = "pretrained", seconds: float | None = None, allow_code: bool = False, schema: bool = False
+) -> None:
     """Dispatch a delivery fleet: read its state from each line of stdin, as JSON, and answer on a line of stdout.
 
     Args:
         method: A rule, a policy, or lookahead.
         seconds: How long lookahead may think about each line. The default is 1.
+        allow_code: Let a checkpoint of your own network run the file that it names.
         schema: Print the JSON Schema of the lines instead.
     """
     from muster.files.writing import json_text
@@ -24,5 +27,5 @@ def dispatch(*, method: MethodLike = "pretrained", seconds: float | None = None,
     if schema:
         print(json_text(json_schema()), end="")
         return
-    for answer in answers(Dispatcher(method, seconds=seconds), sys.stdin.buffer):
+    for answer in answers(Dispatcher(method, seconds=seconds, allow_code=allow_code), sys.stdin.buffer):
         print(answer, flush=True)

@@ -33,6 +33,7 @@ def plan(
     decode: Literal["greedy", "sample"] | None = None,
     samples: int = 1,
     threads: int | None = None,
+    allow_code: bool = False,
     output: PathLike | None = None,
     force: bool = False,
     **settings: Any,
@@ -53,6 +54,7 @@ def plan(
         decode: How a policy chooses. The default is what its checkpoint was saved with.
         samples: Keep a policy's best of this many plans (schedule world only).
         threads: The default is every core.
+        allow_code: Let a checkpoint of your own network run the file that it names. Or name that again, as `policy`.
         output: A .json or .csv file for the plan.
         force: Replace the output file.
     """
@@ -64,6 +66,7 @@ def plan(
     from muster.problems.loading import PLAN_SUFFIXES, files_of
     from muster.runs.config import given_settings, stated_in
     from muster.training.presets import with_presets
+    from muster.training.worlds import require_world
 
     problem, kind, old = _read(scenario, start, under_way=now is not None)
     options = checked(
@@ -79,12 +82,15 @@ def plan(
         samples=samples,
         threads=threads,
     )
-    cadence, stated = None, {}
+    world, cadence, stated = problem.world, None, {}
     if settings:
-        given = given_settings(None, {**settings, "world": problem.world})
+        given = given_settings(None, {"world": world, **settings})
         config = with_presets(given)
-        cadence, stated = config.cadence(), stated_in(config, given)
-    [planner] = Registry(problem.world, options, cadence, stated).methods([method or default_method(problem)])
+        world, cadence, stated = config.world, config.cadence(), stated_in(config, given)
+        require_world([problem], world)
+    [planner] = Registry(world, options, cadence, stated, allow_code=allow_code).methods(
+        [method or default_method(problem)]
+    )
     notice_unused([planner], [*options.given(), *(name for name in stated if name != "world")])
     path = None if output is None else Path(output)
     if path:

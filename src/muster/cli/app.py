@@ -26,6 +26,7 @@ COMMANDS = (
     Command(experiments.study, printing.study),
     Command(runs.train, printing.run),
     Command(runs.league, printing.run, flags_of=runs.train),
+    Command(runs.curves, printing.written),
     Command(runs.export, printing.written),
 )
 

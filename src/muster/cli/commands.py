@@ -12,7 +12,7 @@ import cyclopts
 # What the shell gives, where the API also takes objects.
 FROM_THE_SHELL: dict[str, Any] = {
     **dict.fromkeys(["DesignLike", "PathLike", "PlanLike", "RunLike", "ScenarioLike", "Scenarios"], Path),
-    **dict.fromkeys(["MethodLike", "Methods", "PolicyLike", "WorldLike"], str),
+    **dict.fromkeys(["MethodLike", "Methods", "NetworkLike", "PolicyLike", "Runs", "WorldLike"], str),
     "ConfigLike": Path | None,
 }
 ONLY_IN_PYTHON = ("stop",)
@@ -57,7 +57,7 @@ class Command:
             SEVERAL_NUMBERS if written == "Sequence[int]" else eval(written, self.function.__globals__, FROM_THE_SHELL)
         )
         return parameter.replace(
-            kind=Parameter.VAR_POSITIONAL if written == "Methods" else kind,
+            kind=Parameter.VAR_POSITIONAL if written in ("Methods", "Runs") else kind,
             annotation=annotation,
             default=Parameter.empty if parameter.name in self.required else parameter.default,
         )

@@ -50,6 +50,7 @@ def run(trained: "Run", _: Path | None) -> None:
 def report(made: "Report", output: Path | None) -> None:
     print(made.lead)
     for each in made.tables:
+        print(f"\n{each.title}")
         table(each.header, each.rows)
     if output is not None:
         print(f"Wrote {output / 'report.html'}")

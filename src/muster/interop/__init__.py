@@ -4,10 +4,11 @@ from typing import TYPE_CHECKING, Any
 
 from muster.files.errors import optional_import
 
-_HOMES = {"DiscreteActionEnv": "on_policy", "aec_env": "zoo", "parallel_env": "zoo"}
-__all__ = ["DiscreteActionEnv", "aec_env", "parallel_env"]
+_HOMES = {"DelivCoalEnv": "delivcoal", "DiscreteActionEnv": "on_policy", "aec_env": "zoo", "parallel_env": "zoo"}
+__all__ = ["DelivCoalEnv", "DiscreteActionEnv", "aec_env", "parallel_env"]
 
 if TYPE_CHECKING:
+    from muster.interop.delivcoal import DelivCoalEnv
     from muster.interop.on_policy import DiscreteActionEnv
     from muster.interop.zoo import aec_env, parallel_env
 else:

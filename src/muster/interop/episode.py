@@ -38,10 +38,10 @@ class Episode:
     def robots(self) -> int:
         return int(self.world.robot_counts()[0])
 
-    def observe(self, robots: Array) -> Observation:
-        """Where a robot is not to choose freely, all that is legal is to carry on."""
-        seen, turn = self.world.observe(np.zeros_like(robots), robots), self.world.turn
-        waits = ~np.isin(robots, turn.robot[turn.observation.free])
+    def observe(self, robots: Array, choosing: Array | None = None) -> Observation:
+        """Where a robot is not `choosing` (by default, freely), all that is legal is to carry on."""
+        seen, turn = self.world._seen(np.zeros_like(robots), robots), self.world.turn
+        waits = ~np.isin(robots, turn.robot[turn.observation.free] if choosing is None else choosing)
         carrying_on = np.where(seen.current >= 0, seen.current, (seen.row_type == IDLE).argmax(1))
         seen.legal[waits] = np.arange(seen.legal.shape[1]) == carrying_on[waits, None]
         return seen._replace(free=~waits)

@@ -1,6 +1,8 @@
 """A policy for use elsewhere."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from muster.files.claims import claim_file
 from muster.files.errors import InputError, optional_import
@@ -8,9 +10,12 @@ from muster.files.writing import write_atomic
 from muster.methods.registry import PRETRAINED, shipped
 from muster.runs.checkpoint import SUFFIX, Checkpoint, section, sections
 from muster.runs.folder import NUMBERED, Run, find_checkpoint, is_run
+from muster.runs.guards import require_kin
 
 
-def export_policy(method: str | Path | Run, path: Path, world: str | None, force: bool) -> Path:
+def export_policy(
+    method: str | Path | Run, path: Path, world: str | None, load: Callable[[Path], Any], force: bool
+) -> Path:
     source = shipped(world or "delivery") if method == PRETRAINED else method
     if source is None:
         raise InputError(f"there is no pretrained policy for the {world} world")
@@ -19,8 +24,8 @@ def export_policy(method: str | Path | Run, path: Path, world: str | None, force
     if is_run(run) and path.resolve().parent.name in ("checkpoints", "snapshots") and NUMBERED.fullmatch(path.stem):
         raise InputError(f"{path} is the name of a checkpoint of the run {run.path}; choose another output")
     claim_file(path, force, (".onnx", SUFFIX), [checkpoint.path])
-    if world not in (None, trained := checkpoint.description.config.world):
-        raise InputError(f"{checkpoint.path} was trained with world {trained!r}, not {world!r}")
+    if world:
+        require_kin(checkpoint, world)
     if path.suffix.lower() == SUFFIX:
         description = checkpoint.description.model_copy(update={"trainer": {}})
         Checkpoint(path, description, sections({"policy": section(checkpoint.arrays, "policy")})).save()
@@ -28,5 +33,5 @@ def export_policy(method: str | Path | Run, path: Path, world: str | None, force
         optional_import("onnxscript", "onnx")
         from muster.interop.onnx_graph import to_onnx
 
-        write_atomic(path, to_onnx(checkpoint.policy()))
+        write_atomic(path, to_onnx(load(checkpoint.path)))
     return path

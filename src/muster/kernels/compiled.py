@@ -76,7 +76,7 @@ event.register("numba:compile", _CompileNotice())
 
 
 @kernel
-def _scramble(bits: np.uint64) -> np.uint64:
+def scramble(bits: np.uint64) -> np.uint64:
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return bits ^ (bits >> np.uint64(31))
@@ -86,7 +86,7 @@ def _scramble(bits: np.uint64) -> np.uint64:
 def mix_keys(keys: Array, salts: Array) -> Array:
     mixed = keys + (salts + np.uint64(1)) * STRIDE
     for index, bits in enumerate(mixed):
-        mixed[index] = _scramble(bits)
+        mixed[index] = scramble(bits)
     return mixed
 
 
@@ -94,7 +94,7 @@ def mix_keys(keys: Array, salts: Array) -> Array:
 def uniform(stream: Array) -> float:
     """The next number in [0, 1) of a SplitMix64 stream, whose state is the one uint64 in `stream`."""
     stream[0] += STRIDE
-    return (_scramble(stream[0]) >> np.uint64(11)) * 2.0**-53
+    return (scramble(stream[0]) >> np.uint64(11)) * 2.0**-53
 
 
 @kernel

@@ -12,6 +12,7 @@ from muster.methods.options import AllOptions
 from muster.methods.players import TurnByTurn
 from muster.methods.registry import PRETRAINED, MethodLike, Registry, notice_unused
 from muster.progress import notice
+from muster.runs.guards import require_columns
 from muster.worlds.delivery.tables import DUE, HOLD, NOT_ASKED
 from muster.worlds.delivery.world import DeliveryWorld
 
@@ -26,16 +27,21 @@ class Dispatcher:
 
     No one robot, task or depot stops the rest. After each call, `unservable` names what was passed over, and why.
     With `lookahead`, each call of `decide` looks ahead for at most about `seconds`, by default one.
+    With `allow_code`, a checkpoint of your own network runs the file that it names.
     """
 
-    def __init__(self, method: MethodLike = PRETRAINED, *, seconds: float | None = None) -> None:
+    def __init__(
+        self, method: MethodLike = PRETRAINED, *, seconds: float | None = None, allow_code: bool = False
+    ) -> None:
         options = checked(AllOptions, seconds=LOOKAHEAD_SECONDS if seconds is None else seconds)
-        [found] = Registry("delivery", options, exact=False).methods([method])
+        [found] = Registry("delivery", options, allow_code=allow_code, exact=False).methods([method])
         notice_unused([found], [] if seconds is None else ["seconds"])
         if not isinstance(found, TurnByTurn):
             raise InputError(f"{found.label} plans a whole scenario; a dispatcher runs a rule, a policy or `lookahead`")
         if found.cadence.reconfiguration == "learned":
             raise InputError(f"{found.label} has a learned gate; a dispatcher runs `event` and `every_step` methods")
+        if trained := getattr(found, "base", found).origin:
+            require_columns(found.label, trained.layout.columns, found.needs, DeliveryWorld)
         self._method = found
         self._histories: dict[str, History] = {}
         self._tasks: set[str] = set()

@@ -14,6 +14,7 @@ from muster.methods.options import LookaheadOptions
 from muster.methods.players import TurnByTurn
 from muster.worlds.benchmark import Benchmark
 from muster.worlds.contract import Player, Turn
+from muster.worlds.source import Family
 from muster.worlds.world import World
 
 LOOKAHEAD = "lookahead"
@@ -85,4 +86,10 @@ class Lookahead(TurnByTurn):
     def require_fit(self, benchmark: Benchmark) -> None:
         if benchmark.source.contested:
             raise InputError(f"{self.label} cannot play against a rival fleet, whose targets its rollouts would reveal")
+        drawn_from = benchmark.source.scenarios
+        if any(
+            getattr(each, "communication_range", None)
+            for each in ([drawn_from] if isinstance(drawn_from, Family) else drawn_from)
+        ):
+            raise InputError(f"{self.label} cannot honour `communication_range`: its rollouts would reveal every robot")
         self.base.require_fit(benchmark)

@@ -18,10 +18,11 @@ from muster.methods.options import PolicyOptions, RuleOptions
 from muster.methods.play import play, side_by_side, stoppable
 from muster.problems.plan import Plan
 from muster.problems.scenario import Scenario, require_features
-from muster.runs.guards import is_guarded, require_vocabulary
+from muster.runs.guards import is_guarded, require_columns, require_vocabulary
 from muster.worlds.benchmark import Benchmark
 from muster.worlds.contract import Cadence, Needs, Player, Rule, Turn
 from muster.worlds.registry import world_type
+from muster.worlds.released import ancestry
 from muster.worlds.source import Family, Source
 from muster.worlds.world import World
 
@@ -55,13 +56,11 @@ def play_batch(
         if numbers[place] < plans and not isinstance(source.scenarios, Family):
             scenario = source.scenarios[place]
             fields = world.plan(episode, scenario, played.choices[episode])
-            plan = world.plan_type(world=world.name, scenario=scenario.name, method=label, **own, **fields)
+            plan = world.plan_type(
+                world=ancestry(world) or world.name, scenario=scenario.name, method=label, **own, **fields
+            )
         results.append(Solved(own, plan, played.calls[episode].item()))
     return results
-
-
-def _alone(scenario: Scenario, seed: int) -> Benchmark:
-    return Benchmark(world_type(scenario.world), Source([scenario], seed, "test"), 1)
 
 
 class TurnByTurn(Method):
@@ -70,6 +69,7 @@ class TurnByTurn(Method):
     needs: Needs
     cadence: Cadence
     options: RuleOptions
+    world: str | None = None  # in which it plans a lone scenario, if that is a variant of the scenario's
     samples = 1
     memory_width = 0
 
@@ -121,18 +121,21 @@ class TurnByTurn(Method):
     def uses(self, name: str) -> bool:
         return name in Cadence.model_fields or super().uses(name)
 
+    def _alone(self, scenario: Scenario, seed: int) -> Benchmark:
+        return Benchmark(world_type(self.world or scenario.world), Source([scenario], seed, "test"), 1)
+
     def prepare(self, scenario: Scenario) -> None:
-        self.require_fit(_alone(scenario, 0))
+        self.require_fit(self._alone(scenario, 0))
 
     def plan(self, scenario: Scenario, seed: int, halted: Callable[[], bool]) -> Plan:
-        [solved] = self.solve(_alone(scenario, seed), plans=1)
+        [solved] = self.solve(self._alone(scenario, seed), plans=1)
         assert solved.plan, "a given scenario always has its plan"
         return solved.plan
 
     def plan_unless(self, scenario: Scenario, given_up: Callable[[], bool]) -> Plan | None:
         """As `plan`, in this thread, and asking at each turn whether to give up."""
         with self.one_thread_each(), suppress(CancelledError):
-            player, alone = stoppable(self.player, given_up), _alone(scenario, 0)
+            player, alone = stoppable(self.player, given_up), self._alone(scenario, 0)
             return play_batch(alone, self.needs, self.cadence, self.label, 1, self.samples, player, np.arange(1))[
                 0
             ].plan
@@ -215,8 +218,9 @@ class PolicyMethod(TurnByTurn):
         return own | super().settings()
 
     def require_fit(self, benchmark: Benchmark) -> None:
-        super().require_fit(benchmark)
         trained, fixed_size = self.policy.layout, self.policy.actor.body.fixed_size
+        require_columns(self.label, trained.columns, self.needs, benchmark.world)
+        super().require_fit(benchmark)
         if not (fixed_size or self.needs.images):
             return
         for number, name in enumerate(benchmark.names):
@@ -226,5 +230,5 @@ class PolicyMethod(TurnByTurn):
             if fixed_size and (found.others, found.rows) != (trained.others, trained.rows):
                 raise InputError(
                     f"{self.label} is a {self.policy.name} policy, tied to {trained.robots} robots and {trained.rows} "
-                    f"targets, but {name} has {found.robots} and {found.rows}; hatt and cfm fit any size"
+                    f"targets, but {name} has {found.robots} and {found.rows}; hatt, cfm and a pointer gat fit any size"
                 )

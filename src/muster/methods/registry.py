@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from muster.files.errors import InputError
+from muster.files.references import is_reference, load_reference
 from muster.methods.hauling import HaulingSearch
 from muster.methods.lookahead import LOOKAHEAD, Lookahead
 from muster.methods.method import Method
@@ -15,13 +16,16 @@ from muster.methods.options import AllOptions, LookaheadOptions, PolicyOptions, 
 from muster.methods.planners import Planner
 from muster.methods.players import PolicyMethod, RuleMethod, TurnByTurn
 from muster.methods.scheduling import Exact, Search
+from muster.policies.config import POLICIES
+from muster.problems.delivery.scenario import FEATURES, SIMULATED
 from muster.problems.scenario import Scenario
 from muster.progress import notice
 from muster.runs.checkpoint import SUFFIX, Checkpoint
+from muster.runs.consent import Consent
 from muster.runs.folder import Run, find_checkpoint
-from muster.runs.guards import cadence_for
+from muster.runs.guards import cadence_for, require_kin
 from muster.worlds.contract import Cadence, Rule
-from muster.worlds.registry import BUILT_IN, is_reference, load_reference, world_type
+from muster.worlds.registry import BUILT_IN, world_type
 from muster.worlds.released import ancestry, own
 from muster.worlds.rules import RANDOM
 
@@ -43,7 +47,8 @@ def shipped(world: str) -> Path | None:
 
 def default_method(scenario: Scenario) -> str:
     world = world_type(scenario.world)
-    usual = PRETRAINED if len(scenario.fleets) == 2 else DEFAULT_METHODS.get(ancestry(world), RANDOM.name)
+    is_beyond_search = len(scenario.fleets) == 2 or bool(scenario._features().keys() & (SIMULATED - FEATURES))
+    usual = PRETRAINED if is_beyond_search else DEFAULT_METHODS.get(ancestry(world), RANDOM.name)
     return own(world, "default_method", usual)
 
 
@@ -63,7 +68,8 @@ class Registry:
     cadence: Cadence | None = None  # of rules; the default is the world's
     stated: Mapping[str, Any] = field(default_factory=dict)  # config fields, which a checkpoint must not contradict
     checkpoints: Sequence[int] = ()
-    allow_mismatch: bool = False
+    allow_mismatch: bool | None = None  # as in `cadence_for`
+    allow_code: bool = False
     exact: bool = True  # as in `Policy.frozen`
 
     def methods(self, names: Sequence[MethodLike]) -> list[Method]:
@@ -75,8 +81,11 @@ class Registry:
         methods = [method for name in names for method in self._find(name)]
         if self.checkpoints and all(getattr(method, "base", method).origin is None for method in methods):
             raise InputError("--checkpoints needs a run folder among the methods")
+        self._require_named_network(methods)
         uses: Counter[str] = Counter()
         for method in methods:
+            if isinstance(method, TurnByTurn):
+                method.world = self.world
             if self.options.start is not None and not method.uses("start"):
                 raise InputError(f"{method.label} cannot start from a plan; only search and exact can")
             if self.options.now is not None and not method.uses("now"):
@@ -85,6 +94,18 @@ class Registry:
             if uses[method.label] > 1:
                 method.label += f"#{uses[method.label]}"
         return methods
+
+    @property
+    def _own_network(self) -> str | None:
+        return None if self.stated.get("policy") in POLICIES else self.stated.get("policy")
+
+    def _require_named_network(self, methods: Sequence[Method]) -> None:
+        """Built-in networks may play beside a user's own, but not in its place."""
+        origins = [origin for method in methods if (origin := getattr(method, "base", method).origin)]
+        if self._own_network and origins and all(origin.config.policy in POLICIES for origin in origins):
+            raise InputError(
+                f"the checkpoint was trained with policy {origins[0].config.policy!r}, not {self._own_network!r}"
+            )
 
     def _find(self, name: MethodLike) -> Iterator[Method]:
         world = world_type(self.world)
@@ -104,7 +125,7 @@ class Registry:
                 yield Lookahead(player, label, self.options.part(LookaheadOptions))
         elif name in rules:
             yield self._rule(rules[str(name)])
-        elif name == PRETRAINED and (weights := shipped(self.world)):
+        elif name == PRETRAINED and (weights := shipped(ancestry(world))):
             # Its network is its own affair, whatever config the other methods came with.
             timing = {setting: value for setting, value in self.stated.items() if setting in Cadence.model_fields}
             yield replace(self, stated=timing).policy(Checkpoint.load(weights), PRETRAINED)
@@ -116,7 +137,7 @@ class Registry:
                 method.curve = Run(path).curve() if path.is_dir() else ()
                 yield method
         else:
-            known = [*rules, *planners, *([PRETRAINED] if shipped(self.world) else [])]
+            known = [*rules, *planners, *([PRETRAINED] if shipped(ancestry(world)) else [])]
             known += [LOOKAHEAD] if ancestry(world) in WITH_LOOKAHEAD else []
             raise InputError(
                 f"{str(name)!r} is no run folder, no checkpoint and no method of the {world.name} world "
@@ -146,14 +167,15 @@ class Registry:
             checkpoint.path.absolute(),
             self.options.part(PolicyOptions),
         )
-        cadence = cadence_for(checkpoint, {"world": self.world, **self.stated}, self.allow_mismatch)
+        require_kin(checkpoint, self.world)
+        asked = {name: value for name, value in self.stated.items() if not (name == "policy" and self._own_network)}
+        cadence = cadence_for(checkpoint, asked, self.allow_mismatch)
+        policy = checkpoint.policy(Consent(self._own_network, self.allow_code))
         if options.samples > 1 and options.decode == "greedy":
             raise InputError("--samples needs --decode sample: greedy plans are all the same")
         decode = "sample" if options.samples > 1 else options.decode or description.config.decode
         run = path.resolve().parents[1].name if path.parent.name in ("checkpoints", "snapshots") else path.stem
         label = label or f"{run}@{description.progress.update}"
-        method = PolicyMethod(
-            checkpoint.policy(), label, cadence, options.model_copy(update={"decode": decode}), self.exact
-        )
+        method = PolicyMethod(policy, label, cadence, options.model_copy(update={"decode": decode}), self.exact)
         method.origin, method.files = description, (path,)
         return method

@@ -5,9 +5,11 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from muster.files.errors import InputError
 from muster.policies.config import NetworkConfig
 from muster.policies.gates import GATES, free_choice
-from muster.policies.layers import Body, Linear, Memory, Recall, mlp
+from muster.policies.layers import Linear, Memory, Recall, mlp
+from muster.policies.network import Network, Scores
 from muster.worlds.contract import IDLE, TASK, Layout, Observation
 
 # A new gate mostly keeps the target, or robots would never arrive anywhere to learn from.
@@ -32,7 +34,7 @@ def _preferring(allowed: Tensor, preferred: Tensor) -> Tensor:
 
 
 class Actor(nn.Module):
-    def __init__(self, body: Body, config: NetworkConfig, layout: Layout, gated: bool) -> None:
+    def __init__(self, body: Network, config: NetworkConfig, layout: Layout, gated: bool) -> None:
         super().__init__()
         self.body, self.config = body, config
         width, self.knows_rivals = body.context_width, "is_rival" in layout.columns.others
@@ -42,14 +44,27 @@ class Actor(nn.Module):
         if gated:
             self.gate = nn.Sequential(mlp(width + layout.reconfiguration, width), Linear(width, 1, gain=0.05))
 
+    def seen(self, observation: Observation) -> Observation:
+        """A network that was never told of rivals would take them for teammates."""
+        if self.knows_rivals:
+            return observation
+        return observation._replace(others_mask=observation.others_mask & ~observation.rival)
+
     def forward(self, observation: Observation, recall: Recall) -> Choice:
-        if not self.knows_rivals:  # it would take them for teammates
-            observation = observation._replace(others_mask=observation.others_mask & ~observation.rival)
+        observation = self.seen(observation)
         context, encoded = self.body.encode(observation)
         memory = recall.memory
         if self.memory is not None:
             context, memory = self.memory(context, recall)
-        logits, utility = self.body.score(observation, context, encoded)
+        scores = self.body.score(observation, context, encoded)
+        logits, utility = scores if isinstance(scores, Scores) else (scores, None)
+        if not torch.compiler.is_exporting() and logits.shape != observation.legal.shape:
+            found, wanted = list(logits.shape), list(observation.legal.shape)
+            raise InputError(
+                f"{type(self.body).__name__}.score gives the shape {found}; expected {wanted}, a logit for each row"
+            )
+        if self.config.persistence:
+            logits = logits + self.config.persistence * (is_current(observation) & (observation.row_type != IDLE))
         allowed = observation.legal
         if self.config.idle == "fallback":
             allowed = _preferring(allowed, observation.row_type != IDLE)

@@ -6,7 +6,8 @@ import torch
 from torch import Tensor, nn
 
 from muster.policies.config import NetworkConfig
-from muster.policies.layers import Attention, Body, Linear, Scores, masked
+from muster.policies.layers import Attention, Linear, masked
+from muster.policies.network import Network
 from muster.worlds.contract import Layout, Needs, Observation
 
 LOGIT_CLIP = 10
@@ -41,17 +42,16 @@ def _mean(table: Tensor, mask: Tensor) -> Tensor:
     return masked(table, mask).sum(1) / mask.sum(1, keepdim=True)
 
 
-class Cfm(Body):
+class Cfm(Network):
     def __init__(self, config: NetworkConfig, layout: Layout, needs: Needs) -> None:
-        super().__init__()
+        super().__init__(config, layout, needs)
         width, columns = config.width, layout.columns
-        self.context_width = width
         self.ego, self.others, self.tasks = (
             Linear(len(names), width) for names in (columns.ego, columns.others, columns.tasks)
         )
         self.among_tasks, self.among_robots = Stack(1, config), Stack(1, config)
-        self.tasks_from_robots, self.robots_from_tasks = Stack(2, config), Stack(2, config)
-        self.fuse, self.glimpses = Linear(3 * width, width), Stack(2, config)
+        self.tasks_from_robots, self.robots_from_tasks = Stack(config.depth, config), Stack(config.depth, config)
+        self.fuse, self.glimpses = Linear(3 * width, width), Stack(config.depth, config)
         self.query, self.key = Linear(width, width, gain=0.1, bias=False), Linear(width, width, bias=False)
         self.query_norm, self.key_norm = nn.LayerNorm(width), nn.LayerNorm(width)
 
@@ -67,7 +67,7 @@ class Cfm(Body):
         context = self.fuse(torch.cat([me, _mean(tasks, task_mask), _mean(robots, robot_mask)], 1))
         return context, self.tasks_from_robots(tasks, robots, robot_mask)
 
-    def score(self, observation: Observation, context: Tensor, encoded: Tensor) -> Scores:
+    def score(self, observation: Observation, context: Tensor, encoded: Tensor) -> Tensor:
         query = self.query(self.query_norm(self.glimpses(context[:, None], encoded, observation.legal)))
         compatibility = (query * self.key(self.key_norm(encoded))).sum(-1) / math.sqrt(query.shape[-1])
-        return Scores(LOGIT_CLIP * compatibility.tanh())
+        return LOGIT_CLIP * compatibility.tanh()

@@ -6,24 +6,27 @@ from typing import Literal
 from pydantic import Field
 
 from muster.files.schema import Schema, Seed
-from muster.worlds.contract import Cadence, Images, Needs
+from muster.worlds.contract import ADDED, Cadence, Images, Needs
 from muster.worlds.source import Source
 from muster.worlds.world import World
 
-PolicyName = Literal["hatt", "gat", "mlp", "cfm", "unet"]
+POLICIES = ("hatt", "gat", "mlp", "cfm", "unet")
 FEATURE_GROUPS = ("raw", "physics", "resource")
 
 
 class NetworkConfig(Schema):
     width: int = Field(default=32, ge=2, le=2048)
     heads: int = Field(default=2, ge=1, le=64)
+    depth: int = Field(default=2, ge=1, le=16, description="Layers of each encoder.")
     critic_width: int = Field(default=64, ge=2, le=2048)
+    critic_depth: int = Field(default=2, ge=1, le=16)
     recurrent: bool = Field(
         default=False, description="A GRU in the actor and the critic, with a state for each robot."
     )
     init_seed: Seed | None = Field(default=None, description="Seeds the weights alone. The default is the run's seed.")
     idle: Literal["fallback", "always"] = "fallback"
     tasks_first: bool = Field(default=False, description="While a task is legal, nothing else is on offer.")
+    persistence: float = Field(default=0, ge=0, le=30, description="Added to the logit of the current target.")
     gate: Literal["mixture", "switch", "hierarchical"] = "mixture"
     gate_context: bool = Field(default=True, description="The gate also sees the `reconfiguration` observation.")
 
@@ -38,15 +41,17 @@ class NetworkConfig(Schema):
     utility_head: bool = False
 
     fusion: Literal["gat", "cat", "gated"] = "cat"
+    head: Literal["pointer", "flat"] = "pointer"
 
     images: Images = Images()
     normalisation: Literal["group", "batch"] = "group"
     critic: Literal["tables", "image"] = Field(default="tables", description="`image` is the convolutional critic.")
 
 
-# Switches that only some policies have.
-SWITCH_OWNERS: Mapping[str, tuple[PolicyName, ...]] = {
+# Switches that only some built-in policies have. A user's own network gets them all.
+SWITCH_OWNERS: Mapping[str, tuple[str, ...]] = {
     "heads": ("hatt", "gat", "cfm"),
+    "depth": ("hatt", "gat", "mlp", "cfm"),
     "features": ("hatt", "gat", "mlp"),
     "task_input": ("hatt", "gat", "mlp"),
     "task_attention": ("hatt",),
@@ -57,6 +62,7 @@ SWITCH_OWNERS: Mapping[str, tuple[PolicyName, ...]] = {
     "type_conditioning": ("hatt",),
     "utility_head": ("hatt",),
     "fusion": ("gat",),
+    "head": ("gat",),
     "images": ("unet",),
     "normalisation": ("unet",),
     "critic": ("unet",),
@@ -64,7 +70,7 @@ SWITCH_OWNERS: Mapping[str, tuple[PolicyName, ...]] = {
 
 
 def needs_of(
-    policy: PolicyName,
+    policy: str,
     network: NetworkConfig,
     cadence: Cadence,
     world: type[World],
@@ -79,6 +85,7 @@ def needs_of(
         groups = () if world.rows_are_cells else ("raw",)
     groups += ("rivals",) * (source.contested and policy != "unet")
     groups += ("transition",) * network.transition + ("skills",) * (network.task_input == "full")
+    groups += (ADDED,) * (ADDED in offered)
     per_skill = any(name.endswith(":") for group in groups if group in offered for name in offered[group].tasks)
     skills, kinds = source.vocabulary()
     return Needs(

@@ -4,7 +4,8 @@ import torch
 from torch import Tensor, nn
 
 from muster.policies.config import NetworkConfig
-from muster.policies.layers import Linear, Memory, Packing, Recall, mlp, total
+from muster.policies.layers import Linear, Memory, Recall, mlp
+from muster.policies.packed import Encoder, Packing, total
 from muster.worlds.contract import Layout, State, Table
 
 
@@ -40,15 +41,17 @@ class RunningMoments(nn.Module):
 class TableEncoder(nn.Module):
     """Pools the robots, the deciding robots and the tasks, and joins them with the global columns."""
 
-    def __init__(self, layout: Layout, width: int) -> None:
+    def __init__(self, layout: Layout, config: NetworkConfig) -> None:
         super().__init__()
-        narrow = width // 2
-        self.agents, self.tasks = (mlp(layout.state_agents, narrow, narrow), mlp(layout.state_tasks, narrow, narrow))
-        self.mix = mlp(3 * narrow + layout.state_global, width, width)
+        width, narrow, depth = config.critic_width, config.critic_width // 2, config.critic_depth
+        self.agents, self.tasks = (
+            Encoder(columns, narrow, depth) for columns in (layout.state_agents, layout.state_tasks)
+        )
+        self.mix = mlp(3 * narrow + layout.state_global, *[width] * depth)
 
     def forward(self, state: State) -> Tensor:
         robots, rows, episodes = (Packing.of(state.agents_mask), Packing.of(state.tasks_mask), len(state.global_))
-        agents, tasks = self.agents(robots.pack(state.agents)), self.tasks(rows.pack(state.tasks))
+        agents, tasks = self.agents.encode(state.agents, robots), self.tasks.encode(state.tasks, rows)
         share = state.focal / state.focal.sum(1, keepdim=True).clamp(min=1)
         focal = total(agents * robots.pack(share)[:, None], robots.owner, episodes)
         # Tasks are summed for each robot, not averaged: how much work is left matters most.

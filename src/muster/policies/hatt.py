@@ -4,23 +4,13 @@ import torch
 from torch import Tensor, nn
 
 from muster.policies.config import NetworkConfig
-from muster.policies.layers import Attention, Body, Diagnosed, Linear, Packing, Read, Scores, activation, mlp
+from muster.policies.fused.vectors import WIDEST
+from muster.policies.layers import Attention, Diagnosed, mlp
+from muster.policies.network import Network, Scores
+from muster.policies.packed import Encoder, Packing, Read, Scorer
 from muster.worlds.contract import TASK, Layout, Needs, Observation
 
 Encoded = tuple[Packing, Tensor, Tensor]
-
-
-class Scorer(nn.Module):
-    """Scores each row from itself and its decision's context."""
-
-    def __init__(self, width: int, context: int) -> None:
-        super().__init__()
-        self.row, self.context = Linear(width, width, bias=False), Linear(context, width)
-        self.out = nn.Sequential(activation(), Linear(width, 1, gain=0.05))
-
-    def forward(self, rows: Tensor, context: Tensor, owner: Tensor) -> Tensor:
-        hidden = self.context(context).index_select(0, owner).addmm_(rows, self.row.weight.T)
-        return self.out(hidden)[:, 0]
 
 
 class KindGate(Diagnosed):
@@ -37,15 +27,14 @@ class KindGate(Diagnosed):
         return {"mean": 2 * self.logits.sigmoid().mean().item()}
 
 
-class Hatt(Body):
+class Hatt(Network):
     def __init__(self, config: NetworkConfig, layout: Layout, needs: Needs) -> None:
-        super().__init__()
-        self.config = config
+        super().__init__(config, layout, needs)
         width, heads, columns = config.width, config.heads, layout.columns
-        self.context_width = width
+        self.is_light = width <= WIDEST
         self.ego = mlp(len(columns.ego), width)
-        self.others = mlp(len(columns.others), width, width)
-        self.tasks = mlp(len(columns.tasks), width, width)
+        self.others = Encoder(len(columns.others), width, config.depth)
+        self.tasks = Encoder(len(columns.tasks), width, config.depth)
         self.read_others, self.read_tasks = Read(width, heads), Read(width, heads)
         self.mix = mlp(3 * width, width)
         scorer_context = width * (1 + config.set_context)
@@ -67,12 +56,13 @@ class Hatt(Body):
         config = self.config
         rows, robots = Packing.of(observation.tasks_mask), Packing.of(observation.others_mask)
         ego = self.ego(observation.ego)
-        others = self.others(robots.pack(observation.others))
-        tasks = self.tasks(rows.pack(observation.tasks))
+        others = self.others.encode(observation.others, robots)
+        tasks = self.tasks.encode(observation.tasks, rows)
         if config.type_conditioning == "embed":
             ego = ego + 0.1 * self.kind_embedding(observation.kind)
         if config.members:
-            tasks = tasks + self.read_members(tasks, *_members(observation, rows, robots, others))
+            members, row = _members(observation, rows, robots)
+            tasks = tasks + self.read_members(tasks, others.index_select(0, members), row)
         if config.task_attention:
             table = rows.unpack(tasks)
             tasks = tasks + rows.pack(self.task_attention(table, table, rows.mask))
@@ -82,7 +72,7 @@ class Hatt(Body):
             context = self.kind_gate(context, observation.kind)
         return context, (rows, tasks, rows.mean(tasks) if config.set_context else context[:, :0])
 
-    def score(self, observation: Observation, context: Tensor, encoded: Encoded) -> Scores:
+    def score(self, observation: Observation, context: Tensor, encoded: Encoded) -> Tensor | Scores:
         rows, tasks, summary = encoded
         context = torch.cat([context, summary], 1)
         logits = self.scorer(tasks, context, rows.owner)
@@ -92,14 +82,24 @@ class Hatt(Body):
             if self.config.special == "detached":
                 inputs = inputs[0].detach(), context.detach()
             logits = logits.index_copy(0, special, self.special_scorer(*inputs, rows.owner[special]))
-        utility = rows.unpack(self.utility(tasks, context, rows.owner)) if self.config.utility_head else None
-        return Scores(rows.unpack(logits), utility)
+        if self.config.utility_head:
+            return Scores(rows.unpack(logits), rows.unpack(self.utility(tasks, context, rows.owner)))
+        return rows.unpack(logits)
+
+    def attention(self, observation: Observation) -> dict[str, Tensor]:
+        """A read is [D, heads, entries]. That of members is by robot, as its task weighs it."""
+        rows, robots = Packing.of(observation.tasks_mask), Packing.of(observation.others_mask)
+        reads = {"others": robots.unpack(self.read_others.weights()), "tasks": rows.unpack(self.read_tasks.weights())}
+        if self.config.members:
+            members = robots._replace(slot=robots.slot[_members(observation, rows, robots)[0]])
+            reads["members"] = members.unpack(self.read_members.weights())
+        return {name: weights.mT for name, weights in reads.items()} | super().attention(observation)
 
 
-def _members(observation: Observation, rows: Packing, robots: Packing, others: Tensor) -> tuple[Tensor, Tensor]:
-    """The robots that are committed to a visible row, and where that row is in the flat list."""
+def _members(observation: Observation, rows: Packing, robots: Packing) -> tuple[Tensor, Tensor]:
+    """The robots that are committed to a visible row, and those rows, as positions in their flat lists."""
     row = robots.pack(observation.others_row)
     slot = robots.owner * rows.mask.shape[1] + row.clamp(min=0)
     visible = rows.mask.flatten()
     committed = ((row >= 0) & visible[slot]).nonzero()[:, 0]
-    return others.index_select(0, committed), (visible.long().cumsum(0) - 1)[slot[committed]]
+    return committed, (visible.long().cumsum(0) - 1)[slot[committed]]

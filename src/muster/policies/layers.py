@@ -4,13 +4,13 @@ import itertools
 import math
 import zlib
 from abc import ABC, abstractmethod
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from muster.policies.fused_read import FusedRead
-from muster.worlds.contract import Observation
+from muster.policies.fused.vectors import SLOPE
 
 # Finite, so that a probability of zero times its logarithm is zero and gradients stay defined.
 IMPOSSIBLE = -1e9
@@ -31,7 +31,7 @@ class Linear(nn.Linear):
 
 def activation() -> nn.Module:
     # On a CPU, the gradient of a leaky ReLU is several times faster than that of a plain one.
-    return nn.LeakyReLU(inplace=True)
+    return nn.LeakyReLU(SLOPE, inplace=True)
 
 
 def mlp(*widths: int) -> nn.Sequential:
@@ -40,10 +40,11 @@ def mlp(*widths: int) -> nn.Sequential:
     return nn.Sequential(*(layer for pair in pairs for layer in pair))
 
 
-def initialise(network: nn.Module, seed: int) -> None:
+def initialise(network: nn.Module, seed: int, sparing: Iterable[nn.Module] = ()) -> None:
     """Gives each layer a random stream of its own, named after it, so that variants share what they can."""
+    spared = set(sparing)
     for name, module in network.named_modules():
-        if reset := getattr(module, "reset_parameters", None):
+        if module not in spared and (reset := getattr(module, "reset_parameters", None)):
             torch.default_generator.manual_seed(zlib.crc32(f"{seed}/{name}".encode()))
             reset()
 
@@ -53,37 +54,6 @@ def masked(table: Tensor, mask: Tensor) -> Tensor:
     return torch.where(mask.unsqueeze(-1), table, 0)
 
 
-class Packing(NamedTuple):
-    """The real entries of a padded table, as one flat list. Padding then costs nothing and affects nothing."""
-
-    mask: Tensor  # [D, T]
-    slot: Tensor  # [P] positions in the flattened table
-    owner: Tensor  # [P] which of the D each belongs to
-
-    @staticmethod
-    def of(mask: Tensor) -> "Packing":
-        slot = mask.flatten().nonzero()[:, 0]
-        return Packing(mask, slot, slot // mask.shape[1])
-
-    def pack(self, table: Tensor) -> Tensor:
-        return table.flatten(0, 1).index_select(0, self.slot)
-
-    def unpack(self, values: Tensor) -> Tensor:
-        table = values.new_zeros(self.mask.numel(), *values.shape[1:]).index_copy(0, self.slot, values)
-        return table.view(*self.mask.shape, *values.shape[1:])
-
-    def mean(self, values: Tensor) -> Tensor:
-        return total(values, self.owner, self.mask.shape[0]) / self.mask.sum(1, keepdim=True).clamp(min=1)
-
-
-def total(values: Tensor, owner: Tensor, owners: int) -> Tensor:
-    """Sums a flat list [P, C] by owner."""
-    sums = values.new_zeros(owners, values.shape[1])
-    if torch.compiler.is_exporting():  # index_add becomes ScatterND, where onnxruntime's threads can lose repeats
-        return sums.scatter_add(0, owner[:, None].expand_as(values), values)
-    return sums.index_add_(0, owner, values)
-
-
 class Diagnosed(nn.Module, ABC):
     """A layer with a figure worth logging about its last pass in training."""
 
@@ -91,43 +61,19 @@ class Diagnosed(nn.Module, ABC):
     def diagnostics(self) -> dict[str, float]: ...
 
 
-def plain_read(queries: Tensor, entries: Tensor, owner: Tensor) -> tuple[Tensor, Tensor]:
-    """What `FusedRead` computes, for GPUs and for export."""
-    scores = (queries.index_select(0, owner) * entries).sum(-1)
-    lowest = scores.new_full(queries.shape[:2], IMPOSSIBLE)
-    highest = lowest.scatter_reduce(0, owner[:, None].expand_as(scores), scores.detach(), "amax")
-    odds = (scores - highest.index_select(0, owner)).exp()
-    weights = odds / total(odds, owner, queries.shape[0]).index_select(0, owner)
-    return total((entries * weights[..., None]).flatten(1), owner, queries.shape[0]).view_as(queries), weights
+class Attending(Diagnosed):
+    """Attention between padded tables."""
 
-
-class Read(Diagnosed):
-    """Each owner attends to its own entries of a flat list.
-
-    Slices of the entries serve as both keys and values, so that no entry needs a projection. An owner
-    without entries reads zeros.
-    """
-
-    def __init__(self, width: int, heads: int) -> None:
-        super().__init__()
-        self.heads = heads
-        self.query = Linear(width, width, gain=math.sqrt(heads / width), bias=False)
-
-    def forward(self, owners: Tensor, entries: Tensor, owner: Tensor) -> Tensor:
-        fused = entries.is_cpu and not torch.compiler.is_exporting()
-        queries, entries = (table.unflatten(1, (self.heads, -1)) for table in (self.query(owners), entries))
-        reads, weights = (FusedRead.apply if fused else plain_read)(queries, entries, owner)
-        if self.training:
-            self.last = weights.detach(), len(owners)
-        return reads.flatten(1)
+    @abstractmethod
+    def weights(self) -> Tensor:
+        """[D, heads, readers, entries] of the last pass in training."""
 
     def diagnostics(self) -> dict[str, float]:
-        weights, owners = self.last
-        return {"entropy": torch.special.entr(weights).sum().item() / max(owners * self.heads, 1)}
+        return {"entropy": torch.special.entr(self.weights()).sum(-1).mean().item()}
 
 
-class Attention(Diagnosed):
-    """Multi-head attention between padded tables."""
+class Attention(Attending):
+    """Multi-head, by scaled dot products."""
 
     def __init__(self, width: int, heads: int) -> None:
         super().__init__()
@@ -146,10 +92,9 @@ class Attention(Diagnosed):
         read = nn.functional.scaled_dot_product_attention(query, key, value, bias)
         return self.out(read.transpose(1, 2).flatten(2))
 
-    def diagnostics(self) -> dict[str, float]:
+    def weights(self) -> Tensor:
         query, key, bias = self.last
-        weights = (query @ key.mT / math.sqrt(key.shape[-1]) + bias).softmax(-1)
-        return {"entropy": torch.special.entr(weights).sum(-1).mean().item()}
+        return (query @ key.mT / math.sqrt(key.shape[-1]) + bias).softmax(-1)
 
 
 class Recall(NamedTuple):
@@ -176,22 +121,3 @@ class Memory(nn.Module):
         padded[run, recall.position] = inputs
         states = self.gru(padded, recall.memory[starts].unsqueeze(0))[0][run, recall.position]
         return inputs + states, states
-
-
-class Scores(NamedTuple):
-    logits: Tensor  # [D, T]
-    utility: Tensor | None = None  # [D, T]
-
-
-class Body(nn.Module, ABC):
-    """An encoder and its action head. The actor may pass the context through a GRU between the two."""
-
-    context_width: int
-    fixed_size = False  # whether its weights fit only one number of robots and rows
-
-    @abstractmethod
-    def encode(self, observation: Observation) -> tuple[Tensor, Any]:
-        """A context vector for each decision, and whatever else `score` needs."""
-
-    @abstractmethod
-    def score(self, observation: Observation, context: Tensor, encoded: Any) -> Scores: ...

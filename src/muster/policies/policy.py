@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -9,21 +10,25 @@ import torch
 from torch import Tensor, nn
 
 from muster.arithmetic import Array
+from muster.files.errors import InputError
+from muster.files.references import load_reference
 from muster.policies.actor import Actor, Choice, is_current
 from muster.policies.cfm import Cfm
-from muster.policies.config import NetworkConfig, PolicyName
+from muster.policies.config import NetworkConfig
 from muster.policies.critic import Critic, TableEncoder
-from muster.policies.flat import Gat, Mlp
+from muster.policies.flat import Mlp
+from muster.policies.gat import gat
 from muster.policies.gates import KEEP, row_probabilities
 from muster.policies.hatt import Hatt
-from muster.policies.layers import Body, Diagnosed, Recall, initialise
+from muster.policies.layers import Diagnosed, Recall, initialise
+from muster.policies.network import Network
 from muster.policies.unet import ActionMap, ImageEncoder
 from muster.worlds.contract import Cadence, Layout, Needs, Observation, Player, State, Turn
 from muster.worlds.rules import sample
 
-BODIES: Mapping[str, Callable[[NetworkConfig, Layout, Needs], Body]] = {
+BODIES: Mapping[str, Callable[[NetworkConfig, Layout, Needs], Network]] = {
     "hatt": Hatt,
-    "gat": Gat,
+    "gat": gat,
     "mlp": Mlp,
     "cfm": Cfm,
     "unet": ActionMap,
@@ -31,6 +36,7 @@ BODIES: Mapping[str, Callable[[NetworkConfig, Layout, Needs], Body]] = {
 
 # Closer probabilities than this tie, so that rounding, which varies with the batch, decides nothing.
 TIE = 1e-9
+FINGERPRINT_ROWS = 8
 
 Tables = TypeVar("Tables", Observation, State)
 
@@ -48,18 +54,23 @@ class Evaluated(NamedTuple):
     choice: Choice
 
 
+def _like(weight: Tensor, array: Array) -> Tensor:
+    return torch.as_tensor(array, dtype=weight.dtype if array.dtype.kind == "f" else None, device=weight.device)
+
+
 class Policy(nn.Module):
     """Build a world with `needs` and `cadence`, then ask `act` or `player` for its actions."""
 
-    def __init__(self, name: PolicyName, config: NetworkConfig, layout: Layout, needs: Needs, cadence: Cadence) -> None:
+    def __init__(self, name: str, config: NetworkConfig, layout: Layout, needs: Needs, cadence: Cadence) -> None:
         super().__init__()
         self.name, self.config, self.layout, self.needs, self.cadence = name, config, layout, needs, cadence
         with torch.random.fork_rng(devices=[]):
-            body = BODIES[name](config, layout, needs)
+            torch.default_generator.manual_seed(config.init_seed or 0)
+            body = (BODIES.get(name) or load_reference(name, Network))(config, layout, needs)
             self.actor = Actor(body, config, layout, gated=cadence.reconfiguration == "learned")
-            encoder = ImageEncoder(layout, config) if needs.state_image else TableEncoder(layout, config.critic_width)
+            encoder = (ImageEncoder if needs.state_image else TableEncoder)(layout, config)
             self.critic = Critic(encoder, config)
-            initialise(self, config.init_seed or 0)
+            initialise(self, config.init_seed or 0, sparing=() if name in BODIES else body.modules())
 
     @torch.no_grad()
     def get_actions(self, observation: Observation, luck: Array, memory: Array | None = None) -> Sampled:
@@ -94,6 +105,27 @@ class Policy(nn.Module):
         """The likeliest row for each decision, and the next memory."""
         chances, after = self.chances(observation, memory)
         return (chances >= chances.max(1, keepdims=True) - TIE).argmax(1), after
+
+    @torch.no_grad()
+    def attention(self, observation: Observation, memory: Array | None = None) -> dict[str, Array]:
+        """The weights of each attention for each decision, by name. The axes are decision, head, then the tables'."""
+        actor, tensors = copy.deepcopy(self.actor).train(), self.tensors(observation)
+        actor(tensors, self.recall(memory, len(tensors.ego), actor.memory_width))
+        if not (found := actor.body.attention(actor.seen(tensors))):
+            raise InputError(f"a {self.name} policy has no attention; hatt, gat and cfm have")
+        return {name: weights.cpu().numpy() for name, weights in found.items()}
+
+    def fingerprint(self) -> tuple[float, ...]:
+        """Of a user's own network: its answers to a made-up observation, which tell it from any other."""
+        if self.name in BODIES:
+            return ()
+        made_up, random = self.layout.blank_observation(2, self.needs), np.random.RandomState(0)
+        for table in (made_up.ego, made_up.others, made_up.tasks):
+            table[:] = random.random_sample(table.shape)
+        for mask in (made_up.others_mask, made_up.tasks_mask, made_up.legal):
+            mask[:] = True
+        chances, _ = self.frozen().cpu().chances(made_up)
+        return tuple(np.log(chances[:, :FINGERPRINT_ROWS].clip(TIE)).ravel().tolist())
 
     def respond(self, turn: Turn, memory: Array, *, sampling: bool = False) -> Array:
         """The actions for a turn. `memory` [B, N, width] holds each robot's state, and is brought up to date."""
@@ -131,11 +163,10 @@ class Policy(nn.Module):
         }
 
     def tensor(self, array: Array) -> Tensor:
-        weight = self.critic.out.weight
-        return torch.as_tensor(array, dtype=weight.dtype if array.dtype.kind == "f" else None, device=weight.device)
+        return _like(self.critic.out.weight, array)
 
     def tensors(self, tables: Tables) -> Tables:
-        return type(tables)(*map(self.tensor, tables))
+        return type(tables)(*map(partial(_like, self.critic.out.weight), tables))
 
     def recall(self, memory: Array | None, count: int, width: int) -> Recall:
         """For decisions that each stand alone."""

@@ -4,7 +4,8 @@ import torch
 from torch import Tensor, nn
 
 from muster.policies.config import NetworkConfig
-from muster.policies.layers import IMPOSSIBLE, Body, Linear, Scores, activation, masked, mlp
+from muster.policies.layers import IMPOSSIBLE, Linear, activation, masked, mlp
+from muster.policies.network import Network
 from muster.worlds.contract import Layout, Needs, Observation, State
 
 ROW_SCORER_WIDTH = 16
@@ -51,11 +52,11 @@ class UNet(nn.Module):
         return self.last(hidden)
 
 
-class ActionMap(Body):
+class ActionMap(Network):
     """A row takes the score of its cell. Where rows can share a cell, a small score of each splits its chance."""
 
     def __init__(self, config: NetworkConfig, layout: Layout, needs: Needs) -> None:
-        super().__init__()
+        super().__init__(config, layout, needs)
         self.unet, self.head = UNet(layout.image, config), nn.Conv2d(1, 1, 1)
         self.context_width, self.recurrent = self.unet.bottom_width, config.recurrent
         self.within_cell = None
@@ -66,16 +67,16 @@ class ActionMap(Body):
         levels = self.unet.descend(observation.image)
         return levels[-1].mean((2, 3)), levels
 
-    def score(self, observation: Observation, context: Tensor, encoded: list[Tensor]) -> Scores:
+    def score(self, observation: Observation, context: Tensor, encoded: list[Tensor]) -> Tensor:
         if self.recurrent:
             encoded = [*encoded[:-1], encoded[-1] + context[:, :, None, None]]
         cells, scores = observation.cell.long(), self.head(self.unet.ascend(encoded)).flatten(1)
         if self.within_cell is None:
-            return Scores(scores.gather(1, cells))
+            return scores.gather(1, cells)
         own = self.within_cell(masked(observation.tasks, observation.tasks_mask))[..., 0]
         own = torch.where(observation.legal, own.clamp(-10, 10), IMPOSSIBLE)
         totals = torch.zeros_like(scores).scatter_add(1, cells, own.exp()).gather(1, cells)
-        return Scores(scores.gather(1, cells) + own - totals.clamp(min=1e-12).log())
+        return scores.gather(1, cells) + own - totals.clamp(min=1e-12).log()
 
 
 class ImageEncoder(nn.Module):

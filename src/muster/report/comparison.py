@@ -1,5 +1,6 @@
 """The report of a comparison: one HTML page, with its tables in Markdown and LaTeX beside it."""
 
+import math
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -30,7 +31,8 @@ class Table:
 
     def markdown(self) -> str:
         header, *rows = ([MARKUP.sub(r"\\\g<0>", cell) for cell in row] for row in (self.header, *self.rows))
-        return "".join(f"| {' | '.join(row)} |\n" for row in (header, ["---"] * len(header), *rows))
+        title = MARKUP.sub(r"\\\g<0>", self.title)
+        return f"{title}\n\n" + "".join(f"| {' | '.join(row)} |\n" for row in (header, ["---"] * len(header), *rows))
 
     def latex(self) -> str:
         cells = ([cell.translate(str.maketrans(LATEX)) for cell in row] for row in (self.header, *self.rows))
@@ -76,7 +78,7 @@ def differences(comparisons: Sequence[Comparison], metric: str, foreseeing: Coll
         (
             f"{marked(c.method, foreseeing)} - {marked(c.baseline, foreseeing)}",
             estimate(c.difference, c.ci),
-            f"{c.p_value:.2g}",
+            "none: at the limit" if math.isnan(c.p_value) else f"{c.p_value:.2g}",
             f"{c.wins}/{c.ties}/{c.losses}",
         )
         for c in comparisons

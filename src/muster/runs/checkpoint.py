@@ -14,9 +14,10 @@ from safetensors.numpy import save
 from muster.arithmetic import Array
 from muster.files.documents import Document
 from muster.files.errors import InputError
-from muster.files.schema import Schema, validate
+from muster.files.schema import Schema, unstated, validate
 from muster.files.writing import write_atomic
 from muster.runs.config import Config
+from muster.runs.consent import Consent
 from muster.worlds.contract import Layout, Needs
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 FORMAT = 1
 SUFFIX = ".safetensors"
+FINGERPRINT_SLACK = 1e-7
 
 
 class DamagedCheckpoint(InputError):
@@ -48,6 +50,8 @@ class Description(Schema):
     needs: Needs
     progress: Progress
     trainer: dict[str, Any]  # the part of the trainer's state that is not arrays
+    parent: str = unstated("")  # as in `parent_of`, so that nobody has to run the world's file to know
+    fingerprint: tuple[float, ...] = unstated(())
 
 
 @dataclass(frozen=True)
@@ -82,15 +86,18 @@ class Checkpoint:
             raise DamagedCheckpoint(f"{path}: damaged checkpoint: its contents do not match their checksum")
         return Checkpoint(path, validate(Description, Document(json.loads(metadata["description"]), str(path))), arrays)
 
-    def policy(self) -> "Policy":
+    def policy(self, consent: Consent) -> "Policy":
         from muster.policies.policy import Policy
 
         described, config = self.description, self.description.config
-        policy = Policy(config.policy, config.network, described.layout, described.needs, config.cadence())
+        network = consent.network_for(config.policy, self.path)
+        policy = Policy(network, config.network, described.layout, described.needs, config.cadence())
         try:
             policy.load_arrays(section(self.arrays, "policy"))
         except RuntimeError as error:
-            raise InputError(f"{self.path}: its weights do not fit its description: {error}") from None
+            raise InputError(f"{self.path}: its weights do not fit {network}: {error}") from None
+        if described.fingerprint and not np.allclose(policy.fingerprint(), described.fingerprint, 0, FINGERPRINT_SLACK):
+            raise InputError(f"{self.path}: {network} is no longer the network that was trained: its outputs differ")
         return policy
 
 

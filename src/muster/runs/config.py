@@ -5,18 +5,22 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from muster.files.documents import Document, read_document
 from muster.files.errors import InputError, unknown
+from muster.files.references import REFERENCE, absolute_reference, reference_to
 from muster.files.schema import Invalid, NonNegative, Positive, Schema, Seed, Share, validate
-from muster.policies.config import SWITCH_OWNERS, NetworkConfig, PolicyName
+from muster.policies.config import POLICIES, SWITCH_OWNERS, NetworkConfig
 from muster.runs.league import LeagueConfig
 from muster.worlds.contract import Cadence
-from muster.worlds.registry import absolute_reference, name_of, world_type
+from muster.worlds.registry import name_of, world_type
 from muster.worlds.source import Family
 from muster.worlds.world import World
 
+FORMAT = 2
+CODE_SETTINGS = ("world", "policy")  # which may name a user's own class
+BUDGETS = ("minutes", "updates", "decisions")
 DEFAULT_MINUTES = 3
 DEFAULT_HELD_OUT = 0.2
 PATH_SETTINGS = ("scenarios", "validation.scenarios", "init_from")
@@ -26,6 +30,9 @@ class Optimisation(Schema):
     learning_rate: Positive = 5e-3
     entropy: NonNegative = Field(default=0.05, description="The weight of the entropy bonus.")
     decay: bool = Field(default=True, description="The learning rate and the entropy bonus fall linearly to zero.")
+    optimiser: Literal["adam", "soap"] = "adam"
+    weight_decay: NonNegative = Field(default=0.0, description="Decoupled, as in AdamW.")
+    adam_epsilon: Positive = 1e-5
     max_gradient_norm: Positive = 1.0
     chunk: int = Field(
         default=8, ge=1, description="Decisions of one robot that a recurrent network trains on at once."
@@ -33,6 +40,7 @@ class Optimisation(Schema):
     utility_weight: NonNegative = 0.1
     gate_rate: Share = Field(default=0.1, description="Where the regulariser pulls a hierarchical gate's mean.")
     gate_weight: NonNegative = 1.0
+    gate_entropy: NonNegative = Field(default=1.0, description="Scales the entropy bonus where only the gate is asked.")
 
 
 class MappoConfig(Optimisation):
@@ -40,6 +48,8 @@ class MappoConfig(Optimisation):
     turns: int = Field(default=32, ge=1, le=10_000, description="Of each episode, for each update.")
     epochs: int = Field(default=1, ge=1)
     minibatches: int = Field(default=16, ge=1, description="In each epoch.")
+    critic_learning_rate: Positive | None = Field(default=None, description="The default is `learning_rate`.")
+    critic_stride: int = Field(default=1, ge=1, le=1024, description="The critic learns from one in so many turns.")
     clip: Positive = 0.2
     value_clip: NonNegative = Field(default=0.5, description="In standard deviations of the return. 0 turns it off.")
     discount: Share = 0.9997
@@ -86,12 +96,12 @@ class ValidationConfig(Schema):
 class Config(Cadence):
     """A training run. In a file it is YAML, and any field can be set as a dotted flag."""
 
-    format: int = Field(default=1, ge=1, le=1)
+    format: int = Field(default=FORMAT, ge=1, le=FORMAT)
     world: str
     family: str | None = None
     env: dict[str, Any] = Field(default_factory=dict, description="Settings of the family, such as `robots`.")
     scenarios: str | None = Field(default=None, description="A file or folder to train on, instead of a family.")
-    policy: PolicyName = "hatt"
+    policy: str = "hatt"
     network: NetworkConfig = NetworkConfig()
     decode: Literal["greedy", "sample"] = "greedy"
     init_from: str | None = Field(default=None, description="A run or checkpoint whose weights to start from.")
@@ -102,16 +112,33 @@ class Config(Cadence):
     validation: ValidationConfig = ValidationConfig()
     minutes: Positive | None = None
     updates: int | None = Field(default=None, ge=1)
+    decisions: int | None = Field(default=None, ge=1)
     seed: Seed = 0
     threads: int | None = Field(default=None, ge=1, le=1024, description="The default is every core.")
     device: str = "cpu"
     tensorboard: bool = False
 
+    @model_validator(mode="before")
+    @classmethod
+    def _keep_the_flat_head(cls, given: Any) -> Any:
+        """Format 1 knew no other."""
+        if not (isinstance(given, dict) and given.get("format") == 1 and given.get("policy") == "gat"):
+            return given
+        network = given.get("network", {})
+        return given | {"network": {"head": "flat"} | network} if isinstance(network, dict) else given
+
+    @field_validator("policy")
+    @classmethod
+    def _check_policy(cls, name: str) -> str:
+        if name not in POLICIES and not REFERENCE.fullmatch(name):
+            raise Invalid(f"{unknown('policy', name, POLICIES)} (your own is given as file.py:Class)")
+        return name
+
     @model_validator(mode="after")
     def _check_whole(self) -> Self:
-        if self.minutes and self.updates:
-            raise Invalid("give the budget in minutes or in updates, not both", "updates")
-        for switch, owners in SWITCH_OWNERS.items():
+        if len(budgets := list(self.budget())) > 1:
+            raise Invalid(f"give the budget in {budgets[0]} or in {budgets[1]}, not both", budgets[1])
+        for switch, owners in SWITCH_OWNERS.items() if self.policy in POLICIES else ():
             if self.policy not in owners and getattr(self.network, switch) != getattr(NetworkConfig(), switch):
                 raise Invalid(f"{self.policy} has no such switch; it belongs to {', '.join(owners)}", "network", switch)
         if self.policy in SWITCH_OWNERS["heads"] and self.network.width % self.network.heads:
@@ -127,6 +154,9 @@ class Config(Cadence):
         if self.reconfiguration != "learned" and self.network.gate != NetworkConfig().gate:
             raise Invalid(f"a gate needs `reconfiguration: learned`, found {self.reconfiguration!r}", "network", "gate")
         return self
+
+    def budget(self) -> dict[str, float]:
+        return {name: getattr(self, name) for name in BUDGETS if getattr(self, name)}
 
     def cadence(self) -> Cadence:
         return Cadence(**{name: getattr(self, name) for name in Cadence.model_fields})
@@ -178,12 +208,21 @@ def _as_text(value: Any) -> Any:
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
+def _as_reference(value: Any) -> str:
+    if isinstance(value, type):
+        return name_of(value) if issubclass(value, World) else reference_to(value)
+    return absolute_reference(str(value))
+
+
 def beside(settings: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     """Settings from a file in `folder`, with the paths that exist beside it counted from there."""
     paths = {name: folder / settings[name] for name in PATH_SETTINGS if isinstance(settings.get(name), str)}
     found = {name: str(path) for name, path in paths.items() if path.exists()}
-    if isinstance(world := settings.get("world"), str):
-        found["world"] = absolute_reference(world, folder)
+    found |= {
+        name: absolute_reference(settings[name], folder)
+        for name in CODE_SETTINGS
+        if isinstance(settings.get(name), str)
+    }
     return {**settings, **found}
 
 
@@ -200,15 +239,12 @@ def given_settings(config: ConfigLike, overrides: Mapping[str, Any]) -> Document
         document = Document({}, "settings")
         settings = flatten(config.model_dump(exclude_unset=True) if isinstance(config, Config) else config or {})
     changes = {name: value for name, value in flatten(overrides).items() if value is not None}
-    if changes.keys() & {"minutes", "updates"}:
-        settings |= {"minutes": None, "updates": None}
+    if changes.keys() & BUDGETS:
+        settings |= dict.fromkeys(BUDGETS)
     document.places |= {tuple(name.split(".")): "settings" for name in changes}
     document.data = {name: value for name, value in (settings | changes).items() if value is not None}
     document.data = {name: _as_text(value) for name, value in document.data.items()}
-    if isinstance(document.data.get("world"), type):
-        document.data["world"] = name_of(document.data["world"])
-    elif "world" in document.data:
-        document.data["world"] = absolute_reference(str(document.data["world"]))
+    document.data |= {name: _as_reference(document.data[name]) for name in document.data.keys() & CODE_SETTINGS}
     return document
 
 
@@ -222,7 +258,7 @@ def resolve(given: Document, presets: Mapping[str, Any] = {}) -> Config:
     """Fills in the presets and the defaults, and validates the whole."""
     world = world_of(given)
     _suggest_sections(given, world.family_type)
-    minutes = None if "updates" in given.data else DEFAULT_MINUTES
+    minutes = None if given.data.keys() & BUDGETS else DEFAULT_MINUTES
     defaults = {**world.default_cadence().model_dump(), **presets, "minutes": minutes}
     config = validate(Config, Document(nest(defaults | given.data), given.origin, given.places))
     family = config.family_settings(given).model_dump(mode="json", exclude_none=True)

@@ -13,11 +13,14 @@ import yaml
 from muster.files.claims import claim_folder, spare_inputs, spare_others
 from muster.files.documents import read_document
 from muster.files.errors import InputError
+from muster.files.references import file_of_reference
 from muster.files.writing import write_atomic, write_json
+from muster.policies.config import POLICIES
 from muster.problems.loading import files_of, load_scenarios
 from muster.progress import notice, notice_once
 from muster.runs.checkpoint import SUFFIX, Checkpoint, DamagedCheckpoint, Progress
 from muster.runs.config import Config, given_settings, resolve
+from muster.runs.consent import Consent
 
 if TYPE_CHECKING:
     from muster.policies.policy import Policy
@@ -159,6 +162,9 @@ class RunWriter:
         for path in own_files(self.run):
             if path.name != "config.yaml":  # which keeps the folder a run until it is replaced
                 path.unlink()
+        self.state(config)
+
+    def state(self, config: Config) -> None:
         write_atomic(self.run.path / "config.yaml", yaml.safe_dump(config.model_dump(mode="json"), sort_keys=False))
 
     def rewind(self, progress: Progress) -> None:
@@ -214,9 +220,16 @@ def inputs_of(config: Config) -> list[Path]:
     named = [config.init_from, *(config.league.opponents if config.league else ())]
     checkpoints = [find_checkpoint(name).path for name in named if name and Path(name).exists()]
     folders = [folder for folder in (config.scenarios, config.validation.scenarios) if folder]
-    return checkpoints + [path for folder in folders for path in files_of(*load_scenarios(folder))]
+    code = [path for name in (config.world, config.policy) if (path := file_of_reference(name))]
+    return checkpoints + code + [path for folder in folders for path in files_of(*load_scenarios(folder))]
 
 
-def load_policy(path: str | Path | Run) -> "Policy":
-    """The policy in a checkpoint file, or the best of a run folder."""
-    return find_checkpoint(path).policy().eval()
+def load_policy(path: str | Path | Run, *, policy: str | type | None = None, allow_code: bool = False) -> "Policy":
+    """The policy in a checkpoint file, or the best of a run folder.
+
+    For a network of your own, name it again as `policy`, or `allow_code` to run the file that the checkpoint names.
+    """
+    checkpoint, named = find_checkpoint(path), given_settings(None, {"policy": policy}).data.get("policy")
+    if named and (trained := checkpoint.description.config.policy) in POLICIES and named != trained:
+        raise InputError(f"{checkpoint.path} was trained with policy {trained!r}, not {named!r}")
+    return checkpoint.policy(Consent(named, allow_code)).eval()

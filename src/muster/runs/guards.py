@@ -6,8 +6,10 @@ from typing import Any
 from muster.files.errors import InputError
 from muster.runs.checkpoint import Checkpoint
 from muster.runs.config import flatten
-from muster.worlds.contract import Cadence, Needs
+from muster.worlds.contract import Cadence, Columns, Needs
+from muster.worlds.registry import parent_of
 from muster.worlds.source import Source
+from muster.worlds.world import World
 
 INTERCHANGEABLE = {"event", "every_step"}
 NOT_ARCHITECTURE = ("network.init_seed",)
@@ -15,24 +17,44 @@ NOT_ARCHITECTURE = ("network.init_seed",)
 
 def is_guarded(name: str) -> bool:
     """Whether a config field has to agree with the checkpoint's."""
-    return (
-        name in ("world", "policy", *Cadence.model_fields) or name.startswith("network.")
-    ) and name not in NOT_ARCHITECTURE
+    return (name in ("policy", *Cadence.model_fields) or name.startswith("network.")) and name not in NOT_ARCHITECTURE
 
 
-def cadence_for(checkpoint: Checkpoint, asked: Mapping[str, Any], allow_mismatch: bool) -> Cadence:
-    """The checkpoint's own cadence, after making sure that no setting that was `asked` for contradicts it."""
+def cadence_for(checkpoint: Checkpoint, asked: Mapping[str, Any], allow_mismatch: bool | None = None) -> Cadence:
+    """The checkpoint's own cadence, after making sure that no setting that was `asked` for contradicts it.
+
+    `allow_mismatch` is None for a command that has no such flag.
+    """
     trained = checkpoint.description.config
     saved, cadence = flatten(trained.model_dump()), trained.cadence()
+    saved |= dict(cadence)
     for name in asked:
         if not is_guarded(name) or name not in saved or saved[name] == asked[name]:
             continue
         measurable = name == "reconfiguration" and {saved[name], asked[name]} == INTERCHANGEABLE
         if not (measurable and allow_mismatch):
-            hint = "; --allow-reconfiguration-mismatch measures the schedule's own effect" if measurable else ""
+            hint = "; --allow-reconfiguration-mismatch measures the schedule's own effect" * (
+                measurable and allow_mismatch is not None
+            )
             raise InputError(f"{checkpoint.path} was trained with {name} {saved[name]!r}, not {asked[name]!r}{hint}")
         cadence = cadence.model_copy(update={name: asked[name]})
     return cadence
+
+
+def require_kin(checkpoint: Checkpoint, world: str) -> None:
+    """A built-in world and its variants share their checkpoints."""
+    trained = checkpoint.description
+    if world != trained.config.world and parent_of(world) != (trained.parent or trained.config.world):
+        raise InputError(f"{checkpoint.path} was trained with world {trained.config.world!r}, not {world!r}")
+
+
+def require_columns(label: str, read: Columns, needs: Needs, world: type[World]) -> None:
+    offered = Columns.of(world.groups, needs)
+    if lacking := [name for table, names in read for name in names if name not in getattr(offered, table)]:
+        raise InputError(
+            f"{label} reads the columns {', '.join(map(repr, lacking))}, which {world.__name__} lacks; "
+            "name the variant that it was trained in with --world"
+        )
 
 
 def require_vocabulary(label: str, needs: Needs, source: Source) -> None:

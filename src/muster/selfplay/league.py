@@ -12,7 +12,8 @@ from muster.runs.league import LeagueConfig
 from muster.selfplay.trainer import League
 from muster.training.loop import Validator
 from muster.training.ranks import join_ranks
-from muster.training.train import Arguments, Setup, open_run, run_training
+from muster.training.request import Arguments, open_run
+from muster.training.train import Setup, run_training
 from muster.training.trainer import Trainer
 
 # Many episodes side by side keep each opponent's batch large enough to be worth a call.
@@ -45,7 +46,8 @@ def _recipe(setup: Setup) -> tuple[Trainer, Validator]:
 def _fixed_opponents(setup: Setup) -> list[TurnByTurn]:
     """A resumed league takes its trained opponents from its own checkpoint, whatever became of their files."""
     config, saved = setup.config, setup.checkpoint
-    registry = Registry(config.world, AllOptions(device=str(setup.ranks.device)), config.cadence(), exact=False)
+    options = AllOptions(device=str(setup.ranks.device))
+    registry = Registry(config.world, options, config.cadence(), allow_code=setup.allow_code, exact=False)
     opponents = []
     for index, name in enumerate((config.league or LeagueConfig()).opponents):
         if saved and (described := saved.description.trainer["fixed"][index]):

@@ -26,7 +26,7 @@ from muster.worlds.source import Source
 
 class League(Mappo):
     first_score = 1.0  # the untrained learner holds the title until it is beaten
-    critic_stride = 2  # half of the turns are the opponents'
+    fleets = 2
 
     def __init__(self, config: Config, policy: Policy, source: Source, ranks: Ranks, fixed: list[TurnByTurn]) -> None:
         self.policy, self.options = policy, PolicyOptions(device=str(ranks.device), decode=config.decode)

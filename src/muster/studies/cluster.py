@@ -10,7 +10,7 @@ from typing import Any
 from muster.files.errors import InputError, optional_import
 from muster.files.writing import write_atomic
 from muster.runs.config import Config
-from muster.studies.jobs import RESULT, WORLD, Attempt, Files, Task, read_files
+from muster.studies.jobs import RESULT, Attempt, Files, Task, read_files
 
 SECONDS_BETWEEN_SYNCS = 1.0
 KILLED = -9
@@ -55,9 +55,8 @@ class RemoteAttempt:
         self.ray, self.root, config = ray, root, task.job.config
         needs = resources(config)
         host = ray.remote(Host).options(num_cpus=needs["CPU"], num_gpus=needs.get("GPU", 0))
-        files, source = read_files(root, task.folder, "inputs"), Path(config.world.rpartition(":")[0])
-        if source.suffix == ".py":
-            files[f"{task.folder}/{WORLD}/{source.name}"] = source.read_bytes()
+        files = read_files(root, task.folder, "inputs")
+        files |= {f"{task.folder}/{name}": path.read_bytes() for name, path in task.job.code().items()}
         self.host = host.remote(task.folder, files)
         self.answer, self.asked_at, self.started = self.host.sync.remote(False), time.monotonic(), False
 

@@ -12,13 +12,14 @@ from pydantic import Field, model_validator
 from muster.evaluation.evaluate import Protocol
 from muster.files.documents import Document, Location, read_document
 from muster.files.errors import InputError, unknown
-from muster.files.schema import Invalid, Name, OneOrMany, Schema, Seed, validate
-from muster.runs.config import Config, ConfigLike, beside, flatten, given_settings
+from muster.files.schema import Invalid, Name, OneOrMany, Schema, Seed, unstated, validate
+from muster.runs.config import BUDGETS, Config, ConfigLike, beside, flatten, given_settings
 from muster.training.presets import with_presets
+from muster.worlds.registry import parent_of
 
 MAX_RUNS = 10_000
 # Equal for all cells, so that the comparison is fair.
-SHARED = ("world", "minutes", "updates", "seed", "threads", "device")
+SHARED = (*BUDGETS, "seed", "threads", "device")
 
 Settings = dict[str, Any]
 
@@ -27,6 +28,17 @@ class Trial(Protocol):
     scenarios: str | None = Field(
         default=None, description="A file or folder. The default is the base config's family."
     )
+    family: str | None = unstated(None)
+    env: Settings = unstated({}, description="Settings of the family, on top of the base config's if it is the same.")
+
+    @model_validator(mode="after")
+    def _check_source(self) -> Self:
+        if self.scenarios and (self.family or self.env):
+            raise Invalid("give either scenarios or a family with its settings, not both", "scenarios")
+        return self
+
+    def beside(self, folder: Path) -> Self:
+        return self.model_copy(update={"scenarios": self.scenarios and str(folder / self.scenarios)})
 
 
 class Design(Schema):
@@ -38,6 +50,7 @@ class Design(Schema):
     axes: dict[Name, list[Any] | dict[Name, Settings | None]] = Field(min_length=1)
     seeds: tuple[Seed, ...] = Field(default=(0, 1, 2), min_length=1)
     evaluate: Trial = Trial()
+    tests: dict[Name, Trial] = Field(default_factory=dict, description="Further trials that every run is played on.")
     baselines: Annotated[tuple[Name, ...], OneOrMany] = Field(
         default=(), description="Built-in methods to play beside them."
     )
@@ -83,6 +96,13 @@ class Blueprint:
     cells: dict[str, Config]
     files: list[Path]  # that it was read from
 
+    def played_on(self, trial: Trial) -> dict[str, Any]:
+        """A trial as `play_trial` takes it, in the base config's world."""
+        played = trial.model_dump() | {"world": self.base.world}
+        if trial.scenarios or trial.family not in (None, self.base.family):
+            return played
+        return played | {"family": self.base.family, "env": self.base.env | trial.env}
+
 
 def read_design(source: str | Path | Mapping[str, Any], overrides: Mapping[str, Any]) -> Blueprint:
     """`overrides` change the base config. Paths in a file count from its folder."""
@@ -92,9 +112,8 @@ def read_design(source: str | Path | Mapping[str, Any], overrides: Mapping[str, 
         document, folder = read_document(Path(source)), Path(source).parent
         document.data.setdefault("name", Path(source).stem)
     design = validate(Design, document)
-    if scenarios := design.evaluate.scenarios:
-        trial = design.evaluate.model_copy(update={"scenarios": str(folder / scenarios)})
-        design = design.model_copy(update={"evaluate": trial})
+    tests = {name: trial.beside(folder) for name, trial in design.tests.items()}
+    design = design.model_copy(update={"evaluate": design.evaluate.beside(folder), "tests": tests})
     base: ConfigLike = folder / design.base if isinstance(design.base, str) else beside(flatten(design.base), folder)
     given = given_settings(base, overrides)
     settings = {"threads": 1} | given.data
@@ -115,4 +134,10 @@ def read_design(source: str | Path | Mapping[str, Any], overrides: Mapping[str, 
     cells = {label: config(f"cell {label!r}", changes) for label, changes in design.variants().items()}
     # The base alone need not be a whole config: a switch in it may wait for a policy from an axis.
     played = {name: value for name, value in settings.items() if name.split(".")[0] in ("world", "family", "env")}
-    return Blueprint(design, with_presets(Document(played, document.origin)), cells, document.files + given.files)
+    common = with_presets(Document({"world": parent_of(next(iter(cells.values())).world)} | played, document.origin))
+    for label in (label for label, cell in cells.items() if parent_of(cell.world) != parent_of(common.world)):
+        raise InputError(
+            f"{document.origin}: cell {label!r}: world is the same for every cell, but for variants of it; "
+            f"found {cells[label].world!r} beside {common.world!r}"
+        )
+    return Blueprint(design, common, cells, document.files + given.files)

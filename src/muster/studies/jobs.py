@@ -4,6 +4,7 @@ Paths in a job count from the study's folder, so that it can run in a copy of th
 """
 
 import hashlib
+import json
 import os
 import subprocess
 import sys
@@ -14,11 +15,12 @@ from typing import Any
 
 from filelock import FileLock
 
-from muster.files.schema import Schema
-from muster.runs.config import Config
+from muster.files.references import file_of_reference
+from muster.files.schema import Schema, unstated
+from muster.runs.config import CODE_SETTINGS, Config
 
 JOB, RESULT, LOG, REPLAY = "job.json", "result.json", "log.txt", "replay.html"
-WORLD = ".world"  # on another machine, the folder that holds a copy of a user's own world
+CODE = ".code"  # on another machine, the folder that holds copies of a user's own world and network
 
 Files = dict[str, bytes]
 
@@ -26,6 +28,16 @@ Files = dict[str, bytes]
 class Job(Schema):
     config: Config
     evaluate: dict[str, Any]
+    tests: dict[str, dict[str, Any]] = unstated({})
+
+    def is_like(self, other: "Job") -> bool:
+        """Other tests need no other training."""
+        return (self.config, self.evaluate) == (other.config, other.evaluate)
+
+    def code(self) -> dict[str, Path]:
+        """The user's own files that it runs, by the names of their copies."""
+        files = {name: file_of_reference(getattr(self.config, name)) for name in CODE_SETTINGS}
+        return {f"{CODE}/{name}.py": path for name, path in files.items() if path}
 
 
 @dataclass(frozen=True)
@@ -34,6 +46,13 @@ class Task:
     seed: int
     folder: str
     job: Job
+
+    def result(self, root: Path) -> dict[str, Any] | None:
+        """None until it has been trained, and played on all of its tests."""
+        path = root / self.folder / RESULT
+        found = json.loads(path.read_bytes()) if path.exists() else None
+        played = {name: test["trial"] for name, test in (found or {}).get("tests", {}).items()}
+        return found if all(played.get(name) == trial for name, trial in self.job.tests.items()) else None
 
 
 class Attempt:
@@ -75,7 +94,7 @@ class Attempt:
 def read_files(root: Path, *folders: str) -> Files:
     """Hidden files are locks and unfinished writes, and stay behind. Checkpoints are read before the metrics."""
     paths = (path for folder in folders for path in (root / folder).rglob("[!.]*") if path.is_file())
-    paths = (path for path in paths if path.parent.name != WORLD)
+    paths = (path for path in paths if path.parent.name != CODE)
     return {path.relative_to(root).as_posix(): path.read_bytes() for path in sorted(paths)}
 
 

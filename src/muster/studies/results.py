@@ -1,7 +1,8 @@
 """A study's results, and their files."""
 
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from muster.evaluation.results import Comparison
 from muster.evaluation.statistics import Interval, crossed_estimate, holm
 from muster.files.ledger import OutputFolder
 from muster.files.sheets import sheet_text
-from muster.files.writing import json_text
+from muster.files.writing import file_name, json_text
 from muster.methods.method import Curve
 from muster.report.comparison import FORESIGHT, Report, Table, differences, estimate, figure, marked
 
@@ -29,6 +30,18 @@ class Cell:
     curves: list[Curve]
     replay: str | None
     has_foresight: bool = False
+    seconds: float | None = None  # of training
+
+    @property
+    def is_mostly_at_limit(self) -> bool:
+        """Its makespans then say what the limit is, and not how fast it is."""
+        return "success" in self.episodes and self.mean("success") < 0.5
+
+    def headline(self, metric: str) -> str:
+        if not self.is_mostly_at_limit:
+            return estimate(self.mean(metric), self.interval(metric))
+        goods = f"; {self.mean('sent_percentage'):.0f}% of goods sent" if "sent_percentage" in self.episodes else ""
+        return f"at the limit in {1 - self.mean('success'):.0%}{goods}"
 
     def mean(self, metric: str) -> float:
         return float(self.episodes[metric].mean())
@@ -38,8 +51,11 @@ class Cell:
 
 
 def compare_cells(cells: Sequence[Cell], reference: str, metric: str, maximise: bool) -> list[Comparison]:
-    """Each cell minus the reference, paired by scenario and by seed. Counts are of scenarios, averaged over seeds."""
-    found = {}
+    """Each cell minus the reference, paired by scenario and by seed. Counts are of scenarios, averaged over seeds.
+
+    Where either is mostly at the limit, there is no test, and the p-value is NaN.
+    """
+    found, stuck = {}, {cell.label for cell in cells if cell.is_mostly_at_limit}
     for base in (cell for cell in cells if cell.label == reference):
         for cell in cells:
             own, other = cell.episodes[metric], base.episodes[metric]
@@ -47,8 +63,11 @@ def compare_cells(cells: Sequence[Cell], reference: str, metric: str, maximise: 
                 own, other = own[np.isin(cell.seeds, base.seeds)], other[np.isin(base.seeds, cell.seeds)]
             if cell is not base and len(own):
                 found[cell.label] = own - other
-    estimates, comparisons = [crossed_estimate(each) for each in found.values()], []
-    for (label, difference), (interval, _), p_value in zip(found.items(), estimates, holm([p for _, p in estimates])):
+    estimates, comparisons = {label: crossed_estimate(each) for label, each in found.items()}, []
+    tested = [label for label in found if not stuck & {label, reference}]
+    p_values = dict(zip(tested, holm([estimates[label][1] for label in tested])))
+    for label, difference in found.items():
+        interval, p_value = estimates[label][0], p_values.get(label, math.nan)
         gain = difference.mean(0) * (1 if maximise else -1)
         wins, losses = int(np.sum(gain > TOLERANCE)), int(np.sum(gain < -TOLERANCE))
         counts = wins, len(gain) - wins - losses, losses
@@ -69,6 +88,7 @@ class Study:
     cells: list[Cell]
     comparisons: list[Comparison]
     failures: dict[str, str]
+    tests: Mapping[str, "Study"] = field(default_factory=dict)  # the same runs on other scenarios
 
     def report(self) -> Report:
         known = self.cells[0].episodes if self.cells else {}
@@ -78,16 +98,23 @@ class Study:
             (
                 marked(cell.label, foreseeing),
                 str(len(cell.seeds) or ""),
-                estimate(cell.mean(self.metric), cell.interval(self.metric)),
+                cell.headline(self.metric),
                 *(figure(cell.mean(metric)) for metric in others),
                 f"{cell.calls:,.0f}",
                 f"{cell.speed:,.0f}" if cell.speed else "",
+                f"{cell.seconds / 60:.1f}" if cell.seconds else "",
             )
             for cell in self.cells
         ]
-        header = ("cell", "seeds", self.metric, *others, "network calls", "trained decisions/s")
-        tables = [Table("Results", header, rows), differences(self.comparisons, self.metric, foreseeing)]
+        header = ("cell", "seeds", self.metric, *others, "network calls", "trained decisions/s", "minutes")
+        shown = len(header) if any(cell.speed for cell in self.cells) else -2
+        tables = [
+            Table("Results", header[:shown], [row[:shown] for row in rows]),
+            differences(self.comparisons, self.metric, foreseeing),
+        ]
         tables.append(Table("Failed runs", ("run", "cause"), list(self.failures.items())))
+        for name, test in self.tests.items():
+            tables += (replace(table, title=f"{name}: {table.title}") for table in test.report().tables)
         lead = f"{len(self.scenarios)} {self.world} scenarios; each run had {self.budget}. "
         lead += "Means with 95% intervals over seeds and scenarios." + (FORESIGHT if foreseeing else "")
         curves = {cell.label: cell.curves for cell in self.cells if cell.curves}
@@ -108,11 +135,20 @@ class Study:
         results = [
             {"method": cell.label, "seeds": cell.seeds, "decisions_per_episode": cell.calls}
             | ({"foresight": True} if cell.has_foresight else {})
+            | ({"mostly_at_limit": True} if cell.is_mostly_at_limit else {})
+            | ({"training_seconds": cell.seconds} if cell.seconds else {})
             | {f"test_{metric}_mean": cell.mean(metric) for metric in metrics}
             | {f"test_{metric}_ci": cell.interval(metric) for metric in metrics}
             for cell in self.cells
         ]
         about = {"format": 1, "environment": self.world, "budget": self.budget, "protocol": self.protocol}
-        found = {"results": results, "comparisons": [*map(vars, self.comparisons)], "failures": self.failures}
+        compared = [vars(each) | ({"p_value": None} if math.isnan(each.p_value) else {}) for each in self.comparisons]
+        found = {"results": results, "comparisons": compared, "failures": self.failures}
         output.write("summary.json", json_text(about | found))
         self.report().save(folder)
+        for name, test in self.tests.items():
+            test.save(folder_of_test(folder, name))
+
+
+def folder_of_test(root: Path, name: str) -> Path:
+    return root / "tests" / file_name(name)

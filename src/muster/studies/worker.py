@@ -4,7 +4,9 @@ import signal
 import sys
 import threading
 import traceback
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock
 
@@ -14,33 +16,46 @@ from muster.files.writing import write_atomic, write_json
 from muster.interruption import FAILED, INTERRUPTED, run_as_program
 from muster.progress import notice
 
+if TYPE_CHECKING:
+    from muster.evaluation.results import Evaluation
+
 
 def work(folder: Path) -> int:
     # These take seconds to load, and by now the study can stop the worker.
+    from muster.files.references import stand_in
     from muster.methods.options import AllOptions
     from muster.report.replay import first_replay
     from muster.runs.folder import Run
-    from muster.studies.jobs import JOB, REPLAY, RESULT, WORLD, Job
+    from muster.studies.jobs import JOB, REPLAY, RESULT, Job
     from muster.studies.trial import play_trial
     from muster.training.ranks import join_ranks
-    from muster.training.train import Request, plain_recipe, run_training
-    from muster.worlds.registry import stand_in
+    from muster.training.request import Request
+    from muster.training.train import plain_recipe, run_training
 
     job, run = Job.model_validate_json((folder / JOB).read_bytes()), Run(folder / "run")
-    for copy in (folder / WORLD).glob("*.py"):
-        stand_in(job.config.world, copy)
+    for name, original in job.code().items():
+        if (folder / name).exists():
+            stand_in(original, folder / name)
     with join_ranks() as ranks:
         run_training(Request(run, job.config, (run.path / "config.yaml").exists(), force=True), plain_recipe, ranks)
-    evaluation = play_trial(
-        [run], job.evaluate, checked(AllOptions, threads=job.config.threads, device=job.config.device)
-    )
-    [result], last = evaluation.results, run.metrics[-1]
-    if page := first_replay(evaluation.example, result.plans):
+    options = checked(AllOptions, threads=job.config.threads, device=job.config.device)
+    play = partial(play_trial, [run], options=options, allow_code=True)  # the study has named that code
+    evaluation, last, tests = play(job.evaluate), run.metrics[-1], {}
+    if page := first_replay(evaluation.example, evaluation.results[0].plans):
         write_atomic(folder / REPLAY, page)
-    episodes = {metric: values.tolist() for metric, values in result.episodes.items()}
-    figures = {"calls": result.calls, "curve": result.curve, "speed": last["decisions"] / last["seconds"]}
-    write_json(folder / RESULT, {"episodes": episodes} | figures)
+    for name, trial in job.tests.items():
+        try:
+            tests[name] = {"trial": trial} | _figures(play(trial))
+        except InputError as error:  # such as a network that is tied to one size
+            tests[name] = {"trial": trial, "refusal": str(error)}
+    training = {"curve": evaluation.results[0].curve, "speed": last["decisions"] / last["seconds"]}
+    write_json(folder / RESULT, _figures(evaluation) | training | {"seconds": last["seconds"], "tests": tests})
     return 0
+
+
+def _figures(evaluation: "Evaluation") -> dict[str, Any]:
+    [result] = evaluation.results
+    return {"episodes": {metric: values.tolist() for metric, values in result.episodes.items()}, "calls": result.calls}
 
 
 def _stop_with_the_study(lease: str) -> None:

@@ -8,6 +8,7 @@ from torch.nn.parallel import DistributedDataParallel
 
 from muster.arithmetic import Array
 from muster.runs.config import Optimisation
+from muster.training import soap
 from muster.training.ranks import Ranks
 
 Loss = Callable[[], Tensor]
@@ -29,10 +30,17 @@ class _Objective(nn.Module):
 
 
 class Learner:
-    def __init__(self, name: str, network: nn.Module, config: Optimisation, ranks: Ranks) -> None:
-        self.name, self.config = name, config
+    def __init__(
+        self, name: str, network: nn.Module, config: Optimisation, ranks: Ranks, rate: float | None = None
+    ) -> None:
+        self.name, self.config, self.rate = name, config, rate or config.learning_rate
         self.parameters = dict(network.named_parameters())
-        self.optimiser = torch.optim.Adam(self.parameters.values(), config.learning_rate, eps=1e-5, fused=True)
+        is_soap, weights = config.optimiser == "soap", self.parameters.values()
+        betas = soap.BETAS if is_soap else (0.9, 0.999)
+        self.optimiser = torch.optim.Adam(weights, self.rate, betas, config.adam_epsilon, fused=True)
+        self.frames: dict[Tensor, soap.Frame] = {
+            matrix: soap.Frame.of(matrix) for matrix in weights if is_soap and matrix.dim() == 2 and matrix.numel()
+        }
         self.objective: nn.Module = _Objective(network)
         if ranks.size > 1:
             self.objective = DistributedDataParallel(self.objective, find_unused_parameters=True)
@@ -45,18 +53,29 @@ class Learner:
         norm = nn.utils.clip_grad_norm_(self.parameters.values(), self.config.max_gradient_norm, foreach=True)
         if not norm.isfinite():
             raise Diverged(f"the {self.name}'s gradient is not finite")
-        self.optimiser.param_groups[0]["lr"] = self.config.learning_rate * strength
-        self.optimiser.step()
+        self.optimiser.param_groups[0]["lr"] = self.rate * strength
+        with torch.no_grad():
+            for weights in self.parameters.values() if self.config.weight_decay else ():
+                weights.mul_(1 - self.rate * strength * self.config.weight_decay)
+            with soap.in_eigenbases(self.frames, self.optimiser.state):
+                self.optimiser.step()
+
+    def _frame_of(self, parameter: Tensor) -> dict[str, Tensor]:
+        return self.frames[parameter]._asdict() if parameter in self.frames else {}
 
     def arrays(self) -> dict[str, Array]:
         return {
             f"{name}/{moment}": value.cpu().numpy().copy()
             for name, parameter in self.parameters.items()
-            for moment, value in self.optimiser.state.get(parameter, {}).items()
+            for moment, value in (self.optimiser.state.get(parameter, {}) | self._frame_of(parameter)).items()
         }
 
     def load_arrays(self, arrays: Mapping[str, Array]) -> None:
         for key, array in arrays.items():
             name, moment = key.split("/")
             parameter = self.parameters[name]
-            self.optimiser.state[parameter][moment] = torch.tensor(array, device=parameter.device)
+            value = torch.tensor(array, device=parameter.device)
+            if moment in soap.Frame._fields:
+                self._frame_of(parameter)[moment].copy_(value)
+            else:
+                self.optimiser.state[parameter][moment] = value

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from pathlib import Path
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from muster.runs.folder import RunWriter, file_of
 from muster.training.learner import Diverged
 from muster.training.trainer import Log, Trainer
 from muster.worlds.benchmark import Benchmark
+from muster.worlds.registry import parent_of
 
 # Takes a trainer, and gives its policy's validation metrics, the main one first, and a score to maximise.
 Validator = Callable[[Trainer], tuple[dict[str, float], float]]
@@ -38,7 +40,11 @@ def validator(benchmark: Benchmark, config: Config, threads: int) -> Validator:
 
 
 def share_spent(config: Config, progress: Progress) -> float:
-    return progress.update / config.updates if config.updates else progress.seconds / (60 * (config.minutes or 0))
+    if config.updates:
+        return progress.update / config.updates
+    return (
+        progress.decisions / config.decisions if config.decisions else progress.seconds / (60 * (config.minutes or 0))
+    )
 
 
 class Loop:
@@ -55,11 +61,26 @@ class Loop:
         saved_ranks = len({name.split("/")[0] for name in arrays if name.startswith("rank")})
         if saved_ranks not in (0, ranks.size):
             raise InputError(f"{checkpoint.path} was trained by {saved_ranks} processes, not {ranks.size}")
-        self.progress = checkpoint.description.progress
+        self.progress, before = checkpoint.description.progress, checkpoint.description.config
+        if self.config.budget() != before.budget():
+            self._take_new_budget(checkpoint.path)
         self.trainer.policy.load_arrays(section(arrays, "policy"))
         self.trainer.restore(
             section(arrays, "trainer"), section(arrays, f"rank{ranks.rank}"), checkpoint.description.trainer
         )
+
+    def _take_new_budget(self, where: Path) -> None:
+        progress = self.progress
+        if share_spent(self.config, progress) >= 1:
+            raise InputError(
+                f"{where} has already had {progress.update} updates, {progress.decisions:,} decisions and "
+                f"{progress.seconds / 60:.3g} minutes; a new budget counts from the run's start, so give a larger one"
+            )
+        self.progress = progress.model_copy(update={"validations": self._stage()})
+
+    def _stage(self) -> int:
+        """How many validations are due by now."""
+        return int(share_spent(self.config, self.progress) * self.config.validation.times + 1e-9)
 
     def run(self) -> None:
         config, writer = self.config, self.writer
@@ -80,8 +101,7 @@ class Loop:
                 while share_spent(config, self.progress) < 1:
                     with interrupts.at_once():
                         line = self._update(started)
-                        stage = int(share_spent(config, self.progress) * config.validation.times + 1e-9)
-                        scores = self._validate(stage) if stage > self.progress.validations else None
+                        scores = self._validate() if self._stage() > self.progress.validations else None
                         reached = self._checkpoints()
                     unsaved, line = reached, line | (scores or {})
                     if writer:
@@ -119,8 +139,8 @@ class Loop:
         self.progress = self.progress.model_copy(update=totals)
         return totals | {name: value for name, value in figures.items() if np.isfinite(value)}
 
-    def _validate(self, stage: int) -> dict[str, float]:
-        self.progress = self.progress.model_copy(update={"validations": stage})
+    def _validate(self) -> dict[str, float]:
+        self.progress = self.progress.model_copy(update={"validations": self._stage()})
         if not self.writer:
             return {}
         metrics, score = self.validate(self.trainer)
@@ -141,10 +161,14 @@ class Loop:
             needs=policy.needs,
             progress=self.progress,
             trainer=trainer.notes(),
+            parent=parent_of(self.config.world),
+            fingerprint=policy.fingerprint(),
         )
         for update, snapshot in trainer.snapshots().items():
             if not (file := file_of(run, update, "snapshots")).exists():
-                then = description.model_copy(update={"progress": Progress(update=update), "trainer": {}})
+                then = description.model_copy(
+                    update={"progress": Progress(update=update), "trainer": {}, "fingerprint": snapshot.fingerprint()}
+                )
                 made.append(Checkpoint(file, then, sections({"policy": snapshot.arrays()})))
         arrays = sections({"policy": policy.arrays(), "trainer": trainer.shared_state(), **own})
         return [*made, Checkpoint(file_of(run, self.progress.update), description, arrays)]

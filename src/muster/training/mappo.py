@@ -1,6 +1,7 @@
 """MAPPO (Yu et al., 2022): one shared actor, and a critic of the whole state."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from concurrent.futures import Executor
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -19,20 +20,21 @@ from muster.training.learner import Learner
 from muster.training.ranks import Ranks
 from muster.training.rollout import Collector, Turns
 from muster.training.samples import Decisions, Minibatch, Samples, without_gaps
+from muster.training.sideline import sideline
 from muster.training.trainer import Arrays, Log, Trainer
 from muster.worlds.contract import Observation, State
 from muster.worlds.source import Source
 
 
 class Mappo(Trainer):
-    critic_stride = 1  # the critic learns from one in so many turns
+    fleets = 1  # whose turns the critic sees
 
     def __init__(self, config: Config, policy: Policy, source: Source, ranks: Ranks) -> None:
         super().__init__(config, policy, source, ranks)
         self.settings = config.mappo
         self.collector = self.make_collector()
         self.actor = Learner("actor", policy.actor, self.settings, ranks)
-        self.critic = Learner("critic", policy.critic, self.settings, ranks)
+        self.critic = Learner("critic", policy.critic, self.settings, ranks, self.settings.critic_learning_rate)
         self.reward_moments = RunningMoments(decay=1)
         if self.settings.target_critic:
             self.collector.valuer = policy.frozen(exact=False)
@@ -41,10 +43,17 @@ class Mappo(Trainer):
         return Collector(self.make_world(self.settings.episodes), self.policy, self.ranks, self.settings.bootstrap)
 
     def update(self, number: int, spent: float, log: Log) -> int:
+        # Threads within one operation do little for a light network. Ranks must exchange gradients in one order.
+        with sideline(
+            self.policy.actor.body.is_light and self.ranks.size == 1 and self.config.device == "cpu"
+        ) as aside:
+            return self._update(number, spent, log, aside)
+
+    def _update(self, number: int, spent: float, log: Log, aside: Executor) -> int:
         settings, policy, random = self.settings, self.policy, self.random(number)
         strength = 1 - spent if settings.decay else 1.0
 
-        decisions, turns = self.collector.collect(settings.turns, log)
+        decisions, turns = self.collector.collect(settings.turns, log, aside)
         count, returns = len(decisions.outcomes), self.returns(turns)
         log.note(explained_variance=losses.explained_variance(turns.values, returns))
         # What the network itself said, which is what clipping holds it near, whatever the normaliser does next.
@@ -62,16 +71,19 @@ class Mappo(Trainer):
                 outputs = policy.critic.returns.normalise(values) if settings.target_critic else outputs
                 seen = Samples(policy, turns.state, turns.memory, turns.owner, outputs, returns)
                 made = self.choices(decisions, returns - values)
-            for states in islice(
-                seen.minibatches(settings.minibatches * self.critic_stride, settings.chunk, random),
-                settings.minibatches,
-            ):
-                self.critic.step([partial(self.critic_loss, states, log)], strength)
+            states = seen.minibatches(settings.minibatches * self.fleets, settings.chunk, random)
+            steps = -(-settings.minibatches // settings.critic_stride)
+            criticised = aside.submit(self.train_critic, islice(states, steps), strength, log)
             for choices in made.minibatches(settings.minibatches, settings.chunk, random):
                 self.actor.step([partial(self.actor_loss, choices, strength, log)], strength)
+            criticised.result()
         if settings.target_critic and number % settings.target_critic == 0:
             self.collector.valuer.load_state_dict(policy.state_dict())
         return count
+
+    def train_critic(self, minibatches: Iterable[Minibatch[State]], strength: float, log: Log) -> None:
+        for states in minibatches:
+            self.critic.step([partial(self.critic_loss, states, log)], strength)
 
     def returns(self, turns: Turns) -> Array:
         """What the critic should say of each turn."""

@@ -6,6 +6,7 @@ from typing import Any
 from muster.files.documents import Document
 from muster.runs.config import Config, resolve, world_of
 from muster.worlds.released import ancestry, own
+from muster.worlds.world import World
 
 Presets = Mapping[str, Mapping[str, Any]]
 
@@ -41,10 +42,51 @@ WORLD_POLICY_PRESETS: Mapping[str, Presets] = {
     "grid": {"unet": {"network.tasks_first": True, "mappo.episodes": 16, "mappo.turns": 12, "mappo.minibatches": 12}},
 }
 
+# From config format 2 on, for one delivery fleet and any network but `unet`. All were tuned on validation scenarios.
+DELIVERY_PRESETS = {
+    "mappo.optimiser": "soap",
+    "mappo.learning_rate": 0.01,
+    "mappo.episodes": 512,
+    "mappo.turns": 24,
+    "mappo.minibatches": 8,
+}
+DELIVERY_POLICY_PRESETS: Presets = {
+    "hatt": {"mappo.learning_rate": 0.025},
+    "gat": {"mappo.learning_rate": 0.02},
+}
+DELIVERY_SCHEDULE_PRESETS: Presets = {
+    "learned": {"gate_trips": 0.7, "mappo.gate_entropy": 0, "reinforce.gate_entropy": 0},
+    "every_step": {
+        "network.persistence": 5,
+        # A switch that is likely within a few steps is seldom the likeliest action of any one of them.
+        "decode": "sample",
+        "mappo.entropy": 0.002,
+        "mappo.episodes": 128,
+        "mappo.turns": 256,
+        "mappo.minibatches": 16,
+        "mappo.critic_stride": 2,
+    },
+}
+
 
 def with_presets(given: Document) -> Config:
     """The whole config that some settings stand for."""
     world, policy = world_of(given), str(given.data.get("policy", Config.model_fields["policy"].default))
     for_world = own(world, "config_defaults", WORLD_PRESETS.get(ancestry(world), {}))
     for_both = own(world, "policy_defaults", WORLD_POLICY_PRESETS.get(ancestry(world), {})).get(policy, {})
-    return resolve(given, {**for_world, **POLICY_PRESETS.get(policy, {}), **for_both})
+    presets = {**for_world, **POLICY_PRESETS.get(policy, {}), **for_both}
+    if _takes_delivery_presets(given.data, world, policy):
+        presets |= DELIVERY_PRESETS | dict(DELIVERY_POLICY_PRESETS.get(policy, {}))
+        presets |= DELIVERY_SCHEDULE_PRESETS.get(str(given.data.get("reconfiguration")), {})
+    return resolve(given, presets)
+
+
+def _takes_delivery_presets(given: Mapping[str, Any], world: type[World], policy: str) -> bool:
+    has_its_own = any(own(world, member, None) is not None for member in ("config_defaults", "policy_defaults"))
+    is_league = any(name.startswith("league.") for name in given)
+    return (
+        ancestry(world) == "delivery"
+        and given.get("format") != 1
+        and policy != "unet"
+        and not (has_its_own or is_league)
+    )

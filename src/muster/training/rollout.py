@@ -1,6 +1,8 @@
 """Collects MAPPO's experience: a fixed number of turns of episodes that restart by themselves."""
 
 from collections.abc import Mapping
+from concurrent.futures import Executor
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +12,7 @@ from muster.policies.policy import Policy
 from muster.runs.checkpoint import section, sections
 from muster.training.ranks import Ranks
 from muster.training.samples import Decisions, join, owners
+from muster.training.sideline import AT_ONCE
 from muster.training.trainer import Log
 from muster.worlds.contract import State, Turn
 from muster.worlds.world import World
@@ -28,6 +31,22 @@ class Turns(NamedTuple):
     ended: Array
 
 
+class Ending(NamedTuple):
+    ended: Array
+    truncated: Array
+    last_state: State | None  # of the episodes that ended, if it is to be valued
+
+
+class View(NamedTuple):
+    """What the critic made of one turn's states."""
+
+    state: State
+    memory: Array
+    owner: Array
+    values: Array
+    values_before_restart: Array
+
+
 class Collector:
     def __init__(self, world: World, policy: Policy, ranks: Ranks, bootstrap: bool) -> None:
         self.world, self.policy, self.bootstrap = world, policy, bootstrap
@@ -39,32 +58,44 @@ class Collector:
         self.actor_memory = np.zeros((*robots, policy.actor.memory_width), np.float32)
         self.critic_memory = np.zeros((*robots, policy.critic.memory_width), np.float32)
 
-    def collect(self, turns: int, log: Log) -> tuple[Decisions, Turns]:
-        """The result is valid until the next call, which overwrites it."""
+    def collect(self, turns: int, log: Log, aside: Executor = AT_ONCE) -> tuple[Decisions, Turns]:
+        """The result is valid until the next call, which overwrites it. The critic works `aside`."""
         world, everyone = self.world, np.arange(self.world.batch)
-        decisions, steps = [], []
-        state = world.state()
-        values, remembered = self._value(state, everyone)
+        decisions, outcomes = [], []
+        views = [aside.submit(self._view, world.state(), world.numbers.copy(), None, moving_on=True)]
         for number in range(turns):
-            # The critic's memory is that of the episode's first deciding robot.
-            focal = everyone, state.focal.argmax(1)
-            seen = (state, self.critic_memory[focal], owners(world.numbers, *focal, world.layout.robots), values)
-            self.critic_memory[focal] = remembered
             actions, made = self.decide(world.turn, number)
             decisions.append(made)
             sides = world.sides()
             turn = world.step(actions)
 
-            ended, final_values = turn.terminated | turn.truncated, np.zeros(world.batch)
-            if self.bootstrap and (last_state := world.last_state):
-                final_values[ended] = self._value(last_state, np.flatnonzero(ended))[0] * turn.truncated[ended]
+            ended = turn.terminated | turn.truncated
             self.finish(turn, ended, log)
-            state = world.state()
-            values, remembered = self._value(state, everyone)
-            rewards = turn.reward[everyone, sides]
-            steps.append(Turns(*seen, np.where(ended, final_values, values), rewards, turn.elapsed, ended))
+            outcomes.append((turn.reward[everyone, sides], turn.elapsed, ended))
+            ending = Ending(ended, turn.truncated, world.last_state if self.bootstrap else None)
+            views.append(aside.submit(self._view, world.state(), world.numbers.copy(), ending, number < turns - 1))
+        steps = [
+            Turns(view.state, view.memory, view.owner, view.values, following.values_before_restart, *outcome)
+            for (view, following), outcome in zip(pairwise(view.result() for view in views), outcomes)
+        ]
         self.latest = join(decisions, self.latest[0]), join(steps, self.latest[1])
         return self.latest
+
+    def _view(self, state: State, numbers: Array, ending: Ending | None, moving_on: bool) -> View:
+        """Values the state that a turn led to. Unless it is `moving_on`, the next rollout will value it again."""
+        ended, final_values = np.zeros(len(numbers), bool) if ending is None else ending.ended, np.zeros(len(numbers))
+        if ending and (last := ending.last_state):
+            memory = self.critic_memory[np.flatnonzero(ended), last.focal.argmax(1)]
+            final_values[ended] = self.valuer.get_values(last, memory)[0] * ending.truncated[ended]
+        self.critic_memory[ended] = 0
+        # The critic's memory is that of the episode's first deciding robot.
+        focal = np.arange(len(numbers)), state.focal.argmax(1)
+        memory = self.critic_memory[focal]
+        values, remembered = self.valuer.get_values(state, memory)
+        if moving_on:
+            self.critic_memory[focal] = remembered
+        owner = owners(numbers, *focal, self.world.layout.robots)
+        return View(state, memory, owner, values, np.where(ended, final_values, values))
 
     def decide(self, turn: Turn, number: int) -> tuple[Array, Decisions]:
         """Everyone's actions in turn `number`, and those decisions that are to be learned from."""
@@ -77,11 +108,8 @@ class Collector:
 
     def finish(self, turn: Turn, ended: Array, log: Log) -> None:
         """Closes the books of the episodes that have just ended."""
-        self.actor_memory[ended] = self.critic_memory[ended] = 0
+        self.actor_memory[ended] = 0
         log.note_episodes(self.world.last_metrics)
-
-    def _value(self, state: State, episodes: Array) -> tuple[Array, Array]:
-        return self.valuer.get_values(state, self.critic_memory[episodes, state.focal.argmax(1)])
 
     def arrays(self) -> dict[str, Array]:
         memory = {"actor": self.actor_memory.copy(), "critic": self.critic_memory.copy()}

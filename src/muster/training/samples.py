@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import repeat
+from itertools import repeat, starmap
 from typing import Any, Generic, NamedTuple
 
 import numpy as np
@@ -65,10 +65,10 @@ def chunked_minibatches(
     position = (np.arange(len(owner)) - owner[by_owner].searchsorted(owner[by_owner])) % chunk
     run = np.cumsum(position == 0) - 1
     runs = run[-1] + 1
-    hand = random.permutation(runs)[run]
+    hand = random.permutation(runs)[run] % count
     for number in range(count):
         # With fewer runs than minibatches some repeat, since every rank must take as many steps.
-        dealt = hand % count == number % min(count, runs)
+        dealt = hand == number % min(count, runs)
         yield by_owner[dealt], position[dealt]
 
 
@@ -88,10 +88,14 @@ class Samples(Generic[Tables]):
         self.memory, self.columns = policy.tensor(memory), [policy.tensor(column) for column in columns]
 
     def minibatches(self, count: int, chunk: int, random: np.random.Generator) -> Iterator[Minibatch[Tables]]:
-        for chosen, position in chunked_minibatches(self.owner, chunk if self.memory.shape[1] else 1, count, random):
-            index = self.tensor(chosen)
-            yield Minibatch(
-                type(self.tables)(*(table.index_select(0, index) for table in self.tables)),
-                Recall(self.memory[index], self.tensor(position)),
-                [column[index] for column in self.columns],
-            )
+        """They are drawn at once, and gathered when they are asked for."""
+        drawn = list(chunked_minibatches(self.owner, chunk if self.memory.shape[1] else 1, count, random))
+        return starmap(self._gather, drawn)
+
+    def _gather(self, chosen: Array, position: Array) -> Minibatch[Tables]:
+        index = self.tensor(chosen)
+        return Minibatch(
+            type(self.tables)(*(table.index_select(0, index) for table in self.tables)),
+            Recall(self.memory[index], self.tensor(position)),
+            [column[index] for column in self.columns],
+        )

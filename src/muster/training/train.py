@@ -1,31 +1,30 @@
 """From a config to a run folder."""
 
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from muster.files.errors import InputError, optional_import
 from muster.files.writing import locked
 from muster.methods.options import all_cores
-from muster.methods.registry import PRETRAINED, shipped
 from muster.policies.devices import torch_threads
 from muster.policies.policy import Policy
 from muster.problems.loading import files_of
 from muster.progress import notice
 from muster.runs.checkpoint import SUFFIX, Checkpoint, section
-from muster.runs.config import PATH_SETTINGS, Config, ConfigLike, flatten, given_settings
+from muster.runs.config import BUDGETS, Config
+from muster.runs.consent import Consent
 from muster.runs.folder import Run, RunWriter, claim_run, inputs_of, whole_checkpoints
 from muster.runs.guards import require_vocabulary
 from muster.training.loop import Loop, Validator, validator
 from muster.training.mappo import Mappo
-from muster.training.presets import with_presets
 from muster.training.ranks import Ranks, join_ranks
 from muster.training.reinforce import Reinforce
+from muster.training.request import Arguments, Request, open_run, require_same
 from muster.training.trainer import Trainer
-from muster.training.warm_start import inherited_settings, warm_start
+from muster.training.warm_start import warm_start
 from muster.training.worlds import needs_for, source_of
 from muster.worlds.benchmark import Benchmark
 from muster.worlds.registry import world_type
@@ -34,7 +33,6 @@ from muster.worlds.source import Family, Source
 TRAINERS: Mapping[str, type[Trainer]] = {"mappo": Mappo, "reinforce": Reinforce}
 # All runs validate on the same scenarios, so that their curves can be compared.
 VALIDATION_SEED = 0
-MOVABLE = ("threads", "device")
 
 
 @dataclass(frozen=True)
@@ -48,26 +46,7 @@ class Setup:
     benchmark: Benchmark  # for validation
     threads: int
     checkpoint: Checkpoint | None  # to resume from
-
-
-@dataclass(frozen=True)
-class Arguments:
-    """Of `train` and `league`."""
-
-    config: ConfigLike
-    output: str | Path | None
-    resume: str | Path | Run | None
-    force: bool
-    settings: Mapping[str, Any]
-
-
-@dataclass(frozen=True)
-class Request:
-    run: Run
-    config: Config
-    resuming: bool
-    force: bool
-    files: Sequence[Path] = ()  # that the config was read from
+    allow_code: bool
 
 
 Recipe = Callable[[Setup], tuple[Trainer, Validator]]
@@ -76,47 +55,6 @@ Recipe = Callable[[Setup], tuple[Trainer, Validator]]
 def run_plain(arguments: Arguments) -> Run:
     with join_ranks() as ranks:
         return run_training(open_run(arguments, ranks), plain_recipe, ranks)
-
-
-def open_run(
-    arguments: Arguments, ranks: Ranks, defaults: Mapping[str, Any] = {}, family: str | None = None
-) -> Request:
-    """A new run takes the `defaults`, and the `family` unless it has scenarios."""
-    given, output, resume = given_settings(arguments.config, arguments.settings), arguments.output, arguments.resume
-    if resume is None:
-        if output is None:
-            raise InputError("give --output for a new run, or --resume for an old one")
-        if family and "scenarios" not in given.data:
-            defaults = {"family": family, **defaults}
-        given.data = _with_absolute_paths({**defaults, **given.data})
-        if "init_from" in given.data:
-            given.data = inherited_settings(given.data["init_from"], given.data.get("world")) | given.data
-        return Request(Run(Path(output)), with_presets(given).holding_out(), False, arguments.force, given.files)
-    run = resume if isinstance(resume, Run) else Run(Path(resume))
-    if output is not None and Path(output).resolve() != run.path.resolve():
-        raise InputError(f"a resumed run stays in its folder {run.path}; leave out --output")
-    saved = Config.model_validate_json(ranks.from_first(lambda: run.config.model_dump_json().encode()))
-    resolved = with_presets(given_settings(saved.model_dump(), given.data))
-    _require_same(saved, resolved, run.path)
-    return Request(run, resolved, True, arguments.force)
-
-
-def _with_absolute_paths(settings: dict[str, Any]) -> dict[str, Any]:
-    """So that a run can be resumed from any working folder."""
-    paths = {name: Path(str(settings[name])) for name in settings.keys() & PATH_SETTINGS}
-    if settings.get("init_from") == PRETRAINED and (weights := shipped(str(settings.get("world")))):
-        paths["init_from"] = weights
-    return settings | {name: str(path.absolute()) for name, path in paths.items() if path.exists()}
-
-
-def _require_same(saved: Config, wanted: Config, where: Path) -> None:
-    old, new = flatten(saved.model_dump()), flatten(wanted.model_dump())
-    for name in (old | new).keys() - MOVABLE:
-        if old.get(name) != new.get(name):
-            raise InputError(
-                f"{where} was trained with {name} {old.get(name)!r}, not {new.get(name)!r}; only "
-                f"{' and '.join(MOVABLE)} may change on resuming. To build on it, start a run with --init-from"
-            )
 
 
 def plain_recipe(setup: Setup) -> tuple[Trainer, Validator]:
@@ -148,15 +86,23 @@ def run_training(request: Request, recipe: Recipe, ranks: Ranks) -> Run:
             warm_start(policy, config)
         benchmark = _validation_benchmark(config, validation, policy)
         loop = Loop(
-            *recipe(Setup(config, policy.to(ranks.device), source, ranks, benchmark, threads, checkpoint)), writer
+            *recipe(
+                Setup(
+                    config, policy.to(ranks.device), source, ranks, benchmark, threads, checkpoint, request.allow_code
+                )
+            ),
+            writer,
         )
         if checkpoint:
-            _require_same(checkpoint.description.config, config, checkpoint.path)
+            require_same(checkpoint.description.config, config, checkpoint.path)
+            checkpoint.policy(Consent(config.policy))  # refuses a user's network that has changed since
             loop.restore(checkpoint)
         if writer:
             stack.enter_context(locked(run.path))
             if not resuming:
                 writer.start(config)
+            elif config.budget() != run.config.budget():
+                writer.state(run.config.model_copy(update={name: getattr(config, name) for name in BUDGETS}))
         loop.run()
     return run
 
@@ -169,12 +115,12 @@ def new_policy(config: Config, source: Source) -> Policy:
         network = network.model_copy(update={"init_seed": config.seed})
     policy = Policy(config.policy, network, world.layout, needs, config.cadence())
     # One throwaway pass compiles every kernel before the clock starts.
-    observation, _ = world.reset().observation, world.state()
+    observation, state = world.reset().observation, world.state()
     policy.frozen().act(observation)
-    spare = policy.frozen(exact=False).requires_grad_().actor
-    spare(
-        policy.tensors(observation), policy.recall(None, len(observation.ego), spare.memory_width)
-    ).log_probs.sum().backward()
+    spare = policy.frozen(exact=False).requires_grad_()
+    choice = spare.actor(spare.tensors(observation), spare.recall(None, len(observation.ego), spare.actor.memory_width))
+    values, _ = spare.critic(spare.tensors(state), spare.recall(None, 1, spare.critic.memory_width))
+    (choice.log_probs.sum() + values.sum()).backward()
     return policy
 
 

@@ -79,9 +79,11 @@ class Trainer(ABC):
         self, observation: Observation, evaluated: Evaluated, config: Optimisation, strength: float, log: Log
     ) -> Tensor:
         """The entropy bonus, the utility loss and the gate's regulariser."""
-        entropy, choice = evaluated.entropy.mean(), evaluated.choice
-        loss = -config.entropy * strength * entropy
-        log.note(entropy=entropy)
+        entropies, choice = evaluated.entropy, evaluated.choice
+        log.note(entropy=entropies.mean())
+        if choice.gate is not None:
+            entropies = entropies.where(observation.free, config.gate_entropy * entropies)
+        loss = -config.entropy * strength * entropies.mean()
         if choice.utility is not None:
             error = utility_loss(choice.utility, observation.utility, observation.legal)
             loss = loss + config.utility_weight * error

@@ -1,35 +1,54 @@
 """Starts a run from another's weights."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from muster.files.errors import InputError
+from muster.policies.config import POLICIES
 from muster.policies.policy import Policy
 from muster.runs.config import Config, flatten
+from muster.runs.consent import Consent
 from muster.runs.folder import find_checkpoint
-from muster.runs.guards import cadence_for
+from muster.runs.guards import cadence_for, require_columns, require_kin
 from muster.worlds.contract import Cadence
+from muster.worlds.registry import world_type
 
 INPUT_LAYERS = {table: f"actor.body.{table}.0.weight" for table in ("ego", "others", "tasks")}
+# What may differ when a run leaves `event` for another schedule.
+OF_THE_SCHEDULE = (*Cadence.model_fields, "network.gate", "network.gate_context", "network.persistence")
 
 
-def inherited_settings(path: object, world: str | None) -> dict[str, Any]:
-    """The network and the cadence of a checkpoint, which a run that starts from it need not repeat."""
-    trained = find_checkpoint(str(path)).description.config
-    if world not in (None, trained.world):
-        raise InputError(f"{path} was trained with world {trained.world!r}, not {world!r}")
-    return flatten(trained.model_dump(include={"policy", "network", *Cadence.model_fields}, exclude_none=True))
+def inherited_settings(given: Mapping[str, Any], allow_code: bool) -> dict[str, Any]:
+    """The network and the cadence of the checkpoint `init_from`, which a run that starts from it need not repeat."""
+    checkpoint = find_checkpoint(str(given["init_from"]))
+    trained = checkpoint.description.config
+    if "world" in given:
+        require_kin(checkpoint, given["world"])
+    Consent(given.get("policy"), allow_code).network_for(trained.policy, checkpoint.path)
+    inherited = flatten(trained.model_dump(include={"policy", "network", *Cadence.model_fields}, exclude_none=True))
+    return _still_binding(inherited, trained, given.get("reconfiguration", trained.reconfiguration))
+
+
+def _still_binding(settings: Mapping[str, Any], trained: Config, reconfiguration: str) -> dict[str, Any]:
+    leaves_event = trained.reconfiguration == "event" != reconfiguration
+    return {name: value for name, value in settings.items() if not (leaves_event and name in OF_THE_SCHEDULE)}
 
 
 def warm_start(policy: Policy, config: Config) -> None:
-    """Loads `config.init_from`. A HATT is widened to inputs that it lacks: those of `full`, or of rivals."""
+    """Loads `config.init_from`. A HATT is widened to inputs that it lacks: those of `full`, rivals or a variant."""
     checkpoint = find_checkpoint(str(config.init_from))
-    guarded = flatten(config.model_dump())
-    if config.policy == "hatt" and checkpoint.description.config.network.task_input == "compact":
+    before = checkpoint.description.config
+    require_kin(checkpoint, config.world)
+    guarded = _still_binding(flatten(config.model_dump()), before, config.reconfiguration)
+    if config.policy == "hatt" and before.network.task_input == "compact":
         del guarded["network.task_input"]
-    cadence_for(checkpoint, guarded, allow_mismatch=False)
-    trained, needs = checkpoint.policy(), policy.needs
+    if before.policy not in POLICIES:
+        del guarded["policy"]  # its file may have moved
+    cadence_for(checkpoint, guarded)
+    trained = checkpoint.policy(Consent(config.policy))
+    needs = policy.needs.model_copy(update={"reconfiguration": trained.needs.reconfiguration})
     widening = config.policy == "hatt" and set(trained.needs.groups) < set(needs.groups)
     if widening:
         needs = needs.model_copy(
@@ -37,7 +56,8 @@ def warm_start(policy: Policy, config: Config) -> None:
         )
     if trained.needs != needs:
         raise InputError(f"{checkpoint.path} has weights for {trained.needs}, but this run needs {policy.needs}")
-    arrays = widen(trained, policy) if widening else trained.arrays()
+    require_columns(str(checkpoint.path), trained.layout.columns, policy.needs, world_type(config.world))
+    arrays = policy.arrays() | (widen(trained, policy) if widening else trained.arrays())  # a new gate starts fresh
     if trained.layout.state_tasks != policy.layout.state_tasks:  # against a rival, the critic values another reward
         arrays |= {name: array for name, array in policy.arrays().items() if name.startswith("critic.")}
     try:

@@ -10,7 +10,7 @@ from muster.runs.config import Config, given_settings
 from muster.runs.guards import require_vocabulary
 from muster.training.presets import with_presets
 from muster.worlds.contract import Needs
-from muster.worlds.registry import world_type
+from muster.worlds.registry import parent_of, world_type
 from muster.worlds.source import Source
 from muster.worlds.splits import Split
 from muster.worlds.world import World
@@ -46,7 +46,7 @@ def source_of(config: Config, scenarios: Scenarios | None, seed: int, split: Spl
 
 
 def require_world(scenarios: list[Scenario], world: str) -> list[Scenario]:
-    if scenarios[0].world != world:
+    if scenarios[0].world not in (world, parent_of(world)):
         raise InputError(f"the scenarios are of the {scenarios[0].world} world, not {world}")
     return scenarios
 

@@ -12,12 +12,13 @@ import numpy as np
 from pydantic import Field
 
 from muster.arithmetic import Array
-from muster.files.schema import Schema
+from muster.files.schema import Schema, unstated
 
 Table = Any  # an Array inside a world, a tensor inside a network
 
 # Row types. An idle row does nothing (hold, pass); a place is any other target that is not a task.
 TASK, IDLE, PLACE = 0, 1, 2
+ADDED = "added"  # the group of columns that a variant adds to its parent's
 
 
 def select(whole: Any, index: Any) -> Any:
@@ -103,6 +104,7 @@ class Cadence(Schema):
     order: Literal["in_turn", "simultaneous"] = "in_turn"
     patience: int | None = Field(default=None, ge=1, le=10**6, description="Steps of waiting before choosing again.")
     gate_interval: int | None = Field(default=None, ge=1, le=10**6, description="Steps between a gate's questions.")
+    gate_trips: float | None = unstated(None, gt=0, le=1000, description="Or else the same in typical trips.")
     max_open_tasks: int | None = Field(default=None, ge=1, le=10**6, description="A cap on half-filled teams.")
 
 

@@ -13,7 +13,7 @@ from muster.files.errors import InputError, unknown
 from muster.kernels.compiled import kernel
 from muster.kernels.streams import mix, to_unit_interval
 from muster.problems.scenario import Scenario, require_features
-from muster.worlds.contract import Cadence, Columns, Layout, Needs, Observation, Outcome, Rule, State, Turn
+from muster.worlds.contract import ADDED, Cadence, Columns, Layout, Needs, Observation, Outcome, Rule, State, Turn
 from muster.worlds.released import ReleasedMembers
 from muster.worlds.source import LUCK_STREAM, SCENARIO_STREAM, Family, Source, Tables
 
@@ -56,6 +56,11 @@ class World(ReleasedMembers, ABC):
     options: ClassVar[tuple[str, ...]] = ()  # the other settings of `Cadence` that it obeys
     rules: ClassVar[tuple[Rule, ...]] = ()
     _simulated: ClassVar[frozenset[str] | None] = None  # the fields of scenarios that it simulates; None for all
+    added_columns: ClassVar[Columns] = Columns()  # of a variant, after its parent's
+
+    def __init_subclass__(cls) -> None:
+        if "added_columns" in vars(cls):
+            cls.groups = {**cls.groups, ADDED: cls.added_columns}
 
     def __init__(self, source: Source, batch: int, needs: Needs, cadence: Cadence | None = None) -> None:
         self.source, self.batch, self.needs = source, batch, needs
@@ -103,6 +108,10 @@ class World(ReleasedMembers, ABC):
     @abstractmethod
     def metrics(self) -> dict[str, Array]:
         """Each metric of each episode."""
+
+    def add_columns(self, episode: Array, robot: Array, observation: Observation) -> Mapping[str, Array]:
+        """The values of `added_columns` by name: [D] for `ego`, [D, N] for `others` and [D, T] for `tasks`."""
+        return {}
 
     def teams(self, episode: Array, robot: Array) -> Array:
         return np.zeros_like(robot)
@@ -265,9 +274,22 @@ class World(ReleasedMembers, ABC):
     def _turn(self, outcome: Outcome) -> Turn:
         episode, robot = np.divmod(np.flatnonzero(self.deciding()), self.layout.robots)
         luck = to_unit_interval(mix(self._luck[episode], robot + 1))
-        observation = self.observe(episode, robot)
+        observation = self._seen(episode, robot)
         self.turn: Turn = Turn(episode, robot, self.teams(episode, robot), observation, luck, *outcome, self.active())
         return self.turn
+
+    def _seen(self, episode: Array, robot: Array) -> Observation:
+        observation = self.observe(episode, robot)
+        if ADDED not in self.needs.groups:
+            return observation
+        values = self.add_columns(episode, robot, observation)
+        shown = {"ego": True, "others": observation.others_mask, "tasks": observation.tasks_mask}
+        for table, added in self.added_columns:
+            for place, name in enumerate(added, -len(added)):
+                if name not in values:
+                    raise InputError(f"{type(self).__name__}.add_columns gives no {name!r}, only {sorted(values)}")
+                getattr(observation, table)[..., place] = np.where(shown[table], values[name], 0)
+        return observation
 
     def _require_legal(self, actions: Array) -> None:
         """Kernels trust their input, so a wrong action has to stop here."""

@@ -7,7 +7,14 @@ from dataclasses import dataclass
 
 from muster.arithmetic import TOLERANCE, meets
 from muster.files.errors import unknown
-from muster.problems.delivery.scenario import DeliveryPlan, DeliveryRobot, DeliveryScenario, DeliveryTask, Depot
+from muster.problems.delivery.scenario import (
+    NOISE_SPELL,
+    DeliveryPlan,
+    DeliveryRobot,
+    DeliveryScenario,
+    DeliveryTask,
+    Depot,
+)
 from muster.problems.plan import Verdict
 
 
@@ -16,6 +23,7 @@ class Carrier:
     robot: DeliveryRobot
     position: tuple[float, float]
     load: float
+    number: int
     target: Depot | DeliveryTask | None = None
 
     def is_out(self, step: int) -> bool:
@@ -47,13 +55,24 @@ def _problems(scenario: DeliveryScenario, plan: DeliveryPlan) -> Iterator[str]:
             yield f"step {step}: robot {robot!r} chooses {target!r} before its release at step {releases[target]}"
 
 
+def _split_mix(bits: int) -> int:
+    """The output function of SplitMix64 (Steele, Lea and Flood, 2014)."""
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+        bits %= 2**64
+        bits = (bits ^ bits >> shift) * factor
+    return bits
+
+
 class Replay:
     """Plays a plan whose names are all known, one step at a time."""
 
     def __init__(self, scenario: DeliveryScenario, plan: DeliveryPlan) -> None:
         self.scenario = scenario = scenario.flattened()
         self.stock = {depot.name: math.inf if depot.stock is None else depot.stock for depot in scenario.depots}
-        self.carriers = {robot.name: Carrier(robot, robot.position, robot.capacity) for robot in scenario.robots}
+        self.carriers = {
+            robot.name: Carrier(robot, robot.position, robot.capacity, number)
+            for number, robot in enumerate(scenario.robots)
+        }
         self.targets: dict[str, Depot | DeliveryTask] = {depot.name: depot for depot in scenario.depots}
         self.targets |= {task.name: task for task in scenario.tasks}
         self.left = {task.name: task.amount for task in scenario.tasks}  # of the unfinished tasks
@@ -105,11 +124,17 @@ class Replay:
         carrier.target = target
 
     def _move(self, carrier: Carrier, goal: tuple[float, float]) -> None:
-        (x, y), speed = carrier.position, carrier.robot.speed
+        (x, y), speed = carrier.position, carrier.robot.speed * self._pace(carrier)
         dx, dy = goal[0] - x, goal[1] - y
         length = math.sqrt(dx * dx + dy * dy)
         carrier.position = goal if length <= speed else (x + dx / length * speed, y + dy / length * speed)
         self.travelled += min(length, speed)
+
+    def _pace(self, carrier: Carrier) -> float:
+        if not self.scenario.travel_noise:
+            return 1
+        luck = _split_mix(_split_mix(self.scenario.noise_seed << 32 | carrier.number) + self.step // NOISE_SPELL)
+        return 1 + self.scenario.travel_noise * (2 * (luck >> 11) / 2**53 - 1)
 
     def _load(self, carrier: Carrier, depot: str) -> None:
         load = min(carrier.robot.capacity, carrier.load + min(carrier.robot.rate, self.stock[depot]))

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from muster.arithmetic import meets
-from muster.files.schema import Invalid, Many, Name, NonNegative, Positive, Schema, unstated
+from muster.files.schema import Invalid, Many, Name, NonNegative, Positive, Schema, Share, unstated
 from muster.files.sheets import Row
 from muster.problems.delivery.plane import fault_in, on_plane
 from muster.problems.plan import Plan
@@ -36,6 +36,9 @@ FEATURES = feature_set(
     robots="name kind position speed capacity rate fleet skills outages",
     tasks="name position needs amount release",
 )
+# The search takes travel for certain, and plans for all robots at once.
+SIMULATED = FEATURES | feature_set(scenario="travel_noise noise_seed communication_range")
+NOISE_SPELL = 25  # steps for which a robot keeps its pace
 
 
 def _forwards(outage: tuple[int, int]) -> tuple[int, int]:
@@ -70,6 +73,9 @@ class DeliveryScenario(Scenario):
     world: Literal["delivery"] = "delivery"
     coordinates: Literal["xy", "latlon"] = unstated("xy")
     limit: int = Field(default=DEFAULT_LIMIT, ge=1, le=MAX_STEPS)
+    travel_noise: Share = unstated(0.0)  # the share by which a robot's speed may differ, either way
+    noise_seed: int = unstated(0, ge=0, lt=2**32)
+    communication_range: Positive | None = unstated(None)
     depots: Many[Depot] = Field(max_length=MAX_DEPOTS)
     robots: Many[DeliveryRobot]
     tasks: Many[DeliveryTask]

@@ -46,8 +46,15 @@ def is_visible(episode: Record, task: Record) -> bool:
 
 
 @kernel
+def is_in_range(tables: Tables, index: int, me: int, slot: int) -> bool:
+    """Whether I know of a robot. The critic, whose `me` is -1, knows of all."""
+    reach, robots = tables.episodes[index].communication_range, tables.robots[index]
+    return not reach or me < 0 or distance(robots[me], robots[slot]) <= reach
+
+
+@kernel
 def tally_commitments(tables: Tables, index: int, team: int, without: int, scratch: Scratch) -> None:
-    """Sums up what every robot of a team but `without` has promised."""
+    """Sums up the promises of a team as the robot `without` knows them, and leaves out its own."""
     episode, rows = tables.episodes[index], tables.rows[index]
     for row in range(episode.rows):
         promised = scratch.commitments[row]
@@ -56,7 +63,7 @@ def tally_commitments(tables: Tables, index: int, team: int, without: int, scrat
             scratch.gaps[row, skill] = tables.needs[index, row, skill]
     for slot in range(episode.robots):
         robot = tables.robots[index, slot]
-        aims = robot.target != HOLD and robot.team == team
+        aims = robot.target != HOLD and robot.team == team and is_in_range(tables, index, without, slot)
         scratch.arrivals[slot] = distance(robot, rows[robot.target]) / robot.speed if aims else 0.0
         if slot == without or not aims:
             continue
@@ -80,7 +87,7 @@ def has_stock_for(tables: Tables, index: int, me: int, row: int, scratch: Scratc
     stock, travel = depot.stock, distance(robots[me], depot) / robots[me].speed
     for slot in range(tables.episodes[index].robots):
         if robots[slot].target == row and robots[slot].team == robots[me].team and scratch.arrivals[slot] <= travel:
-            stock -= robots[slot].capacity - robots[slot].load
+            stock -= (robots[slot].capacity - robots[slot].load) * is_in_range(tables, index, me, slot)
     return stock > TOLERANCE
 
 
@@ -90,7 +97,12 @@ def find_helpers(tables: Tables, index: int, me: int, scratch: Scratch) -> int:
     robots, nearest, count = tables.robots[index], scratch.nearest, 0
     for slot in range(tables.episodes[index].robots):
         scratch.ranges[slot] = distance(robots[me], robots[slot])
-        if slot == me or robots[slot].out or robots[slot].team != robots[me].team:
+        if (
+            slot == me
+            or robots[slot].out
+            or robots[slot].team != robots[me].team
+            or not is_in_range(tables, index, me, slot)
+        ):
             continue
         place = count
         while place and scratch.ranges[nearest[place - 1]] > scratch.ranges[slot]:

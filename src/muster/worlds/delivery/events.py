@@ -19,6 +19,7 @@ class Timing(NamedTuple):
     in_turn: bool
     patience: int
     gate_interval: int
+    gate_trips: float
 
     @staticmethod
     def of(cadence: Cadence) -> "Timing":
@@ -28,6 +29,7 @@ class Timing(NamedTuple):
             in_turn=cadence.order == "in_turn",
             patience=cadence.patience or 0,
             gate_interval=cadence.gate_interval or 0,
+            gate_trips=cadence.gate_trips or GATE_INTERVAL,
         )
 
 
@@ -74,10 +76,15 @@ def after_losing_target(robot: Record) -> None:
 
 
 @kernel
+def steps_between_questions(timing: Timing, trip: float) -> int:
+    return timing.gate_interval or max(1, int(timing.gate_trips * trip + 0.5))
+
+
+@kernel
 def ask_robots(episode: Record, robots: Array, timing: Timing) -> bool:
     """Marks those whose time has come, and says whether anybody has to decide."""
     patience = timing.patience or max(1, int(PATIENCE * episode.trip + 0.5))
-    gate_interval = timing.gate_interval or max(1, int(GATE_INTERVAL * episode.trip + 0.5))
+    gate_interval = steps_between_questions(timing, episode.trip)
     anybody = False
     for robot in robots[: episode.robots]:
         if robot.out:

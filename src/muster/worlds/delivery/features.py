@@ -28,6 +28,7 @@ from muster.worlds.delivery.commitments import (
     call_for_help,
     find_helpers,
     has_stock_for,
+    is_in_range,
     is_visible,
     tally_commitments,
 )
@@ -197,7 +198,7 @@ def _describe_row(
         )
         at = put(out, at, transition)
     if wanted.rivals:
-        threat = _rival_threat(tables, index, robot.team, row, travel) if is_task else RowRivals(0.0, 0.0, 0.0, 0.0)
+        threat = _rival_threat(tables, index, me, row, travel) if is_task else RowRivals(0.0, 0.0, 0.0, 0.0)
         at = put(out, at, threat)
     if wanted.skills:
         put_skills(out, put_skills(out, at, needs, weights), gaps, weights)
@@ -205,11 +206,12 @@ def _describe_row(
 
 
 @kernel
-def _rival_threat(tables: Tables, index: int, team: int, row: int, travel: float) -> RowRivals:
+def _rival_threat(tables: Tables, index: int, me: int, row: int, travel: float) -> RowRivals:
     """How soon a loaded rival could be at a task, how much before me, the load that could, and the load there."""
     episode, soonest, sooner, here = tables.episodes[index], np.inf, 0.0, 0.0
-    for robot in tables.robots[index, : episode.robots]:
-        if robot.team != team and robot.load > TOLERANCE and not robot.out:
+    for slot, robot in enumerate(tables.robots[index, : episode.robots]):
+        is_threat = robot.team != tables.robots[index, me].team and robot.load > TOLERANCE and not robot.out
+        if is_threat and is_in_range(tables, index, me, slot):
             time = distance(robot, tables.rows[index, row]) / robot.speed
             soonest, sooner, here = (
                 least(soonest, time),
@@ -234,6 +236,20 @@ def _look_past_depot(episode: Record, robot: Record, rows: Array, depot: Record,
             onward = least(onward, (task.x - depot.x) ** 2 + (task.y - depot.y) ** 2)
     last = rows[robot.last_task]
     return np.sqrt(onward), length + distance(depot, last) if last.left > 0 else 0.0
+
+
+@kernel
+def _changes_heard(tables: Tables, index: int, me: int) -> int:
+    """Since my last choice. With a limited range, these are the teammates within it that have chosen after me."""
+    episode, mine = tables.episodes[index], tables.robots[index, me]
+    if not episode.communication_range:
+        return tables.fleets[index, mine.team].changes - mine.changes_seen
+    count = 0
+    for slot, robot in enumerate(tables.robots[index, : episode.robots]):
+        count += (
+            robot.team == mine.team and robot.changes_seen > mine.changes_seen and is_in_range(tables, index, me, slot)
+        )
+    return count
 
 
 @kernel
@@ -262,6 +278,8 @@ def observe(tables: Tables, episodes: Array, slots: Array, wanted: Wanted, scrat
             if out.utility.shape[1]:
                 out.utility[decider, row] = utility
         for slot in range(episode.robots):
+            if not is_in_range(tables, index, me, slot):
+                continue
             columns = out.ego[decider] if slot == me else out.others[decider, slot]
             _describe_robot(tables, index, me, slot, backlog, wanted, scratch, columns)
             if slot != me:
@@ -275,7 +293,7 @@ def observe(tables: Tables, episodes: Array, slots: Array, wanted: Wanted, scrat
                 since_choice=cap((episode.step - robot.chosen_at) / episode.trip),
                 progress=1 - ahead / robot.chosen_from if robot.target != HOLD and robot.chosen_from else 1.0,
                 team_gap=cap(weigh(gaps, weights) - overlap(levels, gaps, weights)),
-                changes=cap((tables.fleets[index, robot.team].changes - robot.changes_seen) / episode.robots),
+                changes=cap(_changes_heard(tables, index, me) / episode.robots),
                 asked_by_gate=flag(robot.asked != DUE),
             )
             put(out.reconfiguration[decider], 0, context)

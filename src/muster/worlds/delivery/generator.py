@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from muster.arithmetic import Array
-from muster.files.schema import Invalid
+from muster.files.schema import Invalid, Positive, Share, unstated
 from muster.problems.delivery.scenario import DEFAULT_LIMIT
 from muster.problems.scenario import MAX_ROBOTS, MAX_STEPS, MAX_TASKS
 from muster.worlds.delivery import mixed, standard
@@ -24,18 +24,24 @@ class DeliveryFamily(Family):
     most_robots: int | None = Field(
         default=None, ge=len(standard.KINDS), le=MAX_ROBOTS, description="For `mixed` alone."
     )
+    standard_share: Share = unstated(0.0, description="For `mixed` alone: of scenarios that are standard ones.")
+    travel_noise: Share = unstated(0.0)
+    communication_range: Positive | None = unstated(None)
 
     @model_validator(mode="before")
     @classmethod
     def _fill_in(cls, given: dict[str, object]) -> dict[str, object]:
         if given.get("family") == "mixed":
             return {"most_robots": 100} | given
-        return {"robots": 8, "tasks": 16, "limit": DEFAULT_LIMIT} | given
+        return {"robots": standard.ROBOTS, "tasks": standard.TASKS, "limit": DEFAULT_LIMIT} | given
 
     @model_validator(mode="after")
     def _check_whole(self) -> Self:
-        if self.most_robots and self.family != "mixed":
-            raise Invalid(f"only the mixed family has this setting, not {self.family}", "most_robots")
+        for name in (name for name in ("most_robots", "standard_share") if getattr(self, name)):
+            if self.family != "mixed":
+                raise Invalid(f"only the mixed family has this setting, not {self.family}", name)
+        if self.standard_share and (self.robots or self.tasks or (self.most_robots or 0) < standard.ROBOTS):
+            raise Invalid(f"it needs free sizes, and room for {standard.ROBOTS} robots", "standard_share")
         if self.contested and 2 * (self.robots or 0) > MAX_ROBOTS:
             raise Invalid(f"found {self.robots} in each fleet; the limit is {MAX_ROBOTS:,} in all", "robots")
         return self
@@ -54,11 +60,22 @@ def draw(family: DeliveryFamily, keys: Array) -> Tables:
         most = robots or family.most_robots or 0
         rows = 1 + mixed.MOST_DEPOTS + (tasks or int(most * mixed.TASKS_A_ROBOT[1]))
         tables = blank(len(keys), most, rows, len(mixed.SKILLS), outages=1)
-        mixed.draw(tables, streams, robots or len(standard.KINDS), most, tasks, np.zeros(len(mixed.SKILLS)))
+        mixed.draw(
+            tables,
+            streams,
+            robots or len(standard.KINDS),
+            most,
+            tasks,
+            family.standard_share,
+            np.zeros(len(mixed.SKILLS)),
+        )
     else:
         fleets = 1 + family.contested
         tables = blank(len(keys), fleets * robots, 1 + standard.DEPOTS + tasks, len(standard.SKILLS), outages=1)
         (standard.draw_contested if family.contested else standard.draw)(tables, streams, robots, tasks)
     if family.limit:
         tables.episodes["limit"] = family.limit
+    if family.travel_noise:
+        tables.episodes["travel_noise"], tables.episodes["noise_seed"] = family.travel_noise, keys >> np.uint64(32)
+    tables.episodes["communication_range"] = family.communication_range or 0
     return tables

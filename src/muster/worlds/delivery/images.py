@@ -5,7 +5,7 @@ import numpy as np
 from muster.arithmetic import Array
 from muster.kernels.compiled import FADING, Record, cap, kernel
 from muster.worlds.contract import Needs, Observation
-from muster.worlds.delivery.commitments import Scratch, is_visible, tally_commitments
+from muster.worlds.delivery.commitments import Scratch, is_in_range, is_visible, tally_commitments
 from muster.worlds.delivery.tables import HOLD, NOT_ASKED, Tables
 from muster.worlds.skills import overlap, weigh
 
@@ -30,15 +30,16 @@ def state_shape(needs: Needs) -> tuple[int, int, int]:
 
 
 @kernel
-def _frame(tables: Tables, index: int, side: int) -> Frame:
-    """The square around the robots, the depots and the tasks released so far."""
+def _frame(tables: Tables, index: int, me: int, side: int) -> Frame:
+    """The square around the robots that I know of, the depots and the tasks released so far."""
     episode = tables.episodes[index]
     left, bottom, right, top = np.inf, np.inf, -np.inf, -np.inf
     for site in tables.rows[index, 1 : episode.rows]:
         if site.release <= episode.step:
             left, bottom, right, top = min(left, site.x), min(bottom, site.y), max(right, site.x), max(top, site.y)
-    for robot in tables.robots[index, : episode.robots]:
-        left, bottom, right, top = min(left, robot.x), min(bottom, robot.y), max(right, robot.x), max(top, robot.y)
+    for slot, robot in enumerate(tables.robots[index, : episode.robots]):
+        if is_in_range(tables, index, me, slot):
+            left, bottom, right, top = min(left, robot.x), min(bottom, robot.y), max(right, robot.x), max(top, robot.y)
     return left, bottom, side / (max(right - left, top - bottom) or 1.0), side - 1
 
 
@@ -52,7 +53,7 @@ def _cell(frame: Frame, place: Record) -> tuple[int, int]:
 def _draw_map(tables: Tables, index: int, without: int, frame: Frame, scratch: Scratch, image: Array) -> None:
     episode = tables.episodes[index]
     for slot, robot in enumerate(tables.robots[index, : episode.robots]):
-        if slot != without and not robot.out:
+        if slot != without and not robot.out and is_in_range(tables, index, without, slot):
             x, y = _cell(frame, robot)
             image[ROBOTS, x, y] += 1
             image[LOADS, x, y] += robot.load / episode.cargo
@@ -68,7 +69,12 @@ def _draw_map(tables: Tables, index: int, without: int, frame: Frame, scratch: S
 @kernel
 def _draw_paths(tables: Tables, index: int, team: int, without: int, frame: Frame, plane: Array) -> None:
     for slot, robot in enumerate(tables.robots[index, : tables.episodes[index].robots]):
-        if slot != without and robot.team == team and robot.target != HOLD:
+        if (
+            slot != without
+            and robot.team == team
+            and robot.target != HOLD
+            and is_in_range(tables, index, without, slot)
+        ):
             (x, y), (goal_x, goal_y) = _cell(frame, robot), _cell(frame, tables.rows[index, robot.target])
             cells = max(abs(goal_x - x), abs(goal_y - y), 1)
             for n in range(1, cells + 1):
@@ -82,7 +88,7 @@ def draw_views(
     side = out.image.shape[2]
     for decider, (index, me) in enumerate(zip(episodes, slots)):
         episode, robot, image = tables.episodes[index], tables.robots[index, me], out.image[decider]
-        frame, weights = _frame(tables, index, side), tables.skill_weights[index]
+        frame, weights = _frame(tables, index, me, side), tables.skill_weights[index]
         tally_commitments(tables, index, robot.team, me, scratch)
         _draw_map(tables, index, me, frame, scratch, image)
         my_x, my_y = _cell(frame, robot)
@@ -101,6 +107,8 @@ def draw_views(
             for skill in range(len(weights) * per_skill):
                 image[PER_SKILL + skill, x, y] += tables.needs[index, row, skill] * weights[skill]
         for slot in range(episode.robots * per_skill):
+            if not is_in_range(tables, index, me, slot):
+                continue
             x, y = _cell(frame, tables.robots[index, slot])
             for skill, weight in enumerate(weights):
                 image[PER_SKILL + len(weights) + skill, x, y] += tables.skills[index, slot, skill] * weight
@@ -111,7 +119,7 @@ def draw_views(
 @kernel
 def draw_states(tables: Tables, episodes: Array, sides: Array, scratch: Scratch, images: Array) -> None:
     for index, image in zip(episodes, images):
-        episode, frame = tables.episodes[index], _frame(tables, index, image.shape[1])
+        episode, frame = tables.episodes[index], _frame(tables, index, -1, image.shape[1])
         tally_commitments(tables, index, sides[index], -1, scratch)
         _draw_map(tables, index, -1, frame, scratch, image)
         _draw_paths(tables, index, sides[index], -1, frame, image[STATE_PATHS])

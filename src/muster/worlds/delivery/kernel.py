@@ -3,7 +3,8 @@
 import numpy as np
 
 from muster.arithmetic import TOLERANCE, Array
-from muster.kernels.compiled import Record, distance, kernel
+from muster.kernels.compiled import Record, distance, kernel, scramble
+from muster.problems.delivery.scenario import NOISE_SPELL
 from muster.worlds.contract import Outcome
 from muster.worlds.delivery.events import (
     Timing,
@@ -55,9 +56,9 @@ def _measure_onward(episode: Record, rows: Array) -> None:
 
 @kernel
 def forget_future(tables: Tables) -> None:
-    """Drops the tasks that are not released and the outages that have not begun, and guesses when the others end."""
+    """Drops the noise, the tasks that are not released and the outages to come, and guesses when the others end."""
     for index, episode in enumerate(tables.episodes):
-        known = 0.0
+        known = episode.travel_noise = 0.0
         for task in tables.rows[index, episode.first_task : episode.rows]:
             if task.release > episode.step:
                 task.left, task.release = 0.0, NEVER
@@ -185,7 +186,7 @@ def _play_step(tables: Tables, index: int, at_sites: Array) -> None:
         if robot.target == HOLD:
             continue
         if not robot.present:
-            _move(episode, robot, rows[robot.target])
+            _move(episode, robot, rows[robot.target], robot.speed * _pace(episode, slot))
         elif robot.target < episode.first_task:
             _load(tables, index, robot)
         else:
@@ -220,15 +221,23 @@ def _load(tables: Tables, index: int, robot: Record) -> None:
 
 
 @kernel
-def _move(episode: Record, robot: Record, goal: Record) -> None:
+def _pace(episode: Record, slot: int) -> float:
+    if not episode.travel_noise:
+        return 1.0
+    luck = scramble(scramble(np.uint64(episode.noise_seed << 32 | slot)) + np.uint64(episode.step // NOISE_SPELL))
+    return 1 + episode.travel_noise * (2 * ((luck >> np.uint64(11)) * 2.0**-53) - 1)
+
+
+@kernel
+def _move(episode: Record, robot: Record, goal: Record, speed: float) -> None:
     dx, dy = goal.x - robot.x, goal.y - robot.y
     length = np.sqrt(dx * dx + dy * dy)
-    if length <= robot.speed:
+    if length <= speed:
         robot.x, robot.y = goal.x, goal.y
     else:
-        robot.x += dx / length * robot.speed
-        robot.y += dy / length * robot.speed
-    episode.travelled += min(length, robot.speed)
+        robot.x += dx / length * speed
+        robot.y += dy / length * speed
+    episode.travelled += min(length, speed)
     if robot.x == goal.x and robot.y == goal.y:
         after_arriving(robot, episode.step + 1)
 

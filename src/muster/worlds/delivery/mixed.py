@@ -16,11 +16,15 @@ STANDARD_SPAN = 300.0  # what `_span` gives in that family
 
 
 @kernel
-def draw(tables: Tables, streams: Array, fewest: int, most: int, fixed_tasks: int, needs: Array) -> None:
+def draw(
+    tables: Tables, streams: Array, fewest: int, most: int, fixed_tasks: int, exact_share: float, needs: Array
+) -> None:
     for index, stream in enumerate(streams):
         episode, robots = tables.episodes[index], min(int(scale_between(stream, fewest, most + 1)), most)
         tasks = fixed_tasks or int(robots * between(stream, *TASKS_A_ROBOT))
-        if uniform(stream) < STANDARD_SHARE:
+        if exact_share and uniform(stream) < exact_share:
+            standard.draw_one(tables, index, standard.ROBOTS, standard.TASKS, stream)
+        elif uniform(stream) < STANDARD_SHARE:
             standard.draw_one(tables, index, robots, tasks, stream)
         else:
             episode.robots, episode.first_task = robots, 1 + whole(stream, 1, MOST_DEPOTS)

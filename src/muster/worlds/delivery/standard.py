@@ -11,7 +11,7 @@ CAPACITIES = (12.0, 4.0, 2.0, 6.0)
 KIND_SKILLS = ((1, 0, 0), (2, 1, 0), (0, 1, 1), (1, 0, 1))
 NEEDS = ((1, 0, 0), (3, 0, 0), (0, 2, 1), (2, 1, 2))
 SIDE = 100.0
-DEPOTS = 2
+ROBOTS, TASKS, DEPOTS = 8, 16, 2
 FIRST_TASK = 1 + DEPOTS
 
 

@@ -17,6 +17,7 @@ from muster.problems.scenario import kind_of
 HOLD = 0
 FLEET_NAMES = ("a", "b")
 NOT_ASKED, ASKED_BY_GATE, DUE = 0, 1, 2
+CONDITIONS = ("travel_noise", "noise_seed", "communication_range")
 
 EPISODE = records(
     robots="i8",
@@ -33,6 +34,9 @@ EPISODE = records(
     travelled="f8",
     waiting="i8",
     switches="i8",
+    travel_noise="f8",
+    noise_seed="i8",
+    communication_range="f8",  # 0 for no limit
     # Units, taken from what robots have seen so far.
     trip="f8",
     length="f8",
@@ -114,6 +118,7 @@ def pack(scenarios: Sequence[DeliveryScenario], skills: Sequence[str], kinds: Se
         first_task, rows = 1 + len(scenario.depots), 1 + len(scenario.depots) + len(scenario.tasks)
         episode = tables.episodes[index : index + 1]
         episode[["robots", "first_task", "rows", "limit"]] = (len(scenario.robots), first_task, rows, scenario.limit)
+        episode[list(CONDITIONS)] = tuple(getattr(scenario, name) or 0 for name in CONDITIONS)
         tables.rows[["x", "y", "can_run_out", "stock"]][index, 1:first_task] = [
             (*depot.position, depot.stock is not None, depot.stock or 0) for depot in scenario.depots
         ]
@@ -161,4 +166,5 @@ def unpack(tables: Tables, index: int, name: str, skills: Sequence[str], kinds: 
     ]
     return DeliveryScenario.model_validate(
         {"name": name, "limit": int(episode["limit"]), "depots": depots, "robots": robots, "tasks": tasks}
+        | {name: episode[name].item() for name in CONDITIONS if episode[name]}
     )

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from muster.arithmetic import Array
-from muster.problems.delivery.scenario import FEATURES, DeliveryScenario
+from muster.problems.delivery.scenario import SIMULATED, DeliveryScenario
 from muster.problems.delivery.stops import played
 from muster.problems.kinds import DELIVERY
 from muster.worlds.contract import Layout, Observation, Outcome, State
@@ -22,7 +22,7 @@ class DeliveryWorld(World):
     name = DELIVERY.name
     metric = DELIVERY.metrics[0]
     _problem = DELIVERY
-    _simulated = FEATURES
+    _simulated = SIMULATED
     family_type = generator.DeliveryFamily
     groups = columns.GROUPS
     extras = ("reconfiguration", "utility", "images")
@@ -31,7 +31,7 @@ class DeliveryWorld(World):
         "order": ("in_turn", "simultaneous"),
     }
     tallies = DELIVERY.counts
-    options = ("patience", "gate_interval")
+    options = ("patience", "gate_interval", "gate_trips")
     rules = (RANDOM, NEAREST, DISPATCH)
 
     tables: tables.Tables

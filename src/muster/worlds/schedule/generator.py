@@ -8,7 +8,7 @@ from pydantic import field_validator, model_validator
 
 from muster.arithmetic import Array
 from muster.files.errors import InputError
-from muster.files.schema import Invalid, unstated
+from muster.files.schema import Invalid, Share, unstated
 from muster.kernels.compiled import between, kernel, scale_between, uniform, whole
 from muster.problems.scenario import MAX_ROBOTS, MAX_TASKS, Scenario
 from muster.worlds.schedule.field_day import FIELD_DAY, field_day
@@ -38,11 +38,11 @@ class Shape(NamedTuple):
     species: tuple[int, int]
     tasks: tuple[int, int]
     varied_share: float = 0.0  # of scenarios with unequal speeds, other durations and perhaps precedence
+    standard_share: float = 0.0  # of scenarios that are of the default family
 
 
-MIXED = Shape(0.35, 0.35, robots=(5, 25), species=(3, 5), tasks=(10, 36), varied_share=0.4)
+MIXED = Shape(0.35, 0.35, robots=(5, 25), species=(3, 5), tasks=(10, 36), varied_share=0.4, standard_share=0.4)
 DEFAULT_FAMILY = "sa-bt-15-5-20"
-DEFAULT_SHARE = 0.4  # of the mixed family's scenarios that are of the default one
 
 
 def shape_of(name: str) -> Shape:
@@ -73,6 +73,7 @@ class ScheduleFamily(Family):
     robots: int | None = unstated(None, ge=1, le=MAX_ROBOTS)
     tasks: int | None = unstated(None, ge=1, le=MAX_TASKS)
     solo: bool = unstated(False)
+    standard_share: Share | None = unstated(None, description="For `mixed` alone, instead of its own.")
 
     @field_validator("family")
     @classmethod
@@ -85,6 +86,8 @@ class ScheduleFamily(Family):
     def _check_settings(self) -> Self:
         for name in (name for name in ("robots", "tasks", "solo") if getattr(self, name) and self.family != FIELD_DAY):
             raise Invalid(f"only the family {FIELD_DAY} has `{name}`; that of {self.family} is in its name", name)
+        if self.standard_share is not None and self.family != "mixed":
+            raise Invalid(f"only the mixed family has this setting, not {self.family}", "standard_share")
         return self
 
     def _written(self, key: int, name: str) -> Scenario | None:
@@ -98,6 +101,8 @@ def draw(family: ScheduleFamily, keys: Array) -> Tables:
     if family.family == FIELD_DAY:
         raise InputError(f"the simulator cannot honour the shifts, windows and prizes of {FIELD_DAY}; use `search`")
     shape = shape_of(family.family)
+    if family.standard_share is not None:
+        shape = shape._replace(standard_share=float(family.standard_share))
     tables = blank(
         len(keys),
         shape.robots[1],
@@ -114,7 +119,7 @@ def draw(family: ScheduleFamily, keys: Array) -> Tables:
 def _draw(tables: Tables, streams: Array, family: Shape, default: Shape, supply: Array) -> None:
     for index, stream in enumerate(streams):
         episode, points = tables.episodes[index], tables.points[index]
-        shape = default if family.varied_share and uniform(stream) < DEFAULT_SHARE else family
+        shape = default if family.varied_share and uniform(stream) < family.standard_share else family
         episode.robots, episode.tasks = whole(stream, *shape.robots), whole(stream, *shape.tasks)
         episode.limit = np.inf
         species = min(whole(stream, *shape.species), episode.robots)

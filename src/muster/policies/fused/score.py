@@ -1,0 +1,72 @@
+"""`packed.Scorer`: score = out . leaky_relu(weight @ row + its owner's context), block by block."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from muster.arithmetic import Array
+from muster.policies.fused.vectors import (
+    Lanes,
+    accumulate,
+    activate,
+    add_scaled,
+    arrays,
+    block_length,
+    dot,
+    fused,
+    lanes_of,
+    through_activation,
+)
+
+
+@fused
+def _forward(inputs: Any, hidden: Array, scores: Array, lanes: Lanes) -> None:
+    rows, contexts, owner, weight, out = inputs
+    length, transposed = block_length(len(lanes), len(lanes)), weight.T.copy()
+    for first in range(0, len(rows), length):
+        last = min(first + length, len(rows))
+        np.dot(rows[first:last], transposed, hidden[first:last])
+        for row in range(first, last):
+            add_scaled(hidden[row], 1.0, contexts[owner[row]], lanes)
+        activate(hidden[first:last])
+        for row in range(first, last):
+            scores[row] = dot(hidden[row], out, lanes)
+
+
+@fused
+def _backward(d_scores: Array, saved: Any, gradients: Any, lanes: Lanes) -> None:
+    (rows, _, owner, weight, out, hidden), (d_rows, d_contexts, d_weight, d_out) = saved, gradients
+    length = block_length(len(lanes), len(lanes))
+    for first in range(0, len(rows), length):
+        last = min(first + length, len(rows))
+        d_hidden = np.zeros_like(hidden[first:last])
+        for row in range(first, last):
+            add_scaled(d_hidden[row - first], d_scores[row], out, lanes)
+            add_scaled(d_out, d_scores[row], hidden[row], lanes)
+        through_activation(d_hidden, hidden[first:last])
+        for row in range(first, last):
+            add_scaled(d_contexts[owner[row]], 1.0, d_hidden[row - first], lanes)
+        np.dot(d_hidden, weight, d_rows[first:last])
+        accumulate(d_weight, d_hidden.T @ rows[first:last])
+
+
+class FusedScore(torch.autograd.Function):
+    """Takes rows [P, W], contexts [D, W], each row's owner [P], `weight` [W, W] and `out` [W]. Gives [P]."""
+
+    @staticmethod
+    def forward(context: Any, rows: Tensor, contexts: Tensor, owner: Tensor, weight: Tensor, out: Tensor) -> Tensor:
+        hidden, scores = rows.new_empty(rows.shape), rows.new_empty(len(rows))
+        _forward(arrays(rows, contexts, owner, weight, out), *arrays(hidden, scores), lanes_of(len(out)))
+        context.save_for_backward(rows, contexts, owner, weight, out, hidden)
+        return scores
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
+        rows, contexts, _, weight, out, _ = saved = context.saved_tensors
+        d_rows = rows.new_empty(rows.shape)
+        d_contexts, d_weight, d_out = (each.new_zeros(each.shape) for each in (contexts, weight, out))
+        found = arrays(d_rows, d_contexts, d_weight, d_out)
+        _backward(*arrays(gradients[0]), arrays(*saved), found, lanes_of(len(out)))
+        return d_rows, d_contexts, None, d_weight, d_out

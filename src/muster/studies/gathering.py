@@ -1,0 +1,83 @@
+"""From the files that a study's runs have left to its results."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from muster.evaluation.results import Evaluation, replay_name
+from muster.files.ledger import OutputFolder
+from muster.report.replay import first_replay
+from muster.runs.config import Config
+from muster.studies.design import Blueprint
+from muster.studies.jobs import REPLAY, Task
+from muster.studies.results import Cell, Study, compare_cells
+from muster.worlds.registry import world_type
+
+MAIN = ""  # among the names of the tests, the study's `evaluate`
+
+Finished = Sequence[tuple[Task, dict[str, Any]]]
+
+
+def gather(
+    blueprint: Blueprint,
+    tasks: Sequence[Task],
+    baselines: Mapping[str, Evaluation],
+    failures: dict[str, str],
+    root: Path,
+) -> Study:
+    design, world = blueprint.design, world_type(blueprint.base.world)
+    finished = [(task, result) for task in tasks if (result := task.result(root))]
+
+    def study(test: str, runs: Finished, missing: dict[str, str]) -> Study:
+        by_label = ([run for run in runs if run[0].label == label] for label in blueprint.cells)
+        cells = [_cell(own) if test else _with_training(_cell(own), own, root) for own in by_label if own]
+        played, name = baselines[test], f"{design.name}: {test}" if test else design.name
+        cells += _baseline_cells(played, None if test else root) if design.baselines else ()
+        comparisons = compare_cells(cells, design.reference or tasks[0].label, world.metric, world.maximise)
+        about = name, world.name, world.metric, _budget(tasks[0].job.config)
+        return Study(*about, played.scenarios, played.protocol, cells, comparisons, missing)
+
+    def tested(test: str) -> Study:
+        runs = [(task, result["tests"][test]) for task, result in finished]
+        refusals = {f"{task.label}, seed {task.seed}": own["refusal"] for task, own in runs if "refusal" in own}
+        return study(test, [run for run in runs if "refusal" not in run[1]], refusals)
+
+    return replace(study(MAIN, finished, failures), tests={test: tested(test) for test in design.tests})
+
+
+def _cell(runs: Finished) -> Cell:
+    results = [result for _, result in runs]
+    # A run that an older release played lacks the newer metrics.
+    names = [name for name in results[0]["episodes"] if all(name in each["episodes"] for each in results)]
+    episodes = {name: np.array([each["episodes"][name] for each in results]) for name in names}
+    return Cell(runs[0][0].label, [task.seed for task, _ in runs], episodes, _mean(runs, "calls") or 0, None, [], None)
+
+
+def _with_training(cell: Cell, runs: Finished, root: Path) -> Cell:
+    replay, curves = f"{runs[0][0].folder}/{REPLAY}", [result["curve"] for _, result in runs]
+    link = replay if (root / replay).exists() else None
+    return replace(cell, speed=_mean(runs, "speed"), seconds=_mean(runs, "seconds"), curves=curves, replay=link)
+
+
+def _mean(runs: Finished, name: str) -> float | None:
+    values = [result[name] for _, result in runs if name in result]
+    return float(np.mean(values)) if values else None
+
+
+def _baseline_cells(played: Evaluation, replays_in: Path | None) -> list[Cell]:
+    cells = []
+    for result in played.results:
+        episodes, link = {name: each[None] for name, each in result.episodes.items()}, None
+        if replays_in and (page := first_replay(played.example, result.plans)):
+            OutputFolder(replays_in).write(link := replay_name(result.method), page)
+        cells.append(Cell(result.method, [], episodes, result.calls, None, [], link, result.has_foresight))
+    return cells
+
+
+def _budget(config: Config) -> str:
+    [(unit, amount)] = config.budget().items()
+    spent = f"{amount:g} min" if unit == "minutes" else f"{amount:,} {unit}"
+    return f"{spent} on {config.threads} thread{'s' * (config.threads != 1)}"

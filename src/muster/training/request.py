@@ -1,0 +1,93 @@
+"""From the arguments of `train` and `league` to the config of a new run, or of one to carry on with."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from muster.files.errors import InputError
+from muster.methods.registry import PRETRAINED, shipped
+from muster.runs.config import BUDGETS, PATH_SETTINGS, Config, ConfigLike, flatten, given_settings, resolve
+from muster.runs.consent import Consent
+from muster.runs.folder import Run
+from muster.training.presets import with_presets
+from muster.training.ranks import Ranks
+from muster.training.warm_start import inherited_settings
+from muster.worlds.registry import parent_of
+
+MOVABLE = ("threads", "device", *BUDGETS)
+
+
+@dataclass(frozen=True)
+class Arguments:
+    """Of `train` and `league`."""
+
+    config: ConfigLike
+    output: str | Path | None
+    resume: str | Path | Run | None
+    force: bool
+    allow_code: bool
+    settings: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Request:
+    run: Run
+    config: Config
+    resuming: bool
+    force: bool
+    allow_code: bool = False
+    files: Sequence[Path] = ()  # that the config was read from
+
+
+def open_run(
+    arguments: Arguments, ranks: Ranks, defaults: Mapping[str, Any] = {}, family: str | None = None
+) -> Request:
+    """A new run takes the `defaults`, and the `family` unless it has scenarios."""
+    given, output, resume = given_settings(arguments.config, arguments.settings), arguments.output, arguments.resume
+    if resume is None:
+        if output is None:
+            raise InputError("give --output for a new run, or --resume for an old one")
+        if family and "scenarios" not in given.data:
+            defaults = {"family": family, **defaults}
+        given.data = _with_absolute_paths({**defaults, **given.data})
+        if "init_from" in given.data:
+            given.data = inherited_settings(given.data, arguments.allow_code) | given.data
+        return Request(
+            Run(Path(output)),
+            with_presets(given).holding_out(),
+            False,
+            arguments.force,
+            arguments.allow_code,
+            given.files,
+        )
+    run = resume if isinstance(resume, Run) else Run(Path(resume))
+    if output is not None and Path(output).resolve() != run.path.resolve():
+        raise InputError(f"a resumed run stays in its folder {run.path}; leave out --output")
+    saved = Config.model_validate_json(ranks.from_first(lambda: run.config.model_dump_json().encode()))
+    Consent(given.data.get("policy"), arguments.allow_code).network_for(saved.policy, run.path)
+    resolved = resolve(given_settings(saved.model_dump(), given.data))
+    require_same(saved, resolved, run.path)
+    return Request(run, resolved, True, arguments.force, arguments.allow_code)
+
+
+def _with_absolute_paths(settings: dict[str, Any]) -> dict[str, Any]:
+    """So that a run can be resumed from any working folder."""
+    paths = {name: Path(str(settings[name])) for name in settings.keys() & PATH_SETTINGS}
+    if (
+        settings.get("init_from") == PRETRAINED
+        and "world" in settings
+        and (weights := shipped(parent_of(settings["world"])))
+    ):
+        paths["init_from"] = weights
+    return settings | {name: str(path.absolute()) for name, path in paths.items() if path.exists()}
+
+
+def require_same(saved: Config, wanted: Config, where: Path) -> None:
+    old, new = flatten(saved.model_dump()), flatten(wanted.model_dump())
+    for name in (old | new).keys() - MOVABLE:
+        if old.get(name) != new.get(name):
+            raise InputError(
+                f"{where} was trained with {name} {old.get(name)!r}, not {new.get(name)!r}; only "
+                "the budget, threads and device may change on resuming. To build on it, start a run with --init-from"
+            )
