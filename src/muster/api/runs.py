@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import os
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -125,5 +125,5 @@ def curves(
     """
     from muster.studies.curves import save_curves
 
-    folders = [runs] if isinstance(runs, str | os.PathLike) else runs
+    folders = runs if isinstance(runs, Sequence) and not isinstance(runs, str) else [runs]
     return save_curves([Path(folder) for folder in folders], Path(output), against, metric, force)

@@ -1,4 +1,4 @@
-"""The delivery world for MAPPO runners in the style of marlbenchmark/on-policy."""
+"""The delivery world one time step at a time, for a MAPPO runner of your own."""
 
 from argparse import Namespace
 from collections.abc import Mapping

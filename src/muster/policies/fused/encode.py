@@ -33,7 +33,7 @@ def _pick(table: Array, slots: Array) -> Array:
 
 
 @fused
-def _forward(table: Array, slots: Array, weights: Layers, biases: Layers, hidden: Layers, lanes: Lanes) -> None:
+def _forward(lanes: Lanes, weights: Layers, biases: Layers, hidden: Layers, table: Array, slots: Array) -> None:
     length, transposed = block_length(table.shape[1], len(lanes)), [weight.T.copy() for weight in weights]
     for first in range(0, len(slots), length):
         block = slice(first, first + length)
@@ -47,7 +47,7 @@ def _forward(table: Array, slots: Array, weights: Layers, biases: Layers, hidden
 
 
 @fused
-def _backward(d_outputs: Array, saved: Any, d_weights: Layers, d_biases: Layers, lanes: Lanes) -> None:
+def _backward(lanes: Lanes, saved: Any, d_weights: Layers, d_biases: Layers, d_outputs: Array) -> None:
     table, slots, weights, hidden = saved
     length = block_length(table.shape[1], len(lanes))
     for first in range(0, len(slots), length):
@@ -71,7 +71,7 @@ class FusedEncode(torch.autograd.Function):
     def forward(context: Any, table: Tensor, slots: Tensor, *parameters: Tensor) -> Tensor:
         weights, biases, width = parameters[::2], parameters[1::2], len(parameters[0])
         hidden = [table.new_empty(len(slots), width) for _ in weights]
-        _forward(*arrays(table, slots), arrays(*weights), arrays(*biases), arrays(*hidden), lanes_of(width))
+        _forward(lanes_of(width), arrays(*weights), arrays(*biases), arrays(*hidden), *arrays(table, slots))
         context.save_for_backward(*hidden)
         context.inputs = table, slots, parameters
         return hidden[-1]
@@ -81,5 +81,5 @@ class FusedEncode(torch.autograd.Function):
         (table, slots, parameters), lanes = context.inputs, lanes_of(gradients[0].shape[1])
         saved = *arrays(table, slots), arrays(*parameters[::2]), arrays(*context.saved_tensors)
         found = [torch.zeros_like(parameter) for parameter in parameters]
-        _backward(*arrays(gradients[0]), saved, arrays(*found[::2]), arrays(*found[1::2]), lanes)
+        _backward(lanes, saved, arrays(*found[::2]), arrays(*found[1::2]), *arrays(gradients[0]))
         return None, None, *found

@@ -14,7 +14,7 @@ LOWEST_SCORE = -30.0
 
 
 @fused
-def _add_up(entries: Array, owner: Array, sums: Array, lanes: Lanes) -> None:
+def _add_up(lanes: Lanes, entries: Array, owner: Array, sums: Array) -> None:
     for entry in range(len(owner)):
         add_scaled(sums[owner[entry]], 1.0, entries[entry], lanes)
 
@@ -23,7 +23,7 @@ class FusedTotal(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, entries: Tensor, owner: Tensor, owners: int) -> Tensor:
         sums = entries.new_zeros(owners, entries.shape[1])
-        _add_up(*arrays(entries, owner, sums), lanes_of(entries.shape[1]))
+        _add_up(lanes_of(entries.shape[1]), *arrays(entries, owner, sums))
         context.save_for_backward(owner)
         return sums
 
@@ -33,7 +33,7 @@ class FusedTotal(torch.autograd.Function):
 
 
 @fused
-def _read(queries: Array, entries: Array, owner: Array, reads: Array, weights: Array, lanes: Lanes) -> None:
+def _read(lanes: Lanes, queries: Array, entries: Array, owner: Array, reads: Array, weights: Array) -> None:
     heads = entries.shape[1]
     totals, highest = np.zeros(queries.shape[:2], entries.dtype), np.full(queries.shape[:2], -1e30, entries.dtype)
     for entry, own in enumerate(owner):
@@ -52,7 +52,7 @@ def _read(queries: Array, entries: Array, owner: Array, reads: Array, weights: A
 
 
 @fused
-def _read_back(d_reads: Array, saved: Any, d_queries: Array, d_entries: Array, lanes: Lanes) -> None:
+def _read_back(lanes: Lanes, saved: Any, d_reads: Array, d_queries: Array, d_entries: Array) -> None:
     queries, entries, owner, reads, weights = saved
     for entry, own in enumerate(owner):
         for head in range(entries.shape[1]):
@@ -69,7 +69,7 @@ class FusedRead(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, queries: Tensor, entries: Tensor, owner: Tensor) -> tuple[Tensor, Tensor]:
         reads, weights = queries.new_zeros(queries.shape), entries.new_empty(entries.shape[:2])
-        _read(*arrays(queries, entries, owner, reads, weights), lanes_of(entries.shape[2]))
+        _read(lanes_of(entries.shape[2]), *arrays(queries, entries, owner, reads, weights))
         context.save_for_backward(queries, entries, owner, reads, weights)
         context.mark_non_differentiable(weights)
         return reads, weights
@@ -78,5 +78,5 @@ class FusedRead(torch.autograd.Function):
     def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, Tensor, None]:
         d_queries, d_entries = (table.new_zeros(table.shape) for table in context.saved_tensors[:2])
         saved, lanes = arrays(*context.saved_tensors), lanes_of(d_entries.shape[2])
-        _read_back(*arrays(gradients[0]), saved, *arrays(d_queries, d_entries), lanes)
+        _read_back(lanes, saved, *arrays(gradients[0], d_queries, d_entries))
         return d_queries, d_entries, None

@@ -22,7 +22,7 @@ from muster.policies.fused.vectors import (
 
 
 @fused
-def _forward(inputs: Any, hidden: Array, scores: Array, lanes: Lanes) -> None:
+def _forward(lanes: Lanes, inputs: Any, hidden: Array, scores: Array) -> None:
     rows, contexts, owner, weight, out = inputs
     length, transposed = block_length(len(lanes), len(lanes)), weight.T.copy()
     for first in range(0, len(rows), length):
@@ -36,7 +36,7 @@ def _forward(inputs: Any, hidden: Array, scores: Array, lanes: Lanes) -> None:
 
 
 @fused
-def _backward(d_scores: Array, saved: Any, gradients: Any, lanes: Lanes) -> None:
+def _backward(lanes: Lanes, saved: Any, gradients: Any, d_scores: Array) -> None:
     (rows, _, owner, weight, out, hidden), (d_rows, d_contexts, d_weight, d_out) = saved, gradients
     length = block_length(len(lanes), len(lanes))
     for first in range(0, len(rows), length):
@@ -58,7 +58,7 @@ class FusedScore(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, rows: Tensor, contexts: Tensor, owner: Tensor, weight: Tensor, out: Tensor) -> Tensor:
         hidden, scores = rows.new_empty(rows.shape), rows.new_empty(len(rows))
-        _forward(arrays(rows, contexts, owner, weight, out), *arrays(hidden, scores), lanes_of(len(out)))
+        _forward(lanes_of(len(out)), arrays(rows, contexts, owner, weight, out), *arrays(hidden, scores))
         context.save_for_backward(rows, contexts, owner, weight, out, hidden)
         return scores
 
@@ -68,5 +68,5 @@ class FusedScore(torch.autograd.Function):
         d_rows = rows.new_empty(rows.shape)
         d_contexts, d_weight, d_out = (each.new_zeros(each.shape) for each in (contexts, weight, out))
         found = arrays(d_rows, d_contexts, d_weight, d_out)
-        _backward(*arrays(gradients[0]), arrays(*saved), found, lanes_of(len(out)))
+        _backward(lanes_of(len(out)), arrays(*saved), found, *arrays(gradients[0]))
         return d_rows, d_contexts, None, d_weight, d_out

@@ -1,7 +1,7 @@
 """Arithmetic on short rows as single vector instructions, which the compiler does not find in loops this short."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numba
 import torch
@@ -69,8 +69,8 @@ def _add_scaled(_: Any, total: Any, scale: Any, row: Any, lanes: Any) -> Any:
     return numba.void(total, total.dtype, row, lanes), generate
 
 
-dot: Callable[[Array, Array, Lanes], float] = intrinsic(_dot)
-add_scaled: Callable[[Array, float, Array, Lanes], None] = intrinsic(_add_scaled)
+dot: Callable[[Array, Array, Lanes], float] = cast(Any, intrinsic(_dot))
+add_scaled: Callable[[Array, float, Array, Lanes], None] = cast(Any, intrinsic(_add_scaled))
 
 
 @fused
