@@ -1,5 +1,5 @@
 # Six networks on the delivery world.
-base: {world: delivery, minutes: 2, validation: {times: 3, episodes: 64}}
+base: {format: 1, world: delivery, minutes: 2, validation: {times: 3, episodes: 64}}
 axes:
   architecture:
     hatt: {policy: hatt}

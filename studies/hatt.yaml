@@ -1,6 +1,6 @@
 # Each switch of HATT alone against the default. It decides defaults, so it plays validation scenarios:
 # other ones than those that pick each run's checkpoint.
-base: {world: delivery, minutes: 1, validation: {times: 1, episodes: 16}}
+base: {format: 1, world: delivery, minutes: 1, validation: {times: 1, episodes: 16}}
 axes:
   switch:
     default: {}

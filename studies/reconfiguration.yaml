@@ -1,5 +1,5 @@
 # When robots reconsider their targets: at events, at every step, or when a learned gate says so.
-base: {world: delivery, minutes: 2, validation: {times: 2, episodes: 32}}
+base: {format: 1, world: delivery, minutes: 2, validation: {times: 2, episodes: 32}}
 axes:
   schedule:
     event: {reconfiguration: event}

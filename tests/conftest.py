@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,8 @@ from muster.cli.app import run
 
 # Networks here are tiny, and a second thread would only wait.
 torch.set_num_threads(1)
+# A shell starts its background jobs deaf to Ctrl-C, and the commands that the tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

@@ -151,7 +151,7 @@ def test_a_checkpoint_runs_no_code_that_it_names(tmp_path):
     source = tmp_path / "world.py"
     source.write_text((ROOT / "examples" / "own_world.py").read_text())
     run = muster.train(world=f"{source}:Rail", updates=1, threads=1, output=tmp_path / "run")
-    muster.worlds.registry._run_file.cache_clear()
+    muster.files.references._run_file.cache_clear()
     source.write_text("raise SystemExit")
     assert muster.load_policy(run).name == "hatt"
 

@@ -110,7 +110,7 @@ def test_each_switch_changes_the_computation(name, value):
 def test_a_detached_scorer_sends_no_gradient_to_the_encoder(special, reaches_encoder):
     policy, observation = build(network={"special": special})
     tensors, body = policy.tensors(observation), policy.actor.body
-    body.score(tensors, *body.encode(tensors)).logits[tensors.row_type != TASK].sum().backward()
+    body.score(tensors, *body.encode(tensors))[tensors.row_type != TASK].sum().backward()
     assert bool(body.tasks[0].weight.grad.any()) == reaches_encoder
 
 

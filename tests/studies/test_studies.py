@@ -182,7 +182,7 @@ def test_the_interval_over_seeds_and_scenarios_covers_the_truth():
 
 def test_names_stay_text_in_markdown_and_latex():
     table = Table("t", ["a_b"], [[HOSTILE]])
-    assert table.markdown().splitlines() == ["| a_b |", "| --- |", r"| \<b\>50% \& a_b\|\$\</b\> |"]
+    assert table.markdown().splitlines() == ["t", "", "| a_b |", "| --- |", r"| \<b\>50% \& a_b\|\$\</b\> |"]
     assert r"\textless{}b\textgreater{}50\% \& a\_b\textbar{}\$" in table.latex()
 
 

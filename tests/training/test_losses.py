@@ -74,3 +74,10 @@ def test_n_step_returns_worked_out_on_paper():
     rewards, next_values, ended = (np.array(each)[:, None] for each in ([1, 2, 4, 8], [10, 20, 16, 2], [0, 0, 1, 0]))
     returns = [losses.n_step_returns(rewards, next_values, 0.5, ended, steps)[:, 0].tolist() for steps in (1, 2, 5)]
     assert returns == [[6, 12, 12, 9], [1 + 1 + 5, 2 + 2 + 4, 12, 9], [1 + 1 + 1 + 2, 8, 12, 9]]
+
+
+def test_thinning_keeps_every_doubtful_choice_and_weighs_one_on_average():
+    luck = (np.arange(1000) + 0.5) / 1000
+    for chance, kept in ((0.5, 1000), (0.95, 250), (1.0, 20)):
+        weights = losses.thinned(np.full(1000, np.log(chance)), 0.2, luck)
+        assert (np.count_nonzero(weights), weights.mean()) == (kept, pytest.approx(1))

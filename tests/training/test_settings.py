@@ -9,9 +9,13 @@ from helpers import assert_same_arrays, brief, last_arrays, train_briefly
 
 import muster
 from muster.runs.checkpoint import section
-from muster.runs.config import Optimisation
+from muster.runs.config import Optimisation, given_settings
 from muster.training.learner import Learner
+from muster.training.presets import with_presets
 from muster.training.ranks import Ranks
+from muster.training.rollout import Collector
+from muster.worlds.registry import world_type
+from muster.worlds.source import Source
 
 
 def test_a_lengthened_run_equals_one_that_was_always_that_long(tmp_path):
@@ -31,6 +35,17 @@ def test_a_lengthened_run_equals_one_that_was_always_that_long(tmp_path):
 def test_a_budget_in_decisions_ends_with_the_update_that_reaches_it(tmp_path):
     run = muster.train(brief(), decisions=200, output=tmp_path)
     assert [line["decisions"] for line in run.metrics] == [72, 144, 216]
+
+
+def test_staggered_episodes_are_spread_over_their_length_and_play_on(delivery_run):
+    config = with_presets(given_settings(brief(), {"env.limit": 100, "mappo.episodes": 64}))
+    policy = muster.load_policy(delivery_run)
+    world = world_type("delivery")(Source(config.family_settings(), 0), 64, policy.needs)
+    collector = Collector(world, policy, Ranks(torch.device("cpu")), bootstrap=False)
+    collector.stagger(np.random.default_rng(0))
+    times = world.tables.episodes["step"]
+    assert np.histogram(times, 4, (0, 100))[0].min() > 0
+    assert world.turn.observation.legal.any(1).all()
 
 
 def test_the_critics_own_thread_changes_nothing(tmp_path):

@@ -146,6 +146,7 @@ def test_a_perfect_critic_gives_zero_advantage_whatever_the_normalisation():
     [
         {},
         RECURRENT_GATED,
+        RECURRENT_GATED | {"mappo.thinning": 0.9, "mappo.stagger": True},
         {"world": "schedule", "trainer": "reinforce", "reinforce.baseline": "greedy", "reinforce.challenge_every": 2},
     ],
     ids=str,

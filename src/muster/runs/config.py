@@ -60,6 +60,8 @@ class MappoConfig(Optimisation):
     )
     standardise_rewards: bool = False
     train_on: Literal["choices", "changes"] = Field(default="choices", description="`changes` leaves out kept targets.")
+    thinning: Share = Field(default=0.0, description="Choices with less doubt than this are trained on only at times.")
+    stagger: bool = Field(default=False, description="Start each of the first episodes at a random turn.")
     discount_per: Literal["time", "turn"] = "time"
     bootstrap: bool = Field(default=False, description="Value the state at the time limit, instead of ending there.")
     normalise_values: bool = True

@@ -6,6 +6,8 @@ from torch import Tensor
 
 from muster.arithmetic import Array
 
+LEAST_CHANCE = 0.02  # of being trained on, which bounds the weights of `thinned`
+
 
 def gae(rewards: Array, values: Array, next_values: Array, discounts: Array, traces: Array, ended: Array) -> Array:
     """Generalised advantage estimates (Schulman et al., 2016) over turns of unequal length.
@@ -32,6 +34,16 @@ def n_step_returns(rewards: Array, next_values: Array, discounts: Array, ended: 
         onward = np.concatenate([np.where(ended[:-1], next_values[:-1], returns[1:]), next_values[-1:]])
         returns = rewards + discounts * onward
     return returns
+
+
+def thinned(log_probs: Array, doubt: float, luck: Array) -> Array:
+    """A weight for each decision, 1 on average and 0 for most of those that the policy was sure of.
+
+    A choice that had the chance p has a gradient of the order of 1 - p. So it is kept with the chance (1 - p) / doubt,
+    and weighs the inverse of that.
+    """
+    chances = (-np.expm1(log_probs) / doubt).clip(LEAST_CHANCE, 1)
+    return (luck < chances) / chances
 
 
 def clipped_policy_loss(log_probs: Tensor, old_log_probs: Tensor, advantages: Tensor, clip: float) -> Tensor:

@@ -53,6 +53,8 @@ class Mappo(Trainer):
         settings, policy, random = self.settings, self.policy, self.random(number)
         strength = 1 - spent if settings.decay else 1.0
 
+        if settings.stagger and number == 1:
+            self.collector.stagger(random)
         decisions, turns = self.collector.collect(settings.turns, log, aside)
         count, returns = len(decisions.outcomes), self.returns(turns)
         log.note(explained_variance=losses.explained_variance(turns.values, returns))
@@ -70,7 +72,7 @@ class Mappo(Trainer):
                 values = policy.get_values(turns.state, turns.memory)[0] if settings.target_critic else turns.values
                 outputs = policy.critic.returns.normalise(values) if settings.target_critic else outputs
                 seen = Samples(policy, turns.state, turns.memory, turns.owner, outputs, returns)
-                made = self.choices(decisions, returns - values)
+                made = self.choices(decisions, returns - values, random)
             states = seen.minibatches(settings.minibatches * self.fleets, settings.chunk, random)
             steps = -(-settings.minibatches // settings.critic_stride)
             criticised = aside.submit(self.train_critic, islice(states, steps), strength, log)
@@ -104,10 +106,16 @@ class Mappo(Trainer):
     def moments(self, values: Array) -> list[float]:
         return self.ranks.mean([values.mean(), np.square(values).mean()])
 
-    def choices(self, decisions: Decisions, turn_advantages: Array) -> Samples[Observation]:
+    def choices(
+        self, decisions: Decisions, turn_advantages: Array, random: np.random.Generator
+    ) -> Samples[Observation]:
         advantages = turn_advantages[decisions.source]
         if self.settings.normalise_advantages:
             advantages = losses.standardised(advantages)
+        if self.settings.thinning:
+            weights = losses.thinned(decisions.log_probs, self.settings.thinning, random.random(len(advantages)))
+            if (kept := weights > 0).any():
+                decisions, advantages = without_gaps(decisions, kept), (advantages * weights)[kept]
         columns = decisions.outcomes, decisions.log_probs, advantages
         return Samples(self.policy, decisions.observation, decisions.memory, decisions.owner, *columns)
 

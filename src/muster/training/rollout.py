@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from concurrent.futures import Executor
-from itertools import pairwise
+from itertools import count, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from muster.training.samples import Decisions, join, owners
 from muster.training.sideline import AT_ONCE
 from muster.training.trainer import Log
 from muster.worlds.contract import State, Turn
+from muster.worlds.rules import RANDOM
 from muster.worlds.world import World
 
 
@@ -57,6 +58,21 @@ class Collector:
         robots = world.batch, world.layout.robots
         self.actor_memory = np.zeros((*robots, policy.actor.memory_width), np.float32)
         self.critic_memory = np.zeros((*robots, policy.critic.memory_width), np.float32)
+
+    def stagger(self, random: np.random.Generator) -> None:
+        """Moves each episode to a random turn of a random play. In step, they would show an update only one phase."""
+        world, running = self.world, np.ones(self.world.batch, bool)
+        kept = world.snapshot()
+        for turns in count(2):
+            turn = world.step(RANDOM.act(world, world.turn))
+            running &= ~(turn.terminated | turn.truncated)
+            if not running.any():
+                break
+            # Reservoir sampling: each turn so far is as likely to be the one that is kept.
+            chosen = running & (random.random(world.batch) < 1 / turns)
+            for name, array in world.snapshot().items() if chosen.any() else ():
+                kept[name][chosen] = array[chosen]
+        world.restore(kept)
 
     def collect(self, turns: int, log: Log, aside: Executor = AT_ONCE) -> tuple[Decisions, Turns]:
         """The result is valid until the next call, which overwrites it. The critic works `aside`."""
