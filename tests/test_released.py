@@ -32,9 +32,10 @@ def test_a_stored_policy_decides_as_it_did(name):
 
 
 @pytest.mark.parametrize("world", RESULTS["pretrained"])
-def test_a_trained_policy_decides_as_it_did_on_stored_scenarios(world):
-    """The shipped weights are still the release's. When they are replaced, the old ones belong beside its runs."""
-    assert_plays_as_it_did("pretrained", RESULTS["pretrained"][world], scenarios=RELEASE / "scenarios" / world)
+def test_a_policy_that_was_shipped_decides_as_it_did_on_stored_scenarios(world):
+    replaced = RELEASE / "pretrained" / f"{world}.safetensors"
+    policy = replaced if replaced.exists() else "pretrained"
+    assert_plays_as_it_did(policy, RESULTS["pretrained"][world], scenarios=RELEASE / "scenarios" / world)
 
 
 @pytest.mark.parametrize("name", RESULTS["unfinished"])

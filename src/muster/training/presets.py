@@ -53,17 +53,19 @@ DELIVERY_PRESETS = {
 DELIVERY_POLICY_PRESETS: Presets = {
     "hatt": {"mappo.learning_rate": 0.025},
     "gat": {"mappo.learning_rate": 0.02},
+    "mlp": {"mappo.learning_rate": 0.003},
 }
+# For a robot that is asked on its way: most of its answers are sure, and an episode outlasts several updates.
+ASKED_OFTEN = {"mappo.thinning": 0.2, "mappo.stagger": True}
 DELIVERY_SCHEDULE_PRESETS: Presets = {
-    "learned": {"gate_trips": 0.7, "mappo.gate_entropy": 0, "reinforce.gate_entropy": 0},
+    "learned": {**ASKED_OFTEN, "gate_trips": 0.7, "mappo.gate_entropy": 0, "reinforce.gate_entropy": 0},
     "every_step": {
-        "network.persistence": 5,
-        # A switch that is likely within a few steps is seldom the likeliest action of any one of them.
-        "decode": "sample",
-        "mappo.entropy": 0.002,
+        **ASKED_OFTEN,
+        "network.persistence": 7,
+        "mappo.learning_rate": 0.015,
+        "mappo.entropy": 0.004,
         "mappo.episodes": 128,
-        "mappo.turns": 256,
-        "mappo.minibatches": 16,
+        "mappo.turns": 160,
         "mappo.critic_stride": 2,
     },
 }
