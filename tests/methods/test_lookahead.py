@@ -63,3 +63,11 @@ def test_what_it_cannot_wrap_is_refused():
         muster.evaluate("lookahead:search", world="delivery", eval_episodes=1)
     with pytest.raises(muster.InputError, match="rival"):
         muster.evaluate("lookahead", world="delivery", family="contested", eval_episodes=1)
+
+
+def test_a_doubted_choice_must_win_by_more_than_the_rollouts_error(monkeypatch):
+    [scenario] = muster.generate("delivery", count=1, env=SMALL)
+    plain = muster.plan(scenario, "pretrained").decisions
+    assert muster.plan(scenario, "lookahead").decisions != plain
+    monkeypatch.setattr("muster.worlds.delivery.world.LONG_ROLLOUT_ERROR", 1e12)
+    assert muster.plan(scenario, "lookahead").decisions == plain

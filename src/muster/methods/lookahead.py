@@ -18,11 +18,14 @@ from muster.worlds.source import Family
 from muster.worlds.world import World
 
 LOOKAHEAD = "lookahead"
-CANDIDATES = 8
+CANDIDATES = 12
 
 
 class Lookahead(TurnByTurn):
-    """Each copy forgets the future, takes one candidate, and is then played to its end by the base method."""
+    """Each copy forgets the future, takes one candidate, and is then played to its end by the base method.
+
+    The best of many inexact rollouts is mostly luck, so a candidate must win by the error times the base's doubt of it.
+    """
 
     options: LookaheadOptions
 
@@ -39,19 +42,24 @@ class Lookahead(TurnByTurn):
     def choose(self, world: World, turn: Turn, memory: Array, until: float = math.inf) -> Array:
         if time.perf_counter() > until:
             return self.base.act(world, turn, memory)
-        favourites = self.base.favourites(world, turn, memory, CANDIDATES)
+        favourites, doubts = self.base.favourites(world, turn, memory, CANDIDATES)
         actions, (deciders, places) = favourites[:, 0].copy(), np.nonzero(favourites[:, 1:] >= 0)
         if not len(deciders):
             return actions
         # Each episode is first played with no change. Where several robots decide at once, one may change its choice.
         unchanged = deciders[np.unique(turn.episode[deciders], return_index=True)[1]]
-        deciders, rows = np.r_[unchanged, deciders], np.r_[actions[unchanged], favourites[deciders, places + 1]]
+        deciders, places = np.r_[unchanged, deciders], np.r_[np.zeros_like(unchanged), places + 1]
+        rows = favourites[deciders, places]
         episodes, choices = turn.episode[deciders], np.zeros(turn.active.shape, np.int64)
         choices[turn.episode, turn.robot] = actions
         choices = choices[episodes]
         choices[np.arange(len(rows)), turn.robot[deciders]] = rows
 
-        returns = self._returns(world.fork(episodes, foresight=False), choices, memory[episodes], until)
+        copies = world.fork(episodes, foresight=False)
+        returns = self._returns(copies, choices, memory[episodes], until)
+        soonest_end = np.full(world.batch, np.inf)
+        np.minimum.at(soonest_end, episodes, copies.clock())
+        returns -= world.rollout_error(soonest_end)[episodes] * doubts[deciders, places]
         best = np.full(world.batch, -np.inf)
         np.maximum.at(best, episodes, returns)
         good = np.flatnonzero(returns >= best[episodes] - TOLERANCE)

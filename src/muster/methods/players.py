@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 # A default batch holds about this many rows of observations.
 ROWS_IN_A_BATCH = 200_000
 LARGEST_BATCH = 256
-UNLIKELY = 1e-5
+GREATEST_DOUBT = 46.0  # a chance of 1e-20
 
 
 def play_batch(
@@ -86,8 +86,11 @@ class TurnByTurn(Method):
             actions[free] = self.choose(world, turn.part(free), memory)
         return actions
 
-    def favourites(self, world: World, turn: Turn, memory: Array, count: int) -> Array:
-        """[deciders, count] its choice, then what it would choose without the rows before, and at last -1."""
+    def favourites(self, world: World, turn: Turn, memory: Array, count: int) -> tuple[Array, Array]:
+        """[deciders, count] its choice, then what it would choose without the rows before, and at last -1.
+
+        With them comes its doubt of each: the log of how many times likelier its own choice is. A rule has none.
+        """
         rows, legal = np.full((len(turn.robot), count), -1), turn.observation.legal.copy()
         before, rows[:, 0] = memory.copy(), self.act(world, turn, memory)
         asking = np.flatnonzero(turn.observation.free)
@@ -99,7 +102,7 @@ class TurnByTurn(Method):
             chosen = self.choose(world, narrowed, before.copy())
             asking, chosen = asking[legal[asking, chosen]], chosen[legal[asking, chosen]]
             rows[asking, place] = chosen
-        return rows
+        return rows, np.zeros(rows.shape)
 
     def player(self, world: World, memory: Array | None = None) -> Player:
         """It keeps `memory`, each robot's state, up to date."""
@@ -193,15 +196,18 @@ class PolicyMethod(TurnByTurn):
         seen = self.policy.layout.columns.taken_from(world.columns, turn.observation)
         return self.policy.respond(replace(turn, observation=seen), memory, sampling=self.options.decode == "sample")
 
-    def favourites(self, world: World, turn: Turn, memory: Array, count: int) -> Array:
+    def favourites(self, world: World, turn: Turn, memory: Array, count: int) -> tuple[Array, Array]:
         """Rows that it finds very unlikely are left out."""
         seen = self.policy.layout.columns.taken_from(world.columns, turn.observation)
         chances, _ = self.policy.chances(seen, memory[turn.episode, turn.robot])
         deciders, chosen = np.arange(len(chances)), self.act(world, turn, memory)
-        chances = np.where(seen.legal & seen.free[:, None], chances, 0)
-        chances[deciders, chosen] = np.inf
-        rows = np.argsort(-chances, axis=1, kind="stable")[:, :count]
-        return np.where(chances[deciders[:, None], rows] >= UNLIKELY, rows, -1)
+        log_chances = np.log(np.maximum(chances, np.finfo(chances.dtype).tiny))
+        doubts = np.maximum(log_chances[deciders, chosen, None] - log_chances, 0)
+        doubts[~(seen.legal & seen.free[:, None])] = np.inf
+        doubts[deciders, chosen] = -1  # first, even among equals
+        rows = np.argsort(doubts, axis=1, kind="stable")[:, :count]
+        doubts = np.maximum(doubts[deciders[:, None], rows], 0)
+        return np.where(doubts <= GREATEST_DOUBT, rows, -1), doubts
 
     @contextmanager
     def one_thread_each(self) -> Iterator[None]:

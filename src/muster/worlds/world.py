@@ -129,6 +129,10 @@ class World(ReleasedMembers, ABC):
     def _forget_future(self) -> None:
         """Leaves in each episode only what its robots can know by now."""
 
+    def rollout_error(self, ends: Array) -> Array:
+        """How far off each episode's return may be, when a fork without foresight is played until these times."""
+        return np.zeros(self.batch)
+
     def clock(self) -> Array:
         """Each episode's time, as its plan records it."""
         return np.zeros(self.batch, np.int64)

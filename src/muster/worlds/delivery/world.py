@@ -17,6 +17,10 @@ from muster.worlds.delivery.rules import DISPATCH, NEAREST
 from muster.worlds.rules import RANDOM
 from muster.worlds.world import World
 
+# In typical trips, and tuned on validation scenarios. The longer a rollout, the likelier that news overtakes it.
+LONG_ROLLOUT = 15.0
+LONG_ROLLOUT_ERROR = 0.16
+
 
 class DeliveryWorld(World):
     name = DELIVERY.name
@@ -137,3 +141,8 @@ class DeliveryWorld(World):
 
     def _forget_future(self) -> None:
         kernel.forget_future(self.tables)
+
+    def rollout_error(self, ends: Array) -> Array:
+        episodes = self.tables.episodes
+        reach = np.minimum((ends - episodes["step"]) / episodes["trip"] / LONG_ROLLOUT, 1)
+        return LONG_ROLLOUT_ERROR * reach**2 * episodes["trip"] / episodes["par"]
