@@ -286,9 +286,11 @@ def test_a_pointer_gat_follows_shuffled_tasks_and_a_flat_one_cannot(fusion):
     assert not np.allclose(*before_and_after("flat"), atol=1e-4)
 
 
-def test_a_gat_points_unless_its_config_is_of_format_1(tmp_path):
+@pytest.mark.parametrize("written", [1, "1"])
+def test_a_gat_points_unless_its_config_is_of_format_1(written, tmp_path):
     assert train_briefly(tmp_path / "new", policy="gat").config.network.head == "pointer"
-    assert train_briefly(tmp_path / "old", policy="gat", format=1).config.network.head == "flat"
+    old = train_briefly(tmp_path / "old", policy="gat", format=written).config
+    assert (old.network.head, old.mappo.optimiser) == ("flat", "adam")
     assert muster.evaluate(tmp_path / "new", world="delivery", eval_episodes=1).results[0].calls > 0
     with pytest.raises(muster.InputError, match="tied to 4 robots"):
         muster.evaluate(tmp_path / "old", world="delivery", eval_episodes=1)

@@ -95,6 +95,14 @@ class ValidationConfig(Schema):
     )
 
 
+def in_format_1(given: Mapping[str, Any]) -> bool:
+    """For settings that are not validated yet, in which a flag's value is still text."""
+    try:
+        return float(given.get("format", FORMAT)) == 1
+    except (TypeError, ValueError):
+        return False  # validation names the fault
+
+
 class Config(Cadence):
     """A training run. In a file it is YAML, and any field can be set as a dotted flag."""
 
@@ -124,7 +132,7 @@ class Config(Cadence):
     @classmethod
     def _keep_the_flat_head(cls, given: Any) -> Any:
         """Format 1 knew no other."""
-        if not (isinstance(given, dict) and given.get("format") == 1 and given.get("policy") == "gat"):
+        if not (isinstance(given, dict) and in_format_1(given) and given.get("policy") == "gat"):
             return given
         network = given.get("network", {})
         return given | {"network": {"head": "flat"} | network} if isinstance(network, dict) else given

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from muster.files.documents import Document
-from muster.runs.config import Config, resolve, world_of
+from muster.runs.config import Config, in_format_1, resolve, world_of
 from muster.worlds.released import ancestry, own
 from muster.worlds.world import World
 
@@ -87,8 +87,5 @@ def _takes_delivery_presets(given: Mapping[str, Any], world: type[World], policy
     has_its_own = any(own(world, member, None) is not None for member in ("config_defaults", "policy_defaults"))
     is_league = any(name.startswith("league.") for name in given)
     return (
-        ancestry(world) == "delivery"
-        and given.get("format") != 1
-        and policy != "unet"
-        and not (has_its_own or is_league)
+        ancestry(world) == "delivery" and not in_format_1(given) and policy != "unet" and not (has_its_own or is_league)
     )
