@@ -9,15 +9,16 @@ from muster.policies.fused.read import FusedRead
 from muster.policies.packed import Encoder, Packing, Read, Scorer, plain_read, total
 
 
+@pytest.mark.parametrize("width", [16, 24])
 @pytest.mark.parametrize(("decisions", "share_real", "depth"), [(3, 0.0, 1), (5, 0.5, 2), (90, 0.7, 3)])
-def test_the_fused_steps_equal_the_plain_ones(decisions, share_real, depth, monkeypatch):
+def test_the_fused_steps_equal_the_plain_ones(decisions, share_real, depth, width, monkeypatch):
     """The largest case spans several blocks, and the smallest has no entries at all."""
     torch.manual_seed(decisions)
-    layers = torch.nn.ModuleList([Encoder(5, 16, depth), Read(16, 2), Scorer(16, 16)]).double()
+    layers = torch.nn.ModuleList([Encoder(5, width, depth), Read(width, 2), Scorer(width, width)]).double()
     for weights in layers.parameters():
         weights.data += 0.2 * torch.randn_like(weights)
     table, mask = torch.randn(decisions, 7, 5).double(), torch.rand(decisions, 7) < share_real
-    owners = torch.randn(decisions, 16).double().requires_grad_()
+    owners = torch.randn(decisions, width).double().requires_grad_()
 
     def outputs_and_gradients():
         (encoder, read, scorer), rows = layers, Packing.of(mask)

@@ -7,13 +7,13 @@ import torch
 from torch import Tensor
 
 from muster.arithmetic import Array
+from muster.policies.fused.products import BLOCK, add_product
 from muster.policies.fused.vectors import (
     Lanes,
-    accumulate,
     activate,
     add_scaled,
     arrays,
-    block_length,
+    copy_row,
     dot,
     fused,
     lanes_of,
@@ -24,12 +24,12 @@ from muster.policies.fused.vectors import (
 @fused
 def _forward(lanes: Lanes, inputs: Any, hidden: Array, scores: Array) -> None:
     rows, contexts, owner, weight, out = inputs
-    length, transposed = block_length(len(lanes), len(lanes)), weight.T.copy()
-    for first in range(0, len(rows), length):
-        last = min(first + length, len(rows))
-        np.dot(rows[first:last], transposed, hidden[first:last])
+    transposed = weight.T.copy()
+    for first in range(0, len(rows), BLOCK):
+        last = min(first + BLOCK, len(rows))
         for row in range(first, last):
-            add_scaled(hidden[row], 1.0, contexts[owner[row]], lanes)
+            copy_row(hidden[row], contexts[owner[row]], lanes)
+        add_product(hidden[first:last], rows[first:last], transposed, lanes)
         activate(hidden[first:last])
         for row in range(first, last):
             scores[row] = dot(hidden[row], out, lanes)
@@ -38,9 +38,8 @@ def _forward(lanes: Lanes, inputs: Any, hidden: Array, scores: Array) -> None:
 @fused
 def _backward(lanes: Lanes, saved: Any, gradients: Any, d_scores: Array) -> None:
     (rows, _, owner, weight, out, hidden), (d_rows, d_contexts, d_weight, d_out) = saved, gradients
-    length = block_length(len(lanes), len(lanes))
-    for first in range(0, len(rows), length):
-        last = min(first + length, len(rows))
+    for first in range(0, len(rows), BLOCK):
+        last = min(first + BLOCK, len(rows))
         d_hidden = np.zeros_like(hidden[first:last])
         for row in range(first, last):
             add_scaled(d_hidden[row - first], d_scores[row], out, lanes)
@@ -48,8 +47,9 @@ def _backward(lanes: Lanes, saved: Any, gradients: Any, d_scores: Array) -> None
         through_activation(d_hidden, hidden[first:last])
         for row in range(first, last):
             add_scaled(d_contexts[owner[row]], 1.0, d_hidden[row - first], lanes)
-        np.dot(d_hidden, weight, d_rows[first:last])
-        accumulate(d_weight, d_hidden.T @ rows[first:last])
+        d_rows[first:last] = 0
+        add_product(d_rows[first:last], d_hidden, weight, lanes)
+        add_product(d_weight, d_hidden.T, rows[first:last], lanes)
 
 
 class FusedScore(torch.autograd.Function):

@@ -44,6 +44,21 @@ def _load(context: Any, builder: Any, row_type: Any, row: Any, width: int) -> tu
     return builder.load(address, align=1), address
 
 
+def plus_scaled(builder: Any, total: Any, scale: Any, vector: Any) -> Any:
+    """The instructions for total + scale * vector."""
+    first = builder.insert_element(total.type(None), scale, ir.IntType(32)(0))
+    scales = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), total.type.count)(None))
+    return builder.fadd(total, builder.fmul(scales, vector, flags=FAST), flags=FAST)
+
+
+def _copy_row(_: Any, target: Any, row: Any, lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> None:
+        address = _load(context, builder, target, values[0], len(lanes))[1]
+        builder.store(_load(context, builder, row, values[1], len(lanes))[0], address, align=1)
+
+    return numba.void(target, row, lanes), generate
+
+
 def _dot(_: Any, a: Any, b: Any, lanes: Any) -> Any:
     """The sum of a * b."""
 
@@ -61,23 +76,15 @@ def _add_scaled(_: Any, total: Any, scale: Any, row: Any, lanes: Any) -> Any:
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> None:
         before, address = _load(context, builder, total, values[0], len(lanes))
-        first = builder.insert_element(before.type(None), values[1], ir.IntType(32)(0))
-        scales = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), len(lanes))(None))
-        scaled = builder.fmul(scales, _load(context, builder, row, values[2], len(lanes))[0], flags=FAST)
-        builder.store(builder.fadd(before, scaled, flags=FAST), address, align=1)
+        added = _load(context, builder, row, values[2], len(lanes))[0]
+        builder.store(plus_scaled(builder, before, values[1], added), address, align=1)
 
     return numba.void(total, total.dtype, row, lanes), generate
 
 
+copy_row: Callable[[Array, Array, Lanes], None] = cast(Any, intrinsic(_copy_row))
 dot: Callable[[Array, Array, Lanes], float] = cast(Any, intrinsic(_dot))
 add_scaled: Callable[[Array, float, Array, Lanes], None] = cast(Any, intrinsic(_add_scaled))
-
-
-@fused
-def accumulate(total: Array, values: Array) -> None:
-    sums, flat = total.reshape(-1), values.reshape(-1)
-    for index in range(len(flat)):
-        sums[index] += flat[index]
 
 
 @fused
@@ -94,9 +101,3 @@ def through_activation(gradients: Array, outputs: Array) -> None:
     flat, signs, slope = gradients.reshape(-1), outputs.reshape(-1), outputs.dtype.type(SLOPE)
     for index in range(len(flat)):
         flat[index] = flat[index] if signs[index] > 0 else slope * flat[index]
-
-
-@fused
-def block_length(inputs: int, outputs: int) -> int:
-    """Rows to multiply at once: few enough to stay in the cache, and for BLAS to start no threads of its own."""
-    return max(1, min(128, 2**18 // (max(inputs, outputs) * outputs)))
