@@ -1,6 +1,8 @@
-# Sandbags to breaches after a flood. Metres, kilograms, and one step a minute.
+# Sandbags to breaches after a flood. Amounts are in kilograms, and a step is a minute.
 world: delivery
 name: flood-relief
+time_unit: minutes
+distance_unit: m
 limit: 900
 depots:
   - {name: quarry, position: [1200, 4300]}

@@ -27,17 +27,6 @@ TASKS = "name,x,y,duration,after,need:lift,need:weld\nbeam,0.4,0.7,3,,2,\njoint,
 BOMB = "a0: &a0 [x, x, x, x]\n" + "".join(f"a{n}: &a{n} [{f'*a{n - 1}, ' * 9}x]\n" for n in range(1, 30))
 
 
-@pytest.fixture
-def load(tmp_path):
-    def write_and_load(text, name="scenario.yaml", **sheets):
-        for stem, content in sheets.items():
-            (tmp_path / f"{stem}.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
-        (tmp_path / name).write_text(text)
-        return muster.load_scenario(tmp_path / name)
-
-    return write_and_load
-
-
 def with_sheet(text=SCHEDULE):
     return text[: text.index("tasks:")] + "tasks: tasks.csv\n"
 
@@ -128,13 +117,13 @@ def test_a_sheet_as_spreadsheets_save_it_reads_like_the_yaml(load, sheet):
 @pytest.mark.parametrize(
     ("sheet", "complaint"),
     [
-        (TASKS.replace(",3,", ',"1,250",'), "line 2: duration: '1,250' is ambiguous"),
-        (TASKS.replace(",", ";").replace(".", ",").replace(";3;", ";1.250;"), "'1.250' is ambiguous"),
-        (TASKS.replace("duration", "duraton"), "tasks.csv, line 2.*did you mean 'duration'"),
+        (TASKS.replace("0.", "").replace(",3,", ',"1,250",'), "line 2: duration: '1,250' is ambiguous"),
+        (TASKS.replace(",", ";").replace("0.", "").replace(";3;", ";1.250;"), "'1.250' is ambiguous"),
+        (TASKS.replace("duration", "duraton"), "tasks.csv, line 1.*did you mean 'duration'"),
         (TASKS.replace("0.8", ""), "line 3: a place needs"),
         (TASKS.replace(",,1", ",,1,7"), "line 3: '7' is in column 8"),
         (TASKS.replace("need:weld", "need:lift"), "appears twice"),
-        (TASKS.replace("joint", "j\xf6int").encode("cp1252"), "save the file as UTF-8"),
+        (TASKS.encode().replace(b"joint", b"j\x81int"), "save the file as UTF-8"),
     ],
     ids=range(7),
 )

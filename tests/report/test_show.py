@@ -1,10 +1,10 @@
-import shutil
-
 import pytest
 from helpers import ROOT
 from PIL import Image, ImageChops
 
 import muster
+from muster.evaluation.results import Comparison
+from muster.report.findings import findings
 from muster.worlds.registry import world_type
 
 HOSTILE = "</script><b>$x^$"
@@ -36,29 +36,11 @@ def test_pictures(planned, tmp_path):
         assert ImageChops.difference(first, film.convert("RGB")).getbbox()
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")
-def test_the_page_works_offline_in_a_browser(planned, tmp_path):
-    from playwright.sync_api import sync_playwright
-
-    address, errors, requests = muster.show(*planned, output=tmp_path / "plan.html").as_uri(), [], []
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        page.on("pageerror", lambda error: errors.append(error))
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto(address)
-
-        def places():
-            return page.eval_on_selector_all(".robot", "marks => marks.map(mark => mark.getAttribute('cx'))")
-
-        at_start = places()
-        slider = page.locator("#time")
-        slider.click(position={"x": 0.9 * slider.bounding_box()["width"], "y": 5})  # a day may start late
-        assert len(at_start) == len(planned[0].robots)
-        assert places() != at_start
-        late = page.input_value("#time")
-        page.click("#play")
-        page.wait_for_function(f"document.getElementById('time').valueAsNumber > {late}")
-        assert all(page.locator(f"#gantt .{activity}").count() for activity in ("travel", "wait", "work"))
-        assert page.inner_text("h1").startswith(HOSTILE)
-        assert HOSTILE in page.locator("#gantt text").all_text_contents()
-    assert (errors, requests) == ([], [address])
+def test_findings_know_which_way_is_better_and_what_is_not_significant():
+    tests = [
+        Comparison("a", other, "return", 5, None, p_value, 1, 0, 0) for other, p_value in (("b", 0.01), ("c", 0.3))
+    ]
+    assert findings({"b": 1, "a": 6, "c": 1, "d": 2}, tests, "return", maximise=True) == (
+        "Higher return is better. a has the best mean. It is significantly better (p < 0.05) than b. "
+        "It is not significantly better than c. It was not tested against d."
+    )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -26,7 +27,7 @@ def plan(
     iterations: int | None = None,
     chains: int | None = None,
     start: PlanLike | None = None,
-    now: float | None = None,
+    now: float | str | None = None,
     slack: float = 0,
     stop: Stop | None = None,
     seed: int = 0,
@@ -47,7 +48,7 @@ def plan(
         iterations: A planner's budget in iterations, which is repeatable.
         chains: Parallel searches. The default is one for each thread, or 4 with a budget in iterations.
         start: A plan for search or exact to improve on. If the scenario has been edited since, it is repaired.
-        now: Plan the rest of the day from this time on. What `start` began before it is history.
+        now: Plan the rest of the day from this time on, such as 11:00. What `start` began before it is history.
         slack: For a delivery, accept a makespan that is longer by this share if it saves travel.
         stop: Gets a planner's `Progress` many times a second, and returns True to end before the budget is spent.
         seed: Seeds any sampling.
@@ -55,7 +56,7 @@ def plan(
         samples: Keep a policy's best of this many plans (schedule world only).
         threads: The default is every core.
         allow_code: Let a checkpoint of your own network run the file that it names. Or name that again, as `policy`.
-        output: A .json or .csv file for the plan.
+        output: A .json or .csv file for the plan, or an .xlsx or .geojson file with itineraries.
         force: Replace the output file.
     """
     from muster.files.claims import claim_file
@@ -63,7 +64,9 @@ def plan(
     from muster.methods.options import AllOptions
     from muster.methods.registry import Registry, default_method, notice_unused
     from muster.methods.single import Seeded, plan_and_save
-    from muster.problems.loading import PLAN_SUFFIXES, files_of
+    from muster.problems.loading import files_of
+    from muster.problems.measured import time_in
+    from muster.report.outputs import ITINERARIES, PLANS, plan_file, require_writable
     from muster.runs.config import given_settings, stated_in
     from muster.training.presets import with_presets
     from muster.training.worlds import require_world
@@ -75,7 +78,7 @@ def plan(
         iterations=iterations,
         chains=chains,
         start=old,
-        now=now,
+        now=time_in(problem, now, "now"),
         slack=slack,
         stop=stop,
         decode=decode,
@@ -94,8 +97,10 @@ def plan(
     notice_unused([planner], [*options.given(), *(name for name in stated if name != "world")])
     path = None if output is None else Path(output)
     if path:
-        claim_file(path, force, PLAN_SUFFIXES, [*files_of(problem, start), *planner.files])
-    return plan_and_save(planner, kind, problem, checked(Seeded, seed=seed).seed, path)
+        claim_file(path, force, (*PLANS, *ITINERARIES), [*files_of(problem, start), *planner.files])
+        require_writable(path, kind, problem, ITINERARIES)
+    content = partial(plan_file, kind, problem)
+    return plan_and_save(planner, kind, problem, checked(Seeded, seed=seed).seed, path, content)
 
 
 def check(scenario: ScenarioLike, plan: PlanLike) -> Verdict:
@@ -103,42 +108,46 @@ def check(scenario: ScenarioLike, plan: PlanLike) -> Verdict:
 
     Args:
         scenario: A YAML or JSON file.
-        plan: A JSON or CSV file.
+        plan: A JSON or CSV file, or a workbook that Muster wrote.
     """
+    from muster.problems.measured import units_of
     from muster.problems.plan import Verdict, misreported
 
     problem, kind, given = _read(scenario, plan)
     verdict = kind.check(problem, given)
-    return Verdict(verdict.problems, verdict.metrics, (*verdict.warnings, *misreported(given, verdict)))
+    warnings = (*verdict.warnings, *misreported(given, verdict))
+    return Verdict(verdict.problems, verdict.metrics, warnings, units_of(problem))
 
 
 def show(scenario: ScenarioLike, plan: PlanLike, *, output: PathLike, force: bool = False) -> Path:
-    """Draw a valid plan: a map and a Gantt chart.
+    """Write a valid plan for people: a replay, a picture, or an itinerary for each robot.
 
     Args:
         scenario: A YAML or JSON file.
-        plan: A JSON or CSV file.
-        output: An .html, .gif or .png file.
+        plan: A JSON or CSV file, or a workbook that Muster wrote.
+        output: An .html, .png or .gif file, or for itineraries .xlsx, .csv or .geojson.
         force: Replace the output file.
     """
     from muster.files.claims import claim_file
     from muster.files.writing import write_atomic
     from muster.problems.loading import files_of
-    from muster.report.replay import drawn
+    from muster.report.outputs import ITINERARIES, PICTURES, drawn, require_writable
 
     path, (problem, kind, given) = Path(output), _read(scenario, plan)
-    claim_file(path, force, (".html", ".gif", ".png"), files_of(problem, plan))
-    write_atomic(path, drawn(kind, problem, given, path.suffix.lower()))
+    claim_file(path, force, (*PICTURES, *ITINERARIES, ".csv"), files_of(problem, plan))
+    require_writable(path, kind, problem, (*ITINERARIES, ".csv"))
+    write_atomic(path, drawn(kind, problem, given, path.suffix))
     return path
 
 
 def _read(scenario: ScenarioLike, plan: PlanLike | None, under_way: bool = False) -> tuple[Scenario, ProblemKind, Any]:
     """On a day that is under way, the robots that are left need not be able to do every task. The plan may say so."""
-    from muster.problems.loading import load_plan, load_scenario, read_scenario
+    from muster.problems.loading import load_scenario, read_scenario
+    from muster.problems.plan_files import load_plan
 
     problem = read_scenario(scenario, under_way=plan is not None)
     kind = _kind_for(problem)
-    given = None if plan is None else load_plan(plan, kind)
+    given = None if plan is None else load_plan(plan, kind, problem)
     if problem._is_short_handed and not under_way and getattr(given, "now", None) is None:
         problem = load_scenario(scenario)
     return problem, kind, given

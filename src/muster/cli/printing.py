@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from muster.evaluation.results import Evaluation
     from muster.problems.plan import Plan, Verdict
     from muster.report.comparison import Report
+    from muster.report.summary import Briefing
     from muster.runs.folder import Run
     from muster.studies.results import Study
 
@@ -49,6 +50,7 @@ def run(trained: "Run", _: Path | None) -> None:
 
 def report(made: "Report", output: Path | None) -> None:
     print(made.lead)
+    print(made.findings)
     for each in made.tables:
         print(f"\n{each.title}")
         table(each.header, each.rows)
@@ -63,26 +65,54 @@ def evaluation(done: "Evaluation", output: Path | None) -> None:
 
 
 def plan(made: "Plan", output: Path | None) -> None:
+    from muster.problems.kinds import KINDS
+    from muster.problems.units import rounded
+    from muster.report.summary import Briefing
+
+    scenario = made._subject.scenario
+    kind = KINDS.get(scenario.world) if scenario else None
+    briefing = Briefing.of(kind, scenario, made, is_checked=True) if kind and scenario and kind.programme else None
     if output is None:
-        table(*made.shown())
+        table(*_itineraries(briefing) if briefing else (made.sheet_header(), made.sheet_rows()))
     print(f"Planned {made.scenario} with {made.method}; the checker passed it.")
-    metrics(made.metrics)
-    left_out = list(getattr(made, "unassigned", {}).items())
-    for task, reason in left_out[:MOST_PROBLEMS]:
-        print(f"left out {task}: {reason}")
-    if len(left_out) > MOST_PROBLEMS:
-        print(f"and {len(left_out) - MOST_PROBLEMS} more, under `unassigned` in the plan")
+    # Where times have a unit, the summary says it all. Elsewhere, scripts read these lines.
+    if not (briefing and briefing.units.time):
+        metrics({name: rounded(value) if isinstance(value, float) else value for name, value in made.metrics.items()})
+    if briefing:
+        _summary(briefing)
     if made.metrics.get("success") == 0:
-        unfinished = "required tasks are left out" if left_out else "tasks are unfinished at the scenario's `limit`"
-        notice(f"warning: some {unfinished}")
+        is_unassigned = getattr(made, "unassigned", None)
+        what = "required tasks are left out" if is_unassigned else "tasks are unfinished at the scenario's `limit`"
+        notice(f"warning: some {what}")
     if output is not None:
         print(f"Wrote {output}")
+
+
+def _itineraries(briefing: "Briefing") -> tuple[Sequence[str], Iterable[Sequence[object]]]:
+    from muster.report.itineraries import itinerary_sheet
+
+    itineraries = briefing.programme.itineraries if briefing.programme else []
+    sheet = itinerary_sheet(itineraries, briefing.units).without("place", "note")
+    return sheet.header, sheet.as_text(briefing.units)
+
+
+def _summary(briefing: "Briefing") -> None:
+    print()
+    for name, text in briefing.facts().items():
+        print(f"{name + ':':<8} {text}")
+    left_out = briefing.programme.left_out if briefing.programme else []
+    for job in left_out[:MOST_PROBLEMS]:
+        print(f"left out {job.name}: {job.reason}")
+    if len(left_out) > MOST_PROBLEMS:
+        print(f"and {len(left_out) - MOST_PROBLEMS} more, which `muster show` lists in a workbook or on a page")
 
 
 def verdict(given: "Verdict", _: Path | None) -> int:
     if given.valid:
         print("The plan is valid.")
         metrics(given.metrics)
+        if given._units.has_clock:
+            print(f"It finishes at {given._units.at(given.metrics['makespan'])}.")
     else:
         print("The plan is not valid:")
     for problem in given.problems[:MOST_PROBLEMS]:

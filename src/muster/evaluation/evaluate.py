@@ -64,9 +64,8 @@ class Testbed:
             results, metric, ratings = [measure(method, benchmark, plans) for method in methods], benchmark.metric, []
             comparisons = compare({each.method: each.episodes[metric] for each in results}, metric, world.maximise)
         example = benchmark.scenarios[0] if results[0].plans else None
-        return Evaluation(
-            world.name, metric, benchmark.names, example, self._describe(options), results, comparisons, ratings
-        )
+        about = world.name, metric, benchmark.names, example, self._describe(options)
+        return Evaluation(*about, results, comparisons, ratings, world.maximise or benchmark.source.contested)
 
     def _describe(self, options: AllOptions) -> dict[str, Any]:
         return self.protocol.model_dump() | {

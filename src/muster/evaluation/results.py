@@ -15,8 +15,8 @@ from muster.files.ledger import OutputFolder
 from muster.files.sheets import sheet_text
 from muster.files.writing import file_name, json_text
 from muster.methods.method import Curve, Method, Solved
-from muster.problems.loading import plan_text
 from muster.problems.plan import Plan
+from muster.problems.plan_files import plan_text
 from muster.problems.scenario import Scenario
 
 RESULT_FILES = ("episodes.csv", "summary.json", "report.html", "table.md", "table.tex")
@@ -98,6 +98,7 @@ class Evaluation:
     results: list[MethodResult]
     comparisons: list[Comparison]
     ratings: list[Rating]  # only of a round robin
+    maximise: bool = False  # the metric
 
     def summary(self) -> dict[str, Any]:
         results = []

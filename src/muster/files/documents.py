@@ -1,6 +1,7 @@
 """YAML and JSON files as plain data that remembers where each part came from."""
 
 import json
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+from charset_normalizer import from_bytes
 
 from muster.files.errors import InputError, brief
 
@@ -16,6 +18,7 @@ MAX_BYTES = 64 * 2**20
 MAX_YAML_VALUES = 500_000
 MAX_DEPTH = 32
 SUFFIXES = (".yaml", ".yml", ".json")
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # those that Excel saves in
 NULLS = ("", "~", "null", "Null", "NULL")
 YAML_LINE_BREAK = re.compile("\r\n|[\n\r\x85\u2028\u2029]")
 
@@ -39,15 +42,21 @@ class Document:
         return self.origin
 
 
-def read_text(path: Path) -> str:
+def read_bytes(path: Path) -> bytes:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path}: the file is larger than the limit of {MAX_BYTES >> 20} MB")
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path}: byte {error.start} is not UTF-8 text; save the file as UTF-8") from None
+        return path.read_bytes()
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+
+
+def read_text(path: Path) -> str:
+    """In the first of the `ENCODINGS` that fits, however odd the text then looks."""
+    readings = from_bytes(read_bytes(path), cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+    if not readings:
+        raise InputError(f"{path}: not text in UTF-8, UTF-16 or Windows-1252; save the file as UTF-8")
+    return re.sub("\r\n?", "\n", str(min(readings, key=lambda reading: ENCODINGS.index(reading.encoding))))
 
 
 def read_document(path: Path) -> Document:

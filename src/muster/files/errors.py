@@ -17,9 +17,9 @@ class BrokenPlan(InputError):
 
 def suggestion(found: str, accepted: Collection[str]) -> str:
     """Offers the nearest accepted word or, failing that, the first few of them."""
-    near = difflib.get_close_matches(found.lower(), accepted, n=1)
-    if near:
-        return f"did you mean {near[0]!r}?"
+    spellings = {word.lower(): word for word in accepted}
+    if near := difflib.get_close_matches(found.lower(), spellings, n=1):
+        return f"did you mean {spellings[near[0]]!r}?"
     return "accepted: " + (", ".join(list(accepted)[:30]) or "none") + (", ..." if len(accepted) > 30 else "")
 
 

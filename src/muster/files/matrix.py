@@ -11,9 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic_core import core_schema
 
+from muster.files.cells import composed, is_frame, without_gaps
+from muster.files.decimals import Decimals
 from muster.files.errors import InputError, brief
 from muster.files.schema import LARGEST, Invalid
-from muster.files.sheets import as_text, decimal_marks, open_table, with_decimal_point
+from muster.files.sheets import Sought, open_table
 
 MAX_LABELS = 2_500
 NO_WAY = ("", "null", "inf", ".inf", "infinity", "\N{INFINITY}")
@@ -30,7 +32,9 @@ class Matrix(Mapping[str, dict[str, float | None]]):
 
     @staticmethod
     def of(given: Any) -> "Matrix":
-        return given if isinstance(given, Matrix) else _from_mapping(given)
+        if isinstance(given, Matrix):
+            return given
+        return _from_mapping(without_gaps(given).to_dict("index") if is_frame(given) else given)
 
     def __getitem__(self, origin: str) -> dict[str, float | None]:
         row = self.entries[self.origins[origin]].tolist()
@@ -93,7 +97,7 @@ def _from_mapping(given: Any) -> Matrix:
         # This is what YAML makes of `{yard: 1,5}` and `{yard:1}`.
         if not str(goal).endswith(":end") and all(row.get(goal) is None for row in given.values()):
             raise Invalid(f"{goal!r} has no row and no distance; write `label: 1.5`, with a space and a point")
-    names = [str(label).strip() for label in labels]
+    names = [composed(str(label).strip()) for label in labels]
     if len(set(names)) < len(names):
         raise Invalid(f"the label {Counter(names).most_common(1)[0][0]!r} is written in two ways")
     return Matrix(names[: len(given)], names, entries)
@@ -111,14 +115,14 @@ def _distance(entry: Any) -> float:
     return number
 
 
-def read_matrix(path: Path, spelled: Callable[[str], str]) -> Matrix:
-    """Reads a sheet whose first row and column are labels, which `spelled` may correct."""
+def read_matrix(path: Path, spelled: Callable[[str], str], usual: str) -> Matrix:
+    """Reads a sheet whose first row and column are labels, which `spelled` may correct. `usual` is its name."""
 
     def header_of(cells: list[str]) -> list[str] | None:
-        labels = [spelled(as_text(cell.strip())) for cell in cells[1:]]
+        labels = [spelled(cell) for cell in cells[1:]]
         return [CORNER, *labels] if sum(map(bool, labels)) > 1 else None
 
-    table = open_table(path, header_of, "labels", MAX_LABELS)
+    table = open_table(path, Sought(header_of, "header with labels", MAX_LABELS), usual=usual)
     columns = [index for index, label in enumerate(table.header) if label and index]
     goals = [table.header[index] for index in columns]
     if len(goals) > 2 * MAX_LABELS:
@@ -126,35 +130,35 @@ def read_matrix(path: Path, spelled: Callable[[str], str]) -> Matrix:
     places: dict[str, str] = {}
     texts = []  # a row's cells, one on each line: millions of small strings would take gigabytes
     for place, cells in table.rows:
-        label = spelled(as_text(cells[0]))
+        label = spelled(cells[0])
         if not label or label in places:
             raise InputError(f"{place}: found the label {label!r}; each row starts with a label of its own")
         places[label] = place
         cells += [""] * (len(table.header) - len(cells))
         texts.append("\n".join([cells[index] for index in columns]))
-    marks = decimal_marks("\n".join(texts), table.separator)
+    decimals = Decimals("\n".join(texts), table.separator or ",")
     entries = np.empty((len(texts), len(goals)))
     for row, text, place in zip(entries, texts, places.values()):
-        row[:] = _numbers(text, marks, goals, place)
+        row[:] = _numbers(text, decimals, goals, place)
     is_above = np.triu(np.ones(entries.shape, bool), 1)
     if len(entries) > 2 and any(np.isinf(entries[half]).all() for half in (is_above, np.tril(~is_above, -1))):
         raise InputError(f"{path}: half of the table is blank, which would mean no way; fill in both directions")
     return Matrix(list(places), goals, entries)
 
 
-def _numbers(text: str, marks: set[str], goals: list[str], place: str) -> Any:
+def _numbers(text: str, decimals: Decimals, goals: list[str], place: str) -> Any:
     """A whole row at once where its marks leave no doubt, and otherwise cell by cell, to name the one at fault."""
     cells = text.split("\n")
     if len(cells) != len(goals):
         raise InputError(f"{place}: a cell has a line break in it")
-    if {mark for mark in ".," if mark in text} <= (marks if len(marks) == 1 else set()):
+    if {mark for mark in ".," if mark in text} <= {decimals.mark}:
         with suppress(ValueError):
             row = np.array([cell or "inf" for cell in text.replace(",", ".").split("\n")], float)
             if np.sum((row >= 0) & (row <= LARGEST)) == len(cells) - cells.count(""):
                 return row
     numbers = []
     for goal, cell in zip(goals, cells):
-        pointed = with_decimal_point(cell, marks, f"{place}: {goal}")
+        pointed = decimals.plain(cell, f"{place}: {goal}")
         try:
             numbers.append(_distance(pointed))
         except ValueError as error:

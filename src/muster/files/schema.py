@@ -2,14 +2,27 @@
 
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+    model_validator,
+)
 
+from muster.files.cells import composed
 from muster.files.documents import Document, Location
 from muster.files.errors import InputError, brief, unknown
 
 LARGEST = 1e12
 
-Name = Annotated[str, StringConstraints(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]*$")]
+Name = Annotated[
+    str, StringConstraints(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]*$"), AfterValidator(composed)
+]
+Note = Annotated[str, StringConstraints(max_length=30_000)]  # fits a cell of a workbook
 Number = Annotated[float, Field(ge=-LARGEST, le=LARGEST)]
 NonNegative = Annotated[float, Field(ge=0, le=LARGEST)]
 Positive = Annotated[float, Field(gt=0, le=LARGEST)]
@@ -87,8 +100,11 @@ def validate(model: type[Model], document: Document, context: Any = None) -> Mod
         problem = f"found {brief(error['input'])}; a name cannot hold line breaks or control characters"
     else:
         problem = f"found {brief(error['input'])}; {error['msg'][0].lower()}{error['msg'][1:]}"
-    parts = [document.place(location), _spell(location, document.data), problem]
-    raise InputError(": ".join(filter(None, parts)))
+    raise blamed(document, location, problem)
+
+
+def blamed(document: Document, location: Location, problem: str) -> InputError:
+    return InputError(": ".join(filter(None, [document.place(location), _spell(location, document.data), problem])))
 
 
 def _spell(location: Location, data: Any) -> str:

@@ -1,4 +1,4 @@
-"""CSV tables as spreadsheets save them, and as spreadsheets may safely open them."""
+"""Tables as spreadsheets save them, and CSV as spreadsheets may safely open it."""
 
 import csv
 import io
@@ -7,25 +7,23 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
+from muster.files.cells import Exact, Lines, composed, lines_of
+from muster.files.decimals import Decimals
 from muster.files.documents import read_text
-from muster.files.errors import InputError, brief
+from muster.files.errors import InputError, brief, unknown
+from muster.progress import notice
 
 SEPARATORS = ",;\t"
 MAX_TITLE_LINES = 50
+WORKBOOKS, OTHER_WORKBOOKS = (".xlsx", ".xlsm"), (".xls", ".xlsb", ".ods", ".numbers")
+INDEX_COLUMNS = ("", "unnamed:0", "index", "#")
 
 # A spreadsheet would run a cell that starts like this. A leading apostrophe keeps it text.
 FORMULA = re.compile(r"'*[=+\-@]")
-# 1.250 and 1,250 are a little over one in some countries and over a thousand in others.
-MAYBE_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
-DECIMAL = re.compile(r"[+-]?\d*([.,])\d+([eE][+-]?\d+)?")
-CLEAR_DECIMAL = {
-    mark: re.compile(rf"^(?!{MAYBE_GROUPED.pattern}$)[+-]?\d*[{mark}]\d+([eE][+-]?\d+)?$", re.MULTILINE)
-    for mark in ".,"
-}
-
-HeaderOf = Callable[[list[str]], list[str] | None]
 
 
 @dataclass(frozen=True)
@@ -33,61 +31,155 @@ class Row:
     """The cells that are not empty, by their column's name in lower case."""
 
     place: str
-    cells: dict[str, str]
+    cells: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Sought:
+    """What tells a table's header from the lines above it, and how many rows may follow."""
+
+    header_of: Callable[[list[str]], list[str] | None]  # the names of the columns, if these cells are the header
+    description: str
+    max_rows: int
 
 
 @dataclass(frozen=True)
 class Table:
     """`rows` reads on as it is asked, and gives the place and the cells of each row that is not empty."""
 
+    place: str  # of the header
+    titles: list[str]  # as they are written
     header: list[str]
-    separator: str
-    rows: Iterator[tuple[str, list[str]]]
+    separator: str  # a workbook has none
+    rows: Lines
+
+    @staticmethod
+    def of(place: str, titles: list[str], separator: str, lines: Lines, sought: Sought) -> "Table":
+        if not (header := sought.header_of(titles)):
+            raise InputError(f"{place}: found no {sought.description}")
+        if repeated := [name for name, uses in Counter(header).items() if name and uses > 1]:
+            raise InputError(f"{place}: the column {repeated[0]!r} appears twice")
+        return Table(place, titles, header, separator, _filled(lines, header, sought.max_rows))
+
+    def named_rows(self, first_is_wanted: bool = False) -> list[Row]:
+        """Without a first column that only numbers the rows, as pandas writes one."""
+        lines = list(self.rows)
+        is_index = self.header[0] in INDEX_COLUMNS and all(str(cells[0]).isdecimal() for _, cells in lines)
+        skipped = int(is_index and bool(lines) and not first_is_wanted)
+        if skipped:
+            notice(f"{self.place}: left out the first column, which numbers the rows")
+        for place, cells in lines:
+            _require_named(place, cells, [] if skipped or self.header[0] else [0])
+        return [
+            Row(place, {name: cell for name, cell in islice(zip(self.header, cells), skipped, None) if cell})
+            for place, cells in lines
+        ]
+
+    def make_plain(self, rows: list[Row], text_columns: Collection[str]) -> None:
+        """Gives the numbers in all other columns decimal points."""
+        numbers = [
+            (row, column)
+            for row in rows
+            for column, cell in row.cells.items()
+            if column not in text_columns and isinstance(cell, str) and not isinstance(cell, Exact)
+        ]
+        decimals = Decimals("\n".join(row.cells[column] for row, column in numbers), self.separator)
+        for row, column in numbers:
+            row.cells[column] = decimals.plain(row.cells[column], f"{row.place}: {column}")
 
 
-def read_sheet(path: Path, keys: Sequence[str], text_columns: Collection[str], max_rows: int) -> list[Row]:
+def read_sheet(path: Path, keys: Sequence[str], text_columns: Collection[str], max_rows: int, usual: str) -> list[Row]:
     """Reads the rows under the header that has the columns `keys`. Numbers come with decimal points."""
 
     def header_of(cells: list[str]) -> list[str] | None:
-        names = [_column_name(cell) for cell in cells]
-        return names if set(keys) <= set(names) and sum(map(bool, names)) > 1 else None
+        names = [column_name(cell) for cell in cells]
+        return names if set(keys) <= set(names) else None
 
-    table = open_table(path, header_of, " and ".join(f"a {key!r} column" for key in keys), max_rows)
-    rows = [
-        Row(place, {name: as_text(cell) for name, cell in zip(table.header, cells) if cell})
-        for place, cells in table.rows
-    ]
-    numbers = [(row, column) for row in rows for column in row.cells if column not in text_columns]
-    marks = decimal_marks("\n".join(row.cells[column] for row, column in numbers), table.separator)
-    for row, column in numbers:
-        row.cells[column] = with_decimal_point(row.cells[column], marks, f"{row.place}: {column}")
+    description = "header with " + " and ".join(f"a {key!r} column" for key in keys)
+    table = open_table(path, Sought(header_of, description, max_rows), usual=usual)
+    rows = table.named_rows()
+    table.make_plain(rows, text_columns)
     return rows
 
 
-def open_table(path: Path, header_of: HeaderOf, sought: str, max_rows: int) -> Table:
-    """`header_of` gives the names of the columns if a line's cells are the header, which `sought` describes."""
-    lines = re.findall(".*\n?", read_text(path))
+def open_table(path: Path, sought: Sought, sheet: str | None = None, usual: str = "") -> Table:
+    """In a workbook, that of the `sheet`, or else of the one with the `usual` name, or else of the only one to fit."""
+    if path.suffix.lower() in OTHER_WORKBOOKS:
+        raise InputError(f"{path}: cannot read a {path.suffix} file; save it as .xlsx or as CSV")
+    if path.suffix.lower() in WORKBOOKS:
+        return _open_workbook(path, sought, sheet, usual)
+    if sheet is not None:
+        raise InputError(f"{path}: only an .xlsx workbook has sheets; leave out `sheet`")
+    return _open_csv(path, sought)
 
-    def rows() -> Iterator[tuple[str, list[str]]]:
-        reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True, strict=True)
-        filled = (cells for row in reader if any(cells := [*map(str.strip, row)]))
+
+def table_of(rows: Any, origin: str, sought: Sought) -> Table:
+    """Of a DataFrame, or of records."""
+    lines = lines_of(rows, origin)
+    return Table.of(*next(lines), ",", lines, sought)
+
+
+def _open_csv(path: Path, sought: Sought) -> Table:
+    texts = re.findall(".*\n?", composed(read_text(path)))
+
+    def lines(start: int, separator: str) -> Lines:
+        reader = csv.reader(texts[start:], delimiter=separator, skipinitialspace=True, strict=True)
         with _as_input_error(path):
-            for count, cells in enumerate(filled, 1):
-                if count > max_rows:
-                    raise InputError(f"{path}: more than the limit of {max_rows:,} rows")
-                place = f"{path}, line {start + reader.line_num}"
-                for index in (*unnamed, *range(len(header), len(cells))):
-                    if index < len(cells) and cells[index]:
-                        where = f"in column {index + 1}, which has no name in the header"
-                        raise InputError(f"{place}: {brief(cells[index])} is {where}")
-                yield place, cells
+            for row in reader:
+                cells = [*map(str.strip, row)]
+                has_quotes = "'" in "".join(cells)
+                yield f"{path}, line {start + reader.line_num}", [*map(as_text, cells)] if has_quotes else cells
 
     with _as_input_error(path):
-        start, separator, header = _find_header(lines, header_of, f"{path}: found no header with {sought}")
-    if repeated := [name for name, uses in Counter(header).items() if name and uses > 1]:
-        raise InputError(f"{path}, line {start}: the column {repeated[0]!r} appears twice")
-    unnamed = [index for index, name in enumerate(header) if not name]
-    return Table(header, separator, rows())
+        for start in range(min(len(texts), MAX_TITLE_LINES)):
+            splits = {mark: _first_row(texts[start : start + MAX_TITLE_LINES], mark) for mark in SEPARATORS}
+            separator = max(splits, key=lambda mark: len(splits[mark][0]))
+            titles, length = splits[separator]
+            if sought.header_of(titles):
+                return Table.of(
+                    f"{path}, line {start + 1}", titles, separator, lines(start + length, separator), sought
+                )
+    raise InputError(f"{path}: found no {sought.description}. Separate columns by commas, semicolons or tabs")
+
+
+def _first_row(texts: list[str], separator: str) -> tuple[list[str], int]:
+    """And how many lines it takes, since a header's cell may be wrapped."""
+    reader = csv.reader(texts, delimiter=separator, skipinitialspace=True)
+    return [as_text(cell.strip()) for cell in next(reader, [])], reader.line_num
+
+
+def _open_workbook(path: Path, sought: Sought, sheet: str | None, usual: str) -> Table:
+    from muster.files.workbooks import Workbook  # openpyxl takes a while to import
+
+    book, tables = Workbook(path), {}
+    named = [name for name in book.names if column_name(name) == column_name(sheet or usual)]
+    if sheet is not None and not named:
+        raise InputError(f"{path}: {unknown('sheet', sheet, book.names)}")
+    for name in named or book.names:
+        lines = book.lines(name)
+        for place, cells in islice(lines, MAX_TITLE_LINES):
+            if sought.header_of(cells):
+                tables[name] = place, cells, "", lines
+                break
+    if len(tables) > 1:
+        raise InputError(f"{path}: the sheets {', '.join(map(repr, tables))} all fit; say which, with `sheet`")
+    if not tables:
+        raise InputError(f"{path}: in {', '.join(map(repr, named or book.names))}, found no {sought.description}")
+    return Table.of(*tables.popitem()[1], sought)
+
+
+def _filled(lines: Lines, header: list[str], max_rows: int) -> Lines:
+    unnamed = [index for index, name in enumerate(header) if index and not name]
+    for count, (place, cells) in enumerate((line for line in lines if any(line[1])), 1):
+        if count > max_rows:
+            raise InputError(f"{place}: more than the limit of {max_rows:,} rows")
+        _require_named(place, cells, [*unnamed, *range(len(header), len(cells))])
+        yield place, cells
+
+
+def _require_named(place: str, cells: list[Any], unnamed: list[int]) -> None:
+    for index in (index for index in unnamed if index < len(cells) and cells[index]):
+        raise InputError(f"{place}: {brief(cells[index])} is in column {index + 1}, which has no name in the header")
 
 
 @contextmanager
@@ -102,37 +194,9 @@ def as_text(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell
 
 
-def _column_name(cell: str) -> str:
-    field, colon, skill = cell.casefold().partition(":")
+def column_name(title: str) -> str:
+    field, colon, skill = composed(title).casefold().partition(":")
     return re.sub(r"[\s_-]+", "_", field.strip()) + colon + skill.strip()
-
-
-def _find_header(lines: list[str], header_of: HeaderOf, complaint: str) -> tuple[int, str, list[str]]:
-    """The header's line number, the separator that splits it into the most columns, and their names."""
-    for number, line in enumerate(lines[:MAX_TITLE_LINES], 1):
-        splits = {mark: next(csv.reader([line], delimiter=mark, skipinitialspace=True), []) for mark in SEPARATORS}
-        separator = max(splits, key=lambda mark: len(splits[mark]))
-        if header := header_of(splits[separator]):
-            return number, separator, header
-    raise InputError(f"{complaint}; separate columns by commas, semicolons or tabs")
-
-
-def decimal_marks(cells: str, separator: str) -> set[str]:
-    """The marks that some cells, one on each line, clearly use as decimal marks."""
-    marks = {mark for mark, clear in CLEAR_DECIMAL.items() if mark in cells and clear.search(cells)}
-    return marks or ({"."} if separator == "," else set())
-
-
-def with_decimal_point(cell: str, marks: set[str], place: str) -> str:
-    """Refuses a number such as 1,250 unless the `marks` of the rest of the file show what it means."""
-    if not (match := DECIMAL.fullmatch(cell)):
-        return cell
-    if MAYBE_GROUPED.fullmatch(cell) and marks != {match[1]}:
-        grouped = cell.replace(match[1], "")
-        raise InputError(f"{place}: {cell!r} is ambiguous; write {grouped} or {cell}0, without a thousands separator")
-    cell = cell.replace(",", ".")
-    # 1.2E+02 may stand where a whole number must.
-    return f"{float(cell):.0f}" if "e" in cell.lower() and float(cell).is_integer() else cell
 
 
 def sheet_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -140,4 +204,5 @@ def sheet_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     writer = csv.writer(text, lineterminator="\n")
     for row in (header, *rows):
         writer.writerow("'" + cell if isinstance(cell, str) and FORMULA.match(cell) else cell for cell in row)
-    return text.getvalue()
+    # Excel takes a file for UTF-8 only if it has this mark. Plain ASCII needs none, and scripts expect none.
+    return text.getvalue() if text.getvalue().isascii() else "\N{BYTE ORDER MARK}" + text.getvalue()

@@ -34,7 +34,7 @@ def compile_kernels() -> None:
 def _require_able_robots(past: Past) -> None:
     """One with no direct way to its end may yet have a way by tasks."""
     for name, outset in past.outsets.items():
-        if outset.to_end < math.inf and (obstacle := outset.obstacle()):
+        if outset.to_end < math.inf and (obstacle := outset.obstacle(past.units)):
             raise InputError(f"{past.scenario.name}: robot {name!r} {obstacle}, even with no task")
 
 

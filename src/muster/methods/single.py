@@ -1,5 +1,6 @@
 """One plan of one scenario: made, checked and saved, even if a signal cuts the work short."""
 
+from collections.abc import Callable
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -8,8 +9,8 @@ from muster.files.writing import write_atomic
 from muster.interruption import deferred_interrupts
 from muster.methods.method import Method
 from muster.problems.kinds import ProblemKind
-from muster.problems.loading import plan_text
-from muster.problems.plan import Plan, misreported
+from muster.problems.measured import Measured
+from muster.problems.plan import Plan, Subject, misreported
 from muster.problems.scenario import Scenario
 from muster.progress import notice
 
@@ -18,7 +19,15 @@ class Seeded(Schema):
     seed: Seed = 0
 
 
-def plan_and_save(method: Method, kind: ProblemKind, scenario: Scenario, seed: int, output: Path | None) -> Plan:
+def plan_and_save(
+    method: Method,
+    kind: ProblemKind,
+    scenario: Scenario,
+    seed: int,
+    output: Path | None,
+    content: Callable[[Plan, str], str | bytes],
+) -> Plan:
+    """`content` gives the file of a plan, by its suffix."""
     method.prepare(scenario)
     with deferred_interrupts() as interrupts:
         with nullcontext() if method.is_anytime else interrupts.at_once():
@@ -26,8 +35,11 @@ def plan_and_save(method: Method, kind: ProblemKind, scenario: Scenario, seed: i
         verdict = kind.check(scenario, plan)
         if not verdict.valid or misreported(plan, verdict):
             raise RuntimeError(f"{method.label} made a plan that fails its check: {verdict}")
+        if isinstance(scenario, Measured) and scenario.date:
+            plan = plan.model_copy(update={"date": scenario.date})
+        plan._subject = Subject(scenario)
         if output:
-            write_atomic(output, plan_text(plan, output.suffix))
+            write_atomic(output, content(plan, output.suffix))
         if interrupts.is_ctrl_c():
             notice("Stopped early, with the best plan so far.")
         else:

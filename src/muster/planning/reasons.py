@@ -17,7 +17,7 @@ NOBODY_LEFT = "no robot can take more work; add one, or lengthen a shift"
 
 class Diagnosis:
     def __init__(self, roster: Roster, problem: Problem) -> None:
-        self.roster, self.problem = roster, problem
+        self.roster, self.problem, self.at = roster, problem, roster.past.units.exactly_at
         self.levels = {
             skill: np.array([outset.robot.skills.get(skill, 0) for outset in roster.outsets])
             for skill in roster.scenario.skills
@@ -43,15 +43,19 @@ class Diagnosis:
             *(["widen its window"] if task.closes < np.inf else []),
             *(["loosen its lags"] if any(lag.max is not None for lag in task.lags) else []),
             *(["raise its `prize`"] if task.prize is not None else ["raise the `limit`"] if limit is not None else []),
-            "add a robot or lengthen a shift",
+            "add a robot or lengthen a shift" + " or a `range`" * self._range_may_bind(task),
         ]
         return f"other work leaves {robots} no room for it; {', '.join(changes)}"
+
+    def _range_may_bind(self, task: ScheduleTask) -> bool:
+        robots = (outset.robot for outset in self.roster.outsets if outset.robot.range is not None)
+        return any(not task.needs or robot.skills.keys() & task.needs.keys() for robot in robots)
 
     def obstacle(self, number: int) -> str | None:
         """What rules a task out even if there is no other, as long as robots go straight there and back."""
         task, able = self.roster.tasks[number], np.ones(len(self.roster.outsets), bool)
         if is_late(self.roster.past.plan.now or 0, closes := self.roster.past.window(task)[1]):
-            return f"it had to start by {closes:.10g}, which is before `now`; give it a new window"
+            return f"it had to start by {self.at(closes)}, which is before `now`; give it a new window"
         if task.robots:
             if (team := self.roster.numbers_of(task.robots)) is None:
                 return f"it is pinned to {', '.join(task.robots)}, and one of them can take no more work"
@@ -90,9 +94,9 @@ class Diagnosis:
         finish = np.maximum(robots["available"] + there * robots["pace"], job["release"]) + job["duration"]
         closes, limit = self.roster.past.window(task)[1], self.roster.scenario.limit
         if task.prize is None and limit is not None and limit < closes + task.duration:
-            yield f"finish it before the `limit` of {limit:.10g}", finish <= job["deadline"]
+            yield f"finish it before the `limit` of {self.at(limit)}", finish <= job["deadline"]
         else:
-            yield f"be there by {closes:.10g}, when it has to start", finish <= job["deadline"]
+            yield f"be there by {self.at(closes)}, when it has to start", finish <= job["deadline"]
         shift_ends = problem.stops["deadline"][-len(robots) :]
         yield "do it and be at its end by its `available_until`", finish + back * robots["pace"] <= shift_ends
 
@@ -119,7 +123,9 @@ class Diagnosis:
                 travel = atlas.distance(unit, atlas.exit(earlier), atlas.site(later)) / unit.speed
                 arrives = (earlier.start or 0) + earlier.duration + travel
                 if names & {earlier.name, later.name} and is_late(arrives, later.start):
-                    self._refuse(later, f"{name!r} is pinned to {earlier.name!r} too, and arrives at {arrives:.10g}")
+                    self._refuse(
+                        later, f"{name!r} is pinned to {earlier.name!r} too, and arrives at {self.at(arrives)}"
+                    )
 
     def _refuse(self, task: ScheduleTask, why: str) -> None:
         raise InputError(f"{self.roster.scenario.name}: the pin of task {task.name!r} cannot hold: {why}")

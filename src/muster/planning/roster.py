@@ -17,7 +17,7 @@ class Roster:
         self.outsets = [
             outset
             for outset in past.outsets.values()
-            if past.plan.now is None or not (outset.is_retired or outset.obstacle())
+            if past.plan.now is None or not (outset.is_retired or outset.obstacle(past.units))
         ]
         self.tasks = [task for task in past.scenario.tasks if task.name not in past.starts]
         self.robot_numbers = {outset.robot.name: number for number, outset in enumerate(self.outsets)}

@@ -8,14 +8,17 @@ import numpy as np
 
 from muster.arithmetic import Array
 from muster.problems.delivery import checker as delivery_checker
+from muster.problems.delivery.itinerary import programme as delivery_programme
 from muster.problems.delivery.scenario import DeliveryPlan, DeliveryScenario
 from muster.problems.delivery.timeline import timeline as delivery_timeline
 from muster.problems.grid import checker as grid_checker
 from muster.problems.grid.scenario import MAX_LEVEL, GridPlan, GridScenario
 from muster.problems.grid.timeline import timeline as grid_timeline
+from muster.problems.itinerary import Programme
 from muster.problems.plan import Plan, Verdict
 from muster.problems.scenario import Scenario
 from muster.problems.schedule import checker as schedule_checker
+from muster.problems.schedule.itinerary import programme as schedule_programme
 from muster.problems.schedule.plan import SchedulePlan
 from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.schedule.timeline import timeline as schedule_timeline
@@ -31,6 +34,7 @@ class ProblemKind:
     timeline: Callable[[Any, Any], Timeline]
     metrics: tuple[str, ...]  # that every plan has, the main one first
     counts: tuple[str, ...] = ()  # of things that only some scenarios have, and so 0 in the others
+    programme: Callable[[Any, Any], Programme] | None = None
 
     def tabulate(self, episodes: Sequence[Mapping[str, float]]) -> dict[str, Array]:
         """A column for each metric, in the declared order. Those that a user's world adds come last."""
@@ -51,6 +55,7 @@ DELIVERY = ProblemKind(
     delivery_timeline,
     ("makespan", "success", "task_completion_ratio", "sent_percentage", "travel_dist", "waiting_time", "switches"),
     counts=("delivered_a", "delivered_b"),
+    programme=delivery_programme,
 )
 SCHEDULE = ProblemKind(
     "schedule",
@@ -72,6 +77,7 @@ SCHEDULE = ProblemKind(
         "robots_used",
         "changes",
     ),
+    programme=schedule_programme,
 )
 GRID = ProblemKind(
     "grid",

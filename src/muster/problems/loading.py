@@ -1,4 +1,4 @@
-"""Scenarios and plans, from and to their files."""
+"""Scenarios, from and to their files."""
 
 import re
 from collections.abc import Iterable
@@ -6,23 +6,20 @@ from pathlib import Path
 from typing import Any
 
 from muster.files.documents import SUFFIXES, Document, read_document
-from muster.files.errors import InputError, brief, unknown
+from muster.files.errors import InputError, unknown
 from muster.files.ledger import OutputFolder
 from muster.files.schema import validate
-from muster.files.sheets import read_sheet, sheet_text
 from muster.files.writing import json_text
+from muster.problems.conversion import convert_to_numbers
 from muster.problems.foreign import HETEROMRTA_FILE, from_heteromrta, is_heteromrta
-from muster.problems.kinds import KINDS, ProblemKind
-from muster.problems.plan import Plan
-from muster.problems.scenario import UNDER_WAY, Origin, Scenario
+from muster.problems.kinds import KINDS
+from muster.problems.measured import Measured
+from muster.problems.scenario import Origin, Reading, Scenario
 from muster.problems.scenario_sheets import inline_sheets
-
-PLAN_SUFFIXES = (".json", ".csv")
-MAX_PLAN_ROWS = 5_000_000
+from muster.problems.units import BARE
 
 ScenarioLike = str | Path | Scenario | dict[str, Any]
 Scenarios = ScenarioLike | Iterable[ScenarioLike]
-PlanLike = str | Path | Plan
 
 
 def load_scenario(scenario: ScenarioLike) -> Scenario:
@@ -48,8 +45,9 @@ def read_scenario(scenario: ScenarioLike, under_way: bool) -> Scenario:
         problem = unknown("world", str(world), KINDS) if world else f"`world` is required: {', '.join(KINDS)}"
         raise InputError(f"{document.place(('world',))}: {problem}")
     scenario_type = KINDS[world].scenario_type
-    inline_sheets(document, folder, scenario_type.model_fields)
-    loaded = validate(scenario_type, document, UNDER_WAY if under_way else None)
+    inline_sheets(document, folder, scenario_type)
+    units = convert_to_numbers(document, scenario_type) if issubclass(scenario_type, Measured) else BARE
+    loaded = validate(scenario_type, document, Reading(units, under_way))
     loaded._origin = Origin(tuple(path.absolute() for path in document.files))
     return loaded
 
@@ -89,32 +87,6 @@ def save_scenarios(scenarios: list[Scenario], path: Path) -> None:
     folder.claim((f"{scenario.name}.json" for scenario in scenarios), inputs=())
     for scenario in scenarios:
         folder.write(f"{scenario.name}.json", json_text(scenario.model_dump(mode="json", exclude_none=True)))
-
-
-def load_plan(plan: PlanLike, kind: ProblemKind) -> Plan:
-    plan_type = kind.plan_type
-    if isinstance(plan, Plan):
-        document = Document(plan.model_dump(), "plan")
-    elif Path(plan).suffix.lower() == ".csv":
-        rows = read_sheet(Path(plan), plan_type.sheet_keys, ("robot", "task", "target", "note"), MAX_PLAN_ROWS)
-        columns = (*plan_type.sheet_columns, *plan_type.sheet_extras)
-        for row in rows:
-            if extra := row.cells.keys() - columns:
-                raise InputError(f"{row.place}: {unknown('column', min(extra), columns)}")
-        document = Document(plan_type.from_sheet(rows), str(plan))
-        document.places = {("decisions", index): row.place for index, row in enumerate(rows)}
-    else:
-        document = read_document(Path(plan))
-    if (world := document.data.get("world")) not in (None, kind.name):
-        raise InputError(f"{document.origin}: a plan for the {brief(world)} world cannot fit a {kind.name} scenario")
-    return validate(plan_type, document)
-
-
-def plan_text(plan: Plan, suffix: str = ".json") -> str:
-    if suffix.lower() == ".csv":
-        return sheet_text(plan.sheet_header(), plan.sheet_rows())
-    fields = plan.model_dump(mode="json")
-    return json_text({key: fields[key] for key in (*Plan.model_fields, *plan.metrics)} | fields)
 
 
 def files_of(*inputs: object) -> list[Path]:

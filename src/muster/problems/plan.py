@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple
 
 from pydantic import BeforeValidator, ConfigDict
 
-from muster.files.schema import Schema
+from muster.files.schema import Schema, unstated
 from muster.files.sheets import Row
+from muster.problems.scenario import Scenario
+from muster.problems.units import BARE, Units
 
 
 class Statistics(NamedTuple):
@@ -20,6 +22,13 @@ class Statistics(NamedTuple):
 
     def stated(self) -> dict[str, Any]:
         return {name: value for name, value in self._asdict().items() if value is not None}
+
+
+@dataclass(frozen=True)
+class Subject:
+    """The scenario that a plan has just been made for. It makes no difference to equality."""
+
+    scenario: Scenario | None = field(default=None, compare=False, repr=False)
 
 
 class Plan(Schema):
@@ -34,6 +43,8 @@ class Plan(Schema):
     world: str | None = None
     scenario: str | None = None
     method: str | None = None
+    date: str | None = unstated(None, description="The scenario's, from whose midnight its times count.")
+    _subject: Subject = Subject()
 
     if TYPE_CHECKING:
 
@@ -52,10 +63,6 @@ class Plan(Schema):
     def sheet_header(self) -> tuple[str, ...]:
         return self.sheet_columns
 
-    def shown(self) -> tuple[Sequence[str], list[Sequence[object]]]:
-        """A header and rows for people."""
-        return self.sheet_header(), self.sheet_rows()
-
     def sheet_rows(self) -> list[Sequence[object]]:
         """The plan as CSV rows under `sheet_header`."""
         raise NotImplementedError
@@ -73,6 +80,7 @@ class Verdict:
     problems: tuple[str, ...]
     metrics: Mapping[str, float]
     warnings: tuple[str, ...] = ()
+    _units: Units = field(default=BARE, compare=False, repr=False)
 
     @property
     def valid(self) -> bool:

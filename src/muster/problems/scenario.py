@@ -5,19 +5,22 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
 from muster.arithmetic import meets
+from muster.files.cells import composed
 from muster.files.errors import InputError
-from muster.files.schema import Invalid, Many, Name, NonNegative, Number, Schema
+from muster.files.schema import Invalid, Many, Name, NonNegative, Note, Number, Schema, unstated
+from muster.problems.units import BARE, Units
 
 MAX_ROBOTS = 2_000
 MAX_TASKS = 10_000
 MAX_SKILLS = 60  # kernels keep sets of skills as the bits of one integer
 MAX_STEPS = 1_000_000
-UNDER_WAY = "under way"  # as the context of a validation
+# These change how a scenario reads, and nothing that a method has to honour.
+FOR_PEOPLE = ("time_unit", "distance_unit", "clock", "date", "note")
 
 Step = Annotated[int, Field(ge=0, le=MAX_STEPS)]
 Point = tuple[Number, Number]
@@ -29,7 +32,7 @@ def _fold_skills(skills: Any) -> Any:
         return skills
     for name in (name for name, level in skills.items() if level is None):
         raise Invalid(f"the skill {name!r} has no level; give it a number", name)
-    folded = {str(name).strip().casefold(): level for name, level in skills.items()}
+    folded = {composed(str(name)).strip().casefold(): level for name, level in skills.items()}
     if len(folded) < len(skills):
         raise Invalid(f"two of the skills {', '.join(skills)} differ only in letter case")
     return folded
@@ -42,8 +45,20 @@ Skills = Annotated[
 ]
 
 
+class Reading(NamedTuple):
+    """The context of a scenario's validation."""
+
+    units: Units = BARE
+    is_under_way: bool = False
+
+    @staticmethod
+    def of(info: Any) -> "Reading":
+        return info.context if isinstance(info.context, Reading) else Reading()
+
+
 class Named(Schema):
     name: Name
+    note: Note = unstated("")
 
 
 class Counted(Named):
@@ -125,7 +140,8 @@ class Scenario(Schema):
 def _fields_in_use(entry: Schema) -> list[str]:
     """Those that are not at their defaults."""
     defaults = _defaults(type(entry))
-    return [name for name in sorted(entry.model_fields_set & defaults.keys()) if getattr(entry, name) != defaults[name]]
+    given = entry.model_fields_set.intersection(defaults).difference(FOR_PEOPLE)
+    return [name for name in sorted(given) if getattr(entry, name) != defaults[name]]
 
 
 @cache

@@ -1,9 +1,33 @@
 """A played plan in a form that pictures can draw without knowing the world."""
 
+import bisect
+import math
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 Activity = Literal["travel", "wait", "work", "load", "break", "out"]
+
+Levels = list[tuple[float, float]]  # (time, amount). It changes evenly in between, and then stays as it is.
+
+
+def record_level(levels: Levels, step: int, amount: float) -> None:
+    """Takes the amount after a step."""
+    before = levels[-1][1]
+    if amount == before:
+        return
+    if levels[-1][0] < step:
+        levels.append((step, before))
+    elif len(levels) > 1 and math.isclose(amount - before, (before - levels[-2][1]) / (step - levels[-2][0])):
+        levels.pop()
+    levels.append((step + 1, amount))
+
+
+def level_at(levels: Levels, time: float) -> float:
+    after = bisect.bisect_right(levels, (time, math.inf))
+    if after == len(levels):
+        return levels[-1][1]
+    (earlier, before), (later, amount) = levels[after - 1], levels[after]
+    return before + (amount - before) * (time - earlier) / (later - earlier)
 
 
 class Span(NamedTuple):
@@ -21,6 +45,7 @@ class Track:
     group: str  # robots of one group share a colour
     path: list[tuple[float, float, float]] = field(default_factory=list)
     spans: list[Span] = field(default_factory=list)
+    load: Levels = field(default_factory=list)
 
     def record(self, span: Span, x: float, y: float) -> None:
         """Adds what the robot did and where that left it. More of the same extends the last entry."""
@@ -46,6 +71,7 @@ class Site:
     note: str = ""
     appears: float = 0
     done: float | None = None
+    left: Levels = field(default_factory=list)  # to deliver
 
 
 @dataclass(frozen=True)
@@ -54,7 +80,14 @@ class Timeline:
     tracks: list[Track]
     sites: list[Site]
     cells: int = 0  # on each side, if the map is a grid; finished tasks then leave it
+    is_to_scale: bool = True  # or else places are only laid out to resemble a matrix
+
+    @property
+    def begins(self) -> float:
+        """Where a time axis starts: at 0, unless nothing happens for a long while."""
+        first = min((span.start for track in self.tracks for span in track.spans if span.activity != "out"), default=0)
+        return first if 0.1 * self.duration < first < self.duration else 0
 
 
 def describe_needs(needs: dict[str, float]) -> str:
-    return ", ".join(f"{skill} {need:g}" for skill, need in needs.items())
+    return ", ".join(skill if need == 1 else f"{skill} {need:g}" for skill, need in needs.items())

@@ -12,6 +12,7 @@ from muster.evaluation.statistics import Interval
 from muster.files.ledger import OutputFolder
 from muster.methods.method import Curve
 from muster.report.curves import chart
+from muster.report.findings import best_of, findings, winner
 from muster.report.pages import render
 from muster.report.replay import first_replay
 
@@ -28,6 +29,7 @@ class Table:
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
+    best: Collection[int] = ()  # the rows that the page marks
 
     def markdown(self) -> str:
         header, *rows = ([MARKUP.sub(r"\\\g<0>", cell) for cell in row] for row in (self.header, *self.rows))
@@ -51,13 +53,14 @@ class Report:
     metric: str
     curves: Mapping[str, Sequence[Curve]]  # one for each seed
     replays: Mapping[str, str]  # paths from the report's folder
+    findings: str = ""
 
     def save(self, folder: Path) -> None:
         links = {label: quote(path) for label, path in self.replays.items()}
         page = render("report.html", title=self.title, report=self, chart=chart(self.curves), links=links)
-        output = OutputFolder(folder)
+        output, findings = OutputFolder(folder), MARKUP.sub(r"\\\g<0>", self.findings)
         output.write("report.html", page)
-        output.write("table.md", "\n".join([f"{self.lead}\n", *(table.markdown() for table in self.tables)]))
+        output.write("table.md", "\n".join([f"{self.lead} {findings}\n", *(table.markdown() for table in self.tables)]))
         output.write("table.tex", "\n".join([f"% {self.lead}", *(table.latex() for table in self.tables)]))
 
 
@@ -73,17 +76,19 @@ def marked(label: str, foreseeing: Collection[str]) -> str:
     return f"{label} (foresight)" if label in foreseeing else label
 
 
-def differences(comparisons: Sequence[Comparison], metric: str, foreseeing: Collection[str]) -> Table:
+def differences(comparisons: Sequence[Comparison], metric: str, maximise: bool, foreseeing: Collection[str]) -> Table:
     rows = [
         (
             f"{marked(c.method, foreseeing)} - {marked(c.baseline, foreseeing)}",
             estimate(c.difference, c.ci),
             "none: at the limit" if math.isnan(c.p_value) else f"{c.p_value:.2g}",
             f"{c.wins}/{c.ties}/{c.losses}",
+            winner(c, maximise) or ("not tested" if math.isnan(c.p_value) else "neither"),
         )
         for c in comparisons
     ]
-    return Table("Paired differences", ("pair", f"difference in {metric}", "p (Holm)", "won/tied/lost"), rows)
+    header = "pair", f"difference in {metric}", "p (Holm)", "won/tied/lost", "significantly better"
+    return Table("Paired differences", header, rows)
 
 
 def _standings(done: Evaluation) -> Table:
@@ -109,13 +114,16 @@ def report_of(done: Evaluation, replays: Mapping[str, str]) -> Report:
         )
         for result in done.results
     ]
-    tables = [Table("Results", ("method", done.metric, *others, "seconds"), rows), _standings(done)]
-    tables.append(differences(done.comparisons, done.metric, foreseeing))
+    means = {result.method: result.mean(done.metric) for result in done.results}
+    best = [[*means].index(label) for label in best_of(means, done.maximise)]
+    tables = [Table("Results", ("method", done.metric, *others, "seconds"), rows, best), _standings(done)]
+    tables.append(differences(done.comparisons, done.metric, done.maximise, foreseeing))
     lead = f"{len(done.scenarios)} {done.world} scenarios. Means with 95% intervals." + (
         FORESIGHT if foreseeing else ""
     )
     curves = {result.method: [result.curve] for result in done.results if result.curve}
-    return Report("Evaluation", lead, [table for table in tables if table.rows], done.metric, curves, replays)
+    found = findings(means, done.comparisons, done.metric, done.maximise)
+    return Report("Evaluation", lead, [table for table in tables if table.rows], done.metric, curves, replays, found)
 
 
 def save_report(done: Evaluation, folder: Path) -> None:

@@ -20,8 +20,9 @@ ACTIVITY_COLOURS = {
     "work": "#2e8b57",
     "load": "#8073ac",
     "break": "#f0e442",
-    "out": "#bdbdbd",
+    "out": "#d4d4d4",
 }
+MARK_COLOURS = {"base": "#444444", "open": "#e3a008", "done": "#b5b5b5", "trouble": "#c1121f"}
 
 
 def render(template: str, **values: Any) -> str:

@@ -1,110 +1,85 @@
-"""A timeline as a PNG or a GIF."""
+"""A plan as a PNG or a GIF: a Gantt chart above a map, with the summary beside it."""
 
 import io
+import textwrap
+from typing import Any
 
 import numpy as np
+from matplotlib import rc_context
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch
 from PIL import Image
 
 from muster.problems.timeline import Timeline
-from muster.report.pages import ACTIVITY_COLOURS, colours
+from muster.report.gantt import draw_gantt
+from muster.report.itineraries import time_caption
+from muster.report.labels import shortened
+from muster.report.map import Map
+from muster.report.pages import colours
+from muster.report.summary import Briefing
 
 FRAMES, MILLISECONDS_A_FRAME = 80, 100
-MOST_LABELS = 40
-OPEN, DONE = "#f2c14e", "#d9d9d9"
+WIDTH, MAP_HEIGHT, ROW_HEIGHT, HIGHEST_CHART, MARGINS = 15, 6.4, 0.42, 20, 1.5  # in inches
+MOST_LISTED, LINE_LENGTH, TITLE_LENGTH = 40, 56, 100
+# With `parse_math` off, a `$` in a user's name is just text.
+STYLE: Any = {"text.parse_math": False, "font.size": 11}
 
 
 class Picture:
-    """A map beside a Gantt chart. Users' names are drawn with `parse_math` off, so that `$` is just text."""
+    @rc_context(STYLE)
+    def __init__(self, briefing: Briefing, timeline: Timeline) -> None:
+        self.timeline, shades = timeline, colours([track.group for track in timeline.tracks])
+        chart_height = min(ROW_HEIGHT * (len(timeline.tracks) + 1), HIGHEST_CHART)
+        self.figure = Figure(figsize=(WIDTH, chart_height + MAP_HEIGHT + MARGINS), layout="constrained")
+        self.canvas = FigureCanvasAgg(self.figure)
+        # Matplotlib's own wrapping would read a `$` as mathematics.
+        self.figure.suptitle(textwrap.fill(briefing.title, TITLE_LENGTH, max_lines=3), fontsize=15, fontweight="bold")
+        rows = self.figure.add_gridspec(2, height_ratios=(chart_height + 1, MAP_HEIGHT))
+        above, below = (self.figure.add_subfigure(rows[row]) for row in (0, 1))
+        self.chart, (plane, side) = above.subplots(), below.subplots(1, 2, width_ratios=(5, 3))
+        label_bars = draw_gantt(self.chart, briefing, timeline, shades)
+        self.map = Map(plane, briefing, timeline, shades)
+        side.axis("off")
+        side.text(0, 1, _summary(briefing), va="top", linespacing=1.5, in_layout=False)
+        side.legend(handles=self.map.key(), loc="lower left", ncols=2, frameon=False).set_in_layout(False)
+        # Labels are fitted to the room that the layout leaves.
+        self.canvas.draw()
+        self.figure.set_layout_engine("none")
+        label_bars()
+        self.map.label()
 
-    def __init__(self, timeline: Timeline, title: str) -> None:
-        self.timeline, self.colours = timeline, colours([track.group for track in timeline.tracks])
-        self.paths = [np.array(track.path, float) for track in timeline.tracks]
-        self.figure = Figure(figsize=(12, 5), layout="constrained")
-        self.figure.suptitle(title, parse_math=False)
-        self.map, self.chart = self.figure.subplots(1, 2, width_ratios=(2, 3))
-        self._draw_map()
-        self._draw_chart()
-
-    def _draw_map(self) -> None:
-        sites = self.timeline.sites
-        self.tasks = [site for site in sites if site.is_task]
-        for path, colour in zip(self.paths, self.colours):
-            self.map.plot(path[:, 1], path[:, 2], color=colour, linewidth=0.8, alpha=0.4)
-        bases = np.reshape([(site.x, site.y) for site in sites if not site.is_task], (-1, 2))
-        self.map.scatter(*bases.T, marker="s", s=70, color="#444444", zorder=2)
-        points = np.reshape([(site.x, site.y) for site in self.tasks], (-1, 2))
-        self.task_marks = self.map.scatter(*points.T, s=90 if len(points) < 100 else 20, color=OPEN, zorder=3)
-        for site in sites if len(sites) <= MOST_LABELS and not self.timeline.cells else ():
-            self.map.annotate(
-                site.name,
-                (site.x, site.y),
-                (0, 7),
-                textcoords="offset points",
-                ha="center",
-                fontsize=8,
-                parse_math=False,
-            )
-        self.map.set_aspect("equal", adjustable="datalim")
-        self.map.margins(0.14)
-        self.map.set(xticks=[], yticks=[])
-
-    def _draw_chart(self) -> None:
-        tracks, chart = self.timeline.tracks, self.chart
-        spans = [(row, span) for row, track in enumerate(tracks) for span in track.spans]
-        bars = [
-            [(s.start, row - 0.4), (s.end, row - 0.4), (s.end, row + 0.4), (s.start, row + 0.4)] for row, s in spans
-        ]
-        chart.add_collection(PolyCollection(bars, facecolors=[ACTIVITY_COLOURS[span.activity] for _, span in spans]))
-        chart.set(xlim=(0, self.timeline.duration or 1), ylim=(len(tracks) - 0.5, -0.5), xlabel="time")
-        if len(tracks) <= MOST_LABELS:
-            chart.set_yticks(range(len(tracks)), [track.name for track in tracks], fontsize=8, parse_math=False)
-            for label, colour in zip(chart.get_yticklabels(), self.colours):
-                label.set_color(colour)
-            for row, span in spans:
-                if span.activity == "work" and span.end - span.start > 0.01 * len(span.target) * self.timeline.duration:
-                    middle = (span.start + span.end) / 2
-                    chart.text(
-                        middle, row, span.target, ha="center", va="center", fontsize=7, color="white", parse_math=False
-                    )
-        used = {span.activity for _, span in spans}
-        patches = [Patch(color=colour, label=name) for name, colour in ACTIVITY_COLOURS.items() if name in used]
-        chart.legend(handles=patches, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=5, frameon=False)
-
+    @rc_context(STYLE)
     def png(self) -> bytes:
         content = io.BytesIO()
         self.figure.savefig(content, format="png", dpi=110)
         return content.getvalue()
 
+    @rc_context(STYLE)
     def gif(self) -> bytes:
-        self.figure.set_dpi(80)
-        canvas = FigureCanvasAgg(self.figure)
-        robots = self.map.scatter(
-            *np.array([path[0, 1:] for path in self.paths]).T, c=self.colours, s=45, edgecolors="white"
-        )
-        cursor = self.chart.axvline(0, color="black")
-        moving = self.task_marks, robots, cursor
+        self.figure.set_dpi(70)
+        cursor = self.chart.axvline(self.timeline.begins, color="black")
+        moving = *self.map.show(self.timeline.begins), cursor
         for artist in moving:
             artist.set_animated(True)
-        canvas.draw()
-        gone = "none" if self.timeline.cells else DONE
-        background, frames = canvas.copy_from_bbox(self.figure.bbox), []
-        for time in np.linspace(0, self.timeline.duration, FRAMES):
-            shades = [
-                "none" if time < t.appears else OPEN if t.done is None or time < t.done else gone for t in self.tasks
-            ]
-            self.task_marks.set_color(shades)
-            robots.set_offsets([[np.interp(time, path[:, 0], path[:, axis]) for axis in (1, 2)] for path in self.paths])
+        self.canvas.draw()
+        background, frames = self.canvas.copy_from_bbox(self.figure.bbox), []
+        for time in np.linspace(self.timeline.begins, self.timeline.duration, FRAMES):
+            self.map.show(time)
             cursor.set_xdata([time, time])
-            canvas.restore_region(background)
+            self.canvas.restore_region(background)
             for artist in moving:
                 self.figure.draw_artist(artist)
-            frames.append(
-                Image.fromarray(np.array(canvas.buffer_rgba())[..., :3]).quantize(method=Image.Quantize.FASTOCTREE)
-            )
+            frame = Image.fromarray(np.array(self.canvas.buffer_rgba())[..., :3])
+            frames.append(frame.quantize(method=Image.Quantize.FASTOCTREE))
         content = io.BytesIO()
         frames[0].save(content, "GIF", save_all=True, append_images=frames[1:], duration=MILLISECONDS_A_FRAME, loop=0)
         return content.getvalue()
+
+
+def _summary(briefing: Briefing) -> str:
+    lines = [f"{name}: {text}" for name, text in briefing.facts().items()]
+    if names := [job.name for job in briefing.programme.left_out] if briefing.programme else []:
+        lines.append("Not done: " + ", ".join(shortened(names[:MOST_LISTED], 24).values()))
+        lines[-1] += f" and {len(names) - MOST_LISTED:,} more" if len(names) > MOST_LISTED else ""
+    wrapper = textwrap.TextWrapper(LINE_LENGTH, subsequent_indent="    ", max_lines=7, break_on_hyphens=False)
+    return "\n".join(map(wrapper.fill, [*lines, time_caption(briefing.units)]))

@@ -1,34 +1,102 @@
-"""A plan as an animated page, a GIF or a picture."""
+"""A plan as an animated page, with each robot's itinerary."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from typing import Any
 
-from muster.files.errors import BrokenPlan
-from muster.problems.kinds import KINDS, ProblemKind
+from muster.problems.itinerary import Itinerary, Job
+from muster.problems.kinds import KINDS
 from muster.problems.plan import Plan
 from muster.problems.scenario import Scenario
-from muster.report.pages import ACTIVITY_COLOURS, colours, render
+from muster.problems.timeline import Timeline
+from muster.problems.units import Units
+from muster.report.itineraries import Time, itinerary_sheet, shown, time_caption
+from muster.report.labels import shared_prefix, shortened
+from muster.report.pages import ACTIVITY_COLOURS, MARK_COLOURS, colours, render
+from muster.report.summary import Briefing
 
 MOST_ROBOTS_IN_A_REPORT = 200
+LONGEST_LABEL = 20
 
 
-def drawn(kind: ProblemKind, problem: Scenario, given: Plan, suffix: str) -> str | bytes:
-    verdict = kind.check(problem, given)
-    if not verdict.valid:
-        raise BrokenPlan(f"the plan is not valid: {verdict.problems[0]}")
-    timeline = kind.timeline(problem, given)
-    title = problem.name + (f", planned by {given.method}" if given.method else "")
-    if suffix == ".html":
-        data = asdict(timeline) | {"colours": colours([track.group for track in timeline.tracks])}
-        return render("replay.html", title=title, metrics=verdict.metrics, data=data, activities=ACTIVITY_COLOURS)
-    from muster.report.pictures import Picture
+def replay(briefing: Briefing, timeline: Timeline) -> str:
+    programme, units = briefing.programme, briefing.units
+    jobs = {job.name: job for job in programme.jobs} if programme else {}
+    last = set(programme.last_robots if programme else ())
+    shades = colours([track.group for track in timeline.tracks])
+    labels = shortened((site.name for site in timeline.sites), LONGEST_LABEL)
+    data = vars(timeline) | {
+        "begins": timeline.begins,
+        "tracks": [
+            vars(track) | {"colour": colour, "is_last": track.name in last}
+            for track, colour in zip(timeline.tracks, shades)
+        ],
+        "sites": [
+            vars(site) | {"label": labels[site.name], "job": _job(jobs.get(site.name), units) if site.is_task else None}
+            for site in timeline.sites
+        ],
+        "prefix": shared_prefix([*jobs]),
+        "clock": _clock(units),
+        "has_steps": units.has_steps,
+        "distance": units.shown_distance,
+    }
+    return render(
+        "replay.html",
+        title=briefing.title,
+        facts=briefing.facts(),
+        caption=time_caption(units),
+        data=data,
+        groups={} if timeline.cells else dict(zip((track.group for track in timeline.tracks), shades)),
+        activities=_used_activities(timeline),
+        marks=MARK_COLOURS,
+        itineraries=[_itinerary(each, units) for each in programme.itineraries] if programme else [],
+        left_out=programme.left_out if programme else [],
+        late={job.name: units.lasting(job.late) for job in jobs.values() if job.late},
+    )
 
-    picture = Picture(timeline, f"{title}: {kind.metrics[0]} {verdict.metrics[kind.metrics[0]]:.5g}")
-    return picture.gif() if suffix == ".gif" else picture.png()
+
+def _used_activities(timeline: Timeline) -> dict[str, str]:
+    used = {span.activity for track in timeline.tracks for span in track.spans}
+    return {activity: colour for activity, colour in ACTIVITY_COLOURS.items() if activity in used}
 
 
-def first_replay(scenario: Scenario | None, plans: Sequence[Plan]) -> str | bytes | None:
+def _clock(units: Units) -> dict[str, Any] | None:
+    date = units.midnight and units.midnight.date().isoformat()
+    return {"seconds": float(units.seconds), "grain": units.grain, "date": date} if units.has_clock else None
+
+
+def _job(job: Job | None, units: Units) -> dict[str, Any] | None:
+    if job is None:
+        return None
+    at = units.at
+    window = [f"from {at(job.opens)}"] if job.opens else []
+    window += [f"{words} {at(time)}" for words, time in (("by", job.closes), ("due at", job.due)) if time is not None]
+    worked = "" if job.start is None else at(job.start) + ("" if job.finish is None else f" to {at(job.finish)}")
+    facts = {
+        "Not done": job.reason,
+        "When": worked,
+        "Late": job.late and f"by {units.lasting(job.late)}",
+        "Window": "start " + ", ".join(window) if window else "any time",
+        "Needs": job.needs,
+        "Place": job.place,
+        "Note": job.note,
+    }
+    links = {"team": job.team, "after": job.after, "last_to_arrive": job.last_to_arrive}
+    state = {"start": job.start, "is_late": bool(job.late), "is_left_out": job.reason is not None, "note": job.note}
+    return links | state | {"facts": [(name, text) for name, text in facts.items() if text]}
+
+
+def _itinerary(itinerary: Itinerary, units: Units) -> dict[str, Any]:
+    """Each cell is its text and, if it is a time, its number."""
+    sheet = itinerary_sheet([itinerary], units).without("robot")
+    rows = [
+        [(shown(cell, units), cell.value if isinstance(cell, Time) else None) for cell in row] for row in sheet.rows
+    ]
+    return {"robot": itinerary.robot, "about": itinerary.about, "header": sheet.header, "rows": rows}
+
+
+def first_replay(scenario: Scenario | None, plans: Sequence[Plan]) -> str | None:
     """The page of the first plan, for a report, unless there is none or drawing it would be slow."""
     if not (scenario and plans) or scenario.world not in KINDS or len(scenario.robots) > MOST_ROBOTS_IN_A_REPORT:
         return None
-    return drawn(KINDS[scenario.world], scenario, plans[0], ".html")
+    kind = KINDS[scenario.world]
+    return replay(Briefing.of(kind, scenario, plans[0]), kind.timeline(scenario, plans[0]))

@@ -38,7 +38,7 @@ def gather(
         cells += _baseline_cells(played, None if test else root) if design.baselines else ()
         comparisons = compare_cells(cells, design.reference or tasks[0].label, world.metric, world.maximise)
         about = name, world.name, world.metric, _budget(tasks[0].job.config)
-        return Study(*about, played.scenarios, played.protocol, cells, comparisons, missing)
+        return Study(*about, played.scenarios, played.protocol, cells, comparisons, missing, maximise=world.maximise)
 
     def tested(test: str) -> Study:
         runs = [(task, result["tests"][test]) for task, result in finished]

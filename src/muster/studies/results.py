@@ -16,6 +16,7 @@ from muster.files.sheets import sheet_text
 from muster.files.writing import file_name, json_text
 from muster.methods.method import Curve
 from muster.report.comparison import FORESIGHT, Report, Table, differences, estimate, figure, marked
+from muster.report.findings import best_of, findings
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,7 @@ class Study:
     comparisons: list[Comparison]
     failures: dict[str, str]
     tests: Mapping[str, "Study"] = field(default_factory=dict)  # the same runs on other scenarios
+    maximise: bool = False  # the metric
 
     def report(self) -> Report:
         known = self.cells[0].episodes if self.cells else {}
@@ -108,9 +110,11 @@ class Study:
         ]
         header = ("cell", "seeds", self.metric, *others, "network calls", "trained decisions/s", "minutes")
         shown = len(header) if any(cell.speed for cell in self.cells) else -2
+        means = {cell.label: cell.mean(self.metric) for cell in self.cells}
+        best = [[*means].index(label) for label in best_of(means, self.maximise)]
         tables = [
-            Table("Results", header[:shown], [row[:shown] for row in rows]),
-            differences(self.comparisons, self.metric, foreseeing),
+            Table("Results", header[:shown], [row[:shown] for row in rows], best),
+            differences(self.comparisons, self.metric, self.maximise, foreseeing),
         ]
         tables.append(Table("Failed runs", ("run", "cause"), list(self.failures.items())))
         for name, test in self.tests.items():
@@ -119,7 +123,8 @@ class Study:
         lead += "Means with 95% intervals over seeds and scenarios." + (FORESIGHT if foreseeing else "")
         curves = {cell.label: cell.curves for cell in self.cells if cell.curves}
         replays = {cell.label: cell.replay for cell in self.cells if cell.replay}
-        return Report(self.name, lead, [table for table in tables if table.rows], self.metric, curves, replays)
+        found = findings(means, self.comparisons, self.metric, self.maximise)
+        return Report(self.name, lead, [table for table in tables if table.rows], self.metric, curves, replays, found)
 
     def save(self, folder: Path) -> None:
         known = self.cells[0].episodes if self.cells else {}

@@ -15,6 +15,7 @@ from muster.problems.delivery.scenario import (
     DeliveryTask,
     Depot,
 )
+from muster.problems.measured import units_of
 from muster.problems.plan import Verdict
 
 
@@ -46,13 +47,15 @@ def check(scenario: DeliveryScenario, plan: DeliveryPlan) -> Verdict:
 def _problems(scenario: DeliveryScenario, plan: DeliveryPlan) -> Iterator[str]:
     robots = dict.fromkeys(robot.name for robot in scenario.robots)
     releases = {depot.name: 0 for depot in scenario.depots} | {task.name: task.release for task in scenario.tasks}
+    units = units_of(scenario)
     for step, robot, target in plan.decisions:
         if robot not in robots:
             yield f"step {step}: {unknown('robot', robot, robots)}"
         elif target is not None and target not in releases:
             yield f"step {step}: robot {robot!r} is given an {unknown('target', target, releases)}"
         elif target is not None and step < releases[target]:
-            yield f"step {step}: robot {robot!r} chooses {target!r} before its release at step {releases[target]}"
+            release = f"step {releases[target]}" + (f", {units.at(releases[target])}" if units.has_clock else "")
+            yield f"step {step}: robot {robot!r} chooses {target!r} before its release at {release}"
 
 
 def _split_mix(bits: int) -> int:

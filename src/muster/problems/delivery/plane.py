@@ -21,6 +21,14 @@ def on_plane(degrees: Point, centre: Point) -> Point:
     return (length * east / aside, length * north / aside) if aside else (0.0, length)
 
 
+def on_globe(point: Point, centre: Point) -> Point:
+    """The inverse of `on_plane`."""
+    angle, bearing, lat_0 = math.hypot(*point) / EARTH_RADIUS, math.atan2(*point), math.radians(centre[0])
+    sine = math.sin(lat_0) * math.cos(angle) + math.cos(lat_0) * math.sin(angle) * math.cos(bearing)
+    turn = math.atan2(math.sin(bearing) * math.sin(angle) * math.cos(lat_0), math.cos(angle) - math.sin(lat_0) * sine)
+    return math.degrees(math.asin(max(-1, min(sine, 1)))), (centre[1] + math.degrees(turn) + 180) % 360 - 180
+
+
 def fault_in(degrees: Point, centre: Point) -> str | None:
     if abs(degrees[0]) > 90 or abs(degrees[1]) > 180:
         return f"found {list(degrees)}; a position is [latitude, longitude], in that order, within 90 and 180 degrees"

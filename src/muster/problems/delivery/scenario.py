@@ -3,21 +3,22 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, ValidationInfo, model_validator
 
 from muster.arithmetic import meets
 from muster.files.schema import Invalid, Many, Name, NonNegative, Positive, Schema, Share, unstated
 from muster.files.sheets import Row
 from muster.problems.delivery.plane import fault_in, on_plane
+from muster.problems.measured import Measured
 from muster.problems.plan import Plan
 from muster.problems.scenario import (
     MAX_STEPS,
     Counted,
     Named,
     Point,
-    Scenario,
+    Reading,
     Skills,
     Step,
     feature_set,
@@ -41,9 +42,10 @@ SIMULATED = FEATURES | feature_set(scenario="travel_noise noise_seed communicati
 NOISE_SPELL = 25  # steps for which a robot keeps its pace
 
 
-def _forwards(outage: tuple[int, int]) -> tuple[int, int]:
+def _forwards(outage: tuple[int, int], info: ValidationInfo) -> tuple[int, int]:
     if outage[0] >= outage[1]:
-        raise Invalid(f"found {list(outage)}; an outage is [from, until], and must end after it starts")
+        found = ", ".join(map(Reading.of(info).units.exactly_at, outage))
+        raise Invalid(f"found [{found}]; an outage is [from, until], and must end after it starts")
     return outage
 
 
@@ -69,7 +71,9 @@ class DeliveryTask(Named):
     release: Step = 0
 
 
-class DeliveryScenario(Scenario):
+class DeliveryScenario(Measured):
+    _has_steps: ClassVar[bool] = True
+
     world: Literal["delivery"] = "delivery"
     coordinates: Literal["xy", "latlon"] = unstated("xy")
     limit: int = Field(default=DEFAULT_LIMIT, ge=1, le=MAX_STEPS)
@@ -158,10 +162,6 @@ class Stop(Schema):
 class DeliveryPlan(Plan):
     decisions: tuple[tuple[Step, Name, Name | None], ...]
     stops: dict[Name, tuple[Stop, ...]] = unstated({}, description="For people. They follow from the decisions.")
-
-    def shown(self) -> tuple[Sequence[str], list[Sequence[object]]]:
-        rows = [(robot, *dict(stop).values()) for robot, stops in self.stops.items() for stop in stops]
-        return ("robot", *Stop.model_fields), [*rows]
 
     def sheet_rows(self) -> list[Sequence[object]]:
         return list(self.decisions)

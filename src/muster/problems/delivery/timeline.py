@@ -3,7 +3,7 @@
 from muster.problems.delivery.checker import Replay
 from muster.problems.delivery.scenario import DeliveryPlan, DeliveryRobot, DeliveryScenario
 from muster.problems.scenario import kind_of
-from muster.problems.timeline import Activity, Site, Span, Timeline, Track, describe_needs
+from muster.problems.timeline import Activity, Site, Span, Timeline, Track, describe_needs, record_level
 
 
 def _group(scenario: DeliveryScenario, robot: DeliveryRobot) -> str:
@@ -12,10 +12,13 @@ def _group(scenario: DeliveryScenario, robot: DeliveryRobot) -> str:
 
 def timeline(scenario: DeliveryScenario, plan: DeliveryPlan) -> Timeline:
     replay, scenario = Replay(scenario, plan), scenario.flattened()
-    tracks = [Track(robot.name, _group(scenario, robot), [(0, *robot.position)]) for robot in scenario.robots]
+    tracks = [
+        Track(robot.name, _group(scenario, robot), [(0, *robot.position)], load=[(0, robot.capacity)])
+        for robot in scenario.robots
+    ]
     tasks = {
         task.name: Site(
-            task.name, *task.position, True, f"{task.amount:g} to deliver; {describe_needs(task.needs)}", task.release
+            task.name, *task.position, True, describe_needs(task.needs), task.release, left=[(0, task.amount)]
         )
         for task in scenario.tasks
     }
@@ -26,6 +29,7 @@ def timeline(scenario: DeliveryScenario, plan: DeliveryPlan) -> Timeline:
         replay.play_step()
         for track, carrier, (position, load, target) in zip(tracks, carriers, before):
             activity: Activity = "wait" if carrier.load == load else "load" if carrier.load > load else "work"
+            record_level(track.load, step, carrier.load)
             if carrier.is_out(step):
                 track.record(Span(step, step + 1, "out", ""), *position)
             elif target:
@@ -33,5 +37,7 @@ def timeline(scenario: DeliveryScenario, plan: DeliveryPlan) -> Timeline:
                 track.record(Span(step, step + 1, activity, target.name), *carrier.position)
                 if target.name in tasks and target.name not in replay.left:
                     tasks[target.name].done = step + 1
+                if target.name in tasks:
+                    record_level(tasks[target.name].left, step, replay.left.get(target.name, 0))
     depots = [Site(depot.name, *depot.position, False) for depot in scenario.depots]
     return Timeline(replay.step, tracks, [*depots, *tasks.values()])

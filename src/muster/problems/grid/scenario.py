@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from muster.files.errors import InputError
-from muster.files.schema import Invalid, Many, Name, Schema, Seed
+from muster.files.schema import Invalid, Many, Name, Note, Schema, Seed, unstated
 from muster.files.sheets import Row
 from muster.problems.plan import Plan
 from muster.problems.scenario import Counted, Scenario, Step
@@ -58,6 +58,7 @@ class GridRobot(Counted):
 
 class GridTask(Schema):
     name: Name | None = None
+    note: Note = unstated("")
     position: Cell
     level: int = Field(ge=1, le=MAX_LEVEL)
 

@@ -65,12 +65,13 @@ def _wrong_names(scenario: ScheduleScenario, plan: SchedulePlan) -> Iterator[str
 
 
 def _muddled_history(past: Past) -> Iterator[str]:
+    at = past.units.exactly_at
     for robot, route in past.plan.routes.items():
         if list(route[: len(past.history[robot])]) != past.history[robot]:
             yield f"the route of {robot!r} has something that starts before `now` after something that does not"
         for visit in (each for each in route if isinstance(each, Visit) and each.task in past.starts):
             if visit.start != past.starts[visit.task]:
-                started = f"{visit.task!r} started at {past.starts[visit.task]:.10g}, before `now`"
+                started = f"{visit.task!r} started at {at(past.starts[visit.task])}, before `now`"
                 yield f"{started}, but not in the route of {robot!r}"
 
 
@@ -124,48 +125,51 @@ def _no_ways(past: Past) -> Iterator[str]:
 
 
 def _late_tasks(times: Timetable) -> Iterator[str]:
-    past = times.past
+    past, at = times.past, times.past.units.exactly_at
     for task in (task for task in past.scenario.tasks if task.name in times.starts and task.name not in past.starts):
         start, finish = times.starts[task.name], times.finish(task)
         if is_late(start, task.start):
-            yield f"task {task.name!r} starts at {start:.10g}, but its `start` is pinned to {task.start:.10g}"
+            yield f"task {task.name!r} starts at {at(start)}, but its `start` is pinned to {at(task.start)}"
         if is_late(start, task.latest_start):
-            yield f"task {task.name!r} starts at {start:.10g}, after its `latest_start` of {task.latest_start:.10g}"
+            yield f"task {task.name!r} starts at {at(start)}, after its `latest_start` of {at(task.latest_start)}"
         if is_late(finish, task.deadline):
-            yield f"task {task.name!r} finishes at {finish:.10g}, after its `deadline` of {task.deadline:.10g}"
+            yield f"task {task.name!r} finishes at {at(finish)}, after its `deadline` of {at(task.deadline)}"
         for lag in (lag for lag in task.lags if lag.task in past.starts):
             if is_late(start, latest := past.starts[lag.task] + lag.between_starts(past.tasks[lag.task].duration)[1]):
-                yield f"task {task.name!r} starts at {start:.10g}, but its lag after {lag.task!r} ends at {latest:.10g}"
+                yield f"task {task.name!r} starts at {at(start)}, but its lag after {lag.task!r} ends at {at(latest)}"
 
 
 def _overworked_robots(times: Timetable) -> Iterator[str]:
-    for name, outset in times.past.outsets.items():
+    past, at = times.past, times.past.units.exactly_at
+    for name, outset in past.outsets.items():
         robot, home, is_idle = outset.robot, times.home_at(name), len(times.legs[name]) == 1
-        if is_idle and times.past.plan.now is not None and (not outset.to_end or outset.obstacle()):
+        if is_idle and past.plan.now is not None and (not outset.to_end or outset.obstacle(past.units)):
             continue  # no plan could do better
         if outset.is_retired:
-            yield f"{name!r} has work after `now`, but its `available_until` is {robot.available_until:.10g}"
+            yield f"{name!r} has work after `now`, but its `available_until` is {at(robot.available_until)}"
         elif is_late(home, robot.available_until):
-            yield f"{name!r} is at its end at {home:.10g}, after its `available_until` of {robot.available_until:.10g}"
+            yield f"{name!r} is at its end at {at(home)}, after its `available_until` of {at(robot.available_until)}"
         if is_late(times.travelled(name), robot.range):
             yield f"{name!r} travels {times.travelled(name):.10g}, beyond its `range` of {robot.range:.10g}"
         for pause, begins in (late for trip in times.trips[name] for late in trip.late_breaks()):
-            late = f"after its `latest_start` of {pause.latest_start:.10g}"
-            yield f"{name!r} starts its break {pause.name!r} at {begins:.10g}, {late}"
+            late = f"after its `latest_start` of {at(pause.latest_start)}"
+            yield f"{name!r} starts its break {pause.name!r} at {at(begins)}, {late}"
         taken = {pause.name for trip in times.trips[name] for pause in trip.breaks}
         for pause in outset.breaks if times.is_used(name) else ():
             if pause.name not in taken and is_late(home, pause.latest_start):
                 owed = f"{name!r} is owed its break {pause.name!r}"
-                yield f"{owed}, since it is not at its end by {pause.latest_start:.10g}"
+                yield f"{owed}, since it is not at its end by {at(pause.latest_start)}"
 
 
 def _wrong_times(times: Timetable, makespan: float) -> Iterator[str]:
-    """A time may be rounded, by a thousandth of the time that the work takes."""
+    """A time may be rounded, by a thousandth of the time that the work takes, and as a clock shows it."""
+    units, at = times.past.units, times.past.units.exactly_at
     allowed = 1e-3 * (makespan - min(times.starts.values(), default=0)) + TOLERANCE
+    allowed += float(units.grain / units.seconds) / 2 if units.has_clock else 0
     for robot, route in times.past.ahead.items():
         for visit in (each for each in route if isinstance(each, Visit)):
             if visit.start is not None and abs(visit.start - (actual := times.starts[visit.task])) > allowed:
-                yield f"the plan has {robot!r} start {visit.task!r} at {visit.start:.10g}; it is {actual:.10g}"
+                yield f"the plan has {robot!r} start {visit.task!r} at {at(visit.start)}; it is {at(actual)}"
 
 
 def _odd_history(past: Past) -> Iterator[str]:
@@ -178,5 +182,5 @@ def _odd_history(past: Past) -> Iterator[str]:
 
 def _excused_robots(past: Past) -> Iterator[str]:
     for name, outset in past.outsets.items() if past.plan.now is not None else ():
-        if not outset.is_retired and (obstacle := outset.obstacle()):
+        if not outset.is_retired and (obstacle := outset.obstacle(past.units)):
             yield f"{name!r} {obstacle}, even with no more tasks"

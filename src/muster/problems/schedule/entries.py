@@ -3,11 +3,11 @@
 import math
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationInfo, model_validator
 
 from muster.arithmetic import leeway
 from muster.files.schema import Invalid, Many, Name, NonNegative, OneOrMany, Positive, Schema, unstated
-from muster.problems.scenario import MAX_ROBOTS, Counted, Named, Point, Skills, require_unique
+from muster.problems.scenario import MAX_ROBOTS, Counted, Named, Point, Reading, Skills, require_unique
 
 MAX_BREAKS = 20
 
@@ -19,6 +19,10 @@ def _as_position(given: Any) -> Any:
 
 
 Position = Annotated[Point | str, BeforeValidator(_as_position)]  # coordinates, or the name of a place
+
+
+def _overnight(info: ValidationInfo) -> str:
+    return ". Write a time of the next day as in 06:00 +1d" if Reading.of(info).units.has_clock else ""
 
 
 class Objective(Schema):
@@ -39,10 +43,11 @@ class Break(Schema):
     latest_start: NonNegative
 
     @model_validator(mode="after")
-    def _check_window(self) -> Self:
+    def _check_window(self, info: ValidationInfo) -> Self:
+        at = Reading.of(info).units.exactly_at
         if self.latest_start < self.release:
             raise Invalid(
-                f"found {self.latest_start:.10g}, which is before its `release` at {self.release:.10g}", "latest_start"
+                f"found {at(self.latest_start)}, which is before its `release` at {at(self.release)}", "latest_start"
             )
         return self
 
@@ -60,14 +65,15 @@ class ScheduleRobot(Counted):
     profile: Name | None = unstated(None)
 
     @model_validator(mode="after")
-    def _check_day(self) -> Self:
-        begins = f"before its `available_from` at {self.available_from:.10g}"
+    def _check_day(self, info: ValidationInfo) -> Self:
+        at = Reading.of(info).units.exactly_at
+        begins = f"before its `available_from` at {at(self.available_from)}"
         if self.available_until is not None and self.available_until < self.available_from:
-            raise Invalid(f"found {self.available_until:.10g}, which is {begins}", "available_until")
+            raise Invalid(f"found {at(self.available_until)}, which is {begins}{_overnight(info)}", "available_until")
         require_unique([(("breaks", index), pause.name) for index, pause in enumerate(self.breaks)])
         for index, pause in enumerate(self.breaks):
             if pause.latest_start < self.available_from:
-                raise Invalid(f"this break has to start by {pause.latest_start:.10g}, {begins}", "breaks", index)
+                raise Invalid(f"this break has to start by {at(pause.latest_start)}, {begins}", "breaks", index)
         if self.end is not None and not self.returns:
             raise Invalid("a robot with `returns: false` ends at its last task; leave out one of the two", "end")
         return self
@@ -125,16 +131,17 @@ class ScheduleTask(Named):
     start: NonNegative | None = unstated(None)
 
     @model_validator(mode="after")
-    def _check_window(self) -> Self:
-        opens = f"its `release` at {self.release:.10g}"
+    def _check_window(self, info: ValidationInfo) -> Self:
+        at = Reading.of(info).units.exactly_at
+        opens = f"its `release` at {at(self.release)}"
         if self.latest_start is not None and self.latest_start < self.release:
-            raise Invalid(f"found {self.latest_start:.10g}, which is before {opens}", "latest_start")
+            raise Invalid(f"found {at(self.latest_start)}, which is before {opens}{_overnight(info)}", "latest_start")
         if self.deadline is not None and self.deadline + leeway(self.deadline) < self.release + self.duration:
-            raise Invalid(f"found {self.deadline:.10g}, but it takes {self.duration:.10g} from {opens}", "deadline")
+            raise Invalid(f"found {at(self.deadline)}, but it takes {self.duration:.10g} from {opens}", "deadline")
         if self.start is not None and self.start < self.release:
-            raise Invalid(f"found {self.start:.10g}, which is before {opens}", "start")
+            raise Invalid(f"found {at(self.start)}, which is before {opens}", "start")
         if self.start is not None and self.start > self.closes + leeway(self.start):
-            raise Invalid(f"found {self.start:.10g}, but it has to start by {self.closes:.10g}", "start")
+            raise Invalid(f"found {at(self.start)}, but it has to start by {at(self.closes)}", "start")
         if len(set(self.robots)) < len(self.robots):
             raise Invalid(f"found {', '.join(self.robots)}; name each robot once", "robots")
         if self.robots and len(self.robots) < self.team_size:

@@ -4,11 +4,13 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from muster.problems.measured import units_of
 from muster.problems.schedule.atlas import Atlas, Place
 from muster.problems.schedule.breaks import Trip, in_order, is_late, way_home
 from muster.problems.schedule.entries import Break, ScheduleRobot, ScheduleTask
 from muster.problems.schedule.plan import Entry, Rest, SchedulePlan, Visit
 from muster.problems.schedule.scenario import ScheduleScenario
+from muster.problems.units import Units
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class Outset:
         trip = way_home(self.free, self.to_end / self.robot.speed, self.breaks if owes_breaks else ())
         return Trip.of(self.free, trip.travel, ()) if trip.late_breaks() else trip
 
-    def obstacle(self) -> str | None:
+    def obstacle(self, units: Units) -> str | None:
         """Why it would break a rule even with no more tasks."""
         robot, trip = self.robot, self.idle_trip()
         if self.to_end == math.inf:
@@ -40,7 +42,7 @@ class Outset:
         if is_late(self.travelled + self.to_end, robot.range):
             return f"cannot reach its end within its `range` of {robot.range:.10g}"
         if is_late(trip.ready, robot.available_until):
-            return f"cannot be at its end by its `available_until` of {robot.available_until:.10g}"
+            return f"cannot be at its end by its `available_until` of {units.exactly_at(robot.available_until)}"
         if self.used and self.to_end and way_home(self.free, trip.travel, self.breaks).late_breaks():
             return "cannot take its breaks in time"
         return None
@@ -50,7 +52,7 @@ class Past:
     """Without a `now` there is no history, and each robot is at its start."""
 
     def __init__(self, scenario: ScheduleScenario, plan: SchedulePlan | None = None) -> None:
-        self.scenario, self.atlas = scenario, Atlas(scenario)
+        self.scenario, self.atlas, self.units = scenario, Atlas(scenario), units_of(scenario)
         self.plan = plan or SchedulePlan(routes={})
         self.tasks = {task.name: task for task in scenario.tasks}
         routes = {robot.name: () for robot in scenario.robots} | self.plan.routes

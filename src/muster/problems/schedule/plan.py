@@ -92,10 +92,6 @@ class SchedulePlan(Plan):
         header = self.sheet_header()
         return [[cells.get(column) for column in header] for cells in self._rows()]
 
-    def shown(self) -> tuple[Sequence[str], list[Sequence[object]]]:
-        header = [column for column in self.sheet_header() if column != "note"]
-        return header, [row[: len(header)] for row in self.sheet_rows() if row[0] in self.routes]
-
     def _rows(self) -> Iterator[dict[str, Any]]:
         for robot, route in self.routes.items():
             for entry in route:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from muster.files.errors import InputError
+from muster.problems.measured import units_of
 from muster.problems.schedule.atlas import Atlas, Place
 from muster.problems.schedule.breaks import Trip, in_order
 from muster.problems.schedule.checker import check
@@ -20,7 +21,8 @@ MOST_NAMED = 5
 def carried_over(scenario: ScheduleScenario, old: SchedulePlan, now: float | None) -> SchedulePlan:
     """The old plan as it stands at `now`, without what the scenario no longer has. Its future may break rules."""
     if now is not None and old.now is not None and now < old.now:
-        raise InputError(f"`now` is {now:.10g}, but the plan to start from was made later, at {old.now:.10g}")
+        at = units_of(scenario).exactly_at
+        raise InputError(f"`now` is {at(now)}, but the plan to start from was made later, at {at(old.now)}")
     now = old.now if now is None else now
     old = old if now is None else _timed(scenario, old)
     robots, tasks = {robot.name: robot for robot in scenario.robots}, {task.name for task in scenario.tasks}

@@ -12,10 +12,10 @@ from muster.arithmetic import leeway
 from muster.files.errors import unknown
 from muster.files.matrix import Matrix
 from muster.files.schema import Invalid, Many, Name, Positive, unstated
+from muster.problems.measured import Measured, units_of
 from muster.problems.scenario import (
-    UNDER_WAY,
     Point,
-    Scenario,
+    Reading,
     feature_set,
     require_coverable,
     require_few_skills,
@@ -42,7 +42,7 @@ else:
     Distances = Matrix
 
 
-class ScheduleScenario(Scenario):
+class ScheduleScenario(Measured):
     world: Literal["schedule"] = "schedule"
     coordinates: Literal["xy", "latlon"] = "xy"
     distances: Distances | None = Field(default=None, description="From, then to.")
@@ -65,7 +65,7 @@ class ScheduleScenario(Scenario):
             self._check_teams()
         except Invalid:
             # Robots may have left a day that is under way, and their tasks are then done or unassigned.
-            if info.context != UNDER_WAY:
+            if not Reading.of(info).is_under_way:
                 raise
             self._is_short_handed = True
         held = {skill for robot in self.robots for skill in robot.skills}
@@ -101,6 +101,7 @@ class ScheduleScenario(Scenario):
         bound = {task.name for task in self.tasks if task.start is not None or task.prize is None}
         for number in reversed(self.task_order):
             bound.update(self.tasks[number].predecessors if self.tasks[number].name in bound else ())
+        at = units_of(self).exactly_at
         floors = {task.name: task.start or task.release for task in self.tasks}
         starts, causes = earliest_starts(floors, [gap for gap in gaps if gap[0] in bound and gap[1] in bound])
         for task in (task for task in self.tasks if starts[task.name] > task.closes + leeway(task.closes)):
@@ -108,16 +109,17 @@ class ScheduleScenario(Scenario):
             while source in causes:
                 source = causes[source]
             for pinned in (each for each in (task, self.tasks[index[source]]) if each.start is not None):
-                message = f"the pin cannot hold: {task.name!r} has to start by {task.closes:.10g}"
-                message += f", but its lags from {source!r} put it at {starts[task.name]:.10g}"
+                message = f"the pin cannot hold: {task.name!r} has to start by {at(task.closes)}"
+                message += f", but its lags from {source!r} put it at {at(starts[task.name])}"
                 raise Invalid(message, "tasks", index[pinned.name], "start")
 
     def _check_breaks(self) -> None:
+        at = units_of(self).exactly_at
         for robot in (robot for robot in self.robots if robot.breaks):
             ordered = in_order(robot.breaks, robot.available_from)
             for pause, begins in Trip.of(robot.available_from, 0, ordered).late_breaks():
-                message = f"robot {robot.name!r} has to start its break {pause.name!r} by {pause.latest_start:.10g}"
-                raise Invalid(f"{message}, but its other breaks last until {begins:.10g}", "robots")
+                message = f"robot {robot.name!r} has to start its break {pause.name!r} by {at(pause.latest_start)}"
+                raise Invalid(f"{message}, but its other breaks last until {at(begins)}", "robots")
 
     def _check_teams(self) -> None:
         """An optional task may be beyond the fleet, but not beyond the robots that it is pinned to."""

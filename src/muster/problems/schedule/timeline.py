@@ -17,6 +17,7 @@ def timeline(scenario: ScheduleScenario, plan: SchedulePlan) -> Timeline:
     trips = {robot.name: [places.add(place) for place in atlas.trip(robot) if place] for robot in scenario.robots}
     outsets = {name: places.add(outset.place) for name, outset in past.outsets.items()}
     points, tracks = [(x, y) for x, y in places.points().tolist()], []
+    makespan = times.metrics()["makespan"]
     for name, route in times.routes().items():
         if name not in past.outsets:
             continue
@@ -32,8 +33,15 @@ def timeline(scenario: ScheduleScenario, plan: SchedulePlan) -> Timeline:
         for visit in (visit for visit in visits if visit.task not in past.starts):
             pen.work(visit, *(points[number] for number in stops[visit.task]))
         pen.go(points[end] if times.legs[name][-1].length else pen.point, times.home_at(name), "home")
+        if (until := outset.robot.available_until) is not None:
+            pen.track.record(Span(max(until, pen.time), makespan, "out", ""), *pen.point)
         tracks.append(pen.track)
-    homes = [Site("", *points[number], False) for number in {each for trip in trips.values() for each in trip}]
+    bases = {
+        number: position if isinstance(position, str) else ""
+        for robot in scenario.robots
+        for number, position in zip(trips[robot.name], (robot.position, robot.end or robot.position))
+    }
+    homes = [Site(name, *points[number], False) for number, name in bases.items()]
     sites = [
         Site(
             task.name,
@@ -45,7 +53,7 @@ def timeline(scenario: ScheduleScenario, plan: SchedulePlan) -> Timeline:
         )
         for task in scenario.tasks
     ]
-    return Timeline(times.metrics()["makespan"], tracks, [*homes, *sites])
+    return Timeline(makespan, tracks, [*homes, *sites], is_to_scale=all(place.point for place in places.places))
 
 
 class _Pen:

@@ -1,0 +1,90 @@
+"""A plan as crews and dispatchers read it: what each robot does, and what becomes of each job."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+Point = tuple[float, float]  # in the scenario's coordinates
+
+
+@dataclass
+class Item:
+    """One line of a robot's itinerary."""
+
+    activity: Literal["job", "load", "break", "home", "out", "turn"]
+    name: str = ""
+    place: str = ""
+    points: tuple[Point, ...] = ()  # where it is and, for a carry, where it ends
+    leave: float | None = None  # the place before
+    arrive: float | None = None
+    start: float | None = None
+    finish: float | None = None
+    leave_by: float | None = None  # the latest departure that keeps the start
+    teammates: tuple[str, ...] = ()
+    distance: float | None = None
+    late: float | None = None
+    loaded: float | None = None
+    unloaded: float | None = None
+    on_board: float | None = None  # afterwards
+    note: str = ""
+
+
+@dataclass
+class Itinerary:
+    robot: str
+    about: str
+    origin: Point | None
+    items: list[Item] = field(default_factory=list)
+
+    @property
+    def is_used(self) -> bool:
+        return any(item.activity not in ("break", "out") for item in self.items)
+
+    @property
+    def ends(self) -> float | None:
+        """When it is home, or has done its last job."""
+        items = (item for item in self.items if item.activity in ("job", "home"))
+        return max((time for item in items for time in (item.arrive, item.finish) if time is not None), default=None)
+
+
+@dataclass
+class Job:
+    name: str
+    place: str
+    point: Point | None
+    needs: str
+    note: str
+    opens: float = 0
+    closes: float | None = None  # for its start
+    due: float | None = None
+    after: tuple[str, ...] = ()
+    team: tuple[str, ...] = ()
+    last_to_arrive: str | None = None  # of its team, if the others wait for it
+    start: float | None = None
+    finish: float | None = None
+    late: float = 0
+    reason: str | None = None  # why it is left out, or unfinished
+
+
+@dataclass(frozen=True)
+class Programme:
+    itineraries: list[Itinerary]
+    jobs: list[Job]
+
+    @property
+    def left_out(self) -> list[Job]:
+        return [job for job in self.jobs if job.reason is not None]
+
+    @property
+    def last_robots(self) -> list[str]:
+        """Those that finish last."""
+        ends = {each.robot: time for each in self.itineraries if (time := each.ends) is not None}
+        latest = max(ends.values(), default=None)
+        return [robot for robot, time in ends.items() if time == latest]
+
+
+def describe_place(position: Point | str | None) -> str:
+    return ", ".join(f"{axis:.7g}" for axis in position) if isinstance(position, tuple) else position or ""
+
+
+def describe_robot(kind: str | None, name: str, skills: str, note: str) -> str:
+    return "; ".join(filter(None, ["" if kind == name else kind, skills, note]))

@@ -1,0 +1,73 @@
+"""The fields by which a scenario says what its numbers stand for."""
+
+from datetime import date, datetime, time
+from typing import Annotated, Any, ClassVar, Self
+
+from pydantic import BeforeValidator, field_validator, model_validator
+
+from muster.files.cells import as_cell
+from muster.files.errors import InputError, brief
+from muster.files.quantities import clock_time_in, metres_in, seconds_in
+from muster.files.schema import Invalid, Schema, unstated
+from muster.problems.scenario import Scenario
+from muster.problems.units import BARE, DEFAULT_TIME_UNIT, Units, with_amount
+
+
+def _as_midnight(given: Any) -> str:
+    """A date, which keeps its time only if that has a zone."""
+    midnight = clock_time_in(as_cell(given)) if isinstance(given, str | date) else None
+    if not isinstance(midnight, datetime) or midnight.time() != datetime.min.time():
+        raise Invalid(f"found {brief(given)}; expected a date such as 2026-03-02")
+    return midnight.isoformat() if midnight.tzinfo else midnight.date().isoformat()
+
+
+class Measures(Schema):
+    time_unit: str | None = unstated(None, description="By default minutes, wherever a time has a unit or a clock.")
+    distance_unit: str | None = unstated(None, description="Of `xy` coordinates and of matrices.")
+    clock: bool = unstated(False, description="Show times as clock times. Writing one sets it.")
+    date: Annotated[str, BeforeValidator(_as_midnight)] | None = unstated(None, description="Time 0 is its midnight.")
+
+    @field_validator("time_unit", "distance_unit")
+    @classmethod
+    def _check_unit(cls, unit: str, info: Any) -> str:
+        is_time = info.field_name == "time_unit"
+        try:
+            size = (seconds_in if is_time else metres_in)(with_amount(unit))
+        except ValueError:
+            size = None
+        if not size:
+            examples = "seconds, minutes, hours or 10 s" if is_time else "m, km, mi or ft"
+            raise Invalid(f"found {brief(unit)}; expected a unit such as {examples}")
+        return unit
+
+    def _as_units(self, is_in_metres: bool, has_steps: bool) -> Units:
+        midnight = datetime.fromisoformat(self.date) if self.date else None
+        time_unit = self.time_unit or (DEFAULT_TIME_UNIT if self.clock else None)
+        return Units(time_unit, "m" if is_in_metres else self.distance_unit, self.clock, midnight, has_steps)
+
+
+class Measured(Measures, Scenario):
+    """A scenario of the real world, whose numbers may have units."""
+
+    _has_steps: ClassVar[bool] = False
+
+    @model_validator(mode="after")
+    def _check_distance_unit(self) -> Self:
+        if self.distance_unit and metres_in(with_amount(self.distance_unit)) != units_of(self).metres:
+            raise Invalid("between latitudes and longitudes, distances are in metres; leave it out", "distance_unit")
+        return self
+
+
+def units_of(scenario: Scenario) -> Units:
+    if not isinstance(scenario, Measured):
+        return BARE
+    on_earth = getattr(scenario, "coordinates", None) == "latlon"
+    return scenario._as_units(on_earth and getattr(scenario, "distances", None) is None, scenario._has_steps)
+
+
+def time_in(scenario: Scenario, given: Any, name: str) -> Any:
+    """An argument that may be a clock time, as a number."""
+    try:
+        return units_of(scenario).read_time(as_cell(given)) if isinstance(given, str | date | time) else given
+    except ValueError as error:
+        raise InputError(f"{name}: {error}") from None

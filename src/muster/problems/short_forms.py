@@ -1,0 +1,84 @@
+"""Skills, lags, breaks and outages as they are written in one cell. A fault is a ValueError."""
+
+import re
+from collections import Counter
+from typing import Any
+
+from muster.files.errors import brief
+from muster.files.quantities import ends_of, is_bare
+
+SKILL_SEPARATOR = re.compile(r"[|;\n]|(?<!\d),|,(?!\d)")  # but no decimal comma
+
+
+def items(cell: Any) -> list[Any]:
+    """A list stays as it is."""
+    if isinstance(cell, str):
+        return [item.strip() for item in cell.split("|") if item.strip()]
+    return list(cell) if isinstance(cell, list | tuple) else [cell]
+
+
+def skills(cell: Any) -> list[tuple[str, Any]]:
+    """Reads `climb|lift=2`. A skill without a level has 1."""
+    if isinstance(cell, dict):
+        return [*cell.items()]
+    written = SKILL_SEPARATOR.split(cell) if isinstance(cell, str) else map(str, cell)
+    parts = [re.split("[=:]", item, maxsplit=1) for item in written if item.strip()]
+    for name, *level in parts:
+        if is_bare(name) and not level:
+            raise ValueError(f"found {brief(cell)}; expected the names of skills, as in climb|lift=2")
+    return [(name.strip(), level[0].strip() if level else "1") for name, *level in parts]
+
+
+def _with_settings(item: str) -> tuple[str, dict[str, str]]:
+    name, *settings = re.split(r"(?:^|\s+)([A-Za-z_]+)\s*=\s*", item)
+    return name, {setting.lower(): value.strip() for setting, value in zip(settings[::2], settings[1::2])}
+
+
+def lag(item: Any) -> Any:
+    """Reads `primer min=60 max=90`. A name alone stays as it is."""
+    name, settings = _with_settings(item) if isinstance(item, str) else ("", {})
+    return {"task": name} | settings if name and settings else item
+
+
+def breaks(cell: Any) -> list[Any]:
+    """The end of a span stands under `deadline`, until `close_span` has it as a number."""
+    found, uses = items(cell), Counter[str]()
+    for index, item in enumerate(found):
+        if isinstance(item, str):
+            found[index] = pause = _break(item)
+            uses[name := pause["name"]] += 1
+            pause["name"] = name if uses[name] == 1 else f"{name} {uses[name]}"
+    return found
+
+
+def _break(item: str) -> dict[str, str]:
+    """Reads `lunch 12:00-12:30`, `lunch 11:30-13:30 duration=30` or `lunch duration=30 latest_start=810`."""
+    words, settings = _with_settings(item)
+    for word in re.finditer(r"(?<!\S)\d", words[:300]):
+        if ends := ends_of(words[word.start() :]):
+            if both := settings.keys() & {"release", "latest_start", "deadline"}:
+                raise ValueError(f"{brief(item)} has both a span and a `{min(both)}`; give one or the other")
+            return {
+                "name": words[: word.start()].strip() or "break",
+                "release": ends[0],
+                "deadline": ends[1],
+            } | settings
+    if not settings:
+        raise ValueError(f"found {brief(item)}; expected a break such as 12:00-12:30 or lunch 11:30-13:30 duration=30")
+    return {"name": words or "break"} | settings
+
+
+def close_span(pause: dict[str, Any]) -> None:
+    """A break fills its span, unless it has a duration of its own."""
+    opens, closes = float(pause.get("release") or 0), float(pause.pop("deadline"))
+    if closes < opens:
+        raise ValueError("this break ends before it starts. Use 24 hours, and write the next day as in 00:15 +1d")
+    pause["latest_start"] = closes - float(pause["duration"]) if "duration" in pause else opens
+    pause.setdefault("duration", closes - opens)
+
+
+def outages(cell: Any) -> list[Any]:
+    spans = [ends_of(item) if isinstance(item, str) else item for item in items(cell)]
+    if None in spans:
+        raise ValueError(f"found {brief(cell)}; expected spans such as 120-200|300-350 or 09:00-10:30")
+    return spans

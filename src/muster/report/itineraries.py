@@ -1,0 +1,101 @@
+"""Itineraries and jobs as tables, whose cells each writer shows in its own way."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from muster.problems.itinerary import Item, Itinerary, Job
+from muster.problems.units import Units, rounded
+
+ALWAYS = ("robot", "activity", "name", "leave", "arrive", "start", "finish", "place", "teammates")
+
+
+class Time(NamedTuple):
+    value: float
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A cell is text, a `Time`, a rounded number, or None."""
+
+    header: list[str]
+    rows: list[list[Any]]
+
+    @staticmethod
+    def of(records: Sequence[dict[str, Any]], always: Sequence[str]) -> "Sheet":
+        """Other columns are left out if they are empty."""
+        names = records[0] if records else always
+        header = [name for name in names if name in always or any(each[name] not in (None, "") for each in records)]
+        return Sheet(header, [[record[name] for name in header] for record in records])
+
+    def without(self, *names: str) -> "Sheet":
+        kept = [index for index, name in enumerate(self.header) if name not in names]
+        return Sheet([self.header[index] for index in kept], [[row[index] for index in kept] for row in self.rows])
+
+    def as_text(self, units: Units) -> list[list[Any]]:
+        """Numbers stay numbers."""
+        return [[shown(cell, units) for cell in row] for row in self.rows]
+
+
+def shown(cell: Any, units: Units) -> Any:
+    if not isinstance(cell, Time):
+        return cell
+    return units.at(cell.value) if units.has_clock else _number(cell.value)
+
+
+def _number(value: float | None) -> float | None:
+    if value is None:
+        return None
+    number = float(rounded(value))
+    return int(number) if number.is_integer() else number
+
+
+def _time(value: float | None) -> Time | None:
+    return None if value is None else Time(value)
+
+
+def line(robot: str, item: Item, units: Units) -> dict[str, Any]:
+    unit, factor = units.shown_distance
+    has_slack = item.leave_by is not None and item.leave is not None and units.at(item.leave_by) != units.at(item.leave)
+    return {
+        "robot": robot,
+        "activity": item.activity,
+        "name": item.name,
+        **{name: _time(getattr(item, name)) for name in ("leave", "arrive", "start", "finish")},
+        "leave by": _time(item.leave_by) if has_slack else None,
+        "late": item.late and units.lasting(item.late),
+        "place": item.place,
+        "teammates": ", ".join(item.teammates),
+        f"distance ({unit})" if unit else "distance": _number(item.distance and item.distance * factor),
+        "loaded": _number(item.loaded),
+        "unloaded": _number(item.unloaded),
+        "on board": _number(item.on_board),
+        "note": item.note,
+    }
+
+
+def itinerary_sheet(itineraries: Iterable[Itinerary], units: Units) -> Sheet:
+    return Sheet.of([line(each.robot, item, units) for each in itineraries for item in each.items], ALWAYS)
+
+
+def left_out_line(job: Job) -> dict[str, Any]:
+    return {
+        "job": job.name,
+        "reason": job.reason,
+        "needs": job.needs,
+        "earliest start": _time(job.opens or None),
+        "latest start": _time(job.closes),
+        "place": job.place,
+        "note": job.note,
+    }
+
+
+def left_out_sheet(jobs: Iterable[Job]) -> Sheet:
+    return Sheet.of([*map(left_out_line, jobs)], ("job", "reason"))
+
+
+def time_caption(units: Units) -> str:
+    """What bare times are counted in, if that is known."""
+    if units.has_clock or not (units.time or units.has_steps):
+        return ""
+    return f"Times are in {units.time or 'steps'}." if not str(units.time)[0].isdigit() else f"1 is {units.time}."

@@ -1,0 +1,55 @@
+"""The files that a plan can be written as."""
+
+from pathlib import Path
+
+from muster.files.errors import InputError
+from muster.files.sheets import sheet_text
+from muster.files.writing import json_text
+from muster.problems.kinds import ProblemKind
+from muster.problems.measured import units_of
+from muster.problems.plan import Plan
+from muster.problems.plan_files import plan_text
+from muster.problems.scenario import Scenario
+from muster.report.geojson import geojson
+from muster.report.itineraries import itinerary_sheet
+from muster.report.summary import Briefing
+
+PLANS = (".json", ".csv")
+ITINERARIES = (".xlsx", ".geojson")
+PICTURES = (".html", ".png", ".gif")
+
+
+def require_writable(path: Path, kind: ProblemKind, scenario: Scenario, itineraries: tuple[str, ...]) -> None:
+    suffix = path.suffix.lower()
+    if suffix in itineraries and kind.programme is None:
+        raise InputError(f"{path}: the {kind.name} world has no itineraries; they are for schedules and deliveries")
+    if suffix == ".geojson" and getattr(scenario, "coordinates", None) != "latlon":
+        raise InputError(f"{path}: GeoJSON is for a scenario with `coordinates: latlon`, which {scenario.name} is not")
+
+
+def plan_file(kind: ProblemKind, scenario: Scenario, plan: Plan, suffix: str) -> str | bytes:
+    if suffix.lower() in PLANS:
+        return plan_text(plan, suffix, units_of(scenario))
+    return drawn(kind, scenario, plan, suffix)
+
+
+def drawn(kind: ProblemKind, scenario: Scenario, plan: Plan, suffix: str) -> str | bytes:
+    """For people. Each library is imported only if it is needed, since all are slow to load."""
+    briefing, suffix = Briefing.of(kind, scenario, plan), suffix.lower()
+    if suffix == ".html":
+        from muster.report.replay import replay
+
+        return replay(briefing, kind.timeline(scenario, plan))
+    if suffix in PICTURES or briefing.programme is None:
+        from muster.report.pictures import Picture
+
+        picture = Picture(briefing, kind.timeline(scenario, plan))
+        return picture.gif() if suffix == ".gif" else picture.png()
+    if suffix == ".xlsx":
+        from muster.report.workbook import workbook
+
+        return workbook(briefing, briefing.programme)
+    if suffix == ".geojson":
+        return json_text(geojson(briefing.programme, briefing.units))
+    sheet = itinerary_sheet(briefing.programme.itineraries, briefing.units)
+    return sheet_text(sheet.header, sheet.as_text(briefing.units))

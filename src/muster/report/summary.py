@@ -1,0 +1,75 @@
+"""A checked plan, with the few facts that a dispatcher asks for first."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from muster.files.errors import BrokenPlan
+from muster.problems.itinerary import Programme
+from muster.problems.kinds import ProblemKind
+from muster.problems.measured import units_of
+from muster.problems.plan import Plan
+from muster.problems.scenario import Scenario
+from muster.problems.units import Units, rounded
+
+MOST_NAMED = 3
+
+
+@dataclass(frozen=True)
+class Briefing:
+    scenario: Scenario
+    plan: Plan
+    metrics: Mapping[str, float]
+    units: Units
+    programme: Programme | None  # the grid has none
+
+    @staticmethod
+    def of(kind: ProblemKind, scenario: Scenario, plan: Plan, is_checked: bool = False) -> "Briefing":
+        verdict = None if is_checked else kind.check(scenario, plan)
+        if verdict and not verdict.valid:
+            raise BrokenPlan(f"the plan is not valid: {verdict.problems[0]}")
+        programme = kind.programme(scenario, plan) if kind.programme else None
+        return Briefing(scenario, plan, verdict.metrics if verdict else plan.metrics, units_of(scenario), programme)
+
+    @property
+    def title(self) -> str:
+        day = f", {self.units.midnight.date()}" if self.units.midnight else ""
+        return self.scenario.name + day + (f", planned by {self.plan.method}" if self.plan.method else "")
+
+    def facts(self) -> dict[str, str]:
+        metrics, units, programme = self.metrics, self.units, self.programme
+        if programme is None:
+            return {name: rounded(value) for name, value in metrics.items()}
+        used = sum(each.is_used for each in programme.itineraries)
+        finish = (units.at if units.has_clock else units.lasting)(metrics["makespan"])
+        facts = {
+            "Jobs": self._jobs(programme),
+            "Late": self._lateness(programme) if "lateness" in metrics else "",
+            "Travel": f"{units.length(metrics['travel_dist'])}, by {used} of {len(programme.itineraries)} robots",
+            "Finish": finish + (f" (last: {some_of(programme.last_robots)})" if programme.last_robots else ""),
+            "Cost": rounded(metrics["cost"], ",") if getattr(self.scenario, "has_own_cost", False) else "",
+        }
+        if self.plan.statistics.proved_optimal:
+            facts["Proof"] = "no plan is better"
+        if (now := getattr(self.plan, "now", None)) is not None:
+            facts["Replanned"] = f"from {units.at(now)}; teams changed: {metrics['changes']}"
+        return {name: text for name, text in facts.items() if text}
+
+    def _jobs(self, programme: Programme) -> str:
+        total, left = len(programme.jobs), len(programme.left_out)
+        if "sent_percentage" in self.metrics:
+            goods = f", {left:,} unfinished; {rounded(self.metrics['sent_percentage'])}% of the goods delivered"
+            return f"{total - left:,} of {total:,} done" + (goods if left else "")
+        overdue = total - left - round(self.metrics["success_rate"] * total)
+        after = f", {overdue:,} finished after the limit" if overdue else ""
+        return f"{total - left - overdue:,} of {total:,} done, {left:,} left out{after}"
+
+    def _lateness(self, programme: Programme) -> str:
+        late, lasting = [job.late for job in programme.jobs if job.late], self.units.lasting
+        if len(late) < 2:
+            return f"1 job, by {lasting(late[0])}" if late else "none"
+        return f"{len(late):,} jobs, by {lasting(sum(late))} in all and {lasting(max(late))} at most"
+
+
+def some_of(names: list[str]) -> str:
+    more = f" and {len(names) - MOST_NAMED:,} more" if len(names) > MOST_NAMED else ""
+    return ", ".join(names[:MOST_NAMED]) + more

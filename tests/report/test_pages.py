@@ -1,0 +1,153 @@
+"""The replay and the report, in a browser, at the width of a desktop and of a phone."""
+
+import re
+import shutil
+
+import pytest
+from helpers import RELEASE, ROOT
+from playwright.sync_api import expect, sync_playwright
+
+import muster
+
+pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")
+
+HOSTILE = "</script><b>$x^$"
+CREW = "Northern region maintenance crew {} of the day shift"
+SMALLEST_TEXT = """() => Math.min(...[...document.querySelectorAll('body *')]
+    .filter(each => each.checkVisibility() && !each.children.length && each.textContent.trim())
+    .filter(each => each.tagName != 'title')
+    .map(each => parseFloat(getComputedStyle(each).fontSize) * (each.getScreenCTM?.().a ?? 1)))"""
+
+
+@pytest.fixture(scope="module")
+def pages(tmp_path_factory):
+    """In the day, 60 crews leave at 07:00 and do their jobs in turn, 10 minutes each. Job 499 is left out."""
+    folder, names = tmp_path_factory.mktemp("pages"), [HOSTILE, *(CREW.format(number) for number in range(1, 60))]
+    robots = [{"name": name, "position": [0, 0], "speed": 1, "available_from": "7:00"} for name in names]
+    tasks = [{"name": f"job-{n}", "position": [n % 60, 0], "duration": 10, "prize": 1} for n in range(500)]
+    tasks[65] |= {"after": ["job-59"], "due": "8:00", "latest_start": "12:00", "note": HOSTILE}
+    routes = {name: [f"job-{n}" for n in range(number, 499, 60)] for number, name in enumerate(names)}
+    day = {"world": "schedule", "name": HOSTILE, "distance_unit": "km", "robots": robots, "tasks": tasks}
+    muster.show(day, muster.SchedulePlan(routes=routes), output=folder / "day.html")
+    flood = ROOT / "examples" / "flood-relief" / "scenario.yaml"
+    muster.show(flood, RELEASE / "plans" / "flood-relief.json", output=folder / "delivery.html")
+    [grid] = muster.generate(world="grid", count=1)
+    muster.show(grid, muster.plan(grid, "nearest"), output=folder / "grid.html")
+    muster.evaluate(["random", "dispatch"], world="delivery", eval_episodes=8, output=folder / "evaluation")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@pytest.fixture(params=[1300, 390])
+def visit(request, browser, pages):
+    """Opens a page, which must raise no error and fetch nothing."""
+    page, faults = browser.new_page(viewport={"width": request.param, "height": 800}, has_touch=True), []
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("request", lambda sent: sent.is_navigation_request() or faults.append(sent.url))
+
+    def go_to(name):
+        page.goto((pages / name).as_uri())
+        return page
+
+    yield go_to
+    page.close()
+    assert not faults
+
+
+def set_time(page, text):
+    page.fill("#clock", text)
+    page.press("#clock", "Enter")
+
+
+def slider(page):
+    return float(page.input_value("#time"))
+
+
+@pytest.mark.parametrize("name", ["day.html", "delivery.html", "grid.html", "evaluation/report.html"])
+def test_a_page_fits_and_its_text_is_readable(visit, name):
+    page = visit(name)
+    assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
+    assert page.evaluate(SMALLEST_TEXT) >= 12
+
+
+def test_one_robots_route_and_itinerary(visit):
+    page = visit("day.html")
+    assert page.inner_text("h1") == HOSTILE
+    assert page.locator("#gantt .name").all_inner_texts()[:3] == [HOSTILE, CREW.format(1), CREW.format(2)]
+    page.select_option("#robot", label=CREW.format(5))
+    assert [page.locator(part).count() for part in ("#map .route", "#map .robot", ".itinerary:visible")] == [1, 1, 1]
+    first = page.locator(".itinerary:visible tbody tr").first
+    assert first.locator("button").all_inner_texts() == ["07:00", "07:05", "07:05", "07:15"]
+    first.get_by_text("07:15").press("Enter")
+    assert slider(page) == 435
+
+
+def test_a_task_is_found_with_its_team_and_what_it_waits_for(visit):
+    page = visit("day.html")
+    page.fill("#search", "JOB-65")
+    details = page.inner_text("#details")
+    assert all(words in details for words in (CREW.format(5), "by 12:00", "job-59 (ends 08:09)", "by 9 min", HOSTILE))
+    expect(page.locator("#gantt .chosen.late")).to_have_count(1)
+    assert (page.locator("#map .left-out").count(), page.inner_text(".troubles").count("job-")) == (1, 2)
+    assert CREW.format(59) in page.locator("#gantt .row", has_text="finishes last").inner_text()
+    assert re.fullmatch(r"\d+ km", page.text_content("#map .scale"))
+
+
+def test_the_axis_stays_in_view(visit):
+    page = visit("day.html")
+    page.locator("#gantt .row").last.scroll_into_view_if_needed()
+    expect(page.locator(".axis").get_by_text("08:00")).to_be_in_viewport()
+
+
+def test_the_controls_agree(visit):
+    page = visit("day.html")
+    set_time(page, "7:58 am")
+    page.click("#forward")
+    assert (page.input_value("#clock"), slider(page)) == ("07:59", 479)
+    page.select_option("#speed", "0.1")
+    page.click("#play")
+    page.wait_for_function("document.getElementById('time').valueAsNumber > 479")
+    lane = page.locator("#gantt .lane").nth(1)
+    lane.tap(position={"x": 0.1 * lane.bounding_box()["width"], "y": 15})
+    assert (page.inner_text("#play"), slider(page) < 479) == ("Pause", True)
+    assert re.search(r"job-\d+, 07:\d\d to 07:\d\d", page.inner_text("#bar"))
+
+    set_time(page, "09:30")
+    visit("grid.html").go_back()
+    hours, minutes = map(int, page.input_value("#clock").split(":"))
+    assert slider(page) == 60 * hours + minutes
+
+
+@pytest.mark.parametrize("visit", [1300], indirect=True)
+def test_each_robot_prints_on_a_page_of_its_own(visit):
+    def printed():
+        return len(re.findall(rb"/Type /Page\b", page.pdf()))
+
+    page = visit("day.html")
+    assert 60 < printed() <= 64  # the first have the map and the chart
+    page.select_option("#robot", label=CREW.format(59))
+    assert printed() == 1
+
+
+def test_a_delivery_shows_needs_loads_and_outages_at_the_time_shown(visit):
+    page = visit("delivery.html")
+    site, hauler, amphibian = page.locator("#amounts p").first, *(page.locator(".status").nth(n) for n in (0, -1))
+    for time, needs, load in [("0", "needs 1200", 900), ("24", "needs 1050", 750), ("320", "done", 525)]:
+        set_time(page, time)
+        assert (site.inner_text(), hauler.inner_text()) == (f"mill-lane {needs}", f"load {load}")
+    assert "needs" not in page.text_content("#map")
+    set_time(page, "130")
+    assert amphibian.inner_text().endswith(", out")
+
+
+def test_the_report_says_what_is_best(visit):
+    page = visit("evaluation/report.html")
+    expected = (
+        "Lower makespan is better. dispatch has the best mean. It is significantly better (p < 0.05) than random."
+    )
+    assert (page.inner_text(".findings"), page.inner_text(".best td")) == (expected, "dispatch best")
