@@ -1,6 +1,8 @@
 """Each world's speed on one core, with observations and restarts, and how it grows with size.
 
 python benchmarks/kernels.py [WORLD...]
+
+The baseline is the plain-Python checker, which replays one such episode and computes no observations.
 """
 
 import sys
@@ -26,6 +28,17 @@ CASES = [
 ]
 
 
+def checker_steps_a_second(name, settings):
+    family = {key: value for key, value in settings.items() if key != "policy"}
+    [scenario] = muster.generate(name, count=1, **family)
+    plan = muster.plan(scenario, "nearest" if name == "grid" else "dispatch")
+    began, steps = time.thread_time(), 0
+    while (spent := time.thread_time() - began) < SECONDS:
+        metrics = muster.check(scenario, plan).metrics
+        steps += scenario.limit if name == "grid" else metrics["makespan"]
+    return steps / spent
+
+
 def measure(name, batch, method, settings):
     world = muster.make_world(name, batch=batch, **settings)
     [rule] = [rule for rule in world.rules if rule.name == method]
@@ -41,9 +54,11 @@ def measure(name, batch, method, settings):
         spent += time.thread_time() - began
         decisions, steps = decisions + len(actions), steps + turn.elapsed.sum()
     kilobytes = sum(table.nbytes for table in (*world.tables, *turn.observation)) / batch / 1024
+    ratio = steps / spent / checker_steps_a_second(name, settings)
     print(
         f"{name} {settings or 'default'}, {method}: {decisions / spent:,.0f} decisions/s "
-        f"({1e6 * spent / decisions:.2f} us each), {steps / spent:,.0f} steps/s, {kilobytes:,.0f} kB an episode"
+        f"({1e6 * spent / decisions:.2f} us each), {steps / spent:,.0f} steps/s or {ratio:.1f} times the checker, "
+        f"{kilobytes:,.0f} kB an episode"
     )
 
 
