@@ -163,7 +163,9 @@ def test_a_bad_study_is_refused_before_any_work(fields, complaint, tmp_path):
     assert not (tmp_path / "out").exists()
 
 
-@pytest.mark.parametrize(("name", "cells"), [("architectures", 6), ("reconfiguration", 5), ("hatt", 15)])
+@pytest.mark.parametrize(
+    ("name", "cells"), [("architectures", 7), ("reconfiguration", 5), ("uncertainty", 5), ("hatt", 15)]
+)
 def test_the_shipped_studies_have_distinct_cells(name, cells):
     assert (
         len({config.model_dump_json() for config in read_design(ROOT / "studies" / f"{name}.yaml", {}).cells.values()})
