@@ -1,5 +1,6 @@
 # Carts in an invented hospital. The tables hold travel times in minutes, and a blank means no way.
 world: schedule
+name: hospital
 objective: {travel: 1, lateness: 5}
 distances: minutes.csv
 profiles: {wide: wide-minutes.csv}  # tugs need the goods lift, and cannot enter the lab

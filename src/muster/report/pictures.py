@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib import rc_context
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from PIL import Image
 
 from muster.problems.timeline import Timeline
@@ -19,7 +20,7 @@ from muster.report.pages import colours
 from muster.report.summary import Briefing
 
 FRAMES, MILLISECONDS_A_FRAME = 80, 100
-WIDTH, MAP_HEIGHT, ROW_HEIGHT, HIGHEST_CHART, MARGINS = 15, 6.4, 0.42, 20, 1.5  # in inches
+WIDTH, MAP_HEIGHT, ROW_HEIGHT, HIGHEST_CHART, MARGINS, BORDER = 15, 6.4, 0.42, 20, 1.5, 0.1  # in inches
 MOST_LISTED, LINE_LENGTH, TITLE_LENGTH = 40, 56, 100
 # With `parse_math` off, a `$` in a user's name is just text.
 STYLE: Any = {"text.parse_math": False, "font.size": 11}
@@ -30,7 +31,8 @@ class Picture:
     def __init__(self, briefing: Briefing, timeline: Timeline) -> None:
         self.timeline, shades = timeline, colours([track.group for track in timeline.tracks])
         chart_height = min(ROW_HEIGHT * (len(timeline.tracks) + 1), HIGHEST_CHART)
-        self.figure = Figure(figsize=(WIDTH, chart_height + MAP_HEIGHT + MARGINS), layout="constrained")
+        layout = ConstrainedLayoutEngine(w_pad=BORDER, h_pad=BORDER)
+        self.figure = Figure(figsize=(WIDTH, chart_height + MAP_HEIGHT + MARGINS), layout=layout)
         self.canvas = FigureCanvasAgg(self.figure)
         # Matplotlib's own wrapping would read a `$` as mathematics.
         self.figure.suptitle(textwrap.fill(briefing.title, TITLE_LENGTH, max_lines=3), fontsize=15, fontweight="bold")
