@@ -128,6 +128,16 @@ def test_extra_columns_are_notes_and_an_index_is_left_out(load, capsys):
     assert muster.plan(scenario, "dispatch").success  # a note is nothing that a method has to honour
 
 
+@pytest.mark.parametrize("title", ["duration (h)", "Duration[h]", "duration \uff08h\uff09"])
+def test_a_unit_in_any_brackets(load, title):
+    assert load(PLAIN, tasks=f"name,x,y,{title}\na,0,0,1.5\n").tasks[0].duration == 90
+
+
+def test_a_name_with_a_line_break_does_not_break_its_message(load):
+    with pytest.raises(muster.InputError, match=r"tasks\[0\].name: found 'a\\nb'; a name cannot hold line breaks"):
+        load(PLAIN, tasks='name,x,y,duration\n"a\nb",0,0,1\n')
+
+
 def test_units_lists_and_values_of_columns(load):
     columns = (
         "{name: Job, duration: {column: Time, unit: h}, needs: Kit, prize: {column: P, values: {high: ~, low: 5}}}"

@@ -114,7 +114,7 @@ def _spell(location: Location, data: Any) -> str:
         if isinstance(part, int):
             data = data[part] if isinstance(data, list) and part < len(data) else None
             name = data.get("name") if isinstance(data, dict) else None
-            words += f"[{name[:80] if name and isinstance(name, str) else part}]"
+            words += f"[{name[:80] if name and isinstance(name, str) and name.isprintable() else part}]"
         else:
             data = data.get(part) if isinstance(data, dict) else None
             words += f".{part}"

@@ -19,7 +19,7 @@ LISTS = ("skills", "needs", "after", "robots", "breaks", "outages", "note")  # w
 # Common headers that only look like a misspelt field.
 EVERYDAY = ("account", "country", "county", "state", "states", "change", "street")
 LIKENESS, LIKENESS_BEFORE_COLON = 0.8, 0.7
-BRACKETED = re.compile(r"(.+?)\s*[(\[]([^()\[\]]*)[)\]]", re.DOTALL)
+BRACKETED = re.compile(r"(.+?)\s*[(\[\uff08]([^()\[\]]*)[)\]\uff09]", re.DOTALL)  # full-width brackets too
 
 
 class Mapped(Schema):
