@@ -24,19 +24,24 @@ CASES = [
     ("grid", 1, "nearest", {"policy": "unet", "env": {"size": 200, "robots": 1000, "tasks": [400, 300, 300]}}),
     ("grid", 16, "pcfa", {"policy": "unet"}),
     ("grid", 16, "pcfa", {"policy": "unet", "env": {"spawn": "bernoulli"}}),
-    ("grid", 1, "pcfa", {"policy": "unet", "env": {"size": 200, "robots": 1000, "tasks": [400, 300, 300]}}),
 ]
+
+
+def steps_of(name, scenario, plan):
+    if name == "schedule":  # it has no clock ticks: a step is one robot joining one task
+        return sum(len(route) for route in plan.routes.values())
+    return scenario.limit if name == "grid" else plan.metrics["makespan"]
 
 
 def checker_steps_a_second(name, settings):
     family = {key: value for key, value in settings.items() if key != "policy"}
     [scenario] = muster.generate(name, count=1, **family)
     plan = muster.plan(scenario, "nearest" if name == "grid" else "dispatch")
-    began, steps = time.thread_time(), 0
+    began, replays = time.thread_time(), 0
     while (spent := time.thread_time() - began) < SECONDS:
-        metrics = muster.check(scenario, plan).metrics
-        steps += scenario.limit if name == "grid" else metrics["makespan"]
-    return steps / spent
+        muster.check(scenario, plan)
+        replays += 1
+    return replays * steps_of(name, scenario, plan) / spent
 
 
 def measure(name, batch, method, settings):
