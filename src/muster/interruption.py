@@ -85,4 +85,8 @@ def run_as_program(work: Callable[[], int]) -> int:
         os._exit(INTERRUPTED)
 
     threading.Thread(target=end_by_force, args=[bell], daemon=True).start()
-    return work()
+    try:
+        return work()
+    finally:
+        for number in SIGNALS:  # a second Ctrl-C must not break into the wait for threads that are still ending
+            signal.signal(number, lambda *_: None)

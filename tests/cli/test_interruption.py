@@ -1,4 +1,4 @@
-"""Each command is stopped long before its budget ends. How soon is measured in `benchmarks/signals.py`."""
+"""Each command is stopped long before its budget ends. How soon is measured in `benchmarks/limits.py`."""
 
 import json
 import signal
@@ -61,3 +61,19 @@ def test_a_host_program_hears_of_sigterm(scenario, tmp_path):
     host = "import signal, sys; signal.signal(signal.SIGTERM, lambda *_: sys.exit(print('heard') or 7))"
     command = f"{host}\nmuster.plan({str(scenario)!r}, seconds=600)"
     assert signalled(command, signal.SIGTERM, tmp_path) == (7, "heard\n")
+
+
+def test_a_second_signal_on_the_way_out_prints_no_traceback():
+    program = """
+import os, signal, sys, threading, time
+from muster.interruption import run_as_program
+
+def still_at_work():
+    time.sleep(0.3)
+    os.kill(os.getpid(), signal.SIGTERM)
+    time.sleep(0.3)
+
+sys.exit(run_as_program(lambda: threading.Thread(target=still_at_work).start() or 130))
+"""
+    ended = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=False)
+    assert (ended.returncode, ended.stderr) == (130, "")
