@@ -191,13 +191,16 @@ def test_names_stay_text_in_markdown_and_latex():
 def test_two_ranks_play_different_episodes_and_end_with_equal_weights(tmp_path):
     script = tmp_path / "spy.py"
     script.write_text(
-        "import os, sys, numpy\n"
+        "import os, pathlib, sys, numpy\n"
         "from muster.cli.app import main\n"
         "from muster.training.loop import Loop\n"
         "run = Loop.run\n"
         f"own = '{tmp_path}/' + os.environ['RANK']\n"
         "Loop.run = lambda loop: run(loop) or numpy.savez(own, **loop.trainer.policy.arrays())\n"
-        "main()"
+        "try:\n"
+        "    main()\n"
+        "finally:  # a thread of the group that outlasts Python can abort the process\n"
+        "    assert not any('gloo' in name.read_text() for name in pathlib.Path('/proc/self/task').glob('*/comm'))"
     )
     launch = [
         *ISOLATED * can_isolate(),
