@@ -1,6 +1,7 @@
 """Each command is stopped long before its budget ends. How soon is measured in `benchmarks/limits.py`."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -77,3 +78,14 @@ sys.exit(run_as_program(lambda: threading.Thread(target=still_at_work).start() o
 """
     ended = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=False)
     assert (ended.returncode, ended.stderr) == (130, "")
+
+
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+def test_a_closed_pipe_is_no_broken_rule_and_the_plan_is_saved(scenario, tmp_path, unbuffered):
+    command = command_line("plan", scenario, "--iterations", 1, "--output", tmp_path / "plan.json")
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    environment = os.environ | {"PYTHONUNBUFFERED": unbuffered}
+    with subprocess.Popen([sys.executable, "-c", command], text=True, env=environment, **pipes) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == ("", 3)
+    assert muster.check(scenario, tmp_path / "plan.json").valid

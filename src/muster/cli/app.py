@@ -1,5 +1,6 @@
 """The `muster` command. Each subcommand is one call of the Python API, and a print."""
 
+import os
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -46,7 +47,12 @@ def run(tokens: Sequence[str]) -> int:
     try:
         tokens, settings = split_settings(app, tokens)
         command, bound, unparsed = app.parse_args(tokens, exit_on_error=False, print_error=False)
-        return command(*bound.args, **bound.kwargs, **dict.fromkeys(unparsed, settings)) or 0
+        status = command(*bound.args, **bound.kwargs, **dict.fromkeys(unparsed, settings))
+        sys.stdout.flush()
+        return status or 0
+    except BrokenPipeError:  # a reader such as `head` has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python fails to flush once more as it exits
+        return FAILED
     except (InputError, CycloptsError) as error:
         notice(f"error: {error}")
         return printing.BROKEN_RULE if isinstance(error, BrokenPlan) else BAD_INPUT

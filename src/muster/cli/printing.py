@@ -32,8 +32,10 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     shown = Table(*(Column(Text(name), overflow="fold") for name in header), box=box.SIMPLE_HEAD)
     for row in rows:
         shown.add_row(*(Text(number(cell)) for cell in row))  # as Text, so that names are never markup
-    console = Console()
-    (console if console.is_terminal else Console(width=1000)).print(shown)
+    console = Console(width=None if Console().is_terminal else 1000)
+    with console.capture() as drawn:  # on a closed pipe rich would exit with 1, which here means a broken rule
+        console.print(shown)
+    print(drawn.get(), end="")
 
 
 def metrics(values: Mapping[str, Any]) -> None:
