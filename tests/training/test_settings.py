@@ -109,3 +109,17 @@ def test_curves_hold_the_logged_values(cli, tmp_path):
     assert muster.curves(runs[0], output=tmp_path / "curves.pdf").read_bytes().startswith(b"%PDF")
     with pytest.raises(muster.InputError, match="did you mean 'entropy'"):
         muster.curves(runs, output=tmp_path / "other.svg", metric="entropi")
+
+
+@pytest.mark.parametrize(
+    ("settings", "rate"),
+    [
+        ({}, 0.005),
+        ({"reconfiguration": "every_step"}, 0.005),
+        ({"policy": "mlp"}, 0.003),
+        ({"mappo.learning_rate": 0.1}, 0.1),
+    ],
+)
+def test_a_warm_start_takes_smaller_steps_unless_told_otherwise(settings, rate):
+    config = with_presets(given_settings({"world": "delivery", "init_from": "pretrained"}, settings))
+    assert config.mappo.learning_rate == rate

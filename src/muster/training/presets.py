@@ -55,6 +55,8 @@ DELIVERY_POLICY_PRESETS: Presets = {
     "gat": {"mappo.learning_rate": 0.02},
     "mlp": {"mappo.learning_rate": 0.003},
 }
+# The rates that suit fresh weights undo much of what trained ones have learned.
+HIGHEST_WARM_START_RATE = 0.005
 # For a robot that is asked on its way: most of its answers are sure, and an episode outlasts several updates.
 ASKED_OFTEN = {"mappo.thinning": 0.2, "mappo.stagger": True}
 DELIVERY_SCHEDULE_PRESETS: Presets = {
@@ -80,6 +82,8 @@ def with_presets(given: Document) -> Config:
     if _takes_delivery_presets(given.data, world, policy):
         presets |= DELIVERY_PRESETS | dict(DELIVERY_POLICY_PRESETS.get(policy, {}))
         presets |= DELIVERY_SCHEDULE_PRESETS.get(str(given.data.get("reconfiguration")), {})
+        if "init_from" in given.data:
+            presets["mappo.learning_rate"] = min(presets["mappo.learning_rate"], HIGHEST_WARM_START_RATE)
     return resolve(given, presets)
 
 
