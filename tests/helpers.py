@@ -12,7 +12,7 @@ from muster.runs.config import flatten
 ROOT = Path(__file__).parents[1]
 STANDARD = ROOT / "data" / "delivery" / "standard"
 CASES = ROOT / "tests" / "cases"
-RELEASE = ROOT / "tests" / "released" / "9a680f9"
+RELEASES = [ROOT / "tests" / "released" / commit for commit in ("9a680f9", "a33e729")]
 MUSTER = [sys.executable, "-m", "muster"]
 
 BRIEF = {

@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from helpers import RELEASE, ROOT, brief, contents, flags
+from helpers import RELEASES, ROOT, brief, contents, flags
 
 import muster
 
@@ -60,11 +60,11 @@ def test_a_result_that_the_user_has_edited_is_theirs(cli, refused, tmp_path):
 
 
 def test_the_releases_folders_are_known_as_musters(cli, tmp_path):
-    results = shutil.copytree(RELEASE / "evaluation", tmp_path / "results")
+    results = shutil.copytree(RELEASES[0] / "evaluation", tmp_path / "results")
     stale, own = list(results.glob("plans/*/*.json")), put(results / "plans" / "monday.json")
     assert cli("evaluate", "random", "--world", "grid", "--eval-episodes", 2, "--output", results, "--force")[0] == 0
     assert (len(stale) > 0, any(path.exists() for path in stale), own.exists()) == (True, False, True)
-    run = shutil.copytree(RELEASE / "runs" / "grid-hatt", tmp_path / "run")
+    run = shutil.copytree(RELEASES[0] / "runs" / "grid-hatt", tmp_path / "run")
     assert muster.train(brief(), output=run, force=True).config.world == "delivery"
 
 

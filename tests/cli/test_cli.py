@@ -3,13 +3,13 @@ import subprocess
 import sys
 
 import pytest
-from helpers import RELEASE, ROOT, brief, flags
+from helpers import RELEASES, ROOT, brief, flags
 
 import muster
 
 EXAMPLE = ROOT / "examples" / "flood-relief" / "scenario.yaml"
 PLAN, SCENARIO = next(
-    (plan, about["scenario"]) for plan, about in json.loads((RELEASE / "results.json").read_text())["plans"].items()
+    (plan, about["scenario"]) for plan, about in json.loads((RELEASES[0] / "results.json").read_text())["plans"].items()
 )
 
 
@@ -77,8 +77,8 @@ def test_nothing_is_overwritten_without_force(cli, tmp_path):
     ("line", "unwanted"),
     [
         ("train --help", {"torch", "numba"}),
-        (f"check {RELEASE}/{SCENARIO} {RELEASE}/{PLAN}", {"torch", "numba"}),
-        (f"show {RELEASE}/{SCENARIO} {RELEASE}/{PLAN} --output replay.html", {"torch", "numba"}),
+        (f"check {RELEASES[0]}/{SCENARIO} {RELEASES[0]}/{PLAN}", {"torch", "numba"}),
+        (f"show {RELEASES[0]}/{SCENARIO} {RELEASES[0]}/{PLAN} --output replay.html", {"torch", "numba"}),
         ("evaluate dispatch --world delivery", {"torch"}),
         ("evaluate search --world schedule --iterations 1", {"torch"}),
     ],

@@ -4,7 +4,7 @@ import re
 import shutil
 
 import pytest
-from helpers import RELEASE, ROOT
+from helpers import RELEASES, ROOT
 from playwright.sync_api import expect, sync_playwright
 
 import muster
@@ -30,7 +30,7 @@ def pages(tmp_path_factory):
     day = {"world": "schedule", "name": HOSTILE, "distance_unit": "km", "robots": robots, "tasks": tasks}
     muster.show(day, muster.SchedulePlan(routes=routes), output=folder / "day.html")
     flood = ROOT / "examples" / "flood-relief" / "scenario.yaml"
-    muster.show(flood, RELEASE / "plans" / "flood-relief.json", output=folder / "delivery.html")
+    muster.show(flood, RELEASES[0] / "plans" / "flood-relief.json", output=folder / "delivery.html")
     [grid] = muster.generate(world="grid", count=1)
     muster.show(grid, muster.plan(grid, "nearest"), output=folder / "grid.html")
     muster.evaluate(["random", "dispatch"], world="delivery", eval_episodes=8, output=folder / "evaluation")
