@@ -1,14 +1,37 @@
-"""A day without teams or breaks, solved by PyVRP with its default settings."""
+"""A day without teams or breaks, solved by PyVRP."""
+
+from typing import NamedTuple
 
 import numpy as np
 import pyvrp
+from pyvrp.search import NeighbourhoodParams, PerturbationParams
 from pyvrp.stop import MaxRuntime
 
 from muster.problems.schedule.plan import SchedulePlan
 
 SCALE = 1000  # PyVRP works in whole numbers. Travel times are rounded up, so that its plans pass the checker.
-BARRED = 10_000 * SCALE  # the distance to a job that a robot has no skill for
+BARRED = 10_000 * SCALE  # the distance to and from a job that a robot has no skill for
 FOREVER = np.iinfo(np.int64).max
+
+
+class Settings(NamedTuple):
+    """By default, PyVRP's own."""
+
+    max_penalty: float = 100_000
+    solutions_between_updates: int = 500
+    history_length: int = 300
+    max_perturbations: int = 25
+    num_neighbours: int = 50
+    weight_wait_time: float = 0.2
+
+    def as_parameters(self):
+        penalty = pyvrp.PenaltyParams(self.solutions_between_updates, max_penalty=self.max_penalty)
+        return pyvrp.SolveParams(
+            ils=pyvrp.IteratedLocalSearchParams(history_length=self.history_length),
+            penalty=penalty,
+            neighbourhood=NeighbourhoodParams(self.weight_wait_time, self.num_neighbours),
+            perturbation=PerturbationParams(1, self.max_perturbations),
+        )
 
 
 def whole(value):
@@ -42,8 +65,8 @@ def problem_data(day):
             service_duration=whole(task.duration),
             tw_early=whole(task.release),
             tw_late=whole(task.latest_start),
-            prize=whole(task.prize),
-            required=False,
+            prize=whole(task.prize or 0),
+            required=task.prize is None,
         )
         for number, task in enumerate(day.tasks)
     ]
@@ -51,15 +74,16 @@ def problem_data(day):
     lengths, distances, durations = SCALE * np.linalg.norm(points[:, None] - points, axis=2), [], []
     for speed, skills in kinds:
         barred = np.array([False] * len(homes) + [not task.needs.keys() <= set(skills) for task in day.tasks])
-        distances.append(np.where(barred & ~np.eye(len(points), dtype=bool), BARRED, np.ceil(lengths)).astype(int))
+        no_way = (barred | barred[:, None]) & ~np.eye(len(points), dtype=bool)
+        distances.append(np.where(no_way, BARRED, np.ceil(lengths)).astype(int))
         durations.append(np.ceil(lengths / speed).astype(int))
     locations, depots = [pyvrp.Location(x, y) for x, y in points], [pyvrp.Depot(n) for n in range(len(homes))]
     return pyvrp.ProblemData(locations, clients, depots, vehicles, distances, durations), list(fleets.values())
 
 
-def solve_with_pyvrp(day, seconds, seed):
+def solve_with_pyvrp(day, seconds, seed, settings):
     data, fleets = problem_data(day)
-    best = pyvrp.solve(data, MaxRuntime(seconds), seed, collect_stats=False).best
+    best = pyvrp.solve(data, MaxRuntime(seconds), seed, collect_stats=False, params=settings.as_parameters()).best
     routes = {
         fleets[route.vehicle_type()].pop(): [day.tasks[stop.idx].name for stop in route.schedule() if stop.is_client()]
         for route in best.routes()

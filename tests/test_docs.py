@@ -8,7 +8,6 @@ import sys
 import zipfile
 
 import pytest
-import yaml
 from helpers import ROOT
 
 import muster
@@ -29,7 +28,8 @@ def test_the_examples_of_a_page_run(page, cli, tmp_path, monkeypatch):
         if language == "python":
             exec(code, {})
         elif language == "yaml":
-            assert muster.plan(yaml.safe_load(code)).method
+            (tmp_path / "example.yaml").write_text(code)
+            assert muster.plan("example.yaml").method
         for line in re.findall(r"^(?:\.venv/bin/)?muster (.*)", code, re.M):
             status, said = cli(*shlex.split(re.sub(r"--minutes \S+", BRIEFLY, line)))
             assert status == 0, (line, said)

@@ -19,7 +19,7 @@ _EXPORTS = {
     "policies.network": ("Network",),
     "problems.delivery.scenario": ("DeliveryPlan", "DeliveryRobot", "DeliveryScenario", "DeliveryTask", "Depot"),
     "problems.grid.scenario": ("GridPlan", "GridRobot", "GridScenario", "GridTask"),
-    "problems.loading": ("load_scenario",),
+    "problems.reading.loading": ("load_scenario",),
     "problems.plan": ("Plan", "Verdict"),
     "problems.scenario": ("Scenario",),
     "problems.schedule.entries": ("Break", "Lag", "Objective", "ScheduleRobot", "ScheduleTask"),
@@ -67,8 +67,8 @@ if TYPE_CHECKING:  # type checkers cannot follow the table; a test keeps the two
         GridScenario as GridScenario,
         GridTask as GridTask,
     )
-    from muster.problems.loading import load_scenario as load_scenario
     from muster.problems.plan import Plan as Plan, Verdict as Verdict
+    from muster.problems.reading.loading import load_scenario as load_scenario
     from muster.problems.scenario import Scenario as Scenario
     from muster.problems.schedule.entries import (
         Break as Break,

@@ -208,7 +208,7 @@ def test_now_needs_a_plan_and_cannot_go_back(morning):
 def test_the_replan_of_the_example_serves_the_urgent_jobs_and_keeps_most_teams():
     folder = ROOT / "examples" / "field-service"
     old = muster.plan(folder / "day.yaml", iterations=3000)
-    new = muster.plan(folder / "at-11.yaml", start=old, now=660, iterations=3000)
+    new = muster.plan(folder / "at-11.yaml", start=old, now="11:00", iterations=3000)
     assert {"school-outage", "fallen-line"} <= new.teams().keys()
     assert 0 < new.changes < len(new.former.teams) / 2
     history = [[each for route in plan.routes.values() for each in route if each.start < 660] for plan in (old, new)]

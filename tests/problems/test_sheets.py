@@ -154,7 +154,7 @@ def test_units_lists_and_values_of_columns(load):
         (PLAIN, "deu", "5", "did you mean 'due'"),
         (PLAIN, "nead:lift", "1", "did you mean 'need:'"),
         (PLAIN, "Duration (min)", "1", "both give `duration`"),
-        (PLAIN, "release (weeks)", "1", r"line 2: tasks\[a\].release: found '1 weeks'"),
+        (PLAIN, "release (weeks)", "1", r"line 2: release \(weeks\): the unit 'weeks' is not understood"),
         (PLAIN, "needs", "lift|lift", "'lift' is given twice"),
         (mapped("{due: Dew date}"), "Due date", "1", "unknown column 'Dew date'; did you mean 'Due date'"),
         (mapped("{Due date: due}"), "Due date", "1", "unknown field 'Due date'"),

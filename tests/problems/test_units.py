@@ -74,7 +74,7 @@ def test_speeds_and_ranges(top, speed, reach, range_):
     [
         ("12:00-12:30", [("break", 30, 720, 720)]),
         ("lunch 11:30 to 13:30 duration=0:20", [("lunch", 20, 690, 790)]),
-        (["9:00 AM \N{EN DASH} 9:10 AM", "720-750"], [("break", 10, 540, 540), ("break 2", 30, 720, 720)]),
+        (["9:00 AM \N{EN DASH} 9:10 AM", "12:00-12:30"], [("break", 10, 540, 540), ("break 2", 30, 720, 720)]),
         ("tea 2 2026-03-02 15:00-2026-03-02 15:05", [("tea 2", 5, 900, 900)]),
     ],
 )
@@ -92,7 +92,7 @@ def test_dates_count_from_the_first_midnight_and_zones_agree():
 
 
 def test_a_delivery_counts_in_whole_steps_and_its_limit_follows_the_clock():
-    given = delivery(van={"outages": "9:00-10:30|700-710"}, job={"release": "14:00"})
+    given = delivery(van={"outages": "9:00-10:30|11:40-11:50"}, job={"release": "14:00"})
     scenario = muster.load_scenario(given)
     assert (scenario.robots[0].outages, scenario.limit) == (((540, 630), (700, 710)), 840 + 750)
     assert muster.plan(scenario, "dispatch").makespan == 840 + 10 + 5
@@ -167,7 +167,9 @@ def test_an_edited_clock_time_counts_as_it_is_written(tmp_path):
     muster.plan(given, iterations=10, output=path)
     assert not muster.check(given, path).warnings
     path.write_text(path.read_text().replace("08:00", "08:20"))
-    assert "start 'meter' at 08:20; it is 08:00" in muster.check(given, path).warnings[0]
+    assert muster.check(given, path).metrics["makespan"] == 8 * 60 + 20 + 30 + 10
+    path.write_text(path.read_text().replace("08:20", "07:40"))
+    assert "start 'meter' at 07:40; it is 08:00" in muster.check(given, path).warnings[0]
 
 
 def test_a_plan_is_refused_once_the_first_day_has_moved():

@@ -6,8 +6,8 @@ from typing import Any
 
 from muster.methods.registry import MethodLike
 from muster.planning.budget import Stop
-from muster.problems.loading import ScenarioLike, Scenarios
-from muster.problems.plan_files import PlanLike
+from muster.problems.reading.loading import ScenarioLike, Scenarios
+from muster.problems.reading.plan_files import PlanLike
 from muster.runs.config import ConfigLike
 from muster.runs.folder import Run
 from muster.worlds.world import World

@@ -46,9 +46,9 @@ def generate(
         force: Write into a folder that is not empty.
     """
     from muster.evaluation.evaluate import Protocol
-    from muster.files.claims import claim_folder
+    from muster.files.claims import claim_folder, holding_folder
     from muster.files.schema import checked
-    from muster.problems.loading import save_scenarios
+    from muster.problems.reading.loading import save_scenarios
     from muster.runs.config import given_settings
     from muster.training.presets import with_presets
     from muster.worlds.benchmark import Benchmark
@@ -60,7 +60,8 @@ def generate(
     config = with_presets(given_settings(None, {"world": world, "family": family, **settings}))
     drawn = Benchmark.drawn(world_type(config.world), config.family_settings(), protocol.eval_seed, split, count)
     if output is not None:
-        save_scenarios(drawn.scenarios, Path(output))
+        with holding_folder(Path(output), force):
+            save_scenarios(drawn.scenarios, Path(output))
     return drawn.scenarios
 
 
@@ -124,7 +125,7 @@ def evaluate(
     from muster.api.testbeds import set_up
     from muster.evaluation.evaluate import Protocol
     from muster.evaluation.results import RENEWED_FOLDERS, output_names
-    from muster.files.claims import claim_folder
+    from muster.files.claims import claim_folder, holding_folder
     from muster.files.ledger import OutputFolder
     from muster.files.schema import checked
     from muster.methods.options import AllOptions
@@ -165,16 +166,16 @@ def evaluate(
     )
     players = registry.methods(names)
     notice_unused(players, [*options.given(), *setup.for_methods])
-    if output is not None:
-        labels, kept = [method.label for method in players], benchmark.names if save_plans else []
-        inputs = [*setup.files, *(path for method in players for path in method.files)]
-        OutputFolder(Path(output)).claim(
-            output_names(labels, kept, benchmark.source.contested), inputs, RENEWED_FOLDERS
-        )
-    evaluation = setup.testbed.evaluate(players, options, save_plans)
-    if output is not None:
-        evaluation.save(Path(output), save_plans)
-        save_report(evaluation, Path(output))
+    if output is None:
+        return setup.testbed.evaluate(players, options, save_plans)
+    folder, labels = Path(output), [method.label for method in players]
+    written = output_names(labels, benchmark.names if save_plans else [], benchmark.source.contested)
+    inputs = [*setup.files, *(path for method in players for path in method.files)]
+    OutputFolder(folder).claim(written, inputs, RENEWED_FOLDERS)
+    with holding_folder(folder, force):
+        evaluation = setup.testbed.evaluate(players, options, save_plans)
+        evaluation.save(folder, save_plans)
+        save_report(evaluation, folder)
     return evaluation
 
 
@@ -198,7 +199,8 @@ def study(
         workers: Runs side by side. The default fills the cores.
         force: Redo the runs whose settings have changed.
     """
+    from muster.migration import settings_of_study
     from muster.studies.design import read_design
-    from muster.studies.study import format_of, run_study
+    from muster.studies.study import run_study
 
-    return run_study(read_design(design, format_of(Path(output)) | settings), Path(output), ray, workers, force)
+    return run_study(read_design(design, settings_of_study(Path(output)) | settings), Path(output), ray, workers, force)

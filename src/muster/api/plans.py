@@ -27,7 +27,7 @@ def plan(
     iterations: int | None = None,
     chains: int | None = None,
     start: PlanLike | None = None,
-    now: float | str | None = None,
+    now: str | float | None = None,
     slack: float = 0,
     stop: Stop | None = None,
     seed: int = 0,
@@ -64,8 +64,8 @@ def plan(
     from muster.methods.options import AllOptions
     from muster.methods.registry import Registry, default_method, notice_unused
     from muster.methods.single import Seeded, plan_and_save
-    from muster.problems.loading import files_of
-    from muster.problems.measured import time_in
+    from muster.problems.reading.loading import files_of
+    from muster.problems.reading.times import time_in
     from muster.report.outputs import ITINERARIES, PLANS, plan_file, require_writable
     from muster.runs.config import given_settings, stated_in
     from muster.training.presets import with_presets
@@ -95,12 +95,12 @@ def plan(
         [method or default_method(problem)]
     )
     notice_unused([planner], [*options.given(), *(name for name in stated if name != "world")])
-    path = None if output is None else Path(output)
-    if path:
-        claim_file(path, force, (*PLANS, *ITINERARIES), [*files_of(problem, start), *planner.files])
-        require_writable(path, kind, problem, ITINERARIES)
+    file = None
+    if output is not None:
+        file = claim_file(Path(output), force, (*PLANS, *ITINERARIES), [*files_of(problem, start), *planner.files])
+        require_writable(file.path, kind, problem, ITINERARIES)
     content = partial(plan_file, kind, problem)
-    return plan_and_save(planner, kind, problem, checked(Seeded, seed=seed).seed, path, content)
+    return plan_and_save(planner, kind, problem, checked(Seeded, seed=seed).seed, file, content)
 
 
 def check(scenario: ScenarioLike, plan: PlanLike) -> Verdict:
@@ -129,21 +129,19 @@ def show(scenario: ScenarioLike, plan: PlanLike, *, output: PathLike, force: boo
         force: Replace the output file.
     """
     from muster.files.claims import claim_file
-    from muster.files.writing import write_atomic
-    from muster.problems.loading import files_of
+    from muster.problems.reading.loading import files_of
     from muster.report.outputs import ITINERARIES, PICTURES, drawn, require_writable
 
     path, (problem, kind, given) = Path(output), _read(scenario, plan)
-    claim_file(path, force, (*PICTURES, *ITINERARIES, ".csv"), files_of(problem, plan))
+    file = claim_file(path, force, (*PICTURES, *ITINERARIES, ".csv"), files_of(problem, plan))
     require_writable(path, kind, problem, (*ITINERARIES, ".csv"))
-    write_atomic(path, drawn(kind, problem, given, path.suffix))
-    return path
+    return file.write(drawn(kind, problem, given, path.suffix))
 
 
 def _read(scenario: ScenarioLike, plan: PlanLike | None, under_way: bool = False) -> tuple[Scenario, ProblemKind, Any]:
     """On a day that is under way, the robots that are left need not be able to do every task. The plan may say so."""
-    from muster.problems.loading import load_scenario, read_scenario
-    from muster.problems.plan_files import load_plan
+    from muster.problems.reading.loading import load_scenario, read_scenario
+    from muster.problems.reading.plan_files import load_plan
 
     problem = read_scenario(scenario, under_way=plan is not None)
     kind = _kind_for(problem)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from muster.evaluation.evaluate import Protocol, Testbed
 from muster.files.errors import InputError
-from muster.problems.loading import Scenarios, files_of, load_scenarios
+from muster.problems.reading.loading import Scenarios, files_of, load_scenarios
 from muster.runs.config import Config, ConfigLike, flatten, given_settings, stated_in
 from muster.training.presets import with_presets
 from muster.training.worlds import require_world

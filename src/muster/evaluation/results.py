@@ -16,7 +16,7 @@ from muster.files.sheets import sheet_text
 from muster.files.writing import file_name, json_text
 from muster.methods.method import Curve, Method, Solved
 from muster.problems.plan import Plan
-from muster.problems.plan_files import plan_text
+from muster.problems.reading.plan_files import plan_text
 from muster.problems.scenario import Scenario
 
 RESULT_FILES = ("episodes.csv", "summary.json", "report.html", "table.md", "table.tex")

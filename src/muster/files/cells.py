@@ -1,15 +1,39 @@
 """The values of a workbook, a DataFrame or a program, as the text that a sheet would have."""
 
+import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, datetime, time, timedelta
-from typing import Any
+from typing import Any, Literal, Self
+
+import numpy as np
 
 Lines = Iterator[tuple[str, list[Any]]]  # the place of each, and its cells
+HiddenRows = Literal["keep", "skip"]
+
+ESCAPED_RETURN = re.compile(r"_x000[dD]_\n?")  # as a workbook stores one, and many programs pass it on
+TIME_TYPES = (date, time, timedelta, np.datetime64, np.timedelta64)
 
 
 class Exact(str):
     """The text of what was a number, so that its point is known to be a decimal point."""
+
+
+class Formatted(Exact):
+    """A number as its cell shows it, such as `00007` or `1.5 h`."""
+
+    number: Exact
+    unit: str
+
+    @classmethod
+    def of(cls, shown: str, number: Exact, unit: str) -> Self:
+        cell = cls(shown)
+        cell.number, cell.unit = number, unit
+        return cell
+
+
+class Hidden(list[Any]):
+    """The cells of a hidden row, where nobody has said whether such rows count."""
 
 
 def composed(text: str) -> str:
@@ -17,21 +41,35 @@ def composed(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
+def is_missing(value: Any) -> bool:
+    """None, NaN, NaT, and pandas' NA, which cannot even be compared with itself."""
+    if value is None or type(value).__name__ == "NAType":
+        return True
+    return isinstance(value, (float, np.floating, *TIME_TYPES)) and bool(value != value)
+
+
 def as_cell(value: Any) -> Any:
     """A missing value is empty. A list or a mapping stays as it is."""
     if isinstance(value, str):
-        return composed(value.strip())
-    value = value.tolist() if hasattr(value, "tolist") else value  # NumPy's
+        return composed(ESCAPED_RETURN.sub("\n", value).strip())
+    if is_missing(value):
+        return ""
+    value = _without_numpy(value)
     if isinstance(value, Mapping | Sequence):
         return value or ""
-    if value is None or value != value:  # as NaN and NaT are
-        return ""
     if isinstance(value, float):
         return Exact(int(value) if value.is_integer() else value)
     if isinstance(value, timedelta):
         minutes, seconds = divmod(round(value.total_seconds(), 3), 60)
         return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}".removesuffix(".000")
-    return value.isoformat() if isinstance(value, date | datetime | time) else str(value)
+    return value.isoformat() if isinstance(value, date | time) else str(value)
+
+
+def _without_numpy(value: Any) -> Any:
+    # Counted in nanoseconds, NumPy's times would turn into plain numbers.
+    if isinstance(value, np.datetime64 | np.timedelta64) and not isinstance(value.item(), TIME_TYPES):
+        value = value.astype(f"{value.dtype.char}8[us]")
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def is_frame(given: Any) -> bool:
@@ -54,5 +92,14 @@ def lines_of(rows: Any, origin: str) -> Lines:
         header = list(dict.fromkeys(key for record in rows for key in record))
         values = [[record.get(key) for key in header] for record in rows]
     yield origin, [str(as_cell(title)) for title in header]
-    for number, row in enumerate(values, 1):
-        yield f"{origin}, row {number}", [*map(as_cell, row)]
+    for number, row in enumerate(zip(*map(_as_cells, zip(*values))), 1):
+        yield f"{origin}, row {number}", [*row]
+
+
+def _as_cells(column: Sequence[Any]) -> list[Any]:
+    """A DataFrame keeps dates as their midnights, so a column with no other time holds dates."""
+    given = [value for value in column if not is_missing(value)]
+    cells = [as_cell(value) for value in column]
+    if all(isinstance(value, datetime) and value.time() == time.min and not value.tzinfo for value in given):
+        return [cell.partition("T")[0] for cell in cells]
+    return cells

@@ -1,7 +1,11 @@
 """Numbers in a sheet, whose points and commas mean different things in different countries."""
 
+import math
 import re
+from collections.abc import Mapping
+from statistics import median
 
+from muster.files.cells import Exact
 from muster.files.errors import InputError
 
 OTHER = {".": ",", ",": "."}
@@ -33,6 +37,27 @@ class Decimals:
         self.is_shown = len(shown) == 1
         self.mark = shown[0] if self.is_shown else "." if separator == "," and not shown else None
 
+    def require_no_lost_thousands(self, cells: Mapping[str, str], column: str) -> None:
+        """Among whole numbers such as 900, `1.250` may be 1,250 whatever the rest of the sheet shows.
+
+        Takes a column's cells by their places.
+        """
+        numbers = {place: match[1] for place, cell in cells.items() if (match := NUMBER_WITH_UNIT.fullmatch(cell))}
+        unclear = {
+            place: number
+            for place, number in numbers.items()
+            if (match := MAYBE_GROUPED.fullmatch(number)) and match[1] == self.mark
+            if not isinstance(cells[place], Exact)
+        }
+        others = [number.lstrip("+-") for place, number in numbers.items() if place not in unclear]
+        if not (unclear and all(number.isdecimal() for number in others)):
+            return
+        sizes = [math.log(float(number)) for number in others if float(number)]
+        for place, number in unclear.items() if sizes else ():
+            small = math.log(abs(float(number.replace(",", "."))))
+            if abs(small + math.log(1000) - median(sizes)) < abs(small - median(sizes)):
+                raise _ambiguous(cells[place], number, f"{place}: {column}")
+
     def plain(self, cell: str, place: str) -> str:
         """With a decimal point, and no thousands separator. It may have a unit. Other text stays as it is."""
         if not (match := NUMBER_WITH_UNIT.fullmatch(cell)):
@@ -41,8 +66,7 @@ class Decimals:
         if unclear := MAYBE_GROUPED.fullmatch(number):
             decimal, grouped = number.replace(",", "."), number.replace(unclear[1], "")
             if unclear[1] != self.mark and not self.is_shown:
-                advice = f"write {grouped} or {number}0, without a thousands separator"
-                raise InputError(f"{place}: {cell!r} is ambiguous; {advice}")
+                raise _ambiguous(cell, number, place)
             return (decimal if unclear[1] == self.mark else grouped) + unit
         if DECIMAL.fullmatch(number):
             number = number.replace(",", ".")
@@ -51,3 +75,8 @@ class Decimals:
         for mark in (mark for mark, pattern in GROUPED.items() if pattern.fullmatch(number)):
             return re.sub(rf"[^\d+\-{mark}]", "", number).replace(mark, ".") + unit
         return cell
+
+
+def _ambiguous(cell: str, number: str, place: str) -> InputError:
+    grouped = re.sub("[.,]", "", number)
+    return InputError(f"{place}: {cell!r} is ambiguous; write {grouped} or {number}0, without a thousands separator")

@@ -1,7 +1,6 @@
 """YAML and JSON files as plain data that remembers where each part came from."""
 
 import json
-import math
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -10,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from charset_normalizer import from_bytes
 
 from muster.files.errors import InputError, brief
 
@@ -18,7 +16,7 @@ MAX_BYTES = 64 * 2**20
 MAX_YAML_VALUES = 500_000
 MAX_DEPTH = 32
 SUFFIXES = (".yaml", ".yml", ".json")
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # those that Excel saves in
+ENCODINGS = ["utf-8", "windows-1252"]  # those that Excel saves in, beside UTF-16, which says so itself
 NULLS = ("", "~", "null", "Null", "NULL")
 YAML_LINE_BREAK = re.compile("\r\n|[\n\r\x85\u2028\u2029]")
 
@@ -51,12 +49,17 @@ def read_bytes(path: Path) -> bytes:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None
 
 
-def read_text(path: Path) -> str:
-    """In the first of the `ENCODINGS` that fits, however odd the text then looks."""
-    readings = from_bytes(read_bytes(path), cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
-    if not readings:
-        raise InputError(f"{path}: not text in UTF-8, UTF-16 or Windows-1252; save the file as UTF-8")
-    return re.sub("\r\n?", "\n", str(min(readings, key=lambda reading: ENCODINGS.index(reading.encoding))))
+def read_text(path: Path, encoding: str | None = None) -> str:
+    from bs4 import UnicodeDammit  # takes a while to import
+
+    content = read_bytes(path)
+    try:
+        read = UnicodeDammit(content.decode(encoding) if encoding else content, user_encodings=ENCODINGS)
+    except (LookupError, UnicodeError) as error:
+        raise InputError(f"{path}: cannot be read in its `encoding`, {brief(encoding)}: {error}") from None
+    if not (read.original_encoding or "utf").startswith(("utf", *ENCODINGS)) or read.contains_replacement_characters:
+        raise InputError(f"{path}: not text in UTF-8, UTF-16 or Windows-1252; save the file as UTF-8, or state its `encoding`")
+    return re.sub("\r\n?", "\n", read.unicode_markup or "").removeprefix("\N{BYTE ORDER MARK}")
 
 
 def read_document(path: Path) -> Document:

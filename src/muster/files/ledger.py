@@ -1,15 +1,13 @@
 """An output folder that knows which of its files Muster wrote."""
 
 import hashlib
-import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from muster.files.claims import spare_inputs, spare_others
-from muster.files.writing import file_name, json_text, write_atomic
+from muster.files.writing import write_atomic
 
 LEDGER = ".muster-files"
 ENTRY = re.compile(r"^([0-9a-f]{64})  (.+)$", re.MULTILINE)  # as `sha256sum` writes it
@@ -20,10 +18,8 @@ class OutputFolder:
 
     def __init__(self, path: Path) -> None:
         self.path, self._ledger = path, path / LEDGER
-        if self._ledger.exists():
-            self._entries = set(ENTRY.findall(self._ledger.read_text(encoding="utf-8", errors="replace")))
-        else:
-            self._entries = {(_checksum((path / name).read_bytes()), name) for name in _recognised(path)}
+        listed = self._ledger.read_text(encoding="utf-8", errors="replace") if self._ledger.exists() else ""
+        self._entries = set(ENTRY.findall(listed))
 
     def claim(self, names: Iterable[str], inputs: Iterable[Path], clearing: Iterable[str] = ()) -> None:
         """Refuses at once what writing these files, after `clear` on some subfolders, would be refused for."""
@@ -33,15 +29,15 @@ class OutputFolder:
 
     def write(self, name: str, content: str | bytes) -> None:
         path, data = self.path / name, content.encode() if isinstance(content, str) else content
-        if not self._owns(name):
+        is_own = self._owns(name)
+        if not is_own:
             spare_others([path])
-        if not self._ledger.exists():
-            self._save_ledger()
+        self.path.mkdir(parents=True, exist_ok=True)
         # Entered first, so that after a crash the file is known with either content.
         self._entries.add((_checksum(data), name))
         with self._ledger.open("a", encoding="utf-8") as ledger:
             ledger.write(f"{_checksum(data)}  {name}\n")
-        write_atomic(path, data)
+        write_atomic(path, data, replace=is_own)
 
     def clear(self, subfolders: Iterable[str]) -> None:
         """Removes Muster's own files from these subfolders, and the folders that this leaves empty."""
@@ -67,36 +63,3 @@ class OutputFolder:
 
 def _checksum(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
-
-
-def _recognised(folder: Path) -> Iterator[str]:
-    """Muster's files in a folder without a ledger, as version 0.1 left them. They are told by their content."""
-    for path in folder.glob("*-[0-9]*-[0-9]*.json"):
-        if _own_json(path).get("name") == path.stem:
-            yield path.name
-    summary = _own_json(folder / "summary.json")
-    if not summary.keys() >= {"format", "environment", "protocol", "results", "comparisons"}:
-        return
-    yield "summary.json"
-    lead = "Means with 95% intervals"
-    marks = {"episodes.csv": "method,s", "report.html": lead, "table.md": lead, "table.tex": lead}
-    methods = [result["method"] for result in summary["results"]]
-    marks |= {f"replays/{file_name(method)}.html": "const replay = " for method in methods}
-    for name, mark in marks.items():
-        if (folder / name).is_file() and mark.encode() in (folder / name).read_bytes():
-            yield name
-    for path in folder.glob("plans/*/*.json"):
-        plan = _own_json(path)
-        method, scenario = str(plan.get("method")), str(plan.get("scenario"))
-        name = f"plans/{file_name(method)}/{file_name(scenario)}.json"
-        if folder / name == path and method.partition(" vs ")[0] in methods:
-            yield name
-
-
-def _own_json(path: Path) -> dict[str, Any]:
-    """A file's data if it is laid out as Muster writes JSON, and otherwise nothing."""
-    with suppress(OSError, ValueError, RecursionError):
-        data = json.loads(text := path.read_text(encoding="utf-8"))
-        if isinstance(data, dict) and json_text(data) == text:
-            return data
-    return {}

@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic_core import core_schema
 
-from muster.files.cells import composed, is_frame, without_gaps
+from muster.files.cells import TIME_TYPES, composed, is_frame, without_gaps
 from muster.files.decimals import Decimals
 from muster.files.errors import InputError, brief
 from muster.files.schema import LARGEST, Invalid
-from muster.files.sheets import Sought, open_table
+from muster.files.sheets import SheetFile, Sought, open_table
 
 MAX_LABELS = 2_500
 NO_WAY = ("", "null", "inf", ".inf", "infinity", "\N{INFINITY}")
@@ -107,7 +107,7 @@ def _distance(entry: Any) -> float:
     if entry is None or entry == math.inf or (isinstance(entry, str) and entry.lower() in NO_WAY):
         return math.inf
     try:
-        number = float(entry)
+        number = math.nan if isinstance(entry, TIME_TYPES) else float(entry)
     except (TypeError, ValueError, OverflowError):
         number = math.nan
     if not 0 <= number <= LARGEST:
@@ -115,14 +115,14 @@ def _distance(entry: Any) -> float:
     return number
 
 
-def read_matrix(path: Path, spelled: Callable[[str], str], usual: str) -> Matrix:
+def read_matrix(path: Path, how: SheetFile, spelled: Callable[[str], str], usual: str) -> Matrix:
     """Reads a sheet whose first row and column are labels, which `spelled` may correct. `usual` is its name."""
 
     def header_of(cells: list[str]) -> list[str] | None:
         labels = [spelled(cell) for cell in cells[1:]]
         return [CORNER, *labels] if sum(map(bool, labels)) > 1 else None
 
-    table = open_table(path, Sought(header_of, "header with labels", MAX_LABELS), usual=usual)
+    table = open_table(path, Sought(header_of, "header with labels", MAX_LABELS, hidden_rows="keep"), how, usual)
     columns = [index for index, label in enumerate(table.header) if label and index]
     goals = [table.header[index] for index in columns]
     if len(goals) > 2 * MAX_LABELS:
@@ -135,7 +135,7 @@ def read_matrix(path: Path, spelled: Callable[[str], str], usual: str) -> Matrix
             raise InputError(f"{place}: found the label {label!r}; each row starts with a label of its own")
         places[label] = place
         cells += [""] * (len(table.header) - len(cells))
-        texts.append("\n".join([cells[index] for index in columns]))
+        texts.append("\n".join([getattr(cells[index], "number", cells[index]) for index in columns]))
     decimals = Decimals("\n".join(texts), table.separator or ",")
     entries = np.empty((len(texts), len(goals)))
     for row, text, place in zip(entries, texts, places.values()):

@@ -86,6 +86,11 @@ def metres_a_second_in(text: str) -> Fraction:
     return _amount(match[1]) * METRES[length] / SECONDS[time]
 
 
+def names_its_day(text: str) -> bool:
+    """As `02:00 +1d` does, and even `02:00 +0d`."""
+    return bool((match := CLOCK.fullmatch(text.lower())) and match[6])
+
+
 def is_only_a_date(text: str) -> bool:
     return bool((match := DATED.fullmatch(text.lower())) and not match[2])
 

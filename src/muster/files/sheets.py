@@ -9,13 +9,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from muster.files.cells import Exact, Lines, composed, lines_of
+from muster.files.cells import ESCAPED_RETURN, Exact, Hidden, HiddenRows, Lines, composed, lines_of
 from muster.files.decimals import Decimals
 from muster.files.documents import read_text
 from muster.files.errors import InputError, brief, unknown
+from muster.files.schema import Schema
 from muster.progress import notice
+
+if TYPE_CHECKING:
+    from muster.files.workbooks import Workbook
 
 SEPARATORS = ",;\t"
 MAX_TITLE_LINES = 50
@@ -41,6 +45,7 @@ class Sought:
     header_of: Callable[[list[str]], list[str] | None]  # the names of the columns, if these cells are the header
     description: str
     max_rows: int
+    hidden_rows: HiddenRows | None = None  # unless the user says
 
 
 @dataclass(frozen=True)
@@ -84,33 +89,47 @@ class Table:
             if column not in text_columns and isinstance(cell, str) and not isinstance(cell, Exact)
         ]
         decimals = Decimals("\n".join(row.cells[column] for row, column in numbers), self.separator)
+        for column in dict.fromkeys(column for _, column in numbers):
+            cells = {row.place: row.cells[column] for row in rows if isinstance(row.cells.get(column), str)}
+            decimals.require_no_lost_thousands(cells, column)
         for row, column in numbers:
             row.cells[column] = decimals.plain(row.cells[column], f"{row.place}: {column}")
 
 
-def read_sheet(path: Path, keys: Sequence[str], text_columns: Collection[str], max_rows: int, usual: str) -> list[Row]:
-    """Reads the rows under the header that has the columns `keys`. Numbers come with decimal points."""
+class SheetFile(Schema):
+    """A file with a table in it, and how to read it."""
+
+    file: Any = None
+    sheet: str | None = None
+    encoding: str | None = None
+    hidden_rows: HiddenRows | None = None
+
+
+def header_with(keys: Sequence[str], max_rows: int) -> Sought:
+    """For a table that Muster wrote, in which a filter only hides rows from view."""
 
     def header_of(cells: list[str]) -> list[str] | None:
         names = [column_name(cell) for cell in cells]
         return names if set(keys) <= set(names) else None
 
     description = "header with " + " and ".join(f"a {key!r} column" for key in keys)
-    table = open_table(path, Sought(header_of, description, max_rows), usual=usual)
-    rows = table.named_rows()
-    table.make_plain(rows, text_columns)
-    return rows
+    return Sought(header_of, description, max_rows, hidden_rows="keep")
 
 
-def open_table(path: Path, sought: Sought, sheet: str | None = None, usual: str = "") -> Table:
-    """In a workbook, that of the `sheet`, or else of the one with the `usual` name, or else of the only one to fit."""
+def open_table(path: Path, sought: Sought, how: SheetFile, usual: str = "") -> Table:
+    """In a workbook, that of the named sheet, or else of the one with the `usual` name, or of the only one to fit."""
     if path.suffix.lower() in OTHER_WORKBOOKS:
         raise InputError(f"{path}: cannot read a {path.suffix} file; save it as .xlsx or as CSV")
     if path.suffix.lower() in WORKBOOKS:
-        return _open_workbook(path, sought, sheet, usual)
-    if sheet is not None:
-        raise InputError(f"{path}: only an .xlsx workbook has sheets; leave out `sheet`")
-    return _open_csv(path, sought)
+        from muster.files.workbooks import Workbook  # openpyxl takes a while to import
+
+        if how.encoding is not None:
+            raise InputError(f"{path}: only a CSV file has an encoding; leave out `encoding`")
+        return table_in(Workbook(path), sought, how, usual)
+    for setting in ("sheet", "hidden_rows"):
+        if getattr(how, setting) is not None:
+            raise InputError(f"{path}: only an .xlsx workbook has sheets; leave out `{setting}`")
+    return _open_csv(path, sought, how.encoding)
 
 
 def table_of(rows: Any, origin: str, sought: Sought) -> Table:
@@ -119,8 +138,8 @@ def table_of(rows: Any, origin: str, sought: Sought) -> Table:
     return Table.of(*next(lines), ",", lines, sought)
 
 
-def _open_csv(path: Path, sought: Sought) -> Table:
-    texts = re.findall(".*\n?", composed(read_text(path)))
+def _open_csv(path: Path, sought: Sought, encoding: str | None) -> Table:
+    texts = re.findall(".*\n?", composed(ESCAPED_RETURN.sub("\n", read_text(path, encoding))))
 
     def lines(start: int, separator: str) -> Lines:
         reader = csv.reader(texts[start:], delimiter=separator, skipinitialspace=True, strict=True)
@@ -148,23 +167,25 @@ def _first_row(texts: list[str], separator: str) -> tuple[list[str], int]:
     return [as_text(cell.strip()) for cell in next(reader, [])], reader.line_num
 
 
-def _open_workbook(path: Path, sought: Sought, sheet: str | None, usual: str) -> Table:
-    from muster.files.workbooks import Workbook  # openpyxl takes a while to import
-
-    book, tables = Workbook(path), {}
-    named = [name for name in book.names if column_name(name) == column_name(sheet or usual)]
-    if sheet is not None and not named:
-        raise InputError(f"{path}: {unknown('sheet', sheet, book.names)}")
-    for name in named or book.names:
-        lines = book.lines(name)
+def table_in(book: "Workbook", sought: Sought, how: SheetFile, usual: str = "") -> Table:
+    """A hidden sheet is read only if it is named."""
+    offered = book.visible if how.sheet is None else book.names
+    named = [name for name in offered if column_name(name) == column_name(how.sheet or usual)]
+    if how.sheet is not None and not named:
+        raise InputError(f"{book.path}: {unknown('sheet', how.sheet, book.names)}")
+    tables = {}
+    for name in named or offered:
+        lines = book.lines(name, how.hidden_rows or sought.hidden_rows)
         for place, cells in islice(lines, MAX_TITLE_LINES):
             if sought.header_of(cells):
                 tables[name] = place, cells, "", lines
                 break
     if len(tables) > 1:
-        raise InputError(f"{path}: the sheets {', '.join(map(repr, tables))} all fit; say which, with `sheet`")
+        raise InputError(f"{book.path}: the sheets {', '.join(map(repr, tables))} all fit; say which, with `sheet`")
     if not tables:
-        raise InputError(f"{path}: in {', '.join(map(repr, named or book.names))}, found no {sought.description}")
+        hidden = ". A hidden sheet is read only if you name it, with `sheet`" if offered != book.names else ""
+        searched = ", ".join(map(repr, named or offered))
+        raise InputError(f"{book.path}: in {searched}, found no {sought.description}{hidden}")
     return Table.of(*tables.popitem()[1], sought)
 
 
@@ -173,6 +194,11 @@ def _filled(lines: Lines, header: list[str], max_rows: int) -> Lines:
     for count, (place, cells) in enumerate((line for line in lines if any(line[1])), 1):
         if count > max_rows:
             raise InputError(f"{place}: more than the limit of {max_rows:,} rows")
+        if isinstance(cells, Hidden):
+            answer = (
+                "write `hidden_rows: keep` or `hidden_rows: skip` beside `file`, as in {file: ..., hidden_rows: skip}"
+            )
+            raise InputError(f"{place}: this row is hidden, or filtered out. Do hidden rows count? To answer, {answer}")
         _require_named(place, cells, [*unnamed, *range(len(header), len(cells))])
         yield place, cells
 

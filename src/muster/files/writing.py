@@ -3,8 +3,10 @@
 import hashlib
 import json
 import os
+import secrets
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import quote
 
@@ -13,21 +15,43 @@ from filelock import FileLock, Timeout
 from muster.files.errors import InputError
 
 LONGEST_FILE_NAME = 150
+LOCK = ".lock"
 
 
-def write_atomic(path: Path, content: str | bytes) -> None:
-    """After a crash or a full disk, `path` holds either all of the old content or all of the new."""
+def write_atomic(path: Path, content: str | bytes, replace: bool = True) -> None:
+    """After a crash or a full disk, `path` holds either all of the old content or all of the new.
+
+    Without `replace`, a file that has appeared there since it was claimed stays, and the content goes beside it.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.partial")
+    token = secrets.token_hex(4)  # so that two writers never share a file
+    partial = path.with_name(f".{token}.partial")
     try:
-        with partial.open("wb") as file:
+        with partial.open("xb") as file:
+            with suppress(FileNotFoundError, PermissionError):  # there is no old file, or this disk has no modes
+                shutil.copymode(path, partial)
             file.write(content.encode() if isinstance(content, str) else content)
             file.flush()
             os.fsync(file.fileno())
+        if not (replace or _reserve(path)):
+            beside = partial.replace(path.with_stem(f"{path.stem}-{token}"))
+            raise InputError(
+                f"{path} exists: something else wrote it meanwhile, and it stays. This result is in {beside}"
+            )
         partial.replace(path)
     except OSError as error:
-        partial.unlink(missing_ok=True)
         raise OSError(error.errno, error.strerror, str(path)) from error
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _reserve(path: Path) -> bool:
+    """Of several writers that ask for a name, only one gets it."""
+    try:
+        path.touch(exist_ok=False)
+    except FileExistsError:
+        return False
+    return True
 
 
 def json_text(data: object) -> str:
@@ -53,7 +77,7 @@ def locked(folder: Path) -> Iterator[None]:
     """Keeps a second process from writing into the same folder."""
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        held = FileLock(folder / ".lock").acquire(blocking=False)
+        held = FileLock(folder / LOCK).acquire(blocking=False)
     except Timeout:
         raise InputError(f"{folder} is in use by another process") from None
     with held:

@@ -6,7 +6,6 @@ from typing import Any
 
 from muster.files.claims import claim_file
 from muster.files.errors import InputError, optional_import
-from muster.files.writing import write_atomic
 from muster.methods.registry import PRETRAINED, shipped
 from muster.runs.checkpoint import SUFFIX, Checkpoint, section, sections
 from muster.runs.folder import NUMBERED, Run, find_checkpoint, is_run
@@ -23,15 +22,14 @@ def export_policy(
     run = Run(path.resolve().parent.parent)
     if is_run(run) and path.resolve().parent.name in ("checkpoints", "snapshots") and NUMBERED.fullmatch(path.stem):
         raise InputError(f"{path} is the name of a checkpoint of the run {run.path}; choose another output")
-    claim_file(path, force, (".onnx", SUFFIX), [checkpoint.path])
+    file = claim_file(path, force, (".onnx", SUFFIX), [checkpoint.path])
     if world:
         require_kin(checkpoint, world)
     if path.suffix.lower() == SUFFIX:
         description = checkpoint.description.model_copy(update={"trainer": {}})
-        Checkpoint(path, description, sections({"policy": section(checkpoint.arrays, "policy")})).save()
-    else:
-        optional_import("onnxscript", "onnx")
-        from muster.interop.onnx_graph import to_onnx
+        weights = sections({"policy": section(checkpoint.arrays, "policy")})
+        return file.write(Checkpoint(path, description, weights).content())
+    optional_import("onnxscript", "onnx")
+    from muster.interop.onnx_graph import to_onnx
 
-        write_atomic(path, to_onnx(load(checkpoint.path)))
-    return path
+    return file.write(to_onnx(load(checkpoint.path)))

@@ -2,10 +2,9 @@
 
 from collections.abc import Callable
 from contextlib import nullcontext
-from pathlib import Path
 
+from muster.files.claims import OutputFile
 from muster.files.schema import Schema, Seed
-from muster.files.writing import write_atomic
 from muster.interruption import deferred_interrupts
 from muster.methods.method import Method
 from muster.problems.kinds import ProblemKind
@@ -24,7 +23,7 @@ def plan_and_save(
     kind: ProblemKind,
     scenario: Scenario,
     seed: int,
-    output: Path | None,
+    output: OutputFile | None,
     content: Callable[[Plan, str], str | bytes],
 ) -> Plan:
     """`content` gives the file of a plan, by its suffix."""
@@ -39,9 +38,9 @@ def plan_and_save(
             plan = plan.model_copy(update={"date": scenario.date})
         plan._subject = Subject(scenario)
         if output:
-            write_atomic(output, content(plan, output.suffix))
+            output.write(content(plan, output.path.suffix))
         if interrupts.is_ctrl_c():
             notice("Stopped early, with the best plan so far.")
         else:
-            interrupts.pass_on(f"Stopped early. The best plan so far is in {output}" if output else "")
+            interrupts.pass_on(f"Stopped early. The best plan so far is in {output.path}" if output else "")
     return plan

@@ -214,7 +214,7 @@ def _change_weight(problem: Problem) -> float:
 
 
 def _settled(roster: Roster, weights: Objective, origin: float) -> Settled:
-    past, cost, makespan = roster.past, 0.0, 0.0
+    past, cost, makespan = roster.past, 0.0, roster.scenario.first_available
     for name, outset in past.outsets.items():
         is_planned = name in roster.robot_numbers
         goes_home = not is_planned and 0 < outset.to_end < math.inf

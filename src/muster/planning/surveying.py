@@ -6,8 +6,9 @@ from muster.arithmetic import EARTH_RADIUS, Array
 from muster.planning.problem import Units
 from muster.planning.roads import Roads
 from muster.planning.roster import Roster
-from muster.problems.schedule.atlas import Place, on_unit_sphere
+from muster.problems.schedule.atlas import Place
 from muster.problems.schedule.geography import Geography
+from muster.problems.schedule.strays import on_unit_sphere
 
 MOST_TABLED_PLACES = 1500
 SAMPLED_PLACES = 200

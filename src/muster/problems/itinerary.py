@@ -10,7 +10,7 @@ Point = tuple[float, float]  # in the scenario's coordinates
 class Item:
     """One line of a robot's itinerary."""
 
-    activity: Literal["job", "load", "break", "home", "out", "turn"]
+    activity: Literal["job", "load", "travel", "break", "home", "out", "turn"]
     name: str = ""
     place: str = ""
     points: tuple[Point, ...] = ()  # where it is and, for a carry, where it ends
@@ -59,6 +59,7 @@ class Job:
     after: tuple[str, ...] = ()
     team: tuple[str, ...] = ()
     last_to_arrive: str | None = None  # of its team, if the others wait for it
+    last_break: tuple[str, str] | None = None  # a robot and its break, if the work waits for that
     start: float | None = None
     finish: float | None = None
     late: float = 0

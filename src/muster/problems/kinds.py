@@ -22,6 +22,7 @@ from muster.problems.schedule.itinerary import programme as schedule_programme
 from muster.problems.schedule.plan import SchedulePlan
 from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.schedule.timeline import timeline as schedule_timeline
+from muster.problems.schedule.timetable import timed
 from muster.problems.timeline import Timeline
 
 
@@ -35,6 +36,7 @@ class ProblemKind:
     metrics: tuple[str, ...]  # that every plan has, the main one first
     counts: tuple[str, ...] = ()  # of things that only some scenarios have, and so 0 in the others
     programme: Callable[[Any, Any], Programme] | None = None
+    timed: Callable[[Any, Any], Plan] = lambda scenario, plan: plan  # with the times that follow from an edit
 
     def tabulate(self, episodes: Sequence[Mapping[str, float]]) -> dict[str, Array]:
         """A column for each metric, in the declared order. Those that a user's world adds come last."""
@@ -78,6 +80,7 @@ SCHEDULE = ProblemKind(
         "changes",
     ),
     programme=schedule_programme,
+    timed=timed,
 )
 GRID = ProblemKind(
     "grid",

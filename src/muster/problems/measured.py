@@ -1,12 +1,14 @@
 """The fields by which a scenario says what its numbers stand for."""
 
-from datetime import date, datetime, time
+from datetime import date, datetime
+from functools import cache
 from typing import Annotated, Any, ClassVar, Self
+from zoneinfo import ZoneInfo, available_timezones
 
-from pydantic import BeforeValidator, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, field_validator, model_validator
 
 from muster.files.cells import as_cell
-from muster.files.errors import InputError, brief
+from muster.files.errors import brief, unknown
 from muster.files.quantities import clock_time_in, metres_in, seconds_in
 from muster.files.schema import Invalid, Schema, unstated
 from muster.problems.scenario import Scenario
@@ -21,11 +23,24 @@ def _as_midnight(given: Any) -> str:
     return midnight.isoformat() if midnight.tzinfo else midnight.date().isoformat()
 
 
+@cache
+def zone_names() -> dict[str, str]:
+    """By their spelling in lower case."""
+    return {name.casefold(): name for name in sorted(available_timezones() - {"localtime"})}
+
+
+def _as_zone_name(given: str) -> str:
+    if (name := zone_names().get(given.casefold().replace(" ", "_"))) is None:
+        raise Invalid(f"{unknown('time zone', given, zone_names().values())} Write it as in Europe/Berlin")
+    return name
+
+
 class Measures(Schema):
     time_unit: str | None = unstated(None, description="By default minutes, wherever a time has a unit or a clock.")
     distance_unit: str | None = unstated(None, description="Of `xy` coordinates and of matrices.")
     clock: bool = unstated(False, description="Show times as clock times. Writing one sets it.")
     date: Annotated[str, BeforeValidator(_as_midnight)] | None = unstated(None, description="Time 0 is its midnight.")
+    time_zone: Annotated[str, AfterValidator(_as_zone_name)] | None = unstated(None, description="Of its clock times.")
 
     @field_validator("time_unit", "distance_unit")
     @classmethod
@@ -42,8 +57,11 @@ class Measures(Schema):
 
     def _as_units(self, is_in_metres: bool, has_steps: bool) -> Units:
         midnight = datetime.fromisoformat(self.date) if self.date else None
+        zone = ZoneInfo(self.time_zone) if self.time_zone else None
+        if midnight and not midnight.tzinfo:
+            midnight = midnight.replace(tzinfo=zone)
         time_unit = self.time_unit or (DEFAULT_TIME_UNIT if self.clock else None)
-        return Units(time_unit, "m" if is_in_metres else self.distance_unit, self.clock, midnight, has_steps)
+        return Units(time_unit, "m" if is_in_metres else self.distance_unit, self.clock, midnight, has_steps, zone)
 
 
 class Measured(Measures, Scenario):
@@ -63,11 +81,3 @@ def units_of(scenario: Scenario) -> Units:
         return BARE
     on_earth = getattr(scenario, "coordinates", None) == "latlon"
     return scenario._as_units(on_earth and getattr(scenario, "distances", None) is None, scenario._has_steps)
-
-
-def time_in(scenario: Scenario, given: Any, name: str) -> Any:
-    """An argument that may be a clock time, as a number."""
-    try:
-        return units_of(scenario).read_time(as_cell(given)) if isinstance(given, str | date | time) else given
-    except ValueError as error:
-        raise InputError(f"{name}: {error}") from None

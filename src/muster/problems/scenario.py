@@ -20,7 +20,7 @@ MAX_TASKS = 10_000
 MAX_SKILLS = 60  # kernels keep sets of skills as the bits of one integer
 MAX_STEPS = 1_000_000
 # These change how a scenario reads, and nothing that a method has to honour.
-FOR_PEOPLE = ("time_unit", "distance_unit", "clock", "date", "note")
+FOR_PEOPLE = ("time_unit", "distance_unit", "clock", "date", "time_zone", "note")
 
 Step = Annotated[int, Field(ge=0, le=MAX_STEPS)]
 Point = tuple[Number, Number]
@@ -56,6 +56,11 @@ class Reading(NamedTuple):
         return info.context if isinstance(info.context, Reading) else Reading()
 
 
+def overnight_advice(info: Any) -> str:
+    """For a message about a time that is too early."""
+    return ". Write a time of the next day as in 06:00 +1d" if Reading.of(info).units.has_clock else ""
+
+
 class Named(Schema):
     name: Name
     note: Note = unstated("")
@@ -81,9 +86,10 @@ def kind_of(robot: Any) -> str:
 
 @dataclass(frozen=True)
 class Origin:
-    """The files that a scenario was read from, which no output may replace. They make no difference to equality."""
+    """How a scenario was written. That makes no difference to equality."""
 
-    files: tuple[Path, ...] = field(default=(), compare=False)
+    files: tuple[Path, ...] = field(default=(), compare=False)  # which no output may replace
+    takes_bare_times: bool = field(default=True, compare=False)  # not among clock times without a `time_unit`
 
 
 class Scenario(Schema):

@@ -72,6 +72,7 @@ class Site:
     appears: float = 0
     done: float | None = None
     left: Levels = field(default_factory=list)  # to deliver
+    is_landmark: bool = False  # a named place that is nobody's base
 
 
 @dataclass(frozen=True)

@@ -1,22 +1,27 @@
-"""What a scenario's numbers stand for: from what people write to numbers, and back to what they read."""
+"""What a scenario's numbers stand for: from the quantities that people write to numbers, and back to what they read."""
 
-from dataclasses import dataclass
-from datetime import datetime, timedelta
+import math
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from fractions import Fraction
 from functools import cached_property
 
-from muster.files.quantities import METRES, clock_time_in, is_bare, metres_a_second_in, metres_in, seconds_in
+from muster.arithmetic import TOLERANCE
+from muster.files.quantities import METRES, is_bare, metres_a_second_in, metres_in, seconds_in
 
 DEFAULT_TIME_UNIT = "minutes"
 MINUTE, DAY = 60, 86_400
 LAST_CLOCK_TIME = 1000 * 365 * DAY  # in seconds. A later one stands for "never", and has no date.
 
 
-def rounded(value: float, grouping: str = "") -> str:
-    """To as many digits as people care for."""
+def rounded(value: float, grouping: str = "", early: bool = False) -> str:
+    """To as many digits as people care for. `early` rounds down."""
+    decimals = 1 if abs(value) >= 100 else 2 if abs(value) >= 1 else 3
+    if early:
+        value = math.floor(value * 10**decimals + 1e-6) / 10**decimals
     if abs(value) < 1:
         return f"{round(value, 9) + 0.0:.3g}"
-    return f"{value:{grouping}.{1 if abs(value) >= 100 else 2}f}".rstrip("0").removesuffix(".")
+    return f"{value:{grouping}.{decimals}f}".rstrip("0").removesuffix(".")
 
 
 def with_amount(unit: str) -> str:
@@ -33,6 +38,7 @@ class Units:
     has_clock: bool = False
     midnight: datetime | None = None  # time 0, if the scenario has dates
     has_steps: bool = False
+    zone: tzinfo | None = None  # of the clocks that people read
 
     @cached_property
     def seconds(self) -> Fraction:
@@ -51,26 +57,6 @@ class Units:
         """The seconds that clock times are rounded to."""
         return MINUTE if self.seconds >= MINUTE else 1
 
-    def read_time(self, text: str) -> float:
-        """A number, a clock time, or the time since the start."""
-        if is_bare(text):
-            return float(text)
-        if (given := clock_time_in(text)) is None:
-            return self.read_duration(text)
-        if isinstance(given, datetime):
-            given = self._since_the_start(given, text)
-        return float(Fraction(given // timedelta(microseconds=1), 10**6) / self.seconds)
-
-    def _since_the_start(self, given: datetime, text: str) -> timedelta:
-        if self.midnight is None:
-            raise ValueError(f"{text!r} has a date, but the scenario has none; leave it out, or state `date`")
-        if given.tzinfo and not self.midnight.tzinfo:
-            raise ValueError(f"{text!r} has a time zone, but the scenario's `date` has none; leave it out")
-        given = given.replace(tzinfo=given.tzinfo or self.midnight.tzinfo)
-        if given < self.midnight:
-            raise ValueError(f"{text!r} is before the scenario's `date`, {self.midnight.date()}")
-        return given - self.midnight
-
     def read_duration(self, text: str) -> float:
         return float(text) if is_bare(text) else float(seconds_in(text) / self.seconds)
 
@@ -80,21 +66,38 @@ class Units:
     def read_speed(self, text: str) -> float:
         return float(metres_a_second_in(text) * self.seconds / self.metres)
 
-    def on_the_clock(self, time: float, grain: int | None = None) -> timedelta | None:
-        """The rounded time since the first midnight, if times are clock times."""
+    def on_the_clock(self, time: float, grain: int | None = None, early: bool = False) -> timedelta | None:
+        """What clocks show, counted from the first midnight, if times are clock times. `early` rounds down."""
         seconds, grain = time * float(self.seconds), grain or self.grain
         if not (self.has_clock and 0 <= seconds < LAST_CLOCK_TIME):
             return None
-        return timedelta(seconds=grain * int(seconds / grain + 0.5))
+        elapsed = timedelta(seconds=grain * int(seconds / grain + (TOLERANCE if early else 0.5)))
+        return elapsed + self.clock_shift(elapsed)
 
-    def at(self, time: float, grain: int | None = None, dated: bool = False) -> str:
+    def clock_shift(self, elapsed: timedelta) -> timedelta:
+        """How far the clocks have been put forward by then, as for summer time."""
+        if not (self.zone and self.midnight):
+            return timedelta()
+        local = (self.midnight.astimezone(UTC) + elapsed).astimezone(self.zone)
+        return (local.utcoffset() or timedelta()) - (self.midnight.utcoffset() or timedelta())
+
+    def at(self, time: float, grain: int | None = None, dated: bool = False, early: bool = False) -> str:
         """A rounded time. After the first day, or if it is to be `dated`, it says which day."""
-        if (since := self.on_the_clock(time, grain)) is None:
-            return rounded(time)
-        clock = f"{datetime.min + since:%H:%M:%S}"[: 5 if (grain or self.grain) == MINUTE else 8]
+        if (since := self.on_the_clock(time, grain, early)) is None:
+            return rounded(time, early=early)
+        face = datetime.min + timedelta(seconds=since.seconds)
+        clock = f"{face:%H:%M}" if (grain or self.grain) == MINUTE else f"{face:%H:%M:%S}"
         if self.midnight and (since.days or dated):
             return f"{(self.midnight + since).date()} {clock}"
         return f"{clock} +{since.days}d" if since.days else clock
+
+    def offset_at(self, time: float, early: bool = False) -> str:
+        """From UTC, as in `+02:00`, where clocks may change. An hour comes twice when they go back."""
+        if not (self.zone and self.midnight) or (shown := self.on_the_clock(time, early=early)) is None:
+            return ""
+        elapsed = replace(self, zone=None).on_the_clock(time, early=early) or timedelta()
+        offset = (self.midnight.utcoffset() or timedelta()) + shown - elapsed
+        return timezone(offset).tzname(None).removeprefix("UTC") or "+00:00"
 
     def exactly_at(self, time: float | None) -> str:
         """For a message, in which a near miss must not look like a match."""

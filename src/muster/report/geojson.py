@@ -1,5 +1,7 @@
 """A plan as GeoJSON (RFC 7946): a line for each robot, and a point for each stop and each job that is left out."""
 
+import math
+from itertools import pairwise
 from typing import Any
 
 from muster.problems.itinerary import Point, Programme
@@ -11,9 +13,7 @@ def geojson(programme: Programme, units: Units) -> dict[str, Any]:
     features = []
 
     def add(sort: str, points: list[Point], properties: dict[str, Any]) -> None:
-        positions = [[longitude, latitude] for latitude, longitude in points]
-        shape = ("LineString", positions) if len(positions) > 1 else ("Point", positions[0]) if positions else None
-        geometry = shape and {"type": shape[0], "coordinates": shape[1]}
+        geometry = _geometry([[longitude, latitude] for latitude, longitude in points])
         given = {name: shown(cell, units) for name, cell in properties.items() if cell not in (None, "")}
         features.append({"type": "Feature", "geometry": geometry, "properties": {"feature": sort} | given})
 
@@ -25,3 +25,24 @@ def geojson(programme: Programme, units: Units) -> dict[str, Any]:
     for job in programme.left_out:
         add("unassigned", [job.point] if job.point else [], {"name": job.name} | left_out_line(job))
     return {"type": "FeatureCollection", "features": features}
+
+
+def _geometry(positions: list[list[float]]) -> dict[str, Any] | None:
+    if len(positions) < 2:
+        return {"type": "Point", "coordinates": positions[0]} if positions else None
+    if len(lines := _cut_at_the_antimeridian(positions)) > 1:
+        return {"type": "MultiLineString", "coordinates": lines}
+    return {"type": "LineString", "coordinates": positions}
+
+
+def _cut_at_the_antimeridian(positions: list[list[float]]) -> list[list[list[float]]]:
+    """Or else a map would draw a leg across it the long way round the world."""
+    lines = [[positions[0]]]
+    for (lon_a, lat_a), (lon_b, lat_b) in pairwise(positions):
+        if abs(lon_b - lon_a) > 180:
+            edge, across = math.copysign(180, lon_a), 360 - abs(lon_b - lon_a)
+            latitude = lat_a + (lat_b - lat_a) * (abs(edge - lon_a) / across if across else 0)
+            lines[-1].append([edge, latitude])
+            lines.append([[-edge, latitude]])
+        lines[-1].append([lon_b, lat_b])
+    return lines

@@ -12,6 +12,7 @@ ALWAYS = ("robot", "activity", "name", "leave", "arrive", "start", "finish", "pl
 
 class Time(NamedTuple):
     value: float
+    early: bool = False  # it is rounded down
 
 
 @dataclass(frozen=True)
@@ -40,13 +41,13 @@ class Sheet:
 def shown(cell: Any, units: Units) -> Any:
     if not isinstance(cell, Time):
         return cell
-    return units.at(cell.value) if units.has_clock else _number(cell.value)
+    return units.at(cell.value, early=cell.early) if units.has_clock else _number(cell.value, cell.early)
 
 
-def _number(value: float | None) -> float | None:
+def _number(value: float | None, early: bool = False) -> float | None:
     if value is None:
         return None
-    number = float(rounded(value))
+    number = float(rounded(value, early=early))
     return int(number) if number.is_integer() else number
 
 
@@ -54,15 +55,22 @@ def _time(value: float | None) -> Time | None:
     return None if value is None else Time(value)
 
 
+def _leave_by(item: Item, units: Units) -> Time | None:
+    """Only where it says more than `leave`. Whoever sets off at the time shown is not late."""
+    if item.leave_by is None or item.leave is None:
+        return None
+    as_leave = (units.at(item.leave), units.at(item.leave, early=True))
+    return None if units.at(item.leave_by, early=True) in as_leave else Time(item.leave_by, early=True)
+
+
 def line(robot: str, item: Item, units: Units) -> dict[str, Any]:
     unit, factor = units.shown_distance
-    has_slack = item.leave_by is not None and item.leave is not None and units.at(item.leave_by) != units.at(item.leave)
     return {
         "robot": robot,
         "activity": item.activity,
         "name": item.name,
         **{name: _time(getattr(item, name)) for name in ("leave", "arrive", "start", "finish")},
-        "leave by": _time(item.leave_by) if has_slack else None,
+        "leave by": _leave_by(item, units),
         "late": item.late and units.lasting(item.late),
         "place": item.place,
         "teammates": ", ".join(item.teammates),
@@ -84,7 +92,7 @@ def left_out_line(job: Job) -> dict[str, Any]:
         "reason": job.reason,
         "needs": job.needs,
         "earliest start": _time(job.opens or None),
-        "latest start": _time(job.closes),
+        "latest start": None if job.closes is None else Time(job.closes, early=True),
         "place": job.place,
         "note": job.note,
     }

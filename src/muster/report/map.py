@@ -22,6 +22,7 @@ SIDES = (
 )
 MARKS: dict[str, dict[str, Any]] = {
     "base": {"marker": "s", "color": MARK_COLOURS["base"], "markersize": 8},
+    "place": {"marker": "s", "color": MARK_COLOURS["base"], "markerfacecolor": "none", "markersize": 12},
     "late": {"marker": "o", "color": MARK_COLOURS["trouble"], "markerfacecolor": "none", "markersize": 12},
     "not done": {"marker": "x", "color": MARK_COLOURS["trouble"], "markeredgewidth": 2, "markersize": 8},
 }
@@ -39,7 +40,8 @@ class Map:
         self.robot_marks = axes.scatter([], [], marker="D", s=50, edgecolors="white", zorder=5)
         jobs = {job.name: job for job in briefing.programme.jobs} if briefing.programme else {}
         marked = {
-            "base": [site for site in timeline.sites if not site.is_task],
+            "base": [site for site in timeline.sites if not (site.is_task or site.is_landmark)],
+            "place": [site for site in timeline.sites if site.is_landmark],
             "late": [site for site in self.tasks if jobs and jobs[site.name].late],
             "not done": [site for site in self.tasks if jobs and jobs[site.name].reason],
         }

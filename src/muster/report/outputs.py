@@ -1,5 +1,6 @@
 """The files that a plan can be written as."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from muster.files.errors import InputError
@@ -8,7 +9,7 @@ from muster.files.writing import json_text
 from muster.problems.kinds import ProblemKind
 from muster.problems.measured import units_of
 from muster.problems.plan import Plan
-from muster.problems.plan_files import plan_text
+from muster.problems.reading.plan_files import plan_text
 from muster.problems.scenario import Scenario
 from muster.report.geojson import geojson
 from muster.report.itineraries import itinerary_sheet
@@ -48,7 +49,7 @@ def drawn(kind: ProblemKind, scenario: Scenario, plan: Plan, suffix: str) -> str
     if suffix == ".xlsx":
         from muster.report.workbook import workbook
 
-        return workbook(briefing, briefing.programme)
+        return workbook(replace(briefing, plan=kind.timed(scenario, plan)), briefing.programme)
     if suffix == ".geojson":
         return json_text(geojson(briefing.programme, briefing.units))
     sheet = itinerary_sheet(briefing.programme.itineraries, briefing.units)

@@ -1,14 +1,16 @@
 """A plan as an animated page, with each robot's itinerary."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 from typing import Any
 
+from muster.files.quantities import CLOCK
 from muster.problems.itinerary import Itinerary, Job
 from muster.problems.kinds import KINDS
 from muster.problems.plan import Plan
 from muster.problems.scenario import Scenario
 from muster.problems.timeline import Timeline
-from muster.problems.units import Units
+from muster.problems.units import DAY, LAST_CLOCK_TIME, Units
 from muster.report.itineraries import Time, itinerary_sheet, shown, time_caption
 from muster.report.labels import shared_prefix, shortened
 from muster.report.pages import ACTIVITY_COLOURS, MARK_COLOURS, colours, render
@@ -16,6 +18,7 @@ from muster.report.summary import Briefing
 
 MOST_ROBOTS_IN_A_REPORT = 200
 LONGEST_LABEL = 20
+HALF_AN_HOUR = 1800  # seconds. Clocks change at a multiple of it.
 
 
 def replay(briefing: Briefing, timeline: Timeline) -> str:
@@ -35,7 +38,7 @@ def replay(briefing: Briefing, timeline: Timeline) -> str:
             for site in timeline.sites
         ],
         "prefix": shared_prefix([*jobs]),
-        "clock": _clock(units),
+        "clock": _clock(units, timeline.duration),
         "has_steps": units.has_steps,
         "distance": units.shown_distance,
     }
@@ -59,9 +62,29 @@ def _used_activities(timeline: Timeline) -> dict[str, str]:
     return {activity: colour for activity, colour in ACTIVITY_COLOURS.items() if activity in used}
 
 
-def _clock(units: Units) -> dict[str, Any] | None:
-    date = units.midnight and units.midnight.date().isoformat()
-    return {"seconds": float(units.seconds), "grain": units.grain, "date": date} if units.has_clock else None
+def _clock(units: Units, duration: float) -> dict[str, Any] | None:
+    if not units.has_clock:
+        return None
+    return {
+        "seconds": float(units.seconds),
+        "grain": units.grain,
+        "date": units.midnight and units.midnight.date().isoformat(),
+        "shifts": _clock_changes(units, min(duration * units.seconds, LAST_CLOCK_TIME)) if units.zone else [],
+        "pattern": CLOCK.pattern,
+    }
+
+
+def _clock_changes(units: Units, until: float) -> list[tuple[int, float]]:
+    """From so many seconds on, clocks are so many ahead."""
+
+    def shift(seconds: int) -> float:
+        return units.clock_shift(timedelta(seconds=seconds)).total_seconds()
+
+    changes = [(0, shift(0))]
+    for day in (day for day in range(0, int(until) + 1, DAY) if shift(day) != shift(day + DAY)):
+        moment = next(each for each in range(day, day + DAY + 1, HALF_AN_HOUR) if shift(each) != shift(day))
+        changes.append((moment, shift(moment)))
+    return changes
 
 
 def _job(job: Job | None, units: Units) -> dict[str, Any] | None:
@@ -80,7 +103,7 @@ def _job(job: Job | None, units: Units) -> dict[str, Any] | None:
         "Place": job.place,
         "Note": job.note,
     }
-    links = {"team": job.team, "after": job.after, "last_to_arrive": job.last_to_arrive}
+    links = {"team": job.team, "after": job.after, "last_to_arrive": job.last_to_arrive, "last_break": job.last_break}
     state = {"start": job.start, "is_late": bool(job.late), "is_left_out": job.reason is not None, "note": job.note}
     return links | state | {"facts": [(name, text) for name, text in facts.items() if text]}
 

@@ -2,18 +2,22 @@
 
 import io
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from datetime import datetime
 from typing import Any
 
 from openpyxl import Workbook
+from openpyxl.packaging.custom import BoolProperty
 from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.properties import PageSetupProperties
 
 from muster.files.errors import InputError
+from muster.files.number_formats import shown_cell
 from muster.problems.itinerary import Programme
-from muster.problems.plan_files import PLAN_SHEET, plan_sheet
+from muster.problems.reading.itinerary_edits import ALL_ITINERARIES, PLAN_SHEET, seal
+from muster.problems.reading.plan_files import plan_sheet
+from muster.problems.reading.times import TimeReader
 from muster.problems.units import MINUTE, Units
 from muster.report.itineraries import Sheet, Time, itinerary_sheet, left_out_sheet, shown, time_caption
 from muster.report.summary import Briefing
@@ -23,27 +27,34 @@ MOST_ROBOT_SHEETS = 200
 WIDEST_COLUMN = 45
 NOT_IN_A_TITLE = re.compile(r"[\\/?*\[\]:]|^'|'$")
 NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-RESERVED = ("Summary", "Itineraries", "Unassigned", PLAN_SHEET, "History")  # the last by Excel
+RESERVED = ("Summary", ALL_ITINERARIES, "Unassigned", PLAN_SHEET, "History")  # the last by Excel
 BOLD, SHADE = Font(bold=True), PatternFill("solid", fgColor="E8EEF4")
 WRAPPED = Alignment(wrap_text=True, vertical="top", horizontal="left")
 
 
 def workbook(briefing: Briefing, programme: Programme) -> bytes:
-    book, units = Workbook(), briefing.units
+    book, units, reader = Workbook(), briefing.units, TimeReader.of(briefing.scenario)
     book.remove(book.worksheets[0])
     notes = [time_caption(units), f"Muster reads only the sheet {PLAN_SHEET} back, so make any changes there."]
     facts: list[list[Any]] = [*map(list, briefing.facts().items()), *(["Note", note] for note in notes if note)]
     _add(book, "Summary", Sheet(["Plan", briefing.title], facts), units)
-    _add(book, "Itineraries", itinerary_sheet(programme.itineraries, units), units)
+    _add(book, ALL_ITINERARIES, itinerary_sheet(programme.itineraries, units), units)
     _add(book, "Unassigned", left_out_sheet(programme.left_out), units)
     busy = [each for each in programme.itineraries if each.items]
     for each in busy if len(busy) <= MOST_ROBOT_SHEETS else ():
         _add(book, _title(each.robot, [*RESERVED, *book.sheetnames]), itinerary_sheet([each], units), units)
     header, rows = plan_sheet(briefing.plan, units)
     _add(book, PLAN_SHEET, Sheet([*header], [*map(list, rows)]), units)
+    for name in dict.fromkeys(filter(None, (seal(_cells(page, book), reader) for page in book.worksheets))):
+        book.custom_doc_props.append(BoolProperty(name, True))  # type: ignore[attr-defined]
     content = io.BytesIO()
     book.save(content)
     return content.getvalue()
+
+
+def _cells(page: Any, book: Workbook) -> Iterator[list[str]]:
+    """As they will be read back."""
+    return ([shown_cell(cell.value, cell.number_format, book.epoch) for cell in row] for row in page.iter_rows())
 
 
 def _title(name: str, taken: Collection[str]) -> str:
@@ -73,7 +84,7 @@ def _add(book: Workbook, title: str, sheet: Sheet, units: Units) -> None:
 
 
 def _fill(cell: Any, value: Any, units: Units) -> None:
-    since = units.on_the_clock(value.value) if isinstance(value, Time) else None
+    since = units.on_the_clock(value.value, early=value.early) if isinstance(value, Time) else None
     clock = "hh:mm" if units.grain == MINUTE else "hh:mm:ss"
     if since is not None and not since.days:
         cell.value, cell.number_format = (datetime.min + since).time(), clock

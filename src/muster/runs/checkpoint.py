@@ -63,10 +63,13 @@ class Checkpoint:
     arrays: Mapping[str, Array]
 
     def save(self) -> None:
+        write_atomic(self.path, self.content())
+
+    def content(self) -> bytes:
         arrays = {name: np.asarray(array, order="C") for name, array in self.arrays.items()}
         text = self.description.model_dump_json()
         metadata = {"format": str(FORMAT), "description": text, "sha256": _digest(text, arrays)}
-        write_atomic(self.path, save(arrays, metadata))
+        return save(arrays, metadata)
 
     @staticmethod
     def load(path: Path) -> "Checkpoint":

@@ -11,6 +11,7 @@ from muster.files.documents import Document, read_document
 from muster.files.errors import InputError, unknown
 from muster.files.references import REFERENCE, absolute_reference, reference_to
 from muster.files.schema import Invalid, NonNegative, Positive, Schema, Seed, Share, validate
+from muster.migration import with_its_head
 from muster.policies.config import POLICIES, SWITCH_OWNERS, NetworkConfig
 from muster.runs.league import LeagueConfig
 from muster.worlds.contract import Cadence
@@ -95,14 +96,6 @@ class ValidationConfig(Schema):
     )
 
 
-def in_format_1(given: Mapping[str, Any]) -> bool:
-    """For settings that are not validated yet, in which a flag's value is still text."""
-    try:
-        return float(given.get("format", FORMAT)) == 1
-    except (TypeError, ValueError):
-        return False  # validation names the fault
-
-
 class Config(Cadence):
     """A training run. In a file it is YAML, and any field can be set as a dotted flag."""
 
@@ -130,12 +123,8 @@ class Config(Cadence):
 
     @model_validator(mode="before")
     @classmethod
-    def _keep_the_flat_head(cls, given: Any) -> Any:
-        """Format 1 knew no other."""
-        if not (isinstance(given, dict) and in_format_1(given) and given.get("policy") == "gat"):
-            return given
-        network = given.get("network", {})
-        return given | {"network": {"head": "flat"} | network} if isinstance(network, dict) else given
+    def _migrate(cls, given: Any) -> Any:
+        return with_its_head(given)
 
     @field_validator("policy")
     @classmethod
@@ -181,7 +170,7 @@ class Config(Cadence):
         return validate(world_type(self.world).family_type, document)
 
     def holding_out(self) -> "Config":
-        """For a new run on scenario files. A stored run that does not say how many it held out trained on them all."""
+        """For a new run on scenario files."""
         if self.scenarios is None or self.validation.scenarios or self.validation.held_out is not None:
             return self
         return self.model_copy(update={"validation": self.validation.model_copy(update={"held_out": DEFAULT_HELD_OUT})})

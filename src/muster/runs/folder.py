@@ -16,7 +16,7 @@ from muster.files.errors import InputError
 from muster.files.references import file_of_reference
 from muster.files.writing import write_atomic, write_json
 from muster.policies.config import POLICIES
-from muster.problems.loading import files_of, load_scenarios
+from muster.problems.reading.loading import files_of, load_scenarios
 from muster.progress import notice, notice_once
 from muster.runs.checkpoint import SUFFIX, Checkpoint, DamagedCheckpoint, Progress
 from muster.runs.config import Config, given_settings, resolve

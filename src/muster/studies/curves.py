@@ -14,7 +14,6 @@ from matplotlib.ticker import EngFormatter
 from muster.files.claims import claim_file
 from muster.files.errors import InputError, unknown
 from muster.files.sheets import sheet_text
-from muster.files.writing import write_atomic
 from muster.report.pages import PALETTE
 from muster.runs.folder import Run
 
@@ -32,7 +31,7 @@ class Logged(NamedTuple):
 def save_curves(folders: Sequence[Path], path: Path, against: str, metric: str | None, force: bool) -> Path:
     if against not in AXES:
         raise InputError(unknown("axis", against, AXES))
-    claim_file(path, force, (".pdf", ".svg", ".png", ".csv"), [folder / "episodes.csv" for folder in folders])
+    file = claim_file(path, force, (".pdf", ".svg", ".png", ".csv"), [folder / "episodes.csv" for folder in folders])
     if not (runs := list(_runs_in(folders))):
         raise InputError("name at least one run folder")
     metric = metric or next((name for line in runs[0].lines for name in line if name.startswith("validation_")), None)
@@ -45,10 +44,8 @@ def save_curves(folders: Sequence[Path], path: Path, against: str, metric: str |
     if path.suffix.lower() == ".csv":
         columns = "update", *AXES, metric
         rows = [(run.label, run.seed, *(line[name] for name in columns)) for run in runs for line in run.lines]
-        write_atomic(path, sheet_text(("run", "seed", *columns), rows))
-    else:
-        write_atomic(path, _drawn(runs, against, metric, path.suffix.lower()[1:]))
-    return path
+        return file.write(sheet_text(("run", "seed", *columns), rows))
+    return file.write(_drawn(runs, against, metric, path.suffix.lower()[1:]))
 
 
 def _runs_in(folders: Sequence[Path]) -> Iterator[Logged]:

@@ -17,8 +17,9 @@ from muster.files.schema import checked, validate
 from muster.files.writing import file_name, locked, write_atomic
 from muster.interruption import FAILED, deferred_interrupts
 from muster.methods.options import AllOptions, Options
+from muster.migration import holding_out_as_begun, set_unlisted_reports_aside
 from muster.policies.config import POLICIES
-from muster.problems.loading import files_of, load_scenarios
+from muster.problems.reading.loading import files_of, load_scenarios
 from muster.progress import notice, progress_bar
 from muster.runs.checkpoint import SUFFIX
 from muster.runs.config import PATH_SETTINGS, Config, flatten, nest
@@ -35,12 +36,6 @@ ATTEMPTS_AFTER_A_KILL = 2
 SECONDS_BETWEEN_LOOKS = 0.1
 
 Start = Callable[[Task], Attempt | RemoteAttempt]
-
-
-def format_of(root: Path) -> dict[str, int]:
-    """A study goes on in the config format that it was begun in, and so with the same presets."""
-    begun = next(root.glob(f"cells/*/seed-*/{JOB}"), None)
-    return {"format": validate(Job, read_document(begun)).config.format} if begun else {}
 
 
 def run_study(blueprint: Blueprint, root: Path, ray: str | None, workers: int | None, force: bool) -> Study:
@@ -96,7 +91,10 @@ def _claim(root: Path, blueprint: Blueprint, tasks: Sequence[Task], changed: Seq
     inputs += (path for config in blueprint.cells.values() for path in inputs_of(config))
     uses = Counter(blueprint.design.baselines)
     labels = [name + (f"#{use}" if use > 1 else "") for name in uses for use in range(1, uses[name] + 1)]
-    OutputFolder(root).claim([*RESULT_FILES, *map(replay_name, labels)], inputs)
+    reports = [*RESULT_FILES, *map(replay_name, labels)]
+    spare_inputs((root / name for name in reports), inputs)
+    set_unlisted_reports_aside(root, reports)
+    OutputFolder(root).claim(reports, inputs)
     for name in blueprint.design.tests:
         OutputFolder(folder_of_test(root, name)).claim(RESULT_FILES, inputs)
     spare_inputs((path for task in changed for path in _own_files(root, task)), inputs)
@@ -157,11 +155,11 @@ def _saved_job(root: Path, task: Task) -> Job | None:
 
 
 def _as_it_was_begun(root: Path, task: Task) -> Task:
-    """A run that began without holding any scenario files out carries on so."""
-    saved = _saved_job(root, task)
-    if saved and task.job.is_like(saved.model_copy(update={"config": saved.config.holding_out()})):
-        return replace(task, job=task.job.model_copy(update={"config": saved.config}))
-    return task
+    if not (saved := _saved_job(root, task)):
+        return task
+    config = Config(**holding_out_as_begun(task.job.config.model_dump(), saved.config.model_dump()))
+    job = task.job.model_copy(update={"config": config})
+    return replace(task, job=job) if job.is_like(saved) else task
 
 
 def _run(tasks: Sequence[Task], start: Start, workers: int, root: Path) -> dict[str, str]:

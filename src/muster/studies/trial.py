@@ -7,7 +7,7 @@ from muster.evaluation.evaluate import Protocol, Testbed
 from muster.evaluation.results import Evaluation
 from muster.methods.options import AllOptions
 from muster.methods.registry import MethodLike, Registry
-from muster.problems.loading import load_scenarios
+from muster.problems.reading.loading import load_scenarios
 from muster.runs.config import given_settings
 from muster.training.presets import with_presets
 from muster.training.worlds import require_world

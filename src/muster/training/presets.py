@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from muster.files.documents import Document
-from muster.runs.config import Config, in_format_1, resolve, world_of
+from muster.migration import in_format_1
+from muster.runs.config import Config, resolve, world_of
 from muster.worlds.released import ancestry, own
 from muster.worlds.world import World
 

@@ -11,7 +11,7 @@ from muster.files.writing import locked
 from muster.methods.options import all_cores
 from muster.policies.devices import torch_threads
 from muster.policies.policy import Policy
-from muster.problems.loading import files_of
+from muster.problems.reading.loading import files_of
 from muster.progress import notice
 from muster.runs.checkpoint import SUFFIX, Checkpoint, section
 from muster.runs.config import BUDGETS, Config

@@ -4,7 +4,7 @@ from typing import Any
 
 from muster.files.errors import InputError
 from muster.policies.config import needs_of
-from muster.problems.loading import Scenarios, load_scenarios
+from muster.problems.reading.loading import Scenarios, load_scenarios
 from muster.problems.scenario import Scenario
 from muster.runs.config import Config, given_settings
 from muster.runs.guards import require_vocabulary

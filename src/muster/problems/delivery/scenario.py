@@ -22,6 +22,7 @@ from muster.problems.scenario import (
     Skills,
     Step,
     feature_set,
+    overnight_advice,
     require_coverable,
     require_unique,
 )
@@ -45,7 +46,9 @@ NOISE_SPELL = 25  # steps for which a robot keeps its pace
 def _forwards(outage: tuple[int, int], info: ValidationInfo) -> tuple[int, int]:
     if outage[0] >= outage[1]:
         found = ", ".join(map(Reading.of(info).units.exactly_at, outage))
-        raise Invalid(f"found [{found}]; an outage is [from, until], and must end after it starts")
+        raise Invalid(
+            f"found [{found}]; an outage is [from, until], and must end after it starts{overnight_advice(info)}"
+        )
     return outage
 
 

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from muster.arithmetic import EARTH_RADIUS, Array
+from muster.arithmetic import EARTH_RADIUS
 from muster.files.errors import unknown
 from muster.files.matrix import Matrix
 from muster.files.schema import Invalid
 from muster.problems.scenario import Point
 from muster.problems.schedule.entries import Position, ScheduleRobot, ScheduleTask
+from muster.problems.schedule.strays import find_stray, on_unit_sphere
 from muster.progress import notice
 
 if TYPE_CHECKING:
@@ -22,11 +23,6 @@ if TYPE_CHECKING:
 class Place(NamedTuple):
     label: str  # in the matrices
     point: tuple[float, float] | None
-
-
-def on_unit_sphere(degrees: Array) -> Array:
-    lat, lon = np.radians(degrees).T
-    return np.stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)], 1)
 
 
 class Atlas:
@@ -141,6 +137,7 @@ class Atlas:
         ]
         for name, coordinates in scenario.places.items():
             self._require_degrees(f"place {name!r}", coordinates, ("places", name))
+        points: list[tuple[Point, str, tuple[str | int, ...]]] = []
         for owner, entry, location, needs_point in entries:
             positions = {owner: entry.position} | ({f"the end of {owner}": entry.end} if entry.end else {})
             for what, position in positions.items():
@@ -148,11 +145,15 @@ class Atlas:
                     raise Invalid(f"{what} is at an {unknown('place', position, known)}", *location)
                 if (point := self.place(position, "").point) is not None:
                     self._require_degrees(what, point, location)
+                    points.append((point, what, location))
                 elif needs_point and self.matrices:
                     message = f"robot {rovers[0]!r} has no `profile`, so it travels by coordinates, but {what} has none"
                     raise Invalid(message, *location)
                 elif needs_point:
                     raise Invalid(f"{what} has no position; give it one, or give `distances`", *location)
+        if scenario.coordinates == "latlon" and rovers and (stray := find_stray([point for point, _, _ in points])):
+            _, what, location = points[stray[0]]
+            raise Invalid(f"{what} {stray[1]}", *location)
 
     def _require_degrees(self, what: str, point: Sequence[float], location: tuple[str | int, ...]) -> None:
         for axis, degrees, most in zip(("latitude", "longitude"), point, (90, 180)):

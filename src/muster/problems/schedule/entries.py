@@ -7,7 +7,16 @@ from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, Validation
 
 from muster.arithmetic import leeway
 from muster.files.schema import Invalid, Many, Name, NonNegative, OneOrMany, Positive, Schema, unstated
-from muster.problems.scenario import MAX_ROBOTS, Counted, Named, Point, Reading, Skills, require_unique
+from muster.problems.scenario import (
+    MAX_ROBOTS,
+    Counted,
+    Named,
+    Point,
+    Reading,
+    Skills,
+    overnight_advice,
+    require_unique,
+)
 
 MAX_BREAKS = 20
 
@@ -19,10 +28,6 @@ def _as_position(given: Any) -> Any:
 
 
 Position = Annotated[Point | str, BeforeValidator(_as_position)]  # coordinates, or the name of a place
-
-
-def _overnight(info: ValidationInfo) -> str:
-    return ". Write a time of the next day as in 06:00 +1d" if Reading.of(info).units.has_clock else ""
 
 
 class Objective(Schema):
@@ -69,11 +74,17 @@ class ScheduleRobot(Counted):
         at = Reading.of(info).units.exactly_at
         begins = f"before its `available_from` at {at(self.available_from)}"
         if self.available_until is not None and self.available_until < self.available_from:
-            raise Invalid(f"found {at(self.available_until)}, which is {begins}{_overnight(info)}", "available_until")
+            raise Invalid(
+                f"found {at(self.available_until)}, which is {begins}{overnight_advice(info)}", "available_until"
+            )
         require_unique([(("breaks", index), pause.name) for index, pause in enumerate(self.breaks)])
         for index, pause in enumerate(self.breaks):
             if pause.latest_start < self.available_from:
-                raise Invalid(f"this break has to start by {at(pause.latest_start)}, {begins}", "breaks", index)
+                raise Invalid(
+                    f"this break has to start by {at(pause.latest_start)}, {begins}{overnight_advice(info)}",
+                    "breaks",
+                    index,
+                )
         if self.end is not None and not self.returns:
             raise Invalid("a robot with `returns: false` ends at its last task; leave out one of the two", "end")
         return self
@@ -135,11 +146,16 @@ class ScheduleTask(Named):
         at = Reading.of(info).units.exactly_at
         opens = f"its `release` at {at(self.release)}"
         if self.latest_start is not None and self.latest_start < self.release:
-            raise Invalid(f"found {at(self.latest_start)}, which is before {opens}{_overnight(info)}", "latest_start")
+            raise Invalid(
+                f"found {at(self.latest_start)}, which is before {opens}{overnight_advice(info)}", "latest_start"
+            )
         if self.deadline is not None and self.deadline + leeway(self.deadline) < self.release + self.duration:
-            raise Invalid(f"found {at(self.deadline)}, but it takes {self.duration:.10g} from {opens}", "deadline")
+            hint = overnight_advice(info) if self.deadline < self.release else ""
+            raise Invalid(
+                f"found {at(self.deadline)}, but it takes {self.duration:.10g} from {opens}{hint}", "deadline"
+            )
         if self.start is not None and self.start < self.release:
-            raise Invalid(f"found {at(self.start)}, which is before {opens}", "start")
+            raise Invalid(f"found {at(self.start)}, which is before {opens}{overnight_advice(info)}", "start")
         if self.start is not None and self.start > self.closes + leeway(self.start):
             raise Invalid(f"found {at(self.start)}, but it has to start by {at(self.closes)}", "start")
         if len(set(self.robots)) < len(self.robots):

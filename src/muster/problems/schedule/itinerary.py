@@ -1,30 +1,41 @@
 """A schedule as itineraries. A robot sets off as soon as it is free, as the replay and a replan have it."""
 
 import math
+from itertools import pairwise
+from typing import NamedTuple
 
 from muster.arithmetic import leeway
 from muster.problems.itinerary import Item, Itinerary, Job, Programme, describe_place, describe_robot
-from muster.problems.schedule.atlas import Place
+from muster.problems.schedule.atlas import Atlas, Place
 from muster.problems.schedule.breaks import is_late
-from muster.problems.schedule.entries import ScheduleTask
-from muster.problems.schedule.past import Past
+from muster.problems.schedule.entries import ScheduleRobot, ScheduleTask
+from muster.problems.schedule.past import Outset, Past
 from muster.problems.schedule.plan import Entry, Rest, SchedulePlan, Visit
 from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.schedule.timetable import Timetable
 from muster.problems.timeline import describe_needs
 
 
+class Approach(NamedTuple):
+    """How one member of a team comes to a job."""
+
+    arrive: float
+    rest: Rest | None  # the last break before the work
+
+
 def programme(scenario: ScheduleScenario, plan: SchedulePlan) -> Programme:
     times = Timetable(Past(scenario, plan))
-    routes, arrivals = times.routes(), dict[str, dict[str, float]]()
+    routes, approaches = times.routes(), dict[str, dict[str, Approach]]()
     for robot, route in routes.items():
-        for visit in (each for each in route if isinstance(each, Visit)):
-            arrivals.setdefault(visit.task, {})[robot] = visit.arrive or 0
-    jobs = {task.name: _job(task, times, arrivals.get(task.name, {})) for task in scenario.tasks}
+        for before, visit in pairwise([None, *route]):
+            if isinstance(visit, Visit):
+                rest = before if isinstance(before, Rest) else None
+                approaches.setdefault(visit.task, {})[robot] = Approach(visit.arrive or 0, rest)
+    jobs = {task.name: _job(task, times, approaches.get(task.name, {})) for task in scenario.tasks}
     return Programme([_itinerary(robot, route, times, jobs) for robot, route in routes.items()], [*jobs.values()])
 
 
-def _job(task: ScheduleTask, times: Timetable, arrivals: dict[str, float]) -> Job:
+def _job(task: ScheduleTask, times: Timetable, team: dict[str, Approach]) -> Job:
     job = Job(
         task.name,
         " to ".join(describe_place(position) for position in (task.position, task.end) if position),
@@ -35,15 +46,19 @@ def _job(task: ScheduleTask, times: Timetable, arrivals: dict[str, float]) -> Jo
         closes=task.closes if task.closes < math.inf else None,
         due=task.due,
         after=tuple(task.predecessors),
-        team=tuple(arrivals),
+        team=tuple(team),
     )
-    if not arrivals:
+    if not team:
         job.reason = times.past.plan.unassigned.get(task.name) or "it is in no route"
         return job
-    job.start, job.finish = times.starts[task.name], times.finish(task)
-    job.late = job.start - task.due if task.due is not None and is_late(job.start, task.due) else 0
-    last = max(arrivals, key=arrivals.__getitem__)
-    job.last_to_arrive = last if is_late(arrivals[last], max(min(arrivals.values()), job.opens)) else None
+    start = job.start = times.starts[task.name]
+    job.finish = times.finish(task)
+    job.late = start - task.due if task.due is not None and is_late(start, task.due) else 0
+    # Only what ends as the work starts has held it up.
+    if is_late(start, max(min(approach.arrive for approach in team.values()), job.opens)):
+        job.last_to_arrive = next((robot for robot, each in team.items() if not is_late(start, each.arrive)), None)
+        rests = ((robot, each.rest) for robot, each in team.items() if each.rest)
+        job.last_break = next(((robot, rest.name) for robot, rest in rests if not is_late(start, rest.finish)), None)
     return job
 
 
@@ -52,32 +67,21 @@ def _itinerary(name: str, route: list[Entry], times: Timetable, jobs: dict[str, 
     if outset is None:
         items = [_visit(each, name, times, jobs) if isinstance(each, Visit) else _rest(each) for each in route]
         return Itinerary(name, "no longer in the scenario", None, items)
-    robot, atlas, history = outset.robot, past.atlas, len(past.history[name])
-    (place, _), free = atlas.trip(robot), robot.available_from
-    about = describe_robot(robot.kind, name, describe_needs(robot.skills), robot.note)
-    itinerary, rests = Itinerary(name, about, place.point), list[Item]()
-
-    def go(item: Item, goal: Place) -> None:
-        length = atlas.distance(robot, place, goal)
-        item.distance, item.leave = length if length < math.inf else None, _sets_off(free, rests, item.arrive)
-        _place_breaks(rests, item)
-        itinerary.items += [*rests, item]
-        rests.clear()
-
+    robot, history, journey = outset.robot, len(past.history[name]), _Journey(past.atlas, outset.robot)
+    origin = journey.place.point
     for number, entry in enumerate([*route, None]):
         if number == history:
-            place, free = outset.place, outset.free
+            journey.catch_up(outset)
         if isinstance(entry, Rest):
-            rests.append(_rest(entry))
+            journey.rests.append(_rest(entry))
         elif entry:
-            go(_visit(entry, name, times, jobs), atlas.site(past.tasks[entry.task]))
-            place, free = atlas.exit(past.tasks[entry.task]), entry.finish or 0
+            journey.work(_visit(entry, name, times, jobs), past.tasks[entry.task])
     if outset.end and times.legs[name][-1].length:
         home = describe_place(robot.end or robot.position)
         points = (outset.end.point,) if outset.end.point else ()
-        go(Item("home", "", home, points, arrive=times.trips[name][-1].arrive), outset.end)
-    itinerary.items += rests
-    return itinerary
+        journey.go(Item("home", "", home, points, arrive=times.trips[name][-1].arrive), outset.end)
+    about = describe_robot(robot.kind, name, describe_needs(robot.skills), robot.note)
+    return Itinerary(name, about, origin, journey.items + journey.rests)
 
 
 def _visit(visit: Visit, robot: str, times: Timetable, jobs: dict[str, Job]) -> Item:
@@ -101,19 +105,75 @@ def _rest(rest: Rest) -> Item:
     return Item("break", rest.name, start=rest.start, finish=rest.finish)
 
 
-def _sets_off(free: float, rests: list[Item], arrives: float | None) -> float:
-    for rest in rests:
-        if (rest.start or 0) <= free + leeway(free):
-            free = max(free, rest.finish or 0)
-    return free if arrives is None else min(free, arrives)
+class _Journey:
+    """Writes one robot's lines in the order of time. A break on the way cuts a leg into lines before and after it."""
 
+    def __init__(self, atlas: Atlas, robot: ScheduleRobot) -> None:
+        self.atlas, self.robot = atlas, robot
+        self.place, self.free = atlas.trip(robot)[0], robot.available_from
+        self.items: list[Item] = []
+        self.rests: list[Item] = []  # before the next stop
 
-def _place_breaks(rests: list[Item], onward: Item) -> None:
-    goal = f"to {onward.name}" if onward.name else "home"
-    for rest in rests:
-        if (rest.start or 0) < (onward.leave or 0):
-            rest.place = "before leaving"
-        elif (rest.start or 0) < (onward.arrive or 0):
-            rest.place = f"on the way {goal}"
+    def work(self, job: Item, task: ScheduleTask) -> None:
+        site, exit = self.atlas.site(task), self.atlas.exit(task)
+        self.go(job, site)
+        if carried := self._distance(site, exit):
+            job.distance = (job.distance or 0) + carried
+        self.place, self.free = exit, job.finish or 0
+
+    def catch_up(self, outset: Outset) -> None:
+        """With where a replan found it, and with how far it had come by then."""
+        unlisted = outset.travelled - sum(item.distance or 0 for item in self.items)
+        if unlisted > leeway(outset.travelled):
+            place, points = outset.place.label or describe_place(outset.place.point), filter(None, [outset.place.point])
+            way = Item("travel", "", place, tuple(points), arrive=outset.since, note="where the replan finds it")
+            self._go(way, unlisted, "before the replan")
+        # A job that has been moved since was nearer then.
+        for item in reversed(self.items):
+            if unlisted < -leeway(outset.travelled) and item.distance:
+                item.distance, unlisted = max(item.distance + unlisted, 0), unlisted + item.distance
+        self.place, self.free = outset.place, outset.free
+
+    def go(self, stop: Item, goal: Place) -> None:
+        self._go(stop, self._distance(self.place, goal), f"to {stop.name}" if stop.name else "home")
+
+    def _go(self, stop: Item, length: float, heading: str) -> None:
+        arrive = self.free if stop.arrive is None else stop.arrive
+        rests, self.rests, has_set_off = self.rests, [], False
+        for rest in rests:
+            begins = rest.start or 0
+            if begins >= arrive and stop.start is None:
+                rest.place = "at home" if stop.activity == "home" else ""
+                self.rests.append(rest)
+                continue
+            if length and is_late(begins, self.free):
+                length -= self._part_of_the_way(stop, length, arrive, begins)
+                has_set_off = True
+            if begins >= arrive:
+                rest.place = f"at {stop.name}, before the work"
+            else:
+                rest.place = f"on the way {heading}" if has_set_off else "before leaving"
+            self.items.append(rest)
+            self.free = max(self.free, rest.finish or 0)
+        if self.free <= arrive + leeway(arrive) or not rests:
+            stop.leave, stop.distance = min(self.free, arrive), length
         else:
-            rest.place = f"at {onward.name}, before the work" if onward.name else "at home"
+            stop.arrive, stop.leave_by, stop.distance = None, None, length or None
+        self.items.append(stop)
+
+    def _part_of_the_way(self, stop: Item, length: float, arrive: float, until: float) -> float:
+        """Adds its line, and gives its length."""
+        gets_there = until >= arrive
+        part = length if gets_there else min((until - self.free) * self.robot.speed, length)
+        line = Item("travel", stop.name, leave=self.free, distance=part, leave_by=stop.leave_by)
+        if gets_there:
+            line.place, line.arrive = stop.place, arrive
+        else:
+            line.finish = until
+        self.items.append(line)
+        stop.leave_by = None
+        return part
+
+    def _distance(self, origin: Place, goal: Place) -> float:
+        length = self.atlas.distance(self.robot, origin, goal)
+        return length if length < math.inf else 0.0

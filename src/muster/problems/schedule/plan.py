@@ -11,6 +11,7 @@ from muster.files.schema import Name, NonNegative, Schema, unstated
 from muster.files.sheets import Row
 from muster.problems.plan import Plan
 from muster.problems.schedule.entries import Position
+from muster.progress import notice
 
 # In a sheet, these stand where a robot would, and a break's mark before its name.
 UNASSIGNED, NOW, UNDERWAY, FORMER, BREAK = "(unassigned)", "(now)", "(underway)", "(former)", "(break) "
@@ -131,7 +132,22 @@ class SchedulePlan(Plan):
                 fields["routes"].setdefault(robot, []).append({"break": cells.pop("task")[len(BREAK) :]} | cells)
             else:
                 fields["routes"].setdefault(robot, []).extend([cells] if cells else [])
+        fields["routes"] = {robot: _in_order(robot, route, rows) for robot, route in fields["routes"].items()}
+        fields["working_day"] = any(row.cells.keys() & cls.sheet_extras for row in rows)
         return fields
+
+
+def _in_order(robot: str, route: list[dict[str, Any]], rows: list[Row]) -> list[dict[str, Any]]:
+    """People sort a sheet by any column, so the starts give the order. Without them, the rows do."""
+    starts = [entry["start"] for entry in route if "start" in entry]
+    if starts == sorted(starts):
+        return route
+    place = next(row.place for row in rows if row.cells["robot"] == robot)
+    if len(starts) < len(route):
+        advice = "give every row of that robot its start, or clear them all so that the rows give the order"
+        raise InputError(f"{place}: the starts of {robot!r} are out of order, and some are missing; {advice}")
+    notice(f"{place}: the rows of {robot!r} are taken in the order of their starts; without starts, the rows count")
+    return sorted(route, key=lambda entry: (entry["start"], entry.get("finish", 0)))
 
 
 def _parsed(note: str, row: Row) -> Any:

@@ -9,10 +9,9 @@ from muster.problems.schedule.atlas import Atlas, Place
 from muster.problems.schedule.breaks import Trip, in_order
 from muster.problems.schedule.checker import check
 from muster.problems.schedule.entries import ScheduleRobot
-from muster.problems.schedule.past import Past
 from muster.problems.schedule.plan import Entry, Former, Rest, SchedulePlan, Underway, Visit
 from muster.problems.schedule.scenario import ScheduleScenario
-from muster.problems.schedule.timetable import Timetable
+from muster.problems.schedule.timetable import timed
 from muster.progress import notice
 
 MOST_NAMED = 5
@@ -76,7 +75,7 @@ def _timed(scenario: ScheduleScenario, old: SchedulePlan) -> SchedulePlan:
             raise InputError(
                 f"the plan to start from does not state all its starts, and cannot be timed: {problems[0]}"
             )
-        return old.model_copy(update={"routes": Timetable(Past(scenario, old)).routes()})
+        return timed(scenario, old)
     starts: dict[str, float | None] = {}
     for robot, route in old.routes.items():
         if (times := [each.start or 0 for each in route]) != sorted(times):

@@ -4,9 +4,9 @@ import graphlib
 import math
 from collections.abc import Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
-from pydantic import Field, ValidationInfo, model_validator
+from pydantic import Field, SerializerFunctionWrapHandler, ValidationInfo, model_serializer, model_validator
 
 from muster.arithmetic import leeway
 from muster.files.errors import unknown
@@ -29,6 +29,7 @@ from muster.progress import notice
 
 MAX_PROFILES = 16
 LEAST_MAKESPAN = Objective(makespan=1)
+SOON_AND_ON_TIME = Objective(makespan=1, lateness=1)  # the default, if a task has a `due`
 # What the simulator knows. A scenario with more is a working day.
 BASIC_FEATURES = feature_set(
     scenario="world name coordinates distances places limit robots tasks",
@@ -56,6 +57,7 @@ class ScheduleScenario(Measured):
     @model_validator(mode="after")
     def _check_whole(self, info: ValidationInfo) -> Self:
         require_unique([(("tasks", index), task.name) for index, task in enumerate(self.tasks)])
+        self._weigh_lateness()
         self._check_precedence()
         self._check_lags()
         self._check_breaks()
@@ -72,6 +74,24 @@ class ScheduleScenario(Measured):
         for skill in sorted(set(self.skills) - held):
             notice(f"{self.name}: some tasks need {skill!r}, which no robot has")
         return self
+
+    def _weigh_lateness(self) -> None:
+        if not self._has_dues:
+            return
+        if "objective" not in self.model_fields_set:
+            vars(self)["objective"] = SOON_AND_ON_TIME
+        elif not (self.objective.lateness or self.objective.max_lateness):
+            notice(f"{self.name}: `due` has no effect on the plan, since the `objective` gives `lateness` no weight")
+
+    @property
+    def _has_dues(self) -> bool:
+        return any(task.due is not None for task in self.tasks)
+
+    @model_serializer(mode="wrap")
+    def _with_its_objective(self, serialize: SerializerFunctionWrapHandler) -> Any:
+        """With a `due`, the makespan alone is not the default, so a saved copy has to state it."""
+        fields = serialize(self)
+        return {"objective": dict(self.objective)} | fields if self._has_dues else fields
 
     def _check_precedence(self) -> None:
         index = {task.name: number for number, task in enumerate(self.tasks)}
@@ -150,6 +170,11 @@ class ScheduleScenario(Measured):
     def skills(self) -> tuple[str, ...]:
         """Every skill that a robot has or a task needs, sorted."""
         return tuple(sorted({*super().skills, *(skill for task in self.tasks for skill in task.needs)}))
+
+    @property
+    def first_available(self) -> float:
+        """The makespan of a plan in which nobody works or moves."""
+        return min(robot.available_from for robot in self.robots)
 
     @property
     def has_own_cost(self) -> bool:

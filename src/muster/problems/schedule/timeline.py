@@ -42,6 +42,13 @@ def timeline(scenario: ScheduleScenario, plan: SchedulePlan) -> Timeline:
         for number, position in zip(trips[robot.name], (robot.position, robot.end or robot.position))
     }
     homes = [Site(name, *points[number], False) for number, name in bases.items()]
+    named = {
+        number: position
+        for task in scenario.tasks
+        for number, position in zip(stops[task.name], (task.position, task.end))
+        if isinstance(position, str) and position not in bases.values()
+    }
+    homes += [Site(name, *points[number], False, is_landmark=True) for number, name in named.items()]
     sites = [
         Site(
             task.name,

@@ -1,4 +1,4 @@
-"""The times and metrics of a plan whose names are known. Each task starts as early as all the rules allow."""
+"""The times and metrics of a plan whose names are known. A stated start is a floor for the earliest one."""
 
 import graphlib
 import itertools
@@ -11,7 +11,8 @@ from muster.problems.schedule.breaks import Trip, is_late
 from muster.problems.schedule.earliest import Gap, earliest_starts
 from muster.problems.schedule.entries import Break, Position, ScheduleTask
 from muster.problems.schedule.past import Outset, Past
-from muster.problems.schedule.plan import Entry, Rest, Visit
+from muster.problems.schedule.plan import Entry, Rest, SchedulePlan, Visit
+from muster.problems.schedule.scenario import ScheduleScenario
 
 
 class Leg(NamedTuple):
@@ -31,7 +32,9 @@ def legs_ahead(past: Past, outset: Outset) -> list[Leg]:
     legs, earlier, place, taking = [], None, outset.place, []
     for entry in past.ahead[robot.name]:
         if isinstance(entry, Rest):
-            taking.append(breaks[entry.name])
+            pause = breaks[entry.name]
+            is_put_off = entry.start is not None and entry.start > pause.release
+            taking.append(pause.model_copy(update={"release": entry.start}) if is_put_off else pause)
             continue
         task = past.tasks[entry.task]
         legs.append(Leg(earlier, task, place, atlas.site(task), atlas.distance(robot, place, atlas.site(task)), taking))
@@ -57,6 +60,15 @@ def reasons_to_wait(past: Past) -> dict[str, dict[str, str]]:
     return reasons
 
 
+def _stated_starts(past: Past) -> dict[str, float]:
+    """Where a team's routes disagree, the latest."""
+    starts: dict[str, float] = {}
+    for visit in (each for route in past.ahead.values() for each in route if isinstance(each, Visit)):
+        if visit.start is not None:
+            starts[visit.task] = max(visit.start, starts.get(visit.task, 0))
+    return starts
+
+
 class Timetable:
     """Raises `graphlib.CycleError` for a deadlock, and `Contradiction` if no times obey the lags."""
 
@@ -69,13 +81,13 @@ class Timetable:
                 if leg.task:
                     self._inbound.setdefault(leg.task.name, []).append((past.outsets[name], leg))
         order = [past.tasks[name] for name in graphlib.TopologicalSorter(reasons_to_wait(past)).static_order()]
-        self._time(order, {})
+        self._time(order, _stated_starts(past))
         if any(lag.max is not None for task in order for lag in task.lags):
             self._time(order, earliest_starts(self.starts, self._gaps(order))[0])
         self.trips = {name: [self._trip(past.outsets[name], leg) for leg in legs] for name, legs in self.legs.items()}
 
     def _time(self, order: list[ScheduleTask], floors: dict[str, float]) -> None:
-        """One pass obeys all rules but the lags' `max`, which the `floors` stand for."""
+        """One pass obeys all rules but the lags' `max`, which the `floors` have to stand for."""
         for task in order:
             times = [task.release, task.start or 0, floors.get(task.name, 0)]
             times += (self._trip(outset, leg).ready for outset, leg in self._inbound[task.name])
@@ -165,7 +177,8 @@ class Timetable:
         ]
         metrics = {
             "makespan": max(
-                (self.home_at(robot) for robot in outsets if self.is_used(robot) or travelled[robot]), default=0.0
+                (self.home_at(robot) for robot in outsets if self.is_used(robot) or travelled[robot]),
+                default=scenario.first_available,
             ),
             "success": int(all(task.name in finished for task in scenario.tasks if task.prize is None)),
             "success_rate": len(finished) / len(scenario.tasks) if scenario.tasks else 1.0,
@@ -207,3 +220,7 @@ class Timetable:
                 waited += max(self.starts[entry.task] - entry.arrive - resting, 0)
         ahead = zip(self.legs[robot], self.trips[robot])
         return waited + sum(trip.waited(self.starts[leg.task.name]) for leg, trip in ahead if leg.task)
+
+
+def timed(scenario: ScheduleScenario, plan: SchedulePlan) -> SchedulePlan:
+    return plan.model_copy(update={"routes": Timetable(Past(scenario, plan)).routes()})

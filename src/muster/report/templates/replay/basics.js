@@ -22,22 +22,36 @@ function rounded(value) {
   return String(Number(size < 1 ? value.toPrecision(3) : value.toFixed(size < 100 ? 2 : 1)));
 }
 
+// By how many seconds the clocks have been put forward, so many seconds after the first midnight.
+const clockShift = elapsed => replay.clock.shifts.findLast(([from]) => from <= elapsed)?.[1] ?? 0;
+
 function timeText(time) {
   if (!replay.clock) return rounded(time);
-  const {seconds, grain, date} = replay.clock, since = grain * Math.round(time * seconds / grain);
+  const {seconds, grain, date} = replay.clock, elapsed = grain * Math.round(time * seconds / grain);
+  const since = elapsed + clockShift(elapsed);
   const stamp = new Date(Date.parse(date ?? "2000-01-01") + 1000 * since).toISOString();
   const clock = stamp.slice(11, grain < 60 ? 19 : 16), days = Math.floor(since / DAY);
   return !days ? clock : date ? `${stamp.slice(0, 10)} ${clock}` : `${clock} +${days}d`;
 }
 
-// NaN if it is no time. On a clock, 9 means nine o'clock, and 930 half past.
+// NaN if it is no time. A clock time is written as in a scenario, but here 9 is nine o'clock, and 930 half past.
 function timeFrom(text) {
   if (!replay.clock) return text.trim() ? Number(text.replace(",", ".")) : NaN;
-  const pattern = /^(?:(\d{4}-\d\d-\d\d)[ t])?(\d\d?)(?:[:.]?([0-5]\d)(?::([0-5]\d))?)? ?(?:([ap])m)? ?(?:\+(\d+)d)?$/;
-  const [, date, hours, minutes = 0, seconds = 0, half, days = 0] = text.trim().toLowerCase().match(pattern) ?? [];
+  const [, date, typed] = text.trim().toLowerCase().match(/^(?:(\d{4}-\d\d-\d\d)[ t])?(.*)$/);
+  const clock = typed.replace(/^(\d\d?)(?:\.?(\d\d))?(?![\d:])/, (_, hours, minutes = "00") => `${hours}:${minutes}`);
+  const [match, hours, minutes, seconds = 0, , half, days] = clock.match(`^${replay.clock.pattern}$`) ?? [];
+  if (!match) return NaN;
   const hour = half ? hours % 12 + 12 * (half === "p") : Number(hours);
-  const midnight = date ? (Date.parse(date) - Date.parse(replay.clock.date)) / 1000 : days * DAY;
-  return (midnight + 3600 * hour + 60 * minutes + Number(seconds)) / replay.clock.seconds;
+  const onDay = day => {
+    const since = DAY * day + 3600 * hour + 60 * minutes + Number(seconds);
+    return (since - clockShift(since - clockShift(since))) / replay.clock.seconds;
+  };
+  if (date) return onDay((Date.parse(date) - Date.parse(replay.clock.date)) / 1000 / DAY);
+  if (days || hour >= 24) return onDay(Number(days ?? 0));
+  // On the day that is shown, unless the plan has that time only on the day after or before, as in a night shift.
+  const today = Math.floor(state.time * replay.clock.seconds / DAY);
+  const outside = time => Math.max(replay.begins - time, time - replay.duration, 0);
+  return [today, today + 1, today - 1].map(onDay).reduce((best, time) => outside(time) < outside(best) ? time : best);
 }
 
 // The values of a list of [time, ...values], which change evenly from each entry to the next.
@@ -53,6 +67,8 @@ const amountNow = levels => Number(valuesAt(levels, Math.floor(state.time + 1e-9
 const isOut = track => track.spans.some(([start, end, activity]) =>
   activity === "out" && start <= state.time && (state.time < end || end >= replay.duration));
 const isDone = site => site.done !== null && state.time >= site.done;
+
+const momentText = () => (replay.has_steps && !replay.clock ? "step " : "") + timeText(state.time);
 
 function stillNeeded(site) {
   if (isDone(site)) return "done";

@@ -36,7 +36,7 @@ function drawDetails() {
   panel.replaceChildren();
   panel.hidden = !site;
   if (!site) return [];
-  const {facts, team, after, last_to_arrive: last} = site.job;
+  const {facts, team, after, last_to_arrive: last, last_break: pause} = site.job;
   add(panel, "button", {"data-task": ""}, "Close");
   add(panel, "h2", {}, site.name);
   if (team.length) addLinks(addFact(panel, "Team"), team, "data-choose");
@@ -44,7 +44,8 @@ function drawDetails() {
   const waits = addFact(panel, "Waits for");
   addLinks(waits, after, "data-task", name => tasks.get(name).done === null ? " (not done)" : ` (ends ${timeText(tasks.get(name).done)})`);
   if (last) addLinks(waits, [last], "data-choose", () => " (arrives last)");
-  if (!after.length && !last) waits.append("nobody");
+  if (pause) addLinks(waits, [pause[0]], "data-choose", () => ` (on its break: ${pause[1]})`);
+  if (!after.length && !last && !pause) waits.append("nobody");
   if (!site.left.length) return [];
   const amount = add(addFact(panel, "Now"), "b", {"aria-live": "off"});
   return [() => setText(amount, stillNeeded(site))];
@@ -53,11 +54,12 @@ function drawDetails() {
 function drawAmounts() {
   const sites = replay.sites.filter(site => site.left.length), list = byId("amounts");
   if (!sites.length || sites.length > MOST_AMOUNTS) return [];
-  add(list, "h2", {}, "What each site still needs");
-  return sites.map(site => {
+  const heading = add(list, "h2");
+  const amounts = sites.map(site => {
     const entry = add(list, "p");
     addLinks(entry, [site.name], "data-task");
     const amount = add(entry, "span");
     return () => setText(amount, stillNeeded(site));
   });
+  return [() => setText(heading, `What each site still needs at ${momentText()}`), ...amounts];
 }

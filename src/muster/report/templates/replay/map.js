@@ -1,5 +1,7 @@
 // The map is drawn in the screen's own pixels, so that its text has the same size on a phone.
 const LETTER = 7.6, LINE = 14, MOST_LABELS = 150;
+const BASE = {x: -7, y: -7, width: 14, height: 14, fill: "var(--base)"};
+const LANDMARK = {x: -8, y: -8, width: 16, height: 16, fill: "none", stroke: "var(--base)"};
 
 function projection(width, height) {
   const corners = replay.cells ? [[-0.5, -0.5], [replay.cells - 0.5, replay.cells - 0.5]] : [];
@@ -36,7 +38,7 @@ function drawSite(map, site, [x, y], size) {
   if (site === state.task) add(group, "circle", {r: size + 7, fill: "none", stroke: "#000", "stroke-width": 2});
   if (site.job?.is_late) add(group, "circle", {class: "late", r: size + 3, fill: "none", stroke: "var(--trouble)", "stroke-width": 2});
   const shape = site.is_task ? add(group, "circle", {r: size, "stroke-width": 2})
-    : add(group, "rect", {x: -7, y: -7, width: 14, height: 14, fill: "var(--base)"});
+    : add(group, "rect", site.is_landmark ? LANDMARK : BASE);
   if (site.job?.is_left_out) {
     const cross = `M${-size} ${-size}L${size} ${size}M${-size} ${size}L${size} ${-size}`;
     add(group, "path", {class: "left-out", d: cross, stroke: "var(--trouble)", "stroke-width": 2.5});
@@ -65,7 +67,7 @@ function drawLabels(map, sites, project, width, height) {
     if (!spot) continue;
     taken.push([...spot, spot[0] + wide, spot[1] + high]);
     const line = number => ({x: spot[0] + wide / 2, y: spot[1] + number * LINE - 3, "text-anchor": "middle"});
-    add(map, "text", line(1), name);
+    add(map, "text", {...line(1), class: site.job ? "" : "place"}, name);
     if (!site.left.length) continue;
     const amount = add(map, "text", line(2));
     live.push(() => setText(amount, isDone(site) ? "done" : `needs ${rounded(amountNow(site.left))}`));
@@ -105,7 +107,7 @@ function drawMap() {
   if (!replay.cells) {
     const isTrouble = site => site.job?.is_late || site.job?.is_left_out, all = replay.sites.filter(matters);
     const labelled = all.length > MOST_LABELS ? all.filter(site => !site.job || site === state.task || isTrouble(site)) : all;
-    const rank = site => site === state.task ? 0 : isTrouble(site) ? 1 : 2;
+    const rank = site => !site.job ? 0 : site === state.task ? 1 : isTrouble(site) ? 2 : 3;
     live.push(...drawLabels(map, [...labelled].sort((a, b) => rank(a) - rank(b)), project, width, height));
     drawScale(map, scale, height);
   }

@@ -8,6 +8,7 @@ function seek(time) {
   slider.value = state.time;
   slider.setAttribute("aria-valuetext", clock.value = timeText(state.time));
   clock.setCustomValidity("");
+  setText(byId("shown-at"), `The map, and any amounts and loads, are as at ${momentText()}.`);
   for (const update of [amounts, ...Object.values(views)].flat()) update();
 }
 
@@ -52,7 +53,8 @@ function chooseRobot(track) {
 
 function chooseTask(site) {
   state.task = site ?? null;
-  if (site?.job.start != null) state.time = site.job.start;
+  // A delivery's site is asked what it needs at the time shown, so that time stays.
+  if (site?.job.start != null && !site.left.length) state.time = site.job.start;
   if (site) pause();
   chooseRobot(!site || site.job.team.includes(state.robot?.name) ? state.robot : null);
   revealChosenBar();
@@ -106,6 +108,16 @@ let drawnWidth = innerWidth;
 addEventListener("resize", () => {
   if (innerWidth !== drawnWidth) draw();  // a phone changes its height whenever it scrolls
   drawnWidth = innerWidth;
+});
+// A crew's sheet shows its own day, and not the job that was last looked at.
+let chosenOnScreen = null;
+addEventListener("beforeprint", () => {
+  [chosenOnScreen, state.task] = [state.task ?? chosenOnScreen, null];
+  draw();
+});
+addEventListener("afterprint", () => {
+  [state.task, chosenOnScreen] = [chosenOnScreen, null];
+  draw();
 });
 matchMedia("print").addEventListener("change", draw);
 addEventListener("pageshow", () => chooseRobot(state.robot));

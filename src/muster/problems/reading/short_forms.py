@@ -8,6 +8,10 @@ from muster.files.errors import brief
 from muster.files.quantities import ends_of, is_bare
 
 SKILL_SEPARATOR = re.compile(r"[|;\n]|(?<!\d),|,(?!\d)")  # but no decimal comma
+# After the end of a span. A comma between digits is a decimal one, unless a clock time follows.
+SPAN_SEPARATOR = re.compile(
+    r"[|;\n]|(?:(?<=\d)|(?<=\d[dh])|(?<=[ap]m)|(?<=min))\s*(?:,(?!\d)|,(?=\d+[:-])|&|/|\band\b)", re.IGNORECASE
+)
 
 
 def items(cell: Any) -> list[Any]:
@@ -15,6 +19,14 @@ def items(cell: Any) -> list[Any]:
     if isinstance(cell, str):
         return [item.strip() for item in cell.split("|") if item.strip()]
     return list(cell) if isinstance(cell, list | tuple) else [cell]
+
+
+def spans(cell: Any) -> list[Any]:
+    """As `items`, for breaks and outages, which people also list with commas."""
+    found = []
+    for item in items(cell):
+        found += items(SPAN_SEPARATOR.sub("|", item)) if isinstance(item, str) else [item]
+    return found
 
 
 def skills(cell: Any) -> list[tuple[str, Any]]:
@@ -42,7 +54,7 @@ def lag(item: Any) -> Any:
 
 def breaks(cell: Any) -> list[Any]:
     """The end of a span stands under `deadline`, until `close_span` has it as a number."""
-    found, uses = items(cell), Counter[str]()
+    found, uses = spans(cell), Counter[str]()
     for index, item in enumerate(found):
         if isinstance(item, str):
             found[index] = pause = _break(item)
@@ -58,13 +70,14 @@ def _break(item: str) -> dict[str, str]:
         if ends := ends_of(words[word.start() :]):
             if both := settings.keys() & {"release", "latest_start", "deadline"}:
                 raise ValueError(f"{brief(item)} has both a span and a `{min(both)}`; give one or the other")
-            return {
-                "name": words[: word.start()].strip() or "break",
-                "release": ends[0],
-                "deadline": ends[1],
-            } | settings
+            if re.search(r"\d:\d\d|\d\s*-\s*\d", name := words[: word.start()].strip()):
+                raise ValueError(f"{brief(item)} has more than one span; separate breaks by |")
+            return {"name": name or "break", "release": ends[0], "deadline": ends[1]} | settings
     if not settings:
-        raise ValueError(f"found {brief(item)}; expected a break such as 12:00-12:30 or lunch 11:30-13:30 duration=30")
+        raise ValueError(
+            f"found {brief(item)}; expected a break such as 12:00-12:30 or lunch 11:30-13:30 duration=30. "
+            "For one in two columns, map `breaks: {from: Its start, to: Its end}`"
+        )
     return {"name": words or "break"} | settings
 
 
@@ -78,7 +91,7 @@ def close_span(pause: dict[str, Any]) -> None:
 
 
 def outages(cell: Any) -> list[Any]:
-    spans = [ends_of(item) if isinstance(item, str) else item for item in items(cell)]
-    if None in spans:
+    found = [ends_of(item) if isinstance(item, str) else item for item in spans(cell)]
+    if None in found:
         raise ValueError(f"found {brief(cell)}; expected spans such as 120-200|300-350 or 09:00-10:30")
-    return spans
+    return found

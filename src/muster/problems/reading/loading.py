@@ -10,12 +10,13 @@ from muster.files.errors import InputError, unknown
 from muster.files.ledger import OutputFolder
 from muster.files.schema import validate
 from muster.files.writing import json_text
-from muster.problems.conversion import convert_to_numbers
-from muster.problems.foreign import HETEROMRTA_FILE, from_heteromrta, is_heteromrta
 from muster.problems.kinds import KINDS
 from muster.problems.measured import Measured
+from muster.problems.reading.conversion import convert_to_numbers
+from muster.problems.reading.foreign import HETEROMRTA_FILE, from_heteromrta, is_heteromrta
+from muster.problems.reading.scenario_sheets import inline_sheets
+from muster.problems.reading.times import TimeReader
 from muster.problems.scenario import Origin, Reading, Scenario
-from muster.problems.scenario_sheets import inline_sheets
 from muster.problems.units import BARE
 
 ScenarioLike = str | Path | Scenario | dict[str, Any]
@@ -46,9 +47,9 @@ def read_scenario(scenario: ScenarioLike, under_way: bool) -> Scenario:
         raise InputError(f"{document.place(('world',))}: {problem}")
     scenario_type = KINDS[world].scenario_type
     inline_sheets(document, folder, scenario_type)
-    units = convert_to_numbers(document, scenario_type) if issubclass(scenario_type, Measured) else BARE
-    loaded = validate(scenario_type, document, Reading(units, under_way))
-    loaded._origin = Origin(tuple(path.absolute() for path in document.files))
+    times = convert_to_numbers(document, scenario_type) if issubclass(scenario_type, Measured) else TimeReader(BARE)
+    loaded = validate(scenario_type, document, Reading(times.units, under_way))
+    loaded._origin = Origin(tuple(path.absolute() for path in document.files), times.takes_bare_times)
     return loaded
 
 

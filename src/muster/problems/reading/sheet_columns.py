@@ -4,13 +4,13 @@ import difflib
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from muster.files.errors import InputError, brief, suggestion, unknown
-from muster.files.schema import Schema
-from muster.files.sheets import Table, column_name
+from muster.files.schema import Invalid, Name, Schema
+from muster.files.sheets import SheetFile, Table, column_name
 
 AXES = {"xy": ("x", "y"), "latlon": ("lat", "lon")}
 SYNONYMS = {"latitude": "lat", "longitude": "lon", "long": "lon", "lng": "lon"}
@@ -28,18 +28,43 @@ class Mapped(Schema):
     values: dict[str, Any] | None = None  # what each text in the column stands for
 
 
+def _as_column(given: Any) -> Any:
+    return given if isinstance(given, dict) else {"column": given}
+
+
+class MappedSpan(Schema):
+    """A break or an outage whose parts have columns of their own."""
+
+    name: Name | None = None
+    from_: Annotated[Mapped, Field(alias="from"), BeforeValidator(_as_column)]
+    to: Annotated[Mapped, BeforeValidator(_as_column)] | None = None
+    duration: Annotated[Mapped, BeforeValidator(_as_column)] | None = None
+
+    @model_validator(mode="after")
+    def _check_end(self) -> Self:
+        if not (self.to or self.duration):
+            raise Invalid("name the column of its end, as `to`, or of its `duration`")
+        return self
+
+
 def _as_mapped(given: Any) -> Any:
-    entries = given if isinstance(given, list | tuple) else [given]
-    return [each if isinstance(each, dict) else {"column": each} for each in entries]
+    is_a_span = isinstance(given, dict) and given.keys() & {"from", "to"}
+    return MappedSpan.model_validate(given) if is_a_span else Mapped.model_validate(_as_column(given))
 
 
-class SheetSource(Schema):
+def _as_list(given: Any) -> Any:
+    return given if isinstance(given, list | tuple) else [given]
+
+
+MappedColumns = Annotated[list[Annotated[Mapped | MappedSpan, BeforeValidator(_as_mapped)]], BeforeValidator(_as_list)]
+
+
+class SheetSource(SheetFile):
     """Where a table comes from: a `file`, or in Python the `rows` of a DataFrame or of records."""
 
-    file: Any = None
     rows: Any = None
-    sheet: str | None = None
-    columns: dict[str, Annotated[list[Mapped], BeforeValidator(_as_mapped)]] = Field(default_factory=dict)
+    columns: dict[str, MappedColumns] = Field(default_factory=dict)
+    defaults: dict[str, Any] = Field(default_factory=dict)  # for the rows that have no value of their own
 
 
 @dataclass(frozen=True)
@@ -51,6 +76,8 @@ class Column:
     values: dict[str, Any] | None = None
     is_mapped: bool = False
     is_extra: bool = False  # it is no field, and is kept as a note
+    span: str = ""  # the name of the break or outage that it is a part of
+    part: str = ""  # `release`, `deadline` or `duration`
 
 
 def _parts(title: str) -> tuple[str, str]:
@@ -91,8 +118,8 @@ class Vocabulary:
 
     @property
     def name_title(self) -> str:
-        mapped = (given[0].column for key, given in self.source.columns.items() if column_name(key) == "name" and given)
-        return next(mapped, "name")
+        mapped = (each for key, given in self.source.columns.items() if column_name(key) == "name" for each in given)
+        return next((each.column for each in mapped if isinstance(each, Mapped)), "name")
 
     def header_of(self, titles: list[str]) -> list[str] | None:
         is_header = _matches(self.name_title, titles) and sum(map(bool, titles)) > 1
@@ -111,19 +138,28 @@ class Vocabulary:
                 raise InputError(f"{table.place}: {both}; keep one")
         return found
 
+    def defaults(self, place: str) -> dict[str, Any]:
+        """By field."""
+        given = self.source.defaults.items()
+        return {self._field_named(key, "`field: value`", place): value for key, value in given if value is not None}
+
+    def _field_named(self, key: str, form: str, place: str) -> str:
+        if not (target := self.field_for(column_name(key))):
+            raise InputError(f"{place}: each is {form}, but found an {unknown('field', key, self.accepted)}")
+        return target
+
     def _mapped(self, table: Table, place: str) -> Iterator[Column]:
         for key, given in self.source.columns.items():
-            if not (target := self.field_for(column_name(key))):
-                raise InputError(
-                    f"{place}: each is `field: header`, but found an {unknown('field', key, self.accepted)}"
-                )
+            target = self._field_named(key, "`field: header`", place)
             for each in given:
-                if len(titles := _matches(each.column, table.titles)) != 1:
-                    problem = unknown("column", each.column, [title for title in table.titles if title])
-                    several = f"{each.column!r} could be any of {', '.join(map(repr, titles))}"
-                    raise InputError(f"{table.place}: for `{key}`, {several if titles else problem}")
-                unit = _parts(titles[0])[1] if each.unit is None else each.unit
-                yield Column(column_name(titles[0]), titles[0], target, unit, each.values, is_mapped=True)
+                if isinstance(each, Mapped):
+                    yield _found(each, target, table)
+                elif target == "breaks" or (target == "outages" and not each.duration):
+                    yield from _span_columns(each, target, table)
+                else:
+                    raise InputError(
+                        f"{place}: only breaks and outages take `from` and `to`, and only breaks `duration`"
+                    )
 
     def _unmapped(self, column: Column, taken: Collection[str], place: str) -> Column:
         name, unit = _parts(column.title)
@@ -146,3 +182,21 @@ class Vocabulary:
         if not near:
             return None
         return f"{str(self.skill_field).removesuffix('s')}:" if colon else near[0]
+
+
+def _found(mapped: Mapped, target: str, table: Table) -> Column:
+    if len(titles := _matches(mapped.column, table.titles)) != 1:
+        problem = unknown("column", mapped.column, [title for title in table.titles if title])
+        several = f"{mapped.column!r} could be any of {', '.join(map(repr, titles))}"
+        raise InputError(f"{table.place}: for `{target}`, {several if titles else problem}")
+    unit = _parts(titles[0])[1] if mapped.unit is None else mapped.unit
+    return Column(column_name(titles[0]), titles[0], target, unit, mapped.values, is_mapped=True)
+
+
+def _span_columns(span: MappedSpan, target: str, table: Table) -> list[Column]:
+    """Without a name, it is called by the words that its headers share."""
+    parts = {"release": span.from_, "deadline": span.to, "duration": span.duration}
+    columns = [replace(_found(each, target, table), part=part) for part, each in parts.items() if each]
+    words = [re.split(r"[\s_]+", column.title) for column in columns]
+    shared = " ".join(word for word in words[0] if all(word in each for each in words) and word[:1].isalnum())
+    return [replace(column, span=span.name or shared or columns[0].title) for column in columns]

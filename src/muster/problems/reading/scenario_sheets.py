@@ -5,15 +5,15 @@ from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any, get_args
 
-from muster.files.cells import composed, is_frame
+from muster.files.cells import composed, is_frame, is_missing
 from muster.files.documents import Document
 from muster.files.errors import InputError, brief
 from muster.files.matrix import read_matrix
 from muster.files.schema import validate
-from muster.files.sheets import Row, Sought, column_name, open_table, table_of
+from muster.files.sheets import Row, SheetFile, Sought, column_name, open_table, table_of
+from muster.problems.reading.sheet_columns import AXES, SheetSource, Vocabulary
+from muster.problems.reading.sheet_entries import entry_of, fill_in, rows_by_field
 from muster.problems.scenario import MAX_TASKS, Scenario
-from muster.problems.sheet_columns import AXES, SheetSource, Vocabulary
-from muster.problems.sheet_entries import entry_of, rows_by_field
 from muster.progress import notice
 
 TABLES = ("robots", "tasks", "depots", "places")
@@ -36,11 +36,13 @@ def inline_sheets(document: Document, folder: Path, scenario_type: type[Scenario
         data["places"] = _by_name(data["places"], sheets["places"])
 
     def matrix(given: Any, *location: str) -> Any:
-        if not isinstance(given, str | Path):
+        source = {"file": given} if isinstance(given, str | Path) else given
+        if not (isinstance(source, dict) and isinstance(source.get("file"), str | Path)):
             return given
-        document.places[location] = str(folder / given)
-        document.files.append(folder / given)
-        return read_matrix(folder / given, _speller(data), usual=location[-1])
+        how = validate(SheetFile, Document(source, f"{document.place(location)}: {'.'.join(location)}"))
+        document.places[location] = str(path := folder / how.file)
+        document.files.append(path)
+        return read_matrix(path, how, _speller(data), usual=location[-1])
 
     if "profiles" in fields and isinstance(profiles := data.get("profiles"), dict):
         data["profiles"] = {name: matrix(given, "profiles", name) for name, given in profiles.items()}
@@ -78,7 +80,7 @@ def _are_records(entries: Collection[Any], vocabulary: Vocabulary) -> bool:
         if isinstance(value, str):
             is_a_list = key in ("after", "robots") and "|" in value and value not in names
             return is_a_list or key in ("skills", "needs") or not value
-        return isinstance(value, float) and value != value
+        return value is not None and is_missing(value)
 
     return any(is_a_cell(*pair) for entry in entries for pair in entry.items())
 
@@ -89,14 +91,18 @@ def _read(document: Document, table: str, vocabulary: Vocabulary, folder: Path) 
     sought = Sought(vocabulary.header_of, f"header with a {vocabulary.name_title!r} column{advice}", MAX_TASKS)
     given, *more = [each for each in (source.file, source.rows) if each is not None] or [None]
     if isinstance(given, str | Path) and not more:
-        opened = open_table(folder / given, sought, source.sheet, usual=table)
+        opened = open_table(folder / given, sought, source, usual=table)
         document.files.append(folder / given)
         document.places[table,] = str(folder / given)
     elif not more and (is_frame(given) or (isinstance(given, list) and all(isinstance(row, Mapping) for row in given))):
+        if source.sheet or source.encoding or source.hidden_rows:
+            raise InputError(f"{place}: `sheet`, `encoding` and `hidden_rows` are for a `file`; leave them out")
         opened = table_of(given, table, sought)
     else:
         raise InputError(f"{place}: expected a list of entries, or either a `file` or `rows`, with their `columns`")
-    return rows_by_field(opened, vocabulary.columns(opened, f"{place}.columns"))
+    rows = rows_by_field(opened, vocabulary.columns(opened, f"{place}.columns"))
+    fill_in(rows, vocabulary.defaults(f"{place}.defaults"))
+    return rows
 
 
 def _by_name(entries: list[dict[str, Any]], rows: list[Row]) -> dict[str, Any]:

@@ -1,0 +1,72 @@
+"""What stored data needs in order to open as it did. All else in Muster knows only today's formats."""
+
+import json
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from muster.files.ledger import LEDGER
+from muster.files.quantities import clock_time_in
+from muster.progress import notice
+
+SET_ASIDE = "earlier-reports"
+
+
+def in_format_1(settings: Mapping[str, Any]) -> bool:
+    """Whether a config is. Its settings are not validated yet, so a flag's value is still text."""
+    try:
+        return float(settings.get("format", 0)) == 1
+    except (TypeError, ValueError):
+        return False  # validation names the fault
+
+
+def with_its_head(config: Any) -> Any:
+    """In format 1 of configs, `gat` has only the flat head, and so does not name it."""
+    if not (isinstance(config, dict) and in_format_1(config) and config.get("policy") == "gat"):
+        return config
+    network = config.get("network", {})
+    return config | {"network": {"head": "flat"} | network} if isinstance(network, dict) else config
+
+
+def settings_of_study(root: Path) -> dict[str, Any]:
+    """A study goes on in the config format that it was begun in, and so with the same presets."""
+    job = next(root.glob("cells/*/seed-*/job.json"), None)
+    try:
+        return {"format": json.loads(job.read_bytes())["config"]["format"]} if job else {}
+    except (ValueError, KeyError, TypeError):
+        return {}  # reading the job names the fault
+
+
+def holding_out_as_begun(config: dict[str, Any], begun: Mapping[str, Any]) -> dict[str, Any]:
+    """A run that does not say how many scenario files it holds out trains on them all, and carries on so."""
+    if begun["validation"]["held_out"] is not None:
+        return config
+    return config | {"validation": config["validation"] | {"held_out": None}}
+
+
+def set_unlisted_reports_aside(root: Path, names: Iterable[str]) -> None:
+    """A study of format 1 has no ledger, so nobody can tell whether its reports have been edited."""
+    if (root / LEDGER).exists() or settings_of_study(root).get("format") != 1:
+        return
+    found = [name for name in names if (root / name).is_file() and not (root / SET_ASIDE / name).exists()]
+    for name in found:
+        (root / SET_ASIDE / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).rename(root / SET_ASIDE / name)
+    if found:
+        notice(f"{root}: its reports are made anew, and those so far are kept in {root / SET_ASIDE}")
+
+
+def keeps_its_first_offset(times: Iterable[str]) -> bool:
+    """Whether a plan's sheet shows every time at the offset of its first midnight, though the clocks change.
+
+    Those that follow the clocks state the offset of each time.
+    """
+
+    def has_an_offset(text: str) -> bool:
+        try:
+            return isinstance(given := clock_time_in(text), datetime) and given.tzinfo is not None
+        except ValueError:
+            return False
+
+    return not any(map(has_an_offset, times))

@@ -1,0 +1,103 @@
+"""Finds the values in a scenario's data that are more than a number, or may be."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, Self
+
+from muster.files.cells import TIME_TYPES, as_cell, is_missing
+from muster.files.documents import Document, Location
+from muster.files.quantities import is_bare, is_length
+from muster.files.schema import blamed
+from muster.problems.reading import short_forms
+from muster.problems.reading.goods import GOODS
+from muster.problems.scenario import MAX_TASKS
+
+# A field's name means the same in each world, and in each sort of entry.
+OPENINGS = ("release", "available_from", "start", "outages")
+CLOSINGS = ("latest_start", "deadline", "due", "available_until", "limit")
+TIMES = (*OPENINGS, *CLOSINGS)
+DURATIONS = ("duration", "min", "max")
+MEASURED = (*TIMES, *DURATIONS, "speed", "range", "communication_range")
+WITH_ENTRIES = ("robots", "tasks", "depots", "breaks", "after")
+POINTS = ("position", "end")
+SPANS = {"breaks": short_forms.breaks, "outages": short_forms.outages}
+DEEPEST = 6  # of a list that can hold such a value
+
+
+class Hinted(str):
+    """A bare number under a header such as `Hours`. The `unit` counts if the scenario has units at all."""
+
+    unit: str
+
+    @classmethod
+    def of(cls, number: str, unit: str) -> Self:
+        cell = cls(number)
+        cell.unit = unit
+        return cell
+
+
+@dataclass(frozen=True)
+class Written:
+    """A value as text, and the place where its number belongs."""
+
+    text: str
+    field: str
+    holder: Any
+    location: Location
+
+    def put(self, number: float) -> None:
+        self.holder[self.location[-1]] = number
+
+    @property
+    def value(self) -> Any:
+        return self.holder[self.location[-1]]
+
+
+@contextmanager
+def blaming(document: Document, location: Location) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, TypeError, OverflowError) as error:
+        raise blamed(document, location, str(error)) from None
+
+
+def written_in(document: Document, on_earth: bool) -> Iterator[Written]:
+    """Puts copies in the place of the lists and entries that it looks at, so that the caller's own stay as they are."""
+
+    def look(holder: Any, location: Location, field: str) -> Iterator[Written]:
+        key, value = location[-1], holder[location[-1]]
+        if key == field and field in SPANS and isinstance(value, str | list | tuple):
+            with blaming(document, location):
+                value = SPANS[field](value)
+        if isinstance(value, dict) and field in WITH_ENTRIES:
+            holder[key] = value = dict(value)
+            for name in value:
+                yield from look(value, (*location, name), name)
+        elif isinstance(value, list | tuple) and len(value) <= MAX_TASKS and len(location) < DEEPEST:
+            holder[key] = value = list(value)
+            for index in range(len(value)):
+                yield from look(value, (*location, index), field)
+        elif field in POINTS:
+            if isinstance(key, int) and isinstance(value, str) and not on_earth and is_length(value):
+                yield Written(as_cell(value), field, holder, location)
+        elif text := _text_to_read(value, field):
+            yield Written(text, field, holder, location)
+
+    for name in [name for name in document.data if name in (*WITH_ENTRIES, *MEASURED)]:
+        yield from look(document.data, (name,), name)
+    if isinstance(places := document.data.get("places"), dict):
+        document.data["places"] = places = dict(places)
+        for name in places:
+            yield from look(places, ("places", name), "position")
+
+
+def _text_to_read(value: Any, field: str) -> str:
+    """Empty for a plain number, unless it is a time: that may be a clock time without its colon."""
+    if isinstance(value, Hinted):
+        return value
+    if field in TIMES and value is not None and not isinstance(value, bool | dict | list | tuple):
+        return str(as_cell(value))
+    if field in (*MEASURED, *GOODS) and isinstance(value, (str, *TIME_TYPES)) and not is_missing(value):
+        return "" if is_bare(text := as_cell(value)) else text
+    return ""
