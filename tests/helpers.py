@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 import muster
+from muster.problems.delivery.checker import Replay
 from muster.runs.checkpoint import Checkpoint
 from muster.runs.config import flatten
 
@@ -209,3 +210,34 @@ def random_day(seed, most_robots=6, most_tasks=12, share=0.3):
     else:
         robots = [{name: value for name, value in each.items() if name != "profile"} for each in robots]
     return day | {"robots": robots, "tasks": tasks}
+
+
+def dispatched(scenario, method):
+    """The makespan when the checker stands in for the real fleet, with time in hours instead of steps."""
+    dispatcher, replay, hour = muster.Dispatcher(method), Replay(scenario, muster.DeliveryPlan(decisions=())), 3600
+    depots = [muster.DepotState(name=depot.name, position=depot.position) for depot in scenario.depots]
+    while not replay.over:
+        robots = [
+            muster.RobotState(
+                **each.robot.model_dump(include={"name", "capacity", "skills"}),
+                speed=each.robot.speed * hour,
+                rate=each.robot.rate * hour,
+                position=each.position,
+                load=each.load,
+                target=each.target and each.target.name,
+                out=each.is_out(replay.step),
+            )
+            for each in replay.carriers.values()
+        ]
+        tasks = [
+            muster.TaskState(
+                name=task.name, position=task.position, amount=replay.left.get(task.name, 0), needs=task.needs
+            )
+            for task in scenario.tasks
+            if task.release <= replay.step
+        ]
+        state = muster.FleetState(time=replay.step / hour, robots=robots, tasks=tasks, depots=depots)
+        replay.choices[replay.step] = dispatcher.decide(state).items()
+        replay.take_choices()
+        replay.play_step()
+    return replay.step

@@ -89,6 +89,8 @@ def test_a_stored_study_resumes_and_leaves_its_finished_run_alone(release, in_a_
     study = muster.study("study.yaml", output="study")
     assert {cell.label: cell.mean("makespan") for cell in study.cells} == pytest.approx(RESULTS[release]["study"])
     assert finished.stat().st_mtime_ns == written
+    if not (release / "study" / ".muster-files").exists():
+        assert Path("study/earlier-reports/table.tex").read_bytes() == (release / "study" / "table.tex").read_bytes()
 
 
 @pytest.mark.parametrize(("release", "name", "arguments"), recorded("arguments"))

@@ -70,6 +70,18 @@ def deferred_interrupts() -> Iterator[Interrupts]:
             signal.signal(deferred, handler)
 
 
+@contextmanager
+def own_signal_handlers() -> Iterator[None]:
+    """Around a library that installs its own."""
+    handlers = {number: signal.getsignal(number) for number in SIGNALS}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            if handler is not None and signal.getsignal(number) != handler:
+                signal.signal(number, handler)
+
+
 def run_as_program(work: Callable[[], int]) -> int:
     """For a process of Muster's own: SIGTERM interrupts as Ctrl-C does, and neither can be ignored for long."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)

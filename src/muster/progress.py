@@ -1,5 +1,6 @@
 """Progress and notices on stderr."""
 
+import re
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -10,12 +11,18 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
 SECONDS_BETWEEN_LINES = 10
+CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # but for tabs and line breaks
 
 Report = Callable[[float, str], None]
 
 
+def printable(text: str) -> str:
+    """Names come from files and from robots. A control character in one would be a command to the terminal."""
+    return CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
 def notice(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    print(printable(message), file=sys.stderr, flush=True)
 
 
 @cache
@@ -36,7 +43,7 @@ def progress_bar(title: str, *, shown: bool = True) -> Iterator[Report]:
     )
     last_line = time.monotonic()
     with Progress(*columns, console=console, disable=not (shown and console.is_terminal)) as bar:
-        task = bar.add_task(title, total=1, status="")
+        task = bar.add_task(printable(title), total=1, status="")
 
         def report(share: float, status: str) -> None:
             nonlocal last_line

@@ -1,11 +1,14 @@
 """Only Muster's own files are ever replaced, and a refusal comes before anything is touched."""
 
 import shutil
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 from helpers import RELEASES, ROOT, brief, contents, flags
 
 import muster
+from muster.files.writing import write_atomic
 
 EVALUATE = ["evaluate", "nearest", "--world", "delivery", "--eval-episodes", 2, "--save-plans"]
 GENERATE = ["generate", "--world", "delivery", "--count", 1]
@@ -59,13 +62,36 @@ def test_a_result_that_the_user_has_edited_is_theirs(cli, refused, tmp_path):
     assert "table.tex" in refused(*EVALUATE, "--output", tmp_path, "--force")
 
 
-def test_the_releases_folders_are_known_as_musters(cli, tmp_path):
-    results = shutil.copytree(RELEASES[0] / "evaluation", tmp_path / "results")
-    stale, own = list(results.glob("plans/*/*.json")), put(results / "plans" / "monday.json")
-    assert cli("evaluate", "random", "--world", "grid", "--eval-episodes", 2, "--output", results, "--force")[0] == 0
-    assert (len(stale) > 0, any(path.exists() for path in stale), own.exists()) == (True, False, True)
+def test_in_a_folder_without_a_ledger_only_a_run_is_known_as_musters(cli, refused, tmp_path):
+    assert cli(*GENERATE, "--output", tmp_path / "drawn")[0] == 0
+    (tmp_path / "drawn" / ".muster-files").unlink()
+    assert "is in the way" in refused(*GENERATE, "--output", tmp_path / "drawn", "--force")
     run = shutil.copytree(RELEASES[0] / "runs" / "grid-hatt", tmp_path / "run")
     assert muster.train(brief(), output=run, force=True).config.world == "delivery"
+
+
+def test_without_force_the_slower_of_two_planners_keeps_the_others_plan_and_its_own(tmp_path):
+    scenario, path = ROOT / "examples" / "wind-farm" / "scenario.yaml", tmp_path / "plan.json"
+    with pytest.raises(muster.InputError, match="something else wrote it meanwhile"):
+        muster.plan(scenario, iterations=10, output=path, stop=lambda _: put(path) and None)
+    [beside] = set(tmp_path.iterdir()) - {path}
+    assert (path.read_text(), muster.check(scenario, beside).valid) == ("mine", True)
+
+
+def test_writers_side_by_side_leave_one_whole_file_with_its_mode(tmp_path):
+    path, texts = put(tmp_path / "plan.json"), [letter * 1_000_000 for letter in "abcdefgh"]
+    path.chmod(0o600)
+    with ThreadPoolExecutor(len(texts)) as pool:
+        list(pool.map(partial(write_atomic, path), texts))
+    assert (path.read_text() in texts, path.stat().st_mode & 0o777, list(tmp_path.iterdir())) == (True, 0o600, [path])
+
+
+def test_two_evaluations_cannot_share_a_folder(tmp_path):
+    def intrude(world, turn):
+        return muster.evaluate("random", world="grid", eval_episodes=1, output=tmp_path)
+
+    with pytest.raises(muster.InputError, match="in use by another process"):
+        muster.evaluate(muster.Rule("intruder", intrude), world="delivery", eval_episodes=1, output=tmp_path)
 
 
 def test_no_input_is_replaced(delivery_run, refused, tmp_path):

@@ -1,9 +1,10 @@
 import json
+import os
 import subprocess
 import sys
 
 import pytest
-from helpers import RELEASES, ROOT, brief, flags
+from helpers import MUSTER, RELEASES, ROOT, brief, flags
 
 import muster
 
@@ -93,3 +94,13 @@ def test_heavy_libraries_load_only_when_needed(line, unwanted, tmp_path, monkeyp
 
 def test_every_public_name_resolves():
     assert [getattr(muster, name).__name__ for name in muster.__all__] == muster.__all__
+
+
+def test_a_pipe_that_lacks_a_letter_gets_it_spelt_out(tmp_path):
+    van = {"name": "Łódź", "position": [0, 0], "speed": 1}
+    day = {"world": "schedule", "robots": [van], "tasks": [{"name": "a", "position": [1, 0], "duration": 1}]}
+    (tmp_path / "day.json").write_text(json.dumps(day))
+    for command in (["plan", tmp_path / "day.json", "--method", "nearest"], ["plan", "--help"]):
+        done = subprocess.run([*MUSTER, *command], capture_output=True, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+        assert (done.returncode, b"Traceback" in done.stderr) == (0, False)
+        assert "--help" in command or "\\u0141ód\\u017a".encode("cp1252") in done.stdout

@@ -9,6 +9,7 @@ import sys
 import pytest
 
 import muster
+from muster.interruption import own_signal_handlers
 
 
 @pytest.fixture
@@ -89,3 +90,10 @@ def test_a_closed_pipe_is_no_broken_rule_and_the_plan_is_saved(scenario, tmp_pat
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == ("", 3)
     assert muster.check(scenario, tmp_path / "plan.json").valid
+
+
+def test_a_library_cannot_keep_its_own_signal_handlers():
+    before = signal.getsignal(signal.SIGTERM)
+    with own_signal_handlers():
+        signal.signal(signal.SIGTERM, lambda *_: None)  # as `ray.init` does
+    assert signal.getsignal(signal.SIGTERM) is before

@@ -3,12 +3,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import ROOT, STANDARD, train_briefly
+from helpers import ROOT, STANDARD, dispatched, train_briefly
 
 import muster
 from muster import DepotState, FleetState, RobotState, TaskState
-from muster.problems.delivery.checker import Replay
-from muster.problems.delivery.scenario import DeliveryPlan
 
 
 def fleet(time=0, tasks=("far",), **changes):
@@ -86,35 +84,6 @@ def test_a_robot_that_is_out_may_name_a_task_that_has_gone():
 def test_a_state_that_leaves_nothing_to_dispatch_is_refused(state, complaint):
     with pytest.raises(muster.InputError, match=complaint):
         muster.Dispatcher("dispatch").decide(state)
-
-
-def dispatched(scenario, method):
-    """The makespan when the checker stands in for the real fleet, with time in hours instead of steps."""
-    dispatcher, replay, hour = muster.Dispatcher(method), Replay(scenario, DeliveryPlan(decisions=())), 3600
-    depots = [DepotState(name=depot.name, position=depot.position) for depot in scenario.depots]
-    while not replay.over:
-        robots = [
-            RobotState(
-                **each.robot.model_dump(include={"name", "capacity", "skills"}),
-                speed=each.robot.speed * hour,
-                rate=each.robot.rate * hour,
-                position=each.position,
-                load=each.load,
-                target=each.target and each.target.name,
-                out=each.is_out(replay.step),
-            )
-            for each in replay.carriers.values()
-        ]
-        tasks = [
-            TaskState(name=task.name, position=task.position, amount=replay.left.get(task.name, 0), needs=task.needs)
-            for task in scenario.tasks
-            if task.release <= replay.step
-        ]
-        state = FleetState(time=replay.step / hour, robots=robots, tasks=tasks, depots=depots)
-        replay.choices[replay.step] = dispatcher.decide(state).items()
-        replay.take_choices()
-        replay.play_step()
-    return replay.step
 
 
 def test_live_dispatch_is_as_good_as_simulated():

@@ -7,7 +7,7 @@ import re
 
 import openpyxl
 import pytest
-from helpers import ROOT
+from helpers import ROOT, random_day
 
 import muster
 from muster.problems.delivery.plane import on_globe, on_plane
@@ -40,8 +40,9 @@ def test_a_days_itineraries(tmp_path):
     columns = "robot", "activity", "name", "leave", "arrive", "start", "finish", "leave by", "teammates", "place"
     assert lines(DAY, PLAN, tmp_path, *columns) == [
         "Müller job pole 08:00 08:10 08:20 09:00 08:10 crane 10, 0",
+        "Müller travel meter 09:00 - - 09:05 - - -",
         "Müller break break - - 09:05 09:20 - - on the way to meter",
-        "Müller job meter 09:00 09:25 09:25 09:35 - - 20, 0",
+        "Müller job meter 09:20 09:25 09:25 09:35 - - 20, 0",
         "Müller home - 09:35 09:55 - - - - 0, 0",
         "crane job pole 08:00 08:20 08:20 09:00 - Müller 10, 0",
         "crane home - 09:00 09:20 - - - - 0, 0",
@@ -82,6 +83,54 @@ def test_itineraries_add_up_to_the_metrics(world, family, method):
             assert 100 * share == pytest.approx(plan.sent_percentage)
         if plan.success:
             assert max(each.ends or 0 for each in programme.itineraries) == pytest.approx(plan.makespan)
+
+
+def assert_adds_up_in_order(scenario, plan):
+    itineraries = KINDS["schedule"].programme(scenario, plan).itineraries
+    assert sum(item.distance or 0 for each in itineraries for item in each.items) == pytest.approx(plan.travel_dist)
+    for each in itineraries:
+        times = [time for item in each.items for time in (item.leave, item.arrive, item.start, item.finish) if time]
+        assert times == pytest.approx(sorted(times)), each
+
+
+def test_itineraries_add_up_and_are_in_order_with_carries_breaks_and_replans():
+    hospital = muster.load_scenario(ROOT / "examples" / "hospital" / "scenario.yaml")
+    assert_adds_up_in_order(hospital, muster.plan(hospital, iterations=100))
+    planned = 0
+    for seed in range(150):
+        try:
+            scenario = muster.load_scenario(random_day(seed, share=0.5))
+            plan = muster.plan(scenario, iterations=30, chains=1)
+        except muster.InputError:
+            continue
+        planned += 1
+        for now in (None, 3.5, 9):
+            plan = muster.plan(scenario, start=plan, now=now, iterations=30, chains=1)
+            assert_adds_up_in_order(scenario, plan)
+    assert planned > 40
+
+
+def test_leave_by_is_never_too_late(tmp_path):
+    van = {"name": "van", "position": [0, 0], "speed": 1, "available_from": "8:00"}
+    day = {
+        "world": "schedule",
+        "robots": [van],
+        "tasks": [{"name": "a", "position": [10.4, 0], "duration": 1, "release": "10:00"}],
+    }
+    assert lines(day, muster.SchedulePlan(routes={"van": ["a"]}), tmp_path, "leave by")[0] == "09:49"
+
+
+def test_a_route_is_cut_at_the_antimeridian(tmp_path):
+    boat = {"name": "boat", "position": [-17, 179], "speed": 1, "returns": False}
+    day = {
+        "world": "schedule",
+        "coordinates": "latlon",
+        "robots": [boat],
+        "tasks": [{"name": "a", "position": [-18, -179], "duration": 1}],
+    }
+    path = muster.show(day, muster.SchedulePlan(routes={"boat": ["a"]}), output=tmp_path / "day.geojson")
+    lines = [[[179, -17], [180, -17.5]], [[-180, -17.5], [-179, -18]]]
+    assert json.loads(path.read_text())["features"][0]["geometry"] == {"type": "MultiLineString", "coordinates": lines}
 
 
 def test_the_summary_is_rounded_and_has_units(cli, tmp_path):

@@ -8,11 +8,31 @@ from helpers import RELEASES, ROOT
 from playwright.sync_api import expect, sync_playwright
 
 import muster
+from muster.problems.reading.times import TimeReader
 
 pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")
 
 HOSTILE = "</script><b>$x^$"
 CREW = "Northern region maintenance crew {} of the day shift"
+# The clocks go forward at 02:00. The cherry picker is on site at 22:20, but the work waits for its break.
+NIGHT = {
+    "world": "schedule",
+    "date": "2026-03-28",
+    "time_zone": "Europe/Berlin",
+    "robots": [
+        {"name": "van", "position": [0, 0], "speed": 1, "available_from": "22:00", "available_until": "6:00 +1d"},
+        {
+            "name": "picker",
+            "position": [0, 0],
+            "speed": 0.5,
+            "available_from": "22:00",
+            "available_until": "6:00 +1d",
+            "breaks": "tea 22:25-23:00",
+        },
+    ],
+    "tasks": [{"name": "track", "position": [10, 0], "duration": "5 h", "team_size": 2}],
+}
+NIGHT_ROUTES = {"van": ["track"], "picker": [{"break": "tea"}, "track"]}
 SMALLEST_TEXT = """() => Math.min(...[...document.querySelectorAll('body *')]
     .filter(each => each.checkVisibility() && !each.children.length && each.textContent.trim())
     .filter(each => each.tagName != 'title')
@@ -31,9 +51,12 @@ def pages(tmp_path_factory):
     muster.show(day, muster.SchedulePlan(routes=routes), output=folder / "day.html")
     flood = ROOT / "examples" / "flood-relief" / "scenario.yaml"
     muster.show(flood, RELEASES[0] / "plans" / "flood-relief.json", output=folder / "delivery.html")
+    hospital = ROOT / "examples" / "hospital" / "scenario.yaml"
+    muster.show(hospital, RELEASES[1] / "plans" / "hospital.json", output=folder / "hospital.html")
+    muster.show(NIGHT, muster.SchedulePlan(routes=NIGHT_ROUTES), output=folder / "night.html")
     [grid] = muster.generate(world="grid", count=1)
     muster.show(grid, muster.plan(grid, "nearest"), output=folder / "grid.html")
-    muster.evaluate(["random", "dispatch"], world="delivery", eval_episodes=8, output=folder / "evaluation")
+    muster.evaluate(["pretrained", "dispatch"], world="delivery", eval_episodes=8, output=folder / "evaluation")
     return folder
 
 
@@ -145,9 +168,48 @@ def test_a_delivery_shows_needs_loads_and_outages_at_the_time_shown(visit):
     assert amphibian.inner_text().endswith(", out")
 
 
+def test_choosing_a_site_keeps_the_time_and_paper_says_which_that_is(visit):
+    page = visit("delivery.html")
+    set_time(page, "100")
+    page.locator("#amounts button").first.click()
+    assert slider(page) == 100
+    page.emulate_media(media="print")
+    assert "still needs at step 100" in page.inner_text("#amounts")
+    expect(page.locator("#shown-at")).to_be_visible()
+
+
+def test_a_typed_time_is_in_the_night_and_reads_as_in_a_scenario(visit):
+    page, reader = visit("night.html"), TimeReader.of(muster.load_scenario(NIGHT))
+    for typed, written in [("01:30", "1:30 +1d"), ("330", "3:30 +1d"), ("11 pm", "11 pm"), ("28:00", "28:00")]:
+        set_time(page, typed)
+        assert slider(page) == reader.read(written)
+        assert page.input_value("#clock") == reader.units.at(slider(page))
+
+
+def test_work_that_waits_for_a_break_says_so(visit):
+    page = visit("night.html")
+    page.fill("#search", "track")
+    assert "Waits for picker (on its break: tea)" in page.inner_text("#details")
+
+
+def test_a_crews_sheet_is_printed_without_the_job_last_searched_for(visit):
+    page = visit("day.html")
+    page.fill("#search", "job-65")
+    page.select_option("#robot", label=CREW.format(1))
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    assert "job-65" not in page.text_content("#map")
+    page.evaluate("dispatchEvent(new Event('afterprint'))")
+    assert "job-65" in page.text_content("#map")
+
+
+def test_named_places_are_on_the_map(visit):
+    labels = visit("hospital.html").locator("#map .place").all_text_contents()
+    assert sorted(labels) == ["dock", "kitchen", "lab", "pharmacy", "ward-a", "ward-b"]
+
+
 def test_the_report_says_what_is_best(visit):
     page = visit("evaluation/report.html")
     expected = (
-        "Lower makespan is better. dispatch has the best mean. It is significantly better (p < 0.05) than random."
+        "Lower makespan is better. pretrained has the best mean. It is significantly better (p < 0.05) than dispatch."
     )
-    assert (page.inner_text(".findings"), page.inner_text(".best td")) == (expected, "dispatch best")
+    assert (page.inner_text(".findings"), page.inner_text(".best td")) == (expected, "pretrained best")

@@ -3,8 +3,6 @@ import pytest
 from helpers import ROOT, SMALL
 
 import muster
-from muster.runs.config import given_settings
-from muster.training.presets import with_presets
 from muster.worlds.rules import RANDOM
 
 WORLDS = [*SMALL, f"{ROOT}/examples/own_world.py:Rail"]
@@ -45,19 +43,3 @@ def test_each_fork_has_its_own_luck_which_a_seed_repeats(name):
     assert plays[0] == plays[1] != plays[2]
     with pytest.raises(muster.InputError, match="from 0 to 2"):
         world.fork([3])
-
-
-def test_the_members_that_are_no_simulation_can_still_be_read_and_set():
-    world, scenario = type(muster.make_world("schedule")), muster.generate("schedule", count=1)[0]
-    assert (world.planners, world.default_method, world.plan_type) == (
-        ("search", "exact"),
-        "search",
-        muster.SchedulePlan,
-    )
-    assert world.check(scenario, muster.plan(scenario, "nearest")).valid
-
-    class Calm(world):
-        config_defaults = {**world.config_defaults, "mappo.entropy": 0.001}  # noqa: RUF012
-
-    config = with_presets(given_settings(None, {"world": Calm}))
-    assert (config.mappo.entropy, config.mappo.discount, config.network.width) == (0.001, 1, 48)

@@ -91,7 +91,7 @@ def plan(
         config = with_presets(given)
         world, cadence, stated = config.world, config.cadence(), stated_in(config, given)
         require_world([problem], world)
-    [planner] = Registry(world, options, cadence, stated, allow_code=allow_code).methods(
+    [planner] = Registry(world, options, cadence, stated, allow_code=allow_code, supervised=True).methods(
         [method or default_method(problem)]
     )
     notice_unused([planner], [*options.given(), *(name for name in stated if name != "world")])
@@ -140,24 +140,13 @@ def show(scenario: ScenarioLike, plan: PlanLike, *, output: PathLike, force: boo
 
 def _read(scenario: ScenarioLike, plan: PlanLike | None, under_way: bool = False) -> tuple[Scenario, ProblemKind, Any]:
     """On a day that is under way, the robots that are left need not be able to do every task. The plan may say so."""
+    from muster.problems.kinds import KINDS
     from muster.problems.reading.loading import load_scenario, read_scenario
     from muster.problems.reading.plan_files import load_plan
 
     problem = read_scenario(scenario, under_way=plan is not None)
-    kind = _kind_for(problem)
+    kind = KINDS[problem.world]
     given = None if plan is None else load_plan(plan, kind, problem)
     if problem._is_short_handed and not under_way and getattr(given, "now", None) is None:
         problem = load_scenario(scenario)
     return problem, kind, given
-
-
-def _kind_for(scenario: Scenario) -> ProblemKind:
-    """Only a user's own world has to be loaded for this."""
-    from muster.problems.kinds import KINDS
-
-    if scenario.world in KINDS:
-        return KINDS[scenario.world]
-    from muster.worlds.registry import world_type
-    from muster.worlds.released import problem_of
-
-    return problem_of(world_type(scenario.world))

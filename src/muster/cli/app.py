@@ -1,5 +1,6 @@
 """The `muster` command. Each subcommand is one call of the Python API, and a print."""
 
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -65,4 +66,6 @@ def run(tokens: Sequence[str]) -> int:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows has no letter beyond its code page
+        sys.stdout.reconfigure(errors="backslashreplace")
     sys.exit(run_as_program(lambda: run(sys.argv[1:])))

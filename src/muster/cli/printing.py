@@ -10,7 +10,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from muster.interruption import FAILED
-from muster.progress import notice
+from muster.progress import notice, printable
 
 if TYPE_CHECKING:
     from muster.evaluation.results import Evaluation
@@ -24,14 +24,18 @@ MOST_PROBLEMS = 20
 BROKEN_RULE = 1  # an exit status
 
 
+def say(line: str) -> None:
+    print(printable(line))
+
+
 def number(value: Any) -> str:
     return f"{value:.6g}" if isinstance(value, float) else "" if value is None else str(value)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    shown = Table(*(Column(Text(name), overflow="fold") for name in header), box=box.SIMPLE_HEAD)
+    shown = Table(*(Column(Text(printable(name)), overflow="fold") for name in header), box=box.SIMPLE_HEAD)
     for row in rows:
-        shown.add_row(*(Text(number(cell)) for cell in row))  # as Text, so that names are never markup
+        shown.add_row(*(Text(printable(number(cell))) for cell in row))  # as Text, so that names are never markup
     console = Console(width=None if Console().is_terminal else 1000)
     with console.capture() as drawn:  # on a closed pipe rich would exit with 1, which here means a broken rule
         console.print(shown)
@@ -40,24 +44,24 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 def metrics(values: Mapping[str, Any]) -> None:
     for name, value in values.items():
-        print(f"{name}: {value:.10g}" if isinstance(value, float) else f"{name}: {value}")
+        say(f"{name}: {value:.10g}" if isinstance(value, float) else f"{name}: {value}")
 
 
 def run(trained: "Run", _: Path | None) -> None:
     if lines := trained.metrics:  # on another machine of a distributed run there are none
         last = lines[-1]
-        print(f"Trained {last['update']} updates: {last['decisions']:,} decisions in {last['seconds']:.0f} s.")
-        print(f"Best checkpoint by validation: {trained.checkpoint_path()}")
+        say(f"Trained {last['update']} updates: {last['decisions']:,} decisions in {last['seconds']:.0f} s.")
+        say(f"Best checkpoint by validation: {trained.checkpoint_path()}")
 
 
 def report(made: "Report", output: Path | None) -> None:
-    print(made.lead)
-    print(made.findings)
+    say(made.lead)
+    say(made.findings)
     for each in made.tables:
-        print(f"\n{each.title}")
+        say(f"\n{each.title}")
         table(each.header, each.rows)
     if output is not None:
-        print(f"Wrote {output / 'report.html'}")
+        say(f"Wrote {output / 'report.html'}")
 
 
 def evaluation(done: "Evaluation", output: Path | None) -> None:
@@ -76,10 +80,11 @@ def plan(made: "Plan", output: Path | None) -> None:
     briefing = Briefing.of(kind, scenario, made, is_checked=True) if kind and scenario and kind.programme else None
     if output is None:
         table(*_itineraries(briefing) if briefing else (made.sheet_header(), made.sheet_rows()))
-    print(f"Planned {made.scenario} with {made.method}; the checker passed it.")
+    say(f"Planned {made.scenario} with {made.method}; the checker passed it.")
     # Where times have a unit, the summary says it all. Elsewhere, scripts read these lines.
     if not (briefing and briefing.units.time):
-        metrics({name: rounded(value) if isinstance(value, float) else value for name, value in made.metrics.items()})
+        figures = made.metrics | made.statistics.stated()
+        metrics({name: rounded(value) if isinstance(value, float) else value for name, value in figures.items()})
     if briefing:
         _summary(briefing)
     if made.metrics.get("success") == 0:
@@ -87,7 +92,7 @@ def plan(made: "Plan", output: Path | None) -> None:
         what = "required tasks are left out" if is_unassigned else "tasks are unfinished at the scenario's `limit`"
         notice(f"warning: some {what}")
     if output is not None:
-        print(f"Wrote {output}")
+        say(f"Wrote {output}")
 
 
 def _itineraries(briefing: "Briefing") -> tuple[Sequence[str], Iterable[Sequence[object]]]:
@@ -101,26 +106,26 @@ def _itineraries(briefing: "Briefing") -> tuple[Sequence[str], Iterable[Sequence
 def _summary(briefing: "Briefing") -> None:
     print()
     for name, text in briefing.facts().items():
-        print(f"{name + ':':<8} {text}")
+        say(f"{name + ':':<8} {text}")
     left_out = briefing.programme.left_out if briefing.programme else []
     for job in left_out[:MOST_PROBLEMS]:
-        print(f"left out {job.name}: {job.reason}")
+        say(f"left out {job.name}: {job.reason}")
     if len(left_out) > MOST_PROBLEMS:
-        print(f"and {len(left_out) - MOST_PROBLEMS} more, which `muster show` lists in a workbook or on a page")
+        say(f"and {len(left_out) - MOST_PROBLEMS} more, which `muster show` lists in a workbook or on a page")
 
 
 def verdict(given: "Verdict", _: Path | None) -> int:
     if given.valid:
-        print("The plan is valid.")
+        say("The plan is valid.")
         metrics(given.metrics)
         if given._units.has_clock:
-            print(f"It finishes at {given._units.at(given.metrics['makespan'])}.")
+            say(f"It finishes at {given._units.at(given.metrics['makespan'])}.")
     else:
-        print("The plan is not valid:")
+        say("The plan is not valid:")
     for problem in given.problems[:MOST_PROBLEMS]:
-        print(f"  {problem}")
+        say(f"  {problem}")
     if len(given.problems) > MOST_PROBLEMS:
-        print(f"  and {len(given.problems) - MOST_PROBLEMS} more")
+        say(f"  and {len(given.problems) - MOST_PROBLEMS} more")
     for warning in given.warnings:
         notice(f"warning: {warning}")
     return 0 if given.valid else BROKEN_RULE
@@ -132,11 +137,11 @@ def study(done: "Study", output: Path | None) -> int:
 
 
 def scenarios(drawn: Sequence[object], output: Path | None) -> None:
-    print(f"Wrote {len(drawn)} scenarios to {output}")
+    say(f"Wrote {len(drawn)} scenarios to {output}")
 
 
 def written(path: Path, _: Path | None) -> None:
-    print(f"Wrote {path}")
+    say(f"Wrote {path}")
 
 
 def nothing(*_: object) -> None:

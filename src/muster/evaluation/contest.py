@@ -10,8 +10,7 @@ from functools import partial
 import numpy as np
 
 from muster.arithmetic import Array
-from muster.evaluation.results import Comparison, MethodResult, compare
-from muster.evaluation.statistics import holm
+from muster.evaluation.results import Comparison, MethodResult, compare, corrected
 from muster.files.errors import InputError
 from muster.methods.method import Method, Solved
 from muster.methods.play import side_by_side
@@ -19,7 +18,7 @@ from muster.methods.players import PolicyMethod, TurnByTurn, play_batch
 from muster.progress import progress_bar
 from muster.worlds.benchmark import Benchmark
 from muster.worlds.contract import Cadence, Needs, Player, Turn
-from muster.worlds.released import problem_of
+from muster.worlds.registry import problem_of
 from muster.worlds.world import World
 
 TIE = 1e-6  # tallies this close
@@ -34,6 +33,7 @@ def common_ground(methods: Sequence[TurnByTurn]) -> tuple[Needs, Cadence]:
     """What one world must compute, and when it must ask, for these methods to meet in it."""
     needs, policies = [method.needs for method in methods], [m for m in methods if isinstance(m, PolicyMethod)]
     shared: dict[str, object] = {"groups": tuple({group for each in needs for group in each.groups})}
+    shared["supervision"] = False  # it would change how the other side plays
     for field in Needs.model_fields.keys() - shared.keys():
         wanted = {method.label: value for method in methods if (value := getattr(method.needs, field))}
         if len(set(wanted.values())) > 1:
@@ -115,8 +115,8 @@ def _compare(table: Array, labels: list[str]) -> list[Comparison]:
     """A scenario's two games are one observation for the interval, and two for the counts."""
     comparisons = []
     for a, b in itertools.combinations(range(len(labels)), 2):
-        [pair] = compare({labels[a]: table[a, b].mean(0), labels[b]: table[b, a].mean(0)}, "score", maximise=True)
+        sides = {labels[a]: {"score": table[a, b].mean(0)}, labels[b]: {"score": table[b, a].mean(0)}}
+        [pair] = compare(sides, "score", maximise=True)
         wins, ties, losses = (int(np.sum(table[a, b] == score)) for score in (1, 0.5, 0))
         comparisons.append(replace(pair, wins=wins, ties=ties, losses=losses))
-    corrected = holm([each.p_value for each in comparisons])
-    return [replace(each, p_value=p_value) for each, p_value in zip(comparisons, corrected)]
+    return corrected(comparisons)

@@ -25,8 +25,7 @@ from muster.problems.scenario import MAX_STEPS, Scenario
 from muster.progress import progress_bar
 from muster.runs.config import Config
 from muster.worlds.benchmark import MAX_SCENARIOS, Benchmark
-from muster.worlds.registry import world_type
-from muster.worlds.released import problem_of
+from muster.worlds.registry import problem_of, world_type
 from muster.worlds.source import Family, Source
 from muster.worlds.splits import TEST_SEED, Split
 
@@ -57,12 +56,14 @@ class Testbed:
         benchmark, world, plans = self.benchmark, self.benchmark.world, self.benchmark.count if all_plans else 1
         for method in methods:
             method.require_fit(benchmark)
+        for method in methods:
+            method.warm_up(benchmark)
         if benchmark.source.contested:
             results, comparisons, scores = round_robin(methods, benchmark, plans)
             metric, ratings = "score", rate([result.method for result in results], scores)
         else:
             results, metric, ratings = [measure(method, benchmark, plans) for method in methods], benchmark.metric, []
-            comparisons = compare({each.method: each.episodes[metric] for each in results}, metric, world.maximise)
+            comparisons = compare({each.method: each.episodes for each in results}, metric, world.maximise)
         example = benchmark.scenarios[0] if results[0].plans else None
         about = world.name, metric, benchmark.names, example, self._describe(options)
         return Evaluation(*about, results, comparisons, ratings, world.maximise or benchmark.source.contested)
@@ -103,7 +104,7 @@ def _benchmark(config: Config, loaded: list[Scenario] | None, protocol: Protocol
     if protocol.episode_limit is None:
         return benchmark
     limited = [
-        validate(world.scenario_type, Document(each.model_dump() | {"limit": protocol.episode_limit}, each.name))
+        validate(type(each), Document(each.model_dump() | {"limit": protocol.episode_limit}, each.name))
         for each in benchmark.scenarios
     ]
     return Benchmark(world, Source(limited, seed, split), count)

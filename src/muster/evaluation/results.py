@@ -1,16 +1,18 @@
 """An evaluation's results, and their files."""
 
 import itertools
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from muster.arithmetic import TOLERANCE, Array
+from muster.arithmetic import Array
 from muster.evaluation.ratings import Rating
 from muster.evaluation.statistics import Interval, holm, mean_interval, paired_p_value, share_interval
+from muster.evaluation.undone import Episodes, caveat, is_mostly_at_limit, tally
 from muster.files.ledger import OutputFolder
 from muster.files.sheets import sheet_text
 from muster.files.writing import file_name, json_text
@@ -72,18 +74,28 @@ class Comparison:
     wins: int
     ties: int
     losses: int
+    caveat: str = ""  # why the metric cannot rank the two. There is then no test, and the p-value is NaN.
+
+    def summary(self) -> dict[str, Any]:
+        fields = asdict(self)
+        return fields | {"p_value": None} if self.caveat else {key: fields[key] for key in fields if key != "caveat"}
 
 
-def compare(values: dict[str, Array], metric: str, maximise: bool) -> list[Comparison]:
-    """Every pair of methods, with p-values corrected for the number of pairs."""
-    differences = {(a, b): values[a] - values[b] for a, b in itertools.combinations(values, 2)}
+def compare(methods: Mapping[str, Episodes], metric: str, maximise: bool) -> list[Comparison]:
+    """Every pair of methods, with p-values corrected for the number of tests."""
     comparisons = []
-    for ((a, b), difference), p_value in zip(differences.items(), holm([*map(paired_p_value, differences.values())])):
-        gain = difference if maximise else -difference
-        wins, losses = int(np.sum(gain > TOLERANCE)), int(np.sum(gain < -TOLERANCE))
-        estimate = float(difference.mean()), mean_interval(difference), p_value
-        comparisons.append(Comparison(a, b, metric, *estimate, wins, len(gain) - wins - losses, losses))
-    return comparisons
+    for (a, first), (b, second) in itertools.combinations(methods.items(), 2):
+        difference = first[metric] - second[metric]
+        estimate = float(difference.mean()), mean_interval(difference), paired_p_value(difference)
+        counts = tally(first, second, difference if maximise else -difference)
+        comparisons.append(Comparison(a, b, metric, *estimate, *counts, caveat(first, second, metric)))
+    return corrected(comparisons)
+
+
+def corrected(comparisons: Sequence[Comparison]) -> list[Comparison]:
+    """By Holm's method. Those with a caveat are no tests."""
+    p_values = iter(holm([each.p_value for each in comparisons if not each.caveat]))
+    return [replace(each, p_value=math.nan if each.caveat else next(p_values)) for each in comparisons]
 
 
 @dataclass(frozen=True)
@@ -111,6 +123,8 @@ class Evaluation:
                 "decisions_per_episode": result.calls,
                 "settings": result.settings,
             }
+            if is_mostly_at_limit(result.episodes):
+                entry["mostly_at_limit"] = True
             for metric in result.episodes:
                 entry |= {f"test_{metric}_mean": result.mean(metric), f"test_{metric}_ci": result.interval(metric)}
             results.append(entry)
@@ -119,7 +133,7 @@ class Evaluation:
             "environment": self.world,
             "protocol": self.protocol,
             "results": results,
-            "comparisons": [asdict(comparison) for comparison in self.comparisons],
+            "comparisons": [comparison.summary() for comparison in self.comparisons],
         } | ({"ratings": [asdict(rating) for rating in self.ratings]} if self.ratings else {})
 
     def save(self, folder: Path, plans: bool) -> None:

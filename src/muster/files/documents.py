@@ -58,7 +58,9 @@ def read_text(path: Path, encoding: str | None = None) -> str:
     except (LookupError, UnicodeError) as error:
         raise InputError(f"{path}: cannot be read in its `encoding`, {brief(encoding)}: {error}") from None
     if not (read.original_encoding or "utf").startswith(("utf", *ENCODINGS)) or read.contains_replacement_characters:
-        raise InputError(f"{path}: not text in UTF-8, UTF-16 or Windows-1252; save the file as UTF-8, or state its `encoding`")
+        raise InputError(
+            f"{path}: not text in UTF-8, UTF-16 or Windows-1252; save the file as UTF-8, or state its `encoding`"
+        )
     return re.sub("\r\n?", "\n", read.unicode_markup or "").removeprefix("\N{BYTE ORDER MARK}")
 
 

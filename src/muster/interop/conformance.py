@@ -10,10 +10,10 @@ from muster.files.errors import InputError
 from muster.methods.options import RuleOptions
 from muster.methods.players import RuleMethod
 from muster.problems.plan import misreported
-from muster.problems.scenario import Scenario
 from muster.training.worlds import make_world
 from muster.worlds.benchmark import Benchmark
 from muster.worlds.contract import Turn
+from muster.worlds.registry import ancestry
 from muster.worlds.rules import RANDOM
 from muster.worlds.source import Family
 from muster.worlds.world import World
@@ -60,11 +60,11 @@ def _breaches(world: World, single: World) -> Iterator[str]:
         turn = world.step(RANDOM.act(world, turn))
         if len(np.unique(turn.episode)) < EPISODES:
             yield "after a restart, an episode has nobody to decide"
-    if world.scenario_type is not Scenario and isinstance(family := world.source.scenarios, Family):
+    if ancestry(world) and isinstance(family := world.source.scenarios, Family):
         benchmark = Benchmark.drawn(type(world), family, 0, "train", EPISODES)
         solved = RuleMethod(RANDOM, world.cadence, RuleOptions(threads=1)).solve(benchmark, EPISODES)
         for scenario, plan in zip(benchmark.scenarios, (each.plan for each in solved if each.plan)):
-            verdict = world.check(scenario, plan)
+            verdict = world._problem.check(scenario, plan)
             yield from (f"the checker disagrees: {each}" for each in (*verdict.problems, *misreported(plan, verdict)))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from muster.files.errors import InputError, unknown
 from muster.files.schema import checked
 from muster.live.fleet import FleetState, usable_part
-from muster.live.moment import History, Moment
+from muster.live.moment import History, Lull, Moment
 from muster.methods.options import AllOptions
 from muster.methods.players import TurnByTurn
 from muster.methods.registry import PRETRAINED, MethodLike, Registry, notice_unused
@@ -34,7 +34,7 @@ class Dispatcher:
         self, method: MethodLike = PRETRAINED, *, seconds: float | None = None, allow_code: bool = False
     ) -> None:
         options = checked(AllOptions, seconds=LOOKAHEAD_SECONDS if seconds is None else seconds)
-        [found] = Registry("delivery", options, allow_code=allow_code, exact=False).methods([method])
+        [found] = Registry("delivery", options, allow_code=allow_code, exact=False, supervised=True).methods([method])
         notice_unused([found], [] if seconds is None else ["seconds"])
         if not isinstance(found, TurnByTurn):
             raise InputError(f"{found.label} plans a whole scenario; a dispatcher runs a rule, a policy or `lookahead`")
@@ -47,6 +47,7 @@ class Dispatcher:
         self._tasks: set[str] = set()
         self._out: set[str] = set()
         self._answers = 0
+        self._lull = Lull()
         self.unservable: dict[str, str] = {}
         self._reported: dict[str, str] = {}
 
@@ -61,14 +62,17 @@ class Dispatcher:
         everyone, state = [robot.name for robot in state.robots], self._usable(state)
         moment = self._take_in(state)
         slots = {robot.name: slot for slot, robot in enumerate(state.robots)}
-        if robots is None:
-            robots = [name for name in slots if self._histories[name].due]
-        names = [robots] if isinstance(robots, str) else list(robots)
+        due = [name for name in slots if self._histories[name].due]
+        names = due if robots is None else [robots] if isinstance(robots, str) else list(robots)
         self._report({name: unknown("robot", name, everyone) for name in set(names) - set(everyone)})
         held = dict.fromkeys(name for name in names if name not in slots and name in everyone)
         names = [name for name in names if name in slots]
         asked = sorted({slots[name] for name in names if name not in self._out})
         rows = self._choose(moment, asked) if asked and self._tasks else {}
+        # The choices may have made others think again. Those that were not asked for are due next time.
+        for name in (moment.robots[slot] for slot in rows if moment.robots[slot] not in names):
+            self._histories[name].due = True
+            names += [name] if robots is None else []
         answers = {name: moment.targets[rows.get(slots[name], HOLD)] for name in names}
         for name in names:
             moment.note_choice(self._histories[name], slots[name], rows.get(slots[name], HOLD))
@@ -91,11 +95,11 @@ class Dispatcher:
     def _report(self, faults: dict[str, str]) -> None:
         for name, fault in faults.items():
             if self._reported.get(name) != fault:
-                notice(f"dispatcher: {name}: {fault}")
+                notice(f"dispatcher: {name!r}: {fault}")
         self.unservable |= faults
 
     def _choose(self, moment: Moment, asked: list[int]) -> dict[int, int]:
-        """Plays the turns of this moment, in which only the robots that are asked get to decide."""
+        """Plays the turns of this moment: those of the robots that are asked, and of any that have to think again."""
         tables, method, rows = moment.tables, self._method, dict[int, int]()
         histories = [self._histories[name] for name in moment.robots]
         tables.robots["asked"], self._answers = NOT_ASKED, self._answers + 1
@@ -104,12 +108,11 @@ class Dispatcher:
         memory, turn = np.array([[history.memory for history in histories]]), world.turn
         act = method.player(world, memory)
         with method.one_thread_each():
-            while True:
+            while len(turn.robot):
                 actions = act(turn)
                 rows |= dict(zip(turn.robot.tolist(), actions.tolist()))
-                if len(rows) == len(asked):
-                    break
-                turn = world.step(actions)
+                turn = world.step_in_place(actions)
+        moment.note_lull(self._lull, world.tables)
         for slot in asked:
             histories[slot].memory = memory[0, slot]
         return rows
@@ -124,5 +127,5 @@ class Dispatcher:
             name: self._histories.get(name) or History(np.zeros(self._method.memory_width)) for name in names
         }
         moment = Moment(state, self._method.needs)
-        moment.catch_up(list(self._histories.values()), has_news, self._method.cadence)
+        moment.catch_up(list(self._histories.values()), self._lull, has_news, self._method.cadence)
         return moment

@@ -12,7 +12,7 @@ import numpy as np
 from muster.arithmetic import TOLERANCE, Array, meets
 from muster.files.errors import InputError, brief, unknown
 from muster.problems.delivery.plane import fault_in, on_plane
-from muster.problems.scenario import MAX_ROBOTS, MAX_SKILLS, MAX_TASKS, kind_of
+from muster.problems.scenario import MAX_ROBOTS, MAX_SKILLS, MAX_TASKS, kind_of, skill_name
 from muster.worlds.contract import Needs
 
 
@@ -44,6 +44,10 @@ class RobotState:
     arrived: bool = False  # it is at its target, even if its position is not exactly there
     out: bool = False
     kind: str | None = None
+
+
+class Unreadable(str):
+    """Why an entry could not be read, in the place of its position."""
 
 
 Entry = TypeVar("Entry", RobotState, TaskState, DepotState)
@@ -78,6 +82,7 @@ class FleetState:
 def usable_part(state: FleetState, needs: Needs) -> tuple[FleetState, dict[str, str]]:
     """The robots, depots and unfinished tasks that can be dispatched, on a plane, and why each other cannot."""
     faults: dict[str, str] = {}
+    state = _with_folded_skills(state, faults)
     places = (depot.position for depot in state.depots if _is_point(depot.position))
     centre = next((place for place in places if not fault_in(place, place)), (0.0, 0.0))
 
@@ -117,6 +122,22 @@ def usable_part(state: FleetState, needs: Needs) -> tuple[FleetState, dict[str, 
     return FleetState(time=state.time, robots=robots, tasks=tasks, depots=depots), faults
 
 
+def _with_folded_skills(state: FleetState, faults: dict[str, str]) -> FleetState:
+    """As in a scenario, letter case makes no difference to a skill. An entry that names one twice is left out."""
+
+    def folded(entries: Sequence[Any], field: str) -> Iterator[Any]:
+        for entry in entries:
+            levels = getattr(entry, field)
+            if not isinstance(levels, Mapping) or all(name == skill_name(name) for name in levels):
+                yield entry
+            elif len(named := {skill_name(name): level for name, level in levels.items()}) == len(levels):
+                yield replace(entry, **{field: named})
+            else:
+                faults[entry.name] = f"two of its {field} differ only in letter case: {brief([*levels])}"
+
+    return replace(state, robots=[*folded(state.robots, "skills")], tasks=[*folded(state.tasks, "needs")])
+
+
 def _has_sound_numbers(state: FleetState) -> bool:
     """All at once, which is many times faster than looking for each entry's fault."""
     robots, tasks = state.robots, state.tasks
@@ -137,6 +158,8 @@ def _has_sound_numbers(state: FleetState) -> bool:
 
 
 def _fault(entry: Entry, needs: Needs) -> str | None:
+    if isinstance(entry.position, Unreadable):
+        return str(entry.position)
     if not _is_point(entry.position):
         return f"position: found {brief(entry.position)}; expected [x, y]"
     if isinstance(entry, RobotState):

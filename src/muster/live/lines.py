@@ -1,7 +1,8 @@
 """The dispatcher for programs in other languages: a line of JSON in, and a line out."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, BinaryIO, Literal
 
 from pydantic import Field
@@ -11,7 +12,14 @@ from muster.files.documents import MAX_BYTES, Document
 from muster.files.errors import InputError, brief
 from muster.files.schema import Schema, validate
 from muster.live.dispatcher import Dispatcher
-from muster.live.fleet import DepotState, FleetState, RobotState, TaskState
+from muster.live.fleet import DepotState, FleetState, RobotState, TaskState, Unreadable
+
+# Stand-ins for an entry that cannot be read.
+BLANKS: dict[str, Callable[..., Any]] = {
+    "robots": partial(RobotState, speed=1, capacity=0, load=0),
+    "tasks": partial(TaskState, amount=0),
+    "depots": DepotState,
+}
 
 
 class Request(Schema):
@@ -63,8 +71,30 @@ def _answer(dispatcher: Dispatcher, line: bytes) -> dict[str, Any]:
         return {"error": f"found {brief(data)}; expected an object with time, robots, tasks and depots"}
     answer = {"id": data["id"]} if isinstance(data.get("id"), str | int) else {}
     try:
-        request = validate(Request, Document(data, ""))
-        state = FleetState(**{name: value for name, value in request if name not in ("id", "decide")})
-        return answer | {"targets": dispatcher.decide(state, request.decide), "unservable": dispatcher.unservable}
+        state, robots = _read(data)
+        return answer | {"targets": dispatcher.decide(state, robots), "unservable": dispatcher.unservable}
     except InputError as error:
         return answer | {"error": str(error)}
+
+
+def _read(data: dict[str, Any]) -> tuple[FleetState, list[str] | None]:
+    """The state, and the robots to answer for. An entry that cannot be read does not stop the rest."""
+    tables = {table: data[table] for table in BLANKS if isinstance(data.get(table), list)}
+    try:
+        request = validate(Request, Document(data, ""))
+        tables = {table: getattr(request, table) for table in BLANKS}
+    except InputError:
+        request = validate(Request, Document(data | {table: [] for table in tables}, ""))
+        tables = {table: [_entry(table, given) for given in entries] for table, entries in tables.items()}
+    return FleetState(time=request.time, coordinates=request.coordinates, **tables), request.decide
+
+
+def _entry(table: str, given: Any) -> Any:
+    """Without a name, it could not even be reported."""
+    alone = {"time": 0, **{each: [] for each in BLANKS}, table: [given]}
+    try:
+        return getattr(validate(Request, Document(alone, "")), table)[0]
+    except InputError as error:
+        if not (isinstance(given, dict) and isinstance(given.get("name"), str)):
+            raise
+        return BLANKS[table](name=given["name"], position=Unreadable(str(error)))

@@ -1,7 +1,8 @@
 """A real fleet's state as an episode of the delivery world, at its step 0."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from muster.arithmetic import Array
 from muster.live.fleet import FleetState, skill_tables
 from muster.problems.scenario import kind_of
 from muster.worlds.contract import Cadence, Needs
-from muster.worlds.delivery import events, kernel
+from muster.worlds.delivery import events, kernel, supervision
 from muster.worlds.delivery.tables import DUE, HOLD, NOT_ASKED, Tables, blank
 
 # The kernel counts time in whole steps, so the user's time is cut into this many for each typical trip.
@@ -34,6 +35,15 @@ class History:
     chosen_from: float = 0.0  # how far off the target was then
 
 
+@dataclass
+class Lull:
+    """What supervision remembers of the fleet from one moment to the next."""
+
+    since: float = -math.inf  # its last delivery, in the user's time
+    amounts: dict[str, float] = field(default_factory=dict)
+    rescue: str | None = None
+
+
 class Moment:
     def __init__(self, state: FleetState, needs: Needs) -> None:
         self.time, self.robots = state.time, [robot.name for robot in state.robots]
@@ -48,7 +58,7 @@ class Moment:
         for axis in "xy":
             robots[axis] = np.where(robots["present"], goals[axis], robots[axis])
 
-    def catch_up(self, histories: Sequence[History], has_news: bool, cadence: Cadence) -> None:
+    def catch_up(self, histories: Sequence[History], lull: Lull, has_news: bool, cadence: Cadence) -> None:
         """Brings the robots' past into the tables, applies the event rules, and brings the histories up to date."""
         robots = self.tables.robots[0]
         robots[["asked", "last_task", "chosen_from"]] = [
@@ -63,6 +73,7 @@ class Moment:
         ]
         patience = max(1, round(min(cadence.patience / self.tick, LONGEST_WAIT))) if cadence.patience else 0
         events.catch_up(self.tables, before, has_news, events.Timing.of(cadence)._replace(patience=patience))
+        self._supervise(lull)
         fields = ["asked", "target", "present", "load", "last_task"]
         is_busy = robots["idle_since"] != before["idle_since"]
         for history, (asked, target, present, load, last_task), busy in zip(
@@ -76,6 +87,22 @@ class Moment:
             )
             history.last_task = self.targets[last_task]
             history.idle_since = self.time if busy else history.idle_since
+
+    def _supervise(self, lull: Lull) -> None:
+        amounts = dict(zip(self.targets, self.tables.rows["amount"][0].tolist()))
+        has_delivered = any(amounts.get(name, 0) < amount for name, amount in lull.amounts.items())
+        if has_delivered or not any(lull.amounts.values()):
+            lull.since = self.time
+        lull.amounts = {name: amount for name, amount in amounts.items() if name and amount}
+        fleet = self.tables.fleets[0, 0]
+        fleet["lull_since"], fleet["rescue"] = self._steps([lull.since])[0], self.rows.get(lull.rescue, HOLD)
+        supervision.review(self.tables, supervision.Workspace.of(self.tables))
+        self.note_lull(lull, self.tables)
+
+    def note_lull(self, lull: Lull, tables: Tables) -> None:
+        lull.rescue = self.targets[tables.fleets["rescue"][0, 0]]
+        if lull.rescue:
+            lull.since = self.time
 
     def note_choice(self, history: History, slot: int, row: int) -> None:
         robot, site = self.tables.robots[0, slot], self.tables.rows[0, row]

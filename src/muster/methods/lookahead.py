@@ -78,6 +78,12 @@ class Lookahead(TurnByTurn):
             returns += turn.reward[:, 0]
         return returns
 
+    def warm_up(self, benchmark: Benchmark) -> None:
+        self.base.warm_up(benchmark)
+        world = benchmark.world(benchmark.part(np.arange(1)), 1, self.needs, self.cadence)
+        world.reset()
+        world.fork([0], foresight=False)
+
     def one_thread_each(self) -> AbstractContextManager[None]:
         return self.base.one_thread_each()
 

@@ -44,6 +44,9 @@ class Method(ABC):
     def require_fit(self, benchmark: Benchmark) -> None:
         """Refuses scenarios with features that it does not support, before any work starts."""
 
+    def warm_up(self, benchmark: Benchmark) -> None:  # noqa: B027
+        """Loads or compiles what `require_fit` has not, so that this is not timed."""
+
     @abstractmethod
     def solve(self, benchmark: Benchmark, plans: int) -> Iterator[Solved]:
         """A result for each scenario, in order. So many of the first come with their plans."""

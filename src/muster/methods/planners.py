@@ -11,7 +11,7 @@ from muster.methods.method import Method, Solved
 from muster.methods.options import PlannerOptions
 from muster.methods.players import TurnByTurn
 from muster.planning.budget import Budget, Progress
-from muster.problems.plan import Plan, Statistics
+from muster.problems.plan import Plan
 from muster.problems.scenario import Scenario, require_features
 from muster.progress import progress_bar
 from muster.worlds.benchmark import Benchmark
@@ -55,8 +55,7 @@ class Planner(Method):
     def solve(self, benchmark: Benchmark, plans: int) -> Iterator[Solved]:
         for number, scenario in enumerate(benchmark.scenarios):
             plan = self._watched(scenario, _seed(benchmark.source, number), lambda: False, shown=benchmark.count == 1)
-            metrics = {name: value for name, value in plan.metrics.items() if name not in Statistics._fields}
-            yield Solved(metrics, plan if number < plans else None)
+            yield Solved(plan.metrics, plan if number < plans else None)
 
     def plan(self, scenario: Scenario, seed: int, halted: Callable[[], bool]) -> Plan:
         return self._watched(scenario, _seed(Source([scenario], seed, "test"), 0), halted, shown=True)

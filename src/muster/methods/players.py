@@ -21,8 +21,7 @@ from muster.problems.scenario import Scenario, require_features
 from muster.runs.guards import is_guarded, require_columns, require_vocabulary
 from muster.worlds.benchmark import Benchmark
 from muster.worlds.contract import Cadence, Needs, Player, Rule, Turn
-from muster.worlds.registry import world_type
-from muster.worlds.released import ancestry
+from muster.worlds.registry import ancestry, world_type
 from muster.worlds.source import Family, Source
 from muster.worlds.world import World
 
@@ -56,7 +55,7 @@ def play_batch(
         if numbers[place] < plans and not isinstance(source.scenarios, Family):
             scenario = source.scenarios[place]
             fields = world.plan(episode, scenario, played.choices[episode])
-            plan = world.plan_type(
+            plan = world._problem.plan_type(
                 world=ancestry(world) or world.name, scenario=scenario.name, method=label, **own, **fields
             )
         results.append(Solved(own, plan, played.calls[episode].item()))
@@ -103,6 +102,16 @@ class TurnByTurn(Method):
             asking, chosen = asking[legal[asking, chosen]], chosen[legal[asking, chosen]]
             rows[asking, place] = chosen
         return rows, np.zeros(rows.shape)
+
+    def supervise(self) -> None:
+        """For real work, in which no robot may be wasted and no fleet may stall."""
+        self.needs = self.needs.model_copy(update={"supervision": True})
+
+    def warm_up(self, benchmark: Benchmark) -> None:
+        world = benchmark.world(benchmark.part(np.arange(1)), 1, self.needs, self.cadence)
+        turn, memory = world.reset(), self.blank_memory(world)
+        if len(turn.episode):
+            world.step(self.act(world, turn, memory))
 
     def player(self, world: World, memory: Array | None = None) -> Player:
         """It keeps `memory`, each robot's state, up to date."""
@@ -171,7 +180,7 @@ class TurnByTurn(Method):
 class RuleMethod(TurnByTurn):
     def __init__(self, rule: Rule, cadence: Cadence, options: RuleOptions) -> None:
         self.rule, self.label, self.options = rule, rule.name, options
-        self.needs = Needs(groups=rule.groups)
+        self.needs = Needs(groups=rule.groups, supervision=rule.supervised)
         gated = cadence.reconfiguration == "learned"
         self.cadence = cadence.model_copy(update={"reconfiguration": "event"}) if gated else cadence
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from muster.files.errors import InputError
 from muster.files.references import is_reference, load_reference
@@ -25,8 +25,7 @@ from muster.runs.consent import Consent
 from muster.runs.folder import Run, find_checkpoint
 from muster.runs.guards import cadence_for, require_kin
 from muster.worlds.contract import Cadence, Rule
-from muster.worlds.registry import BUILT_IN, world_type
-from muster.worlds.released import ancestry, own
+from muster.worlds.registry import BUILT_IN, ancestry, world_type
 from muster.worlds.rules import RANDOM
 
 PRETRAINED = "pretrained"
@@ -48,8 +47,7 @@ def shipped(world: str) -> Path | None:
 def default_method(scenario: Scenario) -> str:
     world = world_type(scenario.world)
     is_beyond_search = len(scenario.fleets) == 2 or bool(scenario._features().keys() & (SIMULATED - FEATURES))
-    usual = PRETRAINED if is_beyond_search else DEFAULT_METHODS.get(ancestry(world), RANDOM.name)
-    return own(world, "default_method", usual)
+    return PRETRAINED if is_beyond_search else DEFAULT_METHODS.get(ancestry(world), RANDOM.name)
 
 
 def notice_unused(methods: Sequence[Method], names: Iterable[str]) -> None:
@@ -71,6 +69,7 @@ class Registry:
     allow_mismatch: bool | None = None  # as in `cadence_for`
     allow_code: bool = False
     exact: bool = True  # as in `Policy.frozen`
+    supervised: bool = False  # as in `TurnByTurn.supervise`
 
     def methods(self, names: Sequence[MethodLike]) -> list[Method]:
         world = world_type(self.world)
@@ -86,6 +85,8 @@ class Registry:
         for method in methods:
             if isinstance(method, TurnByTurn):
                 method.world = self.world
+                if self.supervised:
+                    method.supervise()
             if self.options.start is not None and not method.uses("start"):
                 raise InputError(f"{method.label} cannot start from a plan; only search and exact can")
             if self.options.now is not None and not method.uses("now"):
@@ -109,15 +110,13 @@ class Registry:
 
     def _find(self, name: MethodLike) -> Iterator[Method]:
         world = world_type(self.world)
-        rules, planners = {rule.name: rule for rule in (RANDOM, *world.rules)}, self._planners()
+        rules, planners = {rule.name: rule for rule in (RANDOM, *world.rules)}, PLANNERS.get(ancestry(world), {})
         if isinstance(name, Rule):
             yield self._rule(name)
         elif name in planners:
-            planner, plain = planners[str(name)], Registry(ancestry(world))
-            yield planner(
-                self.options.part(planner.options_type),
-                [each for base in planner.starts_from for each in plain._players(base)],
-            )
+            planner = planners[str(name)]
+            players = Registry(ancestry(world), supervised=True).methods(planner.starts_from)
+            yield planner(self.options.part(planner.options_type), cast(list[TurnByTurn], players))
         elif isinstance(name, str) and name.partition(":")[0] == LOOKAHEAD and ancestry(world) in WITH_LOOKAHEAD:
             base = name.partition(":")[2]
             for player in self._players(base or PRETRAINED):
@@ -150,11 +149,6 @@ class Registry:
             if not isinstance(method, TurnByTurn):
                 raise InputError(f"{LOOKAHEAD} improves a rule or a policy, but {name} is a planner")
             yield method
-
-    def _planners(self) -> dict[str, type[Planner]]:
-        world = world_type(self.world)
-        fitting = PLANNERS.get(ancestry(world), {})
-        return {name: planner for name, planner in fitting.items() if name in own(world, "planners", fitting)}
 
     def _rule(self, rule: Rule) -> Method:
         return RuleMethod(

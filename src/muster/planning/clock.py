@@ -31,8 +31,8 @@ class Clock:
 
 def _latest_time(problem: Problem, most_cost: float) -> float:
     """No plan that matters goes on beyond this."""
-    stops, table, breaks, weight = problem.stops, problem.roads.table, problem.breaks, problem.objective.makespan
-    longest_leg = table.max(where=table < problem.no_way, initial=0) * problem.robots["pace"].max()
+    stops, breaks, weight = problem.stops, problem.breaks, problem.objective.makespan
+    longest_leg = problem.roads.longest(problem.no_way) * problem.robots["pace"].max()
     busy = stops["duration"].sum() + breaks["duration"].sum() + problem.lags["least"].clip(0).sum()
     latest = np.r_[stops["release"], breaks["release"]].max() + busy + (len(problem.tasks) + 1) * longest_leg
     latest = min(latest, stops["deadline"][-len(problem.robots) :].max(), most_cost / weight if weight else math.inf)

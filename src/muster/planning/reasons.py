@@ -2,17 +2,25 @@
 
 import itertools
 from collections.abc import Collection, Iterator, Mapping
+from functools import cached_property
 
 import numpy as np
 
-from muster.arithmetic import TOLERANCE, Array, meets
+from muster.arithmetic import Array, meets
 from muster.files.errors import InputError
+from muster.planning.budget import Budget
+from muster.planning.compiling import compile_roster
+from muster.planning.openings import Openings, arrangements, openings
 from muster.planning.problem import Problem
 from muster.planning.roster import Roster
+from muster.planning.search import search
 from muster.problems.schedule.breaks import is_late
 from muster.problems.schedule.entries import ScheduleTask
 
 NOBODY_LEFT = "no robot can take more work; add one, or lengthen a shift"
+# Tasks that follow others are tried alone by a short search. Each takes time in proportion to the number of tasks.
+TRIALS, TRIAL_ITERATIONS = 20_000, 300
+IRRESISTIBLE = 1e12  # a prize
 
 
 class Diagnosis:
@@ -22,7 +30,11 @@ class Diagnosis:
             skill: np.array([outset.robot.skills.get(skill, 0) for outset in roster.outsets])
             for skill in roster.scenario.skills
         }
-        self.break_owners = np.repeat(np.arange(len(roster.outsets)), [len(each.breaks) for each in roster.outsets])
+        self.trials_left = max(TRIALS // len(roster.tasks), 5)
+
+    @cached_property
+    def _arrangements(self) -> dict[bool, Array]:
+        return {with_breaks: arrangements(self.problem, with_breaks) for with_breaks in (False, True)}
 
     def reasons(self, left_out: Collection[int], losses: Mapping[int, float]) -> dict[str, str]:
         """`losses` are as in a search's result."""
@@ -38,6 +50,8 @@ class Diagnosis:
             return obstacle
         for name in (name for name in task.predecessors if name in left_out):
             return f"it comes after {name!r}, which is left out"
+        if doubt := self._doubt_of_its_lags(task):
+            return doubt
         robots = ", ".join(task.robots) or (f"the robots with {', '.join(task.needs)}" if task.needs else "the robots")
         changes = [
             *(["widen its window"] if task.closes < np.inf else []),
@@ -46,6 +60,20 @@ class Diagnosis:
             "add a robot or lengthen a shift" + " or a `range`" * self._range_may_bind(task),
         ]
         return f"other work leaves {robots} no room for it; {', '.join(changes)}"
+
+    def _doubt_of_its_lags(self, task: ScheduleTask) -> str | None:
+        """Nothing, if it fits a day that has only the tasks that it follows."""
+        if not (earlier := [name for name in task.predecessors if name in self.roster.task_numbers]):
+            return None
+        advice = "loosen its lags, widen its window or lengthen a shift"
+        if not self.trials_left:
+            return f"no room was found for it after {earlier[0]!r}; {advice}"
+        self.trials_left -= 1
+        alone = self.roster.leading_to(task, IRRESISTIBLE)
+        result = search(compile_roster(alone), Budget(0, iterations=TRIAL_ITERATIONS, chains=1), 0)
+        if all(result.draft.teams(len(alone.tasks))):
+            return None
+        return f"no room was found for it after {earlier[0]!r}, even on a day with nothing else to do; {advice}"
 
     def _range_may_bind(self, task: ScheduleTask) -> bool:
         robots = (outset.robot for outset in self.roster.outsets if outset.robot.range is not None)
@@ -66,7 +94,40 @@ class Diagnosis:
             able &= passes
             if lacking := self._lacking(task, able):
                 return f"{lacking} can {ability}"
-        return None
+        return self._clash_of_times(number, able)
+
+    def _clash_of_times(self, number: int, able: Array) -> str | None:
+        """Each of the `able` robots could do it, but for its breaks and for the others' hours."""
+        task, (there, _, back) = self.roster.tasks[number], self._legs(number)
+        pace, job = self.problem.robots["pace"], self.problem.tasks[number]
+
+        def spans(with_breaks: bool) -> Openings:
+            return openings(self._arrangements[with_breaks], job, there * pace, back * pace, able)
+
+        if self._can_meet(task, resting := spans(with_breaks=True)):
+            return None
+        team = f"the robots with {', '.join(task.needs)}" if task.needs and not task.robots else "its robots"
+        if not self._can_meet(task, spans(with_breaks=False)):
+            return f"the shifts of {team} do not overlap for long enough to do it together; move or lengthen one"
+        outsets = (outset for outset, is_able in zip(self.roster.outsets, able) if is_able)
+        names = ", ".join([*dict.fromkeys(repr(pause.name) for outset in outsets for pause in outset.breaks)][:3])
+        advice = f"work cannot pause for one, so move the break ({names}) or split the task"
+        if lacking := self._lacking(task, np.isin(np.arange(len(able)), resting.robots)):
+            return f"{lacking} can do it and take its break; {advice}"
+        return f"the breaks of {team} leave them no time to do it together; {advice}"
+
+    def _can_meet(self, task: ScheduleTask, spans: Openings) -> bool:
+        fleet_size = len(self.roster.outsets)
+        return any(not self._lacking(task, spans.able_at(time, fleet_size)) for time in np.unique(spans.opens))
+
+    def _legs(self, number: int) -> tuple[Array, Array, Array]:
+        """Each robot's distance there, with the task, and on to its end."""
+        robots, job, between = self.problem.robots, self.problem.tasks[number], self.problem.roads.between
+        return (
+            between(robots["profile"], robots["start"], job["place"]),
+            between(robots["profile"], job["place"], job["exit"]),
+            between(robots["profile"], job["exit"], robots["end"]),
+        )
 
     def _lacking(self, task: ScheduleTask, able: Array) -> str | None:
         """The start of a sentence, if these robots make no team for it."""
@@ -84,10 +145,7 @@ class Diagnosis:
     def _hurdles(self, number: int) -> Iterator[tuple[str, Array]]:
         """What each robot has to be capable of, and which are."""
         problem, task, job = self.problem, self.roster.tasks[number], self.problem.tasks[number]
-        robots, breaks, between = problem.robots, problem.breaks, problem.roads.between
-        there = between(robots["profile"], robots["start"], job["place"])
-        carry = between(robots["profile"], job["place"], job["exit"])
-        back = between(robots["profile"], job["exit"], robots["end"])
+        robots, (there, carry, back) = problem.robots, self._legs(number)
         yield "find a way there and on to its end", np.maximum(np.maximum(there, carry), back) < problem.no_way
         yield "reach it within its range", there + carry + back <= robots["range"]
 
@@ -99,10 +157,6 @@ class Diagnosis:
             yield f"be there by {self.at(closes)}, when it has to start", finish <= job["deadline"]
         shift_ends = problem.stops["deadline"][-len(robots) :]
         yield "do it and be at its end by its `available_until`", finish + back * robots["pace"] <= shift_ends
-
-        first = breaks["release"] + breaks["duration"] + job["duration"] <= job["deadline"] + TOLERANCE
-        clashing = self.break_owners[~first & (finish[self.break_owners] > breaks["latest_start"])]
-        yield "do it and take its break", ~np.isin(np.arange(len(robots)), clashing)
 
     def require_pins_hold(self, numbers: Collection[int]) -> None:
         """Of these tasks. Where there are short cuts, ask only about those that a planner has left out."""

@@ -21,6 +21,13 @@ class Roads(NamedTuple):
         chords = np.nan_to_num(np.sqrt(sum((axis[origins] - axis[goals]) ** 2 for axis in self.points.T)))
         return 2 * self.radius * np.arcsin((chords / 2).clip(max=1)) if self.radius else chords
 
+    def longest(self, no_way: float) -> float:
+        """No leg that has a way is longer."""
+        if len(self.table):
+            return float(self.table.max(where=self.table < no_way, initial=0))
+        diagonal = float(np.linalg.norm(np.nanmax(self.points, 0) - np.nanmin(self.points, 0)))
+        return np.pi / 2 * self.radius * diagonal if self.radius else diagonal
+
 
 @inner
 def distance(roads: Roads, profile: int, origin: int, goal: int) -> float:

@@ -1,10 +1,12 @@
 """The robots and tasks that are left to plan, and the numbers that planners know them by."""
 
+import copy
 import math
 from collections.abc import Iterable
 
 from muster.planning.draft import NEXT_BREAK, Draft
 from muster.problems.schedule.breaks import way_home
+from muster.problems.schedule.entries import ScheduleTask
 from muster.problems.schedule.past import Outset, Past
 from muster.problems.schedule.plan import Entry, Former, Rest, Visit
 from muster.problems.schedule.timetable import Timetable
@@ -22,6 +24,18 @@ class Roster:
         self.tasks = [task for task in past.scenario.tasks if task.name not in past.starts]
         self.robot_numbers = {outset.robot.name: number for number, outset in enumerate(self.outsets)}
         self.task_numbers = {task.name: number for number, task in enumerate(self.tasks)}
+
+    def leading_to(self, task: ScheduleTask, prize: float) -> "Roster":
+        """With only this task and those that it follows. Each that is optional gets the `prize`."""
+        names, waiting = set[str](), [task.name]
+        while waiting:
+            if (name := waiting.pop()) in self.task_numbers and name not in names:
+                names.add(name)
+                waiting += self.past.tasks[name].predecessors
+        part, kept = copy.copy(self), (self.past.tasks[name] for name in sorted(names))
+        part.tasks = [each if each.prize is None else each.model_copy(update={"prize": prize}) for each in kept]
+        part.task_numbers = {each.name: number for number, each in enumerate(part.tasks)}
+        return part
 
     @property
     def sends_home(self) -> bool:

@@ -1,6 +1,7 @@
 """One robot's part of the CP-SAT model: a circuit through the tasks that it serves, and its breaks."""
 
 import math
+from functools import partial
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
@@ -23,7 +24,7 @@ class Tour:
             problem.robots[number],
             [task for task in known if task != NEXT_BREAK],
         )
-        self.distances = problem.roads.table[self.robot["profile"]]
+        self.distances = partial(problem.roads.between, self.robot["profile"])
         self.breaks = problem.breaks[self.robot["first_break"] : self.robot["last_break"]]
         self.shift_ends = problem.stops["deadline"][number - len(problem.robots)]
         self.tasks = sorted(
@@ -63,12 +64,12 @@ class Tour:
 
     def _carry(self, task: int) -> float:
         job = self.model.problem.tasks[task]
-        return 0.0 if job["place"] == job["exit"] else float(self.distances[job["place"], job["exit"]])
+        return 0.0 if job["place"] == job["exit"] else float(self.distances(job["place"], job["exit"]))
 
     def _add_legs(self) -> None:
         model, cp, robot, jobs = self.model, self.model.cp, self.robot, self.model.problem.tasks[self.tasks]
         stops, taken = [HOME, *self.tasks], set(pairwise([HOME, *self.known, HOME]))
-        lengths = self.distances[np.ix_(np.r_[robot["start"], jobs["exit"]], np.r_[robot["end"], jobs["place"]])]
+        lengths = self.distances(*np.ix_(np.r_[robot["start"], jobs["exit"]], np.r_[robot["end"], jobs["place"]]))
         arrivals = np.r_[robot["available"], jobs["release"] + jobs["duration"]][:, None] + lengths * robot["pace"]
         in_time = arrivals <= np.r_[self.shift_ends, jobs["deadline"] - jobs["duration"]] + model.clock.tick
         possible = (

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
 from muster.arithmetic import Array
+from muster.files.errors import InputError
 from muster.problems.delivery import checker as delivery_checker
 from muster.problems.delivery.itinerary import programme as delivery_programme
 from muster.problems.delivery.scenario import DeliveryPlan, DeliveryScenario
@@ -49,6 +50,11 @@ class ProblemKind:
         return columns
 
 
+def _refuse(scenario: Scenario, _: Plan) -> NoReturn:
+    raise InputError(f"the {scenario.world} world has no plans to check or to draw")
+
+
+WITHOUT_FILES = ProblemKind("", Scenario, Plan, _refuse, _refuse, ())  # of a user's own world
 DELIVERY = ProblemKind(
     "delivery",
     DeliveryScenario,

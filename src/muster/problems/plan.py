@@ -53,12 +53,12 @@ class Plan(Schema):
 
     @property
     def metrics(self) -> dict[str, Any]:
-        """All the figures that the plan states, its `statistics` included."""
-        return dict(self.model_extra or {})
+        """As the plan states them."""
+        return {name: value for name, value in (self.model_extra or {}).items() if name not in Statistics._fields}
 
     @property
     def statistics(self) -> Statistics:
-        return Statistics(*(self.metrics.get(name) for name in Statistics._fields))
+        return Statistics(*((self.model_extra or {}).get(name) for name in Statistics._fields))
 
     def sheet_header(self) -> tuple[str, ...]:
         return self.sheet_columns

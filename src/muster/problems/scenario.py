@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, Self
 
@@ -26,13 +26,18 @@ Step = Annotated[int, Field(ge=0, le=MAX_STEPS)]
 Point = tuple[Number, Number]
 
 
+@lru_cache(1024)
+def skill_name(written: object) -> str:
+    return composed(str(written)).strip().casefold()
+
+
 def _fold_skills(skills: Any) -> Any:
     """Skill names ignore letter case, since a spreadsheet's header may differ from the YAML beside it."""
     if not isinstance(skills, dict):
         return skills
     for name in (name for name, level in skills.items() if level is None):
         raise Invalid(f"the skill {name!r} has no level; give it a number", name)
-    folded = {composed(str(name)).strip().casefold(): level for name, level in skills.items()}
+    folded = {skill_name(name): level for name, level in skills.items()}
     if len(folded) < len(skills):
         raise Invalid(f"two of the skills {', '.join(skills)} differ only in letter case")
     return folded

@@ -1,6 +1,5 @@
 """The report of a comparison: one HTML page, with its tables in Markdown and LaTeX beside it."""
 
-import math
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,10 +8,11 @@ from urllib.parse import quote
 
 from muster.evaluation.results import Comparison, Evaluation, replay_name
 from muster.evaluation.statistics import Interval
+from muster.evaluation.undone import Episodes, best_of, describe_limit, is_mostly_at_limit
 from muster.files.ledger import OutputFolder
 from muster.methods.method import Curve
 from muster.report.curves import chart
-from muster.report.findings import best_of, findings, winner
+from muster.report.findings import findings, winner
 from muster.report.pages import render
 from muster.report.replay import first_replay
 
@@ -72,6 +72,10 @@ def estimate(mean: float, interval: Interval) -> str:
     return figure(mean) + (f" [{figure(interval[0])}, {figure(interval[1])}]" if interval else "")
 
 
+def headline(episodes: Episodes, metric: str, interval: Interval) -> str:
+    return describe_limit(episodes) if is_mostly_at_limit(episodes) else estimate(episodes[metric].mean(), interval)
+
+
 def marked(label: str, foreseeing: Collection[str]) -> str:
     return f"{label} (foresight)" if label in foreseeing else label
 
@@ -81,9 +85,9 @@ def differences(comparisons: Sequence[Comparison], metric: str, maximise: bool, 
         (
             f"{marked(c.method, foreseeing)} - {marked(c.baseline, foreseeing)}",
             estimate(c.difference, c.ci),
-            "none: at the limit" if math.isnan(c.p_value) else f"{c.p_value:.2g}",
+            f"none: {c.caveat}" if c.caveat else f"{c.p_value:.2g}",
             f"{c.wins}/{c.ties}/{c.losses}",
-            winner(c, maximise) or ("not tested" if math.isnan(c.p_value) else "neither"),
+            winner(c, maximise) or ("not tested" if c.caveat else "neither"),
         )
         for c in comparisons
     ]
@@ -108,21 +112,21 @@ def report_of(done: Evaluation, replays: Mapping[str, str]) -> Report:
     rows = [
         (
             marked(result.method, foreseeing),
-            estimate(result.mean(done.metric), result.interval(done.metric)),
+            headline(result.episodes, done.metric, result.interval(done.metric)),
             *(figure(result.mean(metric)) for metric in others),
             f"{result.seconds:.2f}",
         )
         for result in done.results
     ]
-    means = {result.method: result.mean(done.metric) for result in done.results}
-    best = [[*means].index(label) for label in best_of(means, done.maximise)]
+    played = {result.method: result.episodes for result in done.results}
+    best = [[*played].index(label) for label in best_of(played, done.metric, done.maximise)]
     tables = [Table("Results", ("method", done.metric, *others, "seconds"), rows, best), _standings(done)]
     tables.append(differences(done.comparisons, done.metric, done.maximise, foreseeing))
     lead = f"{len(done.scenarios)} {done.world} scenarios. Means with 95% intervals." + (
         FORESIGHT if foreseeing else ""
     )
     curves = {result.method: [result.curve] for result in done.results if result.curve}
-    found = findings(means, done.comparisons, done.metric, done.maximise)
+    found = findings(played, done.comparisons, done.metric, done.maximise)
     return Report("Evaluation", lead, [table for table in tables if table.rows], done.metric, curves, replays, found)
 
 

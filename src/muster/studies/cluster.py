@@ -9,6 +9,7 @@ from typing import Any
 
 from muster.files.errors import InputError, optional_import
 from muster.files.writing import write_atomic
+from muster.interruption import own_signal_handlers
 from muster.runs.config import Config
 from muster.studies.jobs import RESULT, Attempt, Files, Task, read_files
 
@@ -95,7 +96,8 @@ def connected(address: str, config: Config) -> Iterator[tuple[Any, int]]:
     """Ray, and how many attempts the cluster has room for."""
     ray = optional_import("ray", "ray")
     try:
-        ray.init(address, log_to_driver=False, logging_level="error")
+        with own_signal_handlers():  # Ray's would exit at SIGTERM, before the runs are saved
+            ray.init(address, log_to_driver=False, logging_level="error")
     except (ConnectionError, ValueError) as error:
         raise InputError(f"--ray {address}: found no Ray cluster there: {error}") from None
     except RuntimeError as error:  # such as another version of Ray or of Python there

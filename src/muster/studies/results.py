@@ -1,6 +1,5 @@
 """A study's results, and their files."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -8,15 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from muster.arithmetic import TOLERANCE, Array
-from muster.evaluation.results import Comparison
-from muster.evaluation.statistics import Interval, crossed_estimate, holm
+from muster.arithmetic import Array
+from muster.evaluation.results import Comparison, corrected
+from muster.evaluation.statistics import Interval, crossed_estimate
+from muster.evaluation.undone import best_of, caveat, is_mostly_at_limit, tally
 from muster.files.ledger import OutputFolder
 from muster.files.sheets import sheet_text
 from muster.files.writing import file_name, json_text
 from muster.methods.method import Curve
-from muster.report.comparison import FORESIGHT, Report, Table, differences, estimate, figure, marked
-from muster.report.findings import best_of, findings
+from muster.report.comparison import FORESIGHT, Report, Table, differences, figure, headline, marked
+from muster.report.findings import findings
 
 
 @dataclass(frozen=True)
@@ -33,17 +33,6 @@ class Cell:
     has_foresight: bool = False
     seconds: float | None = None  # of training
 
-    @property
-    def is_mostly_at_limit(self) -> bool:
-        """Its makespans then say what the limit is, and not how fast it is."""
-        return "success" in self.episodes and self.mean("success") < 0.5
-
-    def headline(self, metric: str) -> str:
-        if not self.is_mostly_at_limit:
-            return estimate(self.mean(metric), self.interval(metric))
-        goods = f"; {self.mean('sent_percentage'):.0f}% of goods sent" if "sent_percentage" in self.episodes else ""
-        return f"at the limit in {1 - self.mean('success'):.0%}{goods}"
-
     def mean(self, metric: str) -> float:
         return float(self.episodes[metric].mean())
 
@@ -52,28 +41,22 @@ class Cell:
 
 
 def compare_cells(cells: Sequence[Cell], reference: str, metric: str, maximise: bool) -> list[Comparison]:
-    """Each cell minus the reference, paired by scenario and by seed. Counts are of scenarios, averaged over seeds.
-
-    Where either is mostly at the limit, there is no test, and the p-value is NaN.
-    """
-    found, stuck = {}, {cell.label for cell in cells if cell.is_mostly_at_limit}
-    for base in (cell for cell in cells if cell.label == reference):
-        for cell in cells:
-            own, other = cell.episodes[metric], base.episodes[metric]
-            if cell.seeds and base.seeds:
-                own, other = own[np.isin(cell.seeds, base.seeds)], other[np.isin(base.seeds, cell.seeds)]
-            if cell is not base and len(own):
-                found[cell.label] = own - other
-    estimates, comparisons = {label: crossed_estimate(each) for label, each in found.items()}, []
-    tested = [label for label in found if not stuck & {label, reference}]
-    p_values = dict(zip(tested, holm([estimates[label][1] for label in tested])))
-    for label, difference in found.items():
-        interval, p_value = estimates[label][0], p_values.get(label, math.nan)
-        gain = difference.mean(0) * (1 if maximise else -1)
-        wins, losses = int(np.sum(gain > TOLERANCE)), int(np.sum(gain < -TOLERANCE))
-        counts = wins, len(gain) - wins - losses, losses
-        comparisons.append(Comparison(label, reference, metric, float(difference.mean()), interval, p_value, *counts))
-    return comparisons
+    """Each cell minus the reference, paired by scenario and by seed. Counts are of scenarios, averaged over seeds."""
+    base, comparisons = next((cell for cell in cells if cell.label == reference), None), []
+    for cell in cells:
+        if base is None or cell is base:
+            continue
+        own, other = cell.episodes[metric], base.episodes[metric]
+        if cell.seeds and base.seeds:
+            own, other = own[np.isin(cell.seeds, base.seeds)], other[np.isin(base.seeds, cell.seeds)]
+        if not len(own):
+            continue
+        difference = own - other
+        estimate = float(difference.mean()), *crossed_estimate(difference)
+        counts = tally(cell.episodes, base.episodes, difference.mean(0) * (1 if maximise else -1))
+        doubt = caveat(cell.episodes, base.episodes, metric)
+        comparisons.append(Comparison(cell.label, reference, metric, *estimate, *counts, doubt))
+    return corrected(comparisons)
 
 
 @dataclass(frozen=True)
@@ -100,7 +83,7 @@ class Study:
             (
                 marked(cell.label, foreseeing),
                 str(len(cell.seeds) or ""),
-                cell.headline(self.metric),
+                headline(cell.episodes, self.metric, cell.interval(self.metric)),
                 *(figure(cell.mean(metric)) for metric in others),
                 f"{cell.calls:,.0f}",
                 f"{cell.speed:,.0f}" if cell.speed else "",
@@ -110,8 +93,8 @@ class Study:
         ]
         header = ("cell", "seeds", self.metric, *others, "network calls", "trained decisions/s", "minutes")
         shown = len(header) if any(cell.speed for cell in self.cells) else -2
-        means = {cell.label: cell.mean(self.metric) for cell in self.cells}
-        best = [[*means].index(label) for label in best_of(means, self.maximise)]
+        played = {cell.label: cell.episodes for cell in self.cells}
+        best = [[*played].index(label) for label in best_of(played, self.metric, self.maximise)]
         tables = [
             Table("Results", header[:shown], [row[:shown] for row in rows], best),
             differences(self.comparisons, self.metric, self.maximise, foreseeing),
@@ -123,7 +106,7 @@ class Study:
         lead += "Means with 95% intervals over seeds and scenarios." + (FORESIGHT if foreseeing else "")
         curves = {cell.label: cell.curves for cell in self.cells if cell.curves}
         replays = {cell.label: cell.replay for cell in self.cells if cell.replay}
-        found = findings(means, self.comparisons, self.metric, self.maximise)
+        found = findings(played, self.comparisons, self.metric, self.maximise)
         return Report(self.name, lead, [table for table in tables if table.rows], self.metric, curves, replays, found)
 
     def save(self, folder: Path) -> None:
@@ -140,14 +123,14 @@ class Study:
         results = [
             {"method": cell.label, "seeds": cell.seeds, "decisions_per_episode": cell.calls}
             | ({"foresight": True} if cell.has_foresight else {})
-            | ({"mostly_at_limit": True} if cell.is_mostly_at_limit else {})
+            | ({"mostly_at_limit": True} if is_mostly_at_limit(cell.episodes) else {})
             | ({"training_seconds": cell.seconds} if cell.seconds else {})
             | {f"test_{metric}_mean": cell.mean(metric) for metric in metrics}
             | {f"test_{metric}_ci": cell.interval(metric) for metric in metrics}
             for cell in self.cells
         ]
         about = {"format": 1, "environment": self.world, "budget": self.budget, "protocol": self.protocol}
-        compared = [vars(each) | ({"p_value": None} if math.isnan(each.p_value) else {}) for each in self.comparisons]
+        compared = [each.summary() for each in self.comparisons]
         found = {"results": results, "comparisons": compared, "failures": self.failures}
         output.write("summary.json", json_text(about | found))
         self.report().save(folder)

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -55,6 +56,7 @@ class Loop:
         self.config, self.ranks = trainer.config, trainer.ranks
         first = trainer.first_score
         self.progress = Progress(best_update=None if first is None else 0, best_score=first)
+        self._start: Checkpoint | None = None  # the starting weights, until they are saved or beaten
 
     def restore(self, checkpoint: Checkpoint) -> None:
         arrays, ranks = checkpoint.arrays, self.ranks
@@ -94,10 +96,12 @@ class Loop:
                 tensorboard = optional_import("torch.utils.tensorboard", "tensorboard")
                 folder = writer.run.path / "tensorboard"
                 board = stack.enter_context(tensorboard.SummaryWriter(folder, purge_step=self.progress.update + 1))
-            started, status = time.monotonic() - self.progress.seconds, ""
             unsaved: list[Checkpoint] = []
             # An update may take long, so a signal drops the one in hand, and the one before it is saved.
             with suppress(Interrupted):
+                with interrupts.at_once():
+                    self._validate_the_start()
+                started, status = time.monotonic() - self.progress.seconds, ""
                 while share_spent(config, self.progress) < 1:
                     with interrupts.at_once():
                         line = self._update(started)
@@ -117,6 +121,14 @@ class Loop:
             interrupts.pass_on(f"Stopped and saved. Continue with --resume {writer.run.path if writer else 'RUN'}")
         if writer and self.progress.best_update == 0:
             notice("No validated policy beat the one that the run started with, so that one is its best.")
+
+    def _validate_the_start(self) -> None:
+        """Training can make a policy worse, so the weights that it starts from are in the running too."""
+        if not self.writer or self.progress.update or self.progress.best_score is not None:
+            return
+        weights = sections({"policy": self.trainer.policy.arrays()})
+        self._start = Checkpoint(file_of(self.writer.run, 0), self._description(notes={}), weights)
+        self.progress = self.progress.model_copy(update={"best_score": self.validate(self.trainer)[1]})
 
     def _update(self, started: float) -> dict[str, float]:
         log, number = Log(), self.progress.update + 1
@@ -146,6 +158,9 @@ class Loop:
         metrics, score = self.validate(self.trainer)
         if self.progress.best_score is None or score >= self.progress.best_score:
             self.progress = self.progress.model_copy(update={"best_update": self.progress.update, "best_score": score})
+            self._start = None
+        elif self.progress.best_update is None:
+            self.progress = self.progress.model_copy(update={"best_update": 0})
         return {f"validation_{name}": value for name, value in metrics.items()}
 
     def _checkpoints(self) -> list[Checkpoint]:
@@ -154,16 +169,8 @@ class Loop:
         own = {f"rank{rank}": arrays for rank, arrays in enumerate(self.ranks.gather(trainer.own_state()))}
         if not self.writer:
             return []
-        run, made = self.writer.run, []
-        description = Description(
-            config=self.config,
-            layout=policy.layout,
-            needs=policy.needs,
-            progress=self.progress,
-            trainer=trainer.notes(),
-            parent=parent_of(self.config.world),
-            fingerprint=policy.fingerprint(),
-        )
+        run, description = self.writer.run, self._description(trainer.notes())
+        made = [self._start] if self._start and not self._start.path.exists() else []
         for update, snapshot in trainer.snapshots().items():
             if not (file := file_of(run, update, "snapshots")).exists():
                 then = description.model_copy(
@@ -172,6 +179,18 @@ class Loop:
                 made.append(Checkpoint(file, then, sections({"policy": snapshot.arrays()})))
         arrays = sections({"policy": policy.arrays(), "trainer": trainer.shared_state(), **own})
         return [*made, Checkpoint(file_of(run, self.progress.update), description, arrays)]
+
+    def _description(self, notes: dict[str, Any]) -> Description:
+        policy = self.trainer.policy
+        return Description(
+            config=self.config,
+            layout=policy.layout,
+            needs=policy.needs,
+            progress=self.progress,
+            trainer=notes,
+            parent=parent_of(self.config.world),
+            fingerprint=policy.fingerprint(),
+        )
 
     def _save(self, unsaved: list[Checkpoint]) -> None:
         if self.writer and unsaved:

@@ -6,7 +6,7 @@ from typing import Any
 from muster.files.documents import Document
 from muster.migration import in_format_1
 from muster.runs.config import Config, resolve, world_of
-from muster.worlds.released import ancestry, own
+from muster.worlds.registry import ancestry
 from muster.worlds.world import World
 
 Presets = Mapping[str, Mapping[str, Any]]
@@ -77,8 +77,8 @@ DELIVERY_SCHEDULE_PRESETS: Presets = {
 def with_presets(given: Document) -> Config:
     """The whole config that some settings stand for."""
     world, policy = world_of(given), str(given.data.get("policy", Config.model_fields["policy"].default))
-    for_world = own(world, "config_defaults", WORLD_PRESETS.get(ancestry(world), {}))
-    for_both = own(world, "policy_defaults", WORLD_POLICY_PRESETS.get(ancestry(world), {})).get(policy, {})
+    for_world = WORLD_PRESETS.get(ancestry(world), {})
+    for_both = WORLD_POLICY_PRESETS.get(ancestry(world), {}).get(policy, {})
     presets = {**for_world, **POLICY_PRESETS.get(policy, {}), **for_both}
     if _takes_delivery_presets(given.data, world, policy):
         presets |= DELIVERY_PRESETS | dict(DELIVERY_POLICY_PRESETS.get(policy, {}))
@@ -89,8 +89,5 @@ def with_presets(given: Document) -> Config:
 
 
 def _takes_delivery_presets(given: Mapping[str, Any], world: type[World], policy: str) -> bool:
-    has_its_own = any(own(world, member, None) is not None for member in ("config_defaults", "policy_defaults"))
     is_league = any(name.startswith("league.") for name in given)
-    return (
-        ancestry(world) == "delivery" and not in_format_1(given) and policy != "unet" and not (has_its_own or is_league)
-    )
+    return ancestry(world) == "delivery" and not in_format_1(given) and policy != "unet" and not is_league

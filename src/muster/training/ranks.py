@@ -70,7 +70,7 @@ def join_ranks() -> Iterator[Ranks]:
     # An optimiser would import this later, and its default arguments would then keep the group alive.
     # The group's threads would outlast Python, and at times abort the process as it ends.
     import_module("torch.distributed.nn")
-    dist.init_process_group("cpu:gloo,cuda:nccl" if torch.cuda.is_available() else "gloo")
+    dist.init_process_group("cpu:gloo,cuda:nccl" if torch.cuda.is_available() and dist.is_nccl_available() else "gloo")
     try:
         yield Ranks(
             torch.device("cpu"), dist.get_rank(), dist.get_world_size(), int(os.environ.get("LOCAL_WORLD_SIZE", 1))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from muster.files.errors import InputError
+from muster.problems.kinds import WITHOUT_FILES
 from muster.problems.scenario import Scenario
 from muster.worlds.contract import Needs
 from muster.worlds.source import SCENARIO_STREAM, Family, Source
@@ -30,7 +31,7 @@ class Benchmark:
         if not 1 <= count <= MAX_SCENARIOS:
             raise InputError(f"asked for {count} scenarios; accepted: 1 to {MAX_SCENARIOS:,}")
         benchmark = Benchmark(world, Source(family, seed, split), count)
-        if world.scenario_type is Scenario:
+        if world._problem is WITHOUT_FILES:
             return benchmark
         keys = benchmark.source.keys(np.arange(count), SCENARIO_STREAM).tolist()
         if written := [each for each in map(family._written, keys, benchmark.names) if each]:

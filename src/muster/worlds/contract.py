@@ -126,6 +126,7 @@ class Needs(Schema):
     utility: bool = False
     images: Images | None = None
     state_image: bool = False
+    supervision: bool = unstated(False)  # in a world that has it, against waste and stalls
 
 
 class Columns(Schema):
@@ -222,3 +223,4 @@ class Rule:
     name: str
     act: Callable[[Any, Turn], Array]
     groups: tuple[str, ...] = ()
+    supervised: bool = False  # even in an evaluation

@@ -1,8 +1,10 @@
 """Finds a world by name, or a user's own by reference. Kernels are imported only then."""
 
+from dataclasses import replace
+
 from muster.files.errors import InputError, unknown
 from muster.files.references import is_given, is_reference, load_reference, reference_to
-from muster.worlds.released import ancestry
+from muster.problems.kinds import ProblemKind
 from muster.worlds.world import World
 
 BUILT_IN = {
@@ -22,6 +24,16 @@ def world_type(name: str) -> type[World]:
     if name not in BUILT_IN and not is_given(name) and not is_reference(name):
         raise InputError(f"{unknown('world', name, BUILT_IN)} (your own is given as file.py:Class)")
     return load_reference(BUILT_IN.get(name, name), World)
+
+
+def ancestry(world: type[World] | World) -> str:
+    """The name of the built-in world that a world is, or derives from. Empty for any other."""
+    return world._problem.name
+
+
+def problem_of(world: type[World]) -> ProblemKind:
+    """A user's own world has no files, and declares only its main metric."""
+    return world._problem if ancestry(world) else replace(world._problem, name=world.name, metrics=(world.metric,))
 
 
 def parent_of(name: str) -> str:

@@ -12,9 +12,9 @@ from muster.arithmetic import Array
 from muster.files.errors import InputError, unknown
 from muster.kernels.compiled import kernel
 from muster.kernels.streams import mix, to_unit_interval
+from muster.problems.kinds import WITHOUT_FILES, ProblemKind
 from muster.problems.scenario import Scenario, require_features
 from muster.worlds.contract import ADDED, Cadence, Columns, Layout, Needs, Observation, Outcome, Rule, State, Turn
-from muster.worlds.released import ReleasedMembers
 from muster.worlds.source import LUCK_STREAM, SCENARIO_STREAM, Family, Source, Tables
 
 
@@ -37,7 +37,7 @@ def _repeats(numbers: Array) -> Array:
     return order.argsort() - numbers[order].searchsorted(numbers)
 
 
-class World(ReleasedMembers, ABC):
+class World(ABC):
     """Runs a batch of episodes. A subclass supplies the rules; restarts and random streams are here.
 
     All that changes in an episode lives in `tables`, so saving them is enough to resume exactly.
@@ -55,6 +55,7 @@ class World(ReleasedMembers, ABC):
     cadences: ClassVar[Mapping[str, tuple[str, ...]]] = {"reconfiguration": ("event",), "order": ("in_turn",)}
     options: ClassVar[tuple[str, ...]] = ()  # the other settings of `Cadence` that it obeys
     rules: ClassVar[tuple[Rule, ...]] = ()
+    _problem: ClassVar[ProblemKind] = WITHOUT_FILES
     _simulated: ClassVar[frozenset[str] | None] = None  # the fields of scenarios that it simulates; None for all
     added_columns: ClassVar[Columns] = Columns()  # of a variant, after its parent's
 
@@ -126,7 +127,7 @@ class World(ReleasedMembers, ABC):
     def active(self) -> Array:
         return np.arange(self.layout.robots) < self.robot_counts()[:, None]
 
-    def _forget_future(self) -> None:
+    def _forget_future(self) -> None:  # noqa: B027
         """Leaves in each episode only what its robots can know by now."""
 
     def rollout_error(self, ends: Array) -> Array:

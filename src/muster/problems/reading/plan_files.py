@@ -87,4 +87,6 @@ def plan_text(plan: Plan, suffix: str = ".json", units: Units = BARE) -> str:
     if suffix.lower() == ".csv":
         return sheet_text(*plan_sheet(plan, units))
     fields = plan.model_dump(mode="json")
-    return json_text({key: fields[key] for key in (*Plan.model_fields, *plan.metrics) if key in fields} | fields)
+    return json_text(
+        {key: fields[key] for key in (*Plan.model_fields, *(plan.model_extra or ())) if key in fields} | fields
+    )

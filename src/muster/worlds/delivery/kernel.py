@@ -131,7 +131,7 @@ def choose(episode: Record, fleet: Record, robot: Record, rows: Array, target: i
 
 
 @kernel
-def _offer(tables: Tables, index: int, row: int, present: Array, team: int) -> float:
+def offer(tables: Tables, index: int, row: int, present: Array, team: int) -> float:
     """What one fleet's robots at a site could unload in a step: nothing unless their own skills open it."""
     robots = tables.robots[index]
     for skill, need in enumerate(tables.needs[index, row]):
@@ -140,17 +140,17 @@ def _offer(tables: Tables, index: int, row: int, present: Array, team: int) -> f
             level += tables.skills[index, slot, skill] * (robots[slot].team == team)
         if level < need - TOLERANCE:
             return 0.0
-    offer = 0.0
+    goods = 0.0
     for slot in present:
-        offer += min(robots[slot].rate, robots[slot].load) * (robots[slot].team == team)
-    return offer
+        goods += min(robots[slot].rate, robots[slot].load) * (robots[slot].team == team)
+    return goods
 
 
 @kernel
 def _unload(tables: Tables, index: int, row: int, present: Array) -> None:
     episode, robots, task = tables.episodes[index], tables.robots[index], tables.rows[index, row]
-    first = _offer(tables, index, row, present, 0)
-    second = _offer(tables, index, row, present, 1) if episode.teams == 2 else 0.0
+    first = offer(tables, index, row, present, 0)
+    second = offer(tables, index, row, present, 1) if episode.teams == 2 else 0.0
     if first or second:
         # Each fleet's part of what is left is in proportion to its offer.
         first, second = task.left * (first / (first + second)), task.left * (second / (first + second))
@@ -248,12 +248,17 @@ def is_over(episode: Record) -> bool:
 
 
 @kernel
-def advance(
-    tables: Tables, timing: Timing, episodes: Array, slots: Array, actions: Array, scratch: Array, outcome: Outcome
-) -> None:
+def take_choices(tables: Tables, episodes: Array, slots: Array, actions: Array) -> None:
     for index, slot, action in zip(episodes, slots, actions):
         robot = tables.robots[index, slot]
         choose(tables.episodes[index], tables.fleets[index, robot.team], robot, tables.rows[index], action)
+
+
+@kernel
+def advance(
+    tables: Tables, timing: Timing, episodes: Array, slots: Array, actions: Array, scratch: Array, outcome: Outcome
+) -> None:
+    take_choices(tables, episodes, slots, actions)
     for index, episode in enumerate(tables.episodes):
         robots = tables.robots[index]
         fleets = tables.fleets[index]

@@ -1,5 +1,7 @@
 """Delivery methods that need no training."""
 
+import numpy as np
+
 from muster.arithmetic import Array
 from muster.worlds.contract import TASK, Rule, Turn
 from muster.worlds.rules import best, busy_rows, column, weighted_sum
@@ -30,10 +32,11 @@ DISPATCH_WEIGHTS = {
 
 
 def nearest(world: World, turn: Turn) -> Array:
-    """The nearest task, or the nearest depot when empty."""
-    observation = turn.observation
+    """The nearest task, or the nearest depot when empty. Failing that, the nearest of the other sort."""
+    observation, closeness = turn.observation, -column(world, turn, "travel")
     is_empty = observation.ego[:, world.columns.ego.index("load_share"), None] < 1e-6
-    return best(-column(world, turn, "travel"), busy_rows(turn) & ((observation.row_type == TASK) != is_empty))
+    preferred = busy_rows(turn) & ((observation.row_type == TASK) != is_empty)
+    return best(closeness, np.where(preferred.any(1, keepdims=True), preferred, busy_rows(turn)))
 
 
 def dispatch(world: World, turn: Turn) -> Array:
@@ -41,5 +44,5 @@ def dispatch(world: World, turn: Turn) -> Array:
     return best(weighted_sum(world, turn, DISPATCH_WEIGHTS), busy_rows(turn))
 
 
-NEAREST = Rule("nearest", nearest, ("raw", "physics"))
-DISPATCH = Rule("dispatch", dispatch, ("raw", "physics", "resource"))
+NEAREST = Rule("nearest", nearest, ("raw", "physics"), supervised=True)
+DISPATCH = Rule("dispatch", dispatch, ("raw", "physics", "resource"), supervised=True)

@@ -47,6 +47,10 @@ FLEET = records(
     robots="i8",
     sent="f8",
     changes="i8",  # its choices and the tasks finished so far, which a gate may react to
+    # Only under supervision.
+    rescue="i8",  # the task that robots are ordered to, or `HOLD`
+    lull_since="i8",  # its last delivery, as far as has been noticed
+    sent_before="f8",
 )
 ROBOT = records(
     x="f8",

@@ -10,8 +10,8 @@ from muster.arithmetic import Array
 from muster.problems.delivery.scenario import SIMULATED, DeliveryScenario
 from muster.problems.delivery.stops import played
 from muster.problems.kinds import DELIVERY
-from muster.worlds.contract import Layout, Observation, Outcome, State
-from muster.worlds.delivery import columns, commitments, features, generator, images, kernel, state, tables
+from muster.worlds.contract import Layout, Observation, Outcome, State, Turn
+from muster.worlds.delivery import columns, commitments, features, generator, images, kernel, state, supervision, tables
 from muster.worlds.delivery.events import Timing
 from muster.worlds.delivery.rules import DISPATCH, NEAREST
 from muster.worlds.rules import RANDOM
@@ -79,7 +79,24 @@ class DeliveryWorld(World):
     def _scratch(self) -> commitments.Scratch:
         return commitments.Scratch.of(self.tables)
 
+    @cached_property
+    def _workspace(self) -> supervision.Workspace:
+        return supervision.Workspace.of(self.tables)
+
+    def _take_choices(self, episode: Array, robot: Array, actions: Array) -> None:
+        kernel.take_choices(self.tables, episode, robot, actions)
+        supervision.review(self.tables, self._workspace)
+
+    def step_in_place(self, actions: Array) -> Turn:
+        """As `step` under supervision, but no time passes: once all have chosen, the turn has no deciders."""
+        self._require_legal(actions)
+        self._take_choices(self.turn.episode, self.turn.robot, actions.astype(np.int64))
+        return self._turn(Outcome.blank(self.batch))
+
     def advance(self, episode: Array, robot: Array, actions: Array) -> Outcome:
+        if self.needs.supervision:
+            self._take_choices(episode, robot, actions)
+            episode = robot = actions = np.zeros(0, np.int64)
         outcome = Outcome.blank(self.batch, 1 + self._contested)
         at_sites = np.empty(self.layout.robots, np.int64)
         kernel.advance(self.tables, self.timing, episode, robot, actions, at_sites, outcome)
@@ -94,6 +111,8 @@ class DeliveryWorld(World):
         observation = self.layout.blank_observation(len(episode), self.needs)
         wanted = columns.Wanted(**{group: group in self.needs.groups for group in columns.GROUPS})
         features.observe(self.tables, episode, robot, wanted, self._scratch, observation)
+        if self.needs.supervision:
+            supervision.narrow(self.tables, episode, robot, self._workspace, observation.legal)
         if drawing := self.needs.images:
             per_skill, paths = drawing.layout == "full", drawing.share_intention == "path"
             images.draw_views(self.tables, episode, robot, per_skill, paths, self._scratch, observation)
