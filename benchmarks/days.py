@@ -17,7 +17,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from peer import solve_with_pyvrp
+from peer import Settings, solve_with_pyvrp
 
 import muster
 from muster.planning.budget import Budget, Watch
@@ -31,6 +31,11 @@ HOME_CARE_SECONDS = {25: 5, 50: 5, 100: 20, 200: 60, 300: 60}
 ROUNDING = 0.05  # of the published costs
 SEEDS = {1: range(5), 10: range(2)}  # by seconds; otherwise one
 NOW = 660
+# By the number of tasks: the best that `tune_peer.py` found on other days.
+PYVRP_SETTINGS = {
+    100: Settings(max_penalty=10, history_length=100, max_perturbations=10, num_neighbours=25),
+    400: Settings(max_penalty=10, history_length=30, max_perturbations=5),
+}
 
 
 def checked_cost(scenario, plan):
@@ -60,7 +65,7 @@ def home_care(*sizes):
 def solo_cost(solver, path, seconds, seed):
     day = muster.load_scenario(path)
     if solver == "pyvrp":
-        return checked_cost(day, solve_with_pyvrp(day, seconds, seed))
+        return checked_cost(day, solve_with_pyvrp(day, seconds, seed, PYVRP_SETTINGS[len(day.tasks)]))
     return search_cost(day, seconds=seconds, threads=1, seed=seed)
 
 

@@ -24,14 +24,14 @@ WRONG = CASES / "wrong"
 )
 @pytest.mark.parametrize("method", ["search", "exact"])
 def test_both_planners_find_the_best_plan(name, expected, method):
-    metrics = muster.plan(WRONG / name, method, iterations=2000).metrics
-    assert {metric: metrics[metric] for metric in expected} == pytest.approx(expected, abs=1e-6)
-    assert method == "search" or metrics["proved_optimal"]
+    plan = muster.plan(WRONG / name, method, iterations=2000)
+    assert {metric: plan.metrics[metric] for metric in expected} == pytest.approx(expected, abs=1e-6)
+    assert method == "search" or plan.statistics.proved_optimal
 
 
 def test_exact_sees_that_three_thirds_are_a_whole():
-    metrics = muster.plan(WRONG / "thirds.yaml", "exact", start=WRONG / "thirds-start.json", iterations=0).metrics
-    assert (metrics["makespan"], metrics["proved_optimal"]) == (3, True)
+    plan = muster.plan(WRONG / "thirds.yaml", "exact", start=WRONG / "thirds-start.json", iterations=0)
+    assert (plan.makespan, plan.statistics.proved_optimal) == (3, True)
 
 
 @pytest.mark.parametrize(

@@ -56,7 +56,7 @@ def test_a_stopped_evaluation_does_not_pass_for_complete(sent, scenario, tmp_pat
 
 def test_ctrl_c_ends_an_evaluation_of_rules(tmp_path):
     flags = "--world", "delivery", "--eval-episodes", 2000, "--batch-size", 2, "--reconfiguration", "every_step"
-    assert signalled(command_line("evaluate", "random", *flags, "--env.limit", 9999), signal.SIGINT, tmp_path)[0] == 130
+    assert signalled(command_line("evaluate", "random", *flags, "--env.limit", 999), signal.SIGINT, tmp_path)[0] == 130
 
 
 def test_a_host_program_hears_of_sigterm(scenario, tmp_path):

@@ -63,13 +63,14 @@ def test_the_evaluation_folder(delivery_run, tmp_path):
         ("dispatch#2", None, 7),
     ]
     makespans = np.array([float(row["makespan"]) for row in rows]).reshape(4, 7)
+    sent = np.array([float(row["sent_percentage"]) for row in rows]).reshape(4, 7)
     assert makespans.max() == 700
     assert [result["test_makespan_mean"] for result in summary["results"]] == pytest.approx(makespans.mean(1))
     assert len(summary["comparisons"]) == 6
     against_rule, against_itself = summary["comparisons"][1], summary["comparisons"][-1]
     assert (against_rule["difference"], against_rule["losses"]) == (
         pytest.approx((makespans[0] - makespans[2]).mean()),
-        sum(makespans[0] > makespans[2]),
+        sum((makespans[0] > makespans[2]) | (sent[0] < sent[2])),
     )
     assert (against_itself["ties"], against_itself["p_value"]) == (7, 1)
     assert muster.check(STANDARD / "delivery-40003.json", tmp_path / "plans" / "brief@4" / "delivery-40003.json").valid

@@ -1,6 +1,7 @@
 import json
 import runpy
 from argparse import Namespace
+from dataclasses import replace
 
 import numpy as np
 import onnxruntime
@@ -10,7 +11,7 @@ from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test, see
 
 import muster
 from muster.interop import DiscreteActionEnv, aec_env, parallel_env
-from muster.worlds.delivery.rules import DISPATCH_WEIGHTS
+from muster.worlds.delivery.rules import DISPATCH, DISPATCH_WEIGHTS
 from muster.worlds.rules import RANDOM
 
 RAIL, RULE = f"{ROOT}/examples/own_world.py:Rail", f"{ROOT}/examples/own_rule.py:best_yield"
@@ -76,7 +77,10 @@ def test_the_on_policy_environment_takes_one_step_a_call_and_plays_as_evaluate_d
     names = muster.make_world("delivery").columns.tasks
     weights = np.array([DISPATCH_WEIGHTS.get(name, 0) for name in names])
     env.set_reset_mode("eval")
-    expected = muster.evaluate("dispatch", world="delivery", order="simultaneous", eval_episodes=4).results[0].episodes
+    unsupervised = replace(DISPATCH, supervised=False)
+    expected = (
+        muster.evaluate(unsupervised, world="delivery", order="simultaneous", eval_episodes=4).results[0].episodes
+    )
     for episode in range(4):
         (obs, active, available), calls, dones, bound = env.reset(episode), 0, [False], 0
         while not all(dones):

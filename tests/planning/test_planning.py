@@ -37,9 +37,9 @@ def test_planners_match_brute_force(seed):
     scenario = random_schedule(seed, *((3, 3) if seed % 2 else (2, 4)))
     missing, makespan = best = brute_force(scenario)
     assert rank(scenario, muster.plan(scenario, iterations=2000).metrics) == pytest.approx(best)
-    exact = muster.plan(scenario, "exact", iterations=0).metrics
-    assert exact["proved_optimal"]
-    assert (*rank(scenario, exact), exact["lower_bound"]) == pytest.approx((*best, makespan), rel=1e-5)
+    exact = muster.plan(scenario, "exact", iterations=0)
+    assert exact.statistics.proved_optimal
+    assert (*rank(scenario, exact.metrics), exact.statistics.lower_bound) == pytest.approx((*best, makespan), rel=1e-5)
     if not missing:
         problem = compile_problem(scenario)
         assert problem.origin + lower_bound(problem) <= makespan + 1e-9
@@ -79,11 +79,11 @@ def changed(scenario, later=0, time=1, length=1, level=1):
 @pytest.mark.parametrize("seed", range(0, 24, 3))
 def test_neither_the_clock_nor_the_units_change_a_result(seed, method):
     scenario = random_schedule(seed, 4, 5, limit=None)
-    plain = muster.plan(scenario, method, iterations=1500).metrics
+    plain = muster.plan(scenario, method, iterations=1500)
     for later, time, length, level in [(1.8e9, 1, 1, 1), (0, 3600, 1e-3, 600), (1.8e9, 60, 1e6, 1e-3)]:
-        other = muster.plan(changed(scenario, later, time, length, level), method, iterations=1500).metrics
-        assert (other["makespan"] - later) / time == pytest.approx(plain["makespan"], abs=1e-4)
-        assert other.get("proved_optimal") == plain.get("proved_optimal")
+        other = muster.plan(changed(scenario, later, time, length, level), method, iterations=1500)
+        assert (other.makespan - later) / time == pytest.approx(plain.makespan, abs=1e-4)
+        assert other.statistics.proved_optimal == plain.statistics.proved_optimal
 
 
 @pytest.mark.parametrize("method", ["search", "exact"])
@@ -130,9 +130,9 @@ def test_search_starts_from_a_given_plan_and_never_returns_a_worse_one(scenario)
 
 
 def test_exact_admits_when_it_has_no_proof(scenario):
-    metrics = muster.plan(scenario, "exact", seconds=0.5).metrics
-    assert not metrics["proved_optimal"]
-    assert 0 < metrics["lower_bound"] < metrics["makespan"]
+    plan = muster.plan(scenario, "exact", seconds=0.5)
+    assert plan.statistics.proved_optimal is False
+    assert 0 < plan.statistics.lower_bound < plan.makespan
 
 
 def test_search_finds_the_published_optima_with_precedence(published):

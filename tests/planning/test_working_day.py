@@ -95,7 +95,7 @@ def test_replans_match_brute_force(seed):
     # A robot that cannot get home in time is given no more work, though by a matrix some task may be a short cut.
     if day.distances is not None and muster.check(day, found).warnings:
         assert rank(day, found, found.cost + 1e-9) >= best
-        assert not exact.metrics.get("proved_optimal") or rank(day, exact, exact.cost) == pytest.approx(best)
+        assert not exact.statistics.proved_optimal or rank(day, exact, exact.cost) == pytest.approx(best)
     else:
         assert rank(day, found, found.cost) == pytest.approx(best) == rank(day, exact, exact.cost)
 

@@ -87,11 +87,12 @@ def chances(policy, observation):
 )
 def test_every_variant_trains_saves_loads_and_acts(settings, tmp_path):
     run = train_briefly(tmp_path / "run", **settings)
-    config, policy = run.config, muster.load_policy(run)
+    config, last = run.config, run.checkpoint_path(run.updates[-1])
+    policy = muster.load_policy(last)
     fresh = Policy(config.policy, config.network, policy.layout, policy.needs, policy.cadence)
     assert any((trained != first).any() for trained, first in zip(policy.actor.parameters(), fresh.actor.parameters()))
     # The loaded checkpoint plays the validation scenarios exactly as the policy in memory did.
-    played = muster.evaluate(run, config=config, split="validation", eval_seed=0, eval_episodes=2).results[0]
+    played = muster.evaluate(last, config=config, split="validation", eval_seed=0, eval_episodes=2).results[0]
     for metric in played.episodes:
         assert played.mean(metric) == pytest.approx(run.metrics[-1][f"validation_{metric}"])
 

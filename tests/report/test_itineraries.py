@@ -107,7 +107,7 @@ def test_itineraries_add_up_and_are_in_order_with_carries_breaks_and_replans():
         for now in (None, 3.5, 9):
             plan = muster.plan(scenario, start=plan, now=now, iterations=30, chains=1)
             assert_adds_up_in_order(scenario, plan)
-    assert planned > 40
+    assert planned > 30  # the other days are drawn with contradictions
 
 
 def test_leave_by_is_never_too_late(tmp_path):

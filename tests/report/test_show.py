@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from helpers import ROOT
 from PIL import Image, ImageChops
@@ -5,7 +6,7 @@ from PIL import Image, ImageChops
 import muster
 from muster.evaluation.results import Comparison
 from muster.report.findings import findings
-from muster.worlds.registry import world_type
+from muster.worlds.registry import problem_of, world_type
 
 HOSTILE = "</script><b>$x^$"
 EXAMPLES = sorted(ROOT.glob("examples/*/scenario.yaml"))
@@ -21,7 +22,7 @@ def planned(request):
 
 def test_the_timeline_adds_up_to_the_metrics(planned):
     scenario, plan = planned
-    timeline = world_type(scenario.world).timeline(scenario, plan)
+    timeline = problem_of(world_type(scenario.world)).timeline(scenario, plan)
     waits = [span.end - span.start for track in timeline.tracks for span in track.spans if span.activity == "wait"]
     assert sum(waits) / len(scenario.robots) == pytest.approx(plan.metrics["waiting_time"])
     assert max(span.end for track in timeline.tracks for span in track.spans) == pytest.approx(plan.metrics["makespan"])
@@ -40,7 +41,8 @@ def test_findings_know_which_way_is_better_and_what_is_not_significant():
     tests = [
         Comparison("a", other, "return", 5, None, p_value, 1, 0, 0) for other, p_value in (("b", 0.01), ("c", 0.3))
     ]
-    assert findings({"b": 1, "a": 6, "c": 1, "d": 2}, tests, "return", maximise=True) == (
+    methods = {label: {"return": np.array([mean])} for label, mean in {"b": 1, "a": 6, "c": 1, "d": 2}.items()}
+    assert findings(methods, tests, "return", maximise=True) == (
         "Higher return is better. a has the best mean. It is significantly better (p < 0.05) than b. "
         "It is not significantly better than c. It was not tested against d."
     )

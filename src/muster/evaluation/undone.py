@@ -43,8 +43,8 @@ def caveat(first: Episodes, second: Episodes, metric: str) -> str:
         # An unfinished delivery lasts until the limit, which misleads only if the faster method delivers less.
         lead, more_work = second[metric].mean() - first[metric].mean(), own.mean() - other.mean()
         return UNLIKE_WORK if abs(more_work) > TOLERANCE and lead * more_work < 0 else ""
-    by_scenario = [np.atleast_2d(each).mean(0) for each in (own, other)]
-    return "" if np.allclose(*by_scenario, 0, TOLERANCE) else UNLIKE_WORK
+    own, other = (np.atleast_2d(each).mean(0) for each in (own, other))
+    return "" if np.allclose(own, other, 0, TOLERANCE) else UNLIKE_WORK
 
 
 def tally(first: Episodes, second: Episodes, gains: Array) -> tuple[int, int, int]:

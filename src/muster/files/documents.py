@@ -52,12 +52,14 @@ def read_bytes(path: Path) -> bytes:
 def read_text(path: Path, encoding: str | None = None) -> str:
     from bs4 import UnicodeDammit  # takes a while to import
 
-    content = read_bytes(path)
+    if not (content := read_bytes(path)):
+        return ""
     try:
-        read = UnicodeDammit(content.decode(encoding) if encoding else content, user_encodings=ENCODINGS)
+        read = UnicodeDammit(content.decode(encoding).encode() if encoding else content, user_encodings=ENCODINGS)
     except (LookupError, UnicodeError) as error:
         raise InputError(f"{path}: cannot be read in its `encoding`, {brief(encoding)}: {error}") from None
-    if not (read.original_encoding or "utf").startswith(("utf", *ENCODINGS)) or read.contains_replacement_characters:
+    is_known = (read.original_encoding or "utf").startswith(("utf", *ENCODINGS))
+    if not is_known or read.contains_replacement_characters:
         raise InputError(
             f"{path}: not text in UTF-8, UTF-16 or Windows-1252; save the file as UTF-8, or state its `encoding`"
         )

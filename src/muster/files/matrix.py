@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic_core import core_schema
 
-from muster.files.cells import TIME_TYPES, composed, is_frame, without_gaps
+from muster.files.cells import TIME_TYPES, Formatted, composed, is_frame, without_gaps
 from muster.files.decimals import Decimals
 from muster.files.errors import InputError, brief
 from muster.files.schema import LARGEST, Invalid
@@ -135,7 +135,9 @@ def read_matrix(path: Path, how: SheetFile, spelled: Callable[[str], str], usual
             raise InputError(f"{place}: found the label {label!r}; each row starts with a label of its own")
         places[label] = place
         cells += [""] * (len(table.header) - len(cells))
-        texts.append("\n".join([getattr(cells[index], "number", cells[index]) for index in columns]))
+        texts.append(
+            "\n".join([cell.number if isinstance(cell := cells[index], Formatted) else cell for index in columns])
+        )
     decimals = Decimals("\n".join(texts), table.separator or ",")
     entries = np.empty((len(texts), len(goals)))
     for row, text, place in zip(entries, texts, places.values()):

@@ -47,7 +47,7 @@ class HaulingSearch(Planner):
     options_type = HaulingOptions
     options: HaulingOptions
     has_foresight = True
-    starts_from = ("dispatch", "pretrained", "nearest")
+    starts_from = (("dispatch", True), ("pretrained", False), ("pretrained", True), ("nearest", True))
     _is_ready = False
 
     def prepare(self, scenario: Any) -> None:

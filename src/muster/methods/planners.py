@@ -27,7 +27,8 @@ class Planner(Method):
     default_seconds: ClassVar[float] = 1.0
     features: ClassVar[frozenset[str]]  # of scenarios, that it supports
     options_type: ClassVar[type[PlannerOptions]]
-    starts_from: ClassVar[tuple[str, ...]] = ()  # the rules and policies that it gets as its `players`
+    # The rules and policies that it gets as its `players`, and whether each is supervised.
+    starts_from: ClassVar[tuple[tuple[str, bool], ...]] = ()
 
     def __init__(self, options: PlannerOptions, players: Sequence[TurnByTurn] = ()) -> None:
         self.options, self.players = options, players

@@ -115,7 +115,10 @@ class Registry:
             yield self._rule(name)
         elif name in planners:
             planner = planners[str(name)]
-            players = Registry(ancestry(world), supervised=True).methods(planner.starts_from)
+            players = [
+                Registry(ancestry(world), supervised=supervised).methods([base])[0]
+                for base, supervised in planner.starts_from
+            ]
             yield planner(self.options.part(planner.options_type), cast(list[TurnByTurn], players))
         elif isinstance(name, str) and name.partition(":")[0] == LOOKAHEAD and ancestry(world) in WITH_LOOKAHEAD:
             base = name.partition(":")[2]

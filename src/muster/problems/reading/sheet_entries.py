@@ -27,7 +27,8 @@ def rows_by_field(table: Table, columns: list[Column]) -> list[Row]:
         for row, source in zip(rows, written):
             cell = _meaning(source.cells.get(column.name, ""), column, meanings, row.place)
             if isinstance(cell, Formatted) and cell.unit and _key(column) not in TEXT_FIELDS:
-                cell, formats[row.place, column.name] = cell.number, cell.unit
+                formats[row.place, column.name] = cell.unit
+                cell = cell.number
             if cell:
                 _enter(row, column, cell)
     table.make_plain(rows, TEXT_FIELDS)

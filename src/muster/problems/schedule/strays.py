@@ -20,7 +20,7 @@ def on_unit_sphere(degrees: Array) -> Array:
 def find_stray(points: Sequence[Point]) -> tuple[int, str] | None:
     """The index of the first that is far from the rest for such a reason, and the words for it."""
     degrees = np.array(points, float).reshape(-1, 2)
-    is_zero = ~degrees.any(1)
+    is_zero = np.count_nonzero(degrees, 1) == 0
     if not degrees.all(1).any():  # all are on the equator or the prime meridian, as in a textbook
         return None
     known = on_unit_sphere(degrees[~is_zero])
