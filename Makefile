@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup test lint demo
+.PHONY: setup test lint docs demo
 
 setup: .venv/installed
 
@@ -18,6 +18,10 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: setup
+	$(BIN)/python -m muster.worlds.glossary > docs/columns.md
+	$(BIN)/muster dispatch --schema > docs/dispatch.schema.json
 
 demo: setup
 	$(BIN)/muster train --world delivery --minutes 3 --output runs/demo --force

@@ -1,34 +1,35 @@
-# The recipe of MARL-MRT2A on the delivery world, as users of DelivCoal run it.
+# MARL-MRT2A on the delivery world: the setting nearest to marl-mrt2a-delivery-published.yaml that learns on a CPU.
+# docs/results.md has what each departure is worth.
 world: delivery
 env: {limit: 750}
 policy: unet
-reconfiguration: every_step  # target revision
+reconfiguration: event  # departs: with a new target at every step, a robot never arrives
 order: simultaneous
 decode: sample
 network:
   width: 8
   normalisation: batch
-  critic: image
+  critic: tables  # departs: the convolutional critic takes much of the time
   critic_width: 50
-  images: {layout: compact, share_intention: path}
+  actions: cells
+  images: {layout: compact, share_intention: none, frame: robot}
 mappo:
-  episodes: 10
-  turns: 100
-  epochs: 4
-  minibatches: 1
-  learning_rate: 5.0e-4
-  decay: false
   max_gradient_norm: 10
   entropy: 0.01
-  discount: 0.95
-  discount_per: turn
-  n_steps: 5
+  decay: false
   bootstrap: true
-  target_critic: 200
-  standardise_rewards: true
-  normalise_values: false
-  normalise_advantages: false
   value_clip: 0
   train_on: changes
-validation: {episodes: 8, times: 10}
-updates: 3000
+  # The batch departs: ten episodes side by side are too few to keep a CPU busy.
+  episodes: 64
+  turns: 32
+  # The steps depart: four small ones for each batch are too few.
+  epochs: 1
+  minibatches: 16
+  learning_rate: 3.0e-3
+  # The returns depart: a trip outlasts five turns, and the target critic is stale for 200 updates.
+  # So they are by GAE, with Muster's normalised values and advantages.
+  discount: 0.99
+  gae_lambda: 0.97
+validation: {episodes: 16, times: 3}
+minutes: 15

@@ -28,7 +28,9 @@ def play(state):
     state.time += TICK
 
 
-def main(method="pretrained"):
+def drive(decide):
+    """`decide` gives the new targets for a state, as pairs of names."""
+
     def robot(name, speed, capacity, **skills):
         return RobotState(
             name=name, position=(0, 0), speed=speed, capacity=capacity, load=capacity, rate=2, skills=skills
@@ -43,18 +45,23 @@ def main(method="pretrained"):
             TaskState(name="tower", position=(-90, 180), amount=90, needs={"arm": 1, "lidar": 1}),
         ],
     )
-    dispatcher, robots = Dispatcher(method), {each.name: each for each in state.robots}
+    robots = {each.name: each for each in state.robots}
     while any(task.amount for task in state.tasks) and state.time < 10_000:
         robots["mule-2"].out = 100 <= state.time < 400
         if state.time == 200:
             state.tasks.append(TaskState(name="shed", position=(60, -150), amount=60))
-        for name, target in dispatcher.decide(state).items():
+        for name, target in decide(state):
             if target != robots[name].target:
                 print(f"{state.time:5.0f} s  {name} -> {target or 'hold'}")
             robots[name].target = target
         play(state)
     print(f"{sum(task.amount for task in state.tasks):g} kg left after {state.time:.0f} s")
     return state
+
+
+def main(method="pretrained"):
+    dispatcher = Dispatcher(method)
+    return drive(lambda state: dispatcher.decide(state).items())
 
 
 if __name__ == "__main__":

@@ -12,11 +12,14 @@ _EXPORTS = {
     "api.runs": ("curves", "export", "league", "train"),
     "evaluation.results": ("Evaluation",),
     "files.errors": ("InputError",),
+    "files.settings": ("Settings",),
     "interop.conformance": ("check_world",),
     "live.dispatcher": ("Dispatcher",),
     "live.fleet": ("DepotState", "FleetState", "RobotState", "TaskState"),
     "planning.budget": ("Progress",),
+    "policies.hatt": ("Hatt",),
     "policies.network": ("Network",),
+    "policies.policy": ("Policy",),
     "problems.delivery.scenario": ("DeliveryPlan", "DeliveryRobot", "DeliveryScenario", "DeliveryTask", "Depot"),
     "problems.grid.scenario": ("GridPlan", "GridRobot", "GridScenario", "GridTask"),
     "problems.reading.loading": ("load_scenario",),
@@ -26,8 +29,10 @@ _EXPORTS = {
     "problems.schedule.plan": ("Rest", "SchedulePlan", "Visit"),
     "problems.schedule.scenario": ("ScheduleScenario",),
     "runs.config": ("Config",),
-    "runs.folder": ("Run", "load_policy"),
+    "runs.folder": ("Run", "load_policy", "save_policy"),
     "studies.results": ("Study",),
+    "training.train": ("make_policy",),
+    "training.trainer": ("Trainer",),
     "training.worlds": ("make_world",),
     "worlds.contract": ("Columns", "Layout", "Observation", "Outcome", "Rule", "State", "Turn"),
     "worlds.delivery.world": ("DeliveryWorld",),
@@ -44,6 +49,7 @@ if TYPE_CHECKING:  # type checkers cannot follow the table; a test keeps the two
     from muster.api.runs import curves as curves, export as export, league as league, train as train
     from muster.evaluation.results import Evaluation as Evaluation
     from muster.files.errors import InputError as InputError
+    from muster.files.settings import Settings as Settings
     from muster.interop.conformance import check_world as check_world
     from muster.live.dispatcher import Dispatcher as Dispatcher
     from muster.live.fleet import (
@@ -53,7 +59,9 @@ if TYPE_CHECKING:  # type checkers cannot follow the table; a test keeps the two
         TaskState as TaskState,
     )
     from muster.planning.budget import Progress as Progress
+    from muster.policies.hatt import Hatt as Hatt
     from muster.policies.network import Network as Network
+    from muster.policies.policy import Policy as Policy
     from muster.problems.delivery.scenario import (
         DeliveryPlan as DeliveryPlan,
         DeliveryRobot as DeliveryRobot,
@@ -80,8 +88,10 @@ if TYPE_CHECKING:  # type checkers cannot follow the table; a test keeps the two
     from muster.problems.schedule.plan import Rest as Rest, SchedulePlan as SchedulePlan, Visit as Visit
     from muster.problems.schedule.scenario import ScheduleScenario as ScheduleScenario
     from muster.runs.config import Config as Config
-    from muster.runs.folder import Run as Run, load_policy as load_policy
+    from muster.runs.folder import Run as Run, load_policy as load_policy, save_policy as save_policy
     from muster.studies.results import Study as Study
+    from muster.training.train import make_policy as make_policy
+    from muster.training.trainer import Trainer as Trainer
     from muster.training.worlds import make_world as make_world
     from muster.worlds.contract import (
         Columns as Columns,

@@ -139,3 +139,14 @@ def test_a_world_refuses_an_illegal_action():
     for wrong in ([actions[0], 1], [actions[0], -5], [actions[0], 99], actions[:1], actions + 0.0):
         with pytest.raises(muster.InputError):
             world.step(wrong)
+
+
+def test_any_metric_can_be_compared(tmp_path):
+    options = {"world": "delivery", "eval_episodes": 6}
+    done = muster.evaluate(["nearest", "random"], **options, metric="sent_percentage", output=tmp_path)
+    [comparison], (first, second) = done.comparisons, (each.mean("sent_percentage") for each in done.results)
+    assert (comparison.difference, comparison.wins, comparison.caveat) == (pytest.approx(first - second), 6, "")
+    assert "Higher sent_percentage is better. nearest has the best mean." in (tmp_path / "table.md").read_text()
+    assert not muster.evaluate("dispatch", **options, metric="travel_dist").maximise
+    with pytest.raises(muster.InputError, match=r"'travel'.*travel_dist"):
+        muster.evaluate("dispatch", **options, metric="travel")

@@ -14,13 +14,13 @@ import muster
 from muster.runs.config import given_settings
 from muster.training import losses
 from muster.training.learner import Diverged
+from muster.training.log import Log
 from muster.training.loop import Loop, validator
 from muster.training.mappo import Mappo
 from muster.training.presets import with_presets
 from muster.training.ranks import Ranks
 from muster.training.samples import Samples, join, without_gaps
 from muster.training.train import new_policy
-from muster.training.trainer import Log
 from muster.training.worlds import source_of
 
 RECURRENT_GATED = {"network.recurrent": True, "reconfiguration": "learned", "network.gate": "hierarchical"}

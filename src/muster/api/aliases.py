@@ -8,6 +8,7 @@ from muster.methods.registry import MethodLike
 from muster.planning.budget import Stop
 from muster.problems.reading.loading import ScenarioLike, Scenarios
 from muster.problems.reading.plan_files import PlanLike
+from muster.runs.checkpoint import LoadedPolicy
 from muster.runs.config import ConfigLike
 from muster.runs.folder import Run
 from muster.worlds.world import World
@@ -16,7 +17,7 @@ __all__ = ["ConfigLike", "MethodLike", "PlanLike", "ScenarioLike", "Scenarios", 
 
 PathLike = str | Path
 RunLike = str | Path | Run
-PolicyLike = RunLike
+PolicyLike = RunLike | LoadedPolicy
 WorldLike = str | type[World]
 Methods = MethodLike | Sequence[MethodLike]
 DesignLike = str | Path | Mapping[str, Any]

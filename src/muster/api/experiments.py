@@ -76,7 +76,9 @@ def evaluate(
     eval_episodes: int | None = None,
     episode_limit: int | None = None,
     split: Split = "test",
+    metric: str | None = None,
     checkpoints: Sequence[int] = (),
+    checkpoint_unit: Literal["updates", "steps"] = "updates",
     batch_size: int | None = None,
     seconds: float | None = None,
     iterations: int | None = None,
@@ -98,7 +100,7 @@ def evaluate(
     `env.robots` or `reconfiguration` may be set too.
 
     Args:
-        methods: Built-in names, run folders or checkpoint files.
+        methods: Built-in names, run folders or checkpoint files. In Python also rules and loaded policies.
         world: Draw scenarios of this world.
         family: Draw them from this family.
         scenarios: Or play this file or folder.
@@ -107,7 +109,9 @@ def evaluate(
         eval_episodes: The default is 128, or all that are given.
         episode_limit: Replaces each scenario's time limit.
         split: The stream that scenarios are drawn from. Tune on validation, report on test.
+        metric: Rank and test by this, such as travel_dist, instead of the world's main one.
         checkpoints: Play these updates of each run, instead of its best.
+        checkpoint_unit: With steps, checkpoints are found and labelled by the steps of the environment played.
         batch_size: Episodes played side by side. It does not change the results.
         seconds: A planner's time for each scenario.
         iterations: A planner's budget in iterations, which is repeatable.
@@ -161,19 +165,20 @@ def evaluate(
         resolved.cadence(),
         setup.stated,
         checkpoints,
+        checkpoint_unit == "steps",
         allow_reconfiguration_mismatch,
         allow_code,
     )
     players = registry.methods(names)
     notice_unused(players, [*options.given(), *setup.for_methods])
     if output is None:
-        return setup.testbed.evaluate(players, options, save_plans)
+        return setup.testbed.evaluate(players, options, save_plans, metric)
     folder, labels = Path(output), [method.label for method in players]
     written = output_names(labels, benchmark.names if save_plans else [], benchmark.source.contested)
     inputs = [*setup.files, *(path for method in players for path in method.files)]
     OutputFolder(folder).claim(written, inputs, RENEWED_FOLDERS)
     with holding_folder(folder, force):
-        evaluation = setup.testbed.evaluate(players, options, save_plans)
+        evaluation = setup.testbed.evaluate(players, options, save_plans, metric)
         evaluation.save(folder, save_plans)
         save_report(evaluation, folder)
     return evaluation

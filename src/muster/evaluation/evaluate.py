@@ -17,7 +17,7 @@ from muster.evaluation.results import (
     compare,
 )
 from muster.files.documents import Document
-from muster.files.errors import InputError
+from muster.files.errors import InputError, unknown
 from muster.files.schema import Schema, Seed, validate
 from muster.methods.method import Method
 from muster.methods.options import AllOptions, all_cores
@@ -51,9 +51,13 @@ class Testbed:
     def of(config: Config, loaded: list[Scenario] | None, protocol: Protocol) -> "Testbed":
         return Testbed(_benchmark(config, loaded, protocol), protocol, None if loaded else config.family_settings())
 
-    def evaluate(self, methods: Sequence[Method], options: AllOptions, all_plans: bool = False) -> Evaluation:
+    def evaluate(
+        self, methods: Sequence[Method], options: AllOptions, all_plans: bool = False, metric: str | None = None
+    ) -> Evaluation:
         """Where two fleets compete, the methods play a round robin. The first scenario's plans are always kept."""
         benchmark, world, plans = self.benchmark, self.benchmark.world, self.benchmark.count if all_plans else 1
+        if metric:
+            require_metric(benchmark, metric)
         for method in methods:
             method.require_fit(benchmark)
         for method in methods:
@@ -62,11 +66,22 @@ class Testbed:
             results, comparisons, scores = round_robin(methods, benchmark, plans)
             metric, ratings = "score", rate([result.method for result in results], scores)
         else:
-            results, metric, ratings = [measure(method, benchmark, plans) for method in methods], benchmark.metric, []
-            comparisons = compare({each.method: each.episodes for each in results}, metric, world.maximise)
+            results, metric, ratings = (
+                [measure(method, benchmark, plans) for method in methods],
+                metric or benchmark.metric,
+                [],
+            )
+            if metric not in results[0].episodes:
+                raise InputError(unknown("metric", metric, results[0].episodes))
+            comparisons = compare(
+                {each.method: each.episodes for each in results}, metric, world.more_is_better(metric)
+            )
         example = benchmark.scenarios[0] if results[0].plans else None
         about = world.name, metric, benchmark.names, example, self._describe(options)
-        return Evaluation(*about, results, comparisons, ratings, world.maximise or benchmark.source.contested)
+        maximise = world.more_is_better(metric) or benchmark.source.contested
+        return Evaluation(
+            *about, results, comparisons, ratings, maximise, benchmark.size(), "score" if ratings else world.metric
+        )
 
     def _describe(self, options: AllOptions) -> dict[str, Any]:
         return self.protocol.model_dump() | {
@@ -79,6 +94,15 @@ class Testbed:
             "hardware": {"machine": platform.machine(), "system": platform.system(), "cores": all_cores()}
             | {"threads": options.threads, "device": options.device},
         }
+
+
+def require_metric(benchmark: Benchmark, metric: str) -> None:
+    """Before any time is spent. What a user's world measures is known only once it has played."""
+    if benchmark.source.contested:
+        raise InputError("games between two fleets are compared by their score; leave `metric` out")
+    kind = problem_of(benchmark.world)
+    if benchmark.world.__module__.startswith("muster.") and metric not in (known := (*kind.metrics, *kind.counts)):
+        raise InputError(unknown("metric", metric, known))
 
 
 def measure(method: Method, benchmark: Benchmark, plans: int = 0, shown: bool = True) -> MethodResult:

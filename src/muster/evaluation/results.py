@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,7 @@ from muster.methods.method import Curve, Method, Solved
 from muster.problems.plan import Plan
 from muster.problems.reading.plan_files import plan_text
 from muster.problems.scenario import Scenario
+from muster.runs.config import settings_in
 
 RESULT_FILES = ("episodes.csv", "summary.json", "report.html", "table.md", "table.tex")
 RENEWED_FOLDERS = ("plans", "replays")
@@ -41,12 +42,26 @@ class MethodResult:
     calls: float  # decisions in an episode
     curve: Curve
     labels: dict[str, list[str]]
+    parameters: int | None = None  # of a network
+    training: Mapping[str, Any] = field(default_factory=dict)  # the settings of its run
 
     @staticmethod
     def of(method: Method, seconds: float, episodes: dict[str, Array], solved: Sequence[Solved]) -> "MethodResult":
-        step = method.origin.progress.update if method.origin else None
+        training = settings_in(method.origin.config) if method.origin else {}
         plans, calls = [each.plan for each in solved if each.plan], float(np.mean([each.calls for each in solved]))
-        return MethodResult(method.label, step, seconds, method.settings(), episodes, plans, calls, method.curve, {})
+        return MethodResult(
+            method.label,
+            method.loaded_step,
+            seconds,
+            method.settings(),
+            episodes,
+            plans,
+            calls,
+            method.curve,
+            {},
+            method.parameters,
+            training,
+        )
 
     @property
     def has_foresight(self) -> bool:
@@ -87,7 +102,7 @@ def compare(methods: Mapping[str, Episodes], metric: str, maximise: bool) -> lis
     for (a, first), (b, second) in itertools.combinations(methods.items(), 2):
         difference = first[metric] - second[metric]
         estimate = float(difference.mean()), mean_interval(difference), paired_p_value(difference)
-        counts = tally(first, second, difference if maximise else -difference)
+        counts = tally(first, second, metric, difference if maximise else -difference)
         comparisons.append(Comparison(a, b, metric, *estimate, *counts, caveat(first, second, metric)))
     return corrected(comparisons)
 
@@ -111,6 +126,8 @@ class Evaluation:
     comparisons: list[Comparison]
     ratings: list[Rating]  # only of a round robin
     maximise: bool = False  # the metric
+    size: Mapping[str, float] = field(default_factory=dict)  # the mean numbers of robots and tasks
+    validated_by: str = ""  # the metric of the learning curves
 
     def summary(self) -> dict[str, Any]:
         results = []
@@ -123,6 +140,8 @@ class Evaluation:
                 "decisions_per_episode": result.calls,
                 "settings": result.settings,
             }
+            if result.parameters:
+                entry["parameters"] = result.parameters
             if is_mostly_at_limit(result.episodes):
                 entry["mostly_at_limit"] = True
             for metric in result.episodes:

@@ -1,4 +1,4 @@
-"""When a main metric may rank methods. One that leaves work undone can finish sooner, or only show the limit."""
+"""When a metric may rank methods. One that leaves work undone can finish sooner, or only show the limit."""
 
 import math
 from collections.abc import Mapping
@@ -9,6 +9,7 @@ from muster.arithmetic import TOLERANCE, Array
 
 Episodes = Mapping[str, Array]  # by metric. The last axis is the scenario.
 AT_THE_LIMIT, UNLIKE_WORK = "at the limit", "different work undone"
+WORK_METRICS = ("success", "success_rate", "task_completion_ratio", "sent_percentage")  # which can always rank
 
 
 def is_mostly_at_limit(episodes: Episodes) -> bool:
@@ -35,6 +36,8 @@ def describe_limit(episodes: Episodes) -> str:
 
 def caveat(first: Episodes, second: Episodes, metric: str) -> str:
     """Why the metric cannot rank these two, or nothing if it can."""
+    if metric in WORK_METRICS:
+        return ""
     if is_mostly_at_limit(first) or is_mostly_at_limit(second):
         return AT_THE_LIMIT
     if (own := work_done(first)) is None or (other := work_done(second)) is None:
@@ -47,9 +50,13 @@ def caveat(first: Episodes, second: Episodes, metric: str) -> str:
     return "" if np.allclose(own, other, 0, TOLERANCE) else UNLIKE_WORK
 
 
-def tally(first: Episodes, second: Episodes, gains: Array) -> tuple[int, int, int]:
+def tally(first: Episodes, second: Episodes, metric: str, gains: Array) -> tuple[int, int, int]:
     """The scenarios that the first wins, ties and loses: by the work done, and then by its `gains` in the metric."""
-    if (own := work_done(first)) is not None and (other := work_done(second)) is not None:
+    if (
+        metric not in WORK_METRICS
+        and (own := work_done(first)) is not None
+        and (other := work_done(second)) is not None
+    ):
         more_work = np.atleast_2d(own).mean(0) - np.atleast_2d(other).mean(0)
         gains = np.where(np.abs(more_work) > TOLERANCE, more_work, gains)
     wins, losses = int(np.sum(gains > TOLERANCE)), int(np.sum(gains < -TOLERANCE))

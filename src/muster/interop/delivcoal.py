@@ -1,52 +1,51 @@
-"""The delivery world with the surface of the wrapper in the DelivCoal research code."""
+"""`DiscreteActionEnv` with the columns and the names that the DelivCoal research code expects."""
 
 from argparse import Namespace
-from collections.abc import Mapping
-from typing import Any, ClassVar
+from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
 from muster.arithmetic import Array
-from muster.files.documents import Document
-from muster.files.errors import InputError, unknown
 from muster.interop.episode import box_like
 from muster.interop.on_policy import DiscreteActionEnv
 from muster.runs.config import ConfigLike
-from muster.worlds.contract import Needs
-from muster.worlds.delivery.events import Timing, steps_between_questions
-from muster.worlds.source import Source
-
-RENDER_MODES = ("rgb_array", "human")
+from muster.worlds.contract import Observation
+from muster.worlds.delivery.tables import HOLD
 
 
 class DelivCoalEnv(DiscreteActionEnv):
-    """As `DiscreteActionEnv`, with the state in tables, a learned schedule, and a mask of the real choices."""
+    """That code's policy slices its tables by position. `env` has the sizes that it reads off its own core."""
 
-    discrete_action_input = False  # runners then send one-hot actions; numbers are taken too
+    discrete_action_input = True
     movable = True
-    has_choice: Array  # [robots, 1] who has more than one action on offer now; the others' steps teach an actor nothing
-
-    _schedules = ("event", "every_step", "learned")
-    _runner_settings: ClassVar[Mapping[str, str]] = {
-        **DiscreteActionEnv._runner_settings,
-        "reconfiguration_mode": "reconfiguration",
-        "reconfiguration_context_features": "network.gate_context",
-    }
 
     def __init__(self, config: ConfigLike | Namespace = None) -> None:
         super().__init__(config)
-        world = self._episode.world
-        layout, columns = world.layout, world.columns
-        self.num_agent, self.task_num, self.cap_dim = layout.robots, self._most_tasks(), world.tables.skills.shape[2]
-        self.ego_dim, self.other_agent_feat_dim, self.per_task_feat = (len(names) for _, names in columns)
+        layout, seen = self._episode.world.layout, self._look()[0]
+        ego, others, tasks = (seen[name][0] for name in ("ego", "others", "tasks"))
+        self.num_agent, self.cap_dim = layout.robots, self._episode.world.tables.skills.shape[2]
+        self.task_num = self.signal_action_dim = layout.rows
+        self.signal_obs_dim = ego.size + others.size + tasks.size
+        self.ego_dim, self.other_agent_feat_dim, self.per_task_feat = len(ego), len(others[0]), len(tasks[0])
         self.global_agent_feat_dim, self.global_task_feat_dim = layout.state_agents, layout.state_tasks
         self.global_feat_dim = layout.state_global
-        self.signal_obs_dim, self.signal_action_dim = spaces.flatdim(self.observation_space[0]), layout.rows
-
-    def reset(self, episode: int | None = None) -> tuple[dict[str, Array], Array, Array]:
-        self._asked_at = np.zeros(self.num_agents, np.int64)
-        return super().reset(episode)
+        self.env = SimpleNamespace(
+            agent_num=self.num_agent,
+            obs_dim=self.signal_obs_dim,
+            action_dim=self.signal_action_dim,
+            cap_dim=self.cap_dim,
+            task_num=self.task_num,
+            per_task_feat=self.per_task_feat,
+            ego_feat_dim=self.ego_dim,
+            other_agent_feat_dim=self.other_agent_feat_dim,
+            global_agent_feat_dim=self.global_agent_feat_dim,
+            global_task_feat_dim=self.global_task_feat_dim,
+            global_feat_dim=self.global_feat_dim,
+            reconfiguration_context_features=self._config.network.gate_context,
+            reconfiguration_context_dim=layout.reconfiguration,
+        )
 
     def step(self, actions: Any) -> tuple[dict[str, Array], Array, Array, dict[str, Any], Array, Array, Array]:
         """The info has `has_choice`, for the observation that comes with it."""
@@ -60,49 +59,31 @@ class DelivCoalEnv(DiscreteActionEnv):
         focal = np.eye(count, dtype=np.float32)[..., None]
         return {name: table.repeat(count, 0) for name, table in tables.items()} | {"focal": focal}
 
-    def render(self, mode: str = "rgb_array") -> Array:
-        """The map as it stands, as [height, width, 3] bytes. No mode opens a window."""
-        from matplotlib.backends.backend_agg import FigureCanvasAgg
-        from matplotlib.figure import Figure
-
-        if mode not in RENDER_MODES:
-            raise InputError(unknown("render mode", mode, RENDER_MODES))
-        tables, canvas = self._episode.world.tables, FigureCanvasAgg(Figure(figsize=(5, 5)))
-        episode, rows, robots = tables.episodes[0], tables.rows[0], tables.robots[0, : self._episode.robots]
-        depots, tasks = rows[1 : episode["first_task"]], rows[(rows["left"] > 0) & (rows["release"] <= episode["step"])]
-        axes = canvas.figure.add_subplot(title=f"step {episode['step']}", aspect="equal")
-        axes.update_datalim([(site["x"], site["y"]) for site in rows[1 : episode["rows"]]])
-        for label, places, marker in (("depot", depots, "s"), ("task", tasks, "o"), ("robot", robots, "^")):
-            axes.scatter(places["x"], places["y"], marker=marker, label=label)
-        canvas.figure.legend(loc="lower center", ncols=3, frameon=False)
-        canvas.draw()
-        return np.array(canvas.buffer_rgba())[..., :3]
-
-    def _settings(self, config: ConfigLike | Namespace) -> Document:
-        given = super()._settings(config)
-        given.data.setdefault("network.gate_context", False)
-        return given
-
-    def _needs(self, source: Source) -> Needs:
-        return super()._needs(source).model_copy(update={"reconfiguration": self._config.network.gate_context})
-
-    def _tables(self) -> tuple[str, ...]:
-        return super()._tables() + ("reconfiguration",) * self._config.network.gate_context
-
     def _state_space(self) -> spaces.Space[Any]:
         return spaces.Dict({name: box_like(table[0]) for name, table in self.get_global_state().items()})
 
-    def _choosing(self) -> Array:
-        """Under `learned`, also those who were last asked a gate's interval ago, or have just been."""
-        world = self._episode.world
-        if self._config.reconfiguration != "learned":
-            return super()._choosing()
-        interval = steps_between_questions(Timing.of(self._config.cadence()), world.tables.episodes["trip"][0])
-        waited = world.clock()[0] - self._asked_at[world.turn.robot]
-        return world.turn.robot[world.turn.observation.free | (waited >= interval) | (waited == 0)]
-
-    def _look(self) -> tuple[dict[str, Array], Array, Array]:
-        self._asked_at[self._choosing()] = self._episode.world.clock()[0]
-        observation, active, available = super()._look()
-        self.has_choice = (available.sum(1, keepdims=True) > 1).astype(np.float32)
-        return observation, active, available
+    def _lay_out(self, seen: Observation) -> dict[str, Array]:
+        """Positions are over the map's largest coordinate, and goods over the mean capacity."""
+        tables, observers = self._episode.world.tables, len(seen.ego)
+        episode, robots, rows = tables.episodes[0], tables.robots[0], tables.rows[0]
+        side = max(np.abs(rows["x"]).max(), np.abs(rows["y"]).max()) or 1.0
+        fleet = np.column_stack(
+            [
+                robots["x"] / side,
+                robots["y"] / side,
+                tables.skills[0],
+                robots["speed"] / episode["speed"],
+                robots["capacity"] / episode["cargo"],
+                robots["load"] / robots["capacity"].clip(min=1e-30),
+                robots["kind"],
+                ~robots["out"],
+            ]
+        )
+        sites = np.column_stack([rows["x"] / side, rows["y"] / side, tables.needs[0], rows["left"] / episode["cargo"]])
+        tasks = np.concatenate([sites[None].repeat(observers, 0), seen.row_type[..., None], seen.tasks], 2)
+        tasks[:, HOLD, :2] = fleet[:observers, :2]
+        return {
+            "ego": fleet[:observers],
+            "tasks": tasks * seen.tasks_mask[..., None],
+            "others": fleet * seen.others_mask[..., None],
+        }

@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium import spaces
 
 from muster.arithmetic import Array
-from muster.worlds.contract import IDLE, Observation
+from muster.worlds.contract import IDLE, Observation, Turn
 from muster.worlds.splits import Split
 from muster.worlds.world import World
 
@@ -45,6 +45,11 @@ class Episode:
         carrying_on = np.where(seen.current >= 0, seen.current, (seen.row_type == IDLE).argmax(1))
         seen.legal[waits] = np.arange(seen.legal.shape[1]) == carrying_on[waits, None]
         return seen._replace(free=~waits)
+
+    def rewards(self, turn: Turn) -> Array:
+        """Of each robot."""
+        robots = np.arange(self.world.layout.robots)
+        return turn.rewards_of(self.world.teams(np.zeros_like(robots), robots))[0]
 
     def state(self) -> Array:
         return np.concatenate([table.ravel() for table in self.world.state()], dtype=np.float32)

@@ -7,18 +7,18 @@ from typing import Any
 from muster.files.claims import claim_file
 from muster.files.errors import InputError, optional_import
 from muster.methods.registry import PRETRAINED, shipped
-from muster.runs.checkpoint import SUFFIX, Checkpoint, section, sections
+from muster.runs.checkpoint import SUFFIX, Checkpoint, LoadedPolicy, section, sections
 from muster.runs.folder import NUMBERED, Run, find_checkpoint, is_run
 from muster.runs.guards import require_kin
 
 
 def export_policy(
-    method: str | Path | Run, path: Path, world: str | None, load: Callable[[Path], Any], force: bool
+    method: str | Path | Run | LoadedPolicy, path: Path, world: str | None, load: Callable[[Path], Any], force: bool
 ) -> Path:
     source = shipped(world or "delivery") if method == PRETRAINED else method
     if source is None:
         raise InputError(f"there is no pretrained policy for the {world} world")
-    checkpoint = find_checkpoint(source)
+    checkpoint = Checkpoint.of(source) if isinstance(source, LoadedPolicy) else find_checkpoint(source)
     run = Run(path.resolve().parent.parent)
     if is_run(run) and path.resolve().parent.name in ("checkpoints", "snapshots") and NUMBERED.fullmatch(path.stem):
         raise InputError(f"{path} is the name of a checkpoint of the run {run.path}; choose another output")
@@ -32,4 +32,6 @@ def export_policy(
     optional_import("onnxscript", "onnx")
     from muster.interop.onnx_graph import to_onnx
 
-    return file.write(to_onnx(load(checkpoint.path)))
+    policy: Any = source if isinstance(source, LoadedPolicy) else load(checkpoint.path)
+    trained = checkpoint.description
+    return file.write(to_onnx(policy, trained.parent or trained.config.world))

@@ -2,7 +2,8 @@
 
 from argparse import Namespace
 from collections.abc import Mapping
-from typing import Any, ClassVar, get_args
+from dataclasses import replace
+from typing import Any, get_args
 
 import numpy as np
 from gymnasium import spaces
@@ -14,42 +15,49 @@ from muster.interop.episode import Episode, box_like
 from muster.runs.config import Config, ConfigLike, given_settings
 from muster.training.presets import with_presets
 from muster.training.worlds import needs_for, source_of
-from muster.worlds.contract import Needs
+from muster.worlds.contract import Observation
+from muster.worlds.delivery.events import Timing, steps_between_questions
 from muster.worlds.registry import parent_of, world_type
-from muster.worlds.source import Source
+from muster.worlds.source import Family, Source
 from muster.worlds.splits import TEST_SEED, Split
 
 MODES: dict[str, Split] = {split: split for split in get_args(Split)} | {"eval": "test"}
+RENDER_MODES = ("rgb_array", "human")
+# A runner's names for fields of a config.
+RUNNER_SETTINGS = {
+    "num_agents": "env.robots",
+    "task_num": "env.tasks",
+    "cap_dim": "env.skills",
+    "episode_length": "env.limit",
+    "reconfiguration_mode": "reconfiguration",
+    "reconfiguration_context_features": "network.gate_context",
+}
 
 
 class DiscreteActionEnv:
     """One call of `step` is one time step. Every array has the robot as its first axis.
 
-    `config` is a training config. Of a runner's `Namespace`, it reads the attributes that a config has, `num_agents`
-    and `task_num`.
+    `config` is a training config. Of a runner's `Namespace`, it reads the attributes that a config has, and those of
+    `RUNNER_SETTINGS`.
     """
 
-    _runner_settings: ClassVar[Mapping[str, str]] = {"num_agents": "env.robots", "task_num": "env.tasks"}
-    _schedules: ClassVar[tuple[str, ...]] = ("event", "every_step")
+    has_choice: Array  # [robots, 1] who has more than one action on offer now; the others' steps teach an actor nothing
 
     def __init__(self, config: ConfigLike | Namespace = None) -> None:
-        given = self._settings(config)
-        given.data.setdefault("world", "delivery")
+        given = _settings(config)
         self._config = resolved = with_presets(given)
-        if parent_of(resolved.world) != "delivery" or resolved.reconfiguration not in self._schedules:
-            raise InputError(
-                f"{type(self).__name__} is for the delivery world, under `{'` or `'.join(self._schedules)}`"
-            )
-        source, cadence = source_of(resolved, resolved.scenarios, resolved.seed, "train"), resolved.cadence()
+        if parent_of(resolved.world) != "delivery":
+            raise InputError(f"{type(self).__name__} is for the delivery world")
+        source, cadence = _source(resolved, given.data), resolved.cadence()
         if cadence.reconfiguration != "every_step":
             # A gate that is asked at every step stops the world at every step. `step` keeps the target for it.
             cadence = cadence.model_copy(update={"reconfiguration": "learned", "gate_interval": 1})
-        self._episode = Episode(world_type(resolved.world)(source, 1, self._needs(source), cadence))
+        skills, kinds = source.vocabulary()  # so that a skill or a kind has one place in all scenarios
+        wanted = {"skills": tuple(skills), "kinds": tuple(kinds), "reconfiguration": resolved.network.gate_context}
+        needs = needs_for(resolved, source).model_copy(update=wanted)
+        self._episode = Episode(world_type(resolved.world)(source, 1, needs, cadence))
         self._seed, self._split, layout = resolved.seed, MODES["train"], self._episode.world.layout
         self.num_agents = layout.robots
-        for name, found in {"robots": layout.robots, "tasks": self._most_tasks()}.items() if resolved.scenarios else ():
-            if (asked := given.data.get(f"env.{name}", found)) != found:
-                raise InputError(f"asked for {asked} {name}, but the scenarios have {found}")
         observation = self.reset(0)[0]
         self._episode.draw_from()
         tables = {name: box_like(table[0]) for name, table in observation.items()}
@@ -72,6 +80,7 @@ class DiscreteActionEnv:
     def reset(self, episode: int | None = None) -> tuple[dict[str, Array], Array, Array]:
         """Starts the episode with this number, or the next. Gives (obs, active_mask, available_actions)."""
         self._episode.start(episode)
+        self._asked_at = np.zeros(self.num_agents, np.int64)
         self._ahead = int(self._episode.world.turn.elapsed[0])
         return self._look()
 
@@ -83,7 +92,7 @@ class DiscreteActionEnv:
         world, given = self._episode.world, np.asarray(actions)
         if given.size not in (self.num_agents, self.num_agents * world.layout.rows):
             raise InputError(f"expected an action for each of {self.num_agents} robots, found the shape {given.shape}")
-        given, turn, reward = given.reshape(self.num_agents, -1), world.turn, np.zeros(2)
+        given, turn, rewards = given.reshape(self.num_agents, -1), world.turn, np.zeros(self.num_agents)
         rows = given.argmax(1) if given.shape[1] > 1 else given[:, 0].astype(np.int64)
         if not self._ahead:
             if not len(turn.robot):
@@ -91,11 +100,10 @@ class DiscreteActionEnv:
             turn = world.step(
                 np.where(np.isin(turn.robot, self._choosing()), rows[turn.robot], turn.observation.current)
             )
-            self._ahead, reward = int(turn.elapsed[0]), turn.reward[0]
+            self._ahead, rewards = int(turn.elapsed[0]), self._episode.rewards(turn)
         # The world runs ahead while every robot is out, and the calls then catch up with it.
         self._ahead -= 1
-        over, robots = not self._ahead and not len(turn.robot), np.arange(self.num_agents)
-        rewards = reward[world.teams(np.zeros_like(robots), robots), None].astype(np.float32)
+        over, rewards = not self._ahead and not len(turn.robot), rewards[:, None].astype(np.float32)
         bad_mask = np.full((self.num_agents, 1), not (over and turn.truncated[0]), np.float32)
         observation, active, available = self._look()
         info = self._episode.metrics() if over else {}
@@ -104,49 +112,86 @@ class DiscreteActionEnv:
     def get_global_state(self) -> Any:
         return np.tile(self._episode.state(), (self.num_agents, 1))
 
+    def render(self, mode: str = "rgb_array") -> Array:
+        """The map as it stands, as [height, width, 3] bytes. No mode opens a window."""
+        from matplotlib.backends.backend_agg import FigureCanvasAgg
+        from matplotlib.figure import Figure
+
+        if mode not in RENDER_MODES:
+            raise InputError(unknown("render mode", mode, RENDER_MODES))
+        tables, canvas = self._episode.world.tables, FigureCanvasAgg(Figure(figsize=(5, 5)))
+        episode, rows, robots = tables.episodes[0], tables.rows[0], tables.robots[0, : self._episode.robots]
+        depots, tasks = rows[1 : episode["first_task"]], rows[(rows["left"] > 0) & (rows["release"] <= episode["step"])]
+        axes = canvas.figure.add_subplot(title=f"step {episode['step']}", aspect="equal")
+        axes.update_datalim([(site["x"], site["y"]) for site in rows[1 : episode["rows"]]])
+        for label, places, marker in (("depot", depots, "s"), ("task", tasks, "o"), ("robot", robots, "^")):
+            axes.scatter(places["x"], places["y"], marker=marker, label=label)
+        canvas.figure.legend(loc="lower center", ncols=3, frameon=False)
+        canvas.draw()
+        return np.array(canvas.buffer_rgba())[..., :3]
+
     def close(self) -> None:
         """There is nothing to release, but runners call it."""
-
-    def _settings(self, config: ConfigLike | Namespace) -> Document:
-        if isinstance(config, Namespace):
-            known = {*Config.model_fields, *self._runner_settings}
-            config = {name: value for name, value in vars(config).items() if name in known}
-        given = given_settings(config, {"order": "simultaneous"})
-        for name in given.data.keys() & self._runner_settings:
-            setting, value = self._runner_settings[name], given.data.pop(name)
-            value = "every_step" if value == "legacy" else value
-            if given.data.setdefault(setting, value) != value:
-                raise InputError(f"{name} is {value!r}, but {setting} is {given.data[setting]!r}; give one of them")
-        return given
-
-    def _needs(self, source: Source) -> Needs:
-        return needs_for(self._config, source)
-
-    def _most_tasks(self) -> int:
-        world = self._episode.world
-        return world.layout.rows - int(world.tables.episodes["first_task"][0])
-
-    def _tables(self) -> tuple[str, ...]:
-        return "ego", "tasks", "others"
 
     def _state_space(self) -> spaces.Space[Any]:
         return box_like(self._episode.state())
 
     def _choosing(self) -> Array:
-        """The robots whose actions count in this step."""
-        turn = self._episode.world.turn
-        return turn.robot[turn.observation.free]
+        """The robots whose actions count in this step.
+
+        Under `learned`, also those who were last asked a gate's interval ago, or have just been.
+        """
+        world = self._episode.world
+        is_choosing = world.turn.observation.free
+        if self._config.reconfiguration == "learned":
+            interval = steps_between_questions(Timing.of(self._config.cadence()), world.tables.episodes["trip"][0])
+            waited = world.clock()[0] - self._asked_at[world.turn.robot]
+            is_choosing = is_choosing | (waited >= interval) | (waited == 0)
+        return world.turn.robot[is_choosing]
+
+    def _lay_out(self, seen: Observation) -> dict[str, Array]:
+        return {"ego": seen.ego, "tasks": seen.tasks, "others": seen.others}
 
     def _look(self) -> tuple[dict[str, Array], Array, Array]:
-        seen, padding = (
-            self._episode.observe(np.arange(self._episode.robots), self._choosing()),
-            self.num_agents - self._episode.robots,
-        )
+        choosing, robots = self._choosing(), self._episode.robots
+        self._asked_at[choosing] = self._episode.world.clock()[0]
+        seen = self._episode.observe(np.arange(robots), choosing)
 
         def padded(table: Array) -> Array:
-            return np.concatenate([table, np.zeros((padding, *table.shape[1:]))], dtype=np.float32)
+            return np.concatenate([table, np.zeros((self.num_agents - robots, *table.shape[1:]))], dtype=np.float32)
 
         active, available = self._episode.world.active()[0] & (not self._ahead), padded(seen.legal)
         available[~active] = np.arange(available.shape[1]) == 0
-        tables = {name: padded(getattr(seen, name)) for name in self._tables()}
-        return tables, active[:, None].astype(np.float32), available
+        self.has_choice = (available.sum(1, keepdims=True) > 1).astype(np.float32)
+        tables = self._lay_out(seen)
+        if self._config.network.gate_context:
+            tables["reconfiguration"] = seen.reconfiguration
+        return {name: padded(table) for name, table in tables.items()}, active[:, None].astype(np.float32), available
+
+
+def _settings(config: ConfigLike | Namespace) -> Document:
+    if isinstance(config, Namespace):
+        known = {*Config.model_fields, *RUNNER_SETTINGS}
+        config = {name: value for name, value in vars(config).items() if name in known}
+    given = given_settings(config, {"order": "simultaneous"})
+    for name in given.data.keys() & RUNNER_SETTINGS:
+        setting, value = RUNNER_SETTINGS[name], given.data.pop(name)
+        value = "every_step" if value == "legacy" else value
+        if given.data.setdefault(setting, value) != value:
+            raise InputError(f"{name} is {value!r}, but {setting} is {given.data[setting]!r}; give one of them")
+    given.data.setdefault("world", "delivery")
+    given.data.setdefault("network.gate_context", False)
+    return given
+
+
+def _source(config: Config, asked: Mapping[str, Any]) -> Source:
+    """Scenario files take the limit that is asked for, and must have the sizes."""
+    source = source_of(config, config.scenarios, config.seed, "train")
+    if isinstance(source.scenarios, Family):
+        return source
+    sizes = {name: max(len(getattr(each, name)) for each in source.scenarios) for name in ("robots", "tasks")}
+    for name, found in (sizes | {"skills": len(source.vocabulary()[0])}).items():
+        if asked.get(f"env.{name}", found) != found:
+            raise InputError(f"asked for {asked[f'env.{name}']} {name}, but the scenarios have {found}")
+    limit = {"limit": asked["env.limit"]} if "env.limit" in asked else {}
+    return replace(source, scenarios=[each.model_copy(update=limit) for each in source.scenarios])

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from muster.methods.exported import graph_inputs
 from muster.policies.actor import is_current
 from muster.policies.gates import row_probabilities
 from muster.policies.layers import Recall
@@ -34,14 +35,13 @@ class Graph(nn.Module):
         return (actions, chances, choice.memory) if "memory" in given else (actions, chances)
 
 
-def to_onnx(policy: Policy) -> bytes:
-    """Inputs are named as the fields of `Observation`. The names of the columns are in the metadata."""
+def to_onnx(policy: Policy, world: str) -> bytes:
+    """Inputs are named as the fields of `Observation`. The metadata says how to fill them."""
     policy, fixed = policy.frozen(exact=False), policy.actor.body.fixed_size
     # Sizes that differ from each other and from 1, so that the exporter takes none for a constant.
     layout = policy.layout if fixed else policy.layout.model_copy(update={"others": 5, "rows": 7})
-    example = layout.blank_observation(3, policy.needs.model_copy(update={"utility": False}))._asdict()
-    example["memory"] = np.zeros((3, policy.actor.memory_width), np.float32)
-    inputs = {name: policy.tensor(table) for name, table in example.items() if table.size}
+    example = graph_inputs(layout.blank_observation(3, policy.needs), np.zeros((3, policy.actor.memory_width)))
+    inputs = {name: policy.tensor(table) for name, table in example.items()}
     for mask in ("others_mask", "tasks_mask", "legal"):
         inputs[mask][:] = True
     axes = dict.fromkeys(BY_ROBOT, "robots") | dict.fromkeys(BY_ROW, "rows")
@@ -60,5 +60,6 @@ def to_onnx(policy: Policy) -> bytes:
         raise RuntimeError("the exporter returned no graph")
     for node in program.model.graph:
         node.metadata_props.clear()  # stack traces, with the paths of this machine
-    program.model.metadata_props.update(columns=layout.columns.model_dump_json(), needs=policy.needs.model_dump_json())
+    about = {"columns": layout.columns, "needs": policy.needs, "cadence": policy.cadence}
+    program.model.metadata_props.update({name: each.model_dump_json() for name, each in about.items()}, world=world)
     return program.model_proto.SerializeToString()

@@ -108,7 +108,7 @@ class _Shared:
         taken = (legal * (1 + (rows == current[:, None]) + 2 * (rows == chosen[:, None]))).argmax(1)
         turn, replaced = world.step(taken), deciders[taken != chosen]
         robots = np.arange(len(self.agents))
-        rewards = dict(zip(self.agents, turn.reward[0, world.teams(np.zeros_like(robots), robots)].tolist()))
+        rewards = dict(zip(self.agents, self.episode.rewards(turn)[robots].tolist()))
         return rewards, bool(turn.terminated[0]), bool(turn.truncated[0]), self._infos(replaced.tolist())
 
 

@@ -4,10 +4,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from muster.arithmetic import Array
 from muster.files.errors import InputError, unknown
 from muster.files.schema import checked
 from muster.live.fleet import FleetState, usable_part
-from muster.live.moment import History, Lull, Moment
+from muster.live.moment import FleetHistory, History, Moment
+from muster.methods.exported import graph_inputs
 from muster.methods.options import AllOptions
 from muster.methods.players import TurnByTurn
 from muster.methods.registry import PRETRAINED, MethodLike, Registry, notice_unused
@@ -38,16 +40,14 @@ class Dispatcher:
         notice_unused([found], [] if seconds is None else ["seconds"])
         if not isinstance(found, TurnByTurn):
             raise InputError(f"{found.label} plans a whole scenario; a dispatcher runs a rule, a policy or `lookahead`")
-        if found.cadence.reconfiguration == "learned":
-            raise InputError(f"{found.label} has a learned gate; a dispatcher runs `event` and `every_step` methods")
-        if trained := getattr(found, "base", found).origin:
-            require_columns(found.label, trained.layout.columns, found.needs, DeliveryWorld)
+        if columns := getattr(found, "base", found).columns:
+            require_columns(found.label, columns, found.needs, DeliveryWorld)
         self._method = found
         self._histories: dict[str, History] = {}
         self._tasks: set[str] = set()
         self._out: set[str] = set()
         self._answers = 0
-        self._lull = Lull()
+        self._fleet = FleetHistory()
         self.unservable: dict[str, str] = {}
         self._reported: dict[str, str] = {}
 
@@ -55,18 +55,20 @@ class Dispatcher:
         """The robots that should decide now. They stay due until `decide` has answered for them."""
         state = self._usable(state)
         self._take_in(state)
-        return [robot.name for robot in state.robots if self._histories[robot.name].due]
+        return [robot.name for robot in state.robots if self._histories[robot.name].asked]
 
     def decide(self, state: FleetState, robots: str | Iterable[str] | None = None) -> dict[str, str | None]:
         """The target of each robot that is due, or of each of `robots`: a task, a depot, or None to hold."""
         everyone, state = [robot.name for robot in state.robots], self._usable(state)
         moment = self._take_in(state)
         slots = {robot.name: slot for slot, robot in enumerate(state.robots)}
-        due = [name for name in slots if self._histories[name].due]
+        due = [name for name in slots if self._histories[name].asked]
         names = due if robots is None else [robots] if isinstance(robots, str) else list(robots)
         self._report({name: unknown("robot", name, everyone) for name in set(names) - set(everyone)})
         held = dict.fromkeys(name for name in names if name not in slots and name in everyone)
         names = [name for name in names if name in slots]
+        for name in names if robots is not None else ():
+            self._histories[name].due = True
         asked = sorted({slots[name] for name in names if name not in self._out})
         rows = self._choose(moment, asked) if asked and self._tasks else {}
         # The choices may have made others think again. Those that were not asked for are due next time.
@@ -75,8 +77,40 @@ class Dispatcher:
             names += [name] if robots is None else []
         answers = {name: moment.targets[rows.get(slots[name], HOLD)] for name in names}
         for name in names:
-            moment.note_choice(self._histories[name], slots[name], rows.get(slots[name], HOLD))
+            moment.note_choice(self._histories[name], self._fleet, slots[name], rows.get(slots[name], HOLD))
         return answers | held
+
+    def inputs(self, state: FleetState, robot: str) -> dict[str, Array]:
+        """What the policy's ONNX graph takes for this robot's decision. Its action is an index into `targets`."""
+        if not (columns := self._method.columns):
+            raise InputError(f"{self._method.label} is not a policy, so it has no graph")
+        moment, slot = self._find(state, robot)
+        if not self._tasks:
+            raise InputError("there is no task that can be served, so every robot holds")
+        world, memory = self._world(moment, [slot]), self._histories[robot].memory
+        return graph_inputs(columns.taken_from(world.columns, world.turn.observation), memory[None])
+
+    def targets(self, state: FleetState) -> list[str | None]:
+        """What each row of `inputs` stands for: None to hold, then the depots and the tasks that can be served."""
+        return self._take_in(self._usable(state)).targets
+
+    def record(self, state: FleetState, robot: str, target: str | None, memory: Array | None = None) -> None:
+        """Takes note of a choice that was made elsewhere, with a recurrent graph's `next_memory`."""
+        moment, slot = self._find(state, robot)
+        if target not in moment.rows:
+            raise InputError(unknown("target", str(target), [*filter(None, moment.targets)]))
+        history = self._histories[robot]
+        if memory is not None:
+            history.memory = np.reshape(memory, history.memory.shape)
+        moment.note_choice(history, self._fleet, slot, moment.rows[target])
+
+    def _find(self, state: FleetState, robot: str) -> tuple[Moment, int]:
+        moment = self._take_in(self._usable(state))
+        if robot not in moment.robots:
+            raise InputError(self.unservable.get(robot) or unknown("robot", robot, moment.robots))
+        if robot in self._out:
+            raise InputError(f"{robot!r} is out, and has nothing to decide")
+        return moment, moment.robots.index(robot)
 
     def _usable(self, state: FleetState) -> FleetState:
         """A robot whose target is gone or was never heard of is taken to hold."""
@@ -100,11 +134,10 @@ class Dispatcher:
 
     def _choose(self, moment: Moment, asked: list[int]) -> dict[int, int]:
         """Plays the turns of this moment: those of the robots that are asked, and of any that have to think again."""
-        tables, method, rows = moment.tables, self._method, dict[int, int]()
+        method, rows = self._method, dict[int, int]()
         histories = [self._histories[name] for name in moment.robots]
-        tables.robots["asked"], self._answers = NOT_ASKED, self._answers + 1
-        tables.robots["asked"][0, asked] = DUE
-        world = DeliveryWorld.from_state(tables, method.needs, method.cadence, seed=self._answers)
+        self._answers += 1
+        world = self._world(moment, asked)
         memory, turn = np.array([[history.memory for history in histories]]), world.turn
         act = method.player(world, memory)
         with method.one_thread_each():
@@ -112,10 +145,17 @@ class Dispatcher:
                 actions = act(turn)
                 rows |= dict(zip(turn.robot.tolist(), actions.tolist()))
                 turn = world.step_in_place(actions)
-        moment.note_lull(self._lull, world.tables)
+        moment.note_rescue(self._fleet, world.tables)
         for slot in asked:
             histories[slot].memory = memory[0, slot]
         return rows
+
+    def _world(self, moment: Moment, asked: list[int]) -> DeliveryWorld:
+        """In which only these robots have to decide."""
+        robots = moment.tables.robots[0]
+        robots["asked"] = NOT_ASKED
+        robots["asked"][asked] = [self._histories[moment.robots[slot]].asked or DUE for slot in asked]
+        return DeliveryWorld.from_state(moment.tables, self._method.needs, self._method.cadence, seed=self._answers)
 
     def _take_in(self, state: FleetState) -> Moment:
         """Has the world's own rules say what follows from all that has changed since the last call."""
@@ -127,5 +167,5 @@ class Dispatcher:
             name: self._histories.get(name) or History(np.zeros(self._method.memory_width)) for name in names
         }
         moment = Moment(state, self._method.needs)
-        moment.catch_up(list(self._histories.values()), self._lull, has_news, self._method.cadence)
+        moment.catch_up(list(self._histories.values()), self._fleet, has_news, self._method.cadence)
         return moment

@@ -11,7 +11,7 @@ from muster.live.fleet import FleetState, skill_tables
 from muster.problems.scenario import kind_of
 from muster.worlds.contract import Cadence, Needs
 from muster.worlds.delivery import events, kernel, supervision
-from muster.worlds.delivery.tables import DUE, HOLD, NOT_ASKED, Tables, blank
+from muster.worlds.delivery.tables import ASKED_BY_GATE, DUE, HOLD, NOT_ASKED, Tables, blank
 
 # The kernel counts time in whole steps, so the user's time is cut into this many for each typical trip.
 STEPS_IN_A_TRIP = 1000
@@ -26,22 +26,30 @@ class History:
 
     memory: Array
     due: bool = True
+    asked_by_gate: bool = False
     target: str | None = None
     present: bool = False
     load: float = 0.0
     last_task: str | None = None  # where it last stood
     idle_since: float = 0.0  # the later of its arrival and its last unloading
+    asked_at: float = 0.0
     chosen_at: float = 0.0
     chosen_from: float = 0.0  # how far off the target was then
+    changes_seen: int = 0
+
+    @property
+    def asked(self) -> int:
+        return DUE if self.due else ASKED_BY_GATE if self.asked_by_gate else NOT_ASKED
 
 
 @dataclass
-class Lull:
-    """What supervision remembers of the fleet from one moment to the next."""
+class FleetHistory:
+    """What is remembered of the whole fleet from one moment to the next."""
 
-    since: float = -math.inf  # its last delivery, in the user's time
+    delivered_at: float = -math.inf  # last, in the user's time
     amounts: dict[str, float] = field(default_factory=dict)
     rescue: str | None = None
+    changes: int = 0  # of targets, and tasks finished
 
 
 class Moment:
@@ -58,22 +66,23 @@ class Moment:
         for axis in "xy":
             robots[axis] = np.where(robots["present"], goals[axis], robots[axis])
 
-    def catch_up(self, histories: Sequence[History], lull: Lull, has_news: bool, cadence: Cadence) -> None:
+    def catch_up(self, histories: Sequence[History], past: FleetHistory, has_news: bool, cadence: Cadence) -> None:
         """Brings the robots' past into the tables, applies the event rules, and brings the histories up to date."""
         robots = self.tables.robots[0]
-        robots[["asked", "last_task", "chosen_from"]] = [
-            (DUE if each.due else NOT_ASKED, self.rows.get(each.last_task, HOLD), each.chosen_from)
-            for each in histories
+        robots[["asked", "last_task", "chosen_from", "changes_seen"]] = [
+            (each.asked, self.rows.get(each.last_task, HOLD), each.chosen_from, each.changes_seen) for each in histories
         ]
+        robots["asked_at"] = self._steps([each.asked_at for each in histories])
         robots["idle_since"] = self._steps([each.idle_since for each in histories])
         robots["chosen_at"] = self._steps([each.chosen_at for each in histories])
         before = robots.copy()
         before[["target", "present", "load"]] = [
             (self.rows.get(each.target, GONE), each.present, each.load) for each in histories
         ]
-        patience = max(1, round(min(cadence.patience / self.tick, LONGEST_WAIT))) if cadence.patience else 0
-        events.catch_up(self.tables, before, has_news, events.Timing.of(cadence)._replace(patience=patience))
-        self._supervise(lull)
+        patience, interval = self._wait(cadence.patience), self._wait(cadence.gate_interval)
+        timing = events.Timing.of(cadence)._replace(patience=patience, gate_interval=interval)
+        events.catch_up(self.tables, before, has_news, timing)
+        self._supervise(past)
         fields = ["asked", "target", "present", "load", "last_task"]
         is_busy = robots["idle_since"] != before["idle_since"]
         for history, (asked, target, present, load, last_task), busy in zip(
@@ -85,31 +94,43 @@ class Moment:
                 present,
                 load,
             )
-            history.last_task = self.targets[last_task]
+            history.asked_by_gate, history.last_task = asked == ASKED_BY_GATE, self.targets[last_task]
             history.idle_since = self.time if busy else history.idle_since
 
-    def _supervise(self, lull: Lull) -> None:
+    def _supervise(self, past: FleetHistory) -> None:
         amounts = dict(zip(self.targets, self.tables.rows["amount"][0].tolist()))
-        has_delivered = any(amounts.get(name, 0) < amount for name, amount in lull.amounts.items())
-        if has_delivered or not any(lull.amounts.values()):
-            lull.since = self.time
-        lull.amounts = {name: amount for name, amount in amounts.items() if name and amount}
+        has_delivered = any(amounts.get(name, 0) < amount for name, amount in past.amounts.items())
+        if has_delivered or not any(past.amounts.values()):
+            past.delivered_at = self.time
+        past.changes += sum(not amounts.get(name) for name in past.amounts)
+        past.amounts = {name: amount for name, amount in amounts.items() if name and amount}
         fleet = self.tables.fleets[0, 0]
-        fleet["lull_since"], fleet["rescue"] = self._steps([lull.since])[0], self.rows.get(lull.rescue, HOLD)
+        fleet["changes"] = past.changes
+        fleet["lull_since"], fleet["rescue"] = self._steps([past.delivered_at])[0], self.rows.get(past.rescue, HOLD)
         supervision.review(self.tables, supervision.Workspace.of(self.tables))
-        self.note_lull(lull, self.tables)
+        self.note_rescue(past, self.tables)
 
-    def note_lull(self, lull: Lull, tables: Tables) -> None:
-        lull.rescue = self.targets[tables.fleets["rescue"][0, 0]]
-        if lull.rescue:
-            lull.since = self.time
+    def note_rescue(self, past: FleetHistory, tables: Tables) -> None:
+        past.rescue = self.targets[tables.fleets["rescue"][0, 0]]
+        if past.rescue:
+            past.delivered_at = self.time
 
-    def note_choice(self, history: History, slot: int, row: int) -> None:
+    def note_choice(self, history: History, past: FleetHistory, slot: int, row: int) -> None:
+        only_kept = history.asked == ASKED_BY_GATE and self.targets[row] == history.target
+        history.asked_by_gate, history.asked_at = False, self.time
+        if only_kept:
+            return
         robot, site = self.tables.robots[0, slot], self.tables.rows[0, row]
         history.due, history.chosen_at = False, self.time
         history.chosen_from = float(np.hypot(robot["x"] - site["x"], robot["y"] - site["y"]))
         if self.targets[row] != history.target:
             history.target, history.present, history.idle_since = self.targets[row], False, self.time
+            past.changes += 1
+        history.changes_seen = past.changes
+
+    def _wait(self, time: int | None) -> int:
+        """In steps. 0 stands for the default."""
+        return max(1, round(min(time / self.tick, LONGEST_WAIT))) if time else 0
 
     def _steps(self, times: Sequence[float]) -> Array:
         return np.clip((np.array(times) - self.time) / self.tick, -LONGEST_WAIT, 0)

@@ -29,6 +29,8 @@ class Method(ABC):
     options: Options
     is_anytime = False  # it can be halted, and then has a plan
     origin: Description | None = None  # of a trained policy
+    loaded_step: int | None = None  # its update, or the steps that it had played
+    parameters: int | None = None  # of its actor
     curve: Curve = ()
     files: tuple[Path, ...] = ()  # that it was read from
 

@@ -20,7 +20,7 @@ from muster.problems.plan import Plan
 from muster.problems.scenario import Scenario, require_features
 from muster.runs.guards import is_guarded, require_columns, require_vocabulary
 from muster.worlds.benchmark import Benchmark
-from muster.worlds.contract import Cadence, Needs, Player, Rule, Turn
+from muster.worlds.contract import Cadence, Columns, Needs, Player, Rule, Turn
 from muster.worlds.registry import ancestry, world_type
 from muster.worlds.source import Family, Source
 from muster.worlds.world import World
@@ -71,6 +71,7 @@ class TurnByTurn(Method):
     world: str | None = None  # in which it plans a lone scenario, if that is a variant of the scenario's
     samples = 1
     memory_width = 0
+    columns: Columns | None = None  # that a network reads, in its order
 
     @abstractmethod
     def choose(self, world: World, turn: Turn, memory: Array) -> Array: ...
@@ -198,8 +199,9 @@ class PolicyMethod(TurnByTurn):
 
         self.policy = policy.frozen(exact=exact).to(find_device(options.device))
         self.label, self.cadence, self.options, self.samples = label, cadence, options, options.samples
+        self.columns = policy.layout.columns
         self.needs = policy.needs.model_copy(update={"utility": False, "state_image": False})
-        self.memory_width = policy.actor.memory_width
+        self.memory_width, self.parameters = policy.actor.memory_width, policy.count_parameters()
 
     def choose(self, world: World, turn: Turn, memory: Array) -> Array:
         seen = self.policy.layout.columns.taken_from(world.columns, turn.observation)

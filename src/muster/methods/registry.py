@@ -9,6 +9,7 @@ from typing import Any, cast
 
 from muster.files.errors import InputError
 from muster.files.references import is_reference, load_reference
+from muster.methods import exported
 from muster.methods.hauling import HaulingSearch
 from muster.methods.lookahead import LOOKAHEAD, Lookahead
 from muster.methods.method import Method
@@ -20,12 +21,12 @@ from muster.policies.config import POLICIES
 from muster.problems.delivery.scenario import FEATURES, SIMULATED
 from muster.problems.scenario import Scenario
 from muster.progress import notice
-from muster.runs.checkpoint import SUFFIX, Checkpoint
+from muster.runs.checkpoint import SUFFIX, Checkpoint, LoadedPolicy
 from muster.runs.consent import Consent
-from muster.runs.folder import Run, find_checkpoint
+from muster.runs.folder import Run, checkpoint_after, find_checkpoint
 from muster.runs.guards import cadence_for, require_kin
 from muster.worlds.contract import Cadence, Rule
-from muster.worlds.registry import BUILT_IN, ancestry, world_type
+from muster.worlds.registry import BUILT_IN, ancestry, parent_of, world_type
 from muster.worlds.rules import RANDOM
 
 PRETRAINED = "pretrained"
@@ -36,7 +37,7 @@ PLANNERS: Mapping[str, Mapping[str, type[Planner]]] = {
 WITH_LOOKAHEAD = ("delivery", "schedule")
 DEFAULT_METHODS = {"delivery": "search", "schedule": "search", "grid": "pcfa-repaired"}
 
-MethodLike = str | Path | Run | Rule
+MethodLike = str | Path | Run | Rule | LoadedPolicy
 
 
 def shipped(world: str) -> Path | None:
@@ -66,6 +67,7 @@ class Registry:
     cadence: Cadence | None = None  # of rules; the default is the world's
     stated: Mapping[str, Any] = field(default_factory=dict)  # config fields, which a checkpoint must not contradict
     checkpoints: Sequence[int] = ()
+    in_steps: bool = False  # they count steps of the environment, and not updates
     allow_mismatch: bool | None = None  # as in `cadence_for`
     allow_code: bool = False
     exact: bool = True  # as in `Policy.frozen`
@@ -113,6 +115,11 @@ class Registry:
         rules, planners = {rule.name: rule for rule in (RANDOM, *world.rules)}, PLANNERS.get(ancestry(world), {})
         if isinstance(name, Rule):
             yield self._rule(name)
+        elif isinstance(name, LoadedPolicy):
+            # Its code has run already.
+            method = replace(self, allow_code=True).policy(Checkpoint.of(name), "policy")
+            method.files = ()
+            yield method
         elif name in planners:
             planner = planners[str(name)]
             players = [
@@ -133,9 +140,14 @@ class Registry:
             yield replace(self, stated=timing).policy(Checkpoint.load(weights), PRETRAINED)
         elif is_reference(name):
             yield self._rule(load_reference(str(name), Rule))
+        elif str(name).lower().endswith(exported.SUFFIX) and Path(str(name)).is_file():
+            yield exported.ExportedPolicy(Path(str(name)), parent_of(self.world), self.options.part(RuleOptions))
         elif (path := name.path if isinstance(name, Run) else Path(name)).exists():
             for update in self.checkpoints if self.checkpoints and path.is_dir() else [None]:
-                method = self.policy(find_checkpoint(path, update))
+                is_counted = self.in_steps and update is not None
+                method = self.policy(
+                    checkpoint_after(Run(path), update or 0) if is_counted else find_checkpoint(path, update)
+                )
                 method.curve = Run(path).curve() if path.is_dir() else ()
                 yield method
         else:
@@ -172,7 +184,8 @@ class Registry:
             raise InputError("--samples needs --decode sample: greedy plans are all the same")
         decode = "sample" if options.samples > 1 else options.decode or description.config.decode
         run = path.resolve().parents[1].name if path.parent.name in ("checkpoints", "snapshots") else path.stem
-        label = label or f"{run}@{description.progress.update}"
+        step = description.progress.steps if self.in_steps else description.progress.update
+        label = label or f"{run}@{step}"
         method = PolicyMethod(policy, label, cadence, options.model_copy(update={"decode": decode}), self.exact)
-        method.origin, method.files = description, (path,)
+        method.origin, method.files, method.loaded_step = description, (path,), step
         return method

@@ -21,6 +21,7 @@ class Choice(NamedTuple):
     memory: Tensor  # [D, memory width]
     gate: Tensor | None  # [D] the probability of reconsidering
     utility: Tensor | None  # [D, T]
+    loss: Tensor | None  # the network's own, in training
 
 
 def is_current(observation: Observation) -> Tensor:
@@ -31,6 +32,16 @@ def is_current(observation: Observation) -> Tensor:
 def _preferring(allowed: Tensor, preferred: Tensor) -> Tensor:
     """The allowed rows that are preferred or, where there are none, all of them."""
     return allowed & (preferred | ~(allowed & preferred).any(1, keepdim=True))
+
+
+def on_offer(observation: Observation, config: NetworkConfig) -> Tensor:
+    """The legal rows that the network may choose."""
+    allowed = observation.legal
+    if config.idle == "fallback":
+        allowed = _preferring(allowed, observation.row_type != IDLE)
+    if config.tasks_first:
+        allowed = _preferring(allowed, observation.row_type == TASK)
+    return allowed
 
 
 class Actor(nn.Module):
@@ -65,15 +76,13 @@ class Actor(nn.Module):
             )
         if self.config.persistence:
             logits = logits + self.config.persistence * (is_current(observation) & (observation.row_type != IDLE))
-        allowed = observation.legal
-        if self.config.idle == "fallback":
-            allowed = _preferring(allowed, observation.row_type != IDLE)
-        if self.config.tasks_first:
-            allowed = _preferring(allowed, observation.row_type == TASK)
+        allowed = on_offer(observation, self.config)
         log_probs = free_choice(logits, allowed)
+        loss = self.body.loss(observation, context, encoded) if self.training and torch.is_grad_enabled() else None
         if self.gate is None:
-            return Choice(log_probs, memory, None, utility)
+            return Choice(log_probs, memory, None, utility, loss)
         extra = observation.reconfiguration[:, : self.gate_columns]
         gate = self.gate(torch.cat([context, extra], 1)) + INITIAL_GATE_LOGIT
         gated = GATES[self.config.gate](logits, allowed, is_current(observation), gate)
-        return Choice(torch.where(observation.free[:, None], log_probs, gated), memory, gate[:, 0].sigmoid(), utility)
+        log_probs = torch.where(observation.free[:, None], log_probs, gated)
+        return Choice(log_probs, memory, gate[:, 0].sigmoid(), utility, loss)

@@ -1,11 +1,11 @@
 """The switches of the networks. Reading them needs no torch."""
 
 from collections.abc import Mapping
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
-from muster.files.schema import Schema, Seed
+from muster.files.schema import Positive, Schema, Seed, unstated
 from muster.worlds.contract import ADDED, Cadence, Images, Needs
 from muster.worlds.source import Source
 from muster.worlds.world import World
@@ -45,7 +45,14 @@ class NetworkConfig(Schema):
 
     images: Images = Images()
     normalisation: Literal["group", "batch"] = "group"
-    critic: Literal["tables", "image"] = Field(default="tables", description="`image` is the convolutional critic.")
+    actions: Literal["targets", "cells"] = unstated("targets", description="A cell stands for its nearest target.")
+    current_target_factor: Positive = unstated(1.0, le=100, description="Multiplies the current target's logit.")
+    agent_distance_exp: Positive = unstated(1.0, le=2, description="Multiplies a logit once for each cell of distance.")
+    critic: Literal["tables", "image", "observation"] = Field(
+        default="tables", description="`image` is the convolutional critic, and `observation` that of IPPO."
+    )
+
+    own: dict[str, Any] = unstated({}, description="The settings that a network of your own declares.")
 
 
 # Switches that only some built-in policies have. A user's own network gets them all.
@@ -65,7 +72,10 @@ SWITCH_OWNERS: Mapping[str, tuple[str, ...]] = {
     "head": ("gat",),
     "images": ("unet",),
     "normalisation": ("unet",),
-    "critic": ("unet",),
+    "actions": ("unet",),
+    "current_target_factor": ("unet",),
+    "agent_distance_exp": ("unet",),
+    "own": (),
 }
 
 

@@ -1,12 +1,13 @@
-"""The central critic, which values `World.state()`."""
+"""The critic, which values `World.state()` or, for IPPO, one robot's observation."""
 
 import torch
 from torch import Tensor, nn
 
+from muster.files.errors import InputError
 from muster.policies.config import NetworkConfig
 from muster.policies.layers import Linear, Memory, Recall, mlp
 from muster.policies.packed import Encoder, Packing, total
-from muster.worlds.contract import Layout, State, Table
+from muster.worlds.contract import Layout, Observation, State, Table
 
 
 class RunningMoments(nn.Module):
@@ -59,6 +60,32 @@ class TableEncoder(nn.Module):
         return self.mix(torch.cat([robots.mean(agents), focal, work, state.global_], 1))
 
 
+class ObservationEncoder(nn.Module):
+    """IPPO's: pools what one robot sees, and nothing else."""
+
+    def __init__(self, layout: Layout, config: NetworkConfig) -> None:
+        super().__init__()
+        width, narrow, depth, columns = (
+            config.critic_width,
+            config.critic_width // 2,
+            config.critic_depth,
+            layout.columns,
+        )
+        if not columns.tasks:
+            raise InputError("IPPO's critic reads the tables of an observation, and this policy has only an image")
+        self.others, self.tasks = (
+            Encoder(len(columns.others), narrow, depth),
+            Encoder(len(columns.tasks), narrow, depth),
+        )
+        self.mix = mlp(2 * narrow + len(columns.ego), *[width] * depth)
+
+    def forward(self, observation: Observation) -> Tensor:
+        robots, rows = Packing.of(observation.others_mask), Packing.of(observation.tasks_mask)
+        others, tasks = self.others.encode(observation.others, robots), self.tasks.encode(observation.tasks, rows)
+        work = total(tasks, rows.owner, len(observation.ego)) / (1 + observation.others_mask.sum(1, keepdim=True))
+        return self.mix(torch.cat([robots.mean(others), work, observation.ego], 1))
+
+
 class Critic(nn.Module):
     def __init__(self, encoder: nn.Module, config: NetworkConfig) -> None:
         super().__init__()
@@ -68,7 +95,7 @@ class Critic(nn.Module):
         self.out = Linear(config.critic_width, 1, gain=0.1)
         self.returns = RunningMoments(decay=0.98)
 
-    def forward(self, state: State, recall: Recall) -> tuple[Tensor, Tensor]:
+    def forward(self, state: State | Observation, recall: Recall) -> tuple[Tensor, Tensor]:
         """Values in the units of `returns.normalise`, and the next memory."""
         hidden, memory = self.encoder(state), recall.memory
         if self.memory is not None:

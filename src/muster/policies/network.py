@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from torch import Tensor, nn
 
+from muster.files.settings import settings_of
 from muster.policies.config import NetworkConfig
 from muster.policies.layers import Attending
 from muster.worlds.contract import Layout, Needs, Observation
@@ -20,7 +21,8 @@ class Scores(NamedTuple):
 class Network(nn.Module, ABC):
     """An encoder and its action head. The actor puts the memory between the two, and adds the mask and the gate.
 
-    `config` has the run's `network` settings, and `layout.columns` names the columns of each table.
+    `config` has the run's `network` settings, and `layout.columns` names the columns of each table. A class
+    `Settings` inside a subclass declares more, which are set under `network.own` and found in `self.settings`.
     """
 
     fixed_size = False  # whether its weights fit only one number of robots and rows
@@ -29,6 +31,7 @@ class Network(nn.Module, ABC):
     def __init__(self, config: NetworkConfig, layout: Layout, needs: Needs) -> None:
         super().__init__()
         self.config, self.context_width = config, config.width
+        self.settings = settings_of(type(self), config.own, "network.own")
 
     @abstractmethod
     def encode(self, observation: Observation) -> tuple[Tensor, Any]:
@@ -37,6 +40,10 @@ class Network(nn.Module, ABC):
     @abstractmethod
     def score(self, observation: Observation, context: Tensor, encoded: Any) -> Tensor | Scores:
         """A logit [D, T] for each row. Those of illegal rows are ignored."""
+
+    def loss(self, observation: Observation, context: Tensor, encoded: Any) -> Tensor | None:
+        """A number that every trainer adds to its own loss. The arguments are those of `score`."""
+        return None
 
     def attention(self, observation: Observation) -> dict[str, Tensor]:
         """The weights of each attention, by name, in the pass that was just made in training mode."""

@@ -15,7 +15,7 @@ from muster.files.references import load_reference
 from muster.policies.actor import Actor, Choice, is_current
 from muster.policies.cfm import Cfm
 from muster.policies.config import NetworkConfig
-from muster.policies.critic import Critic, TableEncoder
+from muster.policies.critic import Critic, ObservationEncoder, TableEncoder
 from muster.policies.flat import Mlp
 from muster.policies.gat import gat
 from muster.policies.gates import KEEP, row_probabilities
@@ -33,6 +33,7 @@ BODIES: Mapping[str, Callable[[NetworkConfig, Layout, Needs], Network]] = {
     "cfm": Cfm,
     "unet": ActionMap,
 }
+CRITICS = {"tables": TableEncoder, "image": ImageEncoder, "observation": ObservationEncoder}
 
 # Closer probabilities than this tie, so that rounding, which varies with the batch, decides nothing.
 TIE = 1e-9
@@ -61,6 +62,8 @@ def _like(weight: Tensor, array: Array) -> Tensor:
 class Policy(nn.Module):
     """Build a world with `needs` and `cadence`, then ask `act` or `player` for its actions."""
 
+    origin: Any = None  # the description that a checkpoint of it would have
+
     def __init__(self, name: str, config: NetworkConfig, layout: Layout, needs: Needs, cadence: Cadence) -> None:
         super().__init__()
         self.name, self.config, self.layout, self.needs, self.cadence = name, config, layout, needs, cadence
@@ -68,7 +71,7 @@ class Policy(nn.Module):
             torch.default_generator.manual_seed(config.init_seed or 0)
             body = (BODIES.get(name) or load_reference(name, Network))(config, layout, needs)
             self.actor = Actor(body, config, layout, gated=cadence.reconfiguration == "learned")
-            encoder = (ImageEncoder if needs.state_image else TableEncoder)(layout, config)
+            encoder = CRITICS[config.critic](layout, config)
             self.critic = Critic(encoder, config)
             initialise(self, config.init_seed or 0, sparing=() if name in BODIES else body.modules())
 
@@ -82,9 +85,9 @@ class Policy(nn.Module):
         return Sampled(actions, outcomes, log_probs, choice.memory.cpu().numpy())
 
     @torch.no_grad()
-    def get_values(self, state: State, memory: Array | None = None) -> tuple[Array, Array]:
+    def get_values(self, state: Tables, memory: Array | None = None) -> tuple[Array, Array]:
         """Values in the units of the reward, and the critic's next memory."""
-        recall = self.recall(memory, len(state.global_), self.critic.memory_width)
+        recall = self.recall(memory, len(state[0]), self.critic.memory_width)
         values, after = self.critic(self.tensors(state), recall)
         return self.critic.returns.denormalise(values).cpu().numpy(), after.cpu().numpy()
 
@@ -152,6 +155,10 @@ class Policy(nn.Module):
     def frozen(self, *, exact: bool = True) -> "Policy":
         """A copy for playing. An exact one is float64, so its decisions do not depend on the batch or the threads."""
         return copy.deepcopy(self).to(torch.float64 if exact else torch.float32).eval().requires_grad_(False)
+
+    def count_parameters(self) -> int:
+        """Of the actor, which is all that plays."""
+        return sum(weights.numel() for weights in self.actor.parameters())
 
     def diagnostics(self) -> dict[str, float]:
         """Attention entropies and gate means of the last pass in training."""

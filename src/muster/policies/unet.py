@@ -3,10 +3,11 @@
 import torch
 from torch import Tensor, nn
 
+from muster.policies.actor import on_offer
 from muster.policies.config import NetworkConfig
 from muster.policies.layers import IMPOSSIBLE, Linear, activation, masked, mlp
 from muster.policies.network import Network
-from muster.worlds.contract import Layout, Needs, Observation, State
+from muster.worlds.contract import IDLE, Layout, Needs, Observation, State
 
 ROW_SCORER_WIDTH = 16
 
@@ -16,6 +17,15 @@ class Standardise(nn.GroupNorm):
 
     def __init__(self, channels: int) -> None:
         super().__init__(1, channels)
+
+
+class BatchNorm(nn.BatchNorm1d):
+    """A lone state has no statistics of its own, and takes the running ones."""
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        if len(inputs) > 1:
+            return super().forward(inputs)
+        return nn.functional.batch_norm(inputs, self.running_mean, self.running_var, self.weight, self.bias)
 
 
 def _block(inputs: int, outputs: int, config: NetworkConfig) -> nn.Sequential:
@@ -59,7 +69,7 @@ class ActionMap(Network):
         super().__init__(config, layout, needs)
         self.unet, self.head = UNet(layout.image, config), nn.Conv2d(1, 1, 1)
         self.context_width, self.recurrent = self.unet.bottom_width, config.recurrent
-        self.within_cell = None
+        self.side, self.within_cell = layout.image[1], None
         if columns := len(layout.columns.tasks):
             self.within_cell = nn.Sequential(mlp(columns, ROW_SCORER_WIDTH), Linear(ROW_SCORER_WIDTH, 1, gain=0.1))
 
@@ -71,12 +81,34 @@ class ActionMap(Network):
         if self.recurrent:
             encoded = [*encoded[:-1], encoded[-1] + context[:, :, None, None]]
         cells, scores = observation.cell.long(), self.head(self.unet.ascend(encoded)).flatten(1)
+        if self.config.agent_distance_exp != 1:
+            own_cell = cells.gather(1, (observation.row_type == IDLE).int().argmax(1, keepdim=True))
+            scores = scores * self.config.agent_distance_exp ** self._squared_distances(own_cell)[:, 0].sqrt()
+        if self.config.current_target_factor != 1:
+            current = cells.gather(1, observation.current.clamp(min=0)[:, None])
+            factor = torch.where(observation.current[:, None] >= 0, self.config.current_target_factor, 1.0)
+            scores = scores.scatter(1, current, scores.gather(1, current) * factor)
         if self.within_cell is None:
             return scores.gather(1, cells)
+        allowed = on_offer(observation, self.config) if self.config.actions == "cells" else observation.legal
+        if self.config.actions == "cells":
+            scores = self._gathered_at_targets(scores, cells, allowed)
         own = self.within_cell(masked(observation.tasks, observation.tasks_mask))[..., 0]
-        own = torch.where(observation.legal, own.clamp(-10, 10), IMPOSSIBLE)
+        own = torch.where(allowed, own.clamp(-10, 10), IMPOSSIBLE)
         totals = torch.zeros_like(scores).scatter_add(1, cells, own.exp()).gather(1, cells)
         return scores.gather(1, cells) + own - totals.clamp(min=1e-12).log()
+
+    def _squared_distances(self, cells: Tensor) -> Tensor:
+        """From each of some cells [D, T] to every cell."""
+        axis = torch.arange(self.side, device=cells.device, dtype=self.head.weight.dtype)
+        across, up = ((each[..., None] - axis).square() for each in (cells // self.side, cells % self.side))
+        return (across[..., :, None] + up[..., None, :]).flatten(2)
+
+    def _gathered_at_targets(self, scores: Tensor, cells: Tensor, allowed: Tensor) -> Tensor:
+        """Each cell's chance goes to the cell of the nearest target that is allowed."""
+        nearest = self._squared_distances(cells).masked_fill(~allowed[..., None], torch.inf).argmin(1)
+        chances = torch.zeros_like(scores).scatter_add(1, cells.gather(1, nearest), scores.softmax(1))
+        return chances.clamp(min=1e-30).log()
 
 
 class ImageEncoder(nn.Module):
@@ -85,7 +117,7 @@ class ImageEncoder(nn.Module):
     def __init__(self, layout: Layout, config: NetworkConfig) -> None:
         super().__init__()
         self.unet, cells = UNet(layout.state_image, config), layout.state_image[1] ** 2
-        norm = nn.BatchNorm1d(cells) if config.normalisation == "batch" else nn.LayerNorm(cells)
+        norm = BatchNorm(cells) if config.normalisation == "batch" else nn.LayerNorm(cells)
         self.hidden = nn.Sequential(nn.Flatten(), norm, Linear(cells, config.critic_width), activation())
 
     def forward(self, state: State) -> Tensor:

@@ -36,6 +36,7 @@ class ProblemKind:
     timeline: Callable[[Any, Any], Timeline]
     metrics: tuple[str, ...]  # that every plan has, the main one first
     counts: tuple[str, ...] = ()  # of things that only some scenarios have, and so 0 in the others
+    maximised: tuple[str, ...] = ()  # the metrics of which more is better
     programme: Callable[[Any, Any], Programme] | None = None
     timed: Callable[[Any, Any], Plan] = lambda scenario, plan: plan  # with the times that follow from an edit
 
@@ -63,6 +64,7 @@ DELIVERY = ProblemKind(
     delivery_timeline,
     ("makespan", "success", "task_completion_ratio", "sent_percentage", "travel_dist", "waiting_time", "switches"),
     counts=("delivered_a", "delivered_b"),
+    maximised=("success", "task_completion_ratio", "sent_percentage"),
     programme=delivery_programme,
 )
 SCHEDULE = ProblemKind(
@@ -85,6 +87,7 @@ SCHEDULE = ProblemKind(
         "robots_used",
         "changes",
     ),
+    maximised=("success", "success_rate"),
     programme=schedule_programme,
     timed=timed,
 )

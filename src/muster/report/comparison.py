@@ -4,14 +4,14 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 from muster.evaluation.results import Comparison, Evaluation, replay_name
 from muster.evaluation.statistics import Interval
-from muster.evaluation.undone import Episodes, best_of, describe_limit, is_mostly_at_limit
+from muster.evaluation.undone import WORK_METRICS, Episodes, best_of, describe_limit, is_mostly_at_limit
 from muster.files.ledger import OutputFolder
-from muster.methods.method import Curve
-from muster.report.curves import chart
+from muster.report.curves import Plot, chart, learning_curves
 from muster.report.findings import findings, winner
 from muster.report.pages import render
 from muster.report.replay import first_replay
@@ -50,14 +50,14 @@ class Report:
     title: str
     lead: str
     tables: Sequence[Table]
-    metric: str
-    curves: Mapping[str, Sequence[Curve]]  # one for each seed
+    plots: Sequence[Plot]
     replays: Mapping[str, str]  # paths from the report's folder
     findings: str = ""
 
     def save(self, folder: Path) -> None:
         links = {label: quote(path) for label, path in self.replays.items()}
-        page = render("report.html", title=self.title, report=self, chart=chart(self.curves), links=links)
+        charts = [(plot, chart(plot.curves)) for plot in self.plots if plot.curves]
+        page = render("report.html", title=self.title, report=self, charts=charts, links=links)
         output, findings = OutputFolder(folder), MARKUP.sub(r"\\\g<0>", self.findings)
         output.write("report.html", page)
         output.write("table.md", "\n".join([f"{self.lead} {findings}\n", *(table.markdown() for table in self.tables)]))
@@ -73,7 +73,9 @@ def estimate(mean: float, interval: Interval) -> str:
 
 
 def headline(episodes: Episodes, metric: str, interval: Interval) -> str:
-    return describe_limit(episodes) if is_mostly_at_limit(episodes) else estimate(episodes[metric].mean(), interval)
+    if is_mostly_at_limit(episodes) and metric not in WORK_METRICS:
+        return describe_limit(episodes)
+    return estimate(episodes[metric].mean(), interval)
 
 
 def marked(label: str, foreseeing: Collection[str]) -> str:
@@ -93,6 +95,20 @@ def differences(comparisons: Sequence[Comparison], metric: str, maximise: bool, 
     ]
     header = "pair", f"difference in {metric}", "p (Holm)", "won/tied/lost", "significantly better"
     return Table("Paired differences", header, rows)
+
+
+def differing_settings(settings: Mapping[str, Mapping[str, Any]]) -> Table:
+    """Presets differ between networks and schedules, so these are often more than those that the user has set."""
+    rows = []
+    for name in dict.fromkeys(name for own in settings.values() for name in own):
+        holders: dict[str, list[str]] = {}
+        for label, own in settings.items():
+            holders.setdefault("not set" if own.get(name) is None else str(own[name]), []).append(label)
+        if len(holders) > 1:
+            commonest = max(holders.values(), key=len)
+            for value, labels in holders.items():
+                rows.append((name, value, "the others" if labels is commonest and labels[2:] else "; ".join(labels)))
+    return Table("Settings that differ", ("setting", "value", "trained with it"), rows)
 
 
 def _standings(done: Evaluation) -> Table:
@@ -115,19 +131,30 @@ def report_of(done: Evaluation, replays: Mapping[str, str]) -> Report:
             headline(result.episodes, done.metric, result.interval(done.metric)),
             *(figure(result.mean(metric)) for metric in others),
             f"{result.seconds:.2f}",
+            f"{result.parameters:,}" if result.parameters else "",
         )
         for result in done.results
     ]
     played = {result.method: result.episodes for result in done.results}
     best = [[*played].index(label) for label in best_of(played, done.metric, done.maximise)]
-    tables = [Table("Results", ("method", done.metric, *others, "seconds"), rows, best), _standings(done)]
+    header = ("method", done.metric, *others, "seconds", "parameters")
+    shown = len(header) if any(result.parameters for result in done.results) else -1
+    tables = [Table("Results", header[:shown], [row[:shown] for row in rows], best), _standings(done)]
     tables.append(differences(done.comparisons, done.metric, done.maximise, foreseeing))
+    tables.append(differing_settings({each.method: each.training for each in done.results if each.training}))
     lead = f"{len(done.scenarios)} {done.world} scenarios. Means with 95% intervals." + (
         FORESIGHT if foreseeing else ""
     )
     curves = {result.method: [result.curve] for result in done.results if result.curve}
     found = findings(played, done.comparisons, done.metric, done.maximise)
-    return Report("Evaluation", lead, [table for table in tables if table.rows], done.metric, curves, replays, found)
+    return Report(
+        "Evaluation",
+        lead,
+        [table for table in tables if table.rows],
+        [learning_curves(curves, done.validated_by or done.metric)],
+        replays,
+        found,
+    )
 
 
 def save_report(done: Evaluation, folder: Path) -> None:

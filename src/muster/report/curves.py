@@ -1,7 +1,7 @@
-"""Learning curves, laid out for an SVG."""
+"""Line plots, laid out for an SVG."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,16 @@ LEFT, RIGHT, TOP, BOTTOM = 60, 780, 10, 340
 DASHES = ("none", "7 4", "2 3")
 
 
+class Plot(NamedTuple):
+    title: str
+    caption: str
+    curves: Mapping[str, Sequence[Curve]]  # by label, one for each seed
+
+
+def learning_curves(curves: Mapping[str, Sequence[Curve]], metric: str) -> Plot:
+    return Plot("Learning curves", f"Validation {metric} by seconds of training. Faint lines are single seeds.", curves)
+
+
 def _ticks(low: float, high: float) -> list[float]:
     """Round values that enclose a range."""
     rough = (high - low or abs(high) or 1) / 6
@@ -19,10 +29,8 @@ def _ticks(low: float, high: float) -> list[float]:
     return (np.arange(np.floor(low / step), np.floor(high / step) + 2) * step).tolist()
 
 
-def chart(curves: Mapping[str, Sequence[Curve]]) -> dict[str, Any] | None:
+def chart(curves: Mapping[str, Sequence[Curve]]) -> dict[str, Any]:
     """For each label, a faint line for each seed and a strong one for their mean."""
-    if not curves:
-        return None
     seconds, values = np.concatenate([curve for own in curves.values() for curve in own]).T
     xs, ys = _ticks(0, seconds.max()), _ticks(values.min(), values.max())
     across, up = np.linspace(LEFT, RIGHT, len(xs)), np.linspace(BOTTOM, TOP, len(ys))

@@ -5,7 +5,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
@@ -19,6 +19,7 @@ from muster.files.writing import write_atomic
 from muster.runs.config import Config
 from muster.runs.consent import Consent
 from muster.worlds.contract import Layout, Needs
+from muster.worlds.registry import parent_of
 
 if TYPE_CHECKING:
     from muster.policies.policy import Policy
@@ -35,6 +36,7 @@ class DamagedCheckpoint(InputError):
 class Progress(Schema):
     update: int = 0
     decisions: int = 0
+    steps: int = unstated(0)  # of time, summed over the episodes played
     seconds: float = 0
     validations: int = 0
     best_update: int | None = None
@@ -53,6 +55,27 @@ class Description(Schema):
     parent: str = unstated("")  # as in `parent_of`, so that nobody has to run the world's file to know
     fingerprint: tuple[float, ...] = unstated(())
 
+    @staticmethod
+    def of(policy: "Policy", config: Config, progress: Progress | None = None, **trainer: Any) -> "Description":
+        return Description(
+            config=config,
+            layout=policy.layout,
+            needs=policy.needs,
+            progress=progress or Progress(),
+            trainer=trainer,
+            parent=parent_of(config.world),
+            fingerprint=policy.fingerprint(),
+        )
+
+
+@runtime_checkable
+class LoadedPolicy(Protocol):
+    """A `Policy`, told without importing torch."""
+
+    origin: Any
+
+    def arrays(self) -> dict[str, Array]: ...
+
 
 @dataclass(frozen=True)
 class Checkpoint:
@@ -61,6 +84,12 @@ class Checkpoint:
     path: Path
     description: Description
     arrays: Mapping[str, Array]
+
+    @staticmethod
+    def of(policy: Any) -> "Checkpoint":
+        """Of a policy as it is now. It has no file."""
+        described = Description.of(policy, policy.origin.config, policy.origin.progress)
+        return Checkpoint(Path("policy"), described, sections({"policy": policy.arrays()}))
 
     def save(self) -> None:
         write_atomic(self.path, self.content())
@@ -101,6 +130,7 @@ class Checkpoint:
             raise InputError(f"{self.path}: its weights do not fit {network}: {error}") from None
         if described.fingerprint and not np.allclose(policy.fingerprint(), described.fingerprint, 0, FINGERPRINT_SLACK):
             raise InputError(f"{self.path}: {network} is no longer the network that was trained: its outputs differ")
+        policy.origin = described.model_copy(update={"config": config.model_copy(update={"policy": network})})
         return policy
 
 

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import BaseModel, Field, field_validator, model_validator
 
 from muster.files.documents import Document, read_document
 from muster.files.errors import InputError, unknown
 from muster.files.references import REFERENCE, absolute_reference, reference_to
-from muster.files.schema import Invalid, NonNegative, Positive, Schema, Seed, Share, validate
+from muster.files.schema import Invalid, NonNegative, Positive, Schema, Seed, Share, unstated, validate
 from muster.migration import with_its_head
 from muster.policies.config import POLICIES, SWITCH_OWNERS, NetworkConfig
 from muster.runs.league import LeagueConfig
@@ -20,7 +20,8 @@ from muster.worlds.source import Family
 from muster.worlds.world import World
 
 FORMAT = 2
-CODE_SETTINGS = ("world", "policy")  # which may name a user's own class
+TRAINERS = ("mappo", "ippo", "reinforce")
+CODE_SETTINGS = ("world", "policy", "trainer")  # which may name a user's own class
 BUDGETS = ("minutes", "updates", "decisions")
 DEFAULT_MINUTES = 3
 DEFAULT_HELD_OUT = 0.2
@@ -47,8 +48,12 @@ class Optimisation(Schema):
 class MappoConfig(Optimisation):
     episodes: int = Field(default=256, ge=1, le=65_536, description="Played side by side.")
     turns: int = Field(default=32, ge=1, le=10_000, description="Of each episode, for each update.")
+    whole_episodes: bool = unstated(False, description="Play new episodes for each update, for `turns` at most.")
     epochs: int = Field(default=1, ge=1)
     minibatches: int = Field(default=16, ge=1, description="In each epoch.")
+    pieces: int = unstated(
+        1, ge=1, description="The actor's gradient of a minibatch is summed over so many, to save memory."
+    )
     critic_learning_rate: Positive | None = Field(default=None, description="The default is `learning_rate`.")
     critic_stride: int = Field(default=1, ge=1, le=1024, description="The critic learns from one in so many turns.")
     clip: Positive = 0.2
@@ -108,9 +113,10 @@ class Config(Cadence):
     network: NetworkConfig = NetworkConfig()
     decode: Literal["greedy", "sample"] = "greedy"
     init_from: str | None = Field(default=None, description="A run or checkpoint whose weights to start from.")
-    trainer: Literal["mappo", "reinforce"] = "mappo"
+    trainer: str = "mappo"
     mappo: MappoConfig = MappoConfig()
     reinforce: ReinforceConfig = ReinforceConfig()
+    own: dict[str, Any] = unstated({}, description="The settings that a trainer of your own declares.")
     league: LeagueConfig | None = None
     validation: ValidationConfig = ValidationConfig()
     minutes: Positive | None = None
@@ -126,11 +132,12 @@ class Config(Cadence):
     def _migrate(cls, given: Any) -> Any:
         return with_its_head(given)
 
-    @field_validator("policy")
+    @field_validator("policy", "trainer")
     @classmethod
-    def _check_policy(cls, name: str) -> str:
-        if name not in POLICIES and not REFERENCE.fullmatch(name):
-            raise Invalid(f"{unknown('policy', name, POLICIES)} (your own is given as file.py:Class)")
+    def _check_name(cls, name: str, info: Any) -> str:
+        built_in = POLICIES if info.field_name == "policy" else TRAINERS
+        if name not in built_in and not REFERENCE.fullmatch(name):
+            raise Invalid(f"{unknown(info.field_name, name, built_in)} (your own is given as file.py:Class)")
         return name
 
     @model_validator(mode="after")
@@ -139,7 +146,16 @@ class Config(Cadence):
             raise Invalid(f"give the budget in {budgets[0]} or in {budgets[1]}, not both", budgets[1])
         for switch, owners in SWITCH_OWNERS.items() if self.policy in POLICIES else ():
             if self.policy not in owners and getattr(self.network, switch) != getattr(NetworkConfig(), switch):
-                raise Invalid(f"{self.policy} has no such switch; it belongs to {', '.join(owners)}", "network", switch)
+                owner = ", ".join(owners) or "a network of your own"
+                raise Invalid(f"{self.policy} has no such switch; it belongs to {owner}", "network", switch)
+        if self.network.critic == "image" and self.policy != "unet":
+            raise Invalid(f"{self.policy} has no such switch; it belongs to unet", "network", "critic")
+        if self.trainer in ("mappo", "ippo") and (self.trainer == "ippo") != (self.network.critic == "observation"):
+            raise Invalid("`trainer: ippo` and the critic `observation` go together", "network", "critic")
+        if self.own and self.trainer in TRAINERS:
+            raise Invalid(
+                f"these are for a trainer of your own, not {self.trainer}; a network's are `network.own`", "own"
+            )
         if self.policy in SWITCH_OWNERS["heads"] and self.network.width % self.network.heads:
             raise Invalid(
                 f"found {self.network.width}; it must be a multiple of the {self.network.heads} heads",
@@ -184,6 +200,16 @@ def flatten(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for name, value in settings.items():
         flat |= flatten(value, f"{prefix}{name}.") if isinstance(value, Mapping) else {prefix + name: value}
+    return flat
+
+
+def settings_in(config: BaseModel, prefix: str = "") -> dict[str, Any]:
+    """All of them by their dotted names, even those that a file leaves unstated."""
+    flat: dict[str, Any] = {}
+    for name, value in config:
+        flat |= (
+            settings_in(value, f"{prefix}{name}.") if isinstance(value, BaseModel) else flatten({name: value}, prefix)
+        )
     return flat
 
 
@@ -266,14 +292,14 @@ def resolve(given: Document, presets: Mapping[str, Any] = {}) -> Config:
 
 def stated_in(config: Config, given: Document) -> dict[str, Any]:
     """The settings that a user gave, by dotted name, as the config has understood them."""
-    understood = flatten(config.model_dump())
+    understood = settings_in(config)
     return {name: understood.get(name, value) for name, value in given.data.items()}
 
 
 def _suggest_sections(given: Document, family: type[Family]) -> None:
     """`--robots 32` should lead to `env.robots`."""
     known = [
-        *flatten(Config.model_construct(world="", league=LeagueConfig()).model_dump()),
+        *settings_in(Config.model_construct(world="", league=LeagueConfig())),
         *(f"env.{name}" for name in family.model_fields),
     ]
     for name in given.data:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import yaml
 
-from muster.files.claims import claim_folder, spare_inputs, spare_others
+from muster.files.claims import claim_file, claim_folder, spare_inputs, spare_others
 from muster.files.documents import read_document
 from muster.files.errors import InputError
 from muster.files.references import file_of_reference
@@ -19,7 +19,7 @@ from muster.policies.config import POLICIES
 from muster.problems.reading.loading import files_of, load_scenarios
 from muster.progress import notice, notice_once
 from muster.runs.checkpoint import SUFFIX, Checkpoint, DamagedCheckpoint, Progress
-from muster.runs.config import Config, given_settings, resolve
+from muster.runs.config import CODE_SETTINGS, Config, given_settings, resolve
 from muster.runs.consent import Consent
 
 if TYPE_CHECKING:
@@ -215,12 +215,20 @@ def find_checkpoint(path: str | Path | Run, update: int | None = None) -> Checkp
         return Checkpoint.load(run.checkpoint_path(_best_of(run, whole_checkpoints(run))))
 
 
+def checkpoint_after(run: Run, steps: int) -> Checkpoint:
+    """The one that is nearest to so many steps of the environment."""
+    counts = {line["update"]: line.get("steps", -1) for line in run.metrics if line["update"] in run.updates}
+    if not counts or -1 in counts.values():
+        raise InputError(f"{run.path} has no count of steps for its checkpoints; name them by update: {run.updates}")
+    return find_checkpoint(run, min(counts, key=lambda update: abs(counts[update] - steps)))
+
+
 def inputs_of(config: Config) -> list[Path]:
     """The files that a run reads."""
     named = [config.init_from, *(config.league.opponents if config.league else ())]
     checkpoints = [find_checkpoint(name).path for name in named if name and Path(name).exists()]
     folders = [folder for folder in (config.scenarios, config.validation.scenarios) if folder]
-    code = [path for name in (config.world, config.policy) if (path := file_of_reference(name))]
+    code = [path for name in CODE_SETTINGS if (path := file_of_reference(getattr(config, name)))]
     return checkpoints + code + [path for folder in folders for path in files_of(*load_scenarios(folder))]
 
 
@@ -233,3 +241,8 @@ def load_policy(path: str | Path | Run, *, policy: str | type | None = None, all
     if named and (trained := checkpoint.description.config.policy) in POLICIES and named != trained:
         raise InputError(f"{checkpoint.path} was trained with policy {trained!r}, not {named!r}")
     return checkpoint.policy(Consent(named, allow_code)).eval()
+
+
+def save_policy(policy: "Policy", path: str | Path, *, force: bool = False) -> Path:
+    """Write a policy from `make_policy` or `load_policy`, as it is now, to a .safetensors checkpoint."""
+    return claim_file(Path(path), force, (SUFFIX,), ()).write(Checkpoint.of(policy).content())

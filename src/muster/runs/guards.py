@@ -5,7 +5,7 @@ from typing import Any
 
 from muster.files.errors import InputError
 from muster.runs.checkpoint import Checkpoint
-from muster.runs.config import flatten
+from muster.runs.config import settings_in
 from muster.worlds.contract import Cadence, Columns, Needs
 from muster.worlds.registry import parent_of
 from muster.worlds.source import Source
@@ -26,10 +26,10 @@ def cadence_for(checkpoint: Checkpoint, asked: Mapping[str, Any], allow_mismatch
     `allow_mismatch` is None for a command that has no such flag.
     """
     trained = checkpoint.description.config
-    saved, cadence = flatten(trained.model_dump()), trained.cadence()
+    saved, cadence = settings_in(trained), trained.cadence()
     saved |= dict(cadence)
     for name in asked:
-        if not is_guarded(name) or name not in saved or saved[name] == asked[name]:
+        if not is_guarded(name) or name not in saved or asked[name] in (saved[name], str(saved[name])):
             continue
         measurable = name == "reconfiguration" and {saved[name], asked[name]} == INTERCHANGEABLE
         if not (measurable and allow_mismatch):

@@ -10,10 +10,10 @@ from muster.kernels.streams import to_unit_interval
 from muster.methods.players import TurnByTurn
 from muster.policies.policy import Policy
 from muster.selfplay.samplers import Pool
+from muster.training.log import Log
 from muster.training.ranks import Ranks
 from muster.training.rollout import Collector
 from muster.training.samples import Decisions
-from muster.training.trainer import Log
 from muster.worlds.contract import Turn, select
 from muster.worlds.rules import sample
 from muster.worlds.source import OPPONENT_STREAM

@@ -16,9 +16,10 @@ from muster.runs.config import Config
 from muster.runs.league import LeagueConfig
 from muster.selfplay.rollout import RivalCollector
 from muster.selfplay.samplers import Pool
+from muster.training.log import Log
 from muster.training.mappo import Mappo
 from muster.training.ranks import Ranks
-from muster.training.trainer import Arrays, Log
+from muster.training.trainer import Arrays
 from muster.worlds.benchmark import Benchmark
 from muster.worlds.registry import world_type
 from muster.worlds.source import Source

@@ -14,6 +14,7 @@ from muster.files.documents import Document, Location, read_document
 from muster.files.errors import InputError, unknown
 from muster.files.schema import Invalid, Name, OneOrMany, Schema, Seed, unstated, validate
 from muster.runs.config import BUDGETS, Config, ConfigLike, beside, flatten, given_settings
+from muster.training.own import with_own_settings
 from muster.training.presets import with_presets
 from muster.worlds.registry import parent_of
 
@@ -54,6 +55,7 @@ class Design(Schema):
     baselines: Annotated[tuple[Name, ...], OneOrMany] = Field(
         default=(), description="Built-in methods to play beside them."
     )
+    metric: Name | None = unstated(None, description="That cells are compared by; by default the world's main one.")
     reference: Name | None = Field(
         default=None, description="The cell that the rest are compared with; by default the first."
     )
@@ -125,9 +127,8 @@ def read_design(source: str | Path | Mapping[str, Any], overrides: Mapping[str, 
             tuple(name.split(".")): place for name, place in blamed.items() if name not in changes
         }
         try:
-            return with_presets(
-                Document(given_settings(settings, beside(changes, folder)).data, "", places)
-            ).holding_out()
+            stated = Document(given_settings(settings, beside(changes, folder)).data, "", places)
+            return with_own_settings(with_presets(stated).holding_out())
         except InputError as error:
             raise InputError(f"{document.origin}: {label}: {str(error).removeprefix(': ')}") from None
 

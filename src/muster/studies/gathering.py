@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from muster.evaluation.results import Evaluation, replay_name
+from muster.files.errors import InputError
 from muster.files.ledger import OutputFolder
 from muster.report.replay import first_replay
-from muster.runs.config import Config
+from muster.runs.config import Config, settings_in
 from muster.studies.design import Blueprint
 from muster.studies.jobs import REPLAY, Task
 from muster.studies.results import Cell, Study, compare_cells
@@ -29,6 +30,8 @@ def gather(
     root: Path,
 ) -> Study:
     design, world = blueprint.design, world_type(blueprint.base.world)
+    metric = design.metric or world.metric
+    maximise = world.more_is_better(metric)
     finished = [(task, result) for task in tasks if (result := task.result(root))]
 
     def study(test: str, runs: Finished, missing: dict[str, str]) -> Study:
@@ -36,16 +39,20 @@ def gather(
         cells = [_cell(own) if test else _with_training(_cell(own), own, root) for own in by_label if own]
         played, name = baselines[test], f"{design.name}: {test}" if test else design.name
         cells += _baseline_cells(played, None if test else root) if design.baselines else ()
-        comparisons = compare_cells(cells, design.reference or tasks[0].label, world.metric, world.maximise)
-        about = name, world.name, world.metric, _budget(tasks[0].job.config)
-        return Study(*about, played.scenarios, played.protocol, cells, comparisons, missing, maximise=world.maximise)
+        for cell in (cell for cell in cells if metric not in cell.episodes):
+            raise InputError(f"the runs of {cell.label!r} did not record {metric}; choose another folder to redo them")
+        comparisons = compare_cells(cells, design.reference or tasks[0].label, metric, maximise)
+        about = name, world.name, metric, _budget(tasks[0].job.config), played.scenarios, played.protocol
+        return Study(*about, cells, comparisons, missing, maximise=maximise, size=played.size)
 
     def tested(test: str) -> Study:
         runs = [(task, result["tests"][test]) for task, result in finished]
         refusals = {f"{task.label}, seed {task.seed}": own["refusal"] for task, own in runs if "refusal" in own}
         return study(test, [run for run in runs if "refusal" not in run[1]], refusals)
 
-    return replace(study(MAIN, finished, failures), tests={test: tested(test) for test in design.tests})
+    settings = {label: settings_in(config) for label, config in blueprint.cells.items()}
+    tests = {test: tested(test) for test in design.tests}
+    return replace(study(MAIN, finished, failures), tests=tests, settings=settings, validated_by=world.metric)
 
 
 def _cell(runs: Finished) -> Cell:
@@ -59,7 +66,8 @@ def _cell(runs: Finished) -> Cell:
 def _with_training(cell: Cell, runs: Finished, root: Path) -> Cell:
     replay, curves = f"{runs[0][0].folder}/{REPLAY}", [result["curve"] for _, result in runs]
     link = replay if (root / replay).exists() else None
-    return replace(cell, speed=_mean(runs, "speed"), seconds=_mean(runs, "seconds"), curves=curves, replay=link)
+    speed, seconds, parameters = _mean(runs, "speed"), _mean(runs, "seconds"), runs[0][1].get("parameters")
+    return replace(cell, speed=speed, seconds=seconds, parameters=parameters, curves=curves, replay=link)
 
 
 def _mean(runs: Finished, name: str) -> float | None:

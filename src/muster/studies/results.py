@@ -15,7 +15,8 @@ from muster.files.ledger import OutputFolder
 from muster.files.sheets import sheet_text
 from muster.files.writing import file_name, json_text
 from muster.methods.method import Curve
-from muster.report.comparison import FORESIGHT, Report, Table, differences, figure, headline, marked
+from muster.report.comparison import FORESIGHT, Report, Table, differences, differing_settings, figure, headline, marked
+from muster.report.curves import Plot, learning_curves
 from muster.report.findings import findings
 
 
@@ -32,6 +33,7 @@ class Cell:
     replay: str | None
     has_foresight: bool = False
     seconds: float | None = None  # of training
+    parameters: int | None = None
 
     def mean(self, metric: str) -> float:
         return float(self.episodes[metric].mean())
@@ -53,7 +55,7 @@ def compare_cells(cells: Sequence[Cell], reference: str, metric: str, maximise: 
             continue
         difference = own - other
         estimate = float(difference.mean()), *crossed_estimate(difference)
-        counts = tally(cell.episodes, base.episodes, difference.mean(0) * (1 if maximise else -1))
+        counts = tally(cell.episodes, base.episodes, metric, difference.mean(0) * (1 if maximise else -1))
         doubt = caveat(cell.episodes, base.episodes, metric)
         comparisons.append(Comparison(cell.label, reference, metric, *estimate, *counts, doubt))
     return corrected(comparisons)
@@ -74,6 +76,9 @@ class Study:
     failures: dict[str, str]
     tests: Mapping[str, "Study"] = field(default_factory=dict)  # the same runs on other scenarios
     maximise: bool = False  # the metric
+    size: Mapping[str, float] = field(default_factory=dict)  # the mean numbers of robots and tasks
+    settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # of each cell
+    validated_by: str = ""  # the metric of the learning curves
 
     def report(self) -> Report:
         known = self.cells[0].episodes if self.cells else {}
@@ -88,17 +93,28 @@ class Study:
                 f"{cell.calls:,.0f}",
                 f"{cell.speed:,.0f}" if cell.speed else "",
                 f"{cell.seconds / 60:.1f}" if cell.seconds else "",
+                f"{cell.parameters:,}" if cell.parameters else "",
             )
             for cell in self.cells
         ]
-        header = ("cell", "seeds", self.metric, *others, "network calls", "trained decisions/s", "minutes")
-        shown = len(header) if any(cell.speed for cell in self.cells) else -2
+        header = (
+            "cell",
+            "seeds",
+            self.metric,
+            *others,
+            "network calls",
+            "trained decisions/s",
+            "minutes",
+            "parameters",
+        )
+        shown = len(header) if any(cell.speed for cell in self.cells) else -3
         played = {cell.label: cell.episodes for cell in self.cells}
         best = [[*played].index(label) for label in best_of(played, self.metric, self.maximise)]
         tables = [
             Table("Results", header[:shown], [row[:shown] for row in rows], best),
             differences(self.comparisons, self.metric, self.maximise, foreseeing),
         ]
+        tables.append(differing_settings(self.settings))
         tables.append(Table("Failed runs", ("run", "cause"), list(self.failures.items())))
         for name, test in self.tests.items():
             tables += (replace(table, title=f"{name}: {table.title}") for table in test.report().tables)
@@ -107,7 +123,23 @@ class Study:
         curves = {cell.label: cell.curves for cell in self.cells if cell.curves}
         replays = {cell.label: cell.replay for cell in self.cells if cell.replay}
         found = findings(played, self.comparisons, self.metric, self.maximise)
-        return Report(self.name, lead, [table for table in tables if table.rows], self.metric, curves, replays, found)
+        plots = [learning_curves(curves, self.validated_by or self.metric), *self._by_size()]
+        return Report(self.name, lead, [table for table in tables if table.rows], plots, replays, found)
+
+    def _by_size(self) -> list[Plot]:
+        """A plot against the robots or, if those stay the same, the tasks. Of trials of one size, it has the first."""
+        trials = {"the main trial": self, **self.tests}
+        for measure in self.size:
+            by_size = {trial.size[measure]: name for name, trial in reversed(trials.items())}
+            if len(by_size) < 2:
+                continue
+            lines: dict[str, list[Curve]] = {}
+            for label in (cell.label for cell in self.cells):
+                cells = ((size, cell) for size, name in sorted(by_size.items()) for cell in trials[name].cells)
+                lines[label] = [[(size, cell.mean(self.metric)) for size, cell in cells if cell.label == label]]
+            names = ", ".join(f"{name} ({size:g})" for size, name in sorted(by_size.items()))
+            return [Plot("Tests by size", f"Mean {self.metric} by the number of {measure}, on {names}.", lines)]
+        return []
 
     def save(self, folder: Path) -> None:
         known = self.cells[0].episodes if self.cells else {}
@@ -125,6 +157,7 @@ class Study:
             | ({"foresight": True} if cell.has_foresight else {})
             | ({"mostly_at_limit": True} if is_mostly_at_limit(cell.episodes) else {})
             | ({"training_seconds": cell.seconds} if cell.seconds else {})
+            | ({"parameters": cell.parameters} if cell.parameters else {})
             | {f"test_{metric}_mean": cell.mean(metric) for metric in metrics}
             | {f"test_{metric}_ci": cell.interval(metric) for metric in metrics}
             for cell in self.cells

@@ -53,7 +53,7 @@ def run_study(blueprint: Blueprint, root: Path, ray: str | None, workers: int | 
     # This also tries the protocol, before any training is spent on it.
     design = blueprint.design
     baselines = {
-        name: play_trial(design.baselines or ["random"], blueprint.played_on(trial), AllOptions())
+        name: play_trial(design.baselines or ["random"], blueprint.played_on(trial), AllOptions(), metric=design.metric)
         for name, trial in ({MAIN: design.evaluate} | design.tests).items()
     }
     with ExitStack() as stack:

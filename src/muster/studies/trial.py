@@ -14,11 +14,15 @@ from muster.training.worlds import require_world
 
 
 def play_trial(
-    names: Sequence[MethodLike], trial: Mapping[str, Any], options: AllOptions, allow_code: bool = False
+    names: Sequence[MethodLike],
+    trial: Mapping[str, Any],
+    options: AllOptions,
+    allow_code: bool = False,
+    metric: str | None = None,
 ) -> Evaluation:
     """`trial` has the fields of a `Protocol`, the `world`, and `scenarios` or a `family` with its `env`."""
     protocol = Protocol(**{name: trial[name] for name in Protocol.model_fields if name in trial})
     config = with_presets(given_settings(None, {name: trial.get(name) for name in ("world", "family", "env")}))
     loaded = require_world(load_scenarios(trial["scenarios"]), config.world) if trial.get("scenarios") else None
     methods = Registry(config.world, options, config.cadence(), allow_code=allow_code).methods(names)
-    return Testbed.of(config, loaded, protocol).evaluate(methods, options)
+    return Testbed.of(config, loaded, protocol).evaluate(methods, options, metric=metric)

@@ -55,7 +55,8 @@ def work(folder: Path) -> int:
 
 def _figures(evaluation: "Evaluation") -> dict[str, Any]:
     [result] = evaluation.results
-    return {"episodes": {metric: values.tolist() for metric, values in result.episodes.items()}, "calls": result.calls}
+    episodes = {metric: values.tolist() for metric, values in result.episodes.items()}
+    return {"episodes": episodes, "calls": result.calls, "parameters": result.parameters}
 
 
 def _stop_with_the_study(lease: str) -> None:

@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -18,12 +17,15 @@ from muster.runs.checkpoint import Checkpoint, Description, Progress, section, s
 from muster.runs.config import Config
 from muster.runs.folder import RunWriter, file_of
 from muster.training.learner import Diverged
-from muster.training.trainer import Log, Trainer
+from muster.training.log import Log
+from muster.training.trainer import Trainer
 from muster.worlds.benchmark import Benchmark
-from muster.worlds.registry import parent_of
 
 # Takes a trainer, and gives its policy's validation metrics, the main one first, and a score to maximise.
 Validator = Callable[[Trainer], tuple[dict[str, float], float]]
+
+
+STATELESS = {"stateless": np.zeros(1)}  # a checkpoint with nothing of a trainer cannot be resumed from
 
 
 def validator(benchmark: Benchmark, config: Config, threads: int) -> Validator:
@@ -127,7 +129,7 @@ class Loop:
         if not self.writer or self.progress.update or self.progress.best_score is not None:
             return
         weights = sections({"policy": self.trainer.policy.arrays()})
-        self._start = Checkpoint(file_of(self.writer.run, 0), self._description(notes={}), weights)
+        self._start = Checkpoint(file_of(self.writer.run, 0), Description.of(self.trainer.policy, self.config), weights)
         self.progress = self.progress.model_copy(update={"best_score": self.validate(self.trainer)[1]})
 
     def _update(self, started: float) -> dict[str, float]:
@@ -142,10 +144,11 @@ class Loop:
                 f"update {number}: {error}. The last good checkpoint is kept; try a lower learning rate"
             ) from None
         # Ranks agree on the clock, so that they stop and save together.
-        mean_decisions, seconds = self.ranks.mean([decisions, time.monotonic() - started])
+        mean_decisions, steps, seconds = self.ranks.mean([decisions, log.steps, time.monotonic() - started])
         totals = {
             "update": number,
             "decisions": self.progress.decisions + round(mean_decisions * self.ranks.size),
+            "steps": self.progress.steps + round(steps * self.ranks.size),
             "seconds": seconds,
         }
         self.progress = self.progress.model_copy(update=totals)
@@ -169,7 +172,7 @@ class Loop:
         own = {f"rank{rank}": arrays for rank, arrays in enumerate(self.ranks.gather(trainer.own_state()))}
         if not self.writer:
             return []
-        run, description = self.writer.run, self._description(trainer.notes())
+        run, description = self.writer.run, Description.of(policy, self.config, self.progress, **trainer.notes())
         made = [self._start] if self._start and not self._start.path.exists() else []
         for update, snapshot in trainer.snapshots().items():
             if not (file := file_of(run, update, "snapshots")).exists():
@@ -177,20 +180,8 @@ class Loop:
                     update={"progress": Progress(update=update), "trainer": {}, "fingerprint": snapshot.fingerprint()}
                 )
                 made.append(Checkpoint(file, then, sections({"policy": snapshot.arrays()})))
-        arrays = sections({"policy": policy.arrays(), "trainer": trainer.shared_state(), **own})
+        arrays = sections({"policy": policy.arrays(), "trainer": trainer.shared_state() or STATELESS, **own})
         return [*made, Checkpoint(file_of(run, self.progress.update), description, arrays)]
-
-    def _description(self, notes: dict[str, Any]) -> Description:
-        policy = self.trainer.policy
-        return Description(
-            config=self.config,
-            layout=policy.layout,
-            needs=policy.needs,
-            progress=self.progress,
-            trainer=notes,
-            parent=parent_of(self.config.world),
-            fingerprint=policy.fingerprint(),
-        )
 
     def _save(self, unsaved: list[Checkpoint]) -> None:
         if self.writer and unsaved:

@@ -75,8 +75,8 @@ def gate_rate_loss(gate: Tensor, asked: Tensor, rate: float) -> Tensor:
 
 def group_advantages(returns: Array, group: int) -> Array:
     """Each return minus the mean of its group of consecutive episodes."""
-    grouped = returns.reshape(-1, group)
-    return (grouped - grouped.mean(1, keepdims=True)).ravel()
+    grouped = returns.reshape(-1, group, *returns.shape[1:])
+    return (grouped - grouped.mean(1, keepdims=True)).reshape(returns.shape)
 
 
 def standardised(values: Array) -> Array:

@@ -1,4 +1,7 @@
-"""MAPPO (Yu et al., 2022): one shared actor, and a critic of the whole state."""
+"""MAPPO (Yu et al., 2022): one shared actor, and a critic of the whole state.
+
+IPPO differs in its critic, which sees only one robot's observation.
+"""
 
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
@@ -10,20 +13,25 @@ import numpy as np
 from torch import Tensor
 
 from muster.arithmetic import Array
+from muster.files.errors import InputError
 from muster.policies.critic import RunningMoments
 from muster.policies.gates import KEEP
 from muster.policies.policy import Policy
 from muster.runs.checkpoint import section, sections
 from muster.runs.config import Config
 from muster.training import losses
+from muster.training.chains import ChainCollector
 from muster.training.learner import Learner
+from muster.training.log import Log
 from muster.training.ranks import Ranks
-from muster.training.rollout import Collector, Turns
+from muster.training.rollout import Collector, Experience, Turns
 from muster.training.samples import Decisions, Minibatch, Samples, without_gaps
 from muster.training.sideline import sideline
-from muster.training.trainer import Arrays, Log, Trainer
-from muster.worlds.contract import Observation, State
+from muster.training.trainer import Arrays, Trainer
+from muster.worlds.contract import Observation, State, select
 from muster.worlds.source import Source
+
+ONLY_FOR_TEAMS = ("n_steps", "target_critic", "standardise_rewards", "whole_episodes")
 
 
 class Mappo(Trainer):
@@ -40,7 +48,12 @@ class Mappo(Trainer):
             self.collector.valuer = policy.frozen(exact=False)
 
     def make_collector(self) -> Collector:
-        return Collector(self.make_world(self.settings.episodes), self.policy, self.ranks, self.settings.bootstrap)
+        world, settings = self.make_world(self.settings.episodes), self.settings
+        if self.config.network.critic != "observation" and world.reset().robot_reward is None:
+            return Collector(world, self.policy, self.ranks, settings.bootstrap)
+        for name in (name for name in ONLY_FOR_TEAMS if getattr(settings, name)):
+            raise InputError(f"neither IPPO nor a reward for each robot can take `mappo.{name}`; turn it off")
+        return ChainCollector(world, self.policy, self.ranks, settings.bootstrap)
 
     def update(self, number: int, spent: float, log: Log) -> int:
         # Threads within one operation do little for a light network. Ranks must exchange gradients in one order.
@@ -55,11 +68,10 @@ class Mappo(Trainer):
 
         if settings.stagger and number == 1:
             self.collector.stagger(random)
-        decisions, turns = self.collector.collect(settings.turns, log, aside)
-        count, returns = len(decisions.outcomes), self.returns(turns)
-        log.note(explained_variance=losses.explained_variance(turns.values, returns))
+        decisions, count, seen, memory, owner, values, returns = self.experience(number, log, aside)
+        log.note(explained_variance=losses.explained_variance(values, returns))
         # What the network itself said, which is what clipping holds it near, whatever the normaliser does next.
-        outputs = policy.critic.returns.normalise(turns.values)
+        outputs = policy.critic.returns.normalise(values)
         if settings.normalise_values:
             policy.critic.returns.update(*self.moments(returns))
         if settings.train_on == "changes":
@@ -69,19 +81,38 @@ class Mappo(Trainer):
         for epoch in range(settings.epochs):
             if epoch == 0 or settings.target_critic:
                 # With a target critic, the rollout's values are its own, and the baseline is the current critic.
-                values = policy.get_values(turns.state, turns.memory)[0] if settings.target_critic else turns.values
+                values = policy.get_values(seen, memory)[0] if settings.target_critic else values
                 outputs = policy.critic.returns.normalise(values) if settings.target_critic else outputs
-                seen = Samples(policy, turns.state, turns.memory, turns.owner, outputs, returns)
+                valued = Samples(policy, seen, memory, owner, outputs, returns)
                 made = self.choices(decisions, returns - values, random)
-            states = seen.minibatches(settings.minibatches * self.fleets, settings.chunk, random)
+            states = valued.minibatches(settings.minibatches * self.fleets, settings.chunk, random)
             steps = -(-settings.minibatches // settings.critic_stride)
             criticised = aside.submit(self.train_critic, islice(states, steps), strength, log)
-            for choices in made.minibatches(settings.minibatches, settings.chunk, random):
-                self.actor.step([partial(self.actor_loss, choices, strength, log)], strength)
+            pieces = made.minibatches(settings.minibatches * settings.pieces, settings.chunk, random)
+            for _ in range(settings.minibatches):
+                minibatch = islice(pieces, settings.pieces)
+                self.actor.step((partial(self.actor_loss, piece, strength, log) for piece in minibatch), strength)
             criticised.result()
         if settings.target_critic and number % settings.target_critic == 0:
             self.collector.valuer.load_state_dict(policy.state_dict())
         return count
+
+    def experience(self, number: int, log: Log, aside: Executor) -> Experience:
+        settings, collector = self.settings, self.collector
+        if isinstance(collector, ChainCollector):
+            return collector.experience(settings, log)
+        if settings.whole_episodes:
+            collector.start_anew(number, self.ranks)
+        decisions, turns = collector.collect(settings.turns, log, aside, once=settings.whole_episodes)
+        count, returns = len(decisions.outcomes), self.returns(turns)
+        if settings.whole_episodes:
+            ended = turns.ended.reshape(-1, settings.episodes)
+            is_first = (ended.cumsum(0) == ended).ravel()  # of the episodes in its slot
+            if not is_first.all():
+                turns, returns = select(turns, is_first), returns[is_first]
+                decisions = select(decisions, is_first[decisions.source])
+                decisions = decisions._replace(source=(is_first.cumsum() - 1)[decisions.source])
+        return Experience(decisions, count, turns.state, turns.memory, turns.owner, turns.values, returns)
 
     def train_critic(self, minibatches: Iterable[Minibatch[State]], strength: float, log: Log) -> None:
         for states in minibatches:
@@ -91,7 +122,7 @@ class Mappo(Trainer):
         """What the critic should say of each turn."""
         settings = self.settings
         rewards, values, next_values, elapsed, ended = (
-            column.reshape(settings.turns, -1)
+            column.reshape(-1, self.collector.world.batch)
             for column in (turns.rewards, turns.values, turns.next_values, turns.elapsed, turns.ended)
         )
         if settings.standardise_rewards:
@@ -126,7 +157,7 @@ class Mappo(Trainer):
         shift = evaluated.log_probs.detach() - old_log_probs
         clipped = shift.expm1().abs() > self.settings.clip
         log.note(policy_loss=loss, approximate_kl=(shift.expm1() - shift).mean(), clip_fraction=clipped.float().mean())
-        return loss + self.regularisers(batch.tables, evaluated, self.settings, strength, log)
+        return (loss + self.regularisers(batch.tables, evaluated, self.settings, strength, log)) / self.settings.pieces
 
     def critic_loss(self, batch: Minibatch[State], log: Log) -> Tensor:
         critic = self.policy.critic

@@ -74,6 +74,10 @@ DELIVERY_SCHEDULE_PRESETS: Presets = {
 }
 
 
+# A robot's last decision in a rollout teaches nothing, since what it leads to is not known. Long rollouts have fewer.
+IPPO_PRESETS = {"network.critic": "observation", "mappo.episodes": 128, "mappo.turns": 96}
+
+
 def with_presets(given: Document) -> Config:
     """The whole config that some settings stand for."""
     world, policy = world_of(given), str(given.data.get("policy", Config.model_fields["policy"].default))
@@ -85,6 +89,8 @@ def with_presets(given: Document) -> Config:
         presets |= DELIVERY_SCHEDULE_PRESETS.get(str(given.data.get("reconfiguration")), {})
         if "init_from" in given.data:
             presets["mappo.learning_rate"] = min(presets["mappo.learning_rate"], HIGHEST_WARM_START_RATE)
+    if given.data.get("trainer") == "ippo":
+        presets |= IPPO_PRESETS
     return resolve(given, presets)
 
 

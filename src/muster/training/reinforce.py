@@ -13,11 +13,13 @@ from muster.methods.play import play
 from muster.policies.policy import Policy
 from muster.runs.checkpoint import section, sections
 from muster.runs.config import Config
+from muster.training.episodes import play_out
 from muster.training.learner import Learner
+from muster.training.log import Log
 from muster.training.losses import group_advantages
 from muster.training.ranks import Ranks
-from muster.training.samples import Decisions, Minibatch, Samples, join, owners
-from muster.training.trainer import Arrays, Log, Trainer
+from muster.training.samples import Minibatch, Samples
+from muster.training.trainer import Arrays, Trainer
 from muster.worlds.contract import Observation
 from muster.worlds.source import Source
 
@@ -44,12 +46,14 @@ class Reinforce(Trainer):
             np.arange(settings.scenarios) + ((number - 1) * self.ranks.size + self.ranks.rank) * settings.scenarios
         )
 
-        decisions, returns = self.sample_episodes(scenarios.repeat(settings.group))
-        log.note_episodes(self.world.metrics())
+        rollout = play_out(self.world, self.policy, scenarios.repeat(settings.group), log)
+        # A column for each robot if it has a reward of its own, and otherwise one for the team.
+        is_shared = self.world.turn.robot_reward is None
+        decisions, returns = rollout.decisions, rollout.totals[:, :1] if is_shared else rollout.totals
         if self.baseline is None:
             advantages = group_advantages(returns, settings.group)
         else:
-            advantages = returns - self.greedy_returns(self.baseline, scenarios).repeat(settings.group)
+            advantages = returns - self.greedy_returns(self.baseline, scenarios).repeat(settings.group)[:, None]
         # Scaled but not centred, which would undo the baseline.
         advantages = advantages / (np.sqrt(np.square(advantages).mean()) + 1e-8)
 
@@ -59,27 +63,13 @@ class Reinforce(Trainer):
             decisions.memory,
             decisions.owner,
             decisions.outcomes,
-            advantages[decisions.source],
+            advantages[decisions.source, 0 if is_shared else rollout.robots],
         )
         pieces = made.minibatches(-(-len(returns) // EPISODES_IN_A_PIECE), settings.chunk, self.random(number))
         self.actor.step((partial(self.loss, piece, len(decisions.owner), strength, log) for piece in pieces), strength)
         if self.baseline is not None and number % settings.challenge_every == 0:
             log.note(baseline_replaced=self.challenge(self.baseline, number))
         return len(decisions.owner)
-
-    def sample_episodes(self, numbers: Array) -> tuple[Decisions, Array]:
-        world = self.world
-        memory = np.zeros((world.batch, world.layout.robots, self.policy.actor.memory_width), np.float32)
-        decisions, returns, turn = [], np.zeros(world.batch), world.reset(numbers)
-        while len(turn.episode):
-            who = turn.episode, turn.robot
-            before = memory[who]
-            actions, outcomes, log_probs, memory[who] = self.policy.get_actions(turn.observation, turn.luck, before)
-            owner = owners(numbers, *who, world.layout.robots)
-            decisions.append(Decisions(turn.observation, before, outcomes, log_probs, owner, turn.episode))
-            turn = world.step(actions)
-            returns += turn.reward[:, 0]
-        return join(decisions), returns
 
     def loss(self, piece: Minibatch[Observation], decisions: int, strength: float, log: Log) -> Tensor:
         outcomes, advantages = piece.columns

@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from muster.files.errors import InputError
+from muster.files.references import is_given
 from muster.methods.registry import PRETRAINED, shipped
-from muster.runs.config import BUDGETS, PATH_SETTINGS, Config, ConfigLike, flatten, given_settings, resolve
+from muster.runs.config import BUDGETS, PATH_SETTINGS, TRAINERS, Config, ConfigLike, flatten, given_settings, resolve
 from muster.runs.consent import Consent
 from muster.runs.folder import Run
+from muster.training.own import with_own_settings
 from muster.training.presets import with_presets
 from muster.training.ranks import Ranks
 from muster.training.warm_start import inherited_settings
@@ -55,7 +57,7 @@ def open_run(
             given.data = inherited_settings(given.data, arguments.allow_code) | given.data
         return Request(
             Run(Path(output)),
-            with_presets(given).holding_out(),
+            with_own_settings(with_presets(given).holding_out()),
             False,
             arguments.force,
             arguments.allow_code,
@@ -66,7 +68,15 @@ def open_run(
         raise InputError(f"a resumed run stays in its folder {run.path}; leave out --output")
     saved = Config.model_validate_json(ranks.from_first(lambda: run.config.model_dump_json().encode()))
     Consent(given.data.get("policy"), arguments.allow_code).network_for(saved.policy, run.path)
+    if saved.trainer not in (*TRAINERS, given.data.get("trainer")) and not (
+        arguments.allow_code or is_given(saved.trainer)
+    ):
+        raise InputError(
+            f"{run.path} has a trainer of your own, and resuming would run {saved.trainer}. "
+            "If you trust that code, name it again with --trainer, or pass --allow-code"
+        )
     resolved = resolve(given_settings(saved.model_dump(), given.data))
+    resolved = with_own_settings(resolved)
     require_same(saved, resolved, run.path)
     return Request(run, resolved, True, arguments.force, arguments.allow_code)
 
@@ -84,6 +94,8 @@ def _with_absolute_paths(settings: dict[str, Any]) -> dict[str, Any]:
 
 
 def require_same(saved: Config, wanted: Config, where: Path) -> None:
+    if (saved.policy, saved.trainer) == (wanted.policy, wanted.trainer):
+        saved = with_own_settings(saved)  # which a file holds as text
     old, new = flatten(saved.model_dump()), flatten(wanted.model_dump())
     for name in (old | new).keys() - MOVABLE:
         if old.get(name) != new.get(name):

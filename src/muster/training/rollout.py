@@ -8,15 +8,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from muster.arithmetic import Array
+from muster.files.errors import InputError
 from muster.policies.policy import Policy
 from muster.runs.checkpoint import section, sections
+from muster.training.log import Log
 from muster.training.ranks import Ranks
 from muster.training.samples import Decisions, join, owners
 from muster.training.sideline import AT_ONCE
-from muster.training.trainer import Log
 from muster.worlds.contract import State, Turn
 from muster.worlds.rules import RANDOM
 from muster.worlds.world import World
+
+FAR_NUMBERS = 2**40
 
 
 class Turns(NamedTuple):
@@ -30,6 +33,18 @@ class Turns(NamedTuple):
     rewards: Array
     elapsed: Array
     ended: Array
+
+
+class Experience(NamedTuple):
+    """What an update learns from. Each decision's `source` is the row of what the critic saw for it."""
+
+    decisions: Decisions
+    made: int  # the count of the decisions that were made, which may be more
+    seen: Any  # by the critic
+    memory: Array
+    owner: Array
+    values: Array
+    returns: Array
 
 
 class Ending(NamedTuple):
@@ -74,10 +89,21 @@ class Collector:
                 kept[name][chosen] = array[chosen]
         world.restore(kept)
 
-    def collect(self, turns: int, log: Log, aside: Executor = AT_ONCE) -> tuple[Decisions, Turns]:
-        """The result is valid until the next call, which overwrites it. The critic works `aside`."""
+    def start_anew(self, update: int, ranks: Ranks) -> None:
+        """With episodes that no other update plays. Those that end early restart, with numbers beyond any of these."""
+        first = ((update - 1) * ranks.size + ranks.rank) * self.world.batch
+        self.world.reset(first + np.arange(self.world.batch), restart=True, stride=FAR_NUMBERS)
+        self.actor_memory[:] = self.critic_memory[:] = 0
+
+    def collect(
+        self, turns: int, log: Log, aside: Executor = AT_ONCE, *, once: bool = False
+    ) -> tuple[Decisions, Turns]:
+        """The result is valid until the next call, which overwrites it. The critic works `aside`.
+
+        With `once`, it stops early when an episode has ended in every slot.
+        """
         world, everyone = self.world, np.arange(self.world.batch)
-        decisions, outcomes = [], []
+        decisions, outcomes, has_ended = [], [], np.zeros(world.batch, bool)
         views = [aside.submit(self._view, world.state(), world.numbers.copy(), None, moving_on=True)]
         for number in range(turns):
             actions, made = self.decide(world.turn, number)
@@ -85,11 +111,16 @@ class Collector:
             sides = world.sides()
             turn = world.step(actions)
 
+            if turn.robot_reward is not None:
+                raise InputError("a reward for each robot must come at every step from the first, and not in a league")
             ended = turn.terminated | turn.truncated
             self.finish(turn, ended, log)
             outcomes.append((turn.reward[everyone, sides], turn.elapsed, ended))
             ending = Ending(ended, turn.truncated, world.last_state if self.bootstrap else None)
             views.append(aside.submit(self._view, world.state(), world.numbers.copy(), ending, number < turns - 1))
+            has_ended |= ended
+            if once and has_ended.all():
+                break
         steps = [
             Turns(view.state, view.memory, view.owner, view.values, following.values_before_restart, *outcome)
             for (view, following), outcome in zip(pairwise(view.result() for view in views), outcomes)
@@ -125,6 +156,7 @@ class Collector:
     def finish(self, turn: Turn, ended: Array, log: Log) -> None:
         """Closes the books of the episodes that have just ended."""
         self.actor_memory[ended] = 0
+        log.steps += turn.elapsed.sum()
         log.note_episodes(self.world.last_metrics)
 
     def arrays(self) -> dict[str, Array]:

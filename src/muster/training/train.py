@@ -5,21 +5,25 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from muster.files.errors import InputError, optional_import
+from muster.files.references import load_reference
 from muster.files.writing import locked
 from muster.methods.options import all_cores
 from muster.policies.devices import torch_threads
 from muster.policies.policy import Policy
-from muster.problems.reading.loading import files_of
+from muster.problems.reading.loading import Scenarios, files_of
 from muster.progress import notice
-from muster.runs.checkpoint import SUFFIX, Checkpoint, section
-from muster.runs.config import BUDGETS, Config
+from muster.runs.checkpoint import SUFFIX, Checkpoint, Description, section
+from muster.runs.config import BUDGETS, Config, given_settings
 from muster.runs.consent import Consent
 from muster.runs.folder import Run, RunWriter, claim_run, inputs_of, whole_checkpoints
 from muster.runs.guards import require_vocabulary
 from muster.training.loop import Loop, Validator, validator
 from muster.training.mappo import Mappo
+from muster.training.own import with_own_settings
+from muster.training.presets import with_presets
 from muster.training.ranks import Ranks, join_ranks
 from muster.training.reinforce import Reinforce
 from muster.training.request import Arguments, Request, open_run, require_same
@@ -29,8 +33,9 @@ from muster.training.worlds import needs_for, source_of
 from muster.worlds.benchmark import Benchmark
 from muster.worlds.registry import world_type
 from muster.worlds.source import Family, Source
+from muster.worlds.world import World
 
-TRAINERS: Mapping[str, type[Trainer]] = {"mappo": Mappo, "reinforce": Reinforce}
+TRAINERS: Mapping[str, type[Trainer]] = {"mappo": Mappo, "ippo": Mappo, "reinforce": Reinforce}
 # All runs validate on the same scenarios, so that their curves can be compared.
 VALIDATION_SEED = 0
 
@@ -61,7 +66,8 @@ def plain_recipe(setup: Setup) -> tuple[Trainer, Validator]:
     config = setup.config
     if config.league or setup.source.contested:
         raise InputError("a run with a `league` or with two fleets is trained by `muster league`")
-    trainer = TRAINERS[config.trainer](config, setup.policy, setup.source, setup.ranks)
+    trainer_type = TRAINERS.get(config.trainer) or load_reference(config.trainer, Trainer)
+    trainer = trainer_type(config, setup.policy, setup.source, setup.ranks)
     return trainer, validator(setup.benchmark, config, setup.threads)
 
 
@@ -115,12 +121,21 @@ def new_policy(config: Config, source: Source) -> Policy:
         network = network.model_copy(update={"init_seed": config.seed})
     policy = Policy(config.policy, network, world.layout, needs, config.cadence())
     # One throwaway pass compiles every kernel before the clock starts.
-    observation, state = world.reset().observation, world.state()
+    observation = world.reset().observation
+    valued: Any = observation if network.critic == "observation" else world.state()
     policy.frozen().act(observation)
     spare = policy.frozen(exact=False).requires_grad_()
     choice = spare.actor(spare.tensors(observation), spare.recall(None, len(observation.ego), spare.actor.memory_width))
-    values, _ = spare.critic(spare.tensors(state), spare.recall(None, 1, spare.critic.memory_width))
+    values, _ = spare.critic(spare.tensors(valued), spare.recall(None, len(valued[0]), spare.critic.memory_width))
     (choice.log_probs.sum() + values.sum()).backward()
+    return policy
+
+
+def make_policy(world: str | type[World], *, scenarios: Scenarios | None = None, **settings: Any) -> Policy:
+    """An untrained policy for a loop of your own. The arguments are those of `make_world`."""
+    config = with_own_settings(with_presets(given_settings(None, {"world": world, **settings})))
+    policy = new_policy(config, source_of(config, scenarios, config.seed, "train"))
+    policy.origin = Description.of(policy, config)
     return policy
 
 

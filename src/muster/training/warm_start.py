@@ -8,7 +8,7 @@ import numpy as np
 from muster.files.errors import InputError
 from muster.policies.config import POLICIES
 from muster.policies.policy import Policy
-from muster.runs.config import Config, flatten
+from muster.runs.config import Config, flatten, settings_in
 from muster.runs.consent import Consent
 from muster.runs.folder import find_checkpoint
 from muster.runs.guards import cadence_for, require_columns, require_kin
@@ -41,7 +41,7 @@ def warm_start(policy: Policy, config: Config) -> None:
     checkpoint = find_checkpoint(str(config.init_from))
     before = checkpoint.description.config
     require_kin(checkpoint, config.world)
-    guarded = _still_binding(flatten(config.model_dump()), before, config.reconfiguration)
+    guarded = _still_binding(settings_in(config), before, config.reconfiguration)
     if config.policy == "hatt" and before.network.task_input == "compact":
         del guarded["network.task_input"]
     if before.policy not in POLICIES:

@@ -61,6 +61,15 @@ class Benchmark:
         given = () if isinstance(self.source.scenarios, Family) else self.scenarios
         return "cost" if any(getattr(each, "has_own_cost", False) for each in given) else self.world.metric
 
+    def size(self) -> dict[str, float]:
+        """The mean numbers of robots and of tasks, as far as the world tells."""
+        if isinstance(self.source.scenarios, Family):
+            world = self.world(self.source, 1, Needs())
+            world.reset()
+            return {"robots": float(world.robot_counts()[0])}
+        lists = {name: [getattr(each, name) for each in self.scenarios] for name in ("robots", "tasks")}
+        return {name: float(np.mean([*map(len, entries)])) for name, entries in lists.items()}
+
     def part(self, numbers: np.ndarray) -> Source:
         """A source of just these consecutive episodes, so that a batch is padded to its own largest."""
         if isinstance(self.source.scenarios, Family):

@@ -64,7 +64,7 @@ class State(NamedTuple):
 class Outcome(NamedTuple):
     """What happened in each episode since the last turn."""
 
-    reward: Array  # [B, teams]
+    reward: Array  # [B, teams], or [B, N] with one for each robot
     elapsed: Array  # [B] 0 between turns of the same moment
     terminated: Array  # [B]
     truncated: Array  # [B]
@@ -90,6 +90,13 @@ class Turn:
     terminated: Array  # [B]
     truncated: Array  # [B]
     active: Array  # [B, N]
+    robot_reward: Array | None = None  # [B, N] where each robot has its own. A team's `reward` is then their mean.
+
+    def rewards_of(self, teams: Array) -> Array:
+        """[B, N] each robot's own reward or else its team's, given each robot's team [N] or [B, N]."""
+        if self.robot_reward is not None:
+            return self.robot_reward
+        return np.take_along_axis(self.reward, np.broadcast_to(teams, self.active.shape), 1)
 
     def part(self, deciders: Array) -> "Turn":
         """The same turn for only some of the deciding robots."""
@@ -114,6 +121,7 @@ class Images(Schema):
     layout: Literal["compact", "full"] = "compact"
     share_intention: Literal["none", "path"] = "path"
     grid_size: int = Field(default=21, ge=4, le=128, description="Cells on each side of a continuous map.")
+    frame: Literal["map", "robot"] = unstated("map", description="What a continuous map's image is centred on.")
 
 
 class Needs(Schema):
@@ -159,11 +167,6 @@ class Columns(Schema):
             if wanted != getattr(offered, name)
         }
         return observation._replace(**tables)
-
-
-def names(*blocks: Any) -> tuple[str, ...]:
-    """The columns of some named tuples, and of skills. A field that would be a keyword ends in an underscore."""
-    return tuple(name.removesuffix("_") for block in blocks for name in getattr(block, "_fields", [block]))
 
 
 class Layout(Schema):

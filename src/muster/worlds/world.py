@@ -46,6 +46,7 @@ class World(ABC):
     name: ClassVar[str]
     metric: ClassVar[str]  # the main one
     maximise: ClassVar[bool] = False
+    maximised: ClassVar[tuple[str, ...]] = ()  # its other metrics of which more is better
     tallies: ClassVar[tuple[str, ...]] = ()  # where two teams compete, the metric of each that decides who wins
     foreseeable: ClassVar[bool] = False  # all is known in advance, so the best of several plays is a fair plan
     family_type: ClassVar[type[Family]] = Family
@@ -75,6 +76,7 @@ class World(ABC):
             self._bank = self.pack(source.scenarios)
         self.tables = self._fresh(np.arange(batch))
         self.layout = self.describe()
+        self._team_count = max(1 + source.contested, int(self.team_counts().max()))
 
     # The rules, which each world supplies.
 
@@ -214,6 +216,12 @@ class World(ABC):
         world.reset()
         return world
 
+    @classmethod
+    def more_is_better(cls, metric: str) -> bool:
+        if metric == cls.metric:
+            return cls.maximise
+        return metric in (*cls.maximised, *cls._problem.maximised, *cls._problem.counts)
+
     def state(self) -> State:
         return self.survey(np.arange(self.batch))._replace(focal=self.deciding())
 
@@ -280,8 +288,26 @@ class World(ABC):
         episode, robot = np.divmod(np.flatnonzero(self.deciding()), self.layout.robots)
         luck = to_unit_interval(mix(self._luck[episode], robot + 1))
         observation = self._seen(episode, robot)
-        self.turn: Turn = Turn(episode, robot, self.teams(episode, robot), observation, luck, *outcome, self.active())
+        outcome, robot_reward = self._by_team(outcome)
+        teams = self.teams(episode, robot)
+        self.turn: Turn = Turn(episode, robot, teams, observation, luck, *outcome, self.active(), robot_reward)
         return self.turn
+
+    def _by_team(self, outcome: Outcome) -> tuple[Outcome, Array | None]:
+        """Where a world rewards each robot, also gives those rewards."""
+        teams, robots, shape = self._team_count, self.layout.robots, np.shape(outcome.reward)
+        if shape == (self.batch, teams):
+            return outcome, None
+        if shape != (self.batch, robots):
+            accepted = f"[{self.batch}, {teams}] for teams, or [{self.batch}, {robots}] with one for each robot"
+            raise InputError(
+                f"{type(self).__name__}.advance gives a reward of the shape {list(shape)}; expected {accepted}"
+            )
+        is_real = np.arange(robots) < self.robot_counts()[:, None]
+        sides = self.teams(*np.divmod(np.arange(is_real.size), robots)).reshape(is_real.shape)
+        members = is_real[..., None] & (sides[..., None] == np.arange(teams))
+        means = np.where(members, outcome.reward[..., None], 0).sum(1) / members.sum(1).clip(min=1)
+        return outcome._replace(reward=means), np.where(is_real, outcome.reward, 0)
 
     def _seen(self, episode: Array, robot: Array) -> Observation:
         observation = self.observe(episode, robot)

@@ -7,14 +7,16 @@ from pydantic import Field, model_validator
 
 from muster.arithmetic import Array
 from muster.files.schema import Invalid, Positive, Share, unstated
-from muster.problems.delivery.scenario import DEFAULT_LIMIT
-from muster.problems.scenario import MAX_ROBOTS, MAX_STEPS, MAX_TASKS
-from muster.worlds.delivery import mixed, standard
+from muster.problems.delivery.scenario import DEFAULT_LIMIT, MAX_OUTAGES
+from muster.problems.scenario import MAX_ROBOTS, MAX_SKILLS, MAX_STEPS, MAX_TASKS
+from muster.worlds.delivery import mixed, redraws, standard
 from muster.worlds.delivery.tables import Tables, blank
-from muster.worlds.source import Family
+from muster.worlds.workload import Workload
+
+USUAL_ARRIVAL_RATE = 1 / 60  # about that of the standard family
 
 
-class DeliveryFamily(Family):
+class DeliveryFamily(Workload):
     """In `mixed`, a size or limit that is left out varies from scenario to scenario."""
 
     family: Literal["standard", "mixed", "contested"] = "standard"
@@ -25,6 +27,8 @@ class DeliveryFamily(Family):
         default=None, ge=len(standard.KINDS), le=MAX_ROBOTS, description="For `mixed` alone."
     )
     standard_share: Share = unstated(0.0, description="For `mixed` alone: of scenarios that are standard ones.")
+    skills: int | None = unstated(None, ge=1, le=MAX_SKILLS)
+    failure_rate: Share | None = unstated(None, description="Of each robot, in each step that it is in service.")
     travel_noise: Share = unstated(0.0)
     communication_range: Positive | None = unstated(None)
 
@@ -42,6 +46,10 @@ class DeliveryFamily(Family):
                 raise Invalid(f"only the mixed family has this setting, not {self.family}", name)
         if self.standard_share and (self.robots or self.tasks or (self.most_robots or 0) < standard.ROBOTS):
             raise Invalid(f"it needs free sizes, and room for {standard.ROBOTS} robots", "standard_share")
+        if self.contested and (self.depots or 0) % 2:
+            raise Invalid(f"found {self.depots}; each depot has a twin, so their number is even", "depots")
+        if (self.coalition_size or 0) > (fewest := self.robots or len(standard.KINDS)):
+            raise Invalid(f"found {self.coalition_size}, but a fleet may have only {fewest} robots", "coalition_size")
         if self.contested and 2 * (self.robots or 0) > MAX_ROBOTS:
             raise Invalid(f"found {self.robots} in each fleet; the limit is {MAX_ROBOTS:,} in all", "robots")
         return self
@@ -51,30 +59,32 @@ class DeliveryFamily(Family):
         return self.family == "contested"
 
     def vocabulary(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
-        return (mixed.SKILLS, mixed.KINDS) if self.family == "mixed" else (standard.SKILLS, standard.KINDS)
+        usual = mixed if self.family == "mixed" else standard
+        names = (*mixed.SKILLS, *(f"skill{number + 1}" for number in range(len(mixed.SKILLS), MAX_SKILLS)))
+        return names[: self.skills or len(usual.SKILLS)], usual.KINDS
 
 
 def draw(family: DeliveryFamily, keys: Array) -> Tables:
-    streams, robots, tasks = keys.reshape(-1, 1).copy(), family.robots or 0, family.tasks or 0
+    streams, fleets, skills = keys.reshape(-1, 1).copy(), 1 + family.contested, len(family.vocabulary()[0])
+    sizes = standard.Sizes(family.robots or 0, family.tasks or 0, family.depots or 0, family.skills or 0)
+    outages = MAX_OUTAGES if family.failure_rate else 1
     if family.family == "mixed":
-        most = robots or family.most_robots or 0
-        rows = 1 + mixed.MOST_DEPOTS + (tasks or int(most * mixed.TASKS_A_ROBOT[1]))
-        tables = blank(len(keys), most, rows, len(mixed.SKILLS), outages=1)
-        mixed.draw(
-            tables,
-            streams,
-            robots or len(standard.KINDS),
-            most,
-            tasks,
-            family.standard_share,
-            np.zeros(len(mixed.SKILLS)),
-        )
+        most = sizes.robots or family.most_robots or 0
+        rows = 1 + (sizes.depots or mixed.MOST_DEPOTS) + (sizes.tasks or int(most * mixed.TASKS_A_ROBOT[1]))
+        tables = blank(len(keys), most, rows, skills, outages)
+        mixed.draw(tables, streams, sizes, most, family.standard_share, np.zeros(skills))
     else:
-        fleets = 1 + family.contested
-        tables = blank(len(keys), fleets * robots, 1 + standard.DEPOTS + tasks, len(standard.SKILLS), outages=1)
-        (standard.draw_contested if family.contested else standard.draw)(tables, streams, robots, tasks)
+        sizes = sizes._replace(depots=sizes.depots or standard.DEPOTS, skills=skills)
+        tables = blank(len(keys), fleets * sizes.robots, 1 + sizes.depots + sizes.tasks, skills, outages)
+        (standard.draw_contested if family.contested else standard.draw)(tables, streams, sizes)
     if family.limit:
         tables.episodes["limit"] = family.limit
+    if family.coalition_size:
+        redraws.redraw_needs(tables, streams, family.coalition_size, fleets)
+    if arrivals := family.arrivals(USUAL_ARRIVAL_RATE):
+        redraws.redraw_releases(tables, streams, *arrivals, fleets)
+    if family.failure_rate is not None:
+        redraws.redraw_outages(tables, streams, family.failure_rate)
     if family.travel_noise:
         tables.episodes["travel_noise"], tables.episodes["noise_seed"] = family.travel_noise, keys >> np.uint64(32)
     tables.episodes["communication_range"] = family.communication_range or 0

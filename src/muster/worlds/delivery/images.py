@@ -1,10 +1,12 @@
 """A delivery episode drawn on a grid of cells, for convolutional networks."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from muster.arithmetic import Array
 from muster.kernels.compiled import FADING, Record, cap, kernel
-from muster.worlds.contract import Needs, Observation
+from muster.worlds.contract import Images, Needs, Observation
 from muster.worlds.delivery.commitments import Scratch, is_in_range, is_visible, tally_commitments
 from muster.worlds.delivery.tables import HOLD, NOT_ASKED, Tables
 from muster.worlds.skills import overlap, weigh
@@ -16,6 +18,18 @@ ME, CLOSES, MY_LOAD, MY_SPEED, MY_CAPACITY, PER_SKILL = range(6, 12)
 DECIDING, CLOCK, STATE_PATHS, STATE_CHANNELS = range(6, 10)
 
 Frame = tuple[float, float, float, int]  # the map's corner, cells in a unit of length, and the last cell
+
+
+class Style(NamedTuple):
+    """`Images`, as the kernel reads them."""
+
+    per_skill: bool
+    paths: bool
+    centred: bool
+
+    @staticmethod
+    def of(images: Images) -> "Style":
+        return Style(images.layout == "full", images.share_intention == "path", images.frame == "robot")
 
 
 def shape(needs: Needs) -> tuple[int, int, int]:
@@ -41,6 +55,14 @@ def _frame(tables: Tables, index: int, me: int, side: int) -> Frame:
         if is_in_range(tables, index, me, slot):
             left, bottom, right, top = min(left, robot.x), min(bottom, robot.y), max(right, robot.x), max(top, robot.y)
     return left, bottom, side / (max(right - left, top - bottom) or 1.0), side - 1
+
+
+@kernel
+def _centred(frame: Frame, robot: Record) -> Frame:
+    """Twice as wide, so that it holds the whole map wherever the robot is."""
+    _, _, scale, last = frame
+    reach = (last + 1) / scale
+    return robot.x - reach, robot.y - reach, scale / 2, last
 
 
 @kernel
@@ -82,13 +104,13 @@ def _draw_paths(tables: Tables, index: int, team: int, without: int, frame: Fram
 
 
 @kernel
-def draw_views(
-    tables: Tables, episodes: Array, slots: Array, per_skill: bool, paths: bool, scratch: Scratch, out: Observation
-) -> None:
-    side = out.image.shape[2]
+def draw_views(tables: Tables, episodes: Array, slots: Array, style: Style, scratch: Scratch, out: Observation) -> None:
+    side, per_skill = out.image.shape[2], style.per_skill
     for decider, (index, me) in enumerate(zip(episodes, slots)):
         episode, robot, image = tables.episodes[index], tables.robots[index, me], out.image[decider]
         frame, weights = _frame(tables, index, me, side), tables.skill_weights[index]
+        if style.centred:
+            frame = _centred(frame, robot)
         tally_commitments(tables, index, robot.team, me, scratch)
         _draw_map(tables, index, me, frame, scratch, image)
         my_x, my_y = _cell(frame, robot)
@@ -112,7 +134,7 @@ def draw_views(
             x, y = _cell(frame, tables.robots[index, slot])
             for skill, weight in enumerate(weights):
                 image[PER_SKILL + len(weights) + skill, x, y] += tables.skills[index, slot, skill] * weight
-        if paths:
+        if style.paths:
             _draw_paths(tables, index, robot.team, me, frame, image[-1])
 
 

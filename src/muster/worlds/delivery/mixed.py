@@ -5,6 +5,7 @@ import numpy as np
 from muster.arithmetic import Array
 from muster.kernels.compiled import between, distance, kernel, scale_between, uniform, whole
 from muster.worlds.delivery import standard
+from muster.worlds.delivery.standard import Sizes
 from muster.worlds.delivery.tables import Tables
 
 SKILLS = (*standard.SKILLS, "grip", "scan", "weld")
@@ -16,21 +17,22 @@ STANDARD_SPAN = 300.0  # what `_span` gives in that family
 
 
 @kernel
-def draw(
-    tables: Tables, streams: Array, fewest: int, most: int, fixed_tasks: int, exact_share: float, needs: Array
-) -> None:
+def draw(tables: Tables, streams: Array, fixed: Sizes, most: int, exact_share: float, needs: Array) -> None:
+    """A size that is `fixed` at 0 varies."""
+    fewest = fixed.robots or len(standard.KINDS)
+    depots, skills = fixed.depots or standard.DEPOTS, fixed.skills or len(standard.SKILLS)
     for index, stream in enumerate(streams):
         episode, robots = tables.episodes[index], min(int(scale_between(stream, fewest, most + 1)), most)
-        tasks = fixed_tasks or int(robots * between(stream, *TASKS_A_ROBOT))
+        tasks = fixed.tasks or int(robots * between(stream, *TASKS_A_ROBOT))
         if exact_share and uniform(stream) < exact_share:
-            standard.draw_one(tables, index, standard.ROBOTS, standard.TASKS, stream)
+            standard.draw_one(tables, index, Sizes(standard.ROBOTS, standard.TASKS, depots, skills), stream)
         elif uniform(stream) < STANDARD_SHARE:
-            standard.draw_one(tables, index, robots, tasks, stream)
+            standard.draw_one(tables, index, Sizes(robots, tasks, depots, skills), stream)
         else:
-            episode.robots, episode.first_task = robots, 1 + whole(stream, 1, MOST_DEPOTS)
+            episode.robots, episode.first_task = robots, 1 + (fixed.depots or whole(stream, 1, MOST_DEPOTS))
             episode.rows = episode.first_task + tasks
             _draw_map(tables, index, stream)
-            _draw_fleet(tables, index, stream)
+            _draw_fleet(tables, index, fixed.skills, stream)
             _draw_work(tables, index, needs, stream)
         # Several times what a good method takes, so that makespans measure speed, not failure.
         span = _span(tables, index)
@@ -53,10 +55,10 @@ def _draw_map(tables: Tables, index: int, stream: Array) -> None:
 
 
 @kernel
-def _draw_fleet(tables: Tables, index: int, stream: Array) -> None:
+def _draw_fleet(tables: Tables, index: int, fixed_skills: int, stream: Array) -> None:
     """The first robots found the kinds, and each of the rest copies one of them."""
     episode, robots, levels = tables.episodes[index], tables.robots[index], tables.skills[index]
-    kinds, skills = whole(stream, 2, min(len(KINDS), episode.robots)), whole(stream, 1, len(SKILLS))
+    kinds, skills = whole(stream, 2, min(len(KINDS), episode.robots)), fixed_skills or whole(stream, 1, len(SKILLS))
     homes = episode.first_task if uniform(stream) < 0.8 else episode.rows
     rate = scale_between(stream, 0.5, 3.0)
     for slot in range(episode.robots):

@@ -4,10 +4,12 @@ import numpy as np
 
 from muster.arithmetic import Array
 from muster.worlds.contract import TASK, Rule, Turn
+from muster.worlds.markets.market import Weights
+from muster.worlds.markets.rules import market_rules
 from muster.worlds.rules import best, busy_rows, column, weighted_sum
 from muster.worlds.world import World
 
-# Found by benchmarks/tune_dispatch.py on training scenarios.
+# Found by benchmarks/tune_rules.py on training scenarios.
 DISPATCH_WEIGHTS = {
     "travel": -5.68,
     "is_depot": 0.03,
@@ -29,6 +31,44 @@ DISPATCH_WEIGHTS = {
     "rank": 1.93,
     "was_last": -0.66,
 }
+BID_WEIGHTS = {
+    "auction": Weights(
+        arrival=-3,
+        wait=-1,
+        delay=-1,
+        closes=1,
+        remaining=-1,
+        completes=0.5,
+        joins=1,
+        brings=1,
+        finishes=0.5,
+        duration=0,
+    ),
+    "cbba": Weights(
+        arrival=-3,
+        wait=-1,
+        delay=-1,
+        closes=1,
+        remaining=-1,
+        completes=0.5,
+        joins=1,
+        brings=1,
+        finishes=0.5,
+        duration=0,
+    ),
+    "hungarian": Weights(
+        arrival=-3,
+        wait=-1,
+        delay=-1,
+        closes=1,
+        remaining=-1,
+        completes=0.5,
+        joins=1,
+        brings=1,
+        finishes=0.5,
+        duration=0,
+    ),
+}
 
 
 def nearest(world: World, turn: Turn) -> Array:
@@ -46,3 +86,4 @@ def dispatch(world: World, turn: Turn) -> Array:
 
 NEAREST = Rule("nearest", nearest, ("raw", "physics"), supervised=True)
 DISPATCH = Rule("dispatch", dispatch, ("raw", "physics", "resource"), supervised=True)
+RIVALS = market_rules(BID_WEIGHTS)

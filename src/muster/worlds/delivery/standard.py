@@ -1,5 +1,7 @@
 """The `standard` family, and `contested`, which is made of the same robots and tasks."""
 
+from typing import NamedTuple
+
 from muster.arithmetic import Array
 from muster.kernels.compiled import Record, between, kernel, uniform, whole
 from muster.worlds.delivery.tables import Tables
@@ -12,45 +14,53 @@ KIND_SKILLS = ((1, 0, 0), (2, 1, 0), (0, 1, 1), (1, 0, 1))
 NEEDS = ((1, 0, 0), (3, 0, 0), (0, 2, 1), (2, 1, 2))
 SIDE = 100.0
 ROBOTS, TASKS, DEPOTS = 8, 16, 2
-FIRST_TASK = 1 + DEPOTS
+
+
+class Sizes(NamedTuple):
+    robots: int
+    tasks: int
+    depots: int
+    skills: int  # beyond the three, each further three are held by other kinds
 
 
 @kernel
-def draw(tables: Tables, streams: Array, robots: int, tasks: int) -> None:
+def draw(tables: Tables, streams: Array, sizes: Sizes) -> None:
     for index, stream in enumerate(streams):
-        draw_one(tables, index, robots, tasks, stream)
+        draw_one(tables, index, sizes, stream)
 
 
 @kernel
-def draw_one(tables: Tables, index: int, robots: int, tasks: int, stream: Array) -> None:
-    episode, rows = tables.episodes[index], tables.rows[index]
-    episode.robots, episode.first_task, episode.rows = robots, FIRST_TASK, FIRST_TASK + tasks
-    for depot in rows[1:FIRST_TASK]:
+def draw_one(tables: Tables, index: int, sizes: Sizes, stream: Array) -> None:
+    episode, rows, (robots, tasks, depots, skills) = tables.episodes[index], tables.rows[index], sizes
+    episode.robots, episode.first_task, episode.rows = robots, 1 + depots, 1 + depots + tasks
+    for depot in rows[1 : episode.first_task]:
         _scatter(depot, 0.1, stream)
     for slot in range(robots):
-        _put_robot(tables, index, slot, slot % len(KINDS), rows[1 + slot // len(KINDS) % DEPOTS])
-    for row in range(FIRST_TASK, episode.rows):
-        _draw_task(tables, index, row, row >= episode.rows - tasks // 4, stream)
+        _put_robot(tables, index, slot, slot % len(KINDS), skills, rows[1 + slot // len(KINDS) % depots])
+    for row in range(episode.first_task, episode.rows):
+        _draw_task(tables, index, row, row >= episode.rows - tasks // 4, skills, stream)
     draw_outages(tables.outages[index, :robots], robots // 4, 1.0, stream)
 
 
 @kernel
-def draw_contested(tables: Tables, streams: Array, robots: int, tasks: int) -> None:
+def draw_contested(tables: Tables, streams: Array, sizes: Sizes) -> None:
     """Each fleet starts at a depot of its own. Every place has a twin across the centre."""
+    robots, tasks, depots, skills = sizes
     for index, stream in enumerate(streams):
         episode, rows = tables.episodes[index], tables.rows[index]
-        episode.robots, episode.first_task, episode.rows = 2 * robots, FIRST_TASK, FIRST_TASK + tasks
-        _scatter(rows[1], 0.1, stream)
-        _mirror(tables, index, 1)
-        for row in range(FIRST_TASK, episode.rows, 2):
-            _draw_task(tables, index, row, row >= episode.rows - tasks // 4, stream)
+        episode.robots, episode.first_task, episode.rows = 2 * robots, 1 + depots, 1 + depots + tasks
+        for row in range(1, episode.first_task, 2):
+            _scatter(rows[row], 0.1, stream)
+            _mirror(tables, index, row)
+        for row in range(episode.first_task, episode.rows, 2):
+            _draw_task(tables, index, row, row >= episode.rows - tasks // 4, skills, stream)
             if row + 1 < episode.rows:
                 _mirror(tables, index, row)
             else:
                 rows[row].x = rows[row].y = SIDE / 2
         for team in range(2):
             for slot in range(robots):
-                _put_robot(tables, index, team * robots + slot, slot % len(KINDS), rows[1 + team])
+                _put_robot(tables, index, team * robots + slot, slot % len(KINDS), skills, rows[1 + team])
                 tables.robots[index, team * robots + slot].team = team
             draw_outages(tables.outages[index, team * robots : (team + 1) * robots], robots // 4, 0.5, stream)
 
@@ -65,27 +75,30 @@ def _scatter(site: Record, margin: float, stream: Array) -> None:
 def _mirror(tables: Tables, index: int, row: int) -> None:
     site, twin = tables.rows[index, row], tables.rows[index, row + 1]
     twin.x, twin.y, twin.amount, twin.release = SIDE - site.x, SIDE - site.y, site.amount, site.release
-    for skill in range(len(SKILLS)):
+    for skill in range(tables.needs.shape[2]):
         tables.needs[index, row + 1, skill] = tables.needs[index, row, skill]
 
 
 @kernel
-def _put_robot(tables: Tables, index: int, slot: int, kind: int, home: Record) -> None:
+def _put_robot(tables: Tables, index: int, slot: int, kind: int, skills: int, home: Record) -> None:
     robot = tables.robots[index, slot]
     robot.x, robot.y, robot.kind = home.x, home.y, kind
     robot.speed, robot.capacity, robot.rate = SPEEDS[kind], CAPACITIES[kind], 1.0
-    for skill, level in enumerate(KIND_SKILLS[kind]):
-        tables.skills[index, slot, skill] = level
+    for skill in range(skills):
+        group, within = divmod(skill, len(SKILLS))
+        tables.skills[index, slot, skill] = KIND_SKILLS[(kind + group) % len(KINDS)][within]
 
 
 @kernel
-def _draw_task(tables: Tables, index: int, row: int, late: bool, stream: Array) -> None:
+def _draw_task(tables: Tables, index: int, row: int, late: bool, skills: int, stream: Array) -> None:
     task = tables.rows[index, row]
     _scatter(task, 0.0, stream)
     task.amount = whole(stream, 6, 24)
     task.release = whole(stream, 50, 300) if late else 0
-    for skill, need in enumerate(NEEDS[whole(stream, 0, len(NEEDS) - 1)]):
-        tables.needs[index, row, skill] = need
+    needs = NEEDS[whole(stream, 0, len(NEEDS) - 1)]
+    first = len(SKILLS) * whole(stream, 0, (skills - 1) // len(SKILLS)) if skills > len(SKILLS) else 0
+    for skill in range(first, min(first + len(SKILLS), skills)):
+        tables.needs[index, row, skill] = needs[skill - first]
 
 
 @kernel

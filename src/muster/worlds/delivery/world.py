@@ -11,9 +11,21 @@ from muster.problems.delivery.scenario import SIMULATED, DeliveryScenario
 from muster.problems.delivery.stops import played
 from muster.problems.kinds import DELIVERY
 from muster.worlds.contract import Layout, Observation, Outcome, State, Turn
-from muster.worlds.delivery import columns, commitments, features, generator, images, kernel, state, supervision, tables
+from muster.worlds.delivery import (
+    columns,
+    commitments,
+    features,
+    generator,
+    images,
+    kernel,
+    market,
+    state,
+    supervision,
+    tables,
+)
 from muster.worlds.delivery.events import Timing
-from muster.worlds.delivery.rules import DISPATCH, NEAREST
+from muster.worlds.delivery.rules import DISPATCH, NEAREST, RIVALS
+from muster.worlds.markets.market import Market
 from muster.worlds.rules import RANDOM
 from muster.worlds.world import World
 
@@ -36,7 +48,7 @@ class DeliveryWorld(World):
     }
     tallies = DELIVERY.counts
     options = ("patience", "gate_interval", "gate_trips")
-    rules = (RANDOM, NEAREST, DISPATCH)
+    rules = (RANDOM, NEAREST, DISPATCH, *RIVALS)
 
     tables: tables.Tables
 
@@ -114,9 +126,14 @@ class DeliveryWorld(World):
         if self.needs.supervision:
             supervision.narrow(self.tables, episode, robot, self._workspace, observation.legal)
         if drawing := self.needs.images:
-            per_skill, paths = drawing.layout == "full", drawing.share_intention == "path"
-            images.draw_views(self.tables, episode, robot, per_skill, paths, self._scratch, observation)
+            images.draw_views(self.tables, episode, robot, images.Style.of(drawing), self._scratch, observation)
         return observation
+
+    def market(self, turn: Turn, weights: Array, relayed: bool) -> Market:
+        """Beyond the communication range, teammates bid only if their bids are `relayed`."""
+        made = Market.blank(weights, self.layout.robots, self.layout.rows, self.tables.skills.shape[2])
+        market.fill(self.tables, turn.episode, turn.robot, turn.observation.legal, relayed, made)
+        return made
 
     def survey(self, episodes: Array) -> State:
         view = self.layout.blank_state(len(episodes), self.layout.rows)

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple, Self
 
 import numpy as np
-from pydantic import field_validator, model_validator
+from pydantic import model_validator
 
 from muster.arithmetic import Array
 from muster.files.errors import InputError
@@ -13,17 +13,13 @@ from muster.kernels.compiled import between, kernel, scale_between, uniform, who
 from muster.problems.scenario import MAX_ROBOTS, MAX_TASKS, Scenario
 from muster.worlds.schedule.field_day import FIELD_DAY, field_day
 from muster.worlds.schedule.tables import Tables, blank
-from muster.worlds.source import Family
+from muster.worlds.workload import Workload, draw_coalition_needs, waiting_time
 
-SKILL_COUNT = 5
-SKILLS = tuple(f"s{skill}" for skill in range(SKILL_COUNT))
+USUAL_SKILLS, MOST_SKILLS = 5, 10
+USUAL_ARRIVAL_RATE = 0.5  # tasks in a unit of time
 SPEED = 0.2
 LONGEST_DURATION = 5.0
 TYPICAL_TRIP, TYPICAL_MAKESPAN = 0.4, 25.0
-# A kind is a set of skills, and its index is that set's bits minus one.
-KINDS = tuple(
-    "+".join(name for bit, name in enumerate(SKILLS) if bits >> bit & 1) + " robot" for bits in range(1, 2**SKILL_COUNT)
-)
 
 _SIZE = r"(\d+)(?:(?:\.\.|:)(\d+))?"
 _NAME = re.compile(rf"(sa|ma)-(bt|at)-{_SIZE}-{_SIZE}-{_SIZE}")
@@ -39,13 +35,14 @@ class Shape(NamedTuple):
     tasks: tuple[int, int]
     varied_share: float = 0.0  # of scenarios with unequal speeds, other durations and perhaps precedence
     standard_share: float = 0.0  # of scenarios that are of the default family
+    depots: int = 0  # or else each species has its own
 
 
 MIXED = Shape(0.35, 0.35, robots=(5, 25), species=(3, 5), tasks=(10, 36), varied_share=0.4, standard_share=0.4)
 DEFAULT_FAMILY = "sa-bt-15-5-20"
 
 
-def shape_of(name: str) -> Shape:
+def shape_of(name: str, skills: int = USUAL_SKILLS) -> Shape:
     if name == "mixed":
         return MIXED
     match = _NAME.fullmatch(name.lower())
@@ -56,7 +53,7 @@ def shape_of(name: str) -> Shape:
         )
     multi_skill, sizes = match[1] == "ma", match.groups()[2:]
     robots, species, tasks = ((int(low), int(high or low)) for low, high in zip(sizes[::2], sizes[1::2]))
-    most_species = min(len(KINDS) if multi_skill else SKILL_COUNT, robots[0])
+    most_species = min(2**skills - 1 if multi_skill else skills, robots[0])
     for what, (low, high), most in (
         ("robots", robots, MAX_ROBOTS),
         ("species", species, most_species),
@@ -67,52 +64,88 @@ def shape_of(name: str) -> Shape:
     return Shape(float(multi_skill), float(match[2] == "at"), robots, species, tasks)
 
 
-class ScheduleFamily(Family):
+class ScheduleFamily(Workload):
     family: str = DEFAULT_FAMILY
     # Of a field day. The other families have their sizes in their names.
     robots: int | None = unstated(None, ge=1, le=MAX_ROBOTS)
     tasks: int | None = unstated(None, ge=1, le=MAX_TASKS)
     solo: bool = unstated(False)
+    skills: int | None = unstated(None, ge=1, le=MOST_SKILLS)
     standard_share: Share | None = unstated(None, description="For `mixed` alone, instead of its own.")
-
-    @field_validator("family")
-    @classmethod
-    def _check_name(cls, name: str) -> str:
-        if name != FIELD_DAY:
-            shape_of(name)
-        return name
 
     @model_validator(mode="after")
     def _check_settings(self) -> Self:
+        if self.family == FIELD_DAY:
+            own = [name for name in (*Workload.model_fields, "skills") if getattr(self, name) is not None]
+            if refused := [name for name in own if name != "family"]:
+                raise Invalid(f"the family {FIELD_DAY} has no such setting", refused[0])
+        else:
+            self._check_shape()
         for name in (name for name in ("robots", "tasks", "solo") if getattr(self, name) and self.family != FIELD_DAY):
             raise Invalid(f"only the family {FIELD_DAY} has `{name}`; that of {self.family} is in its name", name)
         if self.standard_share is not None and self.family != "mixed":
             raise Invalid(f"only the mixed family has this setting, not {self.family}", "standard_share")
         return self
 
+    def _check_shape(self) -> None:
+        skills = self.skills or USUAL_SKILLS
+        try:
+            shape = shape_of(self.family, skills)
+        except Invalid as error:
+            raise Invalid(str(error), "family") from None
+        if self.family == "mixed" and skills < shape.species[1]:
+            raise Invalid(f"found {skills}; the mixed family needs at least {shape.species[1]}", "skills")
+        if (self.coalition_size or 0) > shape.robots[0]:
+            problem = f"found {self.coalition_size}, but a fleet may have only {shape.robots[0]} robots"
+            raise Invalid(problem, "coalition_size")
+
     def _written(self, key: int, name: str) -> Scenario | None:
         return field_day(key, name, self.robots, self.tasks, self.solo) if self.family == FIELD_DAY else None
 
     def vocabulary(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
-        return SKILLS, KINDS
+        """A kind is a set of skills, and its index is that set's bits minus one."""
+        skills = tuple(f"s{skill}" for skill in range(self.skills or USUAL_SKILLS))
+        sets = ([name for bit, name in enumerate(skills) if bits >> bit & 1] for bits in range(1, 2 ** len(skills)))
+        return skills, tuple("+".join(names) + " robot" for names in sets)
 
 
 def draw(family: ScheduleFamily, keys: Array) -> Tables:
     if family.family == FIELD_DAY:
         raise InputError(f"the simulator cannot honour the shifts, windows and prizes of {FIELD_DAY}; use `search`")
-    shape = shape_of(family.family)
+    skills, streams = family.skills or USUAL_SKILLS, keys.reshape(-1, 1).copy()
+    shape = shape_of(family.family, skills)._replace(depots=family.depots or 0)
     if family.standard_share is not None:
         shape = shape._replace(standard_share=float(family.standard_share))
     tables = blank(
         len(keys),
         shape.robots[1],
         shape.tasks[1],
-        SKILL_COUNT,
-        shape.tasks[1] + shape.species[1],
+        skills,
+        shape.tasks[1] + (shape.depots or shape.species[1]),
         links=shape.tasks[1] * bool(shape.varied_share),
     )
-    _draw(tables, keys.reshape(-1, 1).copy(), shape, shape_of(DEFAULT_FAMILY), np.zeros(SKILL_COUNT, np.int64))
+    _draw(tables, streams, shape, shape_of(DEFAULT_FAMILY)._replace(depots=shape.depots), np.zeros(skills, np.int64))
+    if family.coalition_size:
+        _redraw_needs(tables, streams, family.coalition_size)
+    if arrivals := family.arrivals(USUAL_ARRIVAL_RATE):
+        _draw_releases(tables, streams, *arrivals)
     return tables
+
+
+@kernel
+def _redraw_needs(tables: Tables, streams: Array, size: int) -> None:
+    for index, (episode, stream) in enumerate(zip(tables.episodes, streams)):
+        for task in range(episode.tasks):
+            draw_coalition_needs(tables.skills[index, : episode.robots], size, tables.needs[index, task], stream)
+
+
+@kernel
+def _draw_releases(tables: Tables, streams: Array, late_share: float, rate: float) -> None:
+    for index, (episode, stream) in enumerate(zip(tables.episodes, streams)):
+        time = 0.0
+        for task in range(episode.tasks - int(late_share * episode.tasks + 0.5), episode.tasks):
+            time += waiting_time(stream, rate)
+            tables.tasks[index, task].release = time
 
 
 @kernel
@@ -124,19 +157,21 @@ def _draw(tables: Tables, streams: Array, family: Shape, default: Shape, supply:
         episode.limit = np.inf
         species = min(whole(stream, *shape.species), episode.robots)
         _draw_fleet(tables, index, species, uniform(stream) < shape.multi_skill_share, supply, stream)
+        for slot in range(episode.robots if shape.depots else 0):
+            tables.robots[index, slot].start = tables.robots[index, slot].end = episode.tasks + slot % shape.depots
         most = 2 if uniform(stream) < shape.additive_share else 1
         for task in range(episode.tasks):
             tables.tasks[index, task].duration = between(stream, 0.0, LONGEST_DURATION)
             total = 0
             while not total:
-                for skill in range(SKILL_COUNT):
+                for skill in range(len(supply)):
                     need = tables.needs[index, task, skill] = whole(stream, 0, min(most, supply[skill]))
                     total += need
         if shape.varied_share and uniform(stream) < shape.varied_share:
             _vary(tables, index, stream)
         if shape.varied_share:
             _even_out(tables, index, supply)
-        for a in range(episode.tasks + species):
+        for a in range(episode.tasks + (shape.depots or species)):
             points[a, 0], points[a, 1] = uniform(stream), uniform(stream)
             for b in range(a):
                 length = np.hypot(points[a, 0] - points[b, 0], points[a, 1] - points[b, 1])
@@ -163,7 +198,7 @@ def _even_out(tables: Tables, index: int, supply: Array) -> None:
     episode, trip, busiest = tables.episodes[index], 0.0, 0.0
     for robot in tables.robots[index, : episode.robots]:
         trip += TYPICAL_TRIP / robot.speed / episode.robots
-    for skill in range(SKILL_COUNT):
+    for skill in range(len(supply)):
         work = 0.0
         for task in range(episode.tasks):
             work += tables.needs[index, task, skill] * (tables.tasks[index, task].duration + trip)
@@ -182,12 +217,12 @@ def _draw_fleet(tables: Tables, index: int, species: int, multi_skill: bool, sup
     for number in range(species):
         bits = 0 if multi_skill else 1 << number
         while not bits or taken >> bits & 1:
-            bits = whole(stream, 1, 2**SKILL_COUNT - 1)
+            bits = whole(stream, 1, 2 ** len(supply) - 1)
         taken |= 1 << bits
         for slot in range(number * episode.robots // species, (number + 1) * episode.robots // species):
             robot = tables.robots[index, slot]
             robot.start = robot.end = episode.tasks + number
             robot.speed, robot.kind = SPEED, bits - 1
-            for skill in range(SKILL_COUNT):
+            for skill in range(len(supply)):
                 tables.skills[index, slot, skill] = bits >> skill & 1
                 supply[skill] += bits >> skill & 1

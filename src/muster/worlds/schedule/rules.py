@@ -2,10 +2,12 @@
 
 from muster.arithmetic import Array
 from muster.worlds.contract import Rule, Turn
+from muster.worlds.markets.market import Weights
+from muster.worlds.markets.rules import market_rules
 from muster.worlds.rules import best, busy_rows, column, weighted_sum
 from muster.worlds.world import World
 
-# Found by benchmarks/tune_dispatch.py on training scenarios.
+# Found by benchmarks/tune_rules.py on training scenarios.
 DISPATCH_WEIGHTS = {
     "start": -8.06,
     "travel": 0.39,
@@ -20,6 +22,44 @@ DISPATCH_WEIGHTS = {
     "team_wait": -2.47,
     "pressure": 0.34,
 }
+BID_WEIGHTS = {
+    "auction": Weights(
+        arrival=-3,
+        wait=-1,
+        delay=-1,
+        closes=1,
+        remaining=-1,
+        completes=0.5,
+        joins=1,
+        brings=1,
+        finishes=0.5,
+        duration=0,
+    ),
+    "cbba": Weights(
+        arrival=-3,
+        wait=-1,
+        delay=-1,
+        closes=1,
+        remaining=-1,
+        completes=0.5,
+        joins=1,
+        brings=1,
+        finishes=0.5,
+        duration=0,
+    ),
+    "hungarian": Weights(
+        arrival=-3,
+        wait=-1,
+        delay=-1,
+        closes=1,
+        remaining=-1,
+        completes=0.5,
+        joins=1,
+        brings=1,
+        finishes=0.5,
+        duration=0,
+    ),
+}
 
 
 def nearest(world: World, turn: Turn) -> Array:
@@ -33,3 +73,4 @@ def dispatch(world: World, turn: Turn) -> Array:
 
 NEAREST = Rule("nearest", nearest, ("physics",))
 DISPATCH = Rule("dispatch", dispatch, ("raw", "physics", "resource"))
+RIVALS = market_rules(BID_WEIGHTS)

@@ -152,6 +152,7 @@ def unpack(tables: Tables, index: int, name: str, skills: Sequence[str], kinds: 
             "name": f"t{n}",
             "position": points[n],
             "duration": task["duration"],
+            "release": task["release"],
             "needs": dict(zip(skills, tables.needs[index, n])),
             "after": [f"t{earlier}" for earlier, later in tables.links[index] if later == n],
         }

@@ -12,10 +12,11 @@ from muster.problems.schedule.past import Past
 from muster.problems.schedule.plan import SchedulePlan
 from muster.problems.schedule.scenario import BASIC_FEATURES, ScheduleScenario
 from muster.problems.schedule.timetable import Timetable
-from muster.worlds.contract import Layout, Observation, Outcome, State
+from muster.worlds.contract import Layout, Observation, Outcome, State, Turn
+from muster.worlds.markets.market import Market
 from muster.worlds.rules import RANDOM
-from muster.worlds.schedule import columns, features, generator, kernel, outlook, state, tables
-from muster.worlds.schedule.rules import DISPATCH, NEAREST
+from muster.worlds.schedule import columns, features, generator, kernel, market, outlook, state, tables
+from muster.worlds.schedule.rules import DISPATCH, NEAREST, RIVALS
 from muster.worlds.world import World
 
 
@@ -29,7 +30,7 @@ class ScheduleWorld(World):
     groups = columns.GROUPS
     extras = ("utility",)
     options = ("max_open_tasks",)
-    rules = (RANDOM, NEAREST, DISPATCH)
+    rules = (RANDOM, NEAREST, DISPATCH, *RIVALS)
 
     tables: tables.Tables
 
@@ -84,6 +85,12 @@ class ScheduleWorld(World):
             self.tables, episode, robot, self._max_open, wanted, self._bank_space, self._scratch, observation
         )
         return observation
+
+    def market(self, turn: Turn, weights: Array, relayed: bool) -> Market:
+        """Every robot hears every other here."""
+        made = Market.blank(weights, self.layout.robots, self.layout.rows - 1, self.tables.skills.shape[2])
+        market.fill(self.tables, turn.episode, turn.robot, turn.observation.legal, made)
+        return made
 
     def survey(self, episodes: Array) -> State:
         view = self.layout.blank_state(len(episodes), self.tables.tasks.shape[1])

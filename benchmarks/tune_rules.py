@@ -1,0 +1,68 @@
+"""Tunes the weights of a rule by cross-entropy search, on training scenarios only.
+
+python benchmarks/tune_rules.py delivery|schedule dispatch|auction|cbba|hungarian
+"""
+
+import importlib
+import sys
+from functools import partial
+
+import numpy as np
+
+import muster
+from muster.worlds.contract import Needs
+from muster.worlds.markets.market import Weights
+from muster.worlds.markets.rules import clear_market
+from muster.worlds.rules import best, busy_rows, weighted_sum
+
+# Generations, candidates and the elite. The three rivals have the same effort, and the same start.
+DISPATCH_EFFORT, RIVAL_EFFORT = (60, 48, 10), (12, 20, 5)
+FIRST_BID = Weights(
+    arrival=-3, wait=-1, delay=-1, closes=1, remaining=-1, completes=0.5, joins=1, brings=1, finishes=0.5, duration=0
+)
+# Settings, with the scenarios of a generation. Weights tuned on small fleets alone crowd large ones together.
+FAMILIES = {
+    "delivery": [({}, 24), ({"env": {"robots": 24, "tasks": 48}}, 3)],
+    "schedule": [({}, 12), ({"family": "ma-at-10..20-3..5-20..40"}, 4)],
+}
+RIVAL_FAMILIES = {"delivery": [({}, 12)], "schedule": FAMILIES["schedule"]}
+
+
+def costs(world, act, candidates, generation):
+    """Plays all candidates on the same new scenarios. Goods left unsent count, so that failures differ."""
+    scenarios = world.batch // len(candidates)
+    turn = world.reset(np.tile(np.arange(scenarios) + generation * scenarios, len(candidates)))
+    while len(turn.episode):
+        turn = world.step(act(candidates[turn.episode // scenarios], world, turn))
+    metrics = world.metrics()
+    return (metrics["makespan"] + 10 * (100 - metrics.get("sent_percentage", 100))).reshape(len(candidates), -1).mean(1)
+
+
+def tune(name, act, needs, mean, effort, families):
+    (generations, count, best_few), random, spread = effort, np.random.default_rng(0), np.ones(len(mean))
+    worlds = [muster.make_world(name, batch=count * size, needs=needs, **settings) for settings, size in families]
+    for generation in range(generations):
+        candidates = random.normal(mean, spread, (count, len(mean)))
+        cost = np.mean([costs(world, act, candidates, generation) for world in worlds], axis=0)
+        elite = candidates[np.argsort(cost)[:best_few]]
+        mean, spread = elite.mean(0), elite.std(0) + 0.15 * (1 - generation / generations)
+        print(f"generation {generation}: mean cost {cost.mean():.1f}", flush=True)
+    return mean.round(2).tolist()
+
+
+def main(name, rule):
+    if rule != "dispatch":
+        act, needs = partial(clear_market, rule), Needs(supervision=True)
+        print(Weights(*tune(name, act, needs, np.array(FIRST_BID), RIVAL_EFFORT, RIVAL_FAMILIES[name])))
+        return
+    rules = importlib.import_module(f"muster.worlds.{name}.rules")
+    names, needs = list(rules.DISPATCH_WEIGHTS), Needs(groups=rules.DISPATCH.groups)
+
+    def dispatch(weights, world, turn):
+        return best(weighted_sum(world, turn, dict(zip(names, weights.T[:, :, None]))), busy_rows(turn))
+
+    print(dict(zip(names, tune(name, dispatch, needs, np.zeros(len(names)), DISPATCH_EFFORT, FAMILIES[name]))))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

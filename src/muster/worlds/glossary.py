@@ -1,0 +1,57 @@
+"""The manual's page of feature columns. `make docs` writes it."""
+
+from collections.abc import Iterator, Mapping
+
+from muster.kernels.compiled import CEILING
+from muster.worlds.blocks import Group, meanings
+from muster.worlds.delivery import columns as delivery
+from muster.worlds.grid import columns as grid
+from muster.worlds.schedule import columns as schedule
+
+INTRODUCTION = f"""# Feature columns
+
+A robot that decides sees three tables: `ego` for itself ("I"), `others` with a row for each robot, and `tasks` with
+a row for each choice.
+A policy reads some groups of columns, which `policy.layout.columns` and an [ONNX file's](interfaces.md#onnx)
+metadata name in order.
+A column that could grow without bound is cut off at {CEILING:g} either way. Skills are in typical levels: the mean
+level of the robots
+that have that skill. A name that ends in a colon stands for a column for each skill.
+
+`make docs` writes this page from the declarations in each world's `columns.py`.
+"""
+DELIVERY_UNITS = """A *cargo* is the mean capacity. A *trip* is the mean time to fill up, and to go at the mean
+speed from a task that has been released to its nearest depot.
+A *length* is a trip at the mean speed. A row's *members* are the other robots of my fleet that aim at it."""
+SCHEDULE_UNITS = """A *length* is a typical distance between places. The unit of time is the mean of a task's
+duration and of the time for a length, and times count from when I am free.
+A skill's *horizon* is an estimate of when its holders would finish all the work that needs it."""
+GRID_UNITS = """A *view* is the number of cells that a robot sees in each direction, and a step may be diagonal.
+The *pull* of some things is their mean offset from me, in views, and is damped where they are few."""
+
+
+def page() -> str:
+    parts = [INTRODUCTION, *_world("Delivery", DELIVERY_UNITS, delivery.BLOCKS)]
+    gate = meanings(delivery.Reconfiguration).items()
+    parts += ["### Delivery: `reconfiguration`, which a gate reads\n", "| Column | Meaning |\n| --- | --- |"]
+    parts += [*(f"| `{name}` | {meaning} |" for name, meaning in gate), ""]
+    parts += [*_world("Schedule", SCHEDULE_UNITS, schedule.BLOCKS), *_world("Grid", GRID_UNITS, grid.BLOCKS)]
+    return "\n".join(parts)
+
+
+def _world(title: str, units: str, groups: Mapping[str, Group]) -> Iterator[str]:
+    yield f"## {title}\n\n{units}\n"
+    yield f"### {title}: robots\n\n| Column | Group | Tables | Meaning |\n| --- | --- | --- | --- |"
+    for name, group in groups.items():
+        tables = {"`ego`": meanings(*group.ego), "`others`": meanings(*group.others)}
+        for column, meaning in meanings(*group.ego, *group.others).items():
+            found_in = ", ".join(table for table, columns in tables.items() if column in columns)
+            yield f"| `{column}` | {name} | {found_in} | {meaning} |"
+    yield f"\n### {title}: `tasks`\n\n| Column | Group | Meaning |\n| --- | --- | --- |"
+    for name, group in groups.items():
+        yield from (f"| `{column}` | {name} | {meaning} |" for column, meaning in meanings(*group.tasks).items())
+    yield ""
+
+
+if __name__ == "__main__":
+    print(page(), end="")

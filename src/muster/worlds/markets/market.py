@@ -1,0 +1,157 @@
+"""Who could do what, at one robot's decision, and what each would bid for it.
+
+A task is a *lot*. Times count from the decision, in the scenario's typical trips, and skills are in typical levels.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from muster.arithmetic import TOLERANCE, Array
+from muster.kernels.compiled import Record, inner, records, routine
+
+MOST_BIDDERS = 24  # the decider, who comes first, and those nearest to it. That keeps a decision linear in size.
+MOST_SEATS = 3
+NO_LOT = -1
+
+LOT = records(
+    x="f8",
+    y="f8",
+    ready="f8",  # when its members so far are all there
+    members="f8",
+    goods="f8",  # that they do not bring
+    duration="f8",  # until a member could set off for another lot
+    row="i8",  # that the decider has to choose for it, such as a depot on the way
+)
+OFFER = records(arrival="f8", goods="f8")  # one bidder's for one lot. It has none if it never arrives.
+
+
+class Weights(NamedTuple):
+    """A bid is e to the power of these weights times these figures. So `arrival` is the usual discount on time."""
+
+    arrival: float
+    wait: float  # of the bidder, for the members so far
+    delay: float  # of those members, for the bidder
+    closes: float  # of the skills that the team lacks
+    remaining: float  # that it then still lacks
+    completes: float  # 1 if that is none
+    joins: float  # 1 if a team is waiting for skills
+    brings: float  # goods, as far as they are needed
+    finishes: float  # 1 if no more are needed then
+    duration: float
+
+
+class Market(NamedTuple):
+    """For each of D decisions, with B bidders and T lots."""
+
+    counts: Array  # [D] of the bidders
+    weights: Array  # [D, len(Weights)]
+    paces: Array  # [D, B] the time for a unit of distance between lots
+    levels: Array  # [D, B, skills]
+    hears: Array  # [D, B, B] whether one bidder is in another's range
+    lots: Array  # [D, T]
+    gaps: Array  # [D, T, skills]
+    offers: Array  # [D, B, T]
+    fallback: Array  # [D] the decider's row, if it can bid for no lot
+
+    @staticmethod
+    def blank(weights: Array, robots: int, lots: int, skills: int) -> "Market":
+        decisions, bidders = len(weights), min(robots, MOST_BIDDERS)
+        offers = np.zeros((decisions, bidders, lots), OFFER)
+        offers["arrival"] = np.inf
+        return Market(
+            np.zeros(decisions, np.int64),
+            weights,
+            np.zeros((decisions, bidders)),
+            np.zeros((decisions, bidders, skills)),
+            np.ones((decisions, bidders, bidders), bool),
+            np.zeros((decisions, lots), LOT),
+            np.zeros((decisions, lots, skills)),
+            offers,
+            np.zeros(decisions, np.int64),
+        )
+
+
+@routine
+def bid(weights: Array, levels: Array, lot: Record, gaps: Array, arrival: float, goods: float) -> float:
+    """Above 0 if the bidder would add a skill or goods to the lot's team as it stands."""
+    gap = closes = 0.0
+    for skill in range(len(gaps)):
+        gap += gaps[skill]
+        closes += min(levels[skill], gaps[skill])
+    brings = min(goods, lot.goods)
+    if arrival == np.inf or closes + brings <= TOLERANCE:
+        return 0.0
+    figures = Weights(
+        arrival=arrival,
+        wait=max(lot.ready - arrival, 0.0),
+        delay=max(arrival - lot.ready, 0.0) * lot.members * (gap > TOLERANCE),
+        closes=closes,
+        remaining=gap - closes,
+        completes=float(gap - closes <= TOLERANCE),
+        joins=float(lot.members > 0 and closes > TOLERANCE),
+        brings=brings,
+        finishes=float(brings > TOLERANCE and goods >= lot.goods),
+        duration=lot.duration,
+    )
+    exponent = 0.0
+    for index in range(len(figures)):
+        exponent += weights[index] * figures[index]
+    return np.exp(min(max(exponent, -300.0), 300.0))
+
+
+@inner
+def bid_of(market: Market, decision: int, bidder: int, lot: int) -> float:
+    offer, levels = market.offers[decision, bidder, lot], market.levels[decision, bidder]
+    site, gaps = market.lots[decision, lot], market.gaps[decision, lot]
+    return bid(market.weights[decision], levels, site, gaps, offer.arrival, offer.goods)
+
+
+@routine
+def fill_bids(market: Market, decision: int, bids: Array) -> None:
+    for bidder in range(market.counts[decision]):
+        for lot in range(bids.shape[1]):
+            bids[bidder, lot] = bid_of(market, decision, bidder, lot)
+
+
+@routine
+def list_seats(market: Market, decision: int, bids: Array, seats: Array) -> int:
+    """A lot has a seat for each typical bidder that it still takes. Fills in each seat's lot, and counts them."""
+    count = 0
+    for lot in range(bids.shape[1]):
+        wanted, gap, bidders, closes, goods = 0.0, market.gaps[decision, lot].sum(), 0, 0.0, 0.0
+        for bidder in range(market.counts[decision]):
+            if bids[bidder, lot] > 0:
+                bidders += 1
+                goods += market.offers[decision, bidder, lot].goods
+                for skill, level in enumerate(market.levels[decision, bidder]):
+                    closes += min(level, market.gaps[decision, lot, skill])
+        if closes > 0:
+            wanted = gap / closes * bidders
+        if goods > 0:
+            wanted = max(wanted, market.lots[decision, lot].goods / goods * bidders)
+        for _ in range(min(int(np.ceil(wanted - TOLERANCE)), MOST_SEATS, bidders)):
+            seats[count] = lot
+            count += 1
+    return count
+
+
+@routine
+def row_for(market: Market, decision: int, lot: int, own_bids: Array) -> int:
+    """A decider that has won nothing takes the lot that it bid most for at the outset."""
+    if lot == NO_LOT:
+        lot = int(own_bids.argmax())
+    return market.lots[decision, lot].row if own_bids[lot] > 0 else market.fallback[decision]
+
+
+@routine
+def keep_nearest(slots: Array, ranges: Array, count: int, slot: int, away: float) -> int:
+    """Enters a robot into a list of bidders that is sorted by how far away they are. Gives the list's new length."""
+    place = count
+    while place and ranges[place - 1] > away:
+        if place < len(slots):
+            slots[place], ranges[place] = slots[place - 1], ranges[place - 1]
+        place -= 1
+    if place < len(slots):
+        slots[place], ranges[place] = slot, away
+    return min(count + 1, len(slots))

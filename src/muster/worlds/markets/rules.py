@@ -1,0 +1,26 @@
+"""The three rivals as rules of a world that can put its tasks on a market."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from muster.arithmetic import Array
+from muster.worlds.contract import Rule, Turn
+from muster.worlds.markets.auction import auction
+from muster.worlds.markets.cbba import cbba
+from muster.worlds.markets.hungarian import hungarian
+from muster.worlds.markets.market import Weights
+
+MECHANISMS: Mapping[str, Callable[[Any], Array]] = {"auction": auction, "cbba": cbba, "hungarian": hungarian}
+
+
+def clear_market(name: str, weights: Any, world: Any, turn: Turn) -> Array:
+    """`weights` are one set for all deciders, or a row for each. Only CBBA passes bids on beyond one's own range."""
+    each = np.ascontiguousarray(np.broadcast_to(weights, (len(turn.robot), len(Weights._fields))), float).copy()
+    return MECHANISMS[name](world.market(turn, each, relayed=name == "cbba"))
+
+
+def market_rules(weights: Mapping[str, Weights]) -> tuple[Rule, ...]:
+    return tuple(Rule(name, partial(clear_market, name, own), supervised=True) for name, own in weights.items())
