@@ -16,9 +16,9 @@ from muster.worlds.markets.rules import clear_market
 from muster.worlds.rules import best, busy_rows, weighted_sum
 
 # Generations, candidates and the elite. The three rivals have the same effort, and the same start.
-DISPATCH_EFFORT, RIVAL_EFFORT = (60, 48, 10), (12, 20, 5)
+DISPATCH_EFFORT, RIVAL_EFFORT = (60, 48, 10), (25, 24, 6)
 FIRST_BID = Weights(
-    arrival=-3, wait=-1, delay=-1, closes=1, remaining=-1, completes=0.5, joins=1, brings=1, finishes=0.5, duration=0
+    arrival=-4, wait=0, delay=-1, closes=3, remaining=-3, completes=1, joins=1, brings=4, finishes=2, duration=-1
 )
 # Settings, with the scenarios of a generation. Weights tuned on small fleets alone crowd large ones together.
 FAMILIES = {

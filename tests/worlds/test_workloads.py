@@ -3,7 +3,7 @@ import pytest
 
 import muster
 
-FAMILIES = [("delivery", "standard"), ("delivery", "mixed"), ("delivery", "contested"), ("schedule", None)]
+FAMILIES = [("delivery", "standard"), ("delivery", "mixed"), ("delivery", "contested"), ("schedule", "ma-at-15-5-20")]
 
 
 def drawn(world, family=None, count=6, **env):
@@ -47,3 +47,8 @@ def test_robots_fail_at_the_rate():
 def test_a_coalition_cannot_outgrow_the_fleet():
     with pytest.raises(muster.InputError, match="coalition_size: found 9, but a fleet may have only 8"):
         drawn("delivery", coalition_size=9)
+
+
+def test_skills_that_no_species_would_have_are_refused():
+    with pytest.raises(muster.InputError, match="each of the 5 species of sa-bt-15-5-20 has one skill"):
+        drawn("schedule", skills=7)

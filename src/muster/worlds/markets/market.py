@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from muster.arithmetic import TOLERANCE, Array
-from muster.kernels.compiled import Record, inner, records, routine
+from muster.kernels.compiled import Record, flag, inner, records, routine
 
 MOST_BIDDERS = 24  # the decider, who comes first, and those nearest to it. That keeps a decision linear in size.
 MOST_SEATS = 3
@@ -88,10 +88,10 @@ def bid(weights: Array, levels: Array, lot: Record, gaps: Array, arrival: float,
         delay=max(arrival - lot.ready, 0.0) * lot.members * (gap > TOLERANCE),
         closes=closes,
         remaining=gap - closes,
-        completes=float(gap - closes <= TOLERANCE),
-        joins=float(lot.members > 0 and closes > TOLERANCE),
+        completes=flag(gap - closes <= TOLERANCE),
+        joins=flag(lot.members > 0 and closes > TOLERANCE),
         brings=brings,
-        finishes=float(brings > TOLERANCE and goods >= lot.goods),
+        finishes=flag(brings > TOLERANCE and goods >= lot.goods),
         duration=lot.duration,
     )
     exponent = 0.0

@@ -95,6 +95,9 @@ class ScheduleFamily(Workload):
             raise Invalid(str(error), "family") from None
         if self.family == "mixed" and skills < shape.species[1]:
             raise Invalid(f"found {skills}; the mixed family needs at least {shape.species[1]}", "skills")
+        if not shape.multi_skill_share and (self.skills or 0) > shape.species[1]:
+            problem = f"found {skills}, but each of the {shape.species[1]} species of {self.family} has one skill"
+            raise Invalid(f"{problem}; name more species, or an `ma` family", "skills")
         if (self.coalition_size or 0) > shape.robots[0]:
             problem = f"found {self.coalition_size}, but a fleet may have only {shape.robots[0]} robots"
             raise Invalid(problem, "coalition_size")
