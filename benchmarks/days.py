@@ -3,7 +3,7 @@
 MUSTER_DATA=... python benchmarks/days.py home-care   # against the best known costs
 python benchmarks/days.py solo 1 10 60                # against PyVRP, on one core each, at these seconds
 python benchmarks/days.py teams                       # against a long search, and CP-SAT from scratch
-python benchmarks/days.py large                       # time and memory at 4,000 tasks
+MUSTER_DATA=... python benchmarks/days.py windows 3 30   # the same, on its own ground
 python benchmarks/days.py replan                      # after a breakdown and two urgent jobs
 """
 
@@ -11,9 +11,7 @@ import csv
 import itertools
 import multiprocessing
 import os
-import resource
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -21,21 +19,28 @@ from peer import Settings, solve_with_pyvrp
 
 import muster
 from muster.planning.budget import Budget, Watch
-from muster.planning.compiling import compile_problem
-from muster.planning.draft import Draft
-from muster.planning.exact import Prover
-from muster.planning.routing.finishing import scored
+from muster.planning.schedule.cpsat.exact import Prover
+from muster.planning.schedule.draft import Draft
+from muster.planning.schedule.problem import Problem
+from muster.planning.schedule.search.loading import scored
 
 DAYS = Path(__file__).parents[1] / "data" / "schedule" / "days"
 HOME_CARE_SECONDS = {25: 5, 50: 5, 100: 20, 200: 60, 300: 60}
 ROUNDING = 0.05  # of the published costs
-SEEDS = {1: range(5), 10: range(2)}  # by seconds; otherwise one
+SEEDS = {1: range(5), 3: range(3), 10: range(2)}  # by seconds; otherwise one
 NOW = 660
 # By the number of tasks: the best that `tune_peer.py` found on other days.
 PYVRP_SETTINGS = {
     100: Settings(max_penalty=10, history_length=100, max_perturbations=10, num_neighbours=25),
     400: Settings(max_penalty=10, history_length=30, max_perturbations=5),
+    1000: Settings(max_penalty=100, history_length=30, max_perturbations=20, num_neighbours=25),
 }
+
+
+def pyvrp_settings(tasks, seconds):
+    """With more time, 1,000 tasks do better with a longer memory."""
+    settings = PYVRP_SETTINGS[tasks]
+    return settings._replace(history_length=100) if tasks == 1000 and seconds > 10 else settings
 
 
 def checked_cost(scenario, plan):
@@ -65,22 +70,30 @@ def home_care(*sizes):
 def solo_cost(solver, path, seconds, seed):
     day = muster.load_scenario(path)
     if solver == "pyvrp":
-        return checked_cost(day, solve_with_pyvrp(day, seconds, seed, PYVRP_SETTINGS[len(day.tasks)]))
+        return checked_cost(day, solve_with_pyvrp(day, seconds, seed, pyvrp_settings(len(day.tasks), seconds)))
     return search_cost(day, seconds=seconds, threads=1, seed=seed)
 
 
-def solo(*budgets):
+def beside_pyvrp(paths, budgets):
     """The two run side by side, with a core each."""
     with multiprocessing.get_context("spawn").Pool(2) as pool:
-        for seconds, path in itertools.product(map(int, budgets or (1, 10, 60)), sorted(DAYS.glob("solo-*"))):
+        for seconds, path in itertools.product(map(int, budgets), sorted(paths)):
             runs = [(solver, path, seconds, seed) for seed in SEEDS.get(seconds, [0]) for solver in ("search", "pyvrp")]
             ours, theirs = np.reshape(pool.starmap(solo_cost, runs, chunksize=1), (-1, 2)).mean(0)
             print(f"{path.stem}, {seconds} s: {ours:.2f}, PyVRP {theirs:.2f}, {ours / theirs - 1:+.2%}", flush=True)
 
 
+def solo(*budgets):
+    beside_pyvrp(DAYS.glob("solo-*"), budgets or (1, 10))
+
+
+def windows(*budgets):
+    beside_pyvrp(Path(os.environ["MUSTER_DATA"], "schedule", "windows").glob("*.json"), budgets or (3, 30))
+
+
 def cp_sat_alone(day, seconds):
-    problem = compile_problem(day)
-    nothing = scored(problem, Draft([[] for _ in day.robots]))
+    problem = Problem.of(day)
+    nothing = scored(problem, Draft.idle(len(day.robots)))
     prover = Prover(problem, nothing, Watch(Budget(seconds, threads=os.cpu_count())), 0, seconds)
     prover.run()
     return problem.cost_of(prover.best.score.cost)
@@ -94,15 +107,6 @@ def teams():
         print(
             f", {np.mean(short) / long - 1:+.2%}; CP-SAT from scratch in 60 s {cp_sat_alone(day, 60):.2f}", flush=True
         )
-
-
-def large():
-    [day] = muster.generate("schedule", family="field-day", count=1, env={"tasks": 4000})
-    muster.plan(DAYS / "teams-100-1.json", iterations=1)  # loads the kernels
-    for seconds in (1, 10, 60):
-        began, plan = time.perf_counter(), muster.plan(day, seconds=seconds)
-        took, memory = time.perf_counter() - began, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-        print(f"budget {seconds} s: cost {plan.cost:.0f}, {plan.success_rate:.1%} done, {took:.1f} s, {memory:.0f} MB")
 
 
 def disrupted(day, old, random):
@@ -131,4 +135,6 @@ def replan():
 
 
 if __name__ == "__main__":
-    {"home-care": home_care, "solo": solo, "teams": teams, "large": large, "replan": replan}[sys.argv[1]](*sys.argv[2:])
+    {"home-care": home_care, "solo": solo, "teams": teams, "windows": windows, "replan": replan}[sys.argv[1]](
+        *sys.argv[2:]
+    )

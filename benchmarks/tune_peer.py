@@ -1,15 +1,19 @@
-"""Tunes PyVRP on validation days, one setting at a time: `python benchmarks/tune_peer.py TASKS SECONDS DAYS`."""
+"""Tunes PyVRP on validation days, one setting at a time: `python benchmarks/tune_peer.py TASKS SECONDS DAYS`.
+
+With `windows` for TASKS, the days are so many of each kind in `lookalikes.py`.
+"""
 
 import sys
 
 import numpy as np
+from lookalikes import KINDS, lookalike
 from peer import Settings, solve_with_pyvrp
 
 import muster
 
 START = Settings(max_penalty=20, history_length=30, max_perturbations=5)
 TRIED = {
-    "max_penalty": (5, 10, 50),
+    "max_penalty": (5, 10, 50, 200),
     "history_length": (10, 100),
     "max_perturbations": (2, 10),
     "num_neighbours": (25, 100),
@@ -27,8 +31,11 @@ def mean_cost(days, seconds, settings):
 
 
 def main(tasks, seconds, count):
-    env = {"tasks": int(tasks), "solo": True}
-    days = muster.generate("schedule", family="field-day", count=int(count), split="validation", env=env)
+    if tasks == "windows":
+        days = [lookalike(kind, seed) for kind in KINDS for seed in range(int(count))]
+    else:
+        env = {"tasks": int(tasks), "solo": True}
+        days = muster.generate("schedule", family="field-day", count=int(count), split="validation", env=env)
     best, least = START, mean_cost(days, float(seconds), START)
     for name, values in TRIED.items():
         for settings in [best._replace(**{name: value}) for value in values]:

@@ -14,15 +14,15 @@ network:
   actions: cells
   images: {layout: compact, share_intention: none, frame: robot}
 mappo:
+  episodes: 10
+  whole_episodes: true
+  turns: 750
   max_gradient_norm: 10
   entropy: 0.01
   decay: false
   bootstrap: true
   value_clip: 0
   train_on: changes
-  # The batch departs: ten episodes side by side are too few to keep a CPU busy.
-  episodes: 64
-  turns: 32
   # The steps depart: four small ones for each batch are too few.
   epochs: 1
   minibatches: 16

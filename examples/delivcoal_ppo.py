@@ -10,7 +10,7 @@ from torch.distributions import Categorical
 
 from muster.interop import DelivCoalEnv
 
-RUNNER = Namespace(num_agents=4, task_num=6, cap_dim=3, episode_length=300)
+RUNNER = Namespace(num_agents=4, task_num=6, cap_dim=2, episode_length=300)
 EPISODES, EPOCHS, CLIP, DISCOUNT, TRACE = 8, 8, 0.2, 0.99, 0.98  # the last two for each step
 WIDTH, FEATURES = 32, 8
 

@@ -1,9 +1,12 @@
 """Small scenarios and small runs that several test files use."""
 
+import contextlib
 import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
+from idle_rules import without_and_with
 
 import muster
 from muster.problems.delivery.checker import Replay
@@ -241,3 +244,45 @@ def dispatched(scenario, method):
         replay.take_choices()
         replay.play_step()
     return replay.step
+
+
+def assert_both_planners_find(scenario, cost, **options):
+    """Takes the name of a case, or the entries of a scenario. Gives the search's plan."""
+    scenario = day_case(scenario) if isinstance(scenario, str) else {"world": "schedule"} | scenario
+    found = muster.plan(scenario, iterations=500, **options)
+    proved = muster.plan(scenario, "exact", iterations=0, **options)
+    assert (found.cost, proved.cost) == pytest.approx((cost, cost))
+    assert proved.statistics.proved_optimal
+    return found
+
+
+def day_case(name):
+    return CASES / "day" / f"{name}.yaml"
+
+
+def faults(scenario, **routes):
+    """What the checker has against these routes."""
+    return " ".join(muster.check({"world": "schedule"} | scenario, muster.SchedulePlan(routes=routes)).problems)
+
+
+def van(name="van", **fields):
+    return {"name": name, "position": [0, 0], "speed": 1} | fields
+
+
+def job(name, x, duration=1, **fields):
+    return {"name": name, "position": [x, 0], "duration": duration} | fields
+
+
+def assert_binds_nothing(rule, scenario=None, iterations=600):
+    scenario = scenario or muster.generate("schedule", family="ma-at-25-5-50", count=1)[0]
+    plain, ruled = (muster.plan(each, iterations=iterations, chains=1) for each in without_and_with(scenario, rule))
+    assert ruled.cost == pytest.approx(plain.cost, rel=0.01)
+
+
+def accepted_day(seed, *sizes, **chances):
+    """The first from this seed on that is no bad input."""
+    for attempt in range(seed, 600_000, 6000):
+        with contextlib.suppress(muster.InputError):
+            day = muster.load_scenario(random_day(attempt, *sizes, **chances))
+            return day, muster.plan(day, iterations=1500, chains=2)
+    pytest.fail("every day was refused")

@@ -7,6 +7,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 _EXPORTS = {
+    "api.compiling": ("compile",),
     "api.experiments": ("evaluate", "generate", "study"),
     "api.plans": ("check", "plan", "show"),
     "api.runs": ("curves", "export", "league", "train"),
@@ -25,7 +26,9 @@ _EXPORTS = {
     "problems.reading.loading": ("load_scenario",),
     "problems.plan": ("Plan", "Verdict"),
     "problems.scenario": ("Scenario",),
-    "problems.schedule.entries": ("Break", "Lag", "Objective", "ScheduleRobot", "ScheduleTask"),
+    "problems.schedule.entries": ("Objective", "ScheduleRobot", "ScheduleTask"),
+    "problems.schedule.rules.breaks": ("Break",),
+    "problems.schedule.rules.lags": ("Lag",),
     "problems.schedule.plan": ("Rest", "SchedulePlan", "Visit"),
     "problems.schedule.scenario": ("ScheduleScenario",),
     "runs.config": ("Config",),
@@ -44,6 +47,7 @@ _EXPORTS = {
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 
 if TYPE_CHECKING:  # type checkers cannot follow the table; a test keeps the two alike
+    from muster.api.compiling import compile as compile
     from muster.api.experiments import evaluate as evaluate, generate as generate, study as study
     from muster.api.plans import check as check, plan as plan, show as show
     from muster.api.runs import curves as curves, export as export, league as league, train as train
@@ -79,13 +83,13 @@ if TYPE_CHECKING:  # type checkers cannot follow the table; a test keeps the two
     from muster.problems.reading.loading import load_scenario as load_scenario
     from muster.problems.scenario import Scenario as Scenario
     from muster.problems.schedule.entries import (
-        Break as Break,
-        Lag as Lag,
         Objective as Objective,
         ScheduleRobot as ScheduleRobot,
         ScheduleTask as ScheduleTask,
     )
     from muster.problems.schedule.plan import Rest as Rest, SchedulePlan as SchedulePlan, Visit as Visit
+    from muster.problems.schedule.rules.breaks import Break as Break
+    from muster.problems.schedule.rules.lags import Lag as Lag
     from muster.problems.schedule.scenario import ScheduleScenario as ScheduleScenario
     from muster.runs.config import Config as Config
     from muster.runs.folder import Run as Run, load_policy as load_policy, save_policy as save_policy

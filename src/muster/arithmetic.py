@@ -23,3 +23,7 @@ def meets(level: float, need: float) -> bool:
 def leeway(time: float) -> float:
     """By how much a time limit may be passed, since sums of times are rounded."""
     return TOLERANCE + ROUNDING * abs(time)
+
+
+def is_late(value: float, limit: float | None) -> bool:
+    return limit is not None and value > limit + leeway(limit)

@@ -101,5 +101,5 @@ def test_it_honours_cap_dim_and_episode_length(source):
 
 
 def test_plain_ppo_learns_through_it():
-    before, after = runpy.run_path(ROOT / "examples" / "delivcoal_ppo.py")["main"](updates=8)
+    before, after = runpy.run_path(ROOT / "examples" / "delivcoal_ppo.py")["main"](updates=16)
     assert after > before + 10

@@ -5,12 +5,12 @@ import pytest
 from helpers import assert_checker_agrees, random_schedule
 
 import muster
-from muster.planning.bound import lower_bound
 from muster.planning.chains import Stretch
-from muster.planning.compiling import compile_problem
-from muster.planning.ordering.annealing import Chain
-from muster.planning.ordering.first import first_solution
-from muster.planning.ordering.tuning import tuning_for
+from muster.planning.schedule.bound import lower_bound
+from muster.planning.schedule.makespan_tuning import makespan_tuning
+from muster.planning.schedule.ordering.annealing import Chain
+from muster.planning.schedule.ordering.first import first_solution
+from muster.planning.schedule.problem import Problem
 from muster.problems.schedule.atlas import Atlas
 from muster.problems.schedule.checker import check
 from muster.problems.schedule.plan import SchedulePlan
@@ -41,23 +41,23 @@ def test_planners_match_brute_force(seed):
     assert exact.statistics.proved_optimal
     assert (*rank(scenario, exact.metrics), exact.statistics.lower_bound) == pytest.approx((*best, makespan), rel=1e-5)
     if not missing:
-        problem = compile_problem(scenario)
-        assert problem.origin + lower_bound(problem) <= makespan + 1e-9
+        problem = Problem.of(scenario)
+        assert problem.instance.origin + lower_bound(problem) <= makespan + 1e-9
 
 
 @pytest.mark.parametrize("seed", range(30))
 def test_the_search_for_the_makespan_times_its_plans_as_the_checker_does(seed):
     scenario = random_schedule(seed, 8, 16, limit=None)
-    problem, tuning = compile_problem(scenario), tuning_for(20)
+    problem, tuning = Problem.of(scenario), makespan_tuning(20)
     chain = Chain.of(problem, first_solution(problem, 0, tuning, lambda: False), tuning, np.array([seed], np.uint64))
     chain.advance(Stretch(50, 0, 0.0, 0.02))
     routes = {
         robot.name: [scenario.tasks[task].name for task in route]
-        for robot, route in zip(scenario.robots, chain.draft().routes)
+        for robot, route in zip(scenario.robots, chain.found().draft.routes)
     }
     makespan = check(scenario, SchedulePlan(routes=routes)).metrics["makespan"]
     assert problem.cost_of(chain.score().cost) == pytest.approx(makespan)
-    assert problem.origin + lower_bound(problem) <= makespan + 1e-9
+    assert problem.instance.origin + lower_bound(problem) <= makespan + 1e-9
 
 
 def changed(scenario, later=0, time=1, length=1, level=1):

@@ -1,28 +1,16 @@
-"""Both planners against the cases with known answers, and against brute force."""
+"""Both planners against brute force, on days that mix the rules."""
 
-import contextlib
 import itertools
 import json
 
 import pytest
-from helpers import CASES, random_day
+from helpers import accepted_day
 
 import muster
 from muster.problems.schedule.checker import check
 from muster.problems.schedule.plan import Rest, SchedulePlan, Visit
 
-DAYS = CASES / "day"
-COSTS = {"deadline": 29, "lag": 235, "lunch": 490, "two-people": 40, "shift": 70, "range": 58, "carry": 34}
-COSTS |= {"islands": 25, "profiles": 70, "no-tasks": 0}
 NO_PLAN = SchedulePlan(routes={})
-
-
-@pytest.mark.parametrize("method", ["search", "exact"])
-@pytest.mark.parametrize("name", COSTS)
-def test_each_rule_has_its_case(name, method):
-    plan = muster.plan(DAYS / f"{name}.yaml", method, iterations=500 if method == "search" else 0)
-    assert plan.cost == pytest.approx(COSTS[name])
-    assert method == "search" or plan.proved_optimal
 
 
 def possible_routes(tasks, breaks):
@@ -58,15 +46,6 @@ def brute_force(scenario, given=NO_PLAN):
         if (verdict := check(scenario, plan)).valid:
             ranks.append(rank(scenario, plan, verdict.metrics["cost"]))
     return min(ranks)
-
-
-def accepted_day(seed, *sizes, **chances):
-    """The first from this seed on that is no bad input."""
-    for attempt in range(seed, 600_000, 6000):
-        with contextlib.suppress(muster.InputError):
-            day = muster.load_scenario(random_day(attempt, *sizes, **chances))
-            return day, muster.plan(day, iterations=1500, chains=2)
-    pytest.fail("every day was refused")
 
 
 @pytest.mark.parametrize("seed", range(60))

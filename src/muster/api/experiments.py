@@ -132,8 +132,9 @@ def evaluate(
     from muster.files.claims import claim_folder, holding_folder
     from muster.files.ledger import OutputFolder
     from muster.files.schema import checked
+    from muster.methods.method import notice_unused
     from muster.methods.options import AllOptions
-    from muster.methods.registry import MethodLike, Registry, notice_unused
+    from muster.methods.registry import MethodLike, Registry
     from muster.report.comparison import save_report
 
     names = [methods] if isinstance(methods, MethodLike) else list(methods)

@@ -61,15 +61,12 @@ def plan(
     """
     from muster.files.claims import claim_file
     from muster.files.schema import checked
+    from muster.methods.choice import method_for
     from muster.methods.options import AllOptions
-    from muster.methods.registry import Registry, default_method, notice_unused
     from muster.methods.single import Seeded, plan_and_save
     from muster.problems.reading.loading import files_of
     from muster.problems.reading.times import time_in
     from muster.report.outputs import ITINERARIES, PLANS, plan_file, require_writable
-    from muster.runs.config import given_settings, stated_in
-    from muster.training.presets import with_presets
-    from muster.training.worlds import require_world
 
     problem, kind, old = _read(scenario, start, under_way=now is not None)
     options = checked(
@@ -85,16 +82,7 @@ def plan(
         samples=samples,
         threads=threads,
     )
-    world, cadence, stated = problem.world, None, {}
-    if settings:
-        given = given_settings(None, {"world": world, **settings})
-        config = with_presets(given)
-        world, cadence, stated = config.world, config.cadence(), stated_in(config, given)
-        require_world([problem], world)
-    [planner] = Registry(world, options, cadence, stated, allow_code=allow_code, supervised=True).methods(
-        [method or default_method(problem)]
-    )
-    notice_unused([planner], [*options.given(), *(name for name in stated if name != "world")])
+    planner = method_for(problem, method, options, settings, allow_code)
     file = None
     if output is not None:
         file = claim_file(Path(output), force, (*PLANS, *ITINERARIES), [*files_of(problem, start), *planner.files])

@@ -1,5 +1,6 @@
 """The `muster` command. Each subcommand is one call of the Python API, and a print."""
 
+import gc
 import io
 import os
 import sys
@@ -8,7 +9,7 @@ from importlib.metadata import version
 
 from cyclopts import App, CycloptsError, Parameter
 
-from muster.api import experiments, live, plans, runs
+from muster.api import compiling, experiments, live, plans, runs
 from muster.cli import printing
 from muster.cli.commands import Command
 from muster.cli.flags import split_settings
@@ -30,6 +31,7 @@ COMMANDS = (
     Command(runs.league, printing.run, flags_of=runs.train),
     Command(runs.curves, printing.written),
     Command(runs.export, printing.written),
+    Command(compiling.compile, printing.nothing, positional=0),
 )
 
 app = App(
@@ -66,6 +68,7 @@ def run(tokens: Sequence[str]) -> int:
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # or it looks through the many objects of a large scenario again and again
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows has no letter beyond its code page
         sys.stdout.reconfigure(errors="backslashreplace")
     sys.exit(run_as_program(lambda: run(sys.argv[1:])))

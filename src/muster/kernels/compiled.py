@@ -9,7 +9,8 @@ from numba.core import event
 
 from muster.arithmetic import Array
 from muster.kernels.cache import cached
-from muster.progress import notice
+from muster.kernels.linking import linked
+from muster.kernels.report import CompileReport
 
 # Features are cut off here, so that an outlier cannot swamp a network.
 CEILING = 8.0
@@ -46,33 +47,19 @@ def entry(function: Function) -> Function:
 
 def inner(function: Function) -> Function:
     """As `kernel`, for code that only other kernels call. Without a way in from Python it compiles much faster."""
-    return cast(Function, numba.njit(forceinline=True, **INNER)(function))
+    return cast(Function, linked(function, forceinline=True, **INNER))
 
 
 def routine(function: Function) -> Function:
     """As `entry`, for code that only other kernels call."""
-    return cast(Function, numba.njit(**INNER)(function))
+    return cast(Function, linked(function, forceinline=False, **INNER))
 
 
 def records(**fields: Any) -> np.dtype:
     return np.dtype(list(fields.items()), align=True)
 
 
-class _CompileNotice(event.Listener):
-    """Explains the pause of a first run."""
-
-    told = False
-
-    def on_start(self, _: Any) -> None:
-        if not self.told:
-            self.told = True
-            notice("Compiling kernels. This happens once, and is not charged to any budget.")
-
-    def on_end(self, _: Any) -> None:
-        pass
-
-
-event.register("numba:compile", _CompileNotice())
+event.register("numba:compile", CompileReport())
 
 
 @kernel
@@ -128,19 +115,19 @@ def put(row: Array, at: int, values: tuple[float, ...]) -> int:
 
 
 @kernel
-def least(a: float, b: float) -> float:
+def fmin(a: float, b: float) -> float:
     """One instruction, where `min` takes several to handle NaN."""
     return a if a < b else b
 
 
 @kernel
-def most(a: float, b: float) -> float:
+def fmax(a: float, b: float) -> float:
     return a if a > b else b
 
 
 @kernel
 def cap(value: float) -> float:
-    return most(least(value, CEILING), -CEILING)
+    return fmax(fmin(value, CEILING), -CEILING)
 
 
 @kernel

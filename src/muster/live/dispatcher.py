@@ -10,9 +10,10 @@ from muster.files.schema import checked
 from muster.live.fleet import FleetState, usable_part
 from muster.live.moment import FleetHistory, History, Moment
 from muster.methods.exported import graph_inputs
+from muster.methods.method import notice_unused
 from muster.methods.options import AllOptions
 from muster.methods.players import TurnByTurn
-from muster.methods.registry import PRETRAINED, MethodLike, Registry, notice_unused
+from muster.methods.registry import PRETRAINED, MethodLike, Registry
 from muster.progress import notice
 from muster.runs.guards import require_columns
 from muster.worlds.delivery.tables import DUE, HOLD, NOT_ASKED

@@ -1,16 +1,21 @@
 """A method turns scenarios into plans. Rules, policies and planners all look alike from here."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from muster.methods.options import Options
 from muster.problems.plan import Plan
 from muster.problems.scenario import Scenario
-from muster.runs.checkpoint import Description
-from muster.worlds.benchmark import Benchmark
+from muster.progress import notice
+
+if TYPE_CHECKING:  # a planner needs neither
+    from muster.runs.checkpoint import Description
+    from muster.worlds.benchmark import Benchmark
 
 Curve = Sequence[tuple[float, float]]  # (seconds of training, the main metric on validation)
 
@@ -60,3 +65,10 @@ class Method(ABC):
     @abstractmethod
     def plan(self, scenario: Scenario, seed: int, halted: Callable[[], bool]) -> Plan:
         """One scenario alone. An anytime method asks now and then whether it is `halted`."""
+
+
+def notice_unused(methods: Sequence[Method], names: Iterable[str]) -> None:
+    """Takes the options and config fields that a user gave."""
+    for name in names:
+        if idle := [method.label for method in methods if not method.uses(name)]:
+            notice(f"notice: `{name}` is not used by {', '.join(idle)}")

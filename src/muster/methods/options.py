@@ -56,14 +56,14 @@ class SchedulingOptions(PlannerOptions):
         return self
 
 
-class HaulingOptions(PlannerOptions):
+class DeliveryOptions(PlannerOptions):
     slack: NonNegative = 0
 
 
 Own = TypeVar("Own", bound=Options)
 
 
-class AllOptions(PolicyOptions, SchedulingOptions, HaulingOptions):
+class AllOptions(PolicyOptions, SchedulingOptions, DeliveryOptions):
     """What a user gave, for any methods."""
 
     def part(self, own: type[Own]) -> Own:

@@ -1,21 +1,25 @@
 """What all planners share as methods: a budget, a progress bar, and a way to be stopped."""
 
+from __future__ import annotations
+
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from muster.methods.method import Method, Solved
 from muster.methods.options import PlannerOptions
-from muster.methods.players import TurnByTurn
 from muster.planning.budget import Budget, Progress
 from muster.problems.plan import Plan
 from muster.problems.scenario import Scenario, require_features
 from muster.progress import progress_bar
-from muster.worlds.benchmark import Benchmark
 from muster.worlds.source import LUCK_STREAM, Source
+
+if TYPE_CHECKING:  # one plan of a schedule needs neither
+    from muster.methods.players import TurnByTurn
+    from muster.worlds.benchmark import Benchmark
 
 
 class Planner(Method):

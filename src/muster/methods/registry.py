@@ -1,7 +1,7 @@
 """From the names that users give to methods."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from pathlib import Path
@@ -10,17 +10,16 @@ from typing import Any, cast
 from muster.files.errors import InputError
 from muster.files.references import is_reference, load_reference
 from muster.methods import exported
-from muster.methods.hauling import HaulingSearch
+from muster.methods.deliveries import DeliveryPlanner
 from muster.methods.lookahead import LOOKAHEAD, Lookahead
 from muster.methods.method import Method
 from muster.methods.options import AllOptions, LookaheadOptions, PolicyOptions, RuleOptions
 from muster.methods.planners import Planner
 from muster.methods.players import PolicyMethod, RuleMethod, TurnByTurn
-from muster.methods.scheduling import Exact, Search
+from muster.methods.schedules import PLANNERS as SCHEDULE_PLANNERS
 from muster.policies.config import POLICIES
 from muster.problems.delivery.scenario import FEATURES, SIMULATED
 from muster.problems.scenario import Scenario
-from muster.progress import notice
 from muster.runs.checkpoint import SUFFIX, Checkpoint, LoadedPolicy
 from muster.runs.consent import Consent
 from muster.runs.folder import Run, checkpoint_after, find_checkpoint
@@ -31,8 +30,8 @@ from muster.worlds.rules import RANDOM
 
 PRETRAINED = "pretrained"
 PLANNERS: Mapping[str, Mapping[str, type[Planner]]] = {
-    "schedule": {"search": Search, "exact": Exact},
-    "delivery": {"search": HaulingSearch},
+    "schedule": SCHEDULE_PLANNERS,
+    "delivery": {"search": DeliveryPlanner},
 }
 WITH_LOOKAHEAD = ("delivery", "schedule")
 DEFAULT_METHODS = {"delivery": "search", "schedule": "search", "grid": "pcfa-repaired"}
@@ -49,13 +48,6 @@ def default_method(scenario: Scenario) -> str:
     world = world_type(scenario.world)
     is_beyond_search = len(scenario.fleets) == 2 or bool(scenario._features().keys() & (SIMULATED - FEATURES))
     return PRETRAINED if is_beyond_search else DEFAULT_METHODS.get(ancestry(world), RANDOM.name)
-
-
-def notice_unused(methods: Sequence[Method], names: Iterable[str]) -> None:
-    """Takes the options and config fields that a user gave."""
-    for name in names:
-        if idle := [method.label for method in methods if not method.uses(name)]:
-            notice(f"notice: `{name}` is not used by {', '.join(idle)}")
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""Planners for the schedule world: search, an exact solver, and a lower bound."""
+"""The planners, and what they share: budgets, scores and chains."""

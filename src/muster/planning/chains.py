@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol, TypeVar
 
 from muster.planning.budget import Watch
-from muster.planning.draft import Score
+from muster.planning.score import Score
 
 SECONDS_BETWEEN_LOOKS = 0.02
 # Compiled code cannot be interrupted, so it is called for stretches of about this long,
@@ -22,7 +22,7 @@ FEWEST_TEMPERATURES = 100
 class Stretch(NamedTuple):
     iterations: int
     done: int  # before it
-    cooled: float  # the share of the stage that is gone
+    cooled: float  # the share of the way from the first temperature to the last
     cooling: float  # by how much each iteration adds to that
 
 
@@ -36,7 +36,7 @@ class Chain(Protocol):
 Run = TypeVar("Run", bound=Chain)
 
 
-class Yardstick(NamedTuple):
+class Scale(NamedTuple):
     """What has to be known of a problem to run its chains."""
 
     size: int  # an iteration takes about so long
@@ -51,10 +51,14 @@ class Stage:
     seconds: float
     iterations: float
     low_enough: float = -math.inf  # a cost that cannot be beaten
+    cooled: tuple[float, float] = (0.0, 1.0)  # the part of the way from the first temperature to the last
 
     @property
     def is_empty(self) -> bool:
         return min(self.seconds, self.iterations) <= 0
+
+    def is_shorter_than(self, seconds: float, iterations: float, times: int) -> bool:
+        return self.seconds < times * seconds or self.iterations < times * iterations
 
 
 def stage_until(watch: Watch, share: float, seconds: float) -> Stage:
@@ -66,20 +70,20 @@ def stage_until(watch: Watch, share: float, seconds: float) -> Stage:
     return Stage(math.inf, round(share * iterations) - watch.iterations)
 
 
-def run_chains(yardstick: Yardstick, chains: Sequence[Run], stage: Stage, watch: Watch) -> Run:
+def run_chains(scale: Scale, chains: Sequence[Run], stage: Stage, watch: Watch) -> Run:
     """Returns the one with the best plan. However this call ends, the threads end with it."""
     threads, halt, before = min(watch.budget.threads, len(chains)), threading.Event(), watch.iterations
-    workers = [_Worker(yardstick.size, chains[number::threads], stage, halt) for number in range(threads)]
+    workers = [_Worker(scale.size, chains[number::threads], stage, halt) for number in range(threads)]
 
     def leader() -> Run:
         best = chains[0]
         for chain in chains[1:]:
-            best = chain if chain.score().beats_by(best.score(), yardstick.same_cost) else best
+            best = chain if chain.score().beats(best.score(), scale.same_cost) else best
         return best
 
     def should_stop() -> bool:
         watch.iterations = before + max(worker.done for worker in workers)
-        watch.best_cost = leader().score().cost + yardstick.offset
+        watch.best_cost = leader().score().cost + scale.offset
         return watch.should_stop()
 
     if not should_stop():
@@ -110,16 +114,20 @@ class _Worker:
             now, unsolved = time.perf_counter(), [chain for chain in self.chains if not self._is_solved(chain)]
             if now - began >= stage.seconds or not unsolved:
                 break
-            cooled = max((now - began) / stage.seconds, self.done / stage.iterations)
-            stretch = Stretch(
-                int(min(self.size, stage.iterations - self.done)), self.done, cooled, 1 / stage.iterations
-            )
+            stretch = self._next_stretch(now - began)
             for chain in unsolved:
                 chain.advance(stretch)
             self.done += stretch.iterations
             if not self.is_repeatable:
                 is_short = time.perf_counter() - now < min(STRETCH_SECONDS, stage.seconds / FEWEST_TEMPERATURES)
                 self.size = self.size + 1 + self.size // 2 if is_short else max(1, self.size * 3 // 4)
+
+    def _next_stretch(self, seconds: float) -> Stretch:
+        stage = self.stage
+        first, last = stage.cooled
+        gone = max(seconds / stage.seconds, self.done / stage.iterations)
+        iterations = int(min(self.size, stage.iterations - self.done))
+        return Stretch(iterations, self.done, first + gone * (last - first), (last - first) / stage.iterations)
 
     def _is_solved(self, chain: Chain) -> bool:
         score = chain.score()

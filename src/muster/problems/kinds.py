@@ -23,7 +23,7 @@ from muster.problems.schedule.itinerary import programme as schedule_programme
 from muster.problems.schedule.plan import SchedulePlan
 from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.schedule.timeline import timeline as schedule_timeline
-from muster.problems.schedule.timetable import timed
+from muster.problems.schedule.timetable import METRICS as SCHEDULE_METRICS, timed
 from muster.problems.timeline import Timeline
 
 
@@ -73,20 +73,7 @@ SCHEDULE = ProblemKind(
     SchedulePlan,
     schedule_checker.check,
     schedule_timeline,
-    (
-        "makespan",
-        "success",
-        "success_rate",
-        "time_cost",
-        "waiting_time",
-        "travel_dist",
-        "efficiency",
-        "cost",
-        "lateness",
-        "max_lateness",
-        "robots_used",
-        "changes",
-    ),
+    SCHEDULE_METRICS,
     maximised=("success", "success_rate"),
     programme=schedule_programme,
     timed=timed,

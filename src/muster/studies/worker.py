@@ -29,7 +29,7 @@ def work(folder: Path) -> int:
     from muster.studies.jobs import JOB, REPLAY, RESULT, Job
     from muster.studies.trial import play_trial
     from muster.training.ranks import join_ranks
-    from muster.training.request import Request
+    from muster.training.request import RunRequest
     from muster.training.train import plain_recipe, run_training
 
     job, run = Job.model_validate_json((folder / JOB).read_bytes()), Run(folder / "run")
@@ -37,7 +37,7 @@ def work(folder: Path) -> int:
         if (folder / name).exists():
             stand_in(original, folder / name)
     with join_ranks() as ranks:
-        run_training(Request(run, job.config, (run.path / "config.yaml").exists(), force=True), plain_recipe, ranks)
+        run_training(RunRequest(run, job.config, (run.path / "config.yaml").exists(), force=True), plain_recipe, ranks)
     options = checked(AllOptions, threads=job.config.threads, device=job.config.device)
     play = partial(play_trial, [run], options=options, allow_code=True)  # the study has named that code
     evaluation, last, tests = play(job.evaluate), run.metrics[-1], {}

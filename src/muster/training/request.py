@@ -33,7 +33,7 @@ class Arguments:
 
 
 @dataclass(frozen=True)
-class Request:
+class RunRequest:
     run: Run
     config: Config
     resuming: bool
@@ -44,7 +44,7 @@ class Request:
 
 def open_run(
     arguments: Arguments, ranks: Ranks, defaults: Mapping[str, Any] = {}, family: str | None = None
-) -> Request:
+) -> RunRequest:
     """A new run takes the `defaults`, and the `family` unless it has scenarios."""
     given, output, resume = given_settings(arguments.config, arguments.settings), arguments.output, arguments.resume
     if resume is None:
@@ -55,7 +55,7 @@ def open_run(
         given.data = _with_absolute_paths({**defaults, **given.data})
         if "init_from" in given.data:
             given.data = inherited_settings(given.data, arguments.allow_code) | given.data
-        return Request(
+        return RunRequest(
             Run(Path(output)),
             with_own_settings(with_presets(given).holding_out()),
             False,
@@ -78,7 +78,7 @@ def open_run(
     resolved = resolve(given_settings(saved.model_dump(), given.data))
     resolved = with_own_settings(resolved)
     require_same(saved, resolved, run.path)
-    return Request(run, resolved, True, arguments.force, arguments.allow_code)
+    return RunRequest(run, resolved, True, arguments.force, arguments.allow_code)
 
 
 def _with_absolute_paths(settings: dict[str, Any]) -> dict[str, Any]:

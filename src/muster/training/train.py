@@ -26,7 +26,7 @@ from muster.training.own import with_own_settings
 from muster.training.presets import with_presets
 from muster.training.ranks import Ranks, join_ranks
 from muster.training.reinforce import Reinforce
-from muster.training.request import Arguments, Request, open_run, require_same
+from muster.training.request import Arguments, RunRequest, open_run, require_same
 from muster.training.trainer import Trainer
 from muster.training.warm_start import warm_start
 from muster.training.worlds import needs_for, source_of
@@ -71,7 +71,7 @@ def plain_recipe(setup: Setup) -> tuple[Trainer, Validator]:
     return trainer, validator(setup.benchmark, config, setup.threads)
 
 
-def run_training(request: Request, recipe: Recipe, ranks: Ranks) -> Run:
+def run_training(request: RunRequest, recipe: Recipe, ranks: Ranks) -> Run:
     """Everything that can be refused is refused before the folder is touched."""
     run, config, resuming = request.run, request.config, request.resuming
     ranks = ranks.on(config.device)

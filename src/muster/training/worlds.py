@@ -5,12 +5,11 @@ from typing import Any
 from muster.files.errors import InputError
 from muster.policies.config import needs_of
 from muster.problems.reading.loading import Scenarios, load_scenarios
-from muster.problems.scenario import Scenario
 from muster.runs.config import Config, given_settings
 from muster.runs.guards import require_vocabulary
 from muster.training.presets import with_presets
 from muster.worlds.contract import Needs
-from muster.worlds.registry import parent_of, world_type
+from muster.worlds.registry import require_world, world_type
 from muster.worlds.source import Source
 from muster.worlds.splits import Split
 from muster.worlds.world import World
@@ -43,12 +42,6 @@ def source_of(config: Config, scenarios: Scenarios | None, seed: int, split: Spl
     if scenarios is None:
         return Source(config.family_settings(), seed, split)
     return Source(require_world(load_scenarios(scenarios), config.world), seed, split)
-
-
-def require_world(scenarios: list[Scenario], world: str) -> list[Scenario]:
-    if scenarios[0].world not in (world, parent_of(world)):
-        raise InputError(f"the scenarios are of the {scenarios[0].world} world, not {world}")
-    return scenarios
 
 
 def needs_for(config: Config, source: Source) -> Needs:

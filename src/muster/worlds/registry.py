@@ -5,6 +5,7 @@ from dataclasses import replace
 from muster.files.errors import InputError, unknown
 from muster.files.references import is_given, is_reference, load_reference, reference_to
 from muster.problems.kinds import ProblemKind
+from muster.problems.scenario import Scenario
 from muster.worlds.world import World
 
 BUILT_IN = {
@@ -39,3 +40,9 @@ def problem_of(world: type[World]) -> ProblemKind:
 def parent_of(name: str) -> str:
     """The built-in world whose scenarios and checkpoints a variant shares. Any other world is its own."""
     return name if name in BUILT_IN else ancestry(world_type(name)) or name
+
+
+def require_world(scenarios: list[Scenario], world: str) -> list[Scenario]:
+    if scenarios[0].world not in (world, parent_of(world)):
+        raise InputError(f"the scenarios are of the {scenarios[0].world} world, not {world}")
+    return scenarios

@@ -1,7 +1,7 @@
 """Compiled sums over skills. Weighing each skill by its typical level makes them free of units."""
 
 from muster.arithmetic import Array
-from muster.kernels.compiled import kernel, least, most
+from muster.kernels.compiled import fmax, fmin, kernel
 
 
 @kernel
@@ -20,7 +20,7 @@ def weigh(levels: Array, weights: Array) -> float:
     """The positive part of a vector of skills, as one number."""
     total = 0.0
     for skill in range(len(weights)):
-        total += most(levels[skill], 0.0) * weights[skill]
+        total += fmax(levels[skill], 0.0) * weights[skill]
     return total
 
 
@@ -28,7 +28,7 @@ def weigh(levels: Array, weights: Array) -> float:
 def overlap(levels: Array, wanted: Array, weights: Array) -> float:
     total = 0.0
     for skill in range(len(weights)):
-        total += least(levels[skill], most(wanted[skill], 0.0)) * weights[skill]
+        total += fmin(levels[skill], fmax(wanted[skill], 0.0)) * weights[skill]
     return total
 
 
@@ -36,5 +36,5 @@ def overlap(levels: Array, wanted: Array, weights: Array) -> float:
 def put_skills(out: Array, at: int, levels: Array, weights: Array) -> int:
     """A column for each skill."""
     for skill in range(len(weights)):
-        out[at + skill] = most(levels[skill], 0.0) * weights[skill]
+        out[at + skill] = fmax(levels[skill], 0.0) * weights[skill]
     return at + len(weights)

@@ -16,7 +16,7 @@ from muster.problems.reading.calendar import ClockTime, implied_calendar
 from muster.problems.reading.goods import GOODS, GoodsReader
 from muster.problems.reading.nights import HALF_A_DAY
 from muster.problems.reading.times import TimeReader, working_hours
-from muster.problems.reading.written import CLOSINGS, DURATIONS, TIMES, Hinted, Written, blaming, written_in
+from muster.problems.reading.written import CLOSINGS, DURATIONS, REACHES, TIMES, Hinted, Written, blaming, written_in
 from muster.problems.units import DEFAULT_TIME_UNIT, Units
 from muster.progress import notice
 
@@ -125,8 +125,8 @@ def _require_due_on_its_day(due: Written, units: Units) -> None:
 
 def _convert_quantities(document: Document, quantities: Sequence[Written], units: Units) -> None:
     goods = GoodsReader(units)
-    # A `range` may be a time, which takes the speed as a number.
-    for each in sorted(quantities, key=lambda each: each.field == "range"):
+    # A reach may be a time, which takes the speed as a number.
+    for each in sorted(quantities, key=lambda each: each.field in REACHES):
         with blaming(document, each.location):
             each.put(goods.read(each.text, each.field) if each.field in GOODS else _quantity(each, units))
 
@@ -139,7 +139,7 @@ def _quantity(written: Written, units: Units) -> float:
         return units.read_speed(text)
     if field in DURATIONS:
         return units.read_duration(text)
-    if field == "range" and not is_length(text):
+    if field in REACHES and not is_length(text):
         speed = written.holder.get("speed", 1)
         return units.read_duration(text) * (float(speed) if is_bare(str(speed)) else 1)
     return units.read_length(text)

@@ -5,7 +5,7 @@ import unicodedata
 
 from muster.files.quantities import METRES, SECONDS, SPEEDS, is_bare
 from muster.problems.reading.goods import GOODS
-from muster.problems.reading.written import DURATIONS, MEASURED, TIMES, Hinted
+from muster.problems.reading.written import DURATIONS, MEASURED, REACHES, TIMES, Hinted
 
 QUANTITIES = (*MEASURED, *GOODS, "x", "y", "end_x", "end_y")
 SIGNS = {"lat": {"n": 1, "north": 1, "s": -1, "south": -1}, "lon": {"e": 1, "east": 1, "w": -1, "west": -1}}
@@ -22,7 +22,7 @@ def with_unit(cell: str, unit: str, field: str) -> str:
         return cell
     if axis in SIGNS:
         return _in_degrees(cell, unit, axis)
-    if field in (*TIMES, *DURATIONS, "range"):
+    if field in (*TIMES, *DURATIONS, *REACHES):
         return _as_time(cell, unit, field)
     if field in QUANTITIES:
         return _as_quantity(cell, unit)
@@ -35,7 +35,7 @@ def hinted(cell: str, title: str, field: str) -> str:
     """A header such as `Hours` or `speed_kmh` has its unit without brackets."""
     word = re.split(r"[\s_]", title.lower())[-1]
     of_time = SECONDS.keys() - {"d", "day", "days"}  # `Start day` has dates
-    units = SPEEDS if field == "speed" else {*METRES, *of_time} if field == "range" else of_time
+    units = SPEEDS if field == "speed" else {*METRES, *of_time} if field in REACHES else of_time
     return Hinted.of(cell, word) if is_bare(cell) and word in units and field in MEASURED else cell
 
 
@@ -57,7 +57,7 @@ def _as_time(cell: str, unit: str, field: str) -> str:
         if is_bare(cell) and float(cell):
             raise ValueError(f"found {cell!r}; under {unit!r}, expected hours and minutes, as in 08:30")
         return cell if field in TIMES or cell.count(":") != 1 else f"{cell}:00"
-    if words not in SECONDS and not (field == "range" and words in METRES):
+    if words not in SECONDS and not (field in REACHES and words in METRES):
         raise _not_understood(unit)
     if field not in TIMES and cell.count(":") == 1 and SECONDS.get(words, 0) < SECONDS["h"]:
         raise ValueError(f"{cell!r} is ambiguous under {unit!r}; write a number, or call the unit h:mm or mm:ss")

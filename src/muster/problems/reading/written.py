@@ -12,13 +12,16 @@ from muster.files.schema import blamed
 from muster.problems.reading import short_forms
 from muster.problems.reading.goods import GOODS
 from muster.problems.scenario import MAX_TASKS
+from muster.problems.schedule.entries import fields_in
+from muster.problems.schedule.fields import Unit
 
 # A field's name means the same in each world, and in each sort of entry.
-OPENINGS = ("release", "available_from", "start", "outages")
-CLOSINGS = ("latest_start", "deadline", "due", "available_until", "limit")
+OPENINGS = (*fields_in(Unit.OPENING), "outages")
+CLOSINGS = (*fields_in(Unit.CLOSING), "limit")
 TIMES = (*OPENINGS, *CLOSINGS)
-DURATIONS = ("duration", "min", "max")
-MEASURED = (*TIMES, *DURATIONS, "speed", "range", "communication_range")
+DURATIONS = fields_in(Unit.DURATION)
+REACHES = fields_in(Unit.REACH)
+MEASURED = (*TIMES, *DURATIONS, *REACHES, "speed", "communication_range")
 WITH_ENTRIES = ("robots", "tasks", "depots", "breaks", "after")
 POINTS = ("position", "end")
 SPANS = {"breaks": short_forms.breaks, "outages": short_forms.outages}

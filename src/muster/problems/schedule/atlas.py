@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,12 +12,10 @@ from muster.files.errors import unknown
 from muster.files.matrix import Matrix
 from muster.files.schema import Invalid
 from muster.problems.scenario import Point
-from muster.problems.schedule.entries import Position, ScheduleRobot, ScheduleTask
+from muster.problems.schedule.entries import ScheduleEntries, ScheduleRobot, ScheduleTask
+from muster.problems.schedule.fields import Position
 from muster.problems.schedule.strays import find_stray, on_unit_sphere
 from muster.progress import notice
-
-if TYPE_CHECKING:
-    from muster.problems.schedule.scenario import ScheduleScenario
 
 
 class Place(NamedTuple):
@@ -26,7 +24,7 @@ class Place(NamedTuple):
 
 
 class Atlas:
-    def __init__(self, scenario: "ScheduleScenario") -> None:
+    def __init__(self, scenario: ScheduleEntries) -> None:
         self.scenario = scenario
         # Under None stands the matrix of the robots without a profile.
         self.matrices: dict[str | None, Matrix] = {name: Matrix.of(each) for name, each in scenario.profiles.items()}

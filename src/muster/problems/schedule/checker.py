@@ -2,17 +2,17 @@
 
 import graphlib
 import itertools
-import math
 from collections import Counter
 from collections.abc import Iterator
 
-from muster.arithmetic import TOLERANCE, meets
+from muster.arithmetic import TOLERANCE, is_late
 from muster.files.errors import unknown
 from muster.problems.plan import Verdict
-from muster.problems.schedule.breaks import is_late
 from muster.problems.schedule.earliest import Contradiction
-from muster.problems.schedule.past import Past
+from muster.problems.schedule.past import Past, StartState
 from muster.problems.schedule.plan import Rest, SchedulePlan, Visit
+from muster.problems.schedule.rules import RULES, concerned_with
+from muster.problems.schedule.rules.rule import Rule
 from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.schedule.timetable import Timetable, legs_ahead, reasons_to_wait
 
@@ -23,8 +23,8 @@ def check(scenario: ScheduleScenario, plan: SchedulePlan) -> Verdict:
     if problems := tuple(_wrong_names(scenario, plan)):
         return Verdict(problems, {})
     past = Past(scenario, plan)
-    for rule in (_muddled_history, _left_out, _wrong_teams, _no_ways):
-        if problems := tuple(rule(past)):
+    for faults in (_muddled_history, _left_out, _wrong_teams, _wrong_legs):
+        if problems := tuple(faults(past)):
             return Verdict(problems, {})
     try:
         times = Timetable(past)
@@ -34,7 +34,7 @@ def check(scenario: ScheduleScenario, plan: SchedulePlan) -> Verdict:
         return Verdict(("deadlock: " + "; ".join(links),), {})
     except Contradiction as error:
         return Verdict((f"with these routes, no times keep the `max` of the lags among {error.circle}",), {})
-    if problems := (*_late_tasks(times), *_overworked_robots(times)):
+    if problems := (*_wrong_starts(times), *_wrong_journeys(times)):
         return Verdict(problems, {})
     metrics = times.metrics()
     doubts = _wrong_times(times, metrics["makespan"]), _odd_history(past), _excused_robots(past)
@@ -82,83 +82,54 @@ def _left_out(past: Past) -> Iterator[str]:
             yield f"`unassigned` has an {unknown('task', name, past.tasks)}"
         elif name in teams:
             yield f"task {name!r} is unassigned, but in the route of {teams[name][0]!r}"
-    for task in (task for task in past.scenario.tasks if task.name in teams and task.name not in past.starts):
-        for name in task.predecessors:
-            if name not in teams:
-                yield f"task {task.name!r} comes after {name!r}, which is left out"
 
 
 def _wrong_teams(past: Past) -> Iterator[str]:
     teams = past.plan.teams()
     for task in past.scenario.tasks:
-        team = teams.get(task.name, [])
-        if task.name in past.starts or (not team and (task.prize is not None or task.name in past.plan.unassigned)):
+        is_excused = task.name not in teams and (not task.is_required or task.name in past.plan.unassigned)
+        if task.name in past.starts or is_excused:
             continue
-        members = ", ".join(team) or "nobody"
-        if not team and not task.needs:
-            yield f"task {task.name!r} is in no route; it needs one robot of any kind"
-        for skill, need in task.needs.items():
-            level = sum(past.outsets[robot].robot.skills.get(skill, 0) for robot in team)
-            if not meets(level, need) or not team:
-                lack = f"task {task.name!r} lacks {need - level:g} of {skill!r}"
-                yield f"{lack}: it needs {need:g}, and its team ({members}) has {level:g}"
-        if 0 < len(team) < task.team_size:
-            yield f"task {task.name!r} has a `team_size` of {task.team_size}, but its team is {members}"
-        if team and task.robots and set(team) != set(task.robots):
-            yield f"task {task.name!r} is pinned to {', '.join(task.robots)}, but its team is {members}"
+        team = [past.states[name].robot for name in teams.get(task.name, ())]
+        for rule in concerned_with(Rule.check_team):
+            yield from rule.check_team(task, team, teams)
 
 
-def _no_ways(past: Past) -> Iterator[str]:
+def _wrong_legs(past: Past) -> Iterator[str]:
+    for state in past.states.values():
+        for (way, length), rule in itertools.product(_ways_of(past, state), concerned_with(Rule.check_leg)):
+            yield from rule.check_leg(state.robot, way, length)
+
+
+def _ways_of(past: Past, state: StartState) -> Iterator[tuple[str, float]]:
+    """Each in words, with its length."""
     atlas = past.atlas
-    for robot, outset in past.outsets.items():
-        if outset.travelled == math.inf:
-            yield f"{robot!r} has no way along its route before `now`"
-        for leg in legs_ahead(past, outset):
-            if leg.goal and leg.length == math.inf:
-                yield f"{robot!r} has no way from {leg.origin.label!r} to {leg.goal.label!r}"
-            if (
-                leg.task
-                and leg.task.end
-                and atlas.distance(outset.robot, atlas.site(leg.task), atlas.exit(leg.task)) == math.inf
-            ):
-                yield f"{robot!r} has no way from the start of task {leg.task.name!r} to its end"
+    yield "along its route before `now`", state.travelled
+    for leg in legs_ahead(past, state):
+        if leg.goal:
+            yield f"from {leg.origin.label!r} to {leg.goal.label!r}", leg.length
+        if leg.task and leg.task.end:
+            carry = atlas.distance(state.robot, atlas.site(leg.task), atlas.exit(leg.task))
+            yield f"from the start of task {leg.task.name!r} to its end", carry
 
 
-def _late_tasks(times: Timetable) -> Iterator[str]:
-    past, at = times.past, times.past.units.exactly_at
-    for task in (task for task in past.scenario.tasks if task.name in times.starts and task.name not in past.starts):
-        start, finish = times.starts[task.name], times.finish(task)
-        if is_late(start, task.start):
-            yield f"task {task.name!r} starts at {at(start)}, but its `start` is pinned to {at(task.start)}"
-        if is_late(start, task.latest_start):
-            yield f"task {task.name!r} starts at {at(start)}, after its `latest_start` of {at(task.latest_start)}"
-        if is_late(finish, task.deadline):
-            yield f"task {task.name!r} finishes at {at(finish)}, after its `deadline` of {at(task.deadline)}"
-        for lag in (lag for lag in task.lags if lag.task in past.starts):
-            if is_late(start, latest := past.starts[lag.task] + lag.between_starts(past.tasks[lag.task].duration)[1]):
-                yield f"task {task.name!r} starts at {at(start)}, but its lag after {lag.task!r} ends at {at(latest)}"
+def _wrong_starts(times: Timetable) -> Iterator[str]:
+    past = times.past
+    for task in past.scenario.tasks:
+        if task.name in times.starts and task.name not in past.starts:
+            for rule in concerned_with(Rule.check_start):
+                yield from rule.check_start(task, times.starts[task.name], past.begun, past.units.exactly_at)
 
 
-def _overworked_robots(times: Timetable) -> Iterator[str]:
-    past, at = times.past, times.past.units.exactly_at
-    for name, outset in past.outsets.items():
-        robot, home, is_idle = outset.robot, times.home_at(name), len(times.legs[name]) == 1
-        if is_idle and past.plan.now is not None and (not outset.to_end or outset.obstacle(past.units)):
+def _wrong_journeys(times: Timetable) -> Iterator[str]:
+    past = times.past
+    for name, state in past.states.items():
+        is_idle = len(times.legs[name]) == 1
+        if is_idle and past.plan.now is not None and (not state.to_end or state.obstacle(past.units)):
             continue  # no plan could do better
-        if outset.is_retired:
-            yield f"{name!r} has work after `now`, but its `available_until` is {at(robot.available_until)}"
-        elif is_late(home, robot.available_until):
-            yield f"{name!r} is at its end at {at(home)}, after its `available_until` of {at(robot.available_until)}"
-        if is_late(times.travelled(name), robot.range):
-            yield f"{name!r} travels {times.travelled(name):.10g}, beyond its `range` of {robot.range:.10g}"
-        for pause, begins in (late for trip in times.trips[name] for late in trip.late_breaks()):
-            late = f"after its `latest_start` of {at(pause.latest_start)}"
-            yield f"{name!r} starts its break {pause.name!r} at {at(begins)}, {late}"
-        taken = {pause.name for trip in times.trips[name] for pause in trip.breaks}
-        for pause in outset.breaks if times.is_used(name) else ():
-            if pause.name not in taken and is_late(home, pause.latest_start):
-                owed = f"{name!r} is owed its break {pause.name!r}"
-                yield f"{owed}, since it is not at its end by {at(pause.latest_start)}"
+        journey = times.journey(name)
+        for rule in RULES:
+            yield from rule.check_journey(state.robot, journey, past.units.exactly_at)
 
 
 def _wrong_times(times: Timetable, makespan: float) -> Iterator[str]:
@@ -181,6 +152,6 @@ def _odd_history(past: Past) -> Iterator[str]:
 
 
 def _excused_robots(past: Past) -> Iterator[str]:
-    for name, outset in past.outsets.items() if past.plan.now is not None else ():
-        if not outset.is_retired and (obstacle := outset.obstacle(past.units)):
+    for name, state in past.states.items() if past.plan.now is not None else ():
+        if not state.is_retired and (obstacle := state.obstacle(past.units)):
             yield f"{name!r} {obstacle}, even with no more tasks"

@@ -4,12 +4,11 @@ import math
 from itertools import pairwise
 from typing import NamedTuple
 
-from muster.arithmetic import leeway
+from muster.arithmetic import is_late, leeway
 from muster.problems.itinerary import Item, Itinerary, Job, Programme, describe_place, describe_robot
 from muster.problems.schedule.atlas import Atlas, Place
-from muster.problems.schedule.breaks import is_late
 from muster.problems.schedule.entries import ScheduleRobot, ScheduleTask
-from muster.problems.schedule.past import Outset, Past
+from muster.problems.schedule.past import Past, StartState
 from muster.problems.schedule.plan import Entry, Rest, SchedulePlan, Visit
 from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.schedule.timetable import Timetable
@@ -42,7 +41,7 @@ def _job(task: ScheduleTask, times: Timetable, team: dict[str, Approach]) -> Job
         times.past.atlas.site(task).point,
         describe_needs(task.needs),
         task.note,
-        opens=max(task.release, task.start or 0),
+        opens=task.opens,
         closes=task.closes if task.closes < math.inf else None,
         due=task.due,
         after=tuple(task.predecessors),
@@ -63,23 +62,23 @@ def _job(task: ScheduleTask, times: Timetable, team: dict[str, Approach]) -> Job
 
 
 def _itinerary(name: str, route: list[Entry], times: Timetable, jobs: dict[str, Job]) -> Itinerary:
-    past, outset = times.past, times.past.outsets.get(name)
-    if outset is None:
+    past, state = times.past, times.past.states.get(name)
+    if state is None:
         items = [_visit(each, name, times, jobs) if isinstance(each, Visit) else _rest(each) for each in route]
         return Itinerary(name, "no longer in the scenario", None, items)
-    robot, history, journey = outset.robot, len(past.history[name]), _Journey(past.atlas, outset.robot)
+    robot, history, journey = state.robot, len(past.history[name]), _Journey(past.atlas, state.robot)
     origin = journey.place.point
     for number, entry in enumerate([*route, None]):
         if number == history:
-            journey.catch_up(outset)
+            journey.catch_up(state)
         if isinstance(entry, Rest):
             journey.rests.append(_rest(entry))
         elif entry:
             journey.work(_visit(entry, name, times, jobs), past.tasks[entry.task])
-    if outset.end and times.legs[name][-1].length:
+    if state.end and times.legs[name][-1].length:
         home = describe_place(robot.end or robot.position)
-        points = (outset.end.point,) if outset.end.point else ()
-        journey.go(Item("home", "", home, points, arrive=times.trips[name][-1].arrive), outset.end)
+        points = (state.end.point,) if state.end.point else ()
+        journey.go(Item("home", "", home, points, arrive=times.trips[name][-1].arrive), state.end)
     about = describe_robot(robot.kind, name, describe_needs(robot.skills), robot.note)
     return Itinerary(name, about, origin, journey.items + journey.rests)
 
@@ -121,18 +120,18 @@ class _Journey:
             job.distance = (job.distance or 0) + carried
         self.place, self.free = exit, job.finish or 0
 
-    def catch_up(self, outset: Outset) -> None:
+    def catch_up(self, state: StartState) -> None:
         """With where a replan found it, and with how far it had come by then."""
-        unlisted = outset.travelled - sum(item.distance or 0 for item in self.items)
-        if unlisted > leeway(outset.travelled):
-            place, points = outset.place.label or describe_place(outset.place.point), filter(None, [outset.place.point])
-            way = Item("travel", "", place, tuple(points), arrive=outset.since, note="where the replan finds it")
+        unlisted = state.travelled - sum(item.distance or 0 for item in self.items)
+        if unlisted > leeway(state.travelled):
+            place, points = state.place.label or describe_place(state.place.point), filter(None, [state.place.point])
+            way = Item("travel", "", place, tuple(points), arrive=state.since, note="where the replan finds it")
             self._go(way, unlisted, "before the replan")
         # A job that has been moved since was nearer then.
         for item in reversed(self.items):
-            if unlisted < -leeway(outset.travelled) and item.distance:
+            if unlisted < -leeway(state.travelled) and item.distance:
                 item.distance, unlisted = max(item.distance + unlisted, 0), unlisted + item.distance
-        self.place, self.free = outset.place, outset.free
+        self.place, self.free = state.place, state.free
 
     def go(self, stop: Item, goal: Place) -> None:
         self._go(stop, self._distance(self.place, goal), f"to {stop.name}" if stop.name else "home")

@@ -6,15 +6,17 @@ from dataclasses import dataclass
 
 from muster.problems.measured import units_of
 from muster.problems.schedule.atlas import Atlas, Place
-from muster.problems.schedule.breaks import Trip, in_order, is_late, way_home
-from muster.problems.schedule.entries import Break, ScheduleRobot, ScheduleTask
+from muster.problems.schedule.entries import ScheduleRobot, ScheduleTask
 from muster.problems.schedule.plan import Entry, Rest, SchedulePlan, Visit
+from muster.problems.schedule.rules import RULES, concerned_with
+from muster.problems.schedule.rules.breaks import Break, Trip, caught_up, way_home
+from muster.problems.schedule.rules.rule import Begun, Journey, Rule
 from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.units import Units
 
 
 @dataclass(frozen=True)
-class Outset:
+class StartState:
     """A robot at the start of what is left to plan."""
 
     robot: ScheduleRobot
@@ -36,16 +38,17 @@ class Outset:
 
     def obstacle(self, units: Units) -> str | None:
         """Why it would break a rule even with no more tasks."""
-        robot, trip = self.robot, self.idle_trip()
-        if self.to_end == math.inf:
-            return "has no way to its end"
-        if is_late(self.travelled + self.to_end, robot.range):
-            return f"cannot reach its end within its `range` of {robot.range:.10g}"
-        if is_late(trip.ready, robot.available_until):
-            return f"cannot be at its end by its `available_until` of {units.exactly_at(robot.available_until)}"
-        if self.used and self.to_end and way_home(self.free, trip.travel, self.breaks).late_breaks():
-            return "cannot take its breaks in time"
-        return None
+        trip = self.idle_trip()
+        journey = Journey(
+            home=trip.ready,
+            travelled=self.travelled + self.to_end,
+            is_used=self.used,
+            is_retired=self.is_retired,
+            breaks_taken=list(zip(trip.breaks, trip.begins)),
+            breaks_left=self.breaks if self.to_end else (),
+        )
+        problems = (each for rule in RULES for each in rule.check_way_home(self.robot, journey, units.exactly_at))
+        return next(problems, None)
 
 
 class Past:
@@ -60,25 +63,18 @@ class Past:
         self.ahead = {robot: [each for each in route if not self.is_history(each)] for robot, route in routes.items()}
         visits = (each for route in self.history.values() for each in route if isinstance(each, Visit))
         self.starts = {visit.task: visit.start or 0.0 for visit in visits}
-        self.outsets = {robot.name: self._outset(robot) for robot in scenario.robots}
-
-    @property
-    def change_weight(self) -> float:
-        stated = self.scenario.objective.changes
-        return self.plan.former.weight if stated is None else stated
+        self.begun = {name: Begun(start, self.tasks[name].duration) for name, start in self.starts.items()}
+        self.states = {robot.name: self._state(robot) for robot in scenario.robots}
 
     def is_history(self, entry: Entry) -> bool:
         return self.plan.now is not None and entry.start is not None and entry.start < self.plan.now
 
     def window(self, task: ScheduleTask) -> tuple[float, float]:
-        """When it may start, by its own limits and its lags from tasks that are history."""
-        opens, closes = max(task.release, task.start or 0), task.closes
-        for lag in (lag for lag in task.lags if lag.task in self.starts):
-            least, most = lag.between_starts(self.tasks[lag.task].duration)
-            opens, closes = max(opens, self.starts[lag.task] + least), min(closes, self.starts[lag.task] + most)
-        return opens, closes
+        """When it may start, given what has begun."""
+        opens, closes = zip(*(rule.window(task, self.begun) for rule in concerned_with(Rule.window)))
+        return max(opens), min(closes)
 
-    def _outset(self, robot: ScheduleRobot) -> Outset:
+    def _state(self, robot: ScheduleRobot) -> StartState:
         atlas, now, history = self.atlas, self.plan.now, self.history[robot.name]
         (place, end), since, travelled, used = atlas.trip(robot), robot.available_from, 0.0, False
         for task in (self.tasks[each.task] for each in history if isinstance(each, Visit)):
@@ -91,7 +87,7 @@ class Past:
             since, used = max(since, underway.since), used or underway.used
         taken = {each.name: each.start or 0.0 for each in history if isinstance(each, Rest)}
         free = max(since, now or 0, *(taken[each.name] + each.duration for each in robot.breaks if each.name in taken))
-        is_retired = now is not None and robot.available_until is not None and robot.available_until <= now
+        is_retired = robot.is_retired_at(now)
         end = None if is_retired else end
         to_end = atlas.distance(robot, place, end)
         # It was not owed a break whose window closed while it stood at its end.
@@ -100,15 +96,5 @@ class Past:
             for each in robot.breaks
             if each.name not in taken and (to_end or not since <= each.latest_start < free)
         ]
-        breaks = _caught_up(in_order(left, free), free)
-        return Outset(robot, place, since, free, travelled, used, breaks, end, to_end, is_retired)
-
-
-def _caught_up(breaks: Sequence[Break], free: float) -> list[Break]:
-    """A break that an overrun has made it miss is taken at once."""
-    caught_up = []
-    for pause in breaks:
-        is_missed = is_late(free, pause.latest_start)
-        caught_up.append(pause.model_copy(update={"latest_start": free}) if is_missed else pause)
-        free = max(free, pause.release) + pause.duration
-    return caught_up
+        breaks = caught_up(left, free)
+        return StartState(robot, place, since, free, travelled, used, breaks, end, to_end, is_retired)

@@ -10,7 +10,7 @@ from muster.files.errors import InputError, brief
 from muster.files.schema import Name, NonNegative, Schema, unstated
 from muster.files.sheets import Row
 from muster.problems.plan import Plan
-from muster.problems.schedule.entries import Position
+from muster.problems.schedule.fields import Position
 from muster.progress import notice
 
 # In a sheet, these stand where a robot would, and a break's mark before its name.

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from muster.files.errors import InputError
 from muster.problems.measured import units_of
 from muster.problems.schedule.atlas import Atlas, Place
-from muster.problems.schedule.breaks import Trip, in_order
 from muster.problems.schedule.checker import check
 from muster.problems.schedule.entries import ScheduleRobot
 from muster.problems.schedule.plan import Entry, Former, Rest, SchedulePlan, Underway, Visit
+from muster.problems.schedule.rules.breaks import Trip, in_order
 from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.schedule.timetable import timed
 from muster.progress import notice

@@ -15,25 +15,25 @@ def timeline(scenario: ScheduleScenario, plan: SchedulePlan) -> Timeline:
     times, atlas, places = Timetable(past), past.atlas, Geography(past.atlas)
     stops = {task.name: (places.add(atlas.site(task)), places.add(atlas.exit(task))) for task in scenario.tasks}
     trips = {robot.name: [places.add(place) for place in atlas.trip(robot) if place] for robot in scenario.robots}
-    outsets = {name: places.add(outset.place) for name, outset in past.outsets.items()}
+    states = {name: places.add(state.place) for name, state in past.states.items()}
     points, tracks = [(x, y) for x, y in places.points().tolist()], []
     makespan = times.metrics()["makespan"]
     for name, route in times.routes().items():
-        if name not in past.outsets:
+        if name not in past.states:
             continue
-        outset, start, end = past.outsets[name], trips[name][0], trips[name][-1]
-        pen = _Pen(Track(name, describe_needs(outset.robot.skills), [(0, *points[start])]), outset.robot.available_from)
+        state, start, end = past.states[name], trips[name][0], trips[name][-1]
+        pen = _Pen(Track(name, describe_needs(state.robot.skills), [(0, *points[start])]), state.robot.available_from)
         pen.rests = [entry for entry in route if isinstance(entry, Rest)]
         visits = [entry for entry in route if isinstance(entry, Visit)]
         for visit in (visit for visit in visits if visit.task in past.starts):
             pen.work(visit, *(points[number] for number in stops[visit.task]))
-        if pen.point != points[outsets[name]]:
-            pen.go(points[outsets[name]], outset.since, "")
-        pen.stay(outset.free, "")
+        if pen.point != points[states[name]]:
+            pen.go(points[states[name]], state.since, "")
+        pen.stay(state.free, "")
         for visit in (visit for visit in visits if visit.task not in past.starts):
             pen.work(visit, *(points[number] for number in stops[visit.task]))
         pen.go(points[end] if times.legs[name][-1].length else pen.point, times.home_at(name), "home")
-        if (until := outset.robot.available_until) is not None:
+        if (until := state.robot.available_until) is not None:
             pen.track.record(Span(max(until, pen.time), makespan, "out", ""), *pen.point)
         tracks.append(pen.track)
     bases = {

@@ -3,16 +3,36 @@
 import graphlib
 import itertools
 import math
+from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
 
+from muster.arithmetic import is_late
 from muster.problems.schedule.atlas import Place
-from muster.problems.schedule.breaks import Trip, is_late
 from muster.problems.schedule.earliest import Gap, earliest_starts
-from muster.problems.schedule.entries import Break, Position, ScheduleTask
-from muster.problems.schedule.past import Outset, Past
+from muster.problems.schedule.entries import ScheduleTask
+from muster.problems.schedule.fields import Position
+from muster.problems.schedule.past import Past, StartState
 from muster.problems.schedule.plan import Entry, Rest, SchedulePlan, Visit
+from muster.problems.schedule.rules import RULES, lags
+from muster.problems.schedule.rules.breaks import Break, Trip
+from muster.problems.schedule.rules.rule import Journey, Outcome
 from muster.problems.schedule.scenario import ScheduleScenario
+
+METRICS = (
+    "makespan",
+    "success",
+    "success_rate",
+    "time_cost",
+    "waiting_time",
+    "travel_dist",
+    "efficiency",
+    "cost",
+    "lateness",
+    "max_lateness",
+    "robots_used",
+    "changes",
+)
 
 
 class Leg(NamedTuple):
@@ -26,10 +46,10 @@ class Leg(NamedTuple):
     breaks: list[Break]
 
 
-def legs_ahead(past: Past, outset: Outset) -> list[Leg]:
-    atlas, robot, breaks = past.atlas, outset.robot, {pause.name: pause for pause in outset.robot.breaks}
-    breaks |= {pause.name: pause for pause in outset.breaks}
-    legs, earlier, place, taking = [], None, outset.place, []
+def legs_ahead(past: Past, state: StartState) -> list[Leg]:
+    atlas, robot, breaks = past.atlas, state.robot, {pause.name: pause for pause in state.robot.breaks}
+    breaks |= {pause.name: pause for pause in state.breaks}
+    legs, earlier, place, taking = [], None, state.place, []
     for entry in past.ahead[robot.name]:
         if isinstance(entry, Rest):
             pause = breaks[entry.name]
@@ -39,10 +59,10 @@ def legs_ahead(past: Past, outset: Outset) -> list[Leg]:
         task = past.tasks[entry.task]
         legs.append(Leg(earlier, task, place, atlas.site(task), atlas.distance(robot, place, atlas.site(task)), taking))
         earlier, place, taking = task, atlas.exit(task), []
-    length = atlas.distance(robot, place, outset.end)
+    length = atlas.distance(robot, place, state.end)
     if earlier is None and past.plan.now is not None and length == math.inf:
         length = 0.0  # it is cut off, and stays
-    return [*legs, Leg(earlier, None, place, outset.end, length, taking)]
+    return [*legs, Leg(earlier, None, place, state.end, length, taking)]
 
 
 def reasons_to_wait(past: Past) -> dict[str, dict[str, str]]:
@@ -74,23 +94,23 @@ class Timetable:
 
     def __init__(self, past: Past) -> None:
         self.past, self.starts = past, dict(past.starts)
-        self.legs = {name: legs_ahead(past, outset) for name, outset in past.outsets.items()}
-        self._inbound: dict[str, list[tuple[Outset, Leg]]] = {}
+        self.legs = {name: legs_ahead(past, state) for name, state in past.states.items()}
+        self._inbound: dict[str, list[tuple[StartState, Leg]]] = {}
         for name, legs in self.legs.items():
             for leg in legs:
                 if leg.task:
-                    self._inbound.setdefault(leg.task.name, []).append((past.outsets[name], leg))
+                    self._inbound.setdefault(leg.task.name, []).append((past.states[name], leg))
         order = [past.tasks[name] for name in graphlib.TopologicalSorter(reasons_to_wait(past)).static_order()]
         self._time(order, _stated_starts(past))
         if any(lag.max is not None for task in order for lag in task.lags):
             self._time(order, earliest_starts(self.starts, self._gaps(order))[0])
-        self.trips = {name: [self._trip(past.outsets[name], leg) for leg in legs] for name, legs in self.legs.items()}
+        self.trips = {name: [self._trip(past.states[name], leg) for leg in legs] for name, legs in self.legs.items()}
 
     def _time(self, order: list[ScheduleTask], floors: dict[str, float]) -> None:
         """One pass obeys all rules but the lags' `max`, which the `floors` have to stand for."""
         for task in order:
-            times = [task.release, task.start or 0, floors.get(task.name, 0)]
-            times += (self._trip(outset, leg).ready for outset, leg in self._inbound[task.name])
+            times = [task.opens, floors.get(task.name, 0)]
+            times += (self._trip(state, leg).ready for state, leg in self._inbound[task.name])
             times += (
                 self.starts[lag.task] + lag.between_starts(self.past.tasks[lag.task].duration)[0] for lag in task.lags
             )
@@ -98,13 +118,15 @@ class Timetable:
 
     def _gaps(self, order: list[ScheduleTask]) -> list[Gap]:
         """Between the tasks that are still to do: forward ones in order, then backward ones from the last."""
-        gaps = [gap for gap in self.past.scenario.gaps() if gap[0] in self._inbound and gap[1] in self._inbound]
+        gaps = [
+            gap for gap in lags.gaps(self.past.scenario.tasks) if gap[0] in self._inbound and gap[1] in self._inbound
+        ]
         for task in order:
-            for outset, leg in self._inbound[task.name]:
+            for state, leg in self._inbound[task.name]:
                 if leg.earlier:
                     busy = (
                         leg.earlier.duration
-                        + leg.length / outset.robot.speed
+                        + leg.length / state.robot.speed
                         + sum(each.duration for each in leg.breaks)
                     )
                     gaps.append((leg.earlier.name, task.name, busy))
@@ -113,29 +135,29 @@ class Timetable:
             gaps, key=lambda gap: place[gap[0]] if place[gap[0]] < place[gap[1]] else 2 * len(place) - place[gap[0]]
         )
 
-    def _trip(self, outset: Outset, leg: Leg) -> Trip:
+    def _trip(self, state: StartState, leg: Leg) -> Trip:
         return Trip.of(
-            self.finish(leg.earlier) if leg.earlier else outset.free, leg.length / outset.robot.speed, leg.breaks
+            self.finish(leg.earlier) if leg.earlier else state.free, leg.length / state.robot.speed, leg.breaks
         )
 
     def finish(self, task: ScheduleTask) -> float:
         return self.starts[task.name] + task.duration
 
     def is_used(self, robot: str) -> bool:
-        return self.past.outsets[robot].used or len(self.legs[robot]) > 1
+        return self.past.states[robot].used or len(self.legs[robot]) > 1
 
     def home_at(self, robot: str) -> float:
         stays = len(self.legs[robot]) == 1 and not self.legs[robot][0].length
-        return self.past.outsets[robot].since if stays else self.trips[robot][-1].ready
+        return self.past.states[robot].since if stays else self.trips[robot][-1].ready
 
     def travelled(self, robot: str) -> float:
-        atlas, outset, legs = self.past.atlas, self.past.outsets[robot], self.legs[robot]
+        atlas, state, legs = self.past.atlas, self.past.states[robot], self.legs[robot]
         carried = (
-            atlas.distance(outset.robot, atlas.site(leg.task), atlas.exit(leg.task))
+            atlas.distance(state.robot, atlas.site(leg.task), atlas.exit(leg.task))
             for leg in legs
             if leg.task and leg.task.end
         )
-        return outset.travelled + sum(leg.length for leg in legs) + sum(carried)
+        return state.travelled + sum(leg.length for leg in legs) + sum(carried)
 
     def routes(self) -> dict[str, list[Entry]]:
         """With all their times. Those of history are as stated, but for a task that has got longer."""
@@ -149,7 +171,7 @@ class Timetable:
                 route += trip.rests()
                 if leg.task:
                     start, finish = self.starts[leg.task.name], self.finish(leg.task)
-                    free = self.finish(leg.earlier) if leg.earlier else self.past.outsets[robot].free
+                    free = self.finish(leg.earlier) if leg.earlier else self.past.states[robot].free
                     leave = max(trip.latest_departure(start), free)
                     route.append(Visit(task=leg.task.name, arrive=trip.arrive, start=start, finish=finish, leave=leave))
         return routes
@@ -161,52 +183,46 @@ class Timetable:
             places |= {name: at for name, at in ((task.name, task.position), (f"{task.name}:end", task.end)) if at}
         return {"routes": self.routes(), "places": places}
 
+    def journey(self, robot: str) -> Journey:
+        state = self.past.states[robot]
+        return Journey(
+            home=self.home_at(robot),
+            travelled=self.travelled(robot),
+            is_used=self.is_used(robot),
+            is_retired=state.is_retired,
+            breaks_taken=[each for trip in self.trips[robot] for each in zip(trip.breaks, trip.begins)],
+            breaks_left=state.breaks,
+        )
+
     def metrics(self) -> dict[str, float]:
-        scenario, plan, outsets = self.past.scenario, self.past.plan, self.past.outsets
-        teams, done = plan.teams(), [task for task in scenario.tasks if task.name in self.starts]
-        finished = {
-            task.name for task in done if task.prize is not None or not is_late(self.finish(task), scenario.limit)
-        }
-        lateness = [max(self.starts[task.name] - task.due, 0.0) for task in done if task.due is not None]
-        travelled = {robot: self.travelled(robot) for robot in outsets}
-        supply = {name: sum(outset.robot.skills.values()) for name, outset in outsets.items()}
+        scenario, plan = self.past.scenario, self.past.plan
+        journeys = [self.journey(robot) for robot in self.past.states]
+        outcome = Outcome(scenario, self.starts, plan.teams(), journeys, plan.former)
+        metrics = self._of_the_papers(outcome.teams)
+        for rule in RULES:
+            metrics |= rule.measure(outcome)
+        metrics["cost"] = sum((rule.cost(outcome, metrics) for rule in RULES), 0.0)
+        return {name: metrics[name] for name in METRICS}
+
+    def _of_the_papers(self, teams: Mapping[str, Sequence[str]]) -> dict[str, float]:
+        """The metrics that no rule costs."""
+        scenario, states = self.past.scenario, self.past.states
+        done = [task for task in scenario.tasks if task.name in self.starts]
+        too_late = {task.name for task in done if task.is_required and is_late(self.finish(task), scenario.limit)}
+        finished = self.starts.keys() - too_late
+        supply = {name: sum(state.robot.skills.values()) for name, state in states.items()}
         ratios = [
             sum(supply.get(robot, 0) for robot in teams[task.name]) / sum(task.needs.values())
             for task in done
             if task.needs
         ]
-        metrics = {
-            "makespan": max(
-                (self.home_at(robot) for robot in outsets if self.is_used(robot) or travelled[robot]),
-                default=scenario.first_available,
-            ),
-            "success": int(all(task.name in finished for task in scenario.tasks if task.prize is None)),
+        return {
+            "success": int(all(task.name in finished for task in scenario.tasks if task.is_required)),
             "success_rate": len(finished) / len(scenario.tasks) if scenario.tasks else 1.0,
             "time_cost": fmean(self.starts.values() or [0]),
-            "waiting_time": sum(map(self._waited, outsets)) / len(outsets),
-            "travel_dist": sum(travelled.values()),
+            "waiting_time": sum(map(self._waited, states)) / len(states),
             "efficiency": fmean(ratios or [1]),
-            "cost": 0.0,
-            "lateness": sum(lateness, 0.0),
-            "max_lateness": max(lateness, default=0.0),
-            "robots_used": sum(map(self.is_used, outsets)),
-            "changes": sum(
-                set(team) != set(teams.get(task, ()))
-                for task, team in plan.former.teams.items()
-                if task in self.past.tasks
-            ),
         }
-        weights = scenario.objective
-        metrics["cost"] = (
-            sum(task.prize or 0 for task in scenario.tasks if task.name not in self.starts)
-            + weights.makespan * metrics["makespan"]
-            + weights.travel * metrics["travel_dist"]
-            + weights.lateness * metrics["lateness"]
-            + weights.max_lateness * metrics["max_lateness"]
-            + weights.robots * metrics["robots_used"]
-            + self.past.change_weight * metrics["changes"]
-        )
-        return metrics
 
     def _waited(self, robot: str) -> float:
         waited, rests = 0.0, list[Rest]()

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from muster.arithmetic import TOLERANCE, Array
-from muster.kernels.compiled import Record, distance, kernel, least, most, records
+from muster.kernels.compiled import Record, distance, fmax, fmin, kernel, records
 from muster.worlds.delivery.tables import DUE, HOLD, Tables
 
 # Only a robot's nearest teammates count as possible helpers, which keeps a decision linear in size.
@@ -69,7 +69,7 @@ def tally_commitments(tables: Tables, index: int, team: int, without: int, scrat
             continue
         promised = scratch.commitments[robot.target]
         promised.members += 1
-        promised.latest = most(promised.latest, scratch.arrivals[slot])
+        promised.latest = fmax(promised.latest, scratch.arrivals[slot])
         if robot.target < episode.first_task:
             scratch.commitments[robot.last_task].returning += robot.capacity
             continue
@@ -137,5 +137,5 @@ def call_for_help(helpers: Array, row: int, task: Record, travel: float, lacking
         helper = helpers[place]
         time = helper.free_in + distance(helper, task) * helper.pace
         sooner += time < travel
-        soonest = least(soonest, time if (helper.skills & lacking != 0) & (helper.target != row) else np.inf)
+        soonest = fmin(soonest, time if (helper.skills & lacking != 0) & (helper.target != row) else np.inf)
     return sooner / max(len(helpers), 1), soonest if lacking else 0.0

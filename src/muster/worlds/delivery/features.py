@@ -3,7 +3,7 @@
 import numpy as np
 
 from muster.arithmetic import TOLERANCE, Array
-from muster.kernels.compiled import CEILING, Record, cap, distance, flag, kernel, least, most, put
+from muster.kernels.compiled import CEILING, Record, cap, distance, flag, fmax, fmin, kernel, put
 from muster.worlds.contract import IDLE, PLACE, TASK, Observation
 from muster.worlds.delivery.columns import (
     EgoPhysics,
@@ -123,16 +123,16 @@ def _describe_row(
     for skill in range(len(weights)):
         short = gaps[skill] if gaps[skill] > TOLERANCE else 0.0
         need += needs[skill] * weights[skill]
-        fits += least(levels[skill], needs[skill]) * weights[skill]
+        fits += fmin(levels[skill], needs[skill]) * weights[skill]
         gap += short * weights[skill]
-        closes += least(levels[skill], short) * weights[skill]
+        closes += fmin(levels[skill], short) * weights[skill]
         lacking |= (short - levels[skill] > TOLERANCE) << skill
     remaining = gap - closes
-    uncovered = most(site.left - promised.load, 0.0)
-    brings = least(robot.load, uncovered) if is_task else (robot.capacity - robot.load) * flag(row != HOLD)
-    unlocks = least(promised.load, site.left) * closes / gap if gap else 0.0
+    uncovered = fmax(site.left - promised.load, 0.0)
+    brings = fmin(robot.load, uncovered) if is_task else (robot.capacity - robot.load) * flag(row != HOLD)
+    unlocks = fmin(promised.load, site.left) * closes / gap if gap else 0.0
     nearer, help_time = call_for_help(helpers, row, site, travel, lacking) if is_task else (0.0, 0.0)
-    start = most(most(travel, help_time), promised.latest if is_task and gap > 0 else 0.0)
+    start = fmax(fmax(travel, help_time), promised.latest if is_task and gap > 0 else 0.0)
     utility = cap((brings + unlocks) * per_cargo / (0.25 + start * per_trip) / 2)
 
     at = 0
@@ -162,8 +162,8 @@ def _describe_row(
             detour=cap(detour * per_length),
             members=cap(promised.members / 2) * flag(is_task),
             latest_arrival=cap(latest),
-            wait=most(wait, 0.0),
-            lateness=most(-wait, 0.0),
+            wait=fmax(wait, 0.0),
+            lateness=fmax(-wait, 0.0),
             rank=nearer,
         )
         at = put(out, at, physics)
@@ -180,7 +180,7 @@ def _describe_row(
             remaining=cap(remaining / 2),
             is_covered=flag(is_task and gap == 0),
             fits=cap(fits),
-            help_time=least(help_time * per_trip, CEILING / 2),
+            help_time=fmin(help_time * per_trip, CEILING / 2),
             yield_=utility,
         )
         at = put(out, at, resource)
@@ -188,7 +188,7 @@ def _describe_row(
         leaving = row != robot.target and robot.target >= episode.first_task
         behind = overlap(levels, scratch.gaps[robot.target], weights) if leaving else 0.0
         stranded = scratch.commitments[robot.target].load if behind else 0.0
-        wasted = most(robot.chosen_from - scratch.arrivals[me] * robot.speed, 0.0) if leaving else 0.0
+        wasted = fmax(robot.chosen_from - scratch.arrivals[me] * robot.speed, 0.0) if leaving else 0.0
         transition = RowTransition(
             unlocks=cap(unlocks * per_cargo),
             advances=brings / site.left if is_task else 0.0,
@@ -214,11 +214,11 @@ def _rival_threat(tables: Tables, index: int, me: int, row: int, travel: float) 
         if is_threat and is_in_range(tables, index, me, slot):
             time = distance(robot, tables.rows[index, row]) / robot.speed
             soonest, sooner, here = (
-                least(soonest, time),
+                fmin(soonest, time),
                 sooner + robot.load * (time < travel),
                 here + robot.load * (time == 0),
             )
-    soonest, per_cargo = least(soonest / episode.trip, CEILING / 2), 1 / episode.cargo
+    soonest, per_cargo = fmin(soonest / episode.trip, CEILING / 2), 1 / episode.cargo
     return RowRivals(
         rival_travel=soonest,
         rival_lead=cap(travel / episode.trip - soonest),
@@ -233,7 +233,7 @@ def _look_past_depot(episode: Record, robot: Record, rows: Array, depot: Record,
     onward = np.inf
     for task in rows[episode.first_task : episode.rows]:
         if is_visible(episode, task):
-            onward = least(onward, (task.x - depot.x) ** 2 + (task.y - depot.y) ** 2)
+            onward = fmin(onward, (task.x - depot.x) ** 2 + (task.y - depot.y) ** 2)
     last = rows[robot.last_task]
     return np.sqrt(onward), length + distance(depot, last) if last.left > 0 else 0.0
 

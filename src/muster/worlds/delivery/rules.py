@@ -4,7 +4,6 @@ import numpy as np
 
 from muster.arithmetic import Array
 from muster.worlds.contract import TASK, Rule, Turn
-from muster.worlds.markets.market import Weights
 from muster.worlds.markets.rules import market_rules
 from muster.worlds.rules import best, busy_rows, column, weighted_sum
 from muster.worlds.world import World
@@ -31,43 +30,18 @@ DISPATCH_WEIGHTS = {
     "rank": 1.93,
     "was_last": -0.66,
 }
+# Of `auction`, `cbba` and `hungarian`.
 BID_WEIGHTS = {
-    "auction": Weights(
-        arrival=-3,
-        wait=-1,
-        delay=-1,
-        closes=1,
-        remaining=-1,
-        completes=0.5,
-        joins=1,
-        brings=1,
-        finishes=0.5,
-        duration=0,
-    ),
-    "cbba": Weights(
-        arrival=-3,
-        wait=-1,
-        delay=-1,
-        closes=1,
-        remaining=-1,
-        completes=0.5,
-        joins=1,
-        brings=1,
-        finishes=0.5,
-        duration=0,
-    ),
-    "hungarian": Weights(
-        arrival=-3,
-        wait=-1,
-        delay=-1,
-        closes=1,
-        remaining=-1,
-        completes=0.5,
-        joins=1,
-        brings=1,
-        finishes=0.5,
-        duration=0,
-    ),
+    "arrival": (-2.52, -2.62, -2.86),
+    "wait": (-1.48, -1.32, -0.9),
+    "delay": (-0.38, -0.74, -0.48),
+    "closes": (0.35, 0.8, 0.4),
+    "remaining": (-2.42, -4.0, -3.6),
+    "completes": (2.12, 2.07, 1.49),
+    "joins": (1.82, 1.56, 1.29),
+    "brings": (5.97, 7.33, 6.77),
+    "finishes": (1.45, 2.84, 1.84),
+    "duration": (-1.59, -3.38, -2.47),
 }
 
 

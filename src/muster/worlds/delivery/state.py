@@ -1,7 +1,7 @@
 """The critic's view of a delivery episode. Unlike a robot, it sees the clock and what is to come."""
 
 from muster.arithmetic import Array
-from muster.kernels.compiled import cap, flag, kernel, least, put
+from muster.kernels.compiled import cap, flag, fmin, kernel, put
 from muster.worlds.contract import State
 from muster.worlds.delivery.commitments import Scratch, tally_commitments
 from muster.worlds.delivery.tables import HOLD, NOT_ASKED, Tables
@@ -24,7 +24,7 @@ def survey(tables: Tables, episodes: Array, sides: Array, scratch: Scratch, out:
                 continue
             need, gap = weigh(tables.needs[index, row], weights), weigh(scratch.gaps[row], weights)
             left, onward = task.left * per_cargo / 2, task.onward / episode.length
-            covered = least(promised.load, task.left) * per_cargo / 2
+            covered = fmin(promised.load, task.left) * per_cargo / 2
             work += left * onward
             out.tasks_mask[place, row] = True
             columns = out.tasks[place, row]
@@ -77,5 +77,5 @@ def _survey_rivals(tables: Tables, index: int, team: int, scratch: Scratch, out:
     tally_commitments(tables, index, team, -1, scratch)
     for row in range(episode.first_task, episode.rows):
         promised, gap = scratch.commitments[row], weigh(scratch.gaps[row], tables.skill_weights[index])
-        covered = least(promised.load, tables.rows[index, row].left) / episode.cargo / 2
+        covered = fmin(promised.load, tables.rows[index, row].left) / episode.cargo / 2
         put(out[row], TASK_COLUMNS, (cap(covered), cap(gap / 2), cap(promised.latest / episode.trip)))

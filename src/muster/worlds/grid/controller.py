@@ -19,7 +19,7 @@ LOW, NODE = (1 << BITS) - 1, (1 << 2 * BITS) - 1
 VISIT = records(search="i8", cost="i4", parent="i4", queued="i4")
 
 
-class Search(NamedTuple):
+class PathSpace(NamedTuple):
     """Working space. A visit counts only if it bears the number of the search in hand, so none is cleared."""
 
     visits: Array
@@ -27,12 +27,12 @@ class Search(NamedTuple):
     number: Array  # [1]
 
     @staticmethod
-    def blank() -> "Search":
-        return Search(np.zeros(NODE + 1, VISIT), np.zeros(NODE + 1, np.int32), np.zeros(1, np.int64))
+    def blank() -> "PathSpace":
+        return PathSpace(np.zeros(NODE + 1, VISIT), np.zeros(NODE + 1, np.int32), np.zeros(1, np.int64))
 
 
 @kernel
-def _pop(search: Search, length: int) -> int:
+def _pop(search: PathSpace, length: int) -> int:
     """Takes out the least key. The queue is so short that a scan beats a heap."""
     queue, least = search.queue, search.queue[0]
     for place in range(length):
@@ -45,7 +45,7 @@ def _pop(search: Search, length: int) -> int:
 
 
 @kernel
-def _find_path(cells: Array, x: int, y: int, view: int, centre: int, goal: int, search: Search) -> bool:
+def _find_path(cells: Array, x: int, y: int, view: int, centre: int, goal: int, search: PathSpace) -> bool:
     """Leaves the path in the parents of `search.visits`. Node (centre, centre) is the robot's cell (x, y)."""
     search.number[0] += 1
     number, start = search.number[0], centre << BITS | centre
@@ -80,7 +80,7 @@ def _find_path(cells: Array, x: int, y: int, view: int, centre: int, goal: int, 
 
 
 @kernel
-def steer(tables: Tables, index: int, slot: int, search: Search) -> None:
+def steer(tables: Tables, index: int, slot: int, search: PathSpace) -> None:
     """Turns a robot's aim into its move, its stored path and its held target."""
     episode, robot, path = tables.episodes[index], tables.robots[index, slot], tables.paths[index, slot]
     robot.move_x, robot.move_y, robot.path, robot.holds = np.sign(robot.aim_x), np.sign(robot.aim_y), 0, False

@@ -3,7 +3,7 @@
 from muster.arithmetic import Array
 from muster.kernels.compiled import Record, kernel, uniform, whole
 from muster.worlds.contract import Outcome
-from muster.worlds.grid.controller import DX, DY, Search, steer
+from muster.worlds.grid.controller import DX, DY, PathSpace, steer
 from muster.worlds.grid.tables import BERNOULLI, EMPTY, FIRST_ROBOT, INSTANT, NO_SPAWNING, Tables, put_task
 
 GUESSES = 16  # at a free cell, before counting them
@@ -116,7 +116,7 @@ def advance(
     episodes: Array,
     slots: Array,
     actions: Array,
-    search: Search,
+    search: PathSpace,
     outcome: Outcome,
 ) -> None:
     """An action is a cell of the square that reaches this far around the robot."""

@@ -73,8 +73,8 @@ class GridWorld(World):
         return self._largest("levels")
 
     @cached_property
-    def _search(self) -> controller.Search:
-        return controller.Search.blank()
+    def _search(self) -> controller.PathSpace:
+        return controller.PathSpace.blank()
 
     @cached_property
     def _scratch(self) -> features.Scratch:

@@ -1,6 +1,6 @@
 """The three rivals as rules of a world that can put its tasks on a market."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -22,5 +22,9 @@ def clear_market(name: str, weights: Any, world: Any, turn: Turn) -> Array:
     return MECHANISMS[name](world.market(turn, each, relayed=name == "cbba"))
 
 
-def market_rules(weights: Mapping[str, Weights]) -> tuple[Rule, ...]:
-    return tuple(Rule(name, partial(clear_market, name, own), supervised=True) for name, own in weights.items())
+def market_rules(weights: Mapping[str, Sequence[float]]) -> tuple[Rule, ...]:
+    """Takes each figure's weight in each of the mechanisms."""
+    columns = zip(*(weights[figure] for figure in Weights._fields))
+    return tuple(
+        Rule(name, partial(clear_market, name, own), supervised=True) for name, own in zip(MECHANISMS, columns)
+    )

@@ -1,7 +1,7 @@
 """What a robot sees when it chooses its next task. Times are counted from when it is free, in typical tasks."""
 
 from muster.arithmetic import TOLERANCE, Array
-from muster.kernels.compiled import CEILING, cap, flag, kernel, most, put
+from muster.kernels.compiled import CEILING, cap, flag, fmax, kernel, put
 from muster.worlds.contract import IDLE, Observation
 from muster.worlds.schedule.columns import (
     OUTLOOK_COLUMNS,
@@ -82,7 +82,7 @@ def _describe_task(
     if wanted.resource:
         crowd = 0.0
         for skill in range(len(levels)):
-            crowd = most(crowd, tables.crowds[index, task, skill] * flag(levels[skill] > 0))
+            crowd = fmax(crowd, tables.crowds[index, task, skill] * flag(levels[skill] > 0))
         resource = RowResource(
             gap=cap(gap / 2),
             closes=cap(closes),
@@ -99,12 +99,12 @@ def _describe_task(
             outlook = RowOutlook(
                 start=cap((start - now) * per_time),
                 wait=cap((start - arrival) * per_time),
-                rival_lead=cap(most(-CEILING / 2, (arrival - stand_in) * per_time)),
+                rival_lead=cap(fmax(-CEILING / 2, (arrival - stand_in) * per_time)),
                 delay=cap((start - site.ready) * site.members * per_time / 2),
                 team_travel=cap(team_travel * per_time / 2),
                 team_wait=cap(team_wait * per_time / 2),
-                rise=cap(most(home_at - episode.makespan, 0.0) * per_time),
-                overrun=most(cap((home_at - horizon) * per_time / 2), -2.0),
+                rise=cap(fmax(home_at - episode.makespan, 0.0) * per_time),
+                overrun=fmax(cap((home_at - horizon) * per_time / 2), -2.0),
             )
             put(out, at, outlook)
         at += OUTLOOK_COLUMNS
@@ -127,7 +127,7 @@ def _describe_task(
         )
         at = put(out, at, published)
         put_skills(out, put_skills(out, at, gaps, weights), needs, weights)
-    return closes / (1 + (most(arrival, site.ready) - now) * per_time)
+    return closes / (1 + (fmax(arrival, site.ready) - now) * per_time)
 
 
 @kernel
@@ -172,11 +172,11 @@ def _describe_robot(
     if wanted.skills:
         at = put_skills(out, at, levels, weights)
     if wanted.cfm:
-        work_left = most(robot.free_at - most(now, robot.started_at), 0.0)
+        work_left = fmax(robot.free_at - fmax(now, robot.started_at), 0.0)
         published = RobotCfm(
-            travel_left=cap(most(robot.arrives_at - now, 0.0) * per_time),
+            travel_left=cap(fmax(robot.arrives_at - now, 0.0) * per_time),
             work_left=cap(work_left * per_time),
-            waited=cap(most(now - robot.arrives_at, 0.0) * flag(waiting) * per_time),
+            waited=cap(fmax(now - robot.arrives_at, 0.0) * flag(waiting) * per_time),
             cfm_dx=dx,
             cfm_dy=dy,
             working=flag(work_left > 0),

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from muster.arithmetic import TOLERANCE, Array
-from muster.kernels.compiled import kernel, most, records
+from muster.kernels.compiled import fmax, kernel, records
 from muster.worlds.schedule.tables import NOWHERE, Tables
 
 PROSPECT = records(place="i8", free_at="f8", pace="f8")
@@ -41,7 +41,7 @@ def look_ahead(tables: Tables, index: int, now: float, scratch: Scratch) -> floa
         prospect.place, prospect.free_at, prospect.pace = robot.place, robot.free_at, 1 / robot.speed
         if robot.waits_at != NOWHERE:
             site = tasks[robot.waits_at]
-            prospect.place, prospect.free_at = robot.waits_at, most(site.ready, now) + site.duration
+            prospect.place, prospect.free_at = robot.waits_at, fmax(site.ready, now) + site.duration
     latest = now
     for skill in range(len(scratch.horizons)):
         count, supply, work = 0, 0.0, 0.0
@@ -54,7 +54,7 @@ def look_ahead(tables: Tables, index: int, now: float, scratch: Scratch) -> floa
         for task in range(episode.tasks):
             work += tables.gaps[index, task, skill] * (tasks[task].duration + 0.75 * episode.time)
         scratch.holder_counts[skill], scratch.horizons[skill] = count, work / supply if supply else now
-        latest = most(latest, scratch.horizons[skill])
+        latest = fmax(latest, scratch.horizons[skill])
     return latest
 
 
@@ -63,7 +63,7 @@ def pressure(levels: Array, horizon: float, scratch: Scratch) -> float:
     """How long before the busiest skill of all the busiest of these would be done, as a negative time."""
     latest = -np.inf
     for skill in range(len(levels)):
-        latest = most(latest, scratch.horizons[skill] if levels[skill] > 0 else -np.inf)
+        latest = fmax(latest, scratch.horizons[skill] if levels[skill] > 0 else -np.inf)
     return latest - horizon if latest > -np.inf else 0.0
 
 
@@ -94,7 +94,7 @@ def estimate_start(
     tables: Tables, index: int, me: int, task: int, arrival: float, scratch: Scratch
 ) -> tuple[float, float, float, float]:
     """If I joined: the start, when another could take my place, and the rest's total travel and waiting."""
-    start, stand_in = most(arrival, tables.tasks[index, task].ready), -np.inf
+    start, stand_in = fmax(arrival, tables.tasks[index, task].ready), -np.inf
     recruits = arrivals = travel = 0.0
     for skill in range(tables.gaps.shape[2]):
         gap, level, soonest = (tables.gaps[index, task, skill], tables.skills[index, me, skill], scratch.soonest[0])
@@ -102,11 +102,11 @@ def estimate_start(
             continue
         _find_soonest(tables, index, me, task, skill, scratch)
         if level > 0:
-            stand_in = most(stand_in, soonest.first if soonest.first_level >= gap else soonest.second)
+            stand_in = fmax(stand_in, soonest.first if soonest.first_level >= gap else soonest.second)
         if gap - level > TOLERANCE and soonest.first < np.inf:
             both = soonest.first_level < gap - level and soonest.second < np.inf
             last = soonest.second if both else soonest.first
-            start = most(start, last)
+            start = fmax(start, last)
             recruits += 1
             arrivals += last
             travel += soonest.second_travel if both else soonest.first_travel

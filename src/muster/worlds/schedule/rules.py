@@ -2,7 +2,6 @@
 
 from muster.arithmetic import Array
 from muster.worlds.contract import Rule, Turn
-from muster.worlds.markets.market import Weights
 from muster.worlds.markets.rules import market_rules
 from muster.worlds.rules import best, busy_rows, column, weighted_sum
 from muster.worlds.world import World
@@ -22,43 +21,18 @@ DISPATCH_WEIGHTS = {
     "team_wait": -2.47,
     "pressure": 0.34,
 }
+# Of `auction`, `cbba` and `hungarian`.
 BID_WEIGHTS = {
-    "auction": Weights(
-        arrival=-3,
-        wait=-1,
-        delay=-1,
-        closes=1,
-        remaining=-1,
-        completes=0.5,
-        joins=1,
-        brings=1,
-        finishes=0.5,
-        duration=0,
-    ),
-    "cbba": Weights(
-        arrival=-3,
-        wait=-1,
-        delay=-1,
-        closes=1,
-        remaining=-1,
-        completes=0.5,
-        joins=1,
-        brings=1,
-        finishes=0.5,
-        duration=0,
-    ),
-    "hungarian": Weights(
-        arrival=-3,
-        wait=-1,
-        delay=-1,
-        closes=1,
-        remaining=-1,
-        completes=0.5,
-        joins=1,
-        brings=1,
-        finishes=0.5,
-        duration=0,
-    ),
+    "arrival": (-4.97, -5.56, -5.03),
+    "wait": (-3.23, -3.78, -0.38),
+    "delay": (0.07, 0.45, 0.22),
+    "closes": (1.03, 0.74, 1.51),
+    "remaining": (-4.75, -6.83, -4.22),
+    "completes": (3.01, 2.12, 1.17),
+    "joins": (1.34, -0.29, 0.73),
+    "brings": (4.73, 3.49, 3.42),
+    "finishes": (0.73, 1.52, 3.31),
+    "duration": (0.76, 0.78, 0.71),
 }
 
 

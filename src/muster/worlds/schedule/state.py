@@ -3,7 +3,7 @@
 import numpy as np
 
 from muster.arithmetic import Array
-from muster.kernels.compiled import cap, flag, kernel, least, most, put
+from muster.kernels.compiled import cap, flag, fmax, fmin, kernel, put
 from muster.worlds.contract import State
 from muster.worlds.schedule.outlook import Scratch, look_ahead, pressure
 from muster.worlds.schedule.tables import NOWHERE, Tables
@@ -30,12 +30,12 @@ def survey(tables: Tables, episodes: Array, scratch: Scratch, out: State) -> Non
                 for slot in scratch.holders[skill, : scratch.holder_counts[skill] * (gaps[skill] > 0)]:
                     prospect = scratch.prospects[slot]
                     trip = distances[prospect.place, task] * prospect.pace
-                    arrival, nearest = least(arrival, prospect.free_at + trip), least(nearest, trip)
-                    back = least(back, distances[task, tables.robots[index, slot].end] * prospect.pace)
+                    arrival, nearest = fmin(arrival, prospect.free_at + trip), fmin(nearest, trip)
+                    back = fmin(back, distances[task, tables.robots[index, slot].end] * prospect.pace)
                 if arrival < np.inf:
-                    start, way_home, travel = most(start, arrival), most(way_home, back), travel + nearest
+                    start, way_home, travel = fmax(start, arrival), fmax(way_home, back), travel + nearest
             home_at = start + site.duration + site.chain + way_home
-            last_home = most(last_home, home_at)
+            last_home = fmax(last_home, home_at)
             out.tasks_mask[place, task] = True
             columns, gap = out.tasks[place, task], weigh(gaps, weights)
             at = put(columns, 0, (cap(site.duration * per_time), cap(gap / 2), cap(gap * site.duration * per_time / 2)))
@@ -51,7 +51,7 @@ def survey(tables: Tables, episodes: Array, scratch: Scratch, out: State) -> Non
         for slot in range(episode.robots):
             robot, prospect, levels = (tables.robots[index, slot], scratch.prospects[slot], tables.skills[index, slot])
             way_home = distances[prospect.place, robot.end] * prospect.pace
-            last_home = most(last_home, prospect.free_at + way_home)
+            last_home = fmax(last_home, prospect.free_at + way_home)
             team_gap = weigh(tables.gaps[index, robot.waits_at], weights) if robot.waits_at != NOWHERE else 0.0
             out.agents_mask[place, slot] = True
             columns = out.agents[place, slot]

@@ -1,0 +1,19 @@
+"""`compile`: the kernels, ahead of their first use."""
+
+from __future__ import annotations
+
+
+def compile(*, planning_only: bool = False, threads: int | None = None) -> None:
+    """Compile the kernels now, so that no later command waits for that. Run it when you build an image.
+
+    Args:
+        planning_only: Leave out what only training and the grid world need.
+        threads: The default is every core.
+    """
+    from muster.api import rehearsals
+    from muster.files.schema import checked
+    from muster.kernels.ahead import in_helpers
+    from muster.methods.options import Options
+
+    wanted = [*rehearsals.FOR_PLANNING, *([] if planning_only else rehearsals.FOR_RESEARCH)]
+    in_helpers(wanted, checked(Options, threads=threads).threads)

@@ -1,0 +1,156 @@
+"""Structs: named arrays and numbers that kernels reach through one pointer.
+
+Numba passes a tuple field by field. For a large one, that slows every call and most of all the compiler.
+"""
+
+from dataclasses import dataclass, fields, replace
+from functools import cache
+from typing import Any, ClassVar, Self, dataclass_transform
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import types
+from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
+from numba.core.typing.templates import AttributeTemplate, infer_getattr
+from numba.extending import NativeValue, models, register_model, unbox
+from numba.np.arrayobj import populate_array
+
+NUMBERS = {int: types.int64, float: types.float64, bool: types.boolean}
+WORDS = 4  # for each field: a number, or the address of a struct, or that of an array with up to three sizes
+WORD = ir.IntType(64)
+
+
+@dataclass_transform(eq_default=False)
+class Struct:
+    """A dataclass of numbers, contiguous arrays and other structs. Kernels and Python can both set its numbers."""
+
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+    _memory: np.ndarray[Any, Any]
+
+    def __init_subclass__(cls) -> None:
+        dataclass(eq=False)(cls)
+        for index, field in enumerate(fields(cls)):
+            if field.type in NUMBERS:
+                setattr(cls, field.name, _number_at(index, field.type))
+
+    def __new__(cls, *_: Any, **__: Any) -> Self:
+        struct = super().__new__(cls)
+        struct._memory = np.zeros((len(cls.__dataclass_fields__), WORDS), np.int64)
+        return struct
+
+    def __post_init__(self) -> None:
+        kinds: list[Any] = []
+        for index, (name, field) in enumerate(self.__dataclass_fields__.items()):
+            value = vars(self).get(name)
+            if isinstance(value, Struct):
+                self._memory[index, 0] = value._address
+                kinds.append(value._numba_type_)
+            elif isinstance(value, np.ndarray):
+                if not value.flags.c_contiguous:
+                    raise ValueError(f"the array {name} of {type(self).__name__} is not contiguous")
+                self._memory[index, : 1 + value.ndim] = value.ctypes.data, *value.shape
+                kinds.append((value.dtype, value.ndim))
+            else:
+                kinds.append(field.type)
+        self._address: int = self._memory.ctypes.data
+        self._numba_type_: _StructType = _struct_type(type(self).__name__, tuple(zip(self.__dataclass_fields__, kinds)))
+
+    def but(self, **changes: Any) -> Self:
+        """A copy with other fields. It shares the remaining arrays."""
+        return replace(self, **changes)
+
+
+def _number_at(index: int, kind: Any) -> property:
+    dtype = np.float64 if kind is float else np.int64
+
+    def read(struct: Struct) -> Any:
+        return kind(struct._memory.view(dtype)[index, 0])
+
+    def write(struct: Struct, value: Any) -> None:
+        struct._memory.view(dtype)[index, 0] = kind(value)
+
+    return property(read, write)
+
+
+@cache
+def _struct_type(name: str, kinds: tuple[tuple[str, Any], ...]) -> "_StructType":
+    def numba_type(kind: Any) -> types.Type:
+        if isinstance(kind, tuple):
+            return types.Array(numba.from_dtype(kind[0]), kind[1], "C")
+        return kind if isinstance(kind, _StructType) else NUMBERS[kind]
+
+    return _StructType(name, {field: numba_type(kind) for field, kind in kinds})
+
+
+class _StructType(types.Type):
+    def __init__(self, name: str, kinds: dict[str, types.Type]) -> None:
+        self.kinds = kinds
+        super().__init__(name)
+
+    @property
+    def key(self) -> Any:
+        return self.name, tuple(self.kinds.items())
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+
+@register_model(_StructType)
+class _Pointer(models.PrimitiveModel):
+    def __init__(self, manager: Any, struct: _StructType) -> None:
+        super().__init__(manager, struct, WORD.as_pointer())
+
+
+@infer_getattr
+class _Fields(AttributeTemplate):
+    key = _StructType
+
+    def generic_resolve(self, struct: _StructType, name: str) -> types.Type | None:  # type: ignore[override]
+        return struct.kinds.get(name)
+
+
+@unbox(_StructType)
+def _from_python(_: _StructType, struct: Any, c: Any) -> NativeValue:
+    address = c.pyapi.object_getattr_string(struct, "_address")
+    pointer = c.builder.bitcast(c.pyapi.long_as_voidptr(address), WORD.as_pointer())
+    c.pyapi.decref(address)
+    return NativeValue(pointer)
+
+
+def _word(builder: Any, struct: _StructType, pointer: Any, name: str, kind: Any, word: int = 0) -> Any:
+    """A pointer to one word of a field, as a value of that kind."""
+    offset = WORDS * list(struct.kinds).index(name) + word
+    return builder.bitcast(builder.gep(pointer, [WORD(offset)], inbounds=True), kind.as_pointer())
+
+
+@lower_getattr_generic(_StructType)
+def _read(context: Any, builder: Any, struct: _StructType, pointer: Any, name: str) -> Any:
+    def constant(kind: Any, word: int = 0) -> Any:
+        value = builder.load(_word(builder, struct, pointer, name, kind, word))
+        value.set_metadata("invariant.load", builder.module.add_metadata([]))  # so that it is not read again and again
+        return value
+
+    kind = struct.kinds[name]
+    if isinstance(kind, _StructType):
+        return constant(WORD.as_pointer())
+    if not isinstance(kind, types.Array):
+        return context.unpack_value(builder, kind, _word(builder, struct, pointer, name, context.get_data_type(kind)))
+    element = context.get_data_type(kind.dtype)
+    shape = [constant(WORD, 1 + axis) for axis in range(kind.ndim)]
+    strides = [WORD(context.get_abi_sizeof(element))]
+    for size in reversed(shape[1:]):
+        strides.insert(0, builder.mul(strides[0], size))
+    array = context.make_array(kind)(context, builder)
+    populate_array(array, constant(element.as_pointer()), shape, strides, itemsize=strides[-1], meminfo=None)
+    return array._getvalue()
+
+
+@lower_setattr_generic(_StructType)
+def _write(context: Any, builder: Any, signature: Any, arguments: Any, name: str) -> None:
+    (struct, given), (pointer, value) = signature.args, arguments
+    kind = struct.kinds[name]
+    if kind not in NUMBERS.values():
+        raise TypeError(f"a kernel can only set the numbers of a struct, and {name} is none")
+    target = _word(builder, struct, pointer, name, context.get_data_type(kind))
+    context.pack_value(builder, kind, context.cast(builder, value, given, kind), target)

@@ -1,0 +1,40 @@
+"""The method for one scenario. A schedule on its way to a planner loads no simulator, network or config."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from muster.methods.method import Method, notice_unused
+from muster.methods.options import AllOptions, SchedulingOptions
+from muster.problems.scenario import Scenario
+
+
+def method_for(
+    scenario: Scenario, name: Any, options: AllOptions, settings: Mapping[str, Any], allow_code: bool
+) -> Method:
+    """`settings` are config fields, such as when robots choose."""
+    if scenario.world == "schedule" and not settings and name in (None, "search", "exact"):
+        from muster.methods.schedules import PLANNERS
+
+        planner = PLANNERS[name or "search"](options.part(SchedulingOptions))
+        notice_unused([planner], options.given())
+        return planner
+    return _from_the_registry(scenario, name, options, settings, allow_code)
+
+
+def _from_the_registry(
+    scenario: Scenario, name: Any, options: AllOptions, settings: Mapping[str, Any], allow_code: bool
+) -> Method:
+    from muster.methods.registry import Registry, default_method
+    from muster.runs.config import given_settings, resolve, stated_in
+    from muster.worlds.registry import require_world
+
+    world, cadence, stated = scenario.world, None, {}
+    if settings:
+        given = given_settings(None, {"world": world, **settings})
+        config = resolve(given)
+        world, cadence, stated = config.world, config.cadence(), stated_in(config, given)
+        require_world([scenario], world)
+    registry = Registry(world, options, cadence, stated, allow_code=allow_code, supervised=True)
+    [method] = registry.methods([name or default_method(scenario)])
+    notice_unused([method], [*options.given(), *(setting for setting in stated if setting != "world")])
+    return method

@@ -1,0 +1,155 @@
+"""Random changes to a list of meetings. Each begins at some place, and leaves all before it alone."""
+
+from muster.arithmetic import TOLERANCE, Array
+from muster.kernels.compiled import inner, signed, uniform, whole
+from muster.planning.delivery.agenda import (
+    FIRST_SEAT,
+    IF_EMPTY,
+    SIZE,
+    TASK,
+    Agenda,
+    cancel,
+    fill_of,
+    member,
+    put_member,
+    seat_of,
+    shift,
+    swap_seats,
+)
+from muster.planning.delivery.legs import Day
+from muster.planning.delivery.teams import Workspace, any_fill, mend, recruit
+from muster.planning.delivery.tuning import Tuning
+
+REORDER, REPLACE, INVITE, DISMISS, REFILL, EXCHANGE, CALL, CALL_OFF, SWAP_TASKS, BRING_FORWARD = range(10)
+FAR_CHANCE = 0.15
+
+
+@inner
+def change(workspace: Workspace, agenda: Agenda, place: int, kind: int, tuning: Tuning, dusk: Day) -> bool:
+    """False if nothing legal comes of it. `dusk` is how the day ends without the change."""
+    stream = workspace.stream
+    if kind == CALL or place >= agenda.length[0]:
+        return _call(workspace, agenda, min(place, agenda.length[0]), dusk)
+    meeting, later = agenda.meetings[place], later_place(workspace, agenda, place, tuning)
+    seat = whole(stream, 0, meeting[SIZE] - 1)
+    if kind == REORDER:
+        origin, goal = (place, later) if uniform(stream) < 0.5 else (later, place)
+        shift(agenda, origin, goal)
+        return later > place
+    if kind == REFILL:
+        before = fill_of(meeting, seat)
+        put_member(meeting, seat, member(meeting, seat), any_fill(stream))
+        return fill_of(meeting, seat) != before
+    if kind == CALL_OFF:
+        cancel(agenda, place)
+        return True
+    if kind == EXCHANGE:
+        return _exchange(workspace, agenda, (place, later), member(meeting, seat), uniform(stream) < tuning.twin_chance)
+    if kind == SWAP_TASKS:
+        return _swap_tasks(workspace, agenda, place, later)
+    if kind == BRING_FORWARD:
+        return _bring_forward(agenda, place, agenda.meetings[later, TASK])
+    return _change_team(workspace, meeting, seat, kind)
+
+
+@inner
+def later_place(workspace: Workspace, agenda: Agenda, place: int, tuning: Tuning) -> int:
+    """Mostly of a meeting at about the same time."""
+    last, reach = agenda.length[0] - 1, int(tuning.reach * len(workspace.problem.robots)) + 2
+    return whole(
+        workspace.stream,
+        min(place + 1, last),
+        last if uniform(workspace.stream) < FAR_CHANCE else min(place + reach, last),
+    )
+
+
+@inner
+def _change_team(workspace: Workspace, meeting: Array, seat: int, kind: int) -> bool:
+    stream, size = workspace.stream, signed(meeting[SIZE])
+    if kind == DISMISS:
+        swap_seats(meeting, seat, size - 1)
+        meeting[SIZE] = size - 1
+        return mend(workspace, meeting)
+    robot = recruit(
+        workspace, meeting, workspace.problem.sites[meeting[TASK]].need_bits if uniform(stream) < 0.5 else 0
+    )
+    if robot < 0:
+        return False
+    if kind == INVITE and size < workspace.problem.seats:
+        seat, meeting[SIZE] = size, size + 1
+    put_member(meeting, seat, robot, any_fill(stream))
+    swap_seats(meeting, seat, whole(stream, 0, seat))  # those that come first are first to be counted on
+    return mend(workspace, meeting)
+
+
+@inner
+def _exchange(workspace: Workspace, agenda: Agenda, span: tuple[int, int], robot: int, with_twin: bool) -> bool:
+    """Two robots take each other's places, for a while or for good."""
+    robots, (first, last) = workspace.problem.robots, span
+    other = recruit(workspace, agenda.meetings[first], robots[robot].skill_bits if with_twin else 0)
+    for _ in range(3 if with_twin else 0):
+        if other >= 0 and robots[other].species != robots[robot].species:
+            other = recruit(workspace, agenda.meetings[first], robots[robot].skill_bits)
+    if other < 0:
+        return False
+    are_twins = robots[other].species == robots[robot].species
+    for place in range(first, agenda.length[0] if are_twins and uniform(workspace.stream) < 0.6 else last + 1):
+        meeting = agenda.meetings[place]
+        one, two = seat_of(meeting, robot), seat_of(meeting, other)
+        if (one < 0) != (two < 0):
+            put_member(meeting, max(one, two), other if two < 0 else robot, fill_of(meeting, max(one, two)))
+            if not (are_twins or mend(workspace, meeting)):
+                return False
+    return True
+
+
+@inner
+def _call(workspace: Workspace, agenda: Agenda, place: int, dusk: Day) -> bool:
+    """A new meeting, most likely for a task that is not finished in the end. Its team is new, or one that just met."""
+    stream, tasks, count = workspace.stream, len(workspace.problem.tasks), agenda.length[0]
+    day, task = (
+        dusk if dusk.totals[0].unfinished and uniform(stream) < 0.7 else workspace.day,
+        whole(stream, 0, tasks - 1),
+    )
+    if count == len(agenda.meetings) or not day.totals[0].unfinished:
+        return False
+    for _ in range(tasks):
+        if day.sites[task].left <= TOLERANCE:
+            task = (task + 1) % tasks
+    meeting, model = agenda.meetings[count], place - whole(stream, 1, len(workspace.problem.robots))
+    meeting[SIZE] = 0
+    if model >= 0 and uniform(stream) < 0.6:
+        for column in range(FIRST_SEAT + 2 * agenda.meetings[model, SIZE]):
+            meeting[column] = agenda.meetings[model, column]
+        for seat in range(meeting[SIZE]):
+            put_member(meeting, seat, member(meeting, seat), IF_EMPTY if uniform(stream) < 0.5 else any_fill(stream))
+    if not meeting[SIZE] or day.sites[meeting[TASK]].left <= TOLERANCE or uniform(stream) < 0.5:
+        meeting[TASK] = task
+    agenda.length[0] += 1
+    shift(agenda, count, place)
+    return mend(workspace, agenda.meetings[place])
+
+
+@inner
+def _swap_tasks(workspace: Workspace, agenda: Agenda, first: int, second: int) -> bool:
+    """Of two meetings, or of all from here on that have their tasks."""
+    one, two = agenda.meetings[first, TASK], agenda.meetings[second, TASK]
+    everywhere = uniform(workspace.stream) < 0.6
+    for place in range(first, agenda.length[0] if everywhere else second + 1):
+        meeting = agenda.meetings[place]
+        if meeting[TASK] in (one, two) and (everywhere or place in (first, second)):
+            meeting[TASK] = two if meeting[TASK] == one else one
+            if not mend(workspace, meeting):
+                return False
+    return one != two
+
+
+@inner
+def _bring_forward(agenda: Agenda, place: int, task: int) -> bool:
+    """All the meetings of a task."""
+    moved = False
+    for origin in range(place, agenda.length[0]):
+        if agenda.meetings[origin, TASK] == task:
+            shift(agenda, origin, place)
+            place, moved = place + 1, moved or origin > place
+    return moved

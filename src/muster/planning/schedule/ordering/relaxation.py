@@ -1,0 +1,68 @@
+"""When it pays to lower the makespan as if there were no other rules, and how far to trust the result."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from muster.arithmetic import Array
+from muster.planning.budget import Watch
+from muster.planning.chains import Scale, Stage, run_chains
+from muster.planning.schedule.draft import Draft, Found
+from muster.planning.schedule.makespan_tuning import MakespanTuning
+from muster.planning.schedule.ordering.annealing import Chain
+from muster.planning.schedule.ordering.first import first_solution
+from muster.planning.schedule.ordering.solution import Solution
+from muster.planning.schedule.problem import Problem
+from muster.planning.schedule.search.tuning import TINY
+from muster.planning.score import Score
+
+SMALL_SHARE = 0.1  # of the makespan's typical cost, that the other weights may have
+NEXT_TO_NOTHING = 0.003  # of a relaxed plan's cost
+
+
+def suits(problem: Problem) -> bool:
+    instance = problem.instance
+    if problem.is_plain and problem.skills.is_within_reach:
+        return True
+    others = problem.travel.weight * instance.units.step + problem.fleet.weight + problem.changes.weight
+    is_about_the_makespan = others < SMALL_SHARE * problem.makespan.weight * instance.units.time
+    is_large = instance.task_count > TINY
+    return is_about_the_makespan and is_large and problem.is_fresh and problem.skills.is_within_reach
+
+
+def is_as_good(true: Score, relaxed: Score) -> bool:
+    return not true.missing and true.cost <= (1 + NEXT_TO_NOTHING) * relaxed.cost
+
+
+def has_the_best_plans(problem: Problem, cost: float) -> bool:
+    """Whether no plan can gain by a short cut, by an overlap of two tasks, or by leaving one out."""
+    instance = problem.instance
+    carries = instance.roads.between(0, instance.tasks["place"], instance.tasks["exit"])
+    has_carries = (carries > NEXT_TO_NOTHING * instance.units.step).any()
+    has_overlaps = (problem.lags.table["least"] < 0).any()
+    return not (instance.has_short_cuts or has_carries or has_overlaps or (problem.prizes.prizes < cost).any())
+
+
+@dataclass(frozen=True)
+class Relaxation:
+    problem: Problem
+    bound: float  # on its cost
+    tuning: MakespanTuning
+    keys: Array
+    watch: Watch
+
+    def first(self, start: Draft | None, in_a_hurry: Callable[[], bool]) -> Found:
+        """A `start` must have all tasks."""
+        problem = self.problem
+        if start:
+            solution = Solution.of(problem.instance, start)
+        else:
+            solution = first_solution(problem, self.bound / problem.makespan.weight, self.tuning, in_a_hurry)
+        return Chain.of(problem, solution, self.tuning, self.keys[0]).found()
+
+    def anneal(self, start: Draft, stage: Stage) -> Found:
+        problem = self.problem
+        solution = Solution.of(problem.instance, start)
+        chains = [Chain.of(problem, solution, self.tuning, key) for key in self.keys]
+        scale = Scale(problem.instance.task_count, problem.same_cost, problem.cost_of(0))
+        low_enough = self.bound * (1 + 1e-15) + problem.same_cost
+        return run_chains(scale, chains, replace(stage, low_enough=low_enough), self.watch).found()

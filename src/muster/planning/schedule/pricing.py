@@ -1,0 +1,143 @@
+"""What the rules charge for an insertion. These prices guide the search, and are drawn anew for each iteration."""
+
+from muster.arithmetic import Array
+from muster.kernels.compiled import fmax, inner, uniform
+from muster.kernels.structs import Struct
+from muster.planning.schedule.costs import Tally
+from muster.planning.schedule.makespan_tuning import MakespanTuning
+from muster.planning.schedule.problem import Problem
+from muster.planning.schedule.routes import Routes, is_planned
+from muster.planning.schedule.rules import changes, fleet, lateness, makespan, prizes
+
+
+class Prices(Struct):
+    problem: Problem
+    makespan: makespan.Prices
+    lateness: lateness.Prices
+    steers: bool  # toward a lower cost; or else that is as low as it gets, and only ties are left to break
+    guiding_travel: float  # beside the true weight of travel
+    travel: float = 0.0  # both together, and less any discount
+    route_bonus: float = 0.0
+    waiting: float = 0.0  # for the time that members of a team wait for each other
+
+    @staticmethod
+    def of(problem: Problem, tuning: MakespanTuning, steers: bool, guiding_travel: float) -> "Prices":
+        of_makespan = makespan.Prices.of(tuning, steers, len(problem.instance.robots))
+        travel = problem.travel.weight + guiding_travel
+        return Prices(problem, of_makespan, lateness.Prices(), steers, guiding_travel, travel)
+
+
+@inner
+def renew(prices: Prices, routes: Routes, discount: float, route_bonus: float) -> None:
+    """Those that change slowly.
+
+    A route pays only once it is good, and it is easier to close one than to open one. So at first the search gets a
+    `discount` on travel, and for each route a bonus, as a share of a typical trip.
+    """
+    prices.route_bonus = route_bonus * prices.problem.travel.weight * prices.problem.instance.units.trip
+    prices.travel = (1 - discount) * prices.problem.travel.weight + prices.guiding_travel
+    if makespan.counts(prices.problem.makespan):
+        makespan.renew_scarcities(prices.makespan, routes, prices.problem.skills.species)
+
+
+@inner
+def draw(prices: Prices, routes: Routes, stream: Array) -> None:
+    problem = prices.problem
+    if makespan.counts(problem.makespan):
+        makespan.draw_prices(problem.makespan, prices.makespan, routes, stream)
+    if lateness.counts(problem.lateness):
+        lateness.draw_prices(problem.lateness, prices.lateness, routes, uniform(stream) ** 2 if prices.steers else 0.0)
+
+
+@inner
+def note_ruin(prices: Prices, routes: Routes) -> None:
+    prices.makespan.reached = makespan.value(prices.problem.makespan, routes)
+
+
+@inner
+def note_insertion(prices: Prices, routes: Routes, task: int) -> None:
+    if makespan.counts(prices.problem.makespan):
+        prices.makespan.reached = fmax(prices.makespan.reached, makespan.path_through(routes, task))
+
+
+@inner
+def running_cost(prices: Prices, routes: Routes) -> float:
+    """The part of the energy that is known after each insertion, and that no further one lowers."""
+    return prices.travel * routes.length + prices.problem.makespan.weight * prices.makespan.reached
+
+
+@inner
+def guidance(prices: Prices, routes: Routes, tally: Tally) -> float:
+    """What the energy has beside the cost."""
+    of_travel = (prices.travel - prices.problem.travel.weight) * tally.travel
+    of_routes = -prices.route_bonus * tally.routes
+    return of_travel + of_routes + makespan.guidance(prices.problem.makespan, prices.makespan, routes)
+
+
+@inner
+def is_critical(prices: Prices, routes: Routes, task: int) -> bool:
+    """Whether the cost can only fall if tasks such as this one move."""
+    return is_planned(routes, task) and makespan.is_critical(prices.makespan, routes, task)
+
+
+@inner
+def worth(prices: Prices, task: int) -> float:
+    """The most that it can pay to insert a task."""
+    return prices.problem.prizes.worths[task] + changes.at_stake(prices.problem.changes, task)
+
+
+@inner
+def gain(prices: Prices, task: int) -> float:
+    """The most by which inserting it can lower the cost."""
+    if prizes.is_required(prices.problem.prizes, task):
+        return changes.at_stake(prices.problem.changes, task)
+    return worth(prices, task)
+
+
+@inner
+def cost_of_joining(prices: Prices, routes: Routes, robot: int, time: float, stream: Array) -> float:
+    """For one member, whom it takes so much more time. Its travel is priced apart."""
+    cost = fleet.cost_of_joining(prices.problem.fleet, routes, robot)
+    cost -= prices.route_bonus if routes.robots[robot].tasks == 0 else 0.0
+    if makespan.counts(prices.problem.makespan):
+        cost += makespan.cost_of_time(prices.makespan, robot, time) + prices.makespan.noise * uniform(stream)
+    return cost
+
+
+@inner
+def cost_for_the_team(prices: Prices, robot: int, task: int) -> float:
+    """A team pays only the highest of its members'."""
+    return changes.cost_of_member(prices.problem.changes, robot, task)
+
+
+@inner
+def cost_of_waiting(prices: Prices, robot: int) -> float:
+    """For each unit of time."""
+    return prices.waiting + prices.makespan.slack * prices.makespan.scarcities[robot]
+
+
+@inner
+def cost_of_path(prices: Prices, path: float) -> float:
+    """Of the longest path through a task, from the origin to the end of the plan."""
+    return makespan.cost_of_path(prices.problem.makespan, prices.makespan, path)
+
+
+@inner
+def delays_cost(prices: Prices) -> bool:
+    """Whether `cost_of_starting` is ever above 0."""
+    return lateness.counts(prices.problem.lateness)
+
+
+@inner
+def cost_of_starting(prices: Prices, stop: int, time: float) -> float:
+    if not delays_cost(prices):
+        return 0.0
+    return lateness.cost_of_starting(prices.problem.lateness, prices.lateness, stop, time)
+
+
+@inner
+def cost_of_leg(prices: Prices, routes: Routes, travel: float, path: float) -> float:
+    """Of the time that it takes, and of the longest path along it."""
+    if not makespan.counts(prices.problem.makespan):
+        return 0.0
+    return makespan.cost_of_leg(prices.makespan, routes, travel, path)

@@ -1,0 +1,180 @@
+"""Why a task is left out, in words that say what to change. And pins that cannot hold."""
+
+import itertools
+from collections.abc import Collection, Iterator, Mapping
+from functools import cached_property, partial
+
+import numpy as np
+
+from muster.arithmetic import Array, is_late, meets
+from muster.files.errors import InputError
+from muster.planning.budget import Budget
+from muster.planning.schedule.openings import Openings, arrangements, openings
+from muster.planning.schedule.problem import Problem, problem_for
+from muster.planning.schedule.roster import Roster
+from muster.planning.schedule.search.chain import Chain
+from muster.planning.schedule.search.first import idle_routes, insisting_chain
+from muster.planning.schedule.search.stages import search
+from muster.problems.schedule.entries import ScheduleTask
+from muster.problems.schedule.rules import concerned_with
+from muster.problems.schedule.rules.prizes import not_worth_it
+from muster.problems.schedule.rules.rule import Fleet, Hurdle, RoundTrips, Rule
+
+NOBODY_LEFT = "no robot can take more work; add one, or lengthen a shift"
+# Tasks that follow others are tried alone by a short search. Each takes time in proportion to the number of tasks.
+TRIALS, TRIAL_ITERATIONS = 20_000, 300
+IRRESISTIBLE = 1e12  # a prize
+
+Legs = tuple[Array, Array, Array]  # each robot's distance there, with the task, and on to its end
+
+
+class Diagnosis:
+    def __init__(self, roster: Roster, problem: Problem) -> None:
+        self.roster, self.problem, self.at = roster, problem, roster.past.units.exactly_at
+        self.fleet = Fleet(roster.states)
+        self.trials_left = max(TRIALS // len(roster.tasks), 5)
+
+    @cached_property
+    def _arrangements(self) -> dict[bool, Array]:
+        return {with_breaks: arrangements(self.problem, with_breaks) for with_breaks in (False, True)}
+
+    @cached_property
+    def _empty_day(self) -> Chain:
+        """It answers far sooner than `obstacle`, but gives no words."""
+        return insisting_chain(self.problem, idle_routes(self.problem))
+
+    def reasons(self, left_out: Collection[int], losses: Mapping[int, float]) -> dict[str, str]:
+        """`losses` are as in a search's result."""
+        names = {self.roster.tasks[number].name for number in left_out}
+        return {self.roster.tasks[number].name: self._reason(number, names, losses) for number in left_out}
+
+    def _reason(self, number: int, left_out: Collection[str], losses: Mapping[int, float]) -> str:
+        task = self.roster.tasks[number]
+        if number in losses and not task.is_required:
+            return not_worth_it(task, losses[number])
+        if not self._empty_day.has_room_for(number) and (obstacle := self.obstacle(number)):
+            return obstacle
+        if awaited := [name for name in task.predecessors if name in left_out]:
+            return f"it comes after {awaited[0]!r}, which is left out"
+        if doubt := self._doubt_of_its_lags(task):
+            return doubt
+        robots = ", ".join(task.robots) or (f"the robots with {', '.join(task.needs)}" if task.needs else "the robots")
+        scenario = self.roster.scenario
+        remedies = (
+            remedy for rule in concerned_with(Rule.remedies) for remedy in rule.remedies(task, scenario, self.fleet)
+        )
+        return f"other work leaves {robots} no room for it; {', '.join(remedies)}"
+
+    def _doubt_of_its_lags(self, task: ScheduleTask) -> str | None:
+        """Nothing, if it fits a day that has only the tasks that it follows."""
+        if not (earlier := [name for name in task.predecessors if name in self.roster.task_numbers]):
+            return None
+        advice = "loosen its lags, widen its window or lengthen a shift"
+        if not self.trials_left:
+            return f"no room was found for it after {earlier[0]!r}; {advice}"
+        self.trials_left -= 1
+        alone = self.roster.leading_to(task, IRRESISTIBLE)
+        result = search(problem_for(alone), Budget(0, iterations=TRIAL_ITERATIONS, chains=1), 0)
+        if all(result.draft.teams(len(alone.tasks))):
+            return None
+        return f"no room was found for it after {earlier[0]!r}, even on a day with nothing else to do; {advice}"
+
+    def obstacle(self, number: int) -> str | None:
+        """What rules a task out even if there is no other, as long as robots go straight there and back."""
+        task, able = self.roster.tasks[number], np.ones(len(self.roster.states), bool)
+        if is_late(self.roster.past.plan.now or 0, closes := self.roster.past.window(task)[1]):
+            return f"it had to start by {self.at(closes)}, which is before `now`; give it a new window"
+        if task.robots:
+            if (team := self.roster.numbers_of(task.robots)) is None:
+                return f"it is pinned to {', '.join(task.robots)}, and one of them can take no more work"
+            able = np.isin(np.arange(len(able)), team)
+        if lacking := self._lacking(task, able):
+            return f"{lacking} can take work"
+        legs = self._legs(number)
+        for ability, passes in self._hurdles(number, legs):
+            if passes.all():
+                continue
+            able &= passes
+            if lacking := self._lacking(task, able):
+                return f"{lacking} can {ability}"
+        return self._clash_of_times(number, able, legs)
+
+    def _clash_of_times(self, number: int, able: Array, legs: Legs) -> str | None:
+        """Each of the `able` robots could do it, but for its breaks and for the others' hours."""
+        task, (there, _, back) = self.roster.tasks[number], legs
+        pace, job = self.problem.instance.robots["pace"], self.problem.instance.tasks[number]
+
+        def spans(with_breaks: bool) -> Openings:
+            return openings(self._arrangements[with_breaks], job, there * pace, back * pace, able)
+
+        if self._can_meet(task, resting := spans(with_breaks=True)):
+            return None
+        team = f"the robots with {', '.join(task.needs)}" if task.needs and not task.robots else "its robots"
+        if not self._can_meet(task, spans(with_breaks=False)):
+            return f"the shifts of {team} do not overlap for long enough to do it together; move or lengthen one"
+        states = (state for state, is_able in zip(self.roster.states, able) if is_able)
+        names = ", ".join([*dict.fromkeys(repr(pause.name) for state in states for pause in state.breaks)][:3])
+        advice = f"work cannot pause for one, so move the break ({names}) or split the task"
+        if lacking := self._lacking(task, np.isin(np.arange(len(able)), resting.robots)):
+            return f"{lacking} can do it and take its break; {advice}"
+        return f"the breaks of {team} leave them no time to do it together; {advice}"
+
+    def _can_meet(self, task: ScheduleTask, spans: Openings) -> bool:
+        fleet_size = len(self.roster.states)
+        return any(not self._lacking(task, spans.able_at(time, fleet_size)) for time in np.unique(spans.opens))
+
+    def _legs(self, number: int) -> Legs:
+        instance = self.problem.instance
+        job, between = instance.tasks[number], partial(instance.roads.between, instance.robots["profile"])
+        there = between(instance.starts["place"], job["place"])
+        return there, between(job["place"], job["exit"]), between(job["exit"], instance.ends["place"])
+
+    def _lacking(self, task: ScheduleTask, able: Array) -> str | None:
+        """The start of a sentence, if these robots make no team for it."""
+        if task.robots and able.sum() < len(task.robots):
+            return (
+                f"it is pinned to {', '.join(task.robots)}, but {'not all of them' if able.any() else 'no such robot'}"
+            )
+        for skill, need in task.needs.items():
+            if not meets(level := float(self.fleet.levels(skill) @ able), need):
+                return f"too few robots with {skill}" if level else f"no robot with {skill}"
+        if able.sum() < task.team_size:
+            return f"fewer robots than its `team_size` of {task.team_size}" if able.any() else "no robot"
+        return None
+
+    def _hurdles(self, number: int, legs: Legs) -> Iterator[Hurdle]:
+        roster, instance = self.roster, self.problem.instance
+        task, pace = roster.tasks[number], instance.robots["pace"]
+        there, carry, back = (np.where(leg < instance.roads.no_way, leg, np.inf) for leg in legs)
+        opens, closes = roster.past.window(task)
+        start = np.maximum(roster.origin + instance.starts["opens"] + there * pace, opens)
+        home = start + task.duration + back * pace
+        trips = RoundTrips(self.fleet, there + carry + back, start, home, closes, roster.scenario.limit, self.at)
+        for rule in concerned_with(Rule.hurdles):
+            yield from rule.hurdles(task, trips)
+
+    def require_pins_hold(self, numbers: Collection[int]) -> None:
+        """Of these tasks. Where there are short cuts, ask only about those that a planner has left out."""
+        tasks = self.roster.tasks
+        for number in (number for number in numbers if tasks[number].is_pinned):
+            if obstacle := self.obstacle(number):
+                self._refuse(tasks[number], obstacle)
+        names, appointments = {tasks[number].name for number in numbers}, dict[str, list[ScheduleTask]]()
+        for task in sorted(
+            (task for task in tasks if task.start is not None), key=lambda task: (task.start, task.duration)
+        ):
+            for robot in task.robots:
+                appointments.setdefault(robot, []).append(task)
+        atlas = self.roster.past.atlas
+        for name, fixed in appointments.items():
+            unit = self.roster.past.states[name].robot
+            for earlier, later in itertools.pairwise(fixed):
+                travel = atlas.distance(unit, atlas.exit(earlier), atlas.site(later)) / unit.speed
+                arrives = (earlier.start or 0) + earlier.duration + travel
+                if names & {earlier.name, later.name} and is_late(arrives, later.start):
+                    self._refuse(
+                        later, f"{name!r} is pinned to {earlier.name!r} too, and arrives at {self.at(arrives)}"
+                    )
+
+    def _refuse(self, task: ScheduleTask, why: str) -> None:
+        raise InputError(f"{self.roster.scenario.name}: the pin of task {task.name!r} cannot hold: {why}")

@@ -1,0 +1,58 @@
+"""Distances between places: from a table or, where that would be too large, worked out when they are needed."""
+
+import numpy as np
+
+from muster.arithmetic import Array
+from muster.kernels.compiled import fmax, fmin, inner
+from muster.kernels.structs import Struct
+
+
+class Roads(Struct):
+    table: Array  # [profiles, from, to], or empty
+    transposed: Array  # [profiles, to, from], so that both ways are read along a row
+    points: Array  # [places, 3]; one that is not a number is no distance from any other
+    radius: float  # of the sphere that the points lie on, or 0 for a plane
+    no_way: float  # the distance that stands for a leg with no way
+    reads_table: bool  # on a plane, kernels find a square root faster than an entry of a large table
+
+    def between(self, profiles: Array | int, origins: Array | int, goals: Array | int) -> Array:
+        """As `distance`, for arrays that broadcast."""
+        if len(self.table):
+            return self.table[profiles, origins, goals]
+        steps = self.points.take(origins, 0) - self.points.take(goals, 0)
+        chords = np.fmax(np.sqrt(np.einsum("...i,...i", steps, steps)), 0)
+        return 2 * self.radius * np.arcsin((chords / 2).clip(max=1)) if self.radius else chords
+
+    def longest(self) -> float:
+        """No leg that has a way is longer."""
+        if len(self.table):
+            return float(self.table.max(where=self.table < self.no_way, initial=0))
+        diagonal = float(np.linalg.norm(np.nanmax(self.points, 0) - np.nanmin(self.points, 0)))
+        return np.pi / 2 * self.radius * diagonal if self.radius else diagonal
+
+
+@inner
+def distance(roads: Roads, profile: int, origin: int, goal: int) -> float:
+    return roads.table[profile, origin, goal] if roads.reads_table else _straight(roads, origin, goal)
+
+
+@inner
+def distance_to(roads: Roads, profile: int, goal: int, origin: int) -> float:
+    """As `distance`, and faster in a loop over origins."""
+    return roads.transposed[profile, goal, origin] if roads.reads_table else _straight(roads, origin, goal)
+
+
+@inner
+def _straight(roads: Roads, origin: int, goal: int) -> float:
+    points = roads.points
+    x = points[origin, 0] - points[goal, 0]
+    y = points[origin, 1] - points[goal, 1]
+    z = points[origin, 2] - points[goal, 2]
+    chord = fmax(np.sqrt(x * x + y * y + z * z), 0.0)
+    return 2 * roads.radius * np.arcsin(fmin(chord / 2, 1.0)) if roads.radius else chord
+
+
+@inner
+def passable(roads: Roads, length: float) -> float:
+    """A leg with no way may stand in a half-built plan. Until it is gone, it has no length."""
+    return length if length < roads.no_way else 0.0

@@ -1,0 +1,260 @@
+"""A plan as linked routes, with the times of its stops. It notes what is touched, so that only that is copied."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from muster.arithmetic import Array
+from muster.kernels.compiled import inner, records, routine, signed
+from muster.kernels.sets import IndexSet, add, clear
+from muster.kernels.structs import Struct
+from muster.planning.schedule.draft import NEXT_PHASE, Draft
+from muster.planning.schedule.instance import BACKWARD, FORWARD, Instance, end_stop, is_end, start_stop
+from muster.planning.schedule.roads import distance, passable
+from muster.planning.schedule.rules.carries import carried
+
+# A stop has three times, each of which is the longest path to it along legs and links:
+EARLIEST = 0  # its earliest start,
+LATEST = 1  # minus its latest finish, which is its earliest start if time runs backward,
+TAIL = 2  # and how long the plan goes on after its finish.
+
+STATE = records(
+    times=("f8", 3),
+    duration="f8",  # this and the first seat are the instance's, and here to be read along with the times
+    first_seat="u4",
+    causes=("u4", 3),  # the stop that holds each time where it is; itself, if its own limit does
+    size="u4",  # of its team; 0 for a task that is left out
+)
+# One robot at one stop. A visit's number is that of its seat, and also stands for the gap after it.
+VISIT = records(
+    length="f8",  # of the leg to the next visit
+    travel="f8",  # the time that this takes
+    stop="u4",
+    robot="u4",
+    beside=("u4", 2),  # the next visit in each direction; at the end of a route, the visit itself
+    phase="u4",
+)
+ROUTE = records(length="f8", work="f8", tasks="i8")
+
+
+class Arc(NamedTuple):
+    """The way from one visit to the next."""
+
+    robot: int
+    travel: float
+    first_phase: int
+    last_phase: int
+    leads_home: bool
+
+
+class Touched(Struct):
+    stops: IndexSet
+    robots: IndexSet  # whose routes have other visits
+
+    @staticmethod
+    def none(instance: Instance) -> "Touched":
+        return Touched(IndexSet.below(len(instance.stops)), IndexSet.below(len(instance.robots)))
+
+
+class Routes(Struct):
+    instance: Instance
+    stops: Array
+    visits: Array
+    robots: Array
+    touched: Touched
+    length: float = 0.0  # of all routes. Rounding piles up in it, so only its differences count.
+
+    @staticmethod
+    def of(instance: Instance, draft: Draft) -> "Routes":
+        """The visits of a draft. Their legs and times are not worked out yet."""
+        seats = instance.stops["first_seat"].tolist()
+        sizes = [0] * len(seats)
+        numbers, rows, before, after = [], [], [], []
+        for robot, last_phase in enumerate(instance.robots["last_phase"].tolist()):
+            start = instance.task_count + robot
+            end = start + len(instance.robots)
+            route, phase = [], 0
+            for stop in (start, *draft.routes[robot], end):
+                if stop == NEXT_PHASE:
+                    phase = min(phase + 1, last_phase)
+                    continue
+                route.append(seats[stop] + sizes[stop])
+                rows.append((stop, robot, last_phase if stop == end else phase))
+                sizes[stop] += 1
+            numbers += route
+            before += [route[0], *route[:-1]]
+            after += [*route[1:], route[-1]]
+        stops = np.zeros(len(seats), STATE)
+        stops["size"] = sizes
+        stops[["duration", "first_seat"]] = instance.stops[["duration", "first_seat"]]
+        visits = np.zeros(instance.stops["seats"].sum(), VISIT)
+        visits[["stop", "robot", "phase"]][numbers] = rows
+        visits["beside"][numbers, BACKWARD] = before
+        visits["beside"][numbers, FORWARD] = after
+        return Routes(instance, stops, visits, np.zeros(len(instance.robots), ROUTE), Touched.none(instance))
+
+    def copy(self, instance: Instance | None = None) -> "Routes":
+        """Another instance must have the same seats."""
+        instance = instance or self.instance
+        return Routes(instance, self.stops.copy(), self.visits.copy(), self.robots.copy(), Touched.none(instance))
+
+    @property
+    def is_planned(self) -> Array:
+        """For each task."""
+        return self.stops["size"][: self.instance.task_count] > 0
+
+    def draft(self) -> Draft:
+        following = self.visits["beside"][:, FORWARD].tolist()
+        stops = self.visits["stop"].tolist()
+        phases = self.visits["phase"].tolist()
+        routes, tasks = [], self.instance.task_count
+        for visit in self.instance.starts["first_seat"].tolist():
+            route: list[int] = []
+            while stops[ahead := following[visit]] < tasks:
+                route += [NEXT_PHASE] * (phases[ahead] - phases[visit]) + [stops[ahead]]
+                visit = ahead
+            routes.append(route)
+        return Draft(routes)
+
+
+@routine
+def copy_touched(target: Routes, source: Routes, touched: Touched) -> None:
+    for index in range(touched.stops.size):
+        stop = touched.stops.members[index]
+        target.stops[stop] = source.stops[stop]
+        for visit in visits_at(source, stop):
+            target.visits[visit] = source.visits[visit]
+    for index in range(touched.robots.size):
+        robot = touched.robots.members[index]
+        target.robots[robot] = source.robots[robot]
+
+
+@inner
+def forget(touched: Touched) -> None:
+    clear(touched.stops)
+    clear(touched.robots)
+
+
+@inner
+def visits_at(routes: Routes, stop: int) -> range:
+    first = signed(routes.stops[stop].first_seat)
+    return range(first, first + routes.stops[stop].size)
+
+
+@inner
+def is_planned(routes: Routes, stop: int) -> bool:
+    return routes.stops[stop].size > 0
+
+
+@inner
+def following(routes: Routes, visit: int) -> int:
+    return signed(routes.visits[visit].beside[FORWARD])
+
+
+@inner
+def preceding(routes: Routes, visit: int) -> int:
+    return signed(routes.visits[visit].beside[BACKWARD])
+
+
+@inner
+def first_visit(routes: Routes, robot: int) -> int:
+    """At its start."""
+    return signed(routes.instance.stops[start_stop(routes.instance, robot)].first_seat)
+
+
+@inner
+def last_visit(routes: Routes, robot: int) -> int:
+    """At its end."""
+    return signed(routes.instance.stops[end_stop(routes.instance, robot)].first_seat)
+
+
+@inner
+def is_unused(routes: Routes, robot: int) -> bool:
+    return routes.robots[robot].tasks == 0 and not routes.instance.robots[robot].is_out
+
+
+@inner
+def start_time(routes: Routes, stop: int) -> float:
+    return routes.stops[stop].times[EARLIEST]
+
+
+@inner
+def leaving(routes: Routes, side: int, stop: int) -> float:
+    """One of a stop's times, carried on to the other end of its work."""
+    return routes.stops[stop].times[side] + routes.stops[stop].duration
+
+
+@inner
+def connect(routes: Routes, first: int, second: int) -> None:
+    """Makes one visit follow another. The leg that `first` had no longer counts."""
+    instance = routes.instance
+    origin = routes.visits[first]
+    goal = routes.visits[second]
+    robot = instance.robots[origin.robot]
+    length = distance(instance.roads, robot.profile, instance.stops[origin.stop].exit, instance.stops[goal.stop].place)
+    _lengthen(routes, origin.robot, passable(instance.roads, length) - passable(instance.roads, origin.length))
+    origin.length = length
+    origin.travel = passable(instance.roads, length) * robot.pace
+    origin.beside[FORWARD] = second
+    goal.beside[BACKWARD] = first
+    add(routes.touched.stops, origin.stop)
+    add(routes.touched.stops, goal.stop)
+    add(routes.touched.robots, origin.robot)
+
+
+@inner
+def _lengthen(routes: Routes, robot: int, length: float) -> None:
+    routes.robots[robot].length += length
+    routes.length += length
+
+
+@inner
+def _count_task(routes: Routes, robot: int, task: int, sign: int) -> None:
+    _lengthen(routes, robot, sign * carried(routes.instance, robot, task))
+    routes.robots[robot].work += sign * routes.instance.stops[task].duration
+    routes.robots[robot].tasks += sign
+
+
+@routine
+def add_visit(routes: Routes, task: int, gap: int, phase: int) -> None:
+    number = signed(routes.instance.stops[task].first_seat) + routes.stops[task].size
+    ahead = following(routes, gap)
+    visit = routes.visits[number]
+    visit.stop = task
+    visit.robot = routes.visits[gap].robot
+    visit.phase = phase
+    visit.length = 0.0
+    routes.stops[task].size += 1
+    _count_task(routes, visit.robot, task, 1)
+    connect(routes, gap, number)
+    connect(routes, number, ahead)
+
+
+@routine
+def remove_visits(routes: Routes, task: int) -> None:
+    for number in visits_at(routes, task):
+        visit = routes.visits[number]
+        _count_task(routes, visit.robot, task, -1)
+        _lengthen(routes, visit.robot, -passable(routes.instance.roads, visit.length))
+        connect(routes, preceding(routes, number), following(routes, number))
+    routes.stops[task].size = 0
+    add(routes.touched.stops, task)
+
+
+@routine
+def measure_route(routes: Routes, robot: int) -> None:
+    """Adds a route up anew, so that rounding does not pile up in its totals."""
+    instance = routes.instance
+    length = work = 0.0
+    tasks = -1
+    visit = routes.visits[first_visit(routes, robot)]
+    while not is_end(instance, visit.stop):
+        length += passable(instance.roads, visit.length) + carried(instance, robot, visit.stop)
+        work += instance.stops[visit.stop].duration
+        tasks += 1
+        visit = routes.visits[visit.beside[FORWARD]]
+    route = routes.robots[robot]
+    routes.length += length - route.length
+    route.length = length
+    route.work = work
+    route.tasks = tasks

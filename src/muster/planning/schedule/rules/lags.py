@@ -1,0 +1,71 @@
+"""Lags become links between stops, along which the timing passes delays on."""
+
+import math
+
+import numpy as np
+
+from muster.arithmetic import Array
+from muster.kernels.compiled import inner, records, signed
+from muster.kernels.structs import Struct
+from muster.planning.schedule.instance import (
+    BACKWARD,
+    FORWARD,
+    LINK,
+    Lists,
+    links_of,
+)
+from muster.planning.schedule.roster import Roster
+from muster.planning.schedule.routes import (
+    Routes,
+    is_planned,
+)
+
+# `later` starts at least and at most so long after `earlier` has finished.
+LAG = records(earlier="u4", later="u4", least="f8", most="f8")
+
+
+class Lags(Struct):
+    table: Array
+
+    @staticmethod
+    def of(roster: Roster) -> "Lags":
+        """Those from a task that has begun are part of the later task's window."""
+        rows = set()
+        for later, task in enumerate(roster.tasks):
+            for lag in (lag for lag in task.lags if lag.task in roster.task_numbers):
+                overlap = roster.past.tasks[lag.task].duration if lag.from_ == "start" else 0
+                most = math.inf if lag.max is None else lag.max - overlap
+                rows.add((roster.task_numbers[lag.task], later, lag.min - overlap, most))
+        return Lags(np.array(sorted(rows), LAG))
+
+    def links(self, stops: Array) -> Lists:
+        """A lag's most is a link in the other direction: the earlier task cannot start too long before the later."""
+        lags = self.table
+        bounded = lags[np.isfinite(lags["most"])]
+        both_durations = stops["duration"][bounded["earlier"]] + stops["duration"][bounded["later"]]
+        origins = np.r_[lags["earlier"], bounded["later"]]
+        goals = np.r_[lags["later"], bounded["earlier"]]
+        links = np.zeros((2, len(origins)), LINK)
+        links["gap"] = np.r_[lags["least"], -bounded["most"] - both_durations]
+        links["other"] = goals, origins
+        links["orders"] = np.arange(len(origins)) < len(lags)
+        return Lists.of(links.ravel(), np.r_[2 * origins + FORWARD, 2 * goals + BACKWARD], 2 * len(stops))
+
+
+def order(roster: Roster) -> Array:
+    """Of the tasks, with each after those that it follows."""
+    scenario, numbers = roster.scenario, roster.task_numbers
+    if not any(task.after for task in roster.tasks):
+        return np.arange(len(roster.tasks), dtype=np.uint32)
+    names = (scenario.tasks[number].name for number in scenario.task_order)
+    return np.array([numbers[name] for name in names if name in numbers], np.uint32)
+
+
+@inner
+def missing_predecessor(routes: Routes, task: int) -> int:
+    """-1 if there is none."""
+    for index in links_of(routes.instance, task, BACKWARD):
+        link = routes.instance.links.entries[index]
+        if link.orders and not is_planned(routes, link.other):
+            return signed(link.other)
+    return -1

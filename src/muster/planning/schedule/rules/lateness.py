@@ -1,0 +1,75 @@
+"""A start after a task's due time costs, and the latest of all costs again."""
+
+import math
+
+import numpy as np
+
+from muster.arithmetic import Array
+from muster.kernels.compiled import fmax, inner, routine
+from muster.kernels.structs import Struct
+from muster.planning.schedule.instance import (
+    Instance,
+)
+from muster.planning.schedule.roster import Roster
+from muster.planning.schedule.routes import (
+    Routes,
+    is_planned,
+    start_time,
+)
+
+
+class Lateness(Struct):
+    weight: float
+    worst_weight: float
+    dues: Array  # of each stop
+    settled: float  # the cost of the sum, for the tasks that have begun
+    settled_worst: float
+
+    @staticmethod
+    def of(roster: Roster, instance: Instance) -> "Lateness":
+        weights, past = roster.scenario.objective, roster.past
+        dues = np.full(len(instance.stops), math.inf)
+        dues[: len(roster.tasks)] = [math.inf if task.due is None else task.due for task in roster.tasks]
+        so_far = [past.tasks[name].lateness(start) for name, start in past.starts.items()]
+        settled = weights.lateness * sum(so_far)
+        return Lateness(weights.lateness, weights.max_lateness, dues - roster.origin, settled, max(so_far, default=0))
+
+
+class Prices(Struct):
+    free: float = 0.0  # the worst lateness costs only beyond this
+
+
+@inner
+def counts(rule: Lateness) -> bool:
+    return rule.weight + rule.worst_weight > 0
+
+
+@inner
+def cost_of_task(rule: Lateness, routes: Routes, task: int) -> float:
+    if rule.weight == 0 or not is_planned(routes, task):
+        return 0.0
+    return rule.weight * fmax(start_time(routes, task) - rule.dues[task], 0.0)
+
+
+@routine
+def worst(rule: Lateness, routes: Routes) -> float:
+    """0 if it costs nothing."""
+    if rule.worst_weight == 0:
+        return 0.0
+    highest = rule.settled_worst
+    for task in range(routes.instance.task_count):
+        if is_planned(routes, task):
+            highest = fmax(highest, start_time(routes, task) - rule.dues[task])
+    return highest
+
+
+@inner
+def draw_prices(rule: Lateness, prices: Prices, routes: Routes, ambition: float) -> None:
+    """Insertions aim a little below the present worst lateness, or it would never fall."""
+    prices.free = worst(rule, routes) * (1 - ambition / 2)
+
+
+@inner
+def cost_of_starting(rule: Lateness, prices: Prices, stop: int, time: float) -> float:
+    late = time - rule.dues[stop]
+    return rule.weight * fmax(late, 0.0) + rule.worst_weight * fmax(late - prices.free, 0.0)

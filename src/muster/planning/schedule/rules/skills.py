@@ -1,0 +1,159 @@
+"""Who is of use to a task, and what a team still lacks while it is put together."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from muster.arithmetic import TOLERANCE, Array, reachable
+from muster.kernels.compiled import fmin, inner
+from muster.kernels.structs import Struct
+from muster.planning.schedule.instance import Instance
+from muster.planning.schedule.roster import Roster
+from muster.planning.skills import as_bits, largest_teams
+
+
+class Skills(Struct):
+    """Every robot has one more skill, being there, which a task needs for the size of its team."""
+
+    species: Array  # [R] equal for equal skills
+    levels: Array  # [species, skills]
+    needs: Array  # [T, skills]
+    suffices: Array  # [T, species] whether one such robot meets the needs
+    skill_bits: Array  # [R]
+    need_bits: Array  # [T]
+
+    @staticmethod
+    def of(roster: Roster) -> "Skills":
+        held, needs = _tables(roster)
+        levels, species = np.unique(held, axis=0, return_inverse=True)
+        suffices = np.ones((len(needs), len(levels)), bool)
+        for level, need in zip(levels.T, needs.T):
+            suffices[need > 0] &= need[need > 0, None] - level <= TOLERANCE
+        return Skills(species.ravel().astype(np.uint32), levels, needs, suffices, as_bits(held), as_bits(needs))
+
+    @property
+    def held(self) -> Array:
+        """[R, skills]"""
+        return self.levels[self.species]
+
+    @property
+    def is_within_reach(self) -> bool:
+        """Whether the whole fleet could do each task."""
+        return bool((self.needs - self.held.sum(0) <= TOLERANCE).all())
+
+    def largest_teams(self) -> Array:
+        return largest_teams(self.held, self.needs)
+
+    def allows(self, teams: Sequence[Sequence[int]]) -> bool:
+        sizes = np.array([len(team) for team in teams], int)
+        species = self.species[[robot for team in teams for robot in team]]
+        supplied = np.zeros(self.needs.shape)
+        np.add.at(supplied, np.repeat(np.arange(len(teams)), sizes), self.levels[species])
+        return not (self.needs - supplied > TOLERANCE)[sizes > 0].any()
+
+    def spare_members(self, task: int, team: list[int]) -> list[int]:
+        """Each of them could leave, if the others stay."""
+        levels = self.levels[self.species[team]]
+        is_spare = (self.needs[task] - levels.sum(0) + levels <= TOLERANCE).all(1)
+        return [team[seat] for seat in np.flatnonzero(is_spare)]
+
+
+def _tables(roster: Roster) -> tuple[Array, Array]:
+    """Of the skills that some task needs."""
+    columns = {skill: column for column, skill in enumerate(roster.scenario.skills)}
+    held = np.zeros((len(roster.states), len(columns) + 1))
+    for row, state in zip(held, roster.states):
+        for skill, level in state.robot.skills.items():
+            row[columns[skill]] = level
+    held[:, -1] = 1
+    needs = np.zeros((len(roster.tasks), len(columns) + 1))
+    for row, task in zip(needs, roster.tasks):
+        wanted = {skill: need for skill, need in task.needs.items() if need > TOLERANCE}
+        for skill, need in wanted.items():
+            row[columns[skill]] = reachable(need)
+        if task.robots or task.team_size > 1 or not wanted:
+            row[-1] = len(task.robots) or task.team_size
+    is_needed = needs.any(0)
+    return held[:, is_needed].copy("C"), needs[:, is_needed].copy("C")
+
+
+@inner
+def is_useful(rule: Skills, robot: int, task: int) -> bool:
+    return rule.skill_bits[robot] & rule.need_bits[task] != 0
+
+
+@inner
+def suffices(rule: Skills, robot: int, task: int) -> bool:
+    return rule.suffices[task, rule.species[robot]]
+
+
+class Team(Struct):
+    """One that is being put together."""
+
+    rule: Skills
+    members: Array  # whatever numbers the caller knows them by
+    species: Array  # of each member
+    lacks: Array  # [skills] the needs, less what the members have
+    per_cover: Array  # [species] one over how much of that each would bring
+    size: int = 0
+    wanted: int = 0  # the skills that it lacks, as bits
+
+    @staticmethod
+    def of(rule: Skills, instance: Instance) -> "Team":
+        members = np.zeros(instance.stops["seats"].max(), np.uint32)
+        species, skills = rule.levels.shape
+        return Team(rule, members, members.copy(), np.zeros(skills), np.zeros(species))
+
+
+@inner
+def start_team(team: Team, task: int) -> None:
+    team.size = 0
+    team.wanted = team.rule.need_bits[task]
+    for skill in range(len(team.lacks)):
+        team.lacks[skill] = team.rule.needs[task, skill]
+
+
+@inner
+def add_member(team: Team, member: int, robot: int) -> None:
+    species = team.rule.species[robot]
+    team.members[team.size] = member
+    team.species[team.size] = species
+    team.size += 1
+    wanted = 0
+    for skill in range(len(team.lacks)):
+        team.lacks[skill] -= team.rule.levels[species, skill]
+        if team.lacks[skill] > TOLERANCE:
+            wanted |= 1 << skill
+    team.wanted = wanted
+
+
+@inner
+def is_wanted(team: Team, robot: int) -> bool:
+    return team.rule.skill_bits[robot] & team.wanted != 0
+
+
+@inner
+def weigh_species(team: Team) -> None:
+    for species in range(len(team.per_cover)):
+        cover = 0.0
+        for skill in range(len(team.lacks)):
+            if team.wanted >> skill & 1:
+                cover += fmin(team.rule.levels[species, skill], team.lacks[skill])
+        team.per_cover[species] = 1 / cover
+
+
+@inner
+def drop_spares(team: Team) -> None:
+    """Removes from a complete team the members whom later ones have made needless."""
+    levels = team.rule.levels
+    for seat in range(team.size - 2, -1, -1):
+        species = team.species[seat]
+        is_needless = True
+        for skill in range(len(team.lacks)):
+            is_needless &= team.lacks[skill] + levels[species, skill] <= TOLERANCE
+        if is_needless:
+            for skill in range(len(team.lacks)):
+                team.lacks[skill] += levels[species, skill]
+            team.size -= 1
+            team.members[seat] = team.members[team.size]
+            team.species[seat] = team.species[team.size]

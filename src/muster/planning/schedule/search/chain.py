@@ -1,0 +1,133 @@
+"""An annealing run, as Python drives it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from muster.arithmetic import Array
+from muster.planning.chains import Stretch
+from muster.planning.schedule import pricing
+from muster.planning.schedule.costs import Tally
+from muster.planning.schedule.makespan_tuning import MakespanTuning
+from muster.planning.schedule.problem import Problem
+from muster.planning.schedule.routes import Routes
+from muster.planning.schedule.search.annealing import ANNEAL, FILL, TOP_UP, TRY, Annealing, work
+from muster.planning.schedule.search.neighbours import Neighbours
+from muster.planning.schedule.search.ruin import Ruin
+from muster.planning.schedule.search.teams import Teams
+from muster.planning.schedule.search.trial import Region, Trial
+from muster.planning.schedule.search.tuning import Tuning
+from muster.planning.score import Score
+
+# Where travel costs nothing, a typical leg still weighs this share of a typical cost: to give the search a slope,
+GUIDING_TRAVEL = 0.1
+# and at last so little that it only breaks ties.
+TIE_BREAKING_TRAVEL = 1e-6
+# Prizes set the temperature in full once this share of the tasks is left out.
+CONTESTED_SHARE = 0.1
+NO_ITERATIONS = Stretch(0, 0, 0.0, 0.0)
+
+
+@dataclass(frozen=True)
+class Steering:
+    """The search lowers an energy: the cost, and what guides it there."""
+
+    tuning: Tuning
+    of_makespan: MakespanTuning
+    holds_cost: bool = False  # it is as good as it gets, and only ties are left to break
+
+    def heated(self, heat: float) -> "Steering":
+        tuning = self.tuning.but(
+            first_temperature=max(heat * self.tuning.first_temperature, self.tuning.last_temperature),
+            discount=heat * self.tuning.discount,
+            route_bonus=heat * self.tuning.route_bonus,
+        )
+        return replace(self, tuning=tuning)
+
+    def holding_cost(self) -> "Steering":
+        tuning = self.tuning.but(critical_chance=0.0, discount=0.0, route_bonus=0.0)
+        return Steering(tuning, self.of_makespan, holds_cost=True)
+
+    def prices(self, problem: Problem) -> pricing.Prices:
+        if self.holds_cost:
+            share = TIE_BREAKING_TRAVEL
+        else:
+            share = 0.0 if problem.travel.weight or problem.makespan.weight else GUIDING_TRAVEL
+        travel = share * problem.typical_cost / problem.instance.units.step
+        return pricing.Prices.of(problem, self.of_makespan, not self.holds_cost, travel)
+
+    def scale(self, problem: Problem, routes: Routes) -> float:
+        """A typical change in the energy of plans like this one."""
+        if self.holds_cost:
+            return TIE_BREAKING_TRAVEL * problem.typical_cost
+        left_out = np.mean(~routes.is_planned & ~problem.prizes.is_required)
+        prize = problem.prizes.typical(problem.typical_cost) * min(left_out / CONTESTED_SHARE, 1)
+        legs = routes.visits["length"][routes.instance.tasks["first_seat"][routes.is_planned]]
+        leg = problem.travel.weight * np.median(legs) if len(legs) else 0.0
+        return float(max(problem.typical_cost, self.tuning.prize_heat * prize, self.tuning.leg_heat * leg))
+
+
+class Chain:
+    def __init__(
+        self,
+        problem: Problem,
+        routes: Routes,
+        steering: Steering,
+        stream: Array,
+        scale: float = 1.0,
+        neighbours: Neighbours | None = None,
+        region: Region | None = None,
+    ) -> None:
+        """It draws from the `stream` in place. The routes are copied, and their times must be true."""
+        instance, tuning = problem.instance, steering.tuning
+        neighbours = neighbours or Neighbours.of(instance, tuning.by_window)
+        region = region or Region.whole(instance)
+        self.problem = problem
+        self.trial = Trial.of(routes.copy(instance), steering.prices(problem), neighbours, region, tuning, stream)
+        self.run = Annealing(
+            trial=self.trial,
+            teams=Teams.of(problem),
+            ruin=Ruin.of(problem),
+            current=routes.copy(instance),
+            best=routes.copy(instance),
+            trial_tally=Tally(),
+            current_tally=Tally(),
+            best_tally=Tally(),
+            scale=scale,
+            same_cost=problem.same_cost,
+        )
+        self.advance(NO_ITERATIONS)
+
+    def advance(self, stretch: Stretch) -> None:
+        work(self.run, ANNEAL, stretch)
+
+    def score(self) -> Score:
+        return self.run.best_tally.score(self.problem)
+
+    def current_score(self) -> Score:
+        return self.run.current_tally.score(self.problem)
+
+    def fill(self, tasks: Array) -> None:
+        """Inserts those that fit, in this order."""
+        self.trial.waiting.fill(tasks[::-1])
+        work(self.run, FILL, NO_ITERATIONS)
+
+    def top_up(self, task: int) -> Score | None:
+        """Inserts a task if that pays. Gives the score with it, if it fits."""
+        self.trial.waiting.fill(np.array([task]))
+        fits = work(self.run, TOP_UP, NO_ITERATIONS)
+        return self.run.trial_tally.score(self.problem) if fits else None
+
+    def has_room_for(self, task: int) -> bool:
+        self.trial.waiting.fill(np.array([task]))
+        return work(self.run, TRY, NO_ITERATIONS)
+
+    def go_on_from(self, routes: Routes) -> None:
+        """It keeps its best plan."""
+        for own in (self.run.current, self.trial.routes):
+            own.stops[:] = routes.stops
+            own.visits[:] = routes.visits
+            own.robots[:] = routes.robots
+        unsaved = self.run.current.touched
+        unsaved.stops.fill(np.arange(len(routes.stops)))
+        unsaved.robots.fill(np.arange(len(routes.robots)))

@@ -1,0 +1,40 @@
+"""The last touches to a plan, so that nobody can spot a flaw at a glance."""
+
+from muster.planning.schedule.draft import Draft, Found
+from muster.planning.schedule.problem import Problem
+from muster.planning.schedule.search.first import insisting_chain
+from muster.planning.schedule.search.loading import routes_of, scored
+
+# Each try takes time in proportion to the number of tasks, so there are at most these, divided by it.
+TRIES_AT_GUESTS, TRIES_AT_LEFT_OUT = 50_000, 4_000_000
+
+
+def without_guests(problem: Problem, found: Found) -> Found:
+    """Sends away the members that a task does not need, unless the plan gains by their being there."""
+    count = problem.instance.task_count
+    teams = [(task, team) for task, team in enumerate(found.draft.teams(count)) if len(team) > 1]
+    guests = [(robot, task) for task, team in teams for robot in problem.skills.spare_members(task, team)]
+    for robot, task in guests[: TRIES_AT_GUESTS // count]:
+        routes = list(found.draft.routes)
+        routes[robot] = [stop for stop in routes[robot] if stop != task]
+        other = scored(problem, Draft(routes))
+        if other and not found.score.beats(other.score, problem.same_cost):
+            found = other
+    return found
+
+
+def topped_up(problem: Problem, found: Found) -> tuple[Found, dict[int, float]]:
+    """Adds each task that is left out, if that pays. For those that fit but do not pay, gives the loss."""
+    count = problem.instance.task_count
+    left_out = [task for task, team in enumerate(found.draft.teams(count)) if not team]
+    losses: dict[int, float] = {}
+    problem = problem.with_seats_for(found.draft)
+    if not left_out or not (routes := routes_of(problem, found.draft)):
+        return found, losses
+    chain = insisting_chain(problem, routes)
+    for task in left_out[: TRIES_AT_LEFT_OUT // count]:
+        before = chain.score()
+        reached = None if chain.run.current.stops[task]["size"] else chain.top_up(task)
+        if reached and not reached.beats(before, problem.same_cost) and reached.missing == before.missing:
+            losses[task] = reached.cost - before.cost
+    return Found(chain.run.best.draft(), chain.score()), losses

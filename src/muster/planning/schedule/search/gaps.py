@@ -1,0 +1,92 @@
+"""Lists the gaps that are worth a look for a task: those near it, and those that this iteration has opened."""
+
+from muster.kernels.compiled import inner, routine, whole
+from muster.kernels.sets import add, add_if, clear
+from muster.planning.schedule import hooks
+from muster.planning.schedule.routes import (
+    EARLIEST,
+    LATEST,
+    Routes,
+    first_visit,
+    following,
+    last_visit,
+    leaving,
+    preceding,
+    visits_at,
+)
+from muster.planning.schedule.search.neighbours import LISTED_ROBOTS, count_neighbours
+from muster.planning.schedule.search.trial import Trial
+
+
+@routine
+def open_gaps(trial: Trial) -> None:
+    """After a ruin: those around the holes that it has made, and some of unused robots."""
+    routes, stops = trial.routes, trial.routes.touched.stops
+    for index in range(stops.size):
+        for visit in visits_at(routes, stops.members[index]):
+            if routes.touched.robots.has[routes.visits[visit].robot]:
+                before = after = visit
+                for _ in range(int(trial.tuning.reach)):
+                    add(trial.opened, after)
+                    before = preceding(routes, before)
+                    after = following(routes, after)
+                    add(trial.opened, before)
+    for _ in range(int(trial.tuning.spares)):
+        robot = whole(trial.stream, 0, len(routes.robots) - 1)
+        if routes.robots[robot].tasks == 0:
+            add(trial.opened, first_visit(routes, robot))
+
+
+@inner
+def _may_serve(trial: Trial, robot: int, task: int) -> bool:
+    return trial.region.has_robot[robot] & hooks.may_serve(trial.problem, robot, task, trial.manner.invites)
+
+
+@routine
+def list_gaps(trial: Trial, task: int, finishes: float, starts_by: float, everywhere: bool) -> None:
+    """Those that a robot can leave by `starts_by`, and that need not be left before the task `finishes`."""
+    routes = trial.routes
+    clear(trial.gaps)
+    if everywhere:
+        for robot in range(len(routes.robots)):
+            if _may_serve(trial, robot, task):
+                _list_route(trial, robot, finishes, starts_by)
+        return
+    for index in range(trial.opened.size):
+        gap = trial.opened.members[index]
+        is_open = _may_serve(trial, routes.visits[gap].robot, task) & _is_open(routes, gap, finishes, starts_by)
+        add_if(trial.gaps, gap, is_open)
+    wanted = trial.tuning.neighbours * min(routes.instance.stops[task].seats, 3)
+    for index in range(1, count_neighbours(trial.neighbours, trial.problem, task)):
+        neighbour = trial.neighbours.tasks[task, index]
+        for visit in visits_at(routes, neighbour):
+            may_serve = _may_serve(trial, routes.visits[visit].robot, task)
+            before = preceding(routes, visit)
+            add_if(trial.gaps, visit, may_serve & _is_open(routes, visit, finishes, starts_by))
+            add_if(trial.gaps, before, may_serve & _is_open(routes, before, finishes, starts_by))
+            wanted -= may_serve
+        if wanted <= 0:
+            break
+    for index in range(LISTED_ROBOTS):
+        robot = trial.neighbours.robots[task, index]
+        gap = first_visit(routes, robot)
+        add_if(trial.gaps, gap, _may_serve(trial, robot, task) & _is_open(routes, gap, finishes, starts_by))
+
+
+@inner
+def _list_route(trial: Trial, robot: int, finishes: float, starts_by: float) -> None:
+    routes = trial.routes
+    end = last_visit(routes, robot)
+    gap = preceding(routes, end) if trial.manner.appends else first_visit(routes, robot)
+    while gap != end and leaving(routes, EARLIEST, routes.visits[gap].stop) <= starts_by:
+        add_if(trial.gaps, gap, _is_open(routes, gap, finishes, starts_by))
+        gap = following(routes, gap)
+
+
+@inner
+def _is_open(routes: Routes, gap: int, finishes: float, starts_by: float) -> bool:
+    """Without short circuits, since a processor cannot foresee any of these."""
+    before = routes.visits[gap].stop
+    after = routes.visits[following(routes, gap)].stop
+    is_in_time = (leaving(routes, EARLIEST, before) <= starts_by) & (finishes + leaving(routes, LATEST, after) <= 0)
+    return is_in_time & (before != after)

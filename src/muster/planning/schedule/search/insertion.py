@@ -1,0 +1,179 @@
+"""Puts tasks into the routes, each with the team and in the gaps that cost least.
+
+Offers only estimate the cost, since a delay also spreads through teams and links, and may come back round. So teams
+are tried out cheapest first, until the true cost of one beats the estimates of the rest.
+"""
+
+import numpy as np
+
+from muster.arithmetic import Array
+from muster.kernels.compiled import fmax, fmin, inner, routine
+from muster.kernels.sets import add, pop
+from muster.planning.schedule import hooks, pricing
+from muster.planning.schedule.instance import FORWARD, has_links, links_of
+from muster.planning.schedule.roads import distance
+from muster.planning.schedule.routes import (
+    EARLIEST,
+    LATEST,
+    add_visit,
+    following,
+    is_planned,
+    preceding,
+    remove_visits,
+    start_time,
+    visits_at,
+)
+from muster.planning.schedule.rules.carries import carried
+from muster.planning.schedule.search.gaps import list_gaps
+from muster.planning.schedule.search.offers import collect_offers, open_slot
+from muster.planning.schedule.search.teams import Teams, propose_teams
+from muster.planning.schedule.search.timing import (
+    direction_of,
+    enqueue,
+    mark_stale,
+    propagate,
+    take_out,
+    take_time,
+    undo,
+    waits_for_itself,
+)
+from muster.planning.schedule.search.trial import Trial
+
+
+@routine
+def recreate(trial: Trial, teams: Teams, allowance: float, most_missing: int) -> bool:
+    """Inserts the waiting tasks, and any that each makes possible.
+
+    It gives up when more required tasks are missing, or when it has spent its `allowance` of energy.
+    """
+    routes, prices = trial.routes, trial.prices
+    missing = 0
+    while trial.waiting.size:
+        task = pop(trial.waiting)
+        if is_planned(routes, task) or hooks.awaited(routes, task) >= 0:
+            continue
+        before = pricing.running_cost(prices, routes)
+        if _insert(trial, teams, task, allowance):
+            _note_insertion(trial, task)
+            allowance -= pricing.running_cost(prices, routes) - before
+        elif hooks.is_required(trial.problem, task):
+            missing += 1
+        elif allowance < np.inf:
+            allowance -= pricing.gain(prices, task)
+        if missing > most_missing or allowance < 0:
+            return False
+    return True
+
+
+@inner
+def _note_insertion(trial: Trial, task: int) -> None:
+    routes, instance = trial.routes, trial.routes.instance
+    add(trial.inserted, task)
+    pricing.note_insertion(trial.prices, routes, task)
+    for visit in visits_at(routes, task):
+        add(trial.opened, visit)
+        add(trial.opened, preceding(routes, visit))
+    if has_links(instance):
+        for index in links_of(instance, task, FORWARD):
+            link = instance.links.entries[index]
+            if link.orders and not is_planned(routes, link.other) and trial.region.has_task[link.other]:
+                add(trial.waiting, link.other)
+
+
+@inner
+def _insert(trial: Trial, teams: Teams, task: int, allowance: float) -> bool:
+    everywhere = trial.manner.looks_everywhere or hooks.is_choosy(trial.problem, task)
+    if _insert_within(trial, teams, task, allowance, everywhere):
+        return True
+    is_pressing = allowance == np.inf and hooks.is_required(trial.problem, task)
+    return is_pressing and not everywhere and _insert_within(trial, teams, task, allowance, True)
+
+
+@routine
+def _insert_within(trial: Trial, teams: Teams, task: int, allowance: float, everywhere: bool) -> bool:
+    """Leaves the routes as they were if the task fits nowhere, or is not worth it."""
+    ceiling = np.inf if trial.manner.insists else pricing.worth(trial.prices, task)
+    duration = trial.routes.instance.stops[task].duration
+    slot = open_slot(trial, task)
+    list_gaps(trial, task, slot.head + duration, -slot.latest - duration, everywhere)
+    offers = collect_offers(trial, task, slot, ceiling, allowance, teams.offers)
+    count = propose_teams(trial, teams, task, slot, offers) if offers else 0
+    while count:
+        best, runner_up = _two_cheapest(teams.candidates, count)
+        candidate = teams.candidates[best]
+        if candidate.cost >= ceiling:
+            break
+        for seat in range(candidate.size):
+            offer = teams.offers[teams.members[best, seat]]
+            add_visit(trial.routes, task, offer.gap, offer.phase)
+        to_beat = fmax(fmin(runner_up, ceiling), candidate.cost)
+        cost = candidate.without_delays + _time_forward(trial, task, ceiling - candidate.without_delays)
+        if cost <= to_beat + 1e-12 * abs(to_beat) and cost < np.inf:
+            if _time_backward(trial, task):
+                return True
+            cost = np.inf
+        undo(trial.timing)
+        remove_visits(trial.routes, task)
+        candidate.cost = cost
+    return False
+
+
+@inner
+def _two_cheapest(candidates: Array, count: int) -> tuple[int, float]:
+    """The cheapest, and the cost of the next."""
+    best = 0
+    runner_up = np.inf
+    for number in range(1, count):
+        runner_up = fmin(runner_up, fmax(candidates[number].cost, candidates[best].cost))
+        if candidates[number].cost < candidates[best].cost:
+            best = number
+    return best, runner_up
+
+
+@inner
+def _time_forward(trial: Trial, task: int, ceiling: float) -> float:
+    """Times a task that has just got its visits, and returns the cost of its start and of all that it delays."""
+    timing = trial.timing
+    timing.entries = 0
+    for side in range(hooks.sides(trial.problem)):
+        take_time(timing, side, task)
+    if waits_for_itself(timing, task):
+        return np.inf
+    own = pricing.cost_of_starting(trial.prices, task, start_time(trial.routes, task))
+    enqueue(timing, task)
+    return own + propagate(timing, EARLIEST, ceiling - own)
+
+
+@inner
+def _time_backward(trial: Trial, task: int) -> bool:
+    """Brings the other times up to date. A stop that the task did not delay may no longer be held up at all."""
+    routes, timing = trial.routes, trial.timing
+    for side in range(LATEST, hooks.sides(trial.problem)):
+        enqueue(timing, task)
+        if propagate(timing, side, np.inf) == np.inf:
+            return False
+    for side in range(hooks.sides(trial.problem)):
+        direction = direction_of(side)
+        for visit in visits_at(routes, task):
+            ahead = routes.visits[routes.visits[visit].beside[direction]].stop
+            behind = routes.visits[routes.visits[visit].beside[1 - direction]].stop
+            if routes.stops[ahead].causes[side] == behind:
+                mark_stale(timing, side, ahead)
+    return True
+
+
+@routine
+def prune(trial: Trial) -> None:
+    """Takes out again the inserted tasks whose detours cost more than they are worth, now that the others are in."""
+    routes, instance = trial.routes, trial.routes.instance
+    for index in range(trial.inserted.size - 1, -1, -1):
+        task = trial.inserted.members[index]
+        detour = 0.0
+        for number in visits_at(routes, task):
+            visit, before = routes.visits[number], routes.visits[preceding(routes, number)]
+            origin = instance.stops[before.stop].exit
+            goal = instance.stops[routes.visits[following(routes, number)].stop].place
+            direct = distance(instance.roads, instance.robots[visit.robot].profile, origin, goal)
+            detour += before.length + carried(instance, visit.robot, task) + visit.length - direct
+        if trial.prices.travel * detour > pricing.worth(trial.prices, task):
+            take_out(trial.timing, task)

@@ -1,0 +1,84 @@
+"""From a draft to routes with their times, and its score."""
+
+from contextlib import suppress
+from graphlib import CycleError
+
+import numpy as np
+
+from muster.arithmetic import Array
+from muster.kernels.compiled import entry
+from muster.planning.schedule import hooks, pricing
+from muster.planning.schedule.costs import Tally, add_up
+from muster.planning.schedule.draft import Draft, Found
+from muster.planning.schedule.instance import is_end
+from muster.planning.schedule.makespan_tuning import makespan_tuning
+from muster.planning.schedule.problem import Problem
+from muster.planning.schedule.routes import (
+    EARLIEST,
+    LATEST,
+    Routes,
+    connect,
+    following,
+    forget,
+    measure_route,
+    visits_at,
+)
+from muster.planning.schedule.search.timing import Propagation, mark_stale, settle
+from muster.planning.score import Score
+
+
+def routes_of(problem: Problem, draft: Draft) -> Routes | None:
+    """None if the draft breaks a rule. Tasks that it strands are dropped."""
+    if (order := legal_order(problem, draft)) is None:
+        return None
+    routes = Routes.of(problem.instance, draft)
+    return routes if retime(problem, routes, np.array(order, int)) else None
+
+
+def legal_order(problem: Problem, draft: Draft) -> list[int] | None:
+    """None if a team is not allowed, or robots wait for each other in a circle."""
+    with suppress(CycleError):
+        return draft.order(problem.instance) if problem.allows(draft.teams(problem.instance.task_count)) else None
+    return None
+
+
+def retime(problem: Problem, routes: Routes, order: Array) -> bool:
+    """Works all legs and times out, and says whether the plan is legal. That is quick if the tasks are in `order`."""
+    starts, ends = np.split(np.arange(problem.instance.task_count, len(routes.stops)), 2)
+    prices = pricing.Prices.of(problem, makespan_tuning(1), steers=False, guiding_travel=0)
+    return _retime(Propagation.of(routes, prices), np.r_[starts, order, ends])
+
+
+def score_of(problem: Problem, routes: Routes) -> Score:
+    tally = Tally()
+    _add_up(problem, routes, tally)
+    return tally.score(problem)
+
+
+def scored(problem: Problem, draft: Draft) -> Found | None:
+    """None if the draft breaks a rule."""
+    roomy = problem.with_seats_for(draft)
+    routes = routes_of(roomy, draft)
+    return Found(routes.draft(), score_of(roomy, routes)) if routes else None
+
+
+@entry
+def _retime(timing: Propagation, stops: Array) -> bool:
+    routes = timing.routes
+    for position, stop in enumerate(stops):
+        for visit in visits_at(routes, stop):
+            if not is_end(routes.instance, stop):
+                connect(routes, visit, following(routes, visit))
+        mark_stale(timing, EARLIEST, stop)
+        for side in range(LATEST, hooks.sides(timing.problem)):
+            mark_stale(timing, side, stops[len(stops) - 1 - position])
+    for robot in range(len(routes.robots)):
+        measure_route(routes, robot)
+    is_legal = settle(timing)
+    forget(routes.touched)
+    return is_legal
+
+
+@entry
+def _add_up(problem: Problem, routes: Routes, tally: Tally) -> None:
+    add_up(problem, routes, tally)

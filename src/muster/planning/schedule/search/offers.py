@@ -1,0 +1,164 @@
+"""Prices the listed gaps. Each that a task fits into makes an offer, with the least that it would cost there."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from muster.arithmetic import Array
+from muster.kernels.compiled import Record, fmax, fmin, inner, records, routine, signed, uniform
+from muster.planning.schedule import hooks, pricing
+from muster.planning.schedule.instance import FORWARD, is_end
+from muster.planning.schedule.roads import distance, distance_to, passable
+from muster.planning.schedule.routes import EARLIEST, LATEST, TAIL, Arc, following, leaving, start_time
+from muster.planning.schedule.rules.carries import carried
+from muster.planning.schedule.rules.skills import suffices
+from muster.planning.schedule.search.timing import bound_by_links
+from muster.planning.schedule.search.trial import Trial, rank, tail_after
+
+OFFER = records(
+    head="f8",  # the task's earliest start, with this robot
+    latest="f8",  # minus its latest finish
+    tail="f8",
+    first="f8",  # the ranks on each side of the gap
+    last="f8",
+    own="f8",  # the cost of the travel, and of the robot's joining
+    shared="f8",  # one that a team pays once
+    delay="f8",  # that of the delays along the robot's own route
+    cost="f8",  # all of these, with that of the path; no team with it costs less
+    waiting="f8",  # the price of its waiting for others
+    gap="u4",
+    phase="u4",
+    robot="u4",
+    is_short_cut="?",
+)
+
+
+class Slot(NamedTuple):
+    """Where a task can go, which each member of its team narrows. The fields are as in an offer."""
+
+    head: float
+    latest: float
+    tail: float
+    first: float
+    last: float
+
+
+@inner
+def open_slot(trial: Trial, task: int) -> Slot:
+    """By the task's own limits and its links."""
+    routes = trial.routes
+    head = bound_by_links(routes, EARLIEST, task)[0]
+    latest = bound_by_links(routes, LATEST, task)[0]
+    tail = bound_by_links(routes, TAIL, task)[0] if hooks.sides(trial.problem) > TAIL else 0.0
+    return Slot(head, latest, tail, -np.inf, np.inf)
+
+
+@inner
+def narrowed(slot: Slot, offer: Record) -> Slot:
+    return Slot(
+        fmax(slot.head, offer.head),
+        fmax(slot.latest, offer.latest),
+        fmax(slot.tail, offer.tail),
+        fmax(slot.first, offer.first),
+        fmin(slot.last, offer.last),
+    )
+
+
+@inner
+def is_possible(slot: Slot, duration: float) -> bool:
+    return (slot.head + duration + slot.latest <= 0) & (slot.first <= slot.last)
+
+
+@routine
+def collect_offers(trial: Trial, task: int, slot: Slot, ceiling: float, dearest_detour: float, offers: Array) -> int:
+    """Notes those that cost less than `ceiling`, and counts them."""
+    problem, routes, manner = trial.problem, trial.routes, trial.manner
+    instance, roads = routes.instance, routes.instance.roads
+    job = instance.stops[task]
+    count = 0
+    for index in range(trial.gaps.size):
+        gap = trial.gaps.members[index]
+        before = routes.visits[gap]
+        after = routes.visits[before.beside[FORWARD]]
+        robot = instance.robots[before.robot]
+        there = distance_to(roads, robot.profile, job.place, instance.stops[before.stop].exit)
+        on = distance(roads, robot.profile, job.exit, instance.stops[after.stop].place)
+        carry = carried(instance, before.robot, task)
+        own = trial.prices.travel * (there + carry + on - before.length)
+        is_short_cut = there + carry + on < before.length
+        if own >= fmin(ceiling, dearest_detour) or not hooks.admits_legs(problem, carry, carry):
+            continue
+        if not (manner.insists or hooks.admits_legs(problem, there, on)):
+            continue
+        there = passable(roads, there)
+        on = passable(roads, on)
+        detour = there + carry + on - passable(roads, before.length)
+        may_shrink = manner.insists and instance.has_short_cuts
+        if not (may_shrink or hooks.admits_detour(problem, routes, before.robot, detour)):
+            continue
+        busy = fmax((there + on) * robot.pace - before.travel, 0.0) + job.duration
+        own += pricing.cost_of_joining(trial.prices, routes, before.robot, busy, trial.stream)
+        for phase in range(before.phase, after.phase + 1):
+            offer = offers[count]
+            offer.gap = gap
+            offer.phase = phase
+            offer.own = own
+            offer.is_short_cut = is_short_cut
+            fits = _complete(trial, task, slot, offer, there * robot.pace, on * robot.pace, ceiling)
+            if fits and uniform(trial.stream) >= manner.blink:
+                count += 1
+                if suffices(problem.skills, before.robot, task) and not manner.invites:
+                    ceiling = fmin(ceiling, offer.cost + manner.margin)
+    return count
+
+
+@inner
+def _complete(trial: Trial, task: int, slot: Slot, offer: Record, there: float, on: float, ceiling: float) -> bool:
+    """Takes the travel times. Says whether the task fits, at less than `ceiling`."""
+    problem, routes, prices = trial.problem, trial.routes, trial.prices
+    duration = routes.instance.stops[task].duration
+    before = routes.visits[offer.gap]
+    after = routes.visits[before.beside[FORWARD]]
+    robot, phase = signed(before.robot), signed(offer.phase)
+    way_in = Arc(robot, there, signed(before.phase), phase, False)
+    way_out = Arc(robot, on, phase, signed(after.phase), is_end(routes.instance, after.stop))
+    leaves = leaving(routes, EARLIEST, before.stop)
+    offer.head = fmax(slot.head, hooks.cross(problem, EARLIEST, way_in, leaves))
+    offer.latest = fmax(slot.latest, hooks.cross(problem, LATEST, way_out, leaving(routes, LATEST, after.stop)))
+    if offer.head + duration + offer.latest > 0 or not hooks.admits_departure(problem, way_in, leaves):
+        return False
+
+    offer.robot = robot
+    offer.waiting = pricing.cost_of_waiting(prices, robot)
+    offer.shared = pricing.cost_for_the_team(prices, robot, task)
+    offer.cost = offer.own + offer.shared
+    offer.tail = offer.delay = 0.0
+    offer.first = -np.inf
+    offer.last = np.inf
+    if hooks.sides(problem) > TAIL:
+        offer.tail = fmax(slot.tail, hooks.cross(problem, TAIL, way_out, tail_after(trial, after.stop)))
+        offer.first = rank(trial, before.stop)
+        offer.last = rank(trial, after.stop)
+        offer.cost += pricing.cost_of_path(prices, offer.head + duration + offer.tail)
+    if pricing.delays_cost(prices):
+        arrival = hooks.cross(problem, EARLIEST, way_out, offer.head + duration)
+        offer.delay = pricing.cost_of_starting(prices, task, offer.head)
+        offer.delay += _cost_of_arriving(trial, before.beside[FORWARD], arrival, ceiling - offer.cost - offer.delay)
+        offer.cost += offer.delay
+    return offer.cost < ceiling
+
+
+@inner
+def _cost_of_arriving(trial: Trial, visit: int, time: float, enough: float) -> float:
+    """Of the delays along one route, until waiting has absorbed them."""
+    routes, prices = trial.routes, trial.prices
+    cost = 0.0
+    while cost < enough:
+        stop = routes.visits[visit].stop
+        if time <= start_time(routes, stop) or is_end(routes.instance, stop):
+            break
+        cost += pricing.cost_of_starting(prices, stop, time)
+        cost -= pricing.cost_of_starting(prices, stop, start_time(routes, stop))
+        time += routes.instance.stops[stop].duration + routes.visits[visit].travel
+        visit = following(routes, visit)
+    return cost

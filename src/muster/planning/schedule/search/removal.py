@@ -1,0 +1,199 @@
+"""The ways of taking tasks out of a plan. Each puts them on the stack of those that wait."""
+
+import numpy as np
+
+from muster.arithmetic import Array
+from muster.kernels.compiled import between, inner, routine, signed, uniform, whole
+from muster.kernels.sets import add, insert_sorted
+from muster.planning.schedule import hooks
+from muster.planning.schedule.instance import has_links, is_task, links_of
+from muster.planning.schedule.roads import distance
+from muster.planning.schedule.routes import (
+    EARLIEST,
+    Routes,
+    first_visit,
+    following,
+    is_planned,
+    leaving,
+    preceding,
+    start_time,
+    visits_at,
+)
+from muster.planning.schedule.rules.skills import Team, add_member, is_wanted, start_team
+from muster.planning.schedule.search.neighbours import count_neighbours
+from muster.planning.schedule.search.timing import mark_beside, mark_stale, take_out
+from muster.planning.schedule.search.trial import Trial
+
+TIED_CHANCE = 0.9  # that a task goes out along with one that it has a longest lag to
+MEMBER_CHANCE = 0.5  # that a robot which passes near a task is picked for it
+RANDOM_MEMBERS = 30  # draws, for a team that those nearby do not complete
+
+
+@routine
+def _remove(trial: Trial, task: int) -> int:
+    """With the tasks that it is tied to. Gives how many have gone."""
+    routes, instance, waiting = trial.routes, trial.routes.instance, trial.waiting
+    if not (is_planned(routes, task) and trial.region.has_task[task]):
+        return 0
+    first = position = waiting.size
+    add(waiting, task)
+    while position < waiting.size:
+        task = signed(waiting.members[position])
+        position += 1
+        take_out(trial.timing, task)
+        for direction in range(2 if has_links(instance) else 0):
+            for index in links_of(instance, task, direction):
+                link = instance.links.entries[index]
+                is_tied = not link.orders and is_planned(routes, link.other) and trial.region.has_task[link.other]
+                if is_tied and uniform(trial.stream) < TIED_CHANCE:
+                    add(waiting, link.other)
+    return position - first
+
+
+@routine
+def retry(trial: Trial, task: int) -> None:
+    """Gives a task that is left out another chance. If it awaits others, it is the first of them that gets it."""
+    awaited = task
+    while awaited >= 0:
+        task = awaited
+        awaited = hooks.awaited(trial.routes, task)
+    if trial.region.has_task[task]:
+        add(trial.waiting, task)
+
+
+@routine
+def remove_strings(trial: Trial, seed: int, count: int) -> None:
+    """Strings of tasks from neighbouring routes (Christiaens and Vanden Berghe, 2020)."""
+    routes, stream = trial.routes, trial.stream
+    for index in range(count_neighbours(trial.neighbours, trial.problem, seed)):
+        task = trial.neighbours.tasks[seed, index]
+        if count <= 0:
+            break
+        if not is_planned(routes, task):
+            retry(trial, task)
+        elif trial.region.has_task[task]:
+            visit = routes.instance.stops[task].first_seat + whole(stream, 0, routes.stops[task].size - 1)
+            robot = routes.visits[visit].robot
+            count -= _remove_string(trial, visit, whole(stream, 1, min(int(trial.tuning.longest_string), count)))
+            _shake(trial, robot)
+
+
+@inner
+def _remove_string(trial: Trial, visit: int, length: int) -> int:
+    """Around a visit. Gives how many tasks have gone."""
+    routes, instance, stream = trial.routes, trial.routes.instance, trial.stream
+    kept = whole(stream, 1, length) if length > 1 and uniform(stream) < trial.tuning.split_chance else 0
+    kept_from = whole(stream, 1, length - 1)
+    for _ in range(whole(stream, 0, length + kept - 1)):
+        if is_task(instance, routes.visits[preceding(routes, visit)].stop):
+            visit = preceding(routes, visit)
+    removed = 0
+    for step in range(length + kept):
+        task = routes.visits[visit].stop
+        if not is_task(instance, task):
+            break
+        # A visit that has been removed still knows the one that followed it.
+        visit = following(routes, visit)
+        if not kept_from <= step < kept_from + kept:
+            removed += _remove(trial, task)
+    return removed
+
+
+@routine
+def _shake(trial: Trial, robot: int) -> None:
+    if trial.routes.instance.robots[robot].last_phase == 0 or uniform(trial.stream) >= trial.tuning.shake_chance:
+        return
+    visit = hooks.shake_route(trial.problem, trial.routes, robot, trial.stream)
+    if visit >= 0:
+        mark_beside(trial.timing, visit)
+        for side in range(hooks.sides(trial.problem)):
+            mark_stale(trial.timing, side, trial.routes.visits[visit].stop)
+
+
+@routine
+def remove_related(trial: Trial, seed: int, count: int, related: Array, keys: Array) -> None:
+    """What "related" means changes each time: near in space, near in time, or with a robot in common."""
+    routes, instance, stream = trial.routes, trial.routes.instance, trial.stream
+    robot = routes.visits[instance.stops[seed].first_seat].robot
+    by_space = uniform(stream) * instance.robots[robot].pace
+    by_time = uniform(stream) ** 2
+    by_team = 3 * instance.units.time * uniform(stream) ** 2
+    by_chance = 2 * instance.units.time * uniform(stream) ** 2
+    profile, place = instance.robots[robot].profile, instance.stops[seed].place
+    found = 0
+    for task in trial.region.tasks:
+        if not is_planned(routes, task):
+            continue
+        key = by_space * distance(instance.roads, profile, place, instance.stops[task].place)
+        key += by_time * abs(start_time(routes, task) - start_time(routes, seed))
+        key += 0.0 if task == seed else by_chance * uniform(stream)
+        if found < count or key < keys[count - 1]:
+            insert_sorted(related, keys, found, task, key if _share_a_robot(routes, seed, task) else key + by_team)
+            found = min(found + 1, count)
+    for index in range(found):
+        _remove(trial, related[index])
+    _shake(trial, robot)
+
+
+@inner
+def _share_a_robot(routes: Routes, task: int, other: int) -> bool:
+    is_shared = False
+    for one in visits_at(routes, task):
+        for another in visits_at(routes, other):
+            is_shared |= routes.visits[one].robot == routes.visits[another].robot
+    return is_shared
+
+
+@routine
+def make_room(trial: Trial, team: Team, task: int) -> None:
+    """Picks a time and a team for a task, and clears those robots' routes then. Strings seldom free a whole team."""
+    routes, instance, stream = trial.routes, trial.routes.instance, trial.stream
+    _remove(trial, task)
+    job, time = instance.stops[task], np.nan
+    start_team(team, task)
+    for index in range(1, count_neighbours(trial.neighbours, trial.problem, task)):
+        neighbour = trial.neighbours.tasks[task, index]
+        for visit in visits_at(routes, neighbour):
+            is_enlisted = uniform(stream) < MEMBER_CHANCE and _enlist(trial, team, task, routes.visits[visit].robot)
+            if is_enlisted and team.size == 1:
+                time = start_time(routes, neighbour) + between(stream, -1.0, 1.0) * job.duration
+    for _ in range(RANDOM_MEMBERS):
+        if team.wanted:
+            _enlist(trial, team, task, whole(stream, 0, len(instance.robots) - 1))
+    latest = job.closes - job.duration
+    if not job.opens <= time <= latest:
+        time = between(stream, job.opens, latest) if latest < np.inf else job.opens
+    for seat in range(team.size):
+        _clear_route(trial, team.members[seat], task, time)
+    add(trial.waiting, task)
+
+
+@routine
+def _enlist(trial: Trial, team: Team, task: int, robot: int) -> bool:
+    is_new = team.size < trial.routes.instance.stops[task].seats and is_wanted(team, robot)
+    for seat in range(team.size):
+        is_new &= team.members[seat] != robot
+    if not (is_new and trial.region.has_robot[robot] and hooks.may_serve(trial.problem, robot, task, False)):
+        return False
+    add_member(team, robot, robot)
+    return True
+
+
+@inner
+def _clear_route(trial: Trial, robot: int, task: int, time: float) -> None:
+    """Of the tasks that a robot could not do, at their present times, along with another at that time."""
+    routes, instance = trial.routes, trial.routes.instance
+    job, unit = instance.stops[task], instance.robots[robot]
+    visit = following(routes, first_visit(routes, robot))
+    while is_task(instance, routes.visits[visit].stop):
+        other = routes.visits[visit].stop
+        travel = distance(instance.roads, unit.profile, instance.stops[other].exit, job.place) * unit.pace
+        if start_time(routes, other) >= time + job.duration + travel:
+            break
+        if leaving(routes, EARLIEST, other) + travel > time:
+            _remove(trial, other)
+        visit = following(routes, visit)
+    # So that its gaps then are opened, even if nothing was in the way.
+    add(routes.touched.robots, robot)
+    add(routes.touched.stops, routes.visits[visit].stop)
+    _shake(trial, robot)

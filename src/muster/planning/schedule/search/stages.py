@@ -1,0 +1,154 @@
+"""`search`: first for the least cost and then, at that cost, for the least travel."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from muster.kernels.streams import mix
+from muster.planning.budget import Budget, Watch
+from muster.planning.chains import Stage, stage_until
+from muster.planning.schedule.bound import lower_bound
+from muster.planning.schedule.draft import Draft, Found
+from muster.planning.schedule.makespan_tuning import makespan_tuning
+from muster.planning.schedule.ordering import relaxation
+from muster.planning.schedule.problem import Problem
+from muster.planning.schedule.rules import makespan
+from muster.planning.schedule.search.chain import Steering
+from muster.planning.schedule.search.cooling import Cooling
+from muster.planning.schedule.search.finishing import topped_up, without_guests
+from muster.planning.schedule.search.first import first_routes
+from muster.planning.schedule.search.loading import legal_order, routes_of, score_of, scored
+from muster.planning.schedule.search.tuning import TINY, tuning_for
+from muster.planning.score import Score
+
+# Shares of the budget: for finding out whether the rules bind, for what only routes can find, and for the travel.
+TRIAL_SHARE, ROUTES_SHARE, TRAVEL_SHARE = 0.15, 0.2, 0.1
+# In iterations, times the number of tasks squared: one run for the cost, and all that the travel needs.
+LONGEST_RUN, ENOUGH_FOR_TRAVEL = 20, 50
+REHEATS = (1.0, 0.2, 0.4)  # how hot the runs start, in turn
+RELAXED_HEAT = 0.2  # times that, from a plan of the relaxed problem
+# For each task. A search that is shorter has no time to mend a first plan that is too generous.
+BRIEF_SECONDS, BRIEF_ITERATIONS = 2e-4, 10
+# A first plan may take this much longer than the budget, before it is finished in a hurry.
+GRACE_SECONDS = 1.0
+
+
+@dataclass(frozen=True)
+class Result:
+    draft: Draft
+    score: Score
+    losses: dict[int, float]  # by how much the cost would rise with each task that fits, but is left out
+    lower_bound: float | None = None  # on the cost, where one is known
+    proved_optimal: bool | None = None  # only `exact` says
+
+
+def search(problem: Problem, budget: Budget, seed: int, start: Draft | None = None) -> Result:
+    """The result is never worse than a legal `start`."""
+    return Search(problem, Watch(budget), seed).run(start)
+
+
+class Search:
+    """The stages of one search."""
+
+    def __init__(self, problem: Problem, watch: Watch, seed: int) -> None:
+        self.problem, self.watch, self.seconds = problem, watch, watch.budget.seconds
+        of_makespan = makespan_tuning(problem.instance.task_count)
+        self.steering = Steering(tuning_for(problem, of_makespan), of_makespan)
+        self.keys = mix(np.array([seed], np.uint64), np.arange(watch.budget.chain_count))[:, None]
+        self.relaxes = relaxation.suits(problem)
+
+    @cached_property
+    def cooling(self) -> Cooling:
+        return Cooling(self.problem, self.keys, self.watch, self.steering.tuning.by_window)
+
+    def run(self, start: Draft | None) -> Result:
+        problem = self.problem = self.problem.with_seats_for(start) if start else self.problem
+        known = start and scored(problem, start)
+        bound = problem.makespan.weight * lower_bound(problem) if self.relaxes else None
+        found = self.cheapest([start]) if bound is None else self.from_the_relaxation(start, bound)
+        if known and known.score.beats(found.score, problem.same_cost):
+            found = known
+        result = self.finished(self.least_travel(found))
+        return replace(result, lower_bound=bound) if problem.is_plain and not result.score.missing else result
+
+    def finished(self, found: Found) -> Result:
+        if not self.problem.instance.is_metric:
+            found = without_guests(self.problem, found)
+        found, losses = topped_up(self.problem, found)
+        return Result(found.draft, found.score, losses)
+
+    def from_the_relaxation(self, start: Draft | None, bound: float) -> Found:
+        """Lowers the makespan without regard to the other rules, for as long as they do not seem to bind."""
+        problem = self.problem
+        relaxed = relaxation.Relaxation(problem, bound, self.steering.of_makespan, self.keys, self.watch)
+        best = relaxed.first(self._whole(start), self._is_in_a_hurry)
+        found = self._if_unbound(best)
+        if not found:
+            best = relaxed.anneal(best.draft, self._until(TRIAL_SHARE))
+            found = self._if_unbound(best)
+        if not found:
+            return self.cheapest([best.draft, start])
+        is_complete = relaxation.has_the_best_plans(problem, found.score.cost)
+        is_tiny = problem.instance.task_count <= TINY
+        share = 1 - TRAVEL_SHARE if is_complete else TRIAL_SHARE if is_tiny else 1 - TRAVEL_SHARE - ROUTES_SHARE
+        best = relaxed.anneal(best.draft, self._until(share))
+        last = self._if_unbound(best)
+        if last and is_complete:
+            return last
+        heat = 1.0 if is_tiny else RELAXED_HEAT
+        return self.cheapest([best.draft, found.draft], heat, 1 - (TRAVEL_SHARE if last else TRAVEL_SHARE / 4))
+
+    def _whole(self, start: Draft | None) -> Draft | None:
+        """The plan to start from, if it has all tasks or can be given them."""
+
+        def is_whole(draft: Draft) -> bool:
+            return all(draft.teams(self.problem.instance.task_count)) and bool(legal_order(self.problem, draft))
+
+        if start and not is_whole(start):
+            start = first_routes(self.problem, start, self.steering.heated(0), self._is_in_a_hurry).draft()
+        return start if start and is_whole(start) else None
+
+    def _if_unbound(self, relaxed: Found) -> Found | None:
+        """A relaxed plan under all the rules, if they cost it next to nothing."""
+        found = scored(self.problem, relaxed.draft)
+        return found if found and relaxation.is_as_good(found.score, relaxed.score) else None
+
+    def cheapest(self, starts: Sequence[Draft | None], heat: float = 1.0, share: float | None = None) -> Found:
+        """Beyond some length, several runs find more than one long one. Each heats up the best plan so far."""
+        problem = self.problem
+        share = share or (1 if problem.travel.weight else 1 - TRAVEL_SHARE)
+        longest = LONGEST_RUN * (problem.instance.task_count + 10) ** 2
+        is_brief = self._until(share).is_shorter_than(BRIEF_SECONDS, BRIEF_ITERATIONS, problem.instance.task_count)
+        steering = self.steering.heated(0 if is_brief or any(starts) else 1)
+        firsts = [first_routes(problem, start, steering, self._is_in_a_hurry) for start in starts]
+        best = min(firsts, key=lambda routes: score_of(problem, routes))
+        for reheat in itertools.cycle(REHEATS):
+            if (stage := self._until(share)).is_empty:
+                break
+            stage = replace(stage, iterations=min(stage.iterations, longest))
+            best = self.cooling.run(problem, best, self.steering.heated(heat * reheat), stage)
+        return Found(best.draft(), score_of(problem, best))
+
+    def least_travel(self, found: Found) -> Found:
+        """Lowers the travel without raising the cost."""
+        problem = self.problem.with_seats_for(found.draft)
+        first = None if self._until(1).is_empty else routes_of(problem, found.draft)
+        if first and problem.makespan.weight:
+            problem = problem.but(instance=makespan.ending_by(problem.makespan, first))
+            first = routes_of(problem, found.draft)
+        if not first:
+            return found
+        stage = self._until(1)
+        enough = min(stage.iterations, ENOUGH_FOR_TRAVEL * (problem.instance.task_count + 5) ** 2)
+        best = self.cooling.run(problem, first, self.steering.holding_cost(), replace(stage, iterations=enough))
+        return Found(best.draft(), score_of(problem, best))
+
+    def _until(self, share: float) -> Stage:
+        return stage_until(self.watch, share, self.seconds)
+
+    def _is_in_a_hurry(self) -> bool:
+        is_late = self.watch.budget.iterations is None and self.watch.seconds > self.seconds + GRACE_SECONDS
+        return self.watch.should_stop() or is_late

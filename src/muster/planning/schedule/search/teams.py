@@ -1,0 +1,189 @@
+"""Puts a few teams together from the offers, and estimates what each would cost."""
+
+import numpy as np
+
+from muster.arithmetic import Array
+from muster.kernels.compiled import fmax, fmin, inner, records, routine, signed, uniform
+from muster.kernels.sets import insert_sorted
+from muster.kernels.structs import Struct
+from muster.planning.schedule import pricing
+from muster.planning.schedule.problem import Problem
+from muster.planning.schedule.rules.skills import Team, add_member, drop_spares, is_wanted, start_team, weigh_species
+from muster.planning.schedule.search.offers import OFFER, Slot, is_possible, narrowed
+from muster.planning.schedule.search.trial import Trial
+
+ANCHORS = 5
+CANDIDATE = records(cost="f8", without_delays="f8", size="i8")
+GUEST_CHANCE = 0.7  # for a robot that the task is a short cut for
+
+
+class Teams(Struct):
+    """The workspace of an insertion."""
+
+    offers: Array
+    shortlist: Array  # the offers that could still be in the cheapest team
+    anchors: Array  # the offers that teams are built around
+    keys: Array
+    team: Team
+    is_member: Array  # [R]
+    candidates: Array
+    members: Array  # [candidates, largest team] indices of offers
+
+    @staticmethod
+    def of(problem: Problem) -> "Teams":
+        instance = problem.instance
+        most_offers = int(instance.stops["seats"].sum() + instance.robots["last_phase"].sum())
+        team = Team.of(problem.skills, instance)
+        return Teams(
+            offers=np.empty(most_offers, OFFER),
+            shortlist=np.empty(most_offers, np.uint32),
+            anchors=np.zeros(ANCHORS + 1, np.uint32),
+            keys=np.zeros(ANCHORS + 1),
+            team=team,
+            is_member=np.zeros(len(instance.robots), bool),
+            candidates=np.zeros(ANCHORS, CANDIDATE),
+            members=np.zeros((ANCHORS, len(team.members)), np.uint32),
+        )
+
+
+@routine
+def propose_teams(trial: Trial, teams: Teams, task: int, slot: Slot, offers: int) -> int:
+    """Fills in the candidates, and counts them."""
+    for index in range(offers):
+        teams.shortlist[index] = index
+    listed = offers
+    bound = np.inf
+    count = 0
+    for number in range(_choose_anchors(trial, teams, task, offers)):
+        anchor = teams.anchors[number]
+        if teams.offers[anchor].cost > bound:
+            break
+        if not _grow_team(trial, teams, task, slot, anchor, listed):
+            continue
+        if trial.manner.invites:
+            _invite_guests(trial, teams, task, slot, offers)
+        cost = _note_candidate(trial, teams, task, slot, count)
+        count += 1
+        if cost + trial.manner.margin < bound:
+            bound = cost + trial.manner.margin
+            listed = _shorten(teams, listed, bound)
+    return count
+
+
+@inner
+def _choose_anchors(trial: Trial, teams: Teams, task: int, offers: int) -> int:
+    """The cheapest offers of the needed skill whose cheapest offer is dearest."""
+    skills = trial.problem.skills
+    needed = scarce = skills.need_bits[task]
+    dearest = -np.inf
+    for skill in range(skills.needs.shape[1]):
+        if needed >> skill & 1 and needed != 1 << skill:
+            cheapest = np.inf
+            for index in range(offers):
+                offer = teams.offers[index]
+                cheapest = fmin(cheapest, offer.cost if skills.skill_bits[offer.robot] >> skill & 1 else np.inf)
+            if cheapest > dearest:
+                scarce = 1 << skill
+                dearest = cheapest
+    count = 0
+    for index in range(offers):
+        offer = teams.offers[index]
+        if skills.skill_bits[offer.robot] & scarce and (count < ANCHORS or offer.cost < teams.keys[ANCHORS - 1]):
+            insert_sorted(teams.anchors, teams.keys, count, index, offer.cost)
+            count = min(count + 1, ANCHORS)
+    return count
+
+
+@inner
+def _grow_team(trial: Trial, teams: Teams, task: int, slot: Slot, chosen: int, listed: int) -> bool:
+    """From an anchor on, until the needs are met. False if they cannot be."""
+    team = teams.team
+    start_team(team, task)
+    waiting = 0.0
+    while chosen >= 0 and team.size < trial.routes.instance.stops[task].seats:
+        offer = teams.offers[chosen]
+        add_member(team, chosen, offer.robot)
+        if not team.wanted:
+            break
+        teams.is_member[offer.robot] = True
+        slot = narrowed(slot, offer)
+        waiting += offer.waiting
+        chosen = _next_member(trial, teams, task, slot, waiting, listed)
+    for seat in range(team.size):
+        teams.is_member[teams.offers[team.members[seat]].robot] = False
+    if team.wanted:
+        return False
+    drop_spares(team)
+    return True
+
+
+@inner
+def _next_member(trial: Trial, teams: Teams, task: int, slot: Slot, waiting: float, listed: int) -> int:
+    """The offer with the lowest extra cost for what it covers, or -1. `waiting` is the price of those so far."""
+    team, prices = teams.team, trial.prices
+    duration = trial.routes.instance.stops[task].duration
+    weigh_species(team)
+    span = slot.head + slot.tail
+    so_far = pricing.cost_of_path(prices, span + duration)
+    chosen = -1
+    lowest = np.inf
+    for position in range(listed):
+        offer = teams.offers[teams.shortlist[position]]
+        joint = narrowed(slot, offer)
+        if not (is_possible(joint, duration) & is_wanted(team, offer.robot)):
+            continue
+        joint_span = joint.head + joint.tail
+        extra = offer.own + offer.shared + offer.delay
+        extra += waiting * (joint_span - span) + offer.waiting * (joint_span - offer.head - offer.tail)
+        extra += pricing.cost_of_path(prices, joint_span + duration) - so_far
+        extra *= team.per_cover[team.rule.species[offer.robot]]
+        if extra < lowest and not teams.is_member[offer.robot]:
+            chosen = signed(teams.shortlist[position])
+            lowest = extra
+    return chosen
+
+
+@routine
+def _invite_guests(trial: Trial, teams: Teams, task: int, slot: Slot, offers: int) -> None:
+    """Adds robots for which the task is a short cut, and now and then any other, since it may lead to one."""
+    team, job = teams.team, trial.routes.instance.stops[task]
+    for index in range(offers):
+        guest = teams.offers[index]
+        chance = GUEST_CHANCE if guest.is_short_cut else 1 / (offers + 1)
+        is_welcome = team.size < job.seats and uniform(trial.stream) < chance
+        joint = narrowed(slot, guest)
+        for seat in range(team.size):
+            joint = narrowed(joint, teams.offers[team.members[seat]])
+            is_welcome &= teams.offers[team.members[seat]].robot != guest.robot
+        if is_welcome and is_possible(joint, job.duration):
+            add_member(team, index, guest.robot)
+
+
+@inner
+def _note_candidate(trial: Trial, teams: Teams, task: int, slot: Slot, number: int) -> float:
+    """Gives its cost."""
+    team, candidate = teams.team, teams.candidates[number]
+    cost = shared = delay = 0.0
+    for seat in range(team.size):
+        teams.members[number, seat] = team.members[seat]
+        slot = narrowed(slot, teams.offers[team.members[seat]])
+    for seat in range(team.size):
+        offer = teams.offers[team.members[seat]]
+        cost += offer.own + offer.waiting * (slot.head - offer.head + slot.tail - offer.tail)
+        shared = fmax(shared, offer.shared)
+        delay = fmax(delay, offer.delay)
+    cost += pricing.cost_of_path(trial.prices, slot.head + trial.routes.instance.stops[task].duration + slot.tail)
+    candidate.size = team.size
+    candidate.without_delays = cost + shared
+    candidate.cost = cost + shared + fmax(delay, pricing.cost_of_starting(trial.prices, task, slot.head))
+    return candidate.cost
+
+
+@inner
+def _shorten(teams: Teams, listed: int, bound: float) -> int:
+    kept = 0
+    for position in range(listed):
+        index = teams.shortlist[position]
+        teams.shortlist[kept] = index
+        kept += teams.offers[index].cost <= bound
+    return kept

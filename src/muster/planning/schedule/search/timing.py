@@ -1,0 +1,352 @@
+"""Time propagation: keeps the times of the stops true as routes change.
+
+Each is the longest path to its stop along legs and links, so one piece of code serves all three sides.
+"""
+
+import numpy as np
+
+from muster.arithmetic import Array
+from muster.kernels.compiled import Record, inner, records, routine, signed
+from muster.kernels.sets import add
+from muster.kernels.structs import Struct
+from muster.planning.schedule import hooks, pricing
+from muster.planning.schedule.instance import BACKWARD, FORWARD, Instance, has_links, is_end, is_task, links_of
+from muster.planning.schedule.problem import Problem
+from muster.planning.schedule.routes import (
+    EARLIEST,
+    LATEST,
+    TAIL,
+    Arc,
+    Routes,
+    following,
+    is_planned,
+    is_unused,
+    leaving,
+    measure_route,
+    remove_visits,
+    start_time,
+    visits_at,
+)
+
+# A time that rises by less than this share of itself has only been rounded.
+ROUNDING = 4e-15
+# Times that keep rising go round a circle. That is certain long before each has risen this often.
+MOST_RISES, MOST_LAPS = 32, 3
+
+ENTRY = records(time="f8", stop="u4", cause="u4", side="u4")
+
+
+class Propagation(Struct):
+    """Some routes, with the working space that timing them needs."""
+
+    problem: Problem
+    routes: Routes
+    prices: pricing.Prices
+    queue: Array  # a ring of the stops that have yet to pass their time on
+    is_queued: Array
+    journal: Array  # the times that were replaced, for `undo`
+    stale: Array  # [sides, stops] those whose times may have become too tight
+    is_stale: Array  # [sides, stops]
+    stale_counts: Array  # [sides]
+    first: int = 0  # of the queue
+    last: int = 0
+    entries: int = 0  # in the journal
+
+    @staticmethod
+    def of(routes: Routes, prices: pricing.Prices) -> "Propagation":
+        stops, sides = len(routes.stops), TAIL + 1
+        return Propagation(
+            problem=prices.problem,
+            routes=routes,
+            prices=prices,
+            queue=np.zeros(1 << stops.bit_length(), np.uint32),
+            is_queued=np.zeros(stops, bool),
+            journal=np.empty(MOST_RISES * stops, ENTRY),
+            stale=np.zeros((sides, stops), np.uint32),
+            is_stale=np.zeros((sides, stops), bool),
+            stale_counts=np.zeros(sides, np.int64),
+        )
+
+
+@inner
+def direction_of(side: int) -> int:
+    return FORWARD if side == EARLIEST else BACKWARD
+
+
+@inner
+def _own_limit(instance: Instance, side: int, stop: int) -> float:
+    if side == EARLIEST:
+        return instance.stops[stop].opens
+    return -instance.stops[stop].closes if side == LATEST else 0.0
+
+
+@inner
+def _reached_from(timing: Propagation, side: int, origin: Record, goal: Record) -> float:
+    """The time that one visit allows the next on some side."""
+    routes = timing.routes
+    leaves = leaving(routes, side, origin.stop)
+    travel = origin.travel if side == EARLIEST else goal.travel
+    if origin.phase == goal.phase:
+        return leaves + travel
+    leads_home = is_end(routes.instance, goal.stop if side == EARLIEST else origin.stop)
+    if leads_home and is_unused(routes, origin.robot):
+        return leaves + travel
+    first_phase = signed(min(origin.phase, goal.phase))
+    last_phase = signed(max(origin.phase, goal.phase))
+    return hooks.cross(
+        timing.problem, side, Arc(signed(origin.robot), travel, first_phase, last_phase, leads_home), leaves
+    )
+
+
+@inner
+def bound_by_links(routes: Routes, side: int, stop: int) -> tuple[float, int]:
+    """The time that a stop's own limit and its links allow, and the cause of it."""
+    instance = routes.instance
+    time, cause = _own_limit(instance, side, stop), stop
+    if has_links(instance):
+        for index in links_of(instance, stop, 1 - direction_of(side)):
+            link = instance.links.entries[index]
+            if is_planned(routes, link.other) and leaving(routes, side, link.other) + link.gap > time:
+                time = leaving(routes, side, link.other) + link.gap
+                cause = signed(link.other)
+    return time, cause
+
+
+@routine
+def take_time(timing: Propagation, side: int, stop: int) -> None:
+    """Works a stop's time out from those of its neighbours."""
+    routes = timing.routes
+    time, cause = bound_by_links(routes, side, stop)
+    for number in visits_at(routes, stop):
+        visit = routes.visits[number]
+        before = routes.visits[visit.beside[1 - direction_of(side)]]
+        if before.stop != stop:
+            ready = _reached_from(timing, side, before, visit)
+            if ready > time:
+                time = ready
+                cause = signed(before.stop)
+    routes.stops[stop].times[side] = time
+    routes.stops[stop].causes[side] = cause
+
+
+@inner
+def enqueue(timing: Propagation, stop: int) -> None:
+    if not timing.is_queued[stop]:
+        timing.is_queued[stop] = True
+        timing.queue[np.uint64(timing.last & (len(timing.queue) - 1))] = stop
+        timing.last += 1
+
+
+@inner
+def _queued(timing: Propagation, position: int) -> int:
+    return signed(timing.queue[np.uint64(position & (len(timing.queue) - 1))])
+
+
+@inner
+def _dequeue(timing: Propagation) -> int:
+    stop = _queued(timing, timing.first)
+    timing.first += 1
+    timing.is_queued[stop] = False
+    return stop
+
+
+@inner
+def _empty_queue(timing: Propagation) -> None:
+    while timing.first < timing.last:
+        _dequeue(timing)
+
+
+@routine
+def propagate(timing: Propagation, side: int, ceiling: float) -> float:
+    """Delays all that the queued stops hold up, and returns what that costs.
+
+    It gives up, with an infinite cost, at the `ceiling`, at a stop that has no room left, or when the times go round.
+    """
+    routes, instance = timing.routes, timing.routes.instance
+    direction = direction_of(side)
+    # When one stop sets it all off, any circle leads through that one.
+    origin = _queued(timing, timing.first) if timing.last == timing.first + 1 else -1
+    laps = 0
+    cost = 0.0
+    while timing.first < timing.last:
+        stop = _dequeue(timing)
+        if stop == origin:
+            laps += 1
+        has_room = leaving(routes, EARLIEST, stop) + routes.stops[stop].times[LATEST] <= 0
+        if laps > MOST_LAPS or cost > ceiling or cost == np.inf or not has_room:
+            _empty_queue(timing)
+            return np.inf
+        for number in visits_at(routes, stop):
+            visit = routes.visits[number]
+            after = routes.visits[visit.beside[direction]]
+            if after.stop != stop:
+                cost += _delay(timing, side, after.stop, _reached_from(timing, side, visit, after), stop)
+        if has_links(instance):
+            for index in links_of(instance, stop, direction):
+                link = instance.links.entries[index]
+                if is_planned(routes, link.other):
+                    cost += _delay(timing, side, link.other, leaving(routes, side, stop) + link.gap, stop)
+    return cost
+
+
+@inner
+def _delay(timing: Propagation, side: int, stop: int, time: float, cause: int) -> float:
+    state = timing.routes.stops[stop]
+    before = state.times[side]
+    if not time - before > ROUNDING * (abs(time) + timing.routes.instance.units.time):
+        return 0.0
+    if timing.entries == len(timing.journal):
+        return np.inf
+    entry = timing.journal[np.uint64(timing.entries)]
+    entry.side = side
+    entry.stop = stop
+    entry.time = before
+    entry.cause = state.causes[side]
+    timing.entries += 1
+    state.times[side] = time
+    state.causes[side] = cause
+    add(timing.routes.touched.stops, stop)
+    enqueue(timing, stop)
+    if side != EARLIEST or not pricing.delays_cost(timing.prices):
+        return 0.0
+    return pricing.cost_of_starting(timing.prices, stop, time) - pricing.cost_of_starting(timing.prices, stop, before)
+
+
+@inner
+def undo(timing: Propagation) -> None:
+    """Takes back the delays since the journal was last emptied."""
+    for index in range(timing.entries - 1, -1, -1):
+        entry = timing.journal[index]
+        timing.routes.stops[entry.stop].times[entry.side] = entry.time
+        timing.routes.stops[entry.stop].causes[entry.side] = entry.cause
+    timing.entries = 0
+
+
+@routine
+def waits_for_itself(timing: Propagation, task: int) -> bool:
+    """Stops that take no time can wait for each other in a circle without any time rising."""
+    routes, instance = timing.routes, timing.routes.instance
+    now = start_time(routes, task)
+    rounding = ROUNDING * (abs(now) + instance.units.time)
+    if instance.stops[task].duration > 2 * rounding and not has_links(instance):
+        return False
+    enqueue(timing, task)
+    found = False
+    position = timing.first
+    while position < timing.last:
+        stop = _queued(timing, position)
+        position += 1
+        for visit in visits_at(routes, stop):
+            other = routes.visits[following(routes, visit)].stop
+            if other != stop and start_time(routes, other) <= now + rounding:
+                found |= other == task
+                enqueue(timing, other)
+        for index in links_of(instance, stop, FORWARD):
+            link = instance.links.entries[index]
+            if link.orders and is_planned(routes, link.other) and start_time(routes, link.other) <= now + rounding:
+                found |= link.other == task
+                enqueue(timing, link.other)
+    _empty_queue(timing)
+    return found
+
+
+@inner
+def mark_stale(timing: Propagation, side: int, stop: int) -> None:
+    if not timing.is_stale[side, stop]:
+        timing.is_stale[side, stop] = True
+        timing.stale[side, timing.stale_counts[side]] = stop
+        timing.stale_counts[side] += 1
+
+
+@routine
+def mark_beside(timing: Propagation, visit: int) -> None:
+    """Marks as stale the stops whose times come straight from this visit."""
+    visits = timing.routes.visits
+    for side in range(hooks.sides(timing.problem)):
+        mark_stale(timing, side, visits[visits[visit].beside[direction_of(side)]].stop)
+
+
+@routine
+def forget_stale(timing: Propagation) -> None:
+    for side in range(TAIL + 1):
+        for index in range(timing.stale_counts[side]):
+            timing.is_stale[side, timing.stale[side, index]] = False
+        timing.stale_counts[side] = 0
+
+
+@routine
+def take_out(timing: Propagation, task: int) -> None:
+    """Removes a task from its routes. `refresh` then mends the times."""
+    instance = timing.routes.instance
+    for visit in visits_at(timing.routes, task):
+        mark_beside(timing, visit)
+    for side in range(hooks.sides(timing.problem) if has_links(instance) else 0):
+        for index in links_of(instance, task, direction_of(side)):
+            mark_stale(timing, side, instance.links.entries[index].other)
+    remove_visits(timing.routes, task)
+
+
+@routine
+def refresh(timing: Propagation) -> bool:
+    """Works out anew the stale times and all that they held in place, and says whether the plan is still possible."""
+    sides = hooks.sides(timing.problem)
+    for side in range(sides):
+        _loosen(timing, side)
+    is_possible = True
+    for side in range(sides):
+        for index in range(timing.stale_counts[side]):
+            stop = timing.stale[side, index]
+            if is_planned(timing.routes, stop):
+                take_time(timing, side, stop)
+                enqueue(timing, stop)
+        timing.entries = 0
+        is_possible &= propagate(timing, side, np.inf) < np.inf
+    forget_stale(timing)
+    return is_possible
+
+
+@inner
+def _loosen(timing: Propagation, side: int) -> None:
+    """Puts the stale stops back to their own limits, and makes stale those that they are the cause of."""
+    routes, instance = timing.routes, timing.routes.instance
+    direction = direction_of(side)
+    position = 0
+    while position < timing.stale_counts[side]:
+        stop = timing.stale[side, position]
+        position += 1
+        routes.stops[stop].times[side] = _own_limit(instance, side, stop)
+        add(routes.touched.stops, stop)
+        for visit in visits_at(routes, stop):
+            other = routes.visits[routes.visits[visit].beside[direction]].stop
+            if routes.stops[other].causes[side] == stop:
+                mark_stale(timing, side, other)
+        if has_links(instance):
+            for index in links_of(instance, stop, direction):
+                linked = instance.links.entries[index].other
+                if routes.stops[linked].causes[side] == stop:
+                    mark_stale(timing, side, linked)
+
+
+@routine
+def settle(timing: Propagation) -> bool:
+    """Ends a change: drops the tasks that it has stranded, and says whether the plan is legal."""
+    routes, touched = timing.routes, timing.routes.touched
+    is_legal = refresh(timing)
+    while hooks.may_strand(timing.problem) and _drop_stranded(timing):
+        is_legal = refresh(timing)
+    for index in range(touched.robots.size):
+        measure_route(routes, touched.robots.members[index])
+        is_legal &= hooks.admits_route(timing.problem, routes, touched.robots.members[index])
+    return is_legal
+
+
+@inner
+def _drop_stranded(timing: Propagation) -> bool:
+    routes = timing.routes
+    has_dropped = False
+    for index in range(routes.touched.stops.size):
+        task = routes.touched.stops.members[index]
+        if is_task(routes.instance, task) and is_planned(routes, task) and hooks.is_stranded(routes, task):
+            take_out(timing, task)
+            has_dropped = True
+    return has_dropped

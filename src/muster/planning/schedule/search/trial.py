@@ -1,0 +1,103 @@
+"""The plan that an iteration changes, with all that its steps share."""
+
+import math
+
+import numpy as np
+
+from muster.arithmetic import Array
+from muster.kernels.compiled import inner
+from muster.kernels.sets import IndexSet
+from muster.kernels.structs import Struct
+from muster.planning.schedule import hooks, pricing
+from muster.planning.schedule.instance import Instance, is_end, is_task
+from muster.planning.schedule.problem import Problem
+from muster.planning.schedule.routes import (
+    TAIL,
+    Routes,
+    leaving,
+    start_time,
+)
+from muster.planning.schedule.search.neighbours import Neighbours
+from muster.planning.schedule.search.timing import Propagation
+from muster.planning.schedule.search.tuning import Tuning
+
+
+class Region(Struct):
+    """The part of a plan that one chain may change."""
+
+    tasks: Array
+    has_task: Array  # [T]
+    has_robot: Array  # [R]
+
+    @staticmethod
+    def of(has_task: Array, has_robot: Array) -> "Region":
+        return Region(np.flatnonzero(has_task), has_task, has_robot)
+
+    @staticmethod
+    def whole(instance: Instance) -> "Region":
+        return Region.of(np.ones(instance.task_count, bool), np.ones(len(instance.robots), bool))
+
+
+class Manner(Struct):
+    """How the insertions of one iteration go about it."""
+
+    margin: float = math.inf  # offers this much dearer than the best are kept, in case it does not hold
+    insists: bool = False  # on inserting a task even at more than it is worth, or by a way that a later one may open
+    prunes: bool = False  # takes out again what is still not worth it once all are in
+    invites: bool = False  # robots to a task that they are of no use to, in case it is a short cut for them
+    appends: bool = False  # only to the ends of routes
+    looks_everywhere: bool = True  # or else only near each task
+    blink: float = 0.0  # the chance that an offer is overlooked
+    polish_chance: float = 0.0
+    by_tail: float = 0.0  # how far `rank` goes by tails, and not by starts
+
+
+class Trial(Struct):
+    problem: Problem
+    routes: Routes
+    prices: pricing.Prices
+    timing: Propagation
+    neighbours: Neighbours
+    region: Region
+    tuning: Tuning
+    manner: Manner
+    stream: Array
+    waiting: IndexSet  # a stack of the tasks to insert
+    inserted: IndexSet
+    opened: IndexSet  # gaps that may have room now, and that every task is offered
+    gaps: IndexSet  # those that are listed for the task in hand
+
+    @staticmethod
+    def of(
+        routes: Routes, prices: pricing.Prices, neighbours: Neighbours, region: Region, tuning: Tuning, stream: Array
+    ) -> "Trial":
+        return Trial(
+            problem=prices.problem,
+            routes=routes,
+            prices=prices,
+            timing=Propagation.of(routes, prices),
+            neighbours=neighbours,
+            region=region,
+            tuning=tuning,
+            manner=Manner(),
+            stream=stream,
+            waiting=IndexSet.below(routes.instance.task_count),
+            inserted=IndexSet.below(routes.instance.task_count),
+            opened=IndexSet.below(len(routes.visits)),
+            gaps=IndexSet.below(len(routes.visits)),
+        )
+
+
+@inner
+def tail_after(trial: Trial, stop: int) -> float:
+    """How long the plan goes on from a stop's start; 0 where tails are not kept."""
+    return leaving(trial.routes, TAIL, stop) if hooks.sides(trial.problem) > TAIL else 0.0
+
+
+@inner
+def rank(trial: Trial, stop: int) -> float:
+    """It never falls along a route or a lag. So a change that keeps it rising cannot make robots wait in a circle."""
+    instance, by_tail = trial.routes.instance, trial.manner.by_tail
+    if not is_task(instance, stop):
+        return np.inf if is_end(instance, stop) else -np.inf
+    return (1 - by_tail) * start_time(trial.routes, stop) - by_tail * tail_after(trial, stop)

@@ -1,0 +1,84 @@
+"""The settings of the search by routes. benchmarks/tune_search.py tunes them."""
+
+import numpy as np
+
+from muster.kernels.structs import Struct
+from muster.planning.schedule.makespan_tuning import MakespanTuning
+from muster.planning.schedule.problem import Problem
+
+TINY = 12  # tasks. For so few, the usual settings find the best plan, whatever the objective.
+APPOINTMENT = 0.25  # of the whole day, at most
+
+
+class Tuning(Struct):
+    first_temperature: float = 1.5  # in typical costs of a task
+    last_temperature: float = 0.033
+    prize_heat: float = 0.8  # the share of a typical prize that counts as a typical cost, if that is more
+    leg_heat: float = 1.8  # the same, of the cost of a mean leg
+    discount: float = 0.5  # on travel at first, if all tasks are optional;
+    discount_until: float = 0.95  # it runs out when this share of the cooling is done
+    route_bonus: float = 1.5  # at first, in typical trips;
+    bonus_until: float = 0.85  # the same
+    tolerance: float = 0.0  # how far a half-rebuilt plan may be beyond acceptance before it is dropped
+
+    most_removed: float = 19.0
+    longest_string: float = 20.0
+    split_chance: float = 0.17  # that a string keeps some tasks in its middle
+    related_chance: float = 0.0  # that tasks go out for being near in time, and not as strings
+    critical_chance: float = 0.0  # that a ruin starts on a longest path
+    room_chance: float = 0.5  # that it makes room for one task
+    looks: float = 9.0  # at random tasks, for some that are left out
+    most_retried: float = 3.0
+    shake_chance: float = 0.22  # that a ruined route has a break moved
+
+    by_window: float = 0.11  # how much the time between two windows counts beside the travel between two tasks
+    neighbours: float = 10.0  # whose gaps a task is offered
+    reach: float = 3.0  # how many gaps on each side of a removed task are offered to all
+    spares: float = 2.0  # draws of a robot, to find an unused one
+    few_tasks: float = 150.0  # up to so many, every gap is offered
+
+    insist_chance: float = 0.055
+    waiting: float = 0.18  # the price of waiting for a team, against that of travelling as long
+    blink: float = 0.03  # the chance that an offer is overlooked (Christiaens and Vanden Berghe, 2020)
+
+    swap_chance: float = 0.28  # that twins swap the rest of their routes after a ruin,
+    swap_allowance: float = 3.7  # at so many typical costs at most
+    polish_chance: float = 0.3  # that they do so after the insertions, where it pays
+
+
+def tuning_for(problem: Problem, of_makespan: MakespanTuning) -> Tuning:
+    is_about_the_makespan = problem.makespan.weight * problem.instance.units.time >= problem.typical_cost / 2
+    if is_about_the_makespan and problem.instance.task_count > TINY:
+        return _for_a_makespan(of_makespan)
+    usual = Tuning()
+    discount = usual.discount * np.mean(~problem.prizes.is_required)
+    # It is appointments that call for many routes.
+    route_bonus = 0.0 if problem.fleet.weight else usual.route_bonus * _share_of_appointments(problem)
+    tuning = usual.but(discount=discount, route_bonus=route_bonus)
+    if problem.lateness.weight or problem.lateness.worst_weight:  # a gap far off may then be the best
+        return tuning.but(neighbours=2.5 * usual.neighbours, by_window=2.5 * usual.by_window)
+    return tuning
+
+
+def _share_of_appointments(problem: Problem) -> float:
+    tasks = problem.instance.tasks
+    day = tasks["closes"].max(where=tasks["closes"] < np.inf, initial=0) - tasks["opens"].min()
+    return float(np.mean(tasks["closes"] - tasks["opens"] - tasks["duration"] < APPOINTMENT * day))
+
+
+def _for_a_makespan(of_makespan: MakespanTuning) -> Tuning:
+    return Tuning(
+        first_temperature=of_makespan.first_temperature,
+        last_temperature=of_makespan.last_temperature,
+        discount=0.0,
+        route_bonus=0.0,
+        tolerance=of_makespan.tolerance,
+        most_removed=of_makespan.most_removed,
+        related_chance=0.9,
+        critical_chance=of_makespan.from_critical,
+        room_chance=0.1,
+        few_tasks=np.inf,
+        swap_chance=0.08,
+        swap_allowance=0.12,
+        polish_chance=0.6,
+    )

@@ -1,0 +1,115 @@
+"""The places that a plan may visit, by number, and the distances between them."""
+
+import numpy as np
+
+from muster.arithmetic import EARTH_RADIUS, ROUNDING, Array
+from muster.planning.schedule.instance import Units
+from muster.planning.schedule.roads import Roads
+from muster.planning.schedule.roster import Roster
+from muster.problems.schedule.atlas import Place
+from muster.problems.schedule.geography import Geography
+from muster.problems.schedule.strays import on_unit_sphere
+
+MOST_TABLED_PLACES = 1500
+MOST_PLACES_IN_CACHE = 600
+SAMPLED_PLACES = 200
+# Among more places than this, a short cut counts if it saves this share of a typical step. Roads are rounded.
+FEW_PLACES, WORTHWHILE_SHORT_CUT = 50, 0.5
+NEAR_ONES = 4
+NO_WAY_FACTOR = 10  # times the longest leg that there is
+
+
+class Survey:
+    def __init__(self, roster: Roster) -> None:
+        atlas, states = roster.past.atlas, roster.states
+        self._places = places = Geography(atlas)
+        self.sites = np.array([places.add(atlas.site(task)) for task in roster.tasks], int)
+        self.exits = np.array([places.add(atlas.exit(task)) for task in roster.tasks], int)
+        self.starts = np.array([places.add(state.place) for state in states])
+        # An open route ends at a place that is no distance from any other.
+        self._anywhere = [places.add(Place("", None), apart=True)] if any(not each.end for each in states) else []
+        self.ends = np.array([places.add(state.end) if state.end else self._anywhere[0] for state in states])
+        self.profiles = np.array([places.profiles.index(state.robot.profile) for state in states])
+        self.has_matrix = any(profile in atlas.matrices for profile in places.profiles)
+        self.no_way = np.inf
+        self.roads = self._tabled() if self.has_matrix or len(places.places) <= MOST_TABLED_PLACES else self._straight()
+
+    def _straight(self) -> Roads:
+        no_table = np.zeros((0, 0, 0))
+        if self._is_flat:
+            return Roads(no_table, no_table, self._points_in_space(), 0.0, np.inf, reads_table=False)
+        points = on_unit_sphere(self._places.coordinates())
+        return Roads(no_table, no_table, points, EARTH_RADIUS, np.inf, reads_table=False)
+
+    @property
+    def _is_flat(self) -> bool:
+        return not self.has_matrix and self._places.atlas.scenario.coordinates == "xy"
+
+    def _points_in_space(self) -> Array:
+        points = self._places.coordinates()
+        return np.ascontiguousarray(np.c_[points, np.zeros(len(points))])
+
+    def _tabled(self) -> Roads:
+        tables = np.stack([self._places.distances(profile) for profile in self._places.profiles])
+        tables[:, self._anywhere], tables[:, :, self._anywhere] = 0, 0
+        if self.has_matrix and any(self._lacks_a_way(table, self.profiles == n) for n, table in enumerate(tables)):
+            self.no_way = float(NO_WAY_FACTOR * tables.max(where=tables < np.inf, initial=0) + 1)
+        # Where all legs have a way, what is still unknown is no leg at all, such as from one robot's end to another's.
+        tables[np.isinf(tables)] = self.no_way if self.no_way < np.inf else 0
+        transposed = tables.mT.copy() if self.has_matrix else tables
+        reads_table = not self._is_flat or tables.shape[1] <= MOST_PLACES_IN_CACHE
+        return Roads(tables, transposed, self._points_in_space(), 0.0, self.no_way, reads_table)
+
+    def _lacks_a_way(self, table: Array, users: Array) -> bool:
+        blocked, starts, ends = np.isinf(table), self.starts[users], self.ends[users]
+        legs = (
+            np.ix_(starts, self.sites),
+            np.ix_(self.exits, np.r_[self.sites, ends]),
+            (starts, ends),
+            (self.sites, self.exits),
+        )
+        return bool(users.any()) and any(blocked[each].any() for each in legs)
+
+    def is_metric(self, durations: Array, paces: Array) -> bool:
+        """It is not known of a large matrix. A task that ends elsewhere may move its team faster than they travel."""
+        if self.has_matrix and (len(self._places.places) > SAMPLED_PLACES or self.no_way < np.inf):
+            return False
+        return not self.has_short_cuts(durations, paces, 0.0)
+
+    def has_short_cuts(self, durations: Array, paces: Array, step: float) -> bool:
+        """Whether, in a sample, the way between two places is shorter or faster by some task."""
+        carries = self.roads.between(np.unique(self.profiles)[:, None], self.sites, self.exits)
+        if self.no_way < np.inf or (carries * paces.max() > durations).any():
+            return True
+        if not self.has_matrix:
+            return False
+        if (self.sites != self.exits).any():  # a matrix need not have the legs that a carry's detour is measured by
+            return True
+        saving = WORTHWHILE_SHORT_CUT * step if len(self._places.places) > FEW_PLACES else 0.0
+        origins = _some(np.unique(np.r_[self.starts, self.exits]))
+        goals = _some(np.setdiff1d(np.r_[self.sites, self.ends], self._anywhere))
+        for table in self.roads.table[np.unique(self.profiles)]:
+            direct = table[origins[:, None], goals] * (1 - ROUNDING) - saving
+            for site in _some(np.unique(self.sites)):
+                if (table[origins, site, None] + table[site, goals] < direct).any():
+                    return True
+        return False
+
+    def units(self, durations: Array, paces: Array) -> Units:
+        """From a sample of the distances. Those far beyond the rest only mean "no way", and have no say."""
+        places = np.unique(np.r_[self.sites, self.starts])
+        samples = [self.roads.between(profile, _some(places)[:, None], places) for profile in np.unique(self.profiles)]
+        sample = np.minimum.reduce(samples)
+        sample[sample >= self.no_way] = np.inf
+        nearest, duration = np.sort(np.where(sample > 0, sample, np.inf))[:, :NEAR_ONES], durations.mean()
+        if not np.isfinite(nearest).any():
+            return Units(float(duration) / 2 or 1.0, 1.0, 1.0, float(paces.min()))
+        # Among places that are spread evenly, none is further off than this.
+        furthest = 4 * np.sqrt(len(places)) * np.quantile(nearest[np.isfinite(nearest[:, 0]), 0], 0.5, method="lower")
+        pace = float(1 / np.mean(1 / paces))
+        trip = sample[sample <= furthest].mean()
+        return Units((duration + trip * pace) / 2, nearest[nearest <= furthest].mean(), trip, pace)
+
+
+def _some(places: Array) -> Array:
+    return places[:: -(-len(places) // SAMPLED_PLACES)]

@@ -1,0 +1,15 @@
+"""A task with an `end` leaves its team there. Its duration covers the way, which counts as each member's travel."""
+
+from muster.files.schema import unstated
+from muster.problems.schedule.fields import Position, Task
+from muster.problems.schedule.rules.rule import Rule
+
+
+class TaskFields(Task):
+    end: Position | None = unstated(None)
+
+
+class Carries(Rule):
+    """No plan can break it. `Atlas.exit` gives the place from which the next leg begins."""
+
+    task_fields = TaskFields

@@ -1,0 +1,33 @@
+"""A task should start by its `due` time. Any later counts as lateness."""
+
+from collections.abc import Mapping
+from typing import Annotated
+
+from muster.files.schema import NonNegative, Schema, unstated
+from muster.problems.schedule.fields import Task, Unit
+from muster.problems.schedule.rules.rule import Outcome, Rule
+
+
+class Weights(Schema):
+    lateness: NonNegative = 0
+    max_lateness: NonNegative = 0
+
+
+class TaskFields(Task):
+    due: Annotated[NonNegative | None, Unit.CLOSING] = unstated(None)
+
+    def lateness(self, start: float) -> float:
+        return 0.0 if self.due is None else max(start - self.due, 0.0)
+
+
+class Lateness(Rule):
+    task_fields = TaskFields
+
+    def measure(self, outcome: Outcome) -> dict[str, float]:
+        done = (task for task in outcome.scenario.tasks if task.name in outcome.starts)
+        lateness = [task.lateness(outcome.starts[task.name]) for task in done]
+        return {"lateness": sum(lateness, 0.0), "max_lateness": max(lateness, default=0.0)}
+
+    def cost(self, outcome: Outcome, metrics: Mapping[str, float]) -> float:
+        weights = outcome.scenario.objective
+        return weights.lateness * metrics["lateness"] + weights.max_lateness * metrics["max_lateness"]

@@ -1,0 +1,32 @@
+"""A task with a `prize` may be left out, at that cost."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from muster.files.schema import NonNegative, unstated
+from muster.problems.schedule.fields import Task
+from muster.problems.schedule.rules.rule import Fleet, Outcome, Rule
+
+
+class TaskFields(Task):
+    prize: NonNegative | None = unstated(None)
+
+    @property
+    def is_required(self) -> bool:
+        return self.prize is None
+
+
+def not_worth_it(task: TaskFields, loss: float) -> str:
+    """The reason for leaving out a task that fits, but would raise the cost by `loss`."""
+    return f"it would cost {(task.prize or 0) + loss:.4g}, which its `prize` of {task.prize:.10g} does not outweigh"
+
+
+class Prizes(Rule):
+    task_fields = TaskFields
+
+    def cost(self, outcome: Outcome, metrics: Mapping[str, float]) -> float:
+        return sum(task.prize or 0 for task in outcome.scenario.tasks if task.name not in outcome.starts)
+
+    def remedies(self, task: TaskFields, scenario: Any, fleet: Fleet) -> Iterator[str]:
+        if not task.is_required:
+            yield "raise its `prize`"

@@ -1,0 +1,56 @@
+"""A robot sets off no sooner than its `available_from`, and is at its end by its `available_until`."""
+
+import math
+from collections.abc import Iterator
+from typing import Annotated, Any, Self
+
+from pydantic import ValidationInfo, model_validator
+
+from muster.arithmetic import is_late, leeway
+from muster.files.schema import Invalid, NonNegative, unstated
+from muster.problems.scenario import Reading, overnight_advice
+from muster.problems.schedule.fields import Robot, Task, Unit
+from muster.problems.schedule.rules.rule import At, Fleet, Hurdle, Journey, RoundTrips, Rule
+
+
+class RobotFields(Robot):
+    available_from: Annotated[NonNegative, Unit.OPENING] = 0
+    available_until: Annotated[NonNegative | None, Unit.CLOSING] = unstated(None)
+
+    @model_validator(mode="after")
+    def _check_shift(self, info: ValidationInfo) -> Self:
+        at = Reading.of(info).units.exactly_at
+        if self.available_until is not None and self.available_until < self.available_from:
+            problem = f"found {at(self.available_until)}, which is before its `available_from`"
+            raise Invalid(f"{problem} at {at(self.available_from)}{overnight_advice(info)}", "available_until")
+        return self
+
+    def is_retired_at(self, now: float | None) -> bool:
+        return now is not None and self.available_until is not None and self.available_until <= now
+
+
+def shift_end(state: Any) -> float:
+    """With half the checker's leeway, so that no rounding makes a planner disagree with it."""
+    until = state.robot.available_until
+    return math.inf if until is None else until + leeway(until) / 2
+
+
+class Shifts(Rule):
+    robot_fields = RobotFields
+
+    def check_journey(self, robot: RobotFields, journey: Journey, at: At) -> Iterator[str]:
+        name, until = robot.name, robot.available_until
+        if journey.is_retired:
+            yield f"{name!r} has work after `now`, but its `available_until` is {at(until)}"
+        elif is_late(journey.home, until):
+            yield f"{name!r} is at its end at {at(journey.home)}, after its `available_until` of {at(until)}"
+
+    def check_way_home(self, robot: RobotFields, journey: Journey, at: At) -> Iterator[str]:
+        if is_late(journey.home, robot.available_until):
+            yield f"cannot be at its end by its `available_until` of {at(robot.available_until)}"
+
+    def hurdles(self, task: Task, trips: RoundTrips) -> Iterator[Hurdle]:
+        yield "do it and be at its end by its `available_until`", trips.home <= trips.fleet.column(shift_end)
+
+    def remedies(self, task: Task, scenario: Any, fleet: Fleet) -> Iterator[str]:
+        yield "add a robot or lengthen a shift"

@@ -1,0 +1,21 @@
+from helpers import assert_binds_nothing, assert_both_planners_find, faults, job, van
+
+import muster
+
+
+def test_the_case_range():
+    assert_both_planners_find("range", 58)
+
+
+DAY = {"robots": [van(range=9)], "tasks": [job("a", 5)]}
+
+
+def test_the_checker_and_the_reason_name_it():
+    assert "travels 10, beyond its `range` of 9" in faults(DAY, van=["a"])
+    assert muster.plan({"world": "schedule"} | DAY, iterations=10).unassigned == {
+        "a": "no robot can reach it within its range"
+    }
+
+
+def test_it_changes_nothing_where_it_does_not_bind():
+    assert_binds_nothing("ranges")
