@@ -11,7 +11,7 @@ network:
   normalisation: batch
   critic: tables  # departs: the convolutional critic takes much of the time
   critic_width: 50
-  actions: cells
+  actions: targets  # departs: if any cell can be chosen, it stops learning at about 60% of the goods
   images: {layout: compact, share_intention: none, frame: robot}
 mappo:
   episodes: 10
