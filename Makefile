@@ -22,6 +22,7 @@ lint: setup
 docs: setup
 	$(BIN)/python -m muster.worlds.glossary > docs/columns.md
 	$(BIN)/muster dispatch --schema > docs/dispatch.schema.json
+	$(BIN)/muster dispatch --scenario examples/field-service/day.yaml --schema > docs/live-day.schema.json
 
 demo: setup
 	$(BIN)/muster train --world delivery --minutes 3 --output runs/demo --force

@@ -4,7 +4,6 @@ MUSTER_DATA=... python benchmarks/days.py home-care   # against the best known c
 python benchmarks/days.py solo 1 10 60                # against PyVRP, on one core each, at these seconds
 python benchmarks/days.py teams                       # against a long search, and CP-SAT from scratch
 MUSTER_DATA=... python benchmarks/days.py windows 3 30   # the same, on its own ground
-python benchmarks/days.py replan                      # after a breakdown and two urgent jobs
 """
 
 import csv
@@ -28,7 +27,6 @@ DAYS = Path(__file__).parents[1] / "data" / "schedule" / "days"
 HOME_CARE_SECONDS = {25: 5, 50: 5, 100: 20, 200: 60, 300: 60}
 ROUNDING = 0.05  # of the published costs
 SEEDS = {1: range(5), 3: range(3), 10: range(2)}  # by seconds; otherwise one
-NOW = 660
 # By the number of tasks: the best that `tune_peer.py` found on other days.
 PYVRP_SETTINGS = {
     100: Settings(max_penalty=10, history_length=100, max_perturbations=10, num_neighbours=25),
@@ -109,32 +107,5 @@ def teams():
         )
 
 
-def disrupted(day, old, random):
-    """The robot with the most work ahead stops, and two jobs come up that must start within two hours."""
-    data = day.model_dump(mode="json")
-    ahead = {name: sum(each.start >= NOW for each in route) for name, route in old.routes.items()}
-    broken = max(data["robots"], key=lambda robot: ahead[robot["name"]])
-    broken["available_until"] = NOW
-    for number, needs in enumerate([{"line": 1}, {"lift": 1, "line": 2}]):
-        where = day.tasks[random.integers(len(day.tasks))].position
-        urgent = {"name": f"urgent-{number}", "position": where, "needs": needs, "duration": 45}
-        data["tasks"].append(urgent | {"release": NOW, "latest_start": NOW + 120})
-    return data, broken["name"]
-
-
-def replan():
-    drawn = muster.generate("schedule", family="field-day", count=8)
-    for day in [*map(muster.load_scenario, sorted(DAYS.glob("teams-100-*"))), *drawn]:
-        old = muster.plan(day, seconds=5)
-        edited, broken = disrupted(day, old, np.random.default_rng(0))
-        new = muster.plan(edited, start=old, now=NOW, seconds=2)
-        others = {task: team for task, team in new.former.teams.items() if broken not in team}
-        changed = sum(set(team) != set(new.teams().get(task, ())) for task, team in others.items())
-        served = sum(task.startswith("urgent") for task in new.teams())
-        print(f"{day.name}: {served} urgent jobs served, {changed} of {len(others)} other teams changed", flush=True)
-
-
 if __name__ == "__main__":
-    {"home-care": home_care, "solo": solo, "teams": teams, "windows": windows, "replan": replan}[sys.argv[1]](
-        *sys.argv[2:]
-    )
+    {"home-care": home_care, "solo": solo, "teams": teams, "windows": windows}[sys.argv[1]](*sys.argv[2:])

@@ -29,7 +29,10 @@ _EXPORTS = {
     "problems.schedule.entries": ("Objective", "ScheduleRobot", "ScheduleTask"),
     "problems.schedule.rules.breaks": ("Break",),
     "problems.schedule.rules.lags": ("Lag",),
-    "problems.schedule.plan": ("Rest", "SchedulePlan", "Visit"),
+    "problems.schedule.plan": ("SchedulePlan",),
+    "problems.schedule.visits": ("Rest", "Visit"),
+    "problems.schedule.events": ("Event",),
+    "live.day": ("LiveDay",),
     "problems.schedule.scenario": ("ScheduleScenario",),
     "runs.config": ("Config",),
     "runs.folder": ("Run", "load_policy", "save_policy"),
@@ -55,6 +58,7 @@ if TYPE_CHECKING:  # type checkers cannot follow the table; a test keeps the two
     from muster.files.errors import InputError as InputError
     from muster.files.settings import Settings as Settings
     from muster.interop.conformance import check_world as check_world
+    from muster.live.day import LiveDay as LiveDay
     from muster.live.dispatcher import Dispatcher as Dispatcher
     from muster.live.fleet import (
         DepotState as DepotState,
@@ -87,10 +91,12 @@ if TYPE_CHECKING:  # type checkers cannot follow the table; a test keeps the two
         ScheduleRobot as ScheduleRobot,
         ScheduleTask as ScheduleTask,
     )
-    from muster.problems.schedule.plan import Rest as Rest, SchedulePlan as SchedulePlan, Visit as Visit
+    from muster.problems.schedule.events import Event as Event
+    from muster.problems.schedule.plan import SchedulePlan as SchedulePlan
     from muster.problems.schedule.rules.breaks import Break as Break
     from muster.problems.schedule.rules.lags import Lag as Lag
     from muster.problems.schedule.scenario import ScheduleScenario as ScheduleScenario
+    from muster.problems.schedule.visits import Rest as Rest, Visit as Visit
     from muster.runs.config import Config as Config
     from muster.runs.folder import Run as Run, load_policy as load_policy, save_policy as save_policy
     from muster.studies.results import Study as Study

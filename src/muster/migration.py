@@ -70,3 +70,25 @@ def keeps_its_first_offset(times: Iterable[str]) -> bool:
             return False
 
     return not any(map(has_an_offset, times))
+
+
+def events_of_a_bare_history(plan: Mapping[str, Any], durations: Mapping[str, float]) -> list[dict[str, Any]]:
+    """A replan without `events` has its history only in its routes, and where each robot was under `underway`."""
+    now, events, teams = plan["now"], [], dict[tuple[str, float], list[str]]()
+    finishes = {}
+    for robot, route in plan["routes"].items():
+        for entry in (entry for entry in route if entry["start"] is not None and entry["start"] < now):
+            if "break" in entry:
+                events.append({"time": entry["start"], "event": "started", "robot": robot, "break": entry["break"]})
+            elif entry["task"] in durations:
+                teams.setdefault((entry["task"], entry["start"]), []).append(robot)
+                finishes[entry["task"]] = entry["finish"]
+    for (task, start), team in teams.items():
+        events.append({"time": start, "event": "started", "task": task, "robots": team})
+        finish = start + durations[task] if finishes[task] is None else max(finishes[task], start)
+        if finish <= now:
+            events.append({"time": finish, "event": "finished", "task": task})
+    for robot, was in plan.get("underway", {}).items():
+        fields = {name: was[name] for name in ("position", "travelled", "used")}
+        events.append({"time": was["since"], "event": "at", "robot": robot, **fields})
+    return [event | {"inferred": True} for event in events]

@@ -8,7 +8,9 @@ from helpers import accepted_day
 
 import muster
 from muster.problems.schedule.checker import check
-from muster.problems.schedule.plan import Rest, SchedulePlan, Visit
+from muster.problems.schedule.past import Past
+from muster.problems.schedule.plan import SchedulePlan
+from muster.problems.schedule.visits import Rest, Visit
 
 NO_PLAN = SchedulePlan(routes={})
 
@@ -30,10 +32,7 @@ def rank(scenario, plan, cost):
 
 def brute_force(scenario, given=NO_PLAN):
     """The fewest required tasks that are left out, then the least cost. It keeps the history of a `given` plan."""
-    history = {
-        robot: tuple(each for each in route if given.now is not None and each.start < given.now)
-        for robot, route in given.routes.items()
-    }
+    history = {robot: tuple(route) for robot, route in Past(scenario, given).history.items()}
     begun = SchedulePlan(routes=history).teams()
     tasks, options, ranks = [task.name for task in scenario.tasks if task.name not in begun], [], []
     for robot in scenario.robots:
@@ -68,7 +67,7 @@ def test_replans_match_brute_force(seed):
     for task in data["tasks"]:
         task["after"] = [each if isinstance(each, str) else each | {"max": None} for each in task["after"]]
         task.pop("start", None)
-    day = muster.load_scenario(data)
+    day = muster.load_scenario(data | {"objective": data["objective"] | {"moves": 0}})
     found = muster.plan(day, start=old, now=now, iterations=1500)
     best, exact = brute_force(day, found), muster.plan(day, "exact", start=old, now=now, iterations=0)
     # A robot that cannot get home in time is given no more work, though by a matrix some task may be a short cut.

@@ -7,13 +7,14 @@ from typing import Any
 from muster.methods.registry import MethodLike
 from muster.planning.budget import Stop
 from muster.problems.reading.loading import ScenarioLike, Scenarios
+from muster.problems.reading.logs import EventsLike
 from muster.problems.reading.plan_files import PlanLike
 from muster.runs.checkpoint import LoadedPolicy
 from muster.runs.config import ConfigLike
 from muster.runs.folder import Run
 from muster.worlds.world import World
 
-__all__ = ["ConfigLike", "MethodLike", "PlanLike", "ScenarioLike", "Scenarios", "Stop"]
+__all__ = ["ConfigLike", "EventsLike", "MethodLike", "PlanLike", "ScenarioLike", "Scenarios", "Stop"]
 
 PathLike = str | Path
 RunLike = str | Path | Run

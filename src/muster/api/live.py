@@ -6,26 +6,50 @@ import sys
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from muster.api.aliases import MethodLike
+    from muster.api.aliases import MethodLike, PathLike, PlanLike, ScenarioLike
 
 
 def dispatch(
-    *, method: MethodLike = "pretrained", seconds: float | None = None, allow_code: bool = False, schema: bool = False
+    *,
+    scenario: ScenarioLike | None = None,
+    start: PlanLike | None = None,
+    method: MethodLike | None = None,
+    seconds: float | None = None,
+    log: PathLike | None = None,
+    allow_code: bool = False,
+    schema: bool = False,
 ) -> None:
-    """Dispatch a delivery fleet: read its state from each line of stdin, as JSON, and answer on a line of stdout.
+    """Dispatch a fleet: read a line of JSON from stdin, and answer on a line of stdout.
 
     Args:
-        method: A rule, a policy, or lookahead.
-        seconds: How long lookahead may think about each line. The default is 1.
+        scenario: A schedule, whose lines tell events. Without one, each line is the whole state of a delivery fleet.
+        start: The plan that the robots of the scenario have been given.
+        method: A rule or a policy. The default is replan for a scenario, and pretrained for deliveries.
+        seconds: How long to plan for each line. The default is 0.2 for replan, and 1 for lookahead.
+        log: A file in which to keep the scenario's events. A restart goes on from it.
         allow_code: Let a checkpoint of your own network run the file that it names.
         schema: Print the JSON Schema of the lines instead.
     """
+    from muster.files.errors import InputError
     from muster.files.writing import json_text
-    from muster.live.dispatcher import Dispatcher
-    from muster.live.lines import answers, json_schema
 
+    if scenario is None and (start is not None or log is not None):
+        raise InputError("`start` and `log` are for a live day; give its `scenario`")
     if schema:
-        print(json_text(json_schema()), end="")
+        from muster.live import day_lines, lines
+
+        print(json_text((lines if scenario is None else day_lines).json_schema()), end="")
         return
-    for answer in answers(Dispatcher(method, seconds=seconds, allow_code=allow_code), sys.stdin.buffer):
-        print(answer, flush=True)
+    if scenario is None:
+        from muster.live.dispatcher import Dispatcher
+        from muster.live.lines import answers
+
+        replies = answers(Dispatcher(method or "pretrained", seconds=seconds, allow_code=allow_code), sys.stdin.buffer)
+    else:
+        from muster.live.day import REPLAN, LiveDay
+        from muster.live.stream import answers_to
+
+        day = LiveDay(scenario, start, method=method or REPLAN, seconds=seconds, log=log, allow_code=allow_code)
+        replies = answers_to(day.answer, sys.stdin.buffer, "time and events")
+    for reply in replies:
+        print(reply, flush=True)

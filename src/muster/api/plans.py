@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
     from muster.api.aliases import (
+        EventsLike,
         MethodLike,
         PathLike,
         PlanLike,
@@ -27,6 +28,7 @@ def plan(
     iterations: int | None = None,
     chains: int | None = None,
     start: PlanLike | None = None,
+    events: EventsLike | None = None,
     now: str | float | None = None,
     slack: float = 0,
     stop: Stop | None = None,
@@ -48,7 +50,8 @@ def plan(
         iterations: A planner's budget in iterations, which is repeatable.
         chains: Parallel searches. The default is one for each thread, or 4 with a budget in iterations.
         start: A plan for search or exact to improve on. If the scenario has been edited since, it is repaired.
-        now: Plan the rest of the day from this time on, such as 11:00. What `start` began before it is history.
+        events: A log of what has really happened, as a sheet or as JSON lines. Without it, `start` is taken to have.
+        now: Plan the rest of the day from this time on, such as 11:00. The default is the last event's time.
         slack: For a delivery, accept a makespan that is longer by this share if it saves travel.
         stop: Gets a planner's `Progress` many times a second, and returns True to end before the budget is spent.
         seed: Seeds any sampling.
@@ -65,16 +68,18 @@ def plan(
     from muster.methods.options import AllOptions
     from muster.methods.single import Seeded, plan_and_save
     from muster.problems.reading.loading import files_of
+    from muster.problems.reading.logs import read_log
     from muster.problems.reading.times import time_in
     from muster.report.outputs import ITINERARIES, PLANS, plan_file, require_writable
 
-    problem, kind, old = _read(scenario, start, under_way=now is not None)
+    problem, kind, old = _read(scenario, start, under_way=now is not None or events is not None)
     options = checked(
         AllOptions,
         seconds=seconds,
         iterations=iterations,
         chains=chains,
         start=old,
+        events=None if events is None else read_log(problem, events),
         now=time_in(problem, now, "now"),
         slack=slack,
         stop=stop,
@@ -85,26 +90,34 @@ def plan(
     planner = method_for(problem, method, options, settings, allow_code)
     file = None
     if output is not None:
-        file = claim_file(Path(output), force, (*PLANS, *ITINERARIES), [*files_of(problem, start), *planner.files])
+        file = claim_file(
+            Path(output), force, (*PLANS, *ITINERARIES), [*files_of(problem, start, events), *planner.files]
+        )
         require_writable(file.path, kind, problem, ITINERARIES)
     content = partial(plan_file, kind, problem)
     return plan_and_save(planner, kind, problem, checked(Seeded, seed=seed).seed, file, content)
 
 
-def check(scenario: ScenarioLike, plan: PlanLike) -> Verdict:
+def check(scenario: ScenarioLike, plan: PlanLike, *, against: PlanLike | None = None) -> Verdict:
     """Recompute a plan's metrics, or say which rules it breaks.
 
     Args:
         scenario: A YAML or JSON file.
         plan: A JSON or CSV file, or a workbook that Muster wrote.
+        against: An earlier schedule. Also list what has changed since, and the difference in cost.
     """
+    from dataclasses import replace
+
     from muster.problems.measured import units_of
-    from muster.problems.plan import Verdict, misreported
+    from muster.problems.plan import misreported
+    from muster.problems.reading.plan_files import load_plan
+    from muster.problems.schedule.comparing import compared
 
     problem, kind, given = _read(scenario, plan)
     verdict = kind.check(problem, given)
     warnings = (*verdict.warnings, *misreported(given, verdict))
-    return Verdict(verdict.problems, verdict.metrics, warnings, units_of(problem))
+    verdict = replace(verdict, warnings=warnings, _units=units_of(problem))
+    return verdict if against is None else compared(problem, given, verdict, load_plan(against, kind, problem))
 
 
 def show(scenario: ScenarioLike, plan: PlanLike, *, output: PathLike, force: bool = False) -> Path:
@@ -132,7 +145,7 @@ def _read(scenario: ScenarioLike, plan: PlanLike | None, under_way: bool = False
     from muster.problems.reading.loading import load_scenario, read_scenario
     from muster.problems.reading.plan_files import load_plan
 
-    problem = read_scenario(scenario, under_way=plan is not None)
+    problem = read_scenario(scenario, under_way=under_way or plan is not None)
     kind = KINDS[problem.world]
     given = None if plan is None else load_plan(plan, kind, problem)
     if problem._is_short_handed and not under_way and getattr(given, "now", None) is None:

@@ -11,7 +11,7 @@ import cyclopts
 
 # What the shell gives, where the API also takes objects.
 FROM_THE_SHELL: dict[str, Any] = {
-    **dict.fromkeys(["DesignLike", "PathLike", "PlanLike", "RunLike", "ScenarioLike", "Scenarios"], Path),
+    **dict.fromkeys(["DesignLike", "EventsLike", "PathLike", "PlanLike", "RunLike", "ScenarioLike", "Scenarios"], Path),
     **dict.fromkeys(["MethodLike", "Methods", "NetworkLike", "PolicyLike", "Runs", "WorldLike"], str),
     "ConfigLike": Path | None,
 }

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from muster.runs.folder import Run
     from muster.studies.results import Study
 
-MOST_PROBLEMS = 20
+MOST_PROBLEMS, MOST_CHANGES = 20, 50
 BROKEN_RULE = 1  # an exit status
 
 
@@ -107,6 +107,11 @@ def _summary(briefing: "Briefing") -> None:
     print()
     for name, text in briefing.facts().items():
         say(f"{name + ':':<8} {text}")
+    changes = briefing.programme.changes if briefing.programme else []
+    for change in changes[:MOST_CHANGES]:
+        say(f"changed {change.job}: {change.words}")
+    if len(changes) > MOST_CHANGES:
+        say(f"and {len(changes) - MOST_CHANGES} more changes, which `muster show` lists in a workbook or on a page")
     left_out = briefing.programme.left_out if briefing.programme else []
     for job in left_out[:MOST_PROBLEMS]:
         say(f"left out {job.name}: {job.reason}")
@@ -120,6 +125,8 @@ def verdict(given: "Verdict", _: Path | None) -> int:
         metrics(given.metrics)
         if given._units.has_clock:
             say(f"It finishes at {given._units.at(given.metrics['makespan'])}.")
+        if given.changed is not None:
+            _differences(given)
     else:
         say("The plan is not valid:")
     for problem in given.problems[:MOST_PROBLEMS]:
@@ -129,6 +136,20 @@ def verdict(given: "Verdict", _: Path | None) -> int:
     for warning in given.warnings:
         notice(f"warning: {warning}")
     return 0 if given.valid else BROKEN_RULE
+
+
+def _differences(given: "Verdict") -> None:
+    from muster.problems.schedule.differences import in_words
+
+    say(f"Changed against the earlier plan: {len(given.changed or ())}")
+    for change in given.changed or ():
+        say(f"changed {change.task}: {in_words(change, given._units)}")
+    is_known = given.cost_difference is not None
+    say(
+        f"cost difference: {given.cost_difference:+.10g}"
+        if is_known
+        else "The earlier plan no longer fits, and states no cost."
+    )
 
 
 def study(done: "Study", output: Path | None) -> int:

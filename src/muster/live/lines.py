@@ -1,6 +1,5 @@
-"""The dispatcher for programs in other languages: a line of JSON in, and a line out."""
+"""The lines of a delivery fleet's dispatcher."""
 
-import json
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, BinaryIO, Literal
@@ -8,11 +7,12 @@ from typing import Any, BinaryIO, Literal
 from pydantic import Field
 from pydantic.json_schema import models_json_schema
 
-from muster.files.documents import MAX_BYTES, Document
-from muster.files.errors import InputError, brief
+from muster.files.documents import Document
+from muster.files.errors import InputError
 from muster.files.schema import Schema, validate
 from muster.live.dispatcher import Dispatcher
 from muster.live.fleet import DepotState, FleetState, RobotState, TaskState, Unreadable
+from muster.live.stream import answers_to
 
 # Stand-ins for an entry that cannot be read.
 BLANKS: dict[str, Callable[..., Any]] = {
@@ -52,29 +52,11 @@ def json_schema() -> dict[str, Any]:
 
 
 def answers(dispatcher: Dispatcher, stream: BinaryIO) -> Iterator[str]:
-    """One for each line that is not blank."""
-    while line := stream.readline(MAX_BYTES):
-        if len(line) == MAX_BYTES and not line.endswith(b"\n"):
-            while line and not line.endswith(b"\n"):
-                line = stream.readline(MAX_BYTES)
-            yield json.dumps({"error": f"the line is longer than the limit of {MAX_BYTES:,} bytes"})
-        elif line.strip():
-            yield json.dumps(_answer(dispatcher, line))
+    def respond(line: dict[str, Any]) -> dict[str, Any]:
+        state, robots = _read(line)
+        return {"targets": dispatcher.decide(state, robots), "unservable": dispatcher.unservable}
 
-
-def _answer(dispatcher: Dispatcher, line: bytes) -> dict[str, Any]:
-    try:
-        data = json.loads(line)
-    except (ValueError, RecursionError) as error:
-        return {"error": f"the line is not JSON: {error}"}
-    if not isinstance(data, dict):
-        return {"error": f"found {brief(data)}; expected an object with time, robots, tasks and depots"}
-    answer = {"id": data["id"]} if isinstance(data.get("id"), str | int) else {}
-    try:
-        state, robots = _read(data)
-        return answer | {"targets": dispatcher.decide(state, robots), "unservable": dispatcher.unservable}
-    except InputError as error:
-        return answer | {"error": str(error)}
+    return answers_to(respond, stream, "time, robots, tasks and depots")
 
 
 def _read(data: dict[str, Any]) -> tuple[FleetState, list[str] | None]:

@@ -48,11 +48,12 @@ class PlannerOptions(Options):
 
 class SchedulingOptions(PlannerOptions):
     now: NonNegative | None = None
+    events: list[Any] | None = None
 
     @model_validator(mode="after")
     def _check_now(self) -> Self:
-        if self.now is not None and self.start is None:
-            raise Invalid("`now` needs `start`, the plan that the day has followed so far")
+        if self.now is not None and self.start is None and self.events is None:
+            raise Invalid("`now` needs `start`, the plan that the day has followed so far, or its `events`")
         return self
 
 

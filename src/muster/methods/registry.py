@@ -85,6 +85,8 @@ class Registry:
                 raise InputError(f"{method.label} cannot start from a plan; only search and exact can")
             if self.options.now is not None and not method.uses("now"):
                 raise InputError("`now` is for schedules; a delivery that is under way is for the dispatcher")
+            if self.options.events is not None and not method.uses("events"):
+                raise InputError(f"{method.label} cannot plan from `events`; only search and exact can")
             uses[method.label] += 1
             if uses[method.label] > 1:
                 method.label += f"#{uses[method.label]}"

@@ -1,7 +1,7 @@
 """The planners of the schedule world, as methods: from a scenario to a `Problem`, and from a result to a plan."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from muster.files.errors import InputError
@@ -15,8 +15,10 @@ from muster.planning.schedule.problem import PLANNED, Problem, problem_for
 from muster.planning.schedule.reasons import NOBODY_LEFT, Diagnosis
 from muster.planning.schedule.rehearsals import compile_for
 from muster.planning.schedule.roster import Roster
+from muster.planning.schedule.search.loading import routes_of
 from muster.planning.schedule.search.stages import Result, search
 from muster.problems.plan import Statistics
+from muster.problems.schedule.checker import check
 from muster.problems.schedule.past import Past
 from muster.problems.schedule.plan import Former, SchedulePlan
 from muster.problems.schedule.replanning import carried_over
@@ -30,6 +32,12 @@ def _require_able_robots(past: Past) -> None:
             raise InputError(f"{past.scenario.name}: robot {name!r} {obstacle}, even with no task")
 
 
+def _require_same_cost(problem: Problem, result: Result, cost: float) -> None:
+    own = problem.cost_of(result.score.cost)
+    if not math.isclose(own, cost, rel_tol=1e-12, abs_tol=PROOF_GAP * problem.typical_cost):
+        raise RuntimeError(f"the planner puts its plan at {own}, the checker at {cost}")
+
+
 class SchedulePlanner(Planner):
     label = "search"
     features = features_of(PLANNED)
@@ -40,41 +48,65 @@ class SchedulePlanner(Planner):
 
     def prepare(self, scenario: Any) -> None:
         super().prepare(scenario)
-        if self.options.start is None:
+        if self.options.start is None and self.options.events is None:
             _require_able_robots(Past(scenario))
         compile_for(scenario)
 
     def work(self, scenario: ScheduleScenario, budget: Budget, seed: int) -> SchedulePlan:
-        old = self.options.start
-        past = Past(scenario, carried_over(scenario, old, self.options.now) if isinstance(old, SchedulePlan) else None)
-        roster, is_fresh = Roster(past), past.plan.now is None
-        if old and is_fresh:
+        options = self.options
+        old = options.start if isinstance(options.start, SchedulePlan) else None
+        past = carried_over(scenario, old, options.events, options.now)
+        if old and past.plan.now is None:
             _require_able_robots(past)
+        # A robot that could only get home by way of some tasks may turn out to get none.
+        plan = self._plan(Roster(past, hopeful=True), budget, seed) or self._plan(Roster(past), budget, seed)
+        assert plan
+        return plan
+
+    def _plan(self, roster: Roster, budget: Budget, seed: int) -> SchedulePlan | None:
         if not (roster.tasks and roster.states):
             reasons = {task.name: NOBODY_LEFT for task in roster.tasks}
-            plan = self._written(roster, Draft.idle(len(roster.states)), reasons)
+            plan = self._written(roster, Draft.idle(len(roster.states)), reasons, roster.past.plan.former)
             return plan if reasons else plan.model_copy(update=Statistics(self.proves or None, plan.cost, 0.0).stated())
 
         problem = problem_for(roster)
         diagnosis = Diagnosis(roster, problem)
-        if is_fresh and problem.instance.is_metric:
+        if problem.is_fresh and problem.instance.is_metric:
             diagnosis.require_pins_hold(range(len(roster.tasks)))
-        result = self.planner(problem, budget, seed, roster.old_draft() if old else None)
-        left_out = [task for task, team in enumerate(result.draft.teams(len(roster.tasks))) if not team]
-        if is_fresh:
-            diagnosis.require_pins_hold(left_out)
-        plan = self._written(roster, result.draft, diagnosis.reasons(left_out, result.losses), problem.changes.weight)
+        result = self.planner(problem, budget, seed, roster.old_draft() if self.options.start else None)
+        draft = result.draft
+        if roster.leaves_one_stranded(draft):
+            return None
+        if problem.is_fresh:
+            diagnosis.require_pins_hold([task for task, team in enumerate(draft.teams(len(roster.tasks))) if not team])
+        former = roster.past.plan.former
+        if former.teams:
+            former = former.model_copy(
+                update={"weight": problem.changes.weight, "move_weight": problem.changes.move_weight}
+            )
+        plan = self._written(roster, draft, diagnosis.reasons(draft, result.losses), former)
+        _require_same_cost(problem, result, plan.cost)
+        if plan.moves and problem.changes.move_weight:
+            plan = self._with_starts_held(roster, problem, draft, plan)
         return plan.model_copy(update=self._statistics(problem, result, plan.cost).stated())
 
-    def _written(self, roster: Roster, draft: Draft, reasons: dict[str, str], change_weight: float = 0) -> SchedulePlan:
+    def _with_starts_held(self, roster: Roster, problem: Problem, draft: Draft, plan: SchedulePlan) -> SchedulePlan:
+        """People have been told a time, so work is not brought forward only because it could be."""
+        routes = routes_of(problem.with_seats_for(draft), draft)
+        if not routes or not (floors := problem.changes.floors(routes)):
+            return plan
+        held = self._written(roster, draft, plan.unassigned, plan.former, floors)
+        return held if held.cost < plan.cost and check(roster.past.day.scenario, held).valid else plan
+
+    def _written(
+        self, roster: Roster, draft: Draft, reasons: dict[str, str], former: Former, floors: Mapping[int, float] = {}
+    ) -> SchedulePlan:
+        scenario, old = roster.scenario, roster.past.plan
         for state, route in zip(roster.states, draft.routes):
             if state.to_end == math.inf and not route:
-                raise InputError(
-                    f"{roster.scenario.name}: robot {state.robot.name!r} has no way to its end, even by tasks"
-                )
-        scenario, old = roster.scenario, roster.past.plan
-        former = Former(teams=old.former.teams, weight=change_weight if old.former.teams else 0)
-        times = roster.timetable(draft, former)
+                raise InputError(f"{scenario.name}: robot {state.robot.name!r} has no way to its end, even by tasks")
+        former = former.model_copy(update={"is_binding": False}) if former.teams else Former()
+        times = roster.timetable(draft, former, floors)
         return SchedulePlan(
             world="schedule",
             scenario=scenario.name,
@@ -83,20 +115,17 @@ class SchedulePlanner(Planner):
             **times.fields(),
             now=old.now,
             unassigned=reasons,
-            underway=old.underway,
+            events=old.events,
             former=former,
             working_day=old.now is not None or not scenario._features().keys() <= BASIC_FEATURES,
         )
 
     def _statistics(self, problem: Problem, result: Result, cost: float) -> Statistics:
-        """Holds the planner's own cost and bound against the checker's `cost`."""
-        own, slack = problem.cost_of(result.score.cost), PROOF_GAP * problem.typical_cost
-        if not math.isclose(own, cost, rel_tol=1e-12, abs_tol=slack):
-            raise RuntimeError(f"{self.label} puts its plan at {own}, the checker at {cost}")
+        """Holds the planner's bound against the checker's `cost`."""
         if result.lower_bound is None:
             return Statistics(result.proved_optimal)
         bound = problem.cost_of(result.lower_bound)
-        if bound > cost * (1 + 1e-12) + slack:
+        if bound > cost * (1 + 1e-12) + PROOF_GAP * problem.typical_cost:
             raise RuntimeError(f"{self.label} has the bound {bound} for a plan that costs {cost}")
         return Statistics(result.proved_optimal, min(bound, cost), max(1 - bound / cost, 0.0) if cost else 0.0)
 

@@ -10,7 +10,7 @@ Point = tuple[float, float]  # in the scenario's coordinates
 class Item:
     """One line of a robot's itinerary."""
 
-    activity: Literal["job", "load", "travel", "break", "home", "out", "turn"]
+    activity: Literal["job", "load", "travel", "break", "home", "out", "turn", "abandoned"]
     name: str = ""
     place: str = ""
     points: tuple[Point, ...] = ()  # where it is and, for a carry, where it ends
@@ -26,6 +26,8 @@ class Item:
     unloaded: float | None = None
     on_board: float | None = None  # afterwards
     note: str = ""
+    status: str = ""  # in a replan: that it is history, or how it has changed
+    is_history: bool = False
 
 
 @dataclass
@@ -64,12 +66,27 @@ class Job:
     finish: float | None = None
     late: float = 0
     reason: str | None = None  # why it is left out, or unfinished
+    status: str = ""
+    is_history: bool = False
+
+
+@dataclass(frozen=True)
+class Amendment:
+    """How a job differs from the plan before."""
+
+    job: str
+    change: str
+    was: str
+    now: str
+    words: str
+    robots: tuple[str, ...]  # whom to tell
 
 
 @dataclass(frozen=True)
 class Programme:
     itineraries: list[Itinerary]
     jobs: list[Job]
+    changes: list[Amendment] = field(default_factory=list)
 
     @property
     def left_out(self) -> list[Job]:

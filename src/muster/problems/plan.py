@@ -80,6 +80,8 @@ class Verdict:
     problems: tuple[str, ...]
     metrics: Mapping[str, float]
     warnings: tuple[str, ...] = ()
+    changed: tuple[Any, ...] | None = None  # against an earlier plan, if one was given
+    cost_difference: float | None = None  # from that plan's, if that is known
     _units: Units = field(default=BARE, compare=False, repr=False)
 
     @property

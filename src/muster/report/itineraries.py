@@ -1,10 +1,10 @@
 """Itineraries and jobs as tables, whose cells each writer shows in its own way."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from muster.problems.itinerary import Item, Itinerary, Job
+from muster.problems.itinerary import Amendment, Item, Itinerary, Job
 from muster.problems.units import Units, rounded
 
 ALWAYS = ("robot", "activity", "name", "leave", "arrive", "start", "finish", "place", "teammates")
@@ -21,6 +21,7 @@ class Sheet:
 
     header: list[str]
     rows: list[list[Any]]
+    history: frozenset[int] = frozenset()  # the rows that are over, or under way
 
     @staticmethod
     def of(records: Sequence[dict[str, Any]], always: Sequence[str]) -> "Sheet":
@@ -31,7 +32,8 @@ class Sheet:
 
     def without(self, *names: str) -> "Sheet":
         kept = [index for index, name in enumerate(self.header) if name not in names]
-        return Sheet([self.header[index] for index in kept], [[row[index] for index in kept] for row in self.rows])
+        rows = [[row[index] for index in kept] for row in self.rows]
+        return Sheet([self.header[index] for index in kept], rows, self.history)
 
     def as_text(self, units: Units) -> list[list[Any]]:
         """Numbers stay numbers."""
@@ -78,12 +80,15 @@ def line(robot: str, item: Item, units: Units) -> dict[str, Any]:
         "loaded": _number(item.loaded),
         "unloaded": _number(item.unloaded),
         "on board": _number(item.on_board),
+        "status": item.status,
         "note": item.note,
     }
 
 
 def itinerary_sheet(itineraries: Iterable[Itinerary], units: Units) -> Sheet:
-    return Sheet.of([line(each.robot, item, units) for each in itineraries for item in each.items], ALWAYS)
+    items = [(each.robot, item) for each in itineraries for item in each.items]
+    sheet = Sheet.of([line(robot, item, units) for robot, item in items], ALWAYS)
+    return replace(sheet, history=frozenset(row for row, (_, item) in enumerate(items) if item.is_history))
 
 
 def left_out_line(job: Job) -> dict[str, Any]:
@@ -100,6 +105,11 @@ def left_out_line(job: Job) -> dict[str, Any]:
 
 def left_out_sheet(jobs: Iterable[Job]) -> Sheet:
     return Sheet.of([*map(left_out_line, jobs)], ("job", "reason"))
+
+
+def changes_sheet(changes: Iterable[Amendment]) -> Sheet:
+    rows = [[each.job, each.change, each.was, each.now, ", ".join(each.robots)] for each in changes]
+    return Sheet(["job", "change", "was", "is", "whom to tell"], rows)
 
 
 def time_caption(units: Units) -> str:

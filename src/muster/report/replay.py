@@ -37,6 +37,7 @@ def replay(briefing: Briefing, timeline: Timeline) -> str:
             vars(site) | {"label": labels[site.name], "job": _job(jobs.get(site.name), units) if site.is_task else None}
             for site in timeline.sites
         ],
+        "now": getattr(briefing.plan, "now", None),
         "prefix": shared_prefix([*jobs]),
         "clock": _clock(units, timeline.duration),
         "has_steps": units.has_steps,
@@ -53,6 +54,8 @@ def replay(briefing: Briefing, timeline: Timeline) -> str:
         marks=MARK_COLOURS,
         itineraries=[_itinerary(each, units) for each in programme.itineraries] if programme else [],
         left_out=programme.left_out if programme else [],
+        job_names=jobs.keys(),
+        changes=programme.changes if programme else [],
         late={job.name: units.lasting(job.late) for job in jobs.values() if job.late},
     )
 
@@ -97,6 +100,7 @@ def _job(job: Job | None, units: Units) -> dict[str, Any] | None:
     facts = {
         "Not done": job.reason,
         "When": worked,
+        "Status": job.status,
         "Late": job.late and f"by {units.lasting(job.late)}",
         "Window": "start " + ", ".join(window) if window else "any time",
         "Needs": job.needs,
@@ -105,6 +109,7 @@ def _job(job: Job | None, units: Units) -> dict[str, Any] | None:
     }
     links = {"team": job.team, "after": job.after, "last_to_arrive": job.last_to_arrive, "last_break": job.last_break}
     state = {"start": job.start, "is_late": bool(job.late), "is_left_out": job.reason is not None, "note": job.note}
+    state["is_changed"] = bool(job.status) and not job.is_history
     return links | state | {"facts": [(name, text) for name, text in facts.items() if text]}
 
 
@@ -114,7 +119,13 @@ def _itinerary(itinerary: Itinerary, units: Units) -> dict[str, Any]:
     rows = [
         [(shown(cell, units), cell.value if isinstance(cell, Time) else None) for cell in row] for row in sheet.rows
     ]
-    return {"robot": itinerary.robot, "about": itinerary.about, "header": sheet.header, "rows": rows}
+    return {
+        "robot": itinerary.robot,
+        "about": itinerary.about,
+        "header": sheet.header,
+        "rows": rows,
+        "history": sheet.history,
+    }
 
 
 def first_replay(scenario: Scenario | None, plans: Sequence[Plan]) -> str | None:

@@ -1,5 +1,6 @@
 """A checked plan, with the few facts that a dispatcher asks for first."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -51,7 +52,9 @@ class Briefing:
         if self.plan.statistics.proved_optimal:
             facts["Proof"] = "no plan is better"
         if (now := getattr(self.plan, "now", None)) is not None:
-            facts["Replanned"] = f"from {units.at(now)}; teams changed: {metrics['changes']}"
+            facts["Replanned"] = f"from {units.at(now)}; {self._history(programme)}"
+        if now is not None or programme.changes:
+            facts["Changed"] = self._changes(programme)
         return {name: text for name, text in facts.items() if text}
 
     def _jobs(self, programme: Programme) -> str:
@@ -62,6 +65,15 @@ class Briefing:
         overdue = total - left - round(self.metrics["success_rate"] * total)
         after = f", {overdue:,} finished after the limit" if overdue else ""
         return f"{total - left - overdue:,} of {total:,} done, {left:,} left out{after}"
+
+    def _history(self, programme: Programme) -> str:
+        statuses = Counter(job.status for job in programme.jobs if job.is_history)
+        return f"by then {statuses['done']:,} done, and {statuses['under way']:,} under way"
+
+    def _changes(self, programme: Programme) -> str:
+        counts = Counter(change.change for change in programme.changes)
+        words = {"new": "new", "dropped": "dropped", "moved": "moved", "team": "with another team"}
+        return ", ".join(f"{counts[sort]:,} {text}" for sort, text in words.items() if counts[sort]) or "nothing"
 
     def _lateness(self, programme: Programme) -> str:
         late, lasting = [job.late for job in programme.jobs if job.late], self.units.lasting

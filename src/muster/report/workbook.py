@@ -19,7 +19,7 @@ from muster.problems.reading.itinerary_edits import ALL_ITINERARIES, PLAN_SHEET,
 from muster.problems.reading.plan_files import plan_sheet
 from muster.problems.reading.times import TimeReader
 from muster.problems.units import MINUTE, Units
-from muster.report.itineraries import Sheet, Time, itinerary_sheet, left_out_sheet, shown, time_caption
+from muster.report.itineraries import Sheet, Time, changes_sheet, itinerary_sheet, left_out_sheet, shown, time_caption
 from muster.report.summary import Briefing
 
 MOST_ROWS, LONGEST_TITLE = 1_048_575, 31  # Excel's limits
@@ -27,8 +27,9 @@ MOST_ROBOT_SHEETS = 200
 WIDEST_COLUMN = 45
 NOT_IN_A_TITLE = re.compile(r"[\\/?*\[\]:]|^'|'$")
 NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-RESERVED = ("Summary", ALL_ITINERARIES, "Unassigned", PLAN_SHEET, "History")  # the last by Excel
+RESERVED = ("Summary", ALL_ITINERARIES, "Changes", "Unassigned", PLAN_SHEET, "History")  # the last by Excel
 BOLD, SHADE = Font(bold=True), PatternFill("solid", fgColor="E8EEF4")
+FADED = Font(color="777777", italic=True)
 WRAPPED = Alignment(wrap_text=True, vertical="top", horizontal="left")
 
 
@@ -39,6 +40,8 @@ def workbook(briefing: Briefing, programme: Programme) -> bytes:
     facts: list[list[Any]] = [*map(list, briefing.facts().items()), *(["Note", note] for note in notes if note)]
     _add(book, "Summary", Sheet(["Plan", briefing.title], facts), units)
     _add(book, ALL_ITINERARIES, itinerary_sheet(programme.itineraries, units), units)
+    if programme.changes:
+        _add(book, "Changes", changes_sheet(programme.changes), units)
     _add(book, "Unassigned", left_out_sheet(programme.left_out), units)
     busy = [each for each in programme.itineraries if each.items]
     for each in busy if len(busy) <= MOST_ROBOT_SHEETS else ():
@@ -74,6 +77,8 @@ def _add(book: Workbook, title: str, sheet: Sheet, units: Units) -> None:
         for column, value in enumerate(values):
             if value not in (None, ""):
                 _fill(page.cell(row, column + 1), value, units)
+                if row - 2 in sheet.history:
+                    page.cell(row, column + 1).font = FADED
                 widths[column] = max(widths[column], len(str(shown(value, units))))
     for column, width in enumerate(widths, 1):
         page.column_dimensions[get_column_letter(column)].width = min(width + 3, WIDEST_COLUMN)

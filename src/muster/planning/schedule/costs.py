@@ -2,6 +2,7 @@
 
 from muster.kernels.compiled import inner, routine
 from muster.kernels.structs import Struct
+from muster.planning.schedule import hedging
 from muster.planning.schedule.instance import is_task
 from muster.planning.schedule.problem import Problem
 from muster.planning.schedule.routes import Routes, is_planned
@@ -35,6 +36,7 @@ def copy_tally(target: Tally, source: Tally) -> None:
 def _cost_of_task(problem: Problem, routes: Routes, task: int) -> float:
     cost = prizes.cost_of_task(problem.prizes, routes, task)
     cost += lateness.cost_of_task(problem.lateness, routes, task)
+    cost += hedging.cost_of_task(problem.hedge, routes, task)
     return cost + changes.cost_of_task(problem.changes, routes, task)
 
 

@@ -3,6 +3,7 @@
 from muster.arithmetic import Array
 from muster.kernels.compiled import fmax, inner, uniform
 from muster.kernels.structs import Struct
+from muster.planning.schedule import hedging
 from muster.planning.schedule.costs import Tally
 from muster.planning.schedule.makespan_tuning import MakespanTuning
 from muster.planning.schedule.problem import Problem
@@ -125,14 +126,27 @@ def cost_of_path(prices: Prices, path: float) -> float:
 @inner
 def delays_cost(prices: Prices) -> bool:
     """Whether `cost_of_starting` is ever above 0."""
-    return lateness.counts(prices.problem.lateness)
+    problem = prices.problem
+    return lateness.counts(problem.lateness) | changes.counts_moves(problem.changes) | hedging.counts(problem.hedge)
+
+
+@inner
+def delays_can_pay(prices: Prices) -> bool:
+    """Whether it may fall as a start gets later."""
+    return changes.counts_moves(prices.problem.changes)
 
 
 @inner
 def cost_of_starting(prices: Prices, stop: int, time: float) -> float:
-    if not delays_cost(prices):
-        return 0.0
-    return lateness.cost_of_starting(prices.problem.lateness, prices.lateness, stop, time)
+    problem = prices.problem
+    cost = 0.0
+    if lateness.counts(problem.lateness):
+        cost += lateness.cost_of_starting(problem.lateness, prices.lateness, stop, time)
+    if changes.counts_moves(problem.changes):
+        cost += changes.cost_of_starting(problem.changes, stop, time)
+    if hedging.counts(problem.hedge):
+        cost += hedging.cost_of_starting(problem.hedge, stop, time)
+    return cost
 
 
 @inner

@@ -7,6 +7,7 @@ import numpy as np
 from muster.arithmetic import Array
 from muster.kernels.structs import Struct
 from muster.planning.schedule.draft import Draft
+from muster.planning.schedule.hedging import Hedge
 from muster.planning.schedule.instance import ROBOT, STOP, Instance
 from muster.planning.schedule.roster import Roster
 from muster.planning.schedule.rules import breaks, changes, lags, pins, shifts, windows
@@ -48,6 +49,7 @@ class Problem(Struct):
     lateness: Lateness
     fleet: Fleet
     changes: changes.Changes
+    hedge: Hedge
     twins: Array  # [R] equal for robots that could take over the rest of each other's routes
     typical_cost: float  # about what moving one task costs or saves
     is_fresh: bool  # nothing has happened yet
@@ -96,10 +98,10 @@ def problem_for(roster: Roster) -> Problem:
     task_cost = weights.makespan * units.time
     typical_cost = trip_cost + task_cost or weights.robots or weights.changes or prizes.finite.max(initial=0) or 1
     change_weight = changes.default_weight(trip_cost, task_cost, prizes.typical(typical_cost), typical_cost)
-    changed = changes.Changes.of(roster, change_weight)
+    changed = changes.Changes.of(roster, instance, change_weight)
 
     is_fresh = roster.past.plan.now is None
-    only_makespan = 0 < weights.makespan == sum(weight or 0 for _, weight in weights)
+    only_makespan = 0 < weights.makespan == sum(weight or 0 for _, weight in weights) + changed.weight
     hides_plans = windows.hides_plans(roster, changed.weight > 0) or breaks.hides_plans(roster)
     return Problem(
         instance=instance,
@@ -114,6 +116,7 @@ def problem_for(roster: Roster) -> Problem:
         lateness=Lateness.of(roster, instance),
         fleet=Fleet.of(roster),
         changes=changed,
+        hedge=Hedge.none(),
         twins=twins(instance, skills, break_table.likeness(), pinned.likeness(len(roster.states))),
         typical_cost=typical_cost,
         is_fresh=is_fresh,

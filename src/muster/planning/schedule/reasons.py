@@ -9,8 +9,10 @@ import numpy as np
 from muster.arithmetic import Array, is_late, meets
 from muster.files.errors import InputError
 from muster.planning.budget import Budget
+from muster.planning.schedule.draft import Draft
 from muster.planning.schedule.openings import Openings, arrangements, openings
 from muster.planning.schedule.problem import Problem, problem_for
+from muster.planning.schedule.remedies import Remedies
 from muster.planning.schedule.roster import Roster
 from muster.planning.schedule.search.chain import Chain
 from muster.planning.schedule.search.first import idle_routes, insisting_chain
@@ -23,6 +25,7 @@ from muster.problems.schedule.rules.rule import Fleet, Hurdle, RoundTrips, Rule
 NOBODY_LEFT = "no robot can take more work; add one, or lengthen a shift"
 # Tasks that follow others are tried alone by a short search. Each takes time in proportion to the number of tasks.
 TRIALS, TRIAL_ITERATIONS = 20_000, 300
+REMEDIED = 100_000  # tasks, over the number of all: those that are worth most get remedies
 IRRESISTIBLE = 1e12  # a prize
 
 Legs = tuple[Array, Array, Array]  # each robot's distance there, with the task, and on to its end
@@ -43,10 +46,18 @@ class Diagnosis:
         """It answers far sooner than `obstacle`, but gives no words."""
         return insisting_chain(self.problem, idle_routes(self.problem))
 
-    def reasons(self, left_out: Collection[int], losses: Mapping[int, float]) -> dict[str, str]:
-        """`losses` are as in a search's result."""
-        names = {self.roster.tasks[number].name for number in left_out}
-        return {self.roster.tasks[number].name: self._reason(number, names, losses) for number in left_out}
+    def reasons(self, draft: Draft, losses: Mapping[int, float], with_remedies: bool = True) -> dict[str, str]:
+        """For each task that the draft leaves out. `losses` are as in a search's result."""
+        tasks = self.roster.tasks
+        left_out = [number for number, team in enumerate(draft.teams(len(tasks))) if not team]
+        names = {tasks[number].name for number in left_out}
+        reasons = {number: self._reason(number, names, losses) for number in left_out}
+        remedies = Remedies(self.roster, self.problem, draft)
+        pressing = sorted(set(left_out) - losses.keys(), key=lambda number: -self.problem.prizes.prizes[number])
+        for number in pressing[: max(REMEDIED // len(tasks), 5) * with_remedies]:
+            if found := remedies.of(number):
+                reasons[number] += f". It would {'; or '.join(found)}"
+        return {tasks[number].name: reason for number, reason in reasons.items()}
 
     def _reason(self, number: int, left_out: Collection[str], losses: Mapping[int, float]) -> str:
         task = self.roster.tasks[number]
@@ -59,11 +70,7 @@ class Diagnosis:
         if doubt := self._doubt_of_its_lags(task):
             return doubt
         robots = ", ".join(task.robots) or (f"the robots with {', '.join(task.needs)}" if task.needs else "the robots")
-        scenario = self.roster.scenario
-        remedies = (
-            remedy for rule in concerned_with(Rule.remedies) for remedy in rule.remedies(task, scenario, self.fleet)
-        )
-        return f"other work leaves {robots} no room for it; {', '.join(remedies)}"
+        return f"other work leaves {robots} no room for it"
 
     def _doubt_of_its_lags(self, task: ScheduleTask) -> str | None:
         """Nothing, if it fits a day that has only the tasks that it follows."""

@@ -25,7 +25,9 @@ class Survey:
         self._places = places = Geography(atlas)
         self.sites = np.array([places.add(atlas.site(task)) for task in roster.tasks], int)
         self.exits = np.array([places.add(atlas.exit(task)) for task in roster.tasks], int)
-        self.starts = np.array([places.add(state.place) for state in states])
+        # A robot that has to get some task is given no way straight to its end.
+        self._is_bound = np.array([state.robot.name in roster.bound_to_work for state in states])
+        self.starts = np.array([places.add(state.place, apart) for state, apart in zip(states, self._is_bound)])
         # An open route ends at a place that is no distance from any other.
         self._anywhere = [places.add(Place("", None), apart=True)] if any(not each.end for each in states) else []
         self.ends = np.array([places.add(state.end) if state.end else self._anywhere[0] for state in states])
@@ -52,6 +54,7 @@ class Survey:
     def _tabled(self) -> Roads:
         tables = np.stack([self._places.distances(profile) for profile in self._places.profiles])
         tables[:, self._anywhere], tables[:, :, self._anywhere] = 0, 0
+        tables[:, self.starts[self._is_bound], self.ends[self._is_bound]] = np.inf
         if self.has_matrix and any(self._lacks_a_way(table, self.profiles == n) for n, table in enumerate(tables)):
             self.no_way = float(NO_WAY_FACTOR * tables.max(where=tables < np.inf, initial=0) + 1)
         # Where all legs have a way, what is still unknown is no leg at all, such as from one robot's end to another's.

@@ -40,6 +40,15 @@ def convert_to_numbers(document: Document, scenario_type: type[Measured]) -> Tim
     return reader
 
 
+def convert_entries(document: Document, reader: TimeReader, on_earth: bool) -> None:
+    """Of robots and tasks that come after their scenario has been read. A number among them is in its units."""
+    found = [each for each in written_in(document, on_earth) if not isinstance(each.value, int | float)]
+    for each in (each for each in found if each.field in TIMES):
+        with blaming(document, each.location):
+            each.put(_time(each, reader))
+    _convert_quantities(document, [each for each in found if each.field not in TIMES], reader.units)
+
+
 def _clock_times(document: Document, found: Sequence[Written]) -> list[ClockTime]:
     times = []
     for each in (each for each in found if each.field in TIMES and not is_bare(each.text)):

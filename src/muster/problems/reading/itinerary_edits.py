@@ -9,7 +9,8 @@ from muster.files.sheets import column_name
 from muster.files.workbooks import Workbook
 from muster.problems.plan import Plan
 from muster.problems.reading.times import TimeReader
-from muster.problems.schedule.plan import Rest, SchedulePlan
+from muster.problems.schedule.plan import SchedulePlan
+from muster.problems.schedule.visits import Rest
 
 PLAN_SHEET, ALL_ITINERARIES = "Plan", "Itineraries"
 SEAL = "Muster "  # and a sheet's digest: the name of a property of the workbook

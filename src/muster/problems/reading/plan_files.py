@@ -19,7 +19,7 @@ from muster.problems.scenario import Scenario
 from muster.problems.units import BARE, Units
 
 MAX_PLAN_ROWS = 5_000_000
-TEXT_COLUMNS = ("robot", "task", "target", "note", EXACT)
+TEXT_COLUMNS = ("robot", "task", "target", "note", "place", EXACT)
 
 PlanLike = str | Path | Plan
 

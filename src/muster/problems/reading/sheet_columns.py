@@ -4,7 +4,7 @@ import difflib
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -96,6 +96,7 @@ def _matches(wanted: str, titles: list[str]) -> list[str]:
 class Vocabulary:
     """The columns that one table of a scenario can have."""
 
+    key: ClassVar[str] = "name"  # the column by which its header is known
     fields: Collection[str]  # of its entries
     source: SheetSource = field(default_factory=SheetSource)
 
@@ -118,8 +119,8 @@ class Vocabulary:
 
     @property
     def name_title(self) -> str:
-        mapped = (each for key, given in self.source.columns.items() if column_name(key) == "name" for each in given)
-        return next((each.column for each in mapped if isinstance(each, Mapped)), "name")
+        mapped = (each for key, given in self.source.columns.items() if column_name(key) == self.key for each in given)
+        return next((each.column for each in mapped if isinstance(each, Mapped)), self.key)
 
     def header_of(self, titles: list[str]) -> list[str] | None:
         is_header = _matches(self.name_title, titles) and sum(map(bool, titles)) > 1

@@ -14,6 +14,7 @@ from muster.problems.reading.totals import without_totals
 from muster.progress import notice
 
 TEXT_FIELDS = ("name", "kind", "fleet", "position", "end", "profile", *LISTS)
+TEXT_FIELDS += ("event", "task", "robot", "break", "depot")  # of a log
 # What a spreadsheet shows where a formula has failed.
 FAILED_FORMULA = re.compile(r"#(N/A|NV|(DIV/0|NULL|NUM|REF|VALUE|SPILL|CALC|WERT|BEZUG)!|NAME\?)|Err:\d{3}")
 

@@ -17,7 +17,7 @@ from muster.problems.schedule.fields import Unit
 
 # A field's name means the same in each world, and in each sort of entry.
 OPENINGS = (*fields_in(Unit.OPENING), "outages")
-CLOSINGS = (*fields_in(Unit.CLOSING), "limit")
+CLOSINGS = (*fields_in(Unit.CLOSING), "limit", "time", "until")
 TIMES = (*OPENINGS, *CLOSINGS)
 DURATIONS = fields_in(Unit.DURATION)
 REACHES = fields_in(Unit.REACH)

@@ -97,7 +97,7 @@ class Atlas:
         blocked = [profile for profile, matrix in self.matrices.items() if np.isinf(matrix.entries).any()]
         return any(np.isinf(self.matrices[each].part(*legs)).any() for each in blocked for legs in self._legs(each))
 
-    def require_complete(self) -> None:
+    def require_complete(self, notices: bool = True) -> None:
         """Every place is known, and every leg that a plan might have."""
         scenario = self.scenario
         for robot in scenario.robots:
@@ -113,8 +113,8 @@ class Atlas:
                 )
         for profile in self.matrices:
             if any(robot.profile == profile for robot in scenario.robots):
-                self._require_legs(profile)
-            else:
+                self._require_legs(profile, notices)
+            elif notices:
                 notice(
                     f"{scenario.name}: no robot travels by {f'the profile {profile!r}' if profile else '`distances`'}"
                 )
@@ -159,7 +159,7 @@ class Atlas:
                 accepted = f"accepted: -{most} to {most}. A position is [latitude, longitude], in that order"
                 raise Invalid(f"{what} has {axis} {degrees:g}; {accepted}", *location)
 
-    def _require_legs(self, profile: str | None) -> None:
+    def _require_legs(self, profile: str | None, notices: bool) -> None:
         scenario, matrix = self.scenario, self.matrices[profile]
         location = ("distances",) if profile is None else ("profiles", profile)
         robots, tasks = (
@@ -178,7 +178,7 @@ class Atlas:
                 raise Invalid(message, *location)
             wanted |= {*origins, *goals}
         for label in sorted(matrix.goals.keys() - wanted):
-            if ":" in label:
+            if ":" in label and notices:
                 notice(f"{scenario.name}: `{location[0]}` has the label {label!r}, which is no robot's `<name>:end`")
 
     def _legs(self, profile: str | None) -> Iterator[tuple[list[str], list[str]]]:

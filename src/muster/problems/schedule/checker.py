@@ -5,25 +5,30 @@ import itertools
 from collections import Counter
 from collections.abc import Iterator
 
-from muster.arithmetic import TOLERANCE, is_late
-from muster.files.errors import unknown
+from muster.arithmetic import TOLERANCE
+from muster.files.errors import InputError, unknown
 from muster.problems.plan import Verdict
 from muster.problems.schedule.earliest import Contradiction
+from muster.problems.schedule.facts import broken_wishes, false_history
 from muster.problems.schedule.past import Past, StartState
-from muster.problems.schedule.plan import Rest, SchedulePlan, Visit
+from muster.problems.schedule.plan import SchedulePlan
 from muster.problems.schedule.rules import RULES, concerned_with
 from muster.problems.schedule.rules.rule import Rule
 from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.schedule.timetable import Timetable, legs_ahead, reasons_to_wait
+from muster.problems.schedule.visits import Rest, Visit
 
 MOST_WARNINGS = 3  # of each sort
 
 
 def check(scenario: ScheduleScenario, plan: SchedulePlan) -> Verdict:
-    if problems := tuple(_wrong_names(scenario, plan)):
-        return Verdict(problems, {})
-    past = Past(scenario, plan)
-    for faults in (_muddled_history, _left_out, _wrong_teams, _wrong_legs):
+    if plan.now is None and (plan.events or plan.underway):
+        return Verdict(("the plan says what has happened by `now`, but it has no `now`",), {})
+    try:
+        past = Past(scenario, plan)
+    except InputError as error:
+        return Verdict((f"its history cannot be: {error}",), {})
+    for faults in (_wrong_names, false_history, _left_out, _wrong_teams, _wrong_legs):
         if problems := tuple(faults(past)):
             return Verdict(problems, {})
     try:
@@ -37,21 +42,22 @@ def check(scenario: ScheduleScenario, plan: SchedulePlan) -> Verdict:
     if problems := (*_wrong_starts(times), *_wrong_journeys(times)):
         return Verdict(problems, {})
     metrics = times.metrics()
-    doubts = _wrong_times(times, metrics["makespan"]), _odd_history(past), _excused_robots(past)
-    return Verdict((), metrics, tuple(each for sort in doubts for each in itertools.islice(sort, MOST_WARNINGS)))
+    stated = itertools.islice(_wrong_times(times, metrics["makespan"]), MOST_WARNINGS)
+    excused = itertools.islice(_excused_robots(past), MOST_WARNINGS)
+    return Verdict((), metrics, (*stated, *broken_wishes(past), *excused))
 
 
-def _wrong_names(scenario: ScheduleScenario, plan: SchedulePlan) -> Iterator[str]:
-    robots = {robot.name: robot for robot in scenario.robots}
-    tasks = dict.fromkeys(task.name for task in scenario.tasks)
+def _wrong_names(past: Past) -> Iterator[str]:
+    plan, tasks = past.plan, past.tasks
+    robots = {robot.name: robot for robot in past.scenario.robots}
     for robot, route in plan.routes.items():
-        has_left = (
-            plan.now is not None and route and all(each.start is not None and each.start < plan.now for each in route)
-        )
+        has_left = route and not past.ahead[robot]
         if robot not in robots and not has_left:
             yield unknown("robot", robot, robots)
         for task, visits in Counter(each.task for each in route if isinstance(each, Visit)).items():
-            if task not in tasks:
+            if task in past.day.tasks and task not in tasks:
+                yield f"the route of {robot!r} has task {task!r}, which is cancelled"
+            elif task not in tasks:
                 yield f"the route of {robot!r} has an {unknown('task', task, tasks)}"
             elif visits > 1:
                 yield f"the route of {robot!r} has task {task!r} {visits} times"
@@ -60,19 +66,6 @@ def _wrong_names(scenario: ScheduleScenario, plan: SchedulePlan) -> Iterator[str
                 yield f"the route of {robot!r} has an {unknown('break', name, breaks)}"
             elif rests > 1:
                 yield f"the route of {robot!r} has the break {name!r} {rests} times"
-    if plan.underway and plan.now is None:
-        yield "`underway` says where robots are at `now`, but the plan has no `now`"
-
-
-def _muddled_history(past: Past) -> Iterator[str]:
-    at = past.units.exactly_at
-    for robot, route in past.plan.routes.items():
-        if list(route[: len(past.history[robot])]) != past.history[robot]:
-            yield f"the route of {robot!r} has something that starts before `now` after something that does not"
-        for visit in (each for each in route if isinstance(each, Visit) and each.task in past.starts):
-            if visit.start != past.starts[visit.task]:
-                started = f"{visit.task!r} started at {at(past.starts[visit.task])}, before `now`"
-                yield f"{started}, but not in the route of {robot!r}"
 
 
 def _left_out(past: Past) -> Iterator[str]:
@@ -104,7 +97,6 @@ def _wrong_legs(past: Past) -> Iterator[str]:
 def _ways_of(past: Past, state: StartState) -> Iterator[tuple[str, float]]:
     """Each in words, with its length."""
     atlas = past.atlas
-    yield "along its route before `now`", state.travelled
     for leg in legs_ahead(past, state):
         if leg.goal:
             yield f"from {leg.origin.label!r} to {leg.goal.label!r}", leg.length
@@ -141,14 +133,6 @@ def _wrong_times(times: Timetable, makespan: float) -> Iterator[str]:
         for visit in (each for each in route if isinstance(each, Visit)):
             if visit.start is not None and abs(visit.start - (actual := times.starts[visit.task])) > allowed:
                 yield f"the plan has {robot!r} start {visit.task!r} at {at(visit.start)}; it is {at(actual)}"
-
-
-def _odd_history(past: Past) -> Iterator[str]:
-    """History is taken on trust, since the scenario may have been edited after it."""
-    for robot, route in past.history.items():
-        for earlier, later in itertools.pairwise(each.task for each in route if isinstance(each, Visit)):
-            if is_late(past.starts[earlier] + past.tasks[earlier].duration, past.starts[later]):
-                yield f"before `now`, {robot!r} started {later!r} while {earlier!r} was not finished"
 
 
 def _excused_robots(past: Past) -> Iterator[str]:

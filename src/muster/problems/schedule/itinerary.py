@@ -1,18 +1,24 @@
 """A schedule as itineraries. A robot sets off as soon as it is free, as the replay and a replan have it."""
 
 import math
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
 from muster.arithmetic import is_late, leeway
-from muster.problems.itinerary import Item, Itinerary, Job, Programme, describe_place, describe_robot
+from muster.problems.itinerary import Amendment, Item, Itinerary, Job, Programme, describe_place, describe_robot
 from muster.problems.schedule.atlas import Atlas, Place
+from muster.problems.schedule.day import Day
+from muster.problems.schedule.differences import describe, in_words
 from muster.problems.schedule.entries import ScheduleRobot, ScheduleTask
 from muster.problems.schedule.past import Past, StartState
-from muster.problems.schedule.plan import Entry, Rest, SchedulePlan, Visit
+from muster.problems.schedule.plan import Change, SchedulePlan
 from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.schedule.timetable import Timetable
+from muster.problems.schedule.tracks import Spell
+from muster.problems.schedule.visits import Entry, Rest, Visit
 from muster.problems.timeline import describe_needs
+from muster.problems.units import Units
 
 
 class Approach(NamedTuple):
@@ -30,8 +36,22 @@ def programme(scenario: ScheduleScenario, plan: SchedulePlan) -> Programme:
             if isinstance(visit, Visit):
                 rest = before if isinstance(before, Rest) else None
                 approaches.setdefault(visit.task, {})[robot] = Approach(visit.arrive or 0, rest)
-    jobs = {task.name: _job(task, times, approaches.get(task.name, {})) for task in scenario.tasks}
-    return Programme([_itinerary(robot, route, times, jobs) for robot, route in routes.items()], [*jobs.values()])
+    past = times.past
+    jobs = {task.name: _job(task, times, approaches.get(task.name, {})) for task in past.scenario.tasks}
+    changes = [_amendment(change, past.units) for change in times.changed()]
+    for change in (change for change in changes if change.job in jobs):
+        jobs[change.job].status = "new" if change.change == "new" else f"was {change.was}"
+    for name in past.starts:
+        jobs[name].status = "done" if past.day.work[name].is_done else "under way"
+        jobs[name].is_history = True
+    itineraries = [_itinerary(robot, route, times, jobs) for robot, route in routes.items()]
+    return Programme(itineraries, [*jobs.values()], changes)
+
+
+def _amendment(change: Change, units: Units) -> Amendment:
+    robots = dict.fromkeys(robot for each in (change.was, change.is_) if each for robot in each.robots)
+    was, now = describe(change.was, units), describe(change.is_, units)
+    return Amendment(change.task, change.change, was, now, in_words(change, units), tuple(robots))
 
 
 def _job(task: ScheduleTask, times: Timetable, team: dict[str, Approach]) -> Job:
@@ -65,10 +85,13 @@ def _itinerary(name: str, route: list[Entry], times: Timetable, jobs: dict[str, 
     past, state = times.past, times.past.states.get(name)
     if state is None:
         items = [_visit(each, name, times, jobs) if isinstance(each, Visit) else _rest(each) for each in route]
-        return Itinerary(name, "no longer in the scenario", None, items)
+        return Itinerary(name, "no longer in the scenario", None, _with_its_past(items, name, past))
     robot, history, journey = state.robot, len(past.history[name]), _Journey(past.atlas, state.robot)
     origin = journey.place.point
+    abandoned = [work for work in past.day.tracks[name].tasks if work.ended_by and not work.is_done]
     for number, entry in enumerate([*route, None]):
+        while abandoned and (number >= history or abandoned[0].start <= (route[number].start or 0)):
+            journey.abandon(abandoned.pop(0), past.day)
         if number == history:
             journey.catch_up(state)
         if isinstance(entry, Rest):
@@ -80,7 +103,7 @@ def _itinerary(name: str, route: list[Entry], times: Timetable, jobs: dict[str, 
         points = (state.end.point,) if state.end.point else ()
         journey.go(Item("home", "", home, points, arrive=times.trips[name][-1].arrive), state.end)
     about = describe_robot(robot.kind, name, describe_needs(robot.skills), robot.note)
-    return Itinerary(name, about, origin, journey.items + journey.rests)
+    return Itinerary(name, about, origin, _with_its_past(journey.items + journey.rests, name, past))
 
 
 def _visit(visit: Visit, robot: str, times: Timetable, jobs: dict[str, Job]) -> Item:
@@ -97,7 +120,29 @@ def _visit(visit: Visit, robot: str, times: Timetable, jobs: dict[str, Job]) -> 
         teammates=tuple(member for member in job.team if member != robot),
         late=job.late or None,
         note=job.note,
+        status=job.status,
+        is_history=job.is_history,
     )
+
+
+def _with_its_past(items: list[Item], robot: str, past: Past) -> list[Item]:
+    """Marks what is history, and adds the outages."""
+    now, track = past.plan.now, past.day.tracks.get(robot)
+    if now is None or track is None:
+        return items
+    for item in (item for item in items if item.activity not in ("job", "abandoned")):
+        has_begun = item.name in track.breaks if item.activity == "break" else _last_time(item) <= now
+        if has_begun:
+            item.status, item.is_history = "done" if _last_time(item) <= now else "under way", True
+    for outage in track.outages:
+        later = (index for index, item in enumerate(items) if _last_time(item) > outage.start)
+        finish = outage.until if outage.until < math.inf else None
+        items.insert(next(later, len(items)), Item("out", start=outage.start, finish=finish, is_history=True))
+    return items
+
+
+def _last_time(item: Item) -> float:
+    return max((time for time in (item.leave, item.arrive, item.start, item.finish) if time is not None), default=0)
 
 
 def _rest(rest: Rest) -> Item:
@@ -119,6 +164,13 @@ class _Journey:
         if carried := self._distance(site, exit):
             job.distance = (job.distance or 0) + carried
         self.place, self.free = exit, job.finish or 0
+
+    def abandon(self, work: Spell, day: Day) -> None:
+        task = day.tasks[str(work.cause.task)]
+        site, arrive = self.atlas.site(task), work.arrivals[self.robot.name]
+        item = Item("abandoned", task.name, describe_place(task.position), (site.point,) if site.point else ())
+        self.go(replace(item, arrive=arrive, start=work.start, finish=work.until, is_history=True), site)
+        self.place, self.free = site, work.until
 
     def catch_up(self, state: StartState) -> None:
         """With where a replan found it, and with how far it had come by then."""

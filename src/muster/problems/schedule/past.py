@@ -1,17 +1,20 @@
 """What a plan takes as given: its history before `now`, and where that leaves each robot."""
 
+import copy
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from muster.problems.measured import units_of
-from muster.problems.schedule.atlas import Atlas, Place
+from muster.problems.schedule.atlas import Place
+from muster.problems.schedule.day import Day
 from muster.problems.schedule.entries import ScheduleRobot, ScheduleTask
-from muster.problems.schedule.plan import Entry, Rest, SchedulePlan, Visit
+from muster.problems.schedule.plan import SchedulePlan
+from muster.problems.schedule.records import day_of
 from muster.problems.schedule.rules import RULES, concerned_with
 from muster.problems.schedule.rules.breaks import Break, Trip, caught_up, way_home
 from muster.problems.schedule.rules.rule import Begun, Journey, Rule
 from muster.problems.schedule.scenario import ScheduleScenario
+from muster.problems.schedule.visits import Entry, Visit
 from muster.problems.units import Units
 
 
@@ -28,7 +31,7 @@ class StartState:
     breaks: Sequence[Break]  # that it has yet to take, in order
     end: Place | None  # None if it stays wherever it stops
     to_end: float  # the distance
-    is_retired: bool = False  # its shift is over
+    is_retired: bool = False  # its shift is over, or it is out until further notice
 
     def idle_trip(self) -> Trip:
         """Its way home, if it gets no more tasks."""
@@ -54,47 +57,66 @@ class StartState:
 class Past:
     """Without a `now` there is no history, and each robot is at its start."""
 
-    def __init__(self, scenario: ScheduleScenario, plan: SchedulePlan | None = None) -> None:
-        self.scenario, self.atlas, self.units = scenario, Atlas(scenario), units_of(scenario)
-        self.plan = plan or SchedulePlan(routes={})
-        self.tasks = {task.name: task for task in scenario.tasks}
-        routes = {robot.name: () for robot in scenario.robots} | self.plan.routes
-        self.history = {robot: [each for each in route if self.is_history(each)] for robot, route in routes.items()}
-        self.ahead = {robot: [each for each in route if not self.is_history(each)] for robot, route in routes.items()}
-        visits = (each for route in self.history.values() for each in route if isinstance(each, Visit))
-        self.starts = {visit.task: visit.start or 0.0 for visit in visits}
+    def __init__(
+        self,
+        scenario: ScheduleScenario,
+        plan: SchedulePlan | None = None,
+        day: Day | None = None,
+        tasks: Collection[str] | None = None,
+    ) -> None:
+        """The `day` is by default the plan's own. Raises `InputError` if that cannot be true."""
+        plan = plan or SchedulePlan(routes={})
+        self.day = day or day_of(scenario, plan)
+        self.atlas, self.units = self.day.atlas, self.day.units
+        # With the tasks that have been added, without the cancelled ones, and with true durations.
+        self.scenario = scenario if plan.now is None else self.day.scenario_at(plan.now, tasks)
+        self.tasks = {task.name: task for task in self.scenario.tasks}
+        self.starts = {name: self.day.work[name].start for name in self.tasks if name in self.day.work}
         self.begun = {name: Begun(start, self.tasks[name].duration) for name, start in self.starts.items()}
-        self.states = {robot.name: self._state(robot) for robot in scenario.robots}
+        self.states = {robot.name: self._state(robot, plan.now) for robot in scenario.robots}
+        self._split(plan)
 
-    def is_history(self, entry: Entry) -> bool:
-        return self.plan.now is not None and entry.start is not None and entry.start < self.plan.now
+    def with_plan(self, plan: SchedulePlan) -> "Past":
+        """It has the same history, and another future."""
+        other = copy.copy(self)
+        other._split(plan)
+        return other
+
+    def _split(self, plan: SchedulePlan) -> None:
+        self.plan = plan
+        self.history: dict[str, list[Entry]] = {}
+        self.ahead: dict[str, list[Entry]] = {}
+        for robot, route in (dict.fromkeys(self.states, ()) | plan.routes).items():
+            self.history[robot] = [each for each in route if self.is_history(robot, each)]
+            self.ahead[robot] = [each for each in route if not self.is_history(robot, each)]
+
+    def is_history(self, robot: str, entry: Entry) -> bool:
+        if isinstance(entry, Visit):
+            return entry.task in self.day.work
+        return robot in self.day.tracks and entry.name in self.day.tracks[robot].breaks
 
     def window(self, task: ScheduleTask) -> tuple[float, float]:
         """When it may start, given what has begun."""
         opens, closes = zip(*(rule.window(task, self.begun) for rule in concerned_with(Rule.window)))
         return max(opens), min(closes)
 
-    def _state(self, robot: ScheduleRobot) -> StartState:
-        atlas, now, history = self.atlas, self.plan.now, self.history[robot.name]
-        (place, end), since, travelled, used = atlas.trip(robot), robot.available_from, 0.0, False
-        for task in (self.tasks[each.task] for each in history if isinstance(each, Visit)):
-            travelled += atlas.distance(robot, place, atlas.site(task)) + atlas.distance(
-                robot, atlas.site(task), atlas.exit(task)
-            )
-            place, since, used = atlas.exit(task), max(since, self.starts[task.name] + task.duration), True
-        if underway := self.plan.underway.get(robot.name):
-            place, travelled = atlas.place(underway.position, ""), underway.travelled
-            since, used = max(since, underway.since), used or underway.used
-        taken = {each.name: each.start or 0.0 for each in history if isinstance(each, Rest)}
-        free = max(since, now or 0, *(taken[each.name] + each.duration for each in robot.breaks if each.name in taken))
-        is_retired = robot.is_retired_at(now)
-        end = None if is_retired else end
+    def _state(self, robot: ScheduleRobot, now: float | None) -> StartState:
+        atlas, track = self.atlas, self.day.tracks[robot.name]
+        place, travelled = track.place, track.travelled
+        since = max(track.since, robot.available_from)
+        if work := track.work:
+            task = self.day.tasks[str(work.cause.task)]
+            place = atlas.exit(task)
+            travelled += self.day.carry(track, task)
+            since = work.finish_by(now or 0)
+        is_retired = robot.is_retired_at(now) or track.is_out_for_good
+        resting = (each.until for each in track.breaks.values())
+        free = max(since, now or 0, robot.available_from, 0 if track.is_out_for_good else track.back_at, *resting)
+        end = None if is_retired else atlas.trip(robot)[1]
         to_end = atlas.distance(robot, place, end)
         # It was not owed a break whose window closed while it stood at its end.
-        left = [
-            each
-            for each in robot.breaks
-            if each.name not in taken and (to_end or not since <= each.latest_start < free)
-        ]
-        breaks = caught_up(left, free)
-        return StartState(robot, place, since, free, travelled, used, breaks, end, to_end, is_retired)
+        untaken = (each for each in robot.breaks if each.name not in track.breaks)
+        owed = [each for each in untaken if to_end or not since <= each.latest_start < free]
+        return StartState(
+            robot, place, since, free, travelled, track.used, caught_up(owed, free), end, to_end, is_retired
+        )

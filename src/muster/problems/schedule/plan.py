@@ -2,53 +2,27 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from typing import Annotated, Any
+from typing import Any, Literal
 
-from pydantic import BeforeValidator, ConfigDict, Field
+from pydantic import ConfigDict, Field
 
+from muster.arithmetic import is_late
 from muster.files.errors import InputError, brief
-from muster.files.schema import Name, NonNegative, Schema, unstated
+from muster.files.schema import Many, Name, NonNegative, Schema, unstated
 from muster.files.sheets import Row
 from muster.problems.plan import Plan
+from muster.problems.schedule.events import MAX_EVENTS, Event
 from muster.problems.schedule.fields import Position
+from muster.problems.schedule.visits import Rest, Route, Visit
 from muster.progress import notice
 
 # In a sheet, these stand where a robot would, and a break's mark before its name.
-UNASSIGNED, NOW, UNDERWAY, FORMER, BREAK = "(unassigned)", "(now)", "(underway)", "(former)", "(break) "
-
-
-class Visit(Schema):
-    task: Name
-    arrive: float | None = None
-    start: float | None = None
-    finish: float | None = None
-    leave: float | None = None  # the latest departure that keeps the start
-
-
-class Rest(Schema):
-    """A break, as it is taken. In a file, `name` is `break`."""
-
-    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
-
-    name: Annotated[Name, Field(alias="break")]
-    start: float | None = None
-    finish: float | None = None
-
-
-def _as_entry(given: Any) -> Any:
-    if isinstance(given, Visit | Rest):
-        return given
-    if isinstance(given, dict) and "break" in given:
-        return Rest.model_validate(given)
-    return Visit.model_validate({"task": given} if isinstance(given, str | int) else given)
-
-
-Entry = Visit | Rest
-Route = Annotated[tuple[Annotated[Entry, BeforeValidator(_as_entry)], ...], BeforeValidator(lambda route: route or ())]
+UNASSIGNED, NOW, EVENT, UNDERWAY, FORMER = "(unassigned)", "(now)", "(event)", "(underway)", "(former)"
+BREAK = "(break) "
 
 
 class Underway(Schema):
-    """Where the plan before had put a robot by `now`."""
+    """Where a robot was at `now`, in a stored replan that has no `events`."""
 
     position: Position
     since: NonNegative  # when it got there, which may be later than `now`
@@ -57,24 +31,53 @@ class Underway(Schema):
 
 
 class Former(Schema):
-    """The teams that `changes` is counted from, and its weight unless the objective has one."""
+    """The plan that `changes` and `moves` are counted from, and their weights unless the objective has them."""
 
     weight: NonNegative = 0
     teams: dict[Name, tuple[Name, ...]] = Field(default_factory=dict)
+    move_weight: NonNegative = unstated(0)
+    tolerance: NonNegative = unstated(0)  # a start that moves further counts
+    starts: dict[Name, float] = unstated({})
+    is_binding: bool = Field(default=False, exclude=True)  # people have been told it, so the weights have defaults
+
+    def is_moved(self, task: str, start: float) -> bool:
+        return task in self.starts and is_late(abs(start - self.starts[task]), self.tolerance + 1e-12 * abs(start))
+
+
+class Assignment(Schema):
+    robots: tuple[Name, ...]
+    start: float | None = None
+
+
+class Change(Schema):
+    """In a file, `is_` is `is`."""
+
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
+    task: Name
+    change: Literal["new", "dropped", "moved", "team"]
+    was: Assignment | None = None
+    is_: Assignment | None = Field(default=None, alias="is")
+
+    @property
+    def soonest(self) -> float:
+        return min(each.start or 0 for each in (self.was, self.is_) if each)
 
 
 class SchedulePlan(Plan):
     sheet_columns = ("robot", "task", "arrive", "start", "finish")
     sheet_keys = ("robot", "task")
-    sheet_extras = ("leave", "note")
+    sheet_extras = ("leave", "note", "place")
 
-    now: NonNegative | None = unstated(None, description="What starts before it is history.")
+    now: NonNegative | None = unstated(None, description="What has begun by then is history.")
     routes: dict[Name, Route]
     unassigned: dict[Name, str] = Field(default_factory=dict, description="Why each task is left out.")
+    changed: Many[Change] = unstated((), description="Against the plan that it was started from.")
+    events: Many[Event] = unstated((), max_length=MAX_EVENTS, description="What has happened by `now`.")
     underway: dict[Name, Underway] = unstated({})
     former: Former = unstated(Former())
     places: dict[str, Position] = unstated({}, description="Of its tasks, for a replan after one of them is dropped.")
-    working_day: bool = unstated(False, description="Its sheet has the columns `leave` and `note`.")
+    working_day: bool = unstated(False, description="Its sheet has the columns `leave`, `note` and `place`.")
 
     def task_names(self) -> dict[str, list[str]]:
         return {robot: [each.task for each in route if isinstance(each, Visit)] for robot, route in self.routes.items()}
@@ -86,6 +89,14 @@ class SchedulePlan(Plan):
                 teams.setdefault(task, []).append(robot)
         return teams
 
+    def starts(self) -> dict[str, float]:
+        """Those that are stated. Where a team's routes disagree, the latest."""
+        starts: dict[str, float] = {}
+        for visit in (each for route in self.routes.values() for each in route if isinstance(each, Visit)):
+            if visit.start is not None:
+                starts[visit.task] = max(visit.start, starts.get(visit.task, 0))
+        return starts
+
     def sheet_header(self) -> tuple[str, ...]:
         return (*self.sheet_columns, *self.sheet_extras) if self.working_day or self.unassigned else self.sheet_columns
 
@@ -96,38 +107,52 @@ class SchedulePlan(Plan):
     def _rows(self) -> Iterator[dict[str, Any]]:
         for robot, route in self.routes.items():
             for entry in route:
-                yield {"robot": robot, **dict(entry)} | (
-                    {"task": BREAK + entry.name} if isinstance(entry, Rest) else {}
-                )
+                if isinstance(entry, Rest):
+                    yield {"robot": robot, **dict(entry), "task": BREAK + entry.name}
+                else:
+                    yield {"robot": robot, **dict(entry), "place": self._place_cell(entry.task)}
         yield from ({"robot": UNASSIGNED, "task": task, "note": reason} for task, reason in self.unassigned.items())
         if self.now is not None:
             yield {"robot": NOW, "start": self.now}
+        for event in self.events:
+            yield {"robot": EVENT, "task": event.task_name, "note": event.model_dump_json(exclude_none=True)}
         for robot, underway in self.underway.items():
             yield {"robot": UNDERWAY, "task": robot, "note": underway.model_dump_json()}
         if self.working_day and self.former.teams:
-            yield {"robot": FORMER, "note": self.former.weight}
+            yield {"robot": FORMER, "note": self.former.model_dump_json(exclude={"teams", "starts"})}
             for task, team in self.former.teams.items():
-                yield {"robot": FORMER, "task": task, "note": json.dumps(team, ensure_ascii=False)}
+                note = json.dumps(team, ensure_ascii=False)
+                yield {"robot": FORMER, "task": task, "start": self.former.starts.get(task), "note": note}
+
+    def _place_cell(self, task: str) -> str | None:
+        """Its position and any end, as JSON without the brackets around them."""
+        places = [self.places[name] for name in (task, f"{task}:end") if name in self.places]
+        return json.dumps(places, ensure_ascii=False)[1:-1] if task in self.places else None
 
     @classmethod
     def from_sheet(cls, rows: list[Row]) -> dict[str, Any]:
-        fields: dict[str, Any] = {"routes": {}, "unassigned": {}, "underway": {}, "former": {"teams": {}}}
+        fields: dict[str, Any] = {name: {} for name in ("routes", "unassigned", "underway", "places")}
+        fields |= {"events": [], "former": {"teams": {}, "starts": {}}}
         for row in rows:
             cells = dict(row.cells)
             if "robot" not in cells:
                 raise InputError(f"{row.place}: the robot is missing; name it in every row")
             robot, note, task = cells.pop("robot"), cells.pop("note", ""), cells.get("task", "")
-            mark = robot.casefold()
+            mark, places = robot.casefold(), _parsed(f"[{cells.pop('place', '')}]", row, "place")
+            fields["places"] |= dict(zip((task, f"{task}:end"), places))
             if mark == UNASSIGNED and task:
                 fields["unassigned"][task] = note
             elif mark == NOW:
                 fields["now"] = cells.get("start", "")
+            elif mark == EVENT:
+                fields["events"].append(_parsed(note, row))
             elif mark == UNDERWAY:
                 fields["underway"][task] = _parsed(note, row)
             elif mark == FORMER and task:
                 fields["former"]["teams"][task] = _parsed(note, row)
+                fields["former"]["starts"] |= {task: cells["start"]} if "start" in cells else {}
             elif mark == FORMER:
-                fields["former"]["weight"] = note.replace(",", ".")
+                fields["former"] |= _parsed(note, row) if note.startswith("{") else {"weight": note.replace(",", ".")}
             elif task.casefold().startswith(BREAK):
                 fields["routes"].setdefault(robot, []).append({"break": cells.pop("task")[len(BREAK) :]} | cells)
             else:
@@ -150,8 +175,8 @@ def _in_order(robot: str, route: list[dict[str, Any]], rows: list[Row]) -> list[
     return sorted(route, key=lambda entry: (entry["start"], entry.get("finish", 0)))
 
 
-def _parsed(note: str, row: Row) -> Any:
+def _parsed(note: str, row: Row, column: str = "note") -> Any:
     try:
         return json.loads(note)
     except (ValueError, RecursionError):
-        raise InputError(f"{row.place}: note: found {brief(note)}; expected the JSON that Muster wrote there") from None
+        raise InputError(f"{row.place}: {column}: found {brief(note)}; expected the JSON that Muster wrote") from None

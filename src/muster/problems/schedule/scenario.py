@@ -1,6 +1,6 @@
 """A schedule scenario, and what makes its parts fit together."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import Any, Self
 
@@ -9,7 +9,7 @@ from pydantic import SerializerFunctionWrapHandler, ValidationInfo, model_serial
 from muster.files.schema import Invalid
 from muster.problems.scenario import Reading, feature_set, require_unique
 from muster.problems.schedule.atlas import Atlas
-from muster.problems.schedule.entries import LEAST_MAKESPAN, Objective, ScheduleEntries
+from muster.problems.schedule.entries import LEAST_MAKESPAN, Objective, ScheduleEntries, ScheduleTask
 from muster.problems.schedule.rules import RULES, lags, ways
 from muster.progress import notice
 
@@ -91,6 +91,14 @@ class ScheduleScenario(ScheduleEntries):
     def task_order(self) -> list[int]:
         """The tasks' indices, each after those that it has to follow."""
         return lags.task_order(self.tasks)
+
+    def with_tasks(self, tasks: Sequence[ScheduleTask]) -> Self:
+        """They are not validated as a whole again."""
+        other = self.model_copy(update={"tasks": tuple(tasks)})
+        vars(other).pop("task_order", None)
+        if "objective" not in self.model_fields_set and other._has_dues:
+            vars(other)["objective"] = SOON_AND_ON_TIME
+        return other
 
     def _features(self) -> dict[str, str]:
         used = super()._features() | lags.features_in_use(self.tasks)

@@ -9,15 +9,17 @@ from typing import Any, NamedTuple
 
 from muster.arithmetic import is_late
 from muster.problems.schedule.atlas import Place
+from muster.problems.schedule.differences import changes_from
 from muster.problems.schedule.earliest import Gap, earliest_starts
 from muster.problems.schedule.entries import ScheduleTask
-from muster.problems.schedule.fields import Position
+from muster.problems.schedule.history import places_in
 from muster.problems.schedule.past import Past, StartState
-from muster.problems.schedule.plan import Entry, Rest, SchedulePlan, Visit
+from muster.problems.schedule.plan import Change, SchedulePlan
 from muster.problems.schedule.rules import RULES, lags
 from muster.problems.schedule.rules.breaks import Break, Trip
 from muster.problems.schedule.rules.rule import Journey, Outcome
 from muster.problems.schedule.scenario import ScheduleScenario
+from muster.problems.schedule.visits import Entry, Rest, Visit
 
 METRICS = (
     "makespan",
@@ -32,6 +34,7 @@ METRICS = (
     "max_lateness",
     "robots_used",
     "changes",
+    "moves",
 )
 
 
@@ -160,7 +163,7 @@ class Timetable:
         return state.travelled + sum(leg.length for leg in legs) + sum(carried)
 
     def routes(self) -> dict[str, list[Entry]]:
-        """With all their times. Those of history are as stated, but for a task that has got longer."""
+        """With all their times. Those of history are as stated, but for the finish of work that is going on."""
         tasks, routes = self.past.tasks, dict[str, list[Entry]]()
         for robot, history in self.past.history.items():
             route = routes[robot] = [
@@ -178,10 +181,17 @@ class Timetable:
 
     def fields(self) -> dict[str, Any]:
         """Of the plan, beside its metrics."""
-        places: dict[str, Position] = {}
-        for task in (task for task in self.past.scenario.tasks if task.name in self.starts):
-            places |= {name: at for name, at in ((task.name, task.position), (f"{task.name}:end", task.end)) if at}
-        return {"routes": self.routes(), "places": places}
+        past, routes = self.past, self.routes()
+        places = past.plan.places | places_in(task for task in past.scenario.tasks if task.name in self.starts)
+        return {"routes": routes, "places": places, "changed": self.changed()}
+
+    def changed(self) -> list[Change]:
+        """Nothing, for a plan that was made from scratch."""
+        plan, begun = self.past.plan, self.past.starts
+        if not (plan.former.teams or plan.now is not None):
+            return []
+        teams = {task: team for task, team in plan.teams().items() if task not in begun}
+        return changes_from(plan.former, teams, self.starts)
 
     def journey(self, robot: str) -> Journey:
         state = self.past.states[robot]

@@ -129,6 +129,7 @@ def _lateness(model: Variables, tours: Tours) -> Costs:
 
 
 def _changes(model: Variables, tours: Tours) -> Costs:
+    """Moves are left out. That keeps the bound true, but only a plan without any can then be proved."""
     rule = model.problem.changes
     for task in np.flatnonzero(rule.former.sizes).tolist() if rule.weight else ():
         is_changed = model.cp.new_bool_var("")

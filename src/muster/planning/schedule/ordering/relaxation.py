@@ -23,7 +23,8 @@ def suits(problem: Problem) -> bool:
     instance = problem.instance
     if problem.is_plain and problem.skills.is_within_reach:
         return True
-    others = problem.travel.weight * instance.units.step + problem.fleet.weight + problem.changes.weight
+    others = problem.travel.weight * instance.units.step + problem.fleet.weight
+    others += problem.changes.weight + problem.changes.move_weight
     is_about_the_makespan = others < SMALL_SHARE * problem.makespan.weight * instance.units.time
     is_large = instance.task_count > TINY
     return is_about_the_makespan and is_large and problem.is_fresh and problem.skills.is_within_reach

@@ -1,28 +1,53 @@
-"""A task costs if it loses the team that it had in the plan to start from."""
+"""A task costs if it loses the team that it had in the plan to start from, or moves far from its start there."""
 
+import numpy as np
+
+from muster.arithmetic import ROUNDING, Array, leeway
 from muster.kernels.compiled import fmax, inner
 from muster.kernels.structs import Struct
-from muster.planning.schedule.instance import Lists, is_listed, size_of
+from muster.planning.schedule.instance import Instance, Lists, is_listed, size_of
 from muster.planning.schedule.roster import Roster
-from muster.planning.schedule.routes import Routes, visits_at
+from muster.planning.schedule.routes import EARLIEST, LATEST, Routes, is_planned, start_time, visits_at
 
 # By default a changed team costs so many short trips and typical tasks on the makespan or, if that is more, prizes.
 CHANGE_IN_TRIPS, CHANGE_IN_TASKS, CHANGE_IN_PRIZES = 4.0, 0.25, 1.5
+MOVE_IN_CHANGES = 0.5
 
 
 class Changes(Struct):
     weight: float
     former: Lists  # the team of each task
     settled: float  # a team that has lost a member changes in every plan
+    move_weight: float
+    earliest: Array  # of each stop: a start before this has moved,
+    latest: Array  # and so has one after this
 
     @staticmethod
-    def of(roster: Roster, default_weight: float) -> "Changes":
-        weight = roster.scenario.objective.changes
-        if weight is None:
-            weight = 0.0 if roster.past.plan.now is None else default_weight
-        teams = roster.past.plan.former.teams
-        former = roster.robot_lists(teams.get(task.name, ()) for task in roster.tasks)
-        return Changes(weight, former, weight * sum(roster.numbers_of(team) is None for team in teams.values()))
+    def of(roster: Roster, instance: Instance, default_weight: float) -> "Changes":
+        objective, former = roster.scenario.objective, roster.past.plan.former
+        default = default_weight if former.is_binding and objective.changes is None else 0.0
+        weight = default if objective.changes is None else objective.changes
+        move_weight = MOVE_IN_CHANGES * default if objective.moves is None else objective.moves
+        teams = [former.teams.get(task.name, ()) for task in roster.tasks]
+        starts = np.full(len(instance.stops), np.nan)
+        starts[: len(teams)] = [former.starts.get(task.name, np.nan) for task in roster.tasks]
+        room = former.tolerance + leeway(former.tolerance) + ROUNDING * np.abs(starts)
+        return Changes(
+            weight=weight,
+            former=roster.robot_lists(teams),
+            settled=weight * sum(roster.numbers_of(team) is None for team in teams),
+            move_weight=move_weight if former.starts else 0.0,
+            earliest=starts - room - roster.origin,
+            latest=starts + room - roster.origin,
+        )
+
+    def floors(self, routes: Routes) -> dict[int, float]:
+        """Later starts for the tasks that have only moved since they could start sooner. Each has room for its own."""
+        count = routes.instance.task_count
+        times, earliest = routes.stops["times"][:count], self.earliest[:count]
+        floors = np.minimum((earliest + self.latest[:count]) / 2, -times[:, LATEST] - routes.instance.tasks["duration"])
+        held = np.flatnonzero(routes.is_planned & (times[:, EARLIEST] < earliest) & (floors > earliest))
+        return dict(zip(held.tolist(), floors[held].tolist()))
 
 
 def default_weight(trip: float, task: float, prize: float, typical_cost: float) -> float:
@@ -44,7 +69,25 @@ def cost_of_member(rule: Changes, robot: int, task: int) -> float:
 
 
 @inner
+def counts_moves(rule: Changes) -> bool:
+    return rule.move_weight > 0
+
+
+@inner
+def cost_of_starting(rule: Changes, stop: int, time: float) -> float:
+    return rule.move_weight if time < rule.earliest[stop] or time > rule.latest[stop] else 0.0
+
+
+@inner
 def cost_of_task(rule: Changes, routes: Routes, task: int) -> float:
+    is_timed = counts_moves(rule) and is_planned(routes, task)
+    return _cost_of_team(rule, routes, task) + (
+        cost_of_starting(rule, task, start_time(routes, task)) if is_timed else 0.0
+    )
+
+
+@inner
+def _cost_of_team(rule: Changes, routes: Routes, task: int) -> float:
     if at_stake(rule, task) == 0:
         return 0.0
     cost = 0.0 if routes.stops[task].size == size_of(rule.former, task) else rule.weight

@@ -3,7 +3,7 @@
 import numpy as np
 
 from muster.kernels.compiled import between, entry, fmax, inner, routine, uniform, whole
-from muster.kernels.sets import add, clear
+from muster.kernels.sets import add, clear, pop
 from muster.kernels.structs import Struct
 from muster.planning.chains import Stretch
 from muster.planning.schedule import hooks, pricing
@@ -12,6 +12,7 @@ from muster.planning.schedule.instance import has_links, is_task
 from muster.planning.schedule.routes import TAIL, Routes, copy_touched, forget, is_planned
 from muster.planning.schedule.search.gaps import open_gaps
 from muster.planning.schedule.search.insertion import prune, recreate
+from muster.planning.schedule.search.removal import make_room
 from muster.planning.schedule.search.ruin import Ruin, ruin
 from muster.planning.schedule.search.swaps import polish, swap_at
 from muster.planning.schedule.search.teams import Teams
@@ -21,8 +22,9 @@ from muster.planning.schedule.search.trial import Trial
 INVITE_CHANCE = 0.2
 GROPING_BLINK = 0.25  # where one task may open the way to another, the cheapest offer for the first says little
 MARGIN = 4.0  # in typical costs
-# What a call does: iterate; or insert the waiting tasks, and keep that if it is legal, if it is better, or never.
-ANNEAL, FILL, TOP_UP, TRY = range(4)
+# What a call does: iterate; or insert the waiting tasks, and keep that if it is legal, if it is better, or never;
+# or make room for the one task that waits.
+ANNEAL, FILL, TOP_UP, TRY, SQUEEZE_IN = range(5)
 
 
 class Annealing(Struct):
@@ -47,9 +49,11 @@ def work(run: Annealing, job: int, stretch: Stretch) -> bool:
     if job != ANNEAL:
         last = trial.waiting.members[0]
         pricing.draw(trial.prices, trial.routes, trial.stream)
-        is_legal = _rebuild(run, np.inf, trial.routes.instance.task_count)
+        is_legal = job != SQUEEZE_IN or _make_room(run, pop(trial.waiting))
+        is_legal = is_legal and _rebuild(run, np.inf, trial.routes.instance.task_count)
         fits = is_legal and is_planned(trial.routes, last)
-        _conclude(run, is_legal and (job == FILL or (job == TOP_UP and _beats_the_best(run, run.trial_tally))))
+        is_wanted = job == FILL or (job == SQUEEZE_IN and fits)
+        _conclude(run, is_legal and (is_wanted or (job == TOP_UP and _beats_the_best(run, run.trial_tally))))
         return fits
     _take_stock(run, stretch.cooled)
     cooling = tuning.last_temperature / tuning.first_temperature
@@ -57,6 +61,12 @@ def work(run: Annealing, job: int, stretch: Stretch) -> bool:
         temperature = tuning.first_temperature * cooling ** (stretch.cooled + step * stretch.cooling)
         _iterate(run, -run.scale * temperature * np.log(1 - uniform(trial.stream)))
     return True
+
+
+@inner
+def _make_room(run: Annealing, task: int) -> bool:
+    make_room(run.trial, run.ruin.team, task)
+    return refresh(run.trial.timing)
 
 
 @inner
@@ -133,6 +143,8 @@ def _allowance(run: Annealing, allowed: float) -> float:
     """How much energy the insertions may add to the ruined plan, if each gains all that it can."""
     trial = run.trial
     if run.current_tally.missing or trial.manner.insists or trial.routes.instance.has_short_cuts:
+        return np.inf
+    if pricing.delays_can_pay(trial.prices):
         return np.inf
     _tally_the_trial(run)
     allowance = run.current_tally.energy + allowed + trial.tuning.tolerance * run.scale - run.trial_tally.energy

@@ -11,7 +11,7 @@ from muster.planning.schedule.costs import Tally
 from muster.planning.schedule.makespan_tuning import MakespanTuning
 from muster.planning.schedule.problem import Problem
 from muster.planning.schedule.routes import Routes
-from muster.planning.schedule.search.annealing import ANNEAL, FILL, TOP_UP, TRY, Annealing, work
+from muster.planning.schedule.search.annealing import ANNEAL, FILL, SQUEEZE_IN, TOP_UP, TRY, Annealing, work
 from muster.planning.schedule.search.neighbours import Neighbours
 from muster.planning.schedule.search.ruin import Ruin
 from muster.planning.schedule.search.teams import Teams
@@ -96,6 +96,9 @@ class Chain:
             scale=scale,
             same_cost=problem.same_cost,
         )
+        self.take_stock()
+
+    def take_stock(self) -> None:
         self.advance(NO_ITERATIONS)
 
     def advance(self, stretch: Stretch) -> None:
@@ -107,10 +110,15 @@ class Chain:
     def current_score(self) -> Score:
         return self.run.current_tally.score(self.problem)
 
-    def fill(self, tasks: Array) -> None:
-        """Inserts those that fit, in this order."""
+    def fill(self, tasks: Array) -> bool:
+        """Inserts those that fit, in this order. Says whether the last does."""
         self.trial.waiting.fill(tasks[::-1])
-        work(self.run, FILL, NO_ITERATIONS)
+        return work(self.run, FILL, NO_ITERATIONS)
+
+    def squeeze_in(self, task: int) -> bool:
+        """With a team and a time that are drawn by chance. What was in its way goes elsewhere, if it can."""
+        self.trial.waiting.fill(np.array([task]))
+        return work(self.run, SQUEEZE_IN, NO_ITERATIONS)
 
     def top_up(self, task: int) -> Score | None:
         """Inserts a task if that pays. Gives the score with it, if it fits."""

@@ -32,6 +32,8 @@ REHEATS = (1.0, 0.2, 0.4)  # how hot the runs start, in turn
 RELAXED_HEAT = 0.2  # times that, from a plan of the relaxed problem
 # For each task. A search that is shorter has no time to mend a first plan that is too generous.
 BRIEF_SECONDS, BRIEF_ITERATIONS = 2e-4, 10
+# And one that is shorter than this would not get back to a given plan, if it heated that fully.
+WARM_SECONDS, WARM_ITERATIONS = 2e-3, 100
 # A first plan may take this much longer than the budget, before it is finished in a hurry.
 GRACE_SECONDS = 1.0
 
@@ -124,6 +126,10 @@ class Search:
         is_brief = self._until(share).is_shorter_than(BRIEF_SECONDS, BRIEF_ITERATIONS, problem.instance.task_count)
         steering = self.steering.heated(0 if is_brief or any(starts) else 1)
         firsts = [first_routes(problem, start, steering, self._is_in_a_hurry) for start in starts]
+        if any(starts) and self._until(share).is_shorter_than(
+            WARM_SECONDS, WARM_ITERATIONS, problem.instance.task_count
+        ):
+            heat = min(heat, RELAXED_HEAT)
         best = min(firsts, key=lambda routes: score_of(problem, routes))
         for reheat in itertools.cycle(REHEATS):
             if (stage := self._until(share)).is_empty:

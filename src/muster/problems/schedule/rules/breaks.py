@@ -11,9 +11,9 @@ from muster.files.schema import Invalid, Many, Name, NonNegative, Schema, unstat
 from muster.problems.measured import Measured, units_of
 from muster.problems.scenario import Reading, overnight_advice, require_unique
 from muster.problems.schedule.fields import Unit
-from muster.problems.schedule.plan import Rest
 from muster.problems.schedule.rules import shifts
 from muster.problems.schedule.rules.rule import At, Journey, Rule
+from muster.problems.schedule.visits import Rest
 
 MAX_BREAKS = 20
 

@@ -13,7 +13,7 @@ from muster.files.schema import Invalid, Many, Name, NonNegative, Schema
 from muster.problems.measured import Measured
 from muster.problems.schedule.earliest import Contradiction, Gap, earliest_starts
 from muster.problems.schedule.fields import NAME, Task, Unit
-from muster.problems.schedule.rules.rule import At, Begun, Fleet, Rule
+from muster.problems.schedule.rules.rule import At, Begun, Rule
 
 
 class Lag(Schema):
@@ -132,10 +132,6 @@ class Lags(Rule):
         for name, _, latest in _spans_after(task, begun):
             if is_late(start, latest):
                 yield f"task {task.name!r} starts at {at(start)}, but its lag after {name!r} ends at {at(latest)}"
-
-    def remedies(self, task: TaskFields, scenario: Any, fleet: Fleet) -> Iterator[str]:
-        if any(lag.max is not None for lag in task.lags):
-            yield "loosen its lags"
 
 
 def _spans_after(task: TaskFields, begun: Mapping[str, Begun]) -> Iterator[tuple[str, float, float]]:

@@ -1,11 +1,10 @@
 """A task with a `prize` may be left out, at that cost."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Mapping
 
 from muster.files.schema import NonNegative, unstated
 from muster.problems.schedule.fields import Task
-from muster.problems.schedule.rules.rule import Fleet, Outcome, Rule
+from muster.problems.schedule.rules.rule import Outcome, Rule
 
 
 class TaskFields(Task):
@@ -26,7 +25,3 @@ class Prizes(Rule):
 
     def cost(self, outcome: Outcome, metrics: Mapping[str, float]) -> float:
         return sum(task.prize or 0 for task in outcome.scenario.tasks if task.name not in outcome.starts)
-
-    def remedies(self, task: TaskFields, scenario: Any, fleet: Fleet) -> Iterator[str]:
-        if not task.is_required:
-            yield "raise its `prize`"

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from muster.arithmetic import is_late, leeway
 from muster.files.schema import NonNegative, unstated
 from muster.problems.schedule.fields import Robot, Task, Unit
-from muster.problems.schedule.rules.rule import At, Fleet, Hurdle, Journey, RoundTrips, Rule
+from muster.problems.schedule.rules.rule import At, Hurdle, Journey, RoundTrips, Rule
 
 
 class RobotFields(Robot):
@@ -33,7 +33,3 @@ class Range(Rule):
 
     def hurdles(self, task: Task, trips: RoundTrips) -> Iterator[Hurdle]:
         yield "reach it within its range", trips.length <= trips.fleet.column(range_left)
-
-    def remedies(self, task: Any, scenario: Any, fleet: Fleet) -> Iterator[str]:
-        if fleet.holders(task.needs)[fleet.column(range_left) < math.inf].any():
-            yield "raise a `range`"

@@ -60,10 +60,6 @@ class Fleet:
             self._columns[skill] = np.array([state.robot.skills.get(skill, 0) for state in self.states], float)
         return self._columns[skill]
 
-    def holders(self, skills: Collection[str]) -> Array:
-        """Which robots have one of these skills; all, if there is none."""
-        return np.any([self.levels(skill) for skill in skills], 0) if skills else np.ones(len(self.states), bool)
-
 
 class RoundTrips(NamedTuple):
     """Each robot's day, if it did one task and nothing else. A leg with no way is infinite."""
@@ -130,8 +126,4 @@ class Rule:
 
     def hurdles(self, task: Any, trips: RoundTrips) -> Iterable[Hurdle]:
         """Why it might keep a task out, even on an empty day."""
-        return ()
-
-    def remedies(self, task: Any, scenario: Any, fleet: Fleet) -> Iterable[str]:
-        """What to change, if other work leaves no room for a task."""
         return ()

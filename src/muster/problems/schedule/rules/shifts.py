@@ -10,7 +10,7 @@ from muster.arithmetic import is_late, leeway
 from muster.files.schema import Invalid, NonNegative, unstated
 from muster.problems.scenario import Reading, overnight_advice
 from muster.problems.schedule.fields import Robot, Task, Unit
-from muster.problems.schedule.rules.rule import At, Fleet, Hurdle, Journey, RoundTrips, Rule
+from muster.problems.schedule.rules.rule import At, Hurdle, Journey, RoundTrips, Rule
 
 
 class RobotFields(Robot):
@@ -41,7 +41,9 @@ class Shifts(Rule):
     def check_journey(self, robot: RobotFields, journey: Journey, at: At) -> Iterator[str]:
         name, until = robot.name, robot.available_until
         if journey.is_retired:
-            yield f"{name!r} has work after `now`, but its `available_until` is {at(until)}"
+            yield f"{name!r} has work after `now`, but " + (
+                "it is out" if until is None else f"it is out, or its shift ended at {at(until)}"
+            )
         elif is_late(journey.home, until):
             yield f"{name!r} is at its end at {at(journey.home)}, after its `available_until` of {at(until)}"
 
@@ -51,6 +53,3 @@ class Shifts(Rule):
 
     def hurdles(self, task: Task, trips: RoundTrips) -> Iterator[Hurdle]:
         yield "do it and be at its end by its `available_until`", trips.home <= trips.fleet.column(shift_end)
-
-    def remedies(self, task: Task, scenario: Any, fleet: Fleet) -> Iterator[str]:
-        yield "add a robot or lengthen a shift"

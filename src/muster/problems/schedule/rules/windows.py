@@ -10,7 +10,7 @@ from muster.arithmetic import is_late, leeway
 from muster.files.schema import Invalid, NonNegative, unstated
 from muster.problems.scenario import Reading, overnight_advice
 from muster.problems.schedule.fields import Task, Unit
-from muster.problems.schedule.rules.rule import At, Begun, Fleet, Hurdle, RoundTrips, Rule
+from muster.problems.schedule.rules.rule import At, Begun, Hurdle, RoundTrips, Rule
 
 
 class TaskFields(Task):
@@ -67,9 +67,3 @@ class Windows(Rule):
         elif trips.closes < math.inf:
             is_in_time = trips.start <= trips.closes + leeway(trips.closes) / 2
             yield f"be there by {trips.at(trips.closes)}, when it has to start", is_in_time
-
-    def remedies(self, task: Any, scenario: Any, fleet: Fleet) -> Iterator[str]:
-        if task.closes < math.inf:
-            yield "widen its window"
-        if task.is_required and scenario.limit is not None:
-            yield "raise the `limit`"

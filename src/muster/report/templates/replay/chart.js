@@ -25,7 +25,7 @@ function drawBar(lane, track, [start, end, activity, target], laneWidth) {
   if (share <= 0) return;
   const names = site ? [target, site.label, target.slice(replay.prefix.length)] : activity === "out" ? ["out"] : [];
   const bar = add(lane, "div", {
-    class: activity + (site?.job.is_late ? " late" : "") + (site && site === state.task ? " chosen" : ""),
+    class: activity + (site?.job.is_late ? " late" : "") + (site?.job.is_changed ? " changed" : "") + (site && site === state.task ? " chosen" : ""),
     style: `left: ${100 * from}%; width: ${100 * share}%`,
     title: `${track.name}: ${[activity, target].filter(Boolean).join(", ")}, ${timeText(start)} to ${timeText(end)}`,
   }, names.find(name => LETTER * name.length + 2 < share * laneWidth) ?? "");
@@ -49,6 +49,7 @@ function drawChart() {
   gantt.replaceChildren();
   gantt.style.setProperty("--zoom", byId("zoom").value);
   const laneWidth = drawAxis(gantt), live = (state.robot ? [state.robot] : replay.tracks).map(track => drawRow(gantt, track, laneWidth));
+  if (replay.now !== null) add(gantt, "div", {id: "history", style: `--share: ${Math.min(Math.max(shareOf(replay.now), 0), 1)}`});
   const cursor = add(gantt, "div", {id: "cursor"});
   chart.scrollTo(scrollLeft, scrollTop);
   return [...live, () => cursor.style.setProperty("--share", shareOf(state.time))];

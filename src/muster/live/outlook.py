@@ -1,0 +1,123 @@
+"""The rest of a live day, planned anew from the facts and from the last outlook."""
+
+import time
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from muster.methods.method import Method
+from muster.planning.budget import Budget, Progress, Watch
+from muster.planning.schedule.draft import NEXT_PHASE, Draft
+from muster.planning.schedule.hedging import Caution, Hedge
+from muster.planning.schedule.problem import Problem, problem_for
+from muster.planning.schedule.reasons import NOBODY_LEFT, Diagnosis
+from muster.planning.schedule.roster import Roster
+from muster.planning.schedule.routes import EARLIEST
+from muster.planning.schedule.rules.prizes import HIGHEST_PRIZE
+from muster.planning.schedule.search.loading import routes_of
+from muster.planning.schedule.search.stages import Result, Search
+from muster.problems.schedule.day import Day
+from muster.problems.schedule.past import Past
+from muster.problems.schedule.plan import Former, SchedulePlan
+from muster.problems.schedule.remainder import as_a_scenario
+from muster.problems.schedule.visits import Entry, Rest, Visit
+
+ENOUGH_ITERATIONS = 40  # times the square of the number of tasks
+FINISHING_SHARE = 0.7  # of the time that setting up has taken, which is kept for what follows the search
+WITHOUT_TRAVEL = 0.05  # the price of time, as a share of a typical cost for each typical task, where travel has none
+
+
+@dataclass(frozen=True)
+class Outlook:
+    routes: dict[str, list[Entry]] = field(default_factory=dict)  # whose visits have only a task and a start
+    unassigned: dict[str, str] = field(default_factory=dict)
+    typical_trip: float = 0.0
+    typical_task: float = 0.0
+
+    def as_a_plan(self) -> SchedulePlan:
+        return SchedulePlan.model_construct(routes=self.routes)
+
+
+@dataclass
+class Replanner:
+    seconds: float
+    method: Method | None = None  # a rule or a policy, in place of the search
+    caution: Caution = field(default_factory=Caution)
+    calls: int = 0
+
+    def plan(self, day: Day, now: float, tasks: Collection[str], last: Outlook) -> tuple[Past, Outlook]:
+        """Of these `tasks`: those that are open, and those that they follow."""
+        began = time.perf_counter()
+        plan = SchedulePlan.model_construct(now=now, routes=_still_open(day, last), former=_former(day, last))
+        past = Past(day.scenario, plan, day, tasks)
+        for hopeful in (True, False):
+            roster = Roster(past, hopeful)
+            if not (roster.tasks and roster.states):
+                return past, replace(last, routes={}, unassigned={task.name: NOBODY_LEFT for task in roster.tasks})
+            problem = self._hedged(roster, problem_for(roster))
+            result = self._search(roster, problem, time.perf_counter() - began)
+            if not roster.leaves_one_stranded(result.draft):
+                break
+        reasons = Diagnosis(roster, problem).reasons(result.draft, result.losses, with_remedies=False)
+        units = problem.instance.units
+        return past, Outlook(_timed_routes(roster, problem, result.draft), reasons, units.step * units.pace, units.time)
+
+    def _hedged(self, roster: Roster, problem: Problem) -> Problem:
+        units, typical_cost = problem.instance.units, problem.typical_cost
+        price_of_time = problem.travel.weight / units.pace or WITHOUT_TRAVEL * typical_cost / units.time
+        stakes = np.minimum(problem.prizes.prizes, HIGHEST_PRIZE * typical_cost)
+        problem = problem.but(hedge=Hedge.of(problem.instance, stakes, price_of_time, self.caution))
+        if roster.scenario.objective.changes is not None:
+            return problem
+        return problem.but(changes=problem.changes.but(weight=self.caution.steadiness * typical_cost))
+
+    def _search(self, roster: Roster, problem: Problem, spent: float) -> Result:
+        self.calls += 1
+        if self.method:
+            return Search(problem, Watch(Budget(0, iterations=0, chains=1)), 0).run(_by_method(roster, self.method))
+        enough = ENOUGH_ITERATIONS * (len(roster.tasks) + 2) ** 2
+
+        def has_had_enough(progress: Progress) -> bool:
+            return progress.iterations >= enough
+
+        seconds = max(self.seconds - (1 + FINISHING_SHARE) * spent, 0)
+        start = roster.old_draft()
+        search = Search(problem, Watch(Budget(seconds, stop=has_had_enough)), self.calls)
+        return search.run(start if any(start.routes) else None)
+
+
+def _still_open(day: Day, last: Outlook) -> dict[str, list[Entry]]:
+    def is_open(robot: str, entry: Entry) -> bool:
+        return entry.task in day.open if isinstance(entry, Visit) else entry.name not in day.tracks[robot].breaks
+
+    robots = (robot for robot in last.routes if robot in day.tracks and day.tracks[robot].robot)
+    return {robot: [entry for entry in last.routes[robot] if is_open(robot, entry)] for robot in robots}
+
+
+def _former(day: Day, last: Outlook) -> Former:
+    plan = last.as_a_plan()
+    teams = {task: team for task, team in plan.teams().items() if task in day.open}
+    return Former.model_construct(teams=teams, starts=plan.starts(), tolerance=last.typical_trip)
+
+
+def _by_method(roster: Roster, method: Method) -> Draft | None:
+    scenario = as_a_scenario(roster.past, roster.states, roster.tasks)
+    if not scenario.tasks:
+        return None
+    routes = method.plan(scenario, 0, lambda: False).task_names()
+    return Draft([[roster.task_numbers[task] for task in routes.get(name, ())] for name in roster.robot_numbers])
+
+
+def _timed_routes(roster: Roster, problem: Problem, draft: Draft) -> dict[str, list[Entry]]:
+    timed = routes_of(problem.with_seats_for(draft), draft)
+    assert timed, "the search gives a legal plan"
+    starts = (roster.origin + timed.stops["times"][:, EARLIEST]).tolist()
+    routes: dict[str, list[Entry]] = {}
+    for state, route in zip(roster.states, draft.routes):
+        breaks = (Rest(name=pause.name) for pause in state.breaks)
+        routes[state.robot.name] = [
+            next(breaks) if task == NEXT_PHASE else Visit(task=roster.tasks[task].name, start=starts[task])
+            for task in route
+        ]
+    return routes

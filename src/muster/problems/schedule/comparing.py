@@ -1,0 +1,33 @@
+"""A plan beside an earlier one."""
+
+from dataclasses import replace
+
+from muster.files.errors import InputError
+from muster.problems.plan import Plan, Verdict
+from muster.problems.scenario import Scenario
+from muster.problems.schedule.checker import check
+from muster.problems.schedule.differences import changes_from, former_of
+from muster.problems.schedule.past import Past
+from muster.problems.schedule.plan import SchedulePlan
+from muster.problems.schedule.scenario import ScheduleScenario
+from muster.problems.schedule.timetable import Timetable, timed
+
+
+def compared(scenario: Scenario, plan: Plan, verdict: Verdict, old: Plan) -> Verdict:
+    """An old plan that no longer fits the scenario counts with the times and the cost that it states."""
+    if not (
+        isinstance(scenario, ScheduleScenario) and isinstance(plan, SchedulePlan) and isinstance(old, SchedulePlan)
+    ):
+        raise InputError(f"`against` is for schedules, not for the {scenario.world} world")
+    if not verdict.valid:
+        return verdict
+    old_verdict = check(scenario, old)
+    old_cost = (old_verdict.metrics if old_verdict.valid else old.metrics).get("cost")
+    if old_verdict.valid and len(old.starts()) < len(old.teams()):
+        old = timed(scenario, old)
+    times = Timetable(Past(scenario, plan))
+    begun = times.past.starts
+    teams = {task: team for task, team in plan.teams().items() if task not in begun}
+    changed = changes_from(former_of(scenario, old, begun), teams, times.starts)
+    difference = None if old_cost is None else verdict.metrics["cost"] - old_cost
+    return replace(verdict, changed=tuple(changed), cost_difference=difference)

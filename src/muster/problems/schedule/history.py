@@ -1,0 +1,38 @@
+"""A day's history, as the entries of routes."""
+
+from collections.abc import Iterable
+
+from muster.problems.schedule.day import Day
+from muster.problems.schedule.entries import ScheduleTask
+from muster.problems.schedule.fields import Position
+from muster.problems.schedule.plan import SchedulePlan
+from muster.problems.schedule.visits import Entry, Rest, Visit
+
+
+def history_of(day: Day, now: float, old: SchedulePlan) -> dict[str, list[Entry]]:
+    """Without the work that was abandoned. A visit that began as the old plan had it keeps that plan's way there."""
+    history = {}
+    for name, track in day.tracks.items():
+        planned = {each.task: each for each in old.routes.get(name, ()) if isinstance(each, Visit)}
+        entries: list[Entry] = [
+            Rest(name=pause, start=each.start, finish=each.until) for pause, each in track.breaks.items()
+        ]
+        for work in (work for work in track.tasks if work.is_done or not work.ended_by):
+            task = str(work.cause.task)
+            visit = planned.get(task)
+            if not visit or visit.start != work.start or visit.arrive is None:
+                visit = Visit(task=task, arrive=work.arrivals[name], start=work.start)
+            entries.append(visit.model_copy(update={"finish": work.finish_by(now)}))
+        history[name] = sorted(entries, key=lambda entry: (entry.start, entry.finish))
+    return history
+
+
+def places_of(day: Day) -> dict[str, Position]:
+    """Of the tasks that robots have been to, in case the scenario loses them."""
+    names = dict.fromkeys(str(work.cause.task) for track in day.tracks.values() for work in track.tasks)
+    return places_in(day.tasks[name] for name in names)
+
+
+def places_in(tasks: Iterable[ScheduleTask]) -> dict[str, Position]:
+    pairs = (pair for task in tasks for pair in ((task.name, task.position), (f"{task.name}:end", task.end)))
+    return {name: position for name, position in pairs if position is not None}

@@ -1,0 +1,159 @@
+"""A day that is run line by line."""
+
+import json
+import runpy
+import signal
+import subprocess
+
+import jsonschema
+import numpy as np
+import pytest
+from helpers import CASES, MUSTER, ROOT, job, van
+
+import muster
+from muster.live.day_lines import json_schema
+
+FLEET = runpy.run_path(ROOT / "examples" / "live_day.py")
+DAY = CASES / "running" / "day" / "day.yaml"
+SCHEMA = json.loads((ROOT / "docs" / "live-day.schema.json").read_text())
+BRIEFLY = 0.005
+
+
+def state_of(live):
+    """What the next plan starts from."""
+    day = live._facts.day
+    work = {name: (each.team, each.start, each.until, each.is_done) for name, each in day.work.items()}
+    tracks = {name: (each.back_at, sorted(each.breaks)) for name, each in day.tracks.items()}
+    return live.time, day.open.keys() | live._facts.lost, work, tracks, live._facts.whereabouts()
+
+
+def test_the_example_meets_an_overrun_a_breakdown_and_a_new_job_over_a_pipe():
+    fleet = FLEET["play_through_a_process"](FLEET["SMALL_DAY"], ["--seconds", "0.02"])
+    assert fleet.done == {"pump", "gate", "mast", "leak"}
+
+
+def test_lines_and_answers_fit_the_published_schema():
+    def validate(line, answer):
+        jsonschema.validate(line, SCHEMA)
+        jsonschema.validate(answer, SCHEMA | {"$ref": "#/$defs/Reply"})
+
+    assert json_schema() == SCHEMA
+    live = muster.LiveDay(FLEET["as_known_at_first"](FLEET["SMALL_DAY"]), seconds=BRIEFLY)
+    FLEET["play"](FLEET["SMALL_DAY"], live.answer, validate)
+
+
+def random_live_day(seed, hard=False):
+    random = np.random.default_rng(seed)
+    robots = [van(f"r{n}", skills={"ab"[n % 2]: 1}, outages=[[20 + 9 * n, 45 + 9 * n]][: n % 2]) for n in range(4)]
+    tasks = [
+        job(f"t{n}", int(random.integers(-9, 10)), 8, needs=[{"a": 1}, {"a": 2}, {"a": 1, "b": 2}][n % 3])
+        | {"takes": random.uniform(2, 20), "known_at": int(random.integers(0, 3)) * 15}
+        | ({"prize": 80, "latest_start": 70} if hard and n % 2 else {})
+        for n in range(8)
+    ]
+    return {"world": "schedule", "robots": robots, "tasks": tasks}
+
+
+@pytest.mark.parametrize("method", ["replan", "dispatch", "pretrained"])
+@pytest.mark.parametrize("seed", range(3))
+def test_no_team_waits_for_ever(seed, method):
+    day = random_live_day(seed)
+    live = muster.LiveDay(FLEET["as_known_at_first"](day), method=method, seconds=BRIEFLY)
+    assert len(FLEET["play"](day, live.answer).done) == 8
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_restart_from_the_log_has_the_same_state(seed, tmp_path):
+    day = random_live_day(seed, hard=True)
+    scenario = muster.load_scenario(FLEET["as_known_at_first"](day))
+
+    def ask(line):
+        with muster.LiveDay(scenario, seconds=BRIEFLY, log=tmp_path / "log.jsonl") as live:
+            assert not states or state_of(live) == states[-1]
+            answer = live.answer(line)
+            states.append(state_of(live))
+        return answer
+
+    states = []
+    fleet = FLEET["play"](day, ask)
+    assert {name for name, work in states[-1][2].items() if work[3]} == fleet.done
+    assert fleet.done <= muster.plan(scenario, events=tmp_path / "log.jsonl", iterations=0).teams().keys()
+
+
+def test_a_killed_dispatcher_has_lost_no_event_that_it_answered(tmp_path):
+    log = tmp_path / "log.jsonl"
+    command = [*MUSTER, "dispatch", "--scenario", DAY, "--log", log, "--seconds", "0.01"]
+    lines = ["no JSON", json.dumps({"time": "8:10", "events": [{"event": "started", "task": "n1", "robots": ["ann"]}]})]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+        print(*lines, sep="\n", file=process.stdin, flush=True)
+        assert "error" in json.loads(process.stdout.readline())
+        assert json.loads(process.stdout.readline())["time"] == 490
+        with pytest.raises(muster.InputError, match="in use"):
+            muster.LiveDay(DAY, log=log)
+        process.send_signal(signal.SIGKILL)
+    log.write_text(log.read_text() + '{"time":500.0,"event":"fini')
+    with muster.LiveDay(DAY, seconds=BRIEFLY, log=log) as live:
+        assert live.update("8:30")["next"]["ann"]["leave"] >= 550
+        live.update("9:00", [{"event": "finished", "task": "n1"}])
+    assert [json.loads(line)["event"] for line in log.read_text().splitlines()] == ["started", "finished"]
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        {"event": "started", "task": "n2", "robots": ["bob", "ann"]},
+        {"event": "finished", "task": "nothing"},
+        {"event": "at", "robot": "ann", "position": "nowhere"},
+        {"event": "at", "robot": "bob", "position": [float("nan"), 0]},
+        {"event": "added", "task": {"name": "n2", "position": [1, 1], "duration": 5}},
+        {"event": "added", "task": {"name": "x", "duration": 5}},
+        {"event": "added", "task": {"name": "x", "position": [1, 1], "duration": 5, "after": ["y"]}},
+        {"event": "out", "robot": "bob", "time": "11:00"},
+        "started",
+    ],
+)
+def test_a_bad_event_changes_nothing_and_the_rest_of_its_line_counts(bad):
+    good = [{"event": "started", "task": "n1", "robots": ["ann"], "time": "8:10"}, {"event": "cancelled", "task": "e3"}]
+    with_it, without = (muster.LiveDay(DAY, seconds=BRIEFLY) for _ in range(2))
+    answer = with_it.update("8:20", [good[0], bad, good[1]])
+    assert "rejected" not in without.update("8:20", good)
+    assert [each["index"] for each in answer["rejected"]] == [1]
+    assert state_of(with_it) == state_of(without)
+
+
+def test_events_that_come_late_or_twice_give_the_same_state():
+    events = [
+        {"time": 490, "event": "started", "task": "n1", "robots": ["ann"]},
+        {"time": 540, "event": "finished", "task": "n1", "robots": ["ann"]},
+        {"time": 545, "event": "at", "robot": "ann", "position": [0, 12]},
+    ]
+    in_order, muddled = (muster.LiveDay(DAY, seconds=BRIEFLY) for _ in range(2))
+    in_order.update(550, events)
+    for event in [*events[::-1], *events]:
+        assert "rejected" not in muddled.update(550, [event])
+    assert state_of(muddled)[:4] == state_of(in_order)[:4]
+    assert muddled._facts.day.tracks["ann"].place.point == (0, 12)
+
+
+def test_a_robot_is_told_its_break_and_then_sent_home_before_its_shift_ends():
+    robots = [van(available_until=100, breaks=[{"name": "tea", "duration": 10, "release": 20, "latest_start": 30}])]
+    day = {"world": "schedule", "objective": {"travel": 1}, "robots": robots, "tasks": [job("a", 10, 15)]}
+    live = muster.LiveDay(day, seconds=BRIEFLY)
+    assert live.update(0)["next"]["van"] == {"task": "a", "position": [10, 0], "leave": 0, "start": 10}
+    assert live.update(10, [{"event": "started", "task": "a"}])["next"]["van"]["break"] == "tea"
+    home = live.update(40, [{"event": "finished", "task": "a", "time": 25}])["next"]["van"]
+    assert home == {"home": True, "position": [0, 0], "leave": 90, "start": 100}
+    assert live.update(100)["next"] == {"van": None}
+
+
+def test_it_does_first_what_a_delay_could_lose():
+    """The cheapest plan starts the appointment at its last moment."""
+    tasks = [job("any-time", 5, 40, prize=100), job("appointment", 10, 5, prize=100, latest_start=50)]
+    day = {"world": "schedule", "objective": {"travel": 1}, "robots": [van(returns=False)], "tasks": tasks}
+    assert muster.plan(day, iterations=100).task_names()["van"] == ["any-time", "appointment"]
+    assert muster.LiveDay(day, seconds=0.05).update(0)["next"]["van"]["task"] == "appointment"
+
+
+def test_a_rule_refuses_a_day_that_it_cannot_honour():
+    with pytest.raises(muster.InputError, match="dispatch cannot honour"):
+        muster.LiveDay(DAY, method="dispatch")
