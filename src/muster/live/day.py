@@ -28,7 +28,7 @@ from muster.problems.schedule.following import Orders
 from muster.problems.schedule.plan import Former, SchedulePlan
 from muster.problems.schedule.records import blank_day, events_of
 from muster.problems.schedule.scenario import ScheduleScenario
-from muster.problems.schedule.visits import Entry
+from muster.problems.schedule.visits import Entry, Route
 
 REPLAN, SECONDS = "replan", 0.2
 KEYS = ("id", "time", "events")
@@ -61,7 +61,7 @@ class LiveDay:
         self._reader = LogReader(loaded)
         self._replanner = Replanner(checked(_Budget, seconds=seconds).seconds, _player(loaded, method, allow_code))
         self._facts = Facts(partial(blank_day, loaded, plan, knows_its_routes=True), Orders.of(plan))
-        self._outlook = Outlook({robot: list(route) for robot, route in plan.routes.items()})
+        self._outlook = Outlook(plan.routes)
         self._told = plan.teams(), plan.starts()
         self._tolerance = tolerance_of(loaded, plan) if self._facts.day.units.has_clock else None
         self._lost: dict[str, str] = {}
@@ -117,7 +117,7 @@ class LiveDay:
 
     def _take(self, records: Sequence[Any], time: float | None) -> tuple[list[Event], list[dict[str, Any]]]:
         """The events that count, and why the others do not."""
-        read, faults, taken = {}, {}, []
+        read, faults, taken = {}, {}, list[Event]()
         for index, record in enumerate(records):
             try:
                 read[index] = self._read(record, f"event {index + 1}", time)
@@ -173,7 +173,7 @@ class LiveDay:
         """Against what has been told, so that a start cannot creep away in small steps."""
         plan, work = self._outlook.as_a_plan(), self._facts.day.work
         teams, starts = plan.teams(), plan.starts()
-        told_teams = {task: team for task, team in self._told[0].items() if task not in work}
+        told_teams = {task: tuple(team) for task, team in self._told[0].items() if task not in work}
         tolerance = self._outlook.typical_trip if self._tolerance is None else self._tolerance
         former = Former.model_construct(teams=told_teams, starts=self._told[1], tolerance=tolerance)
         changes = changes_from(former, teams, starts)
@@ -257,5 +257,5 @@ def _dumped(routes: Mapping[str, Sequence[Entry]]) -> dict[str, list[Any]]:
     return {robot: [entry.model_dump(exclude_none=True) for entry in route] for robot, route in routes.items()}
 
 
-def _loaded(routes: Any) -> dict[str, list[Entry]]:
-    return {robot: list(route) for robot, route in SchedulePlan(routes=routes).routes.items()}
+def _loaded(routes: Any) -> dict[str, Route]:
+    return SchedulePlan(routes=routes).routes

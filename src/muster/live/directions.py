@@ -42,7 +42,7 @@ def _to_a_task(past: Past, state: StartState, visit: Visit, breaks: int, early: 
     ready = max(start - early, min(past.window(task)[0], start), trip.ready)
     leave = max(trip.latest_departure(ready), state.free)
     stop = {"task": task.name, "position": _position(past, state, site), "leave": leave, "start": start}
-    entries = [*trip.rests(), Visit(task=task.name, start=start, leave=leave)]
+    entries: list[Entry] = [*trip.rests(), Visit(task=task.name, start=start, leave=leave)]
     return Direction(_break_first(past, state, trip, leave) or stop, entries)
 
 

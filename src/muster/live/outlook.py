@@ -21,7 +21,7 @@ from muster.problems.schedule.day import Day
 from muster.problems.schedule.past import Past
 from muster.problems.schedule.plan import Former, SchedulePlan
 from muster.problems.schedule.remainder import as_a_scenario
-from muster.problems.schedule.visits import Entry, Rest, Visit
+from muster.problems.schedule.visits import Entry, Rest, Route, Visit
 
 ENOUGH_ITERATIONS = 40  # times the square of the number of tasks
 FINISHING_SHARE = 0.7  # of the time that setting up has taken, which is kept for what follows the search
@@ -30,7 +30,7 @@ WITHOUT_TRAVEL = 0.05  # the price of time, as a share of a typical cost for eac
 
 @dataclass(frozen=True)
 class Outlook:
-    routes: dict[str, list[Entry]] = field(default_factory=dict)  # whose visits have only a task and a start
+    routes: dict[str, Route] = field(default_factory=dict)  # whose visits have only a task and a start
     unassigned: dict[str, str] = field(default_factory=dict)
     typical_trip: float = 0.0
     typical_task: float = 0.0
@@ -87,17 +87,17 @@ class Replanner:
         return search.run(start if any(start.routes) else None)
 
 
-def _still_open(day: Day, last: Outlook) -> dict[str, list[Entry]]:
+def _still_open(day: Day, last: Outlook) -> dict[str, Route]:
     def is_open(robot: str, entry: Entry) -> bool:
         return entry.task in day.open if isinstance(entry, Visit) else entry.name not in day.tracks[robot].breaks
 
     robots = (robot for robot in last.routes if robot in day.tracks and day.tracks[robot].robot)
-    return {robot: [entry for entry in last.routes[robot] if is_open(robot, entry)] for robot in robots}
+    return {robot: tuple(entry for entry in last.routes[robot] if is_open(robot, entry)) for robot in robots}
 
 
 def _former(day: Day, last: Outlook) -> Former:
     plan = last.as_a_plan()
-    teams = {task: team for task, team in plan.teams().items() if task in day.open}
+    teams = {task: tuple(team) for task, team in plan.teams().items() if task in day.open}
     return Former.model_construct(teams=teams, starts=plan.starts(), tolerance=last.typical_trip)
 
 
@@ -109,15 +109,15 @@ def _by_method(roster: Roster, method: Method) -> Draft | None:
     return Draft([[roster.task_numbers[task] for task in routes.get(name, ())] for name in roster.robot_numbers])
 
 
-def _timed_routes(roster: Roster, problem: Problem, draft: Draft) -> dict[str, list[Entry]]:
+def _timed_routes(roster: Roster, problem: Problem, draft: Draft) -> dict[str, Route]:
     timed = routes_of(problem.with_seats_for(draft), draft)
     assert timed, "the search gives a legal plan"
     starts = (roster.origin + timed.stops["times"][:, EARLIEST]).tolist()
-    routes: dict[str, list[Entry]] = {}
+    routes: dict[str, Route] = {}
     for state, route in zip(roster.states, draft.routes):
         breaks = (Rest(name=pause.name) for pause in state.breaks)
-        routes[state.robot.name] = [
+        routes[state.robot.name] = tuple(
             next(breaks) if task == NEXT_PHASE else Visit(task=roster.tasks[task].name, start=starts[task])
             for task in route
-        ]
+        )
     return routes

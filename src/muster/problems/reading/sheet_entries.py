@@ -13,8 +13,8 @@ from muster.problems.reading.sheet_columns import AXES, LISTS, Column
 from muster.problems.reading.totals import without_totals
 from muster.progress import notice
 
-TEXT_FIELDS = ("name", "kind", "fleet", "position", "end", "profile", *LISTS)
-TEXT_FIELDS += ("event", "task", "robot", "break", "depot")  # of a log
+OF_A_LOG = ("event", "task", "robot", "break", "depot")
+TEXT_FIELDS = ("name", "kind", "fleet", "position", "end", "profile", *LISTS, *OF_A_LOG)
 # What a spreadsheet shows where a formula has failed.
 FAILED_FORMULA = re.compile(r"#(N/A|NV|(DIV/0|NULL|NUM|REF|VALUE|SPILL|CALC|WERT|BEZUG)!|NAME\?)|Err:\d{3}")
 

@@ -118,7 +118,7 @@ def _reported(scenario: ScheduleScenario, old: SchedulePlan, log: Sequence[Event
     stored = events_of(scenario, old)
     known = {event.key for event in stored if not event.inferred}
     news = [event for event in log if event.time <= now and event.key not in known]
-    told = {event.task_name or (event.team, event.break_) for event in news if event.event == "started"}
+    told: set[object] = {event.task_name or (event.team, event.break_) for event in news if event.event == "started"}
     told |= {event.task_name for event in news if event.event == "finished" and event.time <= (old.now or 0)}
     kept = [each for each in stored if not each.inferred or (each.task_name or (each.team, each.break_)) not in told]
     with suppress(Impossible):

@@ -120,6 +120,7 @@ class ScheduleWorld(World):
             "max_lateness": np.zeros(self.batch),
             "robots_used": (self.tables.robots["place"] != self.tables.robots["start"]).sum(1),
             "changes": np.zeros(self.batch, np.int64),
+            "moves": np.zeros(self.batch, np.int64),
         }
 
     def plan(self, episode: int, scenario: ScheduleScenario, choices: Array) -> dict[str, Any]:
