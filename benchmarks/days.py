@@ -44,7 +44,7 @@ def pyvrp_settings(tasks, seconds):
 def checked_cost(scenario, plan):
     verdict = muster.check(scenario, plan)
     if verdict.problems:
-        sys.exit(f"{plan.scenario}: {verdict}")
+        raise ValueError(f"{scenario.name}: {verdict.problems[0]}")
     return verdict.metrics["cost"]
 
 

@@ -14,15 +14,15 @@ network:
   actions: targets  # departs: if any cell can be chosen, it stops learning at about 60% of the goods
   images: {layout: compact, share_intention: none, frame: robot}
 mappo:
-  episodes: 10
-  whole_episodes: true
-  turns: 750
+  # The batches depart: on ten whole episodes, and only on changes of target, it stays at about 60% of the goods.
+  episodes: 64
+  turns: 32
+  train_on: choices
   max_gradient_norm: 10
   entropy: 0.01
   decay: false
   bootstrap: true
   value_clip: 0
-  train_on: changes
   # The steps depart: four small ones for each batch are too few.
   epochs: 1
   minibatches: 16

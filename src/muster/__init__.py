@@ -30,7 +30,10 @@ _EXPORTS = {
     "problems.schedule.rules.breaks": ("Break",),
     "problems.schedule.rules.lags": ("Lag",),
     "problems.schedule.plan": ("SchedulePlan",),
-    "problems.schedule.visits": ("Rest", "Visit"),
+    "problems.schedule.visits": ("Charge", "Reload", "Rest", "Visit"),
+    "problems.schedule.rules.batteries": ("Battery", "Charger"),
+    "problems.schedule.rules.loads": ("ScheduleDepot",),
+    "problems.schedule.rules.rota": ("Shift",),
     "problems.schedule.events": ("Event",),
     "live.day": ("LiveDay",),
     "problems.schedule.scenario": ("ScheduleScenario",),
@@ -93,10 +96,13 @@ if TYPE_CHECKING:  # type checkers cannot follow the table; a test keeps the two
     )
     from muster.problems.schedule.events import Event as Event
     from muster.problems.schedule.plan import SchedulePlan as SchedulePlan
+    from muster.problems.schedule.rules.batteries import Battery as Battery, Charger as Charger
     from muster.problems.schedule.rules.breaks import Break as Break
     from muster.problems.schedule.rules.lags import Lag as Lag
+    from muster.problems.schedule.rules.loads import ScheduleDepot as ScheduleDepot
+    from muster.problems.schedule.rules.rota import Shift as Shift
     from muster.problems.schedule.scenario import ScheduleScenario as ScheduleScenario
-    from muster.problems.schedule.visits import Rest as Rest, Visit as Visit
+    from muster.problems.schedule.visits import Charge as Charge, Reload as Reload, Rest as Rest, Visit as Visit
     from muster.runs.config import Config as Config
     from muster.runs.folder import Run as Run, load_policy as load_policy, save_policy as save_policy
     from muster.studies.results import Study as Study

@@ -24,7 +24,7 @@ from muster.problems.scenario import MAX_TASKS
 from muster.problems.schedule.differences import changes_from, tolerance_of
 from muster.problems.schedule.entries import ScheduleTask
 from muster.problems.schedule.events import Event, Source, in_order
-from muster.problems.schedule.following import Orders
+from muster.problems.schedule.orders import Orders
 from muster.problems.schedule.plan import Former, SchedulePlan
 from muster.problems.schedule.records import blank_day, events_of
 from muster.problems.schedule.scenario import ScheduleScenario
@@ -32,6 +32,7 @@ from muster.problems.schedule.visits import Entry, Route
 
 REPLAN, SECONDS = "replan", 0.2
 KEYS = ("id", "time", "events")
+MOST_NOTED = 40  # of each robot's breaks and calls that nobody has reported
 MOST_LOST = 100  # tasks whose windows have closed, which `unassigned` goes on listing
 
 
@@ -61,7 +62,7 @@ class LiveDay:
         self._reader = LogReader(loaded)
         self._replanner = Replanner(checked(_Budget, seconds=seconds).seconds, _player(loaded, method, allow_code))
         self._facts = Facts(partial(blank_day, loaded, plan, knows_its_routes=True), Orders.of(plan))
-        self._outlook = Outlook(plan.routes)
+        self._outlook = Outlook(plan.routes, since=self.time)
         self._told = plan.teams(), plan.starts()
         self._tolerance = tolerance_of(loaded, plan) if self._facts.day.units.has_clock else None
         self._lost: dict[str, str] = {}
@@ -83,7 +84,8 @@ class LiveDay:
         self.time = max([self.time, given or 0.0, *(event.time for event in taken)])
         self._facts.catch_up(self.time)
         past, self._outlook = self._replanner.plan(self._facts.day, self.time, self._tasks_to_plan(), self._outlook)
-        directions = {name: direction_for(past, state, self._outlook) for name, state in past.states.items()}
+        past = past.with_plan(past.plan.model_copy(update={"routes": self._outlook.routes}), is_all_ahead=True)
+        directions = {name: direction_for(past, name, self._outlook) for name in past.states}
         self._facts.follow(_orders(directions, self._outlook, self.time))
         answer = {
             "time": self.time,
@@ -155,19 +157,28 @@ class LiveDay:
         """Those that are lost are set aside for good, so that they cost no more time."""
         day = self._facts.day
         for task in list(day.open.values()):
-            awaited = next((name for name in task.predecessors if name in self._facts.lost), None)
+            awaited = next((name for name in (*task.predecessors, task.same_team_as) if name in self._facts.lost), None)
+            if task.name not in day.open:
+                continue
             if is_late(self.time, task.closes):
                 self._lose(task.name, f"it had to start by {day.units.exactly_at(task.closes)}, and nobody did")
             elif awaited and awaited not in day.work:
-                self._lose(task.name, f"it comes after {awaited!r}, which is left out")
+                self._lose(task.name, f"it depends on {awaited!r}, which is left out")
         self._lost = {name: why for name, why in [*self._lost.items()][-MOST_LOST:] if name not in day.work}
-        begun = (name for task in day.open.values() for name in task.predecessors if name in day.work)
-        return dict.fromkeys([*day.open, *begun])
+        begun = (
+            name for task in day.open.values() for name in (*task.predecessors, task.same_team_as) if name in day.work
+        )
+        going_on = (
+            str(track.work.cause.task) for track in day.tracks.values() if track.work and day.scenario.resources
+        )
+        return dict.fromkeys([*day.open, *filter(None, begun), *going_on])
 
     def _lose(self, name: str, why: str) -> None:
-        del self._facts.day.open[name]
+        task = self._facts.day.open.pop(name)
         self._facts.lost.add(name)
         self._lost[name] = why
+        if task.delivers in self._facts.day.open:
+            self._lose(task.delivers, f"its goods are for {name!r}, which is left out")
 
     def _news(self) -> list[dict[str, Any]]:
         """Against what has been told, so that a start cannot creep away in small steps."""
@@ -186,7 +197,7 @@ class LiveDay:
 
     def _note(self) -> dict[str, Any]:
         orders, tracks = self._facts.follower.orders, self._facts.day.tracks.values()
-        breaks = (spell.cause for track in tracks for spell in track.breaks.values() if spell.cause.inferred)
+        breaks = (spell.cause for track in tracks for spell in track.pauses[-MOST_NOTED:] if spell.cause.inferred)
         return {
             "time": self.time,
             "whereabouts": self._facts.whereabouts(),
@@ -208,7 +219,7 @@ class LiveDay:
             for event in note["breaks"]:
                 self._facts.take(Event.model_validate(event))
             self._facts.restore(note["whereabouts"], by_all_means=True)
-            self._outlook = Outlook(_loaded(note["routes"]))
+            self._outlook = Outlook(_loaded(note["routes"]), since=note["time"])
             orders = Orders(
                 _loaded(note["orders"]), note["homeward"], note["time"], True, self._outlook.as_a_plan().teams()
             )

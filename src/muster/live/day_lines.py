@@ -21,14 +21,17 @@ class Line(Schema):
 
 
 class Stop(Schema):
-    """It has one of `task`, `break` and `home`."""
+    """It has one of `task`, `charge`, `depot`, `break` and `home`."""
 
     task: str | None = None
+    charge: str | None = None
+    depot: str | None = None
     break_: str | None = Field(default=None, alias="break")
     home: Literal[True] | None = None
     position: Position
     leave: float = Field(description="When to set off.")
     start: float = Field(description="When the work or the break should begin, or the robot be home.")
+    finish: float | None = Field(default=None, description="When to leave a charger or a depot.")
 
 
 class Rejection(Schema):

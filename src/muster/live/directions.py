@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 from muster.arithmetic import is_late
 from muster.live.outlook import Outlook
 from muster.problems.schedule.atlas import Place
-from muster.problems.schedule.past import Past, StartState
+from muster.problems.schedule.legs import by_shift
+from muster.problems.schedule.past import Past
 from muster.problems.schedule.rules.breaks import Trip
-from muster.problems.schedule.visits import Entry, Rest, Visit
+from muster.problems.schedule.states import StartState
+from muster.problems.schedule.visits import Charge, Entry, Reload, Rest, Visit
 
 EARLY = 1.0  # in typical tasks: how long before it has to a robot sets off, in case its team is free sooner
 
@@ -21,38 +23,50 @@ class Direction(NamedTuple):
     homeward: float | None = None  # when it leaves for its end
 
 
-def direction_for(past: Past, state: StartState, outlook: Outlook) -> Direction:
-    route = outlook.routes.get(state.robot.name, ())
-    visit = next((each for each in route if isinstance(each, Visit)), None)
-    if visit:
-        breaks = len([*takewhile(lambda each: isinstance(each, Rest), route)])
-        return _to_a_task(past, state, visit, breaks, EARLY * outlook.typical_task)
-    if state.is_retired or state.to_end == math.inf:
-        return Direction(None)
-    return _home(past, state)
+def direction_for(past: Past, name: str, outlook: Outlook) -> Direction:
+    """In its present shift or, once it is done with that, in the next that has work."""
+    shifts = zip(past.shifts[name], by_shift(past, name, past.tasks))
+    for state, route in shifts:
+        stops = [each for each in route if not isinstance(each, Rest)]
+        if stops:
+            breaks = len([*takewhile(lambda each: isinstance(each, Rest), route)])
+            first = _to_a_stop(past, state, stops[0], breaks, EARLY * outlook.typical_task)
+            return first._replace(entries=[*first.entries, *stops[1:]])
+        can_go_home = not state.is_retired and 0 < state.to_end < math.inf
+        if can_go_home and not _would_run_flat(state):
+            return _home(past, state)
+    return Direction(None)
 
 
-def _to_a_task(past: Past, state: StartState, visit: Visit, breaks: int, early: float) -> Direction:
-    task, start = past.tasks[visit.task], visit.start or 0.0
-    site = past.atlas.site(task)
-    trip = Trip.of(
-        state.free, past.atlas.distance(state.robot, state.place, site) / state.robot.speed, state.breaks[:breaks]
-    )
-    # There is no use in being there before the task opens.
-    ready = max(start - early, min(past.window(task)[0], start), trip.ready)
-    leave = max(trip.latest_departure(ready), state.free)
-    stop = {"task": task.name, "position": _position(past, state, site), "leave": leave, "start": start}
-    entries: list[Entry] = [*trip.rests(), Visit(task=task.name, start=start, leave=leave)]
-    return Direction(_break_first(past, state, trip, leave) or stop, entries)
+def _would_run_flat(state: StartState) -> bool:
+    return is_late(state.robot.drain.distance * state.to_end, state.charge)
+
+
+def _to_a_stop(past: Past, state: StartState, stop: Visit | Charge | Reload, breaks: int, early: float) -> Direction:
+    start, (sort, name) = stop.start or 0.0, stop.key
+    site = past.atlas.site(past.tasks[name] if isinstance(stop, Visit) else past.day.stations[stop.key])
+    travel = past.atlas.distance(state.robot, state.place, site) / state.robot.speed
+    trip = Trip.of(state.free, travel, state.breaks[:breaks])
+    # There is no use in being there before a task opens or a plug is free, nor in beginning a duty that counts.
+    is_exact = not isinstance(stop, Visit) or (state.left_at is None and _minds_duty(past, state))
+    opens = start if is_exact else min(past.window(past.tasks[name])[0], start)
+    leave = max(trip.latest_departure(max(start - early, opens, trip.ready)), state.free)
+    told = {sort: name, "position": _position(past, state, site), "leave": leave, "start": start}
+    told |= {} if isinstance(stop, Visit) else {"finish": stop.finish}
+    entries: list[Entry] = [*trip.rests(), stop.model_copy(update={"leave": leave})]
+    return Direction(_break_first(past, state, trip, leave) or told, entries)
+
+
+def _minds_duty(past: Past, state: StartState) -> bool:
+    return bool(past.scenario.objective.duty) or state.robot.max_duty is not None
 
 
 def _home(past: Past, state: StartState) -> Direction:
     """Where time costs nothing, it stays out for as long as its shift allows, since work may come in nearby."""
     trip, until = state.idle_trip(), state.robot.available_until
-    if not state.to_end or state.end is None:
-        return Direction(None)
+    assert state.end
     leave = state.free
-    if until is not None and not past.scenario.objective.makespan:
+    if until is not None and not past.scenario.objective.makespan and not _minds_duty(past, state):
         resting = Trip.of(state.free, trip.travel, state.breaks)
         if not is_late(resting.ready, until):
             trip, leave = resting, max(resting.latest_departure(until), state.free)

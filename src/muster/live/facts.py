@@ -6,7 +6,9 @@ from typing import Any
 from muster.problems.schedule.atlas import Place
 from muster.problems.schedule.day import Day
 from muster.problems.schedule.events import Event, in_order
-from muster.problems.schedule.following import Follower, Orders
+from muster.problems.schedule.following import Follower
+from muster.problems.schedule.orders import Orders
+from muster.problems.schedule.rules.loads import Cargo
 
 Whereabouts = dict[str, dict[str, Any]]  # by robot, as plain data
 
@@ -74,6 +76,12 @@ class Facts:
                 "since": track.since,
                 "is_a_guess": track.is_placed_by_a_guess,
                 "travelled": track.travelled,
+                **(
+                    {"charge": track.charge, "gauged_at": track.gauged_at}
+                    if track.robot and track.robot.battery
+                    else {}
+                ),
+                **({} if track.cargo == Cargo() else {"cargo": vars(track.cargo)}),
             }
             for name, track in self.day.tracks.items()
         }
@@ -87,3 +95,6 @@ class Facts:
                 track.since = was["since"]
                 track.is_placed_by_a_guess = was["is_a_guess"]
                 track.travelled = was["travelled"]
+                track.charge = was.get("charge", track.charge)
+                track.gauged_at = was.get("gauged_at", track.gauged_at)
+                track.cargo = Cargo(**was["cargo"]) if "cargo" in was else track.cargo

@@ -8,20 +8,21 @@ import numpy as np
 
 from muster.methods.method import Method
 from muster.planning.budget import Budget, Progress, Watch
-from muster.planning.schedule.draft import NEXT_PHASE, Draft
+from muster.planning.schedule.draft import Draft
 from muster.planning.schedule.hedging import Caution, Hedge
-from muster.planning.schedule.problem import Problem, problem_for
+from muster.planning.schedule.posing import posed
+from muster.planning.schedule.problem import Problem
 from muster.planning.schedule.reasons import NOBODY_LEFT, Diagnosis
 from muster.planning.schedule.roster import Roster
-from muster.planning.schedule.routes import EARLIEST
 from muster.planning.schedule.rules.prizes import HIGHEST_PRIZE
-from muster.planning.schedule.search.loading import routes_of
 from muster.planning.schedule.search.stages import Result, Search
+from muster.planning.schedule.translation import entries_of, old_draft, planned_starts, timed_routes
 from muster.problems.schedule.day import Day
+from muster.problems.schedule.orders import Orders
 from muster.problems.schedule.past import Past
 from muster.problems.schedule.plan import Former, SchedulePlan
 from muster.problems.schedule.remainder import as_a_scenario
-from muster.problems.schedule.visits import Entry, Rest, Route, Visit
+from muster.problems.schedule.visits import Route
 
 ENOUGH_ITERATIONS = 40  # times the square of the number of tasks
 FINISHING_SHARE = 0.7  # of the time that setting up has taken, which is kept for what follows the search
@@ -30,8 +31,9 @@ WITHOUT_TRAVEL = 0.05  # the price of time, as a share of a typical cost for eac
 
 @dataclass(frozen=True)
 class Outlook:
-    routes: dict[str, Route] = field(default_factory=dict)  # whose visits have only a task and a start
+    routes: dict[str, Route] = field(default_factory=dict)  # with no other times than starts, and the ends of calls
     unassigned: dict[str, str] = field(default_factory=dict)
+    since: float = 0.0
     typical_trip: float = 0.0
     typical_task: float = 0.0
 
@@ -50,18 +52,20 @@ class Replanner:
         """Of these `tasks`: those that are open, and those that they follow."""
         began = time.perf_counter()
         plan = SchedulePlan.model_construct(now=now, routes=_still_open(day, last), former=_former(day, last))
-        past = Past(day.scenario, plan, day, tasks)
+        past = Past(day.scenario, plan.model_copy(update={"routes": {}}), day, tasks).with_plan(plan, is_all_ahead=True)
         for hopeful in (True, False):
-            roster = Roster(past, hopeful)
-            if not (roster.tasks and roster.states):
+            roster, unhedged = posed(past, hopeful)
+            if unhedged is None:
                 return past, replace(last, routes={}, unassigned={task.name: NOBODY_LEFT for task in roster.tasks})
-            problem = self._hedged(roster, problem_for(roster))
+            problem = self._hedged(roster, unhedged)
             result = self._search(roster, problem, time.perf_counter() - began)
             if not roster.leaves_one_stranded(result.draft):
                 break
         reasons = Diagnosis(roster, problem).reasons(result.draft, result.losses, with_remedies=False)
         units = problem.instance.units
-        return past, Outlook(_timed_routes(roster, problem, result.draft), reasons, units.step * units.pace, units.time)
+        return past, Outlook(
+            _timed_routes(roster, problem, result.draft), reasons, now, units.step * units.pace, units.time
+        )
 
     def _hedged(self, roster: Roster, problem: Problem) -> Problem:
         units, typical_cost = problem.instance.units, problem.typical_cost
@@ -82,17 +86,15 @@ class Replanner:
             return progress.iterations >= enough
 
         seconds = max(self.seconds - (1 + FINISHING_SHARE) * spent, 0)
-        start = roster.old_draft()
+        start = old_draft(roster)
         search = Search(problem, Watch(Budget(seconds, stop=has_had_enough)), self.calls)
         return search.run(start if any(start.routes) else None)
 
 
 def _still_open(day: Day, last: Outlook) -> dict[str, Route]:
-    def is_open(robot: str, entry: Entry) -> bool:
-        return entry.task in day.open if isinstance(entry, Visit) else entry.name not in day.tracks[robot].breaks
-
+    orders = Orders(last.routes, {}, last.since)
     robots = (robot for robot in last.routes if robot in day.tracks and day.tracks[robot].robot)
-    return {robot: tuple(entry for entry in last.routes[robot] if is_open(robot, entry)) for robot in robots}
+    return {robot: tuple(orders.left_to_do(day, robot)) for robot in robots}
 
 
 def _former(day: Day, last: Outlook) -> Former:
@@ -110,14 +112,7 @@ def _by_method(roster: Roster, method: Method) -> Draft | None:
 
 
 def _timed_routes(roster: Roster, problem: Problem, draft: Draft) -> dict[str, Route]:
-    timed = routes_of(problem.with_seats_for(draft), draft)
-    assert timed, "the search gives a legal plan"
-    starts = (roster.origin + timed.stops["times"][:, EARLIEST]).tolist()
-    routes: dict[str, Route] = {}
-    for state, route in zip(roster.states, draft.routes):
-        breaks = (Rest(name=pause.name) for pause in state.breaks)
-        routes[state.robot.name] = tuple(
-            next(breaks) if task == NEXT_PHASE else Visit(task=roster.tasks[task].name, start=starts[task])
-            for task in route
-        )
+    timed, routes = timed_routes(problem, draft), dict[str, Route]()
+    for state, entries in entries_of(roster, draft, planned_starts(problem, timed), timed).items():
+        routes[state.robot.name] = (*routes.get(state.robot.name, ()), *entries)
     return routes

@@ -1,7 +1,7 @@
 """The planners of the schedule world, as methods: from a scenario to a `Problem`, and from a result to a plan."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 from muster.files.errors import InputError
@@ -11,12 +11,13 @@ from muster.planning.budget import Budget
 from muster.planning.schedule.cpsat.exact import MAX_ARCS, PROOF_GAP, cp_model, exact
 from muster.planning.schedule.cpsat.rules import MODELLED
 from muster.planning.schedule.draft import Draft
-from muster.planning.schedule.problem import PLANNED, Problem, problem_for
+from muster.planning.schedule.posing import posed
+from muster.planning.schedule.problem import PLANNED, Problem
 from muster.planning.schedule.reasons import NOBODY_LEFT, Diagnosis
 from muster.planning.schedule.rehearsals import compile_for
 from muster.planning.schedule.roster import Roster
-from muster.planning.schedule.search.loading import routes_of
 from muster.planning.schedule.search.stages import Result, search
+from muster.planning.schedule.translation import Entries, entries_of, old_draft, planned_starts, timed_routes, timetable
 from muster.problems.plan import Statistics
 from muster.problems.schedule.checker import check
 from muster.problems.schedule.past import Past
@@ -27,13 +28,15 @@ from muster.problems.schedule.scenario import BASIC_FEATURES, ScheduleScenario, 
 
 def _require_able_robots(past: Past) -> None:
     """One with no direct way to its end may yet have a way by tasks."""
-    for name, state in past.states.items():
-        if state.to_end < math.inf and (obstacle := state.obstacle(past.units)):
+    for name, state in ((name, state) for name, states in past.shifts.items() for state in states):
+        if state.to_end < math.inf and (obstacle := state.obstacle_but_charge(past.units)):
             raise InputError(f"{past.scenario.name}: robot {name!r} {obstacle}, even with no task")
 
 
 def _require_same_cost(problem: Problem, result: Result, cost: float) -> None:
     own = problem.cost_of(result.score.cost)
+    if problem.duty.counts and cost < own:  # a start that is put off may be back where people were told it
+        return
     if not math.isclose(own, cost, rel_tol=1e-12, abs_tol=PROOF_GAP * problem.typical_cost):
         raise RuntimeError(f"the planner puts its plan at {own}, the checker at {cost}")
 
@@ -59,21 +62,20 @@ class SchedulePlanner(Planner):
         if old and past.plan.now is None:
             _require_able_robots(past)
         # A robot that could only get home by way of some tasks may turn out to get none.
-        plan = self._plan(Roster(past, hopeful=True), budget, seed) or self._plan(Roster(past), budget, seed)
+        plan = self._plan(*posed(past, hopeful=True), budget, seed) or self._plan(*posed(past, False), budget, seed)
         assert plan
         return plan
 
-    def _plan(self, roster: Roster, budget: Budget, seed: int) -> SchedulePlan | None:
-        if not (roster.tasks and roster.states):
+    def _plan(self, roster: Roster, problem: Problem | None, budget: Budget, seed: int) -> SchedulePlan | None:
+        if problem is None:
             reasons = {task.name: NOBODY_LEFT for task in roster.tasks}
-            plan = self._written(roster, Draft.idle(len(roster.states)), reasons, roster.past.plan.former)
+            plan = self._written(roster, {}, reasons, roster.past.plan.former)
             return plan if reasons else plan.model_copy(update=Statistics(self.proves or None, plan.cost, 0.0).stated())
 
-        problem = problem_for(roster)
         diagnosis = Diagnosis(roster, problem)
         if problem.is_fresh and problem.instance.is_metric:
             diagnosis.require_pins_hold(range(len(roster.tasks)))
-        result = self.planner(problem, budget, seed, roster.old_draft() if self.options.start else None)
+        result = self.planner(problem, budget, seed, old_draft(roster) if self.options.start else None)
         draft = result.draft
         if roster.leaves_one_stranded(draft):
             return None
@@ -84,7 +86,9 @@ class SchedulePlanner(Planner):
             former = former.model_copy(
                 update={"weight": problem.changes.weight, "move_weight": problem.changes.move_weight}
             )
-        plan = self._written(roster, draft, diagnosis.reasons(draft, result.losses), former)
+        routes = None if problem.routes_fix_the_times else timed_routes(problem, draft)
+        entries = entries_of(roster, draft, planned_starts(problem, routes) if routes else {}, routes)
+        plan = self._written(roster, entries, diagnosis.reasons(draft, result.losses), former)
         _require_same_cost(problem, result, plan.cost)
         if plan.moves and problem.changes.move_weight:
             plan = self._with_starts_held(roster, problem, draft, plan)
@@ -92,21 +96,21 @@ class SchedulePlanner(Planner):
 
     def _with_starts_held(self, roster: Roster, problem: Problem, draft: Draft, plan: SchedulePlan) -> SchedulePlan:
         """People have been told a time, so work is not brought forward only because it could be."""
-        routes = routes_of(problem.with_seats_for(draft), draft)
-        if not routes or not (floors := problem.changes.floors(routes)):
+        routes = timed_routes(problem, draft)
+        if not (floors := problem.changes.floors(routes)):
             return plan
-        held = self._written(roster, draft, plan.unassigned, plan.former, floors)
+        starts = {} if problem.routes_fix_the_times else planned_starts(problem, routes)
+        starts |= {task: max(floor, starts.get(task, floor)) for task, floor in floors.items()}
+        held = self._written(roster, entries_of(roster, draft, starts, routes), plan.unassigned, plan.former)
         return held if held.cost < plan.cost and check(roster.past.day.scenario, held).valid else plan
 
-    def _written(
-        self, roster: Roster, draft: Draft, reasons: dict[str, str], former: Former, floors: Mapping[int, float] = {}
-    ) -> SchedulePlan:
+    def _written(self, roster: Roster, entries: Entries, reasons: dict[str, str], former: Former) -> SchedulePlan:
         scenario, old = roster.scenario, roster.past.plan
-        for state, route in zip(roster.states, draft.routes):
-            if state.to_end == math.inf and not route:
+        for state in roster.shifts:
+            if state.to_end == math.inf and not entries.get(state):
                 raise InputError(f"{scenario.name}: robot {state.robot.name!r} has no way to its end, even by tasks")
         former = former.model_copy(update={"is_binding": False}) if former.teams else Former()
-        times = roster.timetable(draft, former, floors)
+        times = timetable(roster, entries, former)
         return SchedulePlan(
             world="schedule",
             scenario=scenario.name,

@@ -10,7 +10,7 @@ Point = tuple[float, float]  # in the scenario's coordinates
 class Item:
     """One line of a robot's itinerary."""
 
-    activity: Literal["job", "load", "travel", "break", "home", "out", "turn", "abandoned"]
+    activity: Literal["job", "load", "travel", "break", "home", "out", "turn", "abandoned", "charge", "depot"]
     name: str = ""
     place: str = ""
     points: tuple[Point, ...] = ()  # where it is and, for a carry, where it ends
@@ -25,6 +25,8 @@ class Item:
     loaded: float | None = None
     unloaded: float | None = None
     on_board: float | None = None  # afterwards
+    cargo: str = ""  # the same, of a schedule's kinds of goods
+    battery: float | None = None  # the share that is left afterwards
     note: str = ""
     status: str = ""  # in a replan: that it is history, or how it has changed
     is_history: bool = False

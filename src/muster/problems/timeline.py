@@ -5,7 +5,7 @@ import math
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-Activity = Literal["travel", "wait", "work", "load", "break", "out"]
+Activity = Literal["travel", "wait", "work", "load", "charge", "break", "out"]
 
 Levels = list[tuple[float, float]]  # (time, amount). It changes evenly in between, and then stays as it is.
 
@@ -46,6 +46,7 @@ class Track:
     path: list[tuple[float, float, float]] = field(default_factory=list)
     spans: list[Span] = field(default_factory=list)
     load: Levels = field(default_factory=list)
+    charge: Levels = field(default_factory=list)  # in percent
 
     def record(self, span: Span, x: float, y: float) -> None:
         """Adds what the robot did and where that left it. More of the same extends the last entry."""

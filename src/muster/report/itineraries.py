@@ -79,7 +79,8 @@ def line(robot: str, item: Item, units: Units) -> dict[str, Any]:
         f"distance ({unit})" if unit else "distance": _number(item.distance and item.distance * factor),
         "loaded": _number(item.loaded),
         "unloaded": _number(item.unloaded),
-        "on board": _number(item.on_board),
+        "on board": item.cargo or _number(item.on_board),
+        "battery (%)": None if item.battery is None else round(100 * item.battery),
         "status": item.status,
         "note": item.note,
     }

@@ -19,6 +19,7 @@ ACTIVITY_COLOURS = {
     "wait": "#fdae6b",
     "work": "#2e8b57",
     "load": "#8073ac",
+    "charge": "#d95f9b",
     "break": "#f0e442",
     "out": "#d4d4d4",
 }

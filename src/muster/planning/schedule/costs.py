@@ -6,7 +6,7 @@ from muster.planning.schedule import hedging
 from muster.planning.schedule.instance import is_task
 from muster.planning.schedule.problem import Problem
 from muster.planning.schedule.routes import Routes, is_planned
-from muster.planning.schedule.rules import changes, fleet, lateness, makespan, prizes, ways
+from muster.planning.schedule.rules import changes, fleet, lateness, makespan, prizes, response, ways, workload
 from muster.planning.score import Score
 
 
@@ -36,13 +36,14 @@ def copy_tally(target: Tally, source: Tally) -> None:
 def _cost_of_task(problem: Problem, routes: Routes, task: int) -> float:
     cost = prizes.cost_of_task(problem.prizes, routes, task)
     cost += lateness.cost_of_task(problem.lateness, routes, task)
+    cost += response.cost_of_task(problem.response, routes, task)
     cost += hedging.cost_of_task(problem.hedge, routes, task)
     return cost + changes.cost_of_task(problem.changes, routes, task)
 
 
 @inner
 def _cost_of_route(problem: Problem, routes: Routes, robot: int) -> float:
-    return fleet.cost_of_route(problem.fleet, routes, robot)
+    return fleet.cost_of_route(problem.fleet, routes, robot) + problem.duty.weight * routes.robots[robot].duty
 
 
 @inner
@@ -55,6 +56,7 @@ def _add_the_whole(problem: Problem, routes: Routes, tally: Tally) -> None:
     tally.cost = tally.parts + problem.travel.weight * tally.travel
     tally.cost += problem.makespan.weight * makespan.value(problem.makespan, routes)
     tally.cost += problem.lateness.worst_weight * lateness.worst(problem.lateness, routes)
+    tally.cost += problem.workload.weight * workload.highest(problem.workload, routes)
 
 
 @routine

@@ -1,5 +1,6 @@
 """A plan by numbers, as planners hand it on."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from graphlib import CycleError
 from itertools import pairwise
@@ -11,11 +12,20 @@ from muster.planning.score import Score
 NEXT_PHASE = -1
 
 
+class DraftCall(NamedTuple):
+    robot: int
+    after: int  # the stop that its leg begins at
+    station: int
+    duration: float
+    booked: float  # its start, which counts only where plugs are few
+
+
 @dataclass(frozen=True)
 class Draft:
     """Each robot's tasks in order. `NEXT_PHASE` stands where it takes a break before a task."""
 
     routes: list[list[int]]
+    calls: Sequence[DraftCall] = ()  # those of one leg in order
 
     @staticmethod
     def idle(robots: int) -> "Draft":

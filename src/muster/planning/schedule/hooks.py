@@ -3,11 +3,29 @@
 import numpy as np
 
 from muster.arithmetic import Array
-from muster.kernels.compiled import fmax, inner
-from muster.planning.schedule.instance import has_links
+from muster.kernels.compiled import fmax, inner, routine, signed
+from muster.planning.schedule import calls
+from muster.planning.schedule.instance import has_links, is_end
 from muster.planning.schedule.problem import Problem
-from muster.planning.schedule.routes import TAIL, Arc, Routes
-from muster.planning.schedule.rules import breaks, lags, lateness, makespan, pins, prizes, ranges, skills, ways
+from muster.planning.schedule.routes import EARLIEST, LATEST, TAIL, Arc, Routes, following, is_unused
+from muster.planning.schedule.rules import (
+    appointments,
+    batteries,
+    breaks,
+    durations,
+    duty,
+    eligibility,
+    lags,
+    loads,
+    makespan,
+    pairs,
+    pins,
+    prizes,
+    ranges,
+    skills,
+    ties,
+    ways,
+)
 
 
 @inner
@@ -18,13 +36,16 @@ def sides(problem: Problem) -> int:
 
 @inner
 def may_serve(problem: Problem, robot: int, task: int, as_a_guest: bool) -> bool:
-    return (as_a_guest | skills.is_useful(problem.skills, robot, task)) & pins.admits(problem.pins, robot, task)
+    is_admitted = pins.admits(problem.pins, problem.instance, robot, task)
+    is_admitted &= eligibility.admits(problem.eligibility, robot, task)
+    return (as_a_guest | skills.is_useful(problem.skills, robot, task)) & is_admitted
 
 
 @inner
 def is_choosy(problem: Problem, task: int) -> bool:
     """Whether so few robots may serve a task that they are unlikely to be near it."""
-    return pins.has_team(problem.pins, task)
+    uses_a_unit = problem.skills.need_bits[task] >> problem.skills.first_resource != 0
+    return pins.has_team(problem.pins, task) or uses_a_unit or eligibility.is_choosy(problem.eligibility, task)
 
 
 @inner
@@ -33,9 +54,39 @@ def is_required(problem: Problem, task: int) -> bool:
 
 
 @inner
-def awaited(routes: Routes, task: int) -> int:
+def awaited(problem: Problem, routes: Routes, task: int) -> int:
     """A task that has to be planned before this one can be, or -1."""
+    if ties.exist(problem.ties):
+        return _awaited_with_ties(problem, routes, task)
     return lags.missing_predecessor(routes, task) if has_links(routes.instance) else -1
+
+
+@routine
+def _awaited_with_ties(problem: Problem, routes: Routes, task: int) -> int:
+    if pairs.is_missing(routes, pairs.pickup_of(problem.pairs, task)):
+        return pairs.pickup_of(problem.pairs, task)
+    if ties.lacks_its_leader(problem.ties, routes, task) and problem.ties.awaits_its_leader[task]:
+        return problem.ties.leaders[task]
+    return lags.missing_predecessor(routes, task)
+
+
+@inner
+def allowed_time(problem: Problem, routes: Routes, side: int, stop: int, time: float) -> float:
+    """The nearest time of a stop, on that side, that is not in a pause between its windows."""
+    if not appointments.exist(problem.appointments) or side == TAIL:
+        return time
+    if side == EARLIEST:
+        return appointments.next_start(problem.appointments, stop, time)
+    start = -time - routes.stops[stop].duration
+    latest = appointments.last_start(problem.appointments, stop, start)
+    return time if latest == start else -latest - routes.stops[stop].duration
+
+
+@inner
+def own_limit(problem: Problem, routes: Routes, side: int, stop: int) -> float:
+    if side == EARLIEST:
+        return routes.instance.stops[stop].opens
+    return -durations.latest_finish(problem.durations, routes, stop) if side == LATEST else 0.0
 
 
 @inner
@@ -62,11 +113,27 @@ def cross(problem: Problem, side: int, arc: Arc, leaves: float) -> float:
 
 
 @inner
+def last_arc(routes: Routes, visit: int) -> Arc:
+    """Of the leg that a visit begins: the part after any calls, which is where its breaks are taken."""
+    before, after = routes.visits[visit], routes.visits[following(routes, visit)]
+    robot, leads_home = signed(before.robot), is_end(routes.instance, after.stop)
+    travel = calls.last_stretch(routes, visit) * routes.instance.robots[robot].pace if before.calls else before.travel
+    last_phase = before.phase if leads_home and is_unused(routes, robot) else after.phase
+    return Arc(robot, travel, signed(before.phase), signed(last_phase), leads_home)
+
+
+@routine
+def cross_leg(problem: Problem, routes: Routes, side: int, visit: int, time: float) -> float:
+    """As `cross`, for the whole leg that a visit begins."""
+    if side == EARLIEST:
+        return cross(problem, side, last_arc(routes, visit), calls.cross(routes, side, visit, time))
+    return calls.cross(routes, side, visit, cross(problem, side, last_arc(routes, visit), time))
+
+
+@inner
 def wanted_by(problem: Problem, task: int) -> float:
     """The time by which a task had better start."""
-    job = problem.instance.stops[task]
-    latest = job.closes - job.duration
-    return min(latest, problem.lateness.dues[task]) if lateness.counts(problem.lateness) else latest
+    return problem.wanted_by[task]
 
 
 @inner
@@ -78,16 +145,32 @@ def shake_route(problem: Problem, routes: Routes, robot: int, stream: Array) -> 
 @inner
 def may_strand(problem: Problem) -> bool:
     """Whether `is_stranded` can ever hold."""
-    return has_links(problem.instance) or problem.instance.roads.no_way < np.inf
+    return has_links(problem.instance) or ties.exist(problem.ties) or problem.instance.roads.no_way < np.inf
 
 
 @inner
-def is_stranded(routes: Routes, task: int) -> bool:
+def is_stranded(problem: Problem, routes: Routes, task: int) -> bool:
     """Whether a planned task has lost something that it depends on."""
-    return awaited(routes, task) >= 0 or ways.is_cut_off(routes, task)
+    is_alone = pairs.is_missing(routes, pairs.delivery_of(problem.pairs, task))
+    is_alone |= ties.lacks_its_leader(problem.ties, routes, task)
+    is_cut_off = problem.instance.roads.no_way < np.inf and ways.is_cut_off(routes, task)
+    return awaited(problem, routes, task) >= 0 or is_alone or is_cut_off
+
+
+@inner
+def may_part(problem: Problem, routes: Routes, gap: int) -> bool:
+    """Whether another robot could take over the rest of a route from a gap on."""
+    return not (pairs.exist(problem.pairs) and pairs.is_under_way(problem.pairs, routes, gap))
+
+
+@routine
+def is_supplied(problem: Problem, routes: Routes, robot: int) -> bool:
+    """Whether a route has the charge and the room that it needs, with the calls that it has."""
+    has_charge = not problem.batteries.exist or batteries.admits(problem.batteries, problem.stations, routes, robot)
+    return has_charge and loads.admits(problem.loads, problem.stations, routes, robot, False)
 
 
 @inner
 def admits_route(problem: Problem, routes: Routes, robot: int) -> bool:
     """Asked of each route that has changed, once its totals are fresh."""
-    return ranges.admits(problem.ranges, routes, robot, 0.0)
+    return ranges.admits(problem.ranges, routes, robot, 0.0) and duty.admits(problem.duty, routes, robot)

@@ -16,7 +16,7 @@ FORWARD, BACKWARD = 0, 1
 
 # A stop is a task, or the start or end of a robot's route.
 STOP = records(
-    duration="f8",
+    duration="f8",  # the shortest that any team gives it
     opens="f8",  # its earliest start
     closes="f8",  # its latest finish
     place="u4",
@@ -26,12 +26,16 @@ STOP = records(
 )
 ROBOT = records(
     pace="f8",  # time for each unit of distance
+    odometer="f8",  # 1; or 0 for a unit of a resource, which is a robot that never travels
     profile="u4",
+    owner="u4",  # each shift is a robot of its own here. This is the number of the first,
+    shifts="u4",  # and so many follow each other
     last_phase="u4",  # rules may cut its day into phases, which count from 0
     is_out="?",  # it has worked before the plan begins, and is not at its end
 )
 # `other` starts at least `gap` after a stop has finished. If the link `orders` them, it also needs that stop done.
-LINK = records(gap="f8", other="u4", orders="?")
+# The gap is for the shortest durations. It shrinks by what the first `overlaps` of the `spanned` tasks take longer.
+LINK = records(gap="f8", other="u4", spanned=("u4", 2), overlaps="u1", orders="?")
 
 
 class Lists(Struct):
@@ -79,6 +83,7 @@ class Instance(Struct):
     has_short_cuts: bool  # some are, by enough to look for them
     units: Units
     origin: float
+    most_calls: int = 0  # at chargers and depots, in one route
 
     @property
     def tasks(self) -> Array:
@@ -91,6 +96,11 @@ class Instance(Struct):
     @property
     def ends(self) -> Array:
         return self.stops[-len(self.robots) :]
+
+    @property
+    def is_real(self) -> Array:
+        """For each robot: it is no unit of a resource."""
+        return self.robots["odometer"] > 0
 
     def precedence(self) -> list[tuple[int, int]]:
         """Pairs of an earlier and a later task."""
@@ -139,6 +149,22 @@ def is_task(instance: Instance, stop: int) -> bool:
 @inner
 def is_end(instance: Instance, stop: int) -> bool:
     return stop >= instance.task_count + len(instance.robots)
+
+
+@inner
+def is_unit(instance: Instance, robot: int) -> bool:
+    return instance.robots[robot].odometer == 0
+
+
+@inner
+def owner_of(instance: Instance, robot: int) -> int:
+    return signed(instance.robots[robot].owner)
+
+
+@inner
+def shifts_of(instance: Instance, robot: int) -> range:
+    """All that are the same real robot."""
+    return range(owner_of(instance, robot), owner_of(instance, robot) + instance.robots[robot].shifts)
 
 
 @inner

@@ -1,20 +1,23 @@
 """What the rules charge for an insertion. These prices guide the search, and are drawn anew for each iteration."""
 
+import numpy as np
+
 from muster.arithmetic import Array
-from muster.kernels.compiled import fmax, inner, uniform
+from muster.kernels.compiled import fmax, inner, routine, uniform
 from muster.kernels.structs import Struct
 from muster.planning.schedule import hedging
 from muster.planning.schedule.costs import Tally
 from muster.planning.schedule.makespan_tuning import MakespanTuning
 from muster.planning.schedule.problem import Problem
 from muster.planning.schedule.routes import Routes, is_planned
-from muster.planning.schedule.rules import changes, fleet, lateness, makespan, prizes
+from muster.planning.schedule.rules import changes, fleet, lateness, makespan, pairs, prizes, response, workload
 
 
 class Prices(Struct):
     problem: Problem
     makespan: makespan.Prices
     lateness: lateness.Prices
+    workload: workload.Prices
     steers: bool  # toward a lower cost; or else that is as low as it gets, and only ties are left to break
     guiding_travel: float  # beside the true weight of travel
     travel: float = 0.0  # both together, and less any discount
@@ -25,7 +28,7 @@ class Prices(Struct):
     def of(problem: Problem, tuning: MakespanTuning, steers: bool, guiding_travel: float) -> "Prices":
         of_makespan = makespan.Prices.of(tuning, steers, len(problem.instance.robots))
         travel = problem.travel.weight + guiding_travel
-        return Prices(problem, of_makespan, lateness.Prices(), steers, guiding_travel, travel)
+        return Prices(problem, of_makespan, lateness.Prices(), workload.Prices(), steers, guiding_travel, travel)
 
 
 @inner
@@ -48,6 +51,8 @@ def draw(prices: Prices, routes: Routes, stream: Array) -> None:
         makespan.draw_prices(problem.makespan, prices.makespan, routes, stream)
     if lateness.counts(problem.lateness):
         lateness.draw_prices(problem.lateness, prices.lateness, routes, uniform(stream) ** 2 if prices.steers else 0.0)
+    if workload.counts(problem.workload):
+        workload.draw_prices(problem.workload, prices.workload, routes, prices.steers, stream)
 
 
 @inner
@@ -72,7 +77,8 @@ def guidance(prices: Prices, routes: Routes, tally: Tally) -> float:
     """What the energy has beside the cost."""
     of_travel = (prices.travel - prices.problem.travel.weight) * tally.travel
     of_routes = -prices.route_bonus * tally.routes
-    return of_travel + of_routes + makespan.guidance(prices.problem.makespan, prices.makespan, routes)
+    of_balance = workload.guidance(prices.problem.workload, routes) if prices.steers else 0.0
+    return of_travel + of_routes + of_balance + makespan.guidance(prices.problem.makespan, prices.makespan, routes)
 
 
 @inner
@@ -90,8 +96,11 @@ def worth(prices: Prices, task: int) -> float:
 @inner
 def gain(prices: Prices, task: int) -> float:
     """The most by which inserting it can lower the cost."""
-    if prizes.is_required(prices.problem.prizes, task):
-        return changes.at_stake(prices.problem.changes, task)
+    problem = prices.problem
+    if prizes.is_required(problem.prizes, task):
+        return problem.prizes.forfeits[task] + changes.at_stake(problem.changes, task)
+    if pairs.pickup_of(problem.pairs, task) >= 0:  # its prize is part of what its pickup is worth
+        return changes.at_stake(problem.changes, task)
     return worth(prices, task)
 
 
@@ -102,13 +111,17 @@ def cost_of_joining(prices: Prices, routes: Routes, robot: int, time: float, str
     cost -= prices.route_bonus if routes.robots[robot].tasks == 0 else 0.0
     if makespan.counts(prices.problem.makespan):
         cost += makespan.cost_of_time(prices.makespan, robot, time) + prices.makespan.noise * uniform(stream)
+    if workload.counts(prices.problem.workload):
+        cost += workload.cost_of_time(prices.problem.workload, prices.workload, routes, robot, time)
     return cost
 
 
 @inner
-def cost_for_the_team(prices: Prices, robot: int, task: int) -> float:
+def cost_for_the_team(prices: Prices, robot: int, task: int, duration: float) -> float:
     """A team pays only the highest of its members'."""
-    return changes.cost_of_member(prices.problem.changes, robot, task)
+    problem = prices.problem
+    cost = changes.cost_of_member(problem.changes, problem.instance, robot, task)
+    return cost + problem.response.prices[task] * duration if response.counts(problem.response) else cost
 
 
 @inner
@@ -127,7 +140,24 @@ def cost_of_path(prices: Prices, path: float) -> float:
 def delays_cost(prices: Prices) -> bool:
     """Whether `cost_of_starting` is ever above 0."""
     problem = prices.problem
-    return lateness.counts(problem.lateness) | changes.counts_moves(problem.changes) | hedging.counts(problem.hedge)
+    is_urgent = lateness.counts(problem.lateness) | response.counts(problem.response)
+    return is_urgent | changes.counts_moves(problem.changes) | hedging.counts(problem.hedge)
+
+
+@routine
+def free_until(prices: Prices, stop: int) -> float:
+    """The time up to which a later start costs no more."""
+    problem = prices.problem
+    time = problem.lateness.dues[stop] if lateness.counts(problem.lateness) else np.inf
+    if changes.counts_moves(problem.changes) and problem.changes.latest[stop] < time:
+        time = problem.changes.latest[stop]
+    return -np.inf if problem.response.prices[stop] > 0 else time
+
+
+@inner
+def price_of_ending(prices: Prices) -> float:
+    """Of each unit of time by which a robot is home later, at most."""
+    return prices.problem.makespan.weight + prices.problem.duty.weight
 
 
 @inner
@@ -142,6 +172,8 @@ def cost_of_starting(prices: Prices, stop: int, time: float) -> float:
     cost = 0.0
     if lateness.counts(problem.lateness):
         cost += lateness.cost_of_starting(problem.lateness, prices.lateness, stop, time)
+    if response.counts(problem.response):
+        cost += response.cost_of_starting(problem.response, stop, time)
     if changes.counts_moves(problem.changes):
         cost += changes.cost_of_starting(problem.changes, stop, time)
     if hedging.counts(problem.hedge):

@@ -6,18 +6,28 @@ import numpy as np
 
 from muster.arithmetic import Array
 from muster.kernels.structs import Struct
+from muster.planning.schedule.calls import Stations
 from muster.planning.schedule.draft import Draft
 from muster.planning.schedule.hedging import Hedge
 from muster.planning.schedule.instance import ROBOT, STOP, Instance
 from muster.planning.schedule.roster import Roster
-from muster.planning.schedule.rules import breaks, changes, lags, pins, shifts, windows
+from muster.planning.schedule.rules import breaks, changes, lags, pins, resources, rota, shifts, ties, windows
+from muster.planning.schedule.rules.appointments import Appointments
+from muster.planning.schedule.rules.batteries import Batteries
+from muster.planning.schedule.rules.durations import Durations
+from muster.planning.schedule.rules.duty import Duty
+from muster.planning.schedule.rules.eligibility import Eligibility
 from muster.planning.schedule.rules.fleet import Fleet
 from muster.planning.schedule.rules.lateness import Lateness
+from muster.planning.schedule.rules.loads import Loads
 from muster.planning.schedule.rules.makespan import Makespan
+from muster.planning.schedule.rules.pairs import Pairs
 from muster.planning.schedule.rules.prizes import Prizes
 from muster.planning.schedule.rules.ranges import Ranges
+from muster.planning.schedule.rules.response import Response
 from muster.planning.schedule.rules.skills import Skills
 from muster.planning.schedule.rules.travel import Travel
+from muster.planning.schedule.rules.workload import Workload
 from muster.planning.schedule.survey import Survey
 from muster.problems.scenario import feature_set
 from muster.problems.schedule.past import Past
@@ -25,8 +35,9 @@ from muster.problems.schedule.scenario import BASIC_FEATURES, ScheduleScenario
 
 # The rules that the search keeps. It refuses a scenario that has any other.
 PLANNED = (
-    *("skills", "ways", "carries", "ranges", "windows", "lags", "pins", "prizes", "shifts", "breaks"),
-    *("makespan", "travel", "lateness", "fleet", "changes"),
+    *("skills", "eligibility", "durations", "ways", "carries", "ranges", "windows", "appointments", "lags", "pins"),
+    *("prizes", "shifts", "rota", "breaks", "loads", "pairs", "ties", "batteries", "resources", "duty"),
+    *("makespan", "travel", "lateness", "response", "workload", "fleet", "changes"),
 )
 # With no more than these, and only the makespan to lower, any order of the tasks is a plan.
 PLAIN_FEATURES = BASIC_FEATURES | feature_set(
@@ -39,6 +50,17 @@ SAME_COST = 1e-9  # costs that are closer than this share of a typical one diffe
 class Problem(Struct):
     instance: Instance
     skills: Skills
+    eligibility: Eligibility
+    durations: Durations
+    appointments: Appointments
+    pairs: Pairs
+    ties: ties.Ties
+    loads: Loads
+    batteries: Batteries
+    stations: Stations
+    duty: Duty
+    response: Response
+    workload: Workload
     pins: pins.Pins
     lags: lags.Lags
     breaks: breaks.Breaks
@@ -50,8 +72,10 @@ class Problem(Struct):
     fleet: Fleet
     changes: changes.Changes
     hedge: Hedge
+    wanted_by: Array  # [T] when each task had better start
     twins: Array  # [R] equal for robots that could take over the rest of each other's routes
     typical_cost: float  # about what moving one task costs or saves
+    has_fleet_rules: bool  # goods, batteries, ties or duty, which an offer takes longer to be held against
     is_fresh: bool  # nothing has happened yet
     is_plain: bool  # only the makespan counts, all tasks are required, and nothing but a `limit` has a latest time
     hides_plans: bool  # the rules allow plans that no planner tries, so nothing can be proved
@@ -67,14 +91,40 @@ class Problem(Struct):
     @property
     def settled_cost(self) -> float:
         """Of what had happened before the plan begins, but for the makespan and the worst lateness."""
-        return self.travel.settled + self.lateness.settled + self.fleet.settled + self.changes.settled
+        of_tasks = self.lateness.settled + self.response.settled + self.changes.settled
+        return of_tasks + self.travel.settled + self.duty.settled + self.fleet.settled
 
     def cost_of(self, cost_from_origin: float) -> float:
         """As the checker has it."""
         return float(cost_from_origin + self.makespan.weight * self.instance.origin)
 
-    def allows(self, teams: Sequence[list[int]]) -> bool:
-        return self.skills.allows(teams) and self.pins.allows(teams)
+    def crews(self, teams: Sequence[list[int]]) -> list[set[int]]:
+        """The real robots of each team, by their first shifts."""
+        owners = np.where(self.instance.is_real, self.instance.robots["owner"].astype(int), -1).tolist()
+        return [{owners[robot] for robot in team} - {-1} for team in teams]
+
+    def allows(self, draft: Draft) -> bool:
+        """By all that can be told without its times."""
+        teams = draft.teams(self.instance.task_count)
+        crews = self.crews(teams) if len(self.pins.teams.entries) or self.ties.has_leaders else []
+        has_its_teams = self.skills.allows(teams) and self.eligibility.allows(teams)
+        is_kept_together = self.ties.allows(crews) and self.pairs.allows(draft, self.instance.is_real.tolist())
+        return has_its_teams and self.pins.allows(crews) and is_kept_together and self.stations.allows(draft)
+
+    @property
+    def routes_fix_the_times(self) -> bool:
+        """Otherwise a plan has to state its starts."""
+        robots = self.instance.robots
+        is_simple = self.instance.is_real.all() and (robots["shifts"] == 1).all()
+        return bool(is_simple and not (self.duty.counts or len(self.stations.table)))
+
+    @property
+    def may_refuse_late(self) -> bool:
+        """Whether an insertion that seemed to fit may turn out not to, once the routes are settled."""
+        is_drained_by_teams = self.batteries.exist and len(self.durations.sorts) > 0
+        return bool(
+            len(self.stations.table) or (self.duty.most < np.inf).any() or is_drained_by_teams or self.ties.has_leaders
+        )
 
     def with_seats_for(self, draft: Draft) -> "Problem":
         """The same problem, with room for teams as large as the draft's."""
@@ -89,12 +139,21 @@ class Problem(Struct):
 
 def problem_for(roster: Roster) -> Problem:
     """It must have a robot and a task."""
-    skills, lag_table, break_table = Skills.of(roster), lags.Lags.of(roster), breaks.Breaks.of(roster)
-    instance = _instance(roster, skills, lag_table, break_table)
-    pinned, prizes = pins.Pins.of(roster), Prizes.of(roster, instance)
+    survey, loads, durations, pairs = Survey(roster), Loads.of(roster), Durations.of(roster), Pairs.of(roster)
+    skills = Skills.of(roster, loads.as_skills(), resources.as_skills(roster))
+    lag_table, break_table = lags.Lags.of(roster), breaks.Breaks.of(roster)
+    stations, tied = Stations.of(roster, survey.stations), ties.Ties.of(roster)
+    instance = _instance(roster, survey, skills, lag_table, break_table, len(durations.sorts) > 0)
+    instance.most_calls = stations.most_calls(instance.task_count)
+    pairs.narrow(instance.tasks)
+    loads.most_carriers[:] = skills.most_carriers(instance.tasks["seats"])
+    eligibility = Eligibility.of(roster).shared_by(ties.groups(roster, for_certain=True), instance.is_real)
+    pinned, prizes = pins.Pins.of(roster), Prizes.of(roster, instance, pairs.listed() + tied.listed())
+    batteries, duty, lateness = Batteries.of(roster), Duty.of(roster), Lateness.of(roster, instance)
 
     weights, units = roster.scenario.objective, instance.units
-    trip_cost = units.step * (weights.travel + (weights.lateness + weights.max_lateness) * units.pace)
+    of_time = weights.lateness + weights.max_lateness + weights.response + weights.duty + weights.max_workload
+    trip_cost = units.step * (weights.travel + of_time * units.pace)
     task_cost = weights.makespan * units.time
     typical_cost = trip_cost + task_cost or weights.robots or weights.changes or prizes.finite.max(initial=0) or 1
     change_weight = changes.default_weight(trip_cost, task_cost, prizes.typical(typical_cost), typical_cost)
@@ -103,9 +162,24 @@ def problem_for(roster: Roster) -> Problem:
     is_fresh = roster.past.plan.now is None
     only_makespan = 0 < weights.makespan == sum(weight or 0 for _, weight in weights) + changed.weight
     hides_plans = windows.hides_plans(roster, changed.weight > 0) or breaks.hides_plans(roster)
+    count = len(roster.states)
+    likenesses: list[Sequence[object]] = [rule.likeness() for rule in (break_table, eligibility, loads, batteries, duty)]
+    likenesses += [pinned.likeness(count), durations.likeness(count), rota.likeness(instance.robots)]
+    likenesses.append([row.tobytes() for row in stations.is_open_to])
     return Problem(
         instance=instance,
         skills=skills,
+        eligibility=eligibility,
+        durations=durations,
+        appointments=Appointments.of(roster, instance),
+        pairs=pairs,
+        ties=tied,
+        loads=loads,
+        batteries=batteries,
+        stations=stations,
+        duty=duty,
+        response=Response.of(roster, instance),
+        workload=Workload.of(roster),
         pins=pinned,
         lags=lag_table,
         breaks=break_table,
@@ -113,20 +187,34 @@ def problem_for(roster: Roster) -> Problem:
         prizes=prizes,
         makespan=Makespan.of(roster),
         travel=Travel.of(roster),
-        lateness=Lateness.of(roster, instance),
+        lateness=lateness,
         fleet=Fleet.of(roster),
         changes=changed,
         hedge=Hedge.none(),
-        twins=twins(instance, skills, break_table.likeness(), pinned.likeness(len(roster.states))),
+        wanted_by=_wanted_by(instance, lateness, pairs),
+        twins=np.arange(count, dtype=np.uint32) if tied.has_leaders else twins(instance, skills, *likenesses),
         typical_cost=typical_cost,
+        has_fleet_rules=bool(loads.goods.size or batteries.exist or len(tied.ring) or duty.counts),
         is_fresh=is_fresh,
         is_plain=is_fresh and only_makespan and roster.scenario._features().keys() <= PLAIN_FEATURES,
         hides_plans=hides_plans or (roster.lacks_a_robot and not instance.is_metric),
     )
 
 
-def _instance(roster: Roster, skills: Skills, lag_table: lags.Lags, break_table: breaks.Breaks) -> Instance:
-    survey, count = Survey(roster), len(roster.tasks)
+def _wanted_by(instance: Instance, lateness: Lateness, pairs: Pairs) -> Array:
+    times = instance.tasks["closes"] - instance.tasks["duration"]
+    if lateness.weight or lateness.worst_weight:
+        times = np.minimum(times, lateness.dues[: len(times)])
+    for pickup, delivery in pairs.listed():
+        times[pickup] = min(times[pickup], times[delivery] - instance.tasks["duration"][pickup])
+    return times
+
+
+def _instance(
+    roster: Roster, survey: Survey, skills: Skills, lag_table: lags.Lags, break_table: breaks.Breaks, vary: bool
+) -> Instance:
+    """`vary` says whether durations depend on teams."""
+    count = len(roster.tasks)
     robots = np.zeros(len(roster.states), ROBOT)
     robots["pace"] = [1 / state.robot.speed for state in roster.states]
     robots["profile"] = survey.profiles
@@ -138,7 +226,7 @@ def _instance(roster: Roster, skills: Skills, lag_table: lags.Lags, break_table:
     stops["place"] = np.r_[survey.sites, survey.starts, survey.ends]
     stops["exit"] = np.r_[survey.exits, survey.starts, survey.ends]
     stops["closes"] = np.inf
-    tasks["duration"] = [task.duration for task in roster.tasks]
+    tasks["duration"] = [task.shortest for task in roster.tasks]
     windows.narrow(roster, tasks)
     pins.narrow(roster, tasks)
     shifts.narrow(roster, starts, ends)
@@ -146,13 +234,15 @@ def _instance(roster: Roster, skills: Skills, lag_table: lags.Lags, break_table:
     units = survey.units(tasks["duration"], robots["pace"])
     is_metric = survey.is_metric(tasks["duration"], robots["pace"])
     has_short_cuts = not is_metric and survey.has_short_cuts(tasks["duration"], robots["pace"], units.step)
+    rota.number_shifts(roster, robots)
+    resources.never_travel(roster, robots)
     stops["seats"] = 1
     tasks["seats"] = (skills.largest_teams() + (0 if is_metric else MOST_GUESTS)).clip(1, len(robots))
     instance = Instance(
         stops=stops,
         task_count=count,
         robots=robots,
-        links=lag_table.links(stops),
+        links=lag_table.links(stops, vary),
         order=lags.order(roster),
         roads=survey.roads,
         is_metric=is_metric,

@@ -50,6 +50,7 @@ class Diagnosis:
         """For each task that the draft leaves out. `losses` are as in a search's result."""
         tasks = self.roster.tasks
         left_out = [number for number, team in enumerate(draft.teams(len(tasks))) if not team]
+        left_out = [number for number in left_out if self._is_wanted(tasks[number])]
         names = {tasks[number].name for number in left_out}
         reasons = {number: self._reason(number, names, losses) for number in left_out}
         remedies = Remedies(self.roster, self.problem, draft)
@@ -59,47 +60,61 @@ class Diagnosis:
                 reasons[number] += f". It would {'; or '.join(found)}"
         return {tasks[number].name: reason for number, reason in reasons.items()}
 
+    def _is_wanted(self, task: ScheduleTask) -> bool:
+        """The roster may have a task for nobody."""
+        return task.name in self.roster.past.tasks and task.name not in self.roster.past.starts
+
     def _reason(self, number: int, left_out: Collection[str], losses: Mapping[int, float]) -> str:
         task = self.roster.tasks[number]
         if number in losses and not task.is_required:
             return not_worth_it(task, losses[number])
-        if not self._empty_day.has_room_for(number) and (obstacle := self.obstacle(number)):
+        fits_alone = self._empty_day.has_room_for(number)
+        if not fits_alone and (obstacle := self.obstacle(number)):
             return obstacle
         if awaited := [name for name in task.predecessors if name in left_out]:
-            return f"it comes after {awaited[0]!r}, which is left out"
-        if doubt := self._doubt_of_its_lags(task):
+            relation = "delivers the goods of" if awaited[0] == task.delivers else "comes after"
+            return f"it {relation} {awaited[0]!r}, which is left out"
+        if task.same_team_as in left_out and self.problem.ties.awaits_its_leader[number]:
+            return f"it is to have the same team as {task.same_team_as!r}, which is left out"
+        delivery = self.problem.pairs.deliveries[number] if len(self.problem.pairs.deliveries) else -1
+        if not fits_alone and delivery >= 0 and (obstacle := self.obstacle(delivery)):
+            return f"its goods are for {self.roster.tasks[delivery].name!r}, where {obstacle}"
+        if not fits_alone and (doubt := self._doubt_alone(task)):
             return doubt
         robots = ", ".join(task.robots) or (f"the robots with {', '.join(task.needs)}" if task.needs else "the robots")
         return f"other work leaves {robots} no room for it"
 
-    def _doubt_of_its_lags(self, task: ScheduleTask) -> str | None:
-        """Nothing, if it fits a day that has only the tasks that it follows."""
-        if not (earlier := [name for name in task.predecessors if name in self.roster.task_numbers]):
+    def _doubt_alone(self, task: ScheduleTask) -> str | None:
+        """Nothing, if it fits a day that has only the tasks that it cannot do without."""
+        earlier = [name for name in task.predecessors if name in self.roster.task_numbers]
+        if not (earlier or self.problem.has_fleet_rules or task.windows or task.durations):
             return None
-        advice = "loosen its lags, widen its window or lengthen a shift"
+        where, advice = "", "widen its window, lengthen a shift, or see to the charge and the room that it needs"
+        if earlier:
+            where, advice = f" after {earlier[0]!r}", "loosen its lags, widen its window or lengthen a shift"
         if not self.trials_left:
-            return f"no room was found for it after {earlier[0]!r}; {advice}"
+            return f"no room was found for it{where}; {advice}"
         self.trials_left -= 1
         alone = self.roster.leading_to(task, IRRESISTIBLE)
         result = search(problem_for(alone), Budget(0, iterations=TRIAL_ITERATIONS, chains=1), 0)
         if all(result.draft.teams(len(alone.tasks))):
             return None
-        return f"no room was found for it after {earlier[0]!r}, even on a day with nothing else to do; {advice}"
+        return f"no room was found for it{where}, even on a day with nothing else to do; {advice}"
 
     def obstacle(self, number: int) -> str | None:
         """What rules a task out even if there is no other, as long as robots go straight there and back."""
-        task, able = self.roster.tasks[number], np.ones(len(self.roster.states), bool)
+        task, able = self.roster.tasks[number], self.problem.instance.is_real
         if is_late(self.roster.past.plan.now or 0, closes := self.roster.past.window(task)[1]):
             return f"it had to start by {self.at(closes)}, which is before `now`; give it a new window"
         if task.robots:
             if (team := self.roster.numbers_of(task.robots)) is None:
                 return f"it is pinned to {', '.join(task.robots)}, and one of them can take no more work"
-            able = np.isin(np.arange(len(able)), team)
+            able = np.isin(self.roster.owners, team)
         if lacking := self._lacking(task, able):
             return f"{lacking} can take work"
         legs = self._legs(number)
         for ability, passes in self._hurdles(number, legs):
-            if passes.all():
+            if passes[able].all():
                 continue
             able &= passes
             if lacking := self._lacking(task, able):
@@ -155,15 +170,35 @@ class Diagnosis:
         there, carry, back = (np.where(leg < instance.roads.no_way, leg, np.inf) for leg in legs)
         opens, closes = roster.past.window(task)
         start = np.maximum(roster.origin + instance.starts["opens"] + there * pace, opens)
-        home = start + task.duration + back * pace
-        trips = RoundTrips(self.fleet, there + carry + back, start, home, closes, roster.scenario.limit, self.at)
+        duration = (
+            np.array([task.duration_for(state.robot) for state in roster.states])
+            if task.durations
+            else np.full(len(pace), task.duration)
+        )
+        home = start + duration + back * pace
+        chargers = self._nearest_chargers(number)
+        trips = RoundTrips(
+            self.fleet, there, carry, back, duration, start, home, *chargers, closes, roster.scenario.limit, self.at
+        )
         for rule in concerned_with(Rule.hurdles):
             yield from rule.hurdles(task, trips)
+
+    def _nearest_chargers(self, number: int) -> tuple[Array, Array]:
+        """For each robot, the distances from one to a task and from that to one."""
+        instance, stations = self.problem.instance, self.problem.stations
+        job, places, profiles = instance.tasks[number], stations.table["place"], instance.robots["profile"][:, None]
+        is_usable = stations.is_open_to & stations.table["is_charger"]
+
+        def nearest(ways: Array) -> Array:
+            return np.where(is_usable & (ways < instance.roads.no_way), ways, np.inf).min(1, initial=np.inf)
+
+        between = instance.roads.between
+        return nearest(between(profiles, places, job["place"])), nearest(between(profiles, job["exit"], places))
 
     def require_pins_hold(self, numbers: Collection[int]) -> None:
         """Of these tasks. Where there are short cuts, ask only about those that a planner has left out."""
         tasks = self.roster.tasks
-        for number in (number for number in numbers if tasks[number].is_pinned):
+        for number in (number for number in numbers if tasks[number].is_pinned and self._is_wanted(tasks[number])):
             if obstacle := self.obstacle(number):
                 self._refuse(tasks[number], obstacle)
         names, appointments = {tasks[number].name for number in numbers}, dict[str, list[ScheduleTask]]()
@@ -177,7 +212,7 @@ class Diagnosis:
             unit = self.roster.past.states[name].robot
             for earlier, later in itertools.pairwise(fixed):
                 travel = atlas.distance(unit, atlas.exit(earlier), atlas.site(later)) / unit.speed
-                arrives = (earlier.start or 0) + earlier.duration + travel
+                arrives = (earlier.start or 0) + earlier.shortest + travel
                 if names & {earlier.name, later.name} and is_late(arrives, later.start):
                     self._refuse(
                         later, f"{name!r} is pinned to {earlier.name!r} too, and arrives at {self.at(arrives)}"

@@ -72,7 +72,13 @@ class Remedies:
         attempts, entry = self._as_it_is, self.roster.tasks[task]
         tasks = attempts.problem.instance.tasks
         closes, lack = tasks["closes"][task], math.inf
-        if entry.closes == math.inf or entry.start is not None or self.roster.past.window(entry)[1] < entry.closes:
+        if (
+            entry.windows
+            or entry.durations
+            or entry.closes == math.inf
+            or entry.start is not None
+            or self.roster.past.window(entry)[1] < entry.closes
+        ):
             return
         tasks["closes"][task] = self.roster.latest(self.roster.scenario.limit if entry.is_required else None)
         for _ in range(TRIES_AT_A_WINDOW):
@@ -91,8 +97,17 @@ class Remedies:
             return
         found = next(each for longer in LONGER_SHIFTS if (each := self._longer(longer).insert(task)))
         lacks = found[0].stops["times"][-len(instance.robots) :, EARLIEST] - instance.ends["closes"]
+        if (instance.robots["shifts"][lacks > 0] > 1).any() and not self._stay_apart(lacks):
+            return
         if (lacks > 0).any():
             yield f"fit if {self._names(lacks > 0)} worked {self._at_least(lacks.max())} longer"
+
+    def _stay_apart(self, lacks: Array) -> bool:
+        """Whether each shift would still be over before the robot's next."""
+        instance = self.problem.instance
+        is_followed = np.diff(instance.robots["owner"]) == 0
+        overlaps = (instance.ends["closes"] + lacks.max() * (lacks > 0))[:-1] > instance.starts["opens"][1:]
+        return not (is_followed & overlaps & (lacks[:-1] > 0)).any()
 
     def _longer(self, tasks: float) -> Attempts:
         if tasks not in self._with_longer_shifts:

@@ -2,38 +2,92 @@
 
 import copy
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from muster.arithmetic import leeway
-from muster.planning.schedule.draft import NEXT_PHASE, Draft
+from muster.planning.schedule.draft import Draft
 from muster.planning.schedule.instance import Lists
-from muster.problems.schedule.entries import ScheduleTask
-from muster.problems.schedule.past import Past, StartState
-from muster.problems.schedule.plan import Former
-from muster.problems.schedule.rules.breaks import way_home
-from muster.problems.schedule.timetable import Timetable
-from muster.problems.schedule.visits import Entry, Rest, Visit
+from muster.problems.schedule.entries import ScheduleRobot, ScheduleTask
+from muster.problems.schedule.fields import Station
+from muster.problems.schedule.past import Past
+from muster.problems.schedule.rules.batteries import Charger
+from muster.problems.schedule.states import StartState
+from muster.problems.schedule.visits import Visit
 
 
 class Roster:
-    def __init__(self, past: Past, hopeful: bool = False) -> None:
+    """Each shift of a robot has a state and a number of its own. After them come the units of the resources."""
+
+    def __init__(self, past: Past, hopeful: bool = False, stranded: Collection[StartState] = ()) -> None:
         """A `hopeful` one keeps the robots that cannot get home in time, if their old routes may be short cuts."""
         self.past, self.scenario = past, past.scenario
-        at_risk = (
-            [] if past.plan.now is None else [name for name, state in past.states.items() if state.obstacle(past.units)]
-        )
-        self.bound_to_work = {name for name in at_risk if hopeful and _may_have_a_short_cut(past, name)}
+        working = [state for states in past.shifts.values() for state in states if not state.is_retired]
+        at_risk = [] if past.plan.now is None else [state for state in working if state.obstacle_but_charge(past.units)]
+        self.bound_to_work = {state for state in at_risk if hopeful and _may_have_a_short_cut(past, state)}
         # On a day that is under way, a robot that would break a rule whatever it does only goes home.
-        self.states = [
+        self.shifts = [
             state
-            for name, state in past.states.items()
-            if not state.is_retired and (name not in at_risk or name in self.bound_to_work)
+            for state in working
+            if state not in stranded and (state not in at_risk or state in self.bound_to_work)
         ]
-        self.tasks = [task for task in past.scenario.tasks if task.name not in past.starts]
-        self.robot_numbers = {state.robot.name: number for number, state in enumerate(self.states)}
-        self.task_numbers = {task.name: number for number, task in enumerate(self.tasks)}
-        self.origin = float(min((state.free for state in self.states), default=0))
+        self.lacks_a_robot = len(self.shifts) < len(working)  # a short cut by some task might have saved that one
+        self.robot_numbers: dict[str, int] = {}  # of its first shift
+        for number, state in enumerate(self.shifts):
+            self.robot_numbers.setdefault(state.robot.name, number)
+        self.origin = float(min((state.free for state in self.shifts), default=0))
+        self.stations = [
+            station
+            for station in past.day.stations.values()
+            if any(self.is_open_to(station, each) for each in self.shifts)
+        ]
+        self._take(_with_the_teams_of_history(past) or self._a_task_for_nobody())
+
+    def _take(self, tasks: list[ScheduleTask]) -> None:
+        self.tasks = tasks
+        self.task_numbers = {task.name: number for number, task in enumerate(tasks)}
+        self.units = [unit for name in self.scenario.resources if self.shifts for unit in self._units_of(name)]
+        self.states = [*self.shifts, *(state for _, state in self.units)]
+
+    def _a_task_for_nobody(self) -> list[ScheduleTask]:
+        """Planners need a task, even if all that is left is to charge on the way home."""
+        if not (self.stations and self.low_on_charge):
+            return []
+        place = self.stations[0].model_dump(include={"name", "position"})
+        return [ScheduleTask(**place, duration=0, prize=0, barred=tuple(self.robot_numbers))]
+
+    def _units_of(self, resource: str) -> list[tuple[str, StartState]]:
+        """None of one that there is enough of, even if every robot used it at once."""
+        past, count = self.past, int(self.scenario.resources[resource])
+        uses = sorted(task.uses.get(resource, 0) for task in past.tasks.values())
+        if sum(uses[-len(past.states) :]) <= count:
+            return []
+        begun = (past.tasks[name] for name in past.starts)
+        finishes = [
+            past.starts[task.name] + task.duration for task in begun for _ in range(int(task.uses.get(resource, 0)))
+        ]
+        return [(resource, self._unit(free)) for free in sorted([self.origin] * count + finishes)[-count:]]
+
+    def _unit(self, free: float) -> StartState:
+        first = self.shifts[0]
+        robot = ScheduleRobot(name="unit", speed=first.robot.speed, profile=first.robot.profile)
+        return StartState(robot, first.place, free, free, (), first.place, 0.0, False, math.inf, 0.0)
+
+    def is_open_to(self, station: Station, state: StartState) -> bool:
+        if isinstance(station, Charger):
+            return station.serves(state.robot)
+        return bool(state.robot.capacity)
+
+    @property
+    def low_on_charge(self) -> list[StartState]:
+        """The robots that cannot go straight home."""
+        units = self.past.units
+        return [each for each in self.shifts if each.robot.battery and each.to_end < math.inf and each.obstacle(units)]
+
+    @property
+    def owners(self) -> list[int]:
+        shifts = [self.robot_numbers[state.robot.name] for state in self.shifts]
+        return [*shifts, *range(len(shifts), len(self.states))]
 
     def latest(self, time: float | None) -> float:
         """A limit, from the origin. It has half the checker's leeway, so that no rounding makes the two disagree."""
@@ -44,80 +98,54 @@ class Roster:
         return Lists.of_numbers([self.numbers_of(team) or [] for team in teams])
 
     def leading_to(self, task: ScheduleTask, prize: float) -> "Roster":
-        """With only this task and those that it follows. Each that is optional gets the `prize`."""
+        """With only this task and those that it cannot do without. Each that is optional gets the `prize`."""
+        deliverers = {each.delivers: each.name for each in self.tasks if each.delivers}
         names, waiting = set[str](), [task.name]
         while waiting:
             if (name := waiting.pop()) in self.task_numbers and name not in names:
                 names.add(name)
-                waiting += self.past.tasks[name].predecessors
-        part, kept = copy.copy(self), (self.past.tasks[name] for name in sorted(names))
-        part.tasks = [each if each.is_required else each.model_copy(update={"prize": prize}) for each in kept]
-        part.task_numbers = {each.name: number for number, each in enumerate(part.tasks)}
+                needed = self.tasks[self.task_numbers[name]]
+                waiting += filter(None, [*needed.predecessors, needed.same_team_as, deliverers.get(name)])
+        part, kept = copy.copy(self), (self.tasks[self.task_numbers[name]] for name in sorted(names))
+        part._take([each if each.is_required else each.model_copy(update={"prize": prize}) for each in kept])
         return part
 
     @property
     def sent_home(self) -> list[StartState]:
         """The robots that can do no more, and still have a way to go."""
-        others = (state for name, state in self.past.states.items() if name not in self.robot_numbers)
-        return [state for state in others if 0 < state.to_end < math.inf]
+        return [state for state in self.sidelined if 0 < state.to_end < math.inf]
 
     @property
-    def lacks_a_robot(self) -> bool:
-        """Whether it lacks a robot that is still on its shift. A short cut by some task might have saved that one."""
-        return len(self.states) < sum(not state.is_retired for state in self.past.states.values())
+    def sidelined(self) -> list[StartState]:
+        """The shifts that can take no more work."""
+        kept = set(self.shifts)
+        return [state for states in self.past.shifts.values() for state in states if state not in kept]
 
     def leaves_one_stranded(self, draft: Draft) -> bool:
         """Whether a robot that could only get home by way of some tasks has got none."""
-        return any(
-            state.robot.name in self.bound_to_work and not route for state, route in zip(self.states, draft.routes)
-        )
+        return any(state in self.bound_to_work and not route for state, route in zip(self.states, draft.routes))
 
     def numbers_of(self, team: Iterable[str]) -> list[int] | None:
         """None if one of the robots can do no more."""
         numbers = [self.robot_numbers.get(name, -1) for name in team]
         return None if -1 in numbers else numbers
 
-    def old_draft(self) -> Draft:
-        """What the plan to start from has after `now`."""
-        routes = []
-        for name in self.robot_numbers:
-            entries = (
-                each for each in self.past.ahead[name] if isinstance(each, Rest) or each.task in self.task_numbers
-            )
-            routes.append([self.task_numbers[each.task] if isinstance(each, Visit) else NEXT_PHASE for each in entries])
-        return Draft(routes)
 
-    def timetable(self, draft: Draft, former: Former, floors: Mapping[int, float] = {}) -> Timetable:
-        """Of the whole day: its history, the draft with any `floors` for its starts, and the breaks on the way home."""
-        starts = {task: self.origin + floor for task, floor in floors.items()}
-        routes = {name: list(history) for name, history in self.past.history.items()}
-        for state, route in zip(self.states, draft.routes):
-            breaks = (Rest(name=pause.name) for pause in state.breaks)
-            routes[state.robot.name] += (
-                next(breaks) if task == NEXT_PHASE else Visit(task=self.tasks[task].name, start=starts.get(task))
-                for task in route
-            )
-        plan = self.past.plan.model_copy(update={"routes": routes, "former": former})
-        times = Timetable(self.past.with_plan(plan))
-        last_breaks = {name: _last_breaks(times, state) for name, state in self.past.states.items() if state.breaks}
-        if not any(last_breaks.values()):
-            return times
-        routes = {name: route + last_breaks.get(name, []) for name, route in routes.items()}
-        return Timetable(self.past.with_plan(plan.model_copy(update={"routes": routes})))
+def _with_the_teams_of_history(past: Past) -> list[ScheduleTask]:
+    """The tasks that are open. One that shares its team with a task that has begun is pinned to that."""
+    teams: dict[str, tuple[str, ...]] = {}
+    for task in past.tasks.values():
+        for other in filter(None, (task.delivers, task.same_team_as)):
+            teams |= {
+                one: past.day.work[begun].team
+                for one, begun in ((task.name, other), (other, task.name))
+                if begun in past.starts
+            }
+    still_open = (task for task in past.scenario.tasks if task.name not in past.starts)
+    return [task.model_copy(update={"robots": teams[task.name]}) if task.name in teams else task for task in still_open]
 
 
-def _may_have_a_short_cut(past: Past, name: str) -> bool:
-    state = past.states[name]
-    has_tasks = any(isinstance(entry, Visit) for entry in past.ahead[name])
+def _may_have_a_short_cut(past: Past, state: StartState) -> bool:
+    has_tasks = any(isinstance(entry, Visit) for entry in past.ahead[state.robot.name])
     is_hopeless = replace(state, to_end=0.0).obstacle(past.units)
     return has_tasks and state.robot.profile in past.atlas.matrices and state.end is not None and not is_hopeless
-
-
-def _last_breaks(times: Timetable, state: StartState) -> list[Entry]:
-    *earlier, last = times.legs[state.robot.name]
-    if last.earlier:
-        left = state.breaks[sum(len(leg.breaks) for leg in earlier) :]
-        trip = way_home(times.finish(last.earlier), last.length / state.robot.speed, left)
-    else:
-        trip = state.idle_trip()
-    return [Rest(name=pause.name) for pause in trip.breaks if trip.travel < math.inf]

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from muster.arithmetic import Array
-from muster.kernels.compiled import inner, records, routine, signed
+from muster.kernels.compiled import Record, inner, records, routine, signed
 from muster.kernels.sets import IndexSet, add, clear
 from muster.kernels.structs import Struct
-from muster.planning.schedule.draft import NEXT_PHASE, Draft
+from muster.planning.schedule.draft import NEXT_PHASE, Draft, DraftCall
 from muster.planning.schedule.instance import BACKWARD, FORWARD, Instance, end_stop, is_end, start_stop
 from muster.planning.schedule.roads import distance, passable
 from muster.planning.schedule.rules.carries import carried
@@ -20,8 +20,8 @@ TAIL = 2  # and how long the plan goes on after its finish.
 
 STATE = records(
     times=("f8", 3),
-    duration="f8",  # this and the first seat are the instance's, and here to be read along with the times
-    first_seat="u4",
+    duration="f8",  # with its present team
+    first_seat="u4",  # the instance's, and here to be read along with the times
     causes=("u4", 3),  # the stop that holds each time where it is; itself, if its own limit does
     size="u4",  # of its team; 0 for a task that is left out
 )
@@ -33,8 +33,30 @@ VISIT = records(
     robot="u4",
     beside=("u4", 2),  # the next visit in each direction; at the end of a route, the visit itself
     phase="u4",
+    calls="u4",  # 0; or one more than the row of the first call on its leg. Its length and travel leave them out.
 )
-ROUTE = records(length="f8", work="f8", tasks="i8")
+ROUTE = records(
+    length="f8",  # with the two below
+    carried="f8",  # during tasks
+    detour="f8",  # for calls
+    work="f8",
+    leaves="f8",  # as late as it can, where duty counts
+    duty="f8",
+    tasks="i4",
+    calls="i2",
+    call_rows="i2",  # with those that have been dropped
+)
+# A stop at a charger or a depot, on the leg that a visit begins.
+CALL = records(
+    length="f8",  # of the way to it,
+    onward="f8",  # and from it to the end of the leg
+    duration="f8",
+    booked="f8",  # the start that it is held to, or minus infinity
+    visit="u4",
+    place="u4",
+    station="i4",  # -1 once it has been dropped
+    is_last="?",  # of its leg
+)
 
 
 class Arc(NamedTuple):
@@ -61,7 +83,10 @@ class Routes(Struct):
     stops: Array
     visits: Array
     robots: Array
+    calls: Array  # [R, most calls]
     touched: Touched
+    is_summed: Array  # [R] bits, for the rules that keep sums along a route. Any change clears them.
+    postponed: Array  # each stop's latest start that delays no robot's end, where duty counts
     length: float = 0.0  # of all routes. Rounding piles up in it, so only its differences count.
 
     @staticmethod
@@ -91,12 +116,20 @@ class Routes(Struct):
         visits[["stop", "robot", "phase"]][numbers] = rows
         visits["beside"][numbers, BACKWARD] = before
         visits["beside"][numbers, FORWARD] = after
-        return Routes(instance, stops, visits, np.zeros(len(instance.robots), ROUTE), Touched.none(instance))
+        robots = np.zeros(len(instance.robots), ROUTE)
+        return Routes.with_nothing_touched(
+            instance, stops, visits, robots, np.zeros((len(robots), instance.most_calls), CALL)
+        )
+
+    @staticmethod
+    def with_nothing_touched(instance: Instance, stops: Array, visits: Array, robots: Array, calls: Array) -> "Routes":
+        is_summed, postponed = np.zeros(len(robots), np.uint8), np.zeros(len(stops))
+        return Routes(instance, stops, visits, robots, calls, Touched.none(instance), is_summed, postponed)
 
     def copy(self, instance: Instance | None = None) -> "Routes":
         """Another instance must have the same seats."""
-        instance = instance or self.instance
-        return Routes(instance, self.stops.copy(), self.visits.copy(), self.robots.copy(), Touched.none(instance))
+        arrays = (each.copy() for each in (self.stops, self.visits, self.robots, self.calls))
+        return Routes.with_nothing_touched(instance or self.instance, *arrays)
 
     @property
     def is_planned(self) -> Array:
@@ -114,7 +147,13 @@ class Routes(Struct):
                 route += [NEXT_PHASE] * (phases[ahead] - phases[visit]) + [stops[ahead]]
                 visit = ahead
             routes.append(route)
-        return Draft(routes)
+        calls = [
+            DraftCall(robot, stops[call["visit"]], int(call["station"]), float(call["duration"]), float(call["booked"]))
+            for robot in np.flatnonzero(self.robots["calls"]).tolist()
+            for call in self.calls[robot, : self.robots["call_rows"][robot]]
+            if call["station"] >= 0
+        ]
+        return Draft(routes, calls)
 
 
 @routine
@@ -127,6 +166,9 @@ def copy_touched(target: Routes, source: Routes, touched: Touched) -> None:
     for index in range(touched.robots.size):
         robot = touched.robots.members[index]
         target.robots[robot] = source.robots[robot]
+        target.is_summed[robot] = 0
+        for row in range(source.robots[robot].call_rows):
+            target.calls[robot, row] = source.calls[robot, row]
 
 
 @inner
@@ -169,8 +211,22 @@ def last_visit(routes: Routes, robot: int) -> int:
 
 
 @inner
-def is_unused(routes: Routes, robot: int) -> bool:
+def has_no_work(routes: Routes, robot: int) -> bool:
     return routes.robots[robot].tasks == 0 and not routes.instance.robots[robot].is_out
+
+
+@inner
+def is_unused(routes: Routes, robot: int) -> bool:
+    return has_no_work(routes, robot) and routes.robots[robot].calls == 0
+
+
+@inner
+def gap_of(routes: Routes, link: Record) -> float:
+    gap = link.gap
+    for index in range(link.overlaps):
+        task = link.spanned[index]
+        gap -= routes.stops[task].duration - routes.instance.stops[task].duration
+    return gap
 
 
 @inner
@@ -192,6 +248,10 @@ def connect(routes: Routes, first: int, second: int) -> None:
     goal = routes.visits[second]
     robot = instance.robots[origin.robot]
     length = distance(instance.roads, robot.profile, instance.stops[origin.stop].exit, instance.stops[goal.stop].place)
+    length *= robot.odometer
+    if origin.calls:
+        drop_calls(routes, first)
+    routes.is_summed[origin.robot] = 0
     _lengthen(routes, origin.robot, passable(instance.roads, length) - passable(instance.roads, origin.length))
     origin.length = length
     origin.travel = passable(instance.roads, length) * robot.pace
@@ -202,6 +262,32 @@ def connect(routes: Routes, first: int, second: int) -> None:
     add(routes.touched.robots, origin.robot)
 
 
+@routine
+def drop_calls(routes: Routes, number: int) -> None:
+    """Those on the leg that a visit begins."""
+    visit = routes.visits[number]
+    route = routes.robots[visit.robot]
+    detour = -passable(routes.instance.roads, visit.length)
+    for row in range(visit.calls - 1, route.call_rows):
+        call = routes.calls[visit.robot, row]
+        call.station = -1
+        route.calls -= 1
+        detour += call.length
+        if call.is_last:
+            detour += call.onward
+            break
+    add_detour(routes, visit.robot, -detour if route.calls else -route.detour)
+    visit.calls = 0
+    add(routes.touched.stops, visit.stop)
+    add(routes.touched.robots, visit.robot)
+
+
+@inner
+def add_detour(routes: Routes, robot: int, length: float) -> None:
+    routes.robots[robot].detour += length
+    _lengthen(routes, robot, length)
+
+
 @inner
 def _lengthen(routes: Routes, robot: int, length: float) -> None:
     routes.robots[robot].length += length
@@ -210,8 +296,10 @@ def _lengthen(routes: Routes, robot: int, length: float) -> None:
 
 @inner
 def _count_task(routes: Routes, robot: int, task: int, sign: int) -> None:
-    _lengthen(routes, robot, sign * carried(routes.instance, robot, task))
-    routes.robots[robot].work += sign * routes.instance.stops[task].duration
+    carry = sign * carried(routes.instance, robot, task)
+    _lengthen(routes, robot, carry)
+    routes.robots[robot].carried += carry
+    routes.robots[robot].work += sign * routes.stops[task].duration
     routes.robots[robot].tasks += sign
 
 
@@ -224,6 +312,7 @@ def add_visit(routes: Routes, task: int, gap: int, phase: int) -> None:
     visit.robot = routes.visits[gap].robot
     visit.phase = phase
     visit.length = 0.0
+    visit.calls = 0
     routes.stops[task].size += 1
     _count_task(routes, visit.robot, task, 1)
     connect(routes, gap, number)
@@ -234,6 +323,8 @@ def add_visit(routes: Routes, task: int, gap: int, phase: int) -> None:
 def remove_visits(routes: Routes, task: int) -> None:
     for number in visits_at(routes, task):
         visit = routes.visits[number]
+        if visit.calls:
+            drop_calls(routes, number)
         _count_task(routes, visit.robot, task, -1)
         _lengthen(routes, visit.robot, -passable(routes.instance.roads, visit.length))
         connect(routes, preceding(routes, number), following(routes, number))
@@ -245,16 +336,19 @@ def remove_visits(routes: Routes, task: int) -> None:
 def measure_route(routes: Routes, robot: int) -> None:
     """Adds a route up anew, so that rounding does not pile up in its totals."""
     instance = routes.instance
-    length = work = 0.0
+    length = carries = work = 0.0
     tasks = -1
     visit = routes.visits[first_visit(routes, robot)]
     while not is_end(instance, visit.stop):
-        length += passable(instance.roads, visit.length) + carried(instance, robot, visit.stop)
-        work += instance.stops[visit.stop].duration
+        length += passable(instance.roads, visit.length)
+        carries += carried(instance, robot, visit.stop)
+        work += routes.stops[visit.stop].duration
         tasks += 1
         visit = routes.visits[visit.beside[FORWARD]]
     route = routes.robots[robot]
+    length += carries + route.detour
     routes.length += length - route.length
+    route.carried = carries
     route.length = length
     route.work = work
     route.tasks = tasks

@@ -26,11 +26,12 @@ class Survey:
         self.sites = np.array([places.add(atlas.site(task)) for task in roster.tasks], int)
         self.exits = np.array([places.add(atlas.exit(task)) for task in roster.tasks], int)
         # A robot that has to get some task is given no way straight to its end.
-        self._is_bound = np.array([state.robot.name in roster.bound_to_work for state in states])
+        self._is_bound = np.array([state in roster.bound_to_work for state in states])
         self.starts = np.array([places.add(state.place, apart) for state, apart in zip(states, self._is_bound)])
         # An open route ends at a place that is no distance from any other.
         self._anywhere = [places.add(Place("", None), apart=True)] if any(not each.end for each in states) else []
         self.ends = np.array([places.add(state.end) if state.end else self._anywhere[0] for state in states])
+        self.stations = np.array([places.add(atlas.site(station)) for station in roster.stations], int)
         self.profiles = np.array([places.profiles.index(state.robot.profile) for state in states])
         self.has_matrix = any(profile in atlas.matrices for profile in places.profiles)
         self.no_way = np.inf
@@ -69,6 +70,8 @@ class Survey:
             np.ix_(starts, self.sites),
             np.ix_(self.exits, np.r_[self.sites, ends]),
             (starts, ends),
+            np.ix_(self.stations, np.r_[self.sites, self.stations, ends]),
+            np.ix_(np.r_[self.exits, starts], self.stations),
             (self.sites, self.exits),
         )
         return bool(users.any()) and any(blocked[each].any() for each in legs)

@@ -1,13 +1,14 @@
 """Turns the clock times and quantities in a scenario's data into numbers of its own units."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
 from muster.arithmetic import TOLERANCE
-from muster.files.documents import Document
+from muster.files.documents import Document, Location
 from muster.files.quantities import clock_time_in, is_bare, is_length, names_its_day
 from muster.files.schema import validate
 from muster.problems.measured import Measured, Measures
@@ -16,7 +17,18 @@ from muster.problems.reading.calendar import ClockTime, implied_calendar
 from muster.problems.reading.goods import GOODS, GoodsReader
 from muster.problems.reading.nights import HALF_A_DAY
 from muster.problems.reading.times import TimeReader, working_hours
-from muster.problems.reading.written import CLOSINGS, DURATIONS, REACHES, TIMES, Hinted, Written, blaming, written_in
+from muster.problems.reading.weeks import repeat_shifts
+from muster.problems.reading.written import (
+    CLOSINGS,
+    DURATIONS,
+    REACHES,
+    TIMES,
+    Hinted,
+    Written,
+    blaming,
+    entries_of,
+    written_in,
+)
 from muster.problems.units import DEFAULT_TIME_UNIT, Units
 from muster.progress import notice
 
@@ -35,6 +47,7 @@ def convert_to_numbers(document: Document, scenario_type: type[Measured]) -> Tim
     _convert_times(document, times, reader)
     _convert_quantities(document, [each for each in found if each.field not in TIMES], units)
     _close_spans(document)
+    repeat_shifts(document, units)
     if scenario_type._has_steps and clock_times and data.get("limit") is None:
         data["limit"] = max(float(each.value) for each in times) + scenario_type.model_fields["limit"].default
     return reader
@@ -133,11 +146,18 @@ def _require_due_on_its_day(due: Written, units: Units) -> None:
 
 
 def _convert_quantities(document: Document, quantities: Sequence[Written], units: Units) -> None:
-    goods = GoodsReader(units)
+    readers: dict[object, GoodsReader] = defaultdict(lambda: GoodsReader(units))  # each kind has a unit of its own
     # A reach may be a time, which takes the speed as a number.
     for each in sorted(quantities, key=lambda each: each.field in REACHES):
+        goods = readers[_kind_of_goods(each)]
         with blaming(document, each.location):
             each.put(goods.read(each.text, each.field) if each.field in GOODS else _quantity(each, units))
+
+
+def _kind_of_goods(written: Written) -> str:
+    if written.location[0] == "chargers":
+        return "(charge)"
+    return "" if written.location[-1] == written.field else str(written.location[-1]).casefold()
 
 
 def _quantity(written: Written, units: Units) -> float:
@@ -157,7 +177,14 @@ def _quantity(written: Written, units: Units) -> float:
 def _close_spans(document: Document) -> None:
     robots = document.data.get("robots")
     for number, robot in enumerate(robots if isinstance(robots, list) else ()):
-        for index, pause in enumerate(robot.get("breaks") or () if isinstance(robot, dict) else ()):
-            if isinstance(pause, dict) and pause.get("deadline") is not None and "latest_start" not in pause:
-                with blaming(document, ("robots", number, "breaks", index)):
-                    short_forms.close_span(pause)
+        _close_breaks(document, robot, ("robots", number))
+
+
+def _close_breaks(document: Document, owner: Any, location: Location) -> None:
+    """Of a robot or a shift."""
+    for index, pause in entries_of(owner, "breaks"):
+        if pause.get("deadline") is not None and "latest_start" not in pause:
+            with blaming(document, (*location, "breaks", index)):
+                short_forms.close_span(pause)
+    for index, shift in entries_of(owner, "shifts") if len(location) == 2 else ():
+        _close_breaks(document, shift, (*location, "shifts", index))

@@ -6,7 +6,7 @@ from muster.files.errors import brief
 from muster.files.quantities import SECONDS
 from muster.problems.units import Units
 
-GOODS = ("capacity", "amount", "stock", "rate")
+GOODS = ("capacity", "amount", "stock", "rate", "pickup", "delivery")
 WITH_UNIT = re.compile(r"([+-]?[\d.]+(?:e[+-]?\d+)?)\s*([^\W\d][^/]*?)??\s*(?:(?:/|\bper\b)\s*(\w+))?")
 SYNONYMS = {"tonne": "t", "kilogram": "kg", "kilo": "kg", "litre": "l", "liter": "l", "piece": "pc", "m³": "m3"}
 

@@ -10,9 +10,9 @@ from muster.files.workbooks import Workbook
 from muster.problems.plan import Plan
 from muster.problems.reading.times import TimeReader
 from muster.problems.schedule.plan import SchedulePlan
-from muster.problems.schedule.visits import Rest
 
 PLAN_SHEET, ALL_ITINERARIES = "Plan", "Itineraries"
+OF_A_ROUTE = ("job", "break", "charge", "depot")
 SEAL = "Muster "  # and a sheet's digest: the name of a property of the workbook
 
 
@@ -83,14 +83,18 @@ def _agrees_with(plan: Plan, title: str, lines: list[Line], reader: TimeReader) 
     if not isinstance(plan, SchedulePlan):
         return False
     robots = plan.routes.keys() if title == ALL_ITINERARIES else {line.robot for line in lines}
-    planned = {
-        (robot, entry.name if isinstance(entry, Rest) else entry.task): entry
+    at = reader.units.at
+    planned = sorted(
+        (
+            robot,
+            entry.key[1],
+            "" if entry.start is None else at(entry.start),
+            "" if entry.finish is None else at(entry.finish),
+        )
         for robot in robots
         for entry in plan.routes.get(robot, ())
-    }
-    shown = {(line.robot, line.name): line for line in lines if line.activity in ("job", "break")}
-    return shown.keys() == planned.keys() and all(
-        time is None or reader.units.at(time) == text
-        for key, line in shown.items()
-        for time, text in ((planned[key].start, line.start), (planned[key].finish, line.finish))
+    )
+    shown = sorted((line.robot, line.name, line.start, line.finish) for line in lines if line.activity in OF_A_ROUTE)
+    return len(shown) == len(planned) and all(
+        stated in ("", text) for entry, line in zip(planned, shown) for stated, text in zip(entry, line)
     )

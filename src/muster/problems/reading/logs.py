@@ -10,6 +10,7 @@ from muster.files.documents import Document, read_text
 from muster.files.errors import InputError, brief
 from muster.files.schema import Invalid, blamed, validate
 from muster.files.sheets import Sought, column_name, open_table, table_of
+from muster.problems.reading import short_forms
 from muster.problems.reading.conversion import convert_entries
 from muster.problems.reading.sheet_columns import AXES, SheetSource, Vocabulary
 from muster.problems.reading.sheet_entries import entry_of, fill_in, rows_by_field
@@ -18,10 +19,13 @@ from muster.problems.scenario import MAX_SKILLS, Reading, Scenario
 from muster.problems.schedule.atlas import Atlas
 from muster.problems.schedule.entries import ScheduleTask
 from muster.problems.schedule.events import MAX_EVENTS, Event, Source
+from muster.problems.schedule.rules import concerned_with
+from muster.problems.schedule.rules.resources import Resources
+from muster.problems.schedule.rules.rule import Rule
 from muster.problems.schedule.scenario import ScheduleScenario
 
 JSON_LINES = (".jsonl", ".ndjson", ".json", ".log")
-COLUMNS = ("time", "event", "task", "robot", "robots", "until", "position", "break", "charge", "depot", "note")
+COLUMNS = ("time", "event", "task", "robot", "robots", "until", "position", "break", "charge", "depot", "stock", "note")
 
 EventsLike = str | Path | Sequence[Mapping[str, Any] | Event] | Mapping[str, Any] | Any  # the last for a DataFrame
 
@@ -83,6 +87,8 @@ class LogReader:
                 data[field] = self.time(data[field], place, field)
         if data.get("time") is None:
             data["time"] = time
+        if isinstance(data.get("stock"), str):
+            data["stock"] = short_forms.by_name(data["stock"])
         entries = Document({"robots": [{"position": data.get("position")}], "tasks": [data.get("task")]}, place)
         convert_entries(entries, self.times, self.scenario.coordinates == "latlon")
         data |= {"position": entries.data["robots"][0]["position"], "task": entries.data["tasks"][0]}
@@ -97,7 +103,11 @@ class LogReader:
         if len(self.skills | task.needs.keys()) > MAX_SKILLS:
             raise blamed(document, ("task", "needs"), f"with it there would be more than {MAX_SKILLS} skills")
         try:
-            Atlas(self.scenario.with_tasks([task])).require_complete(notices=False)
+            alone = self.scenario.with_tasks([task.model_copy(update={"prize": 0, "robots": ()})])
+            Atlas(alone).require_complete(notices=False)
+            Resources().require_consistent(alone)
+            for rule in concerned_with(Rule.require_staffed):
+                rule.require_staffed(alone)
         except Invalid as error:
             raise blamed(document, ("task",), str(error)) from None
         self.skills |= task.needs.keys()

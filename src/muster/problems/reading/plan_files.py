@@ -59,8 +59,9 @@ def _with_starts_as_numbers(document: Document, scenario: Scenario) -> Document:
     routes = document.data.get("routes")
     for robot, route in routes.items() if isinstance(routes, dict) else ():
         for index, entry in enumerate(route if isinstance(route, list) else ()):
-            if isinstance(entry, dict) and ":" in str(entry.get("start")):
-                entry["start"] = time_in(scenario, entry["start"], document.place(("routes", robot, index)))
+            for name in ("start", "finish") if isinstance(entry, dict) else ():
+                if ":" in str(entry.get(name)):
+                    entry[name] = time_in(scenario, entry[name], document.place(("routes", robot, index)))
     return document
 
 

@@ -41,7 +41,8 @@ def read_times(rows: Sequence[Row], reader: TimeReader) -> None:
         writers.append(TimeReader(replace(reader.units, zone=None)))
     for row in rows:
         edited = _read_row(row, reader, writers)
-        if edited and "start" not in edited:
+        is_a_charge = row.cells.get("task", "").casefold().startswith("(charge) ")
+        if edited and not {"start", "finish" if is_a_charge else "start"} & set(edited):
             notice(f"{row.place}: `{edited[0]}` was edited, but follows from `start`; edit that to move the work")
 
 

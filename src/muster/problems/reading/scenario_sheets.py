@@ -16,7 +16,7 @@ from muster.problems.reading.sheet_entries import entry_of, fill_in, rows_by_fie
 from muster.problems.scenario import MAX_TASKS, Scenario
 from muster.progress import notice
 
-TABLES = ("robots", "tasks", "depots", "places")
+TABLES = ("robots", "tasks", "depots", "chargers", "places")
 PLACE_FIELDS = ("name", "position", "note")
 
 
@@ -78,7 +78,7 @@ def _are_records(entries: Collection[Any], vocabulary: Vocabulary) -> bool:
         if key not in vocabulary.fields:
             return bool(vocabulary.field_for(column_name(str(key))))
         if isinstance(value, str):
-            is_a_list = key in ("after", "robots") and "|" in value and value not in names
+            is_a_list = key in ("after", "robots", "allowed", "barred") and "|" in value and value not in names
             return is_a_list or key in ("skills", "needs") or not value
         return value is not None and is_missing(value)
 
@@ -139,7 +139,7 @@ def _agreed_axes(document: Document, sheets: dict[str, list[Row]]) -> tuple[str,
 
 def _speller(scenario: dict[str, Any]) -> Callable[[str], str]:
     """Labels may differ in letter case from the names that they stand for, unless two names differ only so."""
-    tables = [table for name in ("robots", "tasks") if isinstance(table := scenario.get(name), list)]
+    tables = [table for name in TABLES if isinstance(table := scenario.get(name), list)]
     entries = [entry for table in tables for entry in table if isinstance(entry, dict)]
     names = {composed(str(entry[key])) for entry in entries for key in ("name", "kind") if entry.get(key)}
     named = {

@@ -15,7 +15,10 @@ from muster.files.sheets import SheetFile, Table, column_name
 AXES = {"xy": ("x", "y"), "latlon": ("lat", "lon")}
 SYNONYMS = {"latitude": "lat", "longitude": "lon", "long": "lon", "lng": "lon"}
 SYNONYMS |= {f"end_{word}": f"end_{axis}" for word, axis in SYNONYMS.items()} | {"notes": "note"}
-LISTS = ("skills", "needs", "after", "robots", "breaks", "outages", "note")  # which several columns may fill
+# Several columns may fill each of these.
+LISTS = ("skills", "needs", "after", "robots", "allowed", "barred", "breaks", "outages", "windows", "shifts", "note")
+MAPPINGS = ("capacity", "pickup", "delivery", "durations", "uses", "battery")  # with columns such as `pickup:totes`
+SPANS = ("outages", "windows")
 # Common headers that only look like a misspelt field.
 EVERYDAY = ("account", "country", "county", "state", "states", "change", "street")
 LIKENESS, LIKENESS_BEFORE_COLON = 0.8, 0.7
@@ -114,6 +117,8 @@ class Vocabulary:
         prefix, colon, skill = name.partition(":")
         if prefix in ("skill", "skills") or (prefix in ("need", "needs") and self.skill_field == "needs"):
             return self.skill_field and self.skill_field + colon + skill
+        if colon and prefix in MAPPINGS and prefix in self.fields:
+            return name
         name = SYNONYMS.get(name, name)
         return name if name in self.accepted else None
 
@@ -155,11 +160,11 @@ class Vocabulary:
             for each in given:
                 if isinstance(each, Mapped):
                     yield _found(each, target, table)
-                elif target == "breaks" or (target == "outages" and not each.duration):
+                elif target == "breaks" or (target in SPANS and not each.duration):
                     yield from _span_columns(each, target, table)
                 else:
                     raise InputError(
-                        f"{place}: only breaks and outages take `from` and `to`, and only breaks `duration`"
+                        f"{place}: only breaks, outages and windows take `from` and `to`, and only breaks `duration`"
                     )
 
     def _unmapped(self, column: Column, taken: Collection[str], place: str) -> Column:
@@ -175,6 +180,7 @@ class Vocabulary:
         prefix, colon, _ = name.partition(":")
         if colon:
             words = ["skill", "skills", "need", "needs"] if self.skill_field else []
+            words += [word for word in MAPPINGS if word in self.fields]
         else:
             words = [word for word in (*self.accepted, *SYNONYMS, "skills") if self.field_for(word)]
             words = [word for word in words if self.field_for(word) not in (*taken, "note") and name not in EVERYDAY]
@@ -182,6 +188,8 @@ class Vocabulary:
         near += [word for word in words if sorted(word) == sorted(prefix)]  # with two letters swapped
         if not near:
             return None
+        if colon and near[0] in MAPPINGS:
+            return f"{near[0]}:"
         return f"{str(self.skill_field).removesuffix('s')}:" if colon else near[0]
 
 

@@ -6,15 +6,27 @@ from typing import Any
 
 from muster.files.cells import Exact, Formatted, as_cell
 from muster.files.errors import InputError, brief
-from muster.files.sheets import Row, Table
+from muster.files.sheets import Row, Table, column_name
 from muster.problems.reading import short_forms
 from muster.problems.reading.header_units import hinted, with_unit
-from muster.problems.reading.sheet_columns import AXES, LISTS, Column
+from muster.problems.reading.sheet_columns import AXES, LISTS, MAPPINGS, Column
 from muster.problems.reading.totals import without_totals
 from muster.progress import notice
 
 OF_A_LOG = ("event", "task", "robot", "break", "depot")
-TEXT_FIELDS = ("name", "kind", "fleet", "position", "end", "profile", *LISTS, *OF_A_LOG)
+TEXT_FIELDS = (
+    "name",
+    "kind",
+    "fleet",
+    "position",
+    "end",
+    "profile",
+    "delivers",
+    "same_team_as",
+    "uses",
+    *LISTS,
+    *OF_A_LOG,
+)
 # What a spreadsheet shows where a formula has failed.
 FAILED_FORMULA = re.compile(r"#(N/A|NV|(DIV/0|NULL|NUM|REF|VALUE|SPILL|CALC|WERT|BEZUG)!|NAME\?)|Err:\d{3}")
 
@@ -79,7 +91,7 @@ def _enter(row: Row, column: Column, cell: Any) -> None:
 
 def _apply_unit(row: Row, column: Column, shown_unit: str) -> None:
     """A unit that the cell itself shows comes before its header's."""
-    cell, field = row.cells[_key(column)], column.part or column.field
+    cell, field = row.cells[_key(column)], column.part or column.field.partition(":")[0]
     unit = shown_unit or column.unit
     try:
         if column.values is None:
@@ -129,6 +141,8 @@ def entry_of(row: Row, axes: tuple[str, str]) -> dict[str, Any]:
             if field in ("skills", "needs"):
                 levels = [(skill, cell)] if colon else [pair for part in cell for pair in short_forms.skills(part)]
                 _add_skills(entry.setdefault(field, {}), levels)
+            elif field in MAPPINGS and (colon or field in entry):
+                _add_part(entry, field, skill, cell)
             elif field == "note":
                 entry[field] = "; ".join(map(str, cell))
             elif field in LISTS:
@@ -154,6 +168,19 @@ def _places(cells: dict[str, Any], axes: tuple[str, str], place: str) -> dict[st
         elif any(point) or any(prefix + axis in cells for pair in AXES.values() for axis in pair):
             raise InputError(f"{place}: a place needs a value in both {names[0]!r} and {names[1]!r}")
     return points
+
+
+def _add_part(entry: dict[str, Any], field: str, part: str, cell: Any) -> None:
+    """A column such as `pickup:totes` joins the others of its field. A plain `battery` is that one's capacity."""
+
+    def as_parts(value: Any) -> dict[str, Any]:
+        parts = {"battery": short_forms.battery, "uses": short_forms.counts}.get(field, short_forms.by_name)(value)
+        if not isinstance(parts, dict):
+            raise ValueError(f"found both a plain {brief(value)} and columns such as `{field}:name`; name each part")
+        return parts
+
+    name = column_name(part) if field == "battery" else part
+    entry[field] = as_parts(entry.get(field, {})) | ({name: cell} if part else as_parts(cell))
 
 
 def _add_skills(known: dict[str, Any], levels: list[tuple[str, Any]]) -> None:

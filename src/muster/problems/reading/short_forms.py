@@ -1,4 +1,4 @@
-"""Skills, lags, breaks and outages as they are written in one cell. A fault is a ValueError."""
+"""Skills, amounts, lags, breaks, shifts and spans of time as they are written in one cell. A fault is a ValueError."""
 
 import re
 from collections import Counter
@@ -39,6 +39,52 @@ def skills(cell: Any) -> list[tuple[str, Any]]:
         if is_bare(name) and not level:
             raise ValueError(f"found {brief(cell)}; expected the names of skills, as in climb|lift=2")
     return [(name.strip(), level[0].strip() if level else "1") for name, *level in parts]
+
+
+def by_name(cell: Any) -> Any:
+    """Reads `totes=2|boxes=1`. Whatever names nothing stays as it is."""
+    if not isinstance(cell, str) or "=" not in cell:
+        return cell
+    parts = [item.partition("=") for item in SKILL_SEPARATOR.split(cell) if item.strip()]
+    named = {name.strip(): value.strip() for name, _, value in parts}
+    if len(named) < len(parts) or not all(named.values()):
+        raise ValueError(f"found {brief(cell)}; expected each name once, with its number, as in totes=2|boxes=1")
+    return named
+
+
+def counts(cell: Any) -> Any:
+    """As `skills`, for resources."""
+    return dict(skills(cell)) if isinstance(cell, str) else cell
+
+
+def battery(cell: Any) -> Any:
+    """Reads `45 min`, or `100 reserve=10 per_distance=0.02`."""
+    if not isinstance(cell, str):
+        return cell
+    capacity, settings = _with_settings(cell.replace("|", " "))
+    return ({"capacity": capacity} if capacity.strip() else {}) | settings
+
+
+def shifts(cell: Any) -> list[Any]:
+    """Reads `06:00-14:00 days=5`."""
+    found = items(cell)
+    for index, item in enumerate(found):
+        if isinstance(item, str):
+            span, settings = _with_settings(item)
+            if not (ends := ends_of(span.strip())):
+                raise ValueError(f"found {brief(item)}; expected a shift such as 06:00-14:00 or 06:00-14:00 days=5")
+            found[index] = {"available_from": ends[0], "available_until": ends[1]} | settings
+    return found
+
+
+def windows(cell: Any) -> list[Any]:
+    """One window may stand without a list around it."""
+    is_one = not isinstance(cell, str) and len(cell) == 2 and not any(map(_is_a_span, cell))
+    return [cell] if is_one else outages(cell)
+
+
+def _is_a_span(item: Any) -> bool:
+    return isinstance(item, list | tuple) or (isinstance(item, str) and bool(ends_of(item)))
 
 
 def _with_settings(item: str) -> tuple[str, dict[str, str]]:

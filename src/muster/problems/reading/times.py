@@ -31,7 +31,7 @@ class TimeReader:
     @classmethod
     def of(cls, scenario: Scenario) -> Self:
         units = units_of(scenario)
-        robots = [robot for robot in scenario.robots if hasattr(robot, "available_from")]
+        robots = [shift for robot in scenario.robots for shift in getattr(robot, "in_each_shift", ())]
         shifts = [(robot.available_from, robot.available_until) for robot in robots]
         return cls(units, scenario._origin.takes_bare_times, working_hours(shifts, units))
 

@@ -19,12 +19,21 @@ from muster.problems.schedule.fields import Unit
 OPENINGS = (*fields_in(Unit.OPENING), "outages")
 CLOSINGS = (*fields_in(Unit.CLOSING), "limit", "time", "until")
 TIMES = (*OPENINGS, *CLOSINGS)
-DURATIONS = fields_in(Unit.DURATION)
+DURATIONS = (*fields_in(Unit.DURATION), "battery")
 REACHES = fields_in(Unit.REACH)
 MEASURED = (*TIMES, *DURATIONS, *REACHES, "speed", "communication_range")
-WITH_ENTRIES = ("robots", "tasks", "depots", "breaks", "after")
+WITH_ENTRIES = ("robots", "tasks", "depots", "chargers", "shifts", "breaks", "after")
+BY_NAME = ("durations", "capacity", "pickup", "delivery")  # a value, or one for each robot or kind of goods
+LEVELS = ("capacity", "charge", "reserve")  # of a battery
 POINTS = ("position", "end")
-SPANS = {"breaks": short_forms.breaks, "outages": short_forms.outages}
+SHORT_FORMS = dict.fromkeys(BY_NAME, short_forms.by_name) | {
+    "breaks": short_forms.breaks,
+    "outages": short_forms.outages,
+    "windows": short_forms.windows,
+    "shifts": short_forms.shifts,
+    "battery": short_forms.battery,
+    "uses": short_forms.counts,
+}
 DEEPEST = 6  # of a list that can hold such a value
 
 
@@ -65,18 +74,31 @@ def blaming(document: Document, location: Location) -> Iterator[None]:
         raise blamed(document, location, str(error)) from None
 
 
+def entries_of(owner: Any, field: str) -> list[tuple[int, dict[str, Any]]]:
+    """With their indices. What is malformed is left for the validation to name."""
+    listed = owner.get(field) if isinstance(owner, dict) else None
+    return [
+        (index, each) for index, each in enumerate(listed if isinstance(listed, list) else ()) if isinstance(each, dict)
+    ]
+
+
 def written_in(document: Document, on_earth: bool) -> Iterator[Written]:
     """Puts copies in the place of the lists and entries that it looks at, so that the caller's own stay as they are."""
 
     def look(holder: Any, location: Location, field: str) -> Iterator[Written]:
         key, value = location[-1], holder[location[-1]]
-        if key == field and field in SPANS and isinstance(value, str | list | tuple):
+        if (
+            key == field
+            and field in SHORT_FORMS
+            and isinstance(value, str | list | tuple)
+            and not isinstance(value, Hinted)
+        ):
             with blaming(document, location):
-                value = SPANS[field](value)
-        if isinstance(value, dict) and field in WITH_ENTRIES:
+                holder[key] = value = SHORT_FORMS[field](value)
+        if isinstance(value, dict) and field in (*WITH_ENTRIES, *BY_NAME, "battery") and len(location) <= DEEPEST:
             holder[key] = value = dict(value)
-            for name in value:
-                yield from look(value, (*location, name), name)
+            for name in (name for name in value if field != "battery" or _is_a_level(name, value[name])):
+                yield from look(value, (*location, name), name if field in WITH_ENTRIES else field)
         elif isinstance(value, list | tuple) and len(value) <= MAX_TASKS and len(location) < DEEPEST:
             holder[key] = value = list(value)
             for index in range(len(value)):
@@ -93,6 +115,11 @@ def written_in(document: Document, on_earth: bool) -> Iterator[Written]:
         document.data["places"] = places = dict(places)
         for name in places:
             yield from look(places, ("places", name), "position")
+
+
+def _is_a_level(name: str, value: Any) -> bool:
+    """Of a battery, which may be a time. The battery itself reads a percentage."""
+    return name in LEVELS and "%" not in str(value)
 
 
 def _text_to_read(value: Any, field: str) -> str:

@@ -13,7 +13,7 @@ from muster.files.matrix import Matrix
 from muster.files.schema import Invalid
 from muster.problems.scenario import Point
 from muster.problems.schedule.entries import ScheduleEntries, ScheduleRobot, ScheduleTask
-from muster.problems.schedule.fields import Position
+from muster.problems.schedule.fields import Position, Site
 from muster.problems.schedule.strays import find_stray, on_unit_sphere
 from muster.progress import notice
 
@@ -38,7 +38,7 @@ class Atlas:
             Place(position, self.scenario.places.get(position)) if isinstance(position, str) else Place(label, position)
         )
 
-    def site(self, task: ScheduleTask) -> Place:
+    def site(self, task: Site) -> Place:
         return self.place(task.position, task.name)
 
     def exit(self, task: ScheduleTask) -> Place:
@@ -126,18 +126,24 @@ class Atlas:
         )
         rovers = [robot.name for robot in scenario.robots if robot.profile not in self.matrices]
         # Robots have been multiplied by their counts, so they are named here, not pointed at.
-        entries: list[tuple[str, ScheduleRobot | ScheduleTask, tuple[str | int, ...], bool]] = [
+        entries: list[tuple[str, ScheduleRobot | Site, tuple[str | int, ...], bool]] = [
             *(
                 (f"robot {each.name!r}", each, ("robots",), each.profile not in self.matrices)
                 for each in scenario.robots
             ),
             *((f"task {each.name!r}", each, ("tasks", n), bool(rovers)) for n, each in enumerate(scenario.tasks)),
+            *(
+                (f"charger {each.name!r}", each, ("chargers", n), bool(rovers))
+                for n, each in enumerate(scenario.chargers)
+            ),
+            *((f"depot {each.name!r}", each, ("depots", n), bool(rovers)) for n, each in enumerate(scenario.depots)),
         ]
         for name, coordinates in scenario.places.items():
             self._require_degrees(f"place {name!r}", coordinates, ("places", name))
         points: list[tuple[Point, str, tuple[str | int, ...]]] = []
         for owner, entry, location, needs_point in entries:
-            positions = {owner: entry.position} | ({f"the end of {owner}": entry.end} if entry.end else {})
+            end = getattr(entry, "end", None)
+            positions = {owner: entry.position} | ({f"the end of {owner}": end} if end else {})
             for what, position in positions.items():
                 if isinstance(position, str) and position not in known:
                     raise Invalid(f"{what} is at an {unknown('place', position, known)}", *location)
@@ -190,6 +196,9 @@ class Atlas:
         ]
         trips = dict.fromkeys((start.label, end and end.label) for start, end in map(self.trip, robots))
         sites, exits = ([*dict.fromkeys(side(task).label for task in tasks)] for side in (self.site, self.exit))
+        stations = [self.site(each).label for each in self.scenario.depots if any(robot.capacity for robot in robots)]
+        stations += [self.site(each).label for each in self.scenario.chargers if any(map(each.serves, robots))]
+        sites, exits = ([*dict.fromkeys([*labels, *stations])] for labels in (sites, exits))
         yield [*dict.fromkeys(start for start, _ in trips)], sites
         yield exits, [*dict.fromkeys([*sites, *(end for _, end in trips if end)])]
         carries = dict.fromkeys((self.site(task).label, self.exit(task).label) for task in tasks if task.end)

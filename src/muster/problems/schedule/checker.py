@@ -10,13 +10,14 @@ from muster.files.errors import InputError, unknown
 from muster.problems.plan import Verdict
 from muster.problems.schedule.earliest import Contradiction
 from muster.problems.schedule.facts import broken_wishes, false_history
-from muster.problems.schedule.past import Past, StartState
+from muster.problems.schedule.legs import Stint, by_shift, stints_of
+from muster.problems.schedule.past import Past
 from muster.problems.schedule.plan import SchedulePlan
-from muster.problems.schedule.rules import RULES, concerned_with
+from muster.problems.schedule.rules import concerned_with
 from muster.problems.schedule.rules.rule import Rule
 from muster.problems.schedule.scenario import ScheduleScenario
-from muster.problems.schedule.timetable import Timetable, legs_ahead, reasons_to_wait
-from muster.problems.schedule.visits import Rest, Visit
+from muster.problems.schedule.timetable import Timetable, reasons_to_wait
+from muster.problems.schedule.visits import Call, Charge, Rest, Visit
 
 MOST_WARNINGS = 3  # of each sort
 
@@ -43,7 +44,7 @@ def check(scenario: ScheduleScenario, plan: SchedulePlan) -> Verdict:
         return Verdict(problems, {})
     metrics = times.metrics()
     stated = itertools.islice(_wrong_times(times, metrics["makespan"]), MOST_WARNINGS)
-    excused = itertools.islice(_excused_robots(past), MOST_WARNINGS)
+    excused = itertools.islice(_excused_robots(times), MOST_WARNINGS)
     return Verdict((), metrics, (*stated, *broken_wishes(past), *excused))
 
 
@@ -61,8 +62,20 @@ def _wrong_names(past: Past) -> Iterator[str]:
                 yield f"the route of {robot!r} has an {unknown('task', task, tasks)}"
             elif visits > 1:
                 yield f"the route of {robot!r} has task {task!r} {visits} times"
-        for name, rests in Counter(each.name for each in route if isinstance(each, Rest) and robot in robots).items():
-            if name not in (breaks := [pause.name for pause in robots[robot].breaks]):
+        if robot in robots:
+            yield from _wrong_pauses(past, robot)
+
+
+def _wrong_pauses(past: Past, robot: str) -> Iterator[str]:
+    for call in (entry for entry in past.ahead[robot] if isinstance(entry, Call)):
+        if call.key not in past.day.stations:
+            known = [name for sort, name in past.day.stations if sort == call.sort]
+            what = "charger" if isinstance(call, Charge) else "depot"
+            yield f"the route of {robot!r} has an {unknown(what, call.name, known)}"
+    for state, entries in zip(past.shifts[robot], by_shift(past, robot, past.tasks)):
+        taken = [*past.day.tracks[robot].breaks] if state is past.states[robot] else []
+        for name, rests in Counter([*taken, *(each.name for each in entries if isinstance(each, Rest))]).items():
+            if name not in (breaks := [pause.name for pause in state.robot.breaks]):
                 yield f"the route of {robot!r} has an {unknown('break', name, breaks)}"
             elif rests > 1:
                 yield f"the route of {robot!r} has the break {name!r} {rests} times"
@@ -89,39 +102,38 @@ def _wrong_teams(past: Past) -> Iterator[str]:
 
 
 def _wrong_legs(past: Past) -> Iterator[str]:
-    for state in past.states.values():
-        for (way, length), rule in itertools.product(_ways_of(past, state), concerned_with(Rule.check_leg)):
-            yield from rule.check_leg(state.robot, way, length)
+    for name in past.states if past.atlas.matrices else ():
+        for stint in stints_of(past, name, past.tasks):
+            for (way, length), rule in itertools.product(_ways_of(stint), concerned_with(Rule.check_leg)):
+                yield from rule.check_leg(stint.state.robot, way, length)
 
 
-def _ways_of(past: Past, state: StartState) -> Iterator[tuple[str, float]]:
+def _ways_of(stint: Stint) -> Iterator[tuple[str, float]]:
     """Each in words, with its length."""
-    atlas = past.atlas
-    for leg in legs_ahead(past, state):
+    for leg in stint.legs:
         if leg.goal:
             yield f"from {leg.origin.label!r} to {leg.goal.label!r}", leg.length
         if leg.task and leg.task.end:
-            carry = atlas.distance(state.robot, atlas.site(leg.task), atlas.exit(leg.task))
-            yield f"from the start of task {leg.task.name!r} to its end", carry
+            yield f"from the start of task {leg.task.name!r} to its end", leg.carried
 
 
 def _wrong_starts(times: Timetable) -> Iterator[str]:
     past = times.past
-    for task in past.scenario.tasks:
-        if task.name in times.starts and task.name not in past.starts:
-            for rule in concerned_with(Rule.check_start):
-                yield from rule.check_start(task, times.starts[task.name], past.begun, past.units.exactly_at)
+    for name, task in times.outcome.tasks.items():
+        for rule in concerned_with(Rule.check_start) if name not in past.starts else ():
+            yield from rule.check_start(task, times.starts[name], past.begun, past.units.exactly_at)
 
 
 def _wrong_journeys(times: Timetable) -> Iterator[str]:
     past = times.past
-    for name, state in past.states.items():
-        is_idle = len(times.legs[name]) == 1
+    for journey in times.outcome.journeys:
+        state, is_idle = journey.state, len(journey.steps) == 1
         if is_idle and past.plan.now is not None and (not state.to_end or state.obstacle(past.units)):
             continue  # no plan could do better
-        journey = times.journey(name)
-        for rule in RULES:
+        for rule in concerned_with(Rule.check_journey):
             yield from rule.check_journey(state.robot, journey, past.units.exactly_at)
+    for rule in concerned_with(Rule.check_whole):
+        yield from rule.check_whole(times.outcome, past.units.exactly_at)
 
 
 def _wrong_times(times: Timetable, makespan: float) -> Iterator[str]:
@@ -133,9 +145,14 @@ def _wrong_times(times: Timetable, makespan: float) -> Iterator[str]:
         for visit in (each for each in route if isinstance(each, Visit)):
             if visit.start is not None and abs(visit.start - (actual := times.starts[visit.task])) > allowed:
                 yield f"the plan has {robot!r} start {visit.task!r} at {at(visit.start)}; it is {at(actual)}"
+    for state, passages in times.passages.items():
+        for call, actual in ((each.leg.call, each.start) for each in passages):
+            if call and call.start is not None and actual - call.start > allowed:
+                yield f"the plan has {state.robot.name!r} at {call.name!r} from {at(call.start)}; it is {at(actual)}"
 
 
-def _excused_robots(past: Past) -> Iterator[str]:
+def _excused_robots(times: Timetable) -> Iterator[str]:
+    past = times.past
     for name, state in past.states.items() if past.plan.now is not None else ():
-        if not state.is_retired and (obstacle := state.obstacle(past.units)):
+        if not state.is_retired and times.stints[name][0].is_idle and (obstacle := state.obstacle(past.units)):
             yield f"{name!r} {obstacle}, even with no more tasks"

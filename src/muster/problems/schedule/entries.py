@@ -9,26 +9,40 @@ from muster.files.matrix import Matrix
 from muster.files.schema import Invalid, Many, Name, Positive, unstated
 from muster.problems.measured import Measured
 from muster.problems.scenario import Point
-from muster.problems.schedule.fields import Task, Unit
+from muster.problems.schedule.fields import Station, Task, Unit
 from muster.problems.schedule.rules import (
+    appointments,
+    batteries,
     breaks,
     carries,
     changes,
+    durations,
+    duty,
     fleet,
     lags,
     lateness,
+    loads,
     makespan,
+    pairs,
     pins,
     prizes,
     ranges,
+    resources,
+    response,
+    rota,
     shifts,
     skills,
+    ties,
     travel,
     ways,
     windows,
+    workload,
 )
+from muster.problems.schedule.visits import Charge, Reload
 
 MAX_PROFILES = 16
+MAX_STATIONS = 200
+Counts = resources.Counts
 
 if TYPE_CHECKING:
     Distances = Mapping[str, Mapping[str, float | None]]  # from, then to
@@ -37,11 +51,30 @@ else:
 
 
 # The fields of the last base are saved first.
-class Objective(changes.Weights, fleet.Weights, lateness.Weights, travel.Weights, makespan.Weights):
+class Objective(
+    response.Weights,
+    workload.Weights,
+    duty.Weights,
+    changes.Weights,
+    fleet.Weights,
+    lateness.Weights,
+    travel.Weights,
+    makespan.Weights,
+):
     """The weights of a plan's cost, beside the prizes of the tasks that it leaves out."""
 
 
-class ScheduleRobot(ways.RobotFields, ranges.RobotFields, breaks.RobotFields, shifts.RobotFields, skills.RobotFields):
+class ScheduleRobot(
+    duty.RobotFields,
+    batteries.RobotFields,
+    loads.RobotFields,
+    ways.RobotFields,
+    ranges.RobotFields,
+    rota.RobotFields,
+    breaks.RobotFields,
+    shifts.RobotFields,
+    skills.RobotFields,
+):
     returns: bool = unstated(True)
 
     @model_validator(mode="after")
@@ -52,11 +85,17 @@ class ScheduleRobot(ways.RobotFields, ranges.RobotFields, breaks.RobotFields, sh
 
 
 class ScheduleTask(
+    resources.TaskFields,
+    loads.TaskFields,
+    ties.TaskFields,
+    durations.TaskFields,
+    appointments.TaskFields,
     pins.TaskFields,
     carries.TaskFields,
     prizes.TaskFields,
     lateness.TaskFields,
     windows.TaskFields,
+    pairs.TaskFields,
     lags.TaskFields,
     Task,
     skills.TaskFields,
@@ -77,8 +116,17 @@ class ScheduleEntries(Measured):
     objective: Objective = unstated(LEAST_MAKESPAN)
     places: dict[Name, Point] = unstated({})
     profiles: dict[Name, Distances] = unstated({}, max_length=MAX_PROFILES)
+    resources: Counts = unstated({})
+    chargers: Many[batteries.Charger] = unstated((), max_length=MAX_STATIONS)
+    depots: Many[loads.ScheduleDepot] = unstated((), max_length=MAX_STATIONS)
     robots: Many[ScheduleRobot]
     tasks: Many[ScheduleTask]
+
+    @property
+    def stations(self) -> dict[tuple[str, str], Station]:
+        """By the `key` of a call at them."""
+        tables = {Charge.sort: self.chargers, Reload.sort: self.depots}
+        return {(sort, station.name): station for sort, table in tables.items() for station in table}
 
 
 def fields_in(unit: Unit) -> tuple[str, ...]:

@@ -10,6 +10,7 @@ from muster.files.schema import Invalid, Many, Name, NonNegative, Note, OneOrMan
 from muster.problems.scenario import Reading
 from muster.problems.schedule.entries import ScheduleTask
 from muster.problems.schedule.fields import NAME, Position
+from muster.problems.schedule.rules.loads import Amount
 from muster.problems.units import Units
 
 MAX_EVENTS = 1_000_000
@@ -25,7 +26,7 @@ FIELDS = {
     "abandoned": (("task",), ("robot", "robots")),
     "cancelled": (("task",), ()),
     "added": (("task",), ()),
-    "at": (("robot",), ("position", "charge", "travelled", "used")),
+    "at": (("robot",), ("position", "charge", "stock", "travelled", "used")),
     "out": (("robot",), ("until",)),
     "back": (("robot",), ()),
 }
@@ -67,6 +68,7 @@ class Event(Schema):
     break_: Name | None = unstated(None, alias="break")
     charge: NonNegative | Name | None = unstated(None, description="What is left in a battery, or a charger.")
     depot: Name | None = unstated(None)
+    stock: Amount = unstated(None, description="What the robot has on board for deliveries.")
     note: Note = unstated("")
     inferred: bool = unstated(False, description="Nobody reported it. Muster took it from a plan.")
     travelled: NonNegative | None = unstated(None, description="By the robot, in all.")
@@ -98,6 +100,18 @@ class Event(Schema):
         return self.task.name if isinstance(self.task, ScheduleTask) else self.task
 
     @property
+    def subject(self) -> tuple[str, str] | None:
+        """The break or the call that it is about, as the `key` of a route's entry."""
+        if self.event in ("started", "finished") and self.task is None:
+            names = {"break": self.break_, "charge": self.charge, "depot": self.depot}
+            return next(
+                (sort, name if isinstance(name, str) else f"{name:g}")
+                for sort, name in names.items()
+                if name is not None
+            )
+        return None
+
+    @property
     def team(self) -> tuple[str, ...]:
         """The robots that it names."""
         return (*self.robots, *([self.robot] if self.robot and self.robot not in self.robots else []))
@@ -105,11 +119,11 @@ class Event(Schema):
     @property
     def key(self) -> tuple[object, ...]:
         """Equal for an event and its repeat, even if one of them has been given its planned team."""
-        subject = self.task_name or (self.team, self.break_, self.position)
+        subject = self.task_name or (self.team, self.subject, self.position, self.charge)
         return self.time, self.event, subject, self.until
 
     def describe(self, units: Units) -> str:
-        subject = repr(self.task_name or self.break_ or self.robot)
+        subject = repr(self.subject[1] if self.subject else self.task_name or self.robot)
         team = f" by {', '.join(self.team)}" if self.team and self.event in ("started", "finished") else ""
         place = self._source.place or ("taken from the plan" if self.inferred else "")
         return f"{subject} {self.event}{team} at {units.exactly_at(self.time)}" + (f" ({place})" if place else "")
@@ -118,13 +132,16 @@ class Event(Schema):
 def in_order(events: Iterable[Event]) -> list[Event]:
     """Of one moment, ends come before starts, unless a task begins and ends then."""
     events = list(events)
-    starts = {(event.time, event.task or event.break_) for event in events if event.event == "started"}
-    instants = starts & {(event.time, event.task or event.break_) for event in events if event.event == "finished"}
+
+    def about(event: Event) -> str:
+        return event.task_name or f"{event.team} {event.subject}"
+
+    starts = {(event.time, about(event)) for event in events if event.event == "started"}
+    instants = starts & {(event.time, about(event)) for event in events if event.event == "finished"}
 
     def rank(event: Event) -> tuple[float, float, str, bool]:
-        subject = event.task_name or event.break_
-        if event.event in ("started", "finished") and (event.time, subject) in instants:
-            return event.time, KINDS.index("started") - 0.5, subject or "", event.event == "finished"
+        if event.event in ("started", "finished") and (event.time, about(event)) in instants:
+            return event.time, KINDS.index("started") - 0.5, about(event), event.event == "finished"
         return event.time, KINDS.index(event.event), "", False
 
     return sorted(events, key=rank)

@@ -7,7 +7,7 @@ from muster.arithmetic import is_late
 from muster.problems.schedule.past import Past
 from muster.problems.schedule.rules import concerned_with
 from muster.problems.schedule.rules.rule import Rule
-from muster.problems.schedule.visits import Visit
+from muster.problems.schedule.visits import Rest, Visit
 
 HASTE = 0.5  # a trip that is reported to have taken less than this share of its time is remarked on
 
@@ -33,8 +33,8 @@ def false_history(past: Past) -> Iterator[str]:
             if past.starts[later] < past.starts[earlier]:
                 yield f"the route of {robot!r} has {earlier!r} before {later!r}, which started sooner"
         for entry in past.ahead[robot]:
-            if isinstance(entry, Visit) and entry.start is not None and is_late(now, entry.start):
-                yield f"{robot!r} is to start {entry.task!r} at {at(entry.start)}, which is past, and it did not"
+            if not isinstance(entry, Rest) and entry.start is not None and is_late(now, entry.start):
+                yield f"{robot!r} is to start {entry.key[1]!r} at {at(entry.start)}, which is past, and it did not"
     if not past.plan.events:  # nobody has reported such a trip
         yield from _hasty_trips(past, share=1 - 1e-6)
 
@@ -50,7 +50,11 @@ def _hasty_trips(past: Past, share: float) -> Iterator[str]:
             one, other = (day.tasks[str(work.cause.task)] for work in (earlier, later))
             assert track.robot
             trip = day.atlas.distance(track.robot, day.atlas.exit(one), day.atlas.site(other)) / track.robot.speed
-            is_known = earlier.is_done and not day.gone & {one.name, other.name}
+            is_known = (
+                earlier.start >= track.robot.available_from
+                and earlier.is_done
+                and not day.gone & {one.name, other.name}
+            )
             if is_known and is_late(earlier.until + share * trip, later.start):
                 took = lasting(later.start - earlier.until)
                 way = f"the way takes {lasting(trip)}" if trip < float("inf") else "there is no way"
@@ -74,6 +78,7 @@ def _faults_of_history(past: Past) -> Iterator[str]:
         if is_late(opens := past.window(task)[0], start):
             yield f"task {name!r} starts at {at(start)}, though it may not until {at(opens)}"
         for robot in robots:
-            if is_late(robot.available_from, start) or is_late(start, robot.available_until):
+            hours = (each for own in past.scenario.robots if own.name == robot.name for each in own.in_each_shift)
+            if all(is_late(each.available_from, start) or is_late(start, each.available_until) for each in hours):
                 yield f"{robot.name!r} starts {name!r} at {at(start)}, outside its shift"
     yield from _hasty_trips(past, HASTE)

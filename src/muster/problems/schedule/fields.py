@@ -1,11 +1,13 @@
 """What every robot and task of a schedule has, whatever its rules, and the units that a field can be in."""
 
+from collections.abc import Iterable, Sequence
 from enum import Enum, auto
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, TypeAdapter
 
-from muster.files.schema import Name, NonNegative, Positive
+from muster.files.errors import unknown
+from muster.files.schema import Invalid, Name, NonNegative, Positive
 from muster.problems.scenario import Counted, Named, Point
 
 _POINT = TypeAdapter(Point)
@@ -35,10 +37,44 @@ class Robot(Counted):
     end: Position | None = None
     speed: Annotated[Positive, Field(ge=1e-12)] = 1.0  # required, unless it travels by a matrix
 
+    def is_called(self, name: str) -> bool:
+        """By its own name or its kind, in any letter case."""
+        return name.casefold() in (self.name.casefold(), (self.kind or self.name).casefold())
+
+    def is_among(self, names: Iterable[str]) -> bool:
+        return any(map(self.is_called, names))
+
+
+def require_robots(names: Iterable[str], robots: Sequence[Robot], *location: str | int) -> None:
+    """Each is the name of a robot, or of a kind."""
+    for name in names:
+        if not any(robot.is_called(name) for robot in robots):
+            known = dict.fromkeys(each for robot in robots for each in (robot.kind or robot.name, robot.name))
+            raise Invalid(unknown("robot or kind", name, known), *location)
+
 
 class Site(Named):
     position: Position | None = None
 
 
+class Station(Site):
+    """A place at which a robot may call as often as it needs to."""
+
+    duration: Annotated[NonNegative, Unit.DURATION] = 0
+
+
 class Task(Site):
     duration: Annotated[NonNegative, Unit.DURATION]
+
+    @property
+    def shortest(self) -> float:
+        """The least that it can take, whoever does it."""
+        return self.duration
+
+    @property
+    def longest(self) -> float:
+        return self.duration
+
+    def done_by(self, team: Iterable[Robot]) -> Self:
+        """With the duration that it has then."""
+        return self

@@ -6,7 +6,8 @@ from muster.problems.schedule.day import Day
 from muster.problems.schedule.entries import ScheduleTask
 from muster.problems.schedule.fields import Position
 from muster.problems.schedule.plan import SchedulePlan
-from muster.problems.schedule.visits import Entry, Rest, Visit
+from muster.problems.schedule.tracks import Spell
+from muster.problems.schedule.visits import CALLS, Entry, Rest, Visit
 
 
 def history_of(day: Day, now: float, old: SchedulePlan) -> dict[str, list[Entry]]:
@@ -14,9 +15,7 @@ def history_of(day: Day, now: float, old: SchedulePlan) -> dict[str, list[Entry]
     history = {}
     for name, track in day.tracks.items():
         planned = {each.task: each for each in old.routes.get(name, ()) if isinstance(each, Visit)}
-        entries: list[Entry] = [
-            Rest(name=pause, start=each.start, finish=each.until) for pause, each in track.breaks.items()
-        ]
+        entries = [_entry_of(pause, name, now) for pause in track.pauses]
         for work in (work for work in track.tasks if work.is_done or not work.ended_by):
             task = str(work.cause.task)
             visit = planned.get(task)
@@ -25,6 +24,13 @@ def history_of(day: Day, now: float, old: SchedulePlan) -> dict[str, list[Entry]
             entries.append(visit.model_copy(update={"finish": work.finish_by(now)}))
         history[name] = sorted(entries, key=lambda entry: (entry.start, entry.finish))
     return history
+
+
+def _entry_of(pause: Spell, robot: str, now: float) -> Entry:
+    sort, name = pause.cause.subject or ("", "")
+    if sort not in CALLS:
+        return Rest(name=name, start=pause.start, finish=pause.until)
+    return CALLS[sort](name=name, arrive=pause.arrivals[robot], start=pause.start, finish=pause.stay_by(now))
 
 
 def places_of(day: Day) -> dict[str, Position]:

@@ -11,12 +11,15 @@ from muster.problems.schedule.atlas import Atlas, Place
 from muster.problems.schedule.day import Day
 from muster.problems.schedule.differences import describe, in_words
 from muster.problems.schedule.entries import ScheduleRobot, ScheduleTask
-from muster.problems.schedule.past import Past, StartState
+from muster.problems.schedule.fields import Station
+from muster.problems.schedule.gauges import Gauges
+from muster.problems.schedule.past import Past
 from muster.problems.schedule.plan import Change, SchedulePlan
 from muster.problems.schedule.scenario import ScheduleScenario
+from muster.problems.schedule.states import StartState
 from muster.problems.schedule.timetable import Timetable
 from muster.problems.schedule.tracks import Spell
-from muster.problems.schedule.visits import Entry, Rest, Visit
+from muster.problems.schedule.visits import Call, Charge, Entry, Rest, Visit
 from muster.problems.timeline import describe_needs
 from muster.problems.units import Units
 
@@ -44,7 +47,8 @@ def programme(scenario: ScheduleScenario, plan: SchedulePlan) -> Programme:
     for name in past.starts:
         jobs[name].status = "done" if past.day.work[name].is_done else "under way"
         jobs[name].is_history = True
-    itineraries = [_itinerary(robot, route, times, jobs) for robot, route in routes.items()]
+    gauges = Gauges(times)
+    itineraries = [_itinerary(robot, route, times, jobs, gauges) for robot, route in routes.items()]
     return Programme(itineraries, [*jobs.values()], changes)
 
 
@@ -81,29 +85,44 @@ def _job(task: ScheduleTask, times: Timetable, team: dict[str, Approach]) -> Job
     return job
 
 
-def _itinerary(name: str, route: list[Entry], times: Timetable, jobs: dict[str, Job]) -> Itinerary:
+def _itinerary(name: str, route: list[Entry], times: Timetable, jobs: dict[str, Job], gauges: Gauges) -> Itinerary:
     past, state = times.past, times.past.states.get(name)
     if state is None:
-        items = [_visit(each, name, times, jobs) if isinstance(each, Visit) else _rest(each) for each in route]
+        items = [_visit(each, name, times, jobs) if isinstance(each, Visit) else _pause(each) for each in route]
         return Itinerary(name, "no longer in the scenario", None, _with_its_past(items, name, past))
-    robot, history, journey = state.robot, len(past.history[name]), _Journey(past.atlas, state.robot)
+    robot = next(robot for robot in past.day.scenario.robots if robot.name == name)
+    journey = _Journey(past.atlas, robot)
     origin = journey.place.point
-    abandoned = [work for work in past.day.tracks[name].tasks if work.ended_by and not work.is_done]
-    for number, entry in enumerate([*route, None]):
-        while abandoned and (number >= history or abandoned[0].start <= (route[number].start or 0)):
-            journey.abandon(abandoned.pop(0), past.day)
-        if number == history:
-            journey.catch_up(state)
+
+    def write(entry: Entry) -> Item | None:
         if isinstance(entry, Rest):
-            journey.rests.append(_rest(entry))
-        elif entry:
-            journey.work(_visit(entry, name, times, jobs), past.tasks[entry.task])
-    if state.end and times.legs[name][-1].length:
-        home = describe_place(robot.end or robot.position)
-        points = (state.end.point,) if state.end.point else ()
-        journey.go(Item("home", "", home, points, arrive=times.trips[name][-1].arrive), state.end)
+            journey.rests.append(_pause(entry))
+            return None
+        if isinstance(entry, Visit):
+            return journey.work(_visit(entry, name, times, jobs), times.tasks[entry.task])
+        return journey.call(_pause(entry), past.day.stations[entry.key])
+
+    abandoned = [work for work in past.day.tracks[name].tasks if work.ended_by and not work.is_done]
+    for entry in route[: len(past.history[name])]:
+        while abandoned and abandoned[0].start <= (entry.start or 0):
+            journey.abandon(abandoned.pop(0), past.day)
+        journey.change_shifts(entry.start or 0)
+        write(entry)
+    for work in abandoned:
+        journey.abandon(work, past.day)
+    journey.change_shifts(state.robot.available_from)
+    journey.catch_up(state)
+    for shift in past.shifts[name]:
+        journey.place, journey.free = shift.place, shift.free
+        stops = [item for entry in times.entries(shift) if (item := write(entry))]
+        if shift.end and (last := times.passages[shift][-1]).leg.length:
+            stops.append(journey.go_home(shift.end, last.trip.arrive))
+        for item, reading in zip(stops, gauges.after_each_step(shift)):
+            item.battery, item.cargo = reading.battery, reading.cargo
+        journey.items += journey.rests
+        journey.rests = []
     about = describe_robot(robot.kind, name, describe_needs(robot.skills), robot.note)
-    return Itinerary(name, about, origin, _with_its_past(journey.items + journey.rests, name, past))
+    return Itinerary(name, about, origin, _with_its_past(journey.items, name, past))
 
 
 def _visit(visit: Visit, robot: str, times: Timetable, jobs: dict[str, Job]) -> Item:
@@ -130,8 +149,10 @@ def _with_its_past(items: list[Item], robot: str, past: Past) -> list[Item]:
     now, track = past.plan.now, past.day.tracks.get(robot)
     if now is None or track is None:
         return items
+    begun = {(entry.key[1], entry.start) for entry in past.history[robot]}
     for item in (item for item in items if item.activity not in ("job", "abandoned")):
-        has_begun = item.name in track.breaks if item.activity == "break" else _last_time(item) <= now
+        is_a_pause = item.activity in ("break", "charge", "depot")
+        has_begun = (item.name, item.start) in begun if is_a_pause else _last_time(item) <= now
         if has_begun:
             item.status, item.is_history = "done" if _last_time(item) <= now else "under way", True
     for outage in track.outages:
@@ -145,8 +166,12 @@ def _last_time(item: Item) -> float:
     return max((time for time in (item.leave, item.arrive, item.start, item.finish) if time is not None), default=0)
 
 
-def _rest(rest: Rest) -> Item:
-    return Item("break", rest.name, start=rest.start, finish=rest.finish)
+def _pause(entry: Rest | Call) -> Item:
+    item = Item("break", entry.name, start=entry.start, finish=entry.finish)
+    if isinstance(entry, Call):
+        item.activity = "charge" if isinstance(entry, Charge) else "depot"
+        item.arrive, item.leave_by = entry.arrive, entry.leave
+    return item
 
 
 class _Journey:
@@ -154,16 +179,39 @@ class _Journey:
 
     def __init__(self, atlas: Atlas, robot: ScheduleRobot) -> None:
         self.atlas, self.robot = atlas, robot
-        self.place, self.free = atlas.trip(robot)[0], robot.available_from
+        self.place, self.free = atlas.trip(robot)[0], robot.in_each_shift[0].available_from
+        self.later_shifts = robot.in_each_shift[1:]
         self.items: list[Item] = []
         self.rests: list[Item] = []  # before the next stop
 
-    def work(self, job: Item, task: ScheduleTask) -> None:
+    def work(self, job: Item, task: ScheduleTask) -> Item:
         site, exit = self.atlas.site(task), self.atlas.exit(task)
         self.go(job, site)
         if carried := self._distance(site, exit):
             job.distance = (job.distance or 0) + carried
         self.place, self.free = exit, job.finish or 0
+        return job
+
+    def call(self, stop: Item, station: Station) -> Item:
+        site = self.atlas.site(station)
+        stop.place, stop.note = describe_place(station.position), station.note
+        stop.points = (site.point,) if site.point else ()
+        self.go(stop, site)
+        self.place, self.free = site, stop.finish or 0
+        return stop
+
+    def go_home(self, end: Place, arrive: float) -> Item:
+        place = describe_place(self.robot.end or self.robot.position)
+        self.go(home := Item("home", "", place, (end.point,) if end.point else (), arrive=arrive), end)
+        return home
+
+    def change_shifts(self, time: float) -> None:
+        """In its history. It is taken to have gone home after each."""
+        start, end = self.atlas.trip(self.robot)
+        while self.later_shifts and self.later_shifts[0].available_from <= time:
+            if end and (length := self._distance(self.place, end)):
+                self.go_home(end, self.free + length / self.robot.speed)
+            self.place, self.free = start, self.later_shifts.pop(0).available_from
 
     def abandon(self, work: Spell, day: Day) -> None:
         task = day.tasks[str(work.cause.task)]

@@ -1,57 +1,18 @@
 """What a plan takes as given: its history before `now`, and where that leaves each robot."""
 
 import copy
-import math
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Collection
 
-from muster.problems.schedule.atlas import Place
 from muster.problems.schedule.day import Day
-from muster.problems.schedule.entries import ScheduleRobot, ScheduleTask
+from muster.problems.schedule.entries import ScheduleTask
 from muster.problems.schedule.plan import SchedulePlan
 from muster.problems.schedule.records import day_of
-from muster.problems.schedule.rules import RULES, concerned_with
-from muster.problems.schedule.rules.breaks import Break, Trip, caught_up, way_home
-from muster.problems.schedule.rules.rule import Begun, Journey, Rule
+from muster.problems.schedule.rules import concerned_with
+from muster.problems.schedule.rules.rule import Begun, Rule
 from muster.problems.schedule.scenario import ScheduleScenario
+from muster.problems.schedule.states import states_of
 from muster.problems.schedule.visits import Entry, Visit
-from muster.problems.units import Units
-
-
-@dataclass(frozen=True)
-class StartState:
-    """A robot at the start of what is left to plan."""
-
-    robot: ScheduleRobot
-    place: Place
-    since: float  # when it got there, or finished its task there
-    free: float
-    travelled: float
-    used: bool
-    breaks: Sequence[Break]  # that it has yet to take, in order
-    end: Place | None  # None if it stays wherever it stops
-    to_end: float  # the distance
-    is_retired: bool = False  # its shift is over, or it is out until further notice
-
-    def idle_trip(self) -> Trip:
-        """Its way home, if it gets no more tasks."""
-        owes_breaks = self.used and 0 < self.to_end < math.inf
-        trip = way_home(self.free, self.to_end / self.robot.speed, self.breaks if owes_breaks else ())
-        return Trip.of(self.free, trip.travel, ()) if trip.late_breaks() else trip
-
-    def obstacle(self, units: Units) -> str | None:
-        """Why it would break a rule even with no more tasks."""
-        trip = self.idle_trip()
-        journey = Journey(
-            home=trip.ready,
-            travelled=self.travelled + self.to_end,
-            is_used=self.used,
-            is_retired=self.is_retired,
-            breaks_taken=list(zip(trip.breaks, trip.begins)),
-            breaks_left=self.breaks if self.to_end else (),
-        )
-        problems = (each for rule in RULES for each in rule.check_way_home(self.robot, journey, units.exactly_at))
-        return next(problems, None)
 
 
 class Past:
@@ -73,13 +34,18 @@ class Past:
         self.tasks = {task.name: task for task in self.scenario.tasks}
         self.starts = {name: self.day.work[name].start for name in self.tasks if name in self.day.work}
         self.begun = {name: Begun(start, self.tasks[name].duration) for name, start in self.starts.items()}
-        self.states = {robot.name: self._state(robot, plan.now) for robot in scenario.robots}
+        self.shifts = {robot.name: states_of(self.day, robot.name, plan.now) for robot in scenario.robots}
+        self.states = {name: states[0] for name, states in self.shifts.items()}
         self._split(plan)
 
-    def with_plan(self, plan: SchedulePlan) -> "Past":
-        """It has the same history, and another future."""
+    def with_plan(self, plan: SchedulePlan, is_all_ahead: bool = False) -> "Past":
+        """It has the same history, and another future. The routes of a live day leave their history out."""
         other = copy.copy(self)
-        other._split(plan)
+        if is_all_ahead:
+            other.plan, other.history = plan, {robot: [] for robot in self.history}
+            other.ahead = {robot: list(plan.routes.get(robot, ())) for robot in self.ahead}
+        else:
+            other._split(plan)
         return other
 
     def _split(self, plan: SchedulePlan) -> None:
@@ -87,36 +53,16 @@ class Past:
         self.history: dict[str, list[Entry]] = {}
         self.ahead: dict[str, list[Entry]] = {}
         for robot, route in (dict.fromkeys(self.states, ()) | plan.routes).items():
-            self.history[robot] = [each for each in route if self.is_history(robot, each)]
-            self.ahead[robot] = [each for each in route if not self.is_history(robot, each)]
-
-    def is_history(self, robot: str, entry: Entry) -> bool:
-        if isinstance(entry, Visit):
-            return entry.task in self.day.work
-        return robot in self.day.tracks and entry.name in self.day.tracks[robot].breaks
+            self.history[robot], self.ahead[robot] = [], []
+            track = self.day.tracks.get(robot)
+            made = Counter(pause.cause.subject for pause in track.pauses) if track and route else Counter()
+            for entry in route:
+                is_history = entry.task in self.day.work if isinstance(entry, Visit) else made[entry.key] > 0
+                (self.history if is_history else self.ahead)[robot].append(entry)
+                if not isinstance(entry, Visit):
+                    made[entry.key] -= 1
 
     def window(self, task: ScheduleTask) -> tuple[float, float]:
         """When it may start, given what has begun."""
         opens, closes = zip(*(rule.window(task, self.begun) for rule in concerned_with(Rule.window)))
         return max(opens), min(closes)
-
-    def _state(self, robot: ScheduleRobot, now: float | None) -> StartState:
-        atlas, track = self.atlas, self.day.tracks[robot.name]
-        place, travelled = track.place, track.travelled
-        since = max(track.since, robot.available_from)
-        if work := track.work:
-            task = self.day.tasks[str(work.cause.task)]
-            place = atlas.exit(task)
-            travelled += self.day.carry(track, task)
-            since = work.finish_by(now or 0)
-        is_retired = robot.is_retired_at(now) or track.is_out_for_good
-        resting = (each.until for each in track.breaks.values())
-        free = max(since, now or 0, robot.available_from, 0 if track.is_out_for_good else track.back_at, *resting)
-        end = None if is_retired else atlas.trip(robot)[1]
-        to_end = atlas.distance(robot, place, end)
-        # It was not owed a break whose window closed while it stood at its end.
-        untaken = (each for each in robot.breaks if each.name not in track.breaks)
-        owed = [each for each in untaken if to_end or not since <= each.latest_start < free]
-        return StartState(
-            robot, place, since, free, travelled, track.used, caught_up(owed, free), end, to_end, is_retired
-        )

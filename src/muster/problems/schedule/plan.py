@@ -1,6 +1,7 @@
 """A schedule plan, as JSON and as the rows of a sheet."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
@@ -13,12 +14,12 @@ from muster.files.sheets import Row
 from muster.problems.plan import Plan
 from muster.problems.schedule.events import MAX_EVENTS, Event
 from muster.problems.schedule.fields import Position
-from muster.problems.schedule.visits import Rest, Route, Visit
+from muster.problems.schedule.visits import SORTS, Route, Visit
 from muster.progress import notice
 
-# In a sheet, these stand where a robot would, and a break's mark before its name.
+# In a sheet, these stand where a robot would, and the sort of a break or a call before its name.
 UNASSIGNED, NOW, EVENT, UNDERWAY, FORMER = "(unassigned)", "(now)", "(event)", "(underway)", "(former)"
-BREAK = "(break) "
+MARKED = re.compile(rf"\(({'|'.join(SORTS)})\) (.*)", re.IGNORECASE)
 
 
 class Underway(Schema):
@@ -107,10 +108,10 @@ class SchedulePlan(Plan):
     def _rows(self) -> Iterator[dict[str, Any]]:
         for robot, route in self.routes.items():
             for entry in route:
-                if isinstance(entry, Rest):
-                    yield {"robot": robot, **dict(entry), "task": BREAK + entry.name}
-                else:
+                if isinstance(entry, Visit):
                     yield {"robot": robot, **dict(entry), "place": self._place_cell(entry.task)}
+                else:
+                    yield {"robot": robot, **dict(entry), "task": f"({entry.sort}) {entry.name}"}
         yield from ({"robot": UNASSIGNED, "task": task, "note": reason} for task, reason in self.unassigned.items())
         if self.now is not None:
             yield {"robot": NOW, "start": self.now}
@@ -153,8 +154,9 @@ class SchedulePlan(Plan):
                 fields["former"]["starts"] |= {task: cells["start"]} if "start" in cells else {}
             elif mark == FORMER:
                 fields["former"] |= _parsed(note, row) if note.startswith("{") else {"weight": note.replace(",", ".")}
-            elif task.casefold().startswith(BREAK):
-                fields["routes"].setdefault(robot, []).append({"break": cells.pop("task")[len(BREAK) :]} | cells)
+            elif marked := MARKED.fullmatch(task):
+                del cells["task"]
+                fields["routes"].setdefault(robot, []).append({marked[1].lower(): marked[2]} | cells)
             else:
                 fields["routes"].setdefault(robot, []).extend([cells] if cells else [])
         fields["routes"] = {robot: _in_order(robot, route, rows) for robot, route in fields["routes"].items()}

@@ -14,7 +14,7 @@ from muster.problems.schedule.past import Past
 from muster.problems.schedule.rules import concerned_with
 from muster.problems.schedule.rules.breaks import Trip
 from muster.problems.schedule.rules.rule import Begun, Rule
-from muster.problems.schedule.visits import Rest, Visit
+from muster.problems.schedule.visits import Entry, Rest, Visit
 
 
 class Playback:
@@ -27,18 +27,19 @@ class Playback:
         self.free = dict.fromkeys(past.ahead, past.plan.now or 0.0)
         self.free |= {name: state.free for name, state in past.states.items()}
         self.stopped = {name for name, state in past.states.items() if state.is_retired}
-        self.rests: dict[str, list[Rest]] = {name: [] for name in past.ahead}  # on the way to its next task
+        self.states = dict(past.states)  # in the shift that each has got to
+        self.rests: dict[str, list[Entry]] = {name: [] for name in past.ahead}  # with the calls, until its next task
         self.events: list[Event] = []
 
     def play(self) -> list[Event]:
         for name, work in self.day.work.items():
             if not work.ended_by:
                 self._end(name, work.team, work.finish_by(self.past.plan.now or 0))
-        visits: dict[str, dict[str, tuple[list[Rest], Visit]]] = {}
+        visits: dict[str, dict[str, tuple[list[Entry], Visit]]] = {}
         for robot, route in self.past.ahead.items():
-            rests: list[Rest] = []
+            rests: list[Entry] = []
             for entry in route:
-                if isinstance(entry, Rest):
+                if not isinstance(entry, Visit):
                     rests.append(entry)
                 else:
                     visits.setdefault(entry.task, {})[robot] = rests, entry
@@ -61,13 +62,15 @@ class Playback:
             circle = " before ".join(map(repr, error.args[1]))
             raise InputError(f"the plan to start from cannot be played: its routes have {circle}") from None
 
-    def _visit(self, task: ScheduleTask, members: dict[str, tuple[list[Rest], Visit]]) -> None:
-        for robot, (rests, _) in members.items():
+    def _visit(self, task: ScheduleTask, members: dict[str, tuple[list[Entry], Visit]]) -> None:
+        task = task.done_by(self.day.robots_of(members))
+        for robot, (rests, visit) in members.items():
             self.rests[robot] += rests
+            self._change_shifts(robot, visit.start or 0)
         trips = {robot: self._trip(robot, task) for robot in members}
         opens, closes = zip(*(rule.window(task, self.begun) for rule in concerned_with(Rule.window)))
         stated = (visit.start or 0 for _, visit in members.values())
-        start = max(*opens, *stated, *(trip.ready for trip in trips.values()))
+        start = task.next_start(max(*opens, *stated, *(trip.ready for trip in trips.values())))
         if is_late(start, min(closes)) or start == math.inf or not self._can_do(task, list(members), start):
             return
         if start >= self.now:
@@ -84,21 +87,37 @@ class Playback:
         self.begun[task.name] = Begun(start, task.duration)
         self._end(task.name, tuple(members), start + task.duration)
 
+    def _change_shifts(self, name: str, time: float) -> None:
+        for state in self.past.shifts.get(name, ())[1:]:
+            if self.states[name].robot.available_from < state.robot.available_from <= time:
+                self.states[name], self.places[name] = state, state.place
+                self.free[name] = max(self.free[name], state.free)
+                self.rests[name] = [each for each in self.rests[name] if (each.start or time) >= state.free]
+                if state.free < self.now:
+                    self.stopped.discard(name)
+
     def _trip(self, name: str, task: ScheduleTask) -> Trip:
         if name not in self.past.states:
             return Trip.of(self.free[name], 0, ())
-        state, atlas = self.past.states[name], self.day.atlas
+        state, atlas = self.states[name], self.day.atlas
         owed = {pause.name: pause for pause in state.breaks}
-        rests = (rest for rest in self.rests[name] if rest.name in owed)
+        rests = (rest for rest in self.rests[name] if isinstance(rest, Rest) and rest.name in owed)
         breaks = [
             owed[rest.name].model_copy(update={"release": max(rest.start or 0, owed[rest.name].release)})
             for rest in rests
         ]
-        length = 0.0 if task.name in self.day.gone else atlas.distance(state.robot, self.places[name], atlas.site(task))
-        return Trip.of(self.free[name], length / state.robot.speed, breaks)
+        place, busy = self.places[name], 0.0
+        for call in (each for each in self.rests[name] if each.key in self.day.stations):
+            site = atlas.site(self.day.stations[call.key])
+            busy += (
+                atlas.distance(state.robot, place, site) / state.robot.speed + (call.finish or 0) - (call.start or 0)
+            )
+            place = site
+        length = 0.0 if task.name in self.day.gone else atlas.distance(state.robot, place, atlas.site(task))
+        return Trip.of(self.free[name], busy + length / state.robot.speed, breaks)
 
     def _can_do(self, task: ScheduleTask, team: list[str], start: float) -> bool:
-        robots = [self.past.states[name].robot for name in team if name in self.past.states]
+        robots = [self.states[name].robot for name in team if name in self.states]
         if self.stopped.intersection(team) or any(robot.is_retired_at(start) and task.duration for robot in robots):
             return False
         if any(name not in self.begun for name in task.predecessors if name in self.past.tasks):
@@ -122,7 +141,7 @@ class Playback:
     def _stops_at(self, name: str) -> float:
         if name not in self.past.states:
             return self.now
-        until = self.past.states[name].robot.available_until
+        until = self.states[name].robot.available_until
         return math.inf if until is None else until
 
 

@@ -20,7 +20,9 @@ def events_of(scenario: ScheduleScenario, plan: SchedulePlan) -> list[Event]:
         durations = {task.name: task.duration for task in scenario.tasks}
         events = [*map(Event.model_validate, events_of_a_bare_history(plan.model_dump(), durations))]
     tasks = {task.name for task in scenario.tasks}
-    breaks = {robot.name: {pause.name for pause in robot.breaks} for robot in scenario.robots}
+    breaks = {
+        robot.name: {pause.name for shift in robot.in_each_shift for pause in shift.breaks} for robot in scenario.robots
+    }
 
     def is_pointless(event: Event) -> bool:
         is_a_lost_break = event.break_ and event.break_ not in breaks.get(event.team[0], [event.break_])

@@ -6,9 +6,10 @@ from muster.arithmetic import meets
 from muster.problems.schedule.atlas import Place
 from muster.problems.schedule.entries import ScheduleRobot, ScheduleTask
 from muster.problems.schedule.fields import Position
-from muster.problems.schedule.past import Past, StartState
+from muster.problems.schedule.past import Past
 from muster.problems.schedule.rules.lags import task_order
 from muster.problems.schedule.scenario import ScheduleScenario
+from muster.problems.schedule.states import StartState
 
 
 def as_a_scenario(past: Past, states: Sequence[StartState], tasks: Sequence[ScheduleTask]) -> ScheduleScenario:

@@ -10,14 +10,15 @@ from muster.problems.schedule.checker import check
 from muster.problems.schedule.day import Day, Impossible
 from muster.problems.schedule.differences import former_of
 from muster.problems.schedule.events import Event, in_order
-from muster.problems.schedule.following import Follower, Orders, inferred
+from muster.problems.schedule.following import Follower, inferred
 from muster.problems.schedule.history import history_of, places_of
+from muster.problems.schedule.orders import Orders
 from muster.problems.schedule.past import Past
 from muster.problems.schedule.plan import SchedulePlan
 from muster.problems.schedule.playing import Playback
 from muster.problems.schedule.records import blank_day, events_of, known_position
 from muster.problems.schedule.scenario import ScheduleScenario
-from muster.problems.schedule.visits import Entry, Rest, Visit
+from muster.problems.schedule.visits import Entry, Visit
 from muster.progress import notice
 
 MOST_NAMED = 5
@@ -86,19 +87,8 @@ def _is_outdated(scenario: ScheduleScenario, old: SchedulePlan) -> bool:
 
 
 def _remainder(day: Day, old: SchedulePlan) -> dict[str, tuple[Entry, ...]]:
-    """The tasks that are open and the breaks that are owed, each once."""
-    routes = {}
-    for name, track in day.tracks.items():
-        if track.robot:
-            owed = {pause.name for pause in track.robot.breaks} - track.breaks.keys()
-            kept: dict[tuple[type, str], Entry] = {}
-            for entry in old.routes.get(name, ()):
-                if isinstance(entry, Visit) and entry.task in day.open:
-                    kept[Visit, entry.task] = entry
-                elif isinstance(entry, Rest) and entry.name in owed:
-                    kept[Rest, entry.name] = entry
-            routes[name] = tuple(kept.values())
-    return routes
+    orders = Orders.of(old)
+    return {name: tuple(orders.left_to_do(day, name)) for name, track in day.tracks.items() if track.robot}
 
 
 def _played(scenario: ScheduleScenario, old: SchedulePlan, now: float) -> Day:
@@ -118,9 +108,9 @@ def _reported(scenario: ScheduleScenario, old: SchedulePlan, log: Sequence[Event
     stored = events_of(scenario, old)
     known = {event.key for event in stored if not event.inferred}
     news = [event for event in log if event.time <= now and event.key not in known]
-    told: set[object] = {event.task_name or (event.team, event.break_) for event in news if event.event == "started"}
+    told: set[object] = {event.task_name or (event.team, event.subject) for event in news if event.event == "started"}
     told |= {event.task_name for event in news if event.event == "finished" and event.time <= (old.now or 0)}
-    kept = [each for each in stored if not each.inferred or (each.task_name or (each.team, each.break_)) not in told]
+    kept = [each for each in stored if not each.inferred or (each.task_name or (each.team, each.subject)) not in told]
     with suppress(Impossible):
         return _followed(scenario, old, _without_overtaken_guesses(kept, news, old), news, now)
     return _followed(scenario, old, [event for event in stored if not event.inferred], news, now)

@@ -13,6 +13,7 @@ from muster.problems.schedule.entries import LEAST_MAKESPAN, Objective, Schedule
 from muster.problems.schedule.rules import RULES, lags, ways
 from muster.progress import notice
 
+MAX_SHIFTS_IN_ALL = 4_000
 SOON_AND_ON_TIME = Objective(makespan=1, lateness=1)  # the default, if a task has a `due`
 # What the simulator knows. A scenario with more is a working day.
 BASIC_FEATURES = feature_set(
@@ -38,6 +39,8 @@ class ScheduleScenario(ScheduleEntries):
     def _check_whole(self, info: ValidationInfo) -> Self:
         require_unique([(("tasks", index), task.name) for index, task in enumerate(self.tasks)])
         self._weigh_lateness()
+        if (shifts := sum(len(robot.shifts) for robot in self.robots)) > MAX_SHIFTS_IN_ALL:
+            raise Invalid(f"the robots have {shifts:,} shifts in all; the limit is {MAX_SHIFTS_IN_ALL:,}", "robots")
         for rule in RULES:
             rule.require_consistent(self)
         Atlas(self).require_complete()
@@ -80,7 +83,7 @@ class ScheduleScenario(ScheduleEntries):
     @property
     def first_available(self) -> float:
         """The makespan of a plan in which nobody works or moves."""
-        return min(robot.available_from for robot in self.robots)
+        return min(robot.in_each_shift[0].available_from for robot in self.robots)
 
     @property
     def has_own_cost(self) -> bool:
@@ -102,6 +105,7 @@ class ScheduleScenario(ScheduleEntries):
 
     def _features(self) -> dict[str, str]:
         used = super()._features() | lags.features_in_use(self.tasks)
+        used |= {"objective.duty": "the scenario"} if self.objective.duty else {}
         if Atlas(self).lacks_a_way():
             used[ways.NO_WAY] = "a leg with no way"
         return used if self.tasks else used | {"tasks.empty": "the scenario"}

@@ -1,7 +1,10 @@
 """A schedule as tracks and sites."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
 
+from muster.problems.schedule.entries import ScheduleRobot
+from muster.problems.schedule.gauges import Gauges
 from muster.problems.schedule.geography import Geography
 from muster.problems.schedule.past import Past
 from muster.problems.schedule.plan import SchedulePlan
@@ -9,9 +12,11 @@ from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.schedule.timetable import Timetable
 from muster.problems.schedule.tracks import Track as Record
 from muster.problems.schedule.visits import Entry, Rest, Visit
-from muster.problems.timeline import Site, Span, Timeline, Track, describe_needs
+from muster.problems.timeline import Activity, Site, Span, Timeline, Track, describe_needs
 
 Point = tuple[float, float]
+Ends = Mapping[tuple[str, str], tuple[Point, Point]]  # where each stop begins and ends, by its key
+ACTIVITIES: dict[str, Activity] = {"task": "work", "charge": "charge", "depot": "load"}
 
 
 def timeline(scenario: ScheduleScenario, plan: SchedulePlan) -> Timeline:
@@ -20,31 +25,34 @@ def timeline(scenario: ScheduleScenario, plan: SchedulePlan) -> Timeline:
     scenario = past.scenario
     stops = {task.name: (places.add(atlas.site(task)), places.add(atlas.exit(task))) for task in scenario.tasks}
     trips = {robot.name: [places.add(place) for place in atlas.trip(robot) if place] for robot in scenario.robots}
-    states = {name: places.add(state.place) for name, state in past.states.items()}
+    for state in past.states.values():
+        places.add(state.place)
+    stations = {key: places.add(atlas.site(station)) for key, station in past.day.stations.items()}
     points, tracks = [(x, y) for x, y in places.points().tolist()], []
-    makespan = times.metrics()["makespan"]
+    ends = {("task", name): (points[site], points[exit]) for name, (site, exit) in stops.items()}
+    ends |= {key: (points[number], points[number]) for key, number in stations.items()}
+    makespan, gauges = times.metrics()["makespan"], Gauges(times)
     for name, route in times.routes().items():
         if name not in past.states:
-            tracks += _of_one_that_has_left(
-                name, route, {task: (points[a], points[b]) for task, (a, b) in stops.items()}
-            )
+            tracks += _of_one_that_has_left(name, route, ends)
             continue
-        state, start, end = past.states[name], trips[name][0], trips[name][-1]
-        pen = _Pen(Track(name, describe_needs(state.robot.skills), [(0, *points[start])]), state.robot.available_from)
-        pen.pauses = _pauses(route, past.day.tracks[name], makespan)
-        visits = [entry for entry in route if isinstance(entry, Visit)]
-        for visit in (visit for visit in visits if visit.task in past.starts):
-            pen.work(visit, *(points[number] for number in stops[visit.task]))
-        if pen.point != points[states[name]]:
-            pen.go(points[states[name]], state.since, "")
-        pen.stay(state.free, "")
-        for visit in (visit for visit in visits if visit.task not in past.starts):
-            pen.work(visit, *(points[number] for number in stops[visit.task]))
-        pen.go(points[end] if times.legs[name][-1].length else pen.point, times.home_at(name), "home")
+        present, start, end = past.states[name], points[trips[name][0]], points[trips[name][-1]]
+        hours = next(robot for robot in scenario.robots if robot.name == name).in_each_shift
+        pen = _Pen(Track(name, describe_needs(present.robot.skills), [(0, *start)]), hours[0].available_from)
+        pen.pauses = _pauses(route, past.day.tracks[name], hours, makespan)
+        pen.make(route[: len(past.history[name])], ends)
+        if pen.point != (found := points[places.add(present.place)]):
+            pen.go(found, present.since, "")
+        for state in past.shifts[name]:
+            pen.stay(state.free, "")
+            pen.point = found if state is present else start
+            pen.make(times.entries(state), ends)
+            pen.go(end if times.passages[state][-1].leg.length else pen.point, times.home_at(state), "home")
         if past.day.tracks[name].is_out_for_good:
             pen.stay(makespan, "")
-        if (until := state.robot.available_until) is not None:
+        if (until := hours[-1].available_until) is not None:
             pen.track.record(Span(max(until, pen.time), makespan, "out", ""), *pen.point)
+        pen.track.load, pen.track.charge = gauges.load_over_time(name), gauges.charge_over_time(name)
         tracks.append(pen.track)
     bases = {
         number: position if isinstance(position, str) else ""
@@ -58,6 +66,7 @@ def timeline(scenario: ScheduleScenario, plan: SchedulePlan) -> Timeline:
         for number, position in zip(stops[task.name], (task.position, task.end))
         if isinstance(position, str) and position not in bases.values()
     }
+    named |= {number: name for (_, name), number in stations.items()}
     homes += [Site(name, *points[number], False, is_landmark=True) for number, name in named.items()]
     sites = [
         Site(
@@ -73,23 +82,23 @@ def timeline(scenario: ScheduleScenario, plan: SchedulePlan) -> Timeline:
     return Timeline(makespan, tracks, [*homes, *sites], is_to_scale=all(place.point for place in places.places))
 
 
-def _pauses(route: Sequence[Entry], track: Record, horizon: float) -> list[Span]:
+def _pauses(route: Sequence[Entry], track: Record, hours: Sequence[ScheduleRobot], horizon: float) -> list[Span]:
     """The times at which it neither travels nor does a task of its route."""
     spans = [Span(each.start or 0, each.finish or 0, "break", each.name) for each in route if isinstance(each, Rest)]
     spans += [Span(each.start, min(each.until, horizon), "out", "") for each in track.outages]
+    spans += [Span(a.available_until or 0, b.available_from, "out", "") for a, b in pairwise(hours)]
     abandoned = (work for work in track.tasks if work.ended_by and not work.is_done)
     return sorted(
         [*spans, *(Span(each.start, each.until, "wait", f"{each.cause.task}, abandoned") for each in abandoned)]
     )
 
 
-def _of_one_that_has_left(name: str, route: Sequence[Entry], points: Mapping[str, tuple[Point, Point]]) -> list[Track]:
+def _of_one_that_has_left(name: str, route: Sequence[Entry], ends: Ends) -> list[Track]:
     visits = [entry for entry in route if isinstance(entry, Visit)]
     if not visits:
         return []
-    pen = _Pen(Track(name, "no longer in the scenario", [(0, *points[visits[0].task][0])]), visits[0].start or 0)
-    for visit in visits:
-        pen.work(visit, *points[visit.task])
+    pen = _Pen(Track(name, "no longer in the scenario", [(0, *ends[visits[0].key][0])]), visits[0].start or 0)
+    pen.make(visits, ends)
     return [pen.track]
 
 
@@ -101,12 +110,13 @@ class _Pen:
         self.pauses: list[Span] = []
         track.record(Span(0, available, "out", ""), *self.point)
 
-    def work(self, visit: Visit, site: Point, exit: Point) -> None:
-        start = visit.start or 0
-        self.go(site, start if visit.arrive is None else visit.arrive, visit.task)
-        self.stay(start, visit.task)
-        self.track.record(Span(self.time, visit.finish or 0, "work", visit.task), *exit)
-        self.time, self.point = max(self.time, visit.finish or 0), exit
+    def make(self, entries: Iterable[Entry], ends: Ends) -> None:
+        for stop in (entry for entry in entries if not isinstance(entry, Rest)):
+            (sort, name), (site, exit), start = stop.key, ends[stop.key], stop.start or 0
+            self.go(site, start if stop.arrive is None else stop.arrive, name)
+            self.stay(start, name)
+            self.track.record(Span(self.time, stop.finish or 0, ACTIVITIES[sort], name), *exit)
+            self.time, self.point = max(self.time, stop.finish or 0), exit
 
     def go(self, goal: Point, until: float, target: str) -> None:
         pieces = self._pieces(until)

@@ -2,24 +2,25 @@
 
 import graphlib
 import itertools
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from statistics import fmean
 from typing import Any, NamedTuple
 
 from muster.arithmetic import is_late
-from muster.problems.schedule.atlas import Place
 from muster.problems.schedule.differences import changes_from
 from muster.problems.schedule.earliest import Gap, earliest_starts
 from muster.problems.schedule.entries import ScheduleTask
 from muster.problems.schedule.history import places_in
-from muster.problems.schedule.past import Past, StartState
+from muster.problems.schedule.legs import Leg, Stint, stints_of
+from muster.problems.schedule.past import Past
 from muster.problems.schedule.plan import Change, SchedulePlan
 from muster.problems.schedule.rules import RULES, lags
-from muster.problems.schedule.rules.breaks import Break, Trip
-from muster.problems.schedule.rules.rule import Journey, Outcome
+from muster.problems.schedule.rules.breaks import Trip
+from muster.problems.schedule.rules.rule import Journey, Outcome, Step
 from muster.problems.schedule.scenario import ScheduleScenario
-from muster.problems.schedule.visits import Entry, Rest, Visit
+from muster.problems.schedule.states import StartState
+from muster.problems.schedule.visits import Charge, Entry, Rest, Visit
 
 METRICS = (
     "makespan",
@@ -35,37 +36,47 @@ METRICS = (
     "robots_used",
     "changes",
     "moves",
+    "duty",
+    "max_workload",
+    "response",
 )
 
 
-class Leg(NamedTuple):
-    """The way to a task, or home."""
+class Passage(NamedTuple):
+    """A leg with its times."""
 
+    leg: Leg
+    leaves: float  # as soon as it is free
+    trip: Trip
+    start: float  # of what it leads to
+    finish: float
+
+    @property
+    def leaves_by(self) -> float:
+        return max(self.trip.latest_departure(self.start), self.leaves)
+
+
+class Way(NamedTuple):
+    """The legs to a task or home, from the task before or from the start."""
+
+    state: StartState
     earlier: ScheduleTask | None
-    task: ScheduleTask | None
-    origin: Place
-    goal: Place | None
-    length: float
-    breaks: list[Break]
+    legs: list[Leg]
 
 
-def legs_ahead(past: Past, state: StartState) -> list[Leg]:
-    atlas, robot, breaks = past.atlas, state.robot, {pause.name: pause for pause in state.robot.breaks}
-    breaks |= {pause.name: pause for pause in state.breaks}
-    legs, earlier, place, taking = [], None, state.place, []
-    for entry in past.ahead[robot.name]:
-        if isinstance(entry, Rest):
-            pause = breaks[entry.name]
-            is_put_off = entry.start is not None and entry.start > pause.release
-            taking.append(pause.model_copy(update={"release": entry.start}) if is_put_off else pause)
-            continue
-        task = past.tasks[entry.task]
-        legs.append(Leg(earlier, task, place, atlas.site(task), atlas.distance(robot, place, atlas.site(task)), taking))
-        earlier, place, taking = task, atlas.exit(task), []
-    length = atlas.distance(robot, place, state.end)
-    if earlier is None and past.plan.now is not None and length == math.inf:
-        length = 0.0  # it is cut off, and stays
-    return [*legs, Leg(earlier, None, place, state.end, length, taking)]
+def _ways(stint: Stint) -> Iterator[Way]:
+    earlier, legs = None, []
+    for leg in stint.legs:
+        legs.append(leg)
+        if not leg.station:
+            yield Way(stint.state, earlier, legs)
+            earlier, legs = leg.task, []
+
+
+def tasks_as_planned(past: Past) -> dict[str, ScheduleTask]:
+    """Those that are in a route, with the durations that their teams give them."""
+    teams = past.plan.teams()
+    return {name: task.done_by(past.day.robots_of(teams[name])) for name, task in past.tasks.items() if name in teams}
 
 
 def reasons_to_wait(past: Past) -> dict[str, dict[str, str]]:
@@ -96,88 +107,105 @@ class Timetable:
     """Raises `graphlib.CycleError` for a deadlock, and `Contradiction` if no times obey the lags."""
 
     def __init__(self, past: Past) -> None:
-        self.past, self.starts = past, dict(past.starts)
-        self.legs = {name: legs_ahead(past, state) for name, state in past.states.items()}
-        self._inbound: dict[str, list[tuple[StartState, Leg]]] = {}
-        for name, legs in self.legs.items():
-            for leg in legs:
-                if leg.task:
-                    self._inbound.setdefault(leg.task.name, []).append((past.states[name], leg))
-        order = [past.tasks[name] for name in graphlib.TopologicalSorter(reasons_to_wait(past)).static_order()]
+        self.past, self.starts, self.teams = past, dict(past.starts), past.plan.teams()
+        self.tasks = {name: past.tasks[name] for name in past.starts} | tasks_as_planned(past)
+        self.stints = {name: stints_of(past, name, self.tasks) for name in past.states}
+        self._inbound: dict[str, list[Way]] = {}
+        for stint in itertools.chain(*self.stints.values()):
+            for way in _ways(stint):
+                if task := way.legs[-1].task:
+                    self._inbound.setdefault(task.name, []).append(way)
+        order = [self.tasks[name] for name in graphlib.TopologicalSorter(reasons_to_wait(past)).static_order()]
         self._time(order, _stated_starts(past))
         if any(lag.max is not None for task in order for lag in task.lags):
-            self._time(order, earliest_starts(self.starts, self._gaps(order))[0])
-        self.trips = {name: [self._trip(past.states[name], leg) for leg in legs] for name, legs in self.legs.items()}
+            self._keep_the_longest_lags(order)
+        self.passages = {
+            stint.state: [passage for way in _ways(stint) for passage in self._along(way)]
+            for stint in itertools.chain(*self.stints.values())
+        }
 
-    def _time(self, order: list[ScheduleTask], floors: dict[str, float]) -> None:
+    def _time(self, order: list[ScheduleTask], floors: Mapping[str, float]) -> None:
         """One pass obeys all rules but the lags' `max`, which the `floors` have to stand for."""
         for task in order:
             times = [task.opens, floors.get(task.name, 0)]
-            times += (self._trip(state, leg).ready for state, leg in self._inbound[task.name])
-            times += (
-                self.starts[lag.task] + lag.between_starts(self.past.tasks[lag.task].duration)[0] for lag in task.lags
-            )
-            self.starts[task.name] = max(times)
+            times += (self._along(way)[-1].trip.ready for way in self._inbound[task.name])
+            times += (self.starts[lag.task] + lag.between_starts(self.tasks[lag.task].duration)[0] for lag in task.lags)
+            self.starts[task.name] = task.next_start(max(times))
+
+    def _keep_the_longest_lags(self, order: list[ScheduleTask]) -> None:
+        """A task that is put off may fall into a later window, or behind a break, and put others off again."""
+        gaps = self._gaps(order)
+        for _ in range(1 + sum(len(task.windows) for task in order)):
+            floors = earliest_starts(self.starts, gaps)[0]
+            self._time(order, floors)
+            if self.starts == floors:
+                break
 
     def _gaps(self, order: list[ScheduleTask]) -> list[Gap]:
         """Between the tasks that are still to do: forward ones in order, then backward ones from the last."""
-        gaps = [
-            gap for gap in lags.gaps(self.past.scenario.tasks) if gap[0] in self._inbound and gap[1] in self._inbound
-        ]
+        gaps = [gap for gap in lags.gaps([*self.tasks.values()]) if gap[0] in self._inbound and gap[1] in self._inbound]
         for task in order:
-            for state, leg in self._inbound[task.name]:
-                if leg.earlier:
-                    busy = (
-                        leg.earlier.duration
-                        + leg.length / state.robot.speed
-                        + sum(each.duration for each in leg.breaks)
-                    )
-                    gaps.append((leg.earlier.name, task.name, busy))
+            for state, earlier, legs in self._inbound[task.name]:
+                if earlier:
+                    busy = earlier.duration + sum(leg.length / state.robot.speed + leg.stay for leg in legs)
+                    resting = sum(pause.duration for leg in legs for pause in leg.breaks)
+                    gaps.append((earlier.name, task.name, busy + resting))
         place = {task.name: number for number, task in enumerate(order)}
         return sorted(
             gaps, key=lambda gap: place[gap[0]] if place[gap[0]] < place[gap[1]] else 2 * len(place) - place[gap[0]]
         )
 
-    def _trip(self, state: StartState, leg: Leg) -> Trip:
-        return Trip.of(
-            self.finish(leg.earlier) if leg.earlier else state.free, leg.length / state.robot.speed, leg.breaks
-        )
+    def _along(self, way: Way) -> list[Passage]:
+        passages, leaves = [], self.finish(way.earlier) if way.earlier else way.state.free
+        for leg in way.legs:
+            trip = Trip.of(leaves, leg.length / way.state.robot.speed, leg.breaks)
+            if leg.task:
+                start = self.starts.get(leg.task.name, trip.ready)
+                finish = start + leg.task.duration
+            else:
+                start = max(trip.ready, (leg.call and leg.call.start) or 0)
+                has_only_a_finish = isinstance(leg.call, Charge) and leg.call.start is None
+                finish = max(start + leg.stay, (has_only_a_finish and leg.call and leg.call.finish) or 0)
+            passages.append(Passage(leg, leaves, trip, start, finish))
+            leaves = finish
+        return passages
 
     def finish(self, task: ScheduleTask) -> float:
-        return self.starts[task.name] + task.duration
+        return self.starts[task.name] + self.tasks[task.name].duration
 
-    def is_used(self, robot: str) -> bool:
-        return self.past.states[robot].used or len(self.legs[robot]) > 1
-
-    def home_at(self, robot: str) -> float:
-        stays = len(self.legs[robot]) == 1 and not self.legs[robot][0].length
-        return self.past.states[robot].since if stays else self.trips[robot][-1].ready
-
-    def travelled(self, robot: str) -> float:
-        atlas, state, legs = self.past.atlas, self.past.states[robot], self.legs[robot]
-        carried = (
-            atlas.distance(state.robot, atlas.site(leg.task), atlas.exit(leg.task))
-            for leg in legs
-            if leg.task and leg.task.end
-        )
-        return state.travelled + sum(leg.length for leg in legs) + sum(carried)
+    def home_at(self, state: StartState) -> float:
+        *stops, last = self.passages[state]
+        return last.finish if stops or last.leg.length else state.since
 
     def routes(self) -> dict[str, list[Entry]]:
         """With all their times. Those of history are as stated, but for the finish of work that is going on."""
-        tasks, routes = self.past.tasks, dict[str, list[Entry]]()
+        routes: dict[str, list[Entry]] = {}
         for robot, history in self.past.history.items():
-            route = routes[robot] = [
-                each.model_copy(update={"finish": self.finish(tasks[each.task])}) if isinstance(each, Visit) else each
+            routes[robot] = [
+                each.model_copy(update={"finish": self.finish(self.tasks[each.task])})
+                if isinstance(each, Visit)
+                else each
                 for each in history
             ]
-            for leg, trip in zip(self.legs.get(robot, ()), self.trips.get(robot, ())):
-                route += trip.rests()
-                if leg.task:
-                    start, finish = self.starts[leg.task.name], self.finish(leg.task)
-                    free = self.finish(leg.earlier) if leg.earlier else self.past.states[robot].free
-                    leave = max(trip.latest_departure(start), free)
-                    route.append(Visit(task=leg.task.name, arrive=trip.arrive, start=start, finish=finish, leave=leave))
+            for state in self.past.shifts.get(robot, ()):
+                routes[robot] += self.entries(state)
         return routes
+
+    def entries(self, state: StartState) -> Iterator[Entry]:
+        """Of one shift, after its history."""
+        for passage in self.passages[state]:
+            leg, trip = passage.leg, passage.trip
+            yield from trip.rests()
+            times = {
+                "arrive": trip.arrive,
+                "start": passage.start,
+                "finish": passage.finish,
+                "leave": passage.leaves_by,
+            }
+            if leg.task:
+                yield Visit(task=leg.task.name, **times)
+            elif leg.call:
+                yield leg.call.model_copy(update=times)
 
     def fields(self) -> dict[str, Any]:
         """Of the plan, beside its metrics."""
@@ -193,25 +221,43 @@ class Timetable:
         teams = {task: team for task, team in plan.teams().items() if task not in begun}
         return changes_from(plan.former, teams, self.starts)
 
-    def journey(self, robot: str) -> Journey:
-        state = self.past.states[robot]
-        return Journey(
-            home=self.home_at(robot),
-            travelled=self.travelled(robot),
-            is_used=self.is_used(robot),
-            is_retired=state.is_retired,
-            breaks_taken=[each for trip in self.trips[robot] for each in zip(trip.breaks, trip.begins)],
-            breaks_left=state.breaks,
-        )
+    def _journeys(self, name: str) -> Iterator[Journey]:
+        odometer = 0.0
+        for state in self.past.shifts[name]:
+            passages = self.passages[state]
+            travelled = state.travelled + sum(each.leg.length + each.leg.carried for each in passages)
+            odometer += travelled
+            has_stops = len(passages) > 1
+            yield Journey(
+                state=state,
+                steps=[*map(self._step, passages)],
+                leaves=passages[0].leaves_by if has_stops and state.left_at is None else state.left_at,
+                home=self.home_at(state),
+                travelled=travelled,
+                odometer=odometer,
+                is_used=state.used or has_stops,
+                breaks_taken=[pair for each in passages for pair in zip(each.trip.breaks, each.trip.begins)],
+                breaks_left=state.breaks,
+            )
+
+    def _step(self, passage: Passage) -> Step:
+        leg = passage.leg
+        has_goods = leg.task and (leg.task.pickup or leg.task.delivery)
+        team = self.past.day.robots_of(self.teams[leg.task.name]) if leg.task and has_goods else ()
+        return Step(leg.length, passage.start, passage.finish, leg.task, team, leg.carried, leg.station)
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        past = self.past
+        journeys = [journey for name in past.states for journey in self._journeys(name)]
+        done = {name: self.tasks[name] for name in past.tasks if name in self.starts}
+        return Outcome(past.scenario, done, self.starts, self.teams, journeys, past.plan, past.starts)
 
     def metrics(self) -> dict[str, float]:
-        scenario, plan = self.past.scenario, self.past.plan
-        journeys = [self.journey(robot) for robot in self.past.states]
-        outcome = Outcome(scenario, self.starts, plan.teams(), journeys, plan.former)
-        metrics = self._of_the_papers(outcome.teams)
+        metrics = self._of_the_papers(self.teams)
         for rule in RULES:
-            metrics |= rule.measure(outcome)
-        metrics["cost"] = sum((rule.cost(outcome, metrics) for rule in RULES), 0.0)
+            metrics |= rule.measure(self.outcome)
+        metrics["cost"] = sum((rule.cost(self.outcome, metrics) for rule in RULES), 0.0)
         return {name: metrics[name] for name in METRICS}
 
     def _of_the_papers(self, teams: Mapping[str, Sequence[str]]) -> dict[str, float]:
@@ -239,13 +285,13 @@ class Timetable:
         for entry in self.past.history[robot]:
             if isinstance(entry, Rest):
                 rests.append(entry)
-            elif entry.arrive is not None:
+            elif isinstance(entry, Visit) and entry.arrive is not None:
                 resting = sum(
                     (each.finish or 0) - (each.start or 0) for each in rests if (each.start or 0) >= entry.arrive
                 )
                 waited += max(self.starts[entry.task] - entry.arrive - resting, 0)
-        ahead = zip(self.legs[robot], self.trips[robot])
-        return waited + sum(trip.waited(self.starts[leg.task.name]) for leg, trip in ahead if leg.task)
+        ahead = (passage for state in self.past.shifts[robot] for passage in self.passages[state])
+        return waited + sum(passage.trip.waited(passage.start) for passage in ahead if passage.leg.task)
 
 
 def timed(scenario: ScheduleScenario, plan: SchedulePlan) -> SchedulePlan:

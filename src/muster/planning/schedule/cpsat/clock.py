@@ -34,7 +34,9 @@ def _latest_time(problem: Problem, most_cost: float) -> float:
     """No plan that matters goes on beyond this."""
     instance, breaks, weight = problem.instance, problem.breaks.table, problem.makespan.weight
     longest_leg = instance.roads.longest() * instance.robots["pace"].max()
-    busy = instance.stops["duration"].sum() + breaks["duration"].sum() + problem.lags.table["least"].clip(0).sum()
-    latest = np.r_[instance.stops["opens"], breaks["release"]].max() + busy + (instance.task_count + 1) * longest_leg
+    work = max(instance.stops["duration"].sum(), problem.durations.longest.sum())
+    opens = np.r_[instance.stops["opens"], breaks["release"], problem.appointments.windows.entries["opens"]]
+    busy = work + breaks["duration"].sum() + problem.lags.table["least"].clip(0).sum()
+    latest = opens.max() + busy + (instance.task_count + 1) * longest_leg
     latest = min(latest, instance.ends["closes"].max(), most_cost / weight if weight else math.inf)
     return max(0.0, latest, problem.makespan.settled)

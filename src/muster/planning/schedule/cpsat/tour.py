@@ -1,11 +1,11 @@
 """One robot's part of the model: a circuit through the tasks that it serves."""
 
-from functools import partial
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
+from muster.arithmetic import Array
 from muster.planning.schedule.cpsat.variables import Variables
 from muster.planning.schedule.draft import NEXT_PHASE
 
@@ -19,7 +19,7 @@ class Tour:
         self.variables, self.number = variables, number
         self.robot, self.start, self.end = instance.robots[number], instance.starts[number], instance.ends[number]
         self.known = [task for task in known if task != NEXT_PHASE]
-        self.distances = partial(instance.roads.between, self.robot["profile"])
+        self.owner, self.is_real = int(self.robot["owner"]), bool(instance.is_real[number])
         self.tasks = sorted({*filter(self._may_serve, range(instance.task_count)), *self.known})
         # A loop on a task means that the robot leaves it out, and one on HOME that it gets no task.
         self.arcs = {(stop, stop): cp.new_bool_var("") for stop in (HOME, *self.tasks)}
@@ -30,7 +30,13 @@ class Tour:
         self.pauses = [clock.ticks(pause) for pause in variables.problem.breaks.of_robot(number)["duration"]]
         self.passed = {stop: [cp.new_bool_var("") for _ in self.pauses] for stop in (HOME, *self.tasks)}
         self.lengths = [(self._carry(task), serves) for task, serves in self.serves.items() if self._carry(task)]
+        self.travels: list[tuple[float, Any]] = []  # the time on each arc
         self._add_circuit()
+
+    def distances(self, origins: Array | int, goals: Array | int) -> Array:
+        return self.robot["odometer"] * self.variables.problem.instance.roads.between(
+            self.robot["profile"], origins, goals
+        )
 
     @property
     def may_stay(self) -> bool:
@@ -54,8 +60,9 @@ class Tour:
         problem, number = self.variables.problem, self.number
         has_a_skill = problem.skills.need_bits[task] & problem.skills.skill_bits[number]
         # Where a detour can be a short cut, even a robot that is of no use at a task may want to pass through it.
-        is_useful = has_a_skill or not problem.instance.is_metric or number in problem.changes.former.at(task)
-        is_allowed = number in (problem.pins.teams.at(task) or [number])
+        is_useful = has_a_skill or not problem.instance.is_metric or self.owner in problem.changes.former.at(task)
+        is_allowed = not self.is_real or self.owner in (problem.pins.teams.at(task) or [self.owner])
+        is_allowed &= problem.eligibility.allows_one(number, task)
         return bool(is_useful and is_allowed and self._carry(task) < problem.instance.roads.no_way)
 
     def _carry(self, task: int) -> float:
@@ -91,7 +98,8 @@ class Tour:
                     cp.add_hint(arc, (a, b) in taken)
                     self._add_leg(a, b, travel)
                     self.lengths.append((length, arc))
-                    busy.append((clock.ticks(travel) + (0 if b == HOME else variables.durations[b])) * arc)
+                    self.travels.append((travel, arc))
+                    busy.append((clock.ticks(travel) + (0 if b == HOME else self._least_work(b))) * arc)
         if not is_possible[0][0]:
             cp.add(self.is_idle == 0)
         for task, serves in self.serves.items():
@@ -99,6 +107,14 @@ class Tour:
             cp.add_implication(serves, variables.done[task])
         cp.add_circuit([(a + 1, b + 1, arc) for (a, b), arc in self.arcs.items()])
         cp.add(self.home >= clock.at(self.start["opens"]) + sum(busy))
+
+    def _least_work(self, task: int) -> int:
+        rule = self.variables.problem.durations
+        return (
+            self.variables.clock.ticks(rule.table[task, rule.sorts[self.number]])
+            if len(rule.sorts)
+            else self.variables.shortest[task]
+        )
 
     def _add_leg(self, a: int, b: int, travel: float) -> None:
         variables, cp, clock, arc = self.variables, self.variables.cp, self.variables.clock, self.arcs[a, b]
@@ -114,5 +130,5 @@ class Tour:
             return
         gap = variables.durations[a] + clock.ticks(travel)
         cp.add(reached >= variables.starts[a] + gap + resting).only_enforce_if(arc)
-        if b != HOME and gap <= 0:
+        if b != HOME and variables.shortest[a] + clock.ticks(travel) <= 0:
             variables.rank(a, b, arc)

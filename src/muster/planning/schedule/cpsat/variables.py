@@ -20,7 +20,9 @@ class Variables:
         self.done = [cp.new_bool_var("") for _ in tasks]
         self.starts = [self.new_time() for _ in tasks]
         self.ranks = [cp.new_int_var(0, len(tasks), "") for _ in tasks]
-        self.durations = [self.clock.ticks(duration) for duration in tasks["duration"]]
+        self.shortest = [self.clock.ticks(duration) for duration in tasks["duration"]]
+        longest = [*map(self.clock.ticks, problem.durations.longest)] or self.shortest
+        self.durations = [a if a == b else cp.new_int_var(a, b, "") for a, b in zip(self.shortest, longest)]
 
     def new_time(self, earliest: int = 0) -> Any:
         return self.cp.new_int_var(earliest, self.clock.horizon, "")

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from muster.arithmetic import Array
 from muster.planning.budget import Watch
 from muster.planning.chains import Scale, Stage, run_chains
@@ -25,9 +27,21 @@ def suits(problem: Problem) -> bool:
         return True
     others = problem.travel.weight * instance.units.step + problem.fleet.weight
     others += problem.changes.weight + problem.changes.move_weight
+    others += (problem.response.weight + problem.duty.weight + problem.workload.weight) * instance.units.time
+    if _is_mostly_about_teams(problem):
+        return False
     is_about_the_makespan = others < SMALL_SHARE * problem.makespan.weight * instance.units.time
     is_large = instance.task_count > TINY
     return is_about_the_makespan and is_large and problem.is_fresh and problem.skills.is_within_reach
+
+
+def _is_mostly_about_teams(problem: Problem) -> bool:
+    """A plan that ignores who may do what, and how fast, would then be no start."""
+    count = problem.instance.task_count
+    is_tied = problem.ties.ring != np.arange(len(problem.ties.ring))
+    is_varying = np.ptp(problem.durations.table, axis=1) > 0 if problem.durations.table.size else []
+    is_choosy = (~problem.eligibility.table[:, problem.instance.is_real]).sum(1)[problem.eligibility.sorts]
+    return any(np.count_nonzero(each) > SMALL_SHARE * count for each in (is_tied, is_varying, is_choosy))
 
 
 def is_as_good(true: Score, relaxed: Score) -> bool:

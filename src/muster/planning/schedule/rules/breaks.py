@@ -99,6 +99,19 @@ def _taking(rule: Breaks, first: int, last: int, side: int, travel: float, time:
 
 
 @inner
+def latest_departure(rule: Breaks, arc: Arc, start: float) -> float:
+    """On a robot's first leg, whose breaks begin as soon as they may."""
+    time, travel = start, arc.travel
+    for phase in range(arc.last_phase - 1, -1, -1):
+        pause = rule.table[rule.first[arc.robot] + phase]
+        if time - travel >= _soonest_end(pause):
+            break
+        travel -= time - _soonest_end(pause)
+        time = pause.release
+    return time - travel
+
+
+@inner
 def admits(rule: Breaks, arc: Arc, leaves: float) -> bool:
     """Whether the robot sets off in time for the first break on an arc."""
     if arc.first_phase == arc.last_phase:

@@ -11,4 +11,5 @@ def carried(instance: Instance, robot: int, task: int) -> float:
     job = instance.stops[task]
     if job.place == job.exit:
         return 0.0
-    return distance(instance.roads, instance.robots[robot].profile, job.place, job.exit)
+    member = instance.robots[robot]
+    return member.odometer * distance(instance.roads, member.profile, job.place, job.exit)

@@ -5,9 +5,10 @@ import numpy as np
 from muster.arithmetic import ROUNDING, Array, leeway
 from muster.kernels.compiled import fmax, inner
 from muster.kernels.structs import Struct
-from muster.planning.schedule.instance import Instance, Lists, is_listed, size_of
+from muster.planning.schedule.instance import Instance, Lists, is_listed, is_unit, owner_of, size_of
 from muster.planning.schedule.roster import Roster
 from muster.planning.schedule.routes import EARLIEST, LATEST, Routes, is_planned, start_time, visits_at
+from muster.planning.schedule.rules.ties import count_crew
 
 # By default a changed team costs so many short trips and typical tasks on the makespan or, if that is more, prizes.
 CHANGE_IN_TRIPS, CHANGE_IN_TASKS, CHANGE_IN_PRIZES = 4.0, 0.25, 1.5
@@ -45,7 +46,7 @@ class Changes(Struct):
         """Later starts for the tasks that have only moved since they could start sooner. Each has room for its own."""
         count = routes.instance.task_count
         times, earliest = routes.stops["times"][:count], self.earliest[:count]
-        floors = np.minimum((earliest + self.latest[:count]) / 2, -times[:, LATEST] - routes.instance.tasks["duration"])
+        floors = np.minimum((earliest + self.latest[:count]) / 2, -times[:, LATEST] - routes.stops["duration"][:count])
         held = np.flatnonzero(routes.is_planned & (times[:, EARLIEST] < earliest) & (floors > earliest))
         return dict(zip(held.tolist(), floors[held].tolist()))
 
@@ -63,9 +64,11 @@ def at_stake(rule: Changes, task: int) -> float:
 
 
 @inner
-def cost_of_member(rule: Changes, robot: int, task: int) -> float:
+def cost_of_member(rule: Changes, instance: Instance, robot: int, task: int) -> float:
     """A team pays it once, however many of its members are new."""
-    return 0.0 if at_stake(rule, task) == 0 or is_listed(rule.former, task, robot) else rule.weight
+    if at_stake(rule, task) == 0 or is_unit(instance, robot):
+        return 0.0
+    return 0.0 if is_listed(rule.former, task, owner_of(instance, robot)) else rule.weight
 
 
 @inner
@@ -90,7 +93,7 @@ def cost_of_task(rule: Changes, routes: Routes, task: int) -> float:
 def _cost_of_team(rule: Changes, routes: Routes, task: int) -> float:
     if at_stake(rule, task) == 0:
         return 0.0
-    cost = 0.0 if routes.stops[task].size == size_of(rule.former, task) else rule.weight
+    cost = 0.0 if count_crew(routes, task) == size_of(rule.former, task) else rule.weight
     for visit in visits_at(routes, task):
-        cost = fmax(cost, cost_of_member(rule, routes.visits[visit].robot, task))
+        cost = fmax(cost, cost_of_member(rule, routes.instance, routes.visits[visit].robot, task))
     return cost

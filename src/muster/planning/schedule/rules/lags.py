@@ -20,8 +20,8 @@ from muster.planning.schedule.routes import (
     is_planned,
 )
 
-# `later` starts at least and at most so long after `earlier` has finished.
-LAG = records(earlier="u4", later="u4", least="f8", most="f8")
+# `later` starts at least and at most so long after `earlier` has finished, if that takes its shortest duration.
+LAG = records(earlier="u4", later="u4", least="f8", most="f8", from_start="?")
 
 
 class Lags(Struct):
@@ -32,13 +32,13 @@ class Lags(Struct):
         """Those from a task that has begun are part of the later task's window."""
         rows = set()
         for later, task in enumerate(roster.tasks):
-            for lag in (lag for lag in task.lags if lag.task in roster.task_numbers):
-                overlap = roster.past.tasks[lag.task].duration if lag.from_ == "start" else 0
+            for lag in (lag for lag in task.lags[: len(task.after)] if lag.task in roster.task_numbers):
+                overlap = roster.past.tasks[lag.task].shortest if lag.from_ == "start" else 0
                 most = math.inf if lag.max is None else lag.max - overlap
-                rows.add((roster.task_numbers[lag.task], later, lag.min - overlap, most))
+                rows.add((roster.task_numbers[lag.task], later, lag.min - overlap, most, lag.from_ == "start"))
         return Lags(np.array(sorted(rows), LAG))
 
-    def links(self, stops: Array) -> Lists:
+    def links(self, stops: Array, durations_vary: bool) -> Lists:
         """A lag's most is a link in the other direction: the earlier task cannot start too long before the later."""
         lags = self.table
         bounded = lags[np.isfinite(lags["most"])]
@@ -49,13 +49,16 @@ class Lags(Struct):
         links["gap"] = np.r_[lags["least"], -bounded["most"] - both_durations]
         links["other"] = goals, origins
         links["orders"] = np.arange(len(origins)) < len(lags)
+        if durations_vary:
+            links["spanned"] = np.c_[origins, goals]
+            links["overlaps"] = np.r_[lags["from_start"], 2 - bounded["from_start"]]
         return Lists.of(links.ravel(), np.r_[2 * origins + FORWARD, 2 * goals + BACKWARD], 2 * len(stops))
 
 
 def order(roster: Roster) -> Array:
     """Of the tasks, with each after those that it follows."""
     scenario, numbers = roster.scenario, roster.task_numbers
-    if not any(task.after for task in roster.tasks):
+    if not any(task.predecessors for task in roster.tasks):
         return np.arange(len(roster.tasks), dtype=np.uint32)
     names = (scenario.tasks[number].name for number in scenario.task_order)
     return np.array([numbers[name] for name in names if name in numbers], np.uint32)

@@ -22,6 +22,7 @@ class Lateness(Struct):
     weight: float
     worst_weight: float
     dues: Array  # of each stop
+    prices: Array  # of each stop: the weight, times its own
     settled: float  # the cost of the sum, for the tasks that have begun
     settled_worst: float
 
@@ -31,8 +32,12 @@ class Lateness(Struct):
         dues = np.full(len(instance.stops), math.inf)
         dues[: len(roster.tasks)] = [math.inf if task.due is None else task.due for task in roster.tasks]
         so_far = [past.tasks[name].lateness(start) for name, start in past.starts.items()]
-        settled = weights.lateness * sum(so_far)
-        return Lateness(weights.lateness, weights.max_lateness, dues - roster.origin, settled, max(so_far, default=0))
+        settled = weights.lateness * sum(past.tasks[name].weight * late for name, late in zip(past.starts, so_far))
+        prices = np.zeros(len(dues))
+        prices[: len(roster.tasks)] = [weights.lateness * task.weight for task in roster.tasks]
+        return Lateness(
+            weights.lateness, weights.max_lateness, dues - roster.origin, prices, settled, max(so_far, default=0)
+        )
 
 
 class Prices(Struct):
@@ -48,7 +53,7 @@ def counts(rule: Lateness) -> bool:
 def cost_of_task(rule: Lateness, routes: Routes, task: int) -> float:
     if rule.weight == 0 or not is_planned(routes, task):
         return 0.0
-    return rule.weight * fmax(start_time(routes, task) - rule.dues[task], 0.0)
+    return rule.prices[task] * fmax(start_time(routes, task) - rule.dues[task], 0.0)
 
 
 @routine
@@ -72,4 +77,4 @@ def draw_prices(rule: Lateness, prices: Prices, routes: Routes, ambition: float)
 @inner
 def cost_of_starting(rule: Lateness, prices: Prices, stop: int, time: float) -> float:
     late = time - rule.dues[stop]
-    return rule.weight * fmax(late, 0.0) + rule.worst_weight * fmax(late - prices.free, 0.0)
+    return rule.prices[stop] * fmax(late, 0.0) + rule.worst_weight * fmax(late - prices.free, 0.0)

@@ -7,24 +7,24 @@ import numpy as np
 from muster.arithmetic import Array
 from muster.kernels.compiled import inner
 from muster.kernels.structs import Struct
-from muster.planning.schedule.instance import Lists, is_listed, size_of
+from muster.planning.schedule.instance import Instance, Lists, is_listed, is_unit, owner_of, size_of
 from muster.planning.schedule.roster import Roster
 
 
 class Pins(Struct):
-    teams: Lists  # of each task
+    teams: Lists  # of each task, by the first shifts of its robots
 
     @staticmethod
     def of(roster: Roster) -> "Pins":
         return Pins(roster.robot_lists(task.robots for task in roster.tasks))
 
-    def or_else(self, teams: Sequence[list[int]]) -> "Pins":
+    def or_else(self, crews: Sequence[set[int]]) -> "Pins":
         """A task that has no pin yet chooses among these robots alone."""
-        return Pins(Lists.of_numbers([self.teams.at(task) or team for task, team in enumerate(teams)]))
+        return Pins(Lists.of_numbers([self.teams.at(task) or sorted(crew) for task, crew in enumerate(crews)]))
 
-    def allows(self, teams: Sequence[list[int]]) -> bool:
+    def allows(self, crews: Sequence[set[int]]) -> bool:
         pinned = np.flatnonzero(self.teams.sizes).tolist()
-        return all(teams[task] in ([], sorted(self.teams.at(task))) for task in pinned)
+        return all(crews[task] in (set(), set(self.teams.at(task))) for task in pinned)
 
     def likeness(self, robots: int) -> list[int]:
         """A robot that is pinned to something is like no other."""
@@ -44,5 +44,7 @@ def has_team(rule: Pins, task: int) -> bool:
 
 
 @inner
-def admits(rule: Pins, robot: int, task: int) -> bool:
-    return not has_team(rule, task) or is_listed(rule.teams, task, robot)
+def admits(rule: Pins, instance: Instance, robot: int, task: int) -> bool:
+    if not has_team(rule, task):
+        return True
+    return is_unit(instance, robot) or is_listed(rule.teams, task, owner_of(instance, robot))

@@ -1,6 +1,7 @@
 """Leaving a task out costs its prize. One without a prize counts as missing."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -22,11 +23,16 @@ HIGHEST_PRIZE = 40.0  # in typical costs; one that is higher only says that the 
 class Prizes(Struct):
     prizes: Array  # [T] infinite if it is required
     worths: Array  # [T] with the prizes of the tasks that have to follow it
+    forfeits: Array  # [T] what leaving it out costs. Goods that are on board are required, whatever their prize.
 
     @staticmethod
-    def of(roster: Roster, instance: Instance) -> "Prizes":
-        prizes = np.array([math.inf if task.prize is None else task.prize for task in roster.tasks], float)
-        return Prizes(prizes, _worths(prizes, instance))
+    def of(roster: Roster, instance: Instance, tied: Sequence[tuple[int, int]]) -> "Prizes":
+        """The second task of each `tied` pair needs the first, beside those that it has links from."""
+        forfeits = np.array([task.prize or 0 for task in roster.tasks], float)
+        prizes = np.where(
+            [task.is_required or task.delivers in roster.past.starts for task in roster.tasks], np.inf, forfeits
+        )
+        return Prizes(prizes, _worths(prizes, instance, tied), forfeits)
 
     @property
     def is_required(self) -> Array:
@@ -40,12 +46,12 @@ class Prizes(Struct):
         return min(float(np.median(self.finite)), HIGHEST_PRIZE * typical_cost) if len(self.finite) else 0.0
 
 
-def _worths(prizes: Array, instance: Instance) -> Array:
+def _worths(prizes: Array, instance: Instance, tied: Sequence[tuple[int, int]]) -> Array:
     """A task that follows by two paths counts twice, so these are only upper limits."""
     worths = prizes.tolist()
     total = float(prizes.sum(where=prizes < math.inf))
     positions = instance.order.argsort().tolist()
-    for earlier, later in sorted(instance.precedence(), key=lambda pair: -positions[pair[1]]):
+    for earlier, later in sorted([*instance.precedence(), *tied], key=lambda pair: -positions[pair[1]]):
         worth = worths[earlier] + worths[later]
         worths[earlier] = worth if worth == math.inf else min(worth, total)
     return np.array(worths)
@@ -58,4 +64,4 @@ def is_required(rule: Prizes, task: int) -> bool:
 
 @inner
 def cost_of_task(rule: Prizes, routes: Routes, task: int) -> float:
-    return 0.0 if is_planned(routes, task) or is_required(rule, task) else rule.prizes[task]
+    return 0.0 if is_planned(routes, task) else rule.forfeits[task]

@@ -9,6 +9,7 @@ from muster.kernels.compiled import fmin, inner
 from muster.kernels.structs import Struct
 from muster.planning.schedule.instance import Instance
 from muster.planning.schedule.roster import Roster
+from muster.planning.schedule.rules import ties
 from muster.planning.skills import as_bits, largest_teams
 
 
@@ -21,15 +22,44 @@ class Skills(Struct):
     suffices: Array  # [T, species] whether one such robot meets the needs
     skill_bits: Array  # [R]
     need_bits: Array  # [T]
+    own_needs: Array  # [T, skills] without those of the tasks that share its team
+    most_needs: Array  # [T, skills] if the weakest robots carry its goods
+    presence: int  # the column for being there. Those before it are for carrying each kind of goods.
+    first_resource: int  # a column too
 
     @staticmethod
-    def of(roster: Roster) -> "Skills":
-        held, needs = _tables(roster)
+    def of(roster: Roster, carrying: tuple[Array, Array, Array], resources: tuple[Array, Array]) -> "Skills":
+        """Takes the `as_skills` of the loads and of the resources."""
+        held, own_needs = _tables(roster, has_goods=carrying[1].sum(1) > 0)
+        held = np.c_[carrying[0], held]
+        own_needs, most_needs = np.c_[carrying[1], own_needs], np.c_[carrying[2], own_needs]
+        needs, most_needs = (_shared_by_groups(roster, held, each) for each in (own_needs, most_needs))
+        held = np.c_[held, resources[0]]
+        needs, own_needs, most_needs = (np.c_[each, resources[1]] for each in (needs, own_needs, most_needs))
+
+        presence, is_needed = carrying[0].shape[1], needs.any(0)
+        is_needed[: presence + bool(ties.groups(roster))] = True
+        first_resource = int(is_needed[: len(is_needed) - resources[0].shape[1]].sum())
+        held, needs, own_needs, most_needs = (
+            each[:, is_needed].copy("C") for each in (held, needs, own_needs, most_needs)
+        )
         levels, species = np.unique(held, axis=0, return_inverse=True)
         suffices = np.ones((len(needs), len(levels)), bool)
         for level, need in zip(levels.T, needs.T):
             suffices[need > 0] &= need[need > 0, None] - level <= TOLERANCE
-        return Skills(species.ravel().astype(np.uint32), levels, needs, suffices, as_bits(held), as_bits(needs))
+        species = species.ravel().astype(np.uint32)
+        return Skills(
+            species,
+            levels,
+            needs,
+            suffices,
+            as_bits(held),
+            as_bits(needs),
+            own_needs,
+            most_needs,
+            presence,
+            first_resource,
+        )
 
     @property
     def held(self) -> Array:
@@ -42,39 +72,54 @@ class Skills(Struct):
         return bool((self.needs - self.held.sum(0) <= TOLERANCE).all())
 
     def largest_teams(self) -> Array:
-        return largest_teams(self.held, self.needs)
+        return largest_teams(self.held, self.most_needs)
+
+    def most_carriers(self, seats: Array) -> Array:
+        """For each task. Goods are not shared where a single robot can do all."""
+        is_light = (self.most_needs[:, : self.presence] <= 1).all(1)
+        return np.where(is_light & self.suffices.any(1), 1, seats)
 
     def allows(self, teams: Sequence[Sequence[int]]) -> bool:
         sizes = np.array([len(team) for team in teams], int)
         species = self.species[[robot for team in teams for robot in team]]
         supplied = np.zeros(self.needs.shape)
         np.add.at(supplied, np.repeat(np.arange(len(teams)), sizes), self.levels[species])
-        return not (self.needs - supplied > TOLERANCE)[sizes > 0].any()
+        return not (self.own_needs - supplied > TOLERANCE)[sizes > 0].any()
 
     def spare_members(self, task: int, team: list[int]) -> list[int]:
         """Each of them could leave, if the others stay."""
         levels = self.levels[self.species[team]]
-        is_spare = (self.needs[task] - levels.sum(0) + levels <= TOLERANCE).all(1)
+        is_spare = (self.own_needs[task] - levels.sum(0) + levels <= TOLERANCE).all(1)
         return [team[seat] for seat in np.flatnonzero(is_spare)]
 
 
-def _tables(roster: Roster) -> tuple[Array, Array]:
-    """Of the skills that some task needs."""
-    columns = {skill: column for column, skill in enumerate(roster.scenario.skills)}
+def _shared_by_groups(roster: Roster, held: Array, own_needs: Array) -> Array:
+    """One team has to do for a whole group. It is made for the optional tasks too, if the fleet has such a team."""
+    needs = own_needs.copy()
+    for group in ties.groups(roster, for_certain=True):
+        needs[group] = needs[group].max(0)
+    for group in ties.groups(roster):
+        within_reach = [task for task in group if (needs[task] - held.sum(0) <= TOLERANCE).all()]
+        needs[within_reach] = needs[within_reach].max(0, initial=0)
+    return needs
+
+
+def _tables(roster: Roster, has_goods: Array) -> tuple[Array, Array]:
+    """Of being there, and of each skill."""
+    columns = {skill: column for column, skill in enumerate(roster.scenario.skills, 1)}
     held = np.zeros((len(roster.states), len(columns) + 1))
     for row, state in zip(held, roster.states):
         for skill, level in state.robot.skills.items():
             row[columns[skill]] = level
-    held[:, -1] = 1
+    held[: len(roster.shifts), 0] = 1
     needs = np.zeros((len(roster.tasks), len(columns) + 1))
-    for row, task in zip(needs, roster.tasks):
+    for row, task, needs_a_carrier in zip(needs, roster.tasks, has_goods):
         wanted = {skill: need for skill, need in task.needs.items() if need > TOLERANCE}
         for skill, need in wanted.items():
             row[columns[skill]] = reachable(need)
-        if task.robots or task.team_size > 1 or not wanted:
-            row[-1] = len(task.robots) or task.team_size
-    is_needed = needs.any(0)
-    return held[:, is_needed].copy("C"), needs[:, is_needed].copy("C")
+        if task.robots or task.team_size > 1 or not (wanted or needs_a_carrier or task.delivers in roster.task_numbers):
+            row[0] = len(task.robots) or task.team_size
+    return held, needs
 
 
 @inner
@@ -111,6 +156,13 @@ def start_team(team: Team, task: int) -> None:
     team.wanted = team.rule.need_bits[task]
     for skill in range(len(team.lacks)):
         team.lacks[skill] = team.rule.needs[task, skill]
+
+
+@inner
+def raise_need(team: Team, skill: int, by: float) -> None:
+    team.lacks[skill] += by
+    if team.lacks[skill] > TOLERANCE:
+        team.wanted |= 1 << skill
 
 
 @inner

@@ -11,7 +11,10 @@ def narrow(roster: Roster, tasks: Array) -> None:
     limit = roster.latest(roster.scenario.limit)
     spans = [roster.past.window(task) for task in roster.tasks]
     tasks["opens"] = [max(opens - roster.origin, 0) for opens, _ in spans]
-    tasks["closes"] = [roster.latest(closes) for _, closes in spans] + tasks["duration"]
+    tasks["closes"] = [
+        min(roster.latest(closes) + task.longest, roster.latest(task.deadline))
+        for task, (_, closes) in zip(roster.tasks, spans)
+    ]
     is_required = np.array([task.is_required for task in roster.tasks])
     tasks["closes"][is_required] = np.minimum(tasks["closes"][is_required], limit)
 

@@ -11,7 +11,8 @@ from muster.planning.schedule.costs import Tally
 from muster.planning.schedule.makespan_tuning import MakespanTuning
 from muster.planning.schedule.problem import Problem
 from muster.planning.schedule.routes import Routes
-from muster.planning.schedule.search.annealing import ANNEAL, FILL, SQUEEZE_IN, TOP_UP, TRY, Annealing, work
+from muster.planning.schedule.search.annealing import ANNEAL, FILL, SQUEEZE_IN, SUPPLY, TOP_UP, TRY, work
+from muster.planning.schedule.search.iteration import Annealing
 from muster.planning.schedule.search.neighbours import Neighbours
 from muster.planning.schedule.search.ruin import Ruin
 from muster.planning.schedule.search.teams import Teams
@@ -82,7 +83,7 @@ class Chain:
         instance, tuning = problem.instance, steering.tuning
         neighbours = neighbours or Neighbours.of(instance, tuning.by_window)
         region = region or Region.whole(instance)
-        self.problem = problem
+        self.problem, self.job = problem, ANNEAL
         self.trial = Trial.of(routes.copy(instance), steering.prices(problem), neighbours, region, tuning, stream)
         self.run = Annealing(
             trial=self.trial,
@@ -93,6 +94,7 @@ class Chain:
             trial_tally=Tally(),
             current_tally=Tally(),
             best_tally=Tally(),
+            absences=np.zeros(instance.task_count),
             scale=scale,
             same_cost=problem.same_cost,
         )
@@ -102,7 +104,7 @@ class Chain:
         self.advance(NO_ITERATIONS)
 
     def advance(self, stretch: Stretch) -> None:
-        work(self.run, ANNEAL, stretch)
+        work(self.run, self.job, stretch)
 
     def score(self) -> Score:
         return self.run.best_tally.score(self.problem)
@@ -114,6 +116,10 @@ class Chain:
         """Inserts those that fit, in this order. Says whether the last does."""
         self.trial.waiting.fill(tasks[::-1])
         return work(self.run, FILL, NO_ITERATIONS)
+
+    def supply(self) -> bool:
+        """Chooses the calls of all routes anew. Says whether that gives a legal plan."""
+        return work(self.run, SUPPLY, NO_ITERATIONS)
 
     def squeeze_in(self, task: int) -> bool:
         """With a team and a time that are drawn by chance. What was in its way goes elsewhere, if it can."""
@@ -136,6 +142,8 @@ class Chain:
             own.stops[:] = routes.stops
             own.visits[:] = routes.visits
             own.robots[:] = routes.robots
+            own.calls[:] = routes.calls
+            own.is_summed[:] = 0
         unsaved = self.run.current.touched
         unsaved.stops.fill(np.arange(len(routes.stops)))
         unsaved.robots.fill(np.arange(len(routes.robots)))

@@ -9,12 +9,15 @@ from muster.planning.budget import Watch
 from muster.planning.chains import Scale, Stage, run_chains
 from muster.planning.schedule.problem import Problem
 from muster.planning.schedule.routes import Routes
+from muster.planning.schedule.rules import fleet
+from muster.planning.schedule.search.annealing import REDUCE
 from muster.planning.schedule.search.chain import Chain, Steering
 from muster.planning.schedule.search.loading import score_of
 from muster.planning.schedule.search.neighbours import Neighbours
 from muster.planning.schedule.search.regions import Split, count_regions
 
 MOST_EPOCHS = 16
+PATIENCE = 7  # epochs in which no robot has been saved
 # An epoch has at least so many seconds or iterations, for each task, since it takes some time to begin.
 EPOCH_SECONDS, EPOCH_ITERATIONS = 2e-4, 5
 LOCAL_WORK = 80  # an iteration that looks only near its tasks takes as long as one on a plan of this many
@@ -34,11 +37,35 @@ class Cooling:
             return self._by_region(problem, first, steering, epochs, regions)
         return self._as_a_whole(problem, first, steering, epochs)
 
+    def fewest_robots(self, problem: Problem, first: Routes, steering: Steering, stage: Stage) -> Routes:
+        """It gives up when it has had no success for long. A chain that falls behind goes on from the leader's plan."""
+
+        def chain_from(routes: Routes, number: int) -> Chain:
+            chain = Chain(problem, routes, steering, self.keys[number], scale, self.neighbours[number])
+            chain.job = REDUCE
+            return chain
+
+        scale, best, in_vain = steering.scale(problem, first), first, 0
+        chains = [chain_from(first, number) for number in range(len(self.keys))]
+        for epoch in self._parts(stage, MOST_EPOCHS):
+            leader = self._run(problem, chains, steering, epoch)
+            hired = leader.run.best_tally.routes
+            in_vain = 0 if hired < np.count_nonzero(best.robots["tasks"]) else in_vain + 1
+            best = leader.run.best.copy()
+            if in_vain >= PATIENCE or hired <= fleet.fewest_conceivable(problem.instance, best.is_planned):
+                break
+            for number, chain in enumerate(chains):
+                chains[number] = chain_from(best, number) if chain.run.best_tally.routes > hired else chain
+        return best
+
     def _epochs(self, problem: Problem, stage: Stage) -> Iterator[Stage]:
-        """Each is made when the last has ended, and has its share of what is left."""
-        watch, tasks = self.watch, problem.instance.task_count
+        tasks = problem.instance.task_count
         room = min(stage.seconds / EPOCH_SECONDS, stage.iterations / EPOCH_ITERATIONS) / (tasks + 100)
-        count = int(np.clip(room, 1, MOST_EPOCHS if len(self.keys) > 1 else 1))
+        return self._parts(stage, int(np.clip(room, 1, MOST_EPOCHS if len(self.keys) > 1 else 1)))
+
+    def _parts(self, stage: Stage, count: int) -> Iterator[Stage]:
+        """Each is made when the last has ended, and has its share of what is left."""
+        watch = self.watch
         ends_at, ends_after = watch.seconds + stage.seconds, watch.iterations + stage.iterations
         for number in range(count):
             seconds = (ends_at - watch.seconds) / (count - number)

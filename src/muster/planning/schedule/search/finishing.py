@@ -17,9 +17,19 @@ def without_guests(problem: Problem, found: Found) -> Found:
     for robot, task in guests[: TRIES_AT_GUESTS // count]:
         routes = list(found.draft.routes)
         routes[robot] = [stop for stop in routes[robot] if stop != task]
-        other = scored(problem, Draft(routes))
+        other = scored(problem, Draft(routes, found.draft.calls))
         if other and not found.score.beats(other.score, problem.same_cost):
             found = other
+    return found
+
+
+def with_the_best_calls(problem: Problem, found: Found) -> Found:
+    """The search keeps calls that will do, though a charge may have become longer than it has to be."""
+    roomy = problem.with_seats_for(found.draft)
+    routes = routes_of(roomy, found.draft) if found.draft.calls else None
+    chain = routes and insisting_chain(roomy, routes)
+    if chain and chain.supply() and not found.score.beats(chain.current_score(), problem.same_cost):
+        return Found(chain.run.current.draft(), chain.current_score())
     return found
 
 

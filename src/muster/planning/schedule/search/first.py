@@ -21,7 +21,7 @@ BATCHES = 100
 
 def first_routes(problem: Problem, start: Draft | None, steering: Steering, in_a_hurry: Callable[[], bool]) -> Routes:
     """A draft that breaks a rule is rebuilt task by task, with its teams wherever they still work."""
-    routes = start and routes_of(problem, start)
+    routes = start and supplied_routes(problem, start)
     if not routes:
         routes = idle_routes(problem)
         if start:
@@ -29,8 +29,18 @@ def first_routes(problem: Problem, start: Draft | None, steering: Steering, in_a
     return _filled(problem, routes, _by_urgency(problem), steering, appends=in_a_hurry)
 
 
+def supplied_routes(problem: Problem, draft: Draft) -> Routes | None:
+    """As `routes_of`, with other calls if those of the draft will not do."""
+    routes = routes_of(problem, draft)
+    if routes or not len(problem.stations.table):
+        return routes
+    routes = routes_of(problem, Draft(draft.routes), has_its_calls=False)
+    chain = routes and insisting_chain(problem, routes)
+    return chain.run.current if chain and chain.supply() else None
+
+
 def idle_routes(problem: Problem) -> Routes:
-    routes = routes_of(problem, Draft.idle(len(problem.instance.robots)))
+    routes = supplied_routes(problem, Draft.idle(len(problem.instance.robots)))
     assert routes, "the scenario's own checks make sure that idle robots break no rule"
     return routes
 
@@ -48,7 +58,7 @@ def _rebuilt(
     """First in the old order, and then wherever the old teams have room."""
     teams = start.teams(problem.instance.task_count)
     had_a_team = np.array([bool(team) for team in teams])
-    with_old_teams = problem.but(pins=problem.pins.or_else(teams))
+    with_old_teams = problem.but(pins=problem.pins.or_else(problem.crews(teams)))
     with suppress(CycleError):
         order = np.array(start.order(problem.instance))
         routes = _filled(with_old_teams, routes, order[had_a_team[order]], steering, appends=lambda: True)
@@ -62,6 +72,8 @@ def _by_urgency(problem: Problem) -> Array:
     has_slack = tasks["opens"] + tasks["duration"] < tasks["closes"] - instance.units.time
     is_free = has_slack & (problem.pins.teams.sizes == 0)
     wanted_by = np.minimum(tasks["closes"], problem.lateness.dues[: len(tasks)])
+    if len(problem.pairs.pickups):
+        wanted_by = np.minimum(wanted_by, problem.wanted_by)
     return np.lexsort((instance.order.argsort(), tasks["opens"], wanted_by, is_free, -problem.prizes.worths))
 
 
@@ -74,7 +86,7 @@ def _filled(problem: Problem, routes: Routes, tasks: Array, steering: Steering, 
     prices.waiting = steering.tuning.waiting * prices.travel / problem.instance.units.pace
     # No one task pays for the way to a far town. The search then takes out what does not pay even in company.
     chain.trial.manner.insists = steering.tuning.discount > 0 and not problem.instance.has_short_cuts
-    for batch in np.array_split(tasks, min(BATCHES, len(tasks))):
+    for batch in np.array_split(tasks, len(tasks) if problem.may_refuse_late else min(BATCHES, len(tasks))):
         chain.trial.manner.appends = appends()
         chain.fill(batch)
     return chain.run.current

@@ -3,6 +3,7 @@
 from muster.kernels.compiled import inner, routine, whole
 from muster.kernels.sets import add, add_if, clear
 from muster.planning.schedule import hooks
+from muster.planning.schedule.instance import is_unit, shifts_of
 from muster.planning.schedule.routes import (
     EARLIEST,
     LATEST,
@@ -14,6 +15,7 @@ from muster.planning.schedule.routes import (
     preceding,
     visits_at,
 )
+from muster.planning.schedule.rules import pairs
 from muster.planning.schedule.search.neighbours import LISTED_ROBOTS, count_neighbours
 from muster.planning.schedule.search.trial import Trial
 
@@ -50,7 +52,7 @@ def list_gaps(trial: Trial, task: int, finishes: float, starts_by: float, everyw
     if everywhere:
         for robot in range(len(routes.robots)):
             if _may_serve(trial, robot, task):
-                _list_route(trial, robot, finishes, starts_by)
+                _list_route(trial, first_visit(routes, robot), finishes, starts_by)
         return
     for index in range(trial.opened.size):
         gap = trial.opened.members[index]
@@ -73,11 +75,33 @@ def list_gaps(trial: Trial, task: int, finishes: float, starts_by: float, everyw
         add_if(trial.gaps, gap, _may_serve(trial, robot, task) & _is_open(routes, gap, finishes, starts_by))
 
 
+@routine
+def list_gaps_of_crew(trial: Trial, task: int, mate: int, finishes: float, starts_by: float) -> None:
+    """For a task that has to get the robots of another. A delivery comes after its pickup, in the same routes."""
+    routes, instance = trial.routes, trial.routes.instance
+    pickup = pairs.pickup_of(trial.problem.pairs, task)
+    clear(trial.gaps)
+    for visit in visits_at(routes, mate if pickup < 0 else pickup):
+        member = routes.visits[visit].robot
+        for robot in shifts_of(instance, member):
+            if not is_unit(instance, robot) and hooks.may_serve(trial.problem, robot, task, True):
+                if pickup < 0:
+                    _list_route(trial, first_visit(routes, robot), finishes, starts_by)
+                elif robot == member:
+                    _list_route(trial, visit, finishes, starts_by)
+    for robot in range(len(routes.robots) - 1, -1, -1):
+        if not is_unit(instance, robot):
+            break
+        if _may_serve(trial, robot, task):
+            _list_route(trial, first_visit(routes, robot), finishes, starts_by)
+
+
 @inner
-def _list_route(trial: Trial, robot: int, finishes: float, starts_by: float) -> None:
+def _list_route(trial: Trial, gap: int, finishes: float, starts_by: float) -> None:
+    """From a gap on."""
     routes = trial.routes
-    end = last_visit(routes, robot)
-    gap = preceding(routes, end) if trial.manner.appends else first_visit(routes, robot)
+    end = last_visit(routes, routes.visits[gap].robot)
+    gap = preceding(routes, end) if trial.manner.appends else gap
     while gap != end and leaving(routes, EARLIEST, routes.visits[gap].stop) <= starts_by:
         add_if(trial.gaps, gap, _is_open(routes, gap, finishes, starts_by))
         gap = following(routes, gap)

@@ -9,7 +9,7 @@ import numpy as np
 from muster.arithmetic import Array
 from muster.kernels.compiled import fmax, fmin, inner, routine
 from muster.kernels.sets import add, pop
-from muster.planning.schedule import hooks, pricing
+from muster.planning.schedule import calls, hooks, pricing
 from muster.planning.schedule.instance import FORWARD, has_links, links_of
 from muster.planning.schedule.roads import distance
 from muster.planning.schedule.routes import (
@@ -23,15 +23,19 @@ from muster.planning.schedule.routes import (
     start_time,
     visits_at,
 )
+from muster.planning.schedule.rules import loads, pairs, ties
 from muster.planning.schedule.rules.carries import carried
-from muster.planning.schedule.search.gaps import list_gaps
+from muster.planning.schedule.search import supplying
+from muster.planning.schedule.search.gaps import list_gaps, list_gaps_of_crew
 from muster.planning.schedule.search.offers import collect_offers, open_slot
 from muster.planning.schedule.search.teams import Teams, propose_teams
 from muster.planning.schedule.search.timing import (
     direction_of,
     enqueue,
+    mark_beside,
     mark_stale,
     propagate,
+    refresh,
     take_out,
     take_time,
     undo,
@@ -50,11 +54,11 @@ def recreate(trial: Trial, teams: Teams, allowance: float, most_missing: int) ->
     missing = 0
     while trial.waiting.size:
         task = pop(trial.waiting)
-        if is_planned(routes, task) or hooks.awaited(routes, task) >= 0:
+        if is_planned(routes, task) or hooks.awaited(trial.problem, routes, task) >= 0:
             continue
         before = pricing.running_cost(prices, routes)
-        if _insert(trial, teams, task, allowance):
-            _note_insertion(trial, task)
+        if _insert(trial, teams, task, allowance) and _deliver(trial, teams, task):
+            _note_insertions(trial, task)
             allowance -= pricing.running_cost(prices, routes) - before
         elif hooks.is_required(trial.problem, task):
             missing += 1
@@ -63,6 +67,34 @@ def recreate(trial: Trial, teams: Teams, allowance: float, most_missing: int) ->
         if missing > most_missing or allowance < 0:
             return False
     return True
+
+
+@inner
+def _deliver(trial: Trial, teams: Teams, task: int) -> bool:
+    """Inserts what delivers a task's goods, whatever that costs. If it fits nowhere, the task comes out again."""
+    problem, delivery = trial.problem, pairs.delivery_of(trial.problem.pairs, task)
+    while delivery >= 0 and hooks.awaited(problem, trial.routes, delivery) < 0:
+        if not _insert_within(trial, teams, delivery, np.inf, True):
+            break
+        delivery = pairs.delivery_of(problem.pairs, delivery)
+    if delivery < 0:
+        return True
+    awaited = hooks.awaited(problem, trial.routes, delivery)
+    if awaited >= 0:  # the delivery gets its turn after that task, which may be waiting too
+        return True
+    while task != delivery:
+        take_out(trial.timing, task)
+        task = pairs.delivery_of(problem.pairs, task)
+    refresh(trial.timing)
+    return False
+
+
+@inner
+def _note_insertions(trial: Trial, task: int) -> None:
+    """Of a task and of what delivers its goods."""
+    while task >= 0 and is_planned(trial.routes, task):
+        _note_insertion(trial, task)
+        task = pairs.delivery_of(trial.problem.pairs, task)
 
 
 @inner
@@ -78,6 +110,11 @@ def _note_insertion(trial: Trial, task: int) -> None:
             link = instance.links.entries[index]
             if link.orders and not is_planned(routes, link.other) and trial.region.has_task[link.other]:
                 add(trial.waiting, link.other)
+    mate = trial.problem.ties.ring[task] if trial.problem.ties.has_leaders else task
+    while mate != task:
+        if not is_planned(routes, mate):
+            add(trial.waiting, mate)
+        mate = trial.problem.ties.ring[mate]
 
 
 @inner
@@ -92,10 +129,18 @@ def _insert(trial: Trial, teams: Teams, task: int, allowance: float) -> bool:
 @routine
 def _insert_within(trial: Trial, teams: Teams, task: int, allowance: float, everywhere: bool) -> bool:
     """Leaves the routes as they were if the task fits nowhere, or is not worth it."""
-    ceiling = np.inf if trial.manner.insists else pricing.worth(trial.prices, task)
-    duration = trial.routes.instance.stops[task].duration
+    problem = trial.problem
+    is_owed = pairs.pickup_of(problem.pairs, task) >= 0
+    ceiling = np.inf if trial.manner.insists or is_owed else pricing.worth(trial.prices, task)
     slot = open_slot(trial, task)
-    list_gaps(trial, task, slot.head + duration, -slot.latest - duration, everywhere)
+    finishes, starts_by = slot.head + slot.duration, -slot.latest - slot.duration
+    mate = ties.planned_mate(problem.ties, trial.routes, task)
+    if mate >= 0:
+        list_gaps_of_crew(trial, task, mate, finishes, starts_by)
+    else:
+        list_gaps(trial, task, finishes, starts_by, everywhere)
+    prices_calls = trial.manner.prices_calls and calls.exist(problem.stations)
+    is_last = pairs.delivery_of(problem.pairs, task) < 0
     offers = collect_offers(trial, task, slot, ceiling, allowance, teams.offers)
     count = propose_teams(trial, teams, task, slot, offers) if offers else 0
     while count:
@@ -103,19 +148,43 @@ def _insert_within(trial: Trial, teams: Teams, task: int, allowance: float, ever
         candidate = teams.candidates[best]
         if candidate.cost >= ceiling:
             break
+        for seat in range(candidate.size if prices_calls else 0):
+            supplying.price_calls(trial, teams.offers[teams.members[best, seat]].robot)
+        trial.routes.stops[task].duration = candidate.duration
         for seat in range(candidate.size):
             offer = teams.offers[teams.members[best, seat]]
             add_visit(trial.routes, task, offer.gap, offer.phase)
         to_beat = fmax(fmin(runner_up, ceiling), candidate.cost)
         cost = candidate.without_delays + _time_forward(trial, task, ceiling - candidate.without_delays)
+        if problem.has_fleet_rules and is_last and cost < np.inf:
+            cost += _cost_of_supplies(trial, task, prices_calls)
         if cost <= to_beat + 1e-12 * abs(to_beat) and cost < np.inf:
             if _time_backward(trial, task):
+                if prices_calls and is_last:
+                    supplying.note_rise(trial, task)
                 return True
             cost = np.inf
         undo(trial.timing)
+        for visit in visits_at(trial.routes, task):
+            if calls.exist(problem.stations):  # the gap has lost any calls that it had
+                mark_beside(trial.timing, visit)
         remove_visits(trial.routes, task)
         candidate.cost = cost
     return False
+
+
+@routine
+def _cost_of_supplies(trial: Trial, task: int, prices_calls: bool) -> float:
+    """Of the calls that a task makes its team need. Infinite if it leaves a member short."""
+    problem, routes = trial.problem, trial.routes
+    for visit in visits_at(routes, task):
+        robot = routes.visits[visit].robot
+        if not calls.exist(problem.stations):
+            if not hooks.is_supplied(problem, routes, robot):
+                return np.inf
+        elif not loads.admits(problem.loads, problem.stations, routes, robot, problem.loads.reloads[robot]):
+            return np.inf
+    return supplying.rise_in_calls(trial, task) if prices_calls else 0.0
 
 
 @inner
@@ -173,7 +242,9 @@ def prune(trial: Trial) -> None:
             visit, before = routes.visits[number], routes.visits[preceding(routes, number)]
             origin = instance.stops[before.stop].exit
             goal = instance.stops[routes.visits[following(routes, number)].stop].place
-            direct = distance(instance.roads, instance.robots[visit.robot].profile, origin, goal)
+            robot = instance.robots[visit.robot]
+            direct = robot.odometer * distance(instance.roads, robot.profile, origin, goal)
             detour += before.length + carried(instance, visit.robot, task) + visit.length - direct
-        if trial.prices.travel * detour > pricing.worth(trial.prices, task):
+        is_dear = trial.prices.travel * detour > pricing.worth(trial.prices, task)
+        if is_dear and not pairs.is_paired(trial.problem.pairs, task):
             take_out(trial.timing, task)

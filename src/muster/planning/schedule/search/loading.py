@@ -7,7 +7,7 @@ import numpy as np
 
 from muster.arithmetic import Array
 from muster.kernels.compiled import entry
-from muster.planning.schedule import hooks, pricing
+from muster.planning.schedule import calls, hooks, pricing
 from muster.planning.schedule.costs import Tally, add_up
 from muster.planning.schedule.draft import Draft, Found
 from muster.planning.schedule.instance import is_end
@@ -23,30 +23,33 @@ from muster.planning.schedule.routes import (
     measure_route,
     visits_at,
 )
-from muster.planning.schedule.search.timing import Propagation, mark_stale, settle
+from muster.planning.schedule.rules import durations
+from muster.planning.schedule.search.settling import drop_stranded, settle
+from muster.planning.schedule.search.timing import Propagation, mark_stale
 from muster.planning.score import Score
 
 
-def routes_of(problem: Problem, draft: Draft) -> Routes | None:
+def routes_of(problem: Problem, draft: Draft, has_its_calls: bool = True) -> Routes | None:
     """None if the draft breaks a rule. Tasks that it strands are dropped."""
     if (order := legal_order(problem, draft)) is None:
         return None
     routes = Routes.of(problem.instance, draft)
-    return routes if retime(problem, routes, np.array(order, int)) else None
+    problem.stations.write(draft, routes)
+    return routes if retime(problem, routes, np.array(order, int), has_its_calls) else None
 
 
 def legal_order(problem: Problem, draft: Draft) -> list[int] | None:
     """None if a team is not allowed, or robots wait for each other in a circle."""
     with suppress(CycleError):
-        return draft.order(problem.instance) if problem.allows(draft.teams(problem.instance.task_count)) else None
+        return draft.order(problem.instance) if problem.allows(draft) else None
     return None
 
 
-def retime(problem: Problem, routes: Routes, order: Array) -> bool:
+def retime(problem: Problem, routes: Routes, order: Array, has_its_calls: bool = True) -> bool:
     """Works all legs and times out, and says whether the plan is legal. That is quick if the tasks are in `order`."""
     starts, ends = np.split(np.arange(problem.instance.task_count, len(routes.stops)), 2)
     prices = pricing.Prices.of(problem, makespan_tuning(1), steers=False, guiding_travel=0)
-    return _retime(Propagation.of(routes, prices), np.r_[starts, order, ends])
+    return _retime(Propagation.of(routes, prices), np.r_[starts, order, ends], has_its_calls)
 
 
 def score_of(problem: Problem, routes: Routes) -> Score:
@@ -63,8 +66,9 @@ def scored(problem: Problem, draft: Draft) -> Found | None:
 
 
 @entry
-def _retime(timing: Propagation, stops: Array) -> bool:
+def _retime(timing: Propagation, stops: Array, has_its_calls: bool) -> bool:
     routes = timing.routes
+    durations.take_the_teams(timing.problem.durations, routes)
     for position, stop in enumerate(stops):
         for visit in visits_at(routes, stop):
             if not is_end(routes.instance, stop):
@@ -73,8 +77,9 @@ def _retime(timing: Propagation, stops: Array) -> bool:
         for side in range(LATEST, hooks.sides(timing.problem)):
             mark_stale(timing, side, stops[len(stops) - 1 - position])
     for robot in range(len(routes.robots)):
+        calls.attach(routes, robot)
         measure_route(routes, robot)
-    is_legal = settle(timing)
+    is_legal = drop_stranded(timing) and settle(timing, has_its_calls)
     forget(routes.touched)
     return is_legal
 

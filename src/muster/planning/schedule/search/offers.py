@@ -9,9 +9,12 @@ from muster.kernels.compiled import Record, fmax, fmin, inner, records, routine,
 from muster.planning.schedule import hooks, pricing
 from muster.planning.schedule.instance import FORWARD, is_end
 from muster.planning.schedule.roads import distance, distance_to, passable
-from muster.planning.schedule.routes import EARLIEST, LATEST, TAIL, Arc, following, leaving, start_time
+from muster.planning.schedule.routes import EARLIEST, LATEST, TAIL, Arc, leaving
+from muster.planning.schedule.rules import durations, ties
 from muster.planning.schedule.rules.carries import carried
 from muster.planning.schedule.rules.skills import suffices
+from muster.planning.schedule.search.commitments import commit
+from muster.planning.schedule.search.delays import cost_of_arriving
 from muster.planning.schedule.search.timing import bound_by_links
 from muster.planning.schedule.search.trial import Trial, rank, tail_after
 
@@ -19,6 +22,8 @@ OFFER = records(
     head="f8",  # the task's earliest start, with this robot
     latest="f8",  # minus its latest finish
     tail="f8",
+    duration="f8",
+    carriers="f8",  # among so many its goods have to be shared, for this robot to have room
     first="f8",  # the ranks on each side of the gap
     last="f8",
     own="f8",  # the cost of the travel, and of the robot's joining
@@ -39,6 +44,7 @@ class Slot(NamedTuple):
     head: float
     latest: float
     tail: float
+    duration: float
     first: float
     last: float
 
@@ -46,11 +52,12 @@ class Slot(NamedTuple):
 @inner
 def open_slot(trial: Trial, task: int) -> Slot:
     """By the task's own limits and its links."""
-    routes = trial.routes
-    head = bound_by_links(routes, EARLIEST, task)[0]
-    latest = bound_by_links(routes, LATEST, task)[0]
-    tail = bound_by_links(routes, TAIL, task)[0] if hooks.sides(trial.problem) > TAIL else 0.0
-    return Slot(head, latest, tail, -np.inf, np.inf)
+    problem, routes = trial.problem, trial.routes
+    durations.take_the_longest(problem.durations, routes, task)
+    head = bound_by_links(problem, routes, EARLIEST, task)[0]
+    latest = bound_by_links(problem, routes, LATEST, task)[0]
+    tail = bound_by_links(problem, routes, TAIL, task)[0] if hooks.sides(problem) > TAIL else 0.0
+    return Slot(head, latest, tail, routes.instance.stops[task].duration, -np.inf, np.inf)
 
 
 @inner
@@ -59,14 +66,15 @@ def narrowed(slot: Slot, offer: Record) -> Slot:
         fmax(slot.head, offer.head),
         fmax(slot.latest, offer.latest),
         fmax(slot.tail, offer.tail),
+        fmax(slot.duration, offer.duration),
         fmax(slot.first, offer.first),
         fmin(slot.last, offer.last),
     )
 
 
 @inner
-def is_possible(slot: Slot, duration: float) -> bool:
-    return (slot.head + duration + slot.latest <= 0) & (slot.first <= slot.last)
+def is_possible(slot: Slot) -> bool:
+    return (slot.head + slot.duration + slot.latest <= 0) & (slot.first <= slot.last)
 
 
 @routine
@@ -75,14 +83,17 @@ def collect_offers(trial: Trial, task: int, slot: Slot, ceiling: float, dearest_
     problem, routes, manner = trial.problem, trial.routes, trial.manner
     instance, roads = routes.instance, routes.instance.roads
     job = instance.stops[task]
+    is_tied = ties.planned_mate(problem.ties, routes, task) >= 0
+    is_alone = not (manner.invites or is_tied)
+    blink = 0.0 if is_tied else manner.blink
     count = 0
     for index in range(trial.gaps.size):
         gap = trial.gaps.members[index]
         before = routes.visits[gap]
         after = routes.visits[before.beside[FORWARD]]
         robot = instance.robots[before.robot]
-        there = distance_to(roads, robot.profile, job.place, instance.stops[before.stop].exit)
-        on = distance(roads, robot.profile, job.exit, instance.stops[after.stop].place)
+        there = robot.odometer * distance_to(roads, robot.profile, job.place, instance.stops[before.stop].exit)
+        on = robot.odometer * distance(roads, robot.profile, job.exit, instance.stops[after.stop].place)
         carry = carried(instance, before.robot, task)
         own = trial.prices.travel * (there + carry + on - before.length)
         is_short_cut = there + carry + on < before.length
@@ -96,18 +107,22 @@ def collect_offers(trial: Trial, task: int, slot: Slot, ceiling: float, dearest_
         may_shrink = manner.insists and instance.has_short_cuts
         if not (may_shrink or hooks.admits_detour(problem, routes, before.robot, detour)):
             continue
-        busy = fmax((there + on) * robot.pace - before.travel, 0.0) + job.duration
+        duration = durations.for_member(problem.durations, instance, before.robot, task)
+        busy = fmax((there + on) * robot.pace - before.travel, 0.0) + duration
         own += pricing.cost_of_joining(trial.prices, routes, before.robot, busy, trial.stream)
         for phase in range(before.phase, after.phase + 1):
             offer = offers[count]
             offer.gap = gap
             offer.phase = phase
             offer.own = own
+            offer.duration = duration
+            offer.carriers = 0.0
             offer.is_short_cut = is_short_cut
             fits = _complete(trial, task, slot, offer, there * robot.pace, on * robot.pace, ceiling)
-            if fits and uniform(trial.stream) >= manner.blink:
+            fits = fits and (not problem.has_fleet_rules or commit(trial, task, offer, there, on, ceiling))
+            if fits and uniform(trial.stream) >= blink:
                 count += 1
-                if suffices(problem.skills, before.robot, task) and not manner.invites:
+                if suffices(problem.skills, before.robot, task) and is_alone and offer.carriers <= 1:
                     ceiling = fmin(ceiling, offer.cost + manner.margin)
     return count
 
@@ -116,7 +131,7 @@ def collect_offers(trial: Trial, task: int, slot: Slot, ceiling: float, dearest_
 def _complete(trial: Trial, task: int, slot: Slot, offer: Record, there: float, on: float, ceiling: float) -> bool:
     """Takes the travel times. Says whether the task fits, at less than `ceiling`."""
     problem, routes, prices = trial.problem, trial.routes, trial.prices
-    duration = routes.instance.stops[task].duration
+    duration = offer.duration
     before = routes.visits[offer.gap]
     after = routes.visits[before.beside[FORWARD]]
     robot, phase = signed(before.robot), signed(offer.phase)
@@ -124,13 +139,16 @@ def _complete(trial: Trial, task: int, slot: Slot, offer: Record, there: float, 
     way_out = Arc(robot, on, phase, signed(after.phase), is_end(routes.instance, after.stop))
     leaves = leaving(routes, EARLIEST, before.stop)
     offer.head = fmax(slot.head, hooks.cross(problem, EARLIEST, way_in, leaves))
+    offer.head = hooks.allowed_time(problem, routes, EARLIEST, task, offer.head)
     offer.latest = fmax(slot.latest, hooks.cross(problem, LATEST, way_out, leaving(routes, LATEST, after.stop)))
     if offer.head + duration + offer.latest > 0 or not hooks.admits_departure(problem, way_in, leaves):
+        return False
+    if not durations.admits_start(problem.durations, task, offer.head):
         return False
 
     offer.robot = robot
     offer.waiting = pricing.cost_of_waiting(prices, robot)
-    offer.shared = pricing.cost_for_the_team(prices, robot, task)
+    offer.shared = pricing.cost_for_the_team(prices, robot, task, duration)
     offer.cost = offer.own + offer.shared
     offer.tail = offer.delay = 0.0
     offer.first = -np.inf
@@ -143,22 +161,6 @@ def _complete(trial: Trial, task: int, slot: Slot, offer: Record, there: float, 
     if pricing.delays_cost(prices):
         arrival = hooks.cross(problem, EARLIEST, way_out, offer.head + duration)
         offer.delay = pricing.cost_of_starting(prices, task, offer.head)
-        offer.delay += _cost_of_arriving(trial, before.beside[FORWARD], arrival, ceiling - offer.cost - offer.delay)
+        offer.delay += cost_of_arriving(trial, before.beside[FORWARD], arrival, ceiling - offer.cost - offer.delay)
         offer.cost += offer.delay
     return offer.cost < ceiling
-
-
-@inner
-def _cost_of_arriving(trial: Trial, visit: int, time: float, enough: float) -> float:
-    """Of the delays along one route, until waiting has absorbed them."""
-    routes, prices = trial.routes, trial.prices
-    cost = 0.0
-    while cost < enough:
-        stop = routes.visits[visit].stop
-        if time <= start_time(routes, stop) or is_end(routes.instance, stop):
-            break
-        cost += pricing.cost_of_starting(prices, stop, time)
-        cost -= pricing.cost_of_starting(prices, stop, start_time(routes, stop))
-        time += routes.instance.stops[stop].duration + routes.visits[visit].travel
-        visit = following(routes, visit)
-    return cost

@@ -21,9 +21,12 @@ BETWEEN = -1
 
 
 def count_regions(problem: Problem, chains: int) -> int:
-    """A makespan belongs to the whole plan. Tasks that take no time could come to wait in a circle across regions."""
+    """A makespan belongs to the whole plan, as do plugs and resources.
+
+    Tasks that take no time could come to wait in a circle across regions."""
     instance = problem.instance
-    if problem.makespan.weight or not instance.tasks["duration"].all():
+    is_one_whole = problem.makespan.weight or problem.workload.weight or problem.ties.has_leaders
+    if is_one_whole or not problem.routes_fix_the_times or not instance.tasks["duration"].all():
         return 1
     return max(min(chains, instance.task_count // SMALLEST_REGION, len(instance.robots) // 4), 1)
 
@@ -45,7 +48,7 @@ class Split:
         np.minimum.at(lowest, served, self.of_robots[robots])
         np.maximum.at(highest, served, self.of_robots[robots])
         self.of_tasks = np.where(lowest == highest, lowest, BETWEEN)
-        linked = np.array(instance.precedence(), int).reshape(-1, 2)
+        linked = np.array(instance.precedence() + problem.pairs.listed(), int).reshape(-1, 2)
         self.of_tasks[linked[self.of_tasks[linked[:, 0]] != self.of_tasks[linked[:, 1]]]] = BETWEEN
 
         self.problem = problem.but(instance=_with_fixed_times(routes, self.of_tasks == BETWEEN))
@@ -94,7 +97,7 @@ def _with_fixed_times(routes: Routes, is_fixed: Array) -> Instance:
     starts = routes.stops["times"][fixed, EARLIEST]
     rounding = 1e-13 * (starts + instance.units.time)
     tasks["opens"][fixed] = starts
-    tasks["closes"][fixed] = np.minimum(tasks["closes"][fixed], starts + tasks["duration"][fixed] + rounding)
+    tasks["closes"][fixed] = np.minimum(tasks["closes"][fixed], starts + routes.stops["duration"][fixed] + rounding)
     return instance
 
 

@@ -19,6 +19,7 @@ from muster.planning.schedule.routes import (
     start_time,
     visits_at,
 )
+from muster.planning.schedule.rules import pairs, ties
 from muster.planning.schedule.rules.skills import Team, add_member, is_wanted, start_team
 from muster.planning.schedule.search.neighbours import count_neighbours
 from muster.planning.schedule.search.timing import mark_beside, mark_stale, take_out
@@ -30,7 +31,7 @@ RANDOM_MEMBERS = 30  # draws, for a team that those nearby do not complete
 
 
 @routine
-def _remove(trial: Trial, task: int) -> int:
+def remove(trial: Trial, task: int) -> int:
     """With the tasks that it is tied to. Gives how many have gone."""
     routes, instance, waiting = trial.routes, trial.routes.instance, trial.waiting
     if not (is_planned(routes, task) and trial.region.has_task[task]):
@@ -47,7 +48,22 @@ def _remove(trial: Trial, task: int) -> int:
                 is_tied = not link.orders and is_planned(routes, link.other) and trial.region.has_task[link.other]
                 if is_tied and uniform(trial.stream) < TIED_CHANCE:
                     add(waiting, link.other)
+        if ties.exist(trial.problem.ties):
+            _add_mates(trial, task)
     return position - first
+
+
+@inner
+def _add_mates(trial: Trial, task: int) -> None:
+    """Its pickup and its delivery, and often all that share its team: otherwise that could never change."""
+    problem = trial.problem
+    takes_all = problem.ties.has_leaders and uniform(trial.stream) < TIED_CHANCE
+    mate = problem.ties.ring[task]
+    while mate != task:
+        is_partner = mate == pairs.pickup_of(problem.pairs, task) or mate == pairs.delivery_of(problem.pairs, task)
+        if (is_partner or takes_all) and is_planned(trial.routes, mate):
+            add(trial.waiting, mate)
+        mate = problem.ties.ring[mate]
 
 
 @routine
@@ -56,7 +72,7 @@ def retry(trial: Trial, task: int) -> None:
     awaited = task
     while awaited >= 0:
         task = awaited
-        awaited = hooks.awaited(trial.routes, task)
+        awaited = hooks.awaited(trial.problem, trial.routes, task)
     if trial.region.has_task[task]:
         add(trial.waiting, task)
 
@@ -95,7 +111,7 @@ def _remove_string(trial: Trial, visit: int, length: int) -> int:
         # A visit that has been removed still knows the one that followed it.
         visit = following(routes, visit)
         if not kept_from <= step < kept_from + kept:
-            removed += _remove(trial, task)
+            removed += remove(trial, task)
     return removed
 
 
@@ -131,7 +147,7 @@ def remove_related(trial: Trial, seed: int, count: int, related: Array, keys: Ar
             insert_sorted(related, keys, found, task, key if _share_a_robot(routes, seed, task) else key + by_team)
             found = min(found + 1, count)
     for index in range(found):
-        _remove(trial, related[index])
+        remove(trial, related[index])
     _shake(trial, robot)
 
 
@@ -148,7 +164,7 @@ def _share_a_robot(routes: Routes, task: int, other: int) -> bool:
 def make_room(trial: Trial, team: Team, task: int) -> None:
     """Picks a time and a team for a task, and clears those robots' routes then. Strings seldom free a whole team."""
     routes, instance, stream = trial.routes, trial.routes.instance, trial.stream
-    _remove(trial, task)
+    remove(trial, task)
     job, time = instance.stops[task], np.nan
     start_team(team, task)
     for index in range(1, count_neighbours(trial.neighbours, trial.problem, task)):
@@ -191,7 +207,7 @@ def _clear_route(trial: Trial, robot: int, task: int, time: float) -> None:
         if start_time(routes, other) >= time + job.duration + travel:
             break
         if leaving(routes, EARLIEST, other) + travel > time:
-            _remove(trial, other)
+            remove(trial, other)
         visit = following(routes, visit)
     # So that its gaps then are opened, even if nothing was in the way.
     add(routes.touched.robots, robot)

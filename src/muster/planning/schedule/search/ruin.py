@@ -32,12 +32,14 @@ class Ruin(Struct):
 
 
 @routine
-def ruin(trial: Trial, workspace: Ruin) -> None:
-    """Tasks that were left out get another chance: those nearby, and a few from anywhere."""
+def ruin(trial: Trial, workspace: Ruin, seed: int) -> None:
+    """Around a `seed`, or -1 for any. Tasks that were left out get another chance: those nearby, and a few others."""
     routes, stream, tuning = trial.routes, trial.stream, trial.tuning
     count = whole(stream, 1, min(int(tuning.most_removed), len(trial.region.tasks)))
-    favourite = _task_in_need(trial) if uniform(stream) < tuning.room_chance else -1
-    seed = _choose_seed(trial) if favourite < 0 else favourite
+    favourite = -1
+    if uniform(stream) < tuning.room_chance:
+        favourite = _task_in_need(trial) if seed < 0 else seed
+    seed = favourite if favourite >= 0 else _choose_seed(trial) if seed < 0 else seed
     if favourite >= 0:
         make_room(trial, workspace.team, favourite)
         remove_strings(trial, seed, int(STRINGS_BESIDE_ROOM * count))
@@ -80,7 +82,7 @@ def _task_in_need(trial: Trial) -> int:
     highest = 0.0
     for _ in range(int(trial.tuning.looks) // 2):
         task = _any_task(trial)
-        is_in_need = routes.stops[task].size != 1 and hooks.awaited(routes, task) < 0
+        is_in_need = routes.stops[task].size != 1 and hooks.awaited(trial.problem, routes, task) < 0
         claim = fmin(pricing.worth(trial.prices, task), 1e100) * uniform(trial.stream) ** 2
         if is_in_need and claim > highest:
             chosen = task

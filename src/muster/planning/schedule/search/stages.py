@@ -18,7 +18,7 @@ from muster.planning.schedule.problem import Problem
 from muster.planning.schedule.rules import makespan
 from muster.planning.schedule.search.chain import Steering
 from muster.planning.schedule.search.cooling import Cooling
-from muster.planning.schedule.search.finishing import topped_up, without_guests
+from muster.planning.schedule.search.finishing import topped_up, with_the_best_calls, without_guests
 from muster.planning.schedule.search.first import first_routes
 from muster.planning.schedule.search.loading import legal_order, routes_of, score_of, scored
 from muster.planning.schedule.search.tuning import TINY, tuning_for
@@ -26,6 +26,8 @@ from muster.planning.score import Score
 
 # Shares of the budget: for finding out whether the rules bind, for what only routes can find, and for the travel.
 TRIAL_SHARE, ROUTES_SHARE, TRAVEL_SHARE = 0.15, 0.2, 0.1
+# A robot that costs so many typical costs is worth a stage of its own, which has at most this share.
+DEAR_ROBOT, REDUCTION_SHARE = 30, 0.55
 # In iterations, times the number of tasks squared: one run for the cost, and all that the travel needs.
 LONGEST_RUN, ENOUGH_FOR_TRAVEL = 20, 50
 REHEATS = (1.0, 0.2, 0.4)  # how hot the runs start, in turn
@@ -77,9 +79,9 @@ class Search:
         return replace(result, lower_bound=bound) if problem.is_plain and not result.score.missing else result
 
     def finished(self, found: Found) -> Result:
-        if not self.problem.instance.is_metric:
+        if not self.problem.instance.is_metric or self.problem.ties.has_leaders:
             found = without_guests(self.problem, found)
-        found, losses = topped_up(self.problem, found)
+        found, losses = topped_up(self.problem, with_the_best_calls(self.problem, found))
         return Result(found.draft, found.score, losses)
 
     def from_the_relaxation(self, start: Draft | None, bound: float) -> Found:
@@ -131,12 +133,19 @@ class Search:
         ):
             heat = min(heat, RELAXED_HEAT)
         best = min(firsts, key=lambda routes: score_of(problem, routes))
+        if self._puts_the_fleet_first() and not (stage := self._until(REDUCTION_SHARE * share)).is_empty:
+            stage = replace(stage, iterations=min(stage.iterations, longest))
+            best = self.cooling.fewest_robots(problem, best, self.steering, stage)
         for reheat in itertools.cycle(REHEATS):
             if (stage := self._until(share)).is_empty:
                 break
             stage = replace(stage, iterations=min(stage.iterations, longest))
             best = self.cooling.run(problem, best, self.steering.heated(heat * reheat), stage)
         return Found(best.draft(), score_of(problem, best))
+
+    def _puts_the_fleet_first(self) -> bool:
+        problem = self.problem
+        return problem.fleet.weight > DEAR_ROBOT * problem.typical_cost and bool(problem.prizes.is_required.any())
 
     def least_travel(self, found: Found) -> Found:
         """Lowers the travel without raising the cost."""

@@ -4,7 +4,7 @@ import numpy as np
 
 from muster.kernels.compiled import inner, routine, signed
 from muster.kernels.sets import add
-from muster.planning.schedule import pricing
+from muster.planning.schedule import hooks, pricing
 from muster.planning.schedule.instance import has_links, is_end, is_task
 from muster.planning.schedule.roads import distance
 from muster.planning.schedule.routes import (
@@ -19,6 +19,7 @@ from muster.planning.schedule.routes import (
     visits_at,
 )
 from muster.planning.schedule.search.gaps import list_gaps
+from muster.planning.schedule.search.supplying import strip_route
 from muster.planning.schedule.search.timing import mark_beside, refresh
 from muster.planning.schedule.search.trial import Trial, rank, tail_after
 
@@ -32,6 +33,8 @@ def swap_at(trial: Trial, gap: int, allowance: float) -> bool:
     task = before if is_task(routes.instance, before) else after
     if before == after or not is_task(routes.instance, task):
         return True
+    if not hooks.may_part(trial.problem, routes, gap):
+        return True
     starts_by = -leaving(routes, LATEST, after)
     list_gaps(trial, task, leaving(routes, EARLIEST, before), starts_by, trial.manner.looks_everywhere)
     twins, robot = trial.problem.twins, routes.visits[gap].robot
@@ -44,7 +47,12 @@ def swap_at(trial: Trial, gap: int, allowance: float) -> bool:
             continue
         rise = _cost_of_leg(trial, gap, other) + _cost_of_leg(trial, other, gap)
         rise -= as_it_is + _cost_of_leg(trial, other, other)
-        if rise < allowance and _may_cross(trial, gap, other) and _may_cross(trial, other, gap):
+        if (
+            rise < allowance
+            and _may_cross(trial, gap, other)
+            and _may_cross(trial, other, gap)
+            and hooks.may_part(trial.problem, routes, other)
+        ):
             best = other
             allowance = rise
     if best < 0:
@@ -84,6 +92,8 @@ def _may_cross(trial: Trial, gap: int, other: int) -> bool:
 @routine
 def _swap(trial: Trial, gap: int, other: int) -> None:
     routes = trial.routes
+    strip_route(trial, routes.visits[gap].robot)
+    strip_route(trial, routes.visits[other].robot)
     rest, other_rest = following(routes, gap), following(routes, other)
     _graft(trial, gap, other_rest)
     _graft(trial, other, rest)

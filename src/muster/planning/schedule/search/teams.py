@@ -7,13 +7,23 @@ from muster.kernels.compiled import fmax, fmin, inner, records, routine, signed,
 from muster.kernels.sets import insert_sorted
 from muster.kernels.structs import Struct
 from muster.planning.schedule import pricing
+from muster.planning.schedule.instance import is_unit, owner_of
 from muster.planning.schedule.problem import Problem
-from muster.planning.schedule.rules.skills import Team, add_member, drop_spares, is_wanted, start_team, weigh_species
+from muster.planning.schedule.rules import ties
+from muster.planning.schedule.rules.skills import (
+    Team,
+    add_member,
+    drop_spares,
+    is_wanted,
+    raise_need,
+    start_team,
+    weigh_species,
+)
 from muster.planning.schedule.search.offers import OFFER, Slot, is_possible, narrowed
 from muster.planning.schedule.search.trial import Trial
 
 ANCHORS = 5
-CANDIDATE = records(cost="f8", without_delays="f8", size="i8")
+CANDIDATE = records(cost="f8", without_delays="f8", duration="f8", size="i8")
 GUEST_CHANCE = 0.7  # for a robot that the task is a short cut for
 
 
@@ -60,7 +70,7 @@ def propose_teams(trial: Trial, teams: Teams, task: int, slot: Slot, offers: int
             break
         if not _grow_team(trial, teams, task, slot, anchor, listed):
             continue
-        if trial.manner.invites:
+        if trial.manner.invites and ties.planned_mate(trial.problem.ties, trial.routes, task) < 0:
             _invite_guests(trial, teams, task, slot, offers)
         cost = _note_candidate(trial, teams, task, slot, count)
         count += 1
@@ -99,45 +109,60 @@ def _grow_team(trial: Trial, teams: Teams, task: int, slot: Slot, chosen: int, l
     """From an anchor on, until the needs are met. False if they cannot be."""
     team = teams.team
     start_team(team, task)
-    waiting = 0.0
+    mate = ties.planned_mate(trial.problem.ties, trial.routes, task)
+    if mate >= 0:
+        presence = team.rule.presence
+        raise_need(team, presence, fmax(ties.count_crew(trial.routes, mate) - team.lacks[presence], 0.0))
+    waiting, carriers = 0.0, 1.0
     while chosen >= 0 and team.size < trial.routes.instance.stops[task].seats:
         offer = teams.offers[chosen]
         add_member(team, chosen, offer.robot)
+        if offer.carriers > carriers:
+            _share_among(team, task, carriers, offer.carriers)
+            carriers = offer.carriers
         if not team.wanted:
             break
-        teams.is_member[offer.robot] = True
+        teams.is_member[owner_of(trial.routes.instance, offer.robot)] = True
         slot = narrowed(slot, offer)
         waiting += offer.waiting
         chosen = _next_member(trial, teams, task, slot, waiting, listed)
     for seat in range(team.size):
-        teams.is_member[teams.offers[team.members[seat]].robot] = False
+        teams.is_member[owner_of(trial.routes.instance, teams.offers[team.members[seat]].robot)] = False
     if team.wanted:
         return False
     drop_spares(team)
     return True
 
 
+@routine
+def _share_among(team: Team, task: int, before: float, carriers: float) -> None:
+    """A member has room for only a smaller share of the goods, so more robots have to carry each kind."""
+    for kind in range(team.rule.presence):
+        need = team.rule.needs[task, kind]
+        if need > 0:
+            raise_need(team, kind, fmax(carriers, need) - fmax(before, need))
+
+
 @inner
 def _next_member(trial: Trial, teams: Teams, task: int, slot: Slot, waiting: float, listed: int) -> int:
     """The offer with the lowest extra cost for what it covers, or -1. `waiting` is the price of those so far."""
     team, prices = teams.team, trial.prices
-    duration = trial.routes.instance.stops[task].duration
     weigh_species(team)
     span = slot.head + slot.tail
-    so_far = pricing.cost_of_path(prices, span + duration)
+    so_far = pricing.cost_of_path(prices, span + slot.duration)
     chosen = -1
     lowest = np.inf
     for position in range(listed):
         offer = teams.offers[teams.shortlist[position]]
         joint = narrowed(slot, offer)
-        if not (is_possible(joint, duration) & is_wanted(team, offer.robot)):
+        if not (is_possible(joint) & is_wanted(team, offer.robot)):
             continue
         joint_span = joint.head + joint.tail
         extra = offer.own + offer.shared + offer.delay
         extra += waiting * (joint_span - span) + offer.waiting * (joint_span - offer.head - offer.tail)
-        extra += pricing.cost_of_path(prices, joint_span + duration) - so_far
+        extra += pricing.cost_of_path(prices, joint_span + joint.duration) - so_far
         extra *= team.per_cover[team.rule.species[offer.robot]]
-        if extra < lowest and not teams.is_member[offer.robot]:
+        if extra < lowest and not teams.is_member[owner_of(trial.routes.instance, offer.robot)]:
             chosen = signed(teams.shortlist[position])
             lowest = extra
     return chosen
@@ -150,12 +175,15 @@ def _invite_guests(trial: Trial, teams: Teams, task: int, slot: Slot, offers: in
     for index in range(offers):
         guest = teams.offers[index]
         chance = GUEST_CHANCE if guest.is_short_cut else 1 / (offers + 1)
-        is_welcome = team.size < job.seats and uniform(trial.stream) < chance
+        is_welcome = (
+            team.size < job.seats and not is_unit(trial.routes.instance, guest.robot) and uniform(trial.stream) < chance
+        )
         joint = narrowed(slot, guest)
         for seat in range(team.size):
             joint = narrowed(joint, teams.offers[team.members[seat]])
-            is_welcome &= teams.offers[team.members[seat]].robot != guest.robot
-        if is_welcome and is_possible(joint, job.duration):
+            member = teams.offers[team.members[seat]].robot
+            is_welcome &= owner_of(trial.routes.instance, member) != owner_of(trial.routes.instance, guest.robot)
+        if is_welcome and is_possible(joint):
             add_member(team, index, guest.robot)
 
 
@@ -172,7 +200,8 @@ def _note_candidate(trial: Trial, teams: Teams, task: int, slot: Slot, number: i
         cost += offer.own + offer.waiting * (slot.head - offer.head + slot.tail - offer.tail)
         shared = fmax(shared, offer.shared)
         delay = fmax(delay, offer.delay)
-    cost += pricing.cost_of_path(trial.prices, slot.head + trial.routes.instance.stops[task].duration + slot.tail)
+    cost += pricing.cost_of_path(trial.prices, slot.head + slot.duration + slot.tail)
+    candidate.duration = slot.duration
     candidate.size = team.size
     candidate.without_delays = cost + shared
     candidate.cost = cost + shared + fmax(delay, pricing.cost_of_starting(trial.prices, task, slot.head))

@@ -10,23 +10,22 @@ from muster.kernels.compiled import Record, inner, records, routine, signed
 from muster.kernels.sets import add
 from muster.kernels.structs import Struct
 from muster.planning.schedule import hooks, pricing
-from muster.planning.schedule.instance import BACKWARD, FORWARD, Instance, has_links, is_end, is_task, links_of
+from muster.planning.schedule.instance import BACKWARD, FORWARD, has_links, links_of
 from muster.planning.schedule.problem import Problem
 from muster.planning.schedule.routes import (
     EARLIEST,
     LATEST,
     TAIL,
-    Arc,
     Routes,
     following,
+    gap_of,
     is_planned,
-    is_unused,
     leaving,
-    measure_route,
     remove_visits,
     start_time,
     visits_at,
 )
+from muster.planning.schedule.rules import ties
 
 # A time that rises by less than this share of itself has only been rounded.
 ROUNDING = 4e-15
@@ -74,59 +73,57 @@ def direction_of(side: int) -> int:
 
 
 @inner
-def _own_limit(instance: Instance, side: int, stop: int) -> float:
-    if side == EARLIEST:
-        return instance.stops[stop].opens
-    return -instance.stops[stop].closes if side == LATEST else 0.0
-
-
-@inner
 def _reached_from(timing: Propagation, side: int, origin: Record, goal: Record) -> float:
     """The time that one visit allows the next on some side."""
-    routes = timing.routes
-    leaves = leaving(routes, side, origin.stop)
-    travel = origin.travel if side == EARLIEST else goal.travel
-    if origin.phase == goal.phase:
-        return leaves + travel
-    leads_home = is_end(routes.instance, goal.stop if side == EARLIEST else origin.stop)
-    if leads_home and is_unused(routes, origin.robot):
-        return leaves + travel
-    first_phase = signed(min(origin.phase, goal.phase))
-    last_phase = signed(max(origin.phase, goal.phase))
-    return hooks.cross(
-        timing.problem, side, Arc(signed(origin.robot), travel, first_phase, last_phase, leads_home), leaves
-    )
+    leaves = leaving(timing.routes, side, origin.stop)
+    first = origin if side == EARLIEST else goal
+    if (origin.phase == goal.phase) & (first.calls == 0):
+        return leaves + first.travel
+    number = (goal if side == EARLIEST else origin).beside[BACKWARD]
+    return hooks.cross_leg(timing.problem, timing.routes, side, number, leaves)
 
 
 @inner
-def bound_by_links(routes: Routes, side: int, stop: int) -> tuple[float, int]:
+def bound_by_links(problem: Problem, routes: Routes, side: int, stop: int) -> tuple[float, int]:
     """The time that a stop's own limit and its links allow, and the cause of it."""
     instance = routes.instance
-    time, cause = _own_limit(instance, side, stop), stop
+    time, cause = hooks.own_limit(problem, routes, side, stop), stop
     if has_links(instance):
         for index in links_of(instance, stop, 1 - direction_of(side)):
             link = instance.links.entries[index]
-            if is_planned(routes, link.other) and leaving(routes, side, link.other) + link.gap > time:
-                time = leaving(routes, side, link.other) + link.gap
+            if is_planned(routes, link.other) and leaving(routes, side, link.other) + gap_of(routes, link) > time:
+                time = leaving(routes, side, link.other) + gap_of(routes, link)
                 cause = signed(link.other)
     return time, cause
+
+
+@inner
+def _bound_by_neighbours(timing: Propagation, side: int, stop: int, ignored: int) -> tuple[float, int]:
+    routes = timing.routes
+    time, cause = bound_by_links(timing.problem, routes, side, stop)
+    for number in visits_at(routes, stop):
+        visit = routes.visits[number]
+        before = routes.visits[visit.beside[1 - direction_of(side)]]
+        if before.stop != stop and number != ignored:
+            ready = _reached_from(timing, side, before, visit)
+            if ready > time:
+                time = ready
+                cause = signed(before.stop)
+    return hooks.allowed_time(timing.problem, routes, side, stop, time), cause
 
 
 @routine
 def take_time(timing: Propagation, side: int, stop: int) -> None:
     """Works a stop's time out from those of its neighbours."""
-    routes = timing.routes
-    time, cause = bound_by_links(routes, side, stop)
-    for number in visits_at(routes, stop):
-        visit = routes.visits[number]
-        before = routes.visits[visit.beside[1 - direction_of(side)]]
-        if before.stop != stop:
-            ready = _reached_from(timing, side, before, visit)
-            if ready > time:
-                time = ready
-                cause = signed(before.stop)
-    routes.stops[stop].times[side] = time
-    routes.stops[stop].causes[side] = cause
+    time, cause = _bound_by_neighbours(timing, side, stop, -1)
+    timing.routes.stops[stop].times[side] = time
+    timing.routes.stops[stop].causes[side] = cause
+
+
+@routine
+def bound_by_others(timing: Propagation, side: int, visit: int) -> float:
+    """A stop's time, were it not for the route of one member."""
+    return _bound_by_neighbours(timing, side, timing.routes.visits[visit].stop, visit)[0]
 
 
 @inner
@@ -185,7 +182,7 @@ def propagate(timing: Propagation, side: int, ceiling: float) -> float:
             for index in links_of(instance, stop, direction):
                 link = instance.links.entries[index]
                 if is_planned(routes, link.other):
-                    cost += _delay(timing, side, link.other, leaving(routes, side, stop) + link.gap, stop)
+                    cost += _delay(timing, side, link.other, leaving(routes, side, stop) + gap_of(routes, link), stop)
     return cost
 
 
@@ -203,6 +200,7 @@ def _delay(timing: Propagation, side: int, stop: int, time: float, cause: int) -
     entry.time = before
     entry.cause = state.causes[side]
     timing.entries += 1
+    time = hooks.allowed_time(timing.problem, timing.routes, side, stop, time)
     state.times[side] = time
     state.causes[side] = cause
     add(timing.routes.touched.stops, stop)
@@ -228,7 +226,7 @@ def waits_for_itself(timing: Propagation, task: int) -> bool:
     routes, instance = timing.routes, timing.routes.instance
     now = start_time(routes, task)
     rounding = ROUNDING * (abs(now) + instance.units.time)
-    if instance.stops[task].duration > 2 * rounding and not has_links(instance):
+    if routes.stops[task].duration > 2 * rounding and not has_links(instance):
         return False
     enqueue(timing, task)
     found = False
@@ -284,6 +282,10 @@ def take_out(timing: Propagation, task: int) -> None:
         for index in links_of(instance, task, direction_of(side)):
             mark_stale(timing, side, instance.links.entries[index].other)
     remove_visits(timing.routes, task)
+    mate = timing.problem.ties.ring[task] if ties.exist(timing.problem.ties) else task
+    while mate != task:  # so that it is noticed if they are stranded
+        add(timing.routes.touched.stops, mate)
+        mate = timing.problem.ties.ring[mate]
 
 
 @routine
@@ -314,7 +316,7 @@ def _loosen(timing: Propagation, side: int) -> None:
     while position < timing.stale_counts[side]:
         stop = timing.stale[side, position]
         position += 1
-        routes.stops[stop].times[side] = _own_limit(instance, side, stop)
+        routes.stops[stop].times[side] = hooks.own_limit(timing.problem, routes, side, stop)
         add(routes.touched.stops, stop)
         for visit in visits_at(routes, stop):
             other = routes.visits[routes.visits[visit].beside[direction]].stop
@@ -325,28 +327,3 @@ def _loosen(timing: Propagation, side: int) -> None:
                 linked = instance.links.entries[index].other
                 if routes.stops[linked].causes[side] == stop:
                     mark_stale(timing, side, linked)
-
-
-@routine
-def settle(timing: Propagation) -> bool:
-    """Ends a change: drops the tasks that it has stranded, and says whether the plan is legal."""
-    routes, touched = timing.routes, timing.routes.touched
-    is_legal = refresh(timing)
-    while hooks.may_strand(timing.problem) and _drop_stranded(timing):
-        is_legal = refresh(timing)
-    for index in range(touched.robots.size):
-        measure_route(routes, touched.robots.members[index])
-        is_legal &= hooks.admits_route(timing.problem, routes, touched.robots.members[index])
-    return is_legal
-
-
-@inner
-def _drop_stranded(timing: Propagation) -> bool:
-    routes = timing.routes
-    has_dropped = False
-    for index in range(routes.touched.stops.size):
-        task = routes.touched.stops.members[index]
-        if is_task(routes.instance, task) and is_planned(routes, task) and hooks.is_stranded(routes, task):
-            take_out(timing, task)
-            has_dropped = True
-    return has_dropped

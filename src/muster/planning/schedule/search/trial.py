@@ -17,6 +17,8 @@ from muster.planning.schedule.routes import (
     leaving,
     start_time,
 )
+from muster.planning.schedule.rules import duty, loads
+from muster.planning.schedule.search.calling import Calling
 from muster.planning.schedule.search.neighbours import Neighbours
 from muster.planning.schedule.search.timing import Propagation
 from muster.planning.schedule.search.tuning import Tuning
@@ -49,6 +51,8 @@ class Manner(Struct):
     looks_everywhere: bool = True  # or else only near each task
     blink: float = 0.0  # the chance that an offer is overlooked
     polish_chance: float = 0.0
+    prices_calls: bool = True  # at each insertion
+    recall_chance: float = 1.0  # that a route's calls are chosen anew, though they will do
     by_tail: float = 0.0  # how far `rank` goes by tails, and not by starts
 
 
@@ -57,6 +61,10 @@ class Trial(Struct):
     routes: Routes
     prices: pricing.Prices
     timing: Propagation
+    calling: Calling
+    costs_of_calls: Array  # [R, 2] without and with the task in hand; the first is not a number until it is needed
+    levels: loads.Levels
+    busy_times: duty.BusyTimes
     neighbours: Neighbours
     region: Region
     tuning: Tuning
@@ -71,11 +79,16 @@ class Trial(Struct):
     def of(
         routes: Routes, prices: pricing.Prices, neighbours: Neighbours, region: Region, tuning: Tuning, stream: Array
     ) -> "Trial":
+        problem, timing = prices.problem, Propagation.of(routes, prices)
         return Trial(
-            problem=prices.problem,
+            problem=problem,
             routes=routes,
             prices=prices,
-            timing=Propagation.of(routes, prices),
+            timing=timing,
+            calling=Calling.of(timing),
+            costs_of_calls=np.zeros((len(routes.robots), 2)),
+            levels=loads.Levels.of(problem.loads, routes.instance),
+            busy_times=duty.BusyTimes.of(problem.duty, routes.instance),
             neighbours=neighbours,
             region=region,
             tuning=tuning,

@@ -45,6 +45,10 @@ class Tuning(Struct):
     swap_allowance: float = 3.7  # at so many typical costs at most
     polish_chance: float = 0.3  # that they do so after the insertions, where it pays
 
+    pricing_chance: float = 0.5  # that each insertion is priced with the best calls
+    recall_chance: float = 0.3  # that a route's calls are chosen anew, though they will do
+    supply_tolerance: float = 1.0  # how far beyond acceptance a plan may be, for its calls to be worth choosing
+
 
 def tuning_for(problem: Problem, of_makespan: MakespanTuning) -> Tuning:
     is_about_the_makespan = problem.makespan.weight * problem.instance.units.time >= problem.typical_cost / 2
@@ -55,7 +59,9 @@ def tuning_for(problem: Problem, of_makespan: MakespanTuning) -> Tuning:
     # It is appointments that call for many routes.
     route_bonus = 0.0 if problem.fleet.weight else usual.route_bonus * _share_of_appointments(problem)
     tuning = usual.but(discount=discount, route_bonus=route_bonus)
-    if problem.lateness.weight or problem.lateness.worst_weight:  # a gap far off may then be the best
+    if (
+        problem.lateness.weight or problem.lateness.worst_weight or problem.response.weight
+    ):  # a gap far off may then be the best
         return tuning.but(neighbours=2.5 * usual.neighbours, by_window=2.5 * usual.by_window)
     return tuning
 

@@ -4,37 +4,61 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
+from muster.problems.schedule.rules.appointments import Appointments
+from muster.problems.schedule.rules.batteries import Batteries
 from muster.problems.schedule.rules.breaks import Breaks
 from muster.problems.schedule.rules.carries import Carries
 from muster.problems.schedule.rules.changes import Changes
+from muster.problems.schedule.rules.durations import Durations
+from muster.problems.schedule.rules.duty import Duty
+from muster.problems.schedule.rules.eligibility import Eligibility
 from muster.problems.schedule.rules.fleet import FleetSize
 from muster.problems.schedule.rules.lags import Lags
 from muster.problems.schedule.rules.lateness import Lateness
+from muster.problems.schedule.rules.loads import Loads
 from muster.problems.schedule.rules.makespan import Makespan
+from muster.problems.schedule.rules.pairs import Pairs
 from muster.problems.schedule.rules.pins import Pins
 from muster.problems.schedule.rules.prizes import Prizes
 from muster.problems.schedule.rules.ranges import Range
+from muster.problems.schedule.rules.resources import Resources
+from muster.problems.schedule.rules.response import Response
+from muster.problems.schedule.rules.rota import Rota
 from muster.problems.schedule.rules.rule import Rule
 from muster.problems.schedule.rules.shifts import Shifts
 from muster.problems.schedule.rules.skills import SkillsAndNeeds
+from muster.problems.schedule.rules.ties import Ties
 from muster.problems.schedule.rules.travel import Travel
 from muster.problems.schedule.rules.ways import Ways
 from muster.problems.schedule.rules.windows import Windows
+from muster.problems.schedule.rules.workload import Workload
 
 RULES: tuple[Rule, ...] = (
     SkillsAndNeeds(),
+    Durations(),
+    Eligibility(),
+    Loads(),
     Ways(),
     Carries(),
     Range(),
+    Batteries(),
     Windows(),
+    Appointments(),
+    Pairs(),
+    Ties(),
     Lags(),
     Pins(),
     Prizes(),
     Shifts(),
+    Rota(),
     Breaks(),
+    Duty(),
+    Resources(),
     Makespan(),
     Travel(),
     Lateness(),
+    Response(),
+    Workload(),
     FleetSize(),
     Changes(),
 )

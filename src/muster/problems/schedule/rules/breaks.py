@@ -131,7 +131,7 @@ class Breaks(Rule):
 
     def require_consistent(self, scenario: Measured) -> None:
         at = units_of(scenario).exactly_at
-        for robot in (robot for robot in scenario.robots if robot.breaks):
+        for robot in (shift for each in scenario.robots for shift in each.in_each_shift if shift.breaks):
             ordered = in_order(robot.breaks, robot.available_from)
             if late := Trip.of(robot.available_from, 0, ordered).late_breaks():
                 pause, begins = late[0]

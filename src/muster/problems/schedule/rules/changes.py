@@ -25,7 +25,7 @@ def weights(objective: Weights, former: Any) -> tuple[float, float]:
 class Changes(Rule):
     def measure(self, outcome: Outcome) -> dict[str, float]:
         """A task that has been cancelled costs nothing."""
-        former, starts = outcome.former, outcome.starts
+        former, starts = outcome.plan.former, outcome.starts
         names = [task.name for task in outcome.scenario.tasks if task.name in former.teams]
         return {
             "changes": sum(set(former.teams[name]) != set(outcome.teams.get(name, ())) for name in names),
@@ -33,5 +33,5 @@ class Changes(Rule):
         }
 
     def cost(self, outcome: Outcome, metrics: Mapping[str, float]) -> float:
-        of_a_change, of_a_move = weights(outcome.scenario.objective, outcome.former)
+        of_a_change, of_a_move = weights(outcome.scenario.objective, outcome.plan.former)
         return of_a_change * metrics["changes"] + of_a_move * metrics["moves"]

@@ -12,7 +12,7 @@ class Weights(Schema):
 
 class FleetSize(Rule):
     def measure(self, outcome: Outcome) -> dict[str, float]:
-        return {"robots_used": sum(journey.is_used for journey in outcome.journeys)}
+        return {"robots_used": len({journey.state.robot.name for journey in outcome.journeys if journey.is_used})}
 
     def cost(self, outcome: Outcome, metrics: Mapping[str, float]) -> float:
         return outcome.scenario.objective.robots * metrics["robots_used"]

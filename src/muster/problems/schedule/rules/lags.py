@@ -73,11 +73,12 @@ def task_order(tasks: Sequence[TaskFields]) -> list[int]:
 
 def gaps(tasks: Sequence[TaskFields]) -> list[Gap]:
     """What the lags ask of the starts: first each `min`, in order, and then each `max`."""
-    durations = {task.name: task.duration for task in tasks}
+    by_name = {task.name: task for task in tasks}
     forward, backward = [], []
     for task in (tasks[number] for number in task_order(tasks)):
         for lag in task.lags:
-            least, most = lag.between_starts(durations[lag.task])
+            least = lag.between_starts(by_name[lag.task].shortest)[0]
+            most = lag.between_starts(by_name[lag.task].longest)[1]
             forward.append((lag.task, task.name, least))
             if most < math.inf:
                 backward.append((task.name, lag.task, -most))
@@ -99,7 +100,7 @@ class Lags(Rule):
     other_features = ("tasks.after.min", "tasks.after.max", "tasks.after.from")
 
     def require_consistent(self, scenario: Measured) -> None:
-        if not any(task.after for task in scenario.tasks):
+        if not any(task.predecessors for task in scenario.tasks):
             return
         index = {task.name: number for number, task in enumerate(scenario.tasks)}
         for number, task in enumerate(scenario.tasks):

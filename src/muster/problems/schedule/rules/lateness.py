@@ -15,6 +15,7 @@ class Weights(Schema):
 
 class TaskFields(Task):
     due: Annotated[NonNegative | None, Unit.CLOSING] = unstated(None)
+    weight: NonNegative = unstated(1)  # of its lateness and its response, in the cost
 
     def lateness(self, start: float) -> float:
         return 0.0 if self.due is None else max(start - self.due, 0.0)
@@ -24,10 +25,10 @@ class Lateness(Rule):
     task_fields = TaskFields
 
     def measure(self, outcome: Outcome) -> dict[str, float]:
-        done = (task for task in outcome.scenario.tasks if task.name in outcome.starts)
-        lateness = [task.lateness(outcome.starts[task.name]) for task in done]
+        lateness = [task.lateness(outcome.starts[name]) for name, task in outcome.tasks.items()]
         return {"lateness": sum(lateness, 0.0), "max_lateness": max(lateness, default=0.0)}
 
     def cost(self, outcome: Outcome, metrics: Mapping[str, float]) -> float:
         weights = outcome.scenario.objective
-        return weights.lateness * metrics["lateness"] + weights.max_lateness * metrics["max_lateness"]
+        weighted = sum(task.weight * task.lateness(outcome.starts[name]) for name, task in outcome.tasks.items())
+        return weights.lateness * weighted + weights.max_lateness * metrics["max_lateness"]

@@ -1,4 +1,4 @@
-"""A robot travels no further than its `range`."""
+"""A robot travels no further than its `range`, in all its shifts together."""
 
 import math
 from collections.abc import Iterator
@@ -17,18 +17,18 @@ class RobotFields(Robot):
 def range_left(state: Any) -> float:
     """With half the checker's leeway, so that no rounding makes a planner disagree with it."""
     whole = state.robot.range
-    return math.inf if whole is None else whole - state.travelled + leeway(whole) / 2
+    return math.inf if whole is None else whole - state.travelled - state.travelled_before + leeway(whole) / 2
 
 
 class Range(Rule):
     robot_fields = RobotFields
 
     def check_journey(self, robot: RobotFields, journey: Journey, at: At) -> Iterator[str]:
-        if is_late(journey.travelled, robot.range):
-            yield f"{robot.name!r} travels {journey.travelled:.10g}, beyond its `range` of {robot.range:.10g}"
+        if is_late(journey.odometer, robot.range):
+            yield f"{robot.name!r} travels {journey.odometer:.10g}, beyond its `range` of {robot.range:.10g}"
 
     def check_way_home(self, robot: RobotFields, journey: Journey, at: At) -> Iterator[str]:
-        if is_late(journey.travelled, robot.range):
+        if is_late(journey.odometer, robot.range):
             yield f"cannot reach its end within its `range` of {robot.range:.10g}"
 
     def hurdles(self, task: Task, trips: RoundTrips) -> Iterator[Hurdle]:

@@ -1,12 +1,12 @@
 """What a rule can say about a scenario and a plan, and the facts that it gets to see."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from muster.arithmetic import Array
+from muster.arithmetic import Array, is_late
 from muster.files.schema import Schema
 from muster.problems.measured import Measured
 
@@ -21,13 +21,28 @@ class Begun(NamedTuple):
     duration: float
 
 
-class Journey(NamedTuple):
-    """One robot's day under a plan."""
+class Step(NamedTuple):
+    """A leg of a robot's route, and what the robot does at its end: a task, a call at a station, or nothing more."""
 
+    length: float
+    start: float
+    finish: float
+    task: Any = None  # with the duration that its team gives it
+    team: Sequence[Any] = ()
+    carried: float = 0.0  # the distance, during the task
+    station: Any = None
+
+
+class Journey(NamedTuple):
+    """One robot's shift under a plan."""
+
+    state: Any  # where it stands when the plan begins
+    steps: Sequence[Step]
+    leaves: float | None  # the latest departure that keeps its first start, if it has any
     home: float  # when it is at its end
     travelled: float
+    odometer: float  # with its earlier shifts
     is_used: bool
-    is_retired: bool  # its shift was over before the plan begins
     breaks_taken: Sequence[tuple[Any, float]]  # with their starts
     breaks_left: Sequence[Any]  # when the plan begins
 
@@ -36,10 +51,31 @@ class Outcome(NamedTuple):
     """A whole plan, with its times."""
 
     scenario: Any
-    starts: Mapping[str, float]  # of the tasks that are done
+    tasks: Mapping[str, Any]  # that are done, with the durations that their teams give them
+    starts: Mapping[str, float]
     teams: Mapping[str, Sequence[str]]
-    journeys: Collection[Journey]
-    former: Any  # the plan's
+    journeys: Sequence[Journey]  # by robot, and then by shift
+    plan: Any
+    begun: Collection[str]  # the tasks that are history
+
+
+class Hold(NamedTuple):
+    """Something scarce is taken for a while."""
+
+    start: float
+    finish: float
+    amount: int
+    holder: str  # in words
+    is_history: bool
+
+
+def crowds(holds: Iterable[Hold], room: int) -> Iterator[list[Hold]]:
+    """Those that overlap by more than there is room for, with the newcomer last. History alone is no fault."""
+    present: list[Hold] = []
+    for hold in sorted(hold for hold in holds if is_late(hold.finish, hold.start)):
+        present = [*(other for other in present if is_late(other.finish, hold.start)), hold]
+        if sum(each.amount for each in present) > room and not hold.is_history:
+            yield present
 
 
 @dataclass
@@ -65,12 +101,21 @@ class RoundTrips(NamedTuple):
     """Each robot's day, if it did one task and nothing else. A leg with no way is infinite."""
 
     fleet: Fleet
-    length: Array
+    there: Array
+    carried: Array
+    back: Array
+    duration: Array
     start: Array
     home: Array
+    from_charger: Array  # the distance, from the nearest that it may use
+    to_charger: Array
     closes: float  # the task's latest start
     limit: float | None
     at: At
+
+    @property
+    def length(self) -> Array:
+        return self.there + self.carried + self.back
 
 
 class Rule:
@@ -115,6 +160,10 @@ class Rule:
 
     def check_way_home(self, robot: Any, journey: Journey, at: At) -> Iterable[str]:
         """Of a robot that gets no more tasks. The words follow its name."""
+        return ()
+
+    def check_whole(self, outcome: Outcome, at: At) -> Iterable[str]:
+        """For what involves several routes."""
         return ()
 
     def measure(self, outcome: Outcome) -> dict[str, float]:

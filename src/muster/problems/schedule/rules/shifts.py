@@ -40,7 +40,7 @@ class Shifts(Rule):
 
     def check_journey(self, robot: RobotFields, journey: Journey, at: At) -> Iterator[str]:
         name, until = robot.name, robot.available_until
-        if journey.is_retired:
+        if journey.state.is_retired:
             yield f"{name!r} has work after `now`, but " + (
                 "it is out" if until is None else f"it is out, or its shift ended at {at(until)}"
             )

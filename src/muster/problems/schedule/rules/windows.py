@@ -24,8 +24,8 @@ class TaskFields(Task):
         if self.latest_start is not None and self.latest_start < self.release:
             problem = f"found {at(self.latest_start)}, which is before its `release` at {at(self.release)}"
             raise Invalid(problem + overnight_advice(info), "latest_start")
-        if self.deadline is not None and is_late(self.release + self.duration, self.deadline):
-            problem = f"found {at(self.deadline)}, but it takes {self.duration:.10g}"
+        if self.deadline is not None and is_late(self.release + self.shortest, self.deadline):
+            problem = f"found {at(self.deadline)}, but it takes {self.shortest:.10g}"
             problem += f" from its `release` at {at(self.release)}"
             hint = overnight_advice(info) if self.deadline < self.release else ""
             raise Invalid(problem + hint, "deadline")
@@ -40,8 +40,12 @@ class TaskFields(Task):
     def closes(self) -> float:
         """The latest."""
         by_start = math.inf if self.latest_start is None else self.latest_start
-        by_finish = math.inf if self.deadline is None else self.deadline - self.duration
+        by_finish = math.inf if self.deadline is None else self.deadline - self.shortest
         return min(by_start, by_finish)
+
+    def next_start(self, time: float) -> float:
+        """For a task that could start at this time, but for pauses between its opening and its closing."""
+        return time
 
 
 class Windows(Rule):
@@ -61,9 +65,12 @@ class Windows(Rule):
 
     def hurdles(self, task: Any, trips: RoundTrips) -> Iterator[Hurdle]:
         limit = trips.limit if task.is_required else None
-        if limit is not None and limit < trips.closes + task.duration:
-            is_in_time = trips.start + task.duration <= limit + leeway(limit) / 2
+        if limit is not None and limit < trips.closes + task.longest:
+            is_in_time = trips.start + trips.duration <= limit + leeway(limit) / 2
             yield f"finish it before the `limit` of {trips.at(limit)}", is_in_time
         elif trips.closes < math.inf:
             is_in_time = trips.start <= trips.closes + leeway(trips.closes) / 2
             yield f"be there by {trips.at(trips.closes)}, when it has to start", is_in_time
+        if task.deadline is not None and task.shortest < task.longest:
+            is_in_time = trips.start + trips.duration <= task.deadline + leeway(task.deadline) / 2
+            yield f"finish it by its `deadline` of {trips.at(task.deadline)}", is_in_time

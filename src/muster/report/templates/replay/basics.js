@@ -63,7 +63,11 @@ function valuesAt(keys, time) {
 }
 
 // Goods move in whole steps.
-const amountNow = levels => Number(valuesAt(levels, Math.floor(state.time + 1e-9))[0].toFixed(9));
+const amountNow = levels => Number(valuesAt(levels, replay.has_steps ? Math.floor(state.time + 1e-9) : state.time)[0].toFixed(9));
+const gaugesText = track => [
+  track.load.length && `load ${rounded(amountNow(track.load))}`,
+  track.charge.length && `battery ${Math.round(amountNow(track.charge))}%`,
+].filter(Boolean).join(", ");
 const isOut = track => track.spans.some(([start, end, activity]) =>
   activity === "out" && start <= state.time && (state.time < end || end >= replay.duration));
 const isDone = site => site.done !== null && state.time >= site.done;

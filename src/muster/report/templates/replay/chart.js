@@ -23,13 +23,22 @@ function drawAxis(gantt) {
 function drawBar(lane, track, [start, end, activity, target], laneWidth) {
   const from = Math.max(shareOf(start), 0), share = shareOf(end) - from, site = activity === "work" ? tasks.get(target) : null;
   if (share <= 0) return;
-  const names = site ? [target, site.label, target.slice(replay.prefix.length)] : activity === "out" ? ["out"] : [];
+  const names = site ? [target, site.label, target.slice(replay.prefix.length)] : activity === "out" ? ["out"] : activity === "charge" ? [target] : [];
   const bar = add(lane, "div", {
     class: activity + (site?.job.is_late ? " late" : "") + (site?.job.is_changed ? " changed" : "") + (site && site === state.task ? " chosen" : ""),
     style: `left: ${100 * from}%; width: ${100 * share}%`,
     title: `${track.name}: ${[activity, target].filter(Boolean).join(", ")}, ${timeText(start)} to ${timeText(end)}`,
   }, names.find(name => LETTER * name.length + 2 < share * laneWidth) ?? "");
   if (site) bar.dataset.work = target;
+}
+
+// A strip under a robot's row, which is filled as far as its load or its battery is.
+function drawGauge(gantt, activity, levels, full, caption) {
+  const row = add(gantt, "div", {class: "row gauge"});
+  add(add(row, "div"), "small", {}, caption);
+  const corners = [[levels[0][0], 0], ...levels, [replay.duration, levels.at(-1)[1]], [replay.duration, 0]];
+  const outline = corners.map(([time, level]) => `${100 * shareOf(time)}% ${100 - 100 * level / full}%`);
+  add(add(row, "div", {class: "strip"}), "div", {class: activity, style: `clip-path: polygon(${outline})`});
 }
 
 function drawRow(gantt, track, laneWidth) {
@@ -39,8 +48,10 @@ function drawRow(gantt, track, laneWidth) {
   if (track.is_last) add(name, "small", {class: "last"}, "finishes last");
   const status = add(name, "small", {class: "status"}), lane = add(row, "div", {class: "lane"});
   for (const span of track.spans) drawBar(lane, track, span, laneWidth);
-  // Only a delivery's robots have a load, and outages.
-  return () => track.load.length && setText(status, `load ${rounded(amountNow(track.load))}` + (isOut(track) ? ", out" : ""));
+  const heaviest = Math.max(...track.load.map(([, amount]) => amount));
+  if (!replay.has_steps && heaviest > 0) drawGauge(gantt, "load", track.load, heaviest, `load, 0 to ${rounded(heaviest)}`);
+  if (track.charge.length) drawGauge(gantt, "charge", track.charge, 100, "battery");
+  return () => gaugesText(track) && setText(status, gaugesText(track) + (isOut(track) ? ", out" : ""));
 }
 
 // Gives the functions that bring it up to the time shown.

@@ -85,7 +85,7 @@ function drawRobot(map, track, index, project, size) {
     mark.setAttribute("transform", `translate(${x + spread * Math.cos(2.4 * index)} ${y + spread * Math.sin(2.4 * index)})`);
     mark.setAttribute("fill", out ? "#fff" : track.colour);
     mark.setAttribute("stroke", out ? "#222" : "#fff");
-    setText(title, track.name + (out ? ": out" : "") + (track.load.length ? `, load ${rounded(amountNow(track.load))}` : ""));
+    setText(title, track.name + (out ? ": out" : "") + (gaugesText(track) && `, ${gaugesText(track)}`));
   };
 }
 

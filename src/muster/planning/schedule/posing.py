@@ -1,0 +1,36 @@
+"""From the state of a day to a problem that has a legal plan."""
+
+from muster.files.errors import InputError
+from muster.planning.schedule.draft import Draft
+from muster.planning.schedule.problem import Problem, problem_for
+from muster.planning.schedule.roster import Roster
+from muster.planning.schedule.search.first import supplied_routes
+from muster.problems.schedule.past import Past
+from muster.problems.schedule.states import StartState
+
+
+def posed(past: Past, hopeful: bool) -> tuple[Roster, Problem | None]:
+    """No problem, if no task or no robot is left. A robot that no charger can get home is left out."""
+    stranded: list[StartState] = []
+    while True:
+        roster = Roster(past, hopeful, stranded)
+        problem = problem_for(roster) if roster.tasks and roster.states else None
+        low = roster.low_on_charge
+        if not low or (problem and _has_a_plan(problem)):
+            return roster, problem
+        stranded.append(next((state for state in low if _is_stranded(roster, state)), low[-1]))
+        if past.plan.now is None:
+            name = stranded[0].robot.name
+            raise InputError(
+                f"{past.scenario.name}: the battery of robot {name!r} cannot get it to its end, even with no task"
+            )
+
+
+def _has_a_plan(problem: Problem) -> bool:
+    return supplied_routes(problem, Draft.idle(len(problem.instance.robots))) is not None
+
+
+def _is_stranded(roster: Roster, state: StartState) -> bool:
+    """Even if no other robot wanted a plug."""
+    alone = Roster(roster.past, stranded=[other for other in roster.shifts if other is not state])
+    return not (alone.tasks and alone.states and _has_a_plan(problem_for(alone)))

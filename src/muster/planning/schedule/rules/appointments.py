@@ -1,0 +1,55 @@
+"""A time that falls between two windows of a task moves on to the next."""
+
+import numpy as np
+
+from muster.arithmetic import Array
+from muster.kernels.compiled import fmax, fmin, inner, records, routine
+from muster.kernels.structs import Struct
+from muster.planning.schedule.instance import Instance, Lists
+from muster.planning.schedule.roster import Roster
+
+WINDOW = records(opens="f8", closes="f8")  # for a start
+
+
+class Appointments(Struct):
+    windows: Lists  # of each stop that has several, in order
+
+    @staticmethod
+    def of(roster: Roster, instance: Instance) -> "Appointments":
+        several = [(number, task) for number, task in enumerate(roster.tasks) if len(task.windows) > 1]
+        rows = [(since - roster.origin, roster.latest(to)) for _, task in several for since, to in task.windows]
+        owners: Array = np.array([number for number, task in several for _ in task.windows], int)
+        return Appointments(Lists.of(np.array(rows, WINDOW), owners, len(instance.stops)))
+
+
+@inner
+def exist(rule: Appointments) -> bool:
+    return len(rule.windows.entries) > 0
+
+
+@routine
+def next_start(rule: Appointments, stop: int, time: float) -> float:
+    """The same time, if it is past the last window."""
+    for index in range(rule.windows.bounds[stop], rule.windows.bounds[stop + 1]):
+        if time <= rule.windows.entries[index].closes:
+            return fmax(time, rule.windows.entries[index].opens)
+    return time
+
+
+@routine
+def last_start(rule: Appointments, stop: int, time: float) -> float:
+    """The latest that is no later than this."""
+    latest = time
+    for index in range(rule.windows.bounds[stop], rule.windows.bounds[stop + 1]):
+        if rule.windows.entries[index].opens <= time + 1e-12 * abs(time):
+            latest = fmin(time, rule.windows.entries[index].closes)
+    return latest
+
+
+@routine
+def window_closes(rule: Appointments, stop: int, start: float) -> float:
+    """That of a start."""
+    for index in range(rule.windows.bounds[stop], rule.windows.bounds[stop + 1]):
+        if start <= rule.windows.entries[index].closes:
+            return rule.windows.entries[index].closes
+    return np.inf

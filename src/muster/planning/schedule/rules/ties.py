@@ -1,0 +1,107 @@
+"""Tasks that have to have the same team form a group. Once one of them is planned, the others get its team."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from muster.arithmetic import Array
+from muster.kernels.compiled import inner, routine
+from muster.kernels.structs import Struct
+from muster.planning.schedule.instance import is_unit, owner_of
+from muster.planning.schedule.roster import Roster
+from muster.planning.schedule.routes import Routes, is_planned, visits_at
+
+NONE = -1
+
+
+class Ties(Struct):
+    """Its arrays are empty if there are none. Pairs are tied too."""
+
+    ring: Array  # [T] the next task of its group, and at last the first again
+    leaders: Array  # [T] what it is `same_team_as`, and so cannot be done without
+    awaits_its_leader: Array  # [T] not where the leader in turn depends on it
+    has_leaders: bool
+
+    @staticmethod
+    def of(roster: Roster) -> "Ties":
+        numbers = roster.task_numbers
+        if not any(task.delivers in numbers or task.same_team_as in numbers for task in roster.tasks):
+            return Ties(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0, bool), False)
+        leaders = np.array([numbers.get(task.same_team_as or "", NONE) for task in roster.tasks], np.int64)
+        ring = np.arange(len(leaders))
+        for group in groups(roster):
+            ring[group] = np.roll(group, -1)
+        awaits = [leader != NONE and not _depends_on(roster, leader, task) for task, leader in enumerate(leaders)]
+        return Ties(ring, leaders, np.array(awaits), bool((leaders != NONE).any()))
+
+    def listed(self) -> list[tuple[int, int]]:
+        """Pairs of a leader and a task that awaits it."""
+        return [(int(self.leaders[task]), int(task)) for task in np.flatnonzero(self.awaits_its_leader)]
+
+    def allows(self, crews: Sequence[set[int]]) -> bool:
+        """Takes the real robots of each task. One whose leader is left out is dropped when the routes are timed."""
+        return all(not (crews[a] and crews[b]) or crews[a] == crews[b] for a, b in enumerate(self.leaders) if b != NONE)
+
+
+def groups(roster: Roster, for_certain: bool = False) -> list[list[int]]:
+    """Those of more than one task. `for_certain` leaves out an optional task's tie to its leader."""
+    numbers, found = roster.task_numbers, dict[int, list[int]]()
+    for number, task in enumerate(roster.tasks):
+        leader = task.same_team_as if task.is_required or not for_certain else None
+        for other in (numbers[name] for name in (task.delivers, leader) if name and name in numbers):
+            merged = sorted({*found.get(number, [number]), *found.get(other, [other])})
+            found |= dict.fromkeys(merged, merged)
+    return [group for number, group in found.items() if number == group[0]]
+
+
+def _depends_on(roster: Roster, task: int, other: int) -> bool:
+    seen, waiting = {task}, [task]
+    for number in waiting:
+        entry = roster.tasks[number]
+        deliveries = (each.name for each in roster.tasks if each.delivers == entry.name) if entry.pickup else ()
+        needed = {
+            roster.task_numbers.get(name or "") for name in (*entry.predecessors, entry.same_team_as, *deliveries)
+        }
+        waiting += (each for each in needed - seen if each is not None)
+        seen.update(waiting)
+    return other in seen
+
+
+@inner
+def exist(rule: Ties) -> bool:
+    return len(rule.ring) > 0
+
+
+@inner
+def planned_mate(rule: Ties, routes: Routes, task: int) -> int:
+    """Any task of its group that has a team, or NONE."""
+    if not exist(rule):
+        return NONE
+    mate = rule.ring[task]
+    while mate != task and not is_planned(routes, mate):
+        mate = rule.ring[mate]
+    return NONE if mate == task else mate
+
+
+@inner
+def lacks_its_leader(rule: Ties, routes: Routes, task: int) -> bool:
+    return rule.has_leaders and rule.leaders[task] != NONE and not is_planned(routes, rule.leaders[task])
+
+
+@routine
+def count_crew(routes: Routes, task: int) -> int:
+    """The real robots of its team."""
+    count = 0
+    for visit in visits_at(routes, task):
+        count += not is_unit(routes.instance, routes.visits[visit].robot)
+    return count
+
+
+@routine
+def is_in_crew(routes: Routes, robot: int, task: int) -> bool:
+    """In any of its shifts."""
+    instance = routes.instance
+    is_found = False
+    for visit in visits_at(routes, task):
+        is_found |= owner_of(instance, routes.visits[visit].robot) == owner_of(instance, robot)
+    return is_found

@@ -1,0 +1,79 @@
+"""The workload of the busiest robot, and prices that even it out."""
+
+import numpy as np
+
+from muster.arithmetic import Array
+from muster.kernels.compiled import between, fmax, inner, routine
+from muster.kernels.structs import Struct
+from muster.planning.schedule.instance import is_unit, owner_of, shifts_of
+from muster.planning.schedule.roster import Roster
+from muster.planning.schedule.routes import Routes
+
+AMBITION = 2.0  # in typical tasks: how far below the present highest workload insertions may aim
+SPREAD_WEIGHT = 0.5  # beside the highest: of the root mean square, which falls with each step toward balance
+
+
+class Workload(Struct):
+    weight: float
+    settled: Array  # [R] in the history of each, and in the shifts that can take no more
+    least: float  # by the robots that can take no more at all
+
+    @staticmethod
+    def of(roster: Roster) -> "Workload":
+        workloads = {name: state.workload for name, state in roster.past.states.items()}
+        for state in roster.sent_home:
+            workloads[state.robot.name] += state.to_end / state.robot.speed
+        settled = np.zeros(len(roster.states))
+        settled[[*roster.robot_numbers.values()]] = [workloads[name] for name in roster.robot_numbers]
+        return Workload(roster.scenario.objective.max_workload, settled, max(workloads.values()))
+
+
+class Prices(Struct):
+    free: float = 0.0  # a workload costs only beyond this
+
+
+@inner
+def counts(rule: Workload) -> bool:
+    return rule.weight > 0
+
+
+@inner
+def _of_robot(rule: Workload, routes: Routes, robot: int) -> float:
+    workload = rule.settled[owner_of(routes.instance, robot)]
+    for shift in shifts_of(routes.instance, robot):
+        route = routes.robots[shift]
+        workload += route.work + (route.length - route.carried) * routes.instance.robots[shift].pace
+    return 0.0 if is_unit(routes.instance, robot) else workload
+
+
+@routine
+def highest(rule: Workload, routes: Routes) -> float:
+    """0 if it costs nothing."""
+    workload = rule.least if counts(rule) else 0.0
+    for robot in range(len(routes.robots) if counts(rule) else 0):
+        workload = fmax(workload, _of_robot(rule, routes, robot))
+    return workload
+
+
+@routine
+def guidance(rule: Workload, routes: Routes) -> float:
+    squares = 0.0
+    for robot in range(len(routes.robots) if counts(rule) else 0):
+        squares += _of_robot(rule, routes, robot) ** 2
+    return SPREAD_WEIGHT * rule.weight * np.sqrt(squares / len(routes.robots))
+
+
+@inner
+def draw_prices(rule: Workload, prices: Prices, routes: Routes, steers: bool, stream: Array) -> None:
+    ambition = AMBITION * routes.instance.units.time * between(stream, 0.0, 1.0) ** 2 if steers else 0.0
+    prices.free = highest(rule, routes) - ambition
+
+
+@inner
+def cost_of_time(rule: Workload, prices: Prices, routes: Routes, robot: int, time: float) -> float:
+    """The whole excess counts, so that of two robots beyond the aim the less busy one is cheaper."""
+    return (
+        0.0
+        if is_unit(routes.instance, robot)
+        else rule.weight * fmax(_of_robot(rule, routes, robot) + time - prices.free, 0.0)
+    )

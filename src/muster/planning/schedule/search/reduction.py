@@ -1,0 +1,71 @@
+"""Lowers the number of robots, where that comes before all else (Christiaens and Vanden Berghe, 2020).
+
+A route is closed, and its tasks wait to get in elsewhere. A plan is better if it leaves out fewer tasks, or tasks that
+have been left out less often. So the hard ones come to be placed first.
+"""
+
+import numpy as np
+
+from muster.kernels.compiled import inner, routine, uniform, whole
+from muster.planning.schedule import hooks
+from muster.planning.schedule.instance import owner_of, shifts_of
+from muster.planning.schedule.routes import Routes, first_visit, following, is_planned
+from muster.planning.schedule.rules import fleet
+from muster.planning.schedule.search.iteration import Annealing, conclude, rebuild, ruined
+from muster.planning.schedule.search.removal import remove, retry
+from muster.planning.schedule.search.timing import refresh
+
+SEED_CHANCE = 0.3  # that a ruin is around a task that is left out
+MORE_MISSING = 2  # than now, beyond which a plan is not finished
+
+
+@routine
+def reduce_fleet(run: Annealing) -> None:
+    """One iteration."""
+    trial, current = run.trial, run.current_tally
+    if current.missing <= run.best_tally.missing:
+        _close_a_route(run)
+        return
+    for task in range(trial.routes.instance.task_count):
+        if not is_planned(trial.routes, task) and hooks.is_required(trial.problem, task):
+            retry(trial, task)
+    seed = -1
+    if uniform(trial.stream) < SEED_CHANCE:
+        seed = trial.waiting.members[whole(trial.stream, 0, trial.waiting.size - 1)]
+    is_kept = ruined(run, seed) and rebuild(run, np.inf, current.missing + MORE_MISSING, np.inf)
+    if is_kept:
+        is_kept = run.trial_tally.missing < current.missing or _absent(run, trial.routes) < _absent(run, run.current)
+    conclude(run, is_kept)
+    for task in range(trial.routes.instance.task_count):
+        run.absences[task] += not is_planned(run.current, task)
+
+
+@inner
+def _absent(run: Annealing, routes: Routes) -> float:
+    total = 0.0
+    for task in range(routes.instance.task_count):
+        if not is_planned(routes, task) and hooks.is_required(run.trial.problem, task):
+            total += run.absences[task]
+    return total
+
+
+@inner
+def _close_a_route(run: Annealing) -> None:
+    """One with few tasks, most likely. No robot that is then unused may be hired again."""
+    trial, routes = run.trial, run.trial.routes
+    instance, rule = routes.instance, trial.problem.fleet
+    chosen, fewest = -1, np.inf
+    for robot in range(len(routes.robots)):
+        is_hired = fleet.cost_of_route(rule, routes, owner_of(instance, robot)) > 0
+        trial.region.has_robot[robot] = is_hired or rule.fees[robot] == 0
+        tasks = routes.robots[robot].tasks * (1 + uniform(trial.stream))
+        if is_hired and 0 < tasks < fewest:
+            chosen = robot
+            fewest = tasks
+    if chosen < 0:
+        return
+    for shift in shifts_of(instance, chosen):
+        trial.region.has_robot[shift] = False
+        while routes.robots[shift].tasks:
+            remove(trial, routes.visits[following(routes, first_visit(routes, shift))].stop)
+    conclude(run, refresh(trial.timing) and rebuild(run, np.inf, instance.task_count, np.inf))

@@ -1,0 +1,51 @@
+"""The end of a change: what it has stranded is dropped, and the routes that it has touched are held to the rules."""
+
+from muster.kernels.compiled import inner, routine
+from muster.kernels.sets import add
+from muster.planning.schedule import hooks
+from muster.planning.schedule.instance import is_task, owner_of
+from muster.planning.schedule.routes import is_planned, measure_route
+from muster.planning.schedule.search.postponing import postpone
+from muster.planning.schedule.search.timing import Propagation, refresh, take_out
+
+
+@routine
+def drop_stranded(timing: Propagation) -> bool:
+    """Also refreshes the times, and says whether they are possible."""
+    is_possible = refresh(timing)
+    while hooks.may_strand(timing.problem) and _drop_some(timing):
+        is_possible = refresh(timing)
+    return is_possible
+
+
+@inner
+def _drop_some(timing: Propagation) -> bool:
+    routes = timing.routes
+    has_dropped = False
+    for index in range(routes.touched.stops.size):
+        task = routes.touched.stops.members[index]
+        if (
+            is_task(routes.instance, task)
+            and is_planned(routes, task)
+            and hooks.is_stranded(timing.problem, routes, task)
+        ):
+            take_out(timing, task)
+            has_dropped = True
+    return has_dropped
+
+
+@routine
+def settle(timing: Propagation, has_its_calls: bool) -> bool:
+    """Adds the routes up, and says whether they are legal. Without their calls, charge and room are not asked about."""
+    problem, routes, robots = timing.problem, timing.routes, timing.routes.touched.robots
+    for index in range(robots.size):
+        measure_route(routes, robots.members[index])
+        add(robots, owner_of(routes.instance, robots.members[index]))
+    if problem.duty.counts:
+        postpone(timing)
+    is_legal = True
+    for index in range(robots.size):
+        is_legal &= hooks.admits_route(problem, routes, robots.members[index])
+        if problem.has_fleet_rules and has_its_calls:
+            is_legal &= hooks.is_supplied(problem, routes, robots.members[index])
+    return is_legal

@@ -1,0 +1,186 @@
+"""A robot's `battery` never falls below its `reserve`. It is charged, or swapped, at `chargers`."""
+
+import math
+import re
+from collections.abc import Iterator
+from typing import Annotated, Any, NamedTuple, Self
+
+import numpy as np
+from pydantic import BeforeValidator, Field, model_validator
+
+from muster.arithmetic import is_late, leeway
+from muster.files.quantities import is_bare
+from muster.files.schema import Invalid, Many, Name, NonNegative, OneOrMany, Positive, Schema, unstated
+from muster.problems.scenario import MAX_ROBOTS, require_unique
+from muster.problems.schedule.fields import Robot, Station, Task, require_robots
+from muster.problems.schedule.rules.rule import At, Hold, Hurdle, Journey, Outcome, RoundTrips, Rule, Step, crowds
+
+PERCENT = re.compile(r"(\d+(?:\.\d+)?)\s*%")
+
+
+def level_in(given: Any, capacity: float) -> Any:
+    """Reads `80%`. Anything else stays as it is."""
+    share = PERCENT.fullmatch(given.strip()) if isinstance(given, str) else None
+    return float(share[1]) * capacity / 100 if share else given
+
+
+class Battery(Schema):
+    """Without `per_distance` and `per_work`, its charge is the time for which it can travel or work."""
+
+    capacity: Positive
+    charge: NonNegative | None = unstated(None, description="At the start. The default is a full one.")
+    reserve: NonNegative = unstated(0)
+    per_distance: NonNegative | None = unstated(None)
+    per_work: NonNegative | None = unstated(None)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_shares(cls, data: Any) -> Any:
+        if not isinstance(data, dict) or not is_bare(str(data.get("capacity"))):
+            return data
+        return data | {name: level_in(data.get(name), float(data["capacity"])) for name in ("charge", "reserve")}
+
+    @model_validator(mode="after")
+    def _check_levels(self) -> Self:
+        for name in ("charge", "reserve"):
+            if (level := getattr(self, name) or 0) > self.capacity:
+                raise Invalid(f"found {level:.10g}, which is more than its `capacity` of {self.capacity:.10g}", name)
+        return self
+
+    @property
+    def is_timed(self) -> bool:
+        return self.per_distance is None and self.per_work is None
+
+
+class Drain(NamedTuple):
+    """What a robot uses for each unit of these. Waiting uses nothing."""
+
+    distance: float = 0.0
+    carrying: float = 0.0  # the distance during a task
+    work: float = 0.0
+
+    def of_task(self, duration: float, carried: float) -> float:
+        return self.work * duration + self.carrying * carried
+
+
+def _as_battery(given: Any) -> Any:
+    return given if given is None or isinstance(given, dict | Battery) else {"capacity": given}
+
+
+class RobotFields(Robot):
+    battery: Annotated[Battery | None, BeforeValidator(_as_battery)] = unstated(None)
+
+    @property
+    def drain(self) -> Drain:
+        if self.battery is None:
+            return Drain()
+        if self.battery.is_timed:
+            return Drain(distance=1 / self.speed, work=1.0)
+        per_distance = self.battery.per_distance or 0.0
+        return Drain(per_distance, per_distance, self.battery.per_work or 0.0)
+
+    @property
+    def full_charge(self) -> float:
+        return self.battery.capacity if self.battery else math.inf
+
+    @property
+    def first_charge(self) -> float:
+        return self.full_charge if self.battery is None or self.battery.charge is None else self.battery.charge
+
+    @property
+    def reserve(self) -> float:
+        return self.battery.reserve if self.battery else 0.0
+
+
+class Charger(Station):
+    """Without a `rate` it is a swap, which fills a battery in its `duration`."""
+
+    rate: Positive | None = unstated(None)
+    plugs: Annotated[int, Field(ge=1, le=MAX_ROBOTS)] | None = unstated(None)
+    allowed: Annotated[Many[Name], OneOrMany] = unstated(())
+
+    def serves(self, robot: RobotFields) -> bool:
+        return robot.battery is not None and (not self.allowed or robot.is_among(self.allowed))
+
+    def charged(self, level: float, stay: float, full: float) -> float:
+        if self.rate is None:
+            return level if is_late(self.duration, stay) else full
+        return min(level + self.rate * max(stay - self.duration, 0), full)
+
+    def time_to_fill(self, level: float, full: float) -> float:
+        return self.duration + (max(full - level, 0) / self.rate if self.rate and full < math.inf else 0)
+
+
+def levels(robot: RobotFields, level: float, step: Step) -> tuple[float, float]:
+    """On arriving and on finishing, from that on setting off."""
+    level -= robot.drain.distance * step.length
+    if isinstance(step.station, Charger):
+        return level, step.station.charged(level, step.finish - step.start, robot.full_charge)
+    return level, level - (robot.drain.of_task(step.task.duration, step.carried) if step.task else 0)
+
+
+def _shortfalls(robot: RobotFields, journey: Journey) -> Iterator[tuple[str, float]]:
+    """Where it is below its reserve, and what it has left there. Times are rounded, and with them each charge."""
+    level, floor = journey.state.charge, journey.state.lowest_charge
+    rounding = 0.0
+    for step in journey.steps if robot.battery else ():
+        arrival, level = levels(robot, level, step)
+        if is_late(floor - rounding, min(arrival, level)):
+            stop = step.task or step.station
+            yield f"at {stop.name!r}" if stop else "at its end", min(arrival, level)
+            return
+        if isinstance(step.station, Charger):
+            floor = robot.reserve
+            rounding += (step.station.rate or 0) * leeway(step.finish)
+
+
+class Batteries(Rule):
+    robot_fields = RobotFields
+    other_features = ("chargers", *(f"chargers.{name}" for name in Charger.model_fields))
+
+    def require_consistent(self, scenario: Any) -> None:
+        require_unique([(("chargers", number), each.name) for number, each in enumerate(scenario.chargers)])
+
+    def require_staffed(self, scenario: Any) -> None:
+        for number, charger in enumerate(scenario.chargers):
+            require_robots(charger.allowed, scenario.robots, "chargers", number, "allowed")
+
+    def check_journey(self, robot: RobotFields, journey: Journey, at: At) -> Iterator[str]:
+        for step in journey.steps:
+            if isinstance(step.station, Charger) and not step.station.serves(robot):
+                why = "it is not `allowed` there" if robot.battery else "it has no `battery`"
+                yield f"{robot.name!r} charges at {step.station.name!r}, but {why}"
+        for where, level in _shortfalls(robot, journey):
+            below = f"below its `reserve` of {robot.reserve:g}"
+            yield f"the battery of {robot.name!r} is down to {level:.10g} {where}, {below}"
+
+    def check_way_home(self, robot: RobotFields, journey: Journey, at: At) -> Iterator[str]:
+        if any(_shortfalls(robot, journey)):
+            yield "cannot reach its end on what is in its battery"
+
+    def check_whole(self, outcome: Outcome, at: At) -> Iterator[str]:
+        for charger in (charger for charger in outcome.scenario.chargers if charger.plugs):
+            for crowd in crowds(_plugged_in(outcome, charger), charger.plugs):
+                robots = ", ".join(hold.holder for hold in crowd)
+                yield f"at {at(crowd[-1].start)}, {robots} share {charger.name!r}, whose `plugs` are {charger.plugs}"
+
+    def hurdles(self, task: Task, trips: RoundTrips) -> Iterator[Hurdle]:
+        is_able = np.ones(len(trips.fleet.states), bool)
+        for number, state in enumerate(trips.fleet.states):
+            robot, drain = state.robot, state.robot.drain
+            if robot.battery and trips.length[number] < math.inf:
+                arrives = state.charge - drain.distance * trips.there[number]
+                if trips.from_charger[number] < math.inf:
+                    arrives = max(arrives, robot.full_charge - drain.distance * trips.from_charger[number])
+                needs = drain.of_task(trips.duration[number], trips.carried[number])
+                needs += drain.distance * min(trips.back[number], trips.to_charger[number])
+                is_able[number] = not is_late(state.lowest_charge + needs, arrives)
+        yield "get there, do it and get to a charger or home on one charge of its battery", is_able
+
+
+def _plugged_in(outcome: Outcome, charger: Charger) -> Iterator[Hold]:
+    for journey in outcome.journeys:
+        name = repr(journey.state.robot.name)
+        if journey.state.plugged_in == charger.name:
+            yield Hold(0.0, journey.state.since, 1, name, True)
+        yield from (Hold(step.start, step.finish, 1, name, False) for step in journey.steps if step.station is charger)

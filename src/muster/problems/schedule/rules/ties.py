@@ -1,0 +1,43 @@
+"""A task with `same_team_as` is done by whoever does that one, before or after it. So that one has to be done."""
+
+from collections.abc import Iterator
+
+from muster.files.errors import unknown
+from muster.files.schema import Invalid, Name, unstated
+from muster.problems.measured import Measured
+from muster.problems.schedule.fields import Task
+from muster.problems.schedule.rules.rule import At, Outcome, Rule
+
+
+class TaskFields(Task):
+    same_team_as: Name | None = unstated(None)
+
+
+def require_other_tasks(scenario: Measured, field: str) -> None:
+    """Where a task has this field, it is the name of another."""
+    names = dict.fromkeys(task.name for task in scenario.tasks)
+    for number, task in enumerate(scenario.tasks):
+        if (other := getattr(task, field)) == task.name:
+            raise Invalid(f"found {other!r}, the task itself; name another", "tasks", number, field)
+        if other is not None and other not in names:
+            raise Invalid(unknown("task", other, names), "tasks", number, field)
+
+
+def other_team(outcome: Outcome, name: str, other: str) -> str | None:
+    """In words, if a task that is still to do has another team than this one."""
+    own, theirs = outcome.teams[name], outcome.teams.get(other, ())
+    if set(own) == set(theirs) or (name in outcome.begun and (other in outcome.begun or not theirs)):
+        return None
+    return f"its team is {', '.join(own)}, and that of {other!r} is {', '.join(theirs) or 'nobody'}"
+
+
+class Ties(Rule):
+    task_fields = TaskFields
+
+    def require_consistent(self, scenario: Measured) -> None:
+        require_other_tasks(scenario, "same_team_as")
+
+    def check_whole(self, outcome: Outcome, at: At) -> Iterator[str]:
+        for name, task in outcome.tasks.items():
+            if task.same_team_as and (fault := other_team(outcome, name, task.same_team_as)):
+                yield f"task {name!r} has `same_team_as`, but {fault}"

@@ -1,0 +1,148 @@
+"""A robot at the start of what is left to plan."""
+
+import copy
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from muster.problems.schedule.atlas import Place
+from muster.problems.schedule.day import Day
+from muster.problems.schedule.entries import ScheduleRobot
+from muster.problems.schedule.rules import RULES
+from muster.problems.schedule.rules.batteries import Charger
+from muster.problems.schedule.rules.breaks import Break, Trip, caught_up, way_home
+from muster.problems.schedule.rules.loads import Cargo
+from muster.problems.schedule.rules.rule import Journey, Step
+from muster.problems.schedule.tracks import Track
+from muster.problems.units import Units
+
+
+@dataclass(frozen=True, eq=False)
+class StartState:
+    """Of one shift. That under way also stands for the robot's history."""
+
+    robot: ScheduleRobot
+    place: Place
+    since: float  # when it got there, or finished what it did there
+    free: float
+    breaks: Sequence[Break]  # that it has yet to take, in order
+    end: Place | None  # None if it stays wherever it stops
+    to_end: float  # the distance
+    is_retired: bool  # its shift is over, or it is out until further notice
+    charge: float
+    lowest_charge: float  # until it is first charged
+    cargo: Cargo = field(default_factory=Cargo)
+    plugged_in: str | None = None  # the charger that it is at, until `since`
+    used: bool = False
+    travelled: float = 0.0
+    travelled_before: float = 0.0  # for a later shift: in the robot's history
+    workload: float = 0.0
+    left_at: float | None = None  # when its duty began
+    duty_before: float = 0.0
+
+    def idle_trip(self) -> Trip:
+        """Its way home, if it gets no more tasks."""
+        owes_breaks = self.used and 0 < self.to_end < math.inf
+        trip = way_home(self.free, self.to_end / self.robot.speed, self.breaks if owes_breaks else ())
+        return Trip.of(self.free, trip.travel, ()) if trip.late_breaks() else trip
+
+    def obstacle(self, units: Units) -> str | None:
+        """Why it would break a rule, if it went straight home."""
+        trip = self.idle_trip()
+        journey = Journey(
+            state=self,
+            steps=[Step(self.to_end, trip.ready, trip.ready)],
+            leaves=self.left_at,
+            home=trip.ready,
+            travelled=self.travelled + self.to_end,
+            odometer=self.travelled_before + self.travelled + self.to_end,
+            is_used=self.used,
+            breaks_taken=list(zip(trip.breaks, trip.begins)),
+            breaks_left=self.breaks if self.to_end else (),
+        )
+        problems = (each for rule in RULES for each in rule.check_way_home(self.robot, journey, units.exactly_at))
+        return next(problems, None)
+
+    def obstacle_but_charge(self, units: Units) -> str | None:
+        """As `obstacle`, since a robot may yet charge on its way."""
+        return (replace(self, charge=math.inf) if self.robot.battery else self).obstacle(units)
+
+
+def states_of(day: Day, name: str, now: float | None) -> list[StartState]:
+    """For its present shift, and each later one."""
+    day.change_shifts(day.tracks[name], now or 0)
+    track = _once_it_is_free(day, day.tracks[name], now or 0)
+    return [_present(day, track, now), *_later(day, track)]
+
+
+def _once_it_is_free(day: Day, track: Track, now: float) -> Track:
+    """Of the task or the call that is going on."""
+    track = copy.copy(track)
+    if work := track.work:
+        track.place = day.atlas.exit(day.tasks[str(work.cause.task)])
+        track.since = work.finish_by(now)
+        day.finish(track, work, track.since)
+    elif call := track.call:
+        track.stay_at(day.station_of(call), call, call.stay_by(now), day.awaited)
+    return track
+
+
+def _present(day: Day, track: Track, now: float | None) -> StartState:
+    robot = track.robot
+    assert robot
+    since = max(track.since, robot.available_from)
+    is_retired = robot.is_retired_at(now) or track.is_out_for_good
+    resting = (each.until for each in track.breaks.values())
+    free = max(since, now or 0, 0 if track.is_out_for_good else track.back_at, *resting)
+    end = None if is_retired else day.atlas.trip(robot)[1]
+    to_end = day.atlas.distance(robot, track.place, end)
+    # It was not owed a break whose window closed while it stood at its end.
+    untaken = (each for each in robot.breaks if each.name not in track.breaks)
+    owed = [each for each in untaken if to_end or not since <= each.latest_start < free]
+    station = track.call and day.station_of(track.call)
+    return StartState(
+        robot=robot,
+        place=track.place,
+        since=since,
+        free=free,
+        breaks=caught_up(owed, free),
+        end=end,
+        to_end=to_end,
+        is_retired=is_retired,
+        charge=track.charge,
+        lowest_charge=_lowest_charge(day, track, robot, is_under_way=now is not None),
+        cargo=track.cargo,
+        plugged_in=station.name if isinstance(station, Charger) else None,
+        used=track.used,
+        travelled=track.travelled,
+        workload=track.worked + track.travelled / robot.speed,
+        left_at=track.left_at,
+        duty_before=track.duty_before,
+    )
+
+
+def _lowest_charge(day: Day, track: Track, robot: ScheduleRobot, is_under_way: bool) -> float:
+    """A robot that is found too low to reach a charger otherwise may draw on its reserve for that."""
+    chargers = (each for each in day.scenario.chargers if is_under_way and each.serves(robot))
+    way = min((day.atlas.distance(robot, track.place, day.atlas.site(each)) for each in chargers), default=0.0)
+    used = robot.drain.distance * way if way < math.inf else 0.0
+    return min(robot.reserve, max(track.charge - used, 0.0))
+
+
+def _later(day: Day, track: Track) -> Iterator[StartState]:
+    for robot in () if track.is_out_for_good else track.later_shifts:
+        (start, end), free = day.atlas.trip(robot), max(robot.available_from, track.free_since, track.since)
+        yield StartState(
+            robot=robot,
+            place=start,
+            since=robot.available_from,
+            free=free,
+            breaks=caught_up(robot.breaks, free),
+            end=end,
+            to_end=day.atlas.distance(robot, start, end),
+            is_retired=False,
+            charge=robot.full_charge,
+            lowest_charge=robot.reserve,
+            cargo=track.cargo.unloaded(day.awaited) if track.cargo.picked else Cargo(),
+            travelled_before=track.travelled,
+        )
