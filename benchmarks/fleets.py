@@ -31,7 +31,10 @@ def instances(name, pattern):
     with folder.with_name(f"{name}-reference.csv").open() as file:
         for row in csv.DictReader(file):
             if Path(row["scenario"]).match(pattern):
-                yield muster.load_scenario(folder / f"{row.pop('scenario')}.json"), {k: float(v) for k, v in row.items()}
+                yield (
+                    muster.load_scenario(folder / f"{row.pop('scenario')}.json"),
+                    {k: float(v) for k, v in row.items()},
+                )
 
 
 def budget(day, seconds):

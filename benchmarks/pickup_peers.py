@@ -48,7 +48,11 @@ def by_pyvrp(day, seconds):
         locations=[pyvrp.Location(*each.position) for each in (van, *day.tasks)],
         clients=[],
         depots=[pyvrp.Depot(0)],
-        vehicle_types=[pyvrp.VehicleType(len(day.robots), [whole(van.capacity)], fixed_cost=FEE, tw_late=whole(van.available_until))],
+        vehicle_types=[
+            pyvrp.VehicleType(
+                len(day.robots), [whole(van.capacity)], fixed_cost=FEE, tw_late=whole(van.available_until)
+            )
+        ],
         distance_matrices=[times],
         duration_matrices=[times],
         shipments=[pyvrp.Shipment(a, b, *step(get), *step(put), [whole(get.pickup)]) for (a, get), (b, put) in pairs],

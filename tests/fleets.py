@@ -57,12 +57,18 @@ def random_fleet(seed, robots=2, tasks=4, share=0.25, rules=RULES):
         other, name = f"t{random.integers(max(number, 1))}", f"r{random.integers(robots)}"
         entry = {"name": f"t{number}", "position": place(), "duration": pick(1, 2, 4), "release": pick(0, 0, 0, 12)}
         entry |= given("teams", 0.3, **pick({"needs": {"a": 2}}, {"team_size": 2})) if robots > 1 else {}
-        entry |= given("loads", **pick({"delivery": pick(1, 2)}, {"pickup": pick(1, 2)})) | given("depots", 0.7, delivery=2)
+        entry |= given("loads", **pick({"delivery": pick(1, 2)}, {"pickup": pick(1, 2)})) | given(
+            "depots", 0.7, delivery=2
+        )
         entry |= given("windows", windows=[[2, 6], [15, 18], [40, 80]]) | given("resources", uses="dock")
-        entry |= given("durations", durations={name: pick(0.5, 6)}) | given("allowed", 0.3, **{pick("allowed", "barred"): name})
+        entry |= given("durations", durations={name: pick(0.5, 6)}) | given(
+            "allowed", 0.3, **{pick("allowed", "barred"): name}
+        )
         entry |= given("prizes", prize=pick(5, 20, 60)) | given("due", due=pick(3, 10), weight=pick(1, 3))
         if number:
-            entry |= given("ties", 0.4, same_team_as=other) | given("lags", 0.3, after=[{"task": other, "min": pick(0, 2)}])
+            entry |= given("ties", 0.4, same_team_as=other) | given(
+                "lags", 0.3, after=[{"task": other, "min": pick(0, 2)}]
+            )
         return entry
 
     day = {"world": "schedule", "name": f"fleet-{seed}", "robots": [*map(robot, range(robots))]}
@@ -127,8 +133,12 @@ def _in_turn(day, plan, users):
     for earlier, later in itertools.pairwise(users):
         if "deadlock" in str(problems := check(day, plan).problems) or not all(" use " in each for each in problems):
             return plan
-        finish = next(each.finish for route in timed(day, plan).routes.values() for each in route if each.key[1] == earlier)
+        finish = next(
+            each.finish for route in timed(day, plan).routes.values() for each in route if each.key[1] == earlier
+        )
         held = muster.Visit(task=later, start=finish)
-        routes = {name: [held if each.key == held.key else each for each in route] for name, route in plan.routes.items()}
+        routes = {
+            name: [held if each.key == held.key else each for each in route] for name, route in plan.routes.items()
+        }
         plan = plan.model_copy(update={"routes": routes})
     return plan

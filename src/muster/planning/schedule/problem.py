@@ -163,7 +163,9 @@ def problem_for(roster: Roster) -> Problem:
     only_makespan = 0 < weights.makespan == sum(weight or 0 for _, weight in weights) + changed.weight
     hides_plans = windows.hides_plans(roster, changed.weight > 0) or breaks.hides_plans(roster)
     count = len(roster.states)
-    likenesses: list[Sequence[object]] = [rule.likeness() for rule in (break_table, eligibility, loads, batteries, duty)]
+    likenesses: list[Sequence[object]] = [
+        rule.likeness() for rule in (break_table, eligibility, loads, batteries, duty)
+    ]
     likenesses += [pinned.likeness(count), durations.likeness(count), rota.likeness(instance.robots)]
     likenesses.append([row.tobytes() for row in stations.is_open_to])
     return Problem(

@@ -54,7 +54,10 @@ class Calling(Struct):
     count: int = 0  # of the stops
     arrived: int = 0  # of the labels `there`
     calls_made: int = 0
-    is_thorough: bool = True
+    is_thorough: bool = True  # it tries every station on every leg
+    most_labels: int = MOST_LABELS
+    widest: float = np.inf  # by how much a label may cost more than the cheapest at its stop
+    cheapest: float = 0.0  # of those `there`
     last_call: int = -1  # of the best label,
     last_taken: float = 0.0  # and what it takes at its last charger
 
@@ -140,14 +143,15 @@ def _follow(space: Calling, charge: float, makes_calls: bool) -> float:
     count = 1
     for position in range(space.count - 1):
         space.arrived = 0
+        space.cheapest = np.inf
         stations = _list_stations(space, position) if makes_calls else 0
         for index in range(count):
             label = space.here[index]
             label.sorts = 0
             length = timing.routes.visits[space.stops[position].visit].length
             _arrive(space, position, label, passable(timing.routes.instance.roads, length))
-            if stations:
-                _go_by_stations(space, position, label, stations)
+        for index in range(count if stations else 0):
+            _go_by_stations(space, position, space.here[index], stations)
         count = space.arrived
         if count == 0:
             return np.inf
@@ -325,10 +329,13 @@ def _arrive(space: Calling, position: int, origin: Record, length: float) -> boo
         if start + label.more * label.pace > stop.free_until:
             latest = pricing.cost_of_starting(prices, after.stop, start + label.more * label.pace)
             labels.pay_beyond(label, stop.free_until, latest - cost)
+    if label.cost > space.cheapest + space.widest:
+        return False
+    space.cheapest = fmin(space.cheapest, label.cost)
     label.time += routes.stops[after.stop].duration
     last_trip = space.stops[space.count - 1].trip
     label.trip = min(label.trip, last_trip) if label.trip < space.count else label.trip
     enough = stop.need if label.trip >= last_trip else np.inf
-    count = labels.keep(space.there, space.arrived, label, enough, _trusts_more(space))
+    count = labels.keep(space.there, space.arrived, label, enough, _trusts_more(space), space.most_labels)
     space.arrived = count if count >= 0 else space.arrived
     return count >= 0

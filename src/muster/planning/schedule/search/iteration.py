@@ -1,5 +1,7 @@
 """The steps that every iteration has: it draws a manner, rebuilds the plan, and keeps that or takes it back."""
 
+import numpy as np
+
 from muster.arithmetic import Array
 from muster.kernels.compiled import between, inner, routine, uniform, whole
 from muster.kernels.sets import add, clear
@@ -11,6 +13,7 @@ from muster.planning.schedule.routes import TAIL, Routes, copy_touched, forget, 
 from muster.planning.schedule.search import supplying
 from muster.planning.schedule.search.gaps import open_gaps
 from muster.planning.schedule.search.insertion import prune, recreate
+from muster.planning.schedule.search.labels import MOST_LABELS
 from muster.planning.schedule.search.ruin import Ruin, ruin
 from muster.planning.schedule.search.settling import drop_stranded, settle
 from muster.planning.schedule.search.swaps import polish, swap_at
@@ -52,6 +55,8 @@ def draw_manner(run: Annealing) -> None:
         manner.prices_calls = uniform(stream) < tuning.pricing_chance
         manner.recall_chance = tuning.recall_chance
         trial.calling.is_thorough = instance.task_count <= 2 * TINY or uniform(stream) < THOROUGH_CHANCE
+        trial.calling.most_labels = MOST_LABELS if trial.calling.is_thorough else int(tuning.labels)
+        trial.calling.widest = np.inf if trial.calling.is_thorough else tuning.widest * run.scale
         is_certain &= not manner.prices_calls
     is_certain &= not trial.problem.duty.counts
     manner.margin = 0.0 if is_certain else MARGIN * run.scale

@@ -82,7 +82,7 @@ def _beats(one: Record, other: Record, enough: float, trusts_more: bool) -> bool
 
 
 @routine
-def keep(labels: Array, count: int, new: Record, enough: float, trusts_more: bool) -> int:
+def keep(labels: Array, count: int, new: Record, enough: float, trusts_more: bool, most: int) -> int:
     """Adds a label unless another beats it. Gives their number, or -1 if nothing has changed.
 
     No charge beyond `enough` is of use. Unless it `trusts_more`, a charge that is yet to be taken counts for less.
@@ -96,7 +96,7 @@ def keep(labels: Array, count: int, new: Record, enough: float, trusts_more: boo
             labels[kept] = labels[index]
             kept += 1
     labels[kept] = new
-    if kept < MOST_LABELS:
+    if kept < most:
         return kept + 1
     labels[_least_promising(labels, kept + 1)] = labels[kept]
     return kept

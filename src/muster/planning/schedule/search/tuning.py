@@ -47,7 +47,9 @@ class Tuning(Struct):
 
     pricing_chance: float = 0.5  # that each insertion is priced with the best calls
     recall_chance: float = 0.3  # that a route's calls are chosen anew, though they will do
-    supply_tolerance: float = 1.0  # how far beyond acceptance a plan may be, for its calls to be worth choosing
+    labels: float = 5.0  # that are kept at a stop when calls are chosen,
+    widest: float = 12.0  # within so many typical costs of the cheapest
+    supply_tolerance: float = 0.0  # how far beyond acceptance a plan may be, for its calls to be worth choosing
 
 
 def tuning_for(problem: Problem, of_makespan: MakespanTuning) -> Tuning:
