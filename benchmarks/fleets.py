@@ -7,6 +7,7 @@ MUSTER_DATA=... python benchmarks/fleets.py job-shop [SECONDS] [PATTERN]
 python benchmarks/fleets.py factory                                       # 10 s against 120 s, and 1,000 moves
 
 Without SECONDS, 100 stops with pairs and the job shops get 10, and the others 60.
+The search uses every core that it may, so `taskset -c 0` gives it one.
 """
 
 import csv

@@ -84,6 +84,9 @@ def problem_data(day):
 def solve_with_pyvrp(day, seconds, seed, settings):
     data, fleets = problem_data(day)
     best = pyvrp.solve(data, MaxRuntime(seconds), seed, collect_stats=False, params=settings.as_parameters()).best
+    if not best.is_feasible():  # low penalties find cheaper plans, but at times no legal one; it then gets a second try
+        strict = settings._replace(max_penalty=pyvrp.PenaltyParams().max_penalty)
+        best = pyvrp.solve(data, MaxRuntime(seconds), seed, collect_stats=False, params=strict.as_parameters()).best
     routes = {
         fleets[route.vehicle_type()].pop(): [day.tasks[stop.idx].name for stop in route.schedule() if stop.is_client()]
         for route in best.routes()

@@ -27,7 +27,7 @@ class Planner(Method):
 
     options: PlannerOptions
     is_anytime = True
-    has_foresight: ClassVar[bool] = False  # it knows what the world hides from rules and policies
+    has_foresight = False  # it knows what the world hides from rules and policies
     default_seconds: ClassVar[float] = 1.0
     features: ClassVar[frozenset[str]]  # of scenarios, that it supports
     options_type: ClassVar[type[PlannerOptions]]

@@ -18,6 +18,7 @@ from muster.methods.options import PolicyOptions, RuleOptions
 from muster.methods.play import play, side_by_side, stoppable
 from muster.problems.plan import Plan
 from muster.problems.scenario import Scenario, require_features
+from muster.problems.schedule.rules.future import has_a_future
 from muster.runs.guards import is_guarded, require_columns, require_vocabulary
 from muster.worlds.benchmark import Benchmark
 from muster.worlds.contract import Cadence, Columns, Needs, Player, Rule, Turn
@@ -158,6 +159,11 @@ class TurnByTurn(Method):
         """It supports the features that the world simulates."""
         for scenario in () if isinstance(benchmark.source.scenarios, Family) else benchmark.scenarios:
             require_features(scenario, benchmark.world._simulated, self.label, "; use the method `search`")
+            if self.columns:
+                advice = "; it was trained to build routes, so use `pretrained`, or a policy that was trained on days"
+                require_features(scenario, benchmark.world.simulated_for(self.needs), self.label, advice)
+            if self.samples > 1 and has_a_future(scenario):
+                raise InputError(f"--samples would look into the future that {scenario.name} hides")
         benchmark.world.require_support(self.needs, self.cadence)
         require_vocabulary(self.label, self.needs, benchmark.source)
 
@@ -168,7 +174,13 @@ class TurnByTurn(Method):
 
     def batches(self, benchmark: Benchmark) -> list[Array]:
         size = self.options.batch_size or self._batch_size(benchmark)
-        return np.split(np.arange(benchmark.count), range(size, benchmark.count, size))
+        sorts = (
+            []
+            if isinstance(benchmark.source.scenarios, Family)
+            else [*map(benchmark.world.sort_of, benchmark.scenarios)]
+        )
+        changes = (number for number in range(1, len(sorts)) if sorts[number] != sorts[number - 1])
+        return np.split(np.arange(benchmark.count), sorted({*range(size, benchmark.count, size), *changes}))
 
     def _batch_size(self, benchmark: Benchmark) -> int:
         layout = benchmark.world(benchmark.part(np.arange(1)), 1, self.needs, self.cadence).layout

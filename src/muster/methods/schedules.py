@@ -23,7 +23,8 @@ from muster.problems.schedule.checker import check
 from muster.problems.schedule.past import Past
 from muster.problems.schedule.plan import Former, SchedulePlan
 from muster.problems.schedule.replanning import carried_over
-from muster.problems.schedule.scenario import BASIC_FEATURES, ScheduleScenario, features_of
+from muster.problems.schedule.rules.future import has_a_future
+from muster.problems.schedule.scenario import ScheduleScenario, features_of, is_a_working_day
 
 
 def _require_able_robots(past: Past) -> None:
@@ -51,6 +52,7 @@ class SchedulePlanner(Planner):
 
     def prepare(self, scenario: Any) -> None:
         super().prepare(scenario)
+        self.has_foresight |= has_a_future(scenario)
         if self.options.start is None and self.options.events is None:
             _require_able_robots(Past(scenario))
         compile_for(scenario)
@@ -121,7 +123,7 @@ class SchedulePlanner(Planner):
             unassigned=reasons,
             events=old.events,
             former=former,
-            working_day=old.now is not None or not scenario._features().keys() <= BASIC_FEATURES,
+            working_day=old.now is not None or is_a_working_day(scenario),
         )
 
     def _statistics(self, problem: Problem, result: Result, cost: float) -> Statistics:

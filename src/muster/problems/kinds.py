@@ -23,7 +23,8 @@ from muster.problems.schedule.itinerary import programme as schedule_programme
 from muster.problems.schedule.plan import SchedulePlan
 from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.schedule.timeline import timeline as schedule_timeline
-from muster.problems.schedule.timetable import METRICS as SCHEDULE_METRICS, timed
+from muster.problems.schedule.timetable import METRICS as SCHEDULE_METRICS
+from muster.problems.schedule.truth import timed
 from muster.problems.timeline import Timeline
 
 

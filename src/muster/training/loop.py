@@ -25,6 +25,7 @@ from muster.worlds.benchmark import Benchmark
 Validator = Callable[[Trainer], tuple[dict[str, float], float]]
 
 
+UNDONE_PENALTY = 10  # times the cost, for each share of the days on which required work is left undone
 STATELESS = {"stateless": np.zeros(1)}  # a checkpoint with nothing of a trainer cannot be resumed from
 
 
@@ -36,8 +37,11 @@ def validator(benchmark: Benchmark, config: Config, threads: int) -> Validator:
         method = PolicyMethod(policy, "validation", policy.cadence, options, exact=not policy.needs.images)
         result = measure(method, benchmark, shown=False)
         world = benchmark.world
-        means = {name: result.mean(name) for name in (world.metric, *result.episodes)}
-        return means, means[world.metric] * (1 if world.maximise else -1)
+        means = {name: result.mean(name) for name in (benchmark.metric, *result.episodes)}
+        score = means[benchmark.metric] * (1 if world.maximise else -1)
+        if benchmark.metric != world.metric:  # a cost leaves out the required tasks that are not done
+            score *= 1 + UNDONE_PENALTY * (1 - means["success"])
+        return means, score
 
     return validate
 

@@ -1,10 +1,13 @@
 """The training settings that suit each world and policy. A user's own settings come on top."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from muster.files.documents import Document
 from muster.migration import in_format_1
+from muster.problems.reading.loading import load_scenarios
+from muster.problems.schedule.scenario import is_a_working_day
 from muster.runs.config import Config, resolve, world_of
 from muster.worlds.registry import ancestry
 from muster.worlds.world import World
@@ -74,6 +77,23 @@ DELIVERY_SCHEDULE_PRESETS: Presets = {
 }
 
 
+# For days that are played. Time is counted in typical tasks there. All were tuned on validation days.
+DAY_PRESETS = {
+    "mappo.optimiser": "soap",
+    "mappo.learning_rate": 0.01,
+    "mappo.entropy": 0.02,
+    "mappo.discount": 0.9,
+    "mappo.gae_lambda": 0.5,
+    "mappo.episodes": 256,
+    "mappo.turns": 64,
+    "mappo.minibatches": 8,
+    "mappo.critic_stride": 2,
+    "mappo.stagger": True,
+    "network.persistence": 2,
+    "validation.episodes": 128,
+}
+DAY_SCHEDULE_PRESETS: Presets = {"learned": {"mappo.gate_entropy": 0}, "every_step": {"network.persistence": 4}}
+
 # A robot's last decision in a rollout teaches nothing, since what it leads to is not known. Long rollouts have fewer.
 IPPO_PRESETS = {"network.critic": "observation", "mappo.episodes": 128, "mappo.turns": 96}
 
@@ -89,9 +109,17 @@ def with_presets(given: Document) -> Config:
         presets |= DELIVERY_SCHEDULE_PRESETS.get(str(given.data.get("reconfiguration")), {})
         if "init_from" in given.data:
             presets["mappo.learning_rate"] = min(presets["mappo.learning_rate"], HIGHEST_WARM_START_RATE)
+    if ancestry(world) == "schedule" and _trains_on_days(given.data):
+        presets |= DAY_PRESETS | dict(DAY_SCHEDULE_PRESETS.get(str(given.data.get("reconfiguration")), {}))
     if given.data.get("trainer") == "ippo":
         presets |= IPPO_PRESETS
     return resolve(given, presets)
+
+
+def _trains_on_days(given: Mapping[str, Any]) -> bool:
+    if "scenarios" in given and Path(given["scenarios"]).exists():
+        return any(map(is_a_working_day, load_scenarios(given["scenarios"])))
+    return given.get("family") == "live-day"
 
 
 def _takes_delivery_presets(given: Mapping[str, Any], world: type[World], policy: str) -> bool:

@@ -46,6 +46,8 @@ def source_of(config: Config, scenarios: Scenarios | None, seed: int, split: Spl
 
 def needs_for(config: Config, source: Source) -> Needs:
     world = world_type(config.world)
-    needs = needs_of(config.policy, config.network, config.cadence(), world, source)
+    needs = world.needs_on(
+        source, needs_of(config.policy, config.network, config.cadence(), world, source), config.cadence()
+    )
     world.require_support(needs, config.cadence())
     return needs

@@ -41,7 +41,7 @@ class Benchmark:
             if not number % drawer.batch:
                 drawer.reset(number + np.arange(drawer.batch))
             scenarios.append(drawer.scenario(number % drawer.batch, name))
-        return Benchmark(world, Source(scenarios, seed, split), count)
+        return Benchmark(world, Source(scenarios, seed, split, past=Source(family)), count)
 
     @property
     def scenarios(self) -> list[Scenario]:
@@ -58,7 +58,7 @@ class Benchmark:
     @property
     def metric(self) -> str:
         """The main one."""
-        given = () if isinstance(self.source.scenarios, Family) else self.scenarios
+        given = [self.source.scenarios] if isinstance(self.source.scenarios, Family) else self.scenarios
         return "cost" if any(getattr(each, "has_own_cost", False) for each in given) else self.world.metric
 
     def size(self) -> dict[str, float]:

@@ -31,6 +31,11 @@ class Family(Schema):
     def contested(self) -> bool:
         return False
 
+    @property
+    def has_own_cost(self) -> bool:
+        """Whether its scenarios are compared by `cost`, and not by the world's main metric."""
+        return False
+
     def _written(self, key: int, name: str) -> Scenario | None:
         """The scenario with this key, if the family's are beyond the simulator, which draws all others."""
         return None
@@ -45,6 +50,7 @@ class Source:
     split: Split = "train"
     first: int = 0  # the episode number of the first given scenario
     state: Tables | None = field(default=None, repr=False)  # episodes that are under way, instead of new ones
+    past: "Source | None" = field(default=None, repr=False)  # other episodes like these, to draw futures from
 
     def keys(self, numbers: Array, stream: int) -> Array:
         """Each episode's is derived from (seed, split, episode number) alone."""

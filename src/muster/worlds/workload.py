@@ -19,7 +19,7 @@ class Workload(Family):
     arrival_rate: Positive | None = unstated(None, ge=1e-4, description="Of those, in each unit of time.")
     coalition_size: int | None = unstated(None, ge=1, le=MAX_ROBOTS, description="Whose skills each task needs.")
 
-    def arrivals(self, usual_rate: float) -> tuple[float, float] | None:
+    def late_work(self, usual_rate: float) -> tuple[float, float] | None:
         """The late share and the rate, if either is set."""
         if self.late_share is None and self.arrival_rate is None:
             return None

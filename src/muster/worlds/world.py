@@ -60,6 +60,8 @@ class World(ABC):
     _simulated: ClassVar[frozenset[str] | None] = None  # the fields of scenarios that it simulates; None for all
     added_columns: ClassVar[Columns] = Columns()  # of a variant, after its parent's
 
+    _future_keys: Array
+
     def __init_subclass__(cls) -> None:
         if "added_columns" in vars(cls):
             cls.groups = {**cls.groups, ADDED: cls.added_columns}
@@ -130,7 +132,27 @@ class World(ABC):
         return np.arange(self.layout.robots) < self.robot_counts()[:, None]
 
     def _forget_future(self) -> None:  # noqa: B027
-        """Leaves in each episode only what its robots can know by now."""
+        """Leaves in each episode only what its robots can know by now. It may draw others, by `_future_keys`."""
+
+    @property
+    def futures(self) -> int:
+        """Over how many forks without foresight a return has to be averaged."""
+        return 1
+
+    @classmethod
+    def needs_on(cls, source: Source, needs: Needs, cadence: Cadence) -> Needs:
+        """What it computes for a method, on these scenarios."""
+        return needs
+
+    @classmethod
+    def simulated_for(cls, needs: Needs) -> frozenset[str] | None:
+        """The fields of scenarios that a network with these needs can honour."""
+        return cls._simulated
+
+    @classmethod
+    def sort_of(cls, scenario: Scenario) -> object:
+        """Scenarios of different sorts are played in different ways, and so not in one batch."""
+        return None
 
     def rollout_error(self, ends: Array) -> Array:
         """How far off each episode's return may be, when a fork without foresight is played until these times."""
@@ -201,6 +223,7 @@ class World(ABC):
         forked._luck = mix(mix(self._luck[chosen], seed), _repeats(chosen))
         forked._restart, forked._ended = False, None
         if not foresight:
+            forked._future_keys = mix(self._luck[chosen], seed)  # alike for the copies of one episode
             forked._forget_future()
         forked._turn(forked._begin())
         return forked

@@ -36,7 +36,7 @@ from muster.problems.schedule.scenario import BASIC_FEATURES, ScheduleScenario
 # The rules that the search keeps. It refuses a scenario that has any other.
 PLANNED = (
     *("skills", "eligibility", "durations", "ways", "carries", "ranges", "windows", "appointments", "lags", "pins"),
-    *("prizes", "shifts", "rota", "breaks", "loads", "pairs", "ties", "batteries", "resources", "duty"),
+    *("prizes", "shifts", "rota", "breaks", "loads", "pairs", "ties", "batteries", "resources", "duty", "future"),
     *("makespan", "travel", "lateness", "response", "workload", "fleet", "changes"),
 )
 # With no more than these, and only the makespan to lower, any order of the tasks is a plan.

@@ -14,6 +14,7 @@ from muster.problems.kinds import KINDS
 from muster.problems.measured import Measured
 from muster.problems.reading.conversion import convert_to_numbers
 from muster.problems.reading.foreign import HETEROMRTA_FILE, from_heteromrta, is_heteromrta
+from muster.problems.reading.past_days import logs_in, with_its_log
 from muster.problems.reading.scenario_sheets import inline_sheets
 from muster.problems.reading.times import TimeReader
 from muster.problems.scenario import Origin, Reading, Scenario
@@ -62,6 +63,8 @@ def load_scenarios(given: Scenarios) -> list[Scenario]:
     if not sources:
         raise InputError(f"{given}: found no scenario files ({', '.join(SUFFIXES)})")
     scenarios = [load_scenario(source) for source in sources]
+    if isinstance(given, str | Path) and Path(given).is_dir():
+        scenarios = _with_their_logs(scenarios, [Path(str(source)) for source in sources], Path(given))
     seen: dict[str, object] = {}
     for source, scenario in zip(sources, scenarios):
         origin = source if isinstance(source, str | Path) else f"scenario {len(seen) + 1}"
@@ -80,7 +83,28 @@ def _scenario_files(folder: Path) -> list[Path]:
         return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", str(path))]
 
     files = [path for path in folder.iterdir() if path.suffix.lower() in SUFFIXES and path.name[0] != "."]
+    days = [day for day in folder.iterdir() if day.is_dir() and day.name[0] != "." and logs_in(day)]
+    files += [path for day in days for path in day.iterdir() if path.suffix.lower() in SUFFIXES and path.name[0] != "."]
     return sorted({*files, *folder.rglob(HETEROMRTA_FILE)}, key=natural)
+
+
+def _with_their_logs(scenarios: list[Scenario], paths: list[Path], root: Path) -> list[Scenario]:
+    """A day's log is called as its scenario, or lies with it in a folder of their own."""
+    if scenarios[0].world != "schedule":
+        return scenarios
+    logs = {folder: logs_in(folder) for folder in {path.parent for path in paths}}
+    days = []
+    for scenario, path in zip(scenarios, paths):
+        is_alone = sum(other.parent == path.parent for other in paths) == 1 and len(logs[path.parent]) == 1
+        log = logs[path.parent].popitem()[1] if is_alone else logs[path.parent].pop(path.stem, None)
+        if log and is_alone and path.parent != root:
+            scenario = scenario.model_copy(update={"name": path.parent.name})
+        days.append(with_its_log(scenario, log) if log else scenario)
+    if strays := [log for left in logs.values() for log in left.values()]:
+        raise InputError(
+            f"{strays[0]}: this log has no scenario; call the two alike, as in monday.yaml and monday.jsonl"
+        )
+    return days
 
 
 def save_scenarios(scenarios: list[Scenario], path: Path) -> None:

@@ -16,7 +16,7 @@ from muster.problems.schedule.entries import fields_in
 from muster.problems.schedule.fields import Unit
 
 # A field's name means the same in each world, and in each sort of entry.
-OPENINGS = (*fields_in(Unit.OPENING), "outages")
+OPENINGS = fields_in(Unit.OPENING)
 CLOSINGS = (*fields_in(Unit.CLOSING), "limit", "time", "until")
 TIMES = (*OPENINGS, *CLOSINGS)
 DURATIONS = (*fields_in(Unit.DURATION), "battery")

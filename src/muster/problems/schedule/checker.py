@@ -17,6 +17,7 @@ from muster.problems.schedule.rules import concerned_with
 from muster.problems.schedule.rules.rule import Rule
 from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.schedule.timetable import Timetable, reasons_to_wait
+from muster.problems.schedule.truth import untrue_history, with_its_outages
 from muster.problems.schedule.visits import Call, Charge, Rest, Visit
 
 MOST_WARNINGS = 3  # of each sort
@@ -32,8 +33,11 @@ def check(scenario: ScheduleScenario, plan: SchedulePlan) -> Verdict:
     for faults in (_wrong_names, false_history, _left_out, _wrong_teams, _wrong_legs):
         if problems := tuple(faults(past)):
             return Verdict(problems, {})
+    untrue = tuple(untrue_history(scenario, past))
+    if untrue and plan.played:
+        return Verdict(untrue, {})
     try:
-        times = Timetable(past)
+        times = Timetable(with_its_outages(past))
     except graphlib.CycleError as error:
         reasons = reasons_to_wait(past)
         links = [f"{reasons[b][a]} {a!r} before {b!r}" for a, b in itertools.pairwise(error.args[1])]
@@ -45,7 +49,7 @@ def check(scenario: ScheduleScenario, plan: SchedulePlan) -> Verdict:
     metrics = times.metrics()
     stated = itertools.islice(_wrong_times(times, metrics["makespan"]), MOST_WARNINGS)
     excused = itertools.islice(_excused_robots(times), MOST_WARNINGS)
-    return Verdict((), metrics, (*stated, *broken_wishes(past), *excused))
+    return Verdict((), metrics, (*stated, *broken_wishes(past), *untrue, *excused))
 
 
 def _wrong_names(past: Past) -> Iterator[str]:

@@ -10,7 +10,8 @@ from muster.problems.schedule.differences import changes_from, former_of
 from muster.problems.schedule.past import Past
 from muster.problems.schedule.plan import SchedulePlan
 from muster.problems.schedule.scenario import ScheduleScenario
-from muster.problems.schedule.timetable import Timetable, timed
+from muster.problems.schedule.timetable import Timetable
+from muster.problems.schedule.truth import timed
 
 
 def compared(scenario: Scenario, plan: Plan, verdict: Verdict, old: Plan) -> Verdict:

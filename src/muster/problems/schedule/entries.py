@@ -19,6 +19,7 @@ from muster.problems.schedule.rules import (
     durations,
     duty,
     fleet,
+    future,
     lags,
     lateness,
     loads,
@@ -65,6 +66,7 @@ class Objective(
 
 
 class ScheduleRobot(
+    future.RobotFields,
     duty.RobotFields,
     batteries.RobotFields,
     loads.RobotFields,
@@ -88,8 +90,9 @@ class ScheduleTask(
     resources.TaskFields,
     loads.TaskFields,
     ties.TaskFields,
-    durations.TaskFields,
     appointments.TaskFields,
+    future.TaskFields,
+    durations.TaskFields,
     pins.TaskFields,
     carries.TaskFields,
     prizes.TaskFields,

@@ -19,6 +19,7 @@ from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.schedule.states import StartState
 from muster.problems.schedule.timetable import Timetable
 from muster.problems.schedule.tracks import Spell
+from muster.problems.schedule.truth import with_its_outages
 from muster.problems.schedule.visits import Call, Charge, Entry, Rest, Visit
 from muster.problems.timeline import describe_needs
 from muster.problems.units import Units
@@ -32,7 +33,7 @@ class Approach(NamedTuple):
 
 
 def programme(scenario: ScheduleScenario, plan: SchedulePlan) -> Programme:
-    times = Timetable(Past(scenario, plan))
+    times = Timetable(with_its_outages(Past(scenario, plan)))
     routes, approaches = times.routes(), dict[str, dict[str, Approach]]()
     for robot, route in routes.items():
         for before, visit in pairwise([None, *route]):

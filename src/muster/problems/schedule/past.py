@@ -9,6 +9,7 @@ from muster.problems.schedule.entries import ScheduleTask
 from muster.problems.schedule.plan import SchedulePlan
 from muster.problems.schedule.records import day_of
 from muster.problems.schedule.rules import concerned_with
+from muster.problems.schedule.rules.future import foreseen
 from muster.problems.schedule.rules.rule import Begun, Rule
 from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.schedule.states import states_of
@@ -27,7 +28,8 @@ class Past:
     ) -> None:
         """The `day` is by default the plan's own. Raises `InputError` if that cannot be true."""
         plan = plan or SchedulePlan(routes={})
-        self.day = day or day_of(scenario, plan)
+        self.day = day or day_of(foreseen(scenario, plan.now), plan)
+        scenario = self.day.scenario
         self.atlas, self.units = self.day.atlas, self.day.units
         # With the tasks that have been added, without the cancelled ones, and with true durations.
         self.scenario = scenario if plan.now is None else self.day.scenario_at(plan.now, tasks)

@@ -75,6 +75,7 @@ class SchedulePlan(Plan):
     unassigned: dict[Name, str] = Field(default_factory=dict, description="Why each task is left out.")
     changed: Many[Change] = unstated((), description="Against the plan that it was started from.")
     events: Many[Event] = unstated((), max_length=MAX_EVENTS, description="What has happened by `now`.")
+    played: bool = unstated(False, description="A simulator has played the scenario, so its history has to agree.")
     underway: dict[Name, Underway] = unstated({})
     former: Former = unstated(Former())
     places: dict[str, Position] = unstated({}, description="Of its tasks, for a replan after one of them is dropped.")

@@ -17,6 +17,7 @@ from muster.problems.schedule.past import Past
 from muster.problems.schedule.plan import SchedulePlan
 from muster.problems.schedule.playing import Playback
 from muster.problems.schedule.records import blank_day, events_of, known_position
+from muster.problems.schedule.rules.future import foreseen
 from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.schedule.visits import Entry, Visit
 from muster.progress import notice
@@ -33,6 +34,7 @@ def carried_over(
     old = old or SchedulePlan(routes={})
     now = _moment(scenario, old, log, now)
     _notice_what_is_gone(scenario, old, log or ())
+    scenario = foreseen(scenario, now)
     if now is None:
         day = Day(scenario)
         former = former_of(scenario, old, day.work).model_copy(update={"is_binding": _is_outdated(scenario, old)})

@@ -7,7 +7,7 @@ from typing import Any, Self
 from pydantic import SerializerFunctionWrapHandler, ValidationInfo, model_serializer, model_validator
 
 from muster.files.schema import Invalid
-from muster.problems.scenario import Reading, feature_set, require_unique
+from muster.problems.scenario import Reading, Scenario, feature_set, require_unique
 from muster.problems.schedule.atlas import Atlas
 from muster.problems.schedule.entries import LEAST_MAKESPAN, Objective, ScheduleEntries, ScheduleTask
 from muster.problems.schedule.rules import RULES, lags, ways
@@ -15,7 +15,7 @@ from muster.progress import notice
 
 MAX_SHIFTS_IN_ALL = 4_000
 SOON_AND_ON_TIME = Objective(makespan=1, lateness=1)  # the default, if a task has a `due`
-# What the simulator knows. A scenario with more is a working day.
+# What routes can be built with, turn by turn. A scenario with more is a working day.
 BASIC_FEATURES = feature_set(
     scenario="world name coordinates distances places limit robots tasks",
     robots="name kind position end speed skills available_from",
@@ -32,6 +32,10 @@ CORE_FEATURES = feature_set(
 def features_of(rules: Collection[str]) -> frozenset[str]:
     """What a method supports that keeps the rules of these names."""
     return CORE_FEATURES.union(*(rule.features for rule in RULES if rule.name in rules))
+
+
+def is_a_working_day(scenario: Scenario) -> bool:
+    return not scenario._features().keys() <= BASIC_FEATURES
 
 
 class ScheduleScenario(ScheduleEntries):
@@ -105,7 +109,9 @@ class ScheduleScenario(ScheduleEntries):
 
     def _features(self) -> dict[str, str]:
         used = super()._features() | lags.features_in_use(self.tasks)
-        used |= {"objective.duty": "the scenario"} if self.objective.duty else {}
+        used |= {
+            f"objective.{name}": "the scenario" for name in ("duty", "max_workload") if getattr(self.objective, name)
+        }
         if Atlas(self).lacks_a_way():
             used[ways.NO_WAY] = "a leg with no way"
         return used if self.tasks else used | {"tasks.empty": "the scenario"}

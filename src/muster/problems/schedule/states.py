@@ -90,10 +90,10 @@ def _once_it_is_free(day: Day, track: Track, now: float) -> Track:
 def _present(day: Day, track: Track, now: float | None) -> StartState:
     robot = track.robot
     assert robot
-    since = max(track.since, robot.available_from)
+    since = track.since if track.used or track.travelled else max(track.since, robot.available_from)
     is_retired = robot.is_retired_at(now) or track.is_out_for_good
     resting = (each.until for each in track.breaks.values())
-    free = max(since, now or 0, 0 if track.is_out_for_good else track.back_at, *resting)
+    free = max(since, now or 0, robot.available_from, 0 if track.is_out_for_good else track.back_at, *resting)
     end = None if is_retired else day.atlas.trip(robot)[1]
     to_end = day.atlas.distance(robot, track.place, end)
     # It was not owed a break whose window closed while it stood at its end.

@@ -11,6 +11,7 @@ from muster.problems.schedule.plan import SchedulePlan
 from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.schedule.timetable import Timetable
 from muster.problems.schedule.tracks import Track as Record
+from muster.problems.schedule.truth import with_its_outages
 from muster.problems.schedule.visits import Entry, Rest, Visit
 from muster.problems.timeline import Activity, Site, Span, Timeline, Track, describe_needs
 
@@ -20,7 +21,7 @@ ACTIVITIES: dict[str, Activity] = {"task": "work", "charge": "charge", "depot": 
 
 
 def timeline(scenario: ScheduleScenario, plan: SchedulePlan) -> Timeline:
-    past = Past(scenario, plan)
+    past = with_its_outages(Past(scenario, plan))
     times, atlas, places = Timetable(past), past.atlas, Geography(past.atlas)
     scenario = past.scenario
     stops = {task.name: (places.add(atlas.site(task)), places.add(atlas.exit(task))) for task in scenario.tasks}

@@ -14,11 +14,10 @@ from muster.problems.schedule.entries import ScheduleTask
 from muster.problems.schedule.history import places_in
 from muster.problems.schedule.legs import Leg, Stint, stints_of
 from muster.problems.schedule.past import Past
-from muster.problems.schedule.plan import Change, SchedulePlan
+from muster.problems.schedule.plan import Change
 from muster.problems.schedule.rules import RULES, lags
 from muster.problems.schedule.rules.breaks import Trip
 from muster.problems.schedule.rules.rule import Journey, Outcome, Step
-from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.schedule.states import StartState
 from muster.problems.schedule.visits import Charge, Entry, Rest, Visit
 
@@ -292,7 +291,3 @@ class Timetable:
                 waited += max(self.starts[entry.task] - entry.arrive - resting, 0)
         ahead = (passage for state in self.past.shifts[robot] for passage in self.passages[state])
         return waited + sum(passage.trip.waited(passage.start) for passage in ahead if passage.leg.task)
-
-
-def timed(scenario: ScheduleScenario, plan: SchedulePlan) -> SchedulePlan:
-    return plan.model_copy(update={"routes": Timetable(Past(scenario, plan)).routes()})

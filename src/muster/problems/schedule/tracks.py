@@ -99,11 +99,12 @@ class Track:
     def begin_next_shift(self, way_home: float, start: Place, awaited: Collection[str]) -> None:
         """It is taken to have gone home."""
         assert self.robot
+        self.since += way_home / self.robot.speed
         if self.left_at is not None:
-            self.duty_before += max(self.since, self.left_at) + way_home / self.robot.speed - self.left_at
+            self.duty_before += self.since - self.left_at
         self.travelled += way_home
         self.robot = self.later_shifts.pop(0)
-        self.place, self.since, self.left_at = start, self.robot.available_from, None
+        self.place, self.left_at = start, None
         self.charge, self.cargo = self.robot.full_charge, self.cargo.unloaded(awaited)
         self.earlier_breaks += self.breaks.values()
         self.breaks = {}

@@ -81,7 +81,7 @@ def draw(family: DeliveryFamily, keys: Array) -> Tables:
         tables.episodes["limit"] = family.limit
     if family.coalition_size:
         redraws.redraw_needs(tables, streams, family.coalition_size, fleets)
-    if arrivals := family.arrivals(USUAL_ARRIVAL_RATE):
+    if arrivals := family.late_work(USUAL_ARRIVAL_RATE):
         redraws.redraw_releases(tables, streams, *arrivals, fleets)
     if family.failure_rate is not None:
         redraws.redraw_outages(tables, streams, family.failure_rate)

@@ -12,6 +12,7 @@ from muster.kernels.compiled import Record, flag, inner, records, routine
 
 MOST_BIDDERS = 24  # the decider, who comes first, and those nearest to it. That keeps a decision linear in size.
 MOST_SEATS = 3
+MOST_SLACK = 4.0
 NO_LOT = -1
 
 LOT = records(
@@ -21,6 +22,8 @@ LOT = records(
     members="f8",
     goods="f8",  # that they do not bring
     duration="f8",  # until a member could set off for another lot
+    worth="f8",  # the log of what it brings in for each robot, where tasks have prizes
+    closes="f8",  # when it should have started; or 0 without a window
     row="i8",  # that the decider has to choose for it, such as a depot on the way
 )
 OFFER = records(arrival="f8", goods="f8")  # one bidder's for one lot. It has none if it never arrives.
@@ -39,6 +42,8 @@ class Weights(NamedTuple):
     brings: float  # goods, as far as they are needed
     finishes: float  # 1 if no more are needed then
     duration: float
+    worth: float = 0.0
+    slack: float = 0.0  # from the bidder's arrival until the lot closes, from 0 to `MOST_SLACK`
 
 
 class Market(NamedTuple):
@@ -53,6 +58,7 @@ class Market(NamedTuple):
     gaps: Array  # [D, T, skills]
     offers: Array  # [D, B, T]
     fallback: Array  # [D] the decider's row, if it can bid for no lot
+    may_abstain: Array  # [D] it takes that row too if it wins none
 
     @staticmethod
     def blank(weights: Array, robots: int, lots: int, skills: int) -> "Market":
@@ -69,6 +75,7 @@ class Market(NamedTuple):
             np.zeros((decisions, lots, skills)),
             offers,
             np.zeros(decisions, np.int64),
+            np.zeros(decisions, bool),
         )
 
 
@@ -93,6 +100,8 @@ def bid(weights: Array, levels: Array, lot: Record, gaps: Array, arrival: float,
         brings=brings,
         finishes=flag(brings > TOLERANCE and goods >= lot.goods),
         duration=lot.duration,
+        worth=lot.worth,
+        slack=min(max(lot.closes - arrival, 0.0), MOST_SLACK),
     )
     exponent = 0.0
     for index in range(len(figures)):
@@ -138,7 +147,9 @@ def list_seats(market: Market, decision: int, bids: Array, seats: Array) -> int:
 
 @routine
 def row_for(market: Market, decision: int, lot: int, own_bids: Array) -> int:
-    """A decider that has won nothing takes the lot that it bid most for at the outset."""
+    """A decider that has won nothing takes the lot that it bid most for at the outset, unless it may abstain."""
+    if lot == NO_LOT and market.may_abstain[decision]:
+        return market.fallback[decision]
     if lot == NO_LOT:
         lot = int(own_bids.argmax())
     return market.lots[decision, lot].row if own_bids[lot] > 0 else market.fallback[decision]

@@ -23,8 +23,8 @@ def clear_market(name: str, weights: Any, world: Any, turn: Turn) -> Array:
 
 
 def market_rules(weights: Mapping[str, Sequence[float]]) -> tuple[Rule, ...]:
-    """Takes each figure's weight in each of the mechanisms."""
-    columns = zip(*(weights[figure] for figure in Weights._fields))
+    """Takes each figure's weight in each of the mechanisms. A figure that is left out has none."""
+    columns = zip(*(weights.get(figure, [0] * len(MECHANISMS)) for figure in Weights._fields))
     return tuple(
         Rule(name, partial(clear_market, name, own), supervised=True) for name, own in zip(MECHANISMS, columns)
     )

@@ -1,17 +1,19 @@
 """Random schedule scenarios in the families of Dai et al. (2025), drawn straight into the kernel's tables."""
 
 import re
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from pydantic import model_validator
 
 from muster.arithmetic import Array
 from muster.files.errors import InputError
-from muster.files.schema import Invalid, Share, unstated
+from muster.files.schema import Invalid, Positive, Share, unstated
 from muster.kernels.compiled import between, kernel, scale_between, uniform, whole
 from muster.problems.scenario import MAX_ROBOTS, MAX_TASKS, Scenario
-from muster.worlds.schedule.field_day import FIELD_DAY, field_day
+from muster.worlds.schedule.day import generator as live_day
+from muster.worlds.schedule.day.generator import LIVE_DAY
+from muster.worlds.schedule.field_day import FIELD_DAY, KINDS, field_day
 from muster.worlds.schedule.tables import Tables, blank
 from muster.worlds.workload import Workload, draw_coalition_needs, waiting_time
 
@@ -20,6 +22,10 @@ USUAL_ARRIVAL_RATE = 0.5  # tasks in a unit of time
 SPEED = 0.2
 LONGEST_DURATION = 5.0
 TYPICAL_TRIP, TYPICAL_MAKESPAN = 0.4, 25.0
+
+DAYS = (FIELD_DAY, LIVE_DAY)
+# The settings that only some families have. The others have their sizes in their names.
+OF_DAYS = {"robots": DAYS, "tasks": DAYS, "solo": (FIELD_DAY,), "arrivals": (LIVE_DAY,), "varied_share": (LIVE_DAY,)}
 
 _SIZE = r"(\d+)(?:(?:\.\.|:)(\d+))?"
 _NAME = re.compile(rf"(sa|ma)-(bt|at)-{_SIZE}-{_SIZE}-{_SIZE}")
@@ -48,7 +54,8 @@ def shape_of(name: str, skills: int = USUAL_SKILLS) -> Shape:
     match = _NAME.fullmatch(name.lower())
     if not match:
         raise Invalid(
-            f"unknown family {name!r}; accepted: mixed, {FIELD_DAY}, or <sa|ma>-<bt|at>-<robots>-<species>-<tasks>, "
+            f"unknown family {name!r}; accepted: mixed, {FIELD_DAY}, {LIVE_DAY}, "
+            "or <sa|ma>-<bt|at>-<robots>-<species>-<tasks>, "
             "such as sa-bt-15-5-20, or with ranges, ma-at-10..20-3..5-20..50"
         )
     multi_skill, sizes = match[1] == "ma", match.groups()[2:]
@@ -66,23 +73,26 @@ def shape_of(name: str, skills: int = USUAL_SKILLS) -> Shape:
 
 class ScheduleFamily(Workload):
     family: str = DEFAULT_FAMILY
-    # Of a field day. The other families have their sizes in their names.
+    # Of field days and live days. The other families have their sizes in their names.
     robots: int | None = unstated(None, ge=1, le=MAX_ROBOTS)
     tasks: int | None = unstated(None, ge=1, le=MAX_TASKS)
     solo: bool = unstated(False)
+    arrivals: Positive | None = unstated(None, le=10, description="Multiplies the tasks that come in on a live day.")
+    varied_share: Share | None = unstated(None, description="Of live days: those of other sizes, and with more rules.")
     skills: int | None = unstated(None, ge=1, le=MOST_SKILLS)
     standard_share: Share | None = unstated(None, description="For `mixed` alone, instead of its own.")
 
     @model_validator(mode="after")
     def _check_settings(self) -> Self:
-        if self.family == FIELD_DAY:
+        if self.family in DAYS:
             own = [name for name in (*Workload.model_fields, "skills") if getattr(self, name) is not None]
             if refused := [name for name in own if name != "family"]:
-                raise Invalid(f"the family {FIELD_DAY} has no such setting", refused[0])
+                raise Invalid(f"the family {self.family} has no such setting", refused[0])
         else:
             self._check_shape()
-        for name in (name for name in ("robots", "tasks", "solo") if getattr(self, name) and self.family != FIELD_DAY):
-            raise Invalid(f"only the family {FIELD_DAY} has `{name}`; that of {self.family} is in its name", name)
+        for name, owners in OF_DAYS.items():
+            if getattr(self, name) and self.family not in owners:
+                raise Invalid(f"only the family {' and '.join(owners)} has `{name}`, not {self.family}", name)
         if self.standard_share is not None and self.family != "mixed":
             raise Invalid(f"only the mixed family has this setting, not {self.family}", "standard_share")
         return self
@@ -105,8 +115,17 @@ class ScheduleFamily(Workload):
     def _written(self, key: int, name: str) -> Scenario | None:
         return field_day(key, name, self.robots, self.tasks, self.solo) if self.family == FIELD_DAY else None
 
+    @property
+    def has_own_cost(self) -> bool:
+        return self.family in DAYS
+
+    def draw_days(self, keys: Array) -> Any:
+        return live_day.draw(keys, self.robots, self.tasks, self.arrivals or 1, self.varied_share or 0)
+
     def vocabulary(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
-        """A kind is a set of skills, and its index is that set's bits minus one."""
+        """But for days, a kind is a set of skills, and its index is that set's bits minus one."""
+        if self.family == LIVE_DAY:
+            return live_day.SKILLS, tuple(KINDS)
         skills = tuple(f"s{skill}" for skill in range(self.skills or USUAL_SKILLS))
         sets = ([name for bit, name in enumerate(skills) if bits >> bit & 1] for bits in range(1, 2 ** len(skills)))
         return skills, tuple("+".join(names) + " robot" for names in sets)
@@ -114,7 +133,9 @@ class ScheduleFamily(Workload):
 
 def draw(family: ScheduleFamily, keys: Array) -> Tables:
     if family.family == FIELD_DAY:
-        raise InputError(f"the simulator cannot honour the shifts, windows and prizes of {FIELD_DAY}; use `search`")
+        raise InputError(
+            f"the simulator cannot honour the breaks and ranges of {FIELD_DAY}; use `search`, or {LIVE_DAY}"
+        )
     skills, streams = family.skills or USUAL_SKILLS, keys.reshape(-1, 1).copy()
     shape = shape_of(family.family, skills)._replace(depots=family.depots or 0)
     if family.standard_share is not None:
@@ -130,7 +151,7 @@ def draw(family: ScheduleFamily, keys: Array) -> Tables:
     _draw(tables, streams, shape, shape_of(DEFAULT_FAMILY)._replace(depots=shape.depots), np.zeros(skills, np.int64))
     if family.coalition_size:
         _redraw_needs(tables, streams, family.coalition_size)
-    if arrivals := family.arrivals(USUAL_ARRIVAL_RATE):
+    if arrivals := family.late_work(USUAL_ARRIVAL_RATE):
         _draw_releases(tables, streams, *arrivals)
     return tables
 

@@ -164,6 +164,9 @@ def _complete(tables: Tables, index: int, task: int) -> None:
         robot.passed = False
         if robot.waits_at == task:
             episode.waited += site.ready - robot.arrives_at
+            robot.busy += robot.arrives_at - robot.free_at + site.duration
+            if robot.place == robot.start:
+                robot.left_at = site.ready - (robot.arrives_at - robot.free_at)
             robot.place, robot.started_at, robot.free_at, robot.waits_at = task, site.ready, finish, NOWHERE
         way_home = tables.distances[index, robot.place, robot.end]
         episode.makespan = max(episode.makespan, robot.free_at + way_home / robot.speed)

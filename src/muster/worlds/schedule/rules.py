@@ -1,9 +1,13 @@
-"""Schedule methods that need no training. Neither of them passes."""
+"""Schedule methods that need no training. Where they build routes, none of them passes."""
+
+from dataclasses import replace
+from typing import Any
 
 from muster.arithmetic import Array
 from muster.worlds.contract import Rule, Turn
 from muster.worlds.markets.rules import market_rules
 from muster.worlds.rules import best, busy_rows, column, weighted_sum
+from muster.worlds.schedule.day.rules import ACTS
 from muster.worlds.world import World
 
 # Found by benchmarks/tune_rules.py on training scenarios.
@@ -45,6 +49,13 @@ def dispatch(world: World, turn: Turn) -> Array:
     return best(weighted_sum(world, turn, DISPATCH_WEIGHTS), busy_rows(turn))
 
 
-NEAREST = Rule("nearest", nearest, ("physics",))
-DISPATCH = Rule("dispatch", dispatch, ("raw", "physics", "resource"))
-RIVALS = market_rules(BID_WEIGHTS)
+def _or_on_days(rule: Rule) -> Rule:
+    def act(world: Any, turn: Turn) -> Array:
+        return (ACTS[rule.name] if world.plays_days else rule.act)(world, turn)
+
+    return replace(rule, act=act)
+
+
+NEAREST = _or_on_days(Rule("nearest", nearest, ("physics",)))
+DISPATCH = _or_on_days(Rule("dispatch", dispatch, ("raw", "physics", "resource")))
+RIVALS = tuple(map(_or_on_days, market_rules(BID_WEIGHTS)))

@@ -45,6 +45,8 @@ ROBOT = records(
     arrives_at="f8",
     started_at="f8",  # its last task
     passed="?",
+    left_at="f8",  # the latest departure that keeps its first start
+    busy="f8",  # the time that it has travelled and worked
 )
 TASK = records(
     duration="f8",

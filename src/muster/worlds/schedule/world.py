@@ -1,23 +1,40 @@
-"""The schedule world behind the `World` contract."""
+"""The schedule world behind the `World` contract.
 
-from collections.abc import Sequence
-from functools import cached_property
-from typing import Any
+Where everything is known and only the makespan counts, it builds routes. Otherwise it plays the day as time goes on.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from muster.arithmetic import TOLERANCE, Array
+from muster.arithmetic import Array
+from muster.files.errors import InputError
 from muster.problems.kinds import SCHEDULE
-from muster.problems.schedule.past import Past
-from muster.problems.schedule.plan import SchedulePlan
-from muster.problems.schedule.scenario import BASIC_FEATURES, ScheduleScenario
-from muster.problems.schedule.timetable import Timetable
-from muster.worlds.contract import Layout, Observation, Outcome, State, Turn
+from muster.problems.scenario import Scenario
+from muster.problems.schedule.scenario import ScheduleScenario, is_a_working_day
+from muster.worlds.contract import Cadence, Layout, Needs, Observation, Outcome, State, Turn
 from muster.worlds.markets.market import Market
 from muster.worlds.rules import RANDOM
-from muster.worlds.schedule import columns, features, generator, kernel, market, outlook, state, tables
+from muster.worlds.schedule import columns, generator
+from muster.worlds.schedule.day import columns as day_columns, tables as day_tables
+from muster.worlds.schedule.day.engine import Days
+from muster.worlds.schedule.engine import Routes
 from muster.worlds.schedule.rules import DISPATCH, NEAREST, RIVALS
+from muster.worlds.source import Family, Source
 from muster.worlds.world import World
+
+
+def is_for_days(needs: Needs) -> bool:
+    return not day_columns.GROUPS.keys().isdisjoint(needs.groups)
+
+
+def has_days(source: Source) -> bool:
+    if source.state is not None:
+        return isinstance(source.state, day_tables.Tables)
+    if isinstance(source.scenarios, Family):
+        return source.scenarios.family == generator.LIVE_DAY
+    return any(map(is_a_working_day, source.scenarios))
 
 
 class ScheduleWorld(World):
@@ -25,111 +42,107 @@ class ScheduleWorld(World):
     metric = SCHEDULE.metrics[0]
     foreseeable = True
     _problem = SCHEDULE
-    _simulated = BASIC_FEATURES
+    _simulated = Days.simulated
     family_type = generator.ScheduleFamily
-    groups = columns.GROUPS
-    extras = ("utility",)
-    options = ("max_open_tasks",)
+    groups = columns.GROUPS | day_columns.GROUPS
+    extras = ("utility", "reconfiguration")
+    cadences: ClassVar[Mapping[str, tuple[str, ...]]] = {
+        "reconfiguration": ("event", "every_step", "learned"),
+        "order": ("in_turn",),
+    }
+    options = ("max_open_tasks", "patience", "gate_interval", "gate_trips")
     rules = (RANDOM, NEAREST, DISPATCH, *RIVALS)
 
-    tables: tables.Tables
+    def __init__(self, source: Source, batch: int, needs: Needs, cadence: Cadence | None = None) -> None:
+        needs = self.needs_on(source, needs, cadence or self.default_cadence())
+        self.plays_days = has_days(source) or is_for_days(needs)
+        self._engine: Days | Routes = Days() if self.plays_days else Routes()
+        super().__init__(source, batch, needs, cadence)
 
-    def draw(self, family: generator.ScheduleFamily, keys: Array) -> Any:
-        drawn = generator.draw(family, keys)
-        kernel.prepare(drawn)
-        return drawn
+    @classmethod
+    def needs_on(cls, source: Source, needs: Needs, cadence: Cadence) -> Needs:
+        """On days, a method that asks for a group of the routes gets the one that stands for it."""
+        if not (has_days(source) or is_for_days(needs)):
+            timed = cadence.model_dump(exclude_defaults=True).keys() - {"max_open_tasks", "order"}
+            for setting in sorted(timed):
+                raise InputError(
+                    f"the schedule world has no {setting} {getattr(cadence, setting)!r} where it builds routes, since "
+                    f"no time passes there; it is for days, such as those of the family {generator.LIVE_DAY}"
+                )
+            return needs
+        if isinstance(source.scenarios, Family) and source.state is None and not has_days(source):
+            raise InputError(
+                f"this method plays days, which {source.scenarios.family} does not draw; use {generator.LIVE_DAY}"
+            )
+        if cadence.max_open_tasks:
+            raise InputError("a day that is played has no `max_open_tasks`; it is for building routes")
+        for group in columns.GROUPS.keys() - day_columns.IN_PLACE_OF.keys() & set(needs.groups):
+            raise InputError(f"a day that is played has no group of columns {group!r}; it is for building routes")
+        groups = (each for group in needs.groups for each in day_columns.IN_PLACE_OF.get(group, (group,)))
+        return needs.model_copy(update={"groups": tuple(dict.fromkeys(groups))})
 
-    def pack(self, scenarios: Sequence[ScheduleScenario]) -> Any:
-        packed = tables.pack(scenarios, self.needs.skills, self.needs.kinds)
-        kernel.prepare(packed)
-        return packed
+    @classmethod
+    def simulated_for(cls, needs: Needs) -> frozenset[str] | None:
+        return Days.simulated if is_for_days(needs) else Routes.simulated
 
-    def scenario(self, episode: int, name: str) -> ScheduleScenario:
-        return tables.unpack(self.tables, episode, name, *self.source.vocabulary())
-
-    def describe(self) -> Layout:
-        return Layout(
-            columns=self.columns,
-            robots=self.tables.robots.shape[1],
-            others=self.tables.robots.shape[1],
-            rows=1 + self.tables.tasks.shape[1],
-            state_agents=state.AGENT_COLUMNS,
-            state_tasks=state.TASK_COLUMNS,
-            state_global=state.GLOBAL_COLUMNS,
-        )
-
-    @cached_property
-    def _bank_space(self) -> kernel.Bank:
-        return kernel.Bank.of(self.tables)
-
-    @cached_property
-    def _scratch(self) -> outlook.Scratch:
-        return outlook.Scratch.of(self.tables)
+    @classmethod
+    def sort_of(cls, scenario: Scenario) -> object:
+        return is_a_working_day(scenario)
 
     @property
-    def _max_open(self) -> int:
-        return self.cadence.max_open_tasks or self.layout.rows
+    def futures(self) -> int:
+        return self._engine.futures
+
+    def draw(self, family: generator.ScheduleFamily, keys: Array) -> Any:
+        return self._engine.draw(family, keys)
+
+    def pack(self, scenarios: Sequence[ScheduleScenario]) -> Any:
+        return self._engine.pack(self, scenarios)
+
+    def scenario(self, episode: int, name: str) -> ScheduleScenario:
+        return self._engine.scenario(self, episode, name)
+
+    def describe(self) -> Layout:
+        return self._engine.describe(self)
 
     def advance(self, episode: Array, robot: Array, actions: Array) -> Outcome:
-        outcome = Outcome.blank(self.batch)
-        kernel.advance(self.tables, self._max_open, episode, robot, actions, self._bank_space, outcome)
-        return outcome
+        return self._engine.advance(self, episode, robot, actions)
 
     def deciding(self) -> Array:
         return np.arange(self.layout.robots) == self.tables.episodes["chooser"][:, None]
 
     def observe(self, episode: Array, robot: Array) -> Observation:
-        observation = self.layout.blank_observation(len(episode), self.needs)
-        wanted = columns.Wanted(**{group: group in self.needs.groups for group in columns.GROUPS})
-        features.observe(
-            self.tables, episode, robot, self._max_open, wanted, self._bank_space, self._scratch, observation
-        )
-        return observation
+        return self._engine.observe(self, episode, robot)
 
     def market(self, turn: Turn, weights: Array, relayed: bool) -> Market:
         """Every robot hears every other here."""
-        made = Market.blank(weights, self.layout.robots, self.layout.rows - 1, self.tables.skills.shape[2])
-        market.fill(self.tables, turn.episode, turn.robot, turn.observation.legal, made)
-        return made
+        return self._engine.market(self, turn, weights)
 
     def survey(self, episodes: Array) -> State:
-        view = self.layout.blank_state(len(episodes), self.tables.tasks.shape[1])
-        state.survey(self.tables, episodes, self._scratch, view)
-        return view
+        return self._engine.survey(self, episodes)
 
     def robot_counts(self) -> Array:
         return self.tables.episodes["robots"]
 
+    def active(self) -> Array:
+        return super().active() & ~self.tables.robots["is_out"] if self.plays_days else super().active()
+
+    def clock(self) -> Array:
+        return self._engine.clock(self)
+
     def metrics(self) -> dict[str, Array]:
-        episodes, tasks = self.tables.episodes, self.tables.tasks
-        in_time = tasks["ready"] + tasks["duration"] <= episodes["limit"][:, None] + TOLERANCE
-        finished, needs = (tasks["complete"] & in_time).sum(1), _total(self.tables.needs)
-        ratios = np.divide(tasks["supplied"], needs, out=np.zeros_like(needs), where=needs > 0)
-        needy, makespans = (needs > 0).sum(1), np.zeros(self.batch)
-        kernel.put_makespans(self.tables, makespans)
-        return {
-            "makespan": makespans,
-            "success": (finished == episodes["tasks"]).astype(np.int64),
-            "success_rate": finished / episodes["tasks"],
-            "time_cost": _total(tasks["ready"]) / episodes["tasks"],
-            "waiting_time": episodes["waited"] / episodes["robots"],
-            "travel_dist": episodes["travelled"].copy(),
-            "efficiency": np.divide(_total(ratios), needy, out=np.ones(self.batch), where=needy > 0),
-            "cost": makespans.copy(),
-            "lateness": np.zeros(self.batch),
-            "max_lateness": np.zeros(self.batch),
-            "robots_used": (self.tables.robots["place"] != self.tables.robots["start"]).sum(1),
-            "changes": np.zeros(self.batch, np.int64),
-            "moves": np.zeros(self.batch, np.int64),
-        }
+        return self._engine.metrics(self)
 
     def plan(self, episode: int, scenario: ScheduleScenario, choices: Array) -> dict[str, Any]:
-        routes: dict[str, list[str]] = {robot.name: [] for robot in scenario.robots}
-        for _, robot, row in choices[choices[:, 2] != tables.PASS].tolist():
-            routes[scenario.robots[robot].name].append(scenario.tasks[row - 1].name)
-        return Timetable(Past(scenario, SchedulePlan.model_validate({"routes": routes}))).fields()
+        return self._engine.plan(self, scenario, choices)
 
+    def rollout_error(self, ends: Array) -> Array:
+        return self._engine.rollout_error(self)
 
-def _total(values: Array) -> Array:
-    """Sums the last axis from left to right, so that padding cannot change the rounding."""
-    return values.cumsum(-1)[..., -1] if values.shape[-1] else values.sum(-1)
+    def _forget_future(self) -> None:
+        self._engine.forget_future(self, self._future_keys)
+
+    def _part(self, episodes: Array) -> Self:
+        part = super()._part(episodes)
+        part._engine = self._engine.for_a_fork()
+        return part

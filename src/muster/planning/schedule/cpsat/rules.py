@@ -222,7 +222,7 @@ def _changes(model: Variables, tours: Tours) -> Costs:
 
 
 # These decide which tours there are, which arcs each has, and how long those are.
-IN_THE_CIRCUITS = ("ways", "carries", "pins", "eligibility", "resources")
+IN_THE_CIRCUITS = ("ways", "carries", "pins", "eligibility", "resources", "future")
 CONSTRAINTS: dict[str, Callable[[Variables, Tours], None]] = {
     "skills": _skills,
     "durations": _durations,

@@ -8,6 +8,7 @@ from muster.planning.schedule.problem import Problem
 
 TINY = 12  # tasks. For so few, the usual settings find the best plan, whatever the objective.
 APPOINTMENT = 0.25  # of the whole day, at most
+SHORT_ROUTE = 15  # tasks. In longer ones it takes too long to price every insertion with its calls.
 
 
 class Tuning(Struct):
@@ -45,7 +46,7 @@ class Tuning(Struct):
     swap_allowance: float = 3.7  # at so many typical costs at most
     polish_chance: float = 0.3  # that they do so after the insertions, where it pays
 
-    pricing_chance: float = 0.5  # that each insertion is priced with the best calls
+    pricing_chance: float = 1.0  # that each insertion is priced with the best calls
     recall_chance: float = 0.3  # that a route's calls are chosen anew, though they will do
     labels: float = 5.0  # that are kept at a stop when calls are chosen,
     widest: float = 12.0  # within so many typical costs of the cheapest
@@ -55,17 +56,30 @@ class Tuning(Struct):
 def tuning_for(problem: Problem, of_makespan: MakespanTuning) -> Tuning:
     is_about_the_makespan = problem.makespan.weight * problem.instance.units.time >= problem.typical_cost / 2
     if is_about_the_makespan and problem.instance.task_count > TINY:
-        return _for_a_makespan(of_makespan)
+        tuning = _for_a_makespan(of_makespan)
+        # In a job shop nobody travels, and tasks wait for each other.
+        is_a_shop = problem.instance.units.trip == 0
+        return tuning.but(critical_chance=0.8, related_chance=0.4, most_removed=8.0) if is_a_shop else tuning
     usual = Tuning()
     discount = usual.discount * np.mean(~problem.prizes.is_required)
     # It is appointments that call for many routes.
     route_bonus = 0.0 if problem.fleet.weight else usual.route_bonus * _share_of_appointments(problem)
-    tuning = usual.but(discount=discount, route_bonus=route_bonus)
-    if (
-        problem.lateness.weight or problem.lateness.worst_weight or problem.response.weight
-    ):  # a gap far off may then be the best
-        return tuning.but(neighbours=2.5 * usual.neighbours, by_window=2.5 * usual.by_window)
-    return tuning
+    tuning = usual.but(discount=discount, route_bonus=route_bonus, pricing_chance=_pricing_chance(problem))
+    if not (problem.lateness.weight or problem.lateness.worst_weight or problem.response.weight):
+        return tuning
+    if problem.has_fleet_rules:  # every call delays the rest of its route, which makes it dear to price
+        return tuning.but(pricing_chance=0.0, recall_chance=0.1, room_chance=0.1, related_chance=0.5)
+    # A gap far off may be the best.
+    return tuning.but(neighbours=2.5 * usual.neighbours, by_window=2.5 * usual.by_window)
+
+
+def _pricing_chance(problem: Problem) -> float:
+    instance = problem.instance
+    length = instance.task_count / len(instance.robots)
+    if problem.fleet.weight:
+        shift = np.median(instance.ends["closes"] - instance.starts["opens"])
+        length = min(shift / instance.units.time, instance.task_count)
+    return float(min(SHORT_ROUTE / length, 1.0) ** 2)
 
 
 def _share_of_appointments(problem: Problem) -> float:

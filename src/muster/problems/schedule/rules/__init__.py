@@ -13,6 +13,7 @@ from muster.problems.schedule.rules.durations import Durations
 from muster.problems.schedule.rules.duty import Duty
 from muster.problems.schedule.rules.eligibility import Eligibility
 from muster.problems.schedule.rules.fleet import FleetSize
+from muster.problems.schedule.rules.future import Future
 from muster.problems.schedule.rules.lags import Lags
 from muster.problems.schedule.rules.lateness import Lateness
 from muster.problems.schedule.rules.loads import Loads
@@ -54,6 +55,7 @@ RULES: tuple[Rule, ...] = (
     Breaks(),
     Duty(),
     Resources(),
+    Future(),
     Makespan(),
     Travel(),
     Lateness(),

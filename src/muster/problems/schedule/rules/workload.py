@@ -12,6 +12,8 @@ class Weights(Schema):
 
 
 class Workload(Rule):
+    other_features = ("objective.max_workload",)
+
     def measure(self, outcome: Outcome) -> dict[str, float]:
         workloads: dict[str, float] = defaultdict(float)
         for journey in outcome.journeys:

@@ -1,0 +1,84 @@
+"""A day that has been, as a scenario that hides what its log tells."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from muster.files.errors import InputError, unknown
+from muster.problems.measured import units_of
+from muster.problems.reading.logs import read_log
+from muster.problems.scenario import Origin, Scenario
+from muster.problems.schedule.entries import ScheduleTask
+from muster.problems.schedule.events import Event, in_order
+from muster.problems.schedule.scenario import ScheduleScenario
+from muster.progress import notice
+
+LINES, SHEETS = (".jsonl", ".ndjson"), (".csv", ".xlsx")
+MARK = re.compile(r"(?:^|[._ -])(?:events|log)$", re.IGNORECASE)
+
+
+def logs_in(folder: Path) -> dict[str, Path]:
+    """By the stem of their scenarios, which is empty for a file that is only called `events` or `log`."""
+    logs: dict[str, Path] = {}
+    for path in sorted(folder.iterdir()):
+        suffix = path.suffix.lower()
+        is_a_log = suffix in LINES or (suffix in SHEETS and MARK.search(path.stem))
+        if is_a_log and not path.name.startswith((".", "~")) and logs.setdefault(MARK.sub("", path.stem), path) != path:
+            raise InputError(f"{path}: {logs[MARK.sub('', path.stem)].name} is a log of the same day; keep one")
+    return logs
+
+
+def with_its_log(scenario: Scenario, path: Path) -> ScheduleScenario:
+    events = in_order(read_log(scenario, path))
+    assert isinstance(scenario, ScheduleScenario)
+    robots = [
+        robot.model_copy(update={"outages": (*robot.outages, *_outages(robot.name, events))})
+        for robot in scenario.robots
+    ]
+    day = scenario.with_tasks(_tasks(scenario, events, path)).model_copy(update={"robots": tuple(robots)})
+    day._origin = Origin((*scenario._origin.files, path.absolute()), scenario._origin.takes_bare_times)
+    return day
+
+
+def _tasks(scenario: ScheduleScenario, events: Sequence[Event], path: Path) -> list[ScheduleTask]:
+    tasks, starts = {task.name: task for task in scenario.tasks}, dict[str, float]()
+    robots, cancelled = [robot.name for robot in scenario.robots], []
+    for event in events:
+        name = event.task_name
+        if isinstance(event.task, ScheduleTask):
+            tasks.setdefault(event.task.name, event.task.model_copy(update={"known_at": event.time}))
+        for what, given, known in (("task", name, tasks), *(("robot", each, robots) for each in event.team)):
+            if given and given not in known:
+                raise InputError(f"{event.describe(units_of(scenario))}: {unknown(what, given, known)}")
+        if name and event.event == "started":
+            starts.setdefault(name, event.time)
+        elif name in starts and event.event == "finished":
+            tasks[name] = tasks[name].model_copy(update={"takes": event.time - starts.pop(name)})
+        elif name and event.event in ("abandoned", "cancelled"):
+            starts.pop(name, None)
+            cancelled += [name] if event.event == "cancelled" else []
+        elif event.event == "out":
+            working = {each.task_name for each in events if each.event == "started" and event.robot in each.team}
+            starts = {task: start for task, start in starts.items() if task not in working}
+    if cancelled:
+        notice(f"{path}: a played day has no cancellations, so it lacks {', '.join(dict.fromkeys(cancelled))}")
+    kept = [task for name, task in tasks.items() if name not in cancelled]
+    return [
+        task.model_copy(
+            update={"after": tuple(lag for lag, name in zip(task.after, task.predecessors) if name not in cancelled)}
+        )
+        for task in kept
+    ]
+
+
+def _outages(robot: str, events: Sequence[Event]) -> list[tuple[float, float]]:
+    """One whose end the log does not tell lasts until its last event."""
+    spans: list[tuple[float, float]] = []
+    is_out = False
+    for event in (event for event in events if event.robot == robot and event.event in ("out", "back")):
+        goes_on = is_out and (event.event == "back" or event.time < spans[-1][1])
+        if goes_on or event.event == "out":
+            until = event.time if event.event == "back" else event.until or events[-1].time
+            spans.append((spans.pop()[0] if goes_on else event.time, until))
+        is_out = event.event == "out"
+    return spans

@@ -1,0 +1,56 @@
+"""Holds a plan against the future that its scenario hides."""
+
+import graphlib
+from collections.abc import Iterator
+from contextlib import suppress
+
+from muster.arithmetic import is_late
+from muster.problems.schedule.earliest import Contradiction
+from muster.problems.schedule.past import Past
+from muster.problems.schedule.plan import SchedulePlan
+from muster.problems.schedule.rules.future import is_an_outage
+from muster.problems.schedule.scenario import ScheduleScenario
+from muster.problems.schedule.timetable import Timetable
+from muster.problems.schedule.visits import Rest
+
+
+def with_its_outages(past: Past) -> Past:
+    """A plan need not name them. Each that it leaves out holds up the first stop that would not be over by then."""
+    unnamed = [
+        (pause.release, name, state, pause)
+        for name, states in past.shifts.items()
+        for state in states
+        for pause in state.breaks
+        if is_an_outage(pause) and (Rest.sort, pause.name) not in (entry.key for entry in past.ahead[name])
+    ]
+    with suppress(graphlib.CycleError, Contradiction):  # the checker says what is wrong
+        for begins, name, state, pause in sorted(unnamed, key=lambda each: each[:2]):
+            times, route = Timetable(past), list(past.plan.routes.get(name, ()))
+            if is_late(times.home_at(state), begins) and len(times.passages[state]) > 1:
+                over = sum(not is_late(entry.finish or 0, begins) for entry in times.routes()[name])
+                route.insert(over, Rest(name=pause.name, start=begins))
+                past = past.with_plan(past.plan.model_copy(update={"routes": past.plan.routes | {name: tuple(route)}}))
+    return past
+
+
+def untrue_history(scenario: ScheduleScenario, past: Past) -> Iterator[str]:
+    """Where a log tells another story than the scenario."""
+    at, lasting = past.units.exactly_at, past.units.lasting
+    for task in (task for task in scenario.tasks if task.name in past.day.work):
+        work = past.day.work[task.name]
+        if is_late(task.known_at, work.start):
+            yield f"task {task.name!r} starts at {at(work.start)}, but nobody knows of it until {at(task.known_at)}"
+        due = work.start + (task.takes or 0)
+        if task.takes is not None and work.is_done and (is_late(work.until, due) or is_late(due, work.until)):
+            took = lasting(work.until - work.start)
+            yield f"task {task.name!r} is done in {took}, but it takes {lasting(task.takes)}"
+    for robot in scenario.robots:
+        for begins, ends in robot.times_out:
+            for work in past.day.tracks[robot.name].tasks:
+                if is_late(work.until, begins) and is_late(ends, work.start) and work.ended_by:
+                    out = f"from {at(begins)} to {at(ends)}"
+                    yield f"{robot.name!r} works on {work.cause.task!r} while it is out, {out}"
+
+
+def timed(scenario: ScheduleScenario, plan: SchedulePlan) -> SchedulePlan:
+    return plan.model_copy(update={"routes": Timetable(with_its_outages(Past(scenario, plan))).routes()})

@@ -1,0 +1,315 @@
+"""Who has to decide when. The simulator and the dispatcher both go by these rules, which read only the past."""
+
+import numpy as np
+
+from muster.kernels.compiled import fmax, fmin, inner, routine
+from muster.worlds.schedule.day.charging import charge_now, is_plugged_in, may_call
+from muster.worlds.schedule.day.moving import is_there, way_home, way_to
+from muster.worlds.schedule.day.options import list_options, look_ahead, may_idle, may_join
+from muster.worlds.schedule.day.tables import (
+    ASKED_BY_GATE,
+    CLOSED,
+    DUE,
+    FIRST_CHARGER,
+    HOLD,
+    HOME,
+    LOST,
+    NONE,
+    NOT_ASKED,
+    OPEN,
+    Day,
+    episode_of,
+    first_task_row,
+    is_charger,
+    note,
+    robot_at,
+    shift_of,
+    task_at,
+    task_of,
+)
+from muster.worlds.schedule.day.teams import LEEWAY, aim, release
+from muster.worlds.schedule.day.units import take_in
+
+# In typical tasks: how long a robot stands before it is asked again, and a step of `every_step`.
+PATIENCE, STEP = 0.7, 0.25
+URGENT_AFTER = 5  # times the patience, since a team was begun
+MOST_ASKS = 3  # of one robot at one moment
+MOST_TURNS = 8  # after which a robot goes on to its target, so that it cannot be turned round for ever
+
+
+@inner
+def _patience(day: Day) -> float:
+    return day.timing.patience or PATIENCE * episode_of(day).time
+
+
+@inner
+def _interval(day: Day) -> float:
+    """Between the questions to a robot on its way."""
+    timing, time = day.timing, episode_of(day).time
+    if timing.every_step:
+        return STEP * time
+    return timing.gate_interval or timing.gate_trips * time if timing.is_gated else np.inf
+
+
+@inner
+def is_available(day: Day, slot: int) -> bool:
+    """It is on its shift, and could take another target."""
+    robot = robot_at(day, slot)
+    is_swapping = is_plugged_in(day, slot) and day.chargers[day.index, robot.target - FIRST_CHARGER].pace == 0
+    is_working = is_swapping or (robot.is_busy and not is_charger(day, robot.target))
+    return not (robot.is_out or robot.is_homeward or is_working) and shift_of(day, slot).begins <= episode_of(day).now
+
+
+@inner
+def _ask(day: Day, slot: int, how: int) -> None:
+    robot = robot_at(day, slot)
+    is_spared = robot.asked_at == episode_of(day).now and robot.asks >= MOST_ASKS
+    if is_available(day, slot) and not is_spared and (robot.turns < MOST_TURNS or robot.target == HOLD):
+        robot.asked = max(robot.asked, how)
+
+
+@routine
+def has_to_leave_at(day: Day, slot: int) -> float:
+    """For home, or to stop where it is, for the rest of its shift. One that works or is on its way has time enough."""
+    robot = robot_at(day, slot)
+    is_working = robot.is_busy and not is_charger(day, robot.target)
+    if robot.is_homeward or robot.is_out or is_working or way_to(day, slot, robot.target) > 0:
+        return np.inf
+    return shift_of(day, slot).ends - way_home(day, slot, robot.spot) * robot.pace
+
+
+@routine
+def next_question(day: Day, slot: int) -> float:
+    """When a robot is asked again though nothing happens."""
+    robot = robot_at(day, slot)
+    if not is_available(day, slot) or robot.target == HOME or (robot.turns >= MOST_TURNS and robot.target != HOLD):
+        return np.inf
+    task = task_of(day, robot.target)
+    if robot.target == HOLD:
+        return robot.asked_at + fmin(_patience(day), _interval(day)) if _is_time_of_the_essence(day) else np.inf
+    time = robot.asked_at + _interval(day)
+    if task != NONE and not task_at(day, task).is_complete and is_there(day, slot):
+        time = fmin(time, fmax(robot.asked_at, robot.since) + _patience(day))
+    return time
+
+
+@inner
+def _is_time_of_the_essence(day: Day) -> bool:
+    """Whether some open task has yet to open, to fall due or to close."""
+    now = episode_of(day).now
+    for task in range(episode_of(day).tasks):
+        site = task_at(day, task)
+        if site.state == OPEN and (site.opens > now or now < site.due < np.inf or site.closes < np.inf):
+            return True
+    return False
+
+
+@inner
+def urgent_at(day: Day, task: int) -> float:
+    site = task_at(day, task)
+    is_waiting = site.state == OPEN and site.members > 0 and not site.is_complete
+    return fmax(site.formed_at, site.opens) + URGENT_AFTER * _patience(day) if is_waiting else np.inf
+
+
+@routine
+def lose_tasks(day: Day) -> None:
+    """Those that can no longer start, and those that follow them. One whose team may yet come this moment stays."""
+    episode = episode_of(day)
+    for task in range(episode.tasks):
+        site = task_at(day, task)
+        if site.is_new:
+            take_in(day, task)
+        if site.state == OPEN and site.closes + 2 * LEEWAY <= episode.now:
+            _lose(day, task)
+    for link in day.links[day.index]:
+        if link[0] != NONE and task_at(day, link[0]).state == LOST and task_at(day, link[1]).state == OPEN:
+            _lose(day, link[1])
+
+
+@routine
+def _lose(day: Day, task: int) -> None:
+    site = task_at(day, task)
+    if site.members:
+        note(day, episode_of(day).now, CLOSED, NONE, task)
+    site.state = LOST
+    for slot in range(episode_of(day).robots if site.members else 0):
+        if robot_at(day, slot).target == first_task_row(day) + task:
+            release(day, slot)
+
+
+@routine
+def review(day: Day) -> None:
+    """Marks the robots that are asked, after whatever has happened at this moment."""
+    episode, spare = episode_of(day), day.options[len(day.options) - 1]
+    look_ahead(day)
+    for slot in range(episode.robots):
+        robot, task = robot_at(day, slot), task_of(day, robot_at(day, slot).target)
+        if has_to_leave_at(day, slot) <= episode.now and not (task != NONE and task_at(day, task).is_complete):
+            aim(day, slot, HOME)
+            robot.is_homeward = True
+        elif task != NONE and not robot.is_busy and not may_join(day, slot, task, spare):
+            release(day, slot)
+            look_ahead(day)
+    for slot in range(episode.robots):
+        robot = robot_at(day, slot)
+        if robot.is_freed or episode.has_news:
+            _ask(day, slot, DUE)
+        elif next_question(day, slot) <= episode.now:
+            is_gate = day.timing.is_gated and robot.target != HOLD and not is_there(day, slot)
+            _ask(day, slot, ASKED_BY_GATE if is_gate else DUE)
+            robot.asked_at = robot.asked_at if robot.asked else episode.now
+        robot.is_freed = False
+    episode.has_news = False
+    for task in range(episode.tasks):
+        if task_at(day, task).is_new:
+            _ask_those_who_may_join(day, task, False)
+            task_at(day, task).is_new = False
+
+
+@routine
+def _ask_those_who_may_join(day: Day, task: int, only_the_unbound: bool) -> None:
+    spare = day.options[len(day.options) - 1]
+    for slot in range(episode_of(day).robots if task_at(day, task).state == OPEN else 0):
+        robot = robot_at(day, slot)
+        is_passed_over = only_the_unbound and day.prospects[slot].is_bound
+        if (
+            robot.target != first_task_row(day) + task
+            and not is_passed_over
+            and is_available(day, slot)
+            and may_join(day, slot, task, spare)
+        ):
+            if task == episode_of(day).urgent:
+                robot.asked = DUE
+            _ask(day, slot, DUE)
+
+
+@routine
+def take_choice(day: Day, slot: int, row: int) -> None:
+    """A team that it begins, or that it leaves, calls for others."""
+    robot, episode = robot_at(day, slot), episode_of(day)
+    before = robot.target
+    aim(day, slot, row)
+    robot.asks = robot.asks + 1 if robot.asked_at == episode.now else 1
+    robot.asked_at = episode.now
+    robot.asked = NOT_ASKED
+    robot.must_work = False
+    episode.chooser = NONE
+    if row == before:
+        return
+    look_ahead(day)
+    left, joined = task_of(day, before), task_of(day, row)
+    if joined != NONE and not task_at(day, joined).is_complete and task_at(day, joined).members == 1:
+        _ask_those_who_may_join(day, joined, False)
+    for other in range(episode.robots if left != NONE else 0):
+        task = task_of(day, robot_at(day, other).target)
+        is_holding = robot_at(day, other).target == HOLD and other != slot
+        if task == left or (is_holding and may_join(day, other, left, day.options[len(day.options) - 1])):
+            _ask(day, other, DUE)
+
+
+@routine
+def find_chooser(day: Day) -> None:
+    """The first that is asked, and has more than one row to choose from. If there is none, the stuck are helped."""
+    episode = episode_of(day)
+    for _ in range(4 * MOST_ASKS * episode.robots):
+        for slot in range(episode.robots):
+            if robot_at(day, slot).asked and _has_a_choice(day, slot):
+                episode.chooser = slot
+                return
+        if not _unblock(day):
+            return
+
+
+@routine
+def _has_a_choice(day: Day, slot: int) -> bool:
+    """Otherwise it takes the one row that it has."""
+    robot = robot_at(day, slot)
+    look_ahead(day)
+    count = list_options(day, slot)
+    rows, only = count, first_task_row(day) + day.options[0].task
+    if may_idle(day, slot, count):
+        for row in range(first_task_row(day)):
+            if is_legal_errand(day, slot, row):
+                rows += 1
+                only = row
+    if rows > 1:
+        is_kept = task_of(day, robot.target) == NONE and is_legal_errand(day, slot, robot.target)
+        for option in day.options[:count]:
+            is_kept |= first_task_row(day) + option.task == robot.target
+        robot.asked = robot.asked if is_kept and may_idle(day, slot, count) else DUE
+        return True
+    take_choice(day, slot, only if rows else HOLD)
+    return False
+
+
+@routine
+def is_legal_errand(day: Day, slot: int, row: int) -> bool:
+    """For a row that is no task. A robot that could not get home otherwise has to charge."""
+    robot = robot_at(day, slot)
+    if row >= FIRST_CHARGER:
+        return row - FIRST_CHARGER < episode_of(day).chargers and may_call(day, slot, row - FIRST_CHARGER)
+    way = way_home(day, slot, robot.spot)
+    if robot.must_work or robot.per_distance * way > charge_now(day, slot) - robot.reserve + 1e-10:
+        for charger in range(episode_of(day).chargers):
+            if may_call(day, slot, charger):
+                return False
+    return row == HOLD or way > 0
+
+
+@routine
+def _unblock(day: Day) -> bool:
+    """Sees to it that no team waits for ever, and that required work is taken up. Says whether someone is asked."""
+    episode, spare = episode_of(day), day.options[len(day.options) - 1]
+    is_stuck = is_idle = True
+    for slot in range(episode.robots):
+        robot, task = robot_at(day, slot), task_of(day, robot_at(day, slot).target)
+        if robot.asked:
+            return True
+        is_stuck &= not (is_charger(day, robot.target) or (task != NONE and task_at(day, task).is_complete))
+        is_idle &= task == NONE
+    if episode.urgent != NONE and urgent_at(day, episode.urgent) == np.inf:
+        episode.urgent = NONE
+    if episode.urgent == NONE and not is_idle:
+        soonest = np.inf if is_stuck else np.nextafter(episode.now, np.inf)
+        for task in range(episode.tasks):
+            if urgent_at(day, task) < soonest:
+                episode.urgent = task
+                soonest = urgent_at(day, task)
+    look_ahead(day)
+    if episode.urgent != NONE:
+        _ask_those_who_may_join(day, episode.urgent, True)
+    elif is_idle and is_stuck:
+        _take_up_required_work(day)
+    for slot in range(episode.robots):
+        task = task_of(day, robot_at(day, slot).target)
+        if task != NONE and not robot_at(day, slot).is_busy and not may_join(day, slot, task, spare):
+            aim(day, slot, HOLD)
+            _ask(day, slot, DUE)
+        if robot_at(day, slot).asked:
+            return True
+    return False
+
+
+@inner
+def _take_up_required_work(day: Day) -> None:
+    """The nearest robot that can, or else one that could do with a charge."""
+    episode, spare = episode_of(day), day.options[len(day.options) - 1]
+    chosen, soonest, is_wanted = NONE, np.inf, False
+    for task in range(episode.tasks):
+        if task_at(day, task).state == OPEN and task_at(day, task).prize == np.inf:
+            is_wanted = True
+            for slot in range(episode.robots):
+                if is_available(day, slot) and may_join(day, slot, task, spare) and spare.start < soonest:
+                    chosen, soonest = slot, spare.start
+    for slot in range(episode.robots if is_wanted else 0):
+        for charger in range(episode.chargers):
+            if (
+                chosen == NONE
+                and is_available(day, slot)
+                and robot_at(day, slot).target == HOLD
+                and may_call(day, slot, charger)
+            ):
+                chosen = slot
+    if chosen != NONE:
+        robot_at(day, chosen).must_work = True
+        robot_at(day, chosen).asked = DUE

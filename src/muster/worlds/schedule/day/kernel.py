@@ -1,0 +1,334 @@
+"""Lets the days go on until some robot has to decide, compiled."""
+
+import numpy as np
+
+from muster.arithmetic import TOLERANCE, Array
+from muster.kernels.compiled import entry, fmax, fmin, inner, routine
+from muster.worlds.contract import Outcome
+from muster.worlds.schedule.day import charging, events
+from muster.worlds.schedule.day.costs import cost_so_far
+from muster.worlds.schedule.day.moving import arrival, distance, is_there, move, put_at, stop, way_home, way_to
+from muster.worlds.schedule.day.tables import (
+    ADDED,
+    AT,
+    BACK,
+    DONE,
+    FINISHED,
+    FIRST_CHARGER,
+    HIDDEN,
+    HOLD,
+    HOME,
+    NONE,
+    NOT_ASKED,
+    ON_DUTY,
+    OPEN,
+    OUT,
+    STARTED,
+    UNDER_WAY,
+    Day,
+    episode_of,
+    first_task_row,
+    is_charger,
+    note,
+    robot_at,
+    shift_of,
+    task_at,
+    task_of,
+)
+from muster.worlds.schedule.day.teams import LEEWAY, aim, awaits_another, next_start, release, tally
+from muster.worlds.schedule.day.units import renew_units
+
+# What a call does: play on; or only ask, as a dispatcher does; or play on to the next news, for one that gives orders.
+PLAY, ASK, REPORT = range(3)
+
+
+@entry
+def advance(day: Day, job: int, episodes: Array, slots: Array, actions: Array, outcome: Outcome) -> None:
+    for choice in range(len(episodes)):
+        day.index = episodes[choice]
+        if job == REPORT:
+            aim(day, slots[choice], actions[choice])
+        else:
+            events.take_choice(day, slots[choice], actions[choice])
+            episode_of(day).is_rewarded = True
+    for index in range(len(day.episodes)):
+        day.index = index
+        episode, before = episode_of(day), episode_of(day).now
+        if not episode.is_set_up:
+            _set_up(day, job)
+        if job == ASK and episode.chooser == NONE:
+            events.find_chooser(day)
+        elif episode.chooser == NONE and not episode.is_over:
+            _play_on(day)
+        if episode.is_rewarded:
+            cost = cost_so_far(day)
+            outcome.reward[index, 0] = episode.cost - cost
+            episode.cost = cost
+        outcome.elapsed[index] = (episode.now - before) / episode.time
+        outcome.terminated[index] = episode.is_over
+
+
+@inner
+def _set_up(day: Day, job: int) -> None:
+    """For an episode whose facts have just been written."""
+    renew_units(day)
+    for task in range(episode_of(day).tasks):
+        tally(day, task)
+    if job == ASK:
+        events.lose_tasks(day)
+        events.review(day)
+    else:
+        _happen(day)
+    episode_of(day).is_set_up = True
+
+
+@inner
+def _play_on(day: Day) -> None:
+    episode = episode_of(day)
+    while True:
+        if not (day.timing.follows_orders or episode.is_winding_up):
+            events.find_chooser(day)
+        if episode.chooser != NONE or (day.timing.follows_orders and _has_news(day)):
+            return
+        time = _next_event(day)
+        if not episode.is_winding_up and (time == np.inf or not _has_work_left(day)):
+            episode.is_winding_up = True
+            _send_home(day)
+            continue
+        if time == np.inf:
+            for slot in range(episode.robots):
+                stop(day, slot)
+            episode.is_over = True
+            return
+        for slot in range(episode.robots):
+            move(day, slot, time)
+        episode.now = time
+        _happen(day)
+
+
+@inner
+def _has_news(day: Day) -> bool:
+    is_found = False
+    for number in range(day.logged):
+        is_found |= day.log[number].event != AT
+    return is_found
+
+
+@inner
+def _has_work_left(day: Day) -> bool:
+    is_found = False
+    for task in range(episode_of(day).tasks):
+        is_found |= task_at(day, task).state <= UNDER_WAY
+    return is_found
+
+
+@routine
+def _send_home(day: Day) -> None:
+    """When the day is over. A robot that has to charge for that does so first."""
+    for slot in range(episode_of(day).robots):
+        robot, row = robot_at(day, slot), HOME
+        if (
+            robot.per_distance * way_home(day, slot, robot.spot)
+            > charging.charge_now(day, slot) - robot.reserve + 1e-10
+        ):
+            for charger in range(episode_of(day).chargers):
+                errand = FIRST_CHARGER + charger
+                if charging.may_call(day, slot, charger) and (
+                    row == HOME or way_to(day, slot, errand) < way_to(day, slot, row)
+                ):
+                    row = errand
+        if not robot.is_out and not (is_charger(day, robot.target) and row != HOME):
+            aim(day, slot, row)
+
+
+@routine
+def _next_event(day: Day) -> float:
+    episode, soonest = episode_of(day), np.inf
+    asks = not (day.timing.follows_orders or episode.is_winding_up)
+    for task in range(episode.tasks if not episode.is_winding_up else 0):
+        site = task_at(day, task)
+        if site.state == HIDDEN:
+            soonest = fmin(soonest, site.known_at)
+        elif site.state == UNDER_WAY:
+            soonest = fmin(soonest, site.start + site.takes)
+        elif site.state == OPEN and site.members:
+            soonest = fmin(soonest, site.closes + 2 * LEEWAY)
+            if _is_gathered(day, task) and not awaits_another(day, task):
+                soonest = fmin(soonest, next_start(day, task, episode.now))
+            if asks and events.urgent_at(day, task) > episode.now:
+                soonest = fmin(soonest, events.urgent_at(day, task))
+    for slot in range(episode.robots):
+        robot = robot_at(day, slot)
+        if robot.outage < day.outages.shape[2] and (
+            robot.is_out or not episode.is_winding_up or way_to(day, slot, robot.target) > 0
+        ):
+            outage = day.outages[day.index, slot, robot.outage]
+            soonest = fmin(soonest, outage.ends if robot.is_out else outage.begins)
+        if not robot.is_busy or is_charger(day, robot.target):
+            soonest = fmin(soonest, _next_shift_begins(day, slot))
+        if charging.is_plugged_in(day, slot):
+            soonest = fmin(soonest, charging.unplugs_at(day, slot))
+        elif not (robot.is_busy or robot.is_out) and not is_there(day, slot):
+            soonest = fmin(soonest, arrival(day, slot))
+        if asks:
+            leaves_at = events.has_to_leave_at(day, slot)
+            soonest = fmin(
+                soonest, fmin(events.next_question(day, slot), leaves_at if leaves_at > episode.now else np.inf)
+            )
+    for charger in range(episode.chargers):
+        soonest = episode.now if charging.next_in_line(day, charger) != NONE else soonest
+    return fmax(soonest, episode.now)
+
+
+@inner
+def _next_shift_begins(day: Day, slot: int) -> float:
+    later = robot_at(day, slot).shift + 1
+    return day.shifts[day.index, slot, later].begins if later < day.shifts.shape[2] else np.inf
+
+
+@routine
+def _happen(day: Day) -> None:
+    """All that is due at this moment."""
+    episode = episode_of(day)
+    for task in range(episode.tasks):
+        site = task_at(day, task)
+        if site.state == UNDER_WAY and site.start + site.takes <= episode.now:
+            _end_work(day, task, True)
+        elif site.state == HIDDEN and site.known_at <= episode.now:
+            site.state = OPEN
+            site.is_new = True
+            note(day, episode.now, ADDED, NONE, task)
+    for slot in range(episode.robots):
+        _happen_to(day, slot)
+    for charger in range(episode.chargers):
+        slot = charging.next_in_line(day, charger)
+        if slot != NONE:
+            _come(day, slot)
+            charging.plug_in(day, slot)
+    for task in range(episode.tasks):
+        site = task_at(day, task)
+        is_waited_for = site.state == OPEN and site.members > 0 and not awaits_another(day, task)
+        if is_waited_for and next_start(day, task, episode.now) <= episode.now and _is_gathered(day, task):
+            _start(day, task)
+    events.lose_tasks(day)
+    if episode.is_winding_up:
+        _send_home(day)
+    elif not day.timing.follows_orders:
+        events.review(day)
+
+
+@inner
+def _happen_to(day: Day, slot: int) -> None:
+    episode, robot = episode_of(day), robot_at(day, slot)
+    if charging.is_plugged_in(day, slot) and charging.unplugs_at(day, slot) <= episode.now:
+        release(day, slot)
+        robot.turns = 0
+    if robot.outage < day.outages.shape[2]:
+        outage, task = day.outages[day.index, slot, robot.outage], task_of(day, robot.target)
+        if not robot.is_out and outage.begins <= episode.now:
+            if robot.is_busy and task != NONE:
+                _end_work(day, task, False)
+            aim(day, slot, HOLD)
+            robot.is_out = episode.has_news = True
+            note(day, outage.begins, OUT, slot, NONE)
+        if robot.is_out and outage.ends <= episode.now:
+            robot.is_out = robot.is_homeward = False
+            robot.outage += 1
+            episode.has_news = True
+            note(day, outage.ends, BACK, slot, NONE)
+    if _next_shift_begins(day, slot) <= episode.now and not (robot.is_busy and task_of(day, robot.target) != NONE):
+        _begin_next_shift(day, slot)
+    if robot.asked_at < shift_of(day, slot).begins <= episode.now:
+        robot.is_freed = True
+        robot.asked_at = episode.now
+        note(day, episode.now, ON_DUTY, slot, NONE)
+
+
+@inner
+def _begin_next_shift(day: Day, slot: int) -> None:
+    """A robot that is not home by then is taken to have gone."""
+    robot = robot_at(day, slot)
+    aim(day, slot, HOLD)
+    stop(day, slot)
+    way = way_home(day, slot, robot.spot)
+    robot.travelled += way
+    robot.since += way * robot.pace
+    robot.duty += robot.since - robot.left_at if robot.left_at < np.inf else 0.0
+    robot.left_at = np.inf
+    robot.shift += 1
+    robot.leaves = fmax(robot.leaves, robot.since)
+    robot.charge = robot.full
+    robot.is_homeward = False
+    robot.turns = 0
+    robot.asked_at = -np.inf
+    put_at(day, slot, robot.start)
+
+
+@routine
+def _is_gathered(day: Day, task: int) -> bool:
+    """Whether those who are there meet its needs."""
+    for skill in range(len(day.lacks)):
+        day.lacks[skill] = day.needs[day.index, task, skill]
+    for slot in range(episode_of(day).robots if task_at(day, task).is_complete else 0):
+        if robot_at(day, slot).target == first_task_row(day) + task and is_there(day, slot):
+            for skill in range(len(day.lacks)):
+                day.lacks[skill] -= day.skills[day.index, slot, skill]
+    is_met = True
+    for skill in range(len(day.lacks)):
+        is_met &= day.lacks[skill] <= TOLERANCE
+    return is_met
+
+
+@routine
+def _come(day: Day, slot: int) -> None:
+    """To a task or a charger that begins now."""
+    robot, now = robot_at(day, slot), episode_of(day).now
+    robot.has_moved = robot.is_moving = False
+    robot.is_used = True
+    if robot.left_at == np.inf:
+        robot.left_at = fmax(now - distance(day, robot.start, robot.spot) * robot.pace, shift_of(day, slot).begins)
+
+
+@inner
+def _start(day: Day, task: int) -> None:
+    site, episode = task_at(day, task), episode_of(day)
+    site.supplied = site.waited = 0.0
+    for slot in range(episode.robots):
+        robot = robot_at(day, slot)
+        if robot.target == first_task_row(day) + task and not is_there(day, slot):
+            release(day, slot)
+        elif robot.target == first_task_row(day) + task:
+            _come(day, slot)
+            robot.is_busy = True
+            robot.asked = NOT_ASKED
+            site.waited += episode.now - fmax(robot.since, shift_of(day, slot).begins)
+            site.supplied += day.skills[day.index, slot, 1:].sum()
+            note(day, episode.now, STARTED, slot, task)
+    site.state = UNDER_WAY
+    site.start = episode.now
+
+
+@routine
+def _end_work(day: Day, task: int, is_finished: bool) -> None:
+    """Work that is abandoned leaves its team where it began, and is open again."""
+    site, episode = task_at(day, task), episode_of(day)
+    carried = distance(day, site.site, site.exit) if is_finished else 0.0
+    site.state = DONE if is_finished else OPEN
+    site.is_new = not is_finished
+    if is_finished:
+        note(day, episode.now, FINISHED, NONE, task)
+    for slot in range(episode.robots):
+        robot = robot_at(day, slot)
+        if robot.target == first_task_row(day) + task:
+            took = episode.now - site.start
+            robot.travelled += carried
+            robot.worked += took - carried * robot.pace
+            robot.charge = fmax(robot.charge - robot.per_work * took - robot.per_carrying * carried, 0.0)
+            robot.since = episode.now
+            robot.is_busy = False
+            put_at(day, slot, site.exit if is_finished else site.site)
+            release(day, slot)
+            robot.turns = 0
+    for link in day.links[day.index]:
+        if link[0] == task and task_at(day, link[1]).state == OPEN:
+            task_at(day, link[1]).is_new = True

@@ -1,0 +1,114 @@
+"""Distances, and robots on their way: in straight lines or, by a matrix, one whole leg at a time."""
+
+import numpy as np
+
+from muster.kernels.compiled import fmax, fmin, inner, routine
+from muster.worlds.schedule.day.tables import (
+    AT,
+    FIRST_CHARGER,
+    HOLD,
+    HOME,
+    NONE,
+    Day,
+    episode_of,
+    is_charger,
+    note,
+    robot_at,
+    task_at,
+    task_of,
+)
+
+
+@inner
+def distance(day: Day, origin: int, goal: int) -> float:
+    index, episode = np.uint64(day.index), episode_of(day)
+    a, b = day.spots[index, np.uint64(origin)], day.spots[index, np.uint64(goal)]
+    if episode.has_matrix:
+        return day.distances[index, a.label, b.label]
+    chord = np.sqrt((a.x - b.x) ** 2 + (a.y - b.y) ** 2 + (a.z - b.z) ** 2)
+    return 2 * episode.radius * np.arcsin(fmin(chord / 2, 1.0)) if episode.radius else chord
+
+
+@inner
+def spot_of(day: Day, slot: int, row: int) -> int:
+    if row == HOLD or (row == HOME and robot_at(day, slot).end == NONE):
+        return robot_at(day, slot).spot
+    if row == HOME:
+        return robot_at(day, slot).end
+    if is_charger(day, row):
+        return day.chargers[day.index, row - FIRST_CHARGER].spot
+    return task_at(day, task_of(day, row)).site
+
+
+@routine
+def way_to(day: Day, slot: int, row: int) -> float:
+    return distance(day, robot_at(day, slot).spot, spot_of(day, slot, row))
+
+
+@inner
+def way_home(day: Day, slot: int, spot: int) -> float:
+    end = robot_at(day, slot).end
+    return 0.0 if end == NONE else distance(day, spot, end)
+
+
+@routine
+def arrival(day: Day, slot: int) -> float:
+    """At its target. If it is there, when it came."""
+    robot, way = robot_at(day, slot), way_to(day, slot, robot_at(day, slot).target)
+    return fmax(episode_of(day).now, robot.leaves) + way * robot.pace if way else fmax(robot.since, robot.leaves)
+
+
+@inner
+def is_there(day: Day, slot: int) -> bool:
+    return robot_at(day, slot).leaves <= episode_of(day).now and way_to(day, slot, robot_at(day, slot).target) == 0
+
+
+@inner
+def put_at(day: Day, slot: int, spot: int) -> None:
+    day.spots[day.index, robot_at(day, slot).spot] = day.spots[day.index, spot]
+
+
+@routine
+def stop(day: Day, slot: int) -> None:
+    """The log gets to know how far it has come."""
+    robot = robot_at(day, slot)
+    if robot.has_moved:
+        note(day, robot.since, AT, slot, NONE)
+    robot.has_moved = robot.is_moving = False
+
+
+@routine
+def move(day: Day, slot: int, until: float) -> None:
+    """Toward its target, from now on."""
+    episode, robot = episode_of(day), robot_at(day, slot)
+    leaves, way = fmax(episode.now, robot.leaves), way_to(day, slot, robot.target)
+    if robot.is_busy or robot.is_out or way == 0 or leaves > until or (leaves == until and until > episode.now):
+        return
+    goal, arrives = spot_of(day, slot, robot.target), leaves + way * robot.pace
+    if arrives > until and leaves == until:
+        return
+    if not robot.is_moving and leaves > robot.since:
+        note(day, leaves, AT, slot, NONE)
+    if arrives <= until or episode.has_matrix:
+        put_at(day, slot, goal)
+        robot.leaves = robot.since = arrives
+    else:
+        share = (until - leaves) / (arrives - leaves)
+        _go_part_of_the_way(day, robot.spot, goal, way, share)
+        way *= share
+        robot.since = until
+    robot.has_moved = robot.is_moving = True
+    robot.travelled += way
+    robot.charge = fmax(robot.charge - robot.per_distance * way, 0.0)
+
+
+@inner
+def _go_part_of_the_way(day: Day, spot: int, goal: int, way: float, share: float) -> None:
+    here, there, radius = day.spots[day.index, spot], day.spots[day.index, goal], episode_of(day).radius
+    behind, ahead = 1 - share, share
+    if radius:
+        behind = np.sin(behind * way / radius) / np.sin(way / radius)
+        ahead = np.sin(ahead * way / radius) / np.sin(way / radius)
+    here.x = behind * here.x + ahead * there.x
+    here.y = behind * here.y + ahead * there.y
+    here.z = behind * here.z + ahead * there.z

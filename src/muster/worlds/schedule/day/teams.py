@@ -1,0 +1,107 @@
+"""The robots that aim at a task, and when it could start."""
+
+import numpy as np
+
+from muster.arithmetic import TOLERANCE
+from muster.kernels.compiled import fmax, inner, routine
+from muster.worlds.schedule.day.charging import unplug
+from muster.worlds.schedule.day.moving import arrival, stop, way_to
+from muster.worlds.schedule.day.tables import (
+    DONE,
+    HOLD,
+    NONE,
+    UNDER_WAY,
+    Day,
+    episode_of,
+    first_task_row,
+    is_charger,
+    robot_at,
+    task_at,
+    task_of,
+)
+
+LEEWAY = 5e-10  # by which a time may be missed, since times are rounded
+
+
+@routine
+def tally(day: Day, task: int) -> None:
+    site, gaps, episode = task_at(day, task), day.gaps[day.index, task], episode_of(day)
+    had_members = site.members > 0
+    site.members = 0
+    site.ready = -np.inf
+    for skill in range(len(gaps)):
+        gaps[skill] = day.needs[day.index, task, skill]
+    for slot in range(episode.robots):
+        if robot_at(day, slot).target == first_task_row(day) + task:
+            site.members += 1
+            site.ready = fmax(site.ready, arrival(day, slot))
+            for skill in range(len(gaps)):
+                gaps[skill] -= day.skills[day.index, slot, skill]
+    site.is_complete = True
+    for skill in range(len(gaps)):
+        site.is_complete &= gaps[skill] <= TOLERANCE
+    if not had_members:
+        site.formed_at = episode.now
+
+
+@routine
+def aim(day: Day, slot: int, row: int) -> None:
+    """Gives a robot that does not work another target."""
+    robot, episode = robot_at(day, slot), episode_of(day)
+    before = robot.target
+    if row == before:
+        return
+    if robot.is_busy and is_charger(day, before):
+        unplug(day, slot)
+    stop(day, slot)
+    robot.target = row
+    robot.turns += before != HOLD
+    episode.changes += 1
+    robot.chosen_at = episode.now
+    robot.chosen_way = way_to(day, slot, row)
+    robot.chosen_changes = episode.changes
+    for task in (task_of(day, before), task_of(day, row)):
+        if task != NONE:
+            tally(day, task)
+
+
+@inner
+def release(day: Day, slot: int) -> None:
+    aim(day, slot, HOLD)
+    robot_at(day, slot).is_freed = True
+
+
+@inner
+def expected_finish(day: Day, task: int) -> float:
+    """Work that outlasts its duration is still going on."""
+    return fmax(task_at(day, task).start + task_at(day, task).duration, episode_of(day).now)
+
+
+@routine
+def _after_the_others(day: Day, task: int) -> float:
+    """Infinite while one that it follows has not begun."""
+    time = -np.inf
+    for link in day.links[day.index]:
+        if link[1] == task and task_at(day, link[0]).state != DONE:
+            time = fmax(time, expected_finish(day, link[0]) if task_at(day, link[0]).state == UNDER_WAY else np.inf)
+    return time
+
+
+@inner
+def awaits_another(day: Day, task: int) -> bool:
+    return task_at(day, task).follows and _after_the_others(day, task) > -np.inf
+
+
+@inner
+def next_start(day: Day, task: int, time: float) -> float:
+    """For a team that is there by then. Infinite if that is too late."""
+    site = task_at(day, task)
+    time = fmax(fmax(time, site.opens), episode_of(day).now)
+    if site.follows:
+        time = fmax(time, _after_the_others(day, task))
+    for number in range(day.windows.shape[2]):
+        window = day.windows[day.index, task, number]
+        if time <= window.ends + LEEWAY:
+            time = fmax(time, window.begins) if window.begins < np.inf else time
+            break
+    return time if time <= site.closes + LEEWAY else np.inf
