@@ -23,6 +23,7 @@ from days import checked_cost
 from pickup_peers import PEERS
 
 import muster
+from muster.methods.options import all_cores
 
 FACTORY = Path(__file__).parents[1] / "data" / "schedule" / "factory"
 
@@ -66,11 +67,12 @@ def solve_by_peer(name, day, seconds):
 
 
 def peers(seconds=0, pattern="*"):
-    """Each has a core, and so twice the time that the search has on two."""
-    days = list(instances("pickups", pattern))
-    with multiprocessing.get_context("spawn").Pool(2) as pool:
+    """Each has one core, and as much time on it as the search has on all together."""
+    days, cores = list(instances("pickups", pattern)), all_cores()
+    with multiprocessing.get_context("spawn").Pool(cores) as pool:
         for name in PEERS:
-            plans = pool.starmap(solve_by_peer, [(name, day, 2 * budget(day, seconds)) for day, _ in days], chunksize=1)
+            runs = [(name, day, cores * budget(day, seconds)) for day, _ in days]
+            plans = pool.starmap(solve_by_peer, runs, chunksize=1)
             report(name, ((day, best, plan) for (day, best), plan in zip(days, plans)))
 
 

@@ -113,7 +113,7 @@ def evaluate(
         checkpoints: Play these updates of each run, instead of its best.
         checkpoint_unit: With steps, checkpoints are found and labelled by the steps of the environment played.
         batch_size: Episodes played side by side. It does not change the results.
-        seconds: A planner's time for each scenario.
+        seconds: A planner's time for each scenario, or that of replan for each piece of news.
         iterations: A planner's budget in iterations, which is repeatable.
         chains: Parallel searches. The default is one for each thread, or 4 with a budget in iterations.
         decode: The default is what the checkpoint was saved with.
@@ -134,7 +134,7 @@ def evaluate(
     from muster.files.schema import checked
     from muster.methods.method import notice_unused
     from muster.methods.options import AllOptions
-    from muster.methods.registry import MethodLike, Registry
+    from muster.methods.registry import MethodLike, Registry, are_days
     from muster.report.comparison import save_report
 
     names = [methods] if isinstance(methods, MethodLike) else list(methods)
@@ -169,6 +169,7 @@ def evaluate(
         checkpoint_unit == "steps",
         allow_reconfiguration_mismatch,
         allow_code,
+        plays_days=are_days(benchmark.source.scenarios),
     )
     players = registry.methods(names)
     notice_unused(players, [*options.given(), *setup.for_methods])

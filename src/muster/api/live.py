@@ -46,8 +46,9 @@ def dispatch(
 
         replies = answers(Dispatcher(method or "pretrained", seconds=seconds, allow_code=allow_code), sys.stdin.buffer)
     else:
-        from muster.live.day import REPLAN, LiveDay
+        from muster.live.day import LiveDay
         from muster.live.stream import answers_to
+        from muster.methods.rolling.deciders import REPLAN
 
         day = LiveDay(scenario, start, method=method or REPLAN, seconds=seconds, log=log, allow_code=allow_code)
         replies = answers_to(day.answer, sys.stdin.buffer, "time and events")

@@ -1,21 +1,16 @@
 """A schedule's dispatcher: it takes what has happened, and says what each robot should do next."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
 from muster.arithmetic import is_late
 from muster.files.errors import InputError, brief, unknown
 from muster.files.schema import LARGEST, Positive, Schema, checked
-from muster.live.directions import Direction, direction_for
-from muster.live.facts import Facts
 from muster.live.journal import Journal
-from muster.live.outlook import Outlook, Replanner
-from muster.methods.choice import method_for
-from muster.methods.method import Method
-from muster.methods.options import AllOptions
-from muster.planning.schedule.rehearsals import rehearse_routes
+from muster.methods.rolling.day import RollingDay
+from muster.methods.rolling.deciders import REPLAN, decider_for
+from muster.methods.rolling.outlook import Outlook
 from muster.problems.kinds import SCHEDULE
 from muster.problems.reading.loading import ScenarioLike, read_scenario
 from muster.problems.reading.logs import LogReader
@@ -26,18 +21,15 @@ from muster.problems.schedule.entries import ScheduleTask
 from muster.problems.schedule.events import Event, Source, in_order
 from muster.problems.schedule.orders import Orders
 from muster.problems.schedule.plan import Former, SchedulePlan
-from muster.problems.schedule.records import blank_day, events_of
 from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.schedule.visits import Entry, Route
 
-REPLAN, SECONDS = "replan", 0.2
 KEYS = ("id", "time", "events")
 MOST_NOTED = 40  # of each robot's breaks and calls that nobody has reported
-MOST_LOST = 100  # tasks whose windows have closed, which `unassigned` goes on listing
 
 
 class _Budget(Schema):
-    seconds: Positive = SECONDS
+    seconds: Positive | None = None
 
 
 class LiveDay:
@@ -60,18 +52,14 @@ class LiveDay:
         assert isinstance(plan, SchedulePlan)
         self.scenario, self.time = loaded, plan.now or 0.0
         self._reader = LogReader(loaded)
-        self._replanner = Replanner(checked(_Budget, seconds=seconds).seconds, _player(loaded, method, allow_code))
-        self._facts = Facts(partial(blank_day, loaded, plan, knows_its_routes=True), Orders.of(plan))
-        self._outlook = Outlook(plan.routes, since=self.time)
+        decider = decider_for(loaded, method, checked(_Budget, seconds=seconds).seconds, allow_code)
+        self._day = RollingDay(loaded, plan, decider)
+        self._facts = self._day.facts
         self._told = plan.teams(), plan.starts()
         self._tolerance = tolerance_of(loaded, plan) if self._facts.day.units.has_clock else None
-        self._lost: dict[str, str] = {}
-        for event in events_of(loaded, plan):
-            self._facts.take(event)
         self._journal = None if log is None else Journal(Path(log))
         if self._journal:
             self._resume(self._journal)
-        rehearse_routes()
 
     def update(self, time: Any = None, events: Iterable[Mapping[str, Any] | Event] = ()) -> dict[str, Any]:
         """Gives `time`, `next`, `changed` and `unassigned`; and `rejected`, if some of the events do not count."""
@@ -82,16 +70,11 @@ class LiveDay:
         if self._journal:
             self._journal.append(taken)
         self.time = max([self.time, given or 0.0, *(event.time for event in taken)])
-        self._facts.catch_up(self.time)
-        past, self._outlook = self._replanner.plan(self._facts.day, self.time, self._tasks_to_plan(), self._outlook)
-        past = past.with_plan(past.plan.model_copy(update={"routes": self._outlook.routes}), is_all_ahead=True)
-        directions = {name: direction_for(past, name, self._outlook) for name in past.states}
-        self._facts.follow(_orders(directions, self._outlook, self.time))
         answer = {
             "time": self.time,
-            "next": {name: direction.stop for name, direction in directions.items()},
+            "next": self._day.decide(self.time),
             "changed": self._news(),
-            "unassigned": self._lost | self._outlook.unassigned,
+            "unassigned": self._day.lost | self._day.outlook.unassigned,
         }
         if self._journal:
             self._journal.write_note(self._note())
@@ -125,6 +108,9 @@ class LiveDay:
                 read[index] = self._read(record, f"event {index + 1}", time)
             except InputError as error:
                 faults[index] = str(error)
+        latest = max([self.time, time or 0.0, *(event.time for event in read.values())])
+        announced = {event.task_name for event in read.values() if event.event == "added"}
+        taken += filter(None, map(self._facts.take, self._day.arrivals(latest, announced)))
         indices = {id(event): index for index, event in read.items()}
         for event in in_order(read.values()):
             index = indices[id(event)]
@@ -142,8 +128,9 @@ class LiveDay:
             self._facts.day.refuse(event, "that is later than its line's `time`")
         if isinstance(event.task, ScheduleTask) and len(self._facts.day.open) >= MAX_TASKS:
             self._facts.day.refuse(event, f"there would be more than the limit of {MAX_TASKS:,} open tasks")
-        if isinstance(event.task, ScheduleTask) and self._replanner.method:
-            self._replanner.method.prepare(self.scenario.with_tasks([event.task.model_copy(update={"after": ()})]))
+        if isinstance(event.task, ScheduleTask):
+            self._day.decider.require_fit(self.scenario.with_tasks([event.task.model_copy(update={"after": ()})]))
+            event = event.model_copy(update={"task": event.task.as_it_is_known()})
         event._source = Source()  # a later line has another first event
         return event
 
@@ -153,39 +140,12 @@ class LiveDay:
         has_no_time = isinstance(record, Mapping) and record.get("time") is None
         return has_no_time and event.event in ("started", "finished") and bool(work and work.is_done)
 
-    def _tasks_to_plan(self) -> dict[str, None]:
-        """Those that are lost are set aside for good, so that they cost no more time."""
-        day = self._facts.day
-        for task in list(day.open.values()):
-            awaited = next((name for name in (*task.predecessors, task.same_team_as) if name in self._facts.lost), None)
-            if task.name not in day.open:
-                continue
-            if is_late(self.time, task.closes):
-                self._lose(task.name, f"it had to start by {day.units.exactly_at(task.closes)}, and nobody did")
-            elif awaited and awaited not in day.work:
-                self._lose(task.name, f"it depends on {awaited!r}, which is left out")
-        self._lost = {name: why for name, why in [*self._lost.items()][-MOST_LOST:] if name not in day.work}
-        begun = (
-            name for task in day.open.values() for name in (*task.predecessors, task.same_team_as) if name in day.work
-        )
-        going_on = (
-            str(track.work.cause.task) for track in day.tracks.values() if track.work and day.scenario.resources
-        )
-        return dict.fromkeys([*day.open, *filter(None, begun), *going_on])
-
-    def _lose(self, name: str, why: str) -> None:
-        task = self._facts.day.open.pop(name)
-        self._facts.lost.add(name)
-        self._lost[name] = why
-        if task.delivers in self._facts.day.open:
-            self._lose(task.delivers, f"its goods are for {name!r}, which is left out")
-
     def _news(self) -> list[dict[str, Any]]:
         """Against what has been told, so that a start cannot creep away in small steps."""
-        plan, work = self._outlook.as_a_plan(), self._facts.day.work
+        plan, work = self._day.outlook.as_a_plan(), self._facts.day.work
         teams, starts = plan.teams(), plan.starts()
         told_teams = {task: tuple(team) for task, team in self._told[0].items() if task not in work}
-        tolerance = self._outlook.typical_trip if self._tolerance is None else self._tolerance
+        tolerance = self._day.outlook.typical_trip if self._tolerance is None else self._tolerance
         former = Former.model_construct(teams=told_teams, starts=self._told[1], tolerance=tolerance)
         changes = changes_from(former, teams, starts)
         changed = {change.task for change in changes}
@@ -202,10 +162,11 @@ class LiveDay:
             "time": self.time,
             "whereabouts": self._facts.whereabouts(),
             "breaks": [event.model_dump() for event in breaks],
-            "routes": _dumped(self._outlook.routes),
+            "routes": _dumped(self._day.outlook.routes),
             "orders": _dumped(orders.routes),
             "homeward": orders.homeward,
             "told": self._told,
+            "memory": self._day.decider.memory,
         }
 
     def _resume(self, journal: Journal) -> None:
@@ -219,36 +180,17 @@ class LiveDay:
             for event in note["breaks"]:
                 self._facts.take(Event.model_validate(event))
             self._facts.restore(note["whereabouts"], by_all_means=True)
-            self._outlook = Outlook(_loaded(note["routes"]), since=note["time"])
+            self._day.outlook = Outlook(_loaded(note["routes"]), since=note["time"])
             orders = Orders(
-                _loaded(note["orders"]), note["homeward"], note["time"], True, self._outlook.as_a_plan().teams()
+                _loaded(note["orders"]), note["homeward"], note["time"], True, self._day.outlook.as_a_plan().teams()
             )
             self._facts.follow(orders)
             self._told = note["told"][0], note["told"][1]
+            self._day.decider.memory = note["memory"]
             self.time = note["time"]
         for event in events[noted:]:
             self._facts.take(event)
         self.time = max([self.time, *(event.time for event in events)])
-
-
-def _player(scenario: ScheduleScenario, name: Any, allow_code: bool) -> Method | None:
-    if name == REPLAN:
-        return None
-    if name in ("search", "exact"):
-        raise InputError(f"the dispatcher's planner is `{REPLAN}`; {name} is for `muster plan`")
-    method = method_for(scenario, name, AllOptions(threads=1), {}, allow_code)
-    if scenario.tasks:
-        method.prepare(scenario)
-        method.plan(
-            scenario.with_tasks([scenario.tasks[0].model_copy(update={"after": (), "needs": {}})]), 0, lambda: False
-        )
-    return method
-
-
-def _orders(directions: Mapping[str, Direction], outlook: Outlook, now: float) -> Orders:
-    routes = {name: direction.entries for name, direction in directions.items()}
-    homeward = {name: each.homeward for name, each in directions.items() if each.homeward is not None}
-    return Orders(routes, homeward, now, keep_to_leave=True, teams=outlook.as_a_plan().teams())
 
 
 def _echo(record: Any) -> Any:

@@ -24,7 +24,7 @@ def method_for(
 def _from_the_registry(
     scenario: Scenario, name: Any, options: AllOptions, settings: Mapping[str, Any], allow_code: bool
 ) -> Method:
-    from muster.methods.registry import Registry, default_method
+    from muster.methods.registry import Registry, are_days, default_method
     from muster.runs.config import given_settings, resolve, stated_in
     from muster.worlds.registry import require_world
 
@@ -34,7 +34,9 @@ def _from_the_registry(
         config = resolve(given)
         world, cadence, stated = config.world, config.cadence(), stated_in(config, given)
         require_world([scenario], world)
-    registry = Registry(world, options, cadence, stated, allow_code=allow_code, supervised=True)
+    registry = Registry(
+        world, options, cadence, stated, allow_code=allow_code, supervised=True, plays_days=are_days([scenario])
+    )
     [method] = registry.methods([name or default_method(scenario)])
     notice_unused([method], [*options.given(), *(setting for setting in stated if setting != "world")])
     return method

@@ -2,19 +2,26 @@
 
 import math
 import time
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from muster.arithmetic import TOLERANCE, Array
 from muster.files.errors import InputError
+from muster.methods.method import Solved
 from muster.methods.options import LookaheadOptions
 from muster.methods.players import TurnByTurn
+from muster.problems.reading.loading import load_scenarios
+from muster.problems.scenario import Scenario
+from muster.problems.schedule.rules.future import has_a_future
 from muster.worlds.benchmark import Benchmark
 from muster.worlds.contract import Player, Turn
-from muster.worlds.source import Family
+from muster.worlds.source import Family, Source
 from muster.worlds.world import World
 
 LOOKAHEAD = "lookahead"
@@ -55,10 +62,11 @@ class Lookahead(TurnByTurn):
         choices = choices[episodes]
         choices[np.arange(len(rows)), turn.robot[deciders]] = rows
 
-        copies = world.fork(episodes, foresight=False)
-        returns = self._returns(copies, choices, memory[episodes], until)
-        soonest_end = np.full(world.batch, np.inf)
-        np.minimum.at(soonest_end, episodes, copies.clock())
+        returns, soonest_end = np.zeros(len(rows)), np.full(world.batch, np.inf)
+        for future in range(world.futures):
+            copies = world.fork(episodes, seed=future, foresight=False)
+            returns += self._returns(copies, choices, memory[episodes], until) / world.futures
+            np.minimum.at(soonest_end, episodes, copies.clock())
         returns -= world.rollout_error(soonest_end)[episodes] * doubts[deciders, places]
         best = np.full(world.batch, -np.inf)
         np.maximum.at(best, episodes, returns)
@@ -77,6 +85,25 @@ class Lookahead(TurnByTurn):
             turn = copies.step(self.base.act(copies, turn, memory))
             returns += turn.reward[:, 0]
         return returns
+
+    def past_days(self, scenarios: Sequence[Scenario]) -> Source | None:
+        """Those that its policy was trained on, or their family if these could be of it."""
+        if self.base.origin is None or scenarios[0].world != "schedule":
+            return None
+        config = self.base.origin.config
+        if config.scenarios and Path(config.scenarios).exists():
+            names = {scenario.name for scenario in scenarios}
+            others = [day for day in load_scenarios(config.scenarios) if day.name not in names and has_a_future(day)]
+            return Source(others) if others else None
+        family = config.family_settings()
+        is_alike = all(each.skills and set(each.skills) <= set(family.vocabulary()[0]) for each in scenarios)
+        return Source(type(family)(family=family.family)) if family.has_own_cost and is_alike else None
+
+    def solve(self, benchmark: Benchmark, plans: int) -> Iterator[Solved]:
+        source = benchmark.source
+        if source.past is None and not isinstance(source.scenarios, Family):
+            benchmark = replace(benchmark, source=replace(source, past=self.past_days(source.scenarios)))
+        return super().solve(benchmark, plans)
 
     def warm_up(self, benchmark: Benchmark) -> None:
         self.base.warm_up(benchmark)

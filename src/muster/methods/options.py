@@ -32,18 +32,21 @@ class LookaheadOptions(PolicyOptions):
     seconds: Positive | None = None
 
 
-class PlannerOptions(Options):
+class ReplanOptions(Options):
     seconds: Positive | None = None
     iterations: int | None = Field(default=None, ge=0)
-    chains: int | None = Field(default=None, ge=1, le=1024)
-    start: Plan | None = None
-    stop: Callable[[Any], bool | None] | None = None
 
     @model_validator(mode="after")
     def _check_budget(self) -> Self:
         if self.seconds is not None and self.iterations is not None:
             raise Invalid("give the budget in seconds or in iterations, not both")
         return self
+
+
+class PlannerOptions(ReplanOptions):
+    chains: int | None = Field(default=None, ge=1, le=1024)
+    start: Plan | None = None
+    stop: Callable[[Any], bool | None] | None = None
 
 
 class SchedulingOptions(PlannerOptions):

@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import replace
@@ -104,6 +104,10 @@ class TurnByTurn(Method):
             asking, chosen = asking[legal[asking, chosen]], chosen[legal[asking, chosen]]
             rows[asking, place] = chosen
         return rows, np.zeros(rows.shape)
+
+    def past_days(self, scenarios: Sequence[Scenario]) -> Source | None:
+        """Days like these, but not these, to draw futures from."""
+        return None
 
     def supervise(self) -> None:
         """For real work, in which no robot may be wasted and no fleet may stall."""

@@ -13,13 +13,16 @@ from muster.methods import exported
 from muster.methods.deliveries import DeliveryPlanner
 from muster.methods.lookahead import LOOKAHEAD, Lookahead
 from muster.methods.method import Method
-from muster.methods.options import AllOptions, LookaheadOptions, PolicyOptions, RuleOptions
+from muster.methods.options import AllOptions, LookaheadOptions, PolicyOptions, ReplanOptions, RuleOptions
 from muster.methods.planners import Planner
 from muster.methods.players import PolicyMethod, RuleMethod, TurnByTurn
+from muster.methods.rolling.deciders import REPLAN
+from muster.methods.rolling.replan import Replan
 from muster.methods.schedules import PLANNERS as SCHEDULE_PLANNERS
 from muster.policies.config import POLICIES
 from muster.problems.delivery.scenario import FEATURES, SIMULATED
 from muster.problems.scenario import Scenario
+from muster.problems.schedule.scenario import is_a_working_day
 from muster.runs.checkpoint import SUFFIX, Checkpoint, LoadedPolicy
 from muster.runs.consent import Consent
 from muster.runs.folder import Run, checkpoint_after, find_checkpoint
@@ -27,8 +30,9 @@ from muster.runs.guards import cadence_for, require_kin
 from muster.worlds.contract import Cadence, Rule
 from muster.worlds.registry import BUILT_IN, ancestry, parent_of, world_type
 from muster.worlds.rules import RANDOM
+from muster.worlds.source import Family
 
-PRETRAINED = "pretrained"
+PRETRAINED, PRETRAINED_FOR_DAYS = "pretrained", "pretrained-day"
 PLANNERS: Mapping[str, Mapping[str, type[Planner]]] = {
     "schedule": SCHEDULE_PLANNERS,
     "delivery": {"search": DeliveryPlanner},
@@ -39,9 +43,21 @@ DEFAULT_METHODS = {"delivery": "search", "schedule": "search", "grid": "pcfa-rep
 MethodLike = str | Path | Run | Rule | LoadedPolicy
 
 
-def shipped(world: str) -> Path | None:
-    """The checkpoint of a world's pretrained policy."""
-    return Path(__file__).parents[1] / PRETRAINED / f"{world}{SUFFIX}" if world in BUILT_IN else None
+def shipped(world: str, for_days: bool = False) -> Path | None:
+    """The checkpoint of a world's pretrained policy. Schedules have one that builds routes, and one for days."""
+    name = "schedule-day" if for_days and world == "schedule" else world
+    return Path(__file__).parents[1] / PRETRAINED / f"{name}{SUFFIX}" if world in BUILT_IN else None
+
+
+def are_days(scenarios: Sequence[Scenario] | Family) -> bool:
+    """Whether time has to pass in them, as it does not where routes are built."""
+    if isinstance(scenarios, Family):
+        return scenarios.has_own_cost
+    return any(each.world == "schedule" and is_a_working_day(each) for each in scenarios)
+
+
+def _shipped_names(world: str) -> list[str]:
+    return [PRETRAINED, PRETRAINED_FOR_DAYS] if world == "schedule" else [PRETRAINED] if world in BUILT_IN else []
 
 
 def default_method(scenario: Scenario) -> str:
@@ -64,6 +80,7 @@ class Registry:
     allow_code: bool = False
     exact: bool = True  # as in `Policy.frozen`
     supervised: bool = False  # as in `TurnByTurn.supervise`
+    plays_days: bool = False  # as in `are_days`
 
     def methods(self, names: Sequence[MethodLike]) -> list[Method]:
         world = world_type(self.world)
@@ -126,12 +143,16 @@ class Registry:
             for player in self._players(base or PRETRAINED):
                 label = f"{LOOKAHEAD}:{player.label}" if base else LOOKAHEAD
                 yield Lookahead(player, label, self.options.part(LookaheadOptions))
+        elif name == REPLAN and ancestry(world) == "schedule":
+            yield Replan(self.options.part(ReplanOptions))
         elif name in rules:
             yield self._rule(rules[str(name)])
-        elif name == PRETRAINED and (weights := shipped(ancestry(world))):
+        elif name in _shipped_names(ancestry(world)):
+            weights = shipped(ancestry(world), self.plays_days or name == PRETRAINED_FOR_DAYS)
+            assert weights
             # Its network is its own affair, whatever config the other methods came with.
             timing = {setting: value for setting, value in self.stated.items() if setting in Cadence.model_fields}
-            yield replace(self, stated=timing).policy(Checkpoint.load(weights), PRETRAINED)
+            yield replace(self, stated=timing).policy(Checkpoint.load(weights), str(name))
         elif is_reference(name):
             yield self._rule(load_reference(str(name), Rule))
         elif str(name).lower().endswith(exported.SUFFIX) and Path(str(name)).is_file():
@@ -145,7 +166,8 @@ class Registry:
                 method.curve = Run(path).curve() if path.is_dir() else ()
                 yield method
         else:
-            known = [*rules, *planners, *([PRETRAINED] if shipped(ancestry(world)) else [])]
+            known = [*rules, *planners, *_shipped_names(ancestry(world))]
+            known += [REPLAN] if ancestry(world) == "schedule" else []
             known += [LOOKAHEAD] if ancestry(world) in WITH_LOOKAHEAD else []
             raise InputError(
                 f"{str(name)!r} is no run folder, no checkpoint and no method of the {world.name} world "

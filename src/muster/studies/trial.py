@@ -6,7 +6,7 @@ from typing import Any
 from muster.evaluation.evaluate import Protocol, Testbed
 from muster.evaluation.results import Evaluation
 from muster.methods.options import AllOptions
-from muster.methods.registry import MethodLike, Registry
+from muster.methods.registry import MethodLike, Registry, are_days
 from muster.problems.reading.loading import load_scenarios
 from muster.runs.config import given_settings
 from muster.training.presets import with_presets
@@ -24,5 +24,6 @@ def play_trial(
     protocol = Protocol(**{name: trial[name] for name in Protocol.model_fields if name in trial})
     config = with_presets(given_settings(None, {name: trial.get(name) for name in ("world", "family", "env")}))
     loaded = require_world(load_scenarios(trial["scenarios"]), config.world) if trial.get("scenarios") else None
-    methods = Registry(config.world, options, config.cadence(), allow_code=allow_code).methods(names)
-    return Testbed.of(config, loaded, protocol).evaluate(methods, options, metric=metric)
+    plays_days = are_days(loaded or config.family_settings())
+    registry = Registry(config.world, options, config.cadence(), allow_code=allow_code, plays_days=plays_days)
+    return Testbed.of(config, loaded, protocol).evaluate(registry.methods(names), options, metric=metric)

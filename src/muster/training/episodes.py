@@ -15,6 +15,7 @@ from muster.policies.layers import Recall
 from muster.policies.policy import Policy
 from muster.runs.config import Config, Optimisation
 from muster.training.log import Log
+from muster.training.presets import trains_on_days
 from muster.training.samples import Decisions, Samples, join, owners
 from muster.worlds.contract import Observation
 from muster.worlds.world import World
@@ -55,7 +56,8 @@ class Rollout:
 
 
 def teacher_for(method: MethodLike, config: Config) -> TurnByTurn:
-    [found] = Registry(config.world, cadence=config.cadence(), exact=False).methods([method])
+    registry = Registry(config.world, cadence=config.cadence(), exact=False, plays_days=trains_on_days(dict(config)))
+    [found] = registry.methods([method])
     if not isinstance(found, TurnByTurn):
         raise InputError(f"{found.label} plans a whole scenario; a rollout takes a rule, a policy or `lookahead`")
     return found

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from muster.files.documents import Document
+from muster.methods.registry import are_days
 from muster.migration import in_format_1
 from muster.problems.reading.loading import load_scenarios
-from muster.problems.schedule.scenario import is_a_working_day
 from muster.runs.config import Config, resolve, world_of
 from muster.worlds.registry import ancestry
 from muster.worlds.world import World
@@ -109,16 +109,16 @@ def with_presets(given: Document) -> Config:
         presets |= DELIVERY_SCHEDULE_PRESETS.get(str(given.data.get("reconfiguration")), {})
         if "init_from" in given.data:
             presets["mappo.learning_rate"] = min(presets["mappo.learning_rate"], HIGHEST_WARM_START_RATE)
-    if ancestry(world) == "schedule" and _trains_on_days(given.data):
+    if ancestry(world) == "schedule" and trains_on_days(given.data):
         presets |= DAY_PRESETS | dict(DAY_SCHEDULE_PRESETS.get(str(given.data.get("reconfiguration")), {}))
     if given.data.get("trainer") == "ippo":
         presets |= IPPO_PRESETS
     return resolve(given, presets)
 
 
-def _trains_on_days(given: Mapping[str, Any]) -> bool:
-    if "scenarios" in given and Path(given["scenarios"]).exists():
-        return any(map(is_a_working_day, load_scenarios(given["scenarios"])))
+def trains_on_days(given: Mapping[str, Any]) -> bool:
+    if given.get("scenarios") and Path(given["scenarios"]).exists():
+        return are_days(load_scenarios(given["scenarios"]))
     return given.get("family") == "live-day"
 
 

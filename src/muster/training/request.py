@@ -12,7 +12,7 @@ from muster.runs.config import BUDGETS, PATH_SETTINGS, TRAINERS, Config, ConfigL
 from muster.runs.consent import Consent
 from muster.runs.folder import Run
 from muster.training.own import with_own_settings
-from muster.training.presets import with_presets
+from muster.training.presets import trains_on_days, with_presets
 from muster.training.ranks import Ranks
 from muster.training.warm_start import inherited_settings
 from muster.worlds.registry import parent_of
@@ -87,7 +87,7 @@ def _with_absolute_paths(settings: dict[str, Any]) -> dict[str, Any]:
     if (
         settings.get("init_from") == PRETRAINED
         and "world" in settings
-        and (weights := shipped(parent_of(settings["world"])))
+        and (weights := shipped(parent_of(settings["world"]), trains_on_days(settings)))
     ):
         paths["init_from"] = weights
     return settings | {name: str(path.absolute()) for name, path in paths.items() if path.exists()}

@@ -51,6 +51,7 @@ class Source:
     first: int = 0  # the episode number of the first given scenario
     state: Tables | None = field(default=None, repr=False)  # episodes that are under way, instead of new ones
     past: "Source | None" = field(default=None, repr=False)  # other episodes like these, to draw futures from
+    skills: tuple[str, ...] | None = field(default=None, repr=False)  # the columns of its `state`
 
     def keys(self, numbers: Array, stream: int) -> Array:
         """Each episode's is derived from (seed, split, episode number) alone."""
@@ -67,6 +68,6 @@ class Source:
     def vocabulary(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
         if isinstance(self.scenarios, Family):
             return self.scenarios.vocabulary()
-        skills = {skill for scenario in self.scenarios for skill in scenario.skills}
+        skills = self.skills or {skill for scenario in self.scenarios for skill in scenario.skills}
         kinds = {kind_of(robot) for scenario in self.scenarios for robot in scenario.robots}
         return tuple(sorted(skills)), tuple(sorted(kinds))

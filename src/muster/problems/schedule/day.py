@@ -36,6 +36,7 @@ class Day:
         self.open = {task.name: task for task in scenario.tasks}  # neither begun nor cancelled
         self.tasks = {**gone, **self.open}
         self.gone = gone.keys() - self.open.keys()
+        self.added_at: dict[str, float] = {}  # of the tasks that have come in
         self.work: dict[str, Spell] = {}  # on the tasks that are going on, or done
         self.tracks = {name: Track(None, Place("", None)) for name in gone_robots}
         for robot in scenario.robots:
@@ -93,7 +94,7 @@ class Day:
     def _take_added(self, event: Event) -> bool:
         task = event.task
         assert isinstance(task, ScheduleTask)
-        if task.name in self.tasks:
+        if task.name in self.tasks and task.name not in self.gone:
             if task != self.tasks[task.name]:
                 self.refuse(event, "another task has that name; each needs a name of its own")
             return False
@@ -105,6 +106,8 @@ class Day:
         for name in task.robots:
             self.track(event, name)
         self.tasks[task.name] = self.open[task.name] = task
+        self.added_at[task.name] = event.time
+        self.gone.discard(task.name)
         return True
 
     def _take_started(self, event: Event) -> bool:

@@ -58,7 +58,8 @@ def tuning_for(problem: Problem, of_makespan: MakespanTuning) -> Tuning:
     if is_about_the_makespan and problem.instance.task_count > TINY:
         tuning = _for_a_makespan(of_makespan)
         # In a job shop nobody travels, and tasks wait for each other.
-        is_a_shop = problem.instance.units.trip == 0
+        places = problem.instance.tasks["place"]
+        is_a_shop = not problem.instance.roads.between(0, places[0], places).any()
         return tuning.but(critical_chance=0.8, related_chance=0.4, most_removed=8.0) if is_a_shop else tuning
     usual = Tuning()
     discount = usual.discount * np.mean(~problem.prizes.is_required)

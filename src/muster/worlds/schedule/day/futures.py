@@ -31,6 +31,7 @@ def with_room(tables: Tables) -> Tables:
     roomy.tasks["state"] = ABSENT
     for table, old in zip(roomy, tables):
         table[tuple(map(slice, old.shape))] = old
+    roomy.episodes["is_live"] = False
     return roomy
 
 

@@ -56,9 +56,11 @@ def advance(day: Day, job: int, episodes: Array, slots: Array, actions: Array, o
         episode, before = episode_of(day), episode_of(day).now
         if not episode.is_set_up:
             _set_up(day, job)
-        if job == ASK and episode.chooser == NONE:
+        elif job == ASK and episode.chooser == NONE and not len(episodes):
+            _wait(day)
+        if job == ASK and episode.chooser == NONE and not episode.is_over:
             events.find_chooser(day)
-        elif episode.chooser == NONE and not episode.is_over:
+        elif job != ASK and episode.chooser == NONE and not episode.is_over:
             _play_on(day)
         if episode.is_rewarded:
             cost = cost_so_far(day)
@@ -100,10 +102,30 @@ def _play_on(day: Day) -> None:
                 stop(day, slot)
             episode.is_over = True
             return
+        _go_on_until(day, time)
+
+
+@inner
+def _wait(day: Day) -> None:
+    """A live day goes on to its next moment, as it would with no news. If there is none, all go home."""
+    episode, time = episode_of(day), _next_event(day)
+    if time == np.inf:
+        episode.is_over = True
+        is_anyone_busy = False
         for slot in range(episode.robots):
-            move(day, slot, time)
-        episode.now = time
-        _happen(day)
+            is_anyone_busy |= robot_at(day, slot).target > HOME
+        if not is_anyone_busy:
+            _send_home(day)
+    else:
+        _go_on_until(day, time)
+
+
+@inner
+def _go_on_until(day: Day, time: float) -> None:
+    for slot in range(episode_of(day).robots):
+        move(day, slot, time)
+    episode_of(day).now = time
+    _happen(day)
 
 
 @inner

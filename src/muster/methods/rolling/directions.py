@@ -1,12 +1,11 @@
 """Where each robot should head next, and when to set off."""
 
 import math
-from collections.abc import Sequence
 from itertools import takewhile
-from typing import Any, NamedTuple
+from typing import Any
 
 from muster.arithmetic import is_late
-from muster.live.outlook import Outlook
+from muster.methods.rolling.outlook import Direction, Outlook
 from muster.problems.schedule.atlas import Place
 from muster.problems.schedule.legs import by_shift
 from muster.problems.schedule.past import Past
@@ -15,12 +14,6 @@ from muster.problems.schedule.states import StartState
 from muster.problems.schedule.visits import Charge, Entry, Reload, Rest, Visit
 
 EARLY = 1.0  # in typical tasks: how long before it has to a robot sets off, in case its team is free sooner
-
-
-class Direction(NamedTuple):
-    stop: dict[str, Any] | None  # as it is answered
-    entries: Sequence[Entry] = ()  # the same, with the breaks on the way
-    homeward: float | None = None  # when it leaves for its end
 
 
 def direction_for(past: Past, name: str, outlook: Outlook) -> Direction:

@@ -3,10 +3,13 @@
 import time
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
 from muster.methods.method import Method
+from muster.methods.rolling.directions import direction_for
+from muster.methods.rolling.outlook import Directions, Outlook
 from muster.planning.budget import Budget, Progress, Watch
 from muster.planning.schedule.draft import Draft
 from muster.planning.schedule.hedging import Caution, Hedge
@@ -29,34 +32,32 @@ FINISHING_SHARE = 0.7  # of the time that setting up has taken, which is kept fo
 WITHOUT_TRAVEL = 0.05  # the price of time, as a share of a typical cost for each typical task, where travel has none
 
 
-@dataclass(frozen=True)
-class Outlook:
-    routes: dict[str, Route] = field(default_factory=dict)  # with no other times than starts, and the ends of calls
-    unassigned: dict[str, str] = field(default_factory=dict)
-    since: float = 0.0
-    typical_trip: float = 0.0
-    typical_task: float = 0.0
-
-    def as_a_plan(self) -> SchedulePlan:
-        return SchedulePlan.model_construct(routes=self.routes)
-
-
 @dataclass
 class Replanner:
-    seconds: float
-    method: Method | None = None  # a rule or a policy, in place of the search
+    budget: Budget  # for each time
+    method: Method | None = None  # a policy that builds routes, in place of the search
     caution: Caution = field(default_factory=Caution)
+    memory: dict[str, Any] = field(default_factory=dict)
     calls: int = 0
 
-    def plan(self, day: Day, now: float, tasks: Collection[str], last: Outlook) -> tuple[Past, Outlook]:
-        """Of these `tasks`: those that are open, and those that they follow."""
+    def require_fit(self, scenario: Any) -> None:
+        if self.method:
+            self.method.prepare(scenario)
+
+    def decide(self, day: Day, now: float, tasks: Collection[str], last: Outlook) -> tuple[Outlook, Directions]:
+        past, outlook = self._plan(day, now, tasks, last)
+        past = past.with_plan(past.plan.model_copy(update={"routes": outlook.routes}), is_all_ahead=True)
+        return outlook, {name: direction_for(past, name, outlook) for name in past.states}
+
+    def _plan(self, day: Day, now: float, tasks: Collection[str], last: Outlook) -> tuple[Past, Outlook]:
         began = time.perf_counter()
         plan = SchedulePlan.model_construct(now=now, routes=_still_open(day, last), former=_former(day, last))
         past = Past(day.scenario, plan.model_copy(update={"routes": {}}), day, tasks).with_plan(plan, is_all_ahead=True)
         for hopeful in (True, False):
             roster, unhedged = posed(past, hopeful)
             if unhedged is None:
-                return past, replace(last, routes={}, unassigned={task.name: NOBODY_LEFT for task in roster.tasks})
+                reasons = {task.name: NOBODY_LEFT for task in roster.tasks}
+                return past, replace(last, routes={}, unassigned=reasons, since=now)
             problem = self._hedged(roster, unhedged)
             result = self._search(roster, problem, time.perf_counter() - began)
             if not roster.leaves_one_stranded(result.draft):
@@ -85,9 +86,9 @@ class Replanner:
         def has_had_enough(progress: Progress) -> bool:
             return progress.iterations >= enough
 
-        seconds = max(self.seconds - (1 + FINISHING_SHARE) * spent, 0)
+        seconds = max(self.budget.seconds - (1 + FINISHING_SHARE) * spent, 0)
         start = old_draft(roster)
-        search = Search(problem, Watch(Budget(seconds, stop=has_had_enough)), self.calls)
+        search = Search(problem, Watch(replace(self.budget, seconds=seconds, stop=has_had_enough)), self.calls)
         return search.run(start if any(start.routes) else None)
 
 

@@ -1,0 +1,141 @@
+"""The tables of a real day, written from its facts, so that a method sees there what it saw in training."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from muster.problems.schedule.day import Day as Facts
+from muster.problems.schedule.entries import ScheduleTask
+from muster.problems.schedule.rules.batteries import Charger
+from muster.problems.schedule.tracks import Track
+from muster.worlds.schedule.day import packing, tables
+from muster.worlds.schedule.day.tables import FIRST_CHARGER, HOLD, HOME, MEMORY, OPEN, SEEN, UNDER_WAY
+
+Memory = dict[str, Any]  # what the rules for deciding carry from one moment to the next, as plain data
+Stop = tuple[str, str]  # its sort and its name
+TO_ITS_END: Stop = ("home", "")
+
+
+class Mirror:
+    def __init__(self, facts: Facts, now: float, skills: Sequence[str], kinds: Sequence[str]) -> None:
+        self.facts, self.now, self.skills = facts, now, skills
+        self.scenario = scenario = facts.scenario.with_tasks(_tasks_in_play(facts))
+        self.tracks = {robot.name: facts.tracks[robot.name] for robot in scenario.robots}
+        self.stops: list[Stop] = [("hold", ""), TO_ITS_END]
+        self.stops += [("charge", each.name) for each in scenario.chargers]
+        self.stops += [("task", each.name) for each in scenario.tasks]
+        self.rows = {stop: row for row, stop in enumerate(self.stops)}
+
+        self.tables = tables.blank(1, packing.sizes_of(scenario, len(skills))._replace(outages=1))
+        self.map = packing.write(self.tables, 0, scenario, skills, kinds)
+        self.map.spots |= dict(zip(self.tables.robots["spot"][0], (track.place for track in self.tracks.values())))
+        self.map.write(self.tables, 0)
+        packing.prepare(self.tables)
+        self.episode = self.tables.episodes[0]
+        self.episode["now"], self.episode["is_live"] = now, True
+
+    def recall(self, memory: Memory, targets: Mapping[str, Stop]) -> None:
+        """Takes what was remembered at the last moment, and where the robots have been sent."""
+        for name in SEEN.keys() & memory.keys():
+            self.episode[name] = memory[name]
+        self.episode["changes"] = memory.get("changes", 0)
+        self.episode["has_news"] = memory.get("out", []) != self._who_is_out()
+        self.tables.flows[0] = [memory.get("flows", {}).get(skill, 0.0) for skill in ("", *self.skills)]
+        for slot, (name, track) in enumerate(self.tracks.items()):
+            self._write_robot(slot, track, memory.get("robots", {}).get(name, {}), targets.get(name), memory)
+        for row, task in zip(self.tables.tasks[0], self.scenario.tasks):
+            self._write_task(row, task, memory.get("tasks", {}).get(task.name))
+
+    def memory(self) -> Memory:
+        robots, tasks = self.tables.robots[0], self.tables.tasks[0]
+        return {name: self.episode[name].item() for name in (*SEEN, "changes", "now")} | {
+            "flows": dict(zip(("", *self.skills), self.tables.flows[0].tolist())),
+            "out": self._who_is_out(),
+            "robots": {
+                # JSON has no infinity.
+                name: {field: row[field].item() for field in (*MEMORY, "shift") if np.isfinite(row[field])}
+                for name, row in zip(self.tracks, robots)
+            },
+            "tasks": {
+                task.name: {
+                    "known_at": row["known_at"].item(),
+                    "formed_at": row["formed_at"].item(),
+                    "was_ready": bool(row["state"] == OPEN and not task.after),
+                }
+                for task, row in zip(self.scenario.tasks, tasks)
+            },
+        }
+
+    def _who_is_out(self) -> list[str]:
+        return [name for name, track in self.tracks.items() if track.back_at > self.now]
+
+    def _write_task(self, row: np.void, task: ScheduleTask, known: Mapping[str, Any] | None) -> None:
+        work = self.facts.work.get(task.name)
+        row["state"], row["start"] = (UNDER_WAY, work.start) if work else (OPEN, 0.0)
+        row["takes"] = np.inf
+        if work:
+            row["duration"] = work.until - work.start
+        row["is_seen"] = known is not None
+        row["is_new"] = not known or not (known["was_ready"] or work or task.after)
+        row["known_at"] = known["known_at"] if known else self.facts.added_at.get(task.name, 0.0)
+        row["members"] = known is not None  # so that its team is not taken for a new one
+        row["formed_at"] = known["formed_at"] if known else self.now
+
+    def _write_robot(
+        self, slot: int, track: Track, own: Mapping[str, Any], target: Stop | None, memory: Memory
+    ) -> None:
+        row, robot, then = self.tables.robots[0, slot], track.robot, memory.get("now", -np.inf)
+        assert robot
+        shift = len(self.scenario.robots[slot].in_each_shift) - 1 - len(track.later_shifts)
+        for field, value in own.items() if own.get("shift") == shift else ():
+            row[field] = value
+        row["shift"], row["is_used"], row["travelled"] = shift, track.used, track.travelled
+        row["since"], row["charge"] = track.since, track.charge
+        row["leaves"] = max(robot.available_from, track.since if track.since > self.now else 0.0)
+        row["target"] = self.rows.get(target or ("", ""), HOLD)
+        has_finished = any(each.ended_by and each.until >= then for each in (*track.tasks[-1:], *track.calls[-1:]))
+        is_taken = target is not None and target[0] == "task" and target[1] in self.facts.work
+        if is_taken or (target and target[0] == "charge" and has_finished):
+            row["target"] = HOLD
+        row["is_freed"] = (target is not None and row["target"] == HOLD) or row[
+            "asked_at"
+        ] < robot.available_from <= self.now
+        if has_finished and row["asked_at"] < track.free_since:
+            row["is_freed"], row["turns"] = True, 0
+        if track.back_at > self.now:
+            row["is_out"], row["is_homeward"], row["target"] = True, False, HOLD
+            self.tables.outages[0, slot, 0] = track.outages[-1].start, track.back_at
+        elif track.work:
+            row["is_busy"], row["target"] = True, self.rows["task", str(track.work.cause.task)]
+        elif track.call:
+            self._write_call(row, track)
+
+    def _write_call(self, row: np.void, track: Track) -> None:
+        call, robot = track.call, track.robot
+        assert call and robot
+        charger, at = self.facts.station_of(call), self.rows[call.cause.subject or ("", "")]
+        assert isinstance(charger, Charger)
+        since = max(call.start, track.gauged_at - charger.duration)
+        if row["target"] == at or row["chosen_at"] < call.start:
+            row["is_busy"], row["target"], row["since"] = True, at, since
+        else:  # it has been called away
+            row["charge"] = charger.charged(track.charge, self.now - since, robot.full_charge)
+
+    def stop_of(self, slot: int) -> Stop | None:
+        """Where a robot is bound. None if it holds, or is there and busy."""
+        row = self.tables.robots[0, slot]
+        is_working = row["is_busy"] and row["target"] >= FIRST_CHARGER + len(self.scenario.chargers)
+        return None if is_working or row["target"] < HOME else self.stops[row["target"]]
+
+
+def _tasks_in_play(facts: Facts) -> list[ScheduleTask]:
+    """Those that are under way or open, which follow only each other."""
+    going_on = {str(track.work.cause.task) for track in facts.tracks.values() if track.work}
+    tasks = {name: facts.tasks[name] for name in (*sorted(going_on), *facts.open)}
+    return [
+        task.model_copy(update={"after": tuple(name for name in task.predecessors if name in tasks)})
+        if task.after
+        else task
+        for task in tasks.values()
+    ]
