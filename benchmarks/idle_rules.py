@@ -25,6 +25,26 @@ def _carry(data):
     data["tasks"][0]["end"] = [x + 1e-6, y]
 
 
+def _load(data):
+    data["tasks"][0]["pickup"] = 1
+    for robot in data["robots"]:
+        robot["capacity"] = 1
+
+
+def _share(data):
+    data["resources"] = {"dock": 1}
+    data["tasks"][0]["uses"] = {"dock": 1}
+
+
+def _time_by_robot(data):
+    task = data["tasks"][0]
+    task["durations"] = {data["robots"][0]["name"]: task["duration"]}
+
+
+def _allow_all(data):
+    data["tasks"][0]["allowed"] = [robot["name"] for robot in data["robots"]]
+
+
 IDLE_RULES = {
     "ranges": _edit("robots", range=FAR),
     "shifts": _edit("robots", available_until=FAR),
@@ -37,6 +57,15 @@ IDLE_RULES = {
     "travel": _weigh(travel=1e-6),
     "fleet": _weigh(robots=1e-6),
     "changes": _weigh(changes=1e-6),
+    "loads": _load,
+    "batteries": _edit("robots", battery={"capacity": FAR, "per_distance": 1}),
+    "resources": _share,
+    "appointments": _edit("tasks", windows=[[0, FAR], [2 * FAR, 3 * FAR]]),
+    "durations": _time_by_robot,
+    "eligibility": _allow_all,
+    "duty": _edit("robots", max_duty=FAR),
+    "workload": _weigh(max_workload=1e-6),
+    "response": _weigh(response=1e-7),
 }
 
 

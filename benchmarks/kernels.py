@@ -17,6 +17,8 @@ CASES = [
     ("delivery", 32, "dispatch", {"env": {"robots": 80, "tasks": 160}}),
     ("schedule", 512, "dispatch", {}),
     ("schedule", 32, "dispatch", {"family": "sa-bt-150-5-200"}),
+    ("schedule", 256, "dispatch", {"family": "live-day"}),
+    ("schedule", 32, "dispatch", {"family": "live-day", "env": {"robots": 40}}),
     ("grid", 16, "nearest", {"policy": "unet"}),
     ("grid", 16, "random", {"policy": "unet"}),
     ("grid", 16, "nearest", {"policy": "unet", "env": {"spawn": "bernoulli"}}),
@@ -28,6 +30,8 @@ CASES = [
 
 
 def steps_of(name, scenario, plan):
+    if name == "schedule" and plan.played:  # a step is a decision
+        return muster.evaluate("dispatch", scenarios=[scenario]).results[0].calls
     if name == "schedule":  # it has no clock ticks: a step is one robot joining one task
         return sum(len(route) for route in plan.routes.values())
     return scenario.limit if name == "grid" else plan.metrics["makespan"]
@@ -37,11 +41,11 @@ def checker_steps_a_second(name, settings):
     family = {key: value for key, value in settings.items() if key != "policy"}
     [scenario] = muster.generate(name, count=1, **family)
     plan = muster.plan(scenario, "nearest" if name == "grid" else "dispatch")
-    began, replays = time.thread_time(), 0
+    began, replays, steps = time.thread_time(), 0, steps_of(name, scenario, plan)
     while (spent := time.thread_time() - began) < SECONDS:
         muster.check(scenario, plan)
         replays += 1
-    return replays * steps_of(name, scenario, plan) / spent
+    return replays * steps / spent
 
 
 def measure(name, batch, method, settings):
@@ -57,7 +61,8 @@ def measure(name, batch, method, settings):
         began = began if method == "pcfa" else time.thread_time()
         turn = world.step(actions)
         spent += time.thread_time() - began
-        decisions, steps = decisions + len(actions), steps + turn.elapsed.sum()
+        decisions += len(actions)
+        steps += len(actions) if settings.get("family") == "live-day" else turn.elapsed.sum()
     kilobytes = sum(table.nbytes for table in (*world.tables, *turn.observation)) / batch / 1024
     ratio = steps / spent / checker_steps_a_second(name, settings)
     print(

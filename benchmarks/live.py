@@ -1,6 +1,6 @@
 """The live dispatcher, with a fleet that is simulated outside it. Run it with nothing else running.
 
-python benchmarks/live.py days              # data/schedule/live through `muster dispatch`, beside the references
+python benchmarks/live.py days [FLAGS]      # data/schedule/live through `muster dispatch`, beside the references
 python benchmarks/live.py tune haste=0.5    # on drawn days, with less time for a line
 python benchmarks/live.py line              # the time and memory of a line
 python benchmarks/live.py stable            # what a replan moves
@@ -20,20 +20,25 @@ from pathlib import Path
 import numpy as np
 
 import muster
+from muster.methods.rolling.replan import play_by_orders
+from muster.methods.rolling.replanner import Replanner
+from muster.planning.budget import Budget
 from muster.planning.schedule.hedging import Caution
+from muster.planning.schedule.rehearsals import rehearse_routes
 
 ROOT = Path(__file__).parents[1]
 DATA = ROOT / "data" / "schedule"
 FLEET = runpy.run_path(ROOT / "examples" / "live_day.py")
-TUNING_DAYS, TUNING_SECONDS = 8, 0.015
+TUNING_DAYS, TUNING_BUDGET = 16, Budget(1, iterations=300, chains=1)
 
 
-def days():
+def days(*flags):
     with (DATA / "live-reference.csv").open() as file:
         references = {row.pop("scenario"): row for row in csv.DictReader(file)}
 
     def cost(name):
-        return FLEET["play_through_a_process"](json.loads((DATA / "live" / f"{name}.json").read_text())).cost()
+        day = json.loads((DATA / "live" / f"{name}.json").read_text())
+        return FLEET["play_through_a_process"](day, flags).cost()
 
     with ThreadPoolExecutor(2) as pool:
         costs = dict(zip(references, pool.map(cost, references)))
@@ -45,32 +50,12 @@ def days():
     )
 
 
-def drawn_day(seed):
-    """Like those in data/schedule/live."""
-    [field_day] = muster.generate("schedule", family="field-day", count=1, seed=seed, split="train")
-    day, random = field_day.model_dump(mode="json", exclude_none=True), np.random.default_rng(seed)
-    for robot in day["robots"]:
-        for name in ("breaks", "range", "available_until"):
-            robot.pop(name, None)
-        robot |= {"available_from": 420, "returns": False}
-    for number in random.choice(len(day["robots"]), len(day["robots"]) // 5, replace=False):
-        begins = int(random.integers(480, 800))
-        day["robots"][number]["outages"] = [[begins, begins + int(random.integers(60, 121))]]
-    for task in day["tasks"]:
-        task["takes"] = task["duration"] * random.lognormal(0, 0.25)
-        if random.random() < 0.7:
-            known = int(random.integers(421, 841))
-            task |= {"known_at": known, "release": known, "latest_start": known + int(random.choice([60, 120, 180]))}
-    return day
-
-
 def tune(*settings):
     caution = Caution(**{name: float(value) for name, value in (each.split("=") for each in settings)})
-    costs = []
-    for day in map(drawn_day, range(TUNING_DAYS)):
-        live = muster.LiveDay(FLEET["as_known_at_first"](day), seconds=TUNING_SECONDS)
-        live._replanner.caution = caution
-        costs.append(FLEET["play"](day, live.answer).cost())
+    rehearse_routes()
+    drawn = muster.generate("schedule", family="live-day", count=TUNING_DAYS, split="validation")
+    deciders = (Replanner(TUNING_BUDGET, caution=caution, explains=False) for _ in drawn)
+    costs = [play_by_orders(day, decider, "replan").metrics["cost"] for day, decider in zip(drawn, deciders)]
     print(f"{caution}: {np.mean(costs):.0f}", np.round(costs).astype(int).tolist())
 
 

@@ -1,6 +1,6 @@
 """Tunes the weights of a rule by cross-entropy search, on training scenarios only.
 
-python benchmarks/tune_rules.py delivery|schedule dispatch|auction|cbba|hungarian
+python benchmarks/tune_rules.py delivery|schedule|days dispatch|auction|cbba|hungarian
 """
 
 import importlib
@@ -14,6 +14,7 @@ from muster.worlds.contract import Needs
 from muster.worlds.markets.market import Weights
 from muster.worlds.markets.rules import clear_market
 from muster.worlds.rules import best, busy_rows, weighted_sum
+from muster.worlds.schedule.day import columns as day_columns, rules as day_rules
 
 # Generations, candidates and the elite. The three rivals have the same effort, and the same start.
 DISPATCH_EFFORT, RIVAL_EFFORT = (60, 48, 10), (25, 24, 6)
@@ -26,6 +27,9 @@ FAMILIES = {
     "schedule": [({}, 12), ({"family": "ma-at-10..20-3..5-20..40"}, 4)],
 }
 RIVAL_FAMILIES = {"delivery": [({}, 12)], "schedule": FAMILIES["schedule"]}
+DAYS, DAY_EFFORT = [({"family": "live-day"}, 10)], (20, 20, 5)
+FIRST_BID_ON_DAYS = Weights(-2, -1, 0, 0.5, 0, 0, 1, 0, 0, -0.5, worth=1.5, slack=-0.2)
+FIRST_DISPATCH_ON_DAYS = {"is_current": 0.5, "travel": -1, "wait": -1, "members": 2, "brings": 1, "team_rate": 3}
 
 
 def costs(world, act, candidates, generation):
@@ -35,7 +39,8 @@ def costs(world, act, candidates, generation):
     while len(turn.episode):
         turn = world.step(act(candidates[turn.episode // scenarios], world, turn))
     metrics = world.metrics()
-    return (metrics["makespan"] + 10 * (100 - metrics.get("sent_percentage", 100))).reshape(len(candidates), -1).mean(1)
+    cost = metrics.get("cost", metrics["makespan"]) + 10 * (100 - metrics.get("sent_percentage", 100))
+    return cost.reshape(len(candidates), -1).mean(1)
 
 
 def tune(name, act, needs, mean, effort, families):
@@ -50,7 +55,23 @@ def tune(name, act, needs, mean, effort, families):
     return mean.round(2).tolist()
 
 
+def tune_for_days(rule):
+    if rule != "dispatch":
+        act, first = partial(clear_market, rule), np.array(FIRST_BID_ON_DAYS)
+        return Weights(*tune("schedule", act, Needs(), first, DAY_EFFORT, DAYS))
+    names, needs = list(day_rules.DISPATCH_WEIGHTS), Needs(groups=tuple(day_columns.GROUPS))
+
+    def dispatch(weights, world, turn):
+        return day_rules.choose(world, turn, weighted_sum(world, turn, dict(zip(names, weights.T[:, :, None]))))
+
+    first = np.array([FIRST_DISPATCH_ON_DAYS.get(name, 0.0) for name in names])
+    return dict(zip(names, tune("schedule", dispatch, needs, first, DAY_EFFORT, DAYS)))
+
+
 def main(name, rule):
+    if name == "days":
+        print(tune_for_days(rule))
+        return
     if rule != "dispatch":
         act, needs = partial(clear_market, rule), Needs(supervision=True)
         print(Weights(*tune(name, act, needs, np.array(FIRST_BID), RIVAL_EFFORT, RIVAL_FAMILIES[name])))

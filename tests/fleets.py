@@ -10,7 +10,7 @@ from helpers import CASES
 
 import muster
 from muster.problems.schedule.checker import check
-from muster.problems.schedule.timetable import timed
+from muster.problems.schedule.truth import timed
 
 RULES = ("loads", "pairs", "depots", "batteries", "resources", "windows", "durations", "allowed", "ties", "shifts")
 RULES += ("duty", "workload", "response", "breaks", "teams", "prizes", "lags", "due")
@@ -28,6 +28,15 @@ def assert_case_costs(name, cost, is_modelled=True):
         with pytest.raises(muster.InputError, match="exact cannot honour `"):
             muster.plan(path, "exact")
     return plan
+
+
+def reasons(**day):
+    return muster.plan({"world": "schedule"} | day, iterations=50).unassigned
+
+
+def assert_refused(words, **day):
+    with pytest.raises(muster.InputError, match=words):
+        muster.load_scenario({"world": "schedule"} | day)
 
 
 def random_fleet(seed, robots=2, tasks=4, share=0.25, rules=RULES):

@@ -1,8 +1,12 @@
-# An invented utility's day, from the sheets that it already keeps. Headers such as `Speed (km/h)`, `Latitude` and
-# `Skills` need no mapping.
+# An invented utility's day, from the sheets that it already keeps. Headers such as `Speed (km/h)`, `Battery (min)`,
+# `Latitude` and `Skills` need no mapping.
 world: schedule
 name: utility
 objective: {travel: 0.001}  # for each metre, so a prize of 100 is worth a detour of 100 km
+chargers:  # where a drone gets a fresh battery
+  - {name: Harbour yard, position: [53.548, 8.58], duration: 5 min}
+  - {name: North yard, position: [53.69, 8.76], duration: 5 min}
+  - {name: East substation, position: [53.58, 8.88], duration: 5 min}
 robots:
   file: Fleet.csv
   columns:
@@ -11,7 +15,6 @@ robots:
     available_from: Shift start
     available_until: Shift end
     breaks: Lunch
-    range: Battery (min)
 tasks:
   file: Jobs.csv
   columns:

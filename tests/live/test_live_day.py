@@ -12,6 +12,8 @@ from helpers import CASES, MUSTER, ROOT, job, van
 
 import muster
 from muster.live.day_lines import json_schema
+from muster.worlds.contract import Rule
+from muster.worlds.schedule.rules import DISPATCH
 
 FLEET = runpy.run_path(ROOT / "examples" / "live_day.py")
 DAY = CASES / "running" / "day" / "day.yaml"
@@ -152,6 +154,60 @@ def test_it_does_first_what_a_delay_could_lose():
     day = {"world": "schedule", "objective": {"travel": 1}, "robots": [van(returns=False)], "tasks": tasks}
     assert muster.plan(day, iterations=100).task_names()["van"] == ["any-time", "appointment"]
     assert muster.LiveDay(day, seconds=0.05).update(0)["next"]["van"]["task"] == "appointment"
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_policy_sees_on_a_live_day_what_it_saw_in_the_simulator(seed):
+    """The simulator's day is told to the dispatcher, with a line at each moment of decision."""
+    [day] = muster.generate("schedule", family="live-day", env={"robots": 6, "tasks": 30}, count=1, seed=seed)
+    seen = {}
+
+    def watched(world, turn):
+        observation, now = turn.observation, world.tables.episodes["now"][0]
+        rows = sorted(observation.tasks[0, observation.legal[0]].round(3).tolist())
+        views = observation.ego[0], observation.others[0].ravel(), np.ravel(rows)
+        seen.setdefault(now, []).append(np.concatenate([turn.robot, *views]))
+        return DISPATCH.act(world, turn)
+
+    rule = Rule("watched", watched, DISPATCH.groups)
+    log, simulated = muster.plan(day, rule).events, dict(seen)
+    live, since = muster.LiveDay(day, method=rule), 0
+    for now in list(simulated)[:25]:
+        seen.clear()
+        live.update(now, [event for event in log if since < event.time <= now and event.event != "at"])
+        np.testing.assert_allclose(seen[now][0], simulated[now][0], atol=2e-3)
+        since = now
+
+
+@pytest.mark.parametrize("method", ["replan", "dispatch", "pretrained"])
+def test_a_fleet_that_has_no_news_is_still_told_when_to_set_off(method):
+    tasks = [job("booked", 10, 30, release=900, latest_start=1000, prize=500)]
+    day = {"world": "schedule", "objective": {"travel": 1}, "robots": [van(available_from=400)], "tasks": tasks}
+    stop = muster.LiveDay(day, method=method, seconds=BRIEFLY).update(0)["next"]["van"]
+    assert stop["task"] == "booked"
+    assert 400 <= stop["leave"] <= 990
+
+
+@pytest.mark.parametrize("method", ["replan", "pretrained"])
+def test_the_future_that_a_scenario_hides_comes_in_at_its_time(method):
+    tasks = [job("leak", 10, 30, known_at=50, takes=500)]
+    live = muster.LiveDay({"world": "schedule", "robots": [van()], "tasks": tasks}, method=method, seconds=BRIEFLY)
+    assert live.update(49)["next"] == {"van": None}
+    assert live.update(50)["next"]["van"]["task"] == "leak"
+
+
+def test_a_policy_that_is_restarted_goes_on_as_it_would_have(tmp_path):
+    day = random_live_day(0, hard=True)
+    scenario = muster.load_scenario(FLEET["as_known_at_first"](day))
+    unbroken = muster.LiveDay(scenario, method="dispatch")
+
+    def ask(line):
+        with muster.LiveDay(scenario, method="dispatch", log=tmp_path / "log.jsonl") as live:
+            answer = live.answer(line)
+        assert answer == unbroken.answer(line)
+        return answer
+
+    assert FLEET["play"](day, ask).done
 
 
 def test_a_rule_refuses_a_day_that_it_cannot_honour():

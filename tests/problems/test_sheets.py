@@ -41,7 +41,7 @@ def test_a_utilitys_own_sheets_are_read_unedited(utility):
     assert (crew.kind, crew.position, crew.skills) == ("truck", (53.548, 8.58), {"climb": 1, "electrical": 1})
     assert (crew.speed, crew.available_from, crew.available_until) == pytest.approx((55_000 / 60, 420, 960))
     assert crew.breaks == (muster.Break(name="Lunch", duration=30, release=720, latest_start=720),)
-    assert (drone.range, drone.breaks) == (pytest.approx(52_500), ())
+    assert (drone.battery.capacity, drone.range, drone.breaks) == (45, None, ())
     assert (job.duration, job.release, job.latest_start, job.prize, job.note) == (45, 510, 630, 300, "Meter swap")
 
 

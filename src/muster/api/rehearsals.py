@@ -20,6 +20,7 @@ SMALL: dict[str, dict[str, Any]] = {
     "schedule": {"family": "ma-at-4-3-5"},
     "grid": {"env": {"size": 8, "robots": 4, "limit": 5}},
 }
+SMALL_DAY: dict[str, Any] = {"family": "live-day", "env": {"robots": 2, "tasks": 4}}
 BRIEFLY = {"updates": 1, "threads": 1, "mappo.episodes": 8, "validation.episodes": 2}
 
 
@@ -51,6 +52,10 @@ def rehearse_schedules() -> None:
     _play("schedule", "lookahead")
 
 
+def rehearse_days() -> None:
+    evaluate(["pretrained", "auction", "lookahead:dispatch"], world="schedule", eval_episodes=1, threads=1, **SMALL_DAY)
+
+
 def rehearse_grid() -> None:
     _play("grid")
 
@@ -59,12 +64,14 @@ def rehearse_training() -> None:
     with tempfile.TemporaryDirectory() as folder:
         for world, small in SMALL.items():
             train({"world": world, **small, **BRIEFLY}, output=Path(folder, world))
+        train({"world": "schedule", **SMALL_DAY, **BRIEFLY}, output=Path(folder, "days"))
 
 
 # The longest first.
 FOR_PLANNING: Sequence[Rehearsal] = (
     rehearse_deliveries,
     rehearse_routes,
+    rehearse_days,
     rehearse_delivery_search,
     rehearse_schedules,
     rehearse_ordering,

@@ -1,12 +1,14 @@
 """The manual's page of feature columns. `make docs` writes it."""
 
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 from muster.kernels.compiled import CEILING
 from muster.worlds.blocks import Group, meanings
 from muster.worlds.delivery import columns as delivery
 from muster.worlds.grid import columns as grid
 from muster.worlds.schedule import columns as schedule
+from muster.worlds.schedule.day import columns as days
 
 INTRODUCTION = f"""# Feature columns
 
@@ -26,17 +28,27 @@ A *length* is a trip at the mean speed. A row's *members* are the other robots o
 SCHEDULE_UNITS = """A *length* is a typical distance between places. The unit of time is the mean of a task's
 duration and of the time for a length, and times count from when I am free.
 A skill's *horizon* is an estimate of when its holders would finish all the work that needs it."""
+DAY_UNITS = """These are for schedules that are played as time goes on. All units come from the tasks that have come in
+so far. A *length* is their mean distance from the robots' starts. The unit of time is the mean of their duration and of
+the time for a length. A *value* is their mean prize or, without prizes, four times the cost of a length and of a unit
+of time."""
 GRID_UNITS = """A *view* is the number of cells that a robot sees in each direction, and a step may be diagonal.
 The *pull* of some things is their mean offset from me, in views, and is damped where they are few."""
 
 
 def page() -> str:
     parts = [INTRODUCTION, *_world("Delivery", DELIVERY_UNITS, delivery.BLOCKS)]
-    gate = meanings(delivery.Reconfiguration).items()
-    parts += ["### Delivery: `reconfiguration`, which a gate reads\n", "| Column | Meaning |\n| --- | --- |"]
-    parts += [*(f"| `{name}` | {meaning} |" for name, meaning in gate), ""]
-    parts += [*_world("Schedule", SCHEDULE_UNITS, schedule.BLOCKS), *_world("Grid", GRID_UNITS, grid.BLOCKS)]
+    parts += _gate("Delivery", delivery.Reconfiguration)
+    parts += _world("Schedule", SCHEDULE_UNITS, schedule.BLOCKS)
+    parts += [*_world("Days", DAY_UNITS, days.BLOCKS), *_gate("Days", days.Reconfiguration)]
+    parts += _world("Grid", GRID_UNITS, grid.BLOCKS)
     return "\n".join(parts)
+
+
+def _gate(title: str, block: Any) -> Iterator[str]:
+    yield f"### {title}: `reconfiguration`, which a gate reads\n\n| Column | Meaning |\n| --- | --- |"
+    yield from (f"| `{name}` | {meaning} |" for name, meaning in meanings(block).items())
+    yield ""
 
 
 def _world(title: str, units: str, groups: Mapping[str, Group]) -> Iterator[str]:

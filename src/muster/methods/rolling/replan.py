@@ -68,4 +68,4 @@ class Replan(Method):
         return plan
 
     def _play(self, scenario: Any) -> Solved:
-        return play_by_orders(scenario, Replanner(self.budget), self.label)
+        return play_by_orders(scenario, Replanner(self.budget, explains=False), self.label)

@@ -37,6 +37,7 @@ class Replanner:
     budget: Budget  # for each time
     method: Method | None = None  # a policy that builds routes, in place of the search
     caution: Caution = field(default_factory=Caution)
+    explains: bool = True  # why tasks are left out
     memory: dict[str, Any] = field(default_factory=dict)
     calls: int = 0
 
@@ -62,7 +63,9 @@ class Replanner:
             result = self._search(roster, problem, time.perf_counter() - began)
             if not roster.leaves_one_stranded(result.draft):
                 break
-        reasons = Diagnosis(roster, problem).reasons(result.draft, result.losses, with_remedies=False)
+        reasons = {}
+        if self.explains:
+            reasons = Diagnosis(roster, problem).reasons(result.draft, result.losses, with_remedies=False)
         units = problem.instance.units
         return past, Outlook(
             _timed_routes(roster, problem, result.draft), reasons, now, units.step * units.pace, units.time

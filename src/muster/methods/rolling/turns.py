@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from muster.arithmetic import is_late
 from muster.methods.players import TurnByTurn
 from muster.methods.rolling.outlook import Direction, Directions, Outlook
 from muster.problems.scenario import require_features
@@ -110,9 +111,9 @@ def _direction(mirror: Mirror, slot: int, now: float) -> Direction:
         site = atlas.trip(robot)[1]
     else:
         site = atlas.site(mirror.facts.tasks[name] if sort == "task" else mirror.facts.stations[stop])
-    if site is None:
-        return Direction(None)
     start = leave + atlas.distance(robot, mirror.tracks[robot.name].place, site) / robot.speed
+    if site is None or (stop == TO_ITS_END and not is_late(start, leave)):
+        return Direction(None)
     if sort == "task":
         task = mirror.tables.tasks[0, row["target"] - len(mirror.stops) + len(mirror.scenario.tasks)]
         start = max(start, float(task["ready"]), float(task["opens"]))

@@ -130,7 +130,7 @@ class Event(Schema):
 
 
 def in_order(events: Iterable[Event]) -> list[Event]:
-    """Of one moment, ends come before starts, unless a task begins and ends then."""
+    """Of one moment, ends come before starts, unless a task begins and ends then, or its robot goes out then."""
     events = list(events)
 
     def about(event: Event) -> str:
@@ -138,10 +138,16 @@ def in_order(events: Iterable[Event]) -> list[Event]:
 
     starts = {(event.time, about(event)) for event in events if event.event == "started"}
     instants = starts & {(event.time, about(event)) for event in events if event.event == "finished"}
+    starters = {(event.time, robot) for event in events if event.event == "started" for robot in event.team or [None]}
 
-    def rank(event: Event) -> tuple[float, float, str, bool]:
+    firsts = {key: number for number, key in enumerate(dict.fromkeys((each.time, about(each)) for each in events))}
+
+    def rank(event: Event) -> tuple[float, float, int, bool]:
+        if event.event == "out" and starters.isdisjoint([(event.time, event.robot), (event.time, None)]):
+            return event.time, KINDS.index("started") - 0.75, 0, False
         if event.event in ("started", "finished") and (event.time, about(event)) in instants:
-            return event.time, KINDS.index("started") - 0.5, about(event), event.event == "finished"
-        return event.time, KINDS.index(event.event), "", False
+            place = firsts[event.time, about(event)]
+            return event.time, KINDS.index("started") - 0.5, place, event.event == "finished"
+        return event.time, KINDS.index(event.event), 0, False
 
     return sorted(events, key=rank)

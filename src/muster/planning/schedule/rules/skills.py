@@ -71,6 +71,13 @@ class Skills(Struct):
         """Whether the whole fleet could do each task."""
         return bool((self.needs - self.held.sum(0) <= TOLERANCE).all())
 
+    def without_sure_carriers(self) -> "Skills":
+        """Where every robot has room, any team has the one carrier that its task needs."""
+        needs, kinds = self.needs.copy(), slice(self.presence)
+        has_a_team = needs[:, self.presence : self.first_resource].any(1, keepdims=True)
+        needs[:, kinds] *= ~(has_a_team & (needs[:, kinds] == 1) & self.levels[:, kinds].all(0))
+        return self.but(needs=needs, need_bits=as_bits(needs))
+
     def largest_teams(self) -> Array:
         return largest_teams(self.held, self.most_needs)
 

@@ -87,7 +87,8 @@ class Search:
     def from_the_relaxation(self, start: Draft | None, bound: float) -> Found:
         """Lowers the makespan without regard to the other rules, for as long as they do not seem to bind."""
         problem = self.problem
-        relaxed = relaxation.Relaxation(problem, bound, self.steering.of_makespan, self.keys, self.watch)
+        plain = problem.but(skills=problem.skills.without_sure_carriers())
+        relaxed = relaxation.Relaxation(plain, bound, self.steering.of_makespan, self.keys, self.watch)
         best = relaxed.first(self._whole(start), self._is_in_a_hurry)
         found = self._if_unbound(best)
         if not found:

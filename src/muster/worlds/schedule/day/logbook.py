@@ -104,7 +104,9 @@ class Logbook:
 
     def fields(self) -> dict[str, Any]:
         """Of the plan of a day that is over, beside its metrics. All of it is history."""
-        facts, events = Facts(self.scenario), in_order(self.events)
+        starts = {(event.time, robot) for event in self.events if event.event == "started" for robot in event.team}
+        events = in_order(each for each in self.events if each.event != "at" or (each.time, each.robot) not in starts)
+        facts = Facts(self.scenario)
         for event in events:
             facts.apply(event)
         now, at = max([self.now, *(event.time for event in events)]), facts.units.exactly_at

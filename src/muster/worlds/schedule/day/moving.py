@@ -82,6 +82,8 @@ def move(day: Day, slot: int, until: float) -> None:
     """Toward its target, from now on."""
     episode, robot = episode_of(day), robot_at(day, slot)
     leaves, way = fmax(episode.now, robot.leaves), way_to(day, slot, robot.target)
+    if leaves > fmax(episode.now, robot.since):  # it has been told to wait
+        stop(day, slot)
     if robot.is_busy or robot.is_out or way == 0 or leaves > until or (leaves == until and until > episode.now):
         return
     goal, arrives = spot_of(day, slot, robot.target), leaves + way * robot.pace
