@@ -158,7 +158,7 @@ def test_it_does_first_what_a_delay_could_lose():
 
 @pytest.mark.parametrize("seed", range(4))
 def test_a_policy_sees_on_a_live_day_what_it_saw_in_the_simulator(seed):
-    """The simulator's day is told to the dispatcher, with a line at each moment of decision."""
+    """The simulator's day is told to the dispatcher, with a line at each event and each moment of decision."""
     [day] = muster.generate("schedule", family="live-day", env={"robots": 6, "tasks": 30}, count=1, seed=seed)
     seen = {}
 
@@ -171,11 +171,16 @@ def test_a_policy_sees_on_a_live_day_what_it_saw_in_the_simulator(seed):
 
     rule = Rule("watched", watched, DISPATCH.groups)
     log, simulated = muster.plan(day, rule).events, dict(seen)
+    seen.clear()
     live, since = muster.LiveDay(day, method=rule), 0
-    for now in list(simulated)[:25]:
+    starts = {event.time for event in log if event.event == "started"}  # which may follow from that moment's choices
+    news = {event.time for event in log} | {task.known_at for task in day.tasks}
+    for now in sorted(news | simulated.keys()):
         seen.clear()
         live.update(now, [event for event in log if since < event.time <= now and event.event != "at"])
-        np.testing.assert_allclose(seen[now][0], simulated[now][0], atol=2e-3)
+        if now not in starts:
+            for live_view, view in zip(seen.get(now, ()), simulated.get(now, ()), strict=True):
+                np.testing.assert_allclose(live_view, view, atol=2e-3)
         since = now
 
 
@@ -211,5 +216,5 @@ def test_a_policy_that_is_restarted_goes_on_as_it_would_have(tmp_path):
 
 
 def test_a_rule_refuses_a_day_that_it_cannot_honour():
-    with pytest.raises(muster.InputError, match="dispatch cannot honour"):
-        muster.LiveDay(DAY, method="dispatch")
+    with pytest.raises(muster.InputError, match=r"dispatch cannot honour `robots\.range`"):
+        muster.LiveDay({"world": "schedule", "robots": [van(range=9)], "tasks": [job("a", 1)]}, method="dispatch")

@@ -8,6 +8,8 @@ import pytest
 from helpers import assert_checker_agrees, job, random_needs, random_skills, train_briefly, van
 
 import muster
+from muster.methods.rolling.deciders import decider_for
+from muster.methods.rolling.replan import play_by_orders
 from muster.problems.reading.loading import load_scenarios
 from muster.problems.schedule.day import Day
 from muster.worlds.contract import Needs, Rule
@@ -218,3 +220,12 @@ def test_a_policy_that_is_trained_on_past_days_runs_a_live_one(tmp_path):
     for method in (run, f"lookahead:{run.path}"):
         answer = muster.LiveDay(tmp_path / "days" / f"{day.name}.json", method=method).update(420)
         assert answer["next"].keys() == {robot.name for robot in day.robots}
+
+
+@pytest.mark.parametrize("method", ["dispatch", "pretrained"])
+def test_a_fleet_that_obeys_the_dispatcher_has_legal_days_too(days, method):
+    for day in days[:40]:
+        plan = play_by_orders(day, decider_for(day, method, None, False), method).plan
+        verdict = muster.check(day, plan)
+        assert verdict.problems == (), day.name
+        assert verdict.metrics == pytest.approx(plan.metrics), day.name

@@ -10,12 +10,13 @@ from muster.methods.players import TurnByTurn
 from muster.methods.rolling.outlook import Direction, Directions, Outlook
 from muster.problems.scenario import require_features
 from muster.problems.schedule.day import Day
+from muster.problems.schedule.entries import ScheduleTask
 from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.schedule.visits import Charge, Entry, Visit
 from muster.worlds.contract import Player
 from muster.worlds.schedule.day.engine import Days
 from muster.worlds.schedule.day.mirror import TO_ITS_END, Mirror, Stop
-from muster.worlds.schedule.day.tables import HOLD, UNDER_WAY
+from muster.worlds.schedule.day.tables import UNDER_WAY
 from muster.worlds.schedule.world import ScheduleWorld
 from muster.worlds.source import Source
 
@@ -29,7 +30,9 @@ class TurnTaker:
         self.past = method.past_days([scenario])
         self.require_fit(scenario)
         # A rehearsal, which leaves nothing behind.
-        self.decide(Day(scenario), min(robot.available_from for robot in scenario.robots), (), Outlook())
+        began, first = min(robot.available_from for robot in scenario.robots), scenario.robots[0]
+        errand = ScheduleTask(name=first.name, position=first.position, duration=1, prize=1)
+        self.decide(Day(scenario.with_tasks([errand])), began, (), Outlook())
         self.memory = {}
 
     def require_fit(self, scenario: Any) -> None:
@@ -44,27 +47,27 @@ class TurnTaker:
         with self.method.one_thread_each():
             player = self.method.player(world, states)
             world.reset()
+            mirror.tables = world.tables
             _let_them_choose(world, player)
-            mirror.tables, mirror.episode = world.tables, world.tables.episodes[0]
             self.memory = mirror.memory() | {"states": states.tolist()}
             directions = {name: _direction(mirror, slot, now) for slot, name in enumerate(mirror.tracks)}
             _unplug_those_called_away(mirror)
-            directions |= _later_directions(mirror, world, player)
-        self.memory["homeward"] = {
-            name: each.homeward for name, each in directions.items() if each.homeward is not None
-        }
+            later = _later_directions(mirror, world, player, directions)
+        directions |= later
+        self.memory["homeward"] = [name for name, each in directions.items() if each.homeward is not None]
+        self.memory["holds_until"] = {name: each.stop["leave"] for name, each in later.items() if each.stop}
         routes = {name: tuple(direction.entries) for name, direction in directions.items()}
         time, length, pace = (float(mirror.episode[unit]) for unit in ("time", "length", "pace"))
         return Outlook(routes, {}, now, length * pace, time), directions
 
     def _targets(self, last: Outlook, now: float) -> dict[str, Stop]:
-        """A robot that has not set off yet still holds."""
-        targets = {name: TO_ITS_END for name, leave in self.memory.get("homeward", {}).items() if leave <= now}
+        """Without those that a robot was told in advance, if it has not set off yet."""
+        targets = dict.fromkeys(self.memory.get("homeward", ()), TO_ITS_END)
         for name, route in last.routes.items():
-            stop = next((each for each in route if isinstance(each, Visit | Charge)), None)
-            if stop and (stop.leave or 0) <= now:
+            if stop := next((each for each in route if isinstance(each, Visit | Charge)), None):
                 targets[name] = stop.key
-        return targets
+        holds_until = self.memory.get("holds_until", {})
+        return {name: stop for name, stop in targets.items() if is_late(now, holds_until.get(name, -1))}
 
 
 def _skills_needed(day: Day) -> set[str]:
@@ -83,22 +86,22 @@ def _unplug_those_called_away(mirror: Mirror) -> None:
             track.call.until = max(min(track.call.until, mirror.now), track.call.start)
 
 
-def _later_directions(mirror: Mirror, world: ScheduleWorld, player: Player) -> dict[str, Direction]:
-    """For the robots that hold: what they would choose, and when, if there is no news before some task starts."""
+def _later_directions(mirror: Mirror, world: ScheduleWorld, player: Player, now: Directions) -> dict[str, Direction]:
+    """For the idle robots: what they would choose, and when, if there is no news before some task starts."""
     robots, tasks = mirror.tables.robots[0], mirror.tables.tasks[0]
-    holding = {slot: name for slot, name in enumerate(mirror.tracks) if robots["target"][slot] == HOLD}
-    holding = {slot: name for slot, name in holding.items() if not robots["is_out"][slot]}
+    is_idle = ~(robots["is_busy"] | robots["is_out"])
+    idle = {slot: name for slot, name in enumerate(mirror.tracks) if is_idle[slot] and not now[name].stop}
     under_way, directions = np.sum(tasks["state"] == UNDER_WAY), {}
     for _ in range(MOST_WAITS):
-        if not holding or mirror.episode["is_over"]:
+        if not idle or mirror.episode["is_over"]:
             break
         world.step(NOBODY)
-        has_begun = np.sum(tasks["state"] == UNDER_WAY) > under_way
-        if has_begun:
+        if np.sum(tasks["state"] == UNDER_WAY) > under_way:
             break
         _let_them_choose(world, player)
-        for slot in [slot for slot in holding if robots["target"][slot] != HOLD]:
-            directions[holding.pop(slot)] = _direction(mirror, slot, float(mirror.episode["now"]))
+        for slot in list(idle):
+            if (direction := _direction(mirror, slot, float(mirror.episode["now"]))).stop:
+                directions[idle.pop(slot)] = direction
     return directions
 
 

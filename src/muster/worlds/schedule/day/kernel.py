@@ -90,7 +90,7 @@ def _play_on(day: Day) -> None:
     while True:
         if not (day.timing.follows_orders or episode.is_winding_up):
             events.find_chooser(day)
-        if episode.chooser != NONE or (day.timing.follows_orders and _has_news(day)):
+        if episode.chooser != NONE or (day.timing.follows_orders and not episode.is_winding_up and _has_news(day)):
             return
         time = _next_event(day)
         if not episode.is_winding_up and (time == np.inf or not _has_work_left(day)):
@@ -350,7 +350,7 @@ def _end_work(day: Day, task: int, is_finished: bool) -> None:
             robot.is_busy = False
             put_at(day, slot, site.exit if is_finished else site.site)
             release(day, slot)
-            robot.turns = 0
+            robot.turns = robot.asks = 0
     for link in day.links[day.index]:
         if link[0] == task and task_at(day, link[1]).state == OPEN:
             task_at(day, link[1]).is_new = True

@@ -49,22 +49,23 @@ class Logbook:
         """Takes a dispatcher's `next`, and plays on until there is news. Gives that, without positions."""
         slots, rows = [], []
         for slot, (robot, state) in enumerate(zip(self.scenario.robots, self.tables.robots[0])):
+            if state["is_busy"] or state["is_out"]:
+                continue
             stop = stops.get(robot.name)
-            if stop and not (state["is_busy"] or state["is_out"]):
+            slots.append(slot)
+            rows.append(self._row_of(stop))
+            if stop:
                 # On a matrix, it may have a leg to finish.
-                state["leaves"] = max(
-                    stop["leave"], state["since"], self.tables.shifts["begins"][0, slot, state["shift"]]
-                )
-                state["unplugs_at"] = stop.get("finish", np.inf)
-            if not (state["is_busy"] or state["is_out"]):
-                slots.append(slot)
-                rows.append(
-                    next((self.rows[key] for key in stop.items() if key[0] in ("task", "charge")), HOME)
-                    if stop
-                    else HOLD
-                )
+                free = max(state["since"], self.tables.shifts["begins"][0, slot, state["shift"]])
+                state["leaves"], state["unplugs_at"] = max(stop["leave"], free), stop.get("finish") or np.inf
         news = self._advance(kernel.REPORT, np.array(slots, np.int64), np.array(rows, np.int64))
         return [event for event in news if event.event != "at"]
+
+    def _row_of(self, stop: Mapping[str, Any] | None) -> int:
+        for sort in ("task", "charge"):
+            if stop and sort in stop:
+                return self.rows[sort, stop[sort]]
+        return HOME if stop else HOLD
 
     def _advance(self, job: int, slots: Array, rows: Array) -> list[Event]:
         kernel.advance(self.day, job, np.zeros(len(slots), np.int64), slots, rows, Outcome.blank(1))

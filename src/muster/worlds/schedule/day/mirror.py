@@ -32,8 +32,11 @@ class Mirror:
         self.map.spots |= dict(zip(self.tables.robots["spot"][0], (track.place for track in self.tracks.values())))
         self.map.write(self.tables, 0)
         packing.prepare(self.tables)
-        self.episode = self.tables.episodes[0]
         self.episode["now"], self.episode["is_live"] = now, True
+
+    @property
+    def episode(self) -> Any:
+        return self.tables.episodes[0]
 
     def recall(self, memory: Memory, targets: Mapping[str, Stop]) -> None:
         """Takes what was remembered at the last moment, and where the robots have been sent."""
@@ -43,19 +46,20 @@ class Mirror:
         self.episode["has_news"] = memory.get("out", []) != self._who_is_out()
         self.tables.flows[0] = [memory.get("flows", {}).get(skill, 0.0) for skill in ("", *self.skills)]
         for slot, (name, track) in enumerate(self.tracks.items()):
-            self._write_robot(slot, track, memory.get("robots", {}).get(name, {}), targets.get(name), memory)
+            self._write_robot(slot, track, memory.get("robots", {}).get(name, {}), targets.get(name))
         for row, task in zip(self.tables.tasks[0], self.scenario.tasks):
             self._write_task(row, task, memory.get("tasks", {}).get(task.name))
 
     def memory(self) -> Memory:
         robots, tasks = self.tables.robots[0], self.tables.tasks[0]
-        return {name: self.episode[name].item() for name in (*SEEN, "changes", "now")} | {
+        return {name: self.episode[name].item() for name in (*SEEN, "changes")} | {
             "flows": dict(zip(("", *self.skills), self.tables.flows[0].tolist())),
             "out": self._who_is_out(),
             "robots": {
                 # JSON has no infinity.
                 name: {field: row[field].item() for field in (*MEMORY, "shift") if np.isfinite(row[field])}
-                for name, row in zip(self.tracks, robots)
+                | {"ended": _spells_ended(track)}
+                for (name, track), row in zip(self.tracks.items(), robots)
             },
             "tasks": {
                 task.name: {
@@ -82,27 +86,17 @@ class Mirror:
         row["members"] = known is not None  # so that its team is not taken for a new one
         row["formed_at"] = known["formed_at"] if known else self.now
 
-    def _write_robot(
-        self, slot: int, track: Track, own: Mapping[str, Any], target: Stop | None, memory: Memory
-    ) -> None:
-        row, robot, then = self.tables.robots[0, slot], track.robot, memory.get("now", -np.inf)
+    def _write_robot(self, slot: int, track: Track, own: Mapping[str, Any], target: Stop | None) -> None:
+        row, robot = self.tables.robots[0, slot], track.robot
         assert robot
         shift = len(self.scenario.robots[slot].in_each_shift) - 1 - len(track.later_shifts)
-        for field, value in own.items() if own.get("shift") == shift else ():
-            row[field] = value
+        for field in own.keys() & MEMORY.keys() if own.get("shift") == shift else ():
+            row[field] = own[field]
         row["shift"], row["is_used"], row["travelled"] = shift, track.used, track.travelled
         row["since"], row["charge"] = track.since, track.charge
         row["leaves"] = max(robot.available_from, track.since if track.since > self.now else 0.0)
-        row["target"] = self.rows.get(target or ("", ""), HOLD)
-        has_finished = any(each.ended_by and each.until >= then for each in (*track.tasks[-1:], *track.calls[-1:]))
-        is_taken = target is not None and target[0] == "task" and target[1] in self.facts.work
-        if is_taken or (target and target[0] == "charge" and has_finished):
-            row["target"] = HOLD
-        row["is_freed"] = (target is not None and row["target"] == HOLD) or row[
-            "asked_at"
-        ] < robot.available_from <= self.now
-        if has_finished and row["asked_at"] < track.free_since:
-            row["is_freed"], row["turns"] = True, 0
+        self._write_target(row, target, _spells_ended(track) > own.get("ended", 0))
+        row["is_freed"] |= row["asked_at"] < robot.available_from <= self.now
         if track.back_at > self.now:
             row["is_out"], row["is_homeward"], row["target"] = True, False, HOLD
             self.tables.outages[0, slot, 0] = track.outages[-1].start, track.back_at
@@ -110,6 +104,17 @@ class Mirror:
             row["is_busy"], row["target"] = True, self.rows["task", str(track.work.cause.task)]
         elif track.call:
             self._write_call(row, track)
+
+    def _write_target(self, row: np.void, target: Stop | None, has_finished: bool) -> None:
+        """A robot is freed if it has finished something since the last moment, or if its target is gone."""
+        sort, name = target or ("hold", "")
+        is_taken = sort == "task" and name in self.facts.work
+        if (sort, name) not in self.rows or is_taken or (sort == "charge" and has_finished):
+            row["is_freed"] = True
+        else:
+            row["target"] = self.rows[sort, name]
+        if has_finished:
+            row["is_freed"], row["turns"], row["asks"] = True, 0, 0
 
     def _write_call(self, row: np.void, track: Track) -> None:
         call, robot = track.call, track.robot
@@ -127,6 +132,10 @@ class Mirror:
         row = self.tables.robots[0, slot]
         is_working = row["is_busy"] and row["target"] >= FIRST_CHARGER + len(self.scenario.chargers)
         return None if is_working or row["target"] < HOME else self.stops[row["target"]]
+
+
+def _spells_ended(track: Track) -> int:
+    return len(track.tasks) + len(track.calls) - bool(track.work) - bool(track.call)
 
 
 def _tasks_in_play(facts: Facts) -> list[ScheduleTask]:
