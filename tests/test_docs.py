@@ -58,4 +58,5 @@ def test_a_wheel_has_every_file_of_the_package(tmp_path):
         sizes = {entry.filename: entry.file_size for entry in wheel.infolist() if entry.filename.startswith("muster/")}
     source = [path.relative_to(tmp_path / "src") for path in (tmp_path / "src" / "muster").rglob("*") if path.is_file()]
     assert sizes.keys() == {path.as_posix() for path in source}
-    assert all(sizes[f"muster/pretrained/{world}.safetensors"] < 2e6 for world in ("delivery", "schedule", "grid"))
+    policies = ("delivery", "schedule", "schedule-day", "grid")
+    assert all(sizes[f"muster/pretrained/{policy}.safetensors"] < 1e6 for policy in policies)

@@ -57,6 +57,9 @@ def test_an_unfinished_run_resumes_as_it_would_have(release, name, log, in_a_cop
     run = (muster.league if name == "league" else muster.train)(resume=f"unfinished/{name}")
     for line, expected in zip(run.metrics, log, strict=True):
         del expected["seconds"]
+        # It is 1 less a ratio, and the ratio's last digits differ between processors, under the release too.
+        explained = expected.pop("explained_variance", 0)
+        assert 1 - line.get("explained_variance", 0) == pytest.approx(1 - explained, rel=2e-3)
         assert {key: line[key] for key in expected} == pytest.approx(expected, rel=1e-3, abs=1e-4)
 
 

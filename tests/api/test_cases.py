@@ -89,6 +89,6 @@ def test_each_spelling_of_null_means_the_default(null, tmp_path):
 
 def test_an_unknown_key_is_blamed_on_the_file_that_has_it(tmp_path):
     shutil.copy(WRONG / "total-row.csv", tmp_path)
-    (tmp_path / "day.yaml").write_text((WRONG / "total-row.yaml").read_text() + "depots: total-row.csv\n")
-    with pytest.raises(muster.InputError, match=r"^\S*day\.yaml.*unknown key 'depots'"):
+    (tmp_path / "day.yaml").write_text((WRONG / "total-row.yaml").read_text() + "stores: total-row.csv\n")
+    with pytest.raises(muster.InputError, match=r"^\S*day\.yaml.*unknown key 'stores'"):
         muster.load_scenario(tmp_path / "day.yaml")

@@ -67,7 +67,7 @@ def test_replans_match_brute_force(seed):
     for task in data["tasks"]:
         task["after"] = [each if isinstance(each, str) else each | {"max": None} for each in task["after"]]
         task.pop("start", None)
-    day = muster.load_scenario(data | {"objective": data["objective"] | {"moves": 0}})
+    day = muster.load_scenario(data | {"objective": day.objective.model_dump() | {"moves": 0}})
     found = muster.plan(day, start=old, now=now, iterations=1500)
     best, exact = brute_force(day, found), muster.plan(day, "exact", start=old, now=now, iterations=0)
     # A robot that cannot get home in time is given no more work, though by a matrix some task may be a short cut.

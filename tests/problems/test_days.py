@@ -114,7 +114,7 @@ def test_a_break_is_taken_on_the_road_and_leave_spares_the_wait():
         ({"far": {"prize": 5, "needs": {"weld": 1}}}, "far", "no robot with weld"),
         ({"drone": {"range": 39}, "far": {"after": "look"}}, "far", "comes after 'look'"),
         ({"van": {"breaks": [LUNCH]}, "far": {"duration": 30, "latest_start": 35}}, "far", "take its break"),
-        ({"near": {"latest_start": 10}, "far": {"latest_start": 30, "prize": 99}}, "far", "no room.*widen its window"),
+        ({"near": {"latest_start": 10}, "far": {"latest_start": 30, "prize": 99}}, "far", "no room.*closed 10 later"),
     ],
 )
 def test_a_task_that_is_left_out_has_its_reason(edits, task, reason):

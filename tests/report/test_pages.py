@@ -33,6 +33,14 @@ NIGHT = {
     "tasks": [{"name": "track", "position": [10, 0], "duration": "5 h", "team_size": 2}],
 }
 NIGHT_ROUTES = {"van": ["track"], "picker": [{"break": "tea"}, "track"]}
+TOTE = {
+    "world": "schedule",
+    "robots": [{"name": "tug", "position": [0, 0], "speed": 1, "capacity": 2, "battery": "2 h"}],
+    "tasks": [
+        {"name": "fetch", "position": [10, 0], "duration": 1, "pickup": 1},
+        {"name": "drop", "position": [20, 0], "duration": 1, "delivers": "fetch"},
+    ],
+}
 SMALLEST_TEXT = """() => Math.min(...[...document.querySelectorAll('body *')]
     .filter(each => each.checkVisibility() && !each.children.length && each.textContent.trim())
     .filter(each => each.tagName != 'title')
@@ -54,6 +62,7 @@ def pages(tmp_path_factory):
     hospital = ROOT / "examples" / "hospital" / "scenario.yaml"
     muster.show(hospital, RELEASES[1] / "plans" / "hospital.json", output=folder / "hospital.html")
     muster.show(NIGHT, muster.SchedulePlan(routes=NIGHT_ROUTES), output=folder / "night.html")
+    muster.show(TOTE, muster.SchedulePlan(routes={"tug": ["fetch", "drop"]}), output=folder / "tote.html")
     [grid] = muster.generate(world="grid", count=1)
     muster.show(grid, muster.plan(grid, "nearest"), output=folder / "grid.html")
     muster.evaluate(["pretrained", "dispatch"], world="delivery", eval_episodes=8, output=folder / "evaluation")
@@ -205,6 +214,13 @@ def test_a_crews_sheet_is_printed_without_the_job_last_searched_for(visit):
 def test_named_places_are_on_the_map(visit):
     labels = visit("hospital.html").locator("#map .place").all_text_contents()
     assert sorted(labels) == ["dock", "kitchen", "lab", "pharmacy", "ward-a", "ward-b"]
+
+
+def test_load_and_charge_are_drawn_though_nobody_calls_at_a_depot_or_a_charger(visit):
+    gauges = visit("tote.html").locator(".strip > div")
+    expect(gauges).to_have_count(2)
+    for gauge in gauges.all():
+        expect(gauge).not_to_have_css("background-color", "rgba(0, 0, 0, 0)")
 
 
 def test_the_report_says_what_is_best(visit):

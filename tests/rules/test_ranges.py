@@ -13,7 +13,7 @@ DAY = {"robots": [van(range=9)], "tasks": [job("a", 5)]}
 def test_the_checker_and_the_reason_name_it():
     assert "travels 10, beyond its `range` of 9" in faults(DAY, van=["a"])
     assert muster.plan({"world": "schedule"} | DAY, iterations=10).unassigned == {
-        "a": "no robot can reach it within its range"
+        "a": "no robot can reach it within its range. It would fit if 'van' had 1 more `range`"
     }
 
 

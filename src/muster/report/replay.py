@@ -50,6 +50,7 @@ def replay(briefing: Briefing, timeline: Timeline) -> str:
         caption=time_caption(units),
         data=data,
         groups={} if timeline.cells else dict(zip((track.group for track in timeline.tracks), shades)),
+        colours=ACTIVITY_COLOURS,
         activities=_used_activities(timeline),
         marks=MARK_COLOURS,
         itineraries=[_itinerary(each, units) for each in programme.itineraries] if programme else [],
@@ -60,9 +61,9 @@ def replay(briefing: Briefing, timeline: Timeline) -> str:
     )
 
 
-def _used_activities(timeline: Timeline) -> dict[str, str]:
+def _used_activities(timeline: Timeline) -> list[str]:
     used = {span.activity for track in timeline.tracks for span in track.spans}
-    return {activity: colour for activity, colour in ACTIVITY_COLOURS.items() if activity in used}
+    return [activity for activity in ACTIVITY_COLOURS if activity in used]
 
 
 def _clock(units: Units, duration: float) -> dict[str, Any] | None:
