@@ -42,7 +42,8 @@ def test_links_lead_somewhere(page):
         assert linked.exists(), target
         if anchor:
             assert anchor in [
-                title.lower().replace(" ", "-") for title in re.findall(r"^#+ (.*)", linked.read_text(), re.M)
+                title.lower().replace(",", "").replace(" ", "-")
+                for title in re.findall(r"^#+ (.*)", linked.read_text(), re.M)
             ]
 
 

@@ -122,6 +122,11 @@ def test_a_log_that_cannot_be_true_is_refused(log, words, cli, tmp_path):
     assert re.search(words, said), said
 
 
+def test_a_team_may_stand_under_robot():
+    plan = replan("day/day.yaml", events=[event("9:20", "started", "n1", robot="ann|bob")])
+    assert plan.teams()["n1"] == ["ann", "bob"]
+
+
 def test_facts_that_break_wishes_are_kept_and_listed():
     plan = replan("day/day.yaml", events=[event("9:20", "started", "n1", robots="bob")])
     assert plan.teams()["n1"] == ["bob"]

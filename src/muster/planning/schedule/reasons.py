@@ -69,7 +69,8 @@ class Diagnosis:
         if number in losses and not task.is_required:
             return not_worth_it(task, losses[number])
         fits_alone = self._empty_day.has_room_for(number)
-        if not fits_alone and (obstacle := self.obstacle(number)):
+        may_need_company = self.problem.instance.has_short_cuts  # its followers came along, and may be its way home
+        if (not fits_alone or may_need_company) and (obstacle := self.obstacle(number)):
             return obstacle
         if awaited := [name for name in task.predecessors if name in left_out]:
             relation = "delivers the goods of" if awaited[0] == task.delivers else "comes after"

@@ -87,6 +87,8 @@ class LogReader:
                 data[field] = self.time(data[field], place, field)
         if data.get("time") is None:
             data["time"] = time
+        if self._is_a_team(data.get("robot")) and not data.get("robots"):
+            data["robots"] = short_forms.items(data.pop("robot"))
         if isinstance(data.get("stock"), str):
             data["stock"] = short_forms.by_name(data["stock"])
         entries = Document({"robots": [{"position": data.get("position")}], "tasks": [data.get("task")]}, place)
@@ -98,6 +100,10 @@ class LogReader:
             self._require_known_places(event.task, document)
         event._source = Source(place)
         return event
+
+    def _is_a_team(self, cell: Any) -> bool:
+        """A log with one column for who did it has whole teams under `robot`."""
+        return isinstance(cell, str) and "|" in cell and all(robot.name != cell for robot in self.scenario.robots)
 
     def _require_known_places(self, task: ScheduleTask, document: Document) -> None:
         if len(self.skills | task.needs.keys()) > MAX_SKILLS:
