@@ -1,4 +1,4 @@
-"""Runs the manual's examples, with training cut down to one small update."""
+"""Runs the manual's examples, with training cut down to one small update, and studies to one seed."""
 
 import re
 import shlex
@@ -23,6 +23,8 @@ def blocks(page):
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
 def test_the_examples_of_a_page_run(page, cli, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    for study in tmp_path.glob("examples/*study.yaml"):
+        study.write_text(study.read_text().replace("seeds: [0, 1]", "seeds: [0]"))
     monkeypatch.chdir(tmp_path)
     for language, code in blocks(page):
         if language == "python":

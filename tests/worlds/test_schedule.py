@@ -41,6 +41,10 @@ def test_metrics_worked_out_by_hand():
         "max_lateness": 0,
         "robots_used": 2,
         "changes": 0,
+        "moves": 0,
+        "duty": 13 + 10,
+        "max_workload": 13,
+        "response": 8 + 11,
     }
     late = check(routes, limit=10).metrics
     assert (late["success"], late["success_rate"]) == (0, 0.5)
