@@ -1,7 +1,6 @@
 """Training speed and peak memory, and where the time goes. Any arguments are those of `muster train`.
 
 python benchmarks/training.py --world delivery --updates 60
-python benchmarks/training.py --unfused --world delivery --updates 60   # by torch alone, without `policies/fused`
 """
 
 import functools
@@ -14,7 +13,6 @@ from pathlib import Path
 
 import muster
 from muster.cli.app import run
-from muster.policies import packed
 from muster.policies.policy import Policy
 from muster.training.learner import Learner
 from muster.worlds.world import World
@@ -36,9 +34,6 @@ def time_calls(owner, method, label):
 
 
 def main(flags):
-    if "--unfused" in flags:
-        flags.remove("--unfused")
-        packed.is_fusable = lambda *_: False
     time_calls(World, "step", "world: dynamics and observations")
     time_calls(World, "state", "world: central state")
     time_calls(Policy, "get_actions", "choosing actions")

@@ -4,11 +4,12 @@ import torch
 from torch import Tensor, nn
 
 from muster.policies.config import NetworkConfig
-from muster.policies.fused.vectors import WIDEST
 from muster.policies.layers import Attention, Diagnosed, mlp
 from muster.policies.network import Network, Scores
 from muster.policies.packed import Encoder, Packing, Read, Scorer
 from muster.worlds.contract import TASK, Layout, Needs, Observation
+
+WIDEST_FOR_ONE_THREAD = 128  # beyond this, matrix products take most of the time, and threads share those well
 
 Encoded = tuple[Packing, Tensor, Tensor]
 
@@ -31,7 +32,7 @@ class Hatt(Network):
     def __init__(self, config: NetworkConfig, layout: Layout, needs: Needs) -> None:
         super().__init__(config, layout, needs)
         width, heads, columns = config.width, config.heads, layout.columns
-        self.is_light = width <= WIDEST
+        self.is_light = width <= WIDEST_FOR_ONE_THREAD
         self.ego = mlp(len(columns.ego), width)
         self.others = Encoder(len(columns.others), width, config.depth)
         self.tasks = Encoder(len(columns.tasks), width, config.depth)

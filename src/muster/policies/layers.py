@@ -10,7 +10,6 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from muster.policies.fused.vectors import SLOPE
 
 # Finite, so that a probability of zero times its logarithm is zero and gradients stay defined.
 IMPOSSIBLE = -1e9
@@ -31,7 +30,7 @@ class Linear(nn.Linear):
 
 def activation() -> nn.Module:
     # On a CPU, the gradient of a leaky ReLU is several times faster than that of a plain one.
-    return nn.LeakyReLU(SLOPE, inplace=True)
+    return nn.LeakyReLU(inplace=True)
 
 
 def mlp(*widths: int) -> nn.Sequential:

@@ -7,10 +7,6 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from muster.policies.fused.encode import FusedEncode
-from muster.policies.fused.read import FusedRead, FusedTotal
-from muster.policies.fused.score import FusedScore
-from muster.policies.fused.vectors import is_fusable
 from muster.policies.layers import IMPOSSIBLE, Diagnosed, Linear, activation, mlp
 
 
@@ -21,7 +17,7 @@ class Packing(NamedTuple):
 
     @staticmethod
     def of(mask: Tensor) -> "Packing":
-        if is_fusable(mask):  # NumPy does this several times faster
+        if mask.is_cpu and not torch.compiler.is_exporting():  # NumPy does this several times faster
             slots = np.flatnonzero(mask.numpy())
             return Packing(mask, torch.from_numpy(slots), torch.from_numpy(slots // mask.shape[1]))
         slot = mask.flatten().nonzero()[:, 0]
@@ -40,8 +36,6 @@ class Packing(NamedTuple):
 
 def total(values: Tensor, owner: Tensor, owners: int) -> Tensor:
     """Sums a flat list [P, C] by owner."""
-    if is_fusable(values, values.shape[1]):
-        return FusedTotal.apply(values, owner, owners)
     sums = values.new_zeros(owners, values.shape[1])
     if torch.compiler.is_exporting():  # index_add becomes ScatterND, where onnxruntime's threads can lose repeats
         return sums.scatter_add(0, owner[:, None].expand_as(values), values)
@@ -53,11 +47,8 @@ class Encoder(nn.Sequential):
 
     def __init__(self, columns: int, width: int, depth: int) -> None:
         super().__init__(*mlp(columns, *[width] * depth))
-        self.width = width
 
     def encode(self, table: Tensor, entries: Packing) -> Tensor:
-        if is_fusable(table, self.width) and table.shape[2] and not table.requires_grad:
-            return FusedEncode.apply(table.flatten(0, 1), entries.slot, *self.parameters())
         return self(entries.pack(table))
 
 
@@ -70,13 +61,11 @@ class Scorer(nn.Module):
         self.out = nn.Sequential(activation(), Linear(width, 1, gain=0.05))
 
     def forward(self, rows: Tensor, context: Tensor, owner: Tensor) -> Tensor:
-        if is_fusable(rows, rows.shape[1]):
-            weight, bias = self.out.parameters()
-            return FusedScore.apply(rows, self.context(context), owner, self.row.weight, weight[0]) + bias
         return self.out(self.context(context).index_select(0, owner).addmm_(rows, self.row.weight.T))[:, 0]
 
 
-def plain_read(queries: Tensor, entries: Tensor, owner: Tensor) -> tuple[Tensor, Tensor]:
+def attend(queries: Tensor, entries: Tensor, owner: Tensor) -> tuple[Tensor, Tensor]:
+    """What each owner reads, and the weights of the entries: a softmax within each owner."""
     scores = (queries.index_select(0, owner) * entries).sum(-1)
     lowest = scores.new_full(queries.shape[:2], IMPOSSIBLE)
     highest = lowest.scatter_reduce(0, owner[:, None].expand_as(scores), scores.detach(), "amax")
@@ -99,8 +88,7 @@ class Read(Diagnosed):
 
     def forward(self, owners: Tensor, entries: Tensor, owner: Tensor) -> Tensor:
         queries, entries = (table.unflatten(1, (self.heads, -1)) for table in (self.query(owners), entries))
-        read = FusedRead.apply if is_fusable(entries, entries.shape[2]) else plain_read
-        reads, weights = read(queries, entries, owner)
+        reads, weights = attend(queries, entries, owner)
         if self.training:
             self.last = weights.detach(), len(owners)
         return reads.flatten(1)
