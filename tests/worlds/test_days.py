@@ -90,6 +90,15 @@ def test_the_rewards_add_up_to_what_the_cost_falls_by():
     assert returns == pytest.approx(-world.metrics()["cost"])
 
 
+def test_only_the_first_reward_charges_for_the_work_that_a_day_begins_with():
+    world = muster.make_world("schedule", batch=4, family="live-day", env={"robots": 5, "tasks": 20})
+    turn = world.reset()
+    prizes = [sum(task.prize for task in world.scenario(episode, "day").tasks) for episode in range(4)]
+    assert world.sunk_costs() == pytest.approx(prizes)
+    world.step(turn.observation.legal.argmax(1))
+    assert not world.sunk_costs().any()
+
+
 def test_at_each_decision_the_kernel_has_the_state_that_the_log_gives(days):
     """In what each robot works on, in who is out, and in which tasks are done."""
     for day in days[:30]:

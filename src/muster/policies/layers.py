@@ -10,7 +10,6 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-
 # Finite, so that a probability of zero times its logarithm is zero and gradients stay defined.
 IMPOSSIBLE = -1e9
 

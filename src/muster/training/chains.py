@@ -43,7 +43,7 @@ class ChainCollector(Collector):
             valued.append(self._value(world.turn))
             actions, made = self.decide(world.turn, turn_number)
             decisions.append(made)
-            turn = world.step(actions)
+            turn = self.step(actions)
             ended = turn.terminated | turn.truncated
             self.finish(turn, ended, log)
             self.critic_memory[ended] = 0

@@ -107,10 +107,10 @@ def with_presets(given: Document) -> Config:
     if _takes_delivery_presets(given.data, world, policy):
         presets |= DELIVERY_PRESETS | dict(DELIVERY_POLICY_PRESETS.get(policy, {}))
         presets |= DELIVERY_SCHEDULE_PRESETS.get(str(given.data.get("reconfiguration")), {})
-        if "init_from" in given.data:
-            presets["mappo.learning_rate"] = min(presets["mappo.learning_rate"], HIGHEST_WARM_START_RATE)
     if ancestry(world) == "schedule" and trains_on_days(given.data):
         presets |= DAY_PRESETS | dict(DAY_SCHEDULE_PRESETS.get(str(given.data.get("reconfiguration")), {}))
+    if "init_from" in given.data and presets.get("mappo.optimiser") == "soap":
+        presets["mappo.learning_rate"] = min(presets["mappo.learning_rate"], HIGHEST_WARM_START_RATE)
     if given.data.get("trainer") == "ippo":
         presets |= IPPO_PRESETS
     return resolve(given, presets)

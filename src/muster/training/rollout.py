@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from concurrent.futures import Executor
+from dataclasses import replace
 from itertools import count, pairwise
 from typing import Any, NamedTuple
 
@@ -109,7 +110,7 @@ class Collector:
             actions, made = self.decide(world.turn, number)
             decisions.append(made)
             sides = world.sides()
-            turn = world.step(actions)
+            turn = self.step(actions)
 
             if turn.robot_reward is not None:
                 raise InputError("a reward for each robot must come at every step from the first, and not in a league")
@@ -152,6 +153,12 @@ class Collector:
         actions, outcomes, log_probs, self.actor_memory[who] = self.policy.get_actions(seen, turn.luck, memory)
         owner = owners(self.world.numbers, *who, self.world.layout.robots)
         return actions, Decisions(seen, memory, outcomes, log_probs, owner, number * self.world.batch + turn.episode)
+
+    def step(self, actions: Array) -> Turn:
+        """Without the sunk costs, whose size would drown all other rewards."""
+        sunk = self.world.sunk_costs()
+        turn = self.world.step(actions)
+        return replace(turn, reward=turn.reward + sunk[:, None]) if sunk.any() else turn
 
     def finish(self, turn: Turn, ended: Array, log: Log) -> None:
         """Closes the books of the episodes that have just ended."""

@@ -158,6 +158,10 @@ class World(ABC):
         """How far off each episode's return may be, when a fork without foresight is played until these times."""
         return np.zeros(self.batch)
 
+    def sunk_costs(self) -> Array:
+        """What the next reward will take from each episode, whatever is chosen. A critic need not learn that."""
+        return np.zeros(self.batch)
+
     def clock(self) -> Array:
         """Each episode's time, as its plan records it."""
         return np.zeros(self.batch, np.int64)

@@ -127,6 +127,11 @@ class ScheduleWorld(World):
     def active(self) -> Array:
         return super().active() & ~self.tables.robots["is_out"] if self.plays_days else super().active()
 
+    def sunk_costs(self) -> Array:
+        """A day begins with all its tasks undone, and its first reward charges for them."""
+        episodes = self.tables.episodes
+        return episodes["cost"] - episodes["charged"] if self.plays_days else super().sunk_costs()
+
     def clock(self) -> Array:
         return self._engine.clock(self)
 

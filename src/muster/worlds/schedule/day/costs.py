@@ -4,8 +4,22 @@ import numpy as np
 
 from muster.arithmetic import TOLERANCE, Array
 from muster.kernels.compiled import fmax, routine
-from muster.worlds.schedule.day.tables import ABSENT, DONE, OPEN, UNDER_WAY, Day, Tables, episode_of, robot_at, task_at
+from muster.worlds.schedule.day.tables import (
+    ABSENT,
+    DONE,
+    LOST,
+    OPEN,
+    UNDER_WAY,
+    Day,
+    Tables,
+    episode_of,
+    robot_at,
+    task_at,
+)
 from muster.worlds.schedule.sums import total
+
+# For a required task that can no longer be done. Such a price on those that still can would drown the real costs.
+LOSS_FACTOR = 10
 
 
 @routine
@@ -17,7 +31,9 @@ def cost_so_far(day: Day) -> float:
         site = task_at(day, task)
         has_begun = site.state in (UNDER_WAY, DONE)
         if not has_begun and site.state != ABSENT:
-            cost += site.prize if site.prize < np.inf else episode.missing_price
+            is_lost = site.state == LOST or episode.is_over
+            price = episode.undone_price * (LOSS_FACTOR if is_lost else 1)
+            cost += site.prize if site.prize < np.inf else price
         if has_begun or (site.state == OPEN and not episode.is_over):
             start = site.start if has_begun else episode.now
             worst = fmax(worst, start - site.due)

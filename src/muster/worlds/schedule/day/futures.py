@@ -63,7 +63,7 @@ def redraw(day: Day, first_free: int, donors: Day, chosen: Array, skills: Array,
                 tally(day, free)
                 free += 1
         episode.tasks = free
-        episode.cost = cost_so_far(day)
+        episode.charged = cost_so_far(day)
         episode.is_rewarded = True
 
 
@@ -84,7 +84,7 @@ def _forget(day: Day) -> int:
             outage, is_now = day.outages[day.index, slot, number], robot.is_out and number == robot.outage
             outage.begins = outage.begins if is_now else np.inf
             outage.ends = episode.now + LIKELY_OUTAGE * episode.time if is_now else np.inf
-    episode.missing_price = 10 * episode.value
+    episode.undone_price = episode.value
     return known
 
 

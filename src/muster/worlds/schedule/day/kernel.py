@@ -62,10 +62,10 @@ def advance(day: Day, job: int, episodes: Array, slots: Array, actions: Array, o
             events.find_chooser(day)
         elif job != ASK and episode.chooser == NONE and not episode.is_over:
             _play_on(day)
+        episode.cost = cost_so_far(day)
         if episode.is_rewarded:
-            cost = cost_so_far(day)
-            outcome.reward[index, 0] = episode.cost - cost
-            episode.cost = cost
+            outcome.reward[index, 0] = episode.charged - episode.cost
+            episode.charged = episode.cost
         outcome.elapsed[index] = (episode.now - before) / episode.time
         outcome.terminated[index] = episode.is_over
 

@@ -17,7 +17,6 @@ from muster.worlds.schedule.sums import total
 
 PLAYED = ("skills", "carries", "windows", "appointments", "prizes", "shifts", "rota", "batteries", "lateness", "future")
 DAY_FEATURES = features_of(PLAYED) | BASIC_FEATURES | feature_set(tasks="after")
-MISSING_IN_VALUES = 10  # the price of a required task in the reward, in typical prizes or costs
 ANY_NUMBER = 2**31  # of plugs
 
 
@@ -159,7 +158,7 @@ def prepare(tables: Tables) -> None:
     tasks["state"][~is_task] = ABSENT
     holders = (tables.skills > 0).sum(1)
     tables.skill_weights[:] = np.where(holders > 0, holders / total(tables.skills.transpose(0, 2, 1)).clip(1e-300), 1)
-    episodes["missing_price"] = MISSING_IN_VALUES * _typical_values(tables, is_task)
+    episodes["undone_price"] = _typical_values(tables, is_task)
 
 
 def _typical_values(tables: Tables, is_task: Array) -> Array:

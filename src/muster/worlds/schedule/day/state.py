@@ -52,7 +52,7 @@ def survey(day: Day, episodes: Array, out: State) -> None:
                 soon += worth * np.exp(-opens_in / HORIZON / 2)
                 work += need_of(day, task) * site.takes / episode.time / episode.robots
         row, scale = out.global_[place], episode.value * episode.robots
-        at = put(row, 0, (cap(later / 4), cap(soon / 2), cap(work / 8), cap(total / 8) * flag(not episode.is_rewarded)))
+        at = put(row, 0, (cap(later / 4), cap(soon / 2), cap(work / 8), cap(total / 8)))
         at = put(
             row,
             at,

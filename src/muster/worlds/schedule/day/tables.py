@@ -42,10 +42,11 @@ EPISODE = records(
     has_matrix="?",
     limit="f8",
     **{f"{name}_weight": "f8" for name in WEIGHTS},
-    missing_price="f8",  # in the reward, for a required task
+    undone_price="f8",  # in the reward, for a required task that has yet to begin: a typical prize or cost
     began="f8",
     now="f8",
-    cost="f8",  # as far as it has been rewarded
+    cost="f8",
+    charged="f8",  # the cost, as far as rewards have told of it
     chooser="i8",
     urgent="i8",  # the task whose team has waited too long
     changes="i8",  # of targets and of tasks, so far
