@@ -118,6 +118,7 @@ def test_curves_hold_the_logged_values(cli, tmp_path):
         ({"reconfiguration": "every_step"}, 0.005),
         ({"policy": "mlp"}, 0.003),
         ({"mappo.learning_rate": 0.1}, 0.1),
+        ({"world": "schedule", "family": "live-day"}, 0.005),
     ],
 )
 def test_a_warm_start_takes_smaller_steps_unless_told_otherwise(settings, rate):
