@@ -5,7 +5,7 @@ import json
 
 import numpy as np
 import pytest
-from helpers import assert_checker_agrees, job, random_needs, random_skills, train_briefly, van
+from helpers import ROOT, assert_checker_agrees, job, random_needs, random_skills, train_briefly, van
 
 import muster
 from muster.methods.rolling.deciders import decider_for
@@ -151,6 +151,11 @@ def test_a_robot_that_is_turned_round_pays_for_all_its_travel():
     last = Rule("last", lambda world, turn: (turn.observation.legal * np.arange(world.layout.rows)).argmax(1))
     plan = muster.plan(day, last)
     assert (plan.starts(), plan.travel_dist) == ({"urgent": 50, "far": 161}, 160)
+
+
+def test_a_played_day_is_not_called_a_replan(cli):
+    status, said = cli("plan", ROOT / "data" / "schedule" / "live" / "live-100-1.json", "--method", "dispatch")
+    assert (status, "Played:" in said, "Replanned" in said) == (0, True, False)
 
 
 def test_the_other_rules_are_refused_by_name():

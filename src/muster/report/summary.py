@@ -51,9 +51,12 @@ class Briefing:
         }
         if self.plan.statistics.proved_optimal:
             facts["Proof"] = "no plan is better"
-        if (now := getattr(self.plan, "now", None)) is not None:
+        now = getattr(self.plan, "now", None)
+        if getattr(self.plan, "played", False):
+            facts["Played"] = "in the simulator, to the end of the day"
+        elif now is not None:
             facts["Replanned"] = f"from {units.at(now)}; {self._history(programme)}"
-        if now is not None or programme.changes:
+        if "Replanned" in facts or programme.changes:
             facts["Changed"] = self._changes(programme)
         return {name: text for name, text in facts.items() if text}
 

@@ -227,6 +227,8 @@ class _Journey:
         if unlisted > leeway(state.travelled):
             place, points = state.place.label or describe_place(state.place.point), filter(None, [state.place.point])
             way = Item("travel", "", place, tuple(points), arrive=state.since, note="where the replan finds it")
+            if state.end and not state.to_end:
+                way.activity, way.note = "home", ""
             self._go(way, unlisted, "before the replan")
         # A job that has been moved since was nearer then.
         for item in reversed(self.items):
