@@ -145,6 +145,13 @@ def test_a_failed_cell_is_reported_and_does_not_stop_the_others(cli, tmp_path):
     assert (status, "not finite" in said, len(summary["results"]), len(summary["failures"])) == (3, True, 2, 1)
 
 
+def test_a_study_of_days_compares_their_cost(tmp_path):
+    days = {"family": "live-day", "env": {"robots": 2, "tasks": 4}}
+    base, evaluate = brief(world="schedule", updates=1) | days, days | {"eval_episodes": 2}
+    study = muster.study(design(tmp_path, base=base, axes={}, evaluate=evaluate), output=tmp_path / "out")
+    assert (study.metric, study.validated_by) == ("cost", "cost")
+
+
 @pytest.mark.parametrize(
     ("fields", "complaint"),
     [
@@ -164,7 +171,8 @@ def test_a_bad_study_is_refused_before_any_work(fields, complaint, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "cells"), [("architectures", 7), ("reconfiguration", 5), ("uncertainty", 5), ("hatt", 15)]
+    ("name", "cells"),
+    [("live-days", 4), ("architectures", 7), ("reconfiguration", 5), ("uncertainty", 5), ("hatt", 15)],
 )
 def test_the_shipped_studies_have_distinct_cells(name, cells):
     assert (

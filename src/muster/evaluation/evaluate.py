@@ -79,9 +79,8 @@ class Testbed:
         example = benchmark.scenarios[0] if results[0].plans else None
         about = world.name, metric, benchmark.names, example, self._describe(options)
         maximise = world.more_is_better(metric) or benchmark.source.contested
-        return Evaluation(
-            *about, results, comparisons, ratings, maximise, benchmark.size(), "score" if ratings else world.metric
-        )
+        validated_by = "score" if ratings else benchmark.metric
+        return Evaluation(*about, results, comparisons, ratings, maximise, benchmark.size(), validated_by)
 
     def _describe(self, options: AllOptions) -> dict[str, Any]:
         return self.protocol.model_dump() | {

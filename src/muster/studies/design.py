@@ -55,7 +55,7 @@ class Design(Schema):
     baselines: Annotated[tuple[Name, ...], OneOrMany] = Field(
         default=(), description="Built-in methods to play beside them."
     )
-    metric: Name | None = unstated(None, description="That cells are compared by; by default the world's main one.")
+    metric: Name | None = unstated(None, description="That cells are compared by; by default as in `evaluate`.")
     reference: Name | None = Field(
         default=None, description="The cell that the rest are compared with; by default the first."
     )

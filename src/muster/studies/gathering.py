@@ -30,7 +30,7 @@ def gather(
     root: Path,
 ) -> Study:
     design, world = blueprint.design, world_type(blueprint.base.world)
-    metric = design.metric or world.metric
+    metric, validated_by = baselines[MAIN].metric, baselines[MAIN].validated_by
     maximise = world.more_is_better(metric)
     finished = [(task, result) for task in tasks if (result := task.result(root))]
 
@@ -52,7 +52,7 @@ def gather(
 
     settings = {label: settings_in(config) for label, config in blueprint.cells.items()}
     tests = {test: tested(test) for test in design.tests}
-    return replace(study(MAIN, finished, failures), tests=tests, settings=settings, validated_by=world.metric)
+    return replace(study(MAIN, finished, failures), tests=tests, settings=settings, validated_by=validated_by)
 
 
 def _cell(runs: Finished) -> Cell:
