@@ -17,7 +17,7 @@ def ratio(baseline, **scenarios):
 def test_each_pretrained_policy_beats_its_worlds_best_rule():
     assert ratio("dispatch", scenarios=STANDARD, eval_episodes=48) < 0.92
     assert ratio("dispatch", world="schedule", eval_episodes=48) < 0.95
-    assert ratio("auction", world="schedule", family="live-day", eval_episodes=16) < 0.97
+    assert ratio("auction", world="schedule", family="live-day", eval_episodes=128) < 0.97
     assert ratio("pcfa-repaired", world="grid", family="mixed", eval_episodes=16) > 1.5
 
 

@@ -16,9 +16,9 @@ from muster.planning.schedule.rehearsals import rehearse_ordering, rehearse_rout
 from muster.worlds.registry import world_type
 
 SMALL: dict[str, dict[str, Any]] = {
-    "delivery": {"env": {"robots": 2, "tasks": 2, "limit": 30}},
+    "delivery": {"env": {"robots": 4, "tasks": 4, "limit": 30}},
     "schedule": {"family": "ma-at-4-3-5"},
-    "grid": {"env": {"size": 8, "robots": 4, "limit": 5}},
+    "grid": {"env": {"size": 8, "robots": 4, "view_range": 2, "comm_range": 3, "limit": 5}},
 }
 SMALL_DAY: dict[str, Any] = {"family": "live-day", "env": {"robots": 2, "tasks": 4}}
 BRIEFLY = {"updates": 1, "threads": 1, "mappo.episodes": 8, "validation.episodes": 2}
