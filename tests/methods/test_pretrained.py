@@ -9,9 +9,9 @@ import muster
 
 
 def ratio(baseline, **scenarios):
-    own, other = (result.episodes for result in muster.evaluate(["pretrained", baseline], **scenarios).results)
-    metric = next(iter(own))
-    return own[metric].mean() / other[metric].mean()
+    evaluation = muster.evaluate(["pretrained", baseline], **scenarios)
+    own, other = (result.mean(evaluation.metric) for result in evaluation.results)
+    return own / other
 
 
 def test_each_pretrained_policy_beats_its_worlds_best_rule():

@@ -146,7 +146,7 @@ def test_a_failed_cell_is_reported_and_does_not_stop_the_others(cli, tmp_path):
 
 
 def test_a_study_of_days_compares_their_cost(tmp_path):
-    days = {"family": "live-day", "env": {"robots": 2, "tasks": 4}}
+    days = {"family": "live-day", "env": {"robots": 5, "tasks": 20}}
     base, evaluate = brief(world="schedule", updates=1) | days, days | {"eval_episodes": 2}
     study = muster.study(
         design(tmp_path, base=base, axes={"policy": ["hatt"]}, evaluate=evaluate), output=tmp_path / "out"

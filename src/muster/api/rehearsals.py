@@ -20,7 +20,7 @@ SMALL: dict[str, dict[str, Any]] = {
     "schedule": {"family": "ma-at-4-3-5"},
     "grid": {"env": {"size": 8, "robots": 4, "view_range": 2, "comm_range": 3, "limit": 5}},
 }
-SMALL_DAY: dict[str, Any] = {"family": "live-day", "env": {"robots": 2, "tasks": 4}}
+SMALL_DAY: dict[str, Any] = {"family": "live-day", "env": {"robots": 5, "tasks": 20}}
 BRIEFLY = {"updates": 1, "threads": 1, "mappo.episodes": 8, "validation.episodes": 2}
 
 
