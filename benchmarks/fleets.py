@@ -54,7 +54,8 @@ def report(label, results):
         gaps += [gap] if used == best["robots"] else []
         left_out = f", {len(plan.unassigned)} left out" if plan.unassigned else ""
         print(f"{label}, {day.name}: {used} robots for {best['robots']:g}, travel {gap:+.2%}{left_out}", flush=True)
-    print(f"{label}: {robots} robots for {known:g}; where equal, travel {np.mean(gaps):+.2%} ({len(gaps)} files)")
+    travel = f"; where equal, travel {np.mean(gaps):+.2%} ({len(gaps)} files)" if gaps else ""
+    print(f"{label}: {robots} robots for {known:g}{travel}")
 
 
 def fewest_robots(name, seconds=0, pattern="*"):
