@@ -10,6 +10,7 @@ from muster.migration import in_format_1
 from muster.problems.reading.loading import load_scenarios
 from muster.runs.config import Config, resolve, world_of
 from muster.worlds.registry import ancestry
+from muster.worlds.schedule.generator import LIVE_DAY
 from muster.worlds.world import World
 
 Presets = Mapping[str, Mapping[str, Any]]
@@ -119,7 +120,7 @@ def with_presets(given: Document) -> Config:
 def trains_on_days(given: Mapping[str, Any]) -> bool:
     if given.get("scenarios") and Path(given["scenarios"]).exists():
         return are_days(load_scenarios(given["scenarios"]))
-    return given.get("family") == "live-day"
+    return given.get("family") == LIVE_DAY
 
 
 def _takes_delivery_presets(given: Mapping[str, Any], world: type[World], policy: str) -> bool:
