@@ -1,34 +1,46 @@
-"""Numba's cache on disk, kept fresh by the source of all that a kernel may use.
+"""Numba's cache on disk, kept fresh by a fingerprint of all that a kernel uses.
 
 Numba looks only at a kernel's own file, and so keeps stale code when a function or constant that it imports changes.
 """
 
-import hashlib
-import re
-from collections.abc import Callable, Iterator
-from functools import cache
+from collections.abc import Callable
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
+from numba.core import types
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 
+from muster.kernels.fingerprint import fingerprint
 from muster.progress import notice
 
 PACKAGES = Path(__file__).parents[2]  # the folder that holds `muster`
-IMPORT = re.compile(r"^from (muster[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
-class _SourceCache(FunctionCache):
+class _FingerprintCache(FunctionCache):
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        stamp = source_digest(Path(function.__code__.co_filename))
-        self._cache_file = IndexDataCacheFile(self._cache_path, self._impl.filename_base, stamp)
+        del self._cache_file
+
+    @cached_property
+    def _cache_file(self) -> IndexDataCacheFile:
+        """It is opened at the first call, when all that the kernel names has been defined."""
+        return IndexDataCacheFile(self._cache_path, self._impl.filename_base, fingerprint(self._py_func))
+
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        return super()._index_key(signature, codegen), _field_names(signature)
+
+
+def _field_names(kinds: Any) -> tuple[Any, ...]:
+    """Numba tells named tuples apart by their classes, and would not notice that two fields have changed places."""
+    tuples = (kind for kind in kinds if isinstance(kind, types.BaseTuple))
+    return tuple((getattr(kind, "fields", ()), _field_names(kind)) for kind in tuples)
 
 
 def cached(dispatcher: Any) -> Any:
     """Numba caches beside the source or else in the user's home. If it can write to neither, nothing is saved."""
     try:
-        dispatcher._cache = _SourceCache(dispatcher.py_func)
+        dispatcher._cache = _FingerprintCache(dispatcher.py_func)
     except RuntimeError:
         _say_that_nothing_is_saved()
     return dispatcher
@@ -37,30 +49,3 @@ def cached(dispatcher: Any) -> Any:
 @cache
 def _say_that_nothing_is_saved() -> None:
     notice("Kernels are compiled anew on each run, since they cannot be saved. Set NUMBA_CACHE_DIR to a folder.")
-
-
-@cache
-def source_digest(path: Path) -> str:
-    """Of a module, and of every module of Muster that it imports, however indirectly."""
-    found, waiting = {path}, [path]
-    while waiting:
-        new = set(_imports(waiting.pop())) - found
-        found |= new
-        waiting += new
-    return hashlib.sha256("".join(map(_source, sorted(found))).encode()).hexdigest()
-
-
-@cache
-def _source(path: Path) -> str:
-    return path.read_text(encoding="utf-8")
-
-
-@cache
-def _imports(path: Path) -> list[Path]:
-    def candidates() -> Iterator[Path]:
-        for module, names in IMPORT.findall(_source(path)):
-            home = PACKAGES.joinpath(*module.split("."))
-            yield home.with_suffix(".py")
-            yield from (home / f"{name}.py" for name in re.findall(r"\w+", names) if home.is_dir())
-
-    return [candidate for candidate in candidates() if candidate.is_file()]
