@@ -25,7 +25,8 @@ TYPICAL_TRIP, TYPICAL_MAKESPAN = 0.4, 25.0
 
 DAYS = (FIELD_DAY, LIVE_DAY)
 # The settings that only some families have. The others have their sizes in their names.
-OF_DAYS = {"robots": DAYS, "tasks": DAYS, "solo": (FIELD_DAY,), "arrivals": (LIVE_DAY,), "varied_share": (LIVE_DAY,)}
+OF_DAYS = {"robots": DAYS, "tasks": DAYS, "solo": (FIELD_DAY,)}
+OF_DAYS |= dict.fromkeys(("arrivals", "varied_share", "battery_share"), (LIVE_DAY,))
 
 _SIZE = r"(\d+)(?:(?:\.\.|:)(\d+))?"
 _NAME = re.compile(rf"(sa|ma)-(bt|at)-{_SIZE}-{_SIZE}-{_SIZE}")
@@ -79,6 +80,7 @@ class ScheduleFamily(Workload):
     solo: bool = unstated(False)
     arrivals: Positive | None = unstated(None, le=10, description="Multiplies the tasks that come in on a live day.")
     varied_share: Share | None = unstated(None, description="Of live days: those of other sizes, and with more rules.")
+    battery_share: Share | None = unstated(None, description="Of the other live days: those on which charge is short.")
     skills: int | None = unstated(None, ge=1, le=MOST_SKILLS)
     standard_share: Share | None = unstated(None, description="For `mixed` alone, instead of its own.")
 
@@ -120,7 +122,8 @@ class ScheduleFamily(Workload):
         return self.family in DAYS
 
     def draw_days(self, keys: Array) -> Any:
-        return live_day.draw(keys, self.robots, self.tasks, self.arrivals or 1, self.varied_share or 0)
+        shares = self.varied_share or 0, self.battery_share or 0
+        return live_day.draw(keys, self.robots, self.tasks, self.arrivals or 1, *shares)
 
     def vocabulary(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
         """But for days, a kind is a set of skills, and its index is that set's bits minus one."""

@@ -6,8 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from muster.arithmetic import Array
-from muster.kernels.compiled import between, entry, inner, routine, scale_between, uniform, whole
+from muster.kernels.compiled import between, entry, inner, scale_between, uniform, whole
 from muster.worlds.schedule import field_day as field
+from muster.worlds.schedule.day.battery_days import put_on_batteries
+from muster.worlds.schedule.day.drawing import normal, put_near, rounded
 from muster.worlds.schedule.day.packing import prepare
 from muster.worlds.schedule.day.tables import NONE, Day, Sizes, Tables, Timing, blank, episode_of, robot_at, task_at
 
@@ -33,9 +35,12 @@ class Menu(NamedTuple):
     booked: int  # tasks that are known from the start,
     arrivals: int  # and those that come in
     varied_share: float
+    battery_share: float
 
 
-def draw(keys: Array, robots: int | None, tasks: int | None, arrivals: float, varied_share: float) -> Tables:
+def draw(
+    keys: Array, robots: int | None, tasks: int | None, arrivals: float, varied_share: float, battery_share: float
+) -> Tables:
     """`arrivals` multiplies the number of tasks that come in."""
 
     def levels(rows: list[dict[str, int]]) -> Array:
@@ -53,12 +58,12 @@ def draw(keys: Array, robots: int | None, tasks: int | None, arrivals: float, va
         booked=tasks - late,
         arrivals=max(round(arrivals * late), 1),
         varied_share=float(varied_share),
+        battery_share=float(battery_share),
     )
     room = VARIATION if varied_share else 1
     most_tasks = math.ceil(room * (menu.booked + menu.arrivals))
-    sizes = Sizes(
-        math.ceil(room * menu.robots), most_tasks, 1 + len(SKILLS), field.DEPOTS * bool(varied_share), outages=1
-    )
+    chargers = field.DEPOTS if varied_share or battery_share else 0
+    sizes = Sizes(math.ceil(room * menu.robots), most_tasks, 1 + len(SKILLS), chargers, outages=1)
     tables = blank(len(keys), sizes)
     day = Day.of(tables, Timing(False, False, 0, 0, 0, False))
     _draw(day, keys.reshape(-1, 1).copy(), menu, np.zeros((field.DEPOTS + field.TOWNS, 2)))
@@ -80,29 +85,15 @@ def _draw(day: Day, streams: Array, menu: Menu, places: Array) -> None:
         episode.limit = np.inf
         for number, place in enumerate(places):
             margin = field.SIDE / 4 if number < field.DEPOTS else 0.0
-            place[0] = _rounded(between(stream, margin, field.SIDE - margin))
-            place[1] = _rounded(between(stream, margin, field.SIDE - margin))
+            place[0] = rounded(between(stream, margin, field.SIDE - margin))
+            place[1] = rounded(between(stream, margin, field.SIDE - margin))
         _draw_fleet(day, stream, menu, places)
         for task in range(episode.tasks):
             _draw_task(day, task, stream, menu, places, task < booked)
         if is_varied:
             _vary(day, stream, places)
-
-
-@inner
-def _rounded(value: float) -> float:
-    return np.floor(100 * value + 0.5) / 100
-
-
-@routine
-def _normal(stream: Array) -> float:
-    return np.sqrt(-2 * np.log(1 - uniform(stream))) * np.cos(2 * np.pi * uniform(stream))
-
-
-@routine
-def _put(day: Day, spot: int, place: Array, spread: float, stream: Array) -> None:
-    day.spots[day.index, spot].x = _rounded(place[0] + spread * _normal(stream))
-    day.spots[day.index, spot].y = _rounded(place[1] + spread * _normal(stream))
+        elif menu.battery_share > 0 and uniform(stream) < menu.battery_share:
+            put_on_batteries(day, stream, places)
 
 
 @inner
@@ -115,8 +106,8 @@ def _draw_fleet(day: Day, stream: Array, menu: Menu, places: Array) -> None:
         robot.pace = 1 / menu.speeds[robot.kind]
         robot.full = robot.charge = np.inf
         robot.end = NONE
-        _put(day, robot.spot, depot, 0.0, stream)
-        _put(day, robot.start, depot, 0.0, stream)
+        put_near(day, robot.spot, depot, 0.0, stream)
+        put_near(day, robot.start, depot, 0.0, stream)
         day.shifts[day.index, slot, 0].begins = BEGINS
         day.skills[day.index, slot, 0] = 1.0
         for skill in range(menu.skills.shape[1]):
@@ -131,13 +122,13 @@ def _draw_fleet(day: Day, stream: Array, menu: Menu, places: Array) -> None:
 @inner
 def _draw_task(day: Day, task: int, stream: Array, menu: Menu, places: Array, is_booked: bool) -> None:
     site, is_for_a_team = task_at(day, task), uniform(stream) < field.TEAM_SHARE
-    _put(day, site.site, places[whole(stream, field.DEPOTS, len(places) - 1)], float(field.TOWN_SIZE), stream)
+    put_near(day, site.site, places[whole(stream, field.DEPOTS, len(places) - 1)], float(field.TOWN_SIZE), stream)
     choices = menu.team_needs if is_for_a_team else menu.solo_needs
     needs = choices[whole(stream, 0, len(choices) - 1)]
     for skill in range(len(needs)):
         day.needs[day.index, task, 1 + skill] = needs[skill]
     site.duration = 5 * whole(stream, 3, 15)
-    site.takes = _rounded(site.duration * np.exp(OVERRUN * _normal(stream)))
+    site.takes = rounded(site.duration * np.exp(OVERRUN * normal(stream)))
     site.prize = menu.prizes[whole(stream, 0, len(menu.prizes) - 1)] * (field.TEAM_PREMIUM if is_for_a_team else 1)
     site.known_at = BEGINS if is_booked else whole(stream, BEGINS + 1, LAST_ARRIVAL - 1)
     site.release = site.opens = (
@@ -152,16 +143,16 @@ def _draw_task(day: Day, task: int, stream: Array, menu: Menu, places: Array, is
 def _vary(day: Day, stream: Array, places: Array) -> None:
     """Other prices, and at times shifts with a way home, batteries, carries, and due times in place of windows."""
     episode = episode_of(day)
-    episode.travel_weight = _rounded(scale_between(stream, 0.2, 2.0))
+    episode.travel_weight = rounded(scale_between(stream, 0.2, 2.0))
     has_shifts, has_batteries = uniform(stream) < 2 * RULE_CHANCE, uniform(stream) < RULE_CHANCE
     has_carries, has_dues = uniform(stream) < RULE_CHANCE, uniform(stream) < RULE_CHANCE
     is_relaxed = uniform(stream) < RULE_CHANCE
-    episode.lateness_weight = _rounded(scale_between(stream, 0.1, 1.0)) if has_dues else 0.0
-    episode.makespan_weight = _rounded(uniform(stream)) if uniform(stream) < RULE_CHANCE else 0.0
+    episode.lateness_weight = rounded(scale_between(stream, 0.1, 1.0)) if has_dues else 0.0
+    episode.makespan_weight = rounded(uniform(stream)) if uniform(stream) < RULE_CHANCE else 0.0
     episode.chargers = field.DEPOTS if has_batteries else 0
     for number in range(episode.chargers):
         charger = day.chargers[day.index, number]
-        _put(day, charger.spot, places[number], 0.0, stream)
+        put_near(day, charger.spot, places[number], 0.0, stream)
         charger.pace = 0.25
         charger.plugs = 1 + episode.robots // 8
     for slot in range(episode.robots):
@@ -180,7 +171,7 @@ def _vary(day: Day, stream: Array, places: Array) -> None:
         site = task_at(day, task)
         if has_carries and uniform(stream) < 0.3:
             site.exit = site.site + 1
-            _put(day, site.exit, places[whole(stream, field.DEPOTS, len(places) - 1)], 0.0, stream)
+            put_near(day, site.exit, places[whole(stream, field.DEPOTS, len(places) - 1)], 0.0, stream)
         if has_dues:
             site.due = site.closes - 30
         if has_dues or (is_relaxed and uniform(stream) < 0.5):
