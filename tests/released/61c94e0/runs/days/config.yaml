@@ -1,0 +1,110 @@
+reconfiguration: event
+order: in_turn
+patience: null
+gate_interval: null
+max_open_tasks: null
+format: 2
+world: schedule
+family: live-day
+env:
+  robots: 5
+  tasks: 16
+  varied_share: 0.7
+scenarios: null
+policy: hatt
+network:
+  width: 8
+  heads: 2
+  depth: 2
+  critic_width: 8
+  critic_depth: 2
+  recurrent: false
+  init_seed: null
+  idle: always
+  tasks_first: false
+  persistence: 2.0
+  gate: mixture
+  gate_context: true
+  features: resource
+  task_input: compact
+  task_attention: false
+  set_context: true
+  members: false
+  transition: false
+  special: shared
+  type_conditioning: none
+  utility_head: false
+  fusion: cat
+  head: pointer
+  images:
+    layout: compact
+    share_intention: path
+    grid_size: 21
+  normalisation: group
+  critic: tables
+decode: greedy
+init_from: null
+trainer: mappo
+mappo:
+  learning_rate: 0.02
+  entropy: 0.06
+  decay: true
+  optimiser: soap
+  weight_decay: 0.0
+  adam_epsilon: 1.0e-05
+  max_gradient_norm: 1.0
+  chunk: 8
+  utility_weight: 0.1
+  gate_rate: 0.1
+  gate_weight: 1.0
+  gate_entropy: 1.0
+  episodes: 4
+  turns: 8
+  epochs: 1
+  minibatches: 2
+  critic_learning_rate: null
+  critic_stride: 2
+  clip: 0.2
+  value_clip: 0.5
+  discount: 0.85
+  gae_lambda: 0.6
+  n_steps: null
+  target_critic: null
+  standardise_rewards: false
+  train_on: choices
+  thinning: 0.0
+  stagger: true
+  discount_per: time
+  bootstrap: false
+  normalise_values: true
+  normalise_advantages: true
+reinforce:
+  learning_rate: 0.002
+  entropy: 0.0
+  decay: true
+  optimiser: adam
+  weight_decay: 0.0
+  adam_epsilon: 1.0e-05
+  max_gradient_norm: 1.0
+  chunk: 8
+  utility_weight: 0.1
+  gate_rate: 0.1
+  gate_weight: 1.0
+  gate_entropy: 1.0
+  scenarios: 8
+  group: 10
+  baseline: group
+  challenge_every: 20
+league: null
+validation:
+  episodes: 2
+  times: 1
+  scenarios: null
+  held_out: null
+minutes: null
+updates: 2
+decisions: null
+seed: 0
+threads: 1
+device: cpu
+tensorboard: false
