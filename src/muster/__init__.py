@@ -15,8 +15,8 @@ _EXPORTS = {
     "files.errors": ("InputError",),
     "files.settings": ("Settings",),
     "interop.conformance": ("check_world",),
-    "live.dispatcher": ("Dispatcher",),
-    "live.fleet": ("DepotState", "FleetState", "RobotState", "TaskState"),
+    "api.live_deliveries": ("Dispatcher",),
+    "dispatch.deliveries.fleet": ("DepotState", "FleetState", "RobotState", "TaskState"),
     "planning.budget": ("Progress",),
     "policies.hatt": ("Hatt",),
     "policies.network": ("Network",),
@@ -34,8 +34,8 @@ _EXPORTS = {
     "problems.schedule.rules.batteries": ("Battery", "Charger"),
     "problems.schedule.rules.loads": ("ScheduleDepot",),
     "problems.schedule.rules.rota": ("Shift",),
-    "problems.schedule.events": ("Event",),
-    "live.day": ("LiveDay",),
+    "problems.schedule.day.events": ("Event",),
+    "api.live_day": ("LiveDay",),
     "problems.schedule.scenario": ("ScheduleScenario",),
     "runs.config": ("Config",),
     "runs.folder": ("Run", "load_policy", "save_policy"),
@@ -55,20 +55,20 @@ _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 if TYPE_CHECKING:  # type checkers cannot follow the table; a test keeps the two alike
     from muster.api.compiling import compile as compile
     from muster.api.experiments import evaluate as evaluate, generate as generate, study as study
+    from muster.api.live_day import LiveDay as LiveDay
+    from muster.api.live_deliveries import Dispatcher as Dispatcher
     from muster.api.plans import check as check, plan as plan, show as show
     from muster.api.runs import curves as curves, export as export, league as league, train as train
-    from muster.evaluation.results import Evaluation as Evaluation
-    from muster.files.errors import InputError as InputError
-    from muster.files.settings import Settings as Settings
-    from muster.interop.conformance import check_world as check_world
-    from muster.live.day import LiveDay as LiveDay
-    from muster.live.dispatcher import Dispatcher as Dispatcher
-    from muster.live.fleet import (
+    from muster.dispatch.deliveries.fleet import (
         DepotState as DepotState,
         FleetState as FleetState,
         RobotState as RobotState,
         TaskState as TaskState,
     )
+    from muster.evaluation.results import Evaluation as Evaluation
+    from muster.files.errors import InputError as InputError
+    from muster.files.settings import Settings as Settings
+    from muster.interop.conformance import check_world as check_world
     from muster.planning.budget import Progress as Progress
     from muster.policies.hatt import Hatt as Hatt
     from muster.policies.network import Network as Network
@@ -89,12 +89,12 @@ if TYPE_CHECKING:  # type checkers cannot follow the table; a test keeps the two
     from muster.problems.plan import Plan as Plan, Verdict as Verdict
     from muster.problems.reading.loading import load_scenario as load_scenario
     from muster.problems.scenario import Scenario as Scenario
+    from muster.problems.schedule.day.events import Event as Event
     from muster.problems.schedule.entries import (
         Objective as Objective,
         ScheduleRobot as ScheduleRobot,
         ScheduleTask as ScheduleTask,
     )
-    from muster.problems.schedule.events import Event as Event
     from muster.problems.schedule.plan import SchedulePlan as SchedulePlan
     from muster.problems.schedule.rules.batteries import Battery as Battery, Charger as Charger
     from muster.problems.schedule.rules.breaks import Break as Break

@@ -92,3 +92,23 @@ def events_of_a_bare_history(plan: Mapping[str, Any], durations: Mapping[str, fl
         fields = {name: was[name] for name in ("position", "travelled", "used")}
         events.append({"time": was["since"], "event": "at", "robot": robot, **fields})
     return [event | {"inferred": True} for event in events]
+
+
+def note_in_format_2(note: Mapping[str, Any]) -> dict[str, Any]:
+    """A dispatcher's note in format 1 has no orders but the last. It says instead where its guesses had put each robot."""
+    now, records = note["time"], [*note["breaks"]]
+    for event in (each for each in note["breaks"] if "break" not in each and each.get("until", now) < now):
+        ended = {name: value for name, value in event.items() if name != "until"}
+        records.append(ended | {"time": event["until"], "event": "finished"})
+    for robot, was in note["whereabouts"].items():
+        (label, point), cargo = was["place"], was.get("cargo", {})
+        seen = {"time": now, "event": "at", "robot": robot, "travelled": was["travelled"], "stock": cargo.get("stock")}
+        records.append(seen | {"time": was["since"], "position": label if point is None else point})
+        if "charge" in was:
+            records.append(
+                {"time": max(was["since"], was["gauged_at"]), "event": "at", "robot": robot, "charge": was["charge"]}
+            )
+    records = [record | {"inferred": True, "played": True} for record in records]
+    records += [{"time": now, "robot": robot, "route": route} for robot, route in note["orders"].items() if route]
+    kept = {name: note[name] for name in ("events", "time", "routes", "told", "memory")}
+    return kept | {"date": None, "records": records, "size of orders": 0}

@@ -11,7 +11,7 @@ import pytest
 from helpers import CASES, MUSTER, ROOT, job, van
 
 import muster
-from muster.live.day_lines import json_schema
+from muster.dispatch.lines import json_schema
 from muster.worlds.contract import Rule
 from muster.worlds.schedule.rules import DISPATCH
 

@@ -11,7 +11,7 @@ from helpers import ROOT, assert_checker_agrees, random_delivery
 
 import muster
 from muster import DepotState, Dispatcher, FleetState, RobotState, TaskState
-from muster.live.lines import answers, json_schema
+from muster.dispatch.deliveries.lines import answers, json_schema
 from muster.problems.delivery.plane import on_plane
 
 HOME, NORTH, EAST = (69.0, 18.0), (69.2, 18.0), (69.0, 18.25)  # 22 km and 10 km away

@@ -8,7 +8,7 @@ import pytest
 from helpers import CASES, dispatched, random_delivery
 
 import muster
-from muster.live.lines import answers
+from muster.dispatch.deliveries.lines import answers
 
 DEFAULTS = CASES / "defaults"
 METHODS = ["random", "nearest", "dispatch", "pretrained"]

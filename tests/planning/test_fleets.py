@@ -12,7 +12,7 @@ from fleets import accepted_fleet, brute_force, score
 import muster
 from muster.problems.kinds import SCHEDULE
 from muster.problems.reading.logs import read_log
-from muster.problems.schedule.replanning import carried_over
+from muster.problems.schedule.day.replanning import carried_over
 
 
 @pytest.mark.parametrize("seed", range(30))

@@ -14,7 +14,7 @@ from helpers import CASES, accepted_day, job, van
 import muster
 from muster.problems.kinds import SCHEDULE
 from muster.problems.reading.logs import read_log
-from muster.problems.schedule.replanning import carried_over
+from muster.problems.schedule.day.replanning import carried_over
 
 RUNNING = CASES / "running"
 DAY, MORNING = RUNNING / "day" / "day.yaml", RUNNING / "day" / "plan.csv"

@@ -11,7 +11,7 @@ import muster
 from muster.methods.rolling.deciders import decider_for
 from muster.methods.rolling.replan import play_by_orders
 from muster.problems.reading.loading import load_scenarios
-from muster.problems.schedule.day import Day
+from muster.problems.schedule.day.state import DayState
 from muster.worlds.contract import Needs, Rule
 from muster.worlds.schedule.day.tables import DONE, UNDER_WAY
 

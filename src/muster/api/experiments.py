@@ -127,6 +127,7 @@ def evaluate(
         force: Replace the results in the output folder.
     """
     from muster.api.testbeds import set_up
+    from muster.dispatch.method import DISPATCHING
     from muster.evaluation.evaluate import Protocol
     from muster.evaluation.results import RENEWED_FOLDERS, output_names
     from muster.files.claims import claim_folder, holding_folder
@@ -170,6 +171,7 @@ def evaluate(
         allow_reconfiguration_mismatch,
         allow_code,
         plays_days=are_days(benchmark.source.scenarios),
+        dispatching=DISPATCHING,
     )
     players = registry.methods(names)
     notice_unused(players, [*options.given(), *setup.for_methods])

@@ -6,7 +6,7 @@ import sys
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from muster.api.aliases import MethodLike, PathLike, PlanLike, ScenarioLike
+    from muster.api.aliases import MethodLike, PathLike, PlanLike, ScenarioLike, Scenarios
 
 
 def dispatch(
@@ -15,7 +15,9 @@ def dispatch(
     start: PlanLike | None = None,
     method: MethodLike | None = None,
     seconds: float | None = None,
+    iterations: int | None = None,
     log: PathLike | None = None,
+    past_days: Scenarios | None = None,
     allow_code: bool = False,
     schema: bool = False,
 ) -> None:
@@ -26,31 +28,43 @@ def dispatch(
         start: The plan that the robots of the scenario have been given.
         method: A rule or a policy. The default is replan for a scenario, and pretrained for deliveries.
         seconds: How long to plan for each line. The default is 0.2 for replan, and 1 for lookahead.
+        iterations: The budget of replan for each line in iterations, which is repeatable.
         log: A file in which to keep the scenario's events. A restart goes on from it.
+        past_days: A folder of earlier days with their logs, which tell replan how far to hedge from the start.
         allow_code: Let a checkpoint of your own network run the file that it names.
         schema: Print the JSON Schema of the lines instead.
     """
     from muster.files.errors import InputError
     from muster.files.writing import json_text
 
-    if scenario is None and (start is not None or log is not None):
-        raise InputError("`start` and `log` are for a live day; give its `scenario`")
+    if scenario is None and any(each is not None for each in (start, log, iterations, past_days)):
+        raise InputError("`start`, `log`, `iterations` and `past_days` are for a live day; give its `scenario`")
     if schema:
-        from muster.live import day_lines, lines
+        from muster.dispatch import lines as day_lines
+        from muster.dispatch.deliveries import lines
 
         print(json_text((lines if scenario is None else day_lines).json_schema()), end="")
         return
     if scenario is None:
-        from muster.live.dispatcher import Dispatcher
-        from muster.live.lines import answers
+        from muster.api.live_deliveries import Dispatcher
+        from muster.dispatch.deliveries.lines import answers
 
         replies = answers(Dispatcher(method or "pretrained", seconds=seconds, allow_code=allow_code), sys.stdin.buffer)
     else:
-        from muster.live.day import LiveDay
-        from muster.live.stream import answers_to
-        from muster.methods.rolling.deciders import REPLAN
+        from muster.api.live_day import LiveDay
+        from muster.dispatch.method import REPLAN
+        from muster.dispatch.stream import answers_to
 
-        day = LiveDay(scenario, start, method=method or REPLAN, seconds=seconds, log=log, allow_code=allow_code)
+        day = LiveDay(
+            scenario,
+            start,
+            method=method or REPLAN,
+            seconds=seconds,
+            iterations=iterations,
+            log=log,
+            past_days=past_days,
+            allow_code=allow_code,
+        )
         replies = answers_to(day.answer, sys.stdin.buffer, "time and events")
     for reply in replies:
         print(reply, flush=True)

@@ -29,6 +29,7 @@ def plan(
     chains: int | None = None,
     start: PlanLike | None = None,
     events: EventsLike | None = None,
+    events_are: Literal["all", "new"] | None = None,
     now: str | float | None = None,
     slack: float = 0,
     stop: Stop | None = None,
@@ -51,6 +52,7 @@ def plan(
         chains: Parallel searches. The default is one for each thread, or 4 with a budget in iterations.
         start: A plan for search or exact to improve on. If the scenario has been edited since, it is repaired.
         events: A log of what has really happened, as a sheet or as JSON lines. Without it, `start` is taken to have.
+        events_are: All of the day's, so that those of `start` which they lack are withdrawn; or only the new ones.
         now: Plan the rest of the day from this time on, such as 11:00. The default is the last event's time.
         slack: For a delivery, accept a makespan that is longer by this share if it saves travel.
         stop: Gets a planner's `Progress` many times a second, and returns True to end before the budget is spent.
@@ -62,32 +64,36 @@ def plan(
         output: A .json or .csv file for the plan, or an .xlsx or .geojson file with itineraries.
         force: Replace the output file.
     """
+    from muster.dispatch.method import DISPATCHING
     from muster.files.claims import claim_file
     from muster.files.schema import checked
     from muster.methods.choice import method_for
     from muster.methods.options import AllOptions
     from muster.methods.single import Seeded, plan_and_save
     from muster.problems.reading.loading import files_of
-    from muster.problems.reading.logs import read_log
-    from muster.problems.reading.times import time_in
+    from muster.problems.reading.log_times import now_in
+    from muster.problems.reading.logs import last_time, read_log
     from muster.report.outputs import ITINERARIES, PLANS, plan_file, require_writable
 
     problem, kind, old = _read(scenario, start, under_way=now is not None or events is not None)
+    reached = getattr(old, "now", None) or 0.0
+    log = None if events is None else read_log(problem, events, reached)
     options = checked(
         AllOptions,
         seconds=seconds,
         iterations=iterations,
         chains=chains,
         start=old,
-        events=None if events is None else read_log(problem, events),
-        now=time_in(problem, now, "now"),
+        events=log,
+        events_are=events_are,
+        now=now_in(problem, now, max(reached, last_time(log or ()))),
         slack=slack,
         stop=stop,
         decode=decode,
         samples=samples,
         threads=threads,
     )
-    planner = method_for(problem, method, options, settings, allow_code)
+    planner = method_for(problem, method, options, settings, allow_code, DISPATCHING)
     file = None
     if output is not None:
         file = claim_file(

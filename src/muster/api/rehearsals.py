@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from muster.api.experiments import evaluate, generate
+from muster.api.live_deliveries import Dispatcher
 from muster.api.plans import plan
 from muster.api.runs import train
+from muster.dispatch.deliveries.fleet import DepotState, FleetState, RobotState, TaskState
 from muster.kernels.ahead import Rehearsal
-from muster.live.dispatcher import Dispatcher
-from muster.live.fleet import DepotState, FleetState, RobotState, TaskState
 from muster.methods.deliveries import compile_kernels
 from muster.planning.schedule.rehearsals import rehearse_ordering, rehearse_routes
 from muster.worlds.registry import world_type

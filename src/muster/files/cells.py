@@ -32,6 +32,14 @@ class Formatted(Exact):
         return cell
 
 
+class Percentage(Exact):
+    """A number such as 0.8, whose cell shows `80%`."""
+
+    @property
+    def shown(self) -> str:
+        return f"{100 * float(self):.12g}%"
+
+
 class Hidden(list[Any]):
     """The cells of a hidden row, where nobody has said whether such rows count."""
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from openpyxl.utils.datetime import to_excel
 
-from muster.files.cells import Formatted, as_cell
+from muster.files.cells import Formatted, Percentage, as_cell
 
 # Colours and currencies in brackets, and the characters that only pad.
 DECORATION = r"\[[^\]]*\]|[_*]."
@@ -42,7 +42,7 @@ def _shown_number(value: float, number_format: str) -> Any:
     """With all its decimals, and the text around it."""
     number, (literals, placeholders) = as_cell(value), _parts(number_format)
     if not placeholders:
-        return number
+        return Percentage(number) if "%" in LITERAL.sub("", number_format) else number
     if value.is_integer() and value >= 0 and all(re.fullmatch("[0#]+", each) for each in placeholders):
         groups = _digit_groups(number, placeholders)
     elif len(placeholders) == 1:

@@ -1,5 +1,6 @@
 """Strict schemas, and validation errors reworded to point into the file."""
 
+from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from pydantic import (
@@ -12,6 +13,7 @@ from pydantic import (
     ValidationError,
     model_validator,
 )
+from pydantic.fields import FieldInfo
 
 from muster.files.cells import composed
 from muster.files.documents import Document, Location
@@ -72,8 +74,7 @@ class Schema(BaseModel):
     def _check_keys(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return data
-        fields = {field.alias or name: field for name, field in cls.model_fields.items()}
-        fields |= cls.model_fields if cls.model_config.get("validate_by_name") else {}
+        fields = _fields_by_key(cls)
         for key, value in data.items():
             if key not in fields and cls.model_config["extra"] == "forbid":
                 raise Invalid(unknown("key", str(key), fields), key)
@@ -81,6 +82,12 @@ class Schema(BaseModel):
                 raise Invalid(f"expected a number, found {value}", key)
         # A key left empty means its default, as an empty cell does.
         return {key: value for key, value in data.items() if value is not None}
+
+
+@cache
+def _fields_by_key(schema: type[Schema]) -> dict[str, FieldInfo]:
+    fields = {field.alias or name: field for name, field in schema.model_fields.items()}
+    return fields | (schema.model_fields if schema.model_config.get("validate_by_name") else {})
 
 
 Model = TypeVar("Model", bound=BaseModel)

@@ -3,26 +3,36 @@
 from collections.abc import Mapping
 from typing import Any
 
-from muster.methods.method import Method, notice_unused
+from muster.methods.method import Makers, Method, notice_unused
 from muster.methods.options import AllOptions, SchedulingOptions
 from muster.problems.scenario import Scenario
 
 
 def method_for(
-    scenario: Scenario, name: Any, options: AllOptions, settings: Mapping[str, Any], allow_code: bool
+    scenario: Scenario,
+    name: Any,
+    options: AllOptions,
+    settings: Mapping[str, Any],
+    allow_code: bool,
+    dispatching: Makers,
 ) -> Method:
-    """`settings` are config fields, such as when robots choose."""
+    """`settings` are config fields, such as when robots choose. `dispatching` is as in `Registry`."""
     if scenario.world == "schedule" and not settings and name in (None, "search", "exact"):
         from muster.methods.schedules import PLANNERS
 
         planner = PLANNERS[name or "search"](options.part(SchedulingOptions))
         notice_unused([planner], options.given())
         return planner
-    return _from_the_registry(scenario, name, options, settings, allow_code)
+    return _from_the_registry(scenario, name, options, settings, allow_code, dispatching)
 
 
 def _from_the_registry(
-    scenario: Scenario, name: Any, options: AllOptions, settings: Mapping[str, Any], allow_code: bool
+    scenario: Scenario,
+    name: Any,
+    options: AllOptions,
+    settings: Mapping[str, Any],
+    allow_code: bool,
+    dispatching: Makers,
 ) -> Method:
     from muster.methods.registry import Registry, are_days, default_method
     from muster.runs.config import given_settings, resolve, stated_in
@@ -35,7 +45,14 @@ def _from_the_registry(
         world, cadence, stated = config.world, config.cadence(), stated_in(config, given)
         require_world([scenario], world)
     registry = Registry(
-        world, options, cadence, stated, allow_code=allow_code, supervised=True, plays_days=are_days([scenario])
+        world,
+        options,
+        cadence,
+        stated,
+        allow_code=allow_code,
+        supervised=True,
+        plays_days=are_days([scenario]),
+        dispatching=dispatching,
     )
     [method] = registry.methods([name or default_method(scenario)])
     notice_unused([method], [*options.given(), *(setting for setting in stated if setting != "world")])

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from muster.methods.options import Options
+from muster.methods.options import AllOptions, Options
 from muster.problems.plan import Plan
 from muster.problems.scenario import Scenario
 from muster.progress import notice
@@ -72,3 +72,6 @@ def notice_unused(methods: Sequence[Method], names: Iterable[str]) -> None:
     for name in names:
         if idle := [method.label for method in methods if not method.uses(name)]:
             notice(f"notice: `{name}` is not used by {', '.join(idle)}")
+
+
+Makers = Mapping[str, Callable[[AllOptions], Method]]  # by the names that users give

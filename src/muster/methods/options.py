@@ -52,11 +52,14 @@ class PlannerOptions(ReplanOptions):
 class SchedulingOptions(PlannerOptions):
     now: NonNegative | None = None
     events: list[Any] | None = None
+    events_are: Literal["all", "new"] | None = None
 
     @model_validator(mode="after")
     def _check_now(self) -> Self:
         if self.now is not None and self.start is None and self.events is None:
             raise Invalid("`now` needs `start`, the plan that the day has followed so far, or its `events`")
+        if self.events_are and self.events is None:
+            raise Invalid("`events_are` says how to read `events`, and there are none")
         return self
 
 

@@ -12,12 +12,10 @@ from muster.files.references import is_reference, load_reference
 from muster.methods import exported
 from muster.methods.deliveries import DeliveryPlanner
 from muster.methods.lookahead import LOOKAHEAD, Lookahead
-from muster.methods.method import Method
-from muster.methods.options import AllOptions, LookaheadOptions, PolicyOptions, ReplanOptions, RuleOptions
+from muster.methods.method import Makers, Method
+from muster.methods.options import AllOptions, LookaheadOptions, PolicyOptions, RuleOptions
 from muster.methods.planners import Planner
 from muster.methods.players import PolicyMethod, RuleMethod, TurnByTurn
-from muster.methods.rolling.deciders import REPLAN
-from muster.methods.rolling.replan import Replan
 from muster.methods.schedules import PLANNERS as SCHEDULE_PLANNERS
 from muster.policies.config import POLICIES
 from muster.problems.delivery.scenario import FEATURES, SIMULATED
@@ -81,6 +79,7 @@ class Registry:
     exact: bool = True  # as in `Policy.frozen`
     supervised: bool = False  # as in `TurnByTurn.supervise`
     plays_days: bool = False  # as in `are_days`
+    dispatching: Makers = field(default_factory=dict)  # the methods that run a dispatcher, which lies above this layer
 
     def methods(self, names: Sequence[MethodLike]) -> list[Method]:
         world = world_type(self.world)
@@ -143,8 +142,8 @@ class Registry:
             for player in self._players(base or PRETRAINED):
                 label = f"{LOOKAHEAD}:{player.label}" if base else LOOKAHEAD
                 yield Lookahead(player, label, self.options.part(LookaheadOptions))
-        elif name == REPLAN and ancestry(world) == "schedule":
-            yield Replan(self.options.part(ReplanOptions))
+        elif name in self.dispatching and ancestry(world) == "schedule":
+            yield self.dispatching[str(name)](self.options)
         elif name in rules:
             yield self._rule(rules[str(name)])
         elif name in _shipped_names(ancestry(world)):
@@ -167,7 +166,7 @@ class Registry:
                 yield method
         else:
             known = [*rules, *planners, *_shipped_names(ancestry(world))]
-            known += [REPLAN] if ancestry(world) == "schedule" else []
+            known += [*self.dispatching] if ancestry(world) == "schedule" else []
             known += [LOOKAHEAD] if ancestry(world) in WITH_LOOKAHEAD else []
             raise InputError(
                 f"{str(name)!r} is no run folder, no checkpoint and no method of the {world.name} world "

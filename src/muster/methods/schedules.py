@@ -13,16 +13,16 @@ from muster.planning.schedule.cpsat.rules import MODELLED
 from muster.planning.schedule.draft import Draft
 from muster.planning.schedule.posing import posed
 from muster.planning.schedule.problem import PLANNED, Problem
-from muster.planning.schedule.reasons import NOBODY_LEFT, Diagnosis
+from muster.planning.schedule.reasons import Diagnosis, reasons_without_robots
 from muster.planning.schedule.rehearsals import compile_for
 from muster.planning.schedule.roster import Roster
 from muster.planning.schedule.search.stages import Result, search
 from muster.planning.schedule.translation import Entries, entries_of, old_draft, planned_starts, timed_routes, timetable
 from muster.problems.plan import Statistics
 from muster.problems.schedule.checker import check
+from muster.problems.schedule.day.replanning import carried_over
 from muster.problems.schedule.past import Past
 from muster.problems.schedule.plan import Former, SchedulePlan
-from muster.problems.schedule.replanning import carried_over
 from muster.problems.schedule.rules.future import has_a_future
 from muster.problems.schedule.scenario import ScheduleScenario, features_of, is_a_working_day
 
@@ -60,7 +60,7 @@ class SchedulePlanner(Planner):
     def work(self, scenario: ScheduleScenario, budget: Budget, seed: int) -> SchedulePlan:
         options = self.options
         old = options.start if isinstance(options.start, SchedulePlan) else None
-        past = carried_over(scenario, old, options.events, options.now)
+        past = carried_over(scenario, old, options.events, options.now, options.events_are)
         if old and past.plan.now is None:
             _require_able_robots(past)
         # A robot that could only get home by way of some tasks may turn out to get none.
@@ -70,7 +70,7 @@ class SchedulePlanner(Planner):
 
     def _plan(self, roster: Roster, problem: Problem | None, budget: Budget, seed: int) -> SchedulePlan | None:
         if problem is None:
-            reasons = {task.name: NOBODY_LEFT for task in roster.tasks}
+            reasons = reasons_without_robots(roster)
             plan = self._written(roster, {}, reasons, roster.past.plan.former)
             return plan if reasons else plan.model_copy(update=Statistics(self.proves or None, plan.cost, 0.0).stated())
 
@@ -85,9 +85,8 @@ class SchedulePlanner(Planner):
             diagnosis.require_pins_hold([task for task, team in enumerate(draft.teams(len(roster.tasks))) if not team])
         former = roster.past.plan.former
         if former.teams:
-            former = former.model_copy(
-                update={"weight": problem.changes.weight, "move_weight": problem.changes.move_weight}
-            )
+            weights = {name: getattr(problem.changes, name) for name in ("weight", "move_weight", "move_scale")}
+            former = former.model_copy(update=weights)
         routes = None if problem.routes_fix_the_times else timed_routes(problem, draft)
         entries = entries_of(roster, draft, planned_starts(problem, routes) if routes else {}, routes)
         plan = self._written(roster, entries, diagnosis.reasons(draft, result.losses), former)
@@ -122,6 +121,8 @@ class SchedulePlanner(Planner):
             now=old.now,
             unassigned=reasons,
             events=old.events,
+            orders=old.orders,
+            withdrawn=old.withdrawn,
             former=former,
             working_day=old.now is not None or is_a_working_day(scenario),
         )

@@ -10,9 +10,10 @@ from muster.problems.kinds import ProblemKind
 from muster.problems.measured import units_of
 from muster.problems.plan import Plan
 from muster.problems.scenario import Scenario
+from muster.problems.schedule.day.events import Event
 from muster.problems.units import Units, rounded
 
-MOST_NAMED = 3
+MOST_NAMED, MOST_WITHDRAWN = 3, 20
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,9 @@ class Briefing:
             facts["Played"] = "in the simulator, to the end of the day"
         elif now is not None:
             facts["Replanned"] = f"from {units.at(now)}; {self._history(programme)}"
+        if withdrawn := getattr(self.plan, "withdrawn", ()):
+            facts["Withdrawn"] = "; ".join(_withdrawal(event, units) for event in withdrawn[:MOST_WITHDRAWN])
+            facts["Withdrawn"] += f"; and {len(withdrawn) - MOST_WITHDRAWN:,} more" * (len(withdrawn) > MOST_WITHDRAWN)
         if "Replanned" in facts or programme.changes:
             facts["Changed"] = self._changes(programme)
         return {name: text for name, text in facts.items() if text}
@@ -83,6 +87,10 @@ class Briefing:
         if len(late) < 2:
             return f"1 job, by {lasting(late[0])}" if late else "none"
         return f"{len(late):,} jobs, by {lasting(sum(late))} in all and {lasting(max(late))} at most"
+
+
+def _withdrawal(event: Event, units: Units) -> str:
+    return event.describe(units) + (f", so {event.task_name} is back" if event.event == "cancelled" else "")
 
 
 def some_of(names: list[str]) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from muster.dispatch.method import DISPATCHING
 from muster.evaluation.evaluate import Protocol, Testbed
 from muster.evaluation.results import Evaluation
 from muster.methods.options import AllOptions
@@ -25,5 +26,7 @@ def play_trial(
     config = with_presets(given_settings(None, {name: trial.get(name) for name in ("world", "family", "env")}))
     loaded = require_world(load_scenarios(trial["scenarios"]), config.world) if trial.get("scenarios") else None
     plays_days = are_days(loaded or config.family_settings())
-    registry = Registry(config.world, options, config.cadence(), allow_code=allow_code, plays_days=plays_days)
+    registry = Registry(
+        config.world, options, config.cadence(), allow_code=allow_code, plays_days=plays_days, dispatching=DISPATCHING
+    )
     return Testbed.of(config, loaded, protocol).evaluate(registry.methods(names), options, metric=metric)

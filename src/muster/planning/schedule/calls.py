@@ -21,7 +21,7 @@ CALLS_FOR_A_TASK, SPARE_CALLS, MOST_CALLS = 8, 24, 4000  # room in a route, for 
 class Stations(Struct):
     table: Array
     is_open_to: Array  # [R, stations]
-    taken_until: Array  # the end of each charge that is going on,
+    taken_until: Array  # the end of each charge that is going on, or of an outage for each of its plugs,
     taken: Array  # and its station
     is_uniform: bool  # all chargers are equally fast, and have plugs for all
 
@@ -36,12 +36,17 @@ class Stations(Struct):
             is_open_to[:, number] = [roster.is_open_to(station, state) for state in roster.states]
         table["place"] = places
         numbers = {each.name: n for n, each in enumerate(roster.stations) if isinstance(each, Charger)}
-        plugged_in = [state for state in roster.past.states.values() if state.plugged_in in numbers]
+        states = roster.past.states.values()
+        taken = [(state.since, numbers[state.plugged_in]) for state in states if state.plugged_in in numbers]
+        for name, number in numbers.items():
+            if (back := roster.past.day.back_in_service("charger", name)) > roster.origin:
+                table["plugs"][number] = table["plugs"][number] or len(states)
+                taken += [(back, number)] * int(table["plugs"][number])
         return Stations(
             table,
             is_open_to,
-            np.array([state.since - roster.origin for state in plugged_in], float),
-            np.array([numbers[str(state.plugged_in)] for state in plugged_in], np.int64),
+            np.array([until - roster.origin for until, _ in taken], float),
+            np.array([number for _, number in taken], np.int64),
             is_uniform=len(set(table["pace"][table["is_charger"]])) <= 1 and not table["plugs"].any(),
         )
 

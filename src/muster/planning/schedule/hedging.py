@@ -12,15 +12,27 @@ from muster.kernels.compiled import fmax, inner
 from muster.kernels.structs import Struct
 from muster.planning.schedule.instance import Instance
 from muster.planning.schedule.routes import Routes, is_planned, start_time
+from muster.planning.schedule.rules.lateness import Lateness
 
 
 class Caution(NamedTuple):
-    """benchmarks/live.py tunes these."""
+    """For a day that is full of surprises. benchmarks/live.py tunes these."""
 
     haste: float = 0.3  # the price of time until a task that can be lost starts, against that of travelling as long
     risk: float = 0.5  # the share of its prize that a task is taken to lose if it starts at the last moment,
     margin: float = 1.0  # which falls to nothing so many typical tasks before that
+    lateness: float = 0.3  # the share of its price of lateness that a task pays already in that margin before it is due
     steadiness: float = 0.25  # the price of a changed team, in typical costs
+
+    def scaled(self, arrivals: float, overruns: float) -> "Caution":
+        """For a day that has these shares of such surprises. One that has none is planned as any other."""
+        unrest = max(arrivals, overruns)
+        return self._replace(
+            haste=self.haste * arrivals,
+            risk=self.risk * unrest,
+            margin=self.margin * unrest,
+            steadiness=self.steadiness * unrest,
+        )
 
 
 class Hedge(Struct):
@@ -36,17 +48,19 @@ class Hedge(Struct):
         return Hedge(*np.zeros((4, 0)))
 
     @staticmethod
-    def of(instance: Instance, stakes: Array, price_of_time: float, caution: Caution) -> "Hedge":
+    def of(instance: Instance, stakes: Array, lateness: Lateness, price_of_time: float, caution: Caution) -> "Hedge":
         """`stakes` are what losing each task would cost."""
         hedge = Hedge(*np.zeros((4, len(instance.stops))))
         tasks, count = instance.tasks, instance.task_count
         latest = tasks["closes"] - tasks["duration"]
-        can_be_lost = latest < np.inf
-        margin = caution.margin * instance.units.time
-        hedge.hastes[:count] = can_be_lost * caution.haste * price_of_time
+        is_due = (lateness.dues[:count] < latest) & (lateness.weight > 0)
+        is_pressing = is_due | (latest < np.inf)
+        margin = max(caution.margin, 1e-6) * instance.units.time
+        hedge.hastes[:count] = is_pressing * caution.haste * price_of_time
         hedge.opens[:count] = tasks["opens"]
-        hedge.risks[:count] = can_be_lost * caution.risk * stakes / margin
-        hedge.risky_from[:count] = np.maximum(latest - margin, tasks["opens"])
+        risks = np.where(is_due, caution.lateness * lateness.prices[:count], caution.risk * stakes / margin)
+        hedge.risks[:count] = np.where(is_pressing, risks, 0.0)
+        hedge.risky_from[:count] = np.maximum(np.where(is_due, lateness.dues[:count], latest) - margin, tasks["opens"])
         return hedge
 
 

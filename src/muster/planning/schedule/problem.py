@@ -149,7 +149,7 @@ def problem_for(roster: Roster) -> Problem:
     loads.most_carriers[:] = skills.most_carriers(instance.tasks["seats"])
     eligibility = Eligibility.of(roster).shared_by(ties.groups(roster, for_certain=True), instance.is_real)
     pinned, prizes = pins.Pins.of(roster), Prizes.of(roster, instance, pairs.listed() + tied.listed())
-    batteries, duty, lateness = Batteries.of(roster), Duty.of(roster), Lateness.of(roster, instance)
+    batteries, duty, lateness = Batteries.of(roster, instance, stations), Duty.of(roster), Lateness.of(roster, instance)
 
     weights, units = roster.scenario.objective, instance.units
     of_time = weights.lateness + weights.max_lateness + weights.response + weights.duty + weights.max_workload

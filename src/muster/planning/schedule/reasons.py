@@ -8,31 +8,66 @@ import numpy as np
 
 from muster.arithmetic import Array, is_late, meets
 from muster.files.errors import InputError
-from muster.planning.budget import Budget
+from muster.planning.schedule.absences import absences_for
+from muster.planning.schedule.causes import cause_for, fits
 from muster.planning.schedule.draft import Draft
 from muster.planning.schedule.openings import Openings, arrangements, openings
-from muster.planning.schedule.problem import Problem, problem_for
+from muster.planning.schedule.problem import Problem
 from muster.planning.schedule.remedies import Remedies
 from muster.planning.schedule.roster import Roster
 from muster.planning.schedule.search.chain import Chain
 from muster.planning.schedule.search.first import idle_routes, insisting_chain
-from muster.planning.schedule.search.stages import search
 from muster.problems.schedule.entries import ScheduleTask
 from muster.problems.schedule.rules import concerned_with
 from muster.problems.schedule.rules.prizes import not_worth_it
 from muster.problems.schedule.rules.rule import Fleet, Hurdle, RoundTrips, Rule
 
-NOBODY_LEFT = "no robot can take more work; add one, or lengthen a shift"
 # Tasks that follow others are tried alone by a short search. Each takes time in proportion to the number of tasks.
-TRIALS, TRIAL_ITERATIONS = 20_000, 300
+TRIALS = 20_000
+TRIALS_FOR_A_CAUSE = 4
 REMEDIED = 100_000  # tasks, over the number of all: those that are worth most get remedies
 IRRESISTIBLE = 1e12  # a prize
 
 Legs = tuple[Array, Array, Array]  # each robot's distance there, with the task, and on to its end
 
 
+def reasons_without_robots(roster: Roster) -> dict[str, str]:
+    """For each open task, where no robot can take work."""
+    past, reasons = roster.past, {}
+    for task in (task for task in roster.tasks if task.name in past.tasks and task.name not in past.starts):
+        reason = _by_history(roster, task) or absences_for(roster, task)
+        reasons[task.name] = reason or "no robot of the scenario could do it; add one"
+    return reasons
+
+
+def _by_history(roster: Roster, task: ScheduleTask) -> str | None:
+    """What has happened rules it out, whatever the plan."""
+    past, at = roster.past, roster.past.units.exactly_at
+    opens, closes = past.window(task)
+    if is_late(past.plan.now or 0, closes):
+        by_a_lag = closes < task.closes
+        advice = "raise the `max` of its lag" if by_a_lag else "give it a new window"
+        return f"it had to start by {at(closes)}, which is before `now`; {advice}"
+    if is_late(opens, closes) and opens == past.day.held_until(task):
+        why = "it was abandoned" if opens == past.day.retry_at.get(task.name) else "what it `uses` is out"
+        return f"{why} until {at(opens)}, and it has to start by {at(closes)}; give it a new window"
+    if task.name in roster.blocked:
+        return roster.blocked[task.name]
+    if task.robots and roster.numbers_of(task.robots) is None:
+        return f"{_tie_of(roster, task)}, but {absences_for(roster, task) or 'the scenario lacks that robot'}"
+    return None
+
+
+def _tie_of(roster: Roster, task: ScheduleTask) -> str:
+    """Why it can only have its `robots`."""
+    ties = roster.teams_of_history.get(task.name)
+    return ties[0].words if ties else f"it is pinned to {', '.join(task.robots)}"
+
+
 class Diagnosis:
-    def __init__(self, roster: Roster, problem: Problem) -> None:
+    def __init__(self, roster: Roster, problem: Problem, doubts: dict[str, str | None] | None = None) -> None:
+        """`doubts` keeps the outcome of trying each task alone, which a caller may want to use again."""
+        self.doubts = {} if doubts is None else doubts
         self.roster, self.problem, self.at = roster, problem, roster.past.units.exactly_at
         self.fleet = Fleet(roster.states)
         self.trials_left = max(TRIALS // len(roster.tasks), 5)
@@ -68,6 +103,13 @@ class Diagnosis:
         task = self.roster.tasks[number]
         if number in losses and not task.is_required:
             return not_worth_it(task, losses[number])
+        if reason := _by_history(self.roster, task):
+            return reason
+        reason, absences = self._by_the_rules(number, left_out), absences_for(self.roster, task)
+        return f"{reason} ({absences})" if absences and absences not in reason else reason
+
+    def _by_the_rules(self, number: int, left_out: Collection[str]) -> str:
+        task = self.roster.tasks[number]
         fits_alone = self._empty_day.has_room_for(number)
         may_need_company = self.problem.instance.has_short_cuts  # its followers came along, and may be its way home
         if (not fits_alone or may_need_company) and (obstacle := self.obstacle(number)):
@@ -90,27 +132,32 @@ class Diagnosis:
         earlier = [name for name in task.predecessors if name in self.roster.task_numbers]
         if not (earlier or self.problem.has_fleet_rules or task.windows or task.durations):
             return None
-        where, advice = "", "widen its window, lengthen a shift, or see to the charge and the room that it needs"
-        if earlier:
-            where, advice = f" after {earlier[0]!r}", "loosen its lags, widen its window or lengthen a shift"
-        if not self.trials_left:
-            return f"no room was found for it{where}; {advice}"
-        self.trials_left -= 1
+        where = f" after {earlier[0]!r}" if earlier else ""
+        if task.name not in self.doubts:
+            if self.trials_left <= 0:
+                return f"no room was found for it{where}, and there was no time to find out why"
+            self.trials_left -= 1
+            self.doubts[task.name] = self._try_alone(task, where)
+        return self.doubts[task.name]
+
+    def _try_alone(self, task: ScheduleTask, where: str) -> str | None:
         alone = self.roster.leading_to(task, IRRESISTIBLE)
-        result = search(problem_for(alone), Budget(0, iterations=TRIAL_ITERATIONS, chains=1), 0)
-        if all(result.draft.teams(len(alone.tasks))):
+        if fits(alone):
             return None
-        return f"no room was found for it{where}, even on a day with nothing else to do; {advice}"
+        self.trials_left -= TRIALS_FOR_A_CAUSE
+        cause = cause_for(alone) or "no one team has all that it and the tasks that it depends on need"
+        return f"no room was found for it{where}, even on a day with nothing else to do: {cause}"
 
     def obstacle(self, number: int) -> str | None:
         """What rules a task out even if there is no other, as long as robots go straight there and back."""
         task, able = self.roster.tasks[number], self.problem.instance.is_real
-        if is_late(self.roster.past.plan.now or 0, closes := self.roster.past.window(task)[1]):
-            return f"it had to start by {self.at(closes)}, which is before `now`; give it a new window"
+        if reason := _by_history(self.roster, task) or self._too_long_a_ride(task):
+            return reason
         if task.robots:
-            if (team := self.roster.numbers_of(task.robots)) is None:
-                return f"it is pinned to {', '.join(task.robots)}, and one of them can take no more work"
-            able = np.isin(self.roster.owners, team)
+            able = np.isin(self.roster.owners, self.roster.numbers_of(task.robots) or ())
+        admitted = able & [task.admits(state.robot) for state in self.roster.states]
+        if self._lacking(task, admitted) and (absences := absences_for(self.roster, task)):
+            return absences
         if lacking := self._lacking(task, able):
             return f"{lacking} can take work"
         legs = self._legs(number)
@@ -121,6 +168,20 @@ class Diagnosis:
             if lacking := self._lacking(task, able):
                 return f"{lacking} can {ability}"
         return self._clash_of_times(number, able, legs)
+
+    def _too_long_a_ride(self, task: ScheduleTask) -> str | None:
+        """Its team has to come from an earlier task, sooner than any robot could."""
+        past, lasting = self.roster.past, self.roster.past.units.lasting
+        for lag in task.lags if self.problem.instance.is_metric else ():
+            if lag.max is None or lag.task not in (task.delivers, task.same_team_as) or lag.task in past.starts:
+                continue
+            earlier = past.tasks[lag.task]
+            origin, goal = past.atlas.exit(earlier), past.atlas.site(task)
+            ride = min(past.atlas.distance(each.robot, origin, goal) / each.robot.speed for each in self.roster.shifts)
+            ride += earlier.shortest if lag.from_ == "start" else 0.0
+            if is_late(ride, lag.max):
+                return f"the ride from {lag.task!r} takes {lasting(ride)}, longer than its `max` of {lasting(lag.max)}"
+        return None
 
     def _clash_of_times(self, number: int, able: Array, legs: Legs) -> str | None:
         """Each of the `able` robots could do it, but for its breaks and for the others' hours."""
@@ -155,9 +216,7 @@ class Diagnosis:
     def _lacking(self, task: ScheduleTask, able: Array) -> str | None:
         """The start of a sentence, if these robots make no team for it."""
         if task.robots and able.sum() < len(task.robots):
-            return (
-                f"it is pinned to {', '.join(task.robots)}, but {'not all of them' if able.any() else 'no such robot'}"
-            )
+            return f"{_tie_of(self.roster, task)}, but {'not all of them' if able.any() else 'no such robot'}"
         for skill, need in task.needs.items():
             if not meets(level := float(self.fleet.levels(skill) @ able), need):
                 return f"too few robots with {skill}" if level else f"no robot with {skill}"

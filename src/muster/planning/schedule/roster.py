@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from muster.arithmetic import leeway
+from muster.planning.schedule.blocks import blocked_tasks, teams_of_history
 from muster.planning.schedule.draft import Draft
 from muster.planning.schedule.instance import Lists
 from muster.problems.schedule.entries import ScheduleRobot, ScheduleTask
@@ -22,7 +23,7 @@ class Roster:
     def __init__(self, past: Past, hopeful: bool = False, stranded: Collection[StartState] = ()) -> None:
         """A `hopeful` one keeps the robots that cannot get home in time, if their old routes may be short cuts."""
         self.past, self.scenario = past, past.scenario
-        working = [state for states in past.shifts.values() for state in states if not state.is_retired]
+        working = [state for states in past.shifts.values() for state in states if _can_work(state)]
         at_risk = [] if past.plan.now is None else [state for state in working if state.obstacle_but_charge(past.units)]
         self.bound_to_work = {state for state in at_risk if hopeful and _may_have_a_short_cut(past, state)}
         # On a day that is under way, a robot that would break a rule whatever it does only goes home.
@@ -41,7 +42,17 @@ class Roster:
             for station in past.day.stations.values()
             if any(self.is_open_to(station, each) for each in self.shifts)
         ]
-        self._take(_with_the_teams_of_history(past) or self._a_task_for_nobody())
+        self.teams_of_history = teams_of_history(past)
+        self.blocked = blocked_tasks(past, self.teams_of_history)
+        still_open = [self._as_it_can_be_done(task) for task in past.scenario.tasks if task.name not in past.starts]
+        self._take(still_open or self._a_task_for_nobody())
+
+    def _as_it_can_be_done(self, task: ScheduleTask) -> ScheduleTask:
+        """One that shares its team with a task that has begun is pinned to that. One that is blocked admits nobody."""
+        if task.name in self.blocked:
+            return task.model_copy(update={"robots": (), "barred": tuple(self.past.states)})
+        tie = self.teams_of_history.get(task.name)
+        return task.model_copy(update={"robots": tie[0].team}) if tie else task
 
     def _take(self, tasks: list[ScheduleTask]) -> None:
         self.tasks = tasks
@@ -75,14 +86,22 @@ class Roster:
 
     def is_open_to(self, station: Station, state: StartState) -> bool:
         if isinstance(station, Charger):
-            return station.serves(state.robot)
+            return station.serves(state.robot) and self.past.day.back_in_service("charger", station.name) < math.inf
         return bool(state.robot.capacity)
 
     @property
     def low_on_charge(self) -> list[StartState]:
-        """The robots that cannot go straight home."""
+        """The robots that cannot go straight home, or not with as much left as they have to."""
         units = self.past.units
-        return [each for each in self.shifts if each.robot.battery and each.to_end < math.inf and each.obstacle(units)]
+        powered = (each for each in self.shifts if each.robot.battery and each.to_end < math.inf)
+        return [each for each in powered if self._with_a_way_back(each).obstacle(units)]
+
+    def _with_a_way_back(self, state: StartState) -> StartState:
+        """Without the charge that it has to have left at its end."""
+        if not (state.keeps_a_way_back and state.end):
+            return state
+        use = state.robot.drain.distance * self.past.day.way_to_a_charger(state.robot, state.end)
+        return replace(state, charge=state.charge - use - 2 * leeway(use))
 
     @property
     def owners(self) -> list[int]:
@@ -106,9 +125,17 @@ class Roster:
                 names.add(name)
                 needed = self.tasks[self.task_numbers[name]]
                 waiting += filter(None, [*needed.predecessors, needed.same_team_as, deliverers.get(name)])
-        part, kept = copy.copy(self), (self.tasks[self.task_numbers[name]] for name in sorted(names))
-        part._take([each if each.is_required else each.model_copy(update={"prize": prize}) for each in kept])
-        return part
+        kept = (self.tasks[self.task_numbers[name]] for name in sorted(names))
+        return self.but([each if each.is_required else each.model_copy(update={"prize": prize}) for each in kept])
+
+    def but(self, tasks: list[ScheduleTask], shifts: list[StartState] | None = None) -> "Roster":
+        """With other tasks, and perhaps with other states for the same shifts."""
+        other = copy.copy(self)
+        if shifts:
+            other.shifts = shifts
+            other.bound_to_work = {new for old, new in zip(self.shifts, shifts) if old in self.bound_to_work}
+        other._take(tasks)
+        return other
 
     @property
     def sent_home(self) -> list[StartState]:
@@ -131,18 +158,9 @@ class Roster:
         return None if -1 in numbers else numbers
 
 
-def _with_the_teams_of_history(past: Past) -> list[ScheduleTask]:
-    """The tasks that are open. One that shares its team with a task that has begun is pinned to that."""
-    teams: dict[str, tuple[str, ...]] = {}
-    for task in past.tasks.values():
-        for other in filter(None, (task.delivers, task.same_team_as)):
-            teams |= {
-                one: past.day.work[begun].team
-                for one, begun in ((task.name, other), (other, task.name))
-                if begun in past.starts
-            }
-    still_open = (task for task in past.scenario.tasks if task.name not in past.starts)
-    return [task.model_copy(update={"robots": teams[task.name]}) if task.name in teams else task for task in still_open]
+def _can_work(state: StartState) -> bool:
+    """A reserve is for reaching a charger, and never for work."""
+    return not state.is_retired and not (state.is_flat and state.charge <= state.robot.reserve)
 
 
 def _may_have_a_short_cut(past: Past, state: StartState) -> bool:

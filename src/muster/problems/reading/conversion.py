@@ -60,6 +60,7 @@ def convert_entries(document: Document, reader: TimeReader, on_earth: bool) -> N
         with blaming(document, each.location):
             each.put(_time(each, reader))
     _convert_quantities(document, [each for each in found if each.field not in TIMES], reader.units)
+    _close_spans(document)
 
 
 def _clock_times(document: Document, found: Sequence[Written]) -> list[ClockTime]:

@@ -20,7 +20,7 @@ def with_unit(cell: str, unit: str, field: str) -> str:
     words, axis = unit.lower(), field.removeprefix("end_")
     if words in REMARKS:
         return cell
-    if field == "battery" and words in ("%", "kwh", "wh", "ah"):  # a charge is in any one unit
+    if field in ("battery", "charge") and words in ("%", "kwh", "wh", "ah"):  # a charge is in any one unit
         return cell
     if axis in SIGNS:
         return _in_degrees(cell, unit, axis)

@@ -4,12 +4,15 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from muster.files.documents import Document
 from muster.files.errors import InputError, unknown
+from muster.files.schema import validate
 from muster.problems.measured import units_of
 from muster.problems.reading.logs import read_log
 from muster.problems.scenario import Origin, Scenario
-from muster.problems.schedule.entries import ScheduleTask
-from muster.problems.schedule.events import Event, in_order
+from muster.problems.schedule.day.corrections import that_count
+from muster.problems.schedule.day.events import Event, in_order
+from muster.problems.schedule.entries import ScheduleRobot, ScheduleTask
 from muster.problems.schedule.scenario import ScheduleScenario
 from muster.progress import notice
 
@@ -29,8 +32,9 @@ def logs_in(folder: Path) -> dict[str, Path]:
 
 
 def with_its_log(scenario: Scenario, path: Path) -> ScheduleScenario:
-    events = in_order(read_log(scenario, path))
+    events = in_order(each for each in that_count(read_log(scenario, path)) if isinstance(each, Event))
     assert isinstance(scenario, ScheduleScenario)
+    scenario = scenario.model_copy(update={"robots": (*scenario.robots, *_added_robots(scenario, events))})
     robots = [
         robot.model_copy(update={"outages": (*robot.outages, *_outages(robot.name, events))})
         for robot in scenario.robots
@@ -38,6 +42,16 @@ def with_its_log(scenario: Scenario, path: Path) -> ScheduleScenario:
     day = scenario.with_tasks(_tasks(scenario, events, path)).model_copy(update={"robots": tuple(robots)})
     day._origin = Origin((*scenario._origin.files, path.absolute()), scenario._origin.takes_bare_times)
     return day
+
+
+def _added_robots(scenario: ScheduleScenario, events: Sequence[Event]) -> list[ScheduleRobot]:
+    added = {
+        robot.name: robot.model_copy(update={"available_from": max(robot.available_from, event.time)})
+        for event in reversed(events)
+        if isinstance(event.robot, ScheduleRobot)
+        for robot in event.robot.robots()
+    }
+    return [robot for name, robot in added.items() if all(name != each.name for each in scenario.robots)]
 
 
 def _tasks(scenario: ScheduleScenario, events: Sequence[Event], path: Path) -> list[ScheduleTask]:
@@ -48,16 +62,21 @@ def _tasks(scenario: ScheduleScenario, events: Sequence[Event], path: Path) -> l
         if isinstance(event.task, ScheduleTask):
             tasks.setdefault(event.task.name, event.task.model_copy(update={"known_at": event.time}))
         for what, given, known in (("task", name, tasks), *(("robot", each, robots) for each in event.team)):
-            if given and given not in known:
+            if given and given not in known and event.heard is None:
                 raise InputError(f"{event.describe(units_of(scenario))}: {unknown(what, given, known)}")
-        if name and event.event == "started":
+        if name and name not in tasks:  # the dispatcher never got to count it
+            continue
+        if name and event.changes:
+            fields = Document(tasks[name].model_dump() | event.changes, event.describe(units_of(scenario)))
+            tasks[name] = validate(ScheduleTask, fields)
+        elif name and event.event == "started":
             starts.setdefault(name, event.time)
         elif name in starts and event.event == "finished":
             tasks[name] = tasks[name].model_copy(update={"takes": event.time - starts.pop(name)})
         elif name and event.event in ("abandoned", "cancelled"):
             starts.pop(name, None)
             cancelled += [name] if event.event == "cancelled" else []
-        elif event.event == "out":
+        elif event.event == "out" and event.robot:
             working = {each.task_name for each in events if each.event == "started" and event.robot in each.team}
             starts = {task: start for task, start in starts.items() if task not in working}
     if cancelled:

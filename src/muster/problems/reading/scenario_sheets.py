@@ -11,12 +11,13 @@ from muster.files.errors import InputError, brief
 from muster.files.matrix import read_matrix
 from muster.files.schema import validate
 from muster.files.sheets import Row, SheetFile, Sought, column_name, open_table, table_of
+from muster.problems.reading.drop_offs import read_signed_amounts
 from muster.problems.reading.sheet_columns import AXES, SheetSource, Vocabulary
 from muster.problems.reading.sheet_entries import entry_of, fill_in, rows_by_field
 from muster.problems.scenario import MAX_TASKS, Scenario
 from muster.progress import notice
 
-TABLES = ("robots", "tasks", "depots", "chargers", "places")
+TABLES = ("robots", "tasks", "depots", "chargers", "parking", "places")
 PLACE_FIELDS = ("name", "position", "note")
 
 
@@ -32,6 +33,8 @@ def inline_sheets(document: Document, folder: Path, scenario_type: type[Scenario
         data[table] = [entry_of(row, axes) for row in rows]
         document.places = {at: place for at, place in document.places.items() if at[:1] != (table,) or len(at) == 1}
         document.places |= {(table, index): row.place for index, row in enumerate(rows)}
+    if "tasks" in sheets:
+        read_signed_amounts(data["tasks"], sheets["tasks"])
     if "places" in sheets:
         data["places"] = _by_name(data["places"], sheets["places"])
 
@@ -52,12 +55,14 @@ def inline_sheets(document: Document, folder: Path, scenario_type: type[Scenario
 
 def _source(document: Document, table: str, fields: Collection[str]) -> SheetSource | None:
     given = document.data.get(table)
+    if table == "parking" and isinstance(given, str) and not Path(given).suffix:
+        return None  # it is the name of a place
     if isinstance(given, str | Path) or is_frame(given):
         return SheetSource(file=given)
     if isinstance(given, list | tuple):
         return SheetSource(rows=given) if not document.files and _are_records(given, Vocabulary(fields)) else None
     # `places` is a mapping in any case, but of names to coordinates.
-    if not isinstance(given, dict) or (table == "places" and not _names_a_source(given)):
+    if not isinstance(given, dict) or (table in ("places", "parking") and not _names_a_source(given)):
         return None
     places = {at[1:]: place for at, place in document.places.items() if at[:1] == (table,)}
     return validate(SheetSource, Document(given, f"{document.place((table,))}: {table}", places))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from muster.files.cells import Exact, Formatted, as_cell
+from muster.files.cells import Exact, Formatted, Percentage, as_cell
 from muster.files.errors import InputError, brief
 from muster.files.sheets import Row, Table, column_name
 from muster.problems.reading import short_forms
@@ -13,7 +13,7 @@ from muster.problems.reading.sheet_columns import AXES, LISTS, MAPPINGS, Column
 from muster.problems.reading.totals import without_totals
 from muster.progress import notice
 
-OF_A_LOG = ("event", "task", "robot", "break", "depot")
+OF_A_LOG = ("event", "task", "robot", "break", "depot", "id", "of", "goods", "charger", "resource")
 TEXT_FIELDS = (
     "name",
     "kind",
@@ -27,6 +27,7 @@ TEXT_FIELDS = (
     *LISTS,
     *OF_A_LOG,
 )
+LEVELS = ("charge", "battery:charge", "battery:reserve")  # of a battery, which may be shares of it
 # What a spreadsheet shows where a formula has failed.
 FAILED_FORMULA = re.compile(r"#(N/A|NV|(DIV/0|NULL|NUM|REF|VALUE|SPILL|CALC|WERT|BEZUG)!|NAME\?)|Err:\d{3}")
 
@@ -42,6 +43,8 @@ def rows_by_field(table: Table, columns: list[Column]) -> list[Row]:
             if isinstance(cell, Formatted) and cell.unit and _key(column) not in TEXT_FIELDS:
                 formats[row.place, column.name] = cell.unit
                 cell = cell.number
+            if column.field in LEVELS and (isinstance(cell, Percentage) or (cell and column.unit == "%")):
+                cell = Exact(cell.shown) if isinstance(cell, Percentage) else f"{cell}".removesuffix("%") + "%"
             if cell:
                 _enter(row, column, cell)
     table.make_plain(rows, TEXT_FIELDS)

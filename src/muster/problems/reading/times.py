@@ -26,6 +26,7 @@ class TimeReader:
     units: Units
     takes_bare_times: bool = True
     hours: WorkingHours = field(default_factory=WorkingHours)
+    shifts: list[tuple[float, float]] = field(default_factory=list)  # in seconds since the first midnight
     moved: list[str] = field(default_factory=list)  # the times that it took to be in the night after the first day
 
     @classmethod
@@ -33,7 +34,7 @@ class TimeReader:
         units = units_of(scenario)
         robots = [shift for robot in scenario.robots for shift in getattr(robot, "in_each_shift", ())]
         shifts = [(robot.available_from, robot.available_until) for robot in robots]
-        return cls(units, scenario._origin.takes_bare_times, working_hours(shifts, units))
+        return cls(units, scenario._origin.takes_bare_times, working_hours(shifts, units), _in_seconds(shifts, units))
 
     def read(self, text: str, is_closing: bool = True) -> float:
         """A number, a clock time, or the time since the start. A time by which something is over `is_closing`."""
@@ -102,8 +103,12 @@ def _likely_clock_time(text: str) -> str:
 
 def working_hours(shifts: list[tuple[float, float | None]], units: Units) -> WorkingHours:
     """Takes each robot's start and end, in the scenario's units."""
+    return WorkingHours.of(_in_seconds(shifts, units))
+
+
+def _in_seconds(shifts: list[tuple[float, float | None]], units: Units) -> list[tuple[float, float]]:
     seconds = float(units.seconds)
-    return WorkingHours.of((begins * seconds, math.inf if ends is None else ends * seconds) for begins, ends in shifts)
+    return [(begins * seconds, math.inf if ends is None else ends * seconds) for begins, ends in shifts]
 
 
 def time_in(scenario: Scenario, given: Any, name: str) -> float | None:

@@ -92,6 +92,18 @@ class Atlas:
         x, y, z = math.sin((1 - share) * angle) * a + math.sin(share * angle) * b
         return math.degrees(math.atan2(z, math.hypot(x, y))), math.degrees(math.atan2(y, x))
 
+    def extent(self) -> float:
+        """The distance across all that has coordinates."""
+        scenario = self.scenario
+        sites: list[Site] = [*scenario.tasks, *scenario.chargers, *scenario.depots, *scenario.parking]
+        positions = [*(robot.position for robot in scenario.robots), *(site.position for site in sites)]
+        points = [point for position in positions if (point := self.place(position, "").point)]
+        rover = next((robot for robot in scenario.robots if robot.profile not in self.matrices), None)
+        if not (points and rover):
+            return 0.0
+        xs, ys = zip(*points)
+        return self.distance(rover, Place("", (min(xs), min(ys))), Place("", (max(xs), max(ys))))
+
     def lacks_a_way(self) -> bool:
         """Whether some robot has no way along a leg that it might want."""
         blocked = [profile for profile, matrix in self.matrices.items() if np.isinf(matrix.entries).any()]
@@ -137,6 +149,10 @@ class Atlas:
                 for n, each in enumerate(scenario.chargers)
             ),
             *((f"depot {each.name!r}", each, ("depots", n), bool(rovers)) for n, each in enumerate(scenario.depots)),
+            *(
+                (f"parking {each.name!r}", each, ("parking", n), bool(rovers))
+                for n, each in enumerate(scenario.parking)
+            ),
         ]
         for name, coordinates in scenario.places.items():
             self._require_degrees(f"place {name!r}", coordinates, ("places", name))
@@ -198,6 +214,7 @@ class Atlas:
         sites, exits = ([*dict.fromkeys(side(task).label for task in tasks)] for side in (self.site, self.exit))
         stations = [self.site(each).label for each in self.scenario.depots if any(robot.capacity for robot in robots)]
         stations += [self.site(each).label for each in self.scenario.chargers if any(map(each.serves, robots))]
+        stations += [self.site(each).label for each in self.scenario.parking]
         sites, exits = ([*dict.fromkeys([*labels, *stations])] for labels in (sites, exits))
         yield [*dict.fromkeys(start for start, _ in trips)], sites
         yield exits, [*dict.fromkeys([*sites, *(end for _, end in trips if end)])]

@@ -9,7 +9,7 @@ from muster.arithmetic import TOLERANCE
 from muster.files.errors import InputError, unknown
 from muster.problems.plan import Verdict
 from muster.problems.schedule.earliest import Contradiction
-from muster.problems.schedule.facts import broken_wishes, false_history
+from muster.problems.schedule.history_checks import broken_wishes, false_history
 from muster.problems.schedule.legs import Stint, by_shift, stints_of
 from muster.problems.schedule.past import Past
 from muster.problems.schedule.plan import SchedulePlan

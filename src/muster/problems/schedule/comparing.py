@@ -1,5 +1,6 @@
 """A plan beside an earlier one."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from muster.files.errors import InputError
@@ -8,7 +9,7 @@ from muster.problems.scenario import Scenario
 from muster.problems.schedule.checker import check
 from muster.problems.schedule.differences import changes_from, former_of
 from muster.problems.schedule.past import Past
-from muster.problems.schedule.plan import SchedulePlan
+from muster.problems.schedule.plan import Former, SchedulePlan
 from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.schedule.timetable import Timetable
 from muster.problems.schedule.truth import timed
@@ -23,12 +24,20 @@ def compared(scenario: Scenario, plan: Plan, verdict: Verdict, old: Plan) -> Ver
     if not verdict.valid:
         return verdict
     old_verdict = check(scenario, old)
-    old_cost = (old_verdict.metrics if old_verdict.valid else old.metrics).get("cost")
+    old_cost = _cost_of_the_work(scenario, old, old_verdict.metrics) if old_verdict.valid else old.metrics.get("cost")
     if old_verdict.valid and len(old.starts()) < len(old.teams()):
         old = timed(scenario, old)
     times = Timetable(Past(scenario, plan))
-    begun = times.past.starts
-    teams = {task: team for task, team in plan.teams().items() if task not in begun}
-    changed = changes_from(former_of(scenario, old, begun), teams, times.starts)
-    difference = None if old_cost is None else verdict.metrics["cost"] - old_cost
+    # What had begun under the old plan is common ground. Work that began since may have gone otherwise than planned.
+    settled = {name for name, start in old.starts().items() if start < (old.now or 0) and name in times.past.starts}
+    teams = {task: team for task, team in plan.teams().items() if task not in settled}
+    changed = changes_from(former_of(scenario, old, settled), teams, times.starts)
+    difference = None if old_cost is None else _cost_of_the_work(scenario, plan, verdict.metrics) - old_cost
     return replace(verdict, changed=tuple(changed), cost_difference=difference)
+
+
+def _cost_of_the_work(scenario: ScheduleScenario, plan: SchedulePlan, metrics: Mapping[str, float]) -> float:
+    """Without what a replan pays for its changes, which each plan counts from another."""
+    if not plan.former.teams:
+        return metrics["cost"]
+    return check(scenario, plan.model_copy(update={"former": Former()})).metrics["cost"]

@@ -1,15 +1,15 @@
 """A schedule scenario as users write it, put together from the fields of its rules."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from muster.files.matrix import Matrix
 from muster.files.schema import Invalid, Many, Name, Positive, unstated
 from muster.problems.measured import Measured
-from muster.problems.scenario import Point
-from muster.problems.schedule.fields import Station, Task, Unit
+from muster.problems.scenario import MAX_ROBOTS, Point
+from muster.problems.schedule.fields import Site, Station, Task, Unit
 from muster.problems.schedule.rules import (
     appointments,
     batteries,
@@ -109,6 +109,20 @@ class ScheduleTask(
 LEAST_MAKESPAN = Objective(makespan=1)
 
 
+def _as_sites(given: Any) -> Any:
+    """Each may be a name, coordinates, or an entry with both."""
+
+    def as_site(each: Any, number: int) -> Any:
+        if isinstance(each, str | int):
+            return {"name": each, "position": each}
+        return {"name": f"parking-{number}", "position": each} if isinstance(each, list | tuple) else each
+
+    if isinstance(given, dict):
+        return [{"name": name, "position": position} for name, position in given.items()]
+    listed = [given] if isinstance(given, str) else given
+    return [as_site(each, n) for n, each in enumerate(listed, 1)] if isinstance(listed, list | tuple) else given
+
+
 class ScheduleEntries(Measured):
     """Each is valid by itself. `ScheduleScenario` sees that they fit together."""
 
@@ -122,6 +136,7 @@ class ScheduleEntries(Measured):
     resources: Counts = unstated({})
     chargers: Many[batteries.Charger] = unstated((), max_length=MAX_STATIONS)
     depots: Many[loads.ScheduleDepot] = unstated((), max_length=MAX_STATIONS)
+    parking: Annotated[Many[Site], BeforeValidator(_as_sites)] = unstated((), max_length=MAX_ROBOTS)
     robots: Many[ScheduleRobot]
     tasks: Many[ScheduleTask]
 

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from muster.arithmetic import is_late, leeway
 from muster.problems.itinerary import Amendment, Item, Itinerary, Job, Programme, describe_place, describe_robot
 from muster.problems.schedule.atlas import Atlas, Place
-from muster.problems.schedule.day import Day
+from muster.problems.schedule.day.state import DayState
+from muster.problems.schedule.day.tracks import Interval
 from muster.problems.schedule.differences import describe, in_words
 from muster.problems.schedule.entries import ScheduleRobot, ScheduleTask
 from muster.problems.schedule.fields import Station
@@ -18,7 +19,6 @@ from muster.problems.schedule.plan import Change, SchedulePlan
 from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.schedule.states import StartState
 from muster.problems.schedule.timetable import Timetable
-from muster.problems.schedule.tracks import Spell
 from muster.problems.schedule.truth import with_its_outages
 from muster.problems.schedule.visits import Call, Charge, Entry, Rest, Visit
 from muster.problems.timeline import describe_needs
@@ -214,7 +214,7 @@ class _Journey:
                 self.go_home(end, self.free + length / self.robot.speed)
             self.place, self.free = start, self.later_shifts.pop(0).available_from
 
-    def abandon(self, work: Spell, day: Day) -> None:
+    def abandon(self, work: Interval, day: DayState) -> None:
         task = day.tasks[str(work.cause.task)]
         site, arrive = self.atlas.site(task), work.arrivals[self.robot.name]
         item = Item("abandoned", task.name, describe_place(task.position), (site.point,) if site.point else ())

@@ -3,16 +3,17 @@
 import copy
 from collections import Counter
 from collections.abc import Collection
+from functools import cached_property
 
-from muster.problems.schedule.day import Day
+from muster.problems.schedule.day.records import day_of
+from muster.problems.schedule.day.state import DayState
 from muster.problems.schedule.entries import ScheduleTask
 from muster.problems.schedule.plan import SchedulePlan
-from muster.problems.schedule.records import day_of
 from muster.problems.schedule.rules import concerned_with
 from muster.problems.schedule.rules.future import foreseen
 from muster.problems.schedule.rules.rule import Begun, Rule
 from muster.problems.schedule.scenario import ScheduleScenario
-from muster.problems.schedule.states import states_of
+from muster.problems.schedule.states import StartState, states_of
 from muster.problems.schedule.visits import Entry, Visit
 
 
@@ -23,7 +24,7 @@ class Past:
         self,
         scenario: ScheduleScenario,
         plan: SchedulePlan | None = None,
-        day: Day | None = None,
+        day: DayState | None = None,
         tasks: Collection[str] | None = None,
     ) -> None:
         """The `day` is by default the plan's own. Raises `InputError` if that cannot be true."""
@@ -37,8 +38,18 @@ class Past:
         self.starts = {name: self.day.work[name].start for name in self.tasks if name in self.day.work}
         self.begun = {name: Begun(start, self.tasks[name].duration) for name, start in self.starts.items()}
         self.shifts = {robot.name: states_of(self.day, robot.name, plan.now) for robot in scenario.robots}
-        self.states = {name: states[0] for name, states in self.shifts.items()}
         self._split(plan)
+
+    @cached_property
+    def states(self) -> dict[str, StartState]:
+        """Of each robot's present shift."""
+        return {name: states[0] for name, states in self.shifts.items()}
+
+    def with_shifts(self, shifts: dict[str, list[StartState]]) -> "Past":
+        other = copy.copy(self)
+        other.shifts = shifts
+        vars(other).pop("states", None)
+        return other
 
     def with_plan(self, plan: SchedulePlan, is_all_ahead: bool = False) -> "Past":
         """It has the same history, and another future. The routes of a live day leave their history out."""

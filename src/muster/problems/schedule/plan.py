@@ -12,13 +12,15 @@ from muster.files.errors import InputError, brief
 from muster.files.schema import Many, Name, NonNegative, Schema, unstated
 from muster.files.sheets import Row
 from muster.problems.plan import Plan
-from muster.problems.schedule.events import MAX_EVENTS, Event
+from muster.problems.schedule.day.events import MAX_EVENTS, Event
+from muster.problems.schedule.day.orders import Order
 from muster.problems.schedule.fields import Position
 from muster.problems.schedule.visits import SORTS, Route, Visit
 from muster.progress import notice
 
 # In a sheet, these stand where a robot would, and the sort of a break or a call before its name.
 UNASSIGNED, NOW, EVENT, UNDERWAY, FORMER = "(unassigned)", "(now)", "(event)", "(underway)", "(former)"
+ORDER, WITHDRAWN = "(order)", "(withdrawn)"
 MARKED = re.compile(rf"\(({'|'.join(SORTS)})\) (.*)", re.IGNORECASE)
 
 
@@ -39,6 +41,8 @@ class Former(Schema):
     move_weight: NonNegative = unstated(0)
     tolerance: NonNegative = unstated(0)  # a start that moves further counts
     starts: dict[Name, float] = unstated({})
+    move_scale: NonNegative = unstated(0)  # a move of this length costs the `move_weight`. Without it, any does.
+    delayed: dict[Name, float] = unstated({})  # the starts that events have forced, if no route changes
     is_binding: bool = Field(default=False, exclude=True)  # people have been told it, so the weights have defaults
 
     def is_moved(self, task: str, start: float) -> bool:
@@ -75,6 +79,8 @@ class SchedulePlan(Plan):
     unassigned: dict[Name, str] = Field(default_factory=dict, description="Why each task is left out.")
     changed: Many[Change] = unstated((), description="Against the plan that it was started from.")
     events: Many[Event] = unstated((), max_length=MAX_EVENTS, description="What has happened by `now`.")
+    orders: Many[Order] = unstated((), max_length=MAX_EVENTS, description="What the robots were told until `now`.")
+    withdrawn: Many[Event] = unstated((), description="Events of the plan before it that a corrected log lacks.")
     played: bool = unstated(False, description="A simulator has played the scenario, so its history has to agree.")
     underway: dict[Name, Underway] = unstated({})
     former: Former = unstated(Former())
@@ -116,15 +122,22 @@ class SchedulePlan(Plan):
         yield from ({"robot": UNASSIGNED, "task": task, "note": reason} for task, reason in self.unassigned.items())
         if self.now is not None:
             yield {"robot": NOW, "start": self.now}
-        for event in self.events:
-            yield {"robot": EVENT, "task": event.task_name, "note": event.model_dump_json(exclude_none=True)}
+        for mark, events in ((EVENT, self.events), (WITHDRAWN, self.withdrawn)):
+            for event in events:
+                yield {"robot": mark, "task": event.task_name, "note": event.model_dump_json(exclude_none=True)}
+        for order in self.orders:
+            # A long route would not fit a workbook's cell, so each of its entries has a row.
+            bare = order.model_copy(update={"route": ()}) if order.route else order
+            for part in (bare, *(order.route or ())):
+                yield {"robot": ORDER, "task": order.robot, "note": part.model_dump_json(exclude_none=True)}
         for robot, underway in self.underway.items():
             yield {"robot": UNDERWAY, "task": robot, "note": underway.model_dump_json()}
         if self.working_day and self.former.teams:
-            yield {"robot": FORMER, "note": self.former.model_dump_json(exclude={"teams", "starts"})}
+            yield {"robot": FORMER, "note": self.former.model_dump_json(exclude={"teams", "starts", "delayed"})}
             for task, team in self.former.teams.items():
                 note = json.dumps(team, ensure_ascii=False)
-                yield {"robot": FORMER, "task": task, "start": self.former.starts.get(task), "note": note}
+                times = {"start": self.former.starts.get(task), "finish": self.former.delayed.get(task)}
+                yield {"robot": FORMER, "task": task, **times, "note": note}
 
     def _place_cell(self, task: str) -> str | None:
         """Its position and any end, as JSON without the brackets around them."""
@@ -134,7 +147,7 @@ class SchedulePlan(Plan):
     @classmethod
     def from_sheet(cls, rows: list[Row]) -> dict[str, Any]:
         fields: dict[str, Any] = {name: {} for name in ("routes", "unassigned", "underway", "places")}
-        fields |= {"events": [], "former": {"teams": {}, "starts": {}}}
+        fields |= {"events": [], "withdrawn": [], "orders": [], "former": {"teams": {}, "starts": {}, "delayed": {}}}
         for row in rows:
             cells = dict(row.cells)
             if "robot" not in cells:
@@ -146,13 +159,16 @@ class SchedulePlan(Plan):
                 fields["unassigned"][task] = note
             elif mark == NOW:
                 fields["now"] = cells.get("start", "")
-            elif mark == EVENT:
-                fields["events"].append(_parsed(note, row))
+            elif mark in (EVENT, WITHDRAWN):
+                fields["events" if mark == EVENT else "withdrawn"].append(_parsed(note, row))
+            elif mark == ORDER:
+                _add_to_orders(fields["orders"], _parsed(note, row))
             elif mark == UNDERWAY:
                 fields["underway"][task] = _parsed(note, row)
             elif mark == FORMER and task:
                 fields["former"]["teams"][task] = _parsed(note, row)
                 fields["former"]["starts"] |= {task: cells["start"]} if "start" in cells else {}
+                fields["former"]["delayed"] |= {task: cells["finish"]} if "finish" in cells else {}
             elif mark == FORMER:
                 fields["former"] |= _parsed(note, row) if note.startswith("{") else {"weight": note.replace(",", ".")}
             elif marked := MARKED.fullmatch(task):
@@ -163,6 +179,13 @@ class SchedulePlan(Plan):
         fields["routes"] = {robot: _in_order(robot, route, rows) for robot, route in fields["routes"].items()}
         fields["working_day"] = any(row.cells.keys() & cls.sheet_extras for row in rows)
         return fields
+
+
+def _add_to_orders(orders: list[Any], part: Any) -> None:
+    """An order, or the next entry in the route of the last."""
+    is_an_entry = isinstance(part, dict) and "robot" not in part
+    route = orders[-1].get("route") if orders and isinstance(orders[-1], dict) else None
+    (route if is_an_entry and isinstance(route, list) else orders).append(part)
 
 
 def _in_order(robot: str, route: list[dict[str, Any]], rows: list[Row]) -> list[dict[str, Any]]:

@@ -42,6 +42,7 @@ class ScheduleScenario(ScheduleEntries):
     @model_validator(mode="after")
     def _check_whole(self, info: ValidationInfo) -> Self:
         require_unique([(("tasks", index), task.name) for index, task in enumerate(self.tasks)])
+        require_unique([(("parking", index), site.name) for index, site in enumerate(self.parking)])
         self._weigh_lateness()
         if (shifts := sum(len(robot.shifts) for robot in self.robots)) > MAX_SHIFTS_IN_ALL:
             raise Invalid(f"the robots have {shifts:,} shifts in all; the limit is {MAX_SHIFTS_IN_ALL:,}", "robots")

@@ -5,15 +5,16 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+from muster.arithmetic import ROUNDING, is_late
 from muster.problems.schedule.atlas import Place
-from muster.problems.schedule.day import Day
+from muster.problems.schedule.day.state import DayState
+from muster.problems.schedule.day.tracks import Track
 from muster.problems.schedule.entries import ScheduleRobot
 from muster.problems.schedule.rules import RULES
 from muster.problems.schedule.rules.batteries import Charger
 from muster.problems.schedule.rules.breaks import Break, Trip, caught_up, way_home
-from muster.problems.schedule.rules.loads import Cargo
+from muster.problems.schedule.rules.loads import Amounts, Cargo, total
 from muster.problems.schedule.rules.rule import Journey, Step
-from muster.problems.schedule.tracks import Track
 from muster.problems.units import Units
 
 
@@ -33,6 +34,9 @@ class StartState:
     lowest_charge: float  # until it is first charged
     cargo: Cargo = field(default_factory=Cargo)
     plugged_in: str | None = None  # the charger that it is at, until `since`
+    keeps_a_way_back: bool = False  # it has to be able to reach a charger from where its route ends
+    is_flat: bool = False  # there are chargers, and it can reach none, even with its reserve
+    dead_load: Amounts = field(default_factory=dict)  # on board, for deliveries that have been cancelled
     used: bool = False
     travelled: float = 0.0
     travelled_before: float = 0.0  # for a later shift: in the robot's history
@@ -68,14 +72,14 @@ class StartState:
         return (replace(self, charge=math.inf) if self.robot.battery else self).obstacle(units)
 
 
-def states_of(day: Day, name: str, now: float | None) -> list[StartState]:
+def states_of(day: DayState, name: str, now: float | None) -> list[StartState]:
     """For its present shift, and each later one."""
     day.change_shifts(day.tracks[name], now or 0)
     track = _once_it_is_free(day, day.tracks[name], now or 0)
     return [_present(day, track, now), *_later(day, track)]
 
 
-def _once_it_is_free(day: Day, track: Track, now: float) -> Track:
+def _once_it_is_free(day: DayState, track: Track, now: float) -> Track:
     """Of the task or the call that is going on."""
     track = copy.copy(track)
     if work := track.work:
@@ -87,7 +91,7 @@ def _once_it_is_free(day: Day, track: Track, now: float) -> Track:
     return track
 
 
-def _present(day: Day, track: Track, now: float | None) -> StartState:
+def _present(day: DayState, track: Track, now: float | None) -> StartState:
     robot = track.robot
     assert robot
     since = track.since if track.used or track.travelled else max(track.since, robot.available_from)
@@ -100,6 +104,9 @@ def _present(day: Day, track: Track, now: float | None) -> StartState:
     untaken = (each for each in robot.breaks if each.name not in track.breaks)
     owed = [each for each in untaken if to_end or not since <= each.latest_start < free]
     station = track.call and day.station_of(track.call)
+    lowest = (
+        lowest_charge(day, robot, track.place, track.charge) if now is not None else min(robot.reserve, track.charge)
+    )
     return StartState(
         robot=robot,
         place=track.place,
@@ -110,7 +117,12 @@ def _present(day: Day, track: Track, now: float | None) -> StartState:
         to_end=to_end,
         is_retired=is_retired,
         charge=track.charge,
-        lowest_charge=_lowest_charge(day, track, robot, is_under_way=now is not None),
+        lowest_charge=lowest,
+        keeps_a_way_back=end is None
+        and 0 < lowest < robot.reserve
+        and day.way_to_a_charger(robot, track.place) < math.inf,
+        is_flat=now is not None and is_flat(day, robot, track.place, track.charge),
+        dead_load=_dead_load(day, track),
         cargo=track.cargo,
         plugged_in=station.name if isinstance(station, Charger) else None,
         used=track.used,
@@ -121,15 +133,23 @@ def _present(day: Day, track: Track, now: float | None) -> StartState:
     )
 
 
-def _lowest_charge(day: Day, track: Track, robot: ScheduleRobot, is_under_way: bool) -> float:
+def lowest_charge(day: DayState, robot: ScheduleRobot, place: Place, charge: float) -> float:
     """A robot that is found too low to reach a charger otherwise may draw on its reserve for that."""
-    chargers = (each for each in day.scenario.chargers if is_under_way and each.serves(robot))
-    way = min((day.atlas.distance(robot, track.place, day.atlas.site(each)) for each in chargers), default=0.0)
-    used = robot.drain.distance * way if way < math.inf else 0.0
-    return min(robot.reserve, max(track.charge - used, 0.0))
+    way = day.way_to_a_charger(robot, place)
+    used = robot.drain.distance * way * (1 + ROUNDING) if way < math.inf else 0.0
+    return min(robot.reserve, max(charge - used, 0.0))
 
 
-def _later(day: Day, track: Track) -> Iterator[StartState]:
+def is_flat(day: DayState, robot: ScheduleRobot, place: Place, charge: float) -> bool:
+    way = day.way_to_a_charger(robot, place)
+    return way < math.inf and is_late(robot.drain.distance * way, charge)
+
+
+def _dead_load(day: DayState, track: Track) -> Amounts:
+    return total(amounts for pickup, amounts in track.cargo.picked.items() if pickup in day.orphans)
+
+
+def _later(day: DayState, track: Track) -> Iterator[StartState]:
     for robot in () if track.is_out_for_good else track.later_shifts:
         (start, end), free = day.atlas.trip(robot), max(robot.available_from, track.free_since, track.since)
         yield StartState(
@@ -144,5 +164,6 @@ def _later(day: Day, track: Track) -> Iterator[StartState]:
             charge=robot.full_charge,
             lowest_charge=robot.reserve,
             cargo=track.cargo.unloaded(day.awaited) if track.cargo.picked else Cargo(),
+            dead_load=_dead_load(day, track),
             travelled_before=track.travelled,
         )

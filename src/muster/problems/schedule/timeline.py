@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 
+from muster.problems.schedule.day.tracks import Track as Record
 from muster.problems.schedule.entries import ScheduleRobot
 from muster.problems.schedule.gauges import Gauges
 from muster.problems.schedule.geography import Geography
@@ -10,7 +11,6 @@ from muster.problems.schedule.past import Past
 from muster.problems.schedule.plan import SchedulePlan
 from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.schedule.timetable import Timetable
-from muster.problems.schedule.tracks import Track as Record
 from muster.problems.schedule.truth import with_its_outages
 from muster.problems.schedule.visits import Entry, Rest, Visit
 from muster.problems.timeline import Activity, Site, Span, Timeline, Track, describe_needs

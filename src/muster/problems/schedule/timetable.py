@@ -8,10 +8,10 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from muster.arithmetic import is_late
+from muster.problems.schedule.day.history import places_in
 from muster.problems.schedule.differences import changes_from
 from muster.problems.schedule.earliest import Gap, earliest_starts
 from muster.problems.schedule.entries import ScheduleTask
-from muster.problems.schedule.history import places_in
 from muster.problems.schedule.legs import Leg, Stint, stints_of
 from muster.problems.schedule.past import Past
 from muster.problems.schedule.plan import Change
@@ -250,7 +250,8 @@ class Timetable:
         past = self.past
         journeys = [journey for name in past.states for journey in self._journeys(name)]
         done = {name: self.tasks[name] for name in past.tasks if name in self.starts}
-        return Outcome(past.scenario, done, self.starts, self.teams, journeys, past.plan, past.starts)
+        history = past.starts, past.day.carriers, past.day.closures
+        return Outcome(past.scenario, done, self.starts, self.teams, journeys, past.plan, *history)
 
     def metrics(self) -> dict[str, float]:
         metrics = self._of_the_papers(self.teams)

@@ -6,7 +6,7 @@ from muster.arithmetic import TOLERANCE, Array
 from muster.kernels.compiled import fmin, inner, records, routine
 from muster.kernels.structs import Struct
 from muster.planning.schedule import calls
-from muster.planning.schedule.instance import is_end
+from muster.planning.schedule.instance import Instance, is_end
 from muster.planning.schedule.roads import passable
 from muster.planning.schedule.roster import Roster
 from muster.planning.schedule.routes import Routes, first_visit, following
@@ -19,19 +19,43 @@ BATTERY = records(full="f8", charge="f8", dip="f8", per_distance="f8", per_carry
 class Batteries(Struct):
     table: Array  # [R]
     exist: bool
+    ways_back: Array  # [sorts, stops] from the end of a route with that last stop to the nearest charger
+    sorts: Array  # [R] the row of each. The first row is all 0.
 
     @staticmethod
-    def of(roster: Roster) -> "Batteries":
+    def of(roster: Roster, instance: Instance, stations: calls.Stations) -> "Batteries":
         rows = []
         for state in roster.states:
             robot, reserve = state.robot, state.robot.reserve
             rows.append(
                 (robot.full_charge - reserve, state.charge - reserve, reserve - state.lowest_charge, *robot.drain)
             )
-        return Batteries(np.array(rows, BATTERY), any(state.robot.battery for state in roster.states))
+        exist = any(state.robot.battery for state in roster.states)
+        return Batteries(np.array(rows, BATTERY), exist, *_ways_back(roster, instance, stations))
 
     def likeness(self) -> list[object]:
-        return self.table[["full", "per_distance", "per_carrying", "per_work"]].tolist()
+        return [*zip(self.table[["full", "per_distance", "per_carrying", "per_work"]].tolist(), self.sorts.tolist())]
+
+
+def _ways_back(roster: Roster, instance: Instance, stations: calls.Stations) -> tuple[Array, Array]:
+    rows, numbers = [np.zeros(len(instance.stops))], dict[object, int]()
+    sorts = np.zeros(len(roster.states), np.int64)
+    for robot in (number for number, state in enumerate(roster.states) if state.keeps_a_way_back):
+        profile = instance.robots["profile"][robot]
+        places = stations.table["place"][stations.is_open_to[robot] & stations.table["is_charger"]]
+        end = instance.ends["place"][robot] if roster.states[robot].end else None
+        if (key := (profile, places.tobytes(), end)) not in numbers:
+            numbers[key] = len(rows)
+            origins = instance.stops["exit"] if end is None else np.full(len(instance.stops), end)
+            rows.append(instance.roads.between(profile, origins[:, None], places).min(1))
+        sorts[robot] = numbers[key]
+    return np.array(rows), sorts
+
+
+@inner
+def use_for_the_way_back(rule: Batteries, robot: int, last_stop: int) -> float:
+    """What it has to have left at the end of its route."""
+    return rule.table[robot].per_distance * rule.ways_back[rule.sorts[robot], last_stop]
 
 
 @inner
@@ -52,8 +76,9 @@ def admits_more(rule: Batteries, routes: Routes, robot: int, length: float, carr
 def admits(rule: Batteries, stations: calls.Stations, routes: Routes, robot: int) -> bool:
     battery = rule.table[robot]
     charge, lowest = battery.charge, -battery.dip - TOLERANCE / 2
-    visit = first_visit(routes, robot)
+    visit, way_back = first_visit(routes, robot), 0.0
     while battery.full < np.inf and not is_end(routes.instance, routes.visits[visit].stop):
+        way_back = use_for_the_way_back(rule, robot, routes.visits[visit].stop)
         charge -= use_at(rule, routes, robot, routes.visits[visit].stop)
         for row in calls.rows_of(routes, visit):
             call = routes.calls[robot, row]
@@ -67,4 +92,4 @@ def admits(rule: Batteries, stations: calls.Stations, routes: Routes, robot: int
                 lowest = -TOLERANCE / 2
         charge -= battery.per_distance * passable(routes.instance.roads, calls.last_stretch(routes, visit))
         visit = following(routes, visit)
-    return charge >= lowest
+    return charge - way_back >= lowest

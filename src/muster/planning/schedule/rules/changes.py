@@ -3,16 +3,18 @@
 import numpy as np
 
 from muster.arithmetic import ROUNDING, Array, leeway
-from muster.kernels.compiled import fmax, inner
+from muster.kernels.compiled import fmax, fmin, inner
 from muster.kernels.structs import Struct
 from muster.planning.schedule.instance import Instance, Lists, is_listed, is_unit, owner_of, size_of
 from muster.planning.schedule.roster import Roster
 from muster.planning.schedule.routes import EARLIEST, LATEST, Routes, is_planned, start_time, visits_at
 from muster.planning.schedule.rules.ties import count_crew
+from muster.problems.schedule.rules.changes import dearest_move, forced_size
 
 # By default a changed team costs so many short trips and typical tasks on the makespan or, if that is more, prizes.
 CHANGE_IN_TRIPS, CHANGE_IN_TASKS, CHANGE_IN_PRIZES = 4.0, 0.25, 1.5
 MOVE_IN_CHANGES = 0.5
+SCALE_IN_TOLERANCES = 4  # with a clock, a move of an hour costs the weight
 
 
 class Changes(Struct):
@@ -20,8 +22,11 @@ class Changes(Struct):
     former: Lists  # the team of each task
     settled: float  # a team that has lost a member changes in every plan
     move_weight: float
-    earliest: Array  # of each stop: a start before this has moved,
-    latest: Array  # and so has one after this
+    move_scale: float  # a move of this length costs the weight. If it is 0, any does.
+    earliest: Array  # of each stop: a start before this costs,
+    latest: Array  # and so does one after this
+    forced: Array  # the cost of the move that no plan can spare a stop, which is `settled`
+    dearest: Array  # the most that a further move costs
 
     @staticmethod
     def of(roster: Roster, instance: Instance, default_weight: float) -> "Changes":
@@ -33,11 +38,22 @@ class Changes(Struct):
         starts = np.full(len(instance.stops), np.nan)
         starts[: len(teams)] = [former.starts.get(task.name, np.nan) for task in roster.tasks]
         room = former.tolerance + leeway(former.tolerance) + ROUNDING * np.abs(starts)
+        scale = SCALE_IN_TOLERANCES * former.tolerance if objective.moves is None else 0.0
+        former = former.model_copy(update={"move_scale": scale})
+        forced, dearest = np.zeros(len(starts)), np.full(len(starts), np.inf)
+        for number, task in enumerate(roster.tasks if move_weight else ()):
+            forced[number] = move_weight * forced_size(former, task.name)
+            dearest[number] = dearest_move(former, task, weight)
+            if forced[number]:
+                room[number] = abs(former.delayed[task.name] - starts[number])
         return Changes(
             weight=weight,
             former=roster.robot_lists(teams),
-            settled=weight * sum(roster.numbers_of(team) is None for team in teams),
+            settled=weight * sum(roster.numbers_of(team) is None for team in teams) + forced.sum(),
             move_weight=move_weight if former.starts else 0.0,
+            move_scale=scale if move_weight else 0.0,
+            forced=forced,
+            dearest=dearest,
             earliest=starts - room - roster.origin,
             latest=starts + room - roster.origin,
         )
@@ -78,7 +94,12 @@ def counts_moves(rule: Changes) -> bool:
 
 @inner
 def cost_of_starting(rule: Changes, stop: int, time: float) -> float:
-    return rule.move_weight if time < rule.earliest[stop] or time > rule.latest[stop] else 0.0
+    if not (time < rule.earliest[stop] or time > rule.latest[stop]):
+        return 0.0
+    if rule.move_scale == 0:
+        return rule.move_weight
+    length = (time - (rule.earliest[stop] + rule.latest[stop]) / 2) / rule.move_scale
+    return fmin(rule.move_weight * (1 + length * length) / 2 - rule.forced[stop], rule.dearest[stop])
 
 
 @inner

@@ -47,6 +47,8 @@ class Loads(Struct):
             cargo, capacity = state.cargo, np.array(_row(by_kind(state.robot.capacity), kinds))
             row["paired"] = _row(total(each for name, each in cargo.picked.items() if name in awaited), kinds)
             row["loose"] = _row(total(each for name, each in cargo.picked.items() if name not in awaited), kinds)
+            row["paired"] += _row(state.dead_load, kinds)  # no depot takes it
+            row["loose"] -= _row(state.dead_load, kinds)
             row["stock"] = np.inf if cargo.stock is None else np.maximum(_row(cargo.stock, kinds), 0)
             row["capacity"] = [
                 room and room + leeway(room) / 2 for room in np.maximum(capacity, _row(cargo.amounts, kinds))

@@ -118,6 +118,8 @@ def _lay_out(space: Calling) -> None:
         if is_end(routes.instance, number):
             break
         visit = following(routes, visit)
+    last_stop = routes.visits[space.stops[space.count - 2].visit].stop
+    space.stops[space.count - 1].use += batteries.use_for_the_way_back(problem.batteries, robot, last_stop)
     per_distance = problem.batteries.table[robot].per_distance
     for position in range(space.count - 2, -1, -1):
         stop, later = space.stops[position], space.stops[position + 1]

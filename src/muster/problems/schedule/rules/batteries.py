@@ -24,6 +24,17 @@ def level_in(given: Any, capacity: float) -> Any:
     return float(share[1]) * capacity / 100 if share else given
 
 
+class Drain(NamedTuple):
+    """What a robot uses for each unit of these. Waiting uses nothing."""
+
+    distance: float = 0.0
+    carrying: float = 0.0  # the distance during a task
+    work: float = 0.0
+
+    def of_task(self, duration: float, carried: float) -> float:
+        return self.work * duration + self.carrying * carried
+
+
 class Battery(Schema):
     """Without `per_distance` and `per_work`, its charge is the time for which it can travel or work."""
 
@@ -51,16 +62,20 @@ class Battery(Schema):
     def is_timed(self) -> bool:
         return self.per_distance is None and self.per_work is None
 
+    def drain(self, speed: float) -> Drain:
+        if self.is_timed:
+            return Drain(distance=1 / speed, work=1.0)
+        per_distance = self.per_distance or 0.0
+        return Drain(per_distance, per_distance, self.per_work or 0.0)
 
-class Drain(NamedTuple):
-    """What a robot uses for each unit of these. Waiting uses nothing."""
 
-    distance: float = 0.0
-    carrying: float = 0.0  # the distance during a task
-    work: float = 0.0
+class MeasuredBattery(Battery):
+    """One whose use has been found to differ from what was stated."""
 
-    def of_task(self, duration: float, carried: float) -> float:
-        return self.work * duration + self.carrying * carried
+    measured: Drain
+
+    def drain(self, speed: float) -> Drain:
+        return self.measured
 
 
 def _as_battery(given: Any) -> Any:
@@ -72,12 +87,7 @@ class RobotFields(Robot):
 
     @property
     def drain(self) -> Drain:
-        if self.battery is None:
-            return Drain()
-        if self.battery.is_timed:
-            return Drain(distance=1 / self.speed, work=1.0)
-        per_distance = self.battery.per_distance or 0.0
-        return Drain(per_distance, per_distance, self.battery.per_work or 0.0)
+        return self.battery.drain(self.speed) if self.battery else Drain()
 
     @property
     def full_charge(self) -> float:
@@ -159,6 +169,11 @@ class Batteries(Rule):
             yield "cannot reach its end on what is in its battery"
 
     def check_whole(self, outcome: Outcome, at: At) -> Iterator[str]:
+        for charger in outcome.scenario.chargers:
+            back = outcome.closures.get(("charger", charger.name), 0.0)
+            for hold in _plugged_in(outcome, charger) if back else ():
+                if not hold.is_history and is_late(back, hold.start):
+                    yield f"{hold.holder} charges at {charger.name!r} at {at(hold.start)}, while that is out"
         for charger in (charger for charger in outcome.scenario.chargers if charger.plugs):
             for crowd in crowds(_plugged_in(outcome, charger), charger.plugs):
                 robots = ", ".join(hold.holder for hold in crowd)
@@ -170,10 +185,13 @@ class Batteries(Rule):
             robot, drain = state.robot, state.robot.drain
             if robot.battery and trips.length[number] < math.inf:
                 arrives = state.charge - drain.distance * trips.there[number]
-                if trips.from_charger[number] < math.inf:
+                if trips.from_charger[number] < math.inf and not state.is_flat:
                     arrives = max(arrives, robot.full_charge - drain.distance * trips.from_charger[number])
                 needs = drain.of_task(trips.duration[number], trips.carried[number])
-                needs += drain.distance * min(trips.back[number], trips.to_charger[number])
+                onward = trips.to_charger[number]
+                needs += drain.distance * (
+                    onward if state.keeps_a_way_back and not state.end else min(trips.back[number], onward)
+                )
                 is_able[number] = not is_late(state.lowest_charge + needs, arrives)
         yield "get there, do it and get to a charger or home on one charge of its battery", is_able
 

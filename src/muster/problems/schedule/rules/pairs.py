@@ -39,8 +39,11 @@ class Pairs(Rule):
         for task in outcome.scenario.tasks:
             if task.delivers not in outcome.starts:
                 continue
+            carriers = outcome.carriers.get(task.delivers, outcome.teams[task.delivers])
             is_given_up = task.delivers in outcome.begun and task.name in outcome.plan.unassigned
             if task.name not in outcome.starts and not is_given_up:
                 yield f"task {task.delivers!r} is done, but {task.name!r}, which delivers its goods, is not"
-            elif task.name in outcome.starts and (fault := ties.other_team(outcome, task.name, task.delivers)):
+            elif task.name in outcome.starts and (
+                fault := ties.other_team(outcome, task.name, task.delivers, carriers)
+            ):
                 yield f"task {task.name!r} `delivers` what {task.delivers!r} picks up, but {fault}"

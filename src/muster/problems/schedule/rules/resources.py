@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator
 
+from muster.arithmetic import is_late
 from muster.files.errors import unknown
 from muster.files.schema import Invalid, unstated
 from muster.problems.scenario import MAX_ROBOTS, Skills, skill_name
@@ -47,6 +48,10 @@ class Resources(Rule):
 
     def check_whole(self, outcome: Outcome, at: At) -> Iterator[str]:
         for name, room in outcome.scenario.resources.items():
+            back = outcome.closures.get(("resource", name), 0.0)
+            for task in outcome.tasks.values() if back else ():
+                if name in task.uses and task.name not in outcome.begun and is_late(back, outcome.starts[task.name]):
+                    yield f"task {task.name!r} uses {name!r} at {at(outcome.starts[task.name])}, while that is out"
             for crowd in crowds(_holds(outcome, name), room):
                 tasks = ", ".join(hold.holder for hold in crowd)
                 yield f"at {at(crowd[-1].start)}, the tasks {tasks} all use {name!r}, of which there is only {room:g}"

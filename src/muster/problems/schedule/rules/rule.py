@@ -57,6 +57,8 @@ class Outcome(NamedTuple):
     journeys: Sequence[Journey]  # by robot, and then by shift
     plan: Any
     begun: Collection[str]  # the tasks that are history
+    carriers: Mapping[str, Sequence[str]]  # of the pickups whose goods have changed hands
+    closures: Mapping[tuple[str, str], float]  # when each charger or resource that is out is back
 
 
 class Hold(NamedTuple):

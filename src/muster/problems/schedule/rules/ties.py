@@ -1,6 +1,6 @@
 """A task with `same_team_as` is done by whoever does that one, before or after it. So that one has to be done."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from muster.files.errors import unknown
 from muster.files.schema import Invalid, Name, unstated
@@ -23,9 +23,9 @@ def require_other_tasks(scenario: Measured, field: str) -> None:
             raise Invalid(unknown("task", other, names), "tasks", number, field)
 
 
-def other_team(outcome: Outcome, name: str, other: str) -> str | None:
-    """In words, if a task that is still to do has another team than this one."""
-    own, theirs = outcome.teams[name], outcome.teams.get(other, ())
+def other_team(outcome: Outcome, name: str, other: str, theirs: Sequence[str]) -> str | None:
+    """In words, if a task that is still to do has another team than the other one, which has `theirs`."""
+    own = outcome.teams[name]
     if set(own) == set(theirs) or (name in outcome.begun and (other in outcome.begun or not theirs)):
         return None
     return f"its team is {', '.join(own)}, and that of {other!r} is {', '.join(theirs) or 'nobody'}"
@@ -39,5 +39,6 @@ class Ties(Rule):
 
     def check_whole(self, outcome: Outcome, at: At) -> Iterator[str]:
         for name, task in outcome.tasks.items():
-            if task.same_team_as and (fault := other_team(outcome, name, task.same_team_as)):
+            other = task.same_team_as
+            if other and (fault := other_team(outcome, name, other, outcome.teams.get(other, ()))):
                 yield f"task {name!r} has `same_team_as`, but {fault}"

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from muster.arithmetic import Array
-from muster.problems.schedule.day import Day as Facts
-from muster.problems.schedule.events import Event, in_order
-from muster.problems.schedule.history import history_of, places_of
+from muster.problems.schedule.day.effects import apply
+from muster.problems.schedule.day.events import Event, in_order
+from muster.problems.schedule.day.history import history_of, places_of
+from muster.problems.schedule.day.state import DayState
 from muster.problems.schedule.plan import SchedulePlan
 from muster.problems.schedule.scenario import ScheduleScenario
 from muster.worlds.contract import Outcome
@@ -49,9 +50,11 @@ class Logbook:
         """Takes a dispatcher's `next`, and plays on until there is news. Gives that, without positions."""
         slots, rows = [], []
         for slot, (robot, state) in enumerate(zip(self.scenario.robots, self.tables.robots[0])):
+            stop = stops.get(robot.name)
+            if stop and state["is_busy"]:  # that counts only on a charger
+                state["unplugs_at"] = max(stop["leave"], self.now)
             if state["is_busy"] or state["is_out"]:
                 continue
-            stop = stops.get(robot.name)
             slots.append(slot)
             rows.append(self._row_of(stop))
             if stop:
@@ -65,7 +68,7 @@ class Logbook:
         for sort in ("task", "charge"):
             if stop and sort in stop:
                 return self.rows[sort, stop[sort]]
-        return HOME if stop else HOLD
+        return HOME if stop and "home" in stop else HOLD
 
     def _advance(self, job: int, slots: Array, rows: Array) -> list[Event]:
         kernel.advance(self.day, job, np.zeros(len(slots), np.int64), slots, rows, Outcome.blank(1))
@@ -107,9 +110,9 @@ class Logbook:
         """Of the plan of a day that is over, beside its metrics. All of it is history."""
         starts = {(event.time, robot) for event in self.events if event.event == "started" for robot in event.team}
         events = in_order(each for each in self.events if each.event != "at" or (each.time, each.robot) not in starts)
-        facts = Facts(self.scenario)
+        facts = DayState(self.scenario)
         for event in events:
-            facts.apply(event)
+            apply(facts, event)
         now, at = max([self.now, *(event.time for event in events)]), facts.units.exactly_at
         unassigned = {
             name: f"it had to start by {at(task.closes)}, and nobody did" if task.closes < now else "nobody took it"

@@ -5,40 +5,42 @@ from typing import Any
 
 import numpy as np
 
-from muster.problems.schedule.day import Day as Facts
+from muster.problems.schedule.day.state import DayState
+from muster.problems.schedule.day.tracks import Track
 from muster.problems.schedule.entries import ScheduleTask
 from muster.problems.schedule.rules.batteries import Charger
-from muster.problems.schedule.tracks import Track
 from muster.worlds.schedule.day import packing, tables
 from muster.worlds.schedule.day.tables import FIRST_CHARGER, HOLD, HOME, MEMORY, OPEN, SEEN, UNDER_WAY
 
-Memory = dict[str, Any]  # what the rules for deciding carry from one moment to the next, as plain data
-Stop = tuple[str, str]  # its sort and its name
-TO_ITS_END: Stop = ("home", "")
+Memory = Mapping[str, Any]  # what the rules for deciding carry from one moment to the next, as plain data
+Target = tuple[str, str]  # its sort and its name
+TO_ITS_END: Target = ("home", "")
 
 
 class Mirror:
-    def __init__(self, facts: Facts, now: float, skills: Sequence[str], kinds: Sequence[str]) -> None:
-        self.facts, self.now, self.skills = facts, now, skills
-        self.scenario = scenario = facts.scenario.with_tasks(_tasks_in_play(facts))
-        self.tracks = {robot.name: facts.tracks[robot.name] for robot in scenario.robots}
-        self.stops: list[Stop] = [("hold", ""), TO_ITS_END]
-        self.stops += [("charge", each.name) for each in scenario.chargers]
-        self.stops += [("task", each.name) for each in scenario.tasks]
-        self.rows = {stop: row for row, stop in enumerate(self.stops)}
+    def __init__(self, day: DayState, now: float, skills: Sequence[str], kinds: Sequence[str]) -> None:
+        self.day, self.now, self.skills = day, now, skills
+        self.scenario = scenario = day.scenario.with_tasks(_tasks_in_play(day))
+        self.tracks = {robot.name: day.tracks[robot.name] for robot in scenario.robots}
+        self.targets: list[Target] = [("hold", ""), TO_ITS_END]
+        self.targets += [("charge", each.name) for each in scenario.chargers]
+        self.targets += [("task", each.name) for each in scenario.tasks]
+        self.rows = {stop: row for row, stop in enumerate(self.targets)}
 
         self.tables = tables.blank(1, packing.sizes_of(scenario, len(skills))._replace(outages=1))
         self.map = packing.write(self.tables, 0, scenario, skills, kinds)
         self.map.spots |= dict(zip(self.tables.robots["spot"][0], (track.place for track in self.tracks.values())))
         self.map.write(self.tables, 0)
         packing.prepare(self.tables)
+        for number, charger in enumerate(scenario.chargers):
+            self.tables.is_open_to[0, :, number] &= day.back_in_service("charger", charger.name) <= now
         self.episode["now"], self.episode["is_live"] = now, True
 
     @property
     def episode(self) -> Any:
         return self.tables.episodes[0]
 
-    def recall(self, memory: Memory, targets: Mapping[str, Stop]) -> None:
+    def recall(self, memory: Memory, targets: Mapping[str, Target]) -> None:
         """Takes what was remembered at the last moment, and where the robots have been sent."""
         for name in SEEN.keys() & memory.keys():
             self.episode[name] = memory[name]
@@ -50,7 +52,7 @@ class Mirror:
         for row, task in zip(self.tables.tasks[0], self.scenario.tasks):
             self._write_task(row, task, memory.get("tasks", {}).get(task.name))
 
-    def memory(self) -> Memory:
+    def memory(self) -> dict[str, Any]:
         robots, tasks = self.tables.robots[0], self.tables.tasks[0]
         return {name: self.episode[name].item() for name in (*SEEN, "changes")} | {
             "flows": dict(zip(("", *self.skills), self.tables.flows[0].tolist())),
@@ -75,18 +77,18 @@ class Mirror:
         return [name for name, track in self.tracks.items() if track.back_at > self.now]
 
     def _write_task(self, row: np.void, task: ScheduleTask, known: Mapping[str, Any] | None) -> None:
-        work = self.facts.work.get(task.name)
+        work = self.day.work.get(task.name)
         row["state"], row["start"] = (UNDER_WAY, work.start) if work else (OPEN, 0.0)
         row["takes"] = np.inf
         if work:
             row["duration"] = work.until - work.start
         row["is_seen"] = known is not None
         row["is_new"] = not known or not (known["was_ready"] or work or task.after)
-        row["known_at"] = known["known_at"] if known else self.facts.added_at.get(task.name, 0.0)
+        row["known_at"] = known["known_at"] if known else self.day.added_at.get(task.name, 0.0)
         row["members"] = known is not None  # so that its team is not taken for a new one
         row["formed_at"] = known["formed_at"] if known else self.now
 
-    def _write_robot(self, slot: int, track: Track, own: Mapping[str, Any], target: Stop | None) -> None:
+    def _write_robot(self, slot: int, track: Track, own: Mapping[str, Any], target: Target | None) -> None:
         row, robot = self.tables.robots[0, slot], track.robot
         assert robot
         shift = len(self.scenario.robots[slot].in_each_shift) - 1 - len(track.later_shifts)
@@ -94,6 +96,8 @@ class Mirror:
             row[field] = own[field]
         row["shift"], row["is_used"], row["travelled"] = shift, track.used, track.travelled
         row["since"], row["charge"] = track.since, track.charge
+        row["pace"] = 1 / robot.speed
+        row["per_distance"], row["per_carrying"], row["per_work"] = robot.drain
         row["leaves"] = max(robot.available_from, track.since if track.since > self.now else 0.0)
         self._write_target(row, target, _spells_ended(track) > own.get("ended", 0))
         row["is_freed"] |= row["asked_at"] < robot.available_from <= self.now
@@ -105,10 +109,10 @@ class Mirror:
         elif track.call:
             self._write_call(row, track)
 
-    def _write_target(self, row: np.void, target: Stop | None, has_finished: bool) -> None:
+    def _write_target(self, row: np.void, target: Target | None, has_finished: bool) -> None:
         """A robot is freed if it has finished something since the last moment, or if its target is gone."""
         sort, name = target or ("hold", "")
-        is_taken = sort == "task" and name in self.facts.work
+        is_taken = sort == "task" and name in self.day.work
         if (sort, name) not in self.rows or is_taken or (sort == "charge" and has_finished):
             row["is_freed"] = True
         else:
@@ -119,7 +123,7 @@ class Mirror:
     def _write_call(self, row: np.void, track: Track) -> None:
         call, robot = track.call, track.robot
         assert call and robot
-        charger, at = self.facts.station_of(call), self.rows[call.cause.subject or ("", "")]
+        charger, at = self.day.station_of(call), self.rows[call.cause.subject or ("", "")]
         assert isinstance(charger, Charger)
         since = max(call.start, track.gauged_at - charger.duration)
         if row["target"] == at or row["chosen_at"] < call.start:
@@ -127,21 +131,23 @@ class Mirror:
         else:  # it has been called away
             row["charge"] = charger.charged(track.charge, self.now - since, robot.full_charge)
 
-    def stop_of(self, slot: int) -> Stop | None:
+    def target_of(self, slot: int) -> Target | None:
         """Where a robot is bound. None if it holds, or is there and busy."""
         row = self.tables.robots[0, slot]
         is_working = row["is_busy"] and row["target"] >= FIRST_CHARGER + len(self.scenario.chargers)
-        return None if is_working or row["target"] < HOME else self.stops[row["target"]]
+        return None if is_working or row["target"] < HOME else self.targets[row["target"]]
 
 
 def _spells_ended(track: Track) -> int:
-    return len(track.tasks) + len(track.calls) - bool(track.work) - bool(track.call)
+    return track.tasks_begun + track.calls_begun - bool(track.work) - bool(track.call)
 
 
-def _tasks_in_play(facts: Facts) -> list[ScheduleTask]:
+def _tasks_in_play(day: DayState) -> list[ScheduleTask]:
     """Those that are under way or open, which follow only each other."""
-    going_on = {str(track.work.cause.task) for track in facts.tracks.values() if track.work}
-    tasks = {name: facts.tasks[name] for name in (*sorted(going_on), *facts.open)}
+    going_on = {str(track.work.cause.task) for track in day.tracks.values() if track.work}
+    tasks = {name: day.tasks[name] for name in (*sorted(going_on), *day.open)}
+    held = {name: time for name, time in day.retry_at.items() if name in day.open and time > tasks[name].release}
+    tasks |= {name: tasks[name].model_copy(update={"release": time}) for name, time in held.items()}
     return [
         task.model_copy(update={"after": tuple(name for name in task.predecessors if name in tasks)})
         if task.after

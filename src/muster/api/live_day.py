@@ -1,0 +1,94 @@
+"""`LiveDay`: the dispatcher of a schedule, with its scenario, its plan and its method given as users do."""
+
+from pathlib import Path
+from typing import Any
+
+from muster.dispatch.deciders.caution import Experience
+from muster.dispatch.deciders.outlook import Decider
+from muster.dispatch.deciders.replanner import Replanner
+from muster.dispatch.dispatcher import DayDispatcher
+from muster.dispatch.method import REPLAN, SECONDS
+from muster.files.errors import InputError
+from muster.files.schema import checked
+from muster.methods.options import AllOptions, ReplanOptions
+from muster.planning.budget import Budget
+from muster.planning.schedule.rehearsals import rehearse_routes
+from muster.problems.kinds import SCHEDULE
+from muster.problems.reading.loading import ScenarioLike, Scenarios, load_scenarios, read_scenario
+from muster.problems.reading.plan_files import PlanLike, load_plan
+from muster.problems.schedule.plan import SchedulePlan
+from muster.problems.schedule.scenario import ScheduleScenario
+
+
+class LiveDay(DayDispatcher):
+    """Runs a day. Call `update` whenever something has happened, and every so often in between."""
+
+    def __init__(
+        self,
+        scenario: ScenarioLike,
+        start: PlanLike | None = None,
+        *,
+        method: Any = REPLAN,
+        seconds: float | None = None,
+        iterations: int | None = None,
+        log: str | Path | None = None,
+        past_days: Scenarios | None = None,
+        allow_code: bool = False,
+    ) -> None:
+        loaded = read_day(scenario)
+        plan = None if start is None else load_plan(start, SCHEDULE, loaded)
+        assert plan is None or isinstance(plan, SchedulePlan)
+        decider = decider_for(loaded, method, seconds, iterations, past_days, allow_code)
+        super().__init__(loaded, decider, plan, None if log is None else Path(log))
+
+
+def read_day(scenario: ScenarioLike) -> ScheduleScenario:
+    loaded = read_scenario(scenario, under_way=True)
+    if not isinstance(loaded, ScheduleScenario):
+        raise InputError(f"{loaded.name}: a live day is a schedule; a delivery fleet sends its whole state instead")
+    return loaded
+
+
+def decider_for(
+    scenario: ScheduleScenario,
+    name: Any,
+    seconds: float | None = None,
+    iterations: int | None = None,
+    past_days: Scenarios | None = None,
+    allow_code: bool = False,
+) -> Decider:
+    """It has loaded its kernels, so that the first line is as quick as any. `replan` loads no simulator or network."""
+    options = checked(ReplanOptions, seconds=seconds, iterations=iterations)
+    if name in ("search", "exact"):
+        raise InputError(f"the dispatcher's planner is `{REPLAN}`; {name} is for `muster plan`")
+    if name != REPLAN and (iterations is not None or past_days is not None):
+        raise InputError(f"`iterations` and `past_days` are for the method `{REPLAN}`")
+    if name != REPLAN:
+        return _player(scenario, name, options.seconds, allow_code)
+    rehearse_routes()
+    days = [] if past_days is None else [read_day(each) for each in load_scenarios(past_days)]
+    experience = Experience.of(days) if days else Experience()
+    return Replanner(Budget(options.seconds or SECONDS, options.iterations, chains=1), experience=experience)
+
+
+def _player(scenario: ScheduleScenario, name: Any, seconds: float | None, allow_code: bool) -> Decider:
+    from muster.dispatch.deciders.turns import TurnTaker
+    from muster.methods.lookahead import Lookahead
+    from muster.methods.method import notice_unused
+    from muster.methods.players import TurnByTurn
+    from muster.methods.registry import Registry
+    from muster.worlds.schedule.world import is_for_days
+
+    options = AllOptions(threads=1, seconds=seconds or SECONDS)
+    [method] = Registry("schedule", options, allow_code=allow_code, exact=False, plays_days=True).methods([name])
+    assert isinstance(method, TurnByTurn)
+    notice_unused([method], ["seconds"] if seconds else [])
+    base = method.base if isinstance(method, Lookahead) else method
+    method.prepare(scenario)
+    if base.columns is None or is_for_days(base.needs):
+        return TurnTaker(method, scenario)
+    rehearse_routes()
+    if scenario.tasks:
+        first = scenario.tasks[0].model_copy(update={"after": (), "needs": {}})
+        method.plan(scenario.with_tasks([first]), 0, lambda: False)
+    return Replanner(Budget(0), method)

@@ -1,0 +1,44 @@
+"""Who is to hold which plug, and when."""
+
+import math
+from typing import NamedTuple
+
+from muster.arithmetic import is_late
+from muster.problems.schedule.past import Past
+from muster.problems.schedule.rules.batteries import Charger
+from muster.problems.schedule.visits import Charge
+
+
+class Booking(NamedTuple):
+    robot: str
+    start: float
+    finish: float
+
+
+class Bookings:
+    def __init__(self, past: Past) -> None:
+        """With the charges of the plan's routes, and those that are going on and cannot be cut short."""
+        self.day, self._by_charger = past.day, dict[str, list[Booking]]()
+        for name, route in past.ahead.items():
+            for call in (each for each in route if isinstance(each, Charge)):
+                self._by_charger.setdefault(call.name, []).append(Booking(name, call.start or 0, call.finish or 0))
+        for name, state in past.states.items():
+            if state.plugged_in:
+                self._by_charger.setdefault(state.plugged_in, []).append(Booking(name, 0.0, state.since))
+
+    def book(self, charger: Charger, robot: str, start: float, finish: float) -> None:
+        self._by_charger.setdefault(charger.name, []).append(Booking(robot, start, finish))
+
+    def others_at(self, charger: Charger, robot: str) -> list[Booking]:
+        return [each for each in self._by_charger.get(charger.name, ()) if each.robot != robot]
+
+    def free_until(self, charger: Charger, robot: str, time: float) -> float:
+        """For how long the others leave it a plug from that time on. It is that time if they leave none."""
+        if self.day.back_in_service("charger", charger.name) > time:
+            return time
+        others = self.others_at(charger, robot) if charger.plugs else []
+        for moment in sorted([time, *(each.start for each in others if each.start > time)]):
+            holders = {each.robot for each in others if each.start <= moment and is_late(each.finish, moment)}
+            if charger.plugs and len(holders) >= charger.plugs:
+                return moment
+        return math.inf

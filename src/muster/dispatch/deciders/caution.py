@@ -1,0 +1,48 @@
+"""How far to hedge: as far as the overruns and arrivals of this day, or of past days, call for."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from muster.problems.schedule.day.state import DayState
+from muster.problems.schedule.scenario import ScheduleScenario
+
+# A day with so much of either gets the whole hedge.
+WIDE_SPREAD = 0.25  # of durations, as a share of the stated ones
+STRONG_FLOW = 0.3  # the share of the fleet's time that new tasks and outages claim
+DOUBT, DOUBT_SAMPLES = 0.05, 2  # the spread that is assumed at first, and the number of tasks that it counts as
+PAST_SAMPLES = 20  # past days count as so many tasks, and as so many typical tasks of time
+
+
+class Experience(NamedTuple):
+    spread: float = DOUBT
+    flow: float = 0.0
+    samples: float = DOUBT_SAMPLES
+
+    @staticmethod
+    def of(days: Sequence[ScheduleScenario]) -> "Experience":
+        """Of scenarios that hold their futures, as past days with their logs do."""
+        tasks = [task for day in days for task in day.tasks if task.duration]
+        errors = [(task.takes / task.duration - 1) ** 2 if task.takes is not None else 0.0 for task in tasks]
+        claimed = available = 0.0
+        for day in days:
+            begins = day.first_available
+            claimed += sum(task.duration for task in day.tasks if task.known_at > begins)
+            claimed += sum(ends - since for robot in day.robots for since, ends in robot.times_out)
+            available += len(day.robots) * max((task.opens + task.duration - begins for task in day.tasks), default=0)
+        return Experience(
+            math.sqrt(sum(errors) / max(len(errors), 1)), claimed / available if available else 0.0, PAST_SAMPLES
+        )
+
+    def unrest(self, day: DayState, now: float, typical_task: float) -> tuple[float, float]:
+        """From 0 to 1, by arrivals and by overruns."""
+        durations, robots = day.trends.durations, day.scenario.robots
+        own = durations.samples / (durations.samples + self.samples)
+        spread = own * math.hypot(durations.mean - 1, durations.spread) + (1 - own) ** 2 * self.spread
+        spread += max(
+            abs(track.calibration.paces.mean - 1) + track.calibration.paces.spread for track in day.tracks.values()
+        )
+        remembered = self.samples if self.flow else 1.0
+        elapsed = max(now - day.scenario.first_available, 0) / typical_task
+        flow = (day.trends.surprises / len(robots) + self.flow * remembered) / (elapsed + remembered)
+        return min(flow / STRONG_FLOW, 1.0), min(spread / WIDE_SPREAD, 1.0)

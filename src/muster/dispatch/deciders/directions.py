@@ -1,0 +1,177 @@
+"""Where each robot should head next by its route, and when to set off."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import takewhile
+
+from muster.arithmetic import is_late
+from muster.dispatch.deciders.bookings import Bookings
+from muster.dispatch.deciders.idling import Idling, minds_duty
+from muster.dispatch.deciders.outlook import Outlook
+from muster.problems.schedule.day.orders import Stop
+from muster.problems.schedule.legs import by_shift
+from muster.problems.schedule.past import Past
+from muster.problems.schedule.rules.batteries import Charger
+from muster.problems.schedule.rules.breaks import Trip
+from muster.problems.schedule.rules.loads import total
+from muster.problems.schedule.states import StartState
+from muster.problems.schedule.visits import Call, Charge, Entry, Reload, Rest, Visit
+
+EARLY = 1.0  # in typical tasks: how long before it has to a robot sets off, in case its team is free sooner
+WORTH_A_TRIP = 0.6  # of what a battery has above its reserve: while work comes in, a charge goes on until then
+
+
+def stops_for(past: Past, outlook: Outlook, slacks: Mapping[str, float], parks: bool) -> dict[str, Stop | None]:
+    """Takes the time by which each route could be put off."""
+    bookings, teams = Bookings(past), past.plan.teams()
+    directions = {name: Direction(past, name, outlook, bookings, teams) for name in past.states}
+    stops = {name: direction.stop(slacks.get(name, 0.0)) for name, direction in directions.items()}
+    idle = {name: stop for name, stop in stops.items() if not directions[name].has_a_call_first}
+    stops |= Idling(past, outlook, bookings, parks).stops(idle)
+    return {name: directions[name].as_it_is_told(stop) for name, stop in stops.items()}
+
+
+class Direction:
+    def __init__(
+        self, past: Past, name: str, outlook: Outlook, bookings: Bookings, teams: Mapping[str, Sequence[str]]
+    ) -> None:
+        self.past, self.day, self.name, self.bookings, self.teams = past, past.day, name, bookings, teams
+        self.track, self.early = past.day.tracks[name], EARLY * outlook.typical_task
+        self.has_a_call_first = False
+        self.unplugs_at: float | None = None  # where its route has it go on charging
+
+    def stop(self, slack: float) -> Stop | None:
+        """In its present shift or, once it is done with that, in the next that has work."""
+        for state, route in zip(self.past.shifts[self.name], by_shift(self.past, self.name, self.past.tasks)):
+            if state.plugged_in:
+                state, route = self._after_its_charge(state, route, slack)
+            if any(not isinstance(each, Rest) for each in route):
+                return self._to_its_first_stop(state, route, slack)
+            if home := self._home(state):
+                return home
+        return None
+
+    def as_it_is_told(self, stop: Stop | None) -> Stop | None:
+        """A robot that is only believed to be making a call may still be on its way there, so its order stands."""
+        call, order = self.track.call, next(reversed(self.track.orders), None)
+        if not (call and call.cause.inferred and order and order.next and order.next.key == call.cause.subject):
+            return stop
+        now, station, state = self.past.plan.now or 0.0, self.day.station_of(call), self.past.states[self.name]
+        finish = call.until
+        if isinstance(station, Charger) and station.rate:
+            full_at = state.since + (state.robot.full_charge - state.charge) / station.rate
+            finish = min(self.unplugs_at or (stop.leave if stop else call.until), full_at)
+        if not is_late(finish, now):
+            return stop
+        return order.next.model_copy(update={"leave": now, "start": now, "finish": finish})
+
+    def _after_its_charge(self, state: StartState, route: list[Entry], slack: float) -> tuple[StartState, list[Entry]]:
+        """Where its route goes on charging, or its battery is low, it stays plugged in."""
+        charger = self.day.stations[Charge.sort, str(state.plugged_in)]
+        assert isinstance(charger, Charger)
+        first = next((each for each in route if not isinstance(each, Rest)), None)
+        goes_on = isinstance(first, Charge) and first.name == charger.name and not is_late(first.start or 0, state.free)
+        if not charger.rate or first is None or (not goes_on and isinstance(first, Charge)):
+            return state, route
+        until = first.finish or state.free if goes_on else state.free
+        level = charger.charged(state.charge, until - state.free + charger.duration, state.robot.full_charge)
+        until = self._topped_up(charger, state, until, level, slack)
+        if not is_late(until, state.free):
+            return state, [each for each in route if not (goes_on and each is first)]
+        self.has_a_call_first, self.unplugs_at = True, until
+        rest = [each for each in route if not (goes_on and each is first)]
+        return replace(state, free=until, charge=level), rest
+
+    def _topped_up(self, charger: Charger, state: StartState, until: float, level: float, slack: float) -> float:
+        """The end of a charge that its route needs until then, with more if its work can wait and the plug is free."""
+        robot = state.robot
+        wanted = robot.reserve + WORTH_A_TRIP * (robot.full_charge - robot.reserve) - level
+        if not (charger.rate and self.day.trends.surprises and wanted > 0):
+            return until
+        longer = min(until + min(wanted / charger.rate, slack), self.bookings.free_until(charger, self.name, until))
+        longer = max(min(longer, self._latest_for_its_shift(state, until)), until)
+        self.bookings.book(charger, self.name, until, longer)
+        return longer
+
+    def _latest_for_its_shift(self, state: StartState, until: float) -> float:
+        """Tasks say how long they can wait, but a robot without any has only its way home."""
+        has_tasks = any(isinstance(each, Visit) for each in self.past.ahead[self.name])
+        return math.inf if has_tasks and not minds_duty(self.past, state) else until
+
+    def _to_its_first_stop(self, state: StartState, route: list[Entry], slack: float) -> Stop:
+        past = self.past
+        breaks = len([*takewhile(lambda each: isinstance(each, Rest), route)])
+        entry = route[breaks]
+        assert not isinstance(entry, Rest)
+        sort, name = entry.key
+        site = past.atlas.site(past.tasks[name] if isinstance(entry, Visit) else self.day.stations[entry.key])
+        length = past.atlas.distance(state.robot, state.place, site)
+        trip = Trip.of(state.free, length / state.robot.speed, state.breaks[:breaks])
+        start = max(entry.start or 0.0, trip.ready)
+        # There is no use in being there before a task opens or a plug is free, nor in beginning a duty that counts.
+        is_exact = not isinstance(entry, Visit) or (state.left_at is None and minds_duty(past, state))
+        opens = start if is_exact else min(past.window(past.tasks[name])[0], start)
+        leave = max(trip.latest_departure(max(start - self.early, opens, trip.ready)), state.free)
+        fields: dict[str, object] = {sort: name, "position": self.day.position_of(state.robot, site), "leave": leave, "start": start}
+        if isinstance(entry, Call):
+            self.has_a_call_first = True
+            if state.plugged_in == name and sort == Charge.sort:  # it has to let another robot have the plug first
+                return Stop(park=fields["position"], position=fields["position"], leave=state.free, start=state.free)
+            fields["finish"] = self._end_of(entry, state, start, length, slack)
+        elif len(self.teams[name]) > 1:
+            fields["team"] = self.teams[name]
+        return self._break_first(state, trip, leave) or Stop.model_validate(fields | self._stock(state, route))
+
+    def _end_of(self, call: Call, state: StartState, start: float, length: float, slack: float) -> float:
+        until, charger = start + (call.finish or 0.0) - (call.start or 0.0), self.day.stations[call.key]
+        if not isinstance(charger, Charger):
+            return until
+        level = charger.charged(
+            state.charge - state.robot.drain.distance * length, until - start, state.robot.full_charge
+        )
+        return self._topped_up(charger, state, until, level, slack)
+
+    def _stock(self, state: StartState, route: list[Entry]) -> dict[str, object]:
+        """For its deliveries until the next depot, if it has yet to load them."""
+        if not (self.day.has_deliveries and state.robot.capacity and state.cargo.stock is None):
+            return {}
+        visits = (
+            each for each in takewhile(lambda each: not isinstance(each, Reload), route) if isinstance(each, Visit)
+        )
+        shares = (
+            state.robot.share_of(self.past.tasks[each.task].delivery, self.day.robots_of(self.teams[each.task]))
+            for each in visits
+        )
+        return {"stock": total(shares) or None}
+
+    def _home(self, state: StartState) -> Stop | None:
+        """Where time costs nothing, it stays out for as long as its shift allows, since work may come in nearby."""
+        robot, end = state.robot, self.past.atlas.trip(state.robot)[1]
+        length = self.past.atlas.distance(robot, state.place, end)
+        is_there = end is None or (
+            self.day.is_near(self.track, state.place, end) and not self.track.is_placed_by_a_guess
+        )
+        if (
+            is_there
+            or not 0 < length < math.inf
+            or self.track.is_out_for_good
+            or is_late(robot.drain.distance * length, state.charge)
+        ):
+            return None
+        assert end
+        trip, until, leave = replace(state, to_end=length).idle_trip(), robot.available_until, state.free
+        if until is not None and not self.past.scenario.objective.makespan and not minds_duty(self.past, state):
+            resting = Trip.of(state.free, trip.travel, state.breaks)
+            if not is_late(resting.ready, until):
+                trip, leave = resting, max(resting.latest_departure(until), state.free)
+        position = self.day.position_of(robot, end)
+        home = Stop(home=True, position=position, leave=leave, start=max(trip.ready, leave + trip.travel))
+        return self._break_first(state, trip, leave) or home
+
+    def _break_first(self, state: StartState, trip: Trip, leave: float) -> Stop | None:
+        """If one begins before the robot is to set off. One on the way is told when it is due."""
+        if not trip.breaks or is_late(trip.begins[0], leave):
+            return None
+        here, begins = self.day.position_of(state.robot, state.place), trip.begins[0]
+        return Stop(break_=trip.breaks[0].name, position=here, leave=begins, start=begins)

@@ -1,0 +1,136 @@
+"""What a robot does that has time on its hands: it charges, and it gets out of the others' way."""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from muster.arithmetic import is_late
+from muster.dispatch.deciders.bookings import Bookings
+from muster.dispatch.deciders.outlook import Outlook
+from muster.dispatch.deciders.parking import Parking
+from muster.problems.schedule.day.orders import Stop
+from muster.problems.schedule.past import Past
+from muster.problems.schedule.rules.batteries import Charger
+from muster.problems.schedule.states import StartState
+
+# Shares of a battery. A charge has to gain this much, and so many times what its detour uses,
+LEAST_GAIN, GAIN_FOR_A_DETOUR = 0.15, 10.0
+LOW = 0.5  # but never more than takes it from here to full.
+EMPTIER = 0.15  # by which a robot has to be, in order to take the plug that another has
+
+
+class Chance(NamedTuple):
+    """To charge."""
+
+    detour: float
+    charger: Charger
+    start: float
+    finish: float
+
+
+def minds_duty(past: Past, state: StartState) -> bool:
+    return bool(past.scenario.objective.duty) or state.robot.max_duty is not None
+
+
+class Idling:
+    def __init__(self, past: Past, outlook: Outlook, bookings: Bookings, parks: bool) -> None:
+        self.past, self.day, self.bookings = past, past.day, bookings
+        self.parking = Parking(past, bookings, parks)
+        self.spare = outlook.typical_task  # the time that it keeps in hand before its next task
+
+    def stops(self, planned: Mapping[str, Stop | None]) -> dict[str, Stop | None]:
+        """Takes the stops that their routes give them. The emptiest chooses first."""
+        states = [self.past.states[name] for name in planned]
+        states = [each for each in states if self._is_at_leisure(each, planned[each.robot.name])]
+        stops, charging = dict(planned), dict[str, Chance]()
+        for state in sorted((each for each in states if each.robot.battery), key=self._urgency):
+            name = state.robot.name
+            if chance := min(
+                self._chances(state, planned[name]), key=lambda each: self._preference(state, each), default=None
+            ):
+                self.bookings.book(chance.charger, name, chance.start, chance.finish)
+                charging[name] = chance
+        for state in states:
+            name = state.robot.name
+            chance = charging.get(name)
+            stops[name] = (
+                self._to_charge(state, chance, planned[name]) if chance else self.parking.stop(state, planned[name])
+            )
+        return stops
+
+    def _is_at_leisure(self, state: StartState, planned: Stop | None) -> bool:
+        now, track = self.past.plan.now or 0.0, self.day.tracks[state.robot.name]
+        if state.is_retired or state.is_flat or track.back_at > now or state.robot.available_from > now:
+            return False
+        return planned is None or bool(planned.home) or is_late(planned.leave, state.free)
+
+    def _charger_in_hand(self, state: StartState) -> str | None:
+        """The one that it is plugged in at, or on its way to."""
+        track = self.day.tracks[state.robot.name]
+        told = track.orders[-1].stop_for(track) if track.orders else None
+        return state.plugged_in or (told.charge if told else None)
+
+    def _urgency(self, state: StartState) -> float:
+        return state.charge / state.robot.full_charge - EMPTIER * bool(self._charger_in_hand(state))
+
+    def _preference(self, state: StartState, chance: Chance) -> tuple[bool, float]:
+        return chance.charger.name != self._charger_in_hand(state), chance.detour
+
+    def _chances(self, state: StartState, planned: Stop | None) -> Iterator[Chance]:
+        robot, atlas, in_hand = state.robot, self.past.atlas, self._charger_in_hand(state)
+        is_on_its_way_home = (
+            planned and planned.home and (self.past.scenario.objective.makespan or minds_duty(self.past, state))
+        )
+        goal = atlas.place(planned.position, "") if planned and not planned.break_ else state.end
+        for charger in self.day.chargers_for(robot):
+            site = atlas.site(charger)
+            there, on = atlas.distance(robot, state.place, site), atlas.distance(robot, site, goal)
+            detour = max(there + on - atlas.distance(robot, state.place, goal), 0.0)
+            level = state.charge - robot.drain.distance * there
+            is_in_hand, is_plugged_in = charger.name == in_hand, charger.name == state.plugged_in
+            is_held_back = (
+                robot.range is not None or minds_duty(self.past, state) or (is_on_its_way_home and not is_in_hand)
+            )
+            if there + on == math.inf or is_late(state.lowest_charge, level) or (is_held_back and there):
+                continue
+            if is_plugged_in and not charger.rate:
+                continue
+            start = state.free + there / robot.speed
+            lead = charger.duration if is_plugged_in else 0.0  # it has had that already
+            full_at = start - lead + charger.time_to_fill(level, robot.full_charge)
+            latest = self._latest_arrival(state, planned) - on / robot.speed
+            finish = min(full_at, latest, self.bookings.free_until(charger, robot.name, start))
+            gain = charger.charged(level, finish - start + lead, robot.full_charge) - level
+            needs = robot.drain.distance * min(on, self.day.way_to_a_charger(robot, goal) + on if goal else 0)
+            is_enough = not is_late(robot.reserve + needs, level + gain)
+            if finish > start and is_enough and gain > self._least_gain(state, detour, is_in_hand):
+                yield Chance(detour, charger, start, finish)
+
+    def _least_gain(self, state: StartState, detour: float, is_in_hand: bool) -> float:
+        """A robot that has set out to charge is not turned round when the gain shrinks a little."""
+        robot = state.robot
+        if is_in_hand and state.plugged_in:
+            return 1e-6 * robot.full_charge
+        use, usable = robot.drain.distance * detour, robot.full_charge - robot.reserve
+        least = max(
+            min(LEAST_GAIN * usable + GAIN_FOR_A_DETOUR * use, (1 - LOW) * usable), LEAST_GAIN * usable + 2 * use
+        )
+        return least / 2 if is_in_hand else least
+
+    def _latest_arrival(self, state: StartState, planned: Stop | None) -> float:
+        """At its next stop, or at its end."""
+        if planned and not planned.home:
+            return planned.start - self.spare * bool(planned.task)
+        robot = state.robot
+        ends = [robot.available_until, *(pause.latest_start for pause in state.breaks if state.used and state.end)]
+        ends += [state.left_at + robot.max_duty] if state.left_at is not None and robot.max_duty is not None else []
+        return min((end for end in ends if end is not None), default=math.inf)
+
+    def _to_charge(self, state: StartState, chance: Chance, planned: Stop | None) -> Stop | None:
+        site = self.past.atlas.site(chance.charger)
+        if state.plugged_in == chance.charger.name:
+            return self.parking.after_charging(state, planned, chance.finish)
+        position = self.day.position_of(state.robot, site)
+        return Stop(
+            charge=chance.charger.name, position=position, leave=state.free, start=chance.start, finish=chance.finish
+        )

@@ -1,0 +1,71 @@
+"""What a decider is given, and what it gives back."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol
+
+from muster.problems.schedule.day.orders import Stop
+from muster.problems.schedule.day.state import DayState
+from muster.problems.schedule.plan import SchedulePlan
+from muster.problems.schedule.visits import Route
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """What is expected of the rest of a day."""
+
+    routes: Mapping[str, Route] = field(default_factory=dict)  # with no other times than starts, and the ends of calls
+    unassigned: Mapping[str, str] = field(default_factory=dict)
+    since: float = 0.0
+    typical_trip: float = 0.0
+    typical_task: float = 0.0
+    memory: Mapping[str, Any] = field(default_factory=dict)  # plain data that the decider wants back next time
+
+    def as_a_plan(self) -> SchedulePlan:
+        return SchedulePlan.model_construct(routes=dict(self.routes))
+
+    def as_data(self) -> dict[str, Any]:
+        routes = {name: [each.model_dump(exclude_none=True) for each in route] for name, route in self.routes.items()}
+        sizes = {"typical trip": self.typical_trip, "typical task": self.typical_task}
+        return {"routes": routes, "unassigned": self.unassigned, "memory": self.memory} | sizes
+
+    @staticmethod
+    def from_data(data: Mapping[str, Any]) -> "Outlook":
+        routes, sizes = (
+            SchedulePlan(routes=data["routes"]).routes,
+            (data.get(f"typical {each}", 0.0) for each in ("trip", "task")),
+        )
+        return Outlook(routes, data.get("unassigned", {}), data["time"], *sizes, memory=data["memory"])  # type: ignore[misc]
+
+
+class Situation(NamedTuple):
+    day: DayState  # the decider's own copy
+    now: float
+    tasks: Collection[str]  # those that are open, and those that have begun and still have a say
+    last: Outlook
+
+    @staticmethod
+    def of(day: DayState, now: float, lapsed: Collection[str], last: Outlook) -> "Situation":
+        """Without the tasks that have `lapsed`, so that they cost no time."""
+        day = day.copy()
+        for name in lapsed:
+            day.orphans.update(pickup for pickup in [day.open.pop(name).delivers or ""] if pickup in day.work)
+        awaited = (name for task in day.open.values() for name in (*task.predecessors, task.same_team_as))
+        followers = (name for name in day.work if day.tasks[name].same_team_as in day.open)
+        going_on = (str(track.work.cause.task) for track in day.tracks.values() if track.work)
+        tasks = dict.fromkeys(
+            [*day.open, *(name for name in awaited if name and name in day.work), *followers, *going_on]
+        )
+        return Situation(day, now, tasks, last)
+
+
+class Decision(NamedTuple):
+    outlook: Outlook
+    stops: Mapping[str, Stop | None]  # of each robot
+
+
+class Decider(Protocol):
+    def decide(self, situation: Situation) -> Decision: ...
+
+    def require_fit(self, scenario: Any) -> None:
+        """Refuses the rules that it cannot honour."""

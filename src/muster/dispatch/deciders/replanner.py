@@ -1,0 +1,164 @@
+"""The rest of a live day, planned anew from its state and from the last outlook."""
+
+import math
+import time
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from muster.dispatch.deciders.caution import Experience
+from muster.dispatch.deciders.directions import stops_for
+from muster.dispatch.deciders.margins import calibrate, ready_for_a_live_day
+from muster.dispatch.deciders.outlook import Decision, Outlook, Situation
+from muster.methods.method import Method
+from muster.planning.budget import Budget, Progress, Watch
+from muster.planning.schedule.draft import Draft
+from muster.planning.schedule.hedging import Caution, Hedge
+from muster.planning.schedule.posing import posed
+from muster.planning.schedule.problem import Problem
+from muster.planning.schedule.reasons import Diagnosis, reasons_without_robots
+from muster.planning.schedule.roster import Roster
+from muster.planning.schedule.routes import EARLIEST, LATEST, Routes
+from muster.planning.schedule.rules.prizes import HIGHEST_PRIZE
+from muster.planning.schedule.search.stages import Result, Search
+from muster.planning.schedule.translation import entries_of, old_draft, planned_starts, timed_routes
+from muster.problems.schedule.day.orders import left_to_do
+from muster.problems.schedule.past import Past
+from muster.problems.schedule.plan import Former, SchedulePlan
+from muster.problems.schedule.remainder import as_a_scenario
+from muster.problems.schedule.visits import Route
+
+ENOUGH_ITERATIONS = 40  # times the square of the number of tasks
+FINISHING_SHARE = 0.7  # of the time that setting up has taken, which is kept for what follows the search
+WITHOUT_TRAVEL = 0.05  # the price of time, as a share of a typical cost for each typical task, where travel has none
+TRIALS_FOR_A_LINE = 6  # of tasks that are left out, each by itself
+
+
+@dataclass
+class Replanner:
+    budget: Budget  # for each time
+    method: Method | None = None  # a policy that builds routes, in place of the search
+    experience: Experience = field(default_factory=Experience)
+    caution: Caution = field(default_factory=Caution)
+    explains: bool = True  # why tasks are left out
+    parks: bool = True
+
+    def require_fit(self, scenario: Any) -> None:
+        if self.method:
+            self.method.prepare(scenario)
+
+    def decide(self, situation: Situation) -> Decision:
+        began = time.perf_counter()
+        day, now, tasks, last = situation
+        unrest = self.experience.unrest(day, now, last.typical_task or _typical_duration(situation))
+        calibrate(situation)
+        plan = SchedulePlan.model_construct(now=now, routes=_still_open(situation), former=_former(situation))
+        past = Past(day.scenario, plan.model_copy(update={"routes": {}}), day, tasks)
+        past = ready_for_a_live_day(past, now).with_plan(plan, is_all_ahead=True)
+        outlook, slacks = self._plan(past, last, unrest, began)
+        past = past.with_plan(plan.model_copy(update={"routes": outlook.routes}), is_all_ahead=True)
+        return Decision(outlook, stops_for(past, outlook, slacks, self.parks))
+
+    def _plan(
+        self, past: Past, last: Outlook, unrest: tuple[float, float], began: float
+    ) -> tuple[Outlook, dict[str, float]]:
+        """With the time by which each robot's route could be put off."""
+        now, memory = past.plan.now or 0.0, {"lines": last.memory.get("lines", 0) + 1}
+        for hopeful in (True, False):
+            roster, unhedged = posed(past, hopeful)
+            if unhedged is None:
+                return replace(last, routes={}, unassigned=reasons_without_robots(roster), since=now, memory=memory), {}
+            problem = self._hedged(roster, unhedged, *unrest)
+            result = self._search(roster, problem, time.perf_counter() - began, memory["lines"])
+            if not roster.leaves_one_stranded(result.draft):
+                break
+        reasons = self._reasons(roster, problem, result, last, memory) if self.explains else {}
+        timed, units = timed_routes(problem, result.draft), problem.instance.units
+        routes = _routes_by_robot(roster, problem, result.draft, timed)
+        outlook = Outlook(routes, reasons, now, units.step * units.pace, units.time, memory)
+        return outlook, _slacks(roster, problem, result.draft, timed)
+
+    def _hedged(self, roster: Roster, problem: Problem, arrivals: float, overruns: float) -> Problem:
+        units, typical_cost = problem.instance.units, problem.typical_cost
+        price_of_time = problem.travel.weight / units.pace or WITHOUT_TRAVEL * typical_cost / units.time
+        stakes = np.minimum(problem.prizes.prizes, HIGHEST_PRIZE * typical_cost)
+        caution = self.caution.scaled(arrivals, overruns)
+        problem = problem.but(hedge=Hedge.of(problem.instance, stakes, problem.lateness, price_of_time, caution))
+        if roster.scenario.objective.changes is not None:
+            return problem
+        return problem.but(changes=problem.changes.but(weight=caution.steadiness * typical_cost))
+
+    def _search(self, roster: Roster, problem: Problem, spent: float, seed: int) -> Result:
+        if self.method:
+            return Search(problem, Watch(Budget(0, iterations=0, chains=1)), 0).run(_by_method(roster, self.method))
+        enough = ENOUGH_ITERATIONS * (len(roster.tasks) + 2) ** 2
+
+        def has_had_enough(progress: Progress) -> bool:
+            return progress.iterations >= enough
+
+        seconds = max(self.budget.seconds - (1 + FINISHING_SHARE) * spent, 0)
+        start = old_draft(roster)
+        search = Search(problem, Watch(replace(self.budget, seconds=seconds, stop=has_had_enough)), seed)
+        return search.run(start if any(start.routes) else None)
+
+    def _reasons(
+        self, roster: Roster, problem: Problem, result: Result, last: Outlook, memory: dict[str, Any]
+    ) -> dict[str, str]:
+        """A line has time to try only a few tasks alone. It takes the others' outcomes from the lines before."""
+        doubts = dict(last.memory.get("doubts", {}))
+        for name in [*doubts][: TRIALS_FOR_A_LINE // 2]:  # the oldest
+            del doubts[name]
+        diagnosis = Diagnosis(roster, problem, doubts)
+        diagnosis.trials_left = min(diagnosis.trials_left, TRIALS_FOR_A_LINE)
+        reasons = diagnosis.reasons(result.draft, result.losses, with_remedies=False)
+        memory["doubts"] = {name: doubt for name, doubt in doubts.items() if name in reasons}
+        return reasons
+
+
+def _typical_duration(situation: Situation) -> float:
+    return float(np.mean([task.duration for task in situation.day.open.values()] or [0])) or 1.0
+
+
+def _still_open(situation: Situation) -> dict[str, Route]:
+    day, last = situation.day, situation.last
+    tracks = {name: day.tracks[name] for name in last.routes if name in day.tracks and day.tracks[name].robot}
+    return {name: tuple(left_to_do(day, track, last.routes[name], last.since)) for name, track in tracks.items()}
+
+
+def _former(situation: Situation) -> Former:
+    plan = situation.last.as_a_plan()
+    teams = {task: tuple(team) for task, team in plan.teams().items() if task in situation.day.open}
+    return Former.model_construct(teams=teams, starts=plan.starts(), tolerance=situation.last.typical_trip)
+
+
+def _by_method(roster: Roster, method: Method) -> Draft | None:
+    scenario = as_a_scenario(roster.past, roster.states, roster.tasks)
+    if not scenario.tasks:
+        return None
+    routes = method.plan(scenario, 0, lambda: False).task_names()
+    return Draft([[roster.task_numbers[task] for task in routes.get(name, ())] for name in roster.robot_numbers])
+
+
+def _routes_by_robot(roster: Roster, problem: Problem, draft: Draft, timed: Routes) -> dict[str, Route]:
+    routes = dict[str, Route]()
+    for state, entries in entries_of(roster, draft, planned_starts(problem, timed), timed).items():
+        routes[state.robot.name] = (*routes.get(state.robot.name, ()), *entries)
+    return routes
+
+
+def _slacks(roster: Roster, problem: Problem, draft: Draft, timed: Routes) -> dict[str, float]:
+    """Before a task is at risk or late, or a team has to wait. Only for the robots that have a charge ahead."""
+    count, stops = problem.instance.task_count, timed.stops
+    latest = -stops["times"][:count, LATEST] - stops["duration"][:count]
+    if len(problem.hedge.risky_from):
+        latest = np.minimum(latest, problem.hedge.risky_from[:count])
+    if problem.lateness.weight or problem.lateness.worst_weight:
+        latest = np.minimum(latest, problem.lateness.dues[:count])
+    slack = np.maximum(latest - stops["times"][:count, EARLIEST], 0.0)
+    slack[[len(crew) > 1 for crew in problem.crews(draft.teams(count))]] = 0.0
+    routes = zip(reversed(roster.shifts), reversed(draft.routes[: len(roster.shifts)]))
+    return {
+        state.robot.name: float(min((slack[task] for task in route if task >= 0), default=math.inf))
+        for state, route in routes
+    }

@@ -1,0 +1,258 @@
+"""A schedule's dispatcher: it takes what has happened, and says what each robot should do next."""
+
+import hashlib
+import threading
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from pathlib import Path
+from typing import Any, Self
+
+from muster.dispatch.alerts import alert_for_the_clock, alerts_of
+from muster.dispatch.clock import Clock, Timekeeper
+from muster.dispatch.deciders.outlook import Decider, Decision, Outlook, Situation
+from muster.dispatch.hidden import without_its_future
+from muster.dispatch.intake import Context, Intake
+from muster.dispatch.journal import Journal
+from muster.dispatch.promises import Promises
+from muster.dispatch.snapshot import Alert, Snapshot, views_of
+from muster.files.errors import InputError, brief, unknown
+from muster.problems.reading.event_reader import EventReader
+from muster.problems.schedule.day.archive import lapsed_tasks
+from muster.problems.schedule.day.corrections import Record, that_count
+from muster.problems.schedule.day.events import Event
+from muster.problems.schedule.day.ledger import CHAPTER_SIZE, Ledger
+from muster.problems.schedule.day.orders import Order, Stop
+from muster.problems.schedule.day.records import blank_day, records_of
+from muster.problems.schedule.day.state import DayState
+from muster.problems.schedule.differences import tolerance_of
+from muster.problems.schedule.plan import SchedulePlan
+from muster.problems.schedule.scenario import ScheduleScenario
+
+KEYS = ("id", "time", "events")
+RESTART_BATCH = 2000  # records, of which a restart holds no more than these at once
+MOST_WAITING = 100  # events that are watched, in order to write them into the log once they count
+
+
+@dataclass(frozen=True)
+class _Standing:
+    """All that the dispatcher remembers beside the ledger."""
+
+    clock: Clock
+    outlook: Outlook
+    promises: Promises
+    waiting: Sequence[Event] = ()
+    unsaved: Sequence[Record] = field(default=(), repr=False)  # those of the plan to start from
+
+
+class DayDispatcher:
+    """Call `update` whenever something has happened, and every so often in between. Any thread may."""
+
+    def __init__(
+        self, scenario: ScheduleScenario, decider: Decider, start: SchedulePlan | None = None, log: Path | None = None
+    ) -> None:
+        plan = start or SchedulePlan(routes={})
+        self.scenario, self._decider, self._lock = scenario, decider, threading.RLock()
+        self._reader, self._timekeeper = EventReader(scenario), Timekeeper(scenario)
+        self._tolerance = tolerance_of(scenario, plan) if self._timekeeper.units.has_clock else None
+        known, arrivals = without_its_future(scenario, scenario.first_available)
+        self._ledger = Ledger(blank_day(known, plan, knows_its_routes=True), is_live=True, chapter_size=CHAPTER_SIZE)
+        self._ledger.add(arrivals)
+        inherited = records_of(known, plan) if start else []
+        outlook = Outlook(plan.routes, since=plan.now or 0.0)
+        self._standing = _Standing(Clock(plan.now or 0.0), outlook, Promises.of(plan), unsaved=inherited)
+        self._digests = {"scenario": _digest(scenario), "start": start and _digest(start)} if log else {}
+        self._journal, self._is_closed = None if log is None else Journal(log, scenario), False
+        try:
+            self._resume()
+        except BaseException:
+            self.close()
+            raise
+
+    @property
+    def time(self) -> float:
+        return self._snapshot.time
+
+    def snapshot(self) -> Snapshot:
+        """The day after the last line. It does not wait for a line that is being answered."""
+        return self._snapshot
+
+    def update(self, time: Any = None, events: Iterable[Mapping[str, Any] | Event] = ()) -> dict[str, Any]:
+        """Gives `time`, `next`, `changed`, `unassigned`, `robots` and `alerts`, and `rejected` if there is any.
+
+        If it raises, as on a full disk, nothing has changed, and the line can be sent again.
+        """
+        records = list(events)
+        with self._lock:
+            if self._is_closed and self._journal:
+                raise InputError(f"{self._journal.path}: this dispatcher is closed")
+            clock, correction = self._standing.clock, None
+            given = None if time is None else self._reader.time(time, "the line", clock.time)
+            if given is not None:
+                self._timekeeper.require_plausible(clock, given, "the line")
+                clock, correction = self._timekeeper.after_a_line(clock, given)
+            context = Context(self._reader, self._timekeeper, self._decider, self._standing.promises.teams)
+            intake, others = Intake(self._ledger, context, clock, given), list[Record]()
+            try:
+                return self._answer(intake, records, correction, others)
+            except BaseException:
+                self._ledger.remove(reversed([*others, *intake.events]))
+                raise
+
+    def answer(self, line: Mapping[str, Any]) -> dict[str, Any]:
+        """As `update`, for a line as `muster dispatch` reads it."""
+        if strays := [key for key in line if key not in KEYS]:
+            raise InputError(f"the line has an {unknown('key', str(strays[0]), KEYS)}")
+        events = [] if line.get("events") is None else line["events"]
+        if not isinstance(events, list):
+            raise InputError(f"the line: events: found {brief(events)}; expected a list")
+        return self.update(line.get("time"), events)
+
+    def close(self) -> None:
+        """Lets another dispatcher have the log."""
+        with self._lock:
+            self._is_closed = True
+            if self._journal:
+                self._journal.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _answer(
+        self, intake: Intake, records: Sequence[Any], correction: Event | None, added: list[Record]
+    ) -> dict[str, Any]:
+        """Whatever it puts into the ledger beside the intake's events, it also lists under `added`."""
+        standing, void = self._standing, list[Event]()
+        if correction:
+            correction, void = self._correct_the_clock(correction, added)
+            standing = replace(standing, outlook=Outlook(), waiting=())
+        day = intake.take(records)
+        now = intake.now
+        lapsed = lapsed_tasks(day, now)
+        decision = self._decider.decide(Situation.of(day, now, lapsed, standing.outlook))
+        orders = _new_orders(day, decision.stops, now, self._ledger.corrections.era)
+        tolerance = decision.outlook.typical_trip if self._tolerance is None else self._tolerance
+        promises, changes = standing.promises.after(
+            decision.outlook.as_a_plan(), lambda task: self._ledger.has_begun(day, task), tolerance
+        )
+        of_the_clock = [alert_for_the_clock(day, correction, void)] if correction else []
+        snapshot = self._snapshot_of(day, now, decision, lapsed, of_the_clock)
+
+        set_aside = {each.event.key for each in day.set_aside}
+        counted = [each for each in (*standing.waiting, *intake.events) if not (set_aside and each.key in set_aside)]
+        waiting = [each for each in (*standing.waiting, *intake.waiting) if each.key in set_aside][-MOST_WAITING:]
+        after = _Standing(intake.clock._replace(time=now), decision.outlook, promises, waiting)
+        self._ledger.add(orders)
+        added += orders
+        if self._journal:
+            companions = [*standing.unsaved, *intake.waiting, *orders]
+            self._journal.write([*filter(None, [correction]), *counted], companions, self._note(after))
+        self._standing, self._snapshot, self._reader.scenario = after, snapshot, day.scenario
+
+        answer = snapshot.as_an_answer()
+        head = {name: answer.pop(name) for name in ("time", "next")}
+        rejected = {"rejected": intake.rejections(records)} if intake.faults else {}
+        return head | {"changed": [change.model_dump(mode="json") for change in changes]} | answer | rejected
+
+    def _correct_the_clock(self, correction: Event, added: list[Record]) -> tuple[Event, list[Event]]:
+        """Gives it as the ledger has it, and the events that it voids."""
+        ledger = self._ledger
+        since = correction.time if correction.until is not None else -1.0
+        counted = [
+            each for each in ledger.events_after(since) if correction.until or each.era == ledger.corrections.era
+        ]
+        correction = correction.model_copy(update={"era": ledger.corrections.era, "heard": correction.time})
+        ledger.add([correction])
+        added.append(correction)
+        return correction, counted
+
+    def _snapshot_of(
+        self, day: DayState, now: float, decision: Decision, lapsed: Mapping[str, str], alerts: Sequence[Alert] = ()
+    ) -> Snapshot:
+        return Snapshot(
+            time=now,
+            robots=views_of(day, now),
+            next=decision.stops,
+            routes=decision.outlook.routes,
+            open=frozenset(day.open),
+            unassigned={**lapsed, **decision.outlook.unassigned},
+            alerts=(*alerts, *alerts_of(day, now, self._ledger)),
+        )
+
+    def _note(self, standing: _Standing) -> dict[str, Any]:
+        clock = {"time": standing.clock.time, "set back from": standing.clock.set_back_from}
+        return clock | {"digests": self._digests, "told": standing.promises} | standing.outlook.as_data()
+
+    def _resume(self) -> None:
+        """From the journal, if there is one. A crash may have come between its last events and its note."""
+        journal, standing = self._journal, self._standing
+        note = journal.note if journal else None
+        digests = note.get("digests", {}) if note else {}
+        has_a_new_plan = bool(digests and self._digests["start"] and digests["start"] != self._digests["start"])
+        if note and not has_a_new_plan:
+            self._digests["start"] = digests.get("start", self._digests["start"])
+            standing = replace(standing, unsaved=() if digests else standing.unsaved)
+            if journal and journal.is_as_it_was_left:
+                standing = replace(standing, outlook=Outlook.from_data(note), promises=Promises(*note["told"]))
+        self._ledger.add(standing.unsaved)
+        last_event = self._replay(journal, digests.get("scenario") == self._digests["scenario"]) if journal else 0.0
+        clock = Clock(max(standing.clock.time, last_event))
+        if note and journal and journal.is_as_it_was_left and note["time"] >= clock.time:
+            clock = Clock(note["time"], note.get("set back from"))
+        day = self._ledger.state_at(clock.time)
+        waiting = [each.event for each in day.set_aside if journal and journal.lacks(each.event)]
+        self._standing, self._reader.scenario = (
+            replace(standing, clock=clock, waiting=waiting[-MOST_WAITING:]),
+            day.scenario,
+        )
+        stops = {name: _stop_in_force(day, name) for name, track in day.tracks.items() if track.robot}
+        self._snapshot = self._snapshot_of(
+            day, clock.time, Decision(standing.outlook, stops), lapsed_tasks(day, clock.time)
+        )
+
+    def _replay(self, journal: Journal, is_checked: bool) -> float:
+        """Gives the time of the last event that counts."""
+        records, latest = journal.records(self._reader, is_checked), dict[int, Event]()
+        while batch := list(islice(records, RESTART_BATCH)):
+            self._ledger.add(batch)
+            for event in (each for each in batch if isinstance(each, Event) and not each.inferred):
+                latest[event.era] = max(latest.get(event.era, event), event, key=lambda each: each.time)
+            self._reader.scenario = self._ledger.settled_at(batch[-1].time).scenario
+        return max(
+            (each.time for each in that_count([*latest.values(), *self._ledger.corrections.events])), default=0.0
+        )
+
+
+def _digest(model: ScheduleScenario | SchedulePlan) -> str:
+    return hashlib.sha256(model.model_dump_json().encode()).hexdigest()[:16]
+
+
+def _stop_in_force(day: DayState, robot: str) -> Stop | None:
+    track = day.tracks[robot]
+    return track.orders[-1].stop_for(track) if track.orders else None
+
+
+def _new_orders(day: DayState, stops: Mapping[str, Stop | None], now: float, era: int) -> list[Order]:
+    """An order that a robot is following already is not given again."""
+    orders = []
+    for name, stop in stops.items():
+        last = next(reversed(day.tracks[name].orders), None)
+        is_in_force = last and last.is_live and (last.next is None or _stop_in_force(day, name))
+        if not (last and is_in_force and _means_the_same(last.next, stop, now)):
+            orders.append(Order(time=now, robot=name, next=stop, era=era))
+    return orders
+
+
+def _means_the_same(old: Stop | None, new: Stop | None, now: float) -> bool:
+    """When a task is expected to start has no say in where a robot goes."""
+    if old is None or new is None:
+        return old is new
+    has_left = old.leave <= now and new.leave <= now
+    differences = {
+        "leave": old.leave if has_left else new.leave,
+        "start": new.start if new.finish or new.break_ else old.start,
+    }
+    return new.model_copy(update=differences) == old

@@ -1,0 +1,15 @@
+"""The name and the default budget of `replan`. Only making that method loads the dispatcher."""
+
+from muster.methods.method import Makers, Method
+from muster.methods.options import AllOptions, ReplanOptions
+
+REPLAN, SECONDS = "replan", 0.2
+
+
+def _replan(options: AllOptions) -> Method:
+    from muster.dispatch.simulated import Replan
+
+    return Replan(REPLAN, options.part(ReplanOptions), SECONDS)
+
+
+DISPATCHING: Makers = {REPLAN: _replan}

@@ -1,0 +1,68 @@
+"""`replan` as a method: the dispatcher runs a day of the compiled simulator as it runs a real one."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from muster.dispatch.deciders.outlook import Decider
+from muster.dispatch.deciders.replanner import Replanner
+from muster.dispatch.dispatcher import DayDispatcher
+from muster.methods.method import Method, Solved
+from muster.methods.options import ReplanOptions
+from muster.planning.budget import Budget
+from muster.planning.schedule.rehearsals import rehearse_routes
+from muster.problems.scenario import require_features
+from muster.problems.schedule.plan import SchedulePlan
+from muster.problems.schedule.scenario import ScheduleScenario
+from muster.worlds.benchmark import Benchmark
+from muster.worlds.contract import Cadence
+from muster.worlds.schedule.day import costs
+from muster.worlds.schedule.day.engine import Days, timing_of
+from muster.worlds.schedule.day.logbook import Logbook
+
+
+def play_by_orders(scenario: ScheduleScenario, decider: Decider, label: str) -> Solved:
+    """The dispatcher is asked whenever the simulated fleet has news."""
+    book = Logbook(scenario, timing_of(Cadence(), follows_orders=True))
+    dispatcher, lines = DayDispatcher(scenario, decider), 1
+    news = book.obey(dispatcher.update(book.now)["next"])
+    while not book.is_over:
+        news = book.obey(dispatcher.update(book.now, [each for each in news if each.event != "added"])["next"])
+        lines += 1
+    metrics = {name: values.item() for name, values in costs.metrics(book.tables).items()}
+    plan = SchedulePlan(world="schedule", scenario=scenario.name, method=label, **metrics, **book.fields())
+    return Solved(metrics, plan, lines)
+
+
+class Replan(Method):
+    options: ReplanOptions
+
+    def __init__(self, label: str, options: ReplanOptions, default_seconds: float) -> None:
+        self.label, self.options = label, options
+        self.budget = Budget(options.seconds or default_seconds, options.iterations, chains=1)
+
+    def settings(self) -> dict[str, Any]:
+        iterations = self.budget.iterations
+        return {"seconds": self.budget.seconds if iterations is None else None, "iterations": iterations}
+
+    def prepare(self, scenario: Any) -> None:
+        simulator = f"the simulator that {self.label} plays in"
+        require_features(scenario, Days.simulated, simulator, "; use the method `search`, or `muster simulate`")
+        rehearse_routes()
+
+    def require_fit(self, benchmark: Benchmark) -> None:
+        for scenario in benchmark.scenarios:
+            self.prepare(scenario)
+
+    def solve(self, benchmark: Benchmark, plans: int) -> Iterator[Solved]:
+        for number, scenario in enumerate(benchmark.scenarios):
+            solved = self._play(scenario)
+            yield solved if number < plans else Solved(solved.metrics, None, solved.calls)
+
+    def plan(self, scenario: Any, seed: int, halted: Callable[[], bool]) -> SchedulePlan:
+        plan = self._play(scenario).plan
+        assert isinstance(plan, SchedulePlan)
+        return plan
+
+    def _play(self, scenario: Any) -> Solved:
+        """That simulator's robots take up no room, so none has to park."""
+        return play_by_orders(scenario, Replanner(self.budget, explains=False, parks=False), self.label)

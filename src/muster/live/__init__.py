@@ -1,1 +1,0 @@
-"""Methods on a real fleet."""

@@ -1,0 +1,59 @@
+"""Other tools write one signed amount for each stop: what a pickup adds, its drop-off takes away."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from muster.files.errors import InputError
+from muster.files.sheets import Row
+from muster.progress import notice
+
+MINUS = ("-", "\N{MINUS SIGN}")
+
+
+def read_signed_amounts(tasks: Sequence[dict[str, Any]], rows: Sequence[Row]) -> None:
+    """A negative amount on a task that `delivers` says nothing new. On any other it is a `delivery`."""
+    pickups = {task.get("name"): _by_kind(task.get("pickup")) for task in tasks}
+    unpaired = []
+    for task, row in zip(tasks, rows):
+        for field in ("pickup", "delivery") if task.get("delivers") else ("pickup",):
+            dropped = _take_negative(task, field)
+            if dropped and task.get("delivers"):
+                _require_the_same(dropped, pickups.get(task["delivers"]), task["delivers"], row)
+            elif dropped and task.get("delivery"):
+                raise InputError(f"{row.place}: found both a negative `pickup` and a `delivery`; keep one")
+            elif dropped:
+                task["delivery"] = dropped.get("", dropped)
+                unpaired.append(row.place)
+    if unpaired:
+        advice = "if its goods come from a pickup, name that under `delivers`"
+        notice(f"{unpaired[0]}: a negative `pickup` is read as a `delivery` from the start or a depot; {advice}")
+
+
+def _by_kind(amount: Any) -> dict[str, str]:
+    """A plain amount is of the kind without a name."""
+    if isinstance(amount, str) and "=" in amount:
+        amount = dict(part.partition("=")[::2] for part in amount.replace(";", "|").split("|"))
+    parts = amount.items() if isinstance(amount, dict) else [] if amount is None else [("", amount)]
+    return {str(kind).strip().casefold(): str(value).strip() for kind, value in parts}
+
+
+def _take_negative(task: dict[str, Any], field: str) -> dict[str, str]:
+    """Gives those parts without their signs, and leaves the rest."""
+    parts = _by_kind(task.get(field))
+    dropped = {kind: text[1:].strip() for kind, text in parts.items() if text.startswith(MINUS)}
+    if dropped:
+        task[field] = {kind: text for kind, text in parts.items() if kind not in dropped} or None
+    return dropped
+
+
+def _require_the_same(dropped: dict[str, str], picked: dict[str, str] | None, pickup: str, row: Row) -> None:
+    def value(text: str) -> object:
+        try:
+            return float(text)
+        except ValueError:
+            return text.replace(" ", "")
+
+    for kind, text in dropped.items() if picked is not None else ():
+        if value(text) != value(whole := (picked or {}).get(kind, "0")):
+            advice = "a drop-off leaves all that its pickup took, so give each part a pickup of its own"
+            raise InputError(f"{row.place}: it drops {text}, but {pickup!r} picks up {whole}; {advice}")

@@ -1,0 +1,61 @@
+"""Clock times in a log, which are read in the light of the time that the log has reached."""
+
+from datetime import timedelta
+from typing import Any
+
+from muster.files.cells import as_cell
+from muster.files.errors import InputError
+from muster.files.quantities import clock_time_in, is_bare, names_its_day
+from muster.problems.reading.nights import HALF_A_DAY
+from muster.problems.reading.times import TimeReader
+from muster.problems.scenario import Scenario
+from muster.problems.units import DAY
+
+HOUR = 3600
+ACROSS_MIDNIGHT = 18 * HOUR  # a time that is further than this from the last is on the day before, or after
+LONG_BEFORE_WORK, FAR_BEFORE_WORK = 2 * HOUR, 4 * HOUR
+
+
+def undated_seconds(text: str) -> float | None:
+    """Since midnight, if the text is a clock time that does not say which day it is on."""
+    given = None if is_bare(text) else clock_time_in(text)
+    is_undated = isinstance(given, timedelta) and not names_its_day(text) and not given.days
+    return given.total_seconds() if isinstance(given, timedelta) and is_undated else None
+
+
+def read_after(reader: TimeReader, text: str, reached: float) -> float:
+    """A clock time without a date is on the day that the log has reached. A fault is a ValueError."""
+    seconds, since = undated_seconds(text), reader.units.on_the_clock(reached)
+    if seconds is None or since is None:
+        return reader.read(text)
+    hours = reader.hours
+    if hours.ends - hours.begins <= DAY and since.total_seconds() <= hours.ends + HALF_A_DAY and hours.ends > DAY:
+        return reader.read(text)  # the one night of a night shift
+    ahead = seconds - since.seconds
+    day = max(since.days + (ahead < -ACROSS_MIDNIGHT) - (ahead > ACROSS_MIDNIGHT), 0)
+    time = reader.read(f"{text} +{day}d" if day or since.days else text)
+    if (reached - time) * reader.units.seconds > HOUR:
+        require_no_afternoon(reader, text, time, LONG_BEFORE_WORK)
+    return time
+
+
+def require_no_afternoon(reader: TimeReader, text: str, time: float, lead: float) -> None:
+    """Of a time that lies before its neighbours. If it is hours before every shift too, it may lack its PM."""
+    seconds, unit = undated_seconds(text), float(reader.units.seconds)
+    if seconds is None or seconds >= HALF_A_DAY or "m" in text.lower():
+        return
+    is_at_work = any(begins - lead < time * unit <= ends for begins, ends in reader.shifts)
+    if reader.shifts and not is_at_work and seconds + lead <= min(begins % DAY for begins, _ in reader.shifts):
+        afternoon = f"{int(seconds) // HOUR + 12}:{int(seconds) % HOUR // 60:02}"
+        raise ValueError(
+            f"{text!r} is hours before every shift, and before the times around it. "
+            f"Write {afternoon} for the afternoon, or {text} AM if that is meant"
+        )
+
+
+def now_in(scenario: Scenario, given: Any, reached: float) -> float | None:
+    """The argument `now`, as a number."""
+    try:
+        return None if given is None else read_after(TimeReader.of(scenario), str(as_cell(given)), reached)
+    except ValueError as error:
+        raise InputError(f"now: {error}") from None

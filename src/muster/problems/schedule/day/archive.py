@@ -1,0 +1,134 @@
+"""The tasks that a long day is done with, in a few bytes each. They come back when an event names them."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from muster.arithmetic import is_late
+from muster.problems.schedule.day.events import Event
+from muster.problems.schedule.day.state import DayState
+from muster.problems.schedule.day.tracks import Interval
+from muster.problems.schedule.entries import ScheduleTask
+from muster.problems.schedule.visits import Visit
+
+MOST_LAPSED = 200  # tasks whose windows have closed, which stay at hand
+MOST_SET_ASIDE = 200
+
+
+class _Filed(NamedTuple):
+    time: float
+    task: str  # as JSON
+    is_open: bool
+    work: tuple[float, float, tuple[str, ...], bool] | None  # its start, finish and team, and if that was inferred
+    partners: tuple[str, ...]  # that were filed with it
+    earlier: "_Filed | None"
+
+
+class Archive:
+    """Filing a task makes no difference to what any later event does."""
+
+    def __init__(self) -> None:
+        self._tasks: dict[str, _Filed] = {}
+        self._names: list[str] = []  # in the order of filing
+
+    def is_done(self, name: str) -> bool:
+        return name in self._tasks and self._tasks[name].work is not None
+
+    def rewind(self, time: float) -> None:
+        """Forgets what was filed after that time."""
+        while self._names and self._tasks[self._names[-1]].time > time:
+            filed = self._tasks.pop(name := self._names.pop())
+            if filed.earlier:
+                self._tasks[name] = filed.earlier
+
+    def file_away(self, day: DayState, time: float) -> None:
+        day.events, day.set_aside = [], day.set_aside[-MOST_SET_ASIDE:]
+        for track in day.tracks.values():
+            track.forget()
+        wanted = _still_wanted(day, time)
+        spent = {name: task for name, task in day.tasks.items() if name not in wanted and name not in day.gone}
+        partners: dict[str, tuple[str, ...]] = {}
+        for name, other in ((name, other) for name, task in spent.items() for other in _depended_on(task)):
+            partners[name] = (*partners.get(name, ()), other)
+            partners[other] = (*partners.get(other, ()), name)
+        for name, task in spent.items():
+            work = day.work.pop(name, None)
+            done = (work.start, work.until, work.team, work.ended_by.inferred) if work and work.ended_by else None
+            is_open, text = day.open.pop(name, None) is not None, task.model_dump_json(exclude_defaults=True)
+            self._tasks[name] = _Filed(time, text, is_open, done, partners.get(name, ()), self._tasks.get(name))
+            self._names.append(name)
+            for table in (day.tasks, day.added_at, day.retry_at, day.carriers, day.deliverers):
+                table.pop(name, None)
+
+    def fetch(self, day: DayState, event: Event) -> None:
+        """All that an event is about."""
+        names = [event.task_name or "", *(event.goods or ())]
+        names += _depended_on(event.task) if isinstance(event.task, ScheduleTask) else ()
+        for name in names:
+            if name not in day.tasks and (filed := self._tasks.get(name)):
+                _restore(day, filed)
+                names += filed.partners
+
+
+def _restore(day: DayState, filed: _Filed) -> None:
+    task = ScheduleTask.model_validate_json(filed.task)
+    day.tasks[task.name] = task
+    if task.delivers and (filed.is_open or filed.work):
+        day.deliverers[task.delivers] = task.name
+    if filed.is_open:
+        day.open[task.name] = task
+    if filed.work:
+        start, until, team, is_inferred = filed.work
+        cause = Event(time=start, event="started", task=task.name, robots=team)
+        end = Event(time=until, event="finished", task=task.name, inferred=is_inferred)
+        day.work[task.name] = Interval(cause, start, until, end, team)
+
+
+def _depended_on(task: ScheduleTask) -> list[str]:
+    return [*task.predecessors, *filter(None, [task.same_team_as])]
+
+
+def _still_wanted(day: DayState, time: float) -> set[str]:
+    """The tasks that are in play, and those that these depend on. The two of a pair stay or go together."""
+    lapsed = lapsed_tasks(day, time)
+    wanted = {name for name in day.open if name not in lapsed} | {*[*lapsed][-MOST_LAPSED:]} | {*_named_by_robots(day)}
+    wanted |= {other for name in wanted if name in day.tasks for other in _depended_on(day.tasks[name])}
+    wanted |= {name for name, task in day.tasks.items() if task.delivers in wanted}
+    return wanted | {day.tasks[name].delivers or name for name in wanted if name in day.tasks}
+
+
+def _named_by_robots(day: DayState) -> Iterator[str]:
+    for track in day.tracks.values():
+        yield from track.cargo.picked
+        yield from (str(work.cause.task) for work in track.tasks[-2:])
+        for order in track.orders:
+            yield from (entry.task for entry in order.route or () if isinstance(entry, Visit))
+
+
+def lapsed_tasks(day: DayState, now: float) -> dict[str, str]:
+    """The open tasks that can no longer be done, with the reasons. The last to lapse comes last."""
+    closed = sorted((closes, name) for name, task in day.open.items() if is_late(now, closes := task.closes))
+    if not closed:
+        return {}
+    dependants: dict[str, list[ScheduleTask]] = {}
+    for task in day.open.values():
+        for name in _depended_on(task):
+            dependants.setdefault(name, []).append(task)
+    reasons: dict[str, str] = {}
+    for closes, name in closed:
+        reasons.pop(name, None)
+        reasons[name] = f"it had to start by {day.units.exactly_at(closes)}, and nobody did"
+        _take_along(day, [name], dependants, reasons)
+    return reasons
+
+
+def _take_along(
+    day: DayState, names: list[str], dependants: dict[str, list[ScheduleTask]], reasons: dict[str, str]
+) -> None:
+    def lose(others: Iterable[str | None], why: str) -> None:
+        for other in (each for each in others if each and each in day.open and each not in reasons):
+            reasons[other] = why
+            names.append(other)
+
+    for name in names:
+        lose([day.open[name].delivers], f"its goods are for {name!r}, which is left out")
+        lose((task.name for task in dependants.get(name, ())), f"it depends on {name!r}, which is left out")

@@ -1,0 +1,161 @@
+"""The one owner of a day's state. It keeps what was reported and ordered, and works the state out from that alone.
+
+Records count in the order of their times, whenever they came. So a late report is put in its place, and all that was
+inferred after it is inferred anew. Checkpoints only save the time of starting from the morning again.
+"""
+
+import bisect
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+
+from muster.files.errors import InputError
+from muster.problems.schedule.day.archive import Archive
+from muster.problems.schedule.day.chapters import Chapter, IdIndex
+from muster.problems.schedule.day.corrections import Corrections, Record
+from muster.problems.schedule.day.events import CORRECTIONS, Event, in_order
+from muster.problems.schedule.day.orders import Order
+from muster.problems.schedule.day.reports import Reports
+from muster.problems.schedule.day.state import DayState, Premature, SetAside
+
+CHAPTER_SIZE = 50
+AT_HAND = 8  # chapters, which stay unpacked and keep their checkpoints. Beyond them, checkpoints thin out.
+
+
+class Ledger:
+    def __init__(self, morning: DayState, is_live: bool, chapter_size: int | None = None) -> None:
+        """With a `chapter_size`, its states lack the history that has no say in what follows."""
+        self._is_live, self._chapter_size = is_live, chapter_size
+        self._chapters = [Chapter(0.0, state=morning)]
+        self._archive, self._ids = Archive(), IdIndex()
+        self.corrections = Corrections()
+
+    def add(self, records: Iterable[Record]) -> None:
+        for record in records:
+            self._chapter_at(record.time).add(record)
+            if isinstance(record, Event) and record.id:
+                self._ids.add(record.id, record.time)
+            self._revise(record, [*self.corrections.events, record])
+
+    def remove(self, records: Iterable[Record]) -> None:
+        """As if they had never come."""
+        for record in records:
+            self._chapter_at(record.time).remove(record)
+            self._revise(record, [each for each in self.corrections.events if each is not record])
+
+    def events_at(self, time: float) -> list[Event]:
+        return [each for each in self._events_in(self._chapter_at(time)) if each.time == time]
+
+    def events_after(self, time: float) -> Iterator[Event]:
+        """The reports that count."""
+        for chapter in self._chapters[self._index_at(time) :]:
+            later = (each for each in self._events_in(chapter) if each.time > time and not each.inferred)
+            yield from (each for each in later if each.event != "clock" and self.corrections.counts(each))
+
+    def named(self, name: str) -> Event | None:
+        """The event with this `id`, also if it has been undone."""
+        return next(
+            (each for time in self._ids.times_of(name) for each in self.events_at(time) if each.id == name), None
+        )
+
+    def has_begun(self, day: DayState, task: str) -> bool:
+        """Takes the state that was last asked for, which may lack a task that is long done."""
+        return task in day.work or (task not in day.tasks and self._archive.is_done(task))
+
+    def state_at(self, now: float) -> DayState:
+        """It is the caller's own. Reports that cannot be true are in its `set_aside`."""
+        day = self.settled_at(now)
+        Reports(day, self._is_live).catch_up(now)
+        return day
+
+    def settled_at(self, now: float) -> DayState:
+        """With each robot as it was at its last report."""
+        chapters = self._chapters
+        first = next(n for n in range(self._index_at(now), -1, -1) if chapters[n].state)
+        self._drop_checkpoints_after(chapters[first].since)
+        checkpoint = chapters[first].state
+        assert checkpoint
+        day, number = checkpoint.copy(), first
+        self._archive.rewind(chapters[first].since)
+        while True:
+            if self._chapter_size:
+                chapters[number + 1 : number + 1] = chapters[number].cut(self._chapter_size)
+            self._play(day, chapters[number].records, now)
+            number += 1
+            if number == len(chapters) or chapters[number].since > now:
+                return day
+            self._keep_checkpoint(day, number)
+
+    def _keep_checkpoint(self, day: DayState, number: int) -> None:
+        chapters = self._chapters
+        self._archive.file_away(day, chapters[number].since)
+        chapters[number].state = day.copy()
+        age = AT_HAND
+        while age < number:  # of those between two such ages, one checkpoint in `2 * age / AT_HAND` stays
+            chapters[number - age].pack()
+            if (number - age) % (2 * age // AT_HAND * 2):
+                chapters[number - age].state = None
+            age *= 2
+
+    def _play(self, day: DayState, records: Sequence[Record], now: float) -> None:
+        reports = Reports(day, self._is_live)
+        due = sorted((each for each in records if each.time <= now and self.corrections.counts(each)), key=_time)
+        for _, group in groupby(due, _time):
+            moment = list(group)
+            orders = {each.robot: each for each in moment if isinstance(each, Order)}.values()
+            for order in (each for each in orders if each.time == 0 and not each.is_live):  # the morning's plan
+                reports.give(order)
+            events = [each for each in moment if isinstance(each, Event) and each.event not in CORRECTIONS]
+            for _, turn in groupby(self._in_order(events), lambda each: each.turn):
+                self._take(reports, list(turn))
+            for order in (each for each in orders if each.time > 0 or each.is_live):
+                reports.give(order)
+
+    def _in_order(self, events: list[Event]) -> list[Event]:
+        """Without repeats. The order in which a live fleet's messages came has no say."""
+        if len(events) < 2:
+            return events
+        once = {(event.inferred, event.key): event for event in reversed(events)}
+        return in_order([once[key] for key in sorted(once)] if self._is_live else reversed(once.values()))
+
+    def _take(self, reports: Reports, events: list[Event]) -> None:
+        """Of one moment. An event whose cause is among the others comes after that."""
+        refused: list[SetAside] = []
+        while events:
+            waiting, refused = [], [each for each in refused if not isinstance(each.error, Premature)]
+            for event in events:
+                self._archive.fetch(reports.day, event)
+                try:
+                    if not reports.take(event) and event.event in ("abandoned", "back"):
+                        waiting.append(event)
+                except InputError as error:
+                    refused.append(SetAside(event, error.with_traceback(None)))
+                    waiting += [event] if isinstance(error, Premature) else []
+            events = waiting if len(waiting) < len(events) else []
+        reports.day.set_aside += refused
+
+    def _revise(self, record: Record, corrections: Iterable[Record]) -> None:
+        """Drops the checkpoints that a record would have had a say in. Takes the corrections that hold if it is one."""
+        since = record.time
+        if isinstance(record, Event) and record.event in CORRECTIONS:
+            before, self.corrections = self.corrections, Corrections(corrections)
+            changed = before.undone ^ self.corrections.undone
+            since = min([since, *(time for name in changed for time in self._ids.times_of(name))])
+            since = 0.0 if record.event == "clock" and record.until is None else since
+        self._drop_checkpoints_after(since)
+
+    def _drop_checkpoints_after(self, time: float) -> None:
+        for chapter in self._chapters[self._index_at(time) + 1 :]:
+            chapter.state = None
+
+    def _events_in(self, chapter: Chapter) -> Iterator[Event]:
+        return (each for each in chapter.peek() if isinstance(each, Event) and not self.corrections.is_void(each))
+
+    def _index_at(self, time: float) -> int:
+        return bisect.bisect_right(self._chapters, time, key=lambda chapter: chapter.since) - 1
+
+    def _chapter_at(self, time: float) -> Chapter:
+        return self._chapters[self._index_at(time)]
+
+
+def _time(record: Record) -> float:
+    return record.time

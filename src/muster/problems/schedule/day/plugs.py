@@ -1,0 +1,39 @@
+"""When a charger has had a plug free, as far as anyone knows."""
+
+import math
+
+from muster.problems.schedule.day.state import DayState
+from muster.problems.schedule.day.tracks import Interval, Track
+from muster.problems.schedule.fields import Station
+from muster.problems.schedule.rules.batteries import Charger
+
+
+def free_span(day: DayState, station: Station, robot: str, time: float) -> tuple[float, float]:
+    """The first span from that time on in which the other robots leave this one a plug."""
+    if not isinstance(station, Charger):
+        return time, math.inf
+    time = max(time, day.back_in_service("charger", station.name))
+    if station.plugs is None:
+        return time, math.inf
+    others = (track for name, track in day.tracks.items() if name != robot)
+    holds = [
+        (call.start, _released_at(track, call))
+        for track in others
+        for call in track.recent_calls
+        if call.cause.charge is not None and call.cause.subject == ("charge", station.name)
+    ]
+
+    def is_free(moment: float) -> bool:
+        return sum(begins <= moment < ends - 1e-9 for begins, ends in holds) < (station.plugs or 0)
+
+    start = next(each for each in sorted([time, *(ends for _, ends in holds if ends > time)]) if is_free(each))
+    taken = (begins for begins, _ in holds if begins > start and not is_free(begins))
+    return start, min(taken, default=math.inf)
+
+
+def _released_at(track: Track, call: Interval) -> float:
+    """A robot that has reported plugging in holds its plug until a report shows that it has let go."""
+    if call.cause.inferred:
+        return call.until
+    is_confirmed = call.ended_by and (not call.ended_by.inferred or track.seen_off_at >= call.until)
+    return call.until if is_confirmed else math.inf

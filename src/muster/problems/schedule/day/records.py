@@ -1,0 +1,112 @@
+"""The day that a stored plan holds."""
+
+from muster.migration import events_of_a_bare_history
+from muster.problems.schedule.atlas import Atlas
+from muster.problems.schedule.day.corrections import Record
+from muster.problems.schedule.day.effects import apply
+from muster.problems.schedule.day.events import Event, in_order
+from muster.problems.schedule.day.orders import Order
+from muster.problems.schedule.day.state import DayState
+from muster.problems.schedule.entries import ScheduleTask
+from muster.problems.schedule.fields import Position
+from muster.problems.schedule.plan import SchedulePlan
+from muster.problems.schedule.scenario import ScheduleScenario
+from muster.problems.schedule.visits import Visit
+
+
+def events_of(scenario: ScheduleScenario, plan: SchedulePlan) -> list[Event]:
+    """In the order in which they count, and without those that an edit of the scenario has made pointless."""
+    if plan.now is None:
+        return []
+    events = list(plan.events)
+    if not events:
+        durations = {task.name: task.duration for task in scenario.tasks}
+        events = in_order(map(Event.model_validate, events_of_a_bare_history(plan.model_dump(), durations)))
+    tasks = {task.name for task in scenario.tasks}
+    breaks = {
+        robot.name: {pause.name for shift in robot.in_each_shift for pause in shift.breaks} for robot in scenario.robots
+    }
+
+    def is_pointless(event: Event) -> bool:
+        is_a_lost_break = event.break_ and event.break_ not in breaks.get(event.team[0], [event.break_])
+        is_in_the_scenario = event.event == "added" and (event.task_name in tasks or event.robot_name in breaks)
+        return bool(is_a_lost_break or is_in_the_scenario)
+
+    return [event for event in events if not is_pointless(event)]
+
+
+def as_played(event: Event) -> Event:
+    """An inferred event that no order would give again, and that therefore stays until a report overtakes it."""
+    return event.model_copy(update={"played": True}) if event.inferred else event
+
+
+def orders_in(plan: SchedulePlan, played: bool = False) -> list[Order]:
+    """What it tells each robot from its `now` on."""
+    now = plan.now or 0.0
+    ahead = {
+        robot: tuple(entry for entry in route if entry.start is None or entry.start >= now)
+        for robot, route in plan.routes.items()
+    }
+    return [Order(time=now, robot=robot, route=route, played=played) for robot, route in ahead.items()]
+
+
+def records_of(scenario: ScheduleScenario, plan: SchedulePlan) -> list[Record]:
+    """All that it knows of the day, but for what its orders let one infer again."""
+    events = events_of(scenario, plan)
+    events = [each for each in events if each.played or not each.inferred] if plan.orders else [*map(as_played, events)]
+    return [*events, *plan.orders, *orders_in(plan)]
+
+
+def blank_day(scenario: ScheduleScenario, plan: SchedulePlan, knows_its_routes: bool = False) -> DayState:
+    """It knows the tasks and robots of the plan's events and, if asked, those of its routes."""
+    added = {event.task_name for event in plan.events if event.event == "added"}
+    named = {event.task for event in plan.events if isinstance(event.task, str)}
+    named |= {*plan.teams(), *plan.unassigned} if knows_its_routes else set()
+    gone = named - added - {task.name for task in scenario.tasks}
+    robots = [*plan.routes, *(robot for event in plan.events for robot in event.team)]
+    return DayState(
+        scenario,
+        _stand_ins(scenario, plan, gone),
+        dict.fromkeys(robots if plan.now is not None or knows_its_routes else ()),
+    )
+
+
+def day_of(scenario: ScheduleScenario, plan: SchedulePlan) -> DayState:
+    """Raises `InputError` if its history cannot be true."""
+    day = blank_day(scenario, plan)
+    for event in events_of(scenario, plan):
+        apply(day, event)
+    return day
+
+
+def known_position(scenario: ScheduleScenario, plan: SchedulePlan, name: str) -> Position | None:
+    """Of a task that the scenario no longer has: what the plan says, or a place that is called as the task."""
+    matrices = Atlas(scenario).matrices.values()
+    position = plan.places.get(name, name)
+    is_known = position in scenario.places or any(
+        position in matrix for matrix in matrices if isinstance(position, str)
+    )
+    return position if is_known or not isinstance(position, str) else None
+
+
+def _stand_ins(scenario: ScheduleScenario, plan: SchedulePlan, names: set[str]) -> dict[str, ScheduleTask]:
+    """One whose place nobody knows any more is put where its first robot was before."""
+    if not names:
+        return {}
+    positions = {task.name: task.end or task.position for task in scenario.tasks}
+    homes = {robot.name: robot.position for robot in scenario.robots}
+    stand_ins = {}
+    for robot, route in plan.routes.items():
+        position = homes.get(robot, scenario.robots[0].position)
+        for visit in (each for each in route if isinstance(each, Visit)):
+            if visit.task in names and visit.task not in stand_ins:
+                duration = max((visit.finish or 0) - (visit.start or 0), 0)
+                site = known_position(scenario, plan, visit.task) or position
+                end = plan.places.get(f"{visit.task}:end")
+                stand_ins[visit.task] = ScheduleTask(name=visit.task, position=site, end=end, duration=duration)
+                positions[visit.task] = end or site
+            position = positions.get(visit.task) or position
+    for name in sorted(names - stand_ins.keys()):
+        site = known_position(scenario, plan, name) or scenario.robots[0].position
+        stand_ins[name] = ScheduleTask(name=name, position=site, duration=0)
+    return stand_ins

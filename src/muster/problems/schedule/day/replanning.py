@@ -1,0 +1,257 @@
+"""From an old plan, an edited scenario and a log, to what a new plan takes as given."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from muster.files.errors import InputError, unknown
+from muster.problems.measured import units_of
+from muster.problems.plan import misreported
+from muster.problems.schedule.checker import check
+from muster.problems.schedule.day.corrections import Record, that_count
+from muster.problems.schedule.day.effects import apply
+from muster.problems.schedule.day.events import Event, inferred
+from muster.problems.schedule.day.history import history_of, places_of
+from muster.problems.schedule.day.ledger import Ledger
+from muster.problems.schedule.day.orders import Order, left_to_do
+from muster.problems.schedule.day.playing import Playback, delays_in
+from muster.problems.schedule.day.records import as_played, blank_day, events_of, known_position, orders_in, records_of
+from muster.problems.schedule.day.reports import Reports
+from muster.problems.schedule.day.revisions import EventsAre, revised
+from muster.problems.schedule.day.state import DayState, Impossible
+from muster.problems.schedule.differences import former_of
+from muster.problems.schedule.entries import ScheduleRobot
+from muster.problems.schedule.past import Past
+from muster.problems.schedule.plan import SchedulePlan
+from muster.problems.schedule.rules.future import foreseen
+from muster.problems.schedule.scenario import ScheduleScenario
+from muster.problems.schedule.visits import Entry, Visit
+from muster.progress import notice
+
+MOST_NAMED = 5
+
+
+class _Course(NamedTuple):
+    """How the day has gone."""
+
+    day: DayState
+    orders: Sequence[Order]
+    withdrawn: Sequence[Event] = ()
+
+
+def carried_over(
+    scenario: ScheduleScenario,
+    old: SchedulePlan | None,
+    log: Sequence[Record] | None,
+    now: float | None,
+    events_are: EventsAre | None = None,
+) -> Past:
+    """The day at `now`, with what is left of the old plan. That may break rules."""
+    if old is None and log is None:
+        return Past(scenario)
+    old = old or SchedulePlan(routes={})
+    now = _moment(scenario, old, log, now)
+    _notice_what_is_gone(scenario, old, [each for each in log or () if isinstance(each, Event)])
+    stated, scenario = scenario, foreseen(scenario, now)
+    if now is None:
+        day = DayState(scenario)
+        former = former_of(scenario, old, day.work).model_copy(update={"is_binding": _is_outdated(scenario, old)})
+        return _with_its_delays(Past(scenario, SchedulePlan(routes=_remainder(day, old), former=former), day))
+
+    if log is None:
+        course = _played(scenario, old, now)
+    else:
+        course = _reported(scenario, old, _without_foreseen_tasks(stated, log), now, events_are)
+    day = course.day
+    history, remainder = history_of(day, now, old), _remainder(day, old)
+    routes = {name: (*history.get(name, ()), *remainder.get(name, ())) for name in day.tracks}
+    plan = SchedulePlan(
+        now=now,
+        routes={name: route for name, route in routes.items() if route or day.tracks[name].robot},
+        events=day.events,
+        orders=[order.model_copy(update={"era": 0}) if order.era else order for order in course.orders],
+        withdrawn=course.withdrawn,
+        former=former_of(scenario, old, day.work).model_copy(update={"is_binding": True}),
+        places=places_of(day),
+    )
+    return _with_its_delays(Past(scenario, plan, day))
+
+
+def _with_its_delays(past: Past) -> Past:
+    former = past.plan.former
+    if not (former.is_binding and former.starts):
+        return past
+    former = former.model_copy(update={"delayed": delays_in(past)})
+    return past.with_plan(past.plan.model_copy(update={"former": former}))
+
+
+def _moment(
+    scenario: ScheduleScenario, old: SchedulePlan, log: Sequence[Record] | None, now: float | None
+) -> float | None:
+    if now is not None and old.now is not None and now < old.now:
+        at = units_of(scenario).exactly_at
+        raise InputError(f"`now` is {at(now)}, but the plan to start from was made later, at {at(old.now)}")
+    if now is not None or log is None:
+        return old.now if now is None else now
+    records = that_count(log)
+    times = [each.time for each in records if isinstance(each, Event) and not each.inferred]
+    times = times or [each.time for each in records or log]
+    if not times and old.now is None:
+        raise InputError("the log has no events, so it does not say what time it is; give `now`")
+    return max([old.now or 0, *times])
+
+
+def _notice_what_is_gone(scenario: ScheduleScenario, old: SchedulePlan, log: Sequence[Event]) -> None:
+    events = (*old.events, *log)
+    robots = {robot.name for robot in scenario.robots}
+    added = (event.robot for event in events if isinstance(event.robot, ScheduleRobot))
+    robots |= {robot.name for entry in added for robot in entry.robots()}
+    tasks = {task.name for task in scenario.tasks} | {event.task_name for event in events}
+    gone = {
+        "robots": [name for name, route in old.routes.items() if route and name not in robots],
+        "tasks": [name for name in old.teams() if name not in tasks],
+    }
+    for what, names in gone.items():
+        if names:
+            more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
+            listed = ", ".join(names[:MOST_NAMED]) + more
+            notice(f"notice: the plan to start from has {what} that the scenario lacks: {listed}")
+
+
+def _is_outdated(scenario: ScheduleScenario, old: SchedulePlan) -> bool:
+    """Whether it needs a repair, and is not only there to be improved."""
+    verdict = check(scenario, old)
+    known = {*old.teams(), *old.unassigned}
+    has_new_tasks = bool(old.metrics) and any(task.name not in known for task in scenario.tasks)
+    return bool(verdict.problems or verdict.warnings or misreported(old, verdict) or has_new_tasks)
+
+
+def _remainder(day: DayState, old: SchedulePlan) -> dict[str, tuple[Entry, ...]]:
+    present = {name: track for name, track in day.tracks.items() if track.robot}
+    return {
+        name: tuple(left_to_do(day, track, old.routes.get(name, ()), old.now or 0.0)) for name, track in present.items()
+    }
+
+
+def _without_foreseen_tasks(scenario: ScheduleScenario, log: Sequence[Record]) -> list[Record]:
+    """A planner knows the tasks that a scenario hides, so their coming in is no news."""
+    hidden = {task.name for task in scenario.tasks if task.known_at}
+    hidden |= {
+        task.name for task in scenario.tasks if hidden.intersection([*task.predecessors, task.same_team_as or ""])
+    }
+    return [each for each in log if isinstance(each, Order) or each.event != "added" or each.task_name not in hidden]
+
+
+def _played(scenario: ScheduleScenario, old: SchedulePlan, now: float) -> _Course:
+    day = blank_day(scenario, old, knows_its_routes=True)
+    try:
+        for event in events_of(scenario, old):
+            apply(day, as_played(event))
+    except Impossible:  # an earlier release took history on trust, so that is played too
+        old = old.model_copy(update={"now": None, "events": (), "underway": {}})
+        day = blank_day(scenario, old, knows_its_routes=True)
+    played = [*map(as_played, Playback(Past(scenario, old, day.copy()), now).play())]
+    orders = orders_in(old, played=True)
+    return _Course(_followed(scenario, old, day, [*orders, *played], now), orders)
+
+
+def _reported(
+    scenario: ScheduleScenario, old: SchedulePlan, log: Sequence[Record], now: float, events_are: EventsAre | None
+) -> _Course:
+    """A dispatcher's own orders take the place of the plan's. What was only played gives way to what is reported."""
+    stored = records_of(scenario, old)
+    reports = [each for each in stored if isinstance(each, Event) and not each.inferred]
+    played = [each for each in stored if isinstance(each, Event) and each.inferred]
+    logged = [each for each in log if isinstance(each, Event)]
+    revision = revised(reports, logged, events_are, units_of(scenario))
+    _require_known_ids(revision.events, scenario)
+
+    records = that_count([*revision.events, *(each for each in log if isinstance(each, Order))])
+    if later := [each for each in records if isinstance(each, Event) and each.time > now and not each.inferred]:
+        notice(f"notice: {len(later)} of the events are after `now`, and have not happened yet")
+    teams = old.teams()
+    events = [_with_its_team(each, teams) for each in records if isinstance(each, Event)]
+    orders = [each for each in records if isinstance(each, Order)] or [
+        each for each in stored if isinstance(each, Order)
+    ]
+    orders = [each for each in orders if each.time <= now]
+    counted = {event.id for event in events}
+    withdrawn = [*revision.withdrawn, *(each for each in reports if each.id and each.id not in counted)]
+
+    def course(guesses: Sequence[Event]) -> _Course:
+        morning = blank_day(scenario, old, knows_its_routes=True)
+        day = _followed(scenario, old, morning, [*orders, *guesses, *events], now)
+        return _Course(day, orders, [*{id(each): each for each in withdrawn}.values()])
+
+    with suppress(Impossible):
+        return course(_not_overtaken(played, revision.news, old))
+    return course([])
+
+
+def _require_known_ids(events: Sequence[Event], scenario: ScheduleScenario) -> None:
+    """The dispatcher has already seen to those that it heard."""
+    units, named = units_of(scenario), dict[str, Event]()
+    undone = {event.of for event in events if event.of}
+    for event in (event for event in events if event.id in undone and event.heard is None):
+        if (first := named.setdefault(str(event.id), event)).key != event.key:
+            raise InputError(f"{event.describe(units)}: its `id` is also that of {first.describe(units)}")
+    known = dict.fromkeys(event.id for event in events if event.id)
+    for event in (each for each in events if each.of and each.of not in known and each.heard is None):
+        raise InputError(f"{event.describe(units)}: {unknown('id', str(event.of), known)}")
+
+
+def _with_its_team(event: Event, teams: dict[str, list[str]]) -> Event:
+    """For the case that no order names it."""
+    is_unmanned = event.event in ("started", "finished") and event.task and not event.crew
+    return event.model_copy(update={"planned": tuple(teams.get(str(event.task), ()))}) if is_unmanned else event
+
+
+def _not_overtaken(played: Sequence[Event], news: Sequence[Event], old: SchedulePlan) -> list[Event]:
+    """Neither by a report of the same thing nor, for where a robot was, by earlier news of it."""
+    started = {each.about for each in news if each.event == "started"}
+    started |= {each.about for each in news if each.event == "finished" and each.task and each.time <= (old.now or 0)}
+    ended = started | {each.about for each in news if each.event in ("finished", "abandoned") and each.task}
+    teams, first_news = old.teams(), dict[str, float]()
+    for event in (event for event in news if event.event != "cancelled"):
+        for robot in event.team or teams.get(event.task_name or "", ()):
+            first_news[robot] = min(first_news.get(robot, event.time), event.time)
+
+    def is_overtaken(event: Event) -> bool:
+        if event.event == "at":
+            return first_news.get(str(event.robot), event.time) < event.time
+        return event.about in (started if event.event == "started" else ended)
+
+    return [event for event in played if not is_overtaken(event)]
+
+
+def _followed(
+    scenario: ScheduleScenario, old: SchedulePlan, day: DayState, records: Sequence[Record], now: float
+) -> DayState:
+    """A log that was kept by hand is refused if it cannot be true. A dispatcher has set such reports aside before."""
+    is_live = any(each.is_live if isinstance(each, Order) else each.heard is not None for each in records)
+    ledger = Ledger(day, is_live)
+    ledger.add(records)
+    day = ledger.settled_at(now)
+    for event, error in day.set_aside:
+        if not is_live and (isinstance(error, Impossible) or not event.inferred):
+            raise error
+        if not event.inferred:
+            notice(f"notice: an event does not count: {error}")
+    _pass_unknown_places(day, old)
+    Reports(day, is_live).catch_up(now)
+    return day
+
+
+def _pass_unknown_places(day: DayState, old: SchedulePlan) -> None:
+    """A robot that has last been at a task whose place nobody knows any more arrives at its next one as planned."""
+    for name, track in day.tracks.items():
+        last = str(track.tasks[-1].cause.task) if track.tasks and track.robot else None
+        if last not in day.gone or known_position(day.scenario, old, str(last)) or track.since > track.tasks[-1].until:
+            continue
+        visits = (each for each in old.routes.get(name, ()) if isinstance(each, Visit) and each.task in day.open)
+        ahead = next(visits, None)
+        if ahead and ahead.arrive is not None and not track.work:
+            position = day.open[ahead.task].position or ahead.task
+            apply(day, as_played(inferred(max(ahead.arrive, track.since), "at", robot=name, position=position)))
+        else:
+            notice(f"notice: it is not known where {last!r} was, so {name!r} is taken to have stayed where it was")

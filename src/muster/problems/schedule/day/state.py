@@ -1,0 +1,202 @@
+"""The state of a day at one moment. `effects` says what each event does to it."""
+
+import copy
+import math
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
+from typing import NamedTuple, NoReturn
+
+from muster.files.errors import InputError, unknown
+from muster.problems.measured import units_of
+from muster.problems.schedule.atlas import Atlas, Place
+from muster.problems.schedule.day.estimates import Trends
+from muster.problems.schedule.day.events import Event
+from muster.problems.schedule.day.tracks import Interval, Track
+from muster.problems.schedule.entries import ScheduleRobot, ScheduleTask
+from muster.problems.schedule.fields import Position, Station
+from muster.problems.schedule.rules.batteries import Charger
+from muster.problems.schedule.scenario import ScheduleScenario
+
+NEARBY = 0.005  # of the scenario's extent: a robot that is read so close to a place is there
+
+
+class Premature(InputError):
+    """An event that another one, which has not been heard of, could make true."""
+
+
+class Impossible(Premature):
+    """Two events that cannot both be true."""
+
+
+class SetAside(NamedTuple):
+    """An event that does not count."""
+
+    event: Event
+    error: InputError
+
+
+class DayState:
+    def __init__(
+        self, scenario: ScheduleScenario, gone: Mapping[str, ScheduleTask] = {}, gone_robots: Iterable[str] = ()
+    ) -> None:
+        """An earlier plan may know tasks and robots that are `gone` from the scenario."""
+        self.scenario, self.atlas, self.units = scenario, Atlas(scenario), units_of(scenario)
+        self.stations = scenario.stations
+        self.nearby = NEARBY * self.atlas.extent()
+        self.open = {task.name: task for task in scenario.tasks}  # neither begun nor cancelled
+        self.tasks = {**gone, **self.open}
+        self.gone = gone.keys() - self.open.keys()
+        self.has_deliveries = any(task.delivery for task in scenario.tasks)
+        self.added_at: dict[str, float] = {}  # of the tasks that have come in
+        self.retry_at: dict[str, float] = {}  # of those that were abandoned until some time
+        self.work: dict[str, Interval] = {}  # on the tasks that are going on, or done
+        self.deliverers = {task.delivers: task.name for task in scenario.tasks if task.delivers}  # by pickup
+        self.carriers: dict[str, tuple[str, ...]] = {}  # of the pickups whose goods have changed hands
+        self.orphans: set[str] = set()  # pickups on board whose deliveries have been cancelled
+        self.closures: dict[tuple[str, str], float] = {}  # when each charger or resource that is out is back
+        self.tracks = {name: Track(None, Place("", None)) for name in gone_robots}
+        for robot in scenario.robots:
+            self.tracks[robot.name] = Track.of(robot, self.atlas.trip(robot)[0])
+        self.trends = Trends()
+        self.events: list[Event] = []  # those that count, in the order in which they were applied
+        self.set_aside: list[SetAside] = []
+
+    def copy(self) -> "DayState":
+        """Whatever happens to the copy leaves this one as it is."""
+        other = copy.copy(self)
+        for name, value in vars(self).items():
+            if isinstance(value, dict | set | list):
+                setattr(other, name, value.copy())
+        twins = {id(each): replace(each) for track in self.tracks.values() for each in track.changeable()}
+        other.tracks = {name: track.copy(twins) for name, track in self.tracks.items()}
+        other.work = {name: twins.get(id(work), work) for name, work in self.work.items()}
+        return other
+
+    def refuse(self, event: Event, why: str, error: type[InputError] = InputError) -> NoReturn:
+        raise error(f"{event.describe(self.units)}: {why}")
+
+    def contradiction(self, event: Event, other: Event | None, why: str) -> Impossible:
+        assert other is not None
+        return Impossible(
+            f"these cannot both be true, since {why}: {other.describe(self.units)}, and {event.describe(self.units)}"
+        )
+
+    def task_of(self, event: Event) -> ScheduleTask:
+        if event.task_name not in self.tasks:
+            self.refuse(event, unknown("task", str(event.task_name), self.tasks), Premature)
+        return self.tasks[str(event.task_name)]
+
+    def track_of(self, event: Event, robot: str | None) -> Track:
+        if robot not in self.tracks:
+            self.refuse(event, unknown("robot", str(robot), self.tracks), Premature)
+        return self.tracks[str(robot)]
+
+    def task_in(self, work: Interval) -> ScheduleTask:
+        return self.tasks[str(work.cause.task)]
+
+    def station_of(self, call: Interval) -> Station:
+        return self.stations[call.cause.subject or ("", "")]
+
+    def robots_of(self, team: Iterable[str]) -> list[ScheduleRobot]:
+        """Those that the scenario has."""
+        return [robot for name in team if name in self.tracks and (robot := self.tracks[name].robot)]
+
+    @property
+    def awaited(self) -> Collection[str]:
+        """The pickups whose goods stay on board at a depot: a task is to deliver them, or was."""
+        going_on = (self.task_in(track.work) for track in self.tracks.values() if track.work)
+        return self.orphans | {task.delivers for task in (*self.open.values(), *going_on) if task.delivers}
+
+    def carriers_of(self, pickup: str) -> tuple[str, ...]:
+        """The team that has to deliver the goods of a pickup that has begun. It is empty if they were taken off."""
+        return self.carriers.get(pickup, self.work[pickup].team)
+
+    def deliverer_of(self, pickup: str) -> str | None:
+        """Unless it has been cancelled."""
+        name = self.deliverers.get(pickup)
+        return name if name in self.open or name in self.work else None
+
+    def back_in_service(self, sort: str, name: str) -> float:
+        """When a charger or a resource can be used again. Infinite if nobody knows."""
+        return self.closures.get((sort, name), 0.0)
+
+    def chargers_for(self, robot: ScheduleRobot) -> list[Charger]:
+        """Those that serve it, and are not out until further notice."""
+        chargers = (each for each in self.scenario.chargers if each.serves(robot))
+        return [each for each in chargers if self.back_in_service("charger", each.name) < math.inf]
+
+    def way_to_a_charger(self, robot: ScheduleRobot, place: Place) -> float:
+        ways = (self.atlas.distance(robot, place, self.atlas.site(each)) for each in self.chargers_for(robot))
+        return min(ways, default=math.inf)
+
+    def distance(self, track: Track, origin: Place, goal: Place) -> float:
+        """A robot that has come by a way that the scenario lacks has still come."""
+        length = self.atlas.distance(track.robot, origin, goal) if track.robot else 0.0
+        return length if length < math.inf else 0.0
+
+    def is_near(self, track: Track, one: Place, other: Place) -> bool:
+        assert track.robot
+        if track.robot.profile in self.atlas.matrices:
+            return one.label == other.label
+        return self.atlas.distance(track.robot, one, other) <= self.nearby
+
+    def position_of(self, robot: ScheduleRobot, place: Place) -> Position:
+        """Coordinates or, for a robot that travels by a matrix, a label."""
+        return place.label if robot.profile in self.atlas.matrices or not place.point else place.point
+
+    def carry(self, track: Track, task: ScheduleTask) -> float:
+        return self.distance(track, self.atlas.site(task), self.atlas.exit(task)) if task.end else 0.0
+
+    def charge_at(self, track: Track, time: float) -> float:
+        """With what the task or the call that is going on has done to it by then."""
+        if track.robot and track.work:
+            return max(track.charge - track.robot.drain.work * max(time - max(track.work.start, track.gauged_at), 0), 0)
+        if track.robot and track.call and isinstance(charger := self.station_of(track.call), Charger):
+            return track.charged_by(charger, track.call, max(time, track.call.start))
+        return track.charge
+
+    def finish(self, track: Track, work: Interval, time: float) -> None:
+        """What a task does to one member's gauges."""
+        task = self.task_in(work)
+        track.do_work(work, time, self.carry(track, task))
+        if track.robot:
+            track.cargo = track.cargo.after(task, track.robot, self.robots_of(work.team))
+
+    def end_call(self, track: Track, event: Event, until: float) -> None:
+        call = track.calls[-1]
+        call.ended_by, call.until = event, until
+        station = self.station_of(call)
+        track.stay_at(station, call, until, () if isinstance(station, Charger) else self.awaited)
+        track.gauged_at = max(track.gauged_at, until)
+
+    def change_shifts(self, track: Track, time: float) -> None:
+        """Up to the one that has last begun by then."""
+        while track.robot and track.later_shifts and track.later_shifts[0].available_from <= time and not track.work:
+            if track.call:
+                self.end_call(track, track.call.cause, track.call.until)
+            start, end = self.atlas.trip(track.robot)
+            track.begin_next_shift(self.distance(track, track.place, end or track.place), start, self.awaited)
+
+    def scenario_at(self, now: float, names: Collection[str] | None = None) -> ScheduleScenario:
+        """With the tasks that are wanted or have begun, or those of these `names`. Work lasts as it really does."""
+        if names is None:
+            names = dict.fromkeys(name for name in self.tasks if name in self.open or name in self.work)
+        return self.scenario.with_tasks([self._as_it_is(self.tasks[name], now, names) for name in names])
+
+    def _as_it_is(self, task: ScheduleTask, now: float, names: Collection[str]) -> ScheduleTask:
+        changes: dict[str, object] = {}
+        if work := self.work.get(task.name):
+            task = task.lasting(work.finish_by(now) - work.start)
+        elif (held_until := self.held_until(task)) > task.release:
+            changes["release"] = held_until
+        for tie in ("same_team_as", "delivers"):
+            if getattr(task, tie) and getattr(task, tie) not in names:
+                changes[tie] = None
+        if not all(name in names for name in task.predecessors):  # one has been cancelled
+            changes["after"] = tuple(lag for lag, name in zip(task.after, task.predecessors) if name in names)
+        return task.model_copy(update=changes) if changes else task
+
+    def held_until(self, task: ScheduleTask) -> float:
+        """Since nobody was home, or since a resource is out until a known time."""
+        closures = (self.back_in_service("resource", name) for name in task.uses)
+        return max([self.retry_at.get(task.name, 0.0), *(time for time in closures if time < math.inf)])

@@ -1,0 +1,185 @@
+"""What is known of each robot and of each piece of work, as the log goes on."""
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from muster.problems.schedule.atlas import Place
+from muster.problems.schedule.day.estimates import Calibration
+from muster.problems.schedule.day.events import Event
+from muster.problems.schedule.day.orders import Order
+from muster.problems.schedule.entries import ScheduleRobot
+from muster.problems.schedule.fields import Station
+from muster.problems.schedule.rules.batteries import Charger
+from muster.problems.schedule.rules.loads import Cargo
+
+RECENT = 8  # of a robot's tasks and calls, so many have a say in what is inferred
+
+
+@dataclass
+class Interval:
+    """A time on a task, on a break, at a station or out of service."""
+
+    cause: Event
+    start: float
+    until: float  # when it is expected to end, or has
+    ended_by: Event | None = None
+    team: tuple[str, ...] = ()
+    arrivals: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def is_done(self) -> bool:
+        return self.ended_by is not None and self.ended_by.event == "finished"
+
+    def end(self, event: Event) -> None:
+        self.until = event.time
+        self.ended_by = event
+
+    def finish_by(self, now: float) -> float:
+        """Work that outlasts its expected finish is still going on."""
+        return self.until if self.ended_by else max(self.until, now)
+
+    def stay_by(self, now: float) -> float:
+        """So is a call that was reported. One that was inferred lasts as long as it was meant to."""
+        return self.until if self.cause.inferred else self.finish_by(now)
+
+
+@dataclass
+class Track:
+    robot: ScheduleRobot | None  # as it is in its present shift; None for one that the scenario no longer has
+    place: Place
+    since: float = 0.0  # when it got there, or finished its task there
+    is_placed_by_a_guess: bool = False
+    travelled: float = 0.0
+    used: bool = False
+    tasks: list[Interval] = field(default_factory=list)  # with those that were abandoned
+    breaks: dict[str, Interval] = field(default_factory=dict)  # of its present shift
+    earlier_breaks: list[Interval] = field(default_factory=list)
+    calls: list[Interval] = field(default_factory=list)
+    outages: list[Interval] = field(default_factory=list)
+    later_shifts: tuple[ScheduleRobot, ...] = ()
+    tasks_begun: int = 0
+    calls_begun: int = 0
+    left_at: float | None = None  # when its present duty began
+    duty_before: float = 0.0
+    worked: float = 0.0  # the time on tasks, less that which `travelled` accounts for
+    charge: float = math.inf
+    gauged_at: float = 0.0  # the charge takes in what a task or a charger has done by then
+    spent: float = 0.0  # of its battery in all, by the scenario's figures
+    ungauged: float = 0.0  # the part of that since its last reading, or since it was full
+    cargo: Cargo = field(default_factory=Cargo)
+    orders: tuple[Order, ...] = ()  # the one that it was following at its last report, and those since
+    is_waiting: bool = False  # its last reading showed that it had not set off
+    seen_off_at: float = 0.0  # the last time at which a report showed it to be at no charger
+    calibration: Calibration = field(default_factory=Calibration)
+
+    @staticmethod
+    def of(robot: ScheduleRobot, place: Place) -> "Track":
+        first, *later = robot.in_each_shift
+        return Track(first, place, later_shifts=tuple(later), charge=robot.first_charge)
+
+    @property
+    def work(self) -> Interval | None:
+        """The task that it is on."""
+        return self.tasks[-1] if self.tasks and not self.tasks[-1].ended_by else None
+
+    @property
+    def call(self) -> Interval | None:
+        """The call that it is making."""
+        return self.calls[-1] if self.calls and not self.calls[-1].ended_by else None
+
+    @property
+    def recent_tasks(self) -> list[Interval]:
+        return self.tasks[-RECENT:]
+
+    @property
+    def recent_calls(self) -> list[Interval]:
+        return self.calls[-RECENT:]
+
+    @property
+    def pauses(self) -> list[Interval]:
+        """All its breaks and calls."""
+        return [*self.earlier_breaks, *self.breaks.values(), *self.calls]
+
+    @property
+    def back_at(self) -> float:
+        """From its last outage. Infinite if nobody knows when."""
+        return self.outages[-1].until if self.outages else 0.0
+
+    @property
+    def is_out_for_good(self) -> bool:
+        return self.back_at == math.inf
+
+    @property
+    def free_since(self) -> float:
+        """Of tasks, calls and outages."""
+        return max(self.back_at, self.tasks[-1].until if self.tasks else 0, self.calls[-1].until if self.calls else 0)
+
+    @property
+    def speed(self) -> float:
+        """As its readings show it."""
+        assert self.robot
+        return self.robot.speed / self.calibration.pace
+
+    def travel(self, length: float) -> None:
+        self.travelled += length
+        if self.robot and length:
+            use = self.robot.drain.distance * length
+            self.spent += use
+            self._drain(use)
+
+    def do_work(self, work: Interval, until: float, carried: float) -> None:
+        self.travelled += carried
+        if self.robot:
+            self.worked += until - work.start - carried / self.robot.speed
+            self.spent += self.robot.drain.of_task(until - work.start, carried)
+            self._drain(self.robot.drain.of_task(max(until - max(work.start, self.gauged_at), 0), carried))
+
+    def _drain(self, use: float) -> None:
+        self.charge = max(self.charge - use, 0.0)
+        self.ungauged += use
+
+    def charged_by(self, charger: Charger, call: Interval, until: float) -> float:
+        assert self.robot
+        gauged = max(self.gauged_at - call.start - charger.duration, 0) if charger.rate else 0
+        return charger.charged(self.charge, until - call.start - gauged, self.robot.full_charge)
+
+    def stay_at(self, station: Station, call: Interval, until: float, awaited: Collection[str]) -> None:
+        if not isinstance(station, Charger):
+            self.cargo = self.cargo.unloaded(awaited)
+        elif self.robot:
+            self.charge = self.charged_by(station, call, until)
+            self.ungauged = 0.0 if self.charge == self.robot.full_charge else self.ungauged
+        self.since = max(self.since, until)
+
+    def begin_next_shift(self, way_home: float, start: Place, awaited: Collection[str]) -> None:
+        """It is taken to have gone home."""
+        assert self.robot
+        self.since += way_home / self.robot.speed
+        if self.left_at is not None:
+            self.duty_before += self.since - self.left_at
+        self.travelled += way_home
+        self.robot, self.later_shifts = self.later_shifts[0], self.later_shifts[1:]
+        self.place, self.left_at = start, None
+        self.charge, self.ungauged = self.robot.full_charge, 0.0
+        self.cargo = self.cargo.unloaded(awaited)
+        self.earlier_breaks = [*self.earlier_breaks, *self.breaks.values()]
+        self.breaks = {}
+
+    def changeable(self) -> list[Interval]:
+        """The intervals that a later event may still alter."""
+        return [*self.tasks[-1:], *self.calls[-1:], *self.outages[-1:], *self.breaks.values()]
+
+    def copy(self, twins: dict[int, Interval]) -> "Track":
+        """Takes copies of the `changeable` intervals, by the ids of their originals."""
+        other = Track(**vars(self))
+        other.tasks = [twins.get(id(each), each) for each in self.tasks]
+        other.calls = [twins.get(id(each), each) for each in self.calls]
+        other.outages = [twins.get(id(each), each) for each in self.outages]
+        other.breaks = {name: twins[id(each)] for name, each in self.breaks.items()}
+        return other
+
+    def forget(self) -> None:
+        """All that has no say in what follows."""
+        self.tasks, self.calls = self.recent_tasks, self.recent_calls
+        self.outages, self.earlier_breaks = self.outages[-1:], self.earlier_breaks[-1:]

@@ -1,0 +1,1 @@
+"""A fleet outside the dispatcher, which follows its orders and misbehaves."""
