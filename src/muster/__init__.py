@@ -11,6 +11,9 @@ _EXPORTS = {
     "api.experiments": ("evaluate", "generate", "study"),
     "api.plans": ("check", "plan", "show"),
     "api.runs": ("curves", "export", "league", "train"),
+    "api.simulating": ("simulate",),
+    "dispatch.snapshot": ("Snapshot",),
+    "simulation.rehearsal": ("Rehearsal",),
     "evaluation.results": ("Evaluation",),
     "files.errors": ("InputError",),
     "files.settings": ("Settings",),
@@ -59,6 +62,9 @@ if TYPE_CHECKING:  # type checkers cannot follow the table; a test keeps the two
     from muster.api.live_deliveries import Dispatcher as Dispatcher
     from muster.api.plans import check as check, plan as plan, show as show
     from muster.api.runs import curves as curves, export as export, league as league, train as train
+    from muster.api.simulating import simulate as simulate
+    from muster.dispatch.snapshot import Snapshot as Snapshot
+    from muster.simulation.rehearsal import Rehearsal as Rehearsal
     from muster.dispatch.deliveries.fleet import (
         DepotState as DepotState,
         FleetState as FleetState,

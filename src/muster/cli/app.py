@@ -9,7 +9,7 @@ from importlib.metadata import version
 
 from cyclopts import App, CycloptsError, Parameter
 
-from muster.api import compiling, experiments, live, plans, runs
+from muster.api import compiling, experiments, live, plans, runs, simulating
 from muster.cli import printing
 from muster.cli.commands import Command
 from muster.cli.flags import split_settings
@@ -24,6 +24,7 @@ COMMANDS = (
     Command(plans.check, printing.verdict, positional=2),
     Command(plans.show, printing.written, positional=2),
     Command(live.dispatch, printing.nothing, positional=0),
+    Command(simulating.simulate, printing.rehearsal),
     Command(experiments.generate, printing.scenarios, positional=0, required=("output",)),
     Command(experiments.evaluate, printing.evaluation),
     Command(experiments.study, printing.study),

@@ -15,7 +15,7 @@ FROM_THE_SHELL: dict[str, Any] = {
     **dict.fromkeys(["MethodLike", "Methods", "NetworkLike", "PolicyLike", "Runs", "WorldLike"], str),
     "ConfigLike": Path | None,
 }
-ONLY_IN_PYTHON = ("stop",)
+ONLY_IN_PYTHON = ("stop", "dispatcher", "watch")
 SEVERAL_NUMBERS = Annotated[tuple[int, ...], cyclopts.Parameter(consume_multiple=True, show_default=False)]
 # Filled from the flags that no command declares.
 SETTINGS = Annotated[dict[str, object], cyclopts.Parameter(parse=False)]

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from muster.report.comparison import Report
     from muster.report.summary import Briefing
     from muster.runs.folder import Run
+    from muster.simulation.rehearsal import Rehearsal
     from muster.studies.results import Study
 
 MOST_PROBLEMS, MOST_CHANGES = 20, 50
@@ -117,6 +118,20 @@ def _summary(briefing: "Briefing") -> None:
         say(f"left out {job.name}: {job.reason}")
     if len(left_out) > MOST_PROBLEMS:
         say(f"and {len(left_out) - MOST_PROBLEMS} more, which `muster show` lists in a workbook or on a page")
+
+
+def rehearsal(day: "Rehearsal", _: Path | None) -> int:
+    from muster.report.rehearsals import facts_of
+
+    for name, text in facts_of(day).items():
+        say(f"{name + ':':<8} {text}")
+    lists = {"left out": [f"{task}: {why}" for task, why in day.unassigned.items()], "false:": day.false, "stuck:": day.stuck}
+    for title, lines in lists.items():
+        for line in lines[:MOST_PROBLEMS]:
+            say(f"{title} {line}")
+        if len(lines) > MOST_PROBLEMS:
+            say(f"and {len(lines) - MOST_PROBLEMS} more")
+    return BROKEN_RULE if day.false or day.stuck else 0
 
 
 def verdict(given: "Verdict", _: Path | None) -> int:

@@ -91,7 +91,7 @@ class DayDispatcher:
             if given is not None:
                 self._timekeeper.require_plausible(clock, given, "the line")
                 clock, correction = self._timekeeper.after_a_line(clock, given)
-            context = Context(self._reader, self._timekeeper, self._decider, self._standing.promises.teams)
+            context = Context(self._reader, self._timekeeper, self._decider, self._standing.promises)
             intake, others = Intake(self._ledger, context, clock, given), list[Record]()
             try:
                 return self._answer(intake, records, correction, others)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from muster.arithmetic import is_late
 from muster.dispatch.clock import Clock, Timekeeper
 from muster.dispatch.deciders.outlook import Decider
+from muster.dispatch.promises import Promises
 from muster.files.errors import InputError, brief
 from muster.problems.reading.event_reader import EventReader
 from muster.problems.scenario import MAX_TASKS
@@ -29,7 +30,7 @@ class Context(NamedTuple):
     reader: EventReader
     timekeeper: Timekeeper
     decider: Decider
-    teams: Mapping[str, Sequence[str]]  # of the last outlook
+    promises: Promises
 
 
 class Intake:
@@ -81,7 +82,7 @@ class Intake:
             self.ledger.add([event])
 
     def _read(self, record: Any, place: str) -> Event:
-        reader, timekeeper, decider, teams = self.context
+        reader, timekeeper, decider, promises = self.context
         line_time = self.clock.time if self.line_time is None else self.line_time
         event = reader.event(record, place, line_time, line_time)
         timekeeper.require_plausible(self.clock, event.time, place)
@@ -99,7 +100,7 @@ class Intake:
             decider.require_fit(reader.scenario.model_copy(update={"robots": (event.robot,)}))
             stamps["robot"] = event.robot.model_copy(update={"outages": ()})
         if event.event in ("started", "finished") and event.task:
-            team = tuple(teams.get(str(event.task), ()))
+            team = tuple(promises.team_of(str(event.task)))
             stamps["planned"] = team if set(event.team) < set(team) else ()
         event = event.model_copy(update=stamps)
         event._source = Source()  # a later line has another first event

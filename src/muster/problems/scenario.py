@@ -19,7 +19,7 @@ MAX_ROBOTS = 2_000
 MAX_TASKS = 10_000
 MAX_SKILLS = 60  # kernels keep sets of skills as the bits of one integer
 MAX_STEPS = 1_000_000
-# These change how a scenario reads, and nothing that a method has to honour.
+# These change how a scenario reads, or where idle robots wait, and nothing that a method has to honour.
 FOR_PEOPLE = ("time_unit", "distance_unit", "clock", "date", "time_zone", "note", "parking")
 
 Step = Annotated[int, Field(ge=0, le=MAX_STEPS)]
@@ -142,7 +142,7 @@ class Scenario(Schema):
         """What a method has to honour, such as `tasks.release`, each with the first entry that makes use of it."""
         used = dict.fromkeys(_fields_in_use(self), "the scenario")
         for table, entries in self:
-            for entry in entries if isinstance(entries, tuple) else ():
+            for entry in entries if isinstance(entries, tuple) and table not in FOR_PEOPLE else ():
                 for name in _fields_in_use(entry) if isinstance(entry, Schema) else ():
                     used.setdefault(f"{table}.{name}", repr(getattr(entry, "name", table)))
         return used

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from muster.files.errors import InputError
 from muster.migration import note_in_format_2
+from muster.problems.measured import units_of
 from muster.problems.schedule.day.corrections import Record
 from muster.problems.schedule.day.events import Event
 from muster.problems.schedule.day.orders import Order
@@ -67,7 +68,8 @@ class JournalFiles:
 
 
 def date_of(scenario: ScheduleScenario) -> str | None:
-    return f"{scenario.date:%Y-%m-%d}" if scenario.date else None
+    midnight = units_of(scenario).midnight
+    return f"{midnight:%Y-%m-%d}" if midnight else None
 
 
 def record_in(fields: dict[str, Any]) -> Record:

@@ -117,3 +117,11 @@ def time_in(scenario: Scenario, given: Any, name: str) -> float | None:
         return None if given is None else TimeReader.of(scenario).read(str(as_cell(given)))
     except ValueError as error:
         raise InputError(f"{name}: {error}") from None
+
+
+def duration_in(scenario: Scenario, given: Any, name: str) -> float | None:
+    """An argument that is a duration, as a number."""
+    try:
+        return None if given is None else units_of(scenario).read_duration(str(as_cell(given)))
+    except ValueError as error:
+        raise InputError(f"{name}: {error}") from None

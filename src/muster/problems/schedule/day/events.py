@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import BeforeValidator, ConfigDict, Field, ValidationInfo, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, PrivateAttr, ValidationInfo, model_validator
 
 from muster.files.schema import Invalid, Many, Name, NonNegative, Note, OneOrMany, Schema, unstated
 from muster.problems.scenario import Reading
@@ -100,7 +100,7 @@ class Event(Schema):
     era: int = Field(default=0, exclude=True, description="How often the clock had been corrected when it came.")
     travelled: NonNegative | None = unstated(None, description="By the robot, in all.")
     used: bool = unstated(False, description="The robot has worked.")
-    _source: Source = Source()
+    _source: Source = PrivateAttr(default_factory=Source)
 
     @model_validator(mode="after")
     def _check_fields(self, info: ValidationInfo) -> Self:

@@ -191,7 +191,9 @@ class Mover:
     def _make_calls(self, now: float) -> None:
         """Those before its next task, as far as it has had the time and a plug for them."""
         track = self.track
-        while self.day.stations and not track.work and track.back_at <= now:
+        for _ in range(2 + len(self.order.route or ()) if self.day.stations else 0):
+            if track.work or track.back_at > now:
+                return
             if track.call and not self._end_call(track.call, now):
                 return
             planned = self._next_stop()

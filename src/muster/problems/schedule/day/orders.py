@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import ConfigDict, Field
@@ -67,7 +68,7 @@ class Order(Schema):
             is_spent = name in track.breaks
         else:
             own = (call for call in track.calls[-1:] if call.cause.subject == key)
-            is_spent = any(not call.ended_by or call.until > self.time for call in own)
+            is_spent = any(not call.ended_by or call.until > self.time or call.start >= self.time for call in own)
         return None if is_spent else self.next
 
 
@@ -107,4 +108,4 @@ def _is_over(track: "Track", entry: Rest | Call, since: float) -> bool:
 
 def _calls_since_its_last_task(track: "Track", since: float) -> Counter[tuple[str, str] | None]:
     since = max([since, *(work.start for work in track.tasks[-1:])])
-    return Counter(call.cause.subject for call in track.recent_calls if call.start >= since)
+    return Counter(call.cause.subject for call in takewhile(lambda call: call.start >= since, reversed(track.calls)))

@@ -22,7 +22,7 @@ def add(day: DayState, event: Event) -> bool:
         if task != day.tasks[task.name] and not event.inferred:
             day.refuse(event, NAME_IS_TAKEN.format("task") + ". To change a task, send `edited`")
         return False
-    for name in (*task.predecessors, *filter(None, [task.same_team_as])):
+    for name in (*task.predecessors, *filter(None, [None if event.inferred else task.same_team_as])):
         if name not in day.tasks:
             day.refuse(event, f"it depends on an {unknown('task', name, day.tasks)}", Premature)
     for name in task.robots:
