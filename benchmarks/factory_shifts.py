@@ -14,7 +14,7 @@ from scipy import stats
 import muster
 
 ROBOTS, ORDERS_AN_HOUR, DUE_IN = 20, 200, 400
-HALL, STATIONS = (160, 90), 30  # metres
+HALL, STATIONS = (280, 150), 30  # metres
 MISBEHAVIOUR = {"drain": 1.1, "pace": 1.05, "overrun": 1.1, "spread": 0.2, "late": 0.02, "repeated": 0.01}
 MISBEHAVIOUR |= {"every": 15, "gap": 4}
 WORKS_ABOVE, CHARGES_BELOW, CHARGES_TO = 22, 30, 50  # of the rule, in percent
@@ -34,9 +34,19 @@ def shift(seed, hours):
         origin, goal = (stations[each] for each in random.choice(STATIONS, 2, replace=False))
         order = {"duration": 15, "known_at": time, "release": time}
         tasks.append({"name": f"get-{number}", "position": origin, "pickup": 1} | order)
-        tasks.append({"name": f"put-{number}", "position": goal, "delivers": f"get-{number}", "due": time + DUE_IN} | order)
-    chargers = [{"name": name, "position": [x, HALL[1] / 2], "rate": 0.2, "plugs": 2} for name, x in (("west", 40), ("east", 120))]
-    settings = {"world": "schedule", "name": f"shift-{seed}", "time_unit": "seconds", "objective": {"travel": 1, "lateness": 2}}
+        tasks.append(
+            {"name": f"put-{number}", "position": goal, "delivers": f"get-{number}", "due": time + DUE_IN} | order
+        )
+    chargers = [
+        {"name": name, "position": [x, HALL[1] / 2], "rate": 0.2, "plugs": 2}
+        for name, x in (("west", 70), ("east", 210))
+    ]
+    settings = {
+        "world": "schedule",
+        "name": f"shift-{seed}",
+        "time_unit": "seconds",
+        "objective": {"travel": 1, "lateness": 2},
+    }
     return settings | {"chargers": chargers, "robots": robots, "tasks": tasks}
 
 
@@ -56,16 +66,26 @@ class NearestFree:
             if event["id"] not in self.seen:
                 self.seen.add(event["id"])
                 self.hear(event)
-        for name in [name for name, errands in self.errands.items() if not errands and self.charges[name] < CHARGES_BELOW]:
+        for name in [
+            name for name, errands in self.errands.items() if not errands and self.charges[name] < CHARGES_BELOW
+        ]:
             self.send_to_charge(name, now)
-        while self.orders and (free := [name for name, each in self.errands.items() if not each and self.charges[name] > WORKS_ABOVE]):
+        while self.orders and (
+            free := [name for name, each in self.errands.items() if not each and self.charges[name] > WORKS_ABOVE]
+        ):
             put = self.tasks[self.orders[0]]
             if (get := self.tasks.get(put["delivers"])) is None:
                 break
             nearest = min(free, key=lambda name: math.dist(self.positions[name], get["position"]))
-            self.errands[nearest] = [{"task": each["name"], "position": each["position"], "leave": now, "start": now} for each in (get, put)]
+            self.errands[nearest] = [
+                {"task": each["name"], "position": each["position"], "leave": now, "start": now} for each in (get, put)
+            ]
             self.orders.pop(0)
-        return {"time": now, "next": {name: next(iter(each), None) for name, each in self.errands.items()}, "unassigned": {}}
+        return {
+            "time": now,
+            "next": {name: next(iter(each), None) for name, each in self.errands.items()},
+            "unassigned": {},
+        }
 
     def hear(self, event):
         if event["event"] == "added":
@@ -88,7 +108,15 @@ class NearestFree:
             charger = min(free, key=lambda each: math.dist(self.positions[name], each["position"]))
             start = now + math.dist(self.positions[name], charger["position"])
             finish = start + (CHARGES_TO - self.charges[name] + 0.03 * (start - now)) / charger["rate"]
-            self.errands[name] = [{"charge": charger["name"], "position": charger["position"], "leave": now, "start": start, "finish": finish}]
+            self.errands[name] = [
+                {
+                    "charge": charger["name"],
+                    "position": charger["position"],
+                    "leave": now,
+                    "start": start,
+                    "finish": finish,
+                }
+            ]
 
 
 def describe(day):
@@ -111,7 +139,10 @@ def main():
         by_the_rule = muster.simulate(day, dispatcher=NearestFree(day), seed=seed, **MISBEHAVIOUR)
         own = muster.simulate(day, seconds=options.seconds, iterations=options.iterations, seed=seed, **MISBEHAVIOUR)
         ratios.append(own.metrics["cost"] / by_the_rule.metrics["cost"])
-        print(f"{seed}: rule: {describe(by_the_rule)}\n   replan: {describe(own)}, {len(own.false)} false; {ratios[-1]:.3f}", flush=True)
+        print(
+            f"{seed}: rule: {describe(by_the_rule)}\n   replan: {describe(own)}, {len(own.false)} false; {ratios[-1]:.3f}",
+            flush=True,
+        )
     half = stats.sem(ratios) * stats.t.ppf(0.975, len(ratios) - 1) if len(ratios) > 1 else math.nan
     print(f"replan costs {np.mean(ratios):.3f} ± {half:.3f} of the rule")
 

@@ -20,8 +20,8 @@ from pathlib import Path
 import numpy as np
 
 import muster
-from muster.methods.rolling.replan import play_by_orders
-from muster.methods.rolling.replanner import Replanner
+from muster.dispatch.simulated import play_by_orders
+from muster.dispatch.deciders.replanner import Replanner
 from muster.planning.budget import Budget
 from muster.planning.schedule.hedging import Caution
 from muster.planning.schedule.rehearsals import rehearse_routes

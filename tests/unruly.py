@@ -48,7 +48,11 @@ def unruly_day(seed, rules=RULES, share=0.3):
         return entry | given("breaks", breaks=[{"name": "tea", "duration": 10, "release": 50, "latest_start": 110}])
 
     def task(number):
-        other, name, known_at = f"t{random.integers(max(number, 1))}", f"r{random.integers(count)}", pick(0, 0, 30, 90, 160)
+        other, name, known_at = (
+            f"t{random.integers(max(number, 1))}",
+            f"r{random.integers(count)}",
+            pick(0, 0, 30, 90, 160),
+        )
         entry = {"name": f"t{number}", "position": pick(*PLACES), "duration": pick(0, 4, 10, 20), "known_at": known_at}
         entry |= {"release": known_at + pick(0, 0, 40)} | given("carries", 0.3, end=pick(*PLACES), duration=45)
         entry |= pick(
@@ -60,7 +64,9 @@ def unruly_day(seed, rules=RULES, share=0.3):
         windows = [[known_at + 50, known_at + 80], [known_at + 150, known_at + 300]]
         entry |= given("windows", **pick({"windows": windows}, {"latest_start": known_at + pick(45, 120)}))
         entry |= given("resources", uses="dock") | given("durations", 0.3, durations={name: pick(2, 30)})
-        entry |= given("prizes", prize=pick(20, 100, 300)) | given("due", due=known_at + pick(20, 60), weight=pick(1, 3))
+        entry |= given("prizes", prize=pick(20, 100, 300)) | given(
+            "due", due=known_at + pick(20, 60), weight=pick(1, 3)
+        )
         lag = {"task": other} | (pick({"min": 5}, {"max": 200}, {"from": "start"}) if rules is RULES else {})
         return entry | (given("ties", 0.3, same_team_as=other) | given("lags", 0.3, after=[lag]) if number else {})
 
@@ -77,7 +83,9 @@ def unruly_day(seed, rules=RULES, share=0.3):
     day |= given("depots", 1, depots=[{"name": "store", "position": pick(*PLACES), "duration": pick(0, 4)}])
     day |= given("parking", 1, parking=["G", "H"])
     ways = {a: {b: abs(p[0] - q[0]) + abs(p[1] - q[1]) for b, q in points.items()} for a, p in points.items()}
-    day |= given("matrix", 0.7, distances={a: {b: 0.7 * way + (a != b) for b, way in row.items()} for a, row in ways.items()})
+    day |= given(
+        "matrix", 0.7, distances={a: {b: 0.7 * way + (a != b) for b, way in row.items()} for a, row in ways.items()}
+    )
     weights = pick({"travel": 1}, {"makespan": 1}, {"travel": 1, "robots": 5}) | given("due", 1, lateness=2)
     return muster.load_scenario(day | {"objective": weights | given("duty", 0.5, duty=1)})
 
@@ -169,7 +177,9 @@ class Watched:
         now = self.live.time
 
         def go_wrong_and_right():
-            self.live.update(now + 5000 if now < 100 or self.random.random() < 0.5 else 1, [{"event": "out", "robot": "r0"}])
+            self.live.update(
+                now + 5000 if now < 100 or self.random.random() < 0.5 else 1, [{"event": "out", "robot": "r0"}]
+            )
             if self.random.random() < 0.5:
                 self.restart()
             self.live.update(now)
@@ -192,7 +202,11 @@ class Watched:
         checked = Past(self.day, plan).day
         for name, view in views_of(checked, snapshot.time).items():
             seen = snapshot.robots[name]
-            assert (view.position, view.charge, view.goods) == (pytest.approx(seen.position), pytest.approx(seen.charge), seen.goods), "property 1, in a check"
+            assert (view.position, view.charge, view.goods) == (
+                pytest.approx(seen.position),
+                pytest.approx(seen.charge),
+                seen.goods,
+            ), "property 1, in a check"
 
     def shuffle(self):
         """All that the journal has is put into a ledger with tiny chapters, in another order and partly twice."""

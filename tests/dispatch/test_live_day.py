@@ -9,39 +9,72 @@ import jsonschema
 import numpy as np
 import pytest
 from helpers import CASES, MUSTER, ROOT, job, van
+from unruly import as_known_at_first, unruly_day
 
 import muster
 from muster.dispatch.lines import json_schema
 from muster.worlds.contract import Rule
 from muster.worlds.schedule.rules import DISPATCH
 
-FLEET = runpy.run_path(ROOT / "examples" / "live_day.py")
 DAY = CASES / "running" / "day" / "day.yaml"
 SCHEMA = json.loads((ROOT / "docs" / "live-day.schema.json").read_text())
 BRIEFLY = 0.005
 
 
 def state_of(live):
-    """What the next plan starts from."""
-    day = live._facts.day
-    work = {name: (each.team, each.start, each.until, each.is_done) for name, each in day.work.items()}
-    tracks = {name: (each.back_at, sorted(each.breaks)) for name, each in day.tracks.items()}
-    return live.time, day.open.keys() | live._facts.lost, work, tracks, live._facts.whereabouts()
+    snapshot = live.snapshot()
+    return snapshot.time, snapshot.robots, snapshot.open
 
 
 def test_the_example_meets_an_overrun_a_breakdown_and_a_new_job_over_a_pipe():
-    fleet = FLEET["play_through_a_process"](FLEET["SMALL_DAY"], ["--seconds", "0.02"])
-    assert fleet.done == {"pump", "gate", "mast", "leak"}
+    example = runpy.run_path(ROOT / "examples" / "live_day.py")
+    day = example["play_over_a_pipe"](example["SMALL_DAY"], ["--seconds", "0.02"])
+    assert (day.done.keys(), day.false, day.stuck) == ({"pump", "gate", "mast", "leak"}, [], [])
 
 
-def test_lines_and_answers_fit_the_published_schema():
+@pytest.mark.parametrize("seed", [3, 19])
+def test_lines_and_answers_fit_the_published_schema(seed):
+    lines, answers = (
+        jsonschema.Draft202012Validator(SCHEMA | {"$ref": f"#/$defs/{name}"}) for name in ("Line", "Reply")
+    )
+
     def validate(line, answer):
-        jsonschema.validate(line, SCHEMA)
-        jsonschema.validate(answer, SCHEMA | {"$ref": "#/$defs/Reply"})
+        lines.validate(line)
+        answers.validate(answer)
 
     assert json_schema() == SCHEMA
-    live = muster.LiveDay(FLEET["as_known_at_first"](FLEET["SMALL_DAY"]), seconds=BRIEFLY)
-    FLEET["play"](FLEET["SMALL_DAY"], live.answer, validate)
+    assert muster.simulate(unruly_day(seed), iterations=10, every=60, watch=validate).done
+
+
+NEW = {"name": "n", "position": [1, 1], "duration": 5}
+
+
+@pytest.mark.parametrize(
+    "event",
+    [
+        {"event": "added", "task": NEW | {"windows": [["9:00", "10:00"]], "durations": {"ann": "5 min"}}},
+        {"event": "added", "task": NEW | {"windows": "9:00-10:00", "after": "n1", "allowed": "ann", "due": None}},
+        {"event": "added", "task": {"name": 7, "position": [1, 1], "durations": "ann=5 min"}},
+        {"event": "added", "robot": {"name": "cat", "position": [0, 0], "speed": 1, "battery": "45 min"}},
+        {"event": "added", "robot": {"name": "cat", "position": [0, 0], "speed": 1, "breaks": ["tea 10:00-10:15"]}},
+        {"event": "Started", "task": "n1", "robots": "ann", "until": "9:30", "id": 17},
+        {"event": "edited", "task": "n1", "latest_start": "11:00", "prize": None},
+        {"event": "edited", "task": {"name": "n1", "position": [3, 3]}},
+        {"event": "at", "robot": "ann", "goods": []},
+    ],
+)
+def test_the_schema_accepts_what_the_program_does(event):
+    line = {"time": "8:10", "events": [event]}
+    assert "rejected" not in muster.LiveDay(DAY, iterations=5).answer(line)
+    jsonschema.validate(line, SCHEMA)
+
+
+@pytest.mark.parametrize(
+    "event", [{"event": "begun", "task": "n1"}, {"event": "out", "robots_": "ann"}, {"task": "n1"}]
+)
+def test_the_schema_refuses_what_the_program_does(event):
+    assert "rejected" in muster.LiveDay(DAY, iterations=5).update("8:10", [event])
+    assert not jsonschema.Draft202012Validator(SCHEMA).is_valid({"events": [event]})
 
 
 def random_live_day(seed, hard=False):
@@ -59,27 +92,7 @@ def random_live_day(seed, hard=False):
 @pytest.mark.parametrize("method", ["replan", "dispatch", "pretrained"])
 @pytest.mark.parametrize("seed", range(3))
 def test_no_team_waits_for_ever(seed, method):
-    day = random_live_day(seed)
-    live = muster.LiveDay(FLEET["as_known_at_first"](day), method=method, seconds=BRIEFLY)
-    assert len(FLEET["play"](day, live.answer).done) == 8
-
-
-@pytest.mark.parametrize("seed", range(4))
-def test_a_restart_from_the_log_has_the_same_state(seed, tmp_path):
-    day = random_live_day(seed, hard=True)
-    scenario = muster.load_scenario(FLEET["as_known_at_first"](day))
-
-    def ask(line):
-        with muster.LiveDay(scenario, seconds=BRIEFLY, log=tmp_path / "log.jsonl") as live:
-            assert not states or state_of(live) == states[-1]
-            answer = live.answer(line)
-            states.append(state_of(live))
-        return answer
-
-    states = []
-    fleet = FLEET["play"](day, ask)
-    assert {name for name, work in states[-1][2].items() if work[3]} == fleet.done
-    assert fleet.done <= muster.plan(scenario, events=tmp_path / "log.jsonl", iterations=0).teams().keys()
+    assert len(muster.simulate(random_live_day(seed), method=method, seconds=BRIEFLY).done) == 8
 
 
 def test_a_killed_dispatcher_has_lost_no_event_that_it_answered(tmp_path):
@@ -133,8 +146,8 @@ def test_events_that_come_late_or_twice_give_the_same_state():
     in_order.update(550, events)
     for event in [*events[::-1], *events]:
         assert "rejected" not in muddled.update(550, [event])
-    assert state_of(muddled)[:4] == state_of(in_order)[:4]
-    assert muddled._facts.day.tracks["ann"].place.point == (0, 12)
+    assert state_of(muddled) == state_of(in_order)
+    assert muddled.snapshot().robots["ann"].position == (0, 12)
 
 
 def test_a_robot_is_told_its_break_and_then_sent_home_before_its_shift_ends():
@@ -203,7 +216,7 @@ def test_the_future_that_a_scenario_hides_comes_in_at_its_time(method):
 
 def test_a_policy_that_is_restarted_goes_on_as_it_would_have(tmp_path):
     day = random_live_day(0, hard=True)
-    scenario = muster.load_scenario(FLEET["as_known_at_first"](day))
+    scenario = as_known_at_first(muster.load_scenario(day))
     unbroken = muster.LiveDay(scenario, method="dispatch")
 
     def ask(line):
@@ -212,7 +225,7 @@ def test_a_policy_that_is_restarted_goes_on_as_it_would_have(tmp_path):
         assert answer == unbroken.answer(line)
         return answer
 
-    assert FLEET["play"](day, ask).done
+    assert muster.simulate(day, dispatcher=ask, every=100).done
 
 
 def test_a_rule_refuses_a_day_that_it_cannot_honour():

@@ -8,9 +8,10 @@ import pytest
 from helpers import ROOT, assert_checker_agrees, job, random_needs, random_skills, train_briefly, van
 
 import muster
-from muster.methods.rolling.deciders import decider_for
-from muster.methods.rolling.replan import play_by_orders
+from muster.api.live_day import decider_for
+from muster.dispatch.simulated import play_by_orders
 from muster.problems.reading.loading import load_scenarios
+from muster.problems.schedule.day.effects import apply
 from muster.problems.schedule.day.state import DayState
 from muster.worlds.contract import Needs, Rule
 from muster.worlds.schedule.day.tables import DONE, UNDER_WAY
@@ -114,9 +115,9 @@ def test_at_each_decision_the_kernel_has_the_state_that_the_log_gives(days):
         for now, tasks, is_out in states:
             if any(event.time == now and event.event == "started" for event in plan.events):
                 continue  # that may have followed from this very decision
-            facts = Day(day)
+            facts = DayState(day)
             for event in (event for event in plan.events if event.time <= now):
-                facts.apply(event)
+                apply(facts, event)
             begun = {task.name: state for task, state in zip(day.tasks, tasks) if state in (UNDER_WAY, DONE)}
             assert begun == {name: DONE if work.is_done else UNDER_WAY for name, work in facts.work.items()}
             assert is_out.tolist() == [track.back_at > now for track in facts.tracks.values()]
@@ -239,7 +240,7 @@ def test_a_policy_that_is_trained_on_past_days_runs_a_live_one(tmp_path):
 @pytest.mark.parametrize("method", ["dispatch", "pretrained"])
 def test_a_fleet_that_obeys_the_dispatcher_has_legal_days_too(days, method):
     for day in days[:40]:
-        plan = play_by_orders(day, decider_for(day, method, None, False), method).plan
+        plan = play_by_orders(day, decider_for(day, method), method).plan
         verdict = muster.check(day, plan)
         assert verdict.problems == (), day.name
         assert verdict.metrics == pytest.approx(plan.metrics), day.name

@@ -101,7 +101,9 @@ def simulate(
         def restart() -> None:
             if running:
                 running.pop().close()
-            running.append(LiveDay(fleet.future.at_first, start, method=method or REPLAN, allow_code=allow_code, **options))  # type: ignore[arg-type]
+            running.append(
+                LiveDay(fleet.future.at_first, start, method=method or REPLAN, allow_code=allow_code, **options)
+            )  # type: ignore[arg-type]
 
         def ask(line: dict[str, Any]) -> dict[str, Any]:
             answer = dispatcher(line) if dispatcher else running[0].answer(line)

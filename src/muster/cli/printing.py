@@ -125,7 +125,11 @@ def rehearsal(day: "Rehearsal", _: Path | None) -> int:
 
     for name, text in facts_of(day).items():
         say(f"{name + ':':<8} {text}")
-    lists = {"left out": [f"{task}: {why}" for task, why in day.unassigned.items()], "false:": day.false, "stuck:": day.stuck}
+    lists = {
+        "left out": [f"{task}: {why}" for task, why in day.unassigned.items()],
+        "false:": day.false,
+        "stuck:": day.stuck,
+    }
     for title, lines in lists.items():
         for line in lines[:MOST_PROBLEMS]:
             say(f"{title} {line}")

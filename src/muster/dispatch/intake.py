@@ -72,7 +72,11 @@ class Intake:
             return
         if event.time not in moments:
             moments[event.time] = self.ledger.events_at(event.time)
-        earlier = [each for each in moments[event.time] if each.event == event.event or event.event in ("out", "back")]
+        earlier = [
+            each
+            for each in moments[event.time]
+            if (each.task_name, each.robot) == (event.task_name, event.robot) or each.robots
+        ]
         if event.time >= self.clock.time:
             event = with_its_turn(event, earlier, is_the_newest=not is_timed)
         about, key = event.about, event.key

@@ -19,15 +19,20 @@ from muster.worlds.schedule.day import costs
 from muster.worlds.schedule.day.engine import Days, timing_of
 from muster.worlds.schedule.day.logbook import Logbook
 
+MOST_LINES = 500  # for each task and robot
+
 
 def play_by_orders(scenario: ScheduleScenario, decider: Decider, label: str) -> Solved:
     """The dispatcher is asked whenever the simulated fleet has news."""
     book = Logbook(scenario, timing_of(Cadence(), follows_orders=True))
     dispatcher, lines = DayDispatcher(scenario, decider), 1
+    most_lines = MOST_LINES * (len(scenario.tasks) + len(scenario.robots))
     news = book.obey(dispatcher.update(book.now)["next"])
     while not book.is_over:
         news = book.obey(dispatcher.update(book.now, [each for each in news if each.event != "added"])["next"])
         lines += 1
+        if lines > most_lines:
+            raise RuntimeError(f"{scenario.name}: {label} keeps the fleet busy without end")
     metrics = {name: values.item() for name, values in costs.metrics(book.tables).items()}
     plan = SchedulePlan(world="schedule", scenario=scenario.name, method=label, **metrics, **book.fields())
     return Solved(metrics, plan, lines)

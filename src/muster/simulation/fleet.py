@@ -41,7 +41,11 @@ class Fleet:
     def obey(self, answer: Mapping[str, Any]) -> None:
         for name, robot in self.robots.items():
             robot.stop = stop = answer["next"].get(name)
-            if stop and stop.get("stock") and (robot.stock is None or (robot.activity and robot.activity.sort == "depot")):
+            if (
+                stop
+                and stop.get("stock")
+                and (robot.stock is None or (robot.activity and robot.activity.sort == "depot"))
+            ):
                 robot.to_load = by_kind(stop["stock"])
             sort, subject = robot.errand or ("", "")
             if (sort == "task" and subject in self.floor.work) or (sort == "break" and subject in robot.breaks):
@@ -53,7 +57,9 @@ class Fleet:
     def next_moment(self) -> float:
         """At which something happens by itself."""
         times = [robot.next_moment(self.now) for robot in self.robots.values()]
-        times += (robot.shifts[1].available_from for robot in self.robots.values() if robot.shifts[1:] and not robot.activity)
+        times += (
+            robot.shifts[1].available_from for robot in self.robots.values() if robot.shifts[1:] and not robot.activity
+        )
         times += (start for start, _, _ in self._gathered())
         return max(min([*times, *(each.time for each in self.happenings[-1:])]), self.now)
 
@@ -83,12 +89,17 @@ class Fleet:
             self._read(robot)
 
     def _read(self, robot: Robot) -> None:
-        stated, is_carrying = robot.stated, robot.activity and robot.activity.sort == "task" and self.floor.tasks[robot.activity.name].end
+        stated, is_carrying = (
+            robot.stated,
+            robot.activity and robot.activity.sort == "task" and self.floor.tasks[robot.activity.name].end,
+        )
         reading = {"position": None if is_carrying else robot.position}
         reading |= {"charge": max(robot.charge, 0.0)} if stated.battery else {}
         reading |= {"goods": list(robot.goods)} if stated.capacity else {}
         reading |= {"stock": robot.stock} if stated.capacity and self.has_deliveries else {}
-        if stated.available_from <= self.now and (given := {name: value for name, value in reading.items() if value is not None}):
+        if stated.available_from <= self.now and (
+            given := {name: value for name, value in reading.items() if value is not None}
+        ):
             self._report("at", robot=robot.name, **given)
 
     def _report(self, event: str, **fields: Any) -> None:
@@ -145,7 +156,10 @@ class Fleet:
         for robot in team:
             use = robot.stated.drain.of_task(duration, self._carry(robot, name)) * robot.drain
             robot.load()
-            robot.activity, robot.stop = Activity("task", name, self.now, until, use / duration if duration else 0.0), None
+            robot.activity, robot.stop = (
+                Activity("task", name, self.now, until, use / duration if duration else 0.0),
+                None,
+            )
         self._report("started", task=name, robots=[robot.name for robot in team])
 
     def _carry(self, robot: Robot, name: str) -> float:
@@ -161,7 +175,9 @@ class Fleet:
             robot.activity = Activity(sort, name, self.now, self.now + pause.duration)
         elif isinstance(station, Charger):
             holders = (each.activity for each in self.robots.values() if each.activity)
-            if sum(each.charger is station or each.charger == station for each in holders) >= (station.plugs or math.inf):
+            if sum(each.charger is station or each.charger == station for each in holders) >= (
+                station.plugs or math.inf
+            ):
                 return
             stay = stop["finish"] - stop["start"] if station.rate else station.duration
             robot.activity = Activity(sort, name, self.now, self.now + stay, charger=station)

@@ -22,7 +22,9 @@ def typical_task(scenario: ScheduleScenario) -> float:
     """The time for one, with the way to it."""
     atlas, robot, tasks = Atlas(scenario), scenario.robots[0], scenario.tasks[:200]
     ways = [atlas.distance(robot, atlas.trip(robot)[0], atlas.site(task)) / robot.speed for task in tasks]
-    return float(np.mean([task.duration + (way if way < math.inf else 0) for task, way in zip(tasks, ways)] or [0])) or 1.0
+    return (
+        float(np.mean([task.duration + (way if way < math.inf else 0) for task, way in zip(tasks, ways)] or [0])) or 1.0
+    )
 
 
 class Future:
@@ -36,7 +38,8 @@ class Future:
         sent = [] if any(task.same_team_as for task in scenario.tasks) else hidden
         self.at_first = _without(scenario, sent)
         self.happenings = [
-            Happening(self.known_at[task.name], {"event": "added", "task": _as_data(task)} if sent else {}) for task in hidden
+            Happening(self.known_at[task.name], {"event": "added", "task": _as_data(task)} if sent else {})
+            for task in hidden
         ]
         for robot in scenario.robots:
             for begins, ends in _merged([*robot.times_out, *self._breakdowns(scenario, misbehaviour, random)]):

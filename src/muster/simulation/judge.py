@@ -25,7 +25,9 @@ def falsehoods(fleet: Fleet, line: Mapping[str, Any], answer: Mapping[str, Any])
         return
     for task in answer["unassigned"].keys() & fleet.floor.work.keys():
         yield f"{task!r} has begun, but is said to be left out: {answer['unassigned'][task]}"
-    readings = {each["robot"]: each for each in line["events"] if each["event"] == "at" and each["time"] == line["time"]}
+    readings = {
+        each["robot"]: each for each in line["events"] if each["event"] == "at" and each["time"] == line["time"]
+    }
     for name, robot in fleet.robots.items():
         yield from _of_an_order(fleet, robot, answer["next"].get(name))
         if belief := answer.get("robots", {}).get(name):
@@ -53,5 +55,9 @@ def _of_a_belief(robot: Robot, belief: Mapping[str, Any], reading: Mapping[str, 
         yield f"{robot.name!r} is {status}, but is said to be {belief['status']}"
     if "goods" in reading and set(belief["goods"]) != set(robot.goods):
         yield f"{robot.name!r} has {sorted(robot.goods)} on board, but is said to have {belief['goods']}"
-    if "charge" in reading and not robot.leg and abs(belief["charge"] - reading["charge"]) > GAUGE_ERROR * robot.stated.full_charge:
+    if (
+        "charge" in reading
+        and not robot.leg
+        and abs(belief["charge"] - reading["charge"]) > GAUGE_ERROR * robot.stated.full_charge
+    ):
         yield f"{robot.name!r} has just read a charge of {reading['charge']:.4g}, but is said to have {belief['charge']:.4g}"

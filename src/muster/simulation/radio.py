@@ -41,7 +41,11 @@ class Radio:
         report = {"time": now, "id": f"e{self.sent}"} | report
         if report["event"] != "at":
             self._unheard.add(report["id"])
-        is_lost, is_late, is_repeated = self.random.random(3) < (self.settings.lost, self.settings.late, self.settings.repeated)
+        is_lost, is_late, is_repeated = self.random.random(3) < (
+            self.settings.lost,
+            self.settings.late,
+            self.settings.repeated,
+        )
         if is_lost and report["event"] not in ESSENTIAL:
             if report["event"] != "at":
                 self._lost.setdefault(report.get("task") or report["robot"], []).append(report)

@@ -60,17 +60,23 @@ class Rehearser:
             if achieved != (achieved := len(fleet.floor.work) - len(fleet.happenings)):
                 busy_for = 0.0
                 progress(len(fleet.floor.work) / max(len(fleet.floor.tasks), 1))
-            busy_for += (fleet.now - before) * was_stirring + self.every * (fleet.now > before and not was_stirring)
+            busy_for += (fleet.now - before) * was_stirring + min(self.every, fleet.future.typical) * (
+                fleet.now > before and not was_stirring
+            )
             at_once = at_once + 1 if fleet.now == before else 0
             quiet = quiet + 1 if min(fleet.next_moment(), fleet.radio.next_news) == math.inf else 0
-            if busy_for > PATIENCE * self._longest_errand() or at_once > MOST_LINES_AT_ONCE + 4 * len(fleet.floor.tasks):
+            if busy_for > PATIENCE * self._longest_errand() or at_once > MOST_LINES_AT_ONCE + 4 * len(
+                fleet.floor.tasks
+            ):
                 self.stuck.append(f"by {self.at(fleet.now)} the fleet has long been kept busy, and got nothing done")
                 break
         return self._outcome()
 
     def _is_stirring(self) -> bool:
         robots = self.fleet.robots.values()
-        return any(robot.is_moving(self.fleet.now) or (robot.activity and robot.activity.sort != "task") for robot in robots)
+        return any(
+            robot.is_moving(self.fleet.now) or (robot.activity and robot.activity.sort != "task") for robot in robots
+        )
 
     def _longest_errand(self) -> float:
         """A typical task or, if that takes longer, a full charge."""
@@ -81,9 +87,14 @@ class Rehearser:
     def _step(self) -> None:
         """To the next moment at which the fleet or the radio has something to do."""
         fleet = self.fleet
-        by_itself, is_still = fleet.next_moment(), not any(each.activity or each.is_moving(fleet.now) for each in fleet.robots.values())
+        by_itself, is_still = (
+            fleet.next_moment(),
+            not any(each.activity or each.is_moving(fleet.now) for each in fleet.robots.values()),
+        )
         if is_still and by_itself < math.inf:  # a night passes without a reading every minute
             self.next_reading = max(self.next_reading, (fleet.now + by_itself) / 2 if self.seconds else 0)
+        elif by_itself == math.inf:  # the dispatcher may yet have something to say
+            self.next_reading = min(self.next_reading, fleet.now + fleet.future.typical)
         line_at = max(min(fleet.radio.next_arrival, self.next_reading), self.next_line, fleet.now)
         fleet.go_on_until(min(by_itself, line_at) if self.seconds else fleet.now)
         if self.seconds:
@@ -153,5 +164,8 @@ class Rehearser:
         cost = sum(task.prize or 0 for name, task in tasks.items() if name not in done)
         cost += weights.makespan * metrics["makespan"] + weights.travel * metrics["travel_dist"]
         cost += weights.max_lateness * metrics["max_lateness"] + weights.robots * metrics["robots_used"]
-        cost += sum(tasks[name].weight * (weights.lateness * late.get(name, 0) + weights.response * responses[name]) for name in done)
+        cost += sum(
+            tasks[name].weight * (weights.lateness * late.get(name, 0) + weights.response * responses[name])
+            for name in done
+        )
         return metrics | {"cost": cost}

@@ -113,7 +113,12 @@ class Direction:
         is_exact = not isinstance(entry, Visit) or (state.left_at is None and minds_duty(past, state))
         opens = start if is_exact else min(past.window(past.tasks[name])[0], start)
         leave = max(trip.latest_departure(max(start - self.early, opens, trip.ready)), state.free)
-        fields: dict[str, object] = {sort: name, "position": self.day.position_of(state.robot, site), "leave": leave, "start": start}
+        fields: dict[str, object] = {
+            sort: name,
+            "position": self.day.position_of(state.robot, site),
+            "leave": leave,
+            "start": start,
+        }
         if isinstance(entry, Call):
             self.has_a_call_first = True
             if state.plugged_in == name and sort == Charge.sort:  # it has to let another robot have the plug first

@@ -145,9 +145,17 @@ def _stop(mirror: Mirror, slot: int, now: float) -> Stop | None:
         task = mirror.tables.tasks[0, row["target"] - len(mirror.targets) + len(mirror.scenario.tasks)]
         told["start"] = max(start, float(task["ready"]), float(task["opens"]))
     elif isinstance(charger := day.stations.get(target), Charger):
+        if not (track.call and track.call.cause.subject == target):  # it waits its turn
+            told["start"] = start = max(start, _next_free_plug(day, charger, now))
         level = day.charge_at(track, now) - robot.drain.distance * length
         told["finish"] = start + charger.time_to_fill(max(level, 0), robot.full_charge)
     return Stop.model_validate(told)
+
+
+def _next_free_plug(day: DayState, charger: Charger, now: float) -> float:
+    calls = (track.call for track in day.tracks.values() if track.call)
+    ends = sorted(call.until for call in calls if call.cause.subject == (Charge.sort, charger.name))
+    return ends[-charger.plugs] if charger.plugs and len(ends) >= charger.plugs else now
 
 
 def _route_to(stop: Stop | None) -> Route:

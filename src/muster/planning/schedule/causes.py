@@ -55,7 +55,7 @@ CAUSES = (
         "it lies beyond the `range` that the robots have left", of_a_robot=lambda state: _with_robot(state, range=None)
     ),
     Cause("it does not fit into any robot's `max_duty`", of_a_robot=lambda state: _with_robot(state, max_duty=None)),
-    Cause("the robots' breaks leave no time for it; move one", of_a_robot=lambda state: replace(state, breaks=())),
+    Cause("the robots' breaks leave no time for it; move one", of_a_robot=lambda state: replace(state, breaks=[])),
     Cause(
         "it cannot be done in time; widen its window, or that of a task that it depends on",
         lambda _: {"latest_start": None, "deadline": None, "windows": (), "start": None},

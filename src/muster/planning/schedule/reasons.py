@@ -167,7 +167,9 @@ class Diagnosis:
             are_flat = all(state.is_flat for state, fails in zip(self.roster.states, able & ~passes) if fails)
             able = able & passes
             if lacking := self._lacking(task, able):
-                return (are_flat and "battery" in ability and absences_for(self.roster, task)) or f"{lacking} can {ability}"
+                return (
+                    are_flat and "battery" in ability and absences_for(self.roster, task)
+                ) or f"{lacking} can {ability}"
         return self._clash_of_times(number, able, legs)
 
     def _too_long_a_ride(self, task: ScheduleTask) -> str | None:

@@ -132,8 +132,10 @@ class Roster:
         """With other tasks, and perhaps with other states for the same shifts."""
         other = copy.copy(self)
         if shifts:
-            other.shifts = shifts
-            other.bound_to_work = {new for old, new in zip(self.shifts, shifts) if old in self.bound_to_work}
+            new = dict(zip(self.shifts, shifts))
+            by_robot = {name: [new.get(each, each) for each in states] for name, states in self.past.shifts.items()}
+            other.shifts, other.past = shifts, self.past.with_shifts(by_robot)
+            other.bound_to_work = {new[state] for state in self.bound_to_work if state in new}
         other._take(tasks)
         return other
 

@@ -1,6 +1,5 @@
 """Learns a robot's pace and drain from its readings, and the day's trends from its tasks."""
 
-
 from muster.problems.schedule.atlas import Place
 from muster.problems.schedule.day.estimates import Gauged
 from muster.problems.schedule.day.movement import Heading
@@ -22,7 +21,8 @@ def note_position(day: DayState, track: Track, heading: Heading | None, place: P
         before, after = (day.distance(track, each, heading.goal) for each in (track.place, place))
         if after > day.nearby and before - after > day.nearby:
             stated = (before - after) / track.robot.speed
-            calibration = calibration._replace(paces=calibration.paces.with_plausible((time - track.since) / stated, stated)
+            calibration = calibration._replace(
+                paces=calibration.paces.with_plausible((time - track.since) / stated, stated)
             )
     track.calibration = calibration._replace(sighted_at=time)
 

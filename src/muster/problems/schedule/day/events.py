@@ -222,15 +222,22 @@ def in_order(events: Iterable[Event]) -> list[Event]:
 def with_its_turn(event: Event, earlier: Iterable[Event], is_the_newest: bool) -> Event:
     """Takes the events of its moment, in the order in which they came. A later turn overrules an earlier one.
 
-    An `out` that comes again after its `back` is no repeat. An event that `is_the_newest` overrules any that differs.
+    An `out` that comes again after its `back` is no repeat, nor is a call that begins again after its end. An event
+    that `is_the_newest` overrules any that differs.
     """
-    kinds = ("out", "back") if event.event in ("out", "back") else (event.event,)
+    kinds = (
+        ("out", "back")
+        if event.event in ("out", "back")
+        else ("started", "finished")
+        if event.subject
+        else (event.event,)
+    )
     rivals = [each for each in earlier if each.event in kinds and each.about == event.about]
     if not rivals or event.turn:
         return event
     last = max(reversed(rivals), key=lambda each: each.turn)
     if last.content == event.content:
         return event.model_copy(update={"turn": last.turn})
-    comes_again = last.event != event.event and any(each.event == event.event for each in rivals)
+    comes_again = last.event != event.event and (last.turn > 0 or any(each.event == event.event for each in rivals))
     overrules = is_the_newest and set(last.team) == set(event.team) and event.event != "finished"
-    return event.model_copy(update={"turn": last.turn + 1}) if comes_again or overrules else event
+    return event.model_copy(update={"turn": last.turn + (comes_again or overrules)})

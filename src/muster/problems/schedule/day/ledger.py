@@ -111,15 +111,24 @@ class Ledger:
                 reports.give(order)
 
     def _in_order(self, events: list[Event]) -> list[Event]:
-        """Without repeats. The order in which a live fleet's messages came has no say."""
+        """Without repeats. The order in which a live fleet's messages came has no say, but for tasks that take no time."""
         if len(events) < 2:
             return events
-        once = {(event.inferred, event.key): event for event in reversed(events)}
-        return in_order([once[key] for key in sorted(once)] if self._is_live else reversed(once.values()))
+        once: dict[tuple[bool, object], Event] = {}
+        for event in events:
+            once.setdefault((event.inferred, event.key), event)
+        if not self._is_live:
+            return in_order(once.values())
+        started, finished = ({each.task for each in events if each.event == kind} for kind in ("started", "finished"))
+        instants = (started & finished) - {None}
+        return in_order(
+            once[key] for key in sorted(once, key=lambda key: () if once[key].task_name in instants else key)
+        )
 
     def _take(self, reports: Reports, events: list[Event]) -> None:
         """Of one moment. An event whose cause is among the others comes after that."""
         refused: list[SetAside] = []
+        events.sort(key=lambda event: not _ends_an_earlier_call(reports.day, event))
         while events:
             waiting, refused = [], [each for each in refused if not isinstance(each.error, Premature)]
             for event in events:
@@ -155,6 +164,12 @@ class Ledger:
 
     def _chapter_at(self, time: float) -> Chapter:
         return self._chapters[self._index_at(time)]
+
+
+def _ends_an_earlier_call(day: DayState, event: Event) -> bool:
+    """It then comes before a `started` of the same moment, which begins another."""
+    track = day.tracks.get(event.team[0]) if event.event == "finished" and event.subject else None
+    return bool(track and track.call and track.call.cause.subject == event.subject and not track.call.cause.inferred)
 
 
 def _time(record: Record) -> float:

@@ -248,11 +248,11 @@ class Mover:
         station, told = self.day.station_of(call), self.order.next
         if not (self.order.is_live and isinstance(station, Charger) and station.rate):
             return call.until if call.cause.inferred else math.inf
-        if told is None:
+        if told is None or (self.order.time < call.start and not call.cause.inferred):
             return max(call.until, self.order.time)
         if told.key == call.cause.subject:
             return max(told.finish or call.until, self.order.time)
-        return call.until if self.order.time < call.start else max(told.leave, self.order.time)
+        return max(told.leave, self.order.time)
 
     def _take_breaks(self, now: float) -> None:
         """Those that were planned by now, if it had the time for them.

@@ -52,7 +52,8 @@ class Logbook:
         for slot, (robot, state) in enumerate(zip(self.scenario.robots, self.tables.robots[0])):
             stop = stops.get(robot.name)
             if stop and state["is_busy"]:  # that counts only on a charger
-                state["unplugs_at"] = max(stop["leave"], self.now)
+                is_the_same = self._row_of(stop) == state["target"]
+                state["unplugs_at"] = max(stop.get("finish", np.inf) if is_the_same else stop["leave"], self.now)
             if state["is_busy"] or state["is_out"]:
                 continue
             slots.append(slot)

@@ -60,7 +60,7 @@ class Mirror:
             "robots": {
                 # JSON has no infinity.
                 name: {field: row[field].item() for field in (*MEMORY, "shift") if np.isfinite(row[field])}
-                | {"ended": _spells_ended(track)}
+                | {"ended": _spells_ended(track), "is_plugged_in": track.call is not None}
                 for (name, track), row in zip(self.tracks.items(), robots)
             },
             "tasks": {
@@ -99,7 +99,9 @@ class Mirror:
         row["pace"] = 1 / robot.speed
         row["per_distance"], row["per_carrying"], row["per_work"] = robot.drain
         row["leaves"] = max(robot.available_from, track.since if track.since > self.now else 0.0)
-        self._write_target(row, target, _spells_ended(track) > own.get("ended", 0))
+        ended = _spells_ended(track) - own.get("ended", 0)
+        was_called_away = ended == 1 and own.get("is_plugged_in") and target is not None and target[0] != "charge"
+        self._write_target(row, target, has_finished=ended > 0 and not was_called_away)
         row["is_freed"] |= row["asked_at"] < robot.available_from <= self.now
         if track.back_at > self.now:
             row["is_out"], row["is_homeward"], row["target"] = True, False, HOLD
