@@ -1,53 +1,56 @@
-"""The live dispatcher, with a fleet that is simulated outside it. Run it with nothing else running.
+"""The live dispatcher. Run it with nothing else running.
 
-python benchmarks/live.py days [FLAGS]      # data/schedule/live through `muster dispatch`, beside the references
-python benchmarks/live.py tune haste=0.5    # on drawn days, with less time for a line
-python benchmarks/live.py line              # the time and memory of a line
+python benchmarks/live.py days [METHOD]     # data/schedule/live with `muster.simulate`, beside the references
+python benchmarks/live.py known             # days with nothing hidden, beside one search of the whole day
+python benchmarks/live.py tune haste=0.5    # on validation days, with less time for a line
+python benchmarks/live.py line              # the time and memory of a line, and of a restart, as the log grows
 python benchmarks/live.py stable            # what a replan moves
 """
 
 import csv
-import json
 import resource
-import runpy
 import statistics
 import sys
 import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 
 import muster
-from muster.dispatch.simulated import play_by_orders
 from muster.dispatch.deciders.replanner import Replanner
+from muster.dispatch.simulated import play_by_orders
 from muster.planning.budget import Budget
 from muster.planning.schedule.hedging import Caution
 from muster.planning.schedule.rehearsals import rehearse_routes
 
-ROOT = Path(__file__).parents[1]
-DATA = ROOT / "data" / "schedule"
-FLEET = runpy.run_path(ROOT / "examples" / "live_day.py")
+DATA = Path(__file__).parents[1] / "data" / "schedule"
 TUNING_DAYS, TUNING_BUDGET = 16, Budget(1, iterations=300, chains=1)
+NO_READINGS = 1e9  # the references had none
 
 
-def days(*flags):
+def days(method="replan"):
     with (DATA / "live-reference.csv").open() as file:
         references = {row.pop("scenario"): row for row in csv.DictReader(file)}
+    costs = []
+    for name, row in references.items():
+        costs.append(muster.simulate(DATA / "live" / f"{name}.json", method=method, every=NO_READINGS).metrics["cost"])
+        print(f"{name}: {costs[-1]:.1f}, hasty {row['hasty']}", flush=True)
+    means = {column: np.mean([float(each[column]) for each in references.values()]) for column in row}
+    print(f"mean {np.mean(costs):.1f};", ", ".join(f"{column} {mean:.1f}" for column, mean in means.items()))
 
-    def cost(name):
-        day = json.loads((DATA / "live" / f"{name}.json").read_text())
-        return FLEET["play_through_a_process"](day, flags).cost()
 
-    with ThreadPoolExecutor(2) as pool:
-        costs = dict(zip(references, pool.map(cost, references)))
-    for name, own in costs.items():
-        print(f"{name}: {own:.1f}, hasty {references[name]['hasty']}")
-    means = {column: np.mean([float(row[column]) for row in references.values()]) for column in references[name]}
-    print(
-        f"mean {np.mean([*costs.values()]):.1f};", ", ".join(f"{column} {mean:.1f}" for column, mean in means.items())
-    )
+def known(count="8"):
+    drawn = [_with_nothing_hidden(day) for day in muster.generate("schedule", family="live-day", count=int(count))]
+    print(muster.evaluate("replan", "search", scenarios=drawn))
+
+
+def _with_nothing_hidden(day):
+    data = day.model_dump(exclude_defaults=True) | {"world": "schedule"}
+    for entry in (*data["tasks"], *data["robots"]):
+        for field in ("known_at", "takes", "outages"):
+            entry.pop(field, None)
+    return muster.load_scenario(data)
 
 
 def tune(*settings):
@@ -59,33 +62,37 @@ def tune(*settings):
     print(f"{caution}: {np.mean(costs):.0f}", np.round(costs).astype(int).tolist())
 
 
-def line():
+def line(tasks="100"):
     """Most events report positions. One in ten finishes a task, and one adds another."""
-    for tasks in (100, 1000):
-        [day] = muster.generate("schedule", family="field-day", count=1, env={"tasks": tasks})
-        with tempfile.TemporaryDirectory() as folder, muster.LiveDay(day, log=Path(folder, "log.jsonl")) as live:
-            for count in (0, 10_000):
-                for first in range(0, count, 1000):
-                    live.update(
-                        first / 100, [each for n in range(first, first + 1000, 10) for each in _ten_events(day, n)]
-                    )
-                seconds = statistics.median(_time_a_line(live, day, 100 + number) for number in range(15))
+    [day] = muster.generate("schedule", family="field-day", count=1, env={"tasks": int(tasks)})
+    with tempfile.TemporaryDirectory() as folder:
+        log, sent = Path(folder, "log.jsonl"), 0
+        with muster.LiveDay(day, log=log) as live:
+            for count in (0, 10_000, 50_000, 100_000):
+                for first in range(sent, count, 1000):
+                    live.update(first / 1000, [each for n in range(first, first + 1000, 10) for each in _ten(day, n)])
+                sent = count
+                seconds = statistics.median(_time_a_line(live, day, (count + n) / 1000) for n in range(15))
                 memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-                print(
-                    f"{tasks} open tasks, after {count:,} events: {1000 * seconds:.0f} ms, {memory:.0f} MB", flush=True
-                )
+                print(f"after {count:,} events: {1000 * seconds:.0f} ms, {memory:.0f} MB", flush=True)
+        began = time.perf_counter()
+        with muster.LiveDay(day, log=log) as live:
+            live.update()
+        print(f"a restart, with its first answer: {time.perf_counter() - began:.1f} s")
 
 
-def _ten_events(day, number):
+def _ten(day, number):
     robot, task = day.robots[number // 10 % len(day.robots)], f"extra-{number}"
     added = {"event": "added", "task": {"name": task, "position": robot.position, "duration": 0}}
     reports = [{"event": "at", "robot": each.name, "position": each.position} for each in day.robots[:8]]
-    return [added, {"event": "finished", "task": task, "robots": [robot.name]}, *reports]
+    events = [added, {"event": "finished", "task": task, "robots": [robot.name]}, *reports]
+    return [event | {"time": max(number - 1000, 0) / 1000} for event in events]
 
 
 def _time_a_line(live, day, now):
     began = time.perf_counter()
-    live.update(now, [{"event": "at", "robot": day.robots[0].name, "position": day.robots[0].position}])
+    answer = live.update(now, [{"event": "at", "robot": day.robots[0].name, "position": day.robots[0].position}])
+    assert "rejected" not in answer
     return time.perf_counter() - began
 
 
@@ -118,4 +125,4 @@ def _with_a_pin(day, plan):
 
 
 if __name__ == "__main__":
-    {"days": days, "tune": tune, "line": line, "stable": stable}[sys.argv[1]](*sys.argv[2:])
+    {"days": days, "known": known, "tune": tune, "line": line, "stable": stable}[sys.argv[1]](*sys.argv[2:])

@@ -43,8 +43,11 @@ def test_a_plan_has_its_metrics_and_can_be_shown(plan):
 )
 def test_a_replan_can_be_replanned_and_keeps_its_history(plan, log):
     new = muster.plan(RESULTS["plans"][plan]["scenario"], start=plan, events=log, now=None, iterations=0)
-    assert history(new) == history(stored(plan)) != []
-    assert new.travel_dist == pytest.approx(stored(plan).travel_dist)
+    assert set(history(new)) >= set(history(stored(plan))) != set()
+    # A log is not expected to name each break, so an idle crew is taken to have had its own.
+    gained = {sort for _, (sort, _), _ in set(history(new)) - set(history(stored(plan)))}
+    assert gained <= (set() if log is None else {"break"})
+    assert new.teams().items() >= stored(plan).teams().items()
 
 
 @pytest.mark.parametrize(

@@ -109,6 +109,7 @@ def note_in_format_2(note: Mapping[str, Any]) -> dict[str, Any]:
                 {"time": max(was["since"], was["gauged_at"]), "event": "at", "robot": robot, "charge": was["charge"]}
             )
     records = [record | {"inferred": True, "played": True} for record in records]
+    records += [{"time": was["since"], "robot": robot, "next": None} for robot, was in note["whereabouts"].items()]
     records += [{"time": now, "robot": robot, "route": route} for robot, route in note["orders"].items() if route]
     kept = {name: note[name] for name in ("events", "time", "routes", "told", "memory")}
     return kept | {"date": None, "records": records, "size of orders": 0}

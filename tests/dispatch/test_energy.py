@@ -143,6 +143,7 @@ def test_without_parking_places_it_makes_way_only_for_another_robot():
         van("b", position=[30, 0], returns=False),
         tasks=[job("n", 10, uses="dock")],
         resources={"dock": 1},
+        chargers=[],
     )
     assert live.update(11, [{"event": "finished", "task": "n", "robot": "a"}])["next"]["a"] is None
     stop = live.update(12, [{"event": "added", "task": job("m", 10, uses="dock", robots=["b"])}])["next"]["a"]

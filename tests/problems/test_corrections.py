@@ -153,8 +153,8 @@ def test_a_cell_that_shows_a_percentage_is_one(log):
 def test_so_is_one_in_a_sheet_of_robots(tmp_path):
     book = openpyxl.Workbook()
     for row in (
-        ["name", "x", "y", "speed", "battery:capacity", "battery:charge", "battery:reserve (%)"],
-        ["v", 0, 0, 1, 200, 0.8, 10],
+        ["name", "x", "y", "speed", "battery:capacity", "battery:charge", "battery:reserve"],
+        ["v", 0, 0, 1, 200, 0.8, "10%"],
     ):
         book.active.append(row)
     book.active["F2"].number_format = "0%"

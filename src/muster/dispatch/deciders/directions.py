@@ -19,7 +19,7 @@ from muster.problems.schedule.states import StartState
 from muster.problems.schedule.visits import Call, Charge, Entry, Reload, Rest, Visit
 
 EARLY = 1.0  # in typical tasks: how long before it has to a robot sets off, in case its team is free sooner
-WORTH_A_TRIP = 0.6  # of what a battery has above its reserve: while work comes in, a charge goes on until then
+WORTH_A_TRIP = 0.8  # of what a battery has above its reserve: while work comes in, a charge goes on until then
 
 
 def stops_for(past: Past, outlook: Outlook, slacks: Mapping[str, float], parks: bool) -> dict[str, Stop | None]:

@@ -14,8 +14,8 @@ from muster.problems.schedule.rules.batteries import Charger
 from muster.problems.schedule.states import StartState
 
 # Shares of a battery. A charge has to gain this much, and so many times what its detour uses,
-LEAST_GAIN, GAIN_FOR_A_DETOUR = 0.15, 10.0
-LOW = 0.5  # but never more than takes it from here to full.
+LEAST_GAIN, GAIN_FOR_A_DETOUR = 0.15, 30.0
+LOW = 0.3  # but never more than takes it from here to full.
 EMPTIER = 0.15  # by which a robot has to be, in order to take the plug that another has
 
 

@@ -56,7 +56,8 @@ class Hedge(Struct):
         is_due = (lateness.dues[:count] < latest) & (lateness.weight > 0)
         is_pressing = is_due | (latest < np.inf)
         margin = max(caution.margin, 1e-6) * instance.units.time
-        hedge.hastes[:count] = is_pressing * caution.haste * price_of_time
+        # A task that can only be late is better kept waiting, since the next may share its trip.
+        hedge.hastes[:count] = (latest < np.inf) * caution.haste * price_of_time
         hedge.opens[:count] = tasks["opens"]
         risks = np.where(is_due, caution.lateness * lateness.prices[:count], caution.risk * stakes / margin)
         hedge.risks[:count] = np.where(is_pressing, risks, 0.0)
