@@ -211,9 +211,9 @@ class Watched:
     def shuffle(self):
         """All that the journal has is put into a ledger with tiny chapters, in another order and partly twice."""
         snapshot, records = self.live.snapshot(), read_log(self.day, self.log)
-        orders = [each for each in records if not isinstance(each, muster.Event)]
-        events = [each for each in records if isinstance(each, muster.Event)]
-        events += [each for each in events if each.event != "clock" and self.random.random() < 0.2]
+        events = [each for each in records if isinstance(each, muster.Event) and each.event != "clock"]
+        orders = [each for each in records if not isinstance(each, muster.Event) or each.event == "clock"]
+        events += [each for each in events if self.random.random() < 0.2]
         known, arrivals = muster.dispatch.hidden.without_its_future(self.day, self.day.first_available)
         ledger = Ledger(DayState(known), is_live=True, chapter_size=5)
         ledger.add([*arrivals, *orders])

@@ -93,6 +93,6 @@ def assert_survives_nonsense(seed, folder):
     assert again.withdrawn == ()
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", [*range(12), 72])  # in the last, a task is abandoned that has been filed as done
 def test_nothing_that_was_accepted_makes_a_restart_a_replan_or_a_check_fail(seed, tmp_path):
     assert_survives_nonsense(seed, tmp_path)

@@ -58,7 +58,7 @@ class DayDispatcher:
         known, arrivals = without_its_future(scenario, scenario.first_available)
         self._ledger = Ledger(blank_day(known, plan, knows_its_routes=True), is_live=True, chapter_size=CHAPTER_SIZE)
         self._ledger.add(arrivals)
-        inherited = records_of(known, plan) if start else []
+        inherited = [*map(_as_inherited, records_of(known, plan))] if start else []
         outlook = Outlook(plan.routes, since=plan.now or 0.0)
         self._standing = _Standing(Clock(plan.now or 0.0), outlook, Promises.of(plan), unsaved=inherited)
         self._digests = {"scenario": _digest(scenario), "start": start and _digest(start)} if log else {}
@@ -224,6 +224,11 @@ class DayDispatcher:
         return max(
             (each.time for each in that_count([*latest.values(), *self._ledger.corrections.events])), default=0.0
         )
+
+
+def _as_inherited(record: Record) -> Record:
+    """This dispatcher has not heard it, so its journal does not take it for a report that waits."""
+    return record.model_copy(update={"heard": None}) if isinstance(record, Event) else record
 
 
 def _digest(model: ScheduleScenario | SchedulePlan) -> str:

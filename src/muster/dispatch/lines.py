@@ -85,6 +85,8 @@ def _as_people_write(schema: Any) -> Any:
     loose = dict(schema)
     for key in ("items", "additionalProperties"):
         loose |= {key: _as_people_write(schema[key])} if key in schema else {}
+    if "patternProperties" in schema:
+        loose["patternProperties"] = {key: _as_people_write(each) for key, each in schema["patternProperties"].items()}
     for key in ("anyOf", "prefixItems"):
         loose |= {key: [*map(_as_people_write, schema[key])]} if key in schema else {}
     if "properties" in schema:

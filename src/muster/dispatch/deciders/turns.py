@@ -15,8 +15,11 @@ from muster.planning.schedule.problem import problem_for
 from muster.planning.schedule.reasons import Diagnosis, reasons_without_robots
 from muster.planning.schedule.roster import Roster
 from muster.problems.scenario import require_features
+from muster.problems.schedule.day.effects import apply
+from muster.problems.schedule.day.events import inferred
 from muster.problems.schedule.day.orders import Stop
 from muster.problems.schedule.day.state import DayState
+from muster.problems.schedule.day.tracks import Interval
 from muster.problems.schedule.entries import ScheduleTask
 from muster.problems.schedule.past import Past
 from muster.problems.schedule.plan import SchedulePlan
@@ -47,7 +50,19 @@ class TurnTaker:
         require_features(scenario, Days.simulated, self.method.label, "; use the method `replan`")
 
     def decide(self, situation: Situation) -> Decision:
+        """Only a free robot is asked. So where nothing else goes on, work that is long overdue is taken to be over."""
         calibrate(situation)
+        decision, day = self._ask(situation), situation.day
+        under_way = [track.work for track in day.tracks.values() if track.work]
+        has_work = any(stop and stop.task for stop in decision.stops.values())
+        if has_work or not (day.open and under_way) or not all(_is_long_overdue(each, situation.now) for each in under_way):
+            return decision
+        day = day.copy()
+        for task in dict.fromkeys(work.cause.task for work in under_way):
+            apply(day, inferred(situation.now, "finished", task=task))
+        return self._ask(situation._replace(day=day))
+
+    def _ask(self, situation: Situation) -> Decision:
         day, now, _, last = situation
         mirror = Mirror(day, now, sorted({*day.scenario.skills, *_skills_needed(day)}), self.method.needs.kinds)
         mirror.recall(last.memory, _targets(last, now))
@@ -83,6 +98,10 @@ class TurnTaker:
             return reasons_without_robots(roster)
         diagnosis, passed_over = Diagnosis(roster, problem_for(roster)), f"{self.method.label} sends no team to it"
         return {name: diagnosis.obstacle(number) or passed_over for name, number in roster.task_numbers.items()}
+
+
+def _is_long_overdue(work: Interval, now: float) -> bool:
+    return now - work.until > work.until - work.start
 
 
 def _targets(last: Outlook, now: float) -> dict[str, Target]:

@@ -55,7 +55,16 @@ def read_log(scenario: Scenario, given: EventsLike, reached: float = 0.0) -> lis
         written = _rows(scenario, given)
     if len(written) > MAX_EVENTS:
         raise InputError(f"the log has {len(written):,} events; the limit is {MAX_EVENTS:,}")
-    return [*_events(EventReader(scenario), written, reached), *companions]
+    events = _events(EventReader(scenario), written, reached)
+    return [*events, *_without_waiting_reports(companions, events)]
+
+
+def _without_waiting_reports(companions: list[Record], logged: list[Event]) -> list[Record]:
+    """The dispatcher puts such a report into the log once its cause has come."""
+    waiting = {each.key for each in companions if isinstance(each, Event) and each.heard is not None}
+    if waiting and (count := len(waiting - {event.key for event in logged})):
+        notice(f"notice: {count} of the dispatcher's reports are still waiting for their causes, and do not count")
+    return [each for each in companions if not (isinstance(each, Event) and each.heard is not None)]
 
 
 def last_time(log: Iterable[Record]) -> float:

@@ -99,7 +99,7 @@ def _still_wanted(day: DayState, time: float) -> set[str]:
 def _named_by_robots(day: DayState) -> Iterator[str]:
     for track in day.tracks.values():
         yield from track.cargo.picked
-        yield from (str(work.cause.task) for work in track.tasks[-2:])
+        yield from (str(work.cause.task) for work in track.recent_tasks)
         for order in track.orders:
             yield from (entry.task for entry in order.route or () if isinstance(entry, Visit))
 

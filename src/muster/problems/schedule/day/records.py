@@ -7,7 +7,7 @@ from muster.problems.schedule.day.effects import apply
 from muster.problems.schedule.day.events import Event, in_order
 from muster.problems.schedule.day.orders import Order
 from muster.problems.schedule.day.state import DayState
-from muster.problems.schedule.entries import ScheduleTask
+from muster.problems.schedule.entries import ScheduleRobot, ScheduleTask
 from muster.problems.schedule.fields import Position
 from muster.problems.schedule.plan import SchedulePlan
 from muster.problems.schedule.scenario import ScheduleScenario
@@ -63,7 +63,9 @@ def blank_day(scenario: ScheduleScenario, plan: SchedulePlan, knows_its_routes: 
     named = {event.task for event in plan.events if isinstance(event.task, str)}
     named |= {*plan.teams(), *plan.unassigned} if knows_its_routes else set()
     gone = named - added - {task.name for task in scenario.tasks}
+    joined = {each.name for event in plan.events if isinstance(event.robot, ScheduleRobot) for each in event.robot.robots()}
     robots = [*plan.routes, *(robot for event in plan.events for robot in event.team)]
+    robots = [name for name in robots if name not in joined]
     return DayState(
         scenario,
         _stand_ins(scenario, plan, gone),
