@@ -1,6 +1,6 @@
 """The dispatcher on a factory's shifts, with a fleet that misbehaves, beside a plain rule.
 
-python benchmarks/factory_shifts.py [--seeds 0 1 ...] [--hours 2] [--seconds 0.2 | --iterations N]
+python benchmarks/factory_shifts.py [--seeds 0 1 ...] [--hours 1.5] [--seconds 0.2 | --iterations N]
 
 Seeds from 100 on are for tuning. The cost is the metres driven, plus twice the seconds late.
 """
@@ -130,7 +130,7 @@ def describe(day):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, nargs="+", default=range(8))
-    parser.add_argument("--hours", type=float, default=2)
+    parser.add_argument("--hours", type=float, default=1.5)
     parser.add_argument("--seconds", type=float)
     parser.add_argument("--iterations", type=int)
     options, ratios = parser.parse_args(), []
