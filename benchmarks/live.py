@@ -42,7 +42,7 @@ def days(method="replan"):
 
 def known(count="8"):
     drawn = [_with_nothing_hidden(day) for day in muster.generate("schedule", family="live-day", count=int(count))]
-    print(muster.evaluate("replan", "search", scenarios=drawn))
+    print(muster.evaluate(["replan", "search"], scenarios=drawn))
 
 
 def _with_nothing_hidden(day):

@@ -55,7 +55,11 @@ class TurnTaker:
         decision, day = self._ask(situation), situation.day
         under_way = [track.work for track in day.tracks.values() if track.work]
         has_work = any(stop and stop.task for stop in decision.stops.values())
-        if has_work or not (day.open and under_way) or not all(_is_long_overdue(each, situation.now) for each in under_way):
+        if (
+            has_work
+            or not (day.open and under_way)
+            or not all(_is_long_overdue(each, situation.now) for each in under_way)
+        ):
             return decision
         day = day.copy()
         for task in dict.fromkeys(work.cause.task for work in under_way):

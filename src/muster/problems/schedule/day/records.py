@@ -63,7 +63,9 @@ def blank_day(scenario: ScheduleScenario, plan: SchedulePlan, knows_its_routes: 
     named = {event.task for event in plan.events if isinstance(event.task, str)}
     named |= {*plan.teams(), *plan.unassigned} if knows_its_routes else set()
     gone = named - added - {task.name for task in scenario.tasks}
-    joined = {each.name for event in plan.events if isinstance(event.robot, ScheduleRobot) for each in event.robot.robots()}
+    joined = {
+        each.name for event in plan.events if isinstance(event.robot, ScheduleRobot) for each in event.robot.robots()
+    }
     robots = [*plan.routes, *(robot for event in plan.events for robot in event.team)]
     robots = [name for name in robots if name not in joined]
     return DayState(
