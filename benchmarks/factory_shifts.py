@@ -139,10 +139,8 @@ def main():
         by_the_rule = muster.simulate(day, dispatcher=NearestFree(day), seed=seed, **MISBEHAVIOUR)
         own = muster.simulate(day, seconds=options.seconds, iterations=options.iterations, seed=seed, **MISBEHAVIOUR)
         ratios.append(own.metrics["cost"] / by_the_rule.metrics["cost"])
-        print(
-            f"{seed}: rule: {describe(by_the_rule)}\n   replan: {describe(own)}, {len(own.false)} false; {ratios[-1]:.3f}",
-            flush=True,
-        )
+        print(f"{seed}: rule: {describe(by_the_rule)}")
+        print(f"   replan: {describe(own)}, {len(own.false)} false; {ratios[-1]:.3f}", flush=True)
     half = stats.sem(ratios) * stats.t.ppf(0.975, len(ratios) - 1) if len(ratios) > 1 else math.nan
     print(f"replan costs {np.mean(ratios):.3f} ± {half:.3f} of the rule")
 

@@ -63,14 +63,13 @@ if TYPE_CHECKING:  # type checkers cannot follow the table; a test keeps the two
     from muster.api.plans import check as check, plan as plan, show as show
     from muster.api.runs import curves as curves, export as export, league as league, train as train
     from muster.api.simulating import simulate as simulate
-    from muster.dispatch.snapshot import Snapshot as Snapshot
-    from muster.simulation.rehearsal import Rehearsal as Rehearsal
     from muster.dispatch.deliveries.fleet import (
         DepotState as DepotState,
         FleetState as FleetState,
         RobotState as RobotState,
         TaskState as TaskState,
     )
+    from muster.dispatch.snapshot import Snapshot as Snapshot
     from muster.evaluation.results import Evaluation as Evaluation
     from muster.files.errors import InputError as InputError
     from muster.files.settings import Settings as Settings
@@ -111,6 +110,7 @@ if TYPE_CHECKING:  # type checkers cannot follow the table; a test keeps the two
     from muster.problems.schedule.visits import Charge as Charge, Reload as Reload, Rest as Rest, Visit as Visit
     from muster.runs.config import Config as Config
     from muster.runs.folder import Run as Run, load_policy as load_policy, save_policy as save_policy
+    from muster.simulation.rehearsal import Rehearsal as Rehearsal
     from muster.studies.results import Study as Study
     from muster.training.train import make_policy as make_policy
     from muster.training.trainer import Trainer as Trainer

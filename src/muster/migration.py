@@ -95,7 +95,7 @@ def events_of_a_bare_history(plan: Mapping[str, Any], durations: Mapping[str, fl
 
 
 def note_in_format_2(note: Mapping[str, Any]) -> dict[str, Any]:
-    """A dispatcher's note in format 1 has no orders but the last. It says instead where its guesses had put each robot."""
+    """A dispatcher's note in format 1 has only the last orders. It says instead where its guesses put each robot."""
     now, records = note["time"], [*note["breaks"]]
     for event in (each for each in note["breaks"] if "break" not in each and each.get("until", now) < now):
         ended = {name: value for name, value in event.items() if name != "until"}

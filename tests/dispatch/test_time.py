@@ -82,7 +82,7 @@ def test_an_afternoon_without_its_pm_is_refused(tmp_path):
     header, *rows = log.read_text().splitlines()
     (tmp_path / "sorted.csv").write_text("\n".join([header, rows[-1], *rows[:-1]]))
     for each in (log, tmp_path / "sorted.csv"):
-        with pytest.raises(muster.InputError, match="'1:05' is hours before every shift.*Write 13:05"):
+        with pytest.raises(muster.InputError, match=r"'1:05' is hours before every shift.*Write 13:05"):
             muster.plan(day, events=each)
     live = muster.LiveDay(day, iterations=5)
     live.update("12:40")

@@ -14,9 +14,10 @@ def test_a_fleet_that_behaves_costs_what_the_best_plan_does(name):
     scenario = CASES / "fleet" / f"{name}.yaml"
     day = muster.simulate(scenario, iterations=300, every=1000)
     assert (day.false, day.stuck, day.unassigned) == ([], [], {})
-    assert day.done == pytest.approx(muster.plan(scenario, iterations=500).starts(), abs=1e9)
+    plan = muster.plan(scenario, iterations=500)
+    assert day.done.keys() == plan.starts().keys()
     if name != "swap":  # that robot swaps once more when it is idle
-        assert day.metrics["cost"] == pytest.approx(muster.plan(scenario, iterations=500).cost)
+        assert day.metrics["cost"] == pytest.approx(plan.cost)
 
 
 def test_it_plays_the_hidden_future_and_overruns():

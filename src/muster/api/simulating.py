@@ -87,7 +87,7 @@ def simulate(
         gap=duration_in(day, gap, "gap"),
         seed=seed,
     )
-    options = {"seconds": seconds, "iterations": iterations, "past_days": past_days, "log": log}
+    options: dict[str, Any] = {"seconds": seconds, "iterations": iterations, "past_days": past_days, "log": log}
     if dispatcher and (restarts or any(each is not None for each in (start, method, *options.values()))):
         raise InputError("with a `dispatcher` of your own, leave out `restarts` and the options of Muster's")
     if log is not None and Path(log).exists():
@@ -101,9 +101,8 @@ def simulate(
         def restart() -> None:
             if running:
                 running.pop().close()
-            running.append(
-                LiveDay(fleet.future.at_first, start, method=method or REPLAN, allow_code=allow_code, **options)
-            )  # type: ignore[arg-type]
+            known = fleet.future.at_first
+            running.append(LiveDay(known, start, method=method or REPLAN, allow_code=allow_code, **options))
 
         def ask(line: dict[str, Any]) -> dict[str, Any]:
             answer = dispatcher(line) if dispatcher else running[0].answer(line)

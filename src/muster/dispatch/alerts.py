@@ -32,7 +32,8 @@ def alerts_of(day: DayState, now: float, ledger: Ledger) -> list[Alert]:
 def alert_for_the_clock(day: DayState, clock: Event, void: Sequence[Event]) -> Alert:
     at = day.units.exactly_at
     if clock.until is None:
-        message = f"The line before had a wrong time, so the clock is at {at(clock.time)} again, and what it had voided counts."
+        message = f"The line before had a wrong time, so the clock is at {at(clock.time)} again."
+        message += " What that line had voided counts."
     else:
         message = f"The clock was set back from {at(clock.until)} to {at(clock.time)}."
     if void:
@@ -100,7 +101,8 @@ def _of_a_robot(day: DayState, now: float, name: str, track: Track) -> Iterator[
         )
     for work in track.tasks[-2:]:
         if work.ended_by and work.ended_by.inferred and not work.ended_by.played:
-            message = f"Nobody reported the end of {work.cause.task!r}. Later reports show it done, by about {at(work.until)}."
+            message = f"Nobody reported the end of {work.cause.task!r}."
+            message += f" Later reports show it done, by about {at(work.until)}."
             yield Alert(kind="unreported", subject=str(work.cause.task), message=message)
 
 

@@ -19,7 +19,7 @@ MAY_YET_COUNT = ". It counts only if a report of an earlier time makes it true"
 
 
 class _Taken(NamedTuple):
-    index: int  # type: ignore[assignment]
+    number: int  # in its line
     event: Event
     is_timed: bool  # by itself, and not by its line
 
@@ -141,7 +141,9 @@ class Intake:
         added = (
             [each for each in self.taken if isinstance(each.event.task, ScheduleTask)][-excess:] if excess > 0 else []
         )
-        self.faults |= {each.index: f"there would be more than the limit of {MAX_TASKS:,} open tasks" for each in added}
+        self.faults |= {
+            each.number: f"there would be more than the limit of {MAX_TASKS:,} open tasks" for each in added
+        }
         return added
 
     def rejections(self, records: Sequence[Any]) -> list[dict[str, Any]]:

@@ -79,7 +79,10 @@ def json_schema() -> dict[str, Any]:
 
 
 def _as_people_write(schema: Any) -> Any:
-    """Text may stand for any number, list or mapping, and one item for a list. A name may be a number, and null is the default."""
+    """Text may stand for any number, list or mapping, and one item for a list.
+
+    A name may be a number, and null is the default.
+    """
     if not isinstance(schema, dict):
         return schema
     loose = dict(schema)

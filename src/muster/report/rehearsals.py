@@ -20,7 +20,8 @@ def facts_of(day: Rehearsal) -> dict[str, str]:
         "Charges": f"{len(day.gains):,}, of {median(day.gains or [0]):.0%} in the median; {reserves}",
         "Finish": (units.at if units.has_clock else units.lasting)(metrics["makespan"]),
         "Cost": rounded(metrics["cost"], ","),
-        "Lines": f"{day.lines:,}, answered in {1000 * day.answer_seconds:.0f} ms in the median; {_count(day.restarts, 'restart')}",
+        "Lines": f"{day.lines:,}, answered in {1000 * day.answer_seconds:.0f} ms in the median; "
+        + _count(day.restarts, "restart"),
     }
     return {name: text for name, text in facts.items() if name != "Charges" or day.gains or day.in_reserve}
 

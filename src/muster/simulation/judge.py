@@ -60,4 +60,5 @@ def _of_a_belief(robot: Robot, belief: Mapping[str, Any], reading: Mapping[str, 
         and not robot.leg
         and abs(belief["charge"] - reading["charge"]) > GAUGE_ERROR * robot.stated.full_charge
     ):
-        yield f"{robot.name!r} has just read a charge of {reading['charge']:.4g}, but is said to have {belief['charge']:.4g}"
+        read, believed = reading["charge"], belief["charge"]
+        yield f"{robot.name!r} has just read a charge of {read:.4g}, but is said to have {believed:.4g}"

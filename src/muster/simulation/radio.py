@@ -40,7 +40,7 @@ class Radio:
         self.sent += 1
         report = {"time": now, "id": f"e{self.sent}"} | report
         if report["event"] != "at":
-            self._unheard.add(report["id"])
+            self._unheard.add(str(report["id"]))
         is_lost, is_late, is_repeated = self.random.random(3) < (
             self.settings.lost,
             self.settings.late,
@@ -48,7 +48,7 @@ class Radio:
         )
         if is_lost and report["event"] not in ESSENTIAL:
             if report["event"] != "at":
-                self._lost.setdefault(report.get("task") or report["robot"], []).append(report)
+                self._lost.setdefault(str(report.get("task") or report["robot"]), []).append(report)
             return
         self._put_on_the_air(now + (self._delay() if is_late or is_lost else 0.0), report)
         if is_repeated:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from muster.arithmetic import is_late
 from muster.dispatch.deciders.outlook import Situation
+from muster.problems.schedule.atlas import Atlas
 from muster.problems.schedule.day.estimates import Ratio
 from muster.problems.schedule.day.orders import left_to_do
 from muster.problems.schedule.day.state import DayState
@@ -25,11 +26,13 @@ TRIFLE = 0.01  # of a battery: a robot on its way is not turned round for less
 def calibrate(situation: Situation) -> None:
     """Changes the robots of its day."""
     day, last = situation.day, situation.last
+    is_gauged = any(track.calibration.gauged is not None for track in day.tracks.values())
+    span = Atlas(day.scenario.with_tasks([*day.open.values()])).extent() if is_gauged else 0.0
     for name, track in day.tracks.items():
         if track.robot is None or (track.calibration.gauged is None and track.calibration.pace == 1):
             continue
         stated, mean = track.robot, track.calibration.drain.mean
-        factor = _drain_factor(situation, track) if stated.battery else 1.0
+        factor = _drain_factor(day, track, span) if stated.battery else 1.0
         track.robot = _as_measured(stated, track.speed, factor)
         track.later_shifts = tuple(_as_measured(each, track.robot.speed, factor) for each in track.later_shifts)
         track.calibration = track.calibration._replace(paces=Ratio())
@@ -37,9 +40,8 @@ def calibrate(situation: Situation) -> None:
             use = _committed_use(day, track, stated, [*left_to_do(day, track, last.routes.get(name, ()), last.since)])
             lack = factor * use - (track.charge - stated.reserve)
             if 0 < lack <= (factor - mean) * use + min(TRIFLE * stated.full_charge, stated.reserve):
-                track.charge = min(
-                    track.charge + lack * (1 + 1e-6), stated.full_charge
-                )  # the margin is there to be used
+                # The margin is there to be used.
+                track.charge = min(track.charge + lack * (1 + 1e-6), stated.full_charge)
 
 
 def _as_measured(robot: ScheduleRobot, speed: float, factor: float) -> ScheduleRobot:
@@ -50,9 +52,9 @@ def _as_measured(robot: ScheduleRobot, speed: float, factor: float) -> ScheduleR
     return robot.model_copy(update={"speed": speed, "battery": battery})
 
 
-def _drain_factor(situation: Situation, track: Track) -> float:
-    """With as much margin as rules out no task, and still leaves a charger in reach."""
-    day, robot, drain = situation.day, track.robot, track.calibration.drain
+def _drain_factor(day: DayState, track: Track, span: float) -> float:
+    """With as much margin as rules out no task, and still leaves a charger in reach. `span` is that of all in play."""
+    robot, drain = track.robot, track.calibration.drain
     assert robot
     if track.calibration.gauged is None:
         return 1.0
@@ -61,16 +63,17 @@ def _drain_factor(situation: Situation, track: Track) -> float:
     if 0 < to_a_charger < math.inf and not is_late(drain.mean * to_a_charger, track.charge):
         factor = min(factor, track.charge / to_a_charger * (1 - 1e-9))
     usable = (robot.full_charge if to_a_charger < math.inf else track.charge) - robot.reserve
-    far = (use for use in _uses_of_single_tasks(day, track, robot, usable / factor) if drain.mean * use <= usable)
+    longest = max((task.longest for task in day.open.values()), default=0.0)
+    most = math.inf if day.atlas.matrices else robot.drain.of_task(longest, 0) + 3 * robot.drain.distance * span
+    if factor * most < usable:
+        return factor
+    far = (use for use in _uses_of_single_tasks(day, track, robot) if drain.mean * use <= usable < factor * use)
     return min([factor, *(usable / use * (1 - 1e-6) for use in far if use)])
 
 
-def _uses_of_single_tasks(day: DayState, track: Track, robot: ScheduleRobot, least: float) -> list[float]:
-    """From a charger to a charger or, without one, from where it is to its end. Only those of more than `least`."""
+def _uses_of_single_tasks(day: DayState, track: Track, robot: ScheduleRobot) -> list[float]:
+    """From a charger to a charger or, without one, from where it is to its end."""
     has_chargers, end = bool(day.chargers_for(robot)), day.atlas.trip(robot)[1]
-    longest = max((task.longest for task in day.open.values()), default=0.0)
-    if not day.atlas.matrices and robot.drain.of_task(longest, 0) + 3 * robot.drain.distance * _span(day) < least:
-        return []
     uses = []
     for task in (task for task in day.open.values() if task.admits(robot)):
         site, exit = day.atlas.site(task), day.atlas.exit(task)
@@ -80,14 +83,7 @@ def _uses_of_single_tasks(day: DayState, track: Track, robot: ScheduleRobot, lea
             robot.drain.distance * (there + back)
             + robot.drain.of_task(task.duration_for(robot), day.carry(track, task))
         )
-    return [use for use in uses if use > least]
-
-
-def _span(day: DayState) -> float:
-    """Of all that is in play. It is worked out once for each decision."""
-    if "span" not in vars(day):
-        vars(day)["span"] = type(day.atlas)(day.scenario.with_tasks([*day.open.values()])).extent()
-    return float(vars(day)["span"])
+    return uses
 
 
 def _committed_use(day: DayState, track: Track, robot: ScheduleRobot, route: Sequence[Entry]) -> float:

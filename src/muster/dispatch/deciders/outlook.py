@@ -31,11 +31,9 @@ class Outlook:
 
     @staticmethod
     def from_data(data: Mapping[str, Any]) -> "Outlook":
-        routes, sizes = (
-            SchedulePlan(routes=data["routes"]).routes,
-            (data.get(f"typical {each}", 0.0) for each in ("trip", "task")),
-        )
-        return Outlook(routes, data.get("unassigned", {}), data["time"], *sizes, memory=data["memory"])  # type: ignore[misc]
+        routes = SchedulePlan(routes=data["routes"]).routes
+        trip, task = data.get("typical trip", 0.0), data.get("typical task", 0.0)
+        return Outlook(routes, data.get("unassigned", {}), data["time"], trip, task, data["memory"])
 
 
 class Situation(NamedTuple):

@@ -1,1 +1,1 @@
-"""A day under way. Its state is a function of the scenario, the reports, the orders and the time, which `ledger` owns."""
+"""A day under way. Its state is a function of the scenario, the reports, the orders and the time: see `ledger`."""

@@ -111,7 +111,7 @@ class Ledger:
                 reports.give(order)
 
     def _in_order(self, events: list[Event]) -> list[Event]:
-        """Without repeats. The order in which a live fleet's messages came has no say, but for tasks that take no time."""
+        """Without repeats. The order of a live fleet's messages has no say, but for tasks that take no time."""
         if len(events) < 2:
             return events
         once: dict[tuple[bool, object], Event] = {}

@@ -1,4 +1,4 @@
-"""A task of the plan to start from costs if it gets another team or is dropped, and the more the further its start moves."""
+"""A task of the old plan costs if it gets another team or is dropped, and the more the further its start moves."""
 
 import math
 from collections.abc import Mapping
