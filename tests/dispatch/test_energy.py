@@ -148,3 +148,37 @@ def test_without_parking_places_it_makes_way_only_for_another_robot():
     assert live.update(11, [{"event": "finished", "task": "n", "robot": "a"}])["next"]["a"] is None
     stop = live.update(12, [{"event": "added", "task": job("m", 10, uses="dock", robots=["b"])}])["next"]["a"]
     assert stop["position"] == [0, 0]
+
+
+@pytest.mark.parametrize("method", ["auction", "pretrained", "replan"])
+def test_nobody_goes_on_to_a_charger_that_is_out(method):
+    chargers = [BAY, BAY | {"name": "far", "position": [25, 0]}]
+    day = {
+        "world": "schedule",
+        "chargers": chargers,
+        "robots": [cart("a", 35, x=10)],
+        "tasks": [job("j", 50, prize=99)],
+    }
+    live = muster.LiveDay(day, method=method, **({"iterations": 50} if method == "replan" else {}))
+    first = live.update(0)["next"]["a"]["charge"]
+    assert live.update(1, [{"event": "out", "charger": first}])["next"]["a"].get("charge") != first
+
+
+def test_a_robot_does_not_strand_itself_at_home_while_its_charger_is_out():
+    robot = cart("a", 100, x=40) | {"returns": True}
+    live = live_day(robot)
+    reading = {"event": "at", "robot": "a", "position": [2, 0], "charge": 45}
+    assert live.update(40, [reading, {"event": "out", "charger": "bay"}])["next"]["a"] is None
+    assert live.update(50, [{"event": "back", "charger": "bay"}])["next"]["a"]["charge"] == "bay"
+
+
+def test_a_robot_that_waits_long_on_a_dock_clears_it_for_another():
+    tasks = [
+        job("first", 5, uses=["dock"], robots=["a"]),
+        job("between", 5, uses=["dock"], robots=["b"], release=30, latest_start=60),
+        job("last", 5, uses=["dock"], robots=["a"], release=300),
+    ]
+    fields = {"resources": {"dock": 1}, "parking": [{"name": "side", "position": [7, 0]}], "chargers": []}
+    live = live_day(van("a", returns=False), van("b", returns=False), tasks=tasks, **fields)
+    live.update(5, [{"event": "started", "task": "first", "robot": "a"}])
+    assert live.update(6, [{"event": "finished", "task": "first"}])["next"]["a"]["park"] == "side"

@@ -7,7 +7,7 @@ import math
 import jsonschema
 import numpy as np
 import pytest
-from helpers import ROOT, assert_checker_agrees, random_delivery
+from helpers import ROOT, assert_checker_agrees, job, random_delivery, van
 
 import muster
 from muster import DepotState, Dispatcher, FleetState, RobotState, TaskState
@@ -110,3 +110,18 @@ def test_the_published_schema_is_that_of_the_command(cli, monkeypatch):
     answer = json.loads(said.splitlines()[0])
     assert (status, answer["targets"]) == (0, {"van": "east"})
     jsonschema.validate(answer, schema | {"$ref": "#/$defs/Answer"})
+
+
+def test_a_rule_gives_work_to_a_robot_that_has_left_its_task_without_a_word():
+    tasks = [job("a", 5, 100, prize=500), job("b", 9, prize=500, release=105)]
+    live = muster.LiveDay({"world": "schedule", "robots": [van()], "tasks": tasks}, method="auction")
+    live.update(5, [{"event": "started", "task": "a", "robot": "van"}])
+    assert live.update(110)["next"]["van"] is None
+    assert live.update(111, [{"event": "at", "robot": "van", "position": [30, 0]}])["next"]["van"]["task"] == "b"
+
+
+def test_a_rule_names_the_team():
+    robots = [van(name, skills={"lift": 1}) for name in "ab"]
+    day = {"world": "schedule", "robots": robots, "tasks": [job("heavy", 5, needs={"lift": 2}, prize=500)]}
+    stops = muster.LiveDay(day, method="auction").update(0)["next"]
+    assert [list(stop["team"]) for stop in stops.values()] == [["a", "b"], ["a", "b"]]

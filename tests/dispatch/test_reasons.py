@@ -4,7 +4,7 @@ import copy
 import re
 
 import pytest
-from helpers import CASES
+from helpers import CASES, job, van
 from unruly import unruly_day
 
 import muster
@@ -113,3 +113,10 @@ def test_without_the_cause_the_task_fits_or_the_reason_changes(seed):
         lift(eased, shorter, task)
         shorter.append({"time": 60, "event": "back", "robot": "r1"})
         assert reasons_on(eased, shorter).get(task) != reason
+
+
+def test_a_task_that_waits_for_another_does_not_blame_a_robot_that_is_out():
+    tasks = [job("early", 50, latest_start=5), job("then", 1, after=["early"])]
+    live = muster.LiveDay({"world": "schedule", "robots": [van("a"), van("b")], "tasks": tasks}, iterations=20)
+    reasons = live.update(0, [{"event": "out", "robot": "b"}])["unassigned"]
+    assert reasons["then"] == "it comes after 'early', which is left out"

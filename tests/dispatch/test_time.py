@@ -89,3 +89,12 @@ def test_an_afternoon_without_its_pm_is_refused(tmp_path):
     with pytest.raises(muster.InputError, match="Write 13:05"):
         live.update("1:05")
     assert "rejected" not in live.update("12:41", [{"time": "5:30 AM", "event": "out", "robot": "A"}])
+
+
+def test_a_week_of_nights_needs_no_dates():
+    nights = [
+        {"available_from": f"2026-03-0{day} 22:00", "available_until": f"2026-03-0{day + 1} 6:00"} for day in (2, 3, 4)
+    ]
+    live = muster.LiveDay(DAY | {"date": "2026-03-02", "robots": [van(shifts=nights)]}, iterations=5)
+    times = [live.update(time)["time"] / 60 for time in ("22:00", "1:00", "22:00", "23:00", "5:45")]
+    assert times == [22, 25, 46, 47, 53.75]

@@ -182,5 +182,22 @@ def test_a_drop_off_may_have_its_amount_with_a_minus(header, tmp_path):
     )
     assert signed.tasks == plain.tasks
     assert with_jobs(tmp_path, "put,2,0,1,-2,", header=header).tasks[0].delivery in (2, {"totes": 2})
-    with pytest.raises(muster.InputError, match="line 3: it drops 1, but 'get' picks up 2"):
+    with pytest.raises(muster.InputError, match=r"line 3: it drops 1( of totes)?, but 'get' picks up 2"):
         with_jobs(tmp_path, "get,1,0,1,2,", "put,2,0,1,-1,get", header=header)
+
+
+def test_a_drop_off_cannot_leave_one_kind_on_board(tmp_path):
+    with pytest.raises(muster.InputError, match="it drops 0 of kg, but 'get' picks up 9"):
+        with_jobs(tmp_path, "get,1,0,1,2,9,", "put,2,0,1,-2,,get", header="pickup:totes,pickup:kg")
+
+
+def test_a_second_end_of_a_task_may_be_a_correction(morning):
+    start = replan(morning, "8:10 started J1", "8:40 finished J1")
+    with pytest.raises(muster.InputError, match="`--events-are all`"):
+        replan(start, "8:45 finished J1")
+
+
+def test_a_truth_value_is_no_reading():
+    day = {"world": "schedule", "robots": [van(battery={"capacity": 9, "per_distance": 1})], "tasks": [job("a", 1)]}
+    with pytest.raises(muster.InputError, match="charge: expected a number, found True"):
+        muster.plan(day, events=[{"time": 1, "event": "at", "robot": "van", "charge": True}])

@@ -1,7 +1,7 @@
 """Strict schemas, and validation errors reworded to point into the file."""
 
 from functools import cache
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar, get_args
 
 from pydantic import (
     AfterValidator,
@@ -78,10 +78,18 @@ class Schema(BaseModel):
         for key, value in data.items():
             if key not in fields and cls.model_config["extra"] == "forbid":
                 raise Invalid(unknown("key", str(key), fields), key)
-            if isinstance(value, bool) and key in fields and fields[key].annotation in (int, float):
+            if isinstance(value, bool) and key in fields and _is_for_a_number(fields[key].annotation):
                 raise Invalid(f"expected a number, found {value}", key)
         # A key left empty means its default, as an empty cell does.
         return {key: value for key, value in data.items() if value is not None}
+
+
+def _is_for_a_number(annotation: Any) -> bool:
+    """Also where it may be left out, or be something else, as long as that is no truth value."""
+    kinds = [annotation]
+    for kind in kinds:
+        kinds += get_args(kind)
+    return (int in kinds or float in kinds) and bool not in kinds and Any not in kinds
 
 
 @cache

@@ -26,6 +26,12 @@ class NetworkConfig(Schema):
     init_seed: Seed | None = Field(default=None, description="Seeds the weights alone. The default is the run's seed.")
     idle: Literal["fallback", "always"] = "fallback"
     tasks_first: bool = Field(default=False, description="While a task is legal, nothing else is on offer.")
+    idle_charge: float = unstated(
+        0.0,
+        ge=0,
+        le=1,
+        description="On a day, a robot with a smaller share of its battery charges in place of holding.",
+    )
     persistence: float = Field(default=0, ge=0, le=30, description="Added to the logit of the current target.")
     gate: Literal["mixture", "switch", "hierarchical"] = "mixture"
     gate_context: bool = Field(default=True, description="The gate also sees the `reconfiguration` observation.")
@@ -106,4 +112,5 @@ def needs_of(
         utility=network.utility_head,
         images=network.images if policy == "unet" else None,
         state_image=network.critic == "image",
+        idle_charge=network.idle_charge,
     )

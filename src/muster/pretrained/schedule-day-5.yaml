@@ -1,4 +1,4 @@
-# Fewer of those, with smaller steps. The last checkpoint is the one that is shipped.
+# Fewer of those, with smaller steps.
 # muster train src/muster/pretrained/schedule-day-5.yaml --init-from runs/day-4/checkpoints/000428.safetensors --output runs/day-5
 world: schedule
 family: live-day

@@ -44,11 +44,13 @@ def warm_start(policy: Policy, config: Config) -> None:
     guarded = _still_binding(settings_in(config), before, config.reconfiguration)
     if config.policy == "hatt" and before.network.task_input == "compact":
         del guarded["network.task_input"]
+    guarded.pop("network.idle_charge", None)  # it narrows the choices, and no weight depends on it
     if before.policy not in POLICIES:
         del guarded["policy"]  # its file may have moved
     cadence_for(checkpoint, guarded)
     trained = checkpoint.policy(Consent(config.policy))
-    needs = policy.needs.model_copy(update={"reconfiguration": trained.needs.reconfiguration})
+    may_differ = {"reconfiguration": trained.needs.reconfiguration, "idle_charge": trained.needs.idle_charge}
+    needs = policy.needs.model_copy(update=may_differ)
     widening = config.policy == "hatt" and set(trained.needs.groups) < set(needs.groups)
     if widening:
         needs = needs.model_copy(

@@ -135,6 +135,7 @@ class Needs(Schema):
     images: Images | None = None
     state_image: bool = False
     supervision: bool = unstated(False)  # in a world that has it, against waste and stalls
+    idle_charge: float = unstated(0.0)  # on a day, a robot with a smaller share of its battery may not hold
 
 
 class Columns(Schema):

@@ -9,6 +9,7 @@ from muster.arithmetic import is_late
 from muster.dispatch.deciders.bookings import Bookings
 from muster.dispatch.deciders.idling import Idling, minds_duty
 from muster.dispatch.deciders.outlook import Outlook
+from muster.problems.schedule.atlas import Place
 from muster.problems.schedule.day.orders import Stop
 from muster.problems.schedule.legs import by_shift
 from muster.problems.schedule.past import Past
@@ -162,6 +163,7 @@ class Direction:
             or not 0 < length < math.inf
             or self.track.is_out_for_good
             or is_late(robot.drain.distance * length, state.charge)
+            or self._would_be_stranded(state, end, length)
         ):
             return None
         assert end
@@ -173,6 +175,17 @@ class Direction:
         position = self.day.position_of(robot, end)
         home = Stop(home=True, position=position, leave=leave, start=max(trip.ready, leave + trip.travel))
         return self._break_first(state, trip, leave) or home
+
+    def _would_be_stranded(self, state: StartState, end: Place | None, length: float) -> bool:
+        """At its end, and too far from its chargers, which are all out. It waits for one to come back."""
+        robot, atlas = state.robot, self.past.atlas
+        closed = [atlas.site(each) for each in self.day.scenario.chargers if each.serves(robot)]
+        if end is None or not closed or self.day.chargers_for(robot):
+            return False
+        from_here = min(atlas.distance(robot, state.place, site) for site in closed)
+        by_its_end = length + min(atlas.distance(robot, end, site) for site in closed)
+        is_in_reach_now = not is_late(robot.drain.distance * from_here, state.charge)
+        return is_in_reach_now and is_late(robot.drain.distance * by_its_end, state.charge)
 
     def _break_first(self, state: StartState, trip: Trip, leave: float) -> Stop | None:
         """If one begins before the robot is to set off. One on the way is told when it is due."""

@@ -14,7 +14,7 @@ from muster.problems.schedule.day.tracks import Track
 from muster.problems.schedule.entries import ScheduleRobot
 from muster.problems.schedule.past import Past
 from muster.problems.schedule.rules.batteries import Charger, Drain, MeasuredBattery
-from muster.problems.schedule.states import StartState, lowest_charge
+from muster.problems.schedule.states import StartState, is_flat, lowest_charge
 from muster.problems.schedule.visits import Charge, Entry, Visit
 
 FIRST_MARGIN = 0.12  # of its drain, for a robot that sends readings and has shown none yet
@@ -143,10 +143,11 @@ def _with_a_way_back(day: DayState, state: StartState) -> StartState:
     robot = state.robot
     if robot.battery is None:
         return state
-    in_reach = not is_late(robot.drain.distance * day.way_to_a_charger(robot, state.place), state.charge)
-    if not (in_reach and day.chargers_for(robot)):
-        is_flat = bool(day.chargers_for(robot))
-        return replace(state, is_flat=is_flat, lowest_charge=min(robot.reserve, state.charge), keeps_a_way_back=False)
+    cannot_charge = is_flat(day, robot, state.place, state.charge)
+    if cannot_charge or not day.chargers_for(robot):
+        return replace(
+            state, is_flat=cannot_charge, lowest_charge=min(robot.reserve, state.charge), keeps_a_way_back=False
+        )
     # At the end of a shift it may stay at its end, and so it may if that is too far from any charger.
     from_its_end = robot.drain.distance * day.way_to_a_charger(robot, state.end) if state.end else 0.0
     may_stay = state.end and (robot.available_until is not None or 2 * from_its_end > robot.full_charge - robot.reserve)

@@ -75,22 +75,23 @@ class Parking:
 
     def _is_in_the_way(self, state: StartState, planned: Stop | None) -> bool:
         day, name, track = self.day, state.robot.name, self.day.tracks[state.robot.name]
-        if planned and day.is_near(track, state.place, self.atlas.place(planned.position, "")) and not planned.break_:
-            return False
         chargers = [each for each in day.scenario.chargers if day.is_near(track, state.place, self.atlas.site(each))]
         last = day.tasks.get(str(track.tasks[-1].cause.task)) if track.tasks else None
         is_at_a_dock = bool(last and last.uses and day.is_near(track, state.place, self.atlas.exit(last)))
+        if planned and day.is_near(track, state.place, self.atlas.place(planned.position, "")) and not planned.break_:
+            return bool(planned.task) and self._is_awaited(state, before=planned.start)
         if day.scenario.parking:
             is_parked = any(day.is_near(track, state.place, self.atlas.site(each)) for each in day.scenario.parking)
             return (is_at_a_dock or bool(chargers and track.calls)) and not is_parked
         is_plug_wanted = track.calls and any(each.plugs and self.bookings.others_at(each, name) for each in chargers)
         return bool(is_plug_wanted) or (is_at_a_dock and self._is_awaited(state))
 
-    def _is_awaited(self, state: StartState) -> bool:
+    def _is_awaited(self, state: StartState, before: float = math.inf) -> bool:
         """Whether another robot's next task needs the dock that it stands at."""
         track = self.day.tracks[state.robot.name]
-        firsts = (next((each for each in route if isinstance(each, Visit)), None) for route in self.past.ahead.values())
-        tasks = (self.past.tasks[each.task] for each in firsts if each)
+        routes = (route for name, route in self.past.ahead.items() if name != state.robot.name)
+        firsts = (next((each for each in route if isinstance(each, Visit)), None) for route in routes)
+        tasks = (self.past.tasks[each.task] for each in firsts if each and is_late(before, each.start or 0.0))
         return any(task.uses and self.day.is_near(track, state.place, self.atlas.site(task)) for task in tasks)
 
     def _places_for(self, state: StartState) -> list[tuple[Position, Place]]:

@@ -19,7 +19,7 @@ from muster.problems.schedule.day.effects import apply
 from muster.problems.schedule.day.events import inferred
 from muster.problems.schedule.day.orders import Stop
 from muster.problems.schedule.day.state import DayState
-from muster.problems.schedule.day.tracks import Interval
+from muster.problems.schedule.day.tracks import Track
 from muster.problems.schedule.entries import ScheduleTask
 from muster.problems.schedule.past import Past
 from muster.problems.schedule.plan import SchedulePlan
@@ -50,19 +50,15 @@ class TurnTaker:
         require_features(scenario, Days.simulated, self.method.label, "; use the method `replan`")
 
     def decide(self, situation: Situation) -> Decision:
-        """Only a free robot is asked. So where nothing else goes on, work that is long overdue is taken to be over."""
+        """Only a free robot is asked. So while tasks wait for a team, work that seems to be over is taken to be."""
         calibrate(situation)
         decision, day = self._ask(situation), situation.day
-        under_way = [track.work for track in day.tracks.values() if track.work]
-        has_work = any(stop and stop.task for stop in decision.stops.values())
-        if (
-            has_work
-            or not (day.open and under_way)
-            or not all(_is_long_overdue(each, situation.now) for each in under_way)
-        ):
+        targets = {stop.task for stop in decision.stops.values() if stop}
+        over = [track.work for track in day.tracks.values() if track.work and _seems_over(day, track, situation.now)]
+        if not over or targets >= day.open.keys():
             return decision
         day = day.copy()
-        for task in dict.fromkeys(work.cause.task for work in under_way):
+        for task in dict.fromkeys(work.cause.task for work in over):
             apply(day, inferred(situation.now, "finished", task=task))
         return self._ask(situation._replace(day=day))
 
@@ -104,8 +100,24 @@ class TurnTaker:
         return {name: diagnosis.obstacle(number) or passed_over for name, number in roster.task_numbers.items()}
 
 
-def _is_long_overdue(work: Interval, now: float) -> bool:
-    return now - work.until > work.until - work.start
+def _seems_over(day: DayState, track: Track, now: float) -> bool:
+    """Its task is long overdue, or it has been seen elsewhere since that should have ended."""
+    work = track.work
+    assert work
+    is_long_overdue = now - work.until > work.until - work.start
+    has_left = track.since > work.until and not day.is_near(track, track.place, day.atlas.exit(day.task_in(work)))
+    return is_long_overdue or (has_left and not day.task_in(work).end)
+
+
+def _with_teams(stops: Mapping[str, Stop | None]) -> dict[str, Stop | None]:
+    teams: dict[str, list[str]] = {}
+    for name, stop in stops.items():
+        if stop and stop.task:
+            teams.setdefault(stop.task, []).append(name)
+    told = dict(stops)
+    for team in (team for team in teams.values() if len(team) > 1):
+        told |= {name: stop.model_copy(update={"team": tuple(team)}) for name in team if (stop := stops[name])}
+    return told
 
 
 def _targets(last: Outlook, now: float) -> dict[str, Target]:
@@ -195,7 +207,7 @@ def _past_of(situation: Situation, routes: dict[str, Route]) -> Past:
 
 def _as_they_are_told(past: Past, stops: Mapping[str, Stop | None]) -> dict[str, Stop | None]:
     """A robot that has reported plugging in is not sent to that charger again. One that holds clears its plug."""
-    told, parking = dict(stops), Parking(past, Bookings(past), parks=bool(past.scenario.parking))
+    told, parking = _with_teams(stops), Parking(past, Bookings(past), parks=bool(past.scenario.parking))
     for name, stop in stops.items():
         state, track = past.states[name], past.day.tracks[name]
         if stop and stop.charge and track.call and stop.charge == state.plugged_in and not track.call.cause.inferred:

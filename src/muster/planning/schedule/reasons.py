@@ -27,6 +27,7 @@ TRIALS = 20_000
 TRIALS_FOR_A_CAUSE = 4
 REMEDIED = 100_000  # tasks, over the number of all: those that are worth most get remedies
 IRRESISTIBLE = 1e12  # a prize
+LEFT_OUT = "which is left out"  # of another task, whose own reason then names the cause
 
 Legs = tuple[Array, Array, Array]  # each robot's distance there, with the task, and on to its end
 
@@ -106,7 +107,8 @@ class Diagnosis:
         if reason := _by_history(self.roster, task):
             return reason
         reason, absences = self._by_the_rules(number, left_out), absences_for(self.roster, task)
-        return f"{reason} ({absences})" if absences and absences not in reason else reason
+        is_explained = absences in reason or reason.endswith(LEFT_OUT)
+        return reason if is_explained else f"{reason} ({absences})"
 
     def _by_the_rules(self, number: int, left_out: Collection[str]) -> str:
         task = self.roster.tasks[number]
@@ -116,9 +118,9 @@ class Diagnosis:
             return obstacle
         if awaited := [name for name in task.predecessors if name in left_out]:
             relation = "delivers the goods of" if awaited[0] == task.delivers else "comes after"
-            return f"it {relation} {awaited[0]!r}, which is left out"
+            return f"it {relation} {awaited[0]!r}, {LEFT_OUT}"
         if task.same_team_as in left_out and self.problem.ties.awaits_its_leader[number]:
-            return f"it is to have the same team as {task.same_team_as!r}, which is left out"
+            return f"it is to have the same team as {task.same_team_as!r}, {LEFT_OUT}"
         delivery = self.problem.pairs.deliveries[number] if len(self.problem.pairs.deliveries) else -1
         if not fits_alone and delivery >= 0 and (obstacle := self.obstacle(delivery)):
             return f"its goods are for {self.roster.tasks[delivery].name!r}, where {obstacle}"

@@ -53,7 +53,11 @@ def _require_the_same(dropped: dict[str, str], picked: dict[str, str] | None, pi
         except ValueError:
             return text.replace(" ", "")
 
-    for kind, text in dropped.items() if picked is not None else ():
-        if value(text) != value(whole := (picked or {}).get(kind, "0")):
+    if picked is None:
+        return
+    for kind in dropped | picked:
+        text, whole = dropped.get(kind, "0"), picked.get(kind, "0")
+        if value(text) != value(whole):
             advice = "a drop-off leaves all that its pickup took, so give each part a pickup of its own"
-            raise InputError(f"{row.place}: it drops {text}, but {pickup!r} picks up {whole}; {advice}")
+            amount = f"{text} of {kind}" if kind else text
+            raise InputError(f"{row.place}: it drops {amount}, but {pickup!r} picks up {whole}; {advice}")

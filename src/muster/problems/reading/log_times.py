@@ -12,7 +12,8 @@ from muster.problems.scenario import Scenario
 from muster.problems.units import DAY
 
 HOUR = 3600
-ACROSS_MIDNIGHT = 18 * HOUR  # a time that is further than this from the last is on the day before, or after
+NEXT_DAY = 18 * HOUR  # a time that is further than this before the last is on the day after
+HELD_UP = 2 * HOUR  # a report may come so late, from before midnight
 LONG_BEFORE_WORK, FAR_BEFORE_WORK = 2 * HOUR, 4 * HOUR
 
 
@@ -31,12 +32,28 @@ def read_after(reader: TimeReader, text: str, reached: float) -> float:
     hours = reader.hours
     if hours.ends - hours.begins <= DAY and since.total_seconds() <= hours.ends + HALF_A_DAY and hours.ends > DAY:
         return reader.read(text)  # the one night of a night shift
-    ahead = seconds - since.seconds
-    day = max(since.days + (ahead < -ACROSS_MIDNIGHT) - (ahead > ACROSS_MIDNIGHT), 0)
+    day = max(since.days + _days_on(reader, since, seconds), 0)
     time = reader.read(f"{text} +{day}d" if day or since.days else text)
     if (reached - time) * reader.units.seconds > HOUR:
         require_no_afternoon(reader, text, time, LONG_BEFORE_WORK)
     return time
+
+
+def _days_on(reader: TimeReader, reached: timedelta, seconds: float) -> int:
+    """1 for a time after the coming midnight, -1 for one before the last midnight, and else 0."""
+    ahead = seconds - reached.seconds
+    now = reached.total_seconds()
+
+    def shifts_at(time: float) -> set[tuple[float, float]]:
+        return {(begins, ends) for begins, ends in reader.shifts if begins - HOUR <= time <= ends + HOUR}
+
+    if ahead < -HALF_A_DAY:
+        is_in_this_night = any(ends - begins < DAY for begins, ends in shifts_at(now) & shifts_at(now + ahead + DAY))
+        return int(ahead < -NEXT_DAY or is_in_this_night)
+    if ahead > HALF_A_DAY:
+        was_at_work = shifts_at(now) & shifts_at(now + ahead - DAY) and not shifts_at(now + ahead)
+        return -int(ahead >= DAY - HELD_UP or bool(was_at_work))
+    return 0
 
 
 def require_no_afternoon(reader: TimeReader, text: str, time: float, lead: float) -> None:

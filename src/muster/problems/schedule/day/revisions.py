@@ -55,9 +55,11 @@ def _tell_apart(missing: Sequence[Event], news: Sequence[Event], log: Sequence[E
     unexplained = [event for event in missing if not any(_may_correct(each, event) for each in news)]
     if is_shared and all(event.time >= begins for event in unexplained):
         return "all"
-    if not is_shared and unexplained:
+    finished = {event.task for event in news if event.event == "finished" and event.task}
+    finished_twice = [event for event in missing if event.event == "finished" and event.task in finished]
+    if not is_shared and unexplained and not finished_twice:
         return "new"
-    doubtful = (unexplained or missing)[0].describe(units)
+    doubtful = (finished_twice or unexplained or missing)[0].describe(units)
     raise InputError(
         f"the plan to start from has an event that this log lacks: {doubtful}. Is the log corrected, or continued? "
         "Give `--events-are all` if it is the whole day's, so that the events it lacks are withdrawn, "

@@ -58,7 +58,7 @@ def _turn_into_a_yard(day: Day, stream: Array, middle: Array) -> None:
         put_near(day, day.chargers[day.index, number].spot, middle, YARD_SPREAD * between(stream, 0.0, 1.0), stream)
 
     begins, cycle = day.shifts[day.index, 0, 0].begins, YARD_TRIP + duration
-    utilisation = between(stream, 0.3, 1.0)
+    utilisation = between(stream, 0.15, 1.0)
     length = episode.tasks * (cycle + use * charging_pace) / (episode.robots * utilisation)
     _put_the_fleet_in_the_yard(day, stream, begins + length + 4 * cycle)
     prize, window = YARD_TRIP * scale_between(stream, 3.0, 15.0), cycle * scale_between(stream, 1.0, 5.0)

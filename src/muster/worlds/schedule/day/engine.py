@@ -12,7 +12,7 @@ from muster.worlds.contract import Cadence, Layout, Observation, Outcome, State,
 from muster.worlds.markets.market import Market
 from muster.worlds.schedule.day import columns, costs, features, futures, kernel, market, packing, rules, state
 from muster.worlds.schedule.day.logbook import Logbook
-from muster.worlds.schedule.day.tables import FIRST_CHARGER, OPEN, Day, Tables, Timing
+from muster.worlds.schedule.day.tables import FIRST_CHARGER, HOLD, NONE, OPEN, Day, Tables, Timing
 from muster.worlds.source import Family, Source
 from muster.worlds.world import World
 
@@ -30,6 +30,15 @@ def timing_of(cadence: Cadence, follows_orders: bool = False) -> Timing:
         gate_trips=cadence.gate_trips or GATE_INTERVAL,
         follows_orders=follows_orders,
     )
+
+
+def _forbid_holding(tables: Tables, episode: Array, slot: Array, share: float, seen: Observation) -> None:
+    """For the robots that have less than this share of what is above their reserves, and a charger on offer."""
+    robots = tables.robots[episode, slot]
+    is_low = robots["charge"] < share * robots["full"] + (1 - share) * robots["reserve"]
+    is_low &= seen.legal[:, FIRST_CHARGER : FIRST_CHARGER + tables.chargers.shape[1]].any(1)
+    seen.legal[is_low, HOLD] = False
+    seen.current[is_low & (seen.current == HOLD)] = NONE
 
 
 class Days:
@@ -82,6 +91,8 @@ class Days:
         observation = world.layout.blank_observation(len(episode), world.needs)
         wanted = columns.Wanted(**{group: group in world.needs.groups for group in columns.GROUPS})
         features.observe(self.view(world), episode, robot, wanted, observation)
+        if world.needs.idle_charge:
+            _forbid_holding(world.tables, episode, robot, world.needs.idle_charge, observation)
         return observation
 
     def market(self, world: World, turn: Turn, weights: Array) -> Market:

@@ -115,7 +115,8 @@ class Mirror:
         """A robot is freed if it has finished something since the last moment, or if its target is gone."""
         sort, name = target or ("hold", "")
         is_taken = sort == "task" and name in self.day.work
-        if (sort, name) not in self.rows or is_taken or (sort == "charge" and has_finished):
+        is_closed = sort == "charge" and self.day.back_in_service("charger", name) > self.now
+        if (sort, name) not in self.rows or is_taken or is_closed or (sort == "charge" and has_finished):
             row["is_freed"] = True
         else:
             row["target"] = self.rows[sort, name]

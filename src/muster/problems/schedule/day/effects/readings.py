@@ -18,6 +18,7 @@ def read(day: DayState, event: Event) -> bool:
     track = day.track_of(event, event.robot_name)
     charge, place = charge_in(day, event, track), place_in(day, event, track)
     require_pickups(day, event)
+    _mention_unknown_kinds(event, track)
     if place:
         _see_it_at(day, event, track, place)
     if event.travelled is not None:
@@ -41,6 +42,12 @@ def _see_it_at(day: DayState, event: Event, track: Track, place: Place) -> None:
         track.since = max(track.since, event.time)
     elif not (track.work or track.call) and (event.time >= track.since or track.is_placed_by_a_guess):
         move(day, track, place, event.time, event.inferred)
+
+
+def _mention_unknown_kinds(event: Event, track: Track) -> None:
+    if track.robot and event.stock and not event.inferred:
+        for kind in sorted(by_kind(event.stock).keys() - by_kind(track.robot.capacity).keys()):
+            notice_once(f"{event.robot!r} has no `capacity` for {kind or 'that'}, so such `stock` has no effect")
 
 
 def _count_goods(day: DayState, event: Event, track: Track) -> None:
