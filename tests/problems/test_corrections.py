@@ -201,3 +201,32 @@ def test_a_truth_value_is_no_reading():
     day = {"world": "schedule", "robots": [van(battery={"capacity": 9, "per_distance": 1})], "tasks": [job("a", 1)]}
     with pytest.raises(muster.InputError, match="charge: expected a number, found True"):
         muster.plan(day, events=[{"time": 1, "event": "at", "robot": "van", "charge": True}])
+
+
+THREE = {
+    "world": "schedule",
+    "objective": {"travel": 1},
+    "robots": [van(available_until=200)],
+    "tasks": [job("a", 10, 10), job("b", 20, 10, release=60), job("c", 30, 10, release=100)],
+}
+
+
+def test_correcting_a_time_that_was_far_too_late_gives_the_day_back():
+    first = muster.plan(THREE, iterations=50)
+    typo = replan(first, "10 started a", "920 finished a", day=THREE)
+    corrected, clean = (replan(start, "10 started a", "20 finished a", day=THREE) for start in (typo, first))
+    assert (set(typo.unassigned), corrected.now, corrected.unassigned) == ({"b", "c"}, 20, {})
+    assert (corrected.starts(), corrected.cost) == (clean.starts(), clean.cost)
+
+
+def test_nobody_is_rung_about_a_start_that_was_only_a_typo():
+    first = muster.plan(THREE, iterations=50)
+    typo = replan(first, "10 started c", "20 finished c", day=THREE, now=25)
+    corrected = replan(typo, "10 started a", "20 finished a", day=THREE, events_are="all")
+    assert "c" not in {change.task for change in corrected.changed}
+
+
+def test_a_report_that_names_nobody_does_not_end_an_outage():
+    log = [{"time": 5, "event": "out", "robot": "van", "until": 90}, {"time": 30, "event": "finished", "task": "b"}]
+    with pytest.raises(muster.InputError, match="'van' was to do it, and is out"):
+        muster.plan(THREE, start=muster.plan(THREE, iterations=50), events=log, iterations=50)

@@ -18,6 +18,7 @@ from muster.problems.schedule.day.playing import Playback, delays_in
 from muster.problems.schedule.day.records import as_played, blank_day, events_of, known_position, orders_in, records_of
 from muster.problems.schedule.day.reports import Reports
 from muster.problems.schedule.day.revisions import EventsAre, revised
+from muster.problems.schedule.day.rewinding import as_last_planned, rewound
 from muster.problems.schedule.day.state import DayState, Impossible
 from muster.problems.schedule.differences import former_of
 from muster.problems.schedule.entries import ScheduleRobot
@@ -50,6 +51,8 @@ def carried_over(
     if old is None and log is None:
         return Past(scenario)
     old = old or SchedulePlan(routes={})
+    if log and _has_its_time_from_a_typo(scenario, old, log, events_are):
+        old = rewound(old, _moment(scenario, SchedulePlan(routes={}), log, now) or 0.0)
     now = _moment(scenario, old, log, now)
     _notice_what_is_gone(scenario, old, [each for each in log or () if isinstance(each, Event)])
     stated, scenario = scenario, foreseen(scenario, now)
@@ -65,16 +68,29 @@ def carried_over(
     day = course.day
     history, remainder = history_of(day, now, old), _remainder(day, old)
     routes = {name: (*history.get(name, ()), *remainder.get(name, ())) for name in day.tracks}
+    former = as_last_planned(former_of(scenario, old, day.work), old, course.withdrawn)
     plan = SchedulePlan(
         now=now,
         routes={name: route for name, route in routes.items() if route or day.tracks[name].robot},
         events=day.events,
         orders=[order.model_copy(update={"era": 0}) if order.era else order for order in course.orders],
         withdrawn=course.withdrawn,
-        former=former_of(scenario, old, day.work).model_copy(update={"is_binding": True}),
+        former=former.model_copy(update={"is_binding": True}),
         places=places_of(day),
     )
     return _with_its_delays(Past(scenario, plan, day))
+
+
+def _has_its_time_from_a_typo(
+    scenario: ScheduleScenario, old: SchedulePlan, log: Sequence[Record], events_are: EventsAre | None
+) -> bool:
+    """Whether the old plan's `now` is the time of a report that no longer counts, and later than all that do."""
+    reports = [each for each in old.events if not each.inferred]
+    if not any(each.time == old.now for each in reports):
+        return False
+    logged = [each for each in log if isinstance(each, Event)]
+    counted = that_count(revised(reports, logged, events_are, units_of(scenario)).events)
+    return bool(counted) and all(each.time < (old.now or 0) for each in counted)
 
 
 def _with_its_delays(past: Past) -> Past:
@@ -90,7 +106,9 @@ def _moment(
 ) -> float | None:
     if now is not None and old.now is not None and now < old.now:
         at = units_of(scenario).exactly_at
-        raise InputError(f"`now` is {at(now)}, but the plan to start from was made later, at {at(old.now)}")
+        raise InputError(
+            f"`now` is {at(now)}, but the plan to start from was made later, at {at(old.now)}; use an earlier one"
+        )
     if now is not None or log is None:
         return old.now if now is None else now
     records = that_count(log)

@@ -131,7 +131,16 @@ class Reports:
             told = tuple(
                 name for name in others if not day.tracks[name].work and day.tracks[name].back_at <= event.time
             )
+        elif not (self.is_live or event.inferred):
+            self._require_in_service(event, told)
         return event.model_copy(update={"planned": told})
+
+    def _require_in_service(self, event: Event, told: tuple[str, ...]) -> None:
+        """A report that names nobody is too weak to end an outage."""
+        for name, track in self.day.tracks.items():
+            if name in told and event.time < track.back_at < math.inf:
+                why = f"{name!r} was to do it, and is out. Correct the task, or name its `robots`"
+                raise self.day.contradiction(event, track.outages[-1].cause, why)
 
     def _bring_to_work(self, event: Event, task: ScheduleTask, team: tuple[str, ...]) -> None:
         day, site = self.day, self.day.atlas.site(task)

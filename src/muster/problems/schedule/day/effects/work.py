@@ -20,7 +20,8 @@ def start(day: DayState, event: Event) -> bool:
         _begin(day, event, task, event.time)
         return True
     if work.ended_by and event.time > work.until:
-        raise day.contradiction(event, work.ended_by, "the task was done")
+        why = "it would finish before it starts" if work.cause is work.ended_by else "the task was done"
+        raise day.contradiction(event, work.ended_by, why)
     newcomers = tuple(name for name in event.team if name not in work.team)
     if newcomers and (work.ended_by or not takes_newcomers(day, work, event.time)):
         raise day.contradiction(event, work.cause, ONE_TEAM)
