@@ -63,6 +63,8 @@ IDLE_RULES = {
     "appointments": _edit("tasks", windows=[[0, FAR], [2 * FAR, 3 * FAR]]),
     "durations": _time_by_robot,
     "eligibility": _allow_all,
+    "setups": _edit("tasks", setup=1e-6),
+    "overtime": _edit("robots", available_until=FAR, max_overtime=1),
     "duty": _edit("robots", max_duty=FAR),
     "workload": _weigh(max_workload=1e-6),
     "response": _weigh(response=1e-7),

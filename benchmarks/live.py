@@ -22,7 +22,6 @@ from muster.dispatch.deciders.replanner import Replanner
 from muster.dispatch.simulated import play_by_orders
 from muster.planning.budget import Budget
 from muster.planning.schedule.hedging import Caution
-from muster.planning.schedule.rehearsals import rehearse_routes
 
 DATA = Path(__file__).parents[1] / "data" / "schedule"
 TUNING_DAYS, TUNING_BUDGET = 16, Budget(1, iterations=300, chains=1)
@@ -55,7 +54,6 @@ def _with_nothing_hidden(day):
 
 def tune(*settings):
     caution = Caution(**{name: float(value) for name, value in (each.split("=") for each in settings)})
-    rehearse_routes()
     drawn = muster.generate("schedule", family="live-day", count=TUNING_DAYS, split="validation")
     deciders = (Replanner(TUNING_BUDGET, caution=caution, explains=False) for _ in drawn)
     costs = [play_by_orders(day, decider, "replan").metrics["cost"] for day, decider in zip(drawn, deciders)]

@@ -24,8 +24,8 @@ from muster.planning.delivery.problem import Problem as DeliveryProblem
 from muster.planning.delivery.search import DeliverySearch
 from muster.planning.delivery.tuning import Tuning
 from muster.planning.schedule.problem import Problem
-from muster.planning.schedule.rehearsals import rehearse_ordering, rehearse_routes
-from muster.planning.schedule.search.stages import Search
+from muster.planning.schedule.rehearsals import compile_for
+from muster.planning.schedule.stages import Search
 
 PAIRS, SCENARIOS, SPREAD, LEARNING_RATE = 6, 4, 0.4, 0.5
 PARTS = {"makespan": "of_makespan", "routes": "tuning"}  # of the steering
@@ -96,8 +96,7 @@ def main(what, family, seconds, generations=40):
         compile_kernels()
         start, measure, draw = Tuning()._asdict(), partial(mean_log_makespan, float(seconds)), draw_deliveries
     else:
-        rehearse_routes()
-        rehearse_ordering()
+        compile_for(muster.generate("schedule", count=1)[0])
         steering = Search(draw_schedules(family, 0)[0], Watch(Budget(0)), 0).steering
         start = asdict(getattr(steering, PARTS[what]))
         measure, draw = partial(mean_log_cost, PARTS[what], float(seconds)), draw_schedules

@@ -13,7 +13,7 @@ from muster.problems.schedule.checker import check
 from muster.problems.schedule.truth import timed
 
 RULES = ("loads", "pairs", "depots", "batteries", "resources", "windows", "durations", "allowed", "ties", "shifts")
-RULES += ("duty", "workload", "response", "breaks", "teams", "prizes", "lags", "due")
+RULES += ("duty", "workload", "response", "breaks", "teams", "prizes", "lags", "due", "setups", "overtime")
 
 
 def assert_case_costs(name, cost, is_modelled=True):
@@ -60,6 +60,7 @@ def random_fleet(seed, robots=2, tasks=4, share=0.25, rules=RULES):
         entry = {"name": f"r{number}", "position": place(), "speed": pick(1, 2), "skills": {"a": 1}}
         entry |= {"capacity": pick(2, 3, 4)} if has & {"loads", "pairs", "depots"} else {}
         entry |= given("batteries", 0.8, battery=pick(battery, battery, 30)) | given("shifts", shifts=shifts)
+        entry |= given("overtime", 0.8, max_overtime=pick(5, 30), available_until=None if "shifts" in entry else 15)
         return entry | given("duty", 0.3, max_duty=pick(20, 30)) | given("breaks", breaks=[tea])
 
     def task(number):
@@ -74,6 +75,7 @@ def random_fleet(seed, robots=2, tasks=4, share=0.25, rules=RULES):
             "allowed", 0.3, **{pick("allowed", "barred"): name}
         )
         entry |= given("prizes", prize=pick(5, 20, 60)) | given("due", due=pick(3, 10), weight=pick(1, 3))
+        entry |= given("setups", 0.8, setup=pick(1, 5)) | given("setups", position=[3, 3])
         if number:
             entry |= given("ties", 0.4, same_team_as=other) | given(
                 "lags", 0.3, after=[{"task": other, "min": pick(0, 2)}]
@@ -87,10 +89,11 @@ def random_fleet(seed, robots=2, tasks=4, share=0.25, rules=RULES):
             pickup["pickup"], delivery["delivers"] = pick(1, 2, 2, 4), pickup["name"]
     charger = {"name": "bay", "position": place()} | pick({"rate": 2}, {"rate": 1, "plugs": 1}, {"duration": 3})
     day |= given("batteries", 0.85, chargers=[charger]) | given("resources", 1, resources={"dock": 1})
-    day |= given("depots", 1, depots=[{"name": "store", "position": place(), "duration": pick(0, 2)}])
+    store = {"name": "store", "position": place(), "duration": pick(0, 2)} | given("resources", uses="dock", duration=3)
+    day |= given("depots", 1, depots=[store | given("depots", available_from=pick(0, 9), available_until=pick(20, 60))])
     weights = pick({"travel": 1}, {"makespan": 1}, {"travel": 1, "robots": 5}) | given("due", 1, lateness=2)
     weights |= given("duty", 0.7, duty=1) | given("workload", 1, max_workload=1) | given("response", 1, response=0.5)
-    return day | {"objective": weights}
+    return day | {"objective": weights | given("overtime", 1, overtime=2)}
 
 
 def accepted_fleet(seed, *sizes, **chances):

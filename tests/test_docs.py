@@ -11,6 +11,7 @@ import pytest
 from helpers import ROOT
 
 import muster
+from muster.kernels import portable
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BRIEFLY = "--updates 1 --threads 1 --mappo.episodes 8 --validation.episodes 2"
@@ -49,10 +50,11 @@ def test_links_lead_somewhere(page):
             ]
 
 
+@pytest.mark.skipif(not portable.FOLDER.exists(), reason="without `make setup`, it would compile every kernel")
 def test_a_wheel_has_every_file_of_the_package(tmp_path):
     ignored = shutil.ignore_patterns("__pycache__", "*.egg-info")
     shutil.copytree(ROOT / "src", tmp_path / "src", ignore=ignored)
-    for name in ("pyproject.toml", "README.md", "LICENSE"):
+    for name in ("pyproject.toml", "setup.py", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, tmp_path)
     subprocess.run(
         [sys.executable, "-m", "build", "--wheel", "--no-isolation", tmp_path], check=True, capture_output=True
@@ -60,6 +62,7 @@ def test_a_wheel_has_every_file_of_the_package(tmp_path):
     with zipfile.ZipFile(next(tmp_path.glob("dist/*.whl"))) as wheel:
         sizes = {entry.filename: entry.file_size for entry in wheel.infolist() if entry.filename.startswith("muster/")}
     source = [path.relative_to(tmp_path / "src") for path in (tmp_path / "src" / "muster").rglob("*") if path.is_file()]
-    assert sizes.keys() == {path.as_posix() for path in source}
+    assert {name for name in sizes if "/built/" not in name} == {p.as_posix() for p in source if "built" not in p.parts}
+    assert any(name.startswith("muster/kernels/built/muster.planning.schedule.search.annealing.work") for name in sizes)
     policies = ("delivery", "schedule", "schedule-day", "grid")
     assert all(sizes[f"muster/pretrained/{policy}.safetensors"] < 1e6 for policy in policies)

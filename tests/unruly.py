@@ -18,6 +18,7 @@ from muster.problems.schedule.past import Past
 
 RULES = ("loads", "pairs", "depots", "batteries", "resources", "windows", "durations", "allowed", "ties", "shifts")
 RULES += ("duty", "breaks", "teams", "prizes", "lags", "due", "carries", "range", "pins", "matrix", "parking", "open")
+RULES += ("setups", "overtime")
 OF_THE_SIMULATOR = ("batteries", "windows", "shifts", "teams", "prizes", "due", "carries", "matrix", "open")
 PLACES = "ABCDEFGH"
 ITERATIONS = 30
@@ -44,6 +45,7 @@ def unruly_day(seed, rules=RULES, share=0.3):
         entry |= {"capacity": pick(2, 3, 4)} if has & {"loads", "pairs", "depots"} else {}
         entry |= given("batteries", 0.85, battery=battery) | given("open", 0.7, returns=False)
         entry |= given("shifts", **pick({"shifts": shifts}, {"available_until": 400}))
+        entry |= given("overtime", 0.8, max_overtime=40, available_until=None if "shifts" in entry else 200)
         entry |= given("duty", 0.3, max_duty=pick(200, 400)) | given("range", 0.3, range=pick(150, 400))
         return entry | given("breaks", breaks=[{"name": "tea", "duration": 10, "release": 50, "latest_start": 110}])
 
@@ -67,6 +69,7 @@ def unruly_day(seed, rules=RULES, share=0.3):
         entry |= given("prizes", prize=pick(20, 100, 300)) | given(
             "due", due=known_at + pick(20, 60), weight=pick(1, 3)
         )
+        entry |= given("setups", 0.7, setup=pick(2, 9))
         lag = {"task": other} | (pick({"min": 5}, {"max": 200}, {"from": "start"}) if rules is RULES else {})
         return entry | (given("ties", 0.3, same_team_as=other) | given("lags", 0.3, after=[lag]) if number else {})
 
@@ -80,14 +83,18 @@ def unruly_day(seed, rules=RULES, share=0.3):
     chargers = [{"name": f"bay-{n}", "position": pick(*PLACES)} for n in range(pick(1, 1, 2))]
     chargers = [each | pick({"rate": 8}, {"rate": 4, "plugs": 1, "duration": 1}, {"duration": 6}) for each in chargers]
     day |= given("batteries", 1, chargers=chargers) | given("resources", 1, resources={"dock": 1})
-    day |= given("depots", 1, depots=[{"name": "store", "position": pick(*PLACES), "duration": pick(0, 4)}])
+    store = {"name": "store", "position": pick(*PLACES), "duration": pick(0, 4)}
+    store |= given("resources", uses="dock", duration=4) | given("depots", available_from=40, available_until=300)
+    day |= given("depots", 1, depots=[store])
     day |= given("parking", 1, parking=["G", "H"])
     ways = {a: {b: abs(p[0] - q[0]) + abs(p[1] - q[1]) for b, q in points.items()} for a, p in points.items()}
     day |= given(
         "matrix", 0.7, distances={a: {b: 0.7 * way + (a != b) for b, way in row.items()} for a, row in ways.items()}
     )
     weights = pick({"travel": 1}, {"makespan": 1}, {"travel": 1, "robots": 5}) | given("due", 1, lateness=2)
-    return muster.load_scenario(day | {"objective": weights | given("duty", 0.5, duty=1)})
+    return muster.load_scenario(
+        day | {"objective": weights | given("duty", 0.5, duty=1) | given("overtime", 1, overtime=2)}
+    )
 
 
 def misbehaviour(seed):

@@ -1,20 +1,50 @@
-"""`muster compile` runs each rehearsal in a process of its own."""
+"""The kernels that a wheel carries, and `muster compile`."""
+
+import subprocess
+import sys
 
 import pytest
+from helpers import ROOT
 
 import muster
 from muster.api import rehearsals
+from muster.planning.schedule.rehearsals import rehearse_ordering
 
+# The rehearsals come first, without torch as in a build. After them, no use of a policy may need another kernel.
+SCRIPT = """
+import sys
+from muster.api import rehearsals
+from muster.kernels.cache import _KernelCache
 
-@pytest.mark.parametrize("rehearse", [*rehearsals.FOR_PLANNING, *rehearsals.FOR_RESEARCH])
-def test_a_rehearsal_runs_and_leaves_no_file(rehearse, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+for rehearse in (*rehearsals.FOR_PLANNING, *rehearsals.FOR_RESEARCH):
     rehearse()
-    assert not any(tmp_path.iterdir())
+assert "torch" not in sys.modules
+
+import muster
+load = _KernelCache.load_overload
+_KernelCache.load_overload = lambda cache, *rest: print("LACKING", cache.name) or load(cache, *rest)
+briefly = {"updates": 1, "threads": 1, "mappo.episodes": 8, "validation.episodes": 2}
+for number, (world, small) in enumerate([*rehearsals.SMALL.items(), ("schedule", rehearsals.SMALL_DAY)]):
+    muster.train({"world": world, **small, **briefly}, output=f"{sys.argv[1]}/{number}")
+    muster.evaluate(["pretrained"], world=world, eval_episodes=2, **small)
+    [scenario] = muster.generate(world, count=1, **small)
+    for method in ("pretrained",) if world == "grid" else ("pretrained", "search"):
+        muster.plan(scenario, method, **({"iterations": 20} if method == "search" else {}))
+for name in ("factory", "week", "utility"):
+    muster.plan(f"{sys.argv[2]}/examples/{name}/scenario.yaml", iterations=20)
+    muster.LiveDay(f"{sys.argv[2]}/examples/{name}/scenario.yaml", iterations=5).update()
+"""
+
+
+def test_the_rehearsals_need_no_torch_leave_no_file_and_call_every_kernel(tmp_path):
+    (tmp_path / "here").mkdir()
+    said = subprocess.check_output([sys.executable, "-c", SCRIPT, tmp_path, ROOT], text=True, cwd=tmp_path / "here")
+    assert [line for line in said.splitlines() if line.startswith("LACKING")] == []
+    assert not any((tmp_path / "here").iterdir())
 
 
 def test_the_command_runs_them_in_helpers(cli, monkeypatch):
-    monkeypatch.setattr(rehearsals, "FOR_PLANNING", [rehearsals.rehearse_ordering])
+    monkeypatch.setattr(rehearsals, "FOR_PLANNING", [rehearse_ordering])
     assert cli("compile", "--planning-only")[0] == 0
 
 

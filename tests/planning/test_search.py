@@ -1,12 +1,13 @@
 """The search by routes: what it keeps up to date, how it shares out a plan, and how good it is."""
 
+import re
 import subprocess
 import sys
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import accepted_day, assert_binds_nothing, day_case
+from helpers import ROOT, accepted_day, assert_binds_nothing, day_case
 from idle_rules import IDLE_RULES
 from lookalikes import lookalike
 
@@ -21,7 +22,7 @@ from muster.planning.schedule.search.chain import Chain
 from muster.planning.schedule.search.first import first_routes
 from muster.planning.schedule.search.loading import routes_of, score_of
 from muster.planning.schedule.search.regions import Split
-from muster.planning.schedule.search.stages import Search
+from muster.planning.schedule.stages import Search
 from muster.problems.schedule.rules import RULES
 from muster.problems.schedule.scenario import features_of
 
@@ -29,7 +30,7 @@ from muster.problems.schedule.scenario import features_of
 def chain_on(problem, seed, region=None, first=None, **tuning):
     steering = Search(problem, Watch(Budget(0)), 0).steering
     steering = replace(steering, tuning=steering.tuning.but(**tuning))
-    first = first or first_routes(problem, None, steering, lambda: False)
+    first = first or first_routes(problem, None, steering, Watch(Budget(0, iterations=0)))
     return Chain(problem, first, steering, np.array([seed], np.uint64), steering.scale(problem, first), None, region)
 
 
@@ -112,3 +113,10 @@ def test_a_schedule_is_planned_without_training_code_or_a_simulator():
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     unwanted = ("muster.training", "muster.runs", "muster.policies", "muster.worlds.schedule", "torch")
     assert [name for name in loaded if name.startswith(unwanted)] == []
+
+
+def test_the_search_names_no_rule():
+    folder = ROOT / "src" / "muster" / "planning" / "schedule"
+    rules = {path.stem for path in folder.glob("rules/*.py")} | {"stations", "hedge"}
+    named = re.compile(rf"schedule\.rules|problem\.({'|'.join(rules)})\b")
+    assert [path.name for path in folder.glob("search/*.py") if named.search(path.read_text())] == []

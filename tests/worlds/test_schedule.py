@@ -44,6 +44,7 @@ def test_metrics_worked_out_by_hand():
         "moves": 0,
         "duty": 13 + 10,
         "max_workload": 13,
+        "overtime": 0,
         "response": 8 + 11,
     }
     late = check(routes, limit=10).metrics

@@ -12,7 +12,7 @@ from muster.files.errors import InputError
 from muster.files.schema import checked
 from muster.methods.options import AllOptions, ReplanOptions
 from muster.planning.budget import Budget
-from muster.planning.schedule.rehearsals import rehearse_routes
+from muster.planning.schedule.rehearsals import compile_for
 from muster.problems.kinds import SCHEDULE
 from muster.problems.reading.loading import ScenarioLike, Scenarios, load_scenarios, read_scenario
 from muster.problems.reading.plan_files import PlanLike, load_plan
@@ -65,7 +65,7 @@ def decider_for(
         raise InputError(f"`iterations` and `past_days` are for the method `{REPLAN}`")
     if name != REPLAN:
         return _player(scenario, name, options.seconds, allow_code)
-    rehearse_routes()
+    compile_for(scenario, is_live=True)
     days = [] if past_days is None else [read_day(each) for each in load_scenarios(past_days)]
     experience = Experience.of(days) if days else Experience()
     return Replanner(Budget(options.seconds or SECONDS, options.iterations, chains=1), experience=experience)
@@ -87,7 +87,7 @@ def _player(scenario: ScheduleScenario, name: Any, seconds: float | None, allow_
     method.prepare(scenario)
     if base.columns is None or is_for_days(base.needs):
         return TurnTaker(method, scenario)
-    rehearse_routes()
+    compile_for(scenario, is_live=True)
     if scenario.tasks:
         first = scenario.tasks[0].model_copy(update={"after": (), "needs": {}})
         method.plan(scenario.with_tasks([first]), 0, lambda: False)

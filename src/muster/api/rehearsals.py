@@ -1,19 +1,19 @@
-"""Tiny uses of each command, which between them call every kernel that default settings need."""
+"""Tiny uses of each world and planner, which between them call every kernel. None of them needs torch."""
 
-import tempfile
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from muster.api.experiments import evaluate, generate
+from muster.api.live_day import LiveDay
 from muster.api.live_deliveries import Dispatcher
 from muster.api.plans import plan
-from muster.api.runs import train
 from muster.dispatch.deliveries.fleet import DepotState, FleetState, RobotState, TaskState
 from muster.kernels.ahead import Rehearsal
 from muster.methods.deliveries import compile_kernels
-from muster.planning.schedule.rehearsals import rehearse_ordering, rehearse_routes
+from muster.planning.schedule import rehearsals as schedules
+from muster.training.worlds import make_world
 from muster.worlds.registry import world_type
+from muster.worlds.world import World
 
 SMALL: dict[str, dict[str, Any]] = {
     "delivery": {"env": {"robots": 4, "tasks": 4, "limit": 30}},
@@ -21,15 +21,23 @@ SMALL: dict[str, dict[str, Any]] = {
     "grid": {"env": {"size": 8, "robots": 4, "view_range": 2, "comm_range": 3, "limit": 5}},
 }
 SMALL_DAY: dict[str, Any] = {"family": "live-day", "env": {"robots": 5, "tasks": 20}}
-BRIEFLY = {"updates": 1, "threads": 1, "mappo.episodes": 8, "validation.episodes": 2}
 
 
-def _play(world: str, *others: str) -> None:
-    methods = ["random", "pretrained", *(rule.name for rule in world_type(world).rules), *others]
-    evaluate(methods, world=world, eval_episodes=2, threads=1, **SMALL[world])
-    [scenario] = generate(world, count=1, **SMALL[world])
-    for method in methods:
+def _play(world: str, small: dict[str, Any], *others: str) -> None:
+    rules = ["random", *(rule.name for rule in world_type(world).rules), *others]
+    evaluate(rules, world=world, eval_episodes=2, threads=1, **small)
+    [scenario] = generate(world, count=1, **small)
+    for method in rules:
         plan(scenario, method, threads=1)
+    _step(make_world(world, batch=2, **small))
+    _step(make_world(world, scenarios=[scenario]))
+
+
+def _step(world: World) -> None:
+    """As a trainer does."""
+    turn = world.reset(restart=True)
+    world.state()
+    world.step(turn.observation.legal.argmax(1))
 
 
 def rehearse_delivery_search() -> None:
@@ -37,43 +45,45 @@ def rehearse_delivery_search() -> None:
 
 
 def rehearse_deliveries() -> None:
-    _play("delivery", "lookahead")
+    _play("delivery", SMALL["delivery"], "lookahead:dispatch")
+    _step(make_world("delivery", policy="unet", **SMALL["delivery"]))
     state = FleetState(
         time=0,
         robots=[RobotState(name="robot", position=(0, 0), speed=1, capacity=1, load=1)],
         tasks=[TaskState(name="task", position=(1, 0), amount=1)],
         depots=[DepotState(name="depot", position=(0, 0))],
     )
-    for method in ("pretrained", "dispatch"):
-        Dispatcher(method).decide(state)
+    Dispatcher("dispatch").decide(state)
 
 
 def rehearse_schedules() -> None:
-    _play("schedule", "lookahead")
+    _play("schedule", SMALL["schedule"], "lookahead:dispatch")
 
 
 def rehearse_days() -> None:
-    evaluate(["pretrained", "auction", "lookahead:dispatch"], world="schedule", eval_episodes=1, threads=1, **SMALL_DAY)
+    evaluate(["auction", "lookahead:dispatch"], world="schedule", eval_episodes=1, threads=1, **SMALL_DAY)
+    _step(make_world("schedule", **SMALL_DAY))
+    [day] = generate("schedule", count=1, **SMALL_DAY)
+    LiveDay(day, method="auction").update()
 
 
 def rehearse_grid() -> None:
-    _play("grid")
-
-
-def rehearse_training() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        for world, small in SMALL.items():
-            train({"world": world, **small, **BRIEFLY}, output=Path(folder, world))
-        train({"world": "schedule", **SMALL_DAY, **BRIEFLY}, output=Path(folder, "days"))
+    _play("grid", SMALL["grid"])
+    _step(make_world("grid", policy="unet", **SMALL["grid"]))
 
 
 # The longest first.
 FOR_PLANNING: Sequence[Rehearsal] = (
     rehearse_deliveries,
-    rehearse_routes,
     rehearse_days,
+    schedules.rehearse_annealing,
+    schedules.rehearse_calls,
     rehearse_delivery_search,
     rehearse_schedules,
-    rehearse_ordering,
+    schedules.rehearse_insertion,
+    schedules.rehearse_commitments,
+    schedules.rehearse_ordering,
+    schedules.rehearse_tours,
+    schedules.rehearse_shop,
 )
-FOR_RESEARCH: Sequence[Rehearsal] = (rehearse_grid, rehearse_training)
+FOR_RESEARCH: Sequence[Rehearsal] = (rehearse_grid,)

@@ -128,7 +128,7 @@ class DayDispatcher:
         standing, void = self._standing, list[Event]()
         if correction:
             correction, void = self._correct_the_clock(correction, added)
-            standing = replace(standing, outlook=Outlook(), waiting=())
+            standing = replace(standing, outlook=Outlook())
         day = intake.take(records)
         now = intake.now
         lapsed = lapsed_tasks(day, now)
@@ -142,6 +142,7 @@ class DayDispatcher:
         snapshot = self._snapshot_of(day, now, decision, lapsed, of_the_clock)
 
         set_aside = {each.event.key for each in day.set_aside}
+        set_aside |= {each.key for each in standing.waiting if self._ledger.corrections.is_void(each)}
         counted = [each for each in (*standing.waiting, *intake.events) if not (set_aside and each.key in set_aside)]
         waiting = [each for each in (*standing.waiting, *intake.waiting) if each.key in set_aside][-MOST_WAITING:]
         after = _Standing(intake.clock._replace(time=now), decision.outlook, promises, waiting)

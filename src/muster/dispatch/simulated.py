@@ -9,7 +9,7 @@ from muster.dispatch.dispatcher import DayDispatcher
 from muster.methods.method import Method, Solved
 from muster.methods.options import ReplanOptions
 from muster.planning.budget import Budget
-from muster.planning.schedule.rehearsals import rehearse_routes
+from muster.planning.schedule.rehearsals import compile_for
 from muster.problems.scenario import require_features
 from muster.problems.schedule.plan import SchedulePlan
 from muster.problems.schedule.scenario import ScheduleScenario
@@ -52,7 +52,7 @@ class Replan(Method):
     def prepare(self, scenario: Any) -> None:
         simulator = f"the simulator that {self.label} plays in"
         require_features(scenario, Days.simulated, simulator, "; use the method `search`, or `muster simulate`")
-        rehearse_routes()
+        compile_for(scenario, is_live=True)
 
     def require_fit(self, benchmark: Benchmark) -> None:
         for scenario in benchmark.scenarios:

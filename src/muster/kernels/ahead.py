@@ -1,8 +1,9 @@
 """Compiles kernels on several cores. Numba compiles one at a time, so helpers do the others and save them."""
 
+import os
 import subprocess
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -28,11 +29,12 @@ def side_by_side(rehearsals: Sequence[Rehearsal]) -> None:
                 process.kill()
 
 
-def in_helpers(rehearsals: Sequence[Rehearsal], cores: int) -> None:
+def in_helpers(rehearsals: Sequence[Rehearsal], cores: int, environment: Mapping[str, str] = {}) -> None:
     """Runs each in a process of its own, so many at a time."""
 
     def run(rehearsal: Rehearsal) -> None:
-        done = subprocess.run(_command(rehearsal), stdin=subprocess.DEVNULL, capture_output=True, text=True)
+        command, variables = _command(rehearsal), {**os.environ, **environment}
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, env=variables)
         if done.returncode:
             raise ChildProcessError(f"compiling failed in {rehearsal.__name__}:\n{done.stderr}")
 
@@ -43,7 +45,7 @@ def in_helpers(rehearsals: Sequence[Rehearsal], cores: int) -> None:
 
 def _command(rehearsal: Rehearsal) -> list[str]:
     code = f"import sys; sys.path[0] = sys.argv[1]; from {rehearsal.__module__} import {rehearsal.__name__} as f; f()"
-    return [sys.executable, "-c", code, str(PACKAGES)]
+    return [sys.executable, *(["-B"] if sys.dont_write_bytecode else []), "-c", code, str(PACKAGES)]
 
 
 class _Helpers(event.Listener):

@@ -1,48 +1,85 @@
-"""Numba's cache on disk, kept fresh by a fingerprint of all that a kernel uses.
+"""Where machine code is kept: in the package, if it was built with that, and else in Numba's folder for caches.
 
-Numba looks only at a kernel's own file, and so keeps stale code when a function or constant that it imports changes.
+Each kernel has a file for each signature. Its name has a fingerprint of all that the kernel uses, since Numba looks
+only at a kernel's own file, and so keeps stale code when a function or constant that it imports changes.
 """
 
-from collections.abc import Callable
-from functools import cache, cached_property
+import pickle
+import sys
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numba
 from numba.core import types
-from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.caching import CompileResultCacheImpl, NullCache
+from numba.core.compiler import CompileResult
+from numba.core.serialize import dumps
 
-from muster.kernels.fingerprint import fingerprint
+from muster.files.writing import write_atomic
+from muster.kernels import portable
+from muster.kernels.fingerprint import digest, fingerprint
 from muster.progress import notice
 
 PACKAGES = Path(__file__).parents[2]  # the folder that holds `muster`
+DIGITS = 12
 
 
-class _FingerprintCache(FunctionCache):
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        del self._cache_file
+class _KernelCache(NullCache):
+    def __init__(self, function: Any) -> None:
+        self.function = function
+        self.name = f"{function.__module__}.{function.__name__}.{sys.implementation.cache_tag}"
+        self.folder = portable.FOLDER if portable.is_being_built() else _own_folder(function)
 
-    @cached_property
-    def _cache_file(self) -> IndexDataCacheFile:
-        """It is opened at the first call, when all that the kernel names has been defined."""
-        return IndexDataCacheFile(self._cache_path, self._impl.filename_base, fingerprint(self._py_func))
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh()
+        files = [portable.FOLDER / self._file_name(signature, portable.LEVEL)] if portable.fits() else []
+        if self.folder and not portable.is_being_built():
+            files.append(self.folder / self._file_name(signature, context.codegen().magic_tuple()))
+        for file in files:
+            if file.exists():
+                return CompileResult._rebuild(context, *pickle.loads(file.read_bytes()))
+        return None
 
-    def _index_key(self, signature: Any, codegen: Any) -> Any:
-        return super()._index_key(signature, codegen), _field_names(signature)
+    def save_overload(self, signature: Any, result: Any) -> None:
+        if self.folder is None:
+            _say_that_nothing_is_saved()
+            return
+        processor = portable.LEVEL if portable.is_being_built() else result.codegen.magic_tuple()
+        for stale in set(self.folder.glob(f"{self.name}-*.kernel")) - set(self.folder.glob(f"{self._stem}-*.kernel")):
+            stale.unlink(missing_ok=True)
+        write_atomic(self.folder / self._file_name(signature, processor), dumps(result._reduce()))
+
+    @property
+    def _stem(self) -> str:
+        """It is worked out at the first call, when all that the kernel names has been defined."""
+        return f"{self.name}-{fingerprint(self.function)[:DIGITS]}"
+
+    def _file_name(self, signature: Any, processor: Any) -> str:
+        circumstances = digest(*map(_describe, signature), numba.__version__, sys.platform, str(processor))
+        return f"{self._stem}-{circumstances[:DIGITS]}.kernel"
 
 
-def _field_names(kinds: Any) -> tuple[Any, ...]:
-    """Numba tells named tuples apart by their classes, and would not notice that two fields have changed places."""
-    tuples = (kind for kind in kinds if isinstance(kind, types.BaseTuple))
-    return tuple((getattr(kind, "fields", ()), _field_names(kind)) for kind in tuples)
+@cache
+def _describe(kind: Any) -> str:
+    """With the names of all fields. Numba's own names would not show that two have changed places."""
+    if isinstance(kind, types.BaseTuple):
+        names = getattr(kind, "instance_class", tuple), getattr(kind, "fields", ())
+        return f"{names} {[*map(_describe, kind)]}"
+    fields = {name: _describe(each) for name, each in getattr(kind, "kinds", {}).items()}
+    return digest(kind.name, str(fields))
+
+
+def _own_folder(function: Any) -> Path | None:
+    """Beside the source, or else in the user's home. None if it can write to neither."""
+    try:
+        return Path(CompileResultCacheImpl(function).locator.get_cache_path())
+    except RuntimeError:
+        return None
 
 
 def cached(dispatcher: Any) -> Any:
-    """Numba caches beside the source or else in the user's home. If it can write to neither, nothing is saved."""
-    try:
-        dispatcher._cache = _FingerprintCache(dispatcher.py_func)
-    except RuntimeError:
-        _say_that_nothing_is_saved()
+    dispatcher._cache = _KernelCache(dispatcher.py_func)
     return dispatcher
 
 

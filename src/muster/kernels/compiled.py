@@ -9,7 +9,7 @@ from numba.core import event
 
 from muster.arithmetic import Array
 from muster.kernels.cache import cached
-from muster.kernels.linking import linked
+from muster.kernels.linking import Finisher, linked
 from muster.kernels.report import CompileReport
 
 # Features are cut off here, so that an outlier cannot swamp a network.
@@ -42,7 +42,7 @@ def kernel(function: Function) -> Function:
 
 def entry(function: Function) -> Function:
     """As `kernel`, for a long function, which is called and not copied into its callers."""
-    return compiled(function, _nrt=False)
+    return compiled(function, _nrt=False, pipeline_class=Finisher)
 
 
 def inner(function: Function) -> Function:

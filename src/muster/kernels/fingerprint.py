@@ -15,22 +15,23 @@ import numpy as np
 from numba.core.dispatcher import Dispatcher
 
 Function = Callable[..., Any]
-TOOLCHAIN = ("compiled.py", "linking.py", "structs.py")  # these decide how any kernel is translated
+TOOLCHAIN = ("apart.py", "compiled.py", "linking.py", "structs.py")  # these decide how any kernel is translated
 
 
+@cache
 def fingerprint(function: Function) -> str:
     reached = [function]
     for each in reached:
         reached += [called for called in _contents(each)[1] if called not in reached]
-    return _digest(_toolchain(), *(_contents(each)[0] for each in reached))
+    return digest(_toolchain(), *(_contents(each)[0] for each in reached))
 
 
 @cache
 def _toolchain() -> str:
-    return _digest(*(Path(__file__).with_name(name).read_text(encoding="utf-8") for name in TOOLCHAIN))
+    return digest(*(Path(__file__).with_name(name).read_text(encoding="utf-8") for name in TOOLCHAIN))
 
 
-def _digest(*parts: str) -> str:
+def digest(*parts: str) -> str:
     return hashlib.sha256("\n".join(parts).encode()).hexdigest()
 
 
@@ -43,7 +44,7 @@ def _contents(function: Function) -> tuple[str, list[Function]]:
     values += [cell.cell_contents for cell in function.__closure__ or ()]
     constants = [each for code in codes for each in code.co_consts if each is not function.__doc__]
     parts = [code.co_code.hex() for code in codes] + names + [_describe(each) for each in (*constants, *values)]
-    return _digest(*parts), list(dict.fromkeys(each.py_func for each in values if isinstance(each, Dispatcher)))
+    return digest(*parts), list(dict.fromkeys(each.py_func for each in values if isinstance(each, Dispatcher)))
 
 
 def _with_nested(code: CodeType) -> Iterator[CodeType]:

@@ -7,14 +7,45 @@ from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
-from llvmlite.binding import Linkage
+from llvmlite import binding
 from numba.core import types
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.registry import CPUDispatcher
 
+# They are for closures, `with`, and arithmetic on whole arrays. Code that allocates nothing has none of these.
+NEEDLESS_PASSES = ("with_lifting", "inline_closure_likes", "make_function_op_code_to_jit_function", "nopython_rewrites")
 
-class _Unfinished(JITCodeLibrary):
+
+class _Library(JITCodeLibrary):
+    def _optimize_functions(self, module: Any) -> None:
+        """Only variables are turned into registers, which leaves a fraction of the code to link."""
+        module.data_layout = self._codegen._data_layout
+        passes = binding.create_new_module_pass_manager()
+        passes.add_sroa_pass()
+        passes.add_dead_code_elimination_pass()
+        passes.add_simplify_cfg_pass()
+        passes.run(module, self._codegen._pass_builder())
+
+    def _link_into(self, whole: Any) -> None:
+        """All that it calls, each once."""
+        libraries: list[Any] = [self]
+        for library in libraries:
+            if library is self or isinstance(library, _Unfinished):
+                libraries += [each for each in dict.fromkeys(library._linking_libraries) if each not in libraries]
+        own = {function.name for function in self._final_module.functions if not function.is_declaration}
+        # Code that nothing calls yet would be dropped, so what Numba has finished comes last.
+        for library in sorted(libraries[1:], key=lambda each: not isinstance(each, _Unfinished)):
+            is_unfinished = isinstance(library, _Unfinished)
+            whole.link_in(library._final_module if is_unfinished else library._get_module_for_linking(), preserve=True)
+        for function in whole.functions:
+            if function.linkage == binding.Linkage.external and not (function.is_declaration or function.name in own):
+                function.linkage = "internal"
+
+
+class _Unfinished(_Library):
+    """Of a function that only kernels call."""
+
     @property
     def codegen(self) -> Any:
         """Numba asks only in order to give the machine code its Python environment, and here there is neither."""
@@ -30,19 +61,10 @@ class _Unfinished(JITCodeLibrary):
         self._finalized = True
 
     def _get_module_for_linking(self) -> Any:
-        """With all that it calls, each once."""
-        libraries: list[Any] = [self]
-        for library in libraries:
-            if isinstance(library, _Unfinished):
-                libraries += [each for each in dict.fromkeys(library._linking_libraries) if each not in libraries]
         whole = self._final_module.clone()
-        own = [library for library in libraries[1:] if isinstance(library, _Unfinished)]
-        for library in own:
-            whole.link_in(library._final_module, preserve=True)
-        for library in (library for library in libraries if not isinstance(library, _Unfinished)):
-            whole.link_in(library._get_module_for_linking(), preserve=True)
+        self._link_into(whole)
         for function in whole.functions:
-            if not function.is_declaration and function.linkage == Linkage.external:
+            if not function.is_declaration and function.linkage == binding.Linkage.external:
                 function.linkage = "linkonce_odr"  # so that two kernels may both have it
         return whole
 
@@ -51,17 +73,46 @@ class _Unfinished(JITCodeLibrary):
         return 0
 
 
+class _Whole(_Library):
+    """Of a long kernel, which Python calls."""
+
+    def finalize(self) -> None:
+        self._link_into(self._final_module)
+        self._linking_libraries = []
+        super().finalize()
+
+    def _optimize_final_module(self) -> None:
+        """Without Numba's first round, which only serves to save reference counts."""
+        builder = self._codegen._pass_builder()
+        builder.getModulePassManager().run(self._final_module, builder)
+
+
 class _Translator(Compiler):
+    library_type: type[_Library] = _Unfinished
+
     def __init__(self, typing: Any, target: Any, _: Any, *rest: Any) -> None:
-        super().__init__(typing, target, _Unfinished(target.codegen(), "linked"), *rest)
+        library = self.library_type(target.codegen(), "linked")
+        library.enable_object_caching()
+        super().__init__(typing, target, library, *rest)
+
+    def define_pipelines(self) -> Any:
+        [pipeline] = super().define_pipelines()
+        pipeline.passes = [each for each in pipeline.passes if each[0].name() not in NEEDLESS_PASSES]
+        return [pipeline]
+
+
+class Finisher(_Translator):
+    """Numba's `pipeline_class` for a kernel that allocates nothing."""
+
+    library_type = _Whole
 
 
 class _Linked(CPUDispatcher):
     def get_call_template(self, args: Any, kws: Any) -> Any:
-        return super().get_call_template(tuple(map(_widened, args)), kws)
+        return super().get_call_template(tuple(map(widened, args)), kws)
 
 
-def _widened(kind: types.Type) -> types.Type:
+def widened(kind: types.Type) -> types.Type:
     kind = types.unliteral(kind)
     return types.int64 if isinstance(kind, types.Integer) else kind
 

@@ -1,5 +1,6 @@
 """Explains the pause of a first run, and says how far it has got."""
 
+import gc
 import time
 from types import ModuleType
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from numba.core import event
 from numba.core.dispatcher import Dispatcher
 
+from muster.kernels.clock import note_pause
 from muster.progress import notice, notice_once
 
 SECONDS_BETWEEN_LINES = 3
@@ -15,12 +17,17 @@ SECONDS_BETWEEN_LINES = 3
 class CompileReport(event.Listener):
     def __init__(self) -> None:
         self.depth = 0
-        self.last_line = 0.0
+        self.collects = True
+        self.began = self.last_line = 0.0
         self.kernel = ""
         self.parts: list[Dispatcher] = []
 
     def on_start(self, started: Any) -> None:
         if not self.depth:
+            # All that the compiler makes stays in use until it is done, so looking for garbage would only slow it.
+            self.collects = gc.isenabled()
+            gc.disable()
+            self.began = time.perf_counter()
             notice_once("Compiling kernels. This happens once, and is not charged to any budget.")
             dispatcher = started.data["dispatcher"]
             self.kernel = dispatcher.py_func.__module__.removeprefix("muster.")
@@ -30,6 +37,10 @@ class CompileReport(event.Listener):
 
     def on_end(self, _: Any) -> None:
         self.depth -= 1
+        if not self.depth:
+            note_pause(time.perf_counter() - self.began)
+        if not self.depth and self.collects:
+            gc.enable()
         if self.depth and time.monotonic() - self.last_line > SECONDS_BETWEEN_LINES:
             self.last_line = time.monotonic()
             done = sum(bool(part.overloads) for part in self.parts)

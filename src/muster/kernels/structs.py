@@ -23,7 +23,7 @@ WORD = ir.IntType(64)
 
 @dataclass_transform(eq_default=False)
 class Struct:
-    """A dataclass of numbers, contiguous arrays and other structs. Kernels and Python can both set its numbers."""
+    """A dataclass of numbers, contiguous arrays and other structs. Its numbers can be set, and nothing else."""
 
     __dataclass_fields__: ClassVar[dict[str, Any]]
     _memory: np.ndarray[Any, Any]
@@ -55,6 +55,19 @@ class Struct:
                 kinds.append(field.type)
         self._address: int = self._memory.ctypes.data
         self._numba_type_: _StructType = _struct_type(type(self).__name__, tuple(zip(self.__dataclass_fields__, kinds)))
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        is_fixed = "_address" in vars(self) and name in vars(self) and name in self.__dataclass_fields__
+        if is_fixed and value is not vars(self)[name]:
+            raise AttributeError(f"kernels would go on reading the old {name}; use `but`, or write into the array")
+        super().__setattr__(name, value)
+
+    def __delattr__(self, name: str) -> None:
+        raise AttributeError(f"kernels would go on reading {name}")
+
+    def __reduce__(self) -> Any:
+        """A copy has to note the addresses of its own arrays."""
+        return type(self), tuple(getattr(self, name) for name in self.__dataclass_fields__)
 
     def but(self, **changes: Any) -> Self:
         """A copy with other fields. It shares the remaining arrays."""

@@ -2,21 +2,25 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from muster.files.errors import InputError
+from muster.kernels.clock import working_time
 from muster.methods.options import SchedulingOptions
 from muster.methods.planners import Planner
-from muster.planning.budget import Budget
+from muster.planning.budget import Budget, Watch
 from muster.planning.schedule.cpsat.exact import MAX_ARCS, PROOF_GAP, cp_model, exact
 from muster.planning.schedule.cpsat.rules import MODELLED
 from muster.planning.schedule.draft import Draft
+from muster.planning.schedule.followers import left_out_with_their_leaders
 from muster.planning.schedule.posing import posed
-from muster.planning.schedule.problem import PLANNED, Problem
+from muster.planning.schedule.problem import PLANNED, Problem, problem_for
 from muster.planning.schedule.reasons import Diagnosis, reasons_without_robots
 from muster.planning.schedule.rehearsals import compile_for
 from muster.planning.schedule.roster import Roster
-from muster.planning.schedule.search.stages import Result, search
+from muster.planning.schedule.stages import Result, search
 from muster.planning.schedule.translation import Entries, entries_of, old_draft, planned_starts, timed_routes, timetable
 from muster.problems.plan import Statistics
 from muster.problems.schedule.checker import check
@@ -25,6 +29,8 @@ from muster.problems.schedule.past import Past
 from muster.problems.schedule.plan import Former, SchedulePlan
 from muster.problems.schedule.rules.future import has_a_future
 from muster.problems.schedule.scenario import ScheduleScenario, features_of, is_a_working_day
+
+SECONDS_FOR_REASONS = 0.5  # after a first plan has been cut off
 
 
 def _require_able_robots(past: Past) -> None:
@@ -40,6 +46,11 @@ def _require_same_cost(problem: Problem, result: Result, cost: float) -> None:
         return
     if not math.isclose(own, cost, rel_tol=1e-12, abs_tol=PROOF_GAP * problem.typical_cost):
         raise RuntimeError(f"the planner puts its plan at {own}, the checker at {cost}")
+
+
+def _with_their_leaders(problem: Problem, result: Result) -> Result:
+    topped_up = search(problem, Budget(0, iterations=0, chains=1), 0, result.draft)
+    return topped_up if topped_up.score.beats(result.score, problem.same_cost) else result
 
 
 class SchedulePlanner(Planner):
@@ -58,7 +69,7 @@ class SchedulePlanner(Planner):
         compile_for(scenario)
 
     def work(self, scenario: ScheduleScenario, budget: Budget, seed: int) -> SchedulePlan:
-        options = self.options
+        options, budget = self.options, replace(budget, began=working_time())
         old = options.start if isinstance(options.start, SchedulePlan) else None
         past = carried_over(scenario, old, options.events, options.now, options.events_are)
         if old and past.plan.now is None:
@@ -74,10 +85,15 @@ class SchedulePlanner(Planner):
             plan = self._written(roster, {}, reasons, roster.past.plan.former)
             return plan if reasons else plan.model_copy(update=Statistics(self.proves or None, plan.cost, 0.0).stated())
 
+        is_out_of_time = partial(Watch(budget).allow_for(len(roster.tasks)).is_out_of_time, SECONDS_FOR_REASONS)
         diagnosis = Diagnosis(roster, problem)
         if problem.is_fresh and problem.instance.is_metric:
             diagnosis.require_pins_hold(range(len(roster.tasks)))
         result = self.planner(problem, budget, seed, old_draft(roster) if self.options.start else None)
+        if (followers := left_out_with_their_leaders(roster, result.draft)) and not is_out_of_time():
+            roster = roster.not_heeding(followers)
+            problem = problem_for(roster)
+            result = _with_their_leaders(problem, result)
         draft = result.draft
         if roster.leaves_one_stranded(draft):
             return None
@@ -89,7 +105,8 @@ class SchedulePlanner(Planner):
             former = former.model_copy(update=weights)
         routes = None if problem.routes_fix_the_times else timed_routes(problem, draft)
         entries = entries_of(roster, draft, planned_starts(problem, routes) if routes else {}, routes)
-        plan = self._written(roster, entries, diagnosis.reasons(draft, result.losses), former)
+        reasons = Diagnosis(roster, problem, is_out_of_time=is_out_of_time).reasons(result)
+        plan = self._written(roster, entries, reasons, former)
         _require_same_cost(problem, result, plan.cost)
         if plan.moves and problem.changes.move_weight:
             plan = self._with_starts_held(roster, problem, draft, plan)

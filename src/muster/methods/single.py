@@ -31,13 +31,17 @@ def plan_and_save(
     with deferred_interrupts() as interrupts:
         with nullcontext() if method.is_anytime else interrupts.at_once():
             plan = method.plan(scenario, seed, halted=lambda: interrupts.signal is not None)
-        verdict = kind.check(scenario, plan)
-        if not verdict.valid or misreported(plan, verdict):
-            raise RuntimeError(f"{method.label} made a plan that fails its check: {verdict}")
         if isinstance(scenario, Measured) and scenario.date:
             plan = plan.model_copy(update={"date": scenario.date})
         plan._subject = Subject(scenario)
-        if output:
+        # After a signal the command is soon ended by force, and checking a large plan could take all of that time.
+        is_urgent = interrupts.signal is not None
+        if output and is_urgent:
+            output.write(content(plan, output.path.suffix))
+        verdict = kind.check(scenario, plan)
+        if not verdict.valid or misreported(plan, verdict):
+            raise RuntimeError(f"{method.label} made a plan that fails its check: {verdict}")
+        if output and not is_urgent:
             output.write(content(plan, output.path.suffix))
         if interrupts.is_ctrl_c():
             notice("Stopped early, with the best plan so far.")

@@ -1,12 +1,18 @@
 """How long a planner may work, and who may stop it."""
 
 import math
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Self
+
+from muster.kernels.clock import working_time
 
 # With a budget in iterations, the number of chains must not follow the machine.
 REPEATABLE_CHAINS = 4
+# Seconds beyond the budget: after these a first plan is finished in a hurry, and after those it is cut off.
+HURRY_AFTER, GIVE_UP_AFTER = 0.25, 1.0
+SECONDS_FOR_A_TASK = 3e-4
+SECONDS_BETWEEN_LOOKS = 0.02
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,7 @@ class Budget:
     threads: int = 1
     chains: int | None = None
     stop: Stop | None = None  # may end the work sooner, by returning True
+    began: float | None = None  # by `working_time`, if some of it has been spent on setting up
 
     @property
     def chain_count(self) -> int:
@@ -40,14 +47,40 @@ class Watch:
     """Keeps the time of one run, and asks its `stop`. Only the thread that called the planner uses it."""
 
     def __init__(self, budget: Budget) -> None:
-        self.budget, self.began = budget, time.perf_counter()
+        self.gives_up_after = GIVE_UP_AFTER
+        self.budget, self.began = budget, budget.began or working_time()
         self.iterations, self.best_cost, self.stopped = 0, math.inf, False
+        self._stopped_at, self._asks_again_at = math.inf, 0.0
 
     @property
     def seconds(self) -> float:
-        return time.perf_counter() - self.began
+        return working_time() - self.began
+
+    def allow_for(self, tasks: int) -> Self:
+        """Reading and checking a large plan takes longer than its first plan in a hurry, so that is not cut off."""
+        self.gives_up_after = GIVE_UP_AFTER + SECONDS_FOR_A_TASK * tasks
+        return self
 
     def should_stop(self) -> bool:
         if not self.stopped and self.budget.stop:
             self.stopped = bool(self.budget.stop(Progress(self.seconds, self.iterations, self.best_cost)))
         return self.stopped
+
+    def is_in_a_hurry(self) -> bool:
+        return self._has_been_stopped() or self._is_beyond_the_budget(HURRY_AFTER)
+
+    def is_out_of_time(self, grace: float = 0.0) -> bool:
+        """For work that is still worth a moment after the budget is spent, or after a stop."""
+        if self._has_been_stopped():
+            self._stopped_at = min(self._stopped_at, self.seconds)
+        return self.seconds > self._stopped_at + HURRY_AFTER or self._is_beyond_the_budget(self.gives_up_after + grace)
+
+    def _has_been_stopped(self) -> bool:
+        """As `should_stop`, for a loop that asks often."""
+        if self.seconds >= self._asks_again_at:
+            self._asks_again_at = self.seconds + SECONDS_BETWEEN_LOOKS
+            self.should_stop()
+        return self.stopped
+
+    def _is_beyond_the_budget(self, grace: float) -> bool:
+        return self.budget.iterations is None and self.seconds > self.budget.seconds + grace

@@ -3,15 +3,14 @@
 import math
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol, TypeVar
 
-from muster.planning.budget import Watch
+from muster.planning.budget import SECONDS_BETWEEN_LOOKS, Watch
 from muster.planning.score import Score
 
-SECONDS_BETWEEN_LOOKS = 0.02
 # Compiled code cannot be interrupted, so it is called for stretches of about this long,
 STRETCH_SECONDS = 0.004
 # or, to be repeatable, of this many iterations divided by the size of the problem.
@@ -68,6 +67,18 @@ def stage_until(watch: Watch, share: float, seconds: float) -> Stage:
     if (iterations := watch.budget.iterations) is None:
         return Stage(share * seconds - watch.seconds, math.inf)
     return Stage(math.inf, round(share * iterations) - watch.iterations)
+
+
+def parts_of(stage: Stage, count: int, watch: Watch) -> Iterator[Stage]:
+    """Each is made when the last has ended, and has its share of what is left."""
+    ends_at, ends_after = watch.seconds + stage.seconds, watch.iterations + stage.iterations
+    for number in range(count):
+        seconds = (ends_at - watch.seconds) / (count - number)
+        iterations = (ends_after - watch.iterations) / (count - number)
+        iterations = math.ceil(iterations) if iterations < math.inf else iterations
+        yield Stage(seconds, iterations, stage.low_enough, (number / count, (number + 1) / count))
+        if watch.stopped:
+            return
 
 
 def run_chains(scale: Scale, chains: Sequence[Run], stage: Stage, watch: Watch) -> Run:

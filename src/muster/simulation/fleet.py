@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from muster.arithmetic import is_late
 from muster.problems.schedule.atlas import Atlas
 from muster.problems.schedule.entries import ScheduleRobot
+from muster.problems.schedule.fields import Station
 from muster.problems.schedule.rules.batteries import Charger
 from muster.problems.schedule.rules.loads import by_kind
 from muster.problems.schedule.scenario import ScheduleScenario
@@ -60,6 +62,7 @@ class Fleet:
         times += (
             robot.shifts[1].available_from for robot in self.robots.values() if robot.shifts[1:] and not robot.activity
         )
+        times += (depot.opens for depot in self.scenario.depots if depot.opens > self.now + SAME_TIME)
         times += (start for start, _, _ in self._gathered())
         return max(min([*times, *(each.time for each in self.happenings[-1:])]), self.now)
 
@@ -182,12 +185,17 @@ class Fleet:
             stay = stop["finish"] - stop["start"] if station.rate else station.duration
             robot.activity = Activity(sort, name, self.now, self.now + stay, charger=station)
             self._levels[robot.name] = robot.charge
-        elif station:
+        elif station and self._admits(station):
+            self.floor.calls[robot.name] = station.holds
             robot.activity = Activity(sort, name, self.now, self.now + station.duration)
         else:
             return
         robot.stop = None
         self._report("started", robot=robot.name, until=robot.activity.until, **{sort: name})
+
+    def _admits(self, depot: Station) -> bool:
+        is_open = depot.opens <= self.now + SAME_TIME and not is_late(self.now + depot.duration, depot.closes)
+        return is_open and self.floor.has_free(depot.holds)
 
     def _end(self, robot: Robot) -> None:
         activity, robot.activity = robot.activity, None
@@ -195,6 +203,8 @@ class Fleet:
         if activity.sort == "task":
             self._finish(activity.name)
             return
+        if activity.sort != "break":
+            robot.called_until, robot.is_set_up = self.now, False
         if activity.charger:
             robot.charge = robot.charge if activity.charger.rate else robot.stated.full_charge
             self.gains.append((robot.charge - self._levels[robot.name]) / robot.stated.full_charge)
@@ -211,4 +221,5 @@ class Fleet:
         for robot in work.team:
             robot.travelled += self._carry(robot, name)
             robot.activity, robot.place, robot.moved_until = None, self.atlas.exit(task), self.now
+            robot.is_set_up = True
         self._report("finished", task=name, robots=[robot.name for robot in work.team])

@@ -1,7 +1,7 @@
 """The tasks as they really are, and whether a team that has gathered can start one."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from muster.arithmetic import is_late, meets
@@ -26,15 +26,16 @@ class Floor:
         self.scenario, self.tasks = scenario, {task.name: task for task in scenario.tasks}
         self.work: dict[str, Work] = {}
         self.under_way: dict[str, Work] = {}
+        self.calls: dict[str, Mapping[str, float]] = {}  # what each robot holds at a depot
         self.awaited = {task.delivers for task in scenario.tasks}
         # Starting one of these sooner than it was told could leave its follower no time.
         self.punctual = {lag.task for task in scenario.tasks for lag in task.lags if lag.max is not None}
 
     def earliest_start(self, task: ScheduleTask, team: Sequence[Robot], now: float) -> float:
         """Infinite if it has to wait for something else than the time."""
-        if task.name in self.work or self.fault_of(task, team) or not self._has_its_resources(task):
+        if task.name in self.work or self.fault_of(task, team) or not self.has_free(task.uses):
             return math.inf
-        opens, closes = max(now, task.opens), task.closes
+        opens, closes = max(now, task.opens, *(robot.ready_at(task) for robot in team)), task.closes
         if task.name in self.punctual:
             opens = max(opens, *(robot.stop["start"] for robot in team if robot.stop))
         for lag in task.lags:
@@ -75,9 +76,9 @@ class Floor:
                     return "has no room for its goods"
         return None
 
-    def _has_its_resources(self, task: ScheduleTask) -> bool:
-        in_use = total(self.tasks[name].uses for name in self.under_way) if task.uses else {}
-        return all(in_use.get(name, 0) + count <= self.scenario.resources[name] for name, count in task.uses.items())
+    def has_free(self, uses: Mapping[str, float]) -> bool:
+        in_use = total([*(self.tasks[name].uses for name in self.under_way), *self.calls.values()]) if uses else {}
+        return all(in_use.get(name, 0) + count <= self.scenario.resources[name] for name, count in uses.items())
 
     def hand_goods_over(self, task: ScheduleTask, team: Sequence[Robot]) -> None:
         stated = [robot.stated for robot in team]
@@ -92,3 +93,4 @@ class Floor:
         """At a depot, or between two shifts."""
         robot.goods = {pickup: amounts for pickup, amounts in robot.goods.items() if pickup in self.awaited}
         robot.stock = None
+        self.calls.pop(robot.name, None)

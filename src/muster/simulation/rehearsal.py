@@ -159,11 +159,15 @@ class Rehearser:
             "lateness": sum(late.values(), 0.0),
             "max_lateness": max(late.values(), default=0.0),
             "response": sum(responses.values(), 0.0),
+            "overtime": sum(
+                each.overtime + each.stated.overtime_at(each.moved_until) for each in fleet.robots.values()
+            ),
             "robots_used": len({robot.name for name in done for robot in fleet.floor.work[name].team}),
         }
         cost = sum(task.prize or 0 for name, task in tasks.items() if name not in done)
         cost += weights.makespan * metrics["makespan"] + weights.travel * metrics["travel_dist"]
         cost += weights.max_lateness * metrics["max_lateness"] + weights.robots * metrics["robots_used"]
+        cost += weights.overtime * metrics["overtime"]
         cost += sum(
             tasks[name].weight * (weights.lateness * late.get(name, 0) + weights.response * responses[name])
             for name in done

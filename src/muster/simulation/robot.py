@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from muster.problems.schedule.atlas import Atlas, Place
-from muster.problems.schedule.entries import ScheduleRobot
+from muster.problems.schedule.entries import ScheduleRobot, ScheduleTask
 from muster.problems.schedule.rules.batteries import Charger
 from muster.problems.schedule.rules.loads import Amounts
 
@@ -42,6 +42,9 @@ class Robot:
     breaks: set[str] = field(default_factory=set)
     travelled: float = 0.0
     moved_until: float = 0.0
+    called_until: float = 0.0
+    is_set_up: bool = False  # the last thing that it did was a task at its place
+    overtime: float = 0.0  # in its earlier shifts
     lowest: float = math.inf  # the least that it has had above its reserve, while it used any
 
     @property
@@ -97,6 +100,11 @@ class Robot:
     def is_at_its_stop(self, now: float) -> bool:
         return self.is_free and not self.leg and self.leaves <= now + SAME_TIME and self.way_left() < SAME_TIME
 
+    def ready_at(self, task: ScheduleTask) -> float:
+        """When it has set up, once it is there."""
+        arrived = max(self.moved_until, self.called_until, self.stated.available_from)
+        return 0.0 if self.is_set_up or not task.setup else arrived + task.setup
+
     def is_moving(self, now: float) -> bool:
         has_set_off = bool(self.leg) or self.leaves <= now + SAME_TIME
         return self.is_free and has_set_off and (bool(self.leg) or SAME_TIME <= self.way_left() < math.inf)
@@ -136,6 +144,7 @@ class Robot:
         has_arrived = length >= left * (1 - 1e-9) - SAME_TIME
         length = left if has_arrived else length
         self.travelled += length
+        self.is_set_up = False
         self._use(self.stated.drain.distance * length * self.drain)
         if has_arrived:
             self.place, self.leg = goal, None
@@ -158,5 +167,8 @@ class Robot:
         start, end = self.atlas.trip(self.stated)
         way_home = 0.0 if self.leg else self.atlas.distance(self.stated, self.place, end)
         self.travelled += way_home if way_home < math.inf else 0.0
-        self.shifts = self.shifts[1:]
+        self.overtime += self.stated.overtime_at(
+            self.moved_until + (way_home if way_home < math.inf else 0) / self.speed
+        )
+        self.shifts, self.is_set_up = self.shifts[1:], False
         self.place, self.leg, self.charge, self.breaks = start, None, self.stated.full_charge, set()

@@ -13,6 +13,7 @@ from muster.problems.schedule.atlas import Place
 from muster.problems.schedule.day.orders import Stop
 from muster.problems.schedule.legs import by_shift
 from muster.problems.schedule.past import Past
+from muster.problems.schedule.rules import added_time
 from muster.problems.schedule.rules.batteries import Charger
 from muster.problems.schedule.rules.breaks import Trip
 from muster.problems.schedule.rules.loads import total
@@ -108,7 +109,9 @@ class Direction:
         sort, name = entry.key
         site = past.atlas.site(past.tasks[name] if isinstance(entry, Visit) else self.day.stations[entry.key])
         length = past.atlas.distance(state.robot, state.place, site)
-        trip = Trip.of(state.free, length / state.robot.speed, state.breaks[:breaks])
+        head_start = state.head_start if site.spot == state.place.spot else 0.0
+        added = added_time(past.tasks[name], head_start) if isinstance(entry, Visit) else 0.0
+        trip = Trip.of(state.free, length / state.robot.speed + added, state.breaks[:breaks])
         start = max(entry.start or 0.0, trip.ready)
         # There is no use in being there before a task opens or a plug is free, nor in beginning a duty that counts.
         is_exact = not isinstance(entry, Visit) or (state.left_at is None and minds_duty(past, state))

@@ -10,6 +10,7 @@ from muster.dispatch.deciders.outlook import Outlook
 from muster.dispatch.deciders.parking import Parking
 from muster.problems.schedule.day.orders import Stop
 from muster.problems.schedule.past import Past
+from muster.problems.schedule.rules import added_time
 from muster.problems.schedule.rules.batteries import Charger
 from muster.problems.schedule.states import StartState
 
@@ -119,8 +120,10 @@ class Idling:
 
     def _latest_arrival(self, state: StartState, planned: Stop | None) -> float:
         """At its next stop, or at its end."""
+        if planned and planned.task:
+            return planned.start - added_time(self.past.tasks[planned.task]) - self.spare
         if planned and not planned.home:
-            return planned.start - self.spare * bool(planned.task)
+            return planned.start
         robot = state.robot
         ends = [robot.available_until, *(pause.latest_start for pause in state.breaks if state.used and state.end)]
         ends += [state.left_at + robot.max_duty] if state.left_at is not None and robot.max_duty is not None else []

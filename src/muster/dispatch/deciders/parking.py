@@ -9,6 +9,7 @@ from muster.problems.schedule.atlas import Place
 from muster.problems.schedule.day.orders import Stop
 from muster.problems.schedule.fields import Position
 from muster.problems.schedule.past import Past
+from muster.problems.schedule.rules import added_time
 from muster.problems.schedule.states import StartState
 from muster.problems.schedule.visits import Visit
 
@@ -125,7 +126,10 @@ class Parking:
         there, on = self.atlas.distance(robot, state.place, place), self.atlas.distance(robot, place, goal)
         if there + on == math.inf or (state.end and goal is None and not planned):  # it is at its end, and stays
             return False
-        if is_late(state.free + (there + on) / robot.speed, planned.start if planned else robot.available_until):
+        added = added_time(self.past.tasks[planned.task]) if planned and planned.task else 0.0
+        if is_late(
+            state.free + (there + on) / robot.speed + added, planned.start if planned else robot.available_until
+        ):
             return False
         back = self.day.way_to_a_charger(robot, place)
         use = robot.drain.distance * (there + max(on, back if back < math.inf else 0.0))

@@ -21,7 +21,7 @@ from muster.planning.schedule.reasons import Diagnosis, reasons_without_robots
 from muster.planning.schedule.roster import Roster
 from muster.planning.schedule.routes import EARLIEST, LATEST, Routes
 from muster.planning.schedule.rules.prizes import HIGHEST_PRIZE
-from muster.planning.schedule.search.stages import Result, Search
+from muster.planning.schedule.stages import Result, Search
 from muster.planning.schedule.translation import entries_of, old_draft, planned_starts, timed_routes
 from muster.problems.schedule.day.orders import left_to_do
 from muster.problems.schedule.past import Past
@@ -111,7 +111,7 @@ class Replanner:
             del doubts[name]
         diagnosis = Diagnosis(roster, problem, doubts)
         diagnosis.trials_left = min(diagnosis.trials_left, TRIALS_FOR_A_LINE)
-        reasons = diagnosis.reasons(result.draft, result.losses, with_remedies=False)
+        reasons = diagnosis.reasons(result, with_remedies=False)
         memory["doubts"] = {name: doubt for name, doubt in doubts.items() if name in reasons}
         return reasons
 

@@ -13,7 +13,7 @@ MOST_NAMED = 3
 
 def absences_for(roster: Roster, task: ScheduleTask) -> str:
     """In words, or empty if there are none."""
-    states = (state for state in roster.past.states.values() if _is_of_use(state.robot, task))
+    states = (state for state in roster.absentees if _is_of_use(state.robot, task))
     clauses = [*dict.fromkeys(clause for state in states for clause in _absence_of(roster, state.robot.name))]
     more = f", and {len(clauses) - MOST_NAMED} more are like that" if len(clauses) > MOST_NAMED else ""
     return ", and ".join(clauses[:MOST_NAMED]) + more
@@ -34,7 +34,7 @@ def _absence_of(roster: Roster, name: str) -> Iterator[str]:
     elif name in roster.robot_numbers and not state.is_flat:
         pass
     elif state.is_retired:
-        yield f"the shift of {name!r} ended at {at(state.robot.available_until)}"
+        yield f"the shift of {name!r} ended at {at(state.robot.latest_end)}"
     elif state.is_flat:
         yield f"the battery of {name!r} is too flat to reach a charger"
     else:

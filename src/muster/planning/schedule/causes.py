@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 from muster.planning.budget import Budget
 from muster.planning.schedule.problem import problem_for
 from muster.planning.schedule.roster import Roster
-from muster.planning.schedule.search.stages import search
+from muster.planning.schedule.stages import search
 from muster.problems.schedule.entries import ScheduleTask
 from muster.problems.schedule.rules.loads import Cargo, by_kind
 from muster.problems.schedule.states import StartState
 
 TRIAL_ITERATIONS = 300
+IRRESISTIBLE = 1e12  # a prize
 AMPLE = 1e9  # a capacity
 
 

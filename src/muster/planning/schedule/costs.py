@@ -3,10 +3,20 @@
 from muster.kernels.compiled import inner, routine
 from muster.kernels.structs import Struct
 from muster.planning.schedule import hedging
-from muster.planning.schedule.instance import is_task
+from muster.planning.schedule.instance import end_stop, is_end, is_task
 from muster.planning.schedule.problem import Problem
 from muster.planning.schedule.routes import Routes, is_planned
-from muster.planning.schedule.rules import changes, fleet, lateness, makespan, prizes, response, ways, workload
+from muster.planning.schedule.rules import (
+    changes,
+    fleet,
+    lateness,
+    makespan,
+    overtime,
+    prizes,
+    response,
+    ways,
+    workload,
+)
 from muster.planning.score import Score
 
 
@@ -47,6 +57,12 @@ def _cost_of_route(problem: Problem, routes: Routes, robot: int) -> float:
 
 
 @inner
+def _cost_of_ending(problem: Problem, routes: Routes, robot: int) -> float:
+    """By its time, which may change while its route does not."""
+    return overtime.cost_of_ending(problem.overtime, routes, robot) if overtime.counts(problem.overtime) else 0.0
+
+
+@inner
 def _count_missing(problem: Problem, routes: Routes, task: int) -> int:
     return 1 if prizes.is_required(problem.prizes, task) and not is_planned(routes, task) else 0
 
@@ -68,7 +84,7 @@ def add_up(problem: Problem, routes: Routes, tally: Tally) -> None:
         tally.parts += _cost_of_task(problem, routes, task)
     for robot in range(len(routes.robots)):
         tally.missing += ways.count_missing(routes, robot)
-        tally.parts += _cost_of_route(problem, routes, robot)
+        tally.parts += _cost_of_route(problem, routes, robot) + _cost_of_ending(problem, routes, robot)
         tally.travel += routes.robots[robot].length
         tally.routes += routes.robots[robot].tasks > 0
     _add_the_whole(problem, routes, tally)
@@ -84,6 +100,9 @@ def add_changes(problem: Problem, new: Routes, old: Routes, tally: Tally) -> Non
         if is_task(problem.instance, task):
             missing += _count_missing(problem, new, task) - _count_missing(problem, old, task)
             parts += _cost_of_task(problem, new, task) - _cost_of_task(problem, old, task)
+        elif is_end(problem.instance, task):
+            robot = task - end_stop(problem.instance, 0)
+            parts += _cost_of_ending(problem, new, robot) - _cost_of_ending(problem, old, robot)
     for index in range(robots.size):
         robot = robots.members[index]
         missing += ways.count_missing(new, robot) - ways.count_missing(old, robot)

@@ -4,14 +4,15 @@ import numpy as np
 
 from muster.arithmetic import Array
 from muster.kernels.compiled import fmax, inner, routine, signed
-from muster.planning.schedule import calls
 from muster.planning.schedule.instance import has_links, is_end
+from muster.planning.schedule.legs import STATION, leg_time
 from muster.planning.schedule.problem import Problem
-from muster.planning.schedule.routes import EARLIEST, LATEST, TAIL, Arc, Routes, following, is_unused
+from muster.planning.schedule.routes import EARLIEST, LATEST, TAIL, Arc, Routes, following, is_unused, start_time
 from muster.planning.schedule.rules import (
     appointments,
     batteries,
     breaks,
+    carries,
     durations,
     duty,
     eligibility,
@@ -26,6 +27,7 @@ from muster.planning.schedule.rules import (
     ties,
     ways,
 )
+from muster.planning.schedule.stations import bookings, calls, table
 
 
 @inner
@@ -39,6 +41,85 @@ def may_serve(problem: Problem, robot: int, task: int, as_a_guest: bool) -> bool
     is_admitted = pins.admits(problem.pins, problem.instance, robot, task)
     is_admitted &= eligibility.admits(problem.eligibility, robot, task)
     return (as_a_guest | skills.is_useful(problem.skills, robot, task)) & is_admitted
+
+
+@inner
+def skills_of(problem: Problem, robot: int) -> int:
+    """As bits."""
+    return problem.skills.skill_bits[robot]
+
+
+@inner
+def needs_of(problem: Problem, task: int) -> int:
+    """As bits."""
+    return problem.skills.need_bits[task]
+
+
+@inner
+def suffices(problem: Problem, robot: int, task: int) -> bool:
+    """Whether it could do a task alone."""
+    return skills.suffices(problem.skills, robot, task)
+
+
+@inner
+def duration_for(problem: Problem, robot: int, task: int) -> float:
+    return durations.for_member(problem.durations, problem.instance, robot, task)
+
+
+@inner
+def distance_during(problem: Problem, robot: int, task: int) -> float:
+    return carries.carried(problem.instance, robot, task)
+
+
+@inner
+def before_it_has_a_team(problem: Problem, routes: Routes, task: int) -> None:
+    durations.take_the_longest(problem.durations, routes, task)
+
+
+@inner
+def before_loading(problem: Problem, routes: Routes) -> None:
+    """Of routes that have their visits, and no legs yet."""
+    durations.take_the_teams(problem.durations, routes)
+
+
+@inner
+def after_loading(problem: Problem, routes: Routes, robot: int) -> None:
+    """Of one that has its legs, and no times yet."""
+    calls.attach(problem.stations, routes, robot)
+
+
+@inner
+def admits_start(problem: Problem, task: int, time: float) -> bool:
+    return durations.admits_start(problem.durations, task, time)
+
+
+@inner
+def partner_before(problem: Problem, task: int) -> int:
+    """The task that it goes into the routes with and comes out with, and that precedes it there; or -1."""
+    return pairs.pickup_of(problem.pairs, task)
+
+
+@inner
+def partner_after(problem: Problem, task: int) -> int:
+    return pairs.delivery_of(problem.pairs, task)
+
+
+@inner
+def next_mate(problem: Problem, task: int) -> int:
+    """Of those that have to have one team. After the last comes the first, so one without any is its own."""
+    return problem.ties.ring[task] if ties.exist(problem.ties) else task
+
+
+@inner
+def has_loose_mates(problem: Problem) -> bool:
+    """Whether there are any that are no partners."""
+    return problem.ties.has_leaders
+
+
+@inner
+def planned_mate(problem: Problem, routes: Routes, task: int) -> int:
+    """Any that has a team, or -1."""
+    return ties.planned_mate(problem.ties, routes, task)
 
 
 @inner
@@ -117,7 +198,9 @@ def last_arc(routes: Routes, visit: int) -> Arc:
     """Of the leg that a visit begins: the part after any calls, which is where its breaks are taken."""
     before, after = routes.visits[visit], routes.visits[following(routes, visit)]
     robot, leads_home = signed(before.robot), is_end(routes.instance, after.stop)
-    travel = calls.last_stretch(routes, visit) * routes.instance.robots[robot].pace if before.calls else before.travel
+    travel = before.travel
+    if before.calls:
+        travel = leg_time(routes.instance, robot, STATION, after.stop, calls.last_stretch(routes, visit))
     last_phase = before.phase if leads_home and is_unused(routes, robot) else after.phase
     return Arc(robot, travel, signed(before.phase), signed(last_phase), leads_home)
 
@@ -168,6 +251,53 @@ def is_supplied(problem: Problem, routes: Routes, robot: int) -> bool:
     """Whether a route has the charge and the room that it needs, with the calls that it has."""
     has_charge = not problem.batteries.exist or batteries.admits(problem.batteries, problem.stations, routes, robot)
     return has_charge and loads.admits(problem.loads, problem.stations, routes, robot, False)
+
+
+@inner
+def can_be_supplied(problem: Problem, routes: Routes, robot: int) -> bool:
+    """False if no calls could help."""
+    if not table.exist(problem.stations):
+        return is_supplied(problem, routes, robot)
+    return loads.admits(problem.loads, problem.stations, routes, robot, problem.loads.reloads[robot])
+
+
+@inner
+def postpones(problem: Problem) -> bool:
+    """Whether plans put work off as far as that delays no robot's end."""
+    return problem.duty.counts
+
+
+@inner
+def may_postpone(problem: Problem, task: int) -> bool:
+    """Not one that shares a dock with calls, which are booked around its earliest start."""
+    is_shared = False
+    for pool in range(len(problem.stations.rooms) if len(problem.stations.users) else 0):
+        is_shared |= problem.stations.task_needs[task, pool] > 0
+    return not is_shared
+
+
+@inner
+def latest_departure(problem: Problem, routes: Routes, first: int, start: float) -> float:
+    """From a robot's first visit, in order to start the next then."""
+    if routes.visits[first].calls:
+        leaves = -cross_leg(problem, routes, LATEST, first, -start)
+    else:
+        leaves = breaks.latest_departure(problem.breaks, last_arc(routes, first), start)
+    return fmax(leaves, start_time(routes, routes.visits[first].stop))
+
+
+@inner
+def time_away(problem: Problem, routes: Routes, robot: int, leaves: float) -> float:
+    return duty.of_route(problem.duty, routes, robot, leaves)
+
+
+@inner
+def admits_whole(problem: Problem, routes: Routes) -> bool:
+    """For what involves routes that have not changed."""
+    is_admitted = True
+    for robot in range(len(routes.robots) if len(problem.stations.users) else 0):
+        is_admitted &= not bookings.has_lost_a_booking(problem.stations, routes, robot)
+    return is_admitted
 
 
 @inner

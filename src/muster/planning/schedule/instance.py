@@ -4,6 +4,7 @@ Times are counted from `origin`, so that a plan does not depend on where the clo
 """
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,6 +12,9 @@ from muster.arithmetic import Array
 from muster.kernels.compiled import inner, records, signed
 from muster.kernels.structs import Struct
 from muster.planning.schedule.roads import Roads
+
+if TYPE_CHECKING:
+    from muster.planning.schedule.legs import Legs
 
 FORWARD, BACKWARD = 0, 1
 
@@ -79,6 +83,7 @@ class Instance(Struct):
     links: Lists  # of each stop, FORWARD and then BACKWARD
     order: Array  # of the tasks, with each after those that it follows
     roads: Roads
+    legs: "Legs"
     is_metric: bool  # no detour is shorter than the direct way
     has_short_cuts: bool  # some are, by enough to look for them
     units: Units

@@ -2,6 +2,7 @@
 
 from muster.files.errors import InputError
 from muster.planning.schedule.draft import Draft
+from muster.planning.schedule.followers import hopeless_followers
 from muster.planning.schedule.problem import Problem, problem_for
 from muster.planning.schedule.roster import Roster
 from muster.planning.schedule.search.first import supplied_routes
@@ -17,7 +18,9 @@ def posed(past: Past, hopeful: bool) -> tuple[Roster, Problem | None]:
         problem = problem_for(roster) if roster.tasks and roster.states else None
         low = roster.low_on_charge
         if not low or (problem and _has_a_plan(problem)):
-            return roster, problem
+            hopeless = hopeless_followers(roster, problem) if problem else set()
+            roster = roster.not_heeding(hopeless)
+            return roster, problem_for(roster) if hopeless else problem
         stranded.append(next((state for state in low if _is_stranded(roster, state)), low[-1]))
         if past.plan.now is None:
             name = stranded[0].robot.name

@@ -7,10 +7,21 @@ from muster.kernels.compiled import fmax, inner, routine, uniform
 from muster.kernels.structs import Struct
 from muster.planning.schedule import hedging
 from muster.planning.schedule.costs import Tally
+from muster.planning.schedule.instance import owner_of
 from muster.planning.schedule.makespan_tuning import MakespanTuning
 from muster.planning.schedule.problem import Problem
 from muster.planning.schedule.routes import Routes, is_planned
-from muster.planning.schedule.rules import changes, fleet, lateness, makespan, pairs, prizes, response, workload
+from muster.planning.schedule.rules import (
+    changes,
+    fleet,
+    lateness,
+    makespan,
+    overtime,
+    pairs,
+    prizes,
+    response,
+    workload,
+)
 
 
 class Prices(Struct):
@@ -140,7 +151,9 @@ def cost_of_path(prices: Prices, path: float) -> float:
 def delays_cost(prices: Prices) -> bool:
     """Whether `cost_of_starting` is ever above 0."""
     problem = prices.problem
-    is_urgent = lateness.counts(problem.lateness) | response.counts(problem.response)
+    is_urgent = (
+        lateness.counts(problem.lateness) | response.counts(problem.response) | overtime.counts(problem.overtime)
+    )
     return is_urgent | changes.counts_moves(problem.changes) | hedging.counts(problem.hedge)
 
 
@@ -151,6 +164,8 @@ def free_until(prices: Prices, stop: int) -> float:
     time = problem.lateness.dues[stop] if lateness.counts(problem.lateness) else np.inf
     if changes.counts_moves(problem.changes) and problem.changes.latest[stop] < time:
         time = problem.changes.latest[stop]
+    if overtime.counts(problem.overtime) and problem.overtime.begins[stop] < time:
+        time = problem.overtime.begins[stop]
     return -np.inf if problem.response.prices[stop] > 0 else time
 
 
@@ -161,9 +176,21 @@ def price_of_ending(prices: Prices) -> float:
 
 
 @inner
-def delays_can_pay(prices: Prices) -> bool:
-    """Whether it may fall as a start gets later."""
-    return changes.counts_moves(prices.problem.changes)
+def insertions_can_pay(prices: Prices) -> bool:
+    """Whether one may lower the cost of what is planned already, as by making a start later."""
+    return changes.counts_moves(prices.problem.changes) or prices.problem.duty.weight > 0
+
+
+@inner
+def fee_for(prices: Prices, robot: int) -> float:
+    """For using it at all."""
+    return prices.problem.fleet.fees[robot]
+
+
+@inner
+def is_hired(prices: Prices, routes: Routes, robot: int) -> bool:
+    """Whether its fee is being paid."""
+    return fleet.cost_of_route(prices.problem.fleet, routes, owner_of(routes.instance, robot)) > 0
 
 
 @inner
@@ -176,6 +203,8 @@ def cost_of_starting(prices: Prices, stop: int, time: float) -> float:
         cost += response.cost_of_starting(problem.response, stop, time)
     if changes.counts_moves(problem.changes):
         cost += changes.cost_of_starting(problem.changes, stop, time)
+    if overtime.counts(problem.overtime):
+        cost += overtime.cost_of_starting(problem.overtime, stop, time)
     if hedging.counts(problem.hedge):
         cost += hedging.cost_of_starting(problem.hedge, stop, time)
     return cost

@@ -6,10 +6,10 @@ import numpy as np
 
 from muster.arithmetic import Array
 from muster.kernels.structs import Struct
-from muster.planning.schedule.calls import Stations
 from muster.planning.schedule.draft import Draft
 from muster.planning.schedule.hedging import Hedge
 from muster.planning.schedule.instance import ROBOT, STOP, Instance
+from muster.planning.schedule.legs import Legs
 from muster.planning.schedule.roster import Roster
 from muster.planning.schedule.rules import breaks, changes, lags, pins, resources, rota, shifts, ties, windows
 from muster.planning.schedule.rules.appointments import Appointments
@@ -21,6 +21,7 @@ from muster.planning.schedule.rules.fleet import Fleet
 from muster.planning.schedule.rules.lateness import Lateness
 from muster.planning.schedule.rules.loads import Loads
 from muster.planning.schedule.rules.makespan import Makespan
+from muster.planning.schedule.rules.overtime import Overtime
 from muster.planning.schedule.rules.pairs import Pairs
 from muster.planning.schedule.rules.prizes import Prizes
 from muster.planning.schedule.rules.ranges import Ranges
@@ -28,20 +29,28 @@ from muster.planning.schedule.rules.response import Response
 from muster.planning.schedule.rules.skills import Skills
 from muster.planning.schedule.rules.travel import Travel
 from muster.planning.schedule.rules.workload import Workload
+from muster.planning.schedule.stations.table import Stations
 from muster.planning.schedule.survey import Survey
 from muster.problems.scenario import feature_set
 from muster.problems.schedule.past import Past
-from muster.problems.schedule.scenario import BASIC_FEATURES, ScheduleScenario
+from muster.problems.schedule.scenario import BASIC_FEATURES, ScheduleScenario, features_of
 
 # The rules that the search keeps. It refuses a scenario that has any other.
 PLANNED = (
     *("skills", "eligibility", "durations", "ways", "carries", "ranges", "windows", "appointments", "lags", "pins"),
     *("prizes", "shifts", "rota", "breaks", "loads", "pairs", "ties", "batteries", "resources", "duty", "future"),
+    *("setups", "overtime"),
     *("makespan", "travel", "lateness", "response", "workload", "fleet", "changes"),
 )
 # With no more than these, and only the makespan to lower, any order of the tasks is a plan.
 PLAIN_FEATURES = BASIC_FEATURES | feature_set(
     scenario="profiles objective", robots="returns profile", tasks="due team_size"
+)
+ROUTING_FEATURES = features_of(["skills", "eligibility", "windows", "pins", "prizes", "shifts", "pairs"]) | feature_set(
+    scenario="profiles limit", robots="profile capacity", tasks="pickup delivery due"
+)
+SHOP_FEATURES = features_of(["skills", "eligibility", "durations", "lags"]) | feature_set(
+    robots="available_from", tasks="release robots due"
 )
 MOST_GUESTS = 2  # members that are of no use to a task, but for whom it is a short cut
 SAME_COST = 1e-9  # costs that are closer than this share of a typical one differ only by rounding
@@ -59,6 +68,7 @@ class Problem(Struct):
     batteries: Batteries
     stations: Stations
     duty: Duty
+    overtime: Overtime
     response: Response
     workload: Workload
     pins: pins.Pins
@@ -75,9 +85,11 @@ class Problem(Struct):
     wanted_by: Array  # [T] when each task had better start
     twins: Array  # [R] equal for robots that could take over the rest of each other's routes
     typical_cost: float  # about what moving one task costs or saves
-    has_fleet_rules: bool  # goods, batteries, ties or duty, which an offer takes longer to be held against
+    has_commitments: bool  # goods, batteries, ties or duty, which an offer takes longer to be held against
     is_fresh: bool  # nothing has happened yet
     is_plain: bool  # only the makespan counts, all tasks are required, and nothing but a `limit` has a latest time
+    is_routing: bool  # only travel, robots and prizes cost, and no route depends on another's times
+    is_a_shop: bool  # as `is_plain`, with durations by robot and without any latest time
     hides_plans: bool  # the rules allow plans that no planner tries, so nothing can be proved
 
     @staticmethod
@@ -92,7 +104,7 @@ class Problem(Struct):
     def settled_cost(self) -> float:
         """Of what had happened before the plan begins, but for the makespan and the worst lateness."""
         of_tasks = self.lateness.settled + self.response.settled + self.changes.settled
-        return of_tasks + self.travel.settled + self.duty.settled + self.fleet.settled
+        return of_tasks + self.travel.settled + self.duty.settled + self.overtime.settled + self.fleet.settled
 
     def cost_of(self, cost_from_origin: float) -> float:
         """As the checker has it."""
@@ -102,6 +114,15 @@ class Problem(Struct):
         """The real robots of each team, by their first shifts."""
         owners = np.where(self.instance.is_real, self.instance.robots["owner"].astype(int), -1).tolist()
         return [{owners[robot] for robot in team} - {-1} for team in teams]
+
+    def who_could_do_it_alone(self) -> Array:
+        """[T, R]"""
+        able = np.ascontiguousarray(self.skills.suffices[:, self.skills.species])
+        if len(self.eligibility.sorts):
+            able &= self.eligibility.table[self.eligibility.sorts]
+        for task in np.flatnonzero(self.pins.teams.sizes):
+            able[task] &= np.isin(np.arange(able.shape[1]), self.pins.teams.at(task))
+        return able
 
     def allows(self, draft: Draft) -> bool:
         """By all that can be told without its times."""
@@ -147,7 +168,7 @@ def problem_for(roster: Roster) -> Problem:
     instance.most_calls = stations.most_calls(instance.task_count)
     pairs.narrow(instance.tasks)
     loads.most_carriers[:] = skills.most_carriers(instance.tasks["seats"])
-    eligibility = Eligibility.of(roster).shared_by(ties.groups(roster, for_certain=True), instance.is_real)
+    eligibility = Eligibility.of(roster).shared_by(ties.heeded_groups(roster, for_certain=True), instance.is_real)
     pinned, prizes = pins.Pins.of(roster), Prizes.of(roster, instance, pairs.listed() + tied.listed())
     batteries, duty, lateness = Batteries.of(roster, instance, stations), Duty.of(roster), Lateness.of(roster, instance)
 
@@ -155,12 +176,16 @@ def problem_for(roster: Roster) -> Problem:
     of_time = weights.lateness + weights.max_lateness + weights.response + weights.duty + weights.max_workload
     trip_cost = units.step * (weights.travel + of_time * units.pace)
     task_cost = weights.makespan * units.time
-    typical_cost = trip_cost + task_cost or weights.robots or weights.changes or prizes.finite.max(initial=0) or 1
+    typical_cost = trip_cost + task_cost or weights.overtime * units.time
+    typical_cost = typical_cost or weights.robots or weights.changes or prizes.finite.max(initial=0) or 1
     change_weight = changes.default_weight(trip_cost, task_cost, prizes.typical(typical_cost), typical_cost)
     changed = changes.Changes.of(roster, instance, change_weight)
 
     is_fresh = roster.past.plan.now is None
-    only_makespan = 0 < weights.makespan == sum(weight or 0 for _, weight in weights) + changed.weight
+    all_weights = sum(weight or 0 for _, weight in weights) + changed.weight + changed.move_weight
+    only_makespan = is_fresh and 0 < weights.makespan == all_weights
+    only_routes = is_fresh and weights.travel > 0 and weights.travel + weights.robots == all_weights
+    features = roster.scenario._features().keys() if only_makespan or only_routes else set()
     hides_plans = windows.hides_plans(roster, changed.weight > 0) or breaks.hides_plans(roster)
     count = len(roster.states)
     likenesses: list[Sequence[object]] = [
@@ -180,6 +205,7 @@ def problem_for(roster: Roster) -> Problem:
         batteries=batteries,
         stations=stations,
         duty=duty,
+        overtime=Overtime.of(roster),
         response=Response.of(roster, instance),
         workload=Workload.of(roster),
         pins=pinned,
@@ -196,9 +222,11 @@ def problem_for(roster: Roster) -> Problem:
         wanted_by=_wanted_by(instance, lateness, pairs),
         twins=np.arange(count, dtype=np.uint32) if tied.has_leaders else twins(instance, skills, *likenesses),
         typical_cost=typical_cost,
-        has_fleet_rules=bool(loads.goods.size or batteries.exist or len(tied.ring) or duty.counts),
+        has_commitments=bool(loads.goods.size or batteries.exist or roster.stations or len(tied.ring) or duty.counts),
         is_fresh=is_fresh,
-        is_plain=is_fresh and only_makespan and roster.scenario._features().keys() <= PLAIN_FEATURES,
+        is_plain=only_makespan and features <= PLAIN_FEATURES,
+        is_routing=only_routes and features <= ROUTING_FEATURES,
+        is_a_shop=only_makespan and features <= SHOP_FEATURES,
         hides_plans=hides_plans or (roster.lacks_a_robot and not instance.is_metric),
     )
 
@@ -234,8 +262,10 @@ def _instance(
     shifts.narrow(roster, starts, ends)
 
     units = survey.units(tasks["duration"], robots["pace"])
-    is_metric = survey.is_metric(tasks["duration"], robots["pace"])
+    legs = Legs.of(roster)
+    is_metric = survey.is_metric(tasks["duration"], robots["pace"]) and not legs.have_short_cuts
     has_short_cuts = not is_metric and survey.has_short_cuts(tasks["duration"], robots["pace"], units.step)
+    has_short_cuts |= legs.have_short_cuts
     rota.number_shifts(roster, robots)
     resources.never_travel(roster, robots)
     stops["seats"] = 1
@@ -247,6 +277,7 @@ def _instance(
         links=lag_table.links(stops, vary),
         order=lags.order(roster),
         roads=survey.roads,
+        legs=legs,
         is_metric=is_metric,
         has_short_cuts=has_short_cuts,
         units=units,

@@ -1,7 +1,7 @@
 """Why a task is left out, in words that say what to change. And pins that cannot hold."""
 
 import itertools
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator
 from functools import cached_property, partial
 
 import numpy as np
@@ -9,14 +9,14 @@ import numpy as np
 from muster.arithmetic import Array, is_late, meets
 from muster.files.errors import InputError
 from muster.planning.schedule.absences import absences_for
-from muster.planning.schedule.causes import cause_for, fits
-from muster.planning.schedule.draft import Draft
+from muster.planning.schedule.causes import IRRESISTIBLE, cause_for, fits
 from muster.planning.schedule.openings import Openings, arrangements, openings
 from muster.planning.schedule.problem import Problem
 from muster.planning.schedule.remedies import Remedies
 from muster.planning.schedule.roster import Roster
 from muster.planning.schedule.search.chain import Chain
 from muster.planning.schedule.search.first import idle_routes, insisting_chain
+from muster.planning.schedule.stages import Result
 from muster.problems.schedule.entries import ScheduleTask
 from muster.problems.schedule.rules import concerned_with
 from muster.problems.schedule.rules.prizes import not_worth_it
@@ -26,7 +26,8 @@ from muster.problems.schedule.rules.rule import Fleet, Hurdle, RoundTrips, Rule
 TRIALS = 20_000
 TRIALS_FOR_A_CAUSE = 4
 REMEDIED = 100_000  # tasks, over the number of all: those that are worth most get remedies
-IRRESISTIBLE = 1e12  # a prize
+UNTRIED = "time ran out before it was tried; give more `seconds`"
+UNEXPLAINED = "no room was found for it, and time ran out before the cause was; give more `seconds`"
 LEFT_OUT = "which is left out"  # of another task, whose own reason then names the cause
 
 Legs = tuple[Array, Array, Array]  # each robot's distance there, with the task, and on to its end
@@ -66,11 +67,17 @@ def _tie_of(roster: Roster, task: ScheduleTask) -> str:
 
 
 class Diagnosis:
-    def __init__(self, roster: Roster, problem: Problem, doubts: dict[str, str | None] | None = None) -> None:
+    def __init__(
+        self,
+        roster: Roster,
+        problem: Problem,
+        doubts: dict[str, str | None] | None = None,
+        is_out_of_time: Callable[[], bool] = lambda: False,
+    ) -> None:
         """`doubts` keeps the outcome of trying each task alone, which a caller may want to use again."""
         self.doubts = {} if doubts is None else doubts
         self.roster, self.problem, self.at = roster, problem, roster.past.units.exactly_at
-        self.fleet = Fleet(roster.states)
+        self.fleet, self.is_out_of_time = Fleet(roster.states), is_out_of_time
         self.trials_left = max(TRIALS // len(roster.tasks), 5)
 
     @cached_property
@@ -82,35 +89,46 @@ class Diagnosis:
         """It answers far sooner than `obstacle`, but gives no words."""
         return insisting_chain(self.problem, idle_routes(self.problem))
 
-    def reasons(self, draft: Draft, losses: Mapping[int, float], with_remedies: bool = True) -> dict[str, str]:
-        """For each task that the draft leaves out. `losses` are as in a search's result."""
-        tasks = self.roster.tasks
+    def reasons(self, result: Result, with_remedies: bool = True) -> dict[str, str]:
+        """For each task that a search has left out."""
+        tasks, draft = self.roster.tasks, result.draft
         left_out = [number for number, team in enumerate(draft.teams(len(tasks))) if not team]
         left_out = [number for number in left_out if self._is_wanted(tasks[number])]
         names = {tasks[number].name for number in left_out}
-        reasons = {number: self._reason(number, names, losses) for number in left_out}
+        reasons = {number: self._reason(number, names, result) for number in left_out}
         remedies = Remedies(self.roster, self.problem, draft)
-        pressing = sorted(set(left_out) - losses.keys(), key=lambda number: -self.problem.prizes.prizes[number])
-        for number in pressing[: max(REMEDIED // len(tasks), 5) * with_remedies]:
-            if found := remedies.of(number):
+        pressing = set(left_out).difference(result.losses, result.untried) if with_remedies else ()
+        for number in sorted(pressing, key=lambda number: -self.problem.prizes.prizes[number])[: self._most_remedied]:
+            if not self.is_out_of_time() and (found := remedies.of(number)):
                 reasons[number] += f". It would {'; or '.join(found)}"
         return {tasks[number].name: reason for number, reason in reasons.items()}
+
+    @property
+    def _most_remedied(self) -> int:
+        return max(REMEDIED // len(self.roster.tasks), 5)
 
     def _is_wanted(self, task: ScheduleTask) -> bool:
         """The roster may have a task for nobody."""
         return task.name in self.roster.past.tasks and task.name not in self.roster.past.starts
 
-    def _reason(self, number: int, left_out: Collection[str], losses: Mapping[int, float]) -> str:
+    def _reason(self, number: int, left_out: Collection[str], result: Result) -> str:
         task = self.roster.tasks[number]
-        if number in losses and not task.is_required:
-            return not_worth_it(task, losses[number])
+        if number in result.losses and not task.is_required:
+            return not_worth_it(task, result.losses[number])
         if reason := _by_history(self.roster, task):
             return reason
+        if self.is_out_of_time():
+            return UNTRIED if number in result.untried else UNEXPLAINED
         reason, absences = self._by_the_rules(number, left_out), absences_for(self.roster, task)
+        if reason is None and number in result.untried:
+            return UNTRIED
+        robots = ", ".join(task.robots) or (f"the robots with {', '.join(task.needs)}" if task.needs else "the robots")
+        reason = reason or f"other work leaves {robots} no room for it"
         is_explained = absences in reason or reason.endswith(LEFT_OUT)
         return reason if is_explained else f"{reason} ({absences})"
 
-    def _by_the_rules(self, number: int, left_out: Collection[str]) -> str:
+    def _by_the_rules(self, number: int, left_out: Collection[str]) -> str | None:
+        """Nothing, if it would fit but for the other tasks."""
         task = self.roster.tasks[number]
         fits_alone = self._empty_day.has_room_for(number)
         may_need_company = self.problem.instance.has_short_cuts  # its followers came along, and may be its way home
@@ -124,15 +142,12 @@ class Diagnosis:
         delivery = self.problem.pairs.deliveries[number] if len(self.problem.pairs.deliveries) else -1
         if not fits_alone and delivery >= 0 and (obstacle := self.obstacle(delivery)):
             return f"its goods are for {self.roster.tasks[delivery].name!r}, where {obstacle}"
-        if not fits_alone and (doubt := self._doubt_alone(task)):
-            return doubt
-        robots = ", ".join(task.robots) or (f"the robots with {', '.join(task.needs)}" if task.needs else "the robots")
-        return f"other work leaves {robots} no room for it"
+        return None if fits_alone else self._doubt_alone(task)
 
     def _doubt_alone(self, task: ScheduleTask) -> str | None:
         """Nothing, if it fits a day that has only the tasks that it cannot do without."""
         earlier = [name for name in task.predecessors if name in self.roster.task_numbers]
-        if not (earlier or self.problem.has_fleet_rules or task.windows or task.durations):
+        if not (earlier or self.problem.has_commitments or task.windows or task.durations):
             return None
         where = f" after {earlier[0]!r}" if earlier else ""
         if task.name not in self.doubts:
@@ -143,7 +158,7 @@ class Diagnosis:
         return self.doubts[task.name]
 
     def _try_alone(self, task: ScheduleTask, where: str) -> str | None:
-        alone = self.roster.leading_to(task, IRRESISTIBLE)
+        alone = self.roster.leading_to([task.name], IRRESISTIBLE)
         if fits(alone):
             return None
         self.trials_left -= TRIALS_FOR_A_CAUSE

@@ -5,17 +5,49 @@ from functools import cache, partial
 import numpy as np
 
 from muster.kernels.ahead import side_by_side
+from muster.kernels.apart import link
+from muster.kernels.streams import mix
 from muster.planning.budget import Budget, Watch
+from muster.planning.schedule import pricing
+from muster.planning.schedule.draft import Draft
 from muster.planning.schedule.makespan_tuning import makespan_tuning
 from muster.planning.schedule.ordering.relaxation import Relaxation
 from muster.planning.schedule.problem import Problem
-from muster.planning.schedule.search.stages import search
+from muster.planning.schedule.routes import Routes
+from muster.planning.schedule.search.chain import link_commitments
+from muster.planning.schedule.search.first import idle_routes, insisting_chain
+from muster.planning.schedule.search.insertion import recreate
+from muster.planning.schedule.search.loading import score_of
+from muster.planning.schedule.search.neighbours import Neighbours
+from muster.planning.schedule.search.teams import Teams
+from muster.planning.schedule.search.trial import Region, Trial
+from muster.planning.schedule.search.tuning import Tuning
+from muster.planning.schedule.shop import tabu
+from muster.planning.schedule.shop.graph import Shop
+from muster.planning.schedule.tours import annealing, changing
+from muster.planning.schedule.tours.model import Model
 from muster.problems.schedule.scenario import ScheduleScenario
 
 
-def compile_for(scenario: ScheduleScenario) -> None:
-    """Only what it may need."""
-    side_by_side([rehearse_routes, *([rehearse_ordering] if scenario.objective.makespan else [])])
+def compile_for(scenario: ScheduleScenario, is_live: bool = False) -> None:
+    """Only what it may need. A day that is under way needs only the search by routes."""
+    rehearsals = [rehearse_annealing, rehearse_insertion]
+    rehearsals += [rehearse_commitments] if _may_have_commitments(scenario) else []
+    rehearsals += [rehearse_calls] if scenario.stations else []
+    if not is_live:
+        rehearsals += [rehearse_ordering] if scenario.objective.makespan else []
+        rehearsals += [rehearse_shop] if scenario.objective.makespan and _stays_in_one_place(scenario) else []
+        rehearsals += [rehearse_tours] if any(task.delivers for task in scenario.tasks) else []
+    side_by_side(rehearsals)
+
+
+def _may_have_commitments(scenario: ScheduleScenario) -> bool:
+    has_limits = any(robot.capacity or robot.battery or robot.max_duty is not None for robot in scenario.robots)
+    return bool(has_limits or scenario.objective.duty or any(task.same_team_as for task in scenario.tasks))
+
+
+def _stays_in_one_place(scenario: ScheduleScenario) -> bool:
+    return len({task.position for task in scenario.tasks}) == 1
 
 
 def _tiny(**objective: float) -> Problem:
@@ -24,13 +56,54 @@ def _tiny(**objective: float) -> Problem:
     return Problem.of(ScheduleScenario.model_validate(entries | {"objective": objective}))
 
 
+def _blank_trial() -> Trial:
+    """Making it calls no kernel."""
+    problem = _tiny(travel=1)
+    instance = problem.instance
+    routes, prices = Routes.of(instance, Draft.idle(1)), pricing.Prices.of(problem, makespan_tuning(1), False, 0.0)
+    return Trial.of(routes, prices, Neighbours.of(instance, 0.0), Region.whole(instance), Tuning(), _stream())
+
+
+def _stream() -> np.ndarray:
+    return np.zeros(1, np.uint64)
+
+
 @cache
-def rehearse_routes() -> None:
-    search(_tiny(travel=1), Budget(0, iterations=1, chains=1), 0)
+def rehearse_annealing() -> None:
+    problem = _tiny(travel=1)
+    score_of(problem, insisting_chain(problem, idle_routes(problem)).run.best)
+    mix(_stream(), np.arange(1))
+
+
+@cache
+def rehearse_insertion() -> None:
+    trial = _blank_trial()
+    link(recreate, trial, Teams.of(trial.problem), 0.0, 0)
+
+
+@cache
+def rehearse_commitments() -> None:
+    trial = _blank_trial()
+    link_commitments(trial, Teams.of(trial.problem))
+
+
+@cache
+def rehearse_calls() -> None:
+    _blank_trial().supplies.but(are_needed=True).link()
 
 
 @cache
 def rehearse_ordering() -> None:
-    relaxation = Relaxation(_tiny(makespan=1), 0.0, makespan_tuning(1), np.zeros((1, 1), np.uint64), Watch(Budget(0)))
+    relaxation = Relaxation(_tiny(makespan=1), 0.0, makespan_tuning(1), _stream()[None], Watch(Budget(0)))
     for in_a_hurry in (False, True):
         relaxation.first(None, partial(bool, in_a_hurry))
+
+
+@cache
+def rehearse_tours() -> None:
+    annealing.Chain(Model.of(_tiny(travel=1)), Draft.idle(1), changing.Settings(), _stream(), 1.0)
+
+
+@cache
+def rehearse_shop() -> None:
+    tabu.Chain(Shop.of(_tiny(makespan=1)), Draft([[0]]), 1.0, _stream(), tabu.Settings())

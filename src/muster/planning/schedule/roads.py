@@ -19,6 +19,7 @@ class Roads(Struct):
         """As `distance`, for arrays that broadcast."""
         if len(self.table):
             return self.table[profiles, origins, goals]
+        _, origins, goals = np.broadcast_arrays(profiles, origins, goals) if np.ndim(profiles) else (0, origins, goals)
         steps = self.points.take(origins, 0) - self.points.take(goals, 0)
         chords = np.fmax(np.sqrt(np.einsum("...i,...i", steps, steps)), 0)
         return 2 * self.radius * np.arcsin((chords / 2).clip(max=1)) if self.radius else chords

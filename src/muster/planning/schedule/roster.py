@@ -4,6 +4,7 @@ import copy
 import math
 from collections.abc import Collection, Iterable
 from dataclasses import replace
+from functools import cached_property
 
 from muster.arithmetic import leeway
 from muster.planning.schedule.blocks import blocked_tasks, teams_of_history
@@ -42,6 +43,7 @@ class Roster:
             for station in past.day.stations.values()
             if any(self.is_open_to(station, each) for each in self.shifts)
         ]
+        self.unheeded = frozenset[str]()  # tasks that have no say in the team of the one that they are `same_team_as`
         self.teams_of_history = teams_of_history(past)
         self.blocked = blocked_tasks(past, self.teams_of_history)
         still_open = [self._as_it_can_be_done(task) for task in past.scenario.tasks if task.name not in past.starts]
@@ -55,7 +57,7 @@ class Roster:
         return task.model_copy(update={"robots": tie[0].team}) if tie else task
 
     def _take(self, tasks: list[ScheduleTask]) -> None:
-        self.tasks = tasks
+        self.tasks, self._callers = tasks, dict[object, list[bool]]()
         self.task_numbers = {task.name: number for number, task in enumerate(tasks)}
         self.units = [unit for name in self.scenario.resources if self.shifts for unit in self._units_of(name)]
         self.states = [*self.shifts, *(state for _, state in self.units)]
@@ -89,6 +91,14 @@ class Roster:
             return station.serves(state.robot) and self.past.day.back_in_service("charger", station.name) < math.inf
         return bool(state.robot.capacity)
 
+    def who_may_call_at(self, station: Station) -> list[bool]:
+        """For each robot. Stations that are alike in this are only asked once."""
+        is_out = self.past.day.back_in_service("charger", station.name) == math.inf
+        key = (station.allowed, is_out) if isinstance(station, Charger) else None
+        if key not in self._callers:
+            self._callers[key] = [self.is_open_to(station, state) for state in self.states]
+        return self._callers[key]
+
     @property
     def low_on_charge(self) -> list[StartState]:
         """The robots that cannot go straight home, or not with as much left as they have to."""
@@ -116,10 +126,10 @@ class Roster:
         """A team that has lost a member is empty."""
         return Lists.of_numbers([self.numbers_of(team) or [] for team in teams])
 
-    def leading_to(self, task: ScheduleTask, prize: float) -> "Roster":
-        """With only this task and those that it cannot do without. Each that is optional gets the `prize`."""
+    def leading_to(self, wanted: Iterable[str], prize: float) -> "Roster":
+        """With only these tasks and those that they cannot do without. Each that is optional gets the `prize`."""
         deliverers = {each.delivers: each.name for each in self.tasks if each.delivers}
-        names, waiting = set[str](), [task.name]
+        names, waiting = set[str](), list(wanted)
         while waiting:
             if (name := waiting.pop()) in self.task_numbers and name not in names:
                 names.add(name)
@@ -127,6 +137,11 @@ class Roster:
                 waiting += filter(None, [*needed.predecessors, needed.same_team_as, deliverers.get(name)])
         kept = (self.tasks[self.task_numbers[name]] for name in sorted(names))
         return self.but([each if each.is_required else each.model_copy(update={"prize": prize}) for each in kept])
+
+    def not_heeding(self, followers: Collection[str]) -> "Roster":
+        other = copy.copy(self)
+        other.unheeded = self.unheeded | set(followers)
+        return other
 
     def but(self, tasks: list[ScheduleTask], shifts: list[StartState] | None = None) -> "Roster":
         """With other tasks, and perhaps with other states for the same shifts."""
@@ -136,6 +151,7 @@ class Roster:
             by_robot = {name: [new.get(each, each) for each in states] for name, states in self.past.shifts.items()}
             other.shifts, other.past = shifts, self.past.with_shifts(by_robot)
             other.bound_to_work = {new[state] for state in self.bound_to_work if state in new}
+        vars(other).pop("absentees", None)
         other._take(tasks)
         return other
 
@@ -149,6 +165,16 @@ class Roster:
         """The shifts that can take no more work."""
         kept = set(self.shifts)
         return [state for states in self.past.shifts.values() for state in states if state not in kept]
+
+    @cached_property
+    def absentees(self) -> list[StartState]:
+        """The robots that are out or flat, that can take no more work, or whose chargers may be out."""
+        day, now = self.past.day, self.past.plan.now or 0
+        return [
+            state
+            for name, state in self.past.states.items()
+            if day.closures or state.is_flat or day.tracks[name].back_at > now or name not in self.robot_numbers
+        ]
 
     def leaves_one_stranded(self, draft: Draft) -> bool:
         """Whether a robot that could only get home by way of some tasks has got none."""

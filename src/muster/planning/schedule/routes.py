@@ -10,6 +10,7 @@ from muster.kernels.sets import IndexSet, add, clear
 from muster.kernels.structs import Struct
 from muster.planning.schedule.draft import NEXT_PHASE, Draft, DraftCall
 from muster.planning.schedule.instance import BACKWARD, FORWARD, Instance, end_stop, is_end, start_stop
+from muster.planning.schedule.legs import leg_time
 from muster.planning.schedule.roads import distance, passable
 from muster.planning.schedule.rules.carries import carried
 
@@ -51,7 +52,8 @@ CALL = records(
     length="f8",  # of the way to it,
     onward="f8",  # and from it to the end of the leg
     duration="f8",
-    booked="f8",  # the start that it is held to, or minus infinity
+    booked="f8",  # the start that it is held to, or else the opening of its station
+    ends_by="f8",
     visit="u4",
     place="u4",
     station="i4",  # -1 once it has been dropped
@@ -254,7 +256,7 @@ def connect(routes: Routes, first: int, second: int) -> None:
     routes.is_summed[origin.robot] = 0
     _lengthen(routes, origin.robot, passable(instance.roads, length) - passable(instance.roads, origin.length))
     origin.length = length
-    origin.travel = passable(instance.roads, length) * robot.pace
+    origin.travel = leg_time(instance, origin.robot, origin.stop, goal.stop, passable(instance.roads, length))
     origin.beside[FORWARD] = second
     goal.beside[BACKWARD] = first
     add(routes.touched.stops, origin.stop)

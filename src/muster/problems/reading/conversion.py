@@ -104,7 +104,8 @@ def _with_its_hint(written: Written, units: Units) -> Written:
 def _convert_times(document: Document, times: Sequence[Written], reader: TimeReader) -> None:
     """The shifts are read twice: first to know when the fleet works, and so which day each time is on."""
     shifts: dict[object, dict[str, float]] = {}
-    for each in (each for each in times if each.field in ("available_from", "available_until")):
+    of_robots = (each for each in times if each.location[0] == "robots")
+    for each in (each for each in of_robots if each.field in ("available_from", "available_until")):
         with blaming(document, each.location):
             shifts.setdefault(each.location[:-1], {})[each.field] = _time(each, reader)
     spans = [(shift.get("available_from", 0), shift.get("available_until")) for shift in shifts.values()]

@@ -22,6 +22,11 @@ class Place(NamedTuple):
     label: str  # in the matrices
     point: tuple[float, float] | None
 
+    @property
+    def spot(self) -> object:
+        """Equal for two names of one place."""
+        return self.point or self.label
+
 
 class Atlas:
     def __init__(self, scenario: ScheduleEntries) -> None:

@@ -24,6 +24,7 @@ from muster.problems.schedule.rules import (
     lateness,
     loads,
     makespan,
+    overtime,
     pairs,
     pins,
     prizes,
@@ -31,6 +32,7 @@ from muster.problems.schedule.rules import (
     resources,
     response,
     rota,
+    setups,
     shifts,
     skills,
     ties,
@@ -53,6 +55,7 @@ else:
 
 # The fields of the last base are saved first.
 class Objective(
+    overtime.Weights,
     response.Weights,
     workload.Weights,
     duty.Weights,
@@ -72,6 +75,7 @@ class ScheduleRobot(
     loads.RobotFields,
     ways.RobotFields,
     ranges.RobotFields,
+    overtime.RobotFields,
     rota.RobotFields,
     breaks.RobotFields,
     shifts.RobotFields,
@@ -87,6 +91,7 @@ class ScheduleRobot(
 
 
 class ScheduleTask(
+    setups.TaskFields,
     resources.TaskFields,
     loads.TaskFields,
     ties.TaskFields,

@@ -1,6 +1,7 @@
 """What every robot and task of a schedule has, whatever its rules, and the units that a field can be in."""
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from enum import Enum, auto
 from typing import Annotated, Any, Self
 
@@ -61,6 +62,20 @@ class Station(Site):
     """A place at which a robot may call as often as it needs to."""
 
     duration: Annotated[NonNegative, Unit.DURATION] = 0
+
+    @property
+    def opens(self) -> float:
+        return 0.0
+
+    @property
+    def closes(self) -> float:
+        """When a call has to be over."""
+        return math.inf
+
+    @property
+    def holds(self) -> Mapping[str, float]:
+        """The resources that a call takes."""
+        return {}
 
 
 class Task(Site):

@@ -80,7 +80,7 @@ def _faults_of_history(past: Past) -> Iterator[str]:
             yield f"task {name!r} starts at {at(start)}, though it may not until {at(opens)}"
         for robot in robots:
             hours = (each for own in past.scenario.robots if own.name == robot.name for each in own.in_each_shift)
-            if all(is_late(each.available_from, start) or is_late(start, each.available_until) for each in hours):
+            if all(is_late(each.available_from, start) or is_late(start, each.latest_end) for each in hours):
                 yield f"{robot.name!r} starts {name!r} at {at(start)}, outside its shift"
     yield from _overtime(past)
     yield from _hasty_trips(past, HASTE)

@@ -9,6 +9,7 @@ from muster.problems.schedule.atlas import Place
 from muster.problems.schedule.entries import ScheduleTask
 from muster.problems.schedule.fields import Station
 from muster.problems.schedule.past import Past
+from muster.problems.schedule.rules import added_time
 from muster.problems.schedule.rules.batteries import Charger, levels
 from muster.problems.schedule.rules.breaks import Break
 from muster.problems.schedule.rules.rule import Step
@@ -28,6 +29,7 @@ class Leg(NamedTuple):
     call: Charge | Reload | None = None
     station: Station | None = None
     stay: float = 0.0  # at the station
+    added: float = 0.0  # the time that rules add to it
 
 
 class Stint(NamedTuple):
@@ -60,7 +62,8 @@ def by_shift(past: Past, name: str, tasks: Mapping[str, ScheduleTask]) -> list[l
         while True:
             state, robot = states[shift], states[shift].robot
             goal, exit = (atlas.site(site), atlas.exit(task) if task else atlas.site(site)) if site else (place, place)
-            start = max(time + atlas.distance(robot, place, goal) / robot.speed, entry.start or 0)
+            added = added_time(task, math.inf if parts[shift] and goal.spot == place.spot else 0.0) if task else 0.0
+            start = max(time + atlas.distance(robot, place, goal) / robot.speed + added, entry.start or 0)
             pause = next((each for each in state.breaks if (Rest.sort, each.name) == entry.key), None)
             start = task.next_start(max(start, task.opens)) if task else max(start, pause.release if pause else 0)
             finish = start + getattr(site or pause, "duration", 0)
@@ -71,7 +74,7 @@ def by_shift(past: Past, name: str, tasks: Mapping[str, ScheduleTask]) -> list[l
             elif isinstance(entry, Rest):
                 fits = pause is not None and all(each.key != entry.key for each in parts[shift])
             else:
-                fits = not is_late(finish + atlas.distance(robot, exit, state.end) / robot.speed, robot.available_until)
+                fits = not is_late(finish + atlas.distance(robot, exit, state.end) / robot.speed, robot.latest_end)
             if fits and not state.is_retired:
                 break
             shift += 1
@@ -85,6 +88,7 @@ def _legs(past: Past, state: StartState, entries: Sequence[Entry], tasks: Mappin
     atlas, robot = past.atlas, state.robot
     breaks = {pause.name: pause for pause in (*robot.breaks, *state.breaks)}
     legs, place, charge, taking = [], state.place, state.charge, list[Break]()
+    head_start = state.head_start
     for entry in entries:
         if isinstance(entry, Rest):
             pause = breaks[entry.name]
@@ -95,8 +99,9 @@ def _legs(past: Past, state: StartState, entries: Sequence[Entry], tasks: Mappin
         site = atlas.site(stop)
         leg = Leg(place, site, atlas.distance(robot, place, site), taking)
         if isinstance(entry, Visit):
+            added = added_time(stop, head_start if site.spot == place.spot else 0.0)
             place = atlas.exit(tasks[entry.task])
-            leg = leg._replace(task=tasks[entry.task], carried=atlas.distance(robot, site, place))
+            leg = leg._replace(task=tasks[entry.task], carried=atlas.distance(robot, site, place), added=added)
         else:
             place, station = site, past.day.stations[entry.key]
             stay = _stay(entry, station, charge - robot.drain.distance * leg.length, robot.full_charge)
@@ -104,7 +109,7 @@ def _legs(past: Past, state: StartState, entries: Sequence[Entry], tasks: Mappin
         if robot.battery:
             charge = levels(robot, charge, Step(leg.length, 0, leg.stay, leg.task, (), leg.carried, leg.station))[1]
         legs.append(leg)
-        taking = []
+        taking, head_start = [], math.inf if leg.task else 0.0
     length = atlas.distance(robot, place, state.end)
     if not legs and past.plan.now is not None and length == math.inf:
         length = 0.0  # it is cut off, and stays

@@ -10,6 +10,7 @@ from muster.problems.schedule.atlas import Place
 from muster.problems.schedule.day.state import DayState
 from muster.problems.schedule.day.tracks import Track
 from muster.problems.schedule.entries import ScheduleRobot
+from muster.problems.schedule.fields import Station
 from muster.problems.schedule.rules import RULES
 from muster.problems.schedule.rules.batteries import Charger
 from muster.problems.schedule.rules.breaks import Break, Trip, caught_up, way_home
@@ -43,6 +44,10 @@ class StartState:
     workload: float = 0.0
     left_at: float | None = None  # when its duty began
     duty_before: float = 0.0
+    overtime_before: float = 0.0
+    here_since: float = 0.0  # when it got there, or was last busy there. A reading does not move that.
+    head_start: float = 0.0  # for a task at its place, as in `Rule.added_time`
+    calling_at: Station | None = None  # until `since`
 
     def idle_trip(self) -> Trip:
         """Its way home, if it gets no more tasks."""
@@ -107,6 +112,7 @@ def _present(day: DayState, track: Track, now: float | None) -> StartState:
     lowest = (
         lowest_charge(day, robot, track.place, track.charge) if now is not None else min(robot.reserve, track.charge)
     )
+    here_since = max(track.arrived_at, track.busy_until(now or 0))
     return StartState(
         robot=robot,
         place=track.place,
@@ -130,7 +136,20 @@ def _present(day: DayState, track: Track, now: float | None) -> StartState:
         workload=track.worked + track.travelled / robot.speed,
         left_at=track.left_at,
         duty_before=track.duty_before,
+        overtime_before=track.overtime_before,
+        here_since=here_since,
+        head_start=_head_start(day, track, now, here_since),
+        calling_at=station,
     )
+
+
+def _head_start(day: DayState, track: Track, now: float | None, here_since: float) -> float:
+    assert track.robot
+    work = track.tasks[-1] if track.tasks else None
+    is_the_last_thing = work and work.finish_by(now or 0) >= max(here_since, track.robot.available_from)
+    if work and is_the_last_thing and (work.is_done or not work.ended_by):
+        return math.inf
+    return max((now or 0) - max(here_since, track.back_at, track.robot.available_from), 0.0)
 
 
 def lowest_charge(day: DayState, robot: ScheduleRobot, place: Place, charge: float) -> float:

@@ -87,7 +87,7 @@ def _pauses(route: Sequence[Entry], track: Record, hours: Sequence[ScheduleRobot
     """The times at which it neither travels nor does a task of its route."""
     spans = [Span(each.start or 0, each.finish or 0, "break", each.name) for each in route if isinstance(each, Rest)]
     spans += [Span(each.start, min(each.until, horizon), "out", "") for each in track.outages]
-    spans += [Span(a.available_until or 0, b.available_from, "out", "") for a, b in pairwise(hours)]
+    spans += [Span(a.latest_end or 0, b.available_from, "out", "") for a, b in pairwise(hours)]
     abandoned = (work for work in track.tasks if work.ended_by and not work.is_done)
     return sorted(
         [*spans, *(Span(each.start, each.until, "wait", f"{each.cause.task}, abandoned") for each in abandoned)]

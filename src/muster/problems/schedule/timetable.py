@@ -38,6 +38,7 @@ METRICS = (
     "duty",
     "max_workload",
     "response",
+    "overtime",
 )
 
 
@@ -146,7 +147,7 @@ class Timetable:
         for task in order:
             for state, earlier, legs in self._inbound[task.name]:
                 if earlier:
-                    busy = earlier.duration + sum(leg.length / state.robot.speed + leg.stay for leg in legs)
+                    busy = earlier.duration + sum(leg.length / state.robot.speed + leg.added + leg.stay for leg in legs)
                     resting = sum(pause.duration for leg in legs for pause in leg.breaks)
                     gaps.append((earlier.name, task.name, busy + resting))
         place = {task.name: number for number, task in enumerate(order)}
@@ -158,11 +159,13 @@ class Timetable:
         passages, leaves = [], self.finish(way.earlier) if way.earlier else way.state.free
         for leg in way.legs:
             trip = Trip.of(leaves, leg.length / way.state.robot.speed, leg.breaks)
+            if leg.added:  # it is spent after the arrival
+                trip = Trip.of(leaves, trip.travel + leg.added, leg.breaks)._replace(arrive=trip.arrive)
             if leg.task:
                 start = self.starts.get(leg.task.name, trip.ready)
                 finish = start + leg.task.duration
             else:
-                start = max(trip.ready, (leg.call and leg.call.start) or 0)
+                start = max(trip.ready, (leg.call and leg.call.start) or 0, leg.station.opens if leg.station else 0)
                 has_only_a_finish = isinstance(leg.call, Charge) and leg.call.start is None
                 finish = max(start + leg.stay, (has_only_a_finish and leg.call and leg.call.finish) or 0)
             passages.append(Passage(leg, leaves, trip, start, finish))
@@ -291,4 +294,4 @@ class Timetable:
                 )
                 waited += max(self.starts[entry.task] - entry.arrive - resting, 0)
         ahead = (passage for state in self.past.shifts[robot] for passage in self.passages[state])
-        return waited + sum(passage.trip.waited(passage.start) for passage in ahead if passage.leg.task)
+        return waited + sum(each.trip.waited(each.start) - each.leg.added for each in ahead if each.leg.task)

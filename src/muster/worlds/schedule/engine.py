@@ -105,6 +105,7 @@ class Routes:
             "duty": total(is_used * (robots["free_at"] + homeward - robots["left_at"])),
             "max_workload": (robots["busy"] + homeward).max(1),
             "response": total(finishes - tasks["release"]),
+            "overtime": np.zeros(world.batch),
         }
 
     def clock(self, world: World) -> Array:

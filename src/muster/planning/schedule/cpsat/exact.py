@@ -12,7 +12,7 @@ from muster.planning.schedule.cpsat.variables import OutOfTime
 from muster.planning.schedule.draft import Draft, Found
 from muster.planning.schedule.problem import Problem
 from muster.planning.schedule.search.loading import scored
-from muster.planning.schedule.search.stages import Result, Search
+from muster.planning.schedule.stages import Result, Search
 
 MAX_ARCS = 300_000
 # With fewer workers CP-SAT leaves out the strategies that prove bounds.

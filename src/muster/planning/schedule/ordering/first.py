@@ -11,7 +11,8 @@ from muster.planning.schedule.ordering.insertion import Weights, Workspace, inse
 from muster.planning.schedule.ordering.passes import backward, pass_task, ready_at, travel_time
 from muster.planning.schedule.ordering.solution import Solution
 from muster.planning.schedule.problem import Problem
-from muster.planning.schedule.rules.skills import add_member, drop_spares, is_useful, is_wanted, start_team
+from muster.planning.schedule.rules.skills import is_useful
+from muster.planning.schedule.team import add_member, drop_spares, is_wanted, start_team
 
 TASKS_BETWEEN_LOOKS = 32
 LEAST_SLACK_PRICE = 0.5

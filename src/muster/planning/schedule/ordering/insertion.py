@@ -16,15 +16,8 @@ from muster.planning.schedule.ordering.passes import Sweep, backward, pass_task,
 from muster.planning.schedule.ordering.solution import Solution
 from muster.planning.schedule.problem import Problem
 from muster.planning.schedule.roads import distance_to
-from muster.planning.schedule.rules.skills import (
-    Skills,
-    Team,
-    add_member,
-    drop_spares,
-    is_useful,
-    start_team,
-    weigh_species,
-)
+from muster.planning.schedule.rules.skills import Skills, is_useful
+from muster.planning.schedule.team import Team, add_member, drop_spares, start_team, weigh_species
 
 OFFER = records(
     arrival="f8",
@@ -74,7 +67,7 @@ class Workspace(Struct):
     @staticmethod
     def of(problem: Problem, solution: Solution, anchors: int, stream: Array) -> "Workspace":
         gaps = int(problem.instance.stops["seats"].sum())
-        team = Team.of(problem.skills, problem.instance)
+        team = Team.of(problem)
         return Workspace(
             instance=problem.instance,
             skills=problem.skills,

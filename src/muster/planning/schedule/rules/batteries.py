@@ -5,12 +5,13 @@ import numpy as np
 from muster.arithmetic import TOLERANCE, Array
 from muster.kernels.compiled import fmin, inner, records, routine
 from muster.kernels.structs import Struct
-from muster.planning.schedule import calls
 from muster.planning.schedule.instance import Instance, is_end
-from muster.planning.schedule.roads import passable
+from muster.planning.schedule.roads import distance, passable
 from muster.planning.schedule.roster import Roster
 from muster.planning.schedule.routes import Routes, first_visit, following
 from muster.planning.schedule.rules.carries import carried
+from muster.planning.schedule.stations import calls
+from muster.planning.schedule.stations.table import Stations
 
 # Charges count from the reserve. Until it is first charged, a robot may `dip` so far below that.
 BATTERY = records(full="f8", charge="f8", dip="f8", per_distance="f8", per_carrying="f8", per_work="f8")
@@ -23,7 +24,7 @@ class Batteries(Struct):
     sorts: Array  # [R] the row of each. The first row is all 0.
 
     @staticmethod
-    def of(roster: Roster, instance: Instance, stations: calls.Stations) -> "Batteries":
+    def of(roster: Roster, instance: Instance, stations: Stations) -> "Batteries":
         rows = []
         for state in roster.states:
             robot, reserve = state.robot, state.robot.reserve
@@ -37,7 +38,7 @@ class Batteries(Struct):
         return [*zip(self.table[["full", "per_distance", "per_carrying", "per_work"]].tolist(), self.sorts.tolist())]
 
 
-def _ways_back(roster: Roster, instance: Instance, stations: calls.Stations) -> tuple[Array, Array]:
+def _ways_back(roster: Roster, instance: Instance, stations: Stations) -> tuple[Array, Array]:
     rows, numbers = [np.zeros(len(instance.stops))], dict[object, int]()
     sorts = np.zeros(len(roster.states), np.int64)
     for robot in (number for number, state in enumerate(roster.states) if state.keeps_a_way_back):
@@ -66,14 +67,14 @@ def use_at(rule: Batteries, routes: Routes, robot: int, stop: int) -> float:
 
 @inner
 def admits_more(rule: Batteries, routes: Routes, robot: int, length: float, carry: float, work: float) -> bool:
-    """For a robot that cannot charge: whether its battery has enough for so much more."""
+    """Whether a battery has enough for so much more, without any charging."""
     battery, route = rule.table[robot], routes.robots[robot]
     use = battery.per_distance * (route.length - route.carried + length) + battery.per_work * (route.work + work)
     return use + battery.per_carrying * (route.carried + carry) <= battery.charge + battery.dip + TOLERANCE / 2
 
 
 @routine
-def admits(rule: Batteries, stations: calls.Stations, routes: Routes, robot: int) -> bool:
+def admits(rule: Batteries, stations: Stations, routes: Routes, robot: int) -> bool:
     battery = rule.table[robot]
     charge, lowest = battery.charge, -battery.dip - TOLERANCE / 2
     visit, way_back = first_visit(routes, robot), 0.0
@@ -93,3 +94,15 @@ def admits(rule: Batteries, stations: calls.Stations, routes: Routes, robot: int
         charge -= battery.per_distance * passable(routes.instance.roads, calls.last_stretch(routes, visit))
         visit = following(routes, visit)
     return charge - way_back >= lowest
+
+
+@routine
+def detour_to_charge(stations: Stations, instance: Instance, robot: int, origin: int, goal: int) -> float:
+    """The shortest between two places, or 0 if it has no charger."""
+    roads, profile = instance.roads, instance.robots[robot].profile
+    shortest = np.inf
+    for number, station in enumerate(stations.table):
+        if station.is_charger and stations.is_open_to[robot, number]:
+            way = distance(roads, profile, origin, station.place) + distance(roads, profile, station.place, goal)
+            shortest = fmin(shortest, way)
+    return shortest - distance(roads, profile, origin, goal) if shortest < roads.no_way else 0.0

@@ -29,11 +29,15 @@ class Eligibility(Struct):
         """The tasks of each group admit only the robots that all of them do."""
         if not (len(self.table) and groups):
             return self
-        admitted = self.table[self.sorts]
-        for group in map(list, groups):
-            admitted[group] &= admitted[group].all(0) | ~is_real
-        table, sorts = np.unique(admitted, axis=0, return_inverse=True)
-        return Eligibility(table, sorts.ravel().astype(np.uint32))
+        sorts, rows, numbers = self.sorts.tolist(), list(self.table), dict[object, int]()
+        for group in groups:
+            shared = frozenset(sorts[task] for task in group)
+            for task in group:
+                key = sorts[task], shared
+                if numbers.setdefault(key, len(rows)) == len(rows):
+                    rows.append(self.table[sorts[task]] & (self.table[list(shared)].all(0) | ~is_real))
+                sorts[task] = numbers[key]
+        return Eligibility(np.array(rows), np.array(sorts, np.uint32))
 
     def allows(self, teams: Sequence[list[int]]) -> bool:
         return all(self.table[sort, team].all() for sort, team in zip(self.sorts, teams))

@@ -7,10 +7,11 @@ import numpy as np
 from muster.arithmetic import Array, leeway
 from muster.kernels.compiled import fmax, inner, records, routine
 from muster.kernels.structs import Struct
-from muster.planning.schedule import calls
 from muster.planning.schedule.instance import Instance, is_end, is_task
 from muster.planning.schedule.roster import Roster
 from muster.planning.schedule.routes import Routes, first_visit, following, last_visit, preceding, visits_at
+from muster.planning.schedule.stations import calls
+from muster.planning.schedule.stations.table import Stations
 from muster.problems.schedule.rules.loads import Amounts, by_kind, fewest_carriers, kinds_of, total
 
 # What a task does to one kind of goods. Those of a pair stay on board at a depot.
@@ -185,7 +186,7 @@ def has_room_beside(rule: Loads, levels: Levels, robot: int, visit: int, task: i
 
 
 @routine
-def admits(rule: Loads, stations: calls.Stations, routes: Routes, robot: int, at_will: bool) -> bool:
+def admits(rule: Loads, stations: Stations, routes: Routes, robot: int, at_will: bool) -> bool:
     """With the calls at depots that the route has or, `at_will`, with one on every leg."""
     for kind in range(rule.goods.shape[1]):
         hold = rule.holds[robot, kind]
@@ -212,7 +213,7 @@ def admits(rule: Loads, stations: calls.Stations, routes: Routes, robot: int, at
 
 
 @inner
-def _has_a_depot(stations: calls.Stations, routes: Routes, visit: int) -> bool:
+def _has_a_depot(stations: Stations, routes: Routes, visit: int) -> bool:
     is_found = False
     for row in calls.rows_of(routes, visit):
         is_found |= not stations.table[routes.calls[routes.visits[visit].robot, row].station].is_charger

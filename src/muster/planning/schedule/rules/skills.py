@@ -1,13 +1,12 @@
-"""Who is of use to a task, and what a team still lacks while it is put together."""
+"""Who is of use to a task."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from muster.arithmetic import TOLERANCE, Array, reachable
-from muster.kernels.compiled import fmin, inner
+from muster.kernels.compiled import inner
 from muster.kernels.structs import Struct
-from muster.planning.schedule.instance import Instance
 from muster.planning.schedule.roster import Roster
 from muster.planning.schedule.rules import ties
 from muster.planning.skills import as_bits, largest_teams
@@ -103,10 +102,11 @@ class Skills(Struct):
 def _shared_by_groups(roster: Roster, held: Array, own_needs: Array) -> Array:
     """One team has to do for a whole group. It is made for the optional tasks too, if the fleet has such a team."""
     needs = own_needs.copy()
-    for group in ties.groups(roster, for_certain=True):
+    for group in ties.heeded_groups(roster, for_certain=True):
         needs[group] = needs[group].max(0)
-    for group in ties.groups(roster):
-        within_reach = [task for task in group if (needs[task] - held.sum(0) <= TOLERANCE).all()]
+    has_a_team = (needs - held.sum(0) <= TOLERANCE).all(1).tolist()
+    for group in ties.heeded_groups(roster) if any(task.same_team_as for task in roster.tasks) else ():
+        within_reach = [task for task in group if has_a_team[task]]
         needs[within_reach] = needs[within_reach].max(0, initial=0)
     return needs
 
@@ -137,82 +137,3 @@ def is_useful(rule: Skills, robot: int, task: int) -> bool:
 @inner
 def suffices(rule: Skills, robot: int, task: int) -> bool:
     return rule.suffices[task, rule.species[robot]]
-
-
-class Team(Struct):
-    """One that is being put together."""
-
-    rule: Skills
-    members: Array  # whatever numbers the caller knows them by
-    species: Array  # of each member
-    lacks: Array  # [skills] the needs, less what the members have
-    per_cover: Array  # [species] one over how much of that each would bring
-    size: int = 0
-    wanted: int = 0  # the skills that it lacks, as bits
-
-    @staticmethod
-    def of(rule: Skills, instance: Instance) -> "Team":
-        members = np.zeros(instance.stops["seats"].max(), np.uint32)
-        species, skills = rule.levels.shape
-        return Team(rule, members, members.copy(), np.zeros(skills), np.zeros(species))
-
-
-@inner
-def start_team(team: Team, task: int) -> None:
-    team.size = 0
-    team.wanted = team.rule.need_bits[task]
-    for skill in range(len(team.lacks)):
-        team.lacks[skill] = team.rule.needs[task, skill]
-
-
-@inner
-def raise_need(team: Team, skill: int, by: float) -> None:
-    team.lacks[skill] += by
-    if team.lacks[skill] > TOLERANCE:
-        team.wanted |= 1 << skill
-
-
-@inner
-def add_member(team: Team, member: int, robot: int) -> None:
-    species = team.rule.species[robot]
-    team.members[team.size] = member
-    team.species[team.size] = species
-    team.size += 1
-    wanted = 0
-    for skill in range(len(team.lacks)):
-        team.lacks[skill] -= team.rule.levels[species, skill]
-        if team.lacks[skill] > TOLERANCE:
-            wanted |= 1 << skill
-    team.wanted = wanted
-
-
-@inner
-def is_wanted(team: Team, robot: int) -> bool:
-    return team.rule.skill_bits[robot] & team.wanted != 0
-
-
-@inner
-def weigh_species(team: Team) -> None:
-    for species in range(len(team.per_cover)):
-        cover = 0.0
-        for skill in range(len(team.lacks)):
-            if team.wanted >> skill & 1:
-                cover += fmin(team.rule.levels[species, skill], team.lacks[skill])
-        team.per_cover[species] = 1 / cover
-
-
-@inner
-def drop_spares(team: Team) -> None:
-    """Removes from a complete team the members whom later ones have made needless."""
-    levels = team.rule.levels
-    for seat in range(team.size - 2, -1, -1):
-        species = team.species[seat]
-        is_needless = True
-        for skill in range(len(team.lacks)):
-            is_needless &= team.lacks[skill] + levels[species, skill] <= TOLERANCE
-        if is_needless:
-            for skill in range(len(team.lacks)):
-                team.lacks[skill] += levels[species, skill]
-            team.size -= 1
-            team.members[seat] = team.members[team.size]
-            team.species[seat] = team.species[team.size]

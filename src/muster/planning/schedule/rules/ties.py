@@ -1,6 +1,6 @@
 """Tasks that have to have the same team form a group. Once one of them is planned, the others get its team."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from muster.kernels.structs import Struct
 from muster.planning.schedule.instance import is_unit, owner_of
 from muster.planning.schedule.roster import Roster
 from muster.planning.schedule.routes import Routes, is_planned, visits_at
+from muster.problems.schedule.entries import ScheduleTask
 
 NONE = -1
 
@@ -43,15 +44,20 @@ class Ties(Struct):
         return all(not (crews[a] and crews[b]) or crews[a] == crews[b] for a, b in enumerate(self.leaders) if b != NONE)
 
 
-def groups(roster: Roster, for_certain: bool = False) -> list[list[int]]:
-    """Those of more than one task. `for_certain` leaves out an optional task's tie to its leader."""
+def groups(roster: Roster, counts: Callable[[ScheduleTask], bool] = lambda _: True) -> list[list[int]]:
+    """Those of more than one task, by all pairs and by the ties to a leader that count."""
     numbers, found = roster.task_numbers, dict[int, list[int]]()
     for number, task in enumerate(roster.tasks):
-        leader = task.same_team_as if task.is_required or not for_certain else None
+        leader = task.same_team_as if task.same_team_as and counts(task) else None
         for other in (numbers[name] for name in (task.delivers, leader) if name and name in numbers):
             merged = sorted({*found.get(number, [number]), *found.get(other, [other])})
             found |= dict.fromkeys(merged, merged)
     return [group for number, group in found.items() if number == group[0]]
+
+
+def heeded_groups(roster: Roster, for_certain: bool = False) -> list[list[int]]:
+    """Those that a team is chosen for. `for_certain` leaves out an optional task's tie to its leader."""
+    return groups(roster, lambda task: task.name not in roster.unheeded and (task.is_required or not for_certain))
 
 
 def _depends_on(roster: Roster, task: int, other: int) -> bool:

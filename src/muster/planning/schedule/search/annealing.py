@@ -90,7 +90,7 @@ def _allowance(run: Annealing, allowed: float) -> float:
     trial = run.trial
     if run.current_tally.missing or trial.manner.insists or trial.routes.instance.has_short_cuts:
         return np.inf
-    if pricing.delays_can_pay(trial.prices) or trial.problem.duty.weight > 0:
+    if pricing.insertions_can_pay(trial.prices):
         return np.inf
     tally_the_trial(run)
     allowance = run.current_tally.energy + allowed + trial.tuning.tolerance * run.scale - run.trial_tally.energy

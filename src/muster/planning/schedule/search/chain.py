@@ -5,16 +5,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from muster.arithmetic import Array
+from muster.kernels.apart import link
 from muster.planning.chains import Stretch
-from muster.planning.schedule import pricing
+from muster.planning.schedule import pricing, traits
+from muster.planning.schedule.commitments import commit
 from muster.planning.schedule.costs import Tally
 from muster.planning.schedule.makespan_tuning import MakespanTuning
 from muster.planning.schedule.problem import Problem
 from muster.planning.schedule.routes import Routes
 from muster.planning.schedule.search.annealing import ANNEAL, FILL, SQUEEZE_IN, SUPPLY, TOP_UP, TRY, work
+from muster.planning.schedule.search.insertion import recreate
 from muster.planning.schedule.search.iteration import Annealing
 from muster.planning.schedule.search.neighbours import Neighbours
 from muster.planning.schedule.search.ruin import Ruin
+from muster.planning.schedule.search.settling import keeps_commitments
 from muster.planning.schedule.search.teams import Teams
 from muster.planning.schedule.search.trial import Region, Trial
 from muster.planning.schedule.search.tuning import Tuning
@@ -50,10 +54,8 @@ class Steering:
         return Steering(tuning, self.of_makespan, holds_cost=True)
 
     def prices(self, problem: Problem) -> pricing.Prices:
-        if self.holds_cost:
-            share = TIE_BREAKING_TRAVEL
-        else:
-            share = 0.0 if problem.travel.weight or problem.makespan.weight else GUIDING_TRAVEL
+        guiding = 0.0 if traits.has_a_slope(problem) else GUIDING_TRAVEL
+        share = TIE_BREAKING_TRAVEL if self.holds_cost else guiding
         travel = share * problem.typical_cost / problem.instance.units.step
         return pricing.Prices.of(problem, self.of_makespan, not self.holds_cost, travel)
 
@@ -61,11 +63,18 @@ class Steering:
         """A typical change in the energy of plans like this one."""
         if self.holds_cost:
             return TIE_BREAKING_TRAVEL * problem.typical_cost
-        left_out = np.mean(~routes.is_planned & ~problem.prizes.is_required)
-        prize = problem.prizes.typical(problem.typical_cost) * min(left_out / CONTESTED_SHARE, 1)
+        left_out = np.mean(~routes.is_planned & traits.is_optional(problem))
+        prize = traits.typical_prize(problem) * min(left_out / CONTESTED_SHARE, 1)
         legs = routes.visits["length"][routes.instance.tasks["first_seat"][routes.is_planned]]
-        leg = problem.travel.weight * np.median(legs) if len(legs) else 0.0
+        leg = traits.price_of_travel(problem) * np.median(legs) if len(legs) else 0.0
         return float(max(problem.typical_cost, self.tuning.prize_heat * prize, self.tuning.leg_heat * leg))
+
+
+def link_commitments(trial: Trial, teams: Teams) -> None:
+    """Only problems that have any wait for this code to be compiled."""
+    link(commit, trial.commitments, 0, teams.offers[0], 0.0, 0.0, 0.0)
+    link(keeps_commitments, trial.timing, True)
+    trial.supplies.link()
 
 
 class Chain:
@@ -83,7 +92,7 @@ class Chain:
         instance, tuning = problem.instance, steering.tuning
         neighbours = neighbours or Neighbours.of(instance, tuning.by_window)
         region = region or Region.whole(instance)
-        self.problem, self.job = problem, ANNEAL
+        self.problem, self.job, self._is_linked = problem, ANNEAL, False
         self.trial = Trial.of(routes.copy(instance), steering.prices(problem), neighbours, region, tuning, stream)
         self.run = Annealing(
             trial=self.trial,
@@ -101,10 +110,18 @@ class Chain:
         self.take_stock()
 
     def take_stock(self) -> None:
-        self.advance(NO_ITERATIONS)
+        work(self.run, ANNEAL, NO_ITERATIONS)
 
     def advance(self, stretch: Stretch) -> None:
-        work(self.run, self.job, stretch)
+        self._work(self.job, stretch)
+
+    def _work(self, job: int, stretch: Stretch = NO_ITERATIONS) -> bool:
+        if not self._is_linked:
+            link(recreate, self.trial, self.run.teams, 0.0, 0)
+            if self.problem.has_commitments:
+                link_commitments(self.trial, self.run.teams)
+            self._is_linked = True
+        return work(self.run, job, stretch)
 
     def score(self) -> Score:
         return self.run.best_tally.score(self.problem)
@@ -115,26 +132,26 @@ class Chain:
     def fill(self, tasks: Array) -> bool:
         """Inserts those that fit, in this order. Says whether the last does."""
         self.trial.waiting.fill(tasks[::-1])
-        return work(self.run, FILL, NO_ITERATIONS)
+        return self._work(FILL)
 
     def supply(self) -> bool:
         """Chooses the calls of all routes anew. Says whether that gives a legal plan."""
-        return work(self.run, SUPPLY, NO_ITERATIONS)
+        return self._work(SUPPLY)
 
     def squeeze_in(self, task: int) -> bool:
         """With a team and a time that are drawn by chance. What was in its way goes elsewhere, if it can."""
         self.trial.waiting.fill(np.array([task]))
-        return work(self.run, SQUEEZE_IN, NO_ITERATIONS)
+        return self._work(SQUEEZE_IN)
 
     def top_up(self, task: int) -> Score | None:
         """Inserts a task if that pays. Gives the score with it, if it fits."""
         self.trial.waiting.fill(np.array([task]))
-        fits = work(self.run, TOP_UP, NO_ITERATIONS)
+        fits = self._work(TOP_UP)
         return self.run.trial_tally.score(self.problem) if fits else None
 
     def has_room_for(self, task: int) -> bool:
         self.trial.waiting.fill(np.array([task]))
-        return work(self.run, TRY, NO_ITERATIONS)
+        return self._work(TRY)
 
     def go_on_from(self, routes: Routes) -> None:
         """It keeps its best plan."""

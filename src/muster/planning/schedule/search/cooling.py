@@ -6,10 +6,10 @@ import numpy as np
 
 from muster.arithmetic import Array
 from muster.planning.budget import Watch
-from muster.planning.chains import Scale, Stage, run_chains
+from muster.planning.chains import Scale, Stage, parts_of, run_chains
+from muster.planning.schedule import traits
 from muster.planning.schedule.problem import Problem
 from muster.planning.schedule.routes import Routes
-from muster.planning.schedule.rules import fleet
 from muster.planning.schedule.search.annealing import REDUCE
 from muster.planning.schedule.search.chain import Chain, Steering
 from muster.planning.schedule.search.loading import score_of
@@ -47,12 +47,12 @@ class Cooling:
 
         scale, best, in_vain = steering.scale(problem, first), first, 0
         chains = [chain_from(first, number) for number in range(len(self.keys))]
-        for epoch in self._parts(stage, MOST_EPOCHS):
+        for epoch in parts_of(stage, MOST_EPOCHS, self.watch):
             leader = self._run(problem, chains, steering, epoch)
             hired = leader.run.best_tally.routes
             in_vain = 0 if hired < np.count_nonzero(best.robots["tasks"]) else in_vain + 1
             best = leader.run.best.copy()
-            if in_vain >= PATIENCE or hired <= fleet.fewest_conceivable(problem.instance, best.is_planned):
+            if in_vain >= PATIENCE or hired <= traits.fewest_robots(problem, best):
                 break
             for number, chain in enumerate(chains):
                 chains[number] = chain_from(best, number) if chain.run.best_tally.routes > hired else chain
@@ -61,18 +61,7 @@ class Cooling:
     def _epochs(self, problem: Problem, stage: Stage) -> Iterator[Stage]:
         tasks = problem.instance.task_count
         room = min(stage.seconds / EPOCH_SECONDS, stage.iterations / EPOCH_ITERATIONS) / (tasks + 100)
-        return self._parts(stage, int(np.clip(room, 1, MOST_EPOCHS if len(self.keys) > 1 else 1)))
-
-    def _parts(self, stage: Stage, count: int) -> Iterator[Stage]:
-        """Each is made when the last has ended, and has its share of what is left."""
-        watch = self.watch
-        ends_at, ends_after = watch.seconds + stage.seconds, watch.iterations + stage.iterations
-        for number in range(count):
-            seconds = (ends_at - watch.seconds) / (count - number)
-            iterations = np.ceil((ends_after - watch.iterations) / (count - number))
-            yield Stage(seconds, float(iterations), stage.low_enough, (number / count, (number + 1) / count))
-            if watch.stopped:
-                return
+        return parts_of(stage, int(np.clip(room, 1, MOST_EPOCHS if len(self.keys) > 1 else 1)), self.watch)
 
     def _as_a_whole(self, problem: Problem, first: Routes, steering: Steering, epochs: Iterator[Stage]) -> Routes:
         """After each epoch, the worse half of the chains goes on from the plans of the better half."""

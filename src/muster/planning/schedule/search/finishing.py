@@ -1,19 +1,21 @@
 """The last touches to a plan, so that nobody can spot a flaw at a glance."""
 
+from muster.planning.budget import Watch
+from muster.planning.schedule import traits
 from muster.planning.schedule.draft import Draft, Found
 from muster.planning.schedule.problem import Problem
 from muster.planning.schedule.search.first import insisting_chain
 from muster.planning.schedule.search.loading import routes_of, scored
 
 # Each try takes time in proportion to the number of tasks, so there are at most these, divided by it.
-TRIES_AT_GUESTS, TRIES_AT_LEFT_OUT = 50_000, 4_000_000
+TRIES_AT_GUESTS = 50_000
 
 
 def without_guests(problem: Problem, found: Found) -> Found:
     """Sends away the members that a task does not need, unless the plan gains by their being there."""
     count = problem.instance.task_count
     teams = [(task, team) for task, team in enumerate(found.draft.teams(count)) if len(team) > 1]
-    guests = [(robot, task) for task, team in teams for robot in problem.skills.spare_members(task, team)]
+    guests = [(robot, task) for task, team in teams for robot in traits.spare_members(problem, task, team)]
     for robot, task in guests[: TRIES_AT_GUESTS // count]:
         routes = list(found.draft.routes)
         routes[robot] = [stop for stop in routes[robot] if stop != task]
@@ -33,18 +35,24 @@ def with_the_best_calls(problem: Problem, found: Found) -> Found:
     return found
 
 
-def topped_up(problem: Problem, found: Found) -> tuple[Found, dict[int, float]]:
-    """Adds each task that is left out, if that pays. For those that fit but do not pay, gives the loss."""
+def topped_up(problem: Problem, found: Found, watch: Watch) -> tuple[Found, dict[int, float], set[int]]:
+    """Adds each task that is left out, if that pays.
+
+    Also gives the loss by each that fits but does not pay, and those that there was no time to try.
+    """
     count = problem.instance.task_count
     left_out = [task for task, team in enumerate(found.draft.teams(count)) if not team]
     losses: dict[int, float] = {}
-    problem = problem.with_seats_for(found.draft)
-    if not left_out or not (routes := routes_of(problem, found.draft)):
-        return found, losses
+    untried, problem = set(left_out), problem.with_seats_for(found.draft)
+    if not left_out or watch.is_out_of_time() or not (routes := routes_of(problem, found.draft)):
+        return found, losses, untried
     chain = insisting_chain(problem, routes)
-    for task in left_out[: TRIES_AT_LEFT_OUT // count]:
+    for task in left_out:
+        if watch.is_out_of_time():
+            break
+        untried.remove(task)
         before = chain.score()
         reached = None if chain.run.current.stops[task]["size"] else chain.top_up(task)
         if reached and not reached.beats(before, problem.same_cost) and reached.missing == before.missing:
             losses[task] = reached.cost - before.cost
-    return Found(chain.run.best.draft(), chain.score()), losses
+    return Found(chain.run.best.draft(), chain.score()), losses, untried

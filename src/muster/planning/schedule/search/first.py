@@ -1,38 +1,41 @@
 """The first routes: those of a draft, as far as they hold, and then whatever else fits."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from graphlib import CycleError
 
 import numpy as np
 
 from muster.arithmetic import Array
+from muster.planning.budget import Watch
+from muster.planning.schedule import traits
 from muster.planning.schedule.draft import Draft
 from muster.planning.schedule.makespan_tuning import makespan_tuning
 from muster.planning.schedule.problem import Problem
 from muster.planning.schedule.routes import Routes
 from muster.planning.schedule.search.chain import Chain, Steering
 from muster.planning.schedule.search.loading import routes_of
+from muster.planning.schedule.search.trial import Trial
 from muster.planning.schedule.search.tuning import Tuning
 
 # Tasks are inserted in about so many batches. Between them the clock is read, and the makespan to aim for renewed.
 BATCHES = 100
+ROBOTS_IN_A_HURRY = 200
 
 
-def first_routes(problem: Problem, start: Draft | None, steering: Steering, in_a_hurry: Callable[[], bool]) -> Routes:
+def first_routes(problem: Problem, start: Draft | None, steering: Steering, watch: Watch) -> Routes:
     """A draft that breaks a rule is rebuilt task by task, with its teams wherever they still work."""
     routes = start and supplied_routes(problem, start)
     if not routes:
         routes = idle_routes(problem)
         if start:
-            routes = _rebuilt(problem, routes, start, steering, in_a_hurry)
-    return _filled(problem, routes, _by_urgency(problem), steering, appends=in_a_hurry)
+            routes = _rebuilt(problem, routes, start, steering, watch)
+    return _filled(problem, routes, traits.by_urgency(problem), steering, watch)
 
 
 def supplied_routes(problem: Problem, draft: Draft) -> Routes | None:
     """As `routes_of`, with other calls if those of the draft will not do."""
     routes = routes_of(problem, draft)
-    if routes or not len(problem.stations.table):
+    if routes or not traits.has_stations(problem):
         return routes
     routes = routes_of(problem, Draft(draft.routes), has_its_calls=False)
     chain = routes and insisting_chain(problem, routes)
@@ -52,32 +55,21 @@ def insisting_chain(problem: Problem, routes: Routes) -> Chain:
     return chain
 
 
-def _rebuilt(
-    problem: Problem, routes: Routes, start: Draft, steering: Steering, in_a_hurry: Callable[[], bool]
-) -> Routes:
+def _rebuilt(problem: Problem, routes: Routes, start: Draft, steering: Steering, watch: Watch) -> Routes:
     """First in the old order, and then wherever the old teams have room."""
     teams = start.teams(problem.instance.task_count)
     had_a_team = np.array([bool(team) for team in teams])
-    with_old_teams = problem.but(pins=problem.pins.or_else(problem.crews(teams)))
+    with_old_teams = traits.with_teams(problem, teams)
     with suppress(CycleError):
         order = np.array(start.order(problem.instance))
-        routes = _filled(with_old_teams, routes, order[had_a_team[order]], steering, appends=lambda: True)
-    order = _by_urgency(problem)
-    return _filled(with_old_teams, routes, order[had_a_team[order]], steering, appends=in_a_hurry)
+        routes = _filled(with_old_teams, routes, order[had_a_team[order]], steering, watch, appends=True)
+    order = traits.by_urgency(problem)
+    return _filled(with_old_teams, routes, order[had_a_team[order]], steering, watch)
 
 
-def _by_urgency(problem: Problem) -> Array:
-    """The most valuable first; of those, the pinned ones; and each sort in the order of its windows."""
-    instance, tasks = problem.instance, problem.instance.tasks
-    has_slack = tasks["opens"] + tasks["duration"] < tasks["closes"] - instance.units.time
-    is_free = has_slack & (problem.pins.teams.sizes == 0)
-    wanted_by = np.minimum(tasks["closes"], problem.lateness.dues[: len(tasks)])
-    if len(problem.pairs.pickups):
-        wanted_by = np.minimum(wanted_by, problem.wanted_by)
-    return np.lexsort((instance.order.argsort(), tasks["opens"], wanted_by, is_free, -problem.prizes.worths))
-
-
-def _filled(problem: Problem, routes: Routes, tasks: Array, steering: Steering, appends: Callable[[], bool]) -> Routes:
+def _filled(
+    problem: Problem, routes: Routes, tasks: Array, steering: Steering, watch: Watch, appends: bool = False
+) -> Routes:
     tasks = tasks[~routes.is_planned[tasks]]
     if not len(tasks):
         return routes
@@ -86,7 +78,18 @@ def _filled(problem: Problem, routes: Routes, tasks: Array, steering: Steering, 
     prices.waiting = steering.tuning.waiting * prices.travel / problem.instance.units.pace
     # No one task pays for the way to a far town. The search then takes out what does not pay even in company.
     chain.trial.manner.insists = steering.tuning.discount > 0 and not problem.instance.has_short_cuts
+    chain.trial.manner.appends = appends
     for batch in np.array_split(tasks, len(tasks) if problem.may_refuse_late else min(BATCHES, len(tasks))):
-        chain.trial.manner.appends = appends()
+        if watch.is_out_of_time():
+            break
+        if watch.is_in_a_hurry():
+            _hurry(chain.trial)
         chain.fill(batch)
     return chain.run.current
+
+
+def _hurry(trial: Trial) -> None:
+    trial.manner.appends = True
+    trial.manner.margin = 0.0
+    trial.manner.most_robots = ROBOTS_IN_A_HURRY
+    trial.supplies.are_priced = False

@@ -15,7 +15,6 @@ from muster.planning.schedule.routes import (
     preceding,
     visits_at,
 )
-from muster.planning.schedule.rules import pairs
 from muster.planning.schedule.search.neighbours import LISTED_ROBOTS, count_neighbours
 from muster.planning.schedule.search.trial import Trial
 
@@ -41,7 +40,8 @@ def open_gaps(trial: Trial) -> None:
 
 @inner
 def _may_serve(trial: Trial, robot: int, task: int) -> bool:
-    return trial.region.has_robot[robot] & hooks.may_serve(trial.problem, robot, task, trial.manner.invites)
+    is_free = trial.region.has_robot[robot] & (not trial.barred.has[robot])
+    return is_free & hooks.may_serve(trial.problem, robot, task, trial.manner.invites)
 
 
 @routine
@@ -50,9 +50,7 @@ def list_gaps(trial: Trial, task: int, finishes: float, starts_by: float, everyw
     routes = trial.routes
     clear(trial.gaps)
     if everywhere:
-        for robot in range(len(routes.robots)):
-            if _may_serve(trial, robot, task):
-                _list_route(trial, first_visit(routes, robot), finishes, starts_by)
+        _list_all_routes(trial, task, finishes, starts_by)
         return
     for index in range(trial.opened.size):
         gap = trial.opened.members[index]
@@ -75,11 +73,23 @@ def list_gaps(trial: Trial, task: int, finishes: float, starts_by: float, everyw
         add_if(trial.gaps, gap, _may_serve(trial, robot, task) & _is_open(routes, gap, finishes, starts_by))
 
 
+@inner
+def _list_all_routes(trial: Trial, task: int, finishes: float, starts_by: float) -> None:
+    """Where only some robots are looked at, those from a random one on, and every unit of a resource."""
+    routes, left, count = trial.routes, trial.manner.most_robots, len(trial.routes.robots)
+    first = whole(trial.stream, 0, count - 1) if left < count else 0
+    for step in range(first, first + count):
+        robot = step if step < count else step - count
+        if (left > 0 or is_unit(routes.instance, robot)) and _may_serve(trial, robot, task):
+            _list_route(trial, first_visit(routes, robot), finishes, starts_by)
+            left -= 1
+
+
 @routine
 def list_gaps_of_crew(trial: Trial, task: int, mate: int, finishes: float, starts_by: float) -> None:
     """For a task that has to get the robots of another. A delivery comes after its pickup, in the same routes."""
     routes, instance = trial.routes, trial.routes.instance
-    pickup = pairs.pickup_of(trial.problem.pairs, task)
+    pickup = hooks.partner_before(trial.problem, task)
     clear(trial.gaps)
     for visit in visits_at(routes, mate if pickup < 0 else pickup):
         member = routes.visits[visit].robot

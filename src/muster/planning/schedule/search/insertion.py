@@ -7,9 +7,10 @@ are tried out cheapest first, until the true cost of one beats the estimates of 
 import numpy as np
 
 from muster.arithmetic import Array
+from muster.kernels.apart import apart
 from muster.kernels.compiled import fmax, fmin, inner, routine
-from muster.kernels.sets import add, pop
-from muster.planning.schedule import calls, hooks, pricing
+from muster.kernels.sets import add, clear, pop
+from muster.planning.schedule import hooks, pricing
 from muster.planning.schedule.instance import FORWARD, has_links, links_of
 from muster.planning.schedule.roads import distance
 from muster.planning.schedule.routes import (
@@ -23,9 +24,6 @@ from muster.planning.schedule.routes import (
     start_time,
     visits_at,
 )
-from muster.planning.schedule.rules import loads, pairs, ties
-from muster.planning.schedule.rules.carries import carried
-from muster.planning.schedule.search import supplying
 from muster.planning.schedule.search.gaps import list_gaps, list_gaps_of_crew
 from muster.planning.schedule.search.offers import collect_offers, open_slot
 from muster.planning.schedule.search.teams import Teams, propose_teams
@@ -42,9 +40,12 @@ from muster.planning.schedule.search.timing import (
     waits_for_itself,
 )
 from muster.planning.schedule.search.trial import Trial
+from muster.planning.schedule.stations import supplying
+
+DELIVERERS_TRIED = 6
 
 
-@routine
+@apart
 def recreate(trial: Trial, teams: Teams, allowance: float, most_missing: int) -> bool:
     """Inserts the waiting tasks, and any that each makes possible.
 
@@ -57,7 +58,7 @@ def recreate(trial: Trial, teams: Teams, allowance: float, most_missing: int) ->
         if is_planned(routes, task) or hooks.awaited(trial.problem, routes, task) >= 0:
             continue
         before = pricing.running_cost(prices, routes)
-        if _insert(trial, teams, task, allowance) and _deliver(trial, teams, task):
+        if _insert_with_its_delivery(trial, teams, task, allowance):
             _note_insertions(trial, task)
             allowance -= pricing.running_cost(prices, routes) - before
         elif hooks.is_required(trial.problem, task):
@@ -70,13 +71,29 @@ def recreate(trial: Trial, teams: Teams, allowance: float, most_missing: int) ->
 
 
 @inner
+def _insert_with_its_delivery(trial: Trial, teams: Teams, task: int, allowance: float) -> bool:
+    """An offer cannot foresee all that may keep a robot from delivering. So where it is pressing, others get a try."""
+    is_inserted = False
+    for _ in range(DELIVERERS_TRIED if allowance == np.inf else 1):
+        if not _insert(trial, teams, task, allowance):
+            break
+        robot = trial.routes.visits[visits_at(trial.routes, task).start].robot
+        is_inserted = _deliver(trial, teams, task)
+        if is_inserted:
+            break
+        add(trial.barred, robot)
+    clear(trial.barred)
+    return is_inserted
+
+
+@inner
 def _deliver(trial: Trial, teams: Teams, task: int) -> bool:
     """Inserts what delivers a task's goods, whatever that costs. If it fits nowhere, the task comes out again."""
-    problem, delivery = trial.problem, pairs.delivery_of(trial.problem.pairs, task)
+    problem, delivery = trial.problem, hooks.partner_after(trial.problem, task)
     while delivery >= 0 and hooks.awaited(problem, trial.routes, delivery) < 0:
         if not _insert_within(trial, teams, delivery, np.inf, True):
             break
-        delivery = pairs.delivery_of(problem.pairs, delivery)
+        delivery = hooks.partner_after(problem, delivery)
     if delivery < 0:
         return True
     awaited = hooks.awaited(problem, trial.routes, delivery)
@@ -84,7 +101,7 @@ def _deliver(trial: Trial, teams: Teams, task: int) -> bool:
         return True
     while task != delivery:
         take_out(trial.timing, task)
-        task = pairs.delivery_of(problem.pairs, task)
+        task = hooks.partner_after(problem, task)
     refresh(trial.timing)
     return False
 
@@ -94,7 +111,7 @@ def _note_insertions(trial: Trial, task: int) -> None:
     """Of a task and of what delivers its goods."""
     while task >= 0 and is_planned(trial.routes, task):
         _note_insertion(trial, task)
-        task = pairs.delivery_of(trial.problem.pairs, task)
+        task = hooks.partner_after(trial.problem, task)
 
 
 @inner
@@ -110,11 +127,11 @@ def _note_insertion(trial: Trial, task: int) -> None:
             link = instance.links.entries[index]
             if link.orders and not is_planned(routes, link.other) and trial.region.has_task[link.other]:
                 add(trial.waiting, link.other)
-    mate = trial.problem.ties.ring[task] if trial.problem.ties.has_leaders else task
+    mate = hooks.next_mate(trial.problem, task) if hooks.has_loose_mates(trial.problem) else task
     while mate != task:
         if not is_planned(routes, mate):
             add(trial.waiting, mate)
-        mate = trial.problem.ties.ring[mate]
+        mate = hooks.next_mate(trial.problem, mate)
 
 
 @inner
@@ -130,72 +147,60 @@ def _insert(trial: Trial, teams: Teams, task: int, allowance: float) -> bool:
 def _insert_within(trial: Trial, teams: Teams, task: int, allowance: float, everywhere: bool) -> bool:
     """Leaves the routes as they were if the task fits nowhere, or is not worth it."""
     problem = trial.problem
-    is_owed = pairs.pickup_of(problem.pairs, task) >= 0
+    is_owed = hooks.partner_before(problem, task) >= 0
     ceiling = np.inf if trial.manner.insists or is_owed else pricing.worth(trial.prices, task)
     slot = open_slot(trial, task)
     finishes, starts_by = slot.head + slot.duration, -slot.latest - slot.duration
-    mate = ties.planned_mate(problem.ties, trial.routes, task)
+    mate = hooks.planned_mate(problem, trial.routes, task)
     if mate >= 0:
         list_gaps_of_crew(trial, task, mate, finishes, starts_by)
     else:
         list_gaps(trial, task, finishes, starts_by, everywhere)
-    prices_calls = trial.manner.prices_calls and calls.exist(problem.stations)
-    is_last = pairs.delivery_of(problem.pairs, task) < 0
+    is_last = hooks.partner_after(problem, task) < 0
     offers = collect_offers(trial, task, slot, ceiling, allowance, teams.offers)
     count = propose_teams(trial, teams, task, slot, offers) if offers else 0
     while count:
-        best, runner_up = _two_cheapest(teams.candidates, count)
-        candidate = teams.candidates[best]
-        if candidate.cost >= ceiling:
+        best, runner_up = _two_cheapest(teams.candidates, count, ceiling)
+        if best < 0:
             break
-        for seat in range(candidate.size if prices_calls else 0):
-            supplying.price_calls(trial, teams.offers[teams.members[best, seat]].robot)
+        candidate = teams.candidates[best]
+        for seat in range(candidate.size if trial.supplies.are_priced else 0):
+            supplying.price_calls(trial.supplies, teams.offers[teams.members[best, seat]].robot)
         trial.routes.stops[task].duration = candidate.duration
         for seat in range(candidate.size):
             offer = teams.offers[teams.members[best, seat]]
             add_visit(trial.routes, task, offer.gap, offer.phase)
         to_beat = fmax(fmin(runner_up, ceiling), candidate.cost)
         cost = candidate.without_delays + _time_forward(trial, task, ceiling - candidate.without_delays)
-        if problem.has_fleet_rules and is_last and cost < np.inf:
-            cost += _cost_of_supplies(trial, task, prices_calls)
+        if problem.has_commitments and is_last and cost < np.inf:
+            cost += supplying.cost_of_task(trial.supplies, task)
         if cost <= to_beat + 1e-12 * abs(to_beat) and cost < np.inf:
             if _time_backward(trial, task):
-                if prices_calls and is_last:
-                    supplying.note_rise(trial, task)
+                if trial.supplies.are_priced and is_last:
+                    supplying.note_insertion(trial.supplies, task)
                 return True
             cost = np.inf
         undo(trial.timing)
         for visit in visits_at(trial.routes, task):
-            if calls.exist(problem.stations):  # the gap has lost any calls that it had
+            if trial.supplies.are_needed:  # the gap has lost any calls that it had
                 mark_beside(trial.timing, visit)
         remove_visits(trial.routes, task)
         candidate.cost = cost
+        candidate.guess = 0.0 if trial.supplies.are_priced and is_last else candidate.guess
     return False
 
 
-@routine
-def _cost_of_supplies(trial: Trial, task: int, prices_calls: bool) -> float:
-    """Of the calls that a task makes its team need. Infinite if it leaves a member short."""
-    problem, routes = trial.problem, trial.routes
-    for visit in visits_at(routes, task):
-        robot = routes.visits[visit].robot
-        if not calls.exist(problem.stations):
-            if not hooks.is_supplied(problem, routes, robot):
-                return np.inf
-        elif not loads.admits(problem.loads, problem.stations, routes, robot, problem.loads.reloads[robot]):
-            return np.inf
-    return supplying.rise_in_calls(trial, task) if prices_calls else 0.0
-
-
 @inner
-def _two_cheapest(candidates: Array, count: int) -> tuple[int, float]:
-    """The cheapest, and the cost of the next."""
-    best = 0
-    runner_up = np.inf
-    for number in range(1, count):
-        runner_up = fmin(runner_up, fmax(candidates[number].cost, candidates[best].cost))
-        if candidates[number].cost < candidates[best].cost:
+def _two_cheapest(candidates: Array, count: int, ceiling: float) -> tuple[int, float]:
+    """The one below the ceiling that seems cheapest, or -1; and what the next seems to cost."""
+    best = -1
+    lowest = runner_up = np.inf
+    for number in range(count):
+        cost = candidates[number].cost + candidates[number].guess if candidates[number].cost < ceiling else np.inf
+        runner_up = fmin(runner_up, fmax(cost, lowest))
+        if cost < lowest:
             best = number
+            lowest = cost
     return best, runner_up
 
 
@@ -244,7 +249,8 @@ def prune(trial: Trial) -> None:
             goal = instance.stops[routes.visits[following(routes, number)].stop].place
             robot = instance.robots[visit.robot]
             direct = robot.odometer * distance(instance.roads, robot.profile, origin, goal)
-            detour += before.length + carried(instance, visit.robot, task) + visit.length - direct
+            detour += before.length + visit.length - direct
+            detour += hooks.distance_during(trial.problem, visit.robot, task)
         is_dear = trial.prices.travel * detour > pricing.worth(trial.prices, task)
-        if is_dear and not pairs.is_paired(trial.problem.pairs, task):
+        if is_dear and hooks.partner_before(trial.problem, task) < 0 and hooks.partner_after(trial.problem, task) < 0:
             take_out(trial.timing, task)

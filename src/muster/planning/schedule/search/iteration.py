@@ -1,29 +1,25 @@
 """The steps that every iteration has: it draws a manner, rebuilds the plan, and keeps that or takes it back."""
 
-import numpy as np
-
 from muster.arithmetic import Array
 from muster.kernels.compiled import between, inner, routine, uniform, whole
 from muster.kernels.sets import add, clear
 from muster.kernels.structs import Struct
-from muster.planning.schedule import calls, hooks, pricing
+from muster.planning.schedule import hooks, pricing
 from muster.planning.schedule.costs import Tally, add_changes, copy_tally
 from muster.planning.schedule.instance import has_links, is_task
 from muster.planning.schedule.routes import TAIL, Routes, copy_touched, forget, is_planned
-from muster.planning.schedule.search import supplying
 from muster.planning.schedule.search.gaps import open_gaps
 from muster.planning.schedule.search.insertion import prune, recreate
-from muster.planning.schedule.search.labels import MOST_LABELS
 from muster.planning.schedule.search.ruin import Ruin, ruin
 from muster.planning.schedule.search.settling import drop_stranded, settle
 from muster.planning.schedule.search.swaps import polish, swap_at
 from muster.planning.schedule.search.teams import Teams
 from muster.planning.schedule.search.timing import forget_stale, refresh
 from muster.planning.schedule.search.trial import Trial
-from muster.planning.schedule.search.tuning import TINY
+from muster.planning.schedule.stations import supplying
 
 INVITE_CHANCE = 0.2
-THOROUGH_CHANCE = 0.02  # that all chargers are tried on every leg
+FORESIGHT_CHANCE = 0.5  # that offers guess at the calls which they would need
 GROPING_BLINK = 0.25  # where one task may open the way to another, the cheapest offer for the first says little
 MARGIN = 4.0  # in typical costs
 
@@ -51,14 +47,10 @@ def draw_manner(run: Annealing) -> None:
     pricing.draw(prices, trial.routes, stream)
     prices.waiting = tuning.waiting * between(stream, 0.0, 2.0) * prices.travel / instance.units.pace
     is_certain = not has_links(instance) and not pricing.delays_cost(prices)
-    if calls.exist(trial.problem.stations):
-        manner.prices_calls = uniform(stream) < tuning.pricing_chance
-        manner.recall_chance = tuning.recall_chance
-        trial.calling.is_thorough = instance.task_count <= 2 * TINY or uniform(stream) < THOROUGH_CHANCE
-        trial.calling.most_labels = MOST_LABELS if trial.calling.is_thorough else int(tuning.labels)
-        trial.calling.widest = np.inf if trial.calling.is_thorough else tuning.widest * run.scale
-        is_certain &= not manner.prices_calls
-    is_certain &= not trial.problem.duty.counts
+    supplying.draw_manner(trial.supplies, tuning, run.scale)
+    if trial.supplies.are_needed:
+        trial.commitments.foresees_charging = uniform(stream) < FORESIGHT_CHANCE
+    is_certain &= not (trial.supplies.are_priced or hooks.postpones(trial.problem))
     manner.margin = 0.0 if is_certain else MARGIN * run.scale
     manner.insists = uniform(stream) < tuning.insist_chance
     manner.prunes = manner.insists and not instance.has_short_cuts
@@ -75,8 +67,7 @@ def ruined(run: Annealing, seed: int) -> bool:
     trial = run.trial
     draw_manner(run)
     ruin(trial, run.ruin, seed)
-    if calls.exist(trial.problem.stations) and trial.manner.prices_calls:
-        supplying.strip_touched(trial)
+    supplying.strip_touched(trial.supplies)
     open_gaps(trial)
     return refresh(trial.timing) and swap_somewhere(run)
 
@@ -107,9 +98,7 @@ def tally_the_trial(run: Annealing) -> None:
 def rebuild(run: Annealing, allowance: float, most_missing: int, most_energy: float) -> bool:
     """Recreates the trial's plan and tallies it. False if nothing legal comes of it, or nothing worth finishing."""
     trial = run.trial
-    has_calls = calls.exist(trial.problem.stations)
-    if has_calls:
-        supplying.forget_prices(trial)
+    supplying.forget_prices(trial.supplies)
     pricing.note_ruin(trial.prices, trial.routes)
     if not recreate(trial, run.teams, allowance, most_missing):
         return False
@@ -119,10 +108,10 @@ def rebuild(run: Annealing, allowance: float, most_missing: int, most_energy: fl
         prune(trial)
     if not drop_stranded(trial.timing):
         return False
-    if has_calls:
+    if trial.supplies.are_needed:
         tally_the_trial(run)
         is_hopeless = run.trial_tally.missing >= run.current_tally.missing and run.trial_tally.energy > most_energy
-        if is_hopeless or not supplying.supply_touched(trial):
+        if is_hopeless or not supplying.supply_touched(trial.supplies):
             return False
     if not settle(trial.timing, True) or _has_strayed(run):
         return False

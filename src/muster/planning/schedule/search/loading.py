@@ -6,8 +6,9 @@ from graphlib import CycleError
 import numpy as np
 
 from muster.arithmetic import Array
+from muster.kernels.apart import link
 from muster.kernels.compiled import entry
-from muster.planning.schedule import calls, hooks, pricing
+from muster.planning.schedule import hooks, pricing
 from muster.planning.schedule.costs import Tally, add_up
 from muster.planning.schedule.draft import Draft, Found
 from muster.planning.schedule.instance import is_end
@@ -23,9 +24,9 @@ from muster.planning.schedule.routes import (
     measure_route,
     visits_at,
 )
-from muster.planning.schedule.rules import durations
-from muster.planning.schedule.search.settling import drop_stranded, settle
+from muster.planning.schedule.search.settling import drop_stranded, keeps_commitments, settle
 from muster.planning.schedule.search.timing import Propagation, mark_stale
+from muster.planning.schedule.stations import calls
 from muster.planning.score import Score
 
 
@@ -34,7 +35,7 @@ def routes_of(problem: Problem, draft: Draft, has_its_calls: bool = True) -> Rou
     if (order := legal_order(problem, draft)) is None:
         return None
     routes = Routes.of(problem.instance, draft)
-    problem.stations.write(draft, routes)
+    calls.write(draft, routes)
     return routes if retime(problem, routes, np.array(order, int), has_its_calls) else None
 
 
@@ -49,7 +50,10 @@ def retime(problem: Problem, routes: Routes, order: Array, has_its_calls: bool =
     """Works all legs and times out, and says whether the plan is legal. That is quick if the tasks are in `order`."""
     starts, ends = np.split(np.arange(problem.instance.task_count, len(routes.stops)), 2)
     prices = pricing.Prices.of(problem, makespan_tuning(1), steers=False, guiding_travel=0)
-    return _retime(Propagation.of(routes, prices), np.r_[starts, order, ends], has_its_calls)
+    timing = Propagation.of(routes, prices)
+    if problem.has_commitments:
+        link(keeps_commitments, timing, True)
+    return _retime(timing, np.r_[starts, order, ends], has_its_calls)
 
 
 def score_of(problem: Problem, routes: Routes) -> Score:
@@ -68,7 +72,7 @@ def scored(problem: Problem, draft: Draft) -> Found | None:
 @entry
 def _retime(timing: Propagation, stops: Array, has_its_calls: bool) -> bool:
     routes = timing.routes
-    durations.take_the_teams(timing.problem.durations, routes)
+    hooks.before_loading(timing.problem, routes)
     for position, stop in enumerate(stops):
         for visit in visits_at(routes, stop):
             if not is_end(routes.instance, stop):
@@ -77,7 +81,7 @@ def _retime(timing: Propagation, stops: Array, has_its_calls: bool) -> bool:
         for side in range(LATEST, hooks.sides(timing.problem)):
             mark_stale(timing, side, stops[len(stops) - 1 - position])
     for robot in range(len(routes.robots)):
-        calls.attach(routes, robot)
+        hooks.after_loading(timing.problem, routes, robot)
         measure_route(routes, robot)
     is_legal = drop_stranded(timing) and settle(timing, has_its_calls)
     forget(routes.touched)

@@ -44,7 +44,7 @@ def _list_robots(neighbours: Neighbours, problem: Problem, task: int) -> int:
     for step in range(len(instance.robots)):
         robot = (task + step) % len(instance.robots)
         if hooks.may_serve(problem, robot, task, False):
-            bits |= problem.skills.skill_bits[robot]
+            bits |= hooks.skills_of(problem, robot)
             start = instance.stops[instance.task_count + robot].place
             away = distance(instance.roads, instance.robots[robot].profile, start, instance.stops[task].place)
             insert_sorted(neighbours.robots[task], neighbours.keys, count, robot, away)
@@ -62,7 +62,7 @@ def _list_tasks(neighbours: Neighbours, problem: Problem, task: int, bits: int) 
     insert_sorted(listed, keys, 0, task, -1.0)
     count = 1
     for number in range(instance.task_count):
-        if number == task or not problem.skills.need_bits[number] & bits:
+        if number == task or not hooks.needs_of(problem, number) & bits:
             continue
         other = instance.stops[number]
         other_end = hooks.wanted_by(problem, number) + other.duration

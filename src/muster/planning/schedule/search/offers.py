@@ -7,14 +7,12 @@ import numpy as np
 from muster.arithmetic import Array
 from muster.kernels.compiled import Record, fmax, fmin, inner, records, routine, signed, uniform
 from muster.planning.schedule import hooks, pricing
+from muster.planning.schedule.commitments import commit
+from muster.planning.schedule.delays import cost_of_arriving
 from muster.planning.schedule.instance import FORWARD, is_end
+from muster.planning.schedule.legs import leg_time
 from muster.planning.schedule.roads import distance, distance_to, passable
 from muster.planning.schedule.routes import EARLIEST, LATEST, TAIL, Arc, leaving
-from muster.planning.schedule.rules import durations, ties
-from muster.planning.schedule.rules.carries import carried
-from muster.planning.schedule.rules.skills import suffices
-from muster.planning.schedule.search.commitments import commit
-from muster.planning.schedule.search.delays import cost_of_arriving
 from muster.planning.schedule.search.timing import bound_by_links
 from muster.planning.schedule.search.trial import Trial, rank, tail_after
 
@@ -29,7 +27,8 @@ OFFER = records(
     own="f8",  # the cost of the travel, and of the robot's joining
     shared="f8",  # one that a team pays once
     delay="f8",  # that of the delays along the robot's own route
-    cost="f8",  # all of these, with that of the path; no team with it costs less
+    guess="f8",  # at the cost of its calls
+    cost="f8",  # all of these, with that of the path
     waiting="f8",  # the price of its waiting for others
     gap="u4",
     phase="u4",
@@ -53,7 +52,7 @@ class Slot(NamedTuple):
 def open_slot(trial: Trial, task: int) -> Slot:
     """By the task's own limits and its links."""
     problem, routes = trial.problem, trial.routes
-    durations.take_the_longest(problem.durations, routes, task)
+    hooks.before_it_has_a_team(problem, routes, task)
     head = bound_by_links(problem, routes, EARLIEST, task)[0]
     latest = bound_by_links(problem, routes, LATEST, task)[0]
     tail = bound_by_links(problem, routes, TAIL, task)[0] if hooks.sides(problem) > TAIL else 0.0
@@ -83,7 +82,7 @@ def collect_offers(trial: Trial, task: int, slot: Slot, ceiling: float, dearest_
     problem, routes, manner = trial.problem, trial.routes, trial.manner
     instance, roads = routes.instance, routes.instance.roads
     job = instance.stops[task]
-    is_tied = ties.planned_mate(problem.ties, routes, task) >= 0
+    is_tied = hooks.planned_mate(problem, routes, task) >= 0
     is_alone = not (manner.invites or is_tied)
     blink = 0.0 if is_tied else manner.blink
     count = 0
@@ -94,7 +93,7 @@ def collect_offers(trial: Trial, task: int, slot: Slot, ceiling: float, dearest_
         robot = instance.robots[before.robot]
         there = robot.odometer * distance_to(roads, robot.profile, job.place, instance.stops[before.stop].exit)
         on = robot.odometer * distance(roads, robot.profile, job.exit, instance.stops[after.stop].place)
-        carry = carried(instance, before.robot, task)
+        carry = hooks.distance_during(problem, before.robot, task)
         own = trial.prices.travel * (there + carry + on - before.length)
         is_short_cut = there + carry + on < before.length
         if own >= fmin(ceiling, dearest_detour) or not hooks.admits_legs(problem, carry, carry):
@@ -107,8 +106,10 @@ def collect_offers(trial: Trial, task: int, slot: Slot, ceiling: float, dearest_
         may_shrink = manner.insists and instance.has_short_cuts
         if not (may_shrink or hooks.admits_detour(problem, routes, before.robot, detour)):
             continue
-        duration = durations.for_member(problem.durations, instance, before.robot, task)
-        busy = fmax((there + on) * robot.pace - before.travel, 0.0) + duration
+        duration = hooks.duration_for(problem, before.robot, task)
+        way_in = leg_time(instance, before.robot, before.stop, task, there)
+        way_out = leg_time(instance, before.robot, task, after.stop, on)
+        busy = fmax(way_in + way_out - before.travel, 0.0) + duration
         own += pricing.cost_of_joining(trial.prices, routes, before.robot, busy, trial.stream)
         for phase in range(before.phase, after.phase + 1):
             offer = offers[count]
@@ -116,13 +117,13 @@ def collect_offers(trial: Trial, task: int, slot: Slot, ceiling: float, dearest_
             offer.phase = phase
             offer.own = own
             offer.duration = duration
-            offer.carriers = 0.0
+            offer.carriers = offer.guess = 0.0
             offer.is_short_cut = is_short_cut
-            fits = _complete(trial, task, slot, offer, there * robot.pace, on * robot.pace, ceiling)
-            fits = fits and (not problem.has_fleet_rules or commit(trial, task, offer, there, on, ceiling))
+            fits = _complete(trial, task, slot, offer, way_in, way_out, ceiling)
+            fits = fits and (not problem.has_commitments or commit(trial.commitments, task, offer, there, on, ceiling))
             if fits and uniform(trial.stream) >= blink:
                 count += 1
-                if suffices(problem.skills, before.robot, task) and is_alone and offer.carriers <= 1:
+                if hooks.suffices(problem, before.robot, task) and is_alone and offer.carriers <= 1:
                     ceiling = fmin(ceiling, offer.cost + manner.margin)
     return count
 
@@ -143,7 +144,7 @@ def _complete(trial: Trial, task: int, slot: Slot, offer: Record, there: float, 
     offer.latest = fmax(slot.latest, hooks.cross(problem, LATEST, way_out, leaving(routes, LATEST, after.stop)))
     if offer.head + duration + offer.latest > 0 or not hooks.admits_departure(problem, way_in, leaves):
         return False
-    if not durations.admits_start(problem.durations, task, offer.head):
+    if not hooks.admits_start(problem, task, offer.head):
         return False
 
     offer.robot = robot
@@ -161,6 +162,8 @@ def _complete(trial: Trial, task: int, slot: Slot, offer: Record, there: float, 
     if pricing.delays_cost(prices):
         arrival = hooks.cross(problem, EARLIEST, way_out, offer.head + duration)
         offer.delay = pricing.cost_of_starting(prices, task, offer.head)
-        offer.delay += cost_of_arriving(trial, before.beside[FORWARD], arrival, ceiling - offer.cost - offer.delay)
+        offer.delay += cost_of_arriving(
+            prices, routes, before.beside[FORWARD], arrival, ceiling - offer.cost - offer.delay
+        )
         offer.cost += offer.delay
     return offer.cost < ceiling

@@ -16,7 +16,6 @@ from muster.planning.schedule.routes import (
     preceding,
     start_time,
 )
-from muster.planning.schedule.rules import breaks, duty
 from muster.planning.schedule.search.timing import Propagation
 
 
@@ -45,7 +44,8 @@ def _begin(timing: Propagation, robot: int) -> None:
         task = routes.visits[visit].stop
         latest = -routes.stops[task].times[LATEST] - routes.stops[task].duration
         routes.postponed[task] = np.inf
-        _lower(timing, task, fmin(latest, pricing.free_until(timing.prices, task)))
+        latest = fmin(latest, pricing.free_until(timing.prices, task))
+        _lower(timing, task, latest if hooks.may_postpone(timing.problem, task) else start_time(routes, task))
         visit = following(routes, visit)
     end = routes.visits[visit].stop
     routes.postponed[end] = np.inf if is_unit(routes.instance, robot) else start_time(routes, end)
@@ -87,12 +87,8 @@ def _note_duty(timing: Propagation, robot: int) -> None:
     problem, routes = timing.problem, timing.routes
     first, route = first_visit(routes, robot), routes.robots[robot]
     start = routes.postponed[routes.visits[following(routes, first)].stop]
-    if routes.visits[first].calls:
-        leaves = -hooks.cross_leg(problem, routes, LATEST, first, -start)
-    else:
-        leaves = breaks.latest_departure(problem.breaks, hooks.last_arc(routes, first), start)
-    leaves = fmax(leaves, start_time(routes, routes.visits[first].stop))
-    length = duty.of_route(problem.duty, routes, robot, leaves)
+    leaves = hooks.latest_departure(problem, routes, first, start)
+    length = hooks.time_away(problem, routes, robot, leaves)
     if length != route.duty or leaves != route.leaves:
         add(routes.touched.robots, robot)
     route.duty = length

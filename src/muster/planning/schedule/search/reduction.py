@@ -7,10 +7,9 @@ have been left out less often. So the hard ones come to be placed first.
 import numpy as np
 
 from muster.kernels.compiled import inner, routine, uniform, whole
-from muster.planning.schedule import hooks
-from muster.planning.schedule.instance import owner_of, shifts_of
+from muster.planning.schedule import hooks, pricing
+from muster.planning.schedule.instance import shifts_of
 from muster.planning.schedule.routes import Routes, first_visit, following, is_planned
-from muster.planning.schedule.rules import fleet
 from muster.planning.schedule.search.iteration import Annealing, conclude, rebuild, ruined
 from muster.planning.schedule.search.removal import remove, retry
 from muster.planning.schedule.search.timing import refresh
@@ -53,11 +52,11 @@ def _absent(run: Annealing, routes: Routes) -> float:
 def _close_a_route(run: Annealing) -> None:
     """One with few tasks, most likely. No robot that is then unused may be hired again."""
     trial, routes = run.trial, run.trial.routes
-    instance, rule = routes.instance, trial.problem.fleet
+    instance = routes.instance
     chosen, fewest = -1, np.inf
     for robot in range(len(routes.robots)):
-        is_hired = fleet.cost_of_route(rule, routes, owner_of(instance, robot)) > 0
-        trial.region.has_robot[robot] = is_hired or rule.fees[robot] == 0
+        is_hired = pricing.is_hired(trial.prices, routes, robot)
+        trial.region.has_robot[robot] = is_hired or pricing.fee_for(trial.prices, robot) == 0
         tasks = routes.robots[robot].tasks * (1 + uniform(trial.stream))
         if is_hired and 0 < tasks < fewest:
             chosen = robot

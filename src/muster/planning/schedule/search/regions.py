@@ -8,9 +8,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from muster.arithmetic import Array
-from muster.planning.schedule.instance import (
-    Instance,
-)
+from muster.planning.schedule import traits
+from muster.planning.schedule.instance import Instance
 from muster.planning.schedule.problem import Problem
 from muster.planning.schedule.routes import EARLIEST, Routes
 from muster.planning.schedule.search.loading import retime
@@ -21,12 +20,9 @@ BETWEEN = -1
 
 
 def count_regions(problem: Problem, chains: int) -> int:
-    """A makespan belongs to the whole plan, as do plugs and resources.
-
-    Tasks that take no time could come to wait in a circle across regions."""
+    """Tasks that take no time could come to wait in a circle across regions."""
     instance = problem.instance
-    is_one_whole = problem.makespan.weight or problem.workload.weight or problem.ties.has_leaders
-    if is_one_whole or not problem.routes_fix_the_times or not instance.tasks["duration"].all():
+    if traits.is_one_whole(problem) or not instance.tasks["duration"].all():
         return 1
     return max(min(chains, instance.task_count // SMALLEST_REGION, len(instance.robots) // 4), 1)
 
@@ -48,7 +44,7 @@ class Split:
         np.minimum.at(lowest, served, self.of_robots[robots])
         np.maximum.at(highest, served, self.of_robots[robots])
         self.of_tasks = np.where(lowest == highest, lowest, BETWEEN)
-        linked = np.array(instance.precedence() + problem.pairs.listed(), int).reshape(-1, 2)
+        linked = np.array(traits.bound_together(problem), int).reshape(-1, 2)
         self.of_tasks[linked[self.of_tasks[linked[:, 0]] != self.of_tasks[linked[:, 1]]]] = BETWEEN
 
         self.problem = problem.but(instance=_with_fixed_times(routes, self.of_tasks == BETWEEN))

@@ -19,11 +19,10 @@ from muster.planning.schedule.routes import (
     start_time,
     visits_at,
 )
-from muster.planning.schedule.rules import pairs, ties
-from muster.planning.schedule.rules.skills import Team, add_member, is_wanted, start_team
 from muster.planning.schedule.search.neighbours import count_neighbours
 from muster.planning.schedule.search.timing import mark_beside, mark_stale, take_out
 from muster.planning.schedule.search.trial import Trial
+from muster.planning.schedule.team import Team, add_member, is_wanted, start_team
 
 TIED_CHANCE = 0.9  # that a task goes out along with one that it has a longest lag to
 MEMBER_CHANCE = 0.5  # that a robot which passes near a task is picked for it
@@ -48,8 +47,7 @@ def remove(trial: Trial, task: int) -> int:
                 is_tied = not link.orders and is_planned(routes, link.other) and trial.region.has_task[link.other]
                 if is_tied and uniform(trial.stream) < TIED_CHANCE:
                     add(waiting, link.other)
-        if ties.exist(trial.problem.ties):
-            _add_mates(trial, task)
+        _add_mates(trial, task)
     return position - first
 
 
@@ -57,13 +55,13 @@ def remove(trial: Trial, task: int) -> int:
 def _add_mates(trial: Trial, task: int) -> None:
     """Its pickup and its delivery, and often all that share its team: otherwise that could never change."""
     problem = trial.problem
-    takes_all = problem.ties.has_leaders and uniform(trial.stream) < TIED_CHANCE
-    mate = problem.ties.ring[task]
+    takes_all = hooks.has_loose_mates(problem) and uniform(trial.stream) < TIED_CHANCE
+    mate = hooks.next_mate(problem, task)
     while mate != task:
-        is_partner = mate == pairs.pickup_of(problem.pairs, task) or mate == pairs.delivery_of(problem.pairs, task)
+        is_partner = mate == hooks.partner_before(problem, task) or mate == hooks.partner_after(problem, task)
         if (is_partner or takes_all) and is_planned(trial.routes, mate):
             add(trial.waiting, mate)
-        mate = problem.ties.ring[mate]
+        mate = hooks.next_mate(problem, mate)
 
 
 @routine

@@ -10,9 +10,9 @@ from muster.planning.schedule import hooks, pricing
 from muster.planning.schedule.problem import Problem
 from muster.planning.schedule.roads import distance
 from muster.planning.schedule.routes import is_planned
-from muster.planning.schedule.rules.skills import Team
 from muster.planning.schedule.search.removal import make_room, remove_related, remove_strings, retry
 from muster.planning.schedule.search.trial import Trial
+from muster.planning.schedule.team import Team
 
 CRITICAL_DRAWS = 4  # for each task, to find a critical one
 STRINGS_BESIDE_ROOM = 0.3  # the share of the usual number of tasks
@@ -28,7 +28,7 @@ class Ruin(Struct):
     @staticmethod
     def of(problem: Problem) -> "Ruin":
         count = problem.instance.task_count + 1
-        return Ruin(Team.of(problem.skills, problem.instance), np.zeros(count, np.uint32), np.zeros(count))
+        return Ruin(Team.of(problem), np.zeros(count, np.uint32), np.zeros(count))
 
 
 @routine

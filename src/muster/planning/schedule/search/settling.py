@@ -1,5 +1,6 @@
 """The end of a change: what it has stranded is dropped, and the routes that it has touched are held to the rules."""
 
+from muster.kernels.apart import apart
 from muster.kernels.compiled import inner, routine
 from muster.kernels.sets import add
 from muster.planning.schedule import hooks
@@ -41,11 +42,20 @@ def settle(timing: Propagation, has_its_calls: bool) -> bool:
     for index in range(robots.size):
         measure_route(routes, robots.members[index])
         add(robots, owner_of(routes.instance, robots.members[index]))
-    if problem.duty.counts:
-        postpone(timing)
+    if problem.has_commitments and not keeps_commitments(timing, has_its_calls):
+        return False
     is_legal = True
     for index in range(robots.size):
         is_legal &= hooks.admits_route(problem, routes, robots.members[index])
-        if problem.has_fleet_rules and has_its_calls:
-            is_legal &= hooks.is_supplied(problem, routes, robots.members[index])
+    return is_legal
+
+
+@apart
+def keeps_commitments(timing: Propagation, has_its_calls: bool) -> bool:
+    problem, routes, robots = timing.problem, timing.routes, timing.routes.touched.robots
+    if hooks.postpones(problem):
+        postpone(timing)
+    is_legal = hooks.admits_whole(problem, routes)
+    for index in range(robots.size if has_its_calls else 0):
+        is_legal &= hooks.is_supplied(problem, routes, robots.members[index])
     return is_legal

@@ -6,6 +6,7 @@ from muster.kernels.compiled import inner, routine, signed
 from muster.kernels.sets import add
 from muster.planning.schedule import hooks, pricing
 from muster.planning.schedule.instance import has_links, is_end, is_task
+from muster.planning.schedule.legs import leg_time
 from muster.planning.schedule.roads import distance
 from muster.planning.schedule.routes import (
     EARLIEST,
@@ -19,9 +20,9 @@ from muster.planning.schedule.routes import (
     visits_at,
 )
 from muster.planning.schedule.search.gaps import list_gaps
-from muster.planning.schedule.search.supplying import strip_route
 from muster.planning.schedule.search.timing import mark_beside, refresh
 from muster.planning.schedule.search.trial import Trial, rank, tail_after
+from muster.planning.schedule.stations.supplying import strip_route
 
 
 @routine
@@ -71,7 +72,7 @@ def _cost_of_leg(trial: Trial, gap: int, other: int) -> float:
     length = before.length
     if gap != other:
         length = distance(instance.roads, robot.profile, instance.stops[before.stop].exit, instance.stops[after].place)
-    travel = length * robot.pace
+    travel = leg_time(instance, before.robot, before.stop, after, length)
     arrival = leaving(routes, EARLIEST, before.stop) + travel
     if gap != other and arrival + leaving(routes, LATEST, after) > 0:
         return np.inf
@@ -92,8 +93,8 @@ def _may_cross(trial: Trial, gap: int, other: int) -> bool:
 @routine
 def _swap(trial: Trial, gap: int, other: int) -> None:
     routes = trial.routes
-    strip_route(trial, routes.visits[gap].robot)
-    strip_route(trial, routes.visits[other].robot)
+    strip_route(trial.supplies, routes.visits[gap].robot)
+    strip_route(trial.supplies, routes.visits[other].robot)
     rest, other_rest = following(routes, gap), following(routes, other)
     _graft(trial, gap, other_rest)
     _graft(trial, other, rest)

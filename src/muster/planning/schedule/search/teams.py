@@ -6,24 +6,25 @@ from muster.arithmetic import Array
 from muster.kernels.compiled import fmax, fmin, inner, records, routine, signed, uniform
 from muster.kernels.sets import insert_sorted
 from muster.kernels.structs import Struct
-from muster.planning.schedule import pricing
+from muster.planning.schedule import hooks, pricing
 from muster.planning.schedule.instance import is_unit, owner_of
 from muster.planning.schedule.problem import Problem
-from muster.planning.schedule.rules import ties
-from muster.planning.schedule.rules.skills import (
+from muster.planning.schedule.search.offers import OFFER, Slot, is_possible, narrowed
+from muster.planning.schedule.search.trial import Trial
+from muster.planning.schedule.team import (
     Team,
     add_member,
     drop_spares,
     is_wanted,
-    raise_need,
+    match_crew,
+    per_cover,
+    share_among,
     start_team,
     weigh_species,
 )
-from muster.planning.schedule.search.offers import OFFER, Slot, is_possible, narrowed
-from muster.planning.schedule.search.trial import Trial
 
 ANCHORS = 5
-CANDIDATE = records(cost="f8", without_delays="f8", duration="f8", size="i8")
+CANDIDATE = records(cost="f8", guess="f8", without_delays="f8", duration="f8", size="i8")
 GUEST_CHANCE = 0.7  # for a robot that the task is a short cut for
 
 
@@ -43,7 +44,7 @@ class Teams(Struct):
     def of(problem: Problem) -> "Teams":
         instance = problem.instance
         most_offers = int(instance.stops["seats"].sum() + instance.robots["last_phase"].sum())
-        team = Team.of(problem.skills, instance)
+        team = Team.of(problem)
         return Teams(
             offers=np.empty(most_offers, OFFER),
             shortlist=np.empty(most_offers, np.uint32),
@@ -70,7 +71,7 @@ def propose_teams(trial: Trial, teams: Teams, task: int, slot: Slot, offers: int
             break
         if not _grow_team(trial, teams, task, slot, anchor, listed):
             continue
-        if trial.manner.invites and ties.planned_mate(trial.problem.ties, trial.routes, task) < 0:
+        if trial.manner.invites and hooks.planned_mate(trial.problem, trial.routes, task) < 0:
             _invite_guests(trial, teams, task, slot, offers)
         cost = _note_candidate(trial, teams, task, slot, count)
         count += 1
@@ -83,22 +84,22 @@ def propose_teams(trial: Trial, teams: Teams, task: int, slot: Slot, offers: int
 @inner
 def _choose_anchors(trial: Trial, teams: Teams, task: int, offers: int) -> int:
     """The cheapest offers of the needed skill whose cheapest offer is dearest."""
-    skills = trial.problem.skills
-    needed = scarce = skills.need_bits[task]
+    problem = trial.problem
+    needed = scarce = hooks.needs_of(problem, task)
     dearest = -np.inf
-    for skill in range(skills.needs.shape[1]):
+    for skill in range(len(teams.team.lacks)):
         if needed >> skill & 1 and needed != 1 << skill:
             cheapest = np.inf
             for index in range(offers):
                 offer = teams.offers[index]
-                cheapest = fmin(cheapest, offer.cost if skills.skill_bits[offer.robot] >> skill & 1 else np.inf)
+                cheapest = fmin(cheapest, offer.cost if hooks.skills_of(problem, offer.robot) >> skill & 1 else np.inf)
             if cheapest > dearest:
                 scarce = 1 << skill
                 dearest = cheapest
     count = 0
     for index in range(offers):
         offer = teams.offers[index]
-        if skills.skill_bits[offer.robot] & scarce and (count < ANCHORS or offer.cost < teams.keys[ANCHORS - 1]):
+        if hooks.skills_of(problem, offer.robot) & scarce and (count < ANCHORS or offer.cost < teams.keys[ANCHORS - 1]):
             insert_sorted(teams.anchors, teams.keys, count, index, offer.cost)
             count = min(count + 1, ANCHORS)
     return count
@@ -109,16 +110,15 @@ def _grow_team(trial: Trial, teams: Teams, task: int, slot: Slot, chosen: int, l
     """From an anchor on, until the needs are met. False if they cannot be."""
     team = teams.team
     start_team(team, task)
-    mate = ties.planned_mate(trial.problem.ties, trial.routes, task)
+    mate = hooks.planned_mate(trial.problem, trial.routes, task)
     if mate >= 0:
-        presence = team.rule.presence
-        raise_need(team, presence, fmax(ties.count_crew(trial.routes, mate) - team.lacks[presence], 0.0))
+        match_crew(team, trial.routes, mate)
     waiting, carriers = 0.0, 1.0
     while chosen >= 0 and team.size < trial.routes.instance.stops[task].seats:
         offer = teams.offers[chosen]
         add_member(team, chosen, offer.robot)
         if offer.carriers > carriers:
-            _share_among(team, task, carriers, offer.carriers)
+            share_among(team, task, carriers, offer.carriers)
             carriers = offer.carriers
         if not team.wanted:
             break
@@ -132,15 +132,6 @@ def _grow_team(trial: Trial, teams: Teams, task: int, slot: Slot, chosen: int, l
         return False
     drop_spares(team)
     return True
-
-
-@routine
-def _share_among(team: Team, task: int, before: float, carriers: float) -> None:
-    """A member has room for only a smaller share of the goods, so more robots have to carry each kind."""
-    for kind in range(team.rule.presence):
-        need = team.rule.needs[task, kind]
-        if need > 0:
-            raise_need(team, kind, fmax(carriers, need) - fmax(before, need))
 
 
 @inner
@@ -158,10 +149,10 @@ def _next_member(trial: Trial, teams: Teams, task: int, slot: Slot, waiting: flo
         if not (is_possible(joint) & is_wanted(team, offer.robot)):
             continue
         joint_span = joint.head + joint.tail
-        extra = offer.own + offer.shared + offer.delay
+        extra = offer.own + offer.shared + offer.delay + offer.guess
         extra += waiting * (joint_span - span) + offer.waiting * (joint_span - offer.head - offer.tail)
         extra += pricing.cost_of_path(prices, joint_span + joint.duration) - so_far
-        extra *= team.per_cover[team.rule.species[offer.robot]]
+        extra *= per_cover(team, offer.robot)
         if extra < lowest and not teams.is_member[owner_of(trial.routes.instance, offer.robot)]:
             chosen = signed(teams.shortlist[position])
             lowest = extra
@@ -191,13 +182,14 @@ def _invite_guests(trial: Trial, teams: Teams, task: int, slot: Slot, offers: in
 def _note_candidate(trial: Trial, teams: Teams, task: int, slot: Slot, number: int) -> float:
     """Gives its cost."""
     team, candidate = teams.team, teams.candidates[number]
-    cost = shared = delay = 0.0
+    cost = shared = delay = guess = 0.0
     for seat in range(team.size):
         teams.members[number, seat] = team.members[seat]
         slot = narrowed(slot, teams.offers[team.members[seat]])
     for seat in range(team.size):
         offer = teams.offers[team.members[seat]]
         cost += offer.own + offer.waiting * (slot.head - offer.head + slot.tail - offer.tail)
+        guess += offer.guess
         shared = fmax(shared, offer.shared)
         delay = fmax(delay, offer.delay)
     cost += pricing.cost_of_path(trial.prices, slot.head + slot.duration + slot.tail)
@@ -205,7 +197,8 @@ def _note_candidate(trial: Trial, teams: Teams, task: int, slot: Slot, number: i
     candidate.size = team.size
     candidate.without_delays = cost + shared
     candidate.cost = cost + shared + fmax(delay, pricing.cost_of_starting(trial.prices, task, slot.head))
-    return candidate.cost
+    candidate.guess = guess
+    return candidate.cost + guess
 
 
 @inner

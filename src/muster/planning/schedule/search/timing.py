@@ -25,7 +25,6 @@ from muster.planning.schedule.routes import (
     start_time,
     visits_at,
 )
-from muster.planning.schedule.rules import ties
 
 # A time that rises by less than this share of itself has only been rounded.
 ROUNDING = 4e-15
@@ -282,10 +281,10 @@ def take_out(timing: Propagation, task: int) -> None:
         for index in links_of(instance, task, direction_of(side)):
             mark_stale(timing, side, instance.links.entries[index].other)
     remove_visits(timing.routes, task)
-    mate = timing.problem.ties.ring[task] if ties.exist(timing.problem.ties) else task
+    mate = hooks.next_mate(timing.problem, task)
     while mate != task:  # so that it is noticed if they are stranded
         add(timing.routes.touched.stops, mate)
-        mate = timing.problem.ties.ring[mate]
+        mate = hooks.next_mate(timing.problem, mate)
 
 
 @routine

@@ -9,6 +9,7 @@ from muster.kernels.compiled import inner
 from muster.kernels.sets import IndexSet
 from muster.kernels.structs import Struct
 from muster.planning.schedule import hooks, pricing
+from muster.planning.schedule.commitments import Commitments
 from muster.planning.schedule.instance import Instance, is_end, is_task
 from muster.planning.schedule.problem import Problem
 from muster.planning.schedule.routes import (
@@ -17,11 +18,11 @@ from muster.planning.schedule.routes import (
     leaving,
     start_time,
 )
-from muster.planning.schedule.rules import duty, loads
-from muster.planning.schedule.search.calling import Calling
 from muster.planning.schedule.search.neighbours import Neighbours
 from muster.planning.schedule.search.timing import Propagation
 from muster.planning.schedule.search.tuning import Tuning
+from muster.planning.schedule.stations.supplying import Supplies
+from muster.problems.scenario import MAX_ROBOTS
 
 
 class Region(Struct):
@@ -48,11 +49,10 @@ class Manner(Struct):
     prunes: bool = False  # takes out again what is still not worth it once all are in
     invites: bool = False  # robots to a task that they are of no use to, in case it is a short cut for them
     appends: bool = False  # only to the ends of routes
+    most_robots: int = MAX_ROBOTS  # that are looked at for a task
     looks_everywhere: bool = True  # or else only near each task
     blink: float = 0.0  # the chance that an offer is overlooked
     polish_chance: float = 0.0
-    prices_calls: bool = True  # at each insertion
-    recall_chance: float = 1.0  # that a route's calls are chosen anew, though they will do
     by_tail: float = 0.0  # how far `rank` goes by tails, and not by starts
 
 
@@ -61,10 +61,8 @@ class Trial(Struct):
     routes: Routes
     prices: pricing.Prices
     timing: Propagation
-    calling: Calling
-    costs_of_calls: Array  # [R, 2] without and with the task in hand; the first is not a number until it is needed
-    levels: loads.Levels
-    busy_times: duty.BusyTimes
+    supplies: Supplies
+    commitments: Commitments
     neighbours: Neighbours
     region: Region
     tuning: Tuning
@@ -72,6 +70,7 @@ class Trial(Struct):
     stream: Array
     waiting: IndexSet  # a stack of the tasks to insert
     inserted: IndexSet
+    barred: IndexSet  # robots that have failed to deliver the goods of the task in hand
     opened: IndexSet  # gaps that may have room now, and that every task is offered
     gaps: IndexSet  # those that are listed for the task in hand
 
@@ -85,10 +84,8 @@ class Trial(Struct):
             routes=routes,
             prices=prices,
             timing=timing,
-            calling=Calling.of(timing),
-            costs_of_calls=np.zeros((len(routes.robots), 2)),
-            levels=loads.Levels.of(problem.loads, routes.instance),
-            busy_times=duty.BusyTimes.of(problem.duty, routes.instance),
+            supplies=Supplies.of(timing, stream),
+            commitments=Commitments.of(prices, routes),
             neighbours=neighbours,
             region=region,
             tuning=tuning,
@@ -96,6 +93,7 @@ class Trial(Struct):
             stream=stream,
             waiting=IndexSet.below(routes.instance.task_count),
             inserted=IndexSet.below(routes.instance.task_count),
+            barred=IndexSet.below(len(routes.robots)),
             opened=IndexSet.below(len(routes.visits)),
             gaps=IndexSet.below(len(routes.visits)),
         )

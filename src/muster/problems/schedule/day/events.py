@@ -171,10 +171,15 @@ class Event(Schema):
         return self.task_name or f"{self.team or self.robot_name} {self.subject or self.equipment or self.of}"
 
     @property
+    def entry_as_text(self) -> str:
+        """The task or the robot that it adds. It is the same after it has been saved and read again."""
+        entry = self.task or self.robot
+        return entry.model_dump_json() if isinstance(entry, Schema) else ""
+
+    @property
     def content(self) -> str:
         """All that it says, but for its time."""
-        whole = self.event == "added" and (self.task or self.robot)
-        values = self.until, self.position, self.charge, self.stock, self.goods, self.changes, whole
+        values = self.until, self.position, self.charge, self.stock, self.goods, self.changes, self.entry_as_text
         return f"{self.event} {self.about} {sorted(self.team)} {values}"
 
     @property

@@ -72,7 +72,7 @@ class Mover:
             horizon = min([now, *(each.available_from for each in track.later_shifts[:1])])
             # A plan has no say after the shift. A dispatcher goes on giving orders.
             is_over = robot.is_retired_at(horizon) and not self.order.is_live
-            until = robot.available_until or 0.0 if is_over else horizon
+            until = robot.latest_end or 0.0 if is_over else horizon
             self._make_calls(until)
             self._take_breaks(until)
             if not (is_last and self.sighting and horizon == now):

@@ -10,7 +10,7 @@ from muster.files.errors import InputError
 from muster.problems.schedule.day.events import Event, inferred
 from muster.problems.schedule.entries import ScheduleTask
 from muster.problems.schedule.past import Past
-from muster.problems.schedule.rules import concerned_with
+from muster.problems.schedule.rules import added_time, concerned_with
 from muster.problems.schedule.rules.breaks import Trip
 from muster.problems.schedule.rules.rule import Begun, Rule
 from muster.problems.schedule.visits import Entry, Rest, Visit
@@ -32,6 +32,7 @@ class Playback:
         self.past, self.day, self.now = past, past.day, now
         self.begun = dict(past.begun)
         self.places = {name: state.place for name, state in past.states.items()}
+        self.head_starts = {name: state.head_start for name, state in past.states.items()}
         self.free = dict.fromkeys(past.ahead, past.plan.now or 0.0)
         self.free |= {name: state.free for name, state in past.states.items()}
         self.stopped = {name for name, state in past.states.items() if state.is_retired}
@@ -89,7 +90,7 @@ class Playback:
                 inferred(begins, "started", robot=robot, break_=pause.name)
                 for pause, begins in zip(trip.breaks, trip.begins)
             ]
-            self.rests[robot] = []
+            self.rests[robot], self.head_starts[robot] = [], math.inf
             self.places[robot] = self.day.atlas.exit(task)
         self.events.append(inferred(start, "started", task=task.name, robots=tuple(members)))
         self.begun[task.name] = Begun(start, task.duration)
@@ -99,7 +100,7 @@ class Playback:
         for state in self.past.shifts.get(name, ())[1:]:
             if self.states[name].robot.available_from < state.robot.available_from <= time:
                 self.states[name], self.places[name] = state, state.place
-                self.free[name] = max(self.free[name], state.free)
+                self.free[name], self.head_starts[name] = max(self.free[name], state.free), 0.0
                 self.rests[name] = [each for each in self.rests[name] if (each.start or time) >= state.free]
                 if state.free < self.now:
                     self.stopped.discard(name)
@@ -122,6 +123,8 @@ class Playback:
             )
             place = site
         length = 0.0 if task.name in self.day.gone else atlas.distance(state.robot, place, atlas.site(task))
+        is_there = not busy and place.spot == atlas.site(task).spot
+        busy += added_time(task, self.head_starts[name] if is_there else 0.0)
         return Trip.of(self.free[name], busy + length / state.robot.speed, breaks)
 
     def _can_do(self, task: ScheduleTask, team: list[str], start: float) -> bool:
@@ -149,7 +152,7 @@ class Playback:
     def _stops_at(self, name: str) -> float:
         if name not in self.past.states:
             return self.now
-        until = self.states[name].robot.available_until
+        until = self.states[name].robot.latest_end
         return math.inf if until is None else until
 
 

@@ -11,7 +11,8 @@ from muster.problems.schedule.rules.batteries import Charger
 def free_span(day: DayState, station: Station, robot: str, time: float) -> tuple[float, float]:
     """The first span from that time on in which the other robots leave this one a plug."""
     if not isinstance(station, Charger):
-        return time, math.inf
+        outages = (day.back_in_service("resource", name) for name in station.holds)
+        return max(time, station.opens, *outages), math.inf
     time = max(time, day.back_in_service("charger", station.name))
     if station.plugs is None:
         return time, math.inf

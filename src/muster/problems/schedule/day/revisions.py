@@ -36,12 +36,11 @@ def revised(stored: Sequence[Event], log: Sequence[Event], events_are: EventsAre
 def _gist(event: Event) -> object:
     """Without what Muster fills in: the team of a task, the end of a call, and the goods that a cancellation leaves."""
     until, goods = None if event.subject else event.until, event.goods if event.event == "at" else None
-    whole = event.event == "added" and (event.task or event.robot)
     return (
         event.time,
         event.event,
         event.about,
-        str((until, goods, event.position, event.charge, event.stock, event.changes, whole)),
+        str((until, goods, event.position, event.charge, event.stock, event.changes, event.entry_as_text)),
     )
 
 

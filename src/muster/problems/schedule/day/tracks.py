@@ -49,6 +49,7 @@ class Track:
     robot: ScheduleRobot | None  # as it is in its present shift; None for one that the scenario no longer has
     place: Place
     since: float = 0.0  # when it got there, or finished its task there
+    arrived_at: float = 0.0  # as `since`, but a reading at the same place does not move it
     is_placed_by_a_guess: bool = False
     travelled: float = 0.0
     used: bool = False
@@ -62,6 +63,7 @@ class Track:
     calls_begun: int = 0
     left_at: float | None = None  # when its present duty began
     duty_before: float = 0.0
+    overtime_before: float = 0.0
     worked: float = 0.0  # the time on tasks, less that which `travelled` accounts for
     charge: float = math.inf
     gauged_at: float = 0.0  # the charge takes in what a task or a charger has done by then
@@ -115,6 +117,11 @@ class Track:
         """Of tasks, calls and outages."""
         return max(self.back_at, self.tasks[-1].until if self.tasks else 0, self.calls[-1].until if self.calls else 0)
 
+    def busy_until(self, now: float) -> float:
+        """With a task or a call."""
+        ends = [work.finish_by(now) for work in self.tasks[-1:]] + [call.stay_by(now) for call in self.calls[-1:]]
+        return max(ends, default=0.0)
+
     @property
     def speed(self) -> float:
         """As its readings show it."""
@@ -155,6 +162,8 @@ class Track:
     def begin_next_shift(self, way_home: float, start: Place, awaited: Collection[str]) -> None:
         """It is taken to have gone home."""
         assert self.robot
+        sets_off = max(self.arrived_at, self.busy_until(0.0))
+        self.overtime_before += self.robot.overtime_at(sets_off + way_home / self.robot.speed)
         self.since += way_home / self.robot.speed
         if self.left_at is not None:
             self.duty_before += self.since - self.left_at

@@ -18,6 +18,7 @@ from muster.problems.schedule.rules.lags import Lags
 from muster.problems.schedule.rules.lateness import Lateness
 from muster.problems.schedule.rules.loads import Loads
 from muster.problems.schedule.rules.makespan import Makespan
+from muster.problems.schedule.rules.overtime import Overtime
 from muster.problems.schedule.rules.pairs import Pairs
 from muster.problems.schedule.rules.pins import Pins
 from muster.problems.schedule.rules.prizes import Prizes
@@ -26,6 +27,7 @@ from muster.problems.schedule.rules.resources import Resources
 from muster.problems.schedule.rules.response import Response
 from muster.problems.schedule.rules.rota import Rota
 from muster.problems.schedule.rules.rule import Rule
+from muster.problems.schedule.rules.setups import Setups
 from muster.problems.schedule.rules.shifts import Shifts
 from muster.problems.schedule.rules.skills import SkillsAndNeeds
 from muster.problems.schedule.rules.ties import Ties
@@ -41,6 +43,7 @@ RULES: tuple[Rule, ...] = (
     Loads(),
     Ways(),
     Carries(),
+    Setups(),
     Range(),
     Batteries(),
     Windows(),
@@ -52,6 +55,7 @@ RULES: tuple[Rule, ...] = (
     Prizes(),
     Shifts(),
     Rota(),
+    Overtime(),
     Breaks(),
     Duty(),
     Resources(),
@@ -70,3 +74,8 @@ RULES: tuple[Rule, ...] = (
 def concerned_with(hook: Callable[..., Any]) -> list[Rule]:
     """The rules that override a method of `Rule`. Where one is called for each task, asking only these saves time."""
     return [rule for rule in RULES if getattr(type(rule), hook.__name__) is not hook]
+
+
+def added_time(task: Any, head_start: float = 0.0) -> float:
+    """As `Rule.added_time`, by all of them."""
+    return sum(rule.added_time(task, head_start) for rule in concerned_with(Rule.added_time))

@@ -2,13 +2,15 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
-from muster.arithmetic import is_late, leeway
+from muster.arithmetic import ROUNDING, is_late, leeway
 from muster.files.quantities import is_bare
 from muster.files.schema import Invalid, Many, Name, NonNegative, OneOrMany, Positive, Schema, unstated
 from muster.problems.scenario import MAX_ROBOTS, require_unique
@@ -169,36 +171,48 @@ class Batteries(Rule):
             yield "cannot reach its end on what is in its battery"
 
     def check_whole(self, outcome: Outcome, at: At) -> Iterator[str]:
+        holds = _plugged_in(outcome)
         for charger in outcome.scenario.chargers:
             back = outcome.closures.get(("charger", charger.name), 0.0)
-            for hold in _plugged_in(outcome, charger) if back else ():
+            for hold in holds[charger.name]:
                 if not hold.is_history and is_late(back, hold.start):
                     yield f"{hold.holder} charges at {charger.name!r} at {at(hold.start)}, while that is out"
         for charger in (charger for charger in outcome.scenario.chargers if charger.plugs):
-            for crowd in crowds(_plugged_in(outcome, charger), charger.plugs):
+            for crowd in crowds(holds[charger.name], charger.plugs):
                 robots = ", ".join(hold.holder for hold in crowd)
                 yield f"at {at(crowd[-1].start)}, {robots} share {charger.name!r}, whose `plugs` are {charger.plugs}"
 
     def hurdles(self, task: Task, trips: RoundTrips) -> Iterator[Hurdle]:
-        is_able = np.ones(len(trips.fleet.states), bool)
-        for number, state in enumerate(trips.fleet.states):
-            robot, drain = state.robot, state.robot.drain
-            if robot.battery and trips.length[number] < math.inf:
-                arrives = state.charge - drain.distance * trips.there[number]
-                if trips.from_charger[number] < math.inf and not state.is_flat:
-                    arrives = max(arrives, robot.full_charge - drain.distance * trips.from_charger[number])
-                needs = drain.of_task(trips.duration[number], trips.carried[number])
-                onward = trips.to_charger[number]
-                needs += drain.distance * (
-                    onward if state.keeps_a_way_back and not state.end else min(trips.back[number], onward)
-                )
-                is_able[number] = not is_late(state.lowest_charge + needs, arrives)
+        column, has_a_way = trips.fleet.column, trips.length < math.inf
+        there, carried, back = (np.where(has_a_way, leg, 0.0) for leg in (trips.there, trips.carried, trips.back))
+        per_distance, has_a_charger = column(_per_distance), trips.to_charger < math.inf
+        may_charge_first = (trips.from_charger < math.inf) & (column(_is_flat) == 0)
+        charged = column(_full_charge) - per_distance * np.where(may_charge_first, trips.from_charger, 0.0)
+        arrives = np.maximum(column(_charge) - per_distance * there, np.where(may_charge_first, charged, -math.inf))
+        needs_a_charger = has_a_charger & (column(_needs_a_charger) > 0)
+        needs = per_distance * np.where(needs_a_charger, trips.to_charger, np.minimum(back, trips.to_charger))
+        needs += column(_per_work) * trips.duration + column(_per_carrying) * carried + column(_lowest_charge)
+        is_able = ~has_a_way | (needs <= arrives + leeway(0.0) + ROUNDING * needs)
         yield "get there, do it and get to a charger or home on one charge of its battery", is_able
 
 
-def _plugged_in(outcome: Outcome, charger: Charger) -> Iterator[Hold]:
+_charge, _lowest_charge, _is_flat = attrgetter("charge"), attrgetter("lowest_charge"), attrgetter("is_flat")
+_per_distance, _per_carrying, _per_work = (attrgetter(f"robot.drain.{name}") for name in Drain._fields)
+_full_charge = attrgetter("robot.full_charge")
+
+
+def _needs_a_charger(state: Any) -> bool:
+    """After its last task."""
+    return bool(state.keeps_a_way_back and not state.end)
+
+
+def _plugged_in(outcome: Outcome) -> dict[str, list[Hold]]:
+    """By charger."""
+    holds: dict[str, list[Hold]] = defaultdict(list)
     for journey in outcome.journeys:
         name = repr(journey.state.robot.name)
-        if journey.state.plugged_in == charger.name:
-            yield Hold(0.0, journey.state.since, 1, name, True)
-        yield from (Hold(step.start, step.finish, 1, name, False) for step in journey.steps if step.station is charger)
+        if journey.state.plugged_in:
+            holds[journey.state.plugged_in].append(Hold(0.0, journey.state.since, 1, name, True))
+        for step in (step for step in journey.steps if isinstance(step.station, Charger)):
+            holds[step.station.name].append(Hold(step.start, step.finish, 1, name, False))
+    return holds

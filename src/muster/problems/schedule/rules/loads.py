@@ -1,19 +1,21 @@
 """A robot carries no more than its `capacity`. The members of a team that can carry some goods share them evenly."""
 
+import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import BeforeValidator, TypeAdapter
+from pydantic import BeforeValidator, TypeAdapter, ValidationInfo, model_validator
 
 from muster.arithmetic import is_late
 from muster.files.errors import unknown
 from muster.files.schema import Invalid, NonNegative, unstated
 from muster.problems.measured import Measured
-from muster.problems.scenario import MAX_SKILLS, Skills, require_unique
-from muster.problems.schedule.fields import Robot, Station, Task
+from muster.problems.scenario import MAX_SKILLS, Reading, Skills, overnight_advice, require_unique
+from muster.problems.schedule.fields import Robot, Station, Task, Unit
+from muster.problems.schedule.rules.resources import Counts
 from muster.problems.schedule.rules.rule import At, Hurdle, Journey, Outcome, RoundTrips, Rule, Step
 
 GOODS = "goods"  # the kind that a plain number is of
@@ -48,6 +50,32 @@ def total(parts: Iterable[Amounts]) -> dict[str, float]:
 
 class ScheduleDepot(Station):
     """Where robots load what they are to deliver, and leave the pickups that no task delivers."""
+
+    available_from: Annotated[NonNegative, Unit.OPENING] = unstated(0)
+    available_until: Annotated[NonNegative | None, Unit.CLOSING] = unstated(None)
+    uses: Counts = unstated({})
+
+    @model_validator(mode="after")
+    def _check_hours(self, info: ValidationInfo) -> Self:
+        if is_late(self.opens + self.duration, self.closes):
+            at = Reading.of(info).units.exactly_at
+            problem = (
+                f"found {at(self.closes)}, but its first call cannot be over before {at(self.opens + self.duration)}"
+            )
+            raise Invalid(problem + overnight_advice(info), "available_until")
+        return self
+
+    @property
+    def opens(self) -> float:
+        return self.available_from
+
+    @property
+    def closes(self) -> float:
+        return math.inf if self.available_until is None else self.available_until
+
+    @property
+    def holds(self) -> Mapping[str, float]:
+        return self.uses if self.duration else {}
 
 
 class RobotFields(Robot):
@@ -157,6 +185,11 @@ class Loads(Rule):
         for kind in task.goods if team and (task.pickup or task.delivery) else ():
             if not any(robot.room_for(kind) for robot in team):
                 yield f"task {task.name!r} has {kind} to carry, but nobody in its team has a `capacity` for that"
+
+    def check_journey(self, robot: RobotFields, journey: Journey, at: At) -> Iterator[str]:
+        for step in (step for step in journey.steps if step.station and is_late(step.finish, step.station.closes)):
+            depot = step.station
+            yield f"{robot.name!r} is at {depot.name!r} until {at(step.finish)}, but that closes at {at(depot.closes)}"
 
     def check_whole(self, outcome: Outcome, at: At) -> Iterator[str]:
         for journey, along in cargoes(outcome):

@@ -1,4 +1,4 @@
-"""A task holds the `resources` that it `uses` from its start to its finish. Travel holds nothing."""
+"""A task, or a call at a depot, holds the `resources` that it `uses` from its start to its finish."""
 
 from collections.abc import Iterator
 from typing import Annotated, Any
@@ -38,27 +38,37 @@ class Resources(Rule):
     other_features = ("resources",)
 
     def require_consistent(self, scenario: Any) -> None:
-        for number, task in enumerate(scenario.tasks):
-            for name, count in task.uses.items():
-                if name not in scenario.resources:
-                    raise Invalid(unknown("resource", name, scenario.resources), "tasks", number, "uses")
-                if count > scenario.resources[name]:
-                    problem = f"it uses {count:g} of {name!r}, but `resources` has {scenario.resources[name]:g}"
-                    raise Invalid(problem, "tasks", number, "uses")
+        for table in ("tasks", "depots"):
+            for number, user in enumerate(getattr(scenario, table)):
+                for name, count in user.uses.items():
+                    if name not in scenario.resources:
+                        raise Invalid(unknown("resource", name, scenario.resources), table, number, "uses")
+                    if count > scenario.resources[name]:
+                        problem = f"it uses {count:g} of {name!r}, but `resources` has {scenario.resources[name]:g}"
+                        raise Invalid(problem, table, number, "uses")
+        for number, depot in enumerate(scenario.depots):
+            if depot.uses and not depot.duration:
+                raise Invalid("a call that takes no time holds nothing; give it a `duration`", "depots", number, "uses")
 
     def check_whole(self, outcome: Outcome, at: At) -> Iterator[str]:
         for name, room in outcome.scenario.resources.items():
-            back = outcome.closures.get(("resource", name), 0.0)
-            for task in outcome.tasks.values() if back else ():
-                if name in task.uses and task.name not in outcome.begun and is_late(back, outcome.starts[task.name]):
-                    yield f"task {task.name!r} uses {name!r} at {at(outcome.starts[task.name])}, while that is out"
-            for crowd in crowds(_holds(outcome, name), room):
-                tasks = ", ".join(hold.holder for hold in crowd)
-                yield f"at {at(crowd[-1].start)}, the tasks {tasks} all use {name!r}, of which there is only {room:g}"
+            back, holds = outcome.closures.get(("resource", name), 0.0), [*_holds(outcome, name)]
+            for hold in (hold for hold in holds if not hold.is_history and is_late(back, hold.start)):
+                yield f"{hold.holder} uses {name!r} at {at(hold.start)}, while that is out"
+            for crowd in crowds(holds, room):
+                holders = ", ".join(hold.holder for hold in crowd)
+                yield f"at {at(crowd[-1].start)}, {holders} all use {name!r}, of which there is only {room:g}"
 
 
 def _holds(outcome: Outcome, resource: str) -> Iterator[Hold]:
     for name, task in outcome.tasks.items():
         if resource in task.uses:
             start = outcome.starts[name]
-            yield Hold(start, start + task.duration, task.uses[resource], repr(name), name in outcome.begun)
+            yield Hold(start, start + task.duration, task.uses[resource], f"task {name!r}", name in outcome.begun)
+    for journey in outcome.journeys:
+        state = journey.state
+        calls = [(step.station, step.start, step.finish, False) for step in journey.steps]
+        for station, start, finish, is_history in [(state.calling_at, 0.0, state.since, True), *calls]:
+            if station and resource in station.holds:
+                holder = f"{state.robot.name!r} at {station.name!r}"
+                yield Hold(start, finish, station.holds[resource], holder, is_history)

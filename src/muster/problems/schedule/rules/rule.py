@@ -148,6 +148,13 @@ class Rule:
         """When it lets a task start."""
         return 0.0, np.inf
 
+    def added_time(self, task: Any, head_start: float) -> float:
+        """To the leg that leads to a task.
+
+        A robot that is at that place already has had a `head_start`. It is infinite if it has just worked there.
+        """
+        return 0.0
+
     def check_team(self, task: Any, team: Sequence[Any], planned: Collection[str]) -> Iterable[str]:
         return ()
 

@@ -25,13 +25,22 @@ class RobotFields(Robot):
             raise Invalid(f"{problem} at {at(self.available_from)}{overnight_advice(info)}", "available_until")
         return self
 
+    @property
+    def latest_end(self) -> float | None:
+        """By when it has to be at its end."""
+        return self.available_until
+
+    @property
+    def end_in_words(self) -> str:
+        return "its `available_until`"
+
     def is_retired_at(self, now: float | None) -> bool:
-        return now is not None and self.available_until is not None and self.available_until <= now
+        return now is not None and self.latest_end is not None and self.latest_end <= now
 
 
 def shift_end(state: Any) -> float:
     """With half the checker's leeway, so that no rounding makes a planner disagree with it."""
-    until = state.robot.available_until
+    until = state.robot.latest_end
     return math.inf if until is None else until + leeway(until) / 2
 
 
@@ -39,17 +48,18 @@ class Shifts(Rule):
     robot_fields = RobotFields
 
     def check_journey(self, robot: RobotFields, journey: Journey, at: At) -> Iterator[str]:
-        name, until = robot.name, robot.available_until
+        name, until = robot.name, robot.latest_end
         if journey.state.is_retired:
             yield f"{name!r} has work after `now`, but " + (
                 "it is out" if until is None else f"it is out, or its shift ended at {at(until)}"
             )
         elif is_late(journey.home, until):
-            yield f"{name!r} is at its end at {at(journey.home)}, after its `available_until` of {at(until)}"
+            yield f"{name!r} is at its end at {at(journey.home)}, after {robot.end_in_words} of {at(until)}"
 
     def check_way_home(self, robot: RobotFields, journey: Journey, at: At) -> Iterator[str]:
-        if is_late(journey.home, robot.available_until):
-            yield f"cannot be at its end by its `available_until` of {at(robot.available_until)}"
+        if is_late(journey.home, robot.latest_end):
+            yield f"cannot be at its end by {robot.end_in_words} of {at(robot.latest_end)}"
 
     def hurdles(self, task: Task, trips: RoundTrips) -> Iterator[Hurdle]:
-        yield "do it and be at its end by its `available_until`", trips.home <= trips.fleet.column(shift_end)
+        end = max((state.robot.end_in_words for state in trips.fleet.states), key=len)
+        yield f"do it and be at its end by {end}", trips.home <= trips.fleet.column(shift_end)

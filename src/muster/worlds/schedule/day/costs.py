@@ -74,6 +74,7 @@ def metrics(tables: Tables) -> dict[str, Array]:
         "duty": total(robots["duty"] + np.where(robots["left_at"] < np.inf, robots["since"] - robots["left_at"], 0)),
         "max_workload": (robots["worked"] + robots["travelled"] * robots["pace"]).max(1),
         "response": total(responses),
+        "overtime": np.zeros(len(episodes)),
     }
     cost = total(np.where(is_real & ~is_done & ~is_required, tasks["prize"], 0))
     cost += episodes["makespan_weight"] * found["makespan"] + episodes["travel_weight"] * found["travel_dist"]

@@ -102,7 +102,8 @@ def arrive(day: DayState, track: Track, name: str, site: Place, interval: Interv
 
 
 def move(day: DayState, track: Track, place: Place, time: float, is_a_guess: bool) -> None:
-    track.travel(day.distance(track, track.place, place))
+    track.travel(length := day.distance(track, track.place, place))
+    track.arrived_at = time if length and not day.is_near(track, track.place, place) else track.arrived_at
     track.since = time
     track.place = place
     track.is_placed_by_a_guess = is_a_guess

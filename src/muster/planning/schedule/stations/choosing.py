@@ -6,17 +6,19 @@ The tasks and their order are given. Labels go along the route, and each stop ke
 import numpy as np
 
 from muster.arithmetic import Array
+from muster.kernels.apart import apart
 from muster.kernels.compiled import Record, fmax, fmin, inner, records, routine, signed
 from muster.kernels.sets import insert_sorted
 from muster.kernels.structs import Struct
 from muster.planning.schedule import hooks, pricing
-from muster.planning.schedule.instance import is_end
+from muster.planning.schedule.instance import FORWARD, is_end, links_of
+from muster.planning.schedule.legs import STATION, leg_time
 from muster.planning.schedule.roads import distance, distance_to, passable
-from muster.planning.schedule.routes import EARLIEST, LATEST, Arc, first_visit, following
+from muster.planning.schedule.routes import EARLIEST, LATEST, Arc, first_visit, following, gap_of
 from muster.planning.schedule.rules import appointments, batteries, loads
-from muster.planning.schedule.search import bookings, labels
-from muster.planning.schedule.search.labels import LABEL, MOST_LABELS
 from muster.planning.schedule.search.timing import Propagation, bound_by_others
+from muster.planning.schedule.stations import bookings, labels
+from muster.planning.schedule.stations.labels import LABEL, MOST_LABELS
 
 NEAR_CHARGERS, NEAR_DEPOTS = 4, 2  # that are tried on a leg, unless all are
 BOOKINGS_TRIED = 3
@@ -29,13 +31,14 @@ STOP = records(
     free_until="f8",
     use="f8",  # of charge, for its work
     need="f8",  # for all that comes after it
+    spare="f8",  # the most time that calls may add to the leg after it
     visit="i4",
     trip="i4",
 )
 MADE = records(start="f8", taken_before="f8", before="i4", position="i4", station="i4")  # a call of some label
 
 
-class Calling(Struct):
+class Choice(Struct):
     """Its workspace."""
 
     timing: Propagation
@@ -62,11 +65,11 @@ class Calling(Struct):
     last_taken: float = 0.0  # and what it takes at its last charger
 
     @staticmethod
-    def of(timing: Propagation) -> "Calling":
+    def of(timing: Propagation) -> "Choice":
         stations, instance = timing.problem.stations, timing.routes.instance
         count = len(stations.table)
         longest = instance.task_count + 2 if count else 0
-        return Calling(
+        return Choice(
             timing=timing,
             bookings=bookings.Bookings.of(stations, instance),
             stops=np.zeros(longest, STOP),
@@ -82,8 +85,8 @@ class Calling(Struct):
         )
 
 
-@routine
-def choose_calls(space: Calling, robot: int) -> float:
+@apart
+def choose_calls(space: Choice, robot: int) -> float:
     """Gives what the best ones add to the cost, or infinity if none will do. It changes no route."""
     problem = space.timing.problem
     space.robot = robot
@@ -95,12 +98,12 @@ def choose_calls(space: Calling, robot: int) -> float:
     if space.stops[0].need <= battery.charge + battery.dip + 1e-10 and not needs_a_depot:
         return 0.0
     without_calls = _follow(space, np.inf, False)
-    bookings.gather(space.bookings, problem.stations, space.timing.routes, robot)
+    bookings.gather(space.bookings, space.timing.routes, robot, space.stops[0].opens)
     return _follow(space, battery.charge + battery.dip, True) - without_calls if without_calls < np.inf else np.inf
 
 
 @inner
-def _lay_out(space: Calling) -> None:
+def _lay_out(space: Choice) -> None:
     timing, robot = space.timing, space.robot
     problem, routes = timing.problem, timing.routes
     visit = first_visit(routes, robot)
@@ -113,6 +116,8 @@ def _lay_out(space: Calling) -> None:
         stop.free_until = pricing.free_until(timing.prices, number) if pricing.delays_cost(timing.prices) else np.inf
         stop.use = batteries.use_at(problem.batteries, routes, robot, number)
         stop.need = 0.0
+        stop.spare = np.inf
+        _keep_the_longest_lags(space, number)
         stop.trip = 0
         space.count += 1
         if is_end(routes.instance, number):
@@ -131,8 +136,24 @@ def _lay_out(space: Calling) -> None:
         space.stops[position].trip = max(space.stops[position].trip, space.stops[position - 1].trip)
 
 
+@inner
+def _keep_the_longest_lags(space: Choice, number: int) -> None:
+    """From earlier stops of the route to the one that has just been laid out."""
+    routes = space.timing.routes
+    for index in links_of(routes.instance, number, FORWARD):
+        link = routes.instance.links.entries[index]
+        spare = -gap_of(routes, link) - routes.stops[number].duration
+        for position in range(-1 if link.orders else space.count - 1, 0, -1):
+            visit = routes.visits[space.stops[position].visit]
+            spare -= routes.stops[visit.stop].duration + visit.travel
+            if visit.stop == link.other:
+                for leg in range(position, space.count):
+                    space.stops[leg].spare = fmin(space.stops[leg].spare, spare)
+                break
+
+
 @routine
-def _follow(space: Calling, charge: float, makes_calls: bool) -> float:
+def _follow(space: Choice, charge: float, makes_calls: bool) -> float:
     """Gives the cost of the best label at the end. One that makes no calls has room for all."""
     timing, first = space.timing, space.here[0]
     first.cost = first.taken = first.more = first.pace = first.price = 0.0
@@ -151,7 +172,7 @@ def _follow(space: Calling, charge: float, makes_calls: bool) -> float:
             label = space.here[index]
             label.sorts = 0
             length = timing.routes.visits[space.stops[position].visit].length
-            _arrive(space, position, label, passable(timing.routes.instance.roads, length))
+            _arrive(space, position, label, passable(timing.routes.instance.roads, length), np.inf)
         for index in range(count if stations else 0):
             _go_by_stations(space, position, space.here[index], stations)
         count = space.arrived
@@ -171,7 +192,7 @@ def _follow(space: Calling, charge: float, makes_calls: bool) -> float:
 
 
 @inner
-def _list_stations(space: Calling, position: int) -> int:
+def _list_stations(space: Choice, position: int) -> int:
     """Those with the shortest detours, of the sorts that may be needed. Gives their number."""
     problem, routes = space.timing.problem, space.timing.routes
     instance, stations = routes.instance, problem.stations
@@ -200,7 +221,7 @@ def _list_stations(space: Calling, position: int) -> int:
 
 
 @inner
-def _go_by_stations(space: Calling, position: int, origin: Record, listed: int) -> None:
+def _go_by_stations(space: Choice, position: int, origin: Record, listed: int) -> None:
     """One after another too, where the second is out of reach otherwise, or of the other sort."""
     problem, routes = space.timing.problem, space.timing.routes
     instance, table = routes.instance, problem.stations.table
@@ -211,6 +232,7 @@ def _go_by_stations(space: Calling, position: int, origin: Record, listed: int) 
         return
     for index in range(listed):
         space.reached[space.near[index]] = 0
+    arrives_by = origin.time + routes.visits[space.stops[position].visit].travel + space.stops[position].spare
     made, is_of_use = space.calls_made, False
     space.on_the_way[0] = origin
     done, count = 0, 1
@@ -219,7 +241,7 @@ def _go_by_stations(space: Calling, position: int, origin: Record, listed: int) 
         place = instance.stops[routes.visits[space.stops[position].visit].stop].exit
         if done:
             place = table[space.made[label.call].station].place
-            is_of_use |= _arrive(space, position, label, distance(instance.roads, profile, place, goal))
+            is_of_use |= _arrive(space, position, label, distance(instance.roads, profile, place, goal), arrives_by)
         done += 1
         for index in range(listed):
             station = space.near[index]
@@ -233,7 +255,7 @@ def _go_by_stations(space: Calling, position: int, origin: Record, listed: int) 
 
 
 @routine
-def _call_at(space: Calling, position: int, origin: Record, number: int, length: float, count: int) -> int:
+def _call_at(space: Choice, position: int, origin: Record, number: int, length: float, count: int) -> int:
     """Adds the labels that leave a station to those on the way. Gives how many those are."""
     timing, label = space.timing, space.spare[0]
     problem, instance = timing.problem, timing.routes.instance
@@ -248,19 +270,18 @@ def _call_at(space: Calling, position: int, origin: Record, number: int, length:
     space.reached[number] |= 1 << label.sorts
     time = label.time
     for _ in range(BOOKINGS_TRIED):
-        begins, ends = bookings.next_free(space.bookings, number, station.plugs, time)
-        if begins > space.stops[position + 1].latest or space.calls_made == len(space.made):
+        begins, ends = bookings.next_free(space.bookings, number, time)
+        if begins == np.inf or begins > space.stops[position + 1].latest or space.calls_made == len(space.made):
             break
-        if ends - begins >= station.duration:
-            count = _stay(space, position, number, begins, ends, count)
-        if ends - begins >= station.duration + station.pace * battery.full:
+        count = _stay(space, position, number, begins, ends, count)
+        if station.pace == 0 or ends - begins >= station.duration + station.pace * battery.full:
             break
         time = ends
     return count
 
 
 @inner
-def _stay(space: Calling, position: int, number: int, begins: float, ends: float, count: int) -> int:
+def _stay(space: Choice, position: int, number: int, begins: float, ends: float, count: int) -> int:
     """The spare label has come to a station, which is free for it between those times."""
     problem = space.timing.problem
     station, battery = problem.stations.table[number], problem.batteries.table[space.robot]
@@ -276,6 +297,7 @@ def _stay(space: Calling, position: int, number: int, begins: float, ends: float
     space.calls_made += 1
     label.time += station.duration
     if not station.is_charger:
+        labels.be_no_later_than(label, label.time if station.is_booked else ends)
         label.trip = position + 1
         return count + 1
     label.charge = label.charge - label.dip if station.pace else battery.full
@@ -293,13 +315,13 @@ def _stay(space: Calling, position: int, number: int, begins: float, ends: float
 
 
 @inner
-def _trusts_more(space: Calling) -> bool:
+def _trusts_more(space: Choice) -> bool:
     """Whether it is never better to charge sooner than is needed. Otherwise a full charge is tried as well."""
     return space.timing.problem.stations.is_uniform and not pricing.delays_cost(space.timing.prices)
 
 
 @routine
-def _arrive(space: Calling, position: int, origin: Record, length: float) -> bool:
+def _arrive(space: Choice, position: int, origin: Record, length: float, arrives_by: float) -> bool:
     """Takes a label the rest of the way to the next stop, and through its work. Says whether it is kept."""
     timing, stop, label = space.timing, space.stops[position + 1], space.spare[0]
     problem, routes, prices = timing.problem, timing.routes, timing.prices
@@ -309,8 +331,11 @@ def _arrive(space: Calling, position: int, origin: Record, length: float) -> boo
         return False
     if not labels.spend(label, problem.batteries.table[space.robot].per_distance * length + stop.use):
         return False
-    travel, leads_home = length * routes.instance.robots[space.robot].pace, position + 2 == space.count
-    arc = Arc(space.robot, travel, signed(before.phase), signed(after.phase), leads_home)
+    travel = leg_time(routes.instance, space.robot, STATION if label.sorts else signed(before.stop), after.stop, length)
+    if label.time + travel > arrives_by:
+        return False
+    labels.be_no_later_than(label, arrives_by - travel)
+    arc = Arc(space.robot, travel, signed(before.phase), signed(after.phase), position + 2 == space.count)
     if arc.first_phase != arc.last_phase:
         leaves_by = -hooks.cross(problem, LATEST, arc, -stop.latest)
         if label.time > leaves_by:

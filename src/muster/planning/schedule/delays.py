@@ -3,21 +3,21 @@
 from muster.kernels.compiled import inner
 from muster.planning.schedule import pricing
 from muster.planning.schedule.instance import is_end
-from muster.planning.schedule.routes import following, start_time
-from muster.planning.schedule.search.trial import Trial
+from muster.planning.schedule.routes import Routes, following, start_time
 
 
 @inner
-def cost_of_arriving(trial: Trial, visit: int, time: float, enough: float) -> float:
+def cost_of_arriving(prices: pricing.Prices, routes: Routes, visit: int, time: float, enough: float) -> float:
     """Until waiting has absorbed the delay, or the cost is `enough`."""
-    routes, prices = trial.routes, trial.prices
     cost = 0.0
     while cost < enough:
         stop = routes.visits[visit].stop
-        if time <= start_time(routes, stop) or is_end(routes.instance, stop):
+        if time <= start_time(routes, stop):
             break
         cost += pricing.cost_of_starting(prices, stop, time)
         cost -= pricing.cost_of_starting(prices, stop, start_time(routes, stop))
+        if is_end(routes.instance, stop):
+            break
         time += routes.stops[stop].duration + routes.visits[visit].travel
         visit = following(routes, visit)
     return cost

@@ -1,7 +1,7 @@
 """`search`: first for the least cost and then, at that cost, for the least travel."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from muster.kernels.streams import mix
 from muster.planning.budget import Budget, Watch
-from muster.planning.chains import Stage, stage_until
+from muster.planning.chains import Scale, Stage, run_chains, stage_until
 from muster.planning.schedule.bound import lower_bound
 from muster.planning.schedule.draft import Draft, Found
 from muster.planning.schedule.makespan_tuning import makespan_tuning
@@ -21,7 +21,11 @@ from muster.planning.schedule.search.cooling import Cooling
 from muster.planning.schedule.search.finishing import topped_up, with_the_best_calls, without_guests
 from muster.planning.schedule.search.first import first_routes
 from muster.planning.schedule.search.loading import legal_order, routes_of, score_of, scored
-from muster.planning.schedule.search.tuning import TINY, tuning_for
+from muster.planning.schedule.search.tuning import TINY
+from muster.planning.schedule.settings import tuning_for
+from muster.planning.schedule.shop import tabu
+from muster.planning.schedule.shop.graph import Shop
+from muster.planning.schedule.tours import changing, touring
 from muster.planning.score import Score
 
 # Shares of the budget: for finding out whether the rules bind, for what only routes can find, and for the travel.
@@ -30,14 +34,15 @@ TRIAL_SHARE, ROUTES_SHARE, TRAVEL_SHARE = 0.15, 0.2, 0.1
 DEAR_ROBOT, REDUCTION_SHARE = 30, 0.55
 # In iterations, times the number of tasks squared: one run for the cost, and all that the travel needs.
 LONGEST_RUN, ENOUGH_FOR_TRAVEL = 20, 50
+LONGEST_TOURING = 20
+# The search ends so much sooner for each task that its first plan leaves out, up to this share of its time.
+SECONDS_FOR_A_REASON, MOST_FOR_REASONS = 5e-4, 0.2
 REHEATS = (1.0, 0.2, 0.4)  # how hot the runs start, in turn
 RELAXED_HEAT = 0.2  # times that, from a plan of the relaxed problem
 # For each task. A search that is shorter has no time to mend a first plan that is too generous.
 BRIEF_SECONDS, BRIEF_ITERATIONS = 2e-4, 10
 # And one that is shorter than this would not get back to a given plan, if it heated that fully.
 WARM_SECONDS, WARM_ITERATIONS = 2e-3, 100
-# A first plan may take this much longer than the budget, before it is finished in a hurry.
-GRACE_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
@@ -45,6 +50,7 @@ class Result:
     draft: Draft
     score: Score
     losses: dict[int, float]  # by how much the cost would rise with each task that fits, but is left out
+    untried: Collection[int] = ()  # the tasks that are left out, and for which time ran out
     lower_bound: float | None = None  # on the cost, where one is known
     proved_optimal: bool | None = None  # only `exact` says
 
@@ -58,10 +64,15 @@ class Search:
     """The stages of one search."""
 
     def __init__(self, problem: Problem, watch: Watch, seed: int) -> None:
-        self.problem, self.watch, self.seconds = problem, watch, watch.budget.seconds
+        self.problem, self.watch, self.seconds = (
+            problem,
+            watch.allow_for(problem.instance.task_count),
+            watch.budget.seconds,
+        )
         of_makespan = makespan_tuning(problem.instance.task_count)
         self.steering = Steering(tuning_for(problem, of_makespan), of_makespan)
         self.keys = mix(np.array([seed], np.uint64), np.arange(watch.budget.chain_count))[:, None]
+        self.of_tours, self.of_shops = changing.Settings(), tabu.Settings()
         self.relaxes = relaxation.suits(problem)
 
     @cached_property
@@ -72,7 +83,12 @@ class Search:
         problem = self.problem = self.problem.with_seats_for(start) if start else self.problem
         known = start and scored(problem, start)
         bound = problem.makespan.weight * lower_bound(problem) if self.relaxes else None
-        found = self.cheapest([start]) if bound is None else self.from_the_relaxation(start, bound)
+        if tabu.suits(problem):
+            found = self.as_a_shop(start)
+        elif bound is not None:
+            found = self.from_the_relaxation(start, bound)
+        else:
+            found = self.by_tours(start) if touring.suits(problem) else self.cheapest([start])
         if known and known.score.beats(found.score, problem.same_cost):
             found = known
         result = self.finished(self.least_travel(found))
@@ -81,15 +97,40 @@ class Search:
     def finished(self, found: Found) -> Result:
         if not self.problem.instance.is_metric or self.problem.ties.has_leaders:
             found = without_guests(self.problem, found)
-        found, losses = topped_up(self.problem, with_the_best_calls(self.problem, found))
-        return Result(found.draft, found.score, losses)
+        found = found if self.watch.is_out_of_time() else with_the_best_calls(self.problem, found)
+        found, losses, untried = topped_up(self.problem, found, self.watch)
+        return Result(found.draft, found.score, losses, untried)
+
+    def by_tours(self, start: Draft | None) -> Found:
+        problem, tours = self.problem, touring.Touring(self.problem, self.keys, self.watch, self.of_tours)
+        first = best = first_routes(problem, start, self.steering.heated(0), self.watch).draft()
+        longest = LONGEST_TOURING * (problem.instance.task_count + 10) ** 2
+        if self._puts_the_fleet_first() and not (stage := self._until(REDUCTION_SHARE)).is_empty:
+            best = tours.fewest_robots(best, replace(stage, iterations=min(stage.iterations, longest)))
+        for reheat in itertools.cycle(REHEATS):
+            if (stage := self._until(1)).is_empty:
+                break
+            best = tours.anneal(best, replace(stage, iterations=min(stage.iterations, longest)), reheat)
+        return scored(problem, best) or self.cheapest([first])
+
+    def as_a_shop(self, start: Draft | None) -> Found:
+        problem, weight = self.problem, self.problem.makespan.weight
+        first = first_routes(problem, start, self.steering.heated(0), self.watch)
+        if first.is_planned.all() and not (stage := self._until(1)).is_empty:
+            shop = Shop.of(problem)
+            chains = [tabu.Chain(shop, first.draft(), weight, key, self.of_shops) for key in self.keys]
+            stage = replace(stage, low_enough=weight * lower_bound(problem) + problem.same_cost)
+            scale = Scale(problem.instance.task_count // 10, problem.same_cost, problem.cost_of(0))
+            if found := scored(problem, run_chains(scale, chains, stage, self.watch).draft()):
+                return found
+        return self.cheapest([first.draft()])
 
     def from_the_relaxation(self, start: Draft | None, bound: float) -> Found:
         """Lowers the makespan without regard to the other rules, for as long as they do not seem to bind."""
         problem = self.problem
         plain = problem.but(skills=problem.skills.without_sure_carriers())
         relaxed = relaxation.Relaxation(plain, bound, self.steering.of_makespan, self.keys, self.watch)
-        best = relaxed.first(self._whole(start), self._is_in_a_hurry)
+        best = relaxed.first(self._whole(start), self.watch.is_in_a_hurry)
         found = self._if_unbound(best)
         if not found:
             best = relaxed.anneal(best.draft, self._until(TRIAL_SHARE))
@@ -113,7 +154,7 @@ class Search:
             return all(draft.teams(self.problem.instance.task_count)) and bool(legal_order(self.problem, draft))
 
         if start and not is_whole(start):
-            start = first_routes(self.problem, start, self.steering.heated(0), self._is_in_a_hurry).draft()
+            start = first_routes(self.problem, start, self.steering.heated(0), self.watch).draft()
         return start if start and is_whole(start) else None
 
     def _if_unbound(self, relaxed: Found) -> Found | None:
@@ -128,12 +169,13 @@ class Search:
         longest = LONGEST_RUN * (problem.instance.task_count + 10) ** 2
         is_brief = self._until(share).is_shorter_than(BRIEF_SECONDS, BRIEF_ITERATIONS, problem.instance.task_count)
         steering = self.steering.heated(0 if is_brief or any(starts) else 1)
-        firsts = [first_routes(problem, start, steering, self._is_in_a_hurry) for start in starts]
+        firsts = [first_routes(problem, start, steering, self.watch) for start in starts]
         if any(starts) and self._until(share).is_shorter_than(
             WARM_SECONDS, WARM_ITERATIONS, problem.instance.task_count
         ):
             heat = min(heat, RELAXED_HEAT)
         best = min(firsts, key=lambda routes: score_of(problem, routes))
+        self.seconds -= min(SECONDS_FOR_A_REASON * np.sum(~best.is_planned), MOST_FOR_REASONS * self.seconds)
         if self._puts_the_fleet_first() and not (stage := self._until(REDUCTION_SHARE * share)).is_empty:
             stage = replace(stage, iterations=min(stage.iterations, longest))
             best = self.cooling.fewest_robots(problem, best, self.steering, stage)
@@ -164,7 +206,3 @@ class Search:
 
     def _until(self, share: float) -> Stage:
         return stage_until(self.watch, share, self.seconds)
-
-    def _is_in_a_hurry(self) -> bool:
-        is_late = self.watch.budget.iterations is None and self.watch.seconds > self.seconds + GRACE_SECONDS
-        return self.watch.should_stop() or is_late

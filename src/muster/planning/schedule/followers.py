@@ -1,0 +1,36 @@
+"""A team is chosen with an eye to the tasks that are to have the same one, unless that keeps it from its own."""
+
+from collections.abc import Collection
+
+from muster.planning.schedule.causes import IRRESISTIBLE, fits
+from muster.planning.schedule.draft import Draft
+from muster.planning.schedule.problem import Problem
+from muster.planning.schedule.roster import Roster
+from muster.planning.schedule.search.first import idle_routes, insisting_chain
+
+MOST_TRIALS = 50
+
+
+def hopeless_followers(roster: Roster, problem: Problem) -> set[str]:
+    """Those with which their leaders fit into no day, however empty."""
+    followers: dict[str, list[str]] = {}
+    for task in roster.tasks:
+        if task.same_team_as in roster.task_numbers:
+            followers.setdefault(str(task.same_team_as), []).append(task.name)
+    empty_day = insisting_chain(problem, idle_routes(problem)) if followers else None
+    hopeless, trials = set[str](), 0
+    for leader, names in followers.items():
+        if empty_day is None or empty_day.has_room_for(roster.task_numbers[leader]):
+            continue
+        kept: list[str] = []
+        for name in names:
+            trials += 1
+            is_possible = trials <= MOST_TRIALS and fits(roster.leading_to([*kept, name], IRRESISTIBLE))
+            (kept.append if is_possible else hopeless.add)(name)
+    return hopeless
+
+
+def left_out_with_their_leaders(roster: Roster, draft: Draft) -> Collection[str]:
+    teams = draft.teams(len(roster.tasks)) if any(task.same_team_as for task in roster.tasks) else []
+    left_out = {task.name: task for task, team in zip(roster.tasks, teams) if not team}
+    return {name for name, task in left_out.items() if task.same_team_as in left_out} - roster.unheeded

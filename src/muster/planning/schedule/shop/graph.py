@@ -1,0 +1,137 @@
+"""A job shop's plan as a graph: each task follows some by `after`, and one on its robot."""
+
+import numpy as np
+
+from muster.arithmetic import Array
+from muster.kernels.compiled import fmax, inner, records, routine
+from muster.kernels.structs import Struct
+from muster.planning.schedule.draft import Draft
+from muster.planning.schedule.instance import Lists
+from muster.planning.schedule.problem import Problem
+
+ARC = records(gap="f8", task="i8")
+OPTION = records(duration="f8", robot="i8")
+# A task. After them comes a node for each robot, which is both before its first task and after its last.
+NODE = records(
+    duration="f8",
+    ready="f8",  # its earliest start by `after` and its release,
+    finish="f8",  # and its earliest finish with its robot too
+    owed="f8",  # how long the plan goes on after its finish by `after`,
+    tail="f8",  # and from its start with its robot too
+    robot="i4",
+    before="i4",
+    after="i4",
+    waits="i4",
+)
+
+
+class Shop(Struct):
+    releases: Array
+    available: Array  # [R]
+    earlier: Lists  # of each task
+    later: Lists
+    options: Lists
+
+    @staticmethod
+    def of(problem: Problem) -> "Shop":
+        instance, lags = problem.instance, problem.lags.table
+        count, durations = instance.task_count, durations_by_robot(problem)
+
+        def arcs(owners: str, others: str) -> Lists:
+            return Lists.of(np.array([*zip(lags["least"], lags[others])], ARC), lags[owners].astype(int), count)
+
+        tasks, robots = np.nonzero(durations < np.inf)
+        options = Lists.of(np.array([*zip(durations[tasks, robots], robots)], OPTION), tasks, count)
+        releases, available = instance.tasks["opens"].copy(), instance.starts["opens"].copy()
+        return Shop(releases, available, arcs("later", "earlier"), arcs("earlier", "later"), options)
+
+    def nodes_of(self, draft: Draft) -> Array:
+        """Without their times."""
+        count = len(self.releases)
+        nodes = np.zeros(count + len(self.available), NODE)
+        nodes["finish"][count:] = self.available
+        for robot, route in enumerate(draft.routes):
+            ring = [count + robot, *route]
+            nodes["robot"][ring], nodes["before"][ring], nodes["after"][ring] = (
+                robot,
+                np.roll(ring, 1),
+                np.roll(ring, -1),
+            )
+        owners = np.repeat(np.arange(count), self.options.sizes)
+        is_taken = self.options.entries["robot"] == nodes["robot"][owners]
+        nodes["duration"][owners[is_taken]] = self.options.entries["duration"][is_taken]
+        return nodes
+
+    def draft_of(self, nodes: Array) -> Draft:
+        count, following = len(self.releases), nodes["after"].tolist()
+        routes: list[list[int]] = [[] for _ in self.available]
+        for robot, route in enumerate(routes):
+            task = count + robot
+            while (task := following[task]) < count:
+                route.append(task)
+        return Draft(routes)
+
+
+def durations_by_robot(problem: Problem) -> Array:
+    """[T, R] infinite for a robot that may not do a task."""
+    table, sorts = problem.durations.table, problem.durations.sorts
+    durations = table[:, sorts] if len(sorts) else problem.instance.tasks["duration"][:, None]
+    return np.where(problem.who_could_do_it_alone(), durations, np.inf)
+
+
+@inner
+def span(lists: Lists, task: int) -> range:
+    """Indices into their entries."""
+    return range(lists.bounds[task], lists.bounds[task + 1])
+
+
+@routine
+def time_all(shop: Shop, nodes: Array, order: Array) -> float:
+    """Works all longest paths out, and gives the makespan. Leaves the tasks in `order`."""
+    count, found = len(shop.releases), 0
+    for task in range(count):
+        node = nodes[task]
+        node.ready = shop.releases[task]
+        node.waits = shop.earlier.bounds[task + 1] - shop.earlier.bounds[task] + (node.before < count)
+        order[found] = task
+        found += node.waits == 0
+    makespan = 0.0
+    for position in range(count):
+        task = np.uint64(order[position])
+        node = nodes[task]
+        node.finish = fmax(node.ready, nodes[np.uint32(node.before)].finish) + node.duration
+        makespan = fmax(makespan, node.finish)
+        for index in range(shop.later.bounds[task], shop.later.bounds[task + np.uint64(1)]):
+            arc = shop.later.entries[index]
+            follower = nodes[np.uint64(arc.task)]
+            follower.ready = fmax(follower.ready, node.finish + arc.gap)
+            follower.waits -= 1
+            order[np.uint64(found)] = arc.task
+            found += follower.waits == 0
+        follower = nodes[np.uint32(node.after)]
+        follower.waits -= 1
+        order[np.uint64(found)] = node.after
+        found += (follower.waits == 0) & (node.after < count)
+    for position in range(count - 1, -1, -1):
+        task = np.uint64(order[position])
+        node, owed = nodes[task], 0.0
+        for index in range(shop.later.bounds[task], shop.later.bounds[task + np.uint64(1)]):
+            arc = shop.later.entries[index]
+            owed = fmax(owed, arc.gap + nodes[np.uint64(arc.task)].tail)
+        node.owed = owed
+        node.tail = fmax(owed, nodes[np.uint32(node.after)].tail) + node.duration
+    return makespan
+
+
+@inner
+def move(nodes: Array, task: int, after: int, duration: float) -> None:
+    """To directly after another node."""
+    node = nodes[task]
+    nodes[node.before].after = node.after
+    nodes[node.after].before = node.before
+    node.before = after
+    node.after = nodes[after].after
+    node.robot = nodes[after].robot
+    node.duration = duration
+    nodes[node.after].before = task
+    nodes[after].after = task

@@ -1,0 +1,129 @@
+"""The cheapest place for a request in one route."""
+
+import numpy as np
+
+from muster.arithmetic import Array
+from muster.kernels.compiled import fmax, fmin, inner, records, uniform
+from muster.kernels.structs import Struct
+from muster.planning.schedule.roads import distance, distance_to
+from muster.planning.schedule.tours.model import NONE, Model, Tours
+
+# A delivery in the gap after a node, were it not for its pickup. `least` is the lowest detour from that gap on.
+DROP = records(there="f8", on="f8", detour="f8", least="f8")
+
+
+class Insertion(Struct):
+    """The best that has been found for the request in hand."""
+
+    model: Model
+    plan: Tours
+    drops: Array
+    stream: Array
+    blink: float  # the chance that a place is overlooked
+    cost: float = 0.0
+    robot: int = NONE
+    gap: int = 0
+    second_gap: int = 0  # of the delivery, in the route as it is
+
+    @staticmethod
+    def of(model: Model, plan: Tours, stream: Array, blink: float) -> "Insertion":
+        return Insertion(model, plan, np.zeros(len(model.jobs) + 3, DROP), stream, blink)
+
+
+@inner
+def _offer(best: Insertion, cost: float, robot: int, gap: int, second_gap: int) -> None:
+    if cost < best.cost and uniform(best.stream) >= best.blink:
+        best.cost = cost
+        best.robot = robot
+        best.gap = gap
+        best.second_gap = second_gap
+
+
+@inner
+def try_route(best: Insertion, robot: int, task: int, fee: float) -> None:
+    model, nodes, gaps = best.model, best.plan.nodes[robot], best.plan.tours[robot].size - 1
+    job, vehicle = model.jobs[task], model.vehicles[robot]
+    finishes, knows_its_drops = job.opens + job.duration, False
+    for gap in range(gaps):
+        before, after = nodes[np.uint64(gap)], nodes[np.uint64(gap + 1)]
+        if before.leaves > job.latest:
+            break
+        if finishes > after.latest:
+            continue
+        there = distance_to(model.roads, vehicle.profile, job.place, before.place)
+        on = distance(model.roads, vehicle.profile, job.place, after.place)
+        cost = fee + there + on - before.length
+        if cost >= best.cost:
+            continue
+        start = fmax(before.leaves + there * vehicle.pace, job.opens)
+        if start > job.latest or start + job.duration + on * vehicle.pace > after.latest:
+            continue
+        if job.partner == NONE:
+            if fmax(before.peak_before + job.delivery, before.peak_after + job.pickup) <= vehicle.capacity:
+                _offer(best, cost, robot, gap, gap)
+        elif before.load + job.change <= vehicle.capacity:
+            if not knows_its_drops:
+                _list_drops(best, robot, job.partner, gap)
+                knows_its_drops = True
+            _try_deliveries(best, robot, task, gap, start + job.duration, cost, on)
+
+
+@inner
+def _list_drops(best: Insertion, robot: int, task: int, first: int) -> None:
+    model, nodes, gaps = best.model, best.plan.nodes[robot], best.plan.tours[robot].size - 1
+    job, vehicle = model.jobs[task], model.vehicles[robot]
+    best.drops[gaps].least = least = np.inf
+    for gap in range(gaps - 1, first - 1, -1):
+        before, after, drop = nodes[np.uint64(gap)], nodes[np.uint64(gap + 1)], best.drops[np.uint64(gap)]
+        drop.detour = np.inf
+        if before.leaves <= job.latest and job.opens + job.duration <= after.latest:
+            drop.there = distance_to(model.roads, vehicle.profile, job.place, before.place)
+            drop.on = distance(model.roads, vehicle.profile, job.place, after.place)
+            start = fmax(before.leaves + drop.there * vehicle.pace, job.opens)
+            if start <= job.latest and start + job.duration + drop.on * vehicle.pace <= after.latest:
+                drop.detour = drop.there + drop.on - before.length
+        drop.least = least = fmin(least, drop.detour)
+
+
+@inner
+def _try_deliveries(best: Insertion, robot: int, task: int, gap: int, leaves: float, cost: float, on: float) -> None:
+    """The pickup is in that gap, at that cost, and `on` from the next node."""
+    model, nodes, gaps = best.model, best.plan.nodes[robot], best.plan.tours[robot].size - 1
+    pickup, vehicle = model.jobs[task], model.vehicles[robot]
+    job, drop = model.jobs[pickup.partner], best.drops[gap]
+    if drop.detour < np.inf:
+        ride = distance(model.roads, vehicle.profile, pickup.place, job.place)
+        start = fmax(leaves + ride * vehicle.pace, job.opens)
+        if start <= job.latest and start + job.duration + drop.on * vehicle.pace <= nodes[gap + 1].latest:
+            _offer(best, cost - on + ride + drop.on, robot, gap, gap)
+    arrives = leaves + on * vehicle.pace
+    for later in range(gap + 1, gaps):
+        node, drop = nodes[np.uint64(later)], best.drops[np.uint64(later)]
+        if cost + drop.least >= best.cost or node.load + pickup.change > vehicle.capacity:
+            break
+        leaves = fmax(arrives + model.jobs[node.task].duration, node.leaves)
+        if cost + drop.detour < best.cost:
+            start = fmax(leaves + drop.there * vehicle.pace, job.opens)
+            if start <= job.latest and start + job.duration + drop.on * vehicle.pace <= nodes[later + 1].latest:
+                _offer(best, cost + drop.detour, robot, gap, later)
+        arrives = leaves + node.length * vehicle.pace
+
+
+@inner
+def put(best: Insertion, task: int) -> None:
+    """Into its route, which then has to be measured."""
+    partner = best.model.jobs[task].partner
+    if partner != NONE:
+        _put_after(best, partner, best.second_gap)
+    _put_after(best, task, best.gap)
+
+
+@inner
+def _put_after(best: Insertion, task: int, gap: int) -> None:
+    nodes, tour = best.plan.nodes[best.robot], best.plan.tours[best.robot]
+    for position in range(tour.size, gap + 1, -1):
+        nodes[position].task = nodes[position - 1].task
+        nodes[position].place = nodes[position - 1].place
+    nodes[gap + 1].task = task
+    nodes[gap + 1].place = best.model.jobs[task].place
+    tour.size += 1

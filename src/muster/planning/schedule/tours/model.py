@@ -1,0 +1,136 @@
+"""A routing problem, and routes with the times and loads that decide what fits into them."""
+
+import numpy as np
+
+from muster.arithmetic import Array
+from muster.kernels.compiled import fmax, fmin, inner, records, routine
+from muster.kernels.structs import Struct
+from muster.planning.schedule.draft import Draft
+from muster.planning.schedule.problem import Problem
+from muster.planning.schedule.roads import Roads, distance
+
+NONE = -1
+NEIGHBOURS = 100
+# A request is a task by itself, or a pickup with its delivery. It goes by the number of its first task.
+JOB = records(
+    opens="f8",
+    latest="f8",  # start
+    duration="f8",
+    delivery="f8",  # on board from the robot's start,
+    pickup="f8",  # and until its end
+    change="f8",  # in the load
+    prize="f8",  # of its request, in units of distance
+    place="i4",
+    request="i4",
+    partner="i4",
+    missing="i4",  # the required tasks of its request
+)
+VEHICLE = records(opens="f8", closes="f8", pace="f8", capacity="f8", fee="f8", profile="i4", twin="i4")
+# A stop of a route. Its loads are those of the leg that it begins: on it, the most until there, and from there on.
+NODE = records(
+    leaves="f8", latest="f8", length="f8", load="f8", peak_before="f8", peak_after="f8", task="i4", place="i4"
+)
+TOUR = records(length="f8", size="i8")  # with its start and its end
+
+
+class Model(Struct):
+    jobs: Array
+    vehicles: Array
+    ends: Array  # [R, 2] the places of each start and end
+    may_serve: Array  # [T, R]
+    neighbours: Array  # [T, NEIGHBOURS] nearest first
+    roads: Roads
+
+    @staticmethod
+    def of(problem: Problem) -> "Model":
+        instance, may_serve = problem.instance, problem.who_could_do_it_alone()
+        for pickup, delivery in problem.pairs.listed():
+            may_serve[pickup] &= may_serve[delivery]
+        vehicles = np.zeros(len(instance.robots), VEHICLE)
+        vehicles["opens"], vehicles["closes"] = instance.starts["opens"], instance.ends["closes"]
+        vehicles["pace"], vehicles["profile"] = instance.robots["pace"], instance.robots["profile"]
+        vehicles["capacity"] = problem.loads.holds["capacity"].sum(1)
+        vehicles["fee"] = problem.fleet.fees / problem.travel.weight
+        ends = np.c_[instance.starts["place"], instance.ends["place"]].astype(np.int64)
+        keys = [*zip(vehicles.tolist(), map(tuple, ends), (column.tobytes() for column in may_serve.T))]
+        numbers: dict[object, int] = {}
+        vehicles["twin"] = [numbers.setdefault(key, len(numbers)) for key in keys]
+        places = instance.tasks["place"]
+        apart = instance.roads.between(int(vehicles["profile"][0]), places[:, None], places) - np.eye(len(places))
+        neighbours = np.ascontiguousarray(apart.argsort(1)[:, :NEIGHBOURS], np.int32)
+        return Model(_jobs(problem), vehicles, ends, may_serve, neighbours, instance.roads)
+
+
+def _jobs(problem: Problem) -> Array:
+    tasks, goods = problem.instance.tasks, problem.loads.goods
+    jobs = np.zeros(len(tasks), JOB)
+    jobs[["opens", "duration", "place"]] = tasks[["opens", "duration", "place"]]
+    jobs["latest"] = tasks["closes"] - tasks["duration"]
+    jobs["delivery"], jobs["pickup"] = goods["delivery"].sum(1), goods["pickup"].sum(1)
+    jobs["change"] = jobs["pickup"] - jobs["delivery"] + (goods["paired_on"] - goods["paired_off"]).sum(1)
+    jobs["prize"], jobs["missing"] = problem.prizes.forfeits / problem.travel.weight, problem.prizes.is_required
+    jobs["request"], jobs["partner"] = np.arange(len(jobs)), NONE
+    for pickup, delivery in problem.pairs.listed():
+        jobs["partner"][[pickup, delivery]] = delivery, pickup
+        jobs["request"][delivery] = pickup
+        jobs["prize"][pickup] += jobs["prize"][delivery]
+        jobs["missing"][pickup] += jobs["missing"][delivery]
+    return jobs
+
+
+class Tours(Struct):
+    nodes: Array  # [R, T + 2]
+    tours: Array  # [R]
+
+    @staticmethod
+    def of(model: Model, draft: Draft) -> "Tours":
+        """Without their times."""
+        nodes, tours = np.zeros((len(model.vehicles), len(model.jobs) + 2), NODE), np.zeros(len(model.vehicles), TOUR)
+        for robot, route in enumerate(draft.routes):
+            start, end = model.ends[robot]
+            tours["size"][robot] = size = len(route) + 2
+            nodes["task"][robot, :size] = NONE, *route, NONE
+            nodes["place"][robot, :size] = start, *model.jobs["place"][route], end
+        return Tours(nodes, tours)
+
+    def draft(self) -> Draft:
+        return Draft([row["task"][1 : size - 1].tolist() for row, size in zip(self.nodes, self.tours["size"])])
+
+
+@inner
+def copy_tour(target: Tours, source: Tours, robot: int) -> None:
+    target.tours[robot] = source.tours[robot]
+    for position in range(source.tours[robot].size):
+        target.nodes[robot, position] = source.nodes[robot, position]
+
+
+@routine
+def measure(model: Model, plan: Tours, robot: int) -> bool:
+    """Works a route's times and loads out from its tasks, and says whether it is in time."""
+    vehicle, nodes, last = model.vehicles[robot], plan.nodes[robot], plan.tours[robot].size - 1
+    time, length, load, peak, stock = vehicle.opens, 0.0, 0.0, 0.0, 0.0
+    for position in range(last):
+        node = nodes[position]
+        if position:
+            job = model.jobs[node.task]
+            time = fmax(time, job.opens) + job.duration
+            load += job.change
+            stock += job.delivery
+            peak = fmax(peak, load)
+        node.leaves, node.load, node.peak_before = time, load, peak
+        node.length = distance(model.roads, vehicle.profile, node.place, nodes[position + 1].place)
+        time += node.length * vehicle.pace
+        length += node.length
+    plan.tours[robot].length = length
+    nodes[last].latest = latest = vehicle.closes
+    is_in_time, peak = time <= latest, 0.0
+    for position in range(last - 1, -1, -1):
+        node = nodes[position]
+        node.load += stock
+        node.peak_before += stock
+        node.peak_after = peak = fmax(peak, node.load)
+        if position:
+            job = model.jobs[node.task]
+            node.latest = latest = fmin(latest - node.length * vehicle.pace - job.duration, job.latest)
+            is_in_time &= node.leaves - job.duration <= job.latest + 1e-12 * abs(job.latest)
+    return is_in_time

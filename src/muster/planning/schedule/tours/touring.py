@@ -1,0 +1,83 @@
+"""When a problem is plain routing, and the stages of its search."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from muster.arithmetic import Array
+from muster.planning.budget import Watch
+from muster.planning.chains import Scale, Stage, parts_of, run_chains
+from muster.planning.schedule.draft import Draft
+from muster.planning.schedule.problem import Problem
+from muster.planning.schedule.search.tuning import TINY
+from muster.planning.schedule.tours.annealing import Chain
+from muster.planning.schedule.tours.changing import Settings
+from muster.planning.schedule.tours.model import Model
+
+MOST_TASKS = 1500  # an insertion looks at every route, so beyond this the search by routes is faster
+EPOCHS = 16
+PATIENCE = 8  # epochs in which no robot has been saved
+
+
+def suits(problem: Problem) -> bool:
+    """Only with pairs. Without them the search by routes does as well, since it can swap the ends of routes."""
+    instance, goods = problem.instance, problem.loads.goods
+    if not (problem.is_routing and len(problem.pairs.pickups) and TINY < instance.task_count <= MOST_TASKS):
+        return False
+    is_paired = (goods["paired_on"] + goods["paired_off"]) > 0
+    has_plain_pairs = not (is_paired & (goods["pickup"] + goods["delivery"] > 0)).any()
+    has_chains = ((problem.pairs.pickups >= 0) & (problem.pairs.deliveries >= 0)).any()
+    is_solo = (problem.skills.largest_teams() <= 1).all()
+    return bool(goods.shape[1] <= 1 and has_plain_pairs and not has_chains and is_solo and not instance.has_short_cuts)
+
+
+@dataclass(frozen=True)
+class Touring:
+    problem: Problem
+    keys: Array
+    watch: Watch
+    settings: Settings = field(default_factory=Settings)
+
+    @cached_property
+    def model(self) -> Model:
+        return Model.of(self.problem)
+
+    def fewest_robots(self, first: Draft, stage: Stage) -> Draft:
+        """It gives up when it has had no success for long. A chain that falls behind goes on from the leader's plan."""
+        chains = [self._chain(first, key, reduces=True) for key in self.keys]
+        best, in_vain = first, 0
+        for epoch in parts_of(stage, EPOCHS, self.watch):
+            found = self._run(chains, epoch).run.best.draft()
+            in_vain = 0 if _used(found) < _used(best) else in_vain + 1
+            best = found
+            if in_vain >= PATIENCE or _used(best) <= 1:
+                break
+            for number, chain in enumerate(chains):
+                if _used(chain.run.best.draft()) > _used(best):
+                    chains[number] = self._chain(best, self.keys[number], reduces=True)
+        return best
+
+    def anneal(self, first: Draft, stage: Stage, heat: float) -> Draft:
+        """After each epoch, the worse half of the chains goes on from the plans of the better half."""
+        chains = [self._chain(first, key) for key in self.keys]
+        tours = chains[0].run.best.tours
+        for chain in chains:
+            chain.run.scale = heat * tours["length"].sum() / (tours["size"] - 1)[tours["size"] > 2].sum().clip(1)
+        for epoch in parts_of(stage, EPOCHS, self.watch):
+            leader = self._run(chains, epoch)
+            ranked = sorted(chains, key=Chain.current_score)
+            for better, worse in zip(ranked[: len(chains) // 2], reversed(ranked)):
+                worse.go_on_from(better)
+        return leader.run.best.draft()
+
+    def _chain(self, first: Draft, key: Array, reduces: bool = False) -> Chain:
+        return Chain(self.model, first, self.settings, key, self.problem.travel.weight, reduces)
+
+    def _run(self, chains: list[Chain], epoch: Stage) -> Chain:
+        problem = self.problem
+        return run_chains(Scale(TINY, problem.same_cost, problem.cost_of(0)), chains, epoch, self.watch)
+
+
+def _used(draft: Draft) -> int:
+    return int(np.count_nonzero([*map(len, draft.routes)]))
