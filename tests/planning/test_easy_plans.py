@@ -63,7 +63,13 @@ def test_with_lags_around_chargers_and_depots_it_does_as_well_as_brute_force(see
 
 @pytest.mark.parametrize(
     "impossible",
-    [{"pickup": 3}, {"needs": {"a": 9}}, {"allowed": ["other"]}, {"team_size": 2, "latest_start": 50}, {"deadline": 5}],
+    [
+        {"pickup": 3},
+        {"needs": {"a": 9}, "prize": 50},
+        {"allowed": ["other"]},
+        {"team_size": 2, "latest_start": 50},
+        {"deadline": 5},
+    ],
 )
 def test_a_task_is_done_though_its_follower_cannot_be(impossible):
     robots = [van(capacity=2, skills={"a": 1}), van("other", available_from=100)]

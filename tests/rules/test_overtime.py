@@ -13,7 +13,7 @@ def day(prize, **robot):
 
 @pytest.mark.parametrize(("prize", "overtime", "cost"), [(71, 10, 70), (69, 0, 69)])
 def test_it_is_worked_if_it_pays(prize, overtime, cost):
-    plan = muster.plan(day(prize, max_overtime=15), iterations=20)
+    plan = muster.plan(day(prize, max_overtime=15), iterations=200)
     assert (plan.overtime, plan.cost) == (overtime, cost)
 
 

@@ -40,7 +40,8 @@ class _Library(JITCodeLibrary):
             whole.link_in(library._final_module if is_unfinished else library._get_module_for_linking(), preserve=True)
         for function in whole.functions:
             if function.linkage == binding.Linkage.external and not (function.is_declaration or function.name in own):
-                function.linkage = "internal"
+                # Its arguments may be changed now, and another kernel would find one that is only `internal` by name.
+                function.linkage = "private"
 
 
 class _Unfinished(_Library):

@@ -30,6 +30,7 @@ from muster.problems.schedule.plan import Former, SchedulePlan
 from muster.problems.schedule.rules.future import has_a_future
 from muster.problems.schedule.scenario import ScheduleScenario, features_of, is_a_working_day
 
+LEAST_SECONDS = 0.05  # a first plan alone may be worse than a rule's
 SECONDS_FOR_REASONS = 0.5  # after a first plan has been cut off
 
 
@@ -69,7 +70,7 @@ class SchedulePlanner(Planner):
         compile_for(scenario)
 
     def work(self, scenario: ScheduleScenario, budget: Budget, seed: int) -> SchedulePlan:
-        options, budget = self.options, replace(budget, began=working_time())
+        options, budget = self.options, replace(budget, began=working_time(), least_seconds=LEAST_SECONDS)
         old = options.start if isinstance(options.start, SchedulePlan) else None
         past = carried_over(scenario, old, options.events, options.now, options.events_are)
         if old and past.plan.now is None:

@@ -36,6 +36,7 @@ class Budget:
     threads: int = 1
     chains: int | None = None
     stop: Stop | None = None  # may end the work sooner, by returning True
+    least_seconds: float = 0.0  # that are left for searching, however long setting up has taken
     began: float | None = None  # by `working_time`, if some of it has been spent on setting up
 
     @property

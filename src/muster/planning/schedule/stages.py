@@ -80,6 +80,7 @@ class Search:
         return Cooling(self.problem, self.keys, self.watch, self.steering.tuning.by_window)
 
     def run(self, start: Draft | None) -> Result:
+        self.seconds = max(self.seconds, self.watch.seconds + self.watch.budget.least_seconds)
         problem = self.problem = self.problem.with_seats_for(start) if start else self.problem
         known = start and scored(problem, start)
         bound = problem.makespan.weight * lower_bound(problem) if self.relaxes else None
