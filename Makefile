@@ -4,6 +4,7 @@ BIN := .venv/bin
 .PHONY: setup test lint docs demo
 
 setup: .venv/installed
+	$(BIN)/python -m compileall -q src
 	$(BIN)/python -m muster.building
 
 .venv/installed: pyproject.toml constraints.txt

@@ -1,6 +1,6 @@
 """The planner beside an earlier release, with every plan passed by the checker. Run it with nothing else running.
 
-mkdir release && git archive a33e729 src | tar -x -C release
+mkdir release && git archive 61c94e0 src | tar -x -C release
 MUSTER_DATA=... python benchmarks/planner.py release/src idle|published|iterations|large|first-plan|overrun
 
 `idle`, `published` and `iterations` give each side a core. The others take turns on all cores.
@@ -15,12 +15,14 @@ from pathlib import Path
 
 import numpy as np
 from idle_rules import IDLE_RULES, without_and_with
+from llvmlite import binding
 
 import muster
 
 OWN = Path(__file__).parents[1] / "src"
 A_DAY = OWN.parent / "data" / "schedule" / "days" / "teams-100-1.json"
-SECONDS = {"ral": 1, "medium": 2, "large": 10, "home-care": 8}
+A_SHIFT = OWN.parent / "examples" / "factory" / "scenario.yaml"
+SECONDS = {"ral": 1, "medium": 2, "large": 10, "home-care": 8, "charging": 5, "windows": 10}
 
 
 def files_of(name):
@@ -72,8 +74,11 @@ def seconds_for(*arguments, **environment):
 
 
 def first_plan():
-    with tempfile.TemporaryDirectory() as empty:
-        yield f"a first plan of a working day: {seconds_for('plan', A_DAY, NUMBA_CACHE_DIR=empty):.1f} s"
+    """To name a processor makes Muster pass over the kernels that were built with it."""
+    for name, day in (("a working day", A_DAY), ("a factory's shift", A_SHIFT)):
+        with tempfile.TemporaryDirectory() as empty:
+            seconds = seconds_for("plan", day, NUMBA_CACHE_DIR=empty, NUMBA_CPU_NAME=binding.get_host_cpu_name())
+            yield f"a first plan of {name}: {seconds:.1f} s"
 
 
 def overrun():
@@ -90,7 +95,8 @@ IN_TURN = {"large": large, "first-plan": first_plan, "overrun": overrun}
 
 
 def measure(side, name):
-    muster.plan(A_DAY, iterations=1)  # loads the kernels
+    if name != "first-plan":
+        muster.plan(A_DAY, iterations=1)  # loads the kernels
     for line in (SIDE_BY_SIDE | IN_TURN)[name]():
         print(f"{side:>7}: {line}", flush=True)
 

@@ -2,6 +2,7 @@
 
 python benchmarks/tune_search.py makespan sa-bt-15-5-20 0.01   # then sa-bt-25-5-50 0.2, and ma-at-50-5-200 1
 python benchmarks/tune_search.py routes field-day 0.5          # or windows 1
+python benchmarks/tune_search.py tours pickups 10              # or: shops shops 2
 python benchmarks/tune_search.py deliveries standard 0.25
 
 The last number is the seconds for each scenario. Every generation meets new scenarios, so none can be learnt by heart.
@@ -13,7 +14,9 @@ from dataclasses import asdict, replace
 from functools import partial
 
 import numpy as np
+from fleet_lookalikes import pickups
 from lookalikes import KINDS, lookalike
+from shops import shop
 
 import muster
 from muster.methods.deliveries import compile_kernels
@@ -28,14 +31,17 @@ from muster.planning.schedule.rehearsals import compile_for
 from muster.planning.schedule.stages import Search
 
 PAIRS, SCENARIOS, SPREAD, LEARNING_RATE = 6, 4, 0.4, 0.5
-PARTS = {"makespan": "of_makespan", "routes": "tuning"}  # of the steering
+PARTS = {"makespan": "of_makespan", "routes": "tuning", "tours": "of_tours", "shops": "of_shops"}
 
 
 def mean_log_cost(part, seconds, problems, settings):
     costs = []
     for seed, problem in enumerate(problems):
         search = Search(problem, Watch(Budget(seconds)), seed)
-        search.steering = replace(search.steering, **{part: getattr(search.steering, part).but(**settings)})
+        if hasattr(search, part):
+            setattr(search, part, getattr(search, part).but(**settings))
+        else:
+            search.steering = replace(search.steering, **{part: getattr(search.steering, part).but(**settings)})
         costs.append(problem.cost_of(search.run(None).score.cost))
     return np.log(costs).mean()
 
@@ -79,6 +85,8 @@ def draw_schedules(family, generation):
 
     if family == "windows":
         scenarios = [lookalike(kind, generation) for kind in KINDS]
+    elif family in ("pickups", "shops"):
+        scenarios = [(pickups if family == "pickups" else shop)(100 + 2 * generation + n) for n in range(2)]
     elif family == "field-day":
         scenarios = [*drawn(), *drawn(solo=True), *drawn(tasks=200), softened(*drawn(robots=15, solo=True))]
     else:
@@ -97,8 +105,8 @@ def main(what, family, seconds, generations=40):
         start, measure, draw = Tuning()._asdict(), partial(mean_log_makespan, float(seconds)), draw_deliveries
     else:
         compile_for(muster.generate("schedule", count=1)[0])
-        steering = Search(draw_schedules(family, 0)[0], Watch(Budget(0)), 0).steering
-        start = asdict(getattr(steering, PARTS[what]))
+        search = Search(draw_schedules(family, 0)[0], Watch(Budget(0)), 0)
+        start = asdict(getattr(search if hasattr(search, PARTS[what]) else search.steering, PARTS[what]))
         measure, draw = partial(mean_log_cost, PARTS[what], float(seconds)), draw_schedules
     tune(start, measure, partial(draw, family), int(generations))
 

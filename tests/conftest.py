@@ -1,6 +1,8 @@
+import gc
 import os
 import signal
 from pathlib import Path
+from unittest import mock
 
 import pytest
 import torch
@@ -10,8 +12,21 @@ from muster.cli.app import run
 
 # Networks here are tiny, and a second thread would only wait.
 torch.set_num_threads(1)
+os.environ["OMP_WAIT_POLICY"] = "passive"  # in the commands that tests start, while another test has the other core
 # A shell starts its background jobs deaf to Ctrl-C, and the commands that the tests interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_collection_finish():
+    """All that has been imported stays, so looking through it for garbage again and again would only cost time."""
+    gc.freeze()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def without_waiting_for_the_disk():
+    """No test cuts the power."""
+    with mock.patch("os.fsync"):
+        yield
 
 
 @pytest.fixture(scope="session")

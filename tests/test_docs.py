@@ -1,4 +1,4 @@
-"""Runs the manual's examples, with training cut down to one small update, and studies to one seed."""
+"""Runs the manual's examples, with one small update of training, four episodes of evaluation and one seed."""
 
 import re
 import shlex
@@ -21,11 +21,18 @@ def blocks(page):
     return re.findall(r"^```(sh|python|yaml)\n(.*?)^```", page.read_text(), re.S | re.M)
 
 
+def briefly(line):
+    line = re.sub(r"--eval-episodes \d+", "--eval-episodes 4", line)
+    small = " --env.robots 4 --env.tasks 4" if "Imitation" in line else ""  # its teacher looks ahead
+    return re.sub(r"--minutes \S+", BRIEFLY + small, line)
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
 def test_the_examples_of_a_page_run(page, cli, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     for study in tmp_path.glob("examples/*study.yaml"):
         study.write_text(study.read_text().replace("seeds: [0, 1]", "seeds: [0]"))
+        study.write_text(re.sub(r"episodes: \d+", "episodes: 4", study.read_text()))
     monkeypatch.chdir(tmp_path)
     for language, code in blocks(page):
         if language == "python":
@@ -34,7 +41,7 @@ def test_the_examples_of_a_page_run(page, cli, tmp_path, monkeypatch):
             (tmp_path / "example.yaml").write_text(code)
             assert muster.plan("example.yaml").method
         for line in re.findall(r"^(?:\.venv/bin/)?muster (.*)", code, re.M):
-            status, said = cli(*shlex.split(re.sub(r"--minutes \S+", BRIEFLY, line)))
+            status, said = cli(*shlex.split(briefly(line)))
             assert status == 0, (line, said)
 
 

@@ -33,7 +33,7 @@ def test_a_plan_has_its_metrics_and_can_be_shown(plan):
     expected = RESULTS["plans"][plan]
     verdict = muster.check(expected["scenario"], plan)
     assert (verdict.problems, list(verdict.warnings)) == ((), expected["warnings"])
-    assert dict(verdict.metrics) == pytest.approx(expected["metrics"])
+    assert dict(verdict.metrics) == pytest.approx(expected["metrics"] | {"overtime": 0})
     assert "<svg" in muster.show(expected["scenario"], plan, output="replay.html").read_text()
 
 

@@ -72,7 +72,7 @@ CAUSES = {
     r"max_duty": of_each("robots", max_duty=None),
     r"break": of_each("robots", breaks=()),
     r"has to start|had to start|widen its window": of_each("tasks", latest_start=None, windows=()),
-    r"available_until|shift": of_each("robots", available_until=None, shifts=()),
+    r"available_until|max_overtime|shift": of_each("robots", available_until=None, max_overtime=0, shifts=()),
     r"room for its goods|carry its": with_room,
     r"`allowed`|pinned": of_each("tasks", allowed=(), barred=(), robots=(), same_team_as=None),
     r"which is left out": of_each("tasks", after=(), same_team_as=None, delivers=None),

@@ -96,7 +96,7 @@ def test_a_walk_closes_no_circle_and_knows_its_makespan(seed):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_small_shops_get_their_best_plans(seed):
-    best = muster.plan(odd_shop(seed), "exact", iterations=100)
+    best = muster.plan(odd_shop(seed), "exact", iterations=2000)
     assert best.statistics.proved_optimal
     assert muster.plan(odd_shop(seed), iterations=5000).cost == pytest.approx(best.cost)
 

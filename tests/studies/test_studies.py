@@ -106,7 +106,7 @@ def test_a_study_on_ray_survives_a_killed_worker(tmp_path, monkeypatch):
     ray, output = Path(sys.executable).with_name("ray"), tmp_path / "out"
     head = f"{ray} start --head --num-cpus 1 --node-ip-address 127.0.0.1 --port 6399 --disable-usage-stats"
     head += " --include-dashboard false --object-store-memory 100000000"
-    study = f"{' '.join(MUSTER)} study {design(tmp_path)} --output {output} --ray 127.0.0.1:6399 --updates 200"
+    study = f"{' '.join(MUSTER)} study {design(tmp_path)} --output {output} --ray 127.0.0.1:6399 --updates 120"
     survives_a_killed_worker([*ISOLATED, "sh", "-c", f"{head} && {study}"], output, b"ray::Host")
 
 

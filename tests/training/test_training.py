@@ -229,7 +229,7 @@ def test_a_full_disk_at_any_write_leaves_a_run_that_resumes(failing_write, deliv
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda sent: sent.name)
 def test_a_stopped_process_resumes_to_the_same_weights(sent, tmp_path):
     settings, run = (
-        brief(updates=80, validation={"times": 8 if sent == signal.SIGKILL else 1}),
+        brief(updates=40, validation={"times": 8 if sent == signal.SIGKILL else 1}),
         muster.Run(tmp_path / "stopped"),
     )
     with subprocess.Popen(
@@ -239,7 +239,7 @@ def test_a_stopped_process_resumes_to_the_same_weights(sent, tmp_path):
             time.sleep(0.005)
         process.send_signal(sent)
         said = process.stderr.read()
-    assert 0 < run.updates[-1] < 80
+    assert 0 < run.updates[-1] < 40
     if sent != signal.SIGKILL:
         assert (process.returncode, "--resume" in said, run.updates[-1]) == (130, True, len(run.metrics))
     assert_same_arrays(

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 
 def compile(*, planning_only: bool = False, threads: int | None = None) -> None:
-    """Compile the kernels now, so that no later command waits for that. Run it when you build an image.
+    """Compile any kernels that the installed ones do not cover, so that no later command waits for that.
 
     Args:
-        planning_only: Leave out what only training and the grid world need.
+        planning_only: Leave out what only the grid world needs.
         threads: The default is every core.
     """
     from muster.api import rehearsals

@@ -36,7 +36,7 @@ def apart(function: Function) -> Function:
 
         return result(types.StarArgTuple(kinds)), call
 
-    caller = intrinsic(typed)
+    caller: Any = intrinsic(typed)
     caller.__qualname__ = f"{symbol} {function.__annotations__}"  # for the fingerprint
     caller.kernel, caller.address = entry(function), address
     return cast(Function, caller)

@@ -65,7 +65,7 @@ def _describe(kind: Any) -> str:
     """With the names of all fields. Numba's own names would not show that two have changed places."""
     if isinstance(kind, types.BaseTuple):
         names = getattr(kind, "instance_class", tuple), getattr(kind, "fields", ())
-        return f"{names} {[*map(_describe, kind)]}"
+        return f"{names} {[*map(_describe, kind.types)]}"  # type: ignore[attr-defined]
     fields = {name: _describe(each) for name, each in getattr(kind, "kinds", {}).items()}
     return digest(kind.name, str(fields))
 

@@ -3,6 +3,7 @@
 Numba passes a tuple field by field. For a large one, that slows every call and most of all the compiler.
 """
 
+import ctypes
 from dataclasses import dataclass, fields, replace
 from functools import cache
 from typing import Any, ClassVar, Self, dataclass_transform
@@ -26,39 +27,44 @@ class Struct:
     """A dataclass of numbers, contiguous arrays and other structs. Its numbers can be set, and nothing else."""
 
     __dataclass_fields__: ClassVar[dict[str, Any]]
-    _memory: np.ndarray[Any, Any]
+    _words: Any
+    _address: int
+    _numba_type_: "_StructType"
 
     def __init_subclass__(cls) -> None:
-        dataclass(eq=False)(cls)
+        dataclass(eq=False, frozen=True)(cls)  # whose `__init__` does without the slow method below
+        del cls.__setattr__, cls.__delattr__
         for index, field in enumerate(fields(cls)):
             if field.type in NUMBERS:
                 setattr(cls, field.name, _number_at(index, field.type))
 
     def __new__(cls, *_: Any, **__: Any) -> Self:
         struct = super().__new__(cls)
-        struct._memory = np.zeros((len(cls.__dataclass_fields__), WORDS), np.int64)
+        memory = bytearray(8 * WORDS * len(cls.__dataclass_fields__))
+        vars(struct).update(_words=memoryview(memory).cast("q"), _floats=memoryview(memory).cast("d"))
         return struct
 
     def __post_init__(self) -> None:
         kinds: list[Any] = []
+        values, words = vars(self), self._words
         for index, (name, field) in enumerate(self.__dataclass_fields__.items()):
-            value = vars(self).get(name)
+            value = values.get(name)
             if isinstance(value, Struct):
-                self._memory[index, 0] = value._address
+                words[WORDS * index] = value._address
                 kinds.append(value._numba_type_)
             elif isinstance(value, np.ndarray):
-                if not value.flags.c_contiguous:
-                    raise ValueError(f"the array {name} of {type(self).__name__} is not contiguous")
-                self._memory[index, : 1 + value.ndim] = value.ctypes.data, *value.shape
+                if not value.flags.c_contiguous or value.ndim >= WORDS:
+                    raise ValueError(f"the array {name} of {type(self).__name__} is not contiguous, or has many axes")
+                for word, number in enumerate((value.ctypes.data, *value.shape), WORDS * index):
+                    words[word] = number
                 kinds.append((value.dtype, value.ndim))
             else:
                 kinds.append(field.type)
-        self._address: int = self._memory.ctypes.data
-        self._numba_type_: _StructType = _struct_type(type(self).__name__, tuple(zip(self.__dataclass_fields__, kinds)))
+        values["_address"] = ctypes.addressof(ctypes.c_char.from_buffer(words))
+        values["_numba_type_"] = _struct_type(type(self).__name__, tuple(zip(self.__dataclass_fields__, kinds)))
 
     def __setattr__(self, name: str, value: Any) -> None:
-        is_fixed = "_address" in vars(self) and name in vars(self) and name in self.__dataclass_fields__
-        if is_fixed and value is not vars(self)[name]:
+        if vars(self).get(name, value) is not value:
             raise AttributeError(f"kernels would go on reading the old {name}; use `but`, or write into the array")
         super().__setattr__(name, value)
 
@@ -75,13 +81,13 @@ class Struct:
 
 
 def _number_at(index: int, kind: Any) -> property:
-    dtype = np.float64 if kind is float else np.int64
+    view = "_floats" if kind is float else "_words"
 
     def read(struct: Struct) -> Any:
-        return kind(struct._memory.view(dtype)[index, 0])
+        return kind(vars(struct)[view][WORDS * index])
 
     def write(struct: Struct, value: Any) -> None:
-        struct._memory.view(dtype)[index, 0] = kind(value)
+        vars(struct)[view][WORDS * index] = kind(value)
 
     return property(read, write)
 

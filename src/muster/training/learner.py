@@ -9,6 +9,7 @@ from torch.nn.parallel import DistributedDataParallel
 from muster.arithmetic import Array
 from muster.runs.config import Optimisation
 from muster.training import soap
+from muster.training.adam import Adam
 from muster.training.ranks import Ranks
 
 Loss = Callable[[], Tensor]
@@ -37,7 +38,7 @@ class Learner:
         self.parameters = dict(network.named_parameters())
         is_soap, weights = config.optimiser == "soap", self.parameters.values()
         betas = soap.BETAS if is_soap else (0.9, 0.999)
-        self.optimiser = torch.optim.Adam(weights, self.rate, betas, config.adam_epsilon, fused=True)
+        self.optimiser = Adam(betas, config.adam_epsilon)
         self.frames: dict[Tensor, soap.Frame] = {
             matrix: soap.Frame.of(matrix) for matrix in weights if is_soap and matrix.dim() == 2 and matrix.numel()
         }
@@ -47,18 +48,17 @@ class Learner:
 
     def step(self, losses: Iterable[Loss], strength: float) -> None:
         """One step down the sum of the losses, at `strength` times the learning rate."""
-        self.optimiser.zero_grad()
+        self.objective.zero_grad()
         for loss in losses:
             self.objective(loss).backward()
         norm = nn.utils.clip_grad_norm_(self.parameters.values(), self.config.max_gradient_norm, foreach=True)
         if not norm.isfinite():
             raise Diverged(f"the {self.name}'s gradient is not finite")
-        self.optimiser.param_groups[0]["lr"] = self.rate * strength
         with torch.no_grad():
             for weights in self.parameters.values() if self.config.weight_decay else ():
                 weights.mul_(1 - self.rate * strength * self.config.weight_decay)
             with soap.in_eigenbases(self.frames, self.optimiser.state):
-                self.optimiser.step()
+                self.optimiser.step(self.parameters.values(), self.rate * strength)
 
     def _frame_of(self, parameter: Tensor) -> dict[str, Tensor]:
         return self.frames[parameter]._asdict() if parameter in self.frames else {}

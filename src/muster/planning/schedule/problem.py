@@ -120,7 +120,7 @@ class Problem(Struct):
         able = np.ascontiguousarray(self.skills.suffices[:, self.skills.species])
         if len(self.eligibility.sorts):
             able &= self.eligibility.table[self.eligibility.sorts]
-        for task in np.flatnonzero(self.pins.teams.sizes):
+        for task in np.flatnonzero(self.pins.teams.sizes).tolist():
             able[task] &= np.isin(np.arange(able.shape[1]), self.pins.teams.at(task))
         return able
 

@@ -108,7 +108,7 @@ def _present(day: DayState, track: Track, now: float | None) -> StartState:
     # It was not owed a break whose window closed while it stood at its end.
     untaken = (each for each in robot.breaks if each.name not in track.breaks)
     owed = [each for each in untaken if to_end or not since <= each.latest_start < free]
-    station = track.call and day.station_of(track.call)
+    station = day.station_of(track.call) if track.call else None
     lowest = (
         lowest_charge(day, robot, track.place, track.charge) if now is not None else min(robot.reserve, track.charge)
     )

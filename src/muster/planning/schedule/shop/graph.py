@@ -3,7 +3,7 @@
 import numpy as np
 
 from muster.arithmetic import Array
-from muster.kernels.compiled import fmax, inner, records, routine
+from muster.kernels.compiled import fmax, inner, records, routine, unsigned
 from muster.kernels.structs import Struct
 from muster.planning.schedule.draft import Draft
 from muster.planning.schedule.instance import Lists
@@ -97,29 +97,29 @@ def time_all(shop: Shop, nodes: Array, order: Array) -> float:
         found += node.waits == 0
     makespan = 0.0
     for position in range(count):
-        task = np.uint64(order[position])
+        task = unsigned(order[position])
         node = nodes[task]
-        node.finish = fmax(node.ready, nodes[np.uint32(node.before)].finish) + node.duration
+        node.finish = fmax(node.ready, nodes[unsigned(node.before)].finish) + node.duration
         makespan = fmax(makespan, node.finish)
-        for index in range(shop.later.bounds[task], shop.later.bounds[task + np.uint64(1)]):
+        for index in range(shop.later.bounds[task], shop.later.bounds[unsigned(task + 1)]):
             arc = shop.later.entries[index]
-            follower = nodes[np.uint64(arc.task)]
+            follower = nodes[unsigned(arc.task)]
             follower.ready = fmax(follower.ready, node.finish + arc.gap)
             follower.waits -= 1
-            order[np.uint64(found)] = arc.task
+            order[unsigned(found)] = arc.task
             found += follower.waits == 0
-        follower = nodes[np.uint32(node.after)]
+        follower = nodes[unsigned(node.after)]
         follower.waits -= 1
-        order[np.uint64(found)] = node.after
+        order[unsigned(found)] = node.after
         found += (follower.waits == 0) & (node.after < count)
     for position in range(count - 1, -1, -1):
-        task = np.uint64(order[position])
+        task = unsigned(order[position])
         node, owed = nodes[task], 0.0
-        for index in range(shop.later.bounds[task], shop.later.bounds[task + np.uint64(1)]):
+        for index in range(shop.later.bounds[task], shop.later.bounds[unsigned(task + 1)]):
             arc = shop.later.entries[index]
-            owed = fmax(owed, arc.gap + nodes[np.uint64(arc.task)].tail)
+            owed = fmax(owed, arc.gap + nodes[unsigned(arc.task)].tail)
         node.owed = owed
-        node.tail = fmax(owed, nodes[np.uint32(node.after)].tail) + node.duration
+        node.tail = fmax(owed, nodes[unsigned(node.after)].tail) + node.duration
     return makespan
 
 

@@ -7,7 +7,7 @@ another. A place is only offered if the times show that it closes no circle.
 import numpy as np
 
 from muster.arithmetic import Array
-from muster.kernels.compiled import fmax, fmin, inner, uniform
+from muster.kernels.compiled import fmax, fmin, inner, signed, uniform, unsigned
 from muster.kernels.structs import Struct
 from muster.planning.schedule.shop.graph import Shop, span
 
@@ -116,13 +116,13 @@ def _try_robot(choice: Choice, task: int, robot: int, duration: float) -> None:
         return
     other = count + robot
     while True:
-        before = nodes[np.uint64(other)]
-        following = nodes[np.uint32(before.after)]
+        before = nodes[unsigned(other)]
+        following = nodes[unsigned(before.after)]
         # A later gap is as good, while the task that follows would be over before this one is ready.
         is_too_soon = before.after < count and following.finish <= node.ready and following.duration > 0
         if not is_too_soon and (before.after >= count or _may_follow(choice, before.after, task)):
             path = fmax(node.ready, before.finish) + duration + fmax(node.owed, following.tail)
             _offer(choice, task, other, duration, fmax(path, left_behind), price)
-        other = np.int64(before.after)
+        other = signed(before.after)
         if other >= count or following.tail <= node.owed or not _may_precede(choice, other, task):
             break

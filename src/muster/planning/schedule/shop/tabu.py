@@ -7,7 +7,17 @@ to slow robots, which one longest path at a time would not notice.
 import numpy as np
 
 from muster.arithmetic import Array
-from muster.kernels.compiled import between, entry, fmax, inner, routine, scale_between, uniform, whole
+from muster.kernels.compiled import (
+    between,
+    entry,
+    fmax,
+    inner,
+    routine,
+    scale_between,
+    signed,
+    uniform,
+    whole,
+)
 from muster.kernels.structs import Struct
 from muster.planning.chains import Stretch
 from muster.planning.schedule.draft import Draft
@@ -19,7 +29,7 @@ from muster.planning.score import Score
 
 
 class Settings(Struct):
-    """benchmarks/tune_shops.py tunes them."""
+    """benchmarks/tune_search.py tunes them."""
 
     patience: float = 20.0  # steps without success, for each task
     least_price: float = 0.1  # of work on the busiest robot, beside the length of a path
@@ -162,7 +172,7 @@ def _longest_path(walk: Walk) -> int:
         node = nodes[task]
         start = fmax(node.ready, nodes[node.before].finish)
         ties = 1 if node.before < count and nodes[node.before].finish == start else 0
-        cause = np.int64(node.before) if ties else NONE
+        cause = signed(node.before) if ties else NONE
         for index in span(walk.shop.earlier, task):
             arc = walk.shop.earlier.entries[index]
             if nodes[arc.task].finish + arc.gap == start:

@@ -12,7 +12,7 @@ from muster.planning.schedule.tours.model import NONE, Model, Tours, copy_tour, 
 
 
 class Settings(Struct):
-    """benchmarks/tune_tours.py tunes them."""
+    """benchmarks/tune_search.py tunes them."""
 
     first_temperature: float = 2.0  # in mean legs
     last_temperature: float = 0.03

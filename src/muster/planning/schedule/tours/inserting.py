@@ -3,7 +3,7 @@
 import numpy as np
 
 from muster.arithmetic import Array
-from muster.kernels.compiled import fmax, fmin, inner, records, uniform
+from muster.kernels.compiled import fmax, fmin, inner, records, uniform, unsigned
 from muster.kernels.structs import Struct
 from muster.planning.schedule.roads import distance, distance_to
 from muster.planning.schedule.tours.model import NONE, Model, Tours
@@ -45,7 +45,7 @@ def try_route(best: Insertion, robot: int, task: int, fee: float) -> None:
     job, vehicle = model.jobs[task], model.vehicles[robot]
     finishes, knows_its_drops = job.opens + job.duration, False
     for gap in range(gaps):
-        before, after = nodes[np.uint64(gap)], nodes[np.uint64(gap + 1)]
+        before, after = nodes[unsigned(gap)], nodes[unsigned(gap + 1)]
         if before.leaves > job.latest:
             break
         if finishes > after.latest:
@@ -74,7 +74,7 @@ def _list_drops(best: Insertion, robot: int, task: int, first: int) -> None:
     job, vehicle = model.jobs[task], model.vehicles[robot]
     best.drops[gaps].least = least = np.inf
     for gap in range(gaps - 1, first - 1, -1):
-        before, after, drop = nodes[np.uint64(gap)], nodes[np.uint64(gap + 1)], best.drops[np.uint64(gap)]
+        before, after, drop = nodes[unsigned(gap)], nodes[unsigned(gap + 1)], best.drops[unsigned(gap)]
         drop.detour = np.inf
         if before.leaves <= job.latest and job.opens + job.duration <= after.latest:
             drop.there = distance_to(model.roads, vehicle.profile, job.place, before.place)
@@ -98,7 +98,7 @@ def _try_deliveries(best: Insertion, robot: int, task: int, gap: int, leaves: fl
             _offer(best, cost - on + ride + drop.on, robot, gap, gap)
     arrives = leaves + on * vehicle.pace
     for later in range(gap + 1, gaps):
-        node, drop = nodes[np.uint64(later)], best.drops[np.uint64(later)]
+        node, drop = nodes[unsigned(later)], best.drops[unsigned(later)]
         if cost + drop.least >= best.cost or node.load + pickup.change > vehicle.capacity:
             break
         leaves = fmax(arrives + model.jobs[node.task].duration, node.leaves)
