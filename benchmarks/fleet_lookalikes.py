@@ -7,14 +7,14 @@ import muster
 FEWEST_ROBOTS = {"robots": 100_000, "travel": 1}
 
 
-def _customers(random, count, side, horizon, width):
-    """Half of them are in towns, and three in four have a window."""
+def _customers(random, count, side, horizon, width, with_windows=0.75):
+    """Half of them are in towns, and that share has a window."""
     towns, home = random.uniform(0, side, (count // 12, 2)), np.full(2, side / 2)
     for number in range(count):
         position = random.normal(random.choice(towns), 3) if number % 2 else random.uniform(0, side, 2)
         trip = np.hypot(*(position - home))
         middle = random.uniform(trip, horizon - trip - 10)
-        half = width / 2 if random.random() < 0.75 else horizon
+        half = width / 2 if random.random() < with_windows else horizon
         window = {"release": max(middle - half, 0), "latest_start": min(middle + half, horizon)}
         yield {"name": f"c{number}", "position": position.tolist(), "duration": 10} | window
 
@@ -27,10 +27,10 @@ def _day(name, van, tasks, **more):
 def pickups(seed, stops=400):
     """The tasks of a good plan's routes are paired at random. Odd seeds have long routes."""
     random, side = np.random.default_rng(seed), 10 * stops**0.5 * (0.7 if stops < 200 else 1)
-    horizon = side * (14 if seed % 2 else 3.6)
+    horizon = side * (16 if seed % 2 else 3)
     van = {"name": "van", "count": stops // 4, "position": [side / 2] * 2, "speed": 1, "available_until": horizon}
-    tasks = {each["name"]: each for each in _customers(random, stops, side, horizon, horizon / 20)}
-    plan = muster.plan(_day("", van, [*tasks.values()]) | {"name": "alone"}, iterations=5000, chains=1)
+    tasks = {each["name"]: each for each in _customers(random, stops, side, horizon, horizon / 30, 0.5)}
+    plan = muster.plan(_day("", van, [*tasks.values()]) | {"name": "alone"}, iterations=150_000, chains=1)
     paired = []
     for route in plan.task_names().values():
         for first, second in np.sort(random.permutation(len(route))[: len(route) // 2 * 2].reshape(-1, 2)):

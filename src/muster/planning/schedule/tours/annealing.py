@@ -1,7 +1,8 @@
-"""A chain of changes: for the least cost under simulated annealing, or for the fewest robots.
+"""A chain of changes under simulated annealing.
 
-For the latter a route is closed, and its requests wait to get in elsewhere. A plan is then better if it leaves out
-fewer of them, or such as have been left out less often. So the hard ones come to be placed first.
+A required task may be left out for a while, at a price that rises for as long as it is. So the hard ones come to be
+placed first, and the search can cross between plans that no chain of legal changes joins. To save a robot, a route is
+closed, and its requests wait to get in elsewhere.
 """
 
 import numpy as np
@@ -35,7 +36,6 @@ class Run(Struct):
     best: Tours
     best_totals: Totals
     waited: Array  # the requests that were left out before the change
-    absences: Array  # [T] in how many iterations each was
     scale: float  # of the temperature
     reduces: bool  # the fleet
 
@@ -59,12 +59,15 @@ class Chain:
             twins=IndexSet.below(robots),
             waiting=np.zeros(tasks + 1, np.int64),
             keys=np.zeros(tasks + 1),
+            prices=np.zeros(tasks),
             stream=stream,
         )
         worst = Totals(np.inf, ANY_NUMBER)
-        self.run = Run(change, Tours.of(model, first), worst, np.zeros(tasks, np.int64), np.zeros(tasks), 0.0, reduces)
+        self.run = Run(change, Tours.of(model, first), worst, np.zeros(tasks, np.int64), 0.0, reduces)
         self.weight = weight
         self.advance(Stretch(0, 0, 0.0, 0.0))
+        self.run.scale = plan.tours["length"].sum() / (plan.tours["size"] - 1)[plan.tours["size"] > 2].sum().clip(1)
+        change.prices[:] = settings.first_price * self.run.scale * model.jobs["missing"]
 
     def advance(self, stretch: Stretch) -> None:
         _work(self.run, stretch)
@@ -93,42 +96,41 @@ def _work(run: Run, stretch: Stretch) -> None:
     cooling = settings.last_temperature / settings.first_temperature
     for step in range(stretch.iterations):
         temperature = settings.first_temperature * cooling ** (stretch.cooled + step * stretch.cooling)
+        if run.reduces:
+            temperature = settings.reduction_heat * settings.last_temperature
         if run.reduces and change.totals.missing <= run.best_totals.missing:
             _close_a_route(change)
         _iterate(run, -run.scale * temperature * np.log(1 - uniform(change.stream)))
         _save_if_best(run)
+        _renew_prices(run)
 
 
 @inner
 def _iterate(run: Run, allowed: float) -> None:
-    """The cost may rise by `allowed`."""
+    """The cost and the penalty together may rise by `allowed`."""
     change, totals = run.change, run.change.totals
-    cost, missing, count = totals.cost, totals.missing, change.waiting_count
+    cost, missing, penalty, count = totals.cost, totals.missing, totals.penalty, change.waiting_count
     for index in range(count):
         run.waited[index] = change.waiting[index]
-    absent = _absent(run)
-    most_cost = np.inf if missing else cost + allowed
-    most_missing = missing + 2 * int(change.settings.more_missing) if run.reduces else missing
-    is_kept = ruin(change) and recreate(change, most_cost, most_missing)
-    if is_kept and totals.missing >= missing:
-        is_kept = _absent(run) < absent if run.reduces and missing else totals.cost <= cost + allowed
-    if is_kept:
+    if ruin(change) and recreate(change, cost + penalty + allowed):
         keep(change)
-    else:
-        take_back(change)
-        totals.cost, totals.missing, change.waiting_count = cost, missing, count
-        for index in range(count):
-            change.waiting[index] = run.waited[index]
-    for index in range(change.waiting_count):
-        run.absences[change.waiting[index]] += 1
+        return
+    take_back(change)
+    totals.cost, totals.missing, totals.penalty, change.waiting_count = cost, missing, penalty, count
+    for index in range(count):
+        change.waiting[index] = run.waited[index]
 
 
 @inner
-def _absent(run: Run) -> float:
-    change, total = run.change, 0.0
-    for index in range(change.waiting_count if run.reduces else 0):
-        total += run.absences[change.waiting[index]] * change.model.jobs[change.waiting[index]].missing
-    return total
+def _renew_prices(run: Run) -> None:
+    change, settings = run.change, run.change.settings
+    for index in range(change.waiting_count):
+        rise = settings.impatience * run.scale * change.model.jobs[change.waiting[index]].missing
+        change.prices[change.waiting[index]] += rise
+        change.totals.penalty += rise
+    if change.totals.missing == 0 and uniform(change.stream) < 100 * settings.forgiveness:
+        for task, job in enumerate(change.model.jobs):
+            change.prices[task] += 0.01 * (settings.first_price * run.scale * job.missing - change.prices[task])
 
 
 @inner

@@ -14,20 +14,24 @@ from muster.planning.schedule.tours.model import NONE, Model, Tours, copy_tour, 
 class Settings(Struct):
     """benchmarks/tune_search.py tunes them."""
 
-    first_temperature: float = 2.0  # in mean legs
-    last_temperature: float = 0.03
-    mean_removed: float = 12.0  # in strings, beside their partners
-    longest_string: float = 10.0
+    first_temperature: float = 4.0  # in mean legs
+    last_temperature: float = 0.1
+    mean_removed: float = 18.0  # in strings, beside their partners
+    longest_string: float = 25.0
     split_chance: float = 0.5  # that a string keeps some tasks in its middle,
     longer_chance: float = 0.5  # and then each time that it keeps one more
     blink: float = 0.03
     hunger: float = 0.3  # the chance that a ruin is around a request that is left out
-    more_missing: float = 2.0  # requests than now, beyond which a plan for fewer robots is not finished
+    first_price: float = 3.0  # of leaving a required task out for a while, in mean legs
+    impatience: float = 0.005  # by so many that rises in each iteration in which it is,
+    forgiveness: float = 0.001  # and by this share it falls back, in each in which none is
+    reduction_heat: float = 1.0  # times the last temperature
 
 
 class Totals(Struct):
     cost: float = 0.0  # in units of distance
     missing: int = 0
+    penalty: float = 0.0  # for those
 
 
 class Change(Struct):
@@ -43,6 +47,7 @@ class Change(Struct):
     twins: IndexSet  # of which an idle one has been tried
     waiting: Array  # the requests that are in no route,
     keys: Array
+    prices: Array  # [T] of leaving each request out, if it is required
     stream: Array
     waiting_count: int = 0
 
@@ -57,12 +62,13 @@ def _count_request(change: Change, request: int, sign: int) -> None:
     """As left out."""
     change.totals.cost += sign * change.model.jobs[request].prize
     change.totals.missing += sign * change.model.jobs[request].missing
+    change.totals.penalty += sign * change.prices[request]
 
 
 @routine
 def take_stock(change: Change) -> None:
     """Of `plan`, from its tasks alone."""
-    change.totals.cost = 0.0
+    change.totals.cost = change.totals.penalty = 0.0
     change.totals.missing = 0
     for task in range(len(change.robots)):
         change.robots[task] = NONE
@@ -175,8 +181,8 @@ def _sort_waiting(change: Change) -> None:
 
 
 @routine
-def recreate(change: Change, most_cost: float, most_missing: int) -> bool:
-    """Gives up when it is sure to end beyond one of these."""
+def recreate(change: Change, most: float) -> bool:
+    """Gives up when its cost and its penalty together are sure to end beyond that."""
     _sort_waiting(change)
     totals, count = change.totals, change.waiting_count
     for index in range(count):
@@ -188,7 +194,7 @@ def recreate(change: Change, most_cost: float, most_missing: int) -> bool:
             left_out -= 1
             change.waiting[left_out] = request
             _count_request(change, request, 1)
-        if totals.missing > most_missing or totals.cost > most_cost:
+        if totals.cost + totals.penalty > most:
             return False
     change.waiting_count = count - left_out
     for index in range(change.waiting_count):

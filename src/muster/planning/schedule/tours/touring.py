@@ -45,7 +45,7 @@ class Touring:
 
     def fewest_robots(self, first: Draft, stage: Stage) -> Draft:
         """It gives up when it has had no success for long. A chain that falls behind goes on from the leader's plan."""
-        chains = [self._chain(first, key, reduces=True) for key in self.keys]
+        chains = [self._chain(first, key, self.settings, reduces=True) for key in self.keys]
         best, in_vain = first, 0
         for epoch in parts_of(stage, EPOCHS, self.watch):
             found = self._run(chains, epoch).run.best.draft()
@@ -55,24 +55,26 @@ class Touring:
                 break
             for number, chain in enumerate(chains):
                 if _used(chain.run.best.draft()) > _used(best):
-                    chains[number] = self._chain(best, self.keys[number], reduces=True)
+                    chains[number] = self._chain(best, self.keys[number], self.settings, reduces=True)
         return best
 
-    def anneal(self, first: Draft, stage: Stage, heat: float) -> Draft:
+    def anneal(self, first: Draft, stage: Stage, heat: float, keeps_the_fleet: bool) -> Draft:
         """After each epoch, the worse half of the chains goes on from the plans of the better half."""
-        chains = [self._chain(first, key) for key in self.keys]
-        tours = chains[0].run.best.tours
+        hottest = max(heat * self.settings.first_temperature, self.settings.last_temperature)
+        settings = self.settings.but(first_temperature=hottest)
+        chains = [self._chain(first, key, settings) for key in self.keys]
         for chain in chains:
-            chain.run.scale = heat * tours["length"].sum() / (tours["size"] - 1)[tours["size"] > 2].sum().clip(1)
+            change = chain.run.change
+            change.is_closed[:] = change.plan.tours["size"] == 2 if keeps_the_fleet else False
         for epoch in parts_of(stage, EPOCHS, self.watch):
             leader = self._run(chains, epoch)
-            ranked = sorted(chains, key=Chain.current_score)
+            ranked = sorted(chains, key=lambda chain: chain.run.change.totals.cost + chain.run.change.totals.penalty)
             for better, worse in zip(ranked[: len(chains) // 2], reversed(ranked)):
                 worse.go_on_from(better)
         return leader.run.best.draft()
 
-    def _chain(self, first: Draft, key: Array, reduces: bool = False) -> Chain:
-        return Chain(self.model, first, self.settings, key, self.problem.travel.weight, reduces)
+    def _chain(self, first: Draft, key: Array, settings: Settings, reduces: bool = False) -> Chain:
+        return Chain(self.model, first, settings, key, self.problem.travel.weight, reduces)
 
     def _run(self, chains: list[Chain], epoch: Stage) -> Chain:
         problem = self.problem
