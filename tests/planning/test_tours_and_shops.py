@@ -54,7 +54,6 @@ def test_tours_stay_legal_and_know_their_cost(seed):
     assert touring.suits(problem)
     stream = np.array([seed], np.uint64)
     chain = annealing.Chain(Model.of(problem), Draft.idle(4), changing.Settings(), stream, 2.0, reduces=seed > 8)
-    chain.run.scale = 10.0
     for _ in range(10):
         chain.advance(Stretch(30, 0, 0.0, 0.0))
         for tours, score in ((chain.run.change.plan, chain.current_score()), (chain.run.best, chain.score())):

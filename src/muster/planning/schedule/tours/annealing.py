@@ -29,6 +29,7 @@ from muster.planning.schedule.tours.model import Model, Tours, copy_tour
 from muster.planning.score import Score
 
 ANY_NUMBER = 1 << 30
+FALL = 0.01  # prices fall by this share now and then, which is quicker than by less in every iteration
 
 
 class Run(Struct):
@@ -96,8 +97,7 @@ def _work(run: Run, stretch: Stretch) -> None:
     cooling = settings.last_temperature / settings.first_temperature
     for step in range(stretch.iterations):
         temperature = settings.first_temperature * cooling ** (stretch.cooled + step * stretch.cooling)
-        if run.reduces:
-            temperature = settings.reduction_heat * settings.last_temperature
+        temperature = settings.last_temperature if run.reduces else temperature
         if run.reduces and change.totals.missing <= run.best_totals.missing:
             _close_a_route(change)
         _iterate(run, -run.scale * temperature * np.log(1 - uniform(change.stream)))
@@ -128,9 +128,9 @@ def _renew_prices(run: Run) -> None:
         rise = settings.impatience * run.scale * change.model.jobs[change.waiting[index]].missing
         change.prices[change.waiting[index]] += rise
         change.totals.penalty += rise
-    if change.totals.missing == 0 and uniform(change.stream) < 100 * settings.forgiveness:
+    if change.totals.missing == 0 and uniform(change.stream) < settings.forgiveness / FALL:
         for task, job in enumerate(change.model.jobs):
-            change.prices[task] += 0.01 * (settings.first_price * run.scale * job.missing - change.prices[task])
+            change.prices[task] += FALL * (settings.first_price * run.scale * job.missing - change.prices[task])
 
 
 @inner

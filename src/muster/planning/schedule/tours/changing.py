@@ -16,16 +16,15 @@ class Settings(Struct):
 
     first_temperature: float = 4.0  # in mean legs
     last_temperature: float = 0.1
-    mean_removed: float = 18.0  # in strings, beside their partners
-    longest_string: float = 25.0
+    mean_removed: float = 14.0  # in strings, beside their partners
+    longest_string: float = 20.0
     split_chance: float = 0.5  # that a string keeps some tasks in its middle,
     longer_chance: float = 0.5  # and then each time that it keeps one more
     blink: float = 0.03
     hunger: float = 0.3  # the chance that a ruin is around a request that is left out
-    first_price: float = 3.0  # of leaving a required task out for a while, in mean legs
-    impatience: float = 0.005  # by so many that rises in each iteration in which it is,
-    forgiveness: float = 0.001  # and by this share it falls back, in each in which none is
-    reduction_heat: float = 1.0  # times the last temperature
+    first_price: float = 8.0  # of leaving a required task out for a while, in mean legs
+    impatience: float = 0.02  # by so many that rises in each iteration in which it is,
+    forgiveness: float = 0.0003  # and by this share it falls back, in each in which none is
 
 
 class Totals(Struct):

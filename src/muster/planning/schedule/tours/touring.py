@@ -17,7 +17,7 @@ from muster.planning.schedule.tours.model import Model
 
 MOST_TASKS = 1500  # an insertion looks at every route, so beyond this the search by routes is faster
 EPOCHS = 16
-PATIENCE = 8  # epochs in which no robot has been saved
+PATIENCE = 6  # epochs in which no robot has been saved
 
 
 def suits(problem: Problem) -> bool:
