@@ -48,6 +48,7 @@ class Briefing:
             "Late": self._lateness(programme) if "lateness" in metrics else "",
             "Travel": f"{units.length(metrics['travel_dist'])}, by {used} of {len(programme.itineraries)} robots",
             "Finish": finish + (f" (last: {some_of(programme.last_robots)})" if programme.last_robots else ""),
+            "Overtime": f"{units.lasting(metrics['overtime'])} in all" if metrics.get("overtime") else "",
             "Cost": rounded(metrics["cost"], ",") if getattr(self.scenario, "has_own_cost", False) else "",
         }
         if self.plan.statistics.proved_optimal:
