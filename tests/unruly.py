@@ -101,7 +101,10 @@ def misbehaviour(seed):
     random = np.random.default_rng([seed, 1])
     worst = {"drain": 1.1, "pace": 1.1, "overrun": 1.2, "spread": 0.3, "lost": 0.15, "late": 0.3, "repeated": 0.2}
     worst |= {"shuffled": 0.5, "breakdowns": 1}
-    return {name: value for name, value in worst.items() if random.random() < 0.6} | {"seed": seed, "every": (12, 24, 48)[seed % 3]}
+    return {name: value for name, value in worst.items() if random.random() < 0.6} | {
+        "seed": seed,
+        "every": (12, 24, 48)[seed % 3],
+    }
 
 
 def as_known_at_first(day):

@@ -7,7 +7,7 @@ from unruly import Watched, as_known_at_first, assert_keeps_the_properties, exac
 import muster
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", [*range(20), 1004, 2122])
 def test_a_fleet_that_misbehaves_on_a_day_of_many_rules(seed, tmp_path):
     assert_keeps_the_properties(seed, tmp_path)
 

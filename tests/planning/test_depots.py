@@ -1,5 +1,6 @@
 """Depots with hours, and with docks that they share with each other and with tasks."""
 
+import numpy as np
 import pytest
 from fleets import assert_refused, reasons
 from helpers import faults, job, van
@@ -66,3 +67,12 @@ def test_what_cannot_be_meant_is_refused():
     assert_refused("cannot be over before 45", **day("a", available_from=40, available_until=44))
     assert_refused("unknown resource 'ramp'", **day("a", uses="ramp"))
     assert_refused("give it a `duration`", **day("a", uses="dock", duration=0))
+
+
+@pytest.mark.parametrize("uses", [[], "dock"])
+def test_idle_robots_take_what_the_others_cannot_reload_for(uses):
+    places = np.random.default_rng(1).uniform(0, 100, (40, 2)).tolist()
+    tasks = [job(f"t{n}", 0, 2, delivery=1) | {"position": place} for n, place in enumerate(places)]
+    store = {"name": "store", "position": [50, 50], "duration": 10, "available_until": 500, "uses": uses}
+    fleet = {"objective": {"travel": 1}, "robots": [van(count=5, capacity=4)], "tasks": tasks, "depots": [store]}
+    assert muster.plan({"world": "schedule", "resources": {"dock": 1}} | fleet, iterations=1).unassigned == {}

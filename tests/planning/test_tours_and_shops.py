@@ -24,8 +24,7 @@ def routing_day(seed):
 
     def entry(name, **fields):
         release = int(random.integers(100))
-        given = {"latest_start": release + int(random.integers(20, 200)), "prize": int(random.integers(20, 90))}
-        kept = {key: value for key, value in given.items() if random.random() < 0.5}
+        kept = {"latest_start": release + int(random.integers(20, 200))} if random.random() < 0.5 else {}
         return (
             {"name": name, "position": random.integers(0, 40, 2).tolist(), "duration": 2, "release": release}
             | kept
@@ -67,8 +66,14 @@ def test_tours_do_as_well_as_the_search_by_routes(monkeypatch):
     assert sum(plan.cost for plan in by_tours) <= 1.01 * sum(muster.plan(day, iterations=3000).cost for day in days)
 
 
+def test_pairs_that_pay_only_together_are_done():
+    pairs = [(job(f"p{n}", 50, pickup=1, prize=10), job(f"d{n}", 50, delivers=f"p{n}", prize=10)) for n in range(20)]
+    day = {"world": "schedule", "objective": {"travel": 1}, "robots": [van(capacity=1)], "tasks": [*sum(pairs, ())]}
+    assert muster.plan(day, iterations=300).cost == 100
+
+
 def odd_shop(seed):
-    """With releases, late robots, lags, tasks that take no time, and tasks that follow several."""
+    """With releases, late robots, lags, and tasks that follow several."""
     random = np.random.default_rng(seed)
     robots = [van(f"m{n}", available_from=int(random.integers(2)) * 9) for n in range(4)]
     tasks = []
@@ -76,7 +81,7 @@ def odd_shop(seed):
         able = random.choice(4, random.integers(1, 4), replace=False)
         earlier = random.choice(number, min(number, random.integers(3)), replace=False) if number else ()
         after = [{"task": f"t{each}", "min": int(random.integers(3))} for each in earlier]
-        durations = {f"m{each}": float(random.choice([0, 1.1, 3, 7.3])) for each in able}
+        durations = {f"m{each}": float(random.choice([0.1, 1.1, 3, 7.3])) for each in able}
         tasks.append(job(f"t{number}", 0, None, durations=durations, after=after, release=int(random.integers(10))))
     return {"world": "schedule", "robots": robots, "tasks": tasks}
 

@@ -32,3 +32,9 @@ def test_goods_on_board_are_delivered_by_their_robot_in_a_replan():
 
 def test_a_delivery_without_a_pickup_is_refused():
     assert_refused("'a'.*pickup", robots=[van(capacity=1)], tasks=[job("a", 1), job("b", 2, delivers="a")])
+
+
+def test_a_delivery_that_closes_before_its_pickup_opens_blames_the_windows():
+    tasks = [job("p", 1, release=25, pickup=1), job("d", 2, deadline=11, delivers="p")]
+    plan = muster.plan({"world": "schedule", "robots": [van(capacity=1)], "tasks": tasks}, iterations=5)
+    assert "widen its window" in plan.unassigned["p"]

@@ -1,3 +1,4 @@
+import pytest
 from helpers import assert_binds_nothing, assert_both_planners_find, faults, job, van
 
 import muster
@@ -19,3 +20,9 @@ def test_the_checker_and_the_reason_name_it():
 
 def test_it_changes_nothing_where_it_does_not_bind():
     assert_binds_nothing("ranges")
+
+
+def test_the_ways_home_of_all_shifts_count():
+    shifts = [{"available_until": 80}, {"available_from": 90, "available_until": 170}]
+    with pytest.raises(muster.InputError, match="within its `range` of 15, even with no task"):
+        muster.plan({"world": "schedule"} | DAY | {"robots": [van(end=[10, 0], range=15, shifts=shifts)]}, iterations=1)

@@ -2,6 +2,7 @@ import pytest
 from helpers import assert_binds_nothing, job, van
 
 import muster
+from muster.problems.schedule.itinerary import programme
 
 DAY = {"world": "schedule", "robots": [van()]}
 DAY["tasks"] = [job("a", 10, 2, setup=7), job("b", 10, 2, setup=7), job("c", 20, 2, setup=7)]
@@ -53,3 +54,17 @@ def test_a_sheet_may_give_it_in_a_unit(tmp_path):
 
 def test_it_changes_nothing_where_it_does_not_bind():
     assert_binds_nothing("setups")
+
+
+def test_reasons_and_pins_count_it():
+    late = muster.plan(DAY | {"tasks": [job("a", 5, setup=10, latest_start=8)]}, iterations=5)
+    assert late.unassigned["a"].startswith("no robot can be there by 8")
+    pinned = [job(name, x, setup=4, robots=["van"], start=start) for name, x, start in (("a", 1, 10), ("b", 2, 14))]
+    with pytest.raises(muster.InputError, match="is pinned to 'a' too, and arrives at 16"):
+        muster.plan(DAY | {"tasks": pinned}, iterations=5)
+
+
+def test_an_itinerary_explains_it():
+    day = muster.load_scenario(DAY)
+    [itinerary] = programme(day, muster.SchedulePlan(routes={"van": ["a", "b", "c"]})).itineraries
+    assert [item.note for item in itinerary.items] == ["set up for 7 first", "", "set up for 7 first", ""]

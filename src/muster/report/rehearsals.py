@@ -11,19 +11,21 @@ def facts_of(day: Rehearsal) -> dict[str, str]:
     units, metrics = day._units, day.metrics
     in_all, at_most = (units.lasting(metrics[name]) for name in ("lateness", "max_lateness"))
     reserves = f"{some_of([*day.in_reserve])} drew on the reserve" if day.in_reserve else "nobody drew on the reserve"
+    charges = f"{len(day.gains):,}, of {median(day.gains or [0]):.0%} in the median; {reserves}"
     facts = {
         "Done": f"{_count(len(day.done), 'job')}, and {len(day.unassigned):,} left out",
         "Late": f"{_count(len(day.late), 'job')}, by {in_all} in all and {at_most} at most" if day.late else "none",
         "False": _count(len(day.false), "statement") if day.false else "nothing",
         "Stuck": f"{len(day.stuck):,}" if day.stuck else "nothing",
         "Travel": units.length(metrics["travel_dist"]),
-        "Charges": f"{len(day.gains):,}, of {median(day.gains or [0]):.0%} in the median; {reserves}",
+        "Charges": charges if day.gains or day.in_reserve else "",
         "Finish": (units.at if units.has_clock else units.lasting)(metrics["makespan"]),
+        "Overtime": units.lasting(metrics["overtime"]) if metrics["overtime"] else "",
         "Cost": rounded(metrics["cost"], ","),
         "Lines": f"{day.lines:,}, answered in {1000 * day.answer_seconds:.0f} ms in the median; "
         + _count(day.restarts, "restart"),
     }
-    return {name: text for name, text in facts.items() if name != "Charges" or day.gains or day.in_reserve}
+    return {name: text for name, text in facts.items() if text}
 
 
 def _count(number: int, thing: str) -> str:

@@ -34,7 +34,8 @@ def _absence_of(roster: Roster, name: str) -> Iterator[str]:
     elif name in roster.robot_numbers and not state.is_flat:
         pass
     elif state.is_retired:
-        yield f"the shift of {name!r} ended at {at(state.robot.latest_end)}"
+        what = "overtime" if state.robot.max_overtime else "shift"
+        yield f"the {what} of {name!r} ended at {at(state.robot.latest_end)}"
     elif state.is_flat:
         yield f"the battery of {name!r} is too flat to reach a charger"
     else:

@@ -1,6 +1,7 @@
 """Why a task is left out, in words that say what to change. And pins that cannot hold."""
 
 import itertools
+import math
 from collections.abc import Callable, Collection, Iterator
 from functools import cached_property, partial
 
@@ -18,7 +19,7 @@ from muster.planning.schedule.search.chain import Chain
 from muster.planning.schedule.search.first import idle_routes, insisting_chain
 from muster.planning.schedule.stages import Result
 from muster.problems.schedule.entries import ScheduleTask
-from muster.problems.schedule.rules import concerned_with
+from muster.problems.schedule.rules import added_time, concerned_with
 from muster.problems.schedule.rules.prizes import not_worth_it
 from muster.problems.schedule.rules.rule import Fleet, Hurdle, RoundTrips, Rule
 
@@ -96,10 +97,10 @@ class Diagnosis:
         left_out = [number for number in left_out if self._is_wanted(tasks[number])]
         names = {tasks[number].name for number in left_out}
         reasons = {number: self._reason(number, names, result) for number in left_out}
-        remedies = Remedies(self.roster, self.problem, draft)
+        remedies = Remedies(self.roster, self.problem, draft, self.is_out_of_time)
         pressing = set(left_out).difference(result.losses, result.untried) if with_remedies else ()
         for number in sorted(pressing, key=lambda number: -self.problem.prizes.prizes[number])[: self._most_remedied]:
-            if not self.is_out_of_time() and (found := remedies.of(number)):
+            if found := remedies.of(number):
                 reasons[number] += f". It would {'; or '.join(found)}"
         return {tasks[number].name: reason for number, reason in reasons.items()}
 
@@ -207,14 +208,18 @@ class Diagnosis:
         """Each of the `able` robots could do it, but for its breaks and for the others' hours."""
         task, (there, _, back) = self.roster.tasks[number], legs
         pace, job = self.problem.instance.robots["pace"], self.problem.instance.tasks[number]
+        added = self._added_times(task)
 
         def spans(with_breaks: bool) -> Openings:
-            return openings(self._arrangements[with_breaks], job, there * pace, back * pace, able)
+            return openings(self._arrangements[with_breaks], job, there * pace + added, back * pace, able)
 
         if self._can_meet(task, resting := spans(with_breaks=True)):
             return None
         team = f"the robots with {', '.join(task.needs)}" if task.needs and not task.robots else "its robots"
-        if not self._can_meet(task, spans(with_breaks=False)):
+        working = spans(with_breaks=False)
+        if self._lacking(task, np.isin(np.arange(len(able)), working.robots)):
+            return None  # a task that is tied to it has narrowed its window
+        if not self._can_meet(task, working):
             return f"the shifts of {team} do not overlap for long enough to do it together; move or lengthen one"
         states = (state for state, is_able in zip(self.roster.states, able) if is_able)
         names = ", ".join([*dict.fromkeys(repr(pause.name) for state in states for pause in state.breaks)][:3])
@@ -226,6 +231,12 @@ class Diagnosis:
     def _can_meet(self, task: ScheduleTask, spans: Openings) -> bool:
         fleet_size = len(self.roster.states)
         return any(not self._lacking(task, spans.able_at(time, fleet_size)) for time in np.unique(spans.opens))
+
+    def _added_times(self, task: ScheduleTask) -> Array:
+        """For each robot, to its way there."""
+        spot = self.roster.past.atlas.site(task).spot
+        head_starts = (each.head_start if each.place.spot == spot else 0.0 for each in self.roster.states)
+        return np.array([added_time(task, head_start) for head_start in head_starts])
 
     def _legs(self, number: int) -> Legs:
         instance = self.problem.instance
@@ -246,10 +257,10 @@ class Diagnosis:
 
     def _hurdles(self, number: int, legs: Legs) -> Iterator[Hurdle]:
         roster, instance = self.roster, self.problem.instance
-        task, pace = roster.tasks[number], instance.robots["pace"]
+        task, pace = roster.tasks[number], np.where(instance.is_real, instance.robots["pace"], 1)
         there, carry, back = (np.where(leg < instance.roads.no_way, leg, np.inf) for leg in legs)
         opens, closes = roster.past.window(task)
-        start = np.maximum(roster.origin + instance.starts["opens"] + there * pace, opens)
+        start = np.maximum(roster.origin + instance.starts["opens"] + there * pace + self._added_times(task), opens)
         duration = (
             np.array([task.duration_for(state.robot) for state in roster.states])
             if task.durations
@@ -292,6 +303,7 @@ class Diagnosis:
             unit = self.roster.past.states[name].robot
             for earlier, later in itertools.pairwise(fixed):
                 travel = atlas.distance(unit, atlas.exit(earlier), atlas.site(later)) / unit.speed
+                travel += added_time(later, math.inf if atlas.exit(earlier).spot == atlas.site(later).spot else 0.0)
                 arrives = (earlier.start or 0) + earlier.shortest + travel
                 if names & {earlier.name, later.name} and is_late(arrives, later.start):
                     self._refuse(

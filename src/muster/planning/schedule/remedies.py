@@ -1,7 +1,7 @@
 """What it would take to do a task that is left out. Each remedy is tried on the plan before it is stated."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
 import numpy as np
@@ -41,14 +41,15 @@ class Attempts:
 
 
 class Remedies:
-    def __init__(self, roster: Roster, problem: Problem, draft: Draft) -> None:
+    def __init__(self, roster: Roster, problem: Problem, draft: Draft, is_out_of_time: Callable[[], bool]) -> None:
         self.roster, self.problem, self.draft = roster, problem.with_seats_for(draft), draft
-        self.units = roster.past.units
+        self.units, self.is_out_of_time = roster.past.units, is_out_of_time
         self._with_longer_shifts: dict[float, Attempts] = {}
 
     def of(self, task: int) -> list[str]:
         """Each goes on from "it would"."""
-        return [*self._displacing(task), *self._by_its_window(task), *self._by_shifts(task), *self._by_ranges(task)]
+        ways = self._displacing, self._by_its_window, self._by_shifts, self._by_ranges
+        return [remedy for way in ways if not self.is_out_of_time() for remedy in way(task)]
 
     @cached_property
     def _as_it_is(self) -> Attempts:
@@ -59,6 +60,8 @@ class Remedies:
     def _displacing(self, task: int) -> Iterator[str]:
         attempts, options = self._as_it_is, []
         for _ in range(TRIES_AT_ROOM):
+            if self.is_out_of_time():
+                break
             if found := attempts.insert(task, by_force=True):
                 options.append((found[1], np.flatnonzero(attempts.routes.is_planned & ~found[0].is_planned).tolist()))
         if options:

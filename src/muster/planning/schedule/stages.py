@@ -111,7 +111,9 @@ class Search:
         for reheat in itertools.cycle(REHEATS):
             if (stage := self._until(1)).is_empty:
                 break
-            best = tours.anneal(best, replace(stage, iterations=min(stage.iterations, longest)), reheat, self._puts_the_fleet_first())
+            best = tours.anneal(
+                best, replace(stage, iterations=min(stage.iterations, longest)), reheat, self._puts_the_fleet_first()
+            )
         return scored(problem, best) or self.cheapest([first])
 
     def as_a_shop(self, start: Draft | None) -> Found:

@@ -1,6 +1,7 @@
 """A schedule as itineraries. A robot sets off as soon as it is free, as the replay and a replan have it."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -18,7 +19,7 @@ from muster.problems.schedule.past import Past
 from muster.problems.schedule.plan import Change, SchedulePlan
 from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.schedule.states import StartState
-from muster.problems.schedule.timetable import Timetable
+from muster.problems.schedule.timetable import Passage, Timetable
 from muster.problems.schedule.truth import with_its_outages
 from muster.problems.schedule.visits import Call, Charge, Entry, Rest, Visit
 from muster.problems.timeline import describe_needs
@@ -118,12 +119,25 @@ def _itinerary(name: str, route: list[Entry], times: Timetable, jobs: dict[str, 
         stops = [item for entry in times.entries(shift) if (item := write(entry))]
         if shift.end and (last := times.passages[shift][-1]).leg.length:
             stops.append(journey.go_home(shift.end, last.trip.arrive))
+        for item, passage in zip(stops, times.passages[shift]):
+            item.note = "; ".join(filter(None, [*_remarks(passage, past.units), item.note]))
+        if stops and (overtime := shift.robot.overtime_at(times.home_at(shift))):
+            stops[-1].note = "; ".join(filter(None, [f"{past.units.lasting(overtime)} of overtime", stops[-1].note]))
         for item, reading in zip(stops, gauges.after_each_step(shift)):
             item.battery, item.cargo = reading.battery, reading.cargo
         journey.items += journey.rests
         journey.rests = []
     about = describe_robot(robot.kind, name, describe_needs(robot.skills), robot.note)
     return Itinerary(name, about, origin, _with_its_past(journey.items, name, past))
+
+
+def _remarks(passage: Passage, units: Units) -> Iterator[str]:
+    """On the time between its arrival and its start."""
+    leg = passage.leg
+    if leg.added:
+        yield f"set up for {units.lasting(leg.added)} first"
+    if leg.station and is_late(passage.start, passage.trip.ready):
+        yield "wait for its turn" if is_late(passage.start, leg.station.opens) else "wait until it opens"
 
 
 def _visit(visit: Visit, robot: str, times: Timetable, jobs: dict[str, Job]) -> Item:

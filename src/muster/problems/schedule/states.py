@@ -41,6 +41,7 @@ class StartState:
     used: bool = False
     travelled: float = 0.0
     travelled_before: float = 0.0  # for a later shift: in the robot's history
+    ways_home_before: float = 0.0  # and in the shifts until then, if it has no more tasks
     workload: float = 0.0
     left_at: float | None = None  # when its duty began
     duty_before: float = 0.0
@@ -64,7 +65,7 @@ class StartState:
             leaves=self.left_at,
             home=trip.ready,
             travelled=self.travelled + self.to_end,
-            odometer=self.travelled_before + self.travelled + self.to_end,
+            odometer=self.travelled_before + self.ways_home_before + self.travelled + self.to_end,
             is_used=self.used,
             breaks_taken=list(zip(trip.breaks, trip.begins)),
             breaks_left=self.breaks if self.to_end else (),
@@ -81,7 +82,8 @@ def states_of(day: DayState, name: str, now: float | None) -> list[StartState]:
     """For its present shift, and each later one."""
     day.change_shifts(day.tracks[name], now or 0)
     track = _once_it_is_free(day, day.tracks[name], now or 0)
-    return [_present(day, track, now), *_later(day, track)]
+    present = _present(day, track, now)
+    return [present, *_later(day, track, present.to_end)]
 
 
 def _once_it_is_free(day: DayState, track: Track, now: float) -> Track:
@@ -168,9 +170,10 @@ def _dead_load(day: DayState, track: Track) -> Amounts:
     return total(amounts for pickup, amounts in track.cargo.picked.items() if pickup in day.orphans)
 
 
-def _later(day: DayState, track: Track) -> Iterator[StartState]:
+def _later(day: DayState, track: Track, ways_home: float) -> Iterator[StartState]:
     for robot in () if track.is_out_for_good else track.later_shifts:
         (start, end), free = day.atlas.trip(robot), max(robot.available_from, track.free_since, track.since)
+        to_end = day.atlas.distance(robot, start, end)
         yield StartState(
             robot=robot,
             place=start,
@@ -178,11 +181,13 @@ def _later(day: DayState, track: Track) -> Iterator[StartState]:
             free=free,
             breaks=caught_up(robot.breaks, free),
             end=end,
-            to_end=day.atlas.distance(robot, start, end),
+            to_end=to_end,
             is_retired=False,
             charge=robot.full_charge,
             lowest_charge=robot.reserve,
             cargo=track.cargo.unloaded(day.awaited) if track.cargo.picked else Cargo(),
             dead_load=_dead_load(day, track),
             travelled_before=track.travelled,
+            ways_home_before=ways_home if ways_home < math.inf else 0.0,
         )
+        ways_home += to_end

@@ -9,7 +9,7 @@ import numpy as np
 from muster.arithmetic import Array
 from muster.kernels.apart import apart
 from muster.kernels.compiled import fmax, fmin, inner, routine
-from muster.kernels.sets import add, clear, pop
+from muster.kernels.sets import add, add_if, pop
 from muster.planning.schedule import hooks, pricing
 from muster.planning.schedule.instance import FORWARD, has_links, links_of
 from muster.planning.schedule.roads import distance
@@ -73,7 +73,7 @@ def recreate(trial: Trial, teams: Teams, allowance: float, most_missing: int) ->
 @inner
 def _insert_with_its_delivery(trial: Trial, teams: Teams, task: int, allowance: float) -> bool:
     """An offer cannot foresee all that may keep a robot from delivering. So where it is pressing, others get a try."""
-    is_inserted = False
+    is_inserted, barred = False, trial.barred.size
     for _ in range(DELIVERERS_TRIED if allowance == np.inf else 1):
         if not _insert(trial, teams, task, allowance):
             break
@@ -82,7 +82,8 @@ def _insert_with_its_delivery(trial: Trial, teams: Teams, task: int, allowance: 
         if is_inserted:
             break
         add(trial.barred, robot)
-    clear(trial.barred)
+    while trial.barred.size > barred:
+        pop(trial.barred)
     return is_inserted
 
 
@@ -185,6 +186,7 @@ def _insert_within(trial: Trial, teams: Teams, task: int, allowance: float, ever
             if trial.supplies.are_needed:  # the gap has lost any calls that it had
                 mark_beside(trial.timing, visit)
         remove_visits(trial.routes, task)
+        add_if(trial.let_down, teams.offers[teams.members[best, 0]].robot, cost == np.inf)
         candidate.cost = cost
         candidate.guess = 0.0 if trial.supplies.are_priced and is_last else candidate.guess
     return False

@@ -70,7 +70,8 @@ class Trial(Struct):
     stream: Array
     waiting: IndexSet  # a stack of the tasks to insert
     inserted: IndexSet
-    barred: IndexSet  # robots that have failed to deliver the goods of the task in hand
+    barred: IndexSet  # robots that have failed at the task in hand, and get no more offers of it
+    let_down: IndexSet  # robots whose offers have not held, since some task was last inserted by itself
     opened: IndexSet  # gaps that may have room now, and that every task is offered
     gaps: IndexSet  # those that are listed for the task in hand
 
@@ -94,6 +95,7 @@ class Trial(Struct):
             waiting=IndexSet.below(routes.instance.task_count),
             inserted=IndexSet.below(routes.instance.task_count),
             barred=IndexSet.below(len(routes.robots)),
+            let_down=IndexSet.below(len(routes.robots)),
             opened=IndexSet.below(len(routes.visits)),
             gaps=IndexSet.below(len(routes.visits)),
         )

@@ -69,8 +69,10 @@ def suits(problem: Problem) -> bool:
         return False
     travels = instance.roads.between(0, instance.stops["place"][0], instance.stops["place"]).any()
     has_plain_lags = (lags["most"] == np.inf).all() and not lags["from_start"].any() and (lags["least"] >= 0).all()
-    can_be_done = (durations_by_robot(problem) < np.inf).any(1).all()
-    return bool(has_plain_lags and can_be_done and not travels and instance.is_metric)
+    durations = durations_by_robot(problem)
+    can_be_done = (durations < np.inf).any(1).all()
+    takes_time = (durations > 0).all()  # where times tie, they cannot show that a move closes no circle
+    return bool(has_plain_lags and can_be_done and takes_time and not travels and instance.is_metric)
 
 
 class Chain:

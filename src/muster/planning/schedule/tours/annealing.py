@@ -1,6 +1,6 @@
 """A chain of changes under simulated annealing.
 
-A required task may be left out for a while, at a price that rises for as long as it is. So the hard ones come to be
+A task may be left out for a while, at a price that rises for as long as it is. So the hard ones come to be
 placed first, and the search can cross between plans that no chain of legal changes joins. To save a robot, a route is
 closed, and its requests wait to get in elsewhere.
 """

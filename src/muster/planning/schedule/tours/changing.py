@@ -22,7 +22,7 @@ class Settings(Struct):
     longer_chance: float = 0.5  # and then each time that it keeps one more
     blink: float = 0.03
     hunger: float = 0.3  # the chance that a ruin is around a request that is left out
-    first_price: float = 8.0  # of leaving a required task out for a while, in mean legs
+    first_price: float = 8.0  # of leaving a task out for a while, in mean legs
     impatience: float = 0.02  # by so many that rises in each iteration in which it is,
     forgiveness: float = 0.0003  # and by this share it falls back, in each in which none is
 
@@ -46,7 +46,7 @@ class Change(Struct):
     twins: IndexSet  # of which an idle one has been tried
     waiting: Array  # the requests that are in no route,
     keys: Array
-    prices: Array  # [T] of leaving each request out, if it is required
+    prices: Array  # [T] of leaving each request out
     stream: Array
     waiting_count: int = 0
 
@@ -59,7 +59,6 @@ def _fee(change: Change, robot: int) -> float:
 @inner
 def _count_request(change: Change, request: int, sign: int) -> None:
     """As left out."""
-    change.totals.cost += sign * change.model.jobs[request].prize
     change.totals.missing += sign * change.model.jobs[request].missing
     change.totals.penalty += sign * change.prices[request]
 
@@ -205,7 +204,7 @@ def recreate(change: Change, most: float) -> bool:
 def _insert(change: Change, request: int) -> bool:
     model, plan, best = change.model, change.plan, change.insertion
     job = model.jobs[request]
-    best.cost = np.inf if job.missing else job.prize
+    best.cost = np.inf
     best.robot = NONE
     clear(change.twins)
     for robot in range(len(plan.tours)):

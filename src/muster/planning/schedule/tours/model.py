@@ -19,11 +19,10 @@ JOB = records(
     delivery="f8",  # on board from the robot's start,
     pickup="f8",  # and until its end
     change="f8",  # in the load
-    prize="f8",  # of its request, in units of distance
     place="i4",
     request="i4",
     partner="i4",
-    missing="i4",  # the required tasks of its request
+    missing="i4",  # the tasks of its request
 )
 VEHICLE = records(opens="f8", closes="f8", pace="f8", capacity="f8", fee="f8", profile="i4", twin="i4")
 # A stop of a route. Its loads are those of the leg that it begins: on it, the most until there, and from there on.
@@ -68,12 +67,10 @@ def _jobs(problem: Problem) -> Array:
     jobs["latest"] = tasks["closes"] - tasks["duration"]
     jobs["delivery"], jobs["pickup"] = goods["delivery"].sum(1), goods["pickup"].sum(1)
     jobs["change"] = jobs["pickup"] - jobs["delivery"] + (goods["paired_on"] - goods["paired_off"]).sum(1)
-    jobs["prize"], jobs["missing"] = problem.prizes.forfeits / problem.travel.weight, problem.prizes.is_required
-    jobs["request"], jobs["partner"] = np.arange(len(jobs)), NONE
+    jobs["request"], jobs["partner"], jobs["missing"] = np.arange(len(jobs)), NONE, 1
     for pickup, delivery in problem.pairs.listed():
         jobs["partner"][[pickup, delivery]] = delivery, pickup
         jobs["request"][delivery] = pickup
-        jobs["prize"][pickup] += jobs["prize"][delivery]
         jobs["missing"][pickup] += jobs["missing"][delivery]
     return jobs
 

@@ -21,8 +21,14 @@ PATIENCE = 6  # epochs in which no robot has been saved
 
 
 def suits(problem: Problem) -> bool:
-    """Only with pairs. Without them the search by routes does as well, since it can swap the ends of routes."""
+    """Only with pairs, and without prizes.
+
+    Without pairs the search by routes does as well, since it can swap the ends of routes. And only that search finds
+    the tasks that pay in company, though none of them pays alone.
+    """
     instance, goods = problem.instance, problem.loads.goods
+    if not problem.prizes.is_required.all():
+        return False
     if not (problem.is_routing and len(problem.pairs.pickups) and TINY < instance.task_count <= MOST_TASKS):
         return False
     is_paired = (goods["paired_on"] + goods["paired_off"]) > 0

@@ -104,8 +104,13 @@ class DayState:
     @property
     def awaited(self) -> Collection[str]:
         """The pickups whose goods stay on board at a depot: a task is to deliver them, or was."""
+        return self.awaited_at(math.inf)
+
+    def awaited_at(self, time: float) -> Collection[str]:
+        """By the deliveries that people know of then."""
         going_on = (self.task_in(track.work) for track in self.tracks.values() if track.work)
-        return self.orphans | {task.delivers for task in (*self.open.values(), *going_on) if task.delivers}
+        known = (task for task in (*self.open.values(), *going_on) if task.known_at <= time)
+        return self.orphans | {task.delivers for task in known if task.delivers}
 
     def carriers_of(self, pickup: str) -> tuple[str, ...]:
         """The team that has to deliver the goods of a pickup that has begun. It is empty if they were taken off."""
@@ -166,7 +171,7 @@ class DayState:
         call = track.calls[-1]
         call.ended_by, call.until = event, until
         station = self.station_of(call)
-        track.stay_at(station, call, until, () if isinstance(station, Charger) else self.awaited)
+        track.stay_at(station, call, until, () if isinstance(station, Charger) else self.awaited_at(until))
         track.gauged_at = max(track.gauged_at, until)
 
     def change_shifts(self, track: Track, time: float) -> None:
@@ -175,7 +180,8 @@ class DayState:
             if track.call:
                 self.end_call(track, track.call.cause, track.call.until)
             start, end = self.atlas.trip(track.robot)
-            track.begin_next_shift(self.distance(track, track.place, end or track.place), start, self.awaited)
+            awaited = self.awaited_at(track.later_shifts[0].available_from)
+            track.begin_next_shift(self.distance(track, track.place, end or track.place), start, awaited)
 
     def scenario_at(self, now: float, names: Collection[str] | None = None) -> ScheduleScenario:
         """With the tasks that are wanted or have begun, or those of these `names`. Work lasts as it really does."""

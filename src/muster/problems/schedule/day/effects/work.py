@@ -114,7 +114,10 @@ def _earliest_arrival(day: DayState, track: Track, site: Place) -> float:
         return math.inf
     length = day.distance(track, track.place, site)
     leaves = max(track.since, track.robot.available_from, track.back_at if length else 0.0)
-    return leaves + length / track.robot.speed
+    arrives = leaves + length / track.robot.speed
+    for rest in sorted(track.breaks.values(), key=lambda rest: rest.start):
+        arrives += max(rest.until - max(rest.start, leaves), 0.0) if rest.start < arrives else 0.0
+    return arrives
 
 
 def finish(day: DayState, event: Event) -> bool:
