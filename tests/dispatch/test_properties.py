@@ -6,8 +6,10 @@ from unruly import Watched, as_known_at_first, assert_keeps_the_properties, exac
 
 import muster
 
+ONCE_BREACHED = 1004, 2122, 2209, 2291, 2319
 
-@pytest.mark.parametrize("seed", [*range(20), 1004, 2122])
+
+@pytest.mark.parametrize("seed", [*range(16), *ONCE_BREACHED])
 def test_a_fleet_that_misbehaves_on_a_day_of_many_rules(seed, tmp_path):
     assert_keeps_the_properties(seed, tmp_path)
 

@@ -123,6 +123,8 @@ class Diagnosis:
         reason, absences = self._by_the_rules(number, left_out), absences_for(self.roster, task)
         if reason is None and number in result.untried:
             return UNTRIED
+        if reason is None and not task.is_required and not any(result.draft.routes):
+            return "no way was found to do it for less than its `prize`"
         robots = ", ".join(task.robots) or (f"the robots with {', '.join(task.needs)}" if task.needs else "the robots")
         reason = reason or f"other work leaves {robots} no room for it"
         is_explained = absences in reason or reason.endswith(LEFT_OUT)
@@ -143,9 +145,9 @@ class Diagnosis:
         delivery = self.problem.pairs.deliveries[number] if len(self.problem.pairs.deliveries) else -1
         if not fits_alone and delivery >= 0 and (obstacle := self.obstacle(delivery)):
             return f"its goods are for {self.roster.tasks[delivery].name!r}, where {obstacle}"
-        return None if fits_alone else self._doubt_alone(task)
+        return None if fits_alone else self._doubt_alone(task, left_out)
 
-    def _doubt_alone(self, task: ScheduleTask) -> str | None:
+    def _doubt_alone(self, task: ScheduleTask, left_out: Collection[str]) -> str | None:
         """Nothing, if it fits a day that has only the tasks that it cannot do without."""
         earlier = [name for name in task.predecessors if name in self.roster.task_numbers]
         if not (earlier or self.problem.has_commitments or task.windows or task.durations):
@@ -155,11 +157,11 @@ class Diagnosis:
             if self.trials_left <= 0:
                 return f"no room was found for it{where}, and there was no time to find out why"
             self.trials_left -= 1
-            self.doubts[task.name] = self._try_alone(task, where)
+            self.doubts[task.name] = self._try_alone(task, where, left_out)
         return self.doubts[task.name]
 
-    def _try_alone(self, task: ScheduleTask, where: str) -> str | None:
-        alone = self.roster.leading_to([task.name], IRRESISTIBLE)
+    def _try_alone(self, task: ScheduleTask, where: str, left_out: Collection[str]) -> str | None:
+        alone = self.roster.leading_to([task.name], IRRESISTIBLE, left_out)
         if fits(alone):
             return None
         self.trials_left -= TRIALS_FOR_A_CAUSE

@@ -14,6 +14,7 @@ from muster.problems.schedule.entries import ScheduleRobot, ScheduleTask
 from muster.problems.schedule.fields import Station
 from muster.problems.schedule.past import Past
 from muster.problems.schedule.rules.batteries import Charger
+from muster.problems.schedule.rules.loads import total
 from muster.problems.schedule.states import StartState
 from muster.problems.schedule.visits import Visit
 
@@ -126,8 +127,11 @@ class Roster:
         """A team that has lost a member is empty."""
         return Lists.of_numbers([self.numbers_of(team) or [] for team in teams])
 
-    def leading_to(self, wanted: Iterable[str], prize: float) -> "Roster":
-        """With only these tasks and those that they cannot do without. Each that is optional gets the `prize`."""
+    def leading_to(self, wanted: Iterable[str], prize: float, left_out: Collection[str] = ()) -> "Roster":
+        """With only these tasks and those that they cannot do without. Each that is optional gets the `prize`.
+
+        Goods stay on board if they are for another task that is `left_out`.
+        """
         deliverers = {each.delivers: each.name for each in self.tasks if each.delivers}
         names, waiting = set[str](), list(wanted)
         while waiting:
@@ -136,7 +140,9 @@ class Roster:
                 needed = self.tasks[self.task_numbers[name]]
                 waiting += filter(None, [*needed.predecessors, needed.same_team_as, deliverers.get(name)])
         kept = (self.tasks[self.task_numbers[name]] for name in sorted(names))
-        return self.but([each if each.is_required else each.model_copy(update={"prize": prize}) for each in kept])
+        tasks = [each if each.is_required else each.model_copy(update={"prize": prize}) for each in kept]
+        undeliverable = [pickup for pickup, name in deliverers.items() if name in left_out and name not in names]
+        return self.but(tasks, [_stuck_with(state, undeliverable) for state in self.shifts])
 
     def not_heeding(self, followers: Collection[str]) -> "Roster":
         other = copy.copy(self)
@@ -184,6 +190,12 @@ class Roster:
         """None if one of the robots can do no more."""
         numbers = [self.robot_numbers.get(name, -1) for name in team]
         return None if -1 in numbers else numbers
+
+
+def _stuck_with(state: StartState, pickups: Collection[str]) -> StartState:
+    """No depot takes their goods."""
+    goods = [amounts for pickup, amounts in state.cargo.picked.items() if pickup in pickups]
+    return replace(state, dead_load=total([state.dead_load, *goods])) if goods else state
 
 
 def _can_work(state: StartState) -> bool:

@@ -266,6 +266,8 @@ class Reports:
         require_pickups(day, event)
         if not track.robot:
             return apply(day, event)
+        if place and self.is_live:
+            self._end_work_of_an_earlier_shift(track, place, event.time)
         if event.goods:
             self._imply_pickups(event, track, place)
         if place:
@@ -280,6 +282,14 @@ class Reports:
             calibrating.note_charge(day, track, level, event.time)
             self._finish_its_leg(event, track, level)
         return True
+
+    def _end_work_of_an_earlier_shift(self, track: Track, place: Place, time: float) -> None:
+        """A robot that is seen elsewhere in its next shift has finished without a word."""
+        work, day = track.work, self.day
+        if work and track.later_shifts and time >= max(track.later_shifts[0].available_from, work.until):
+            task = day.task_in(work)
+            if not any(day.is_near(track, place, each) for each in (day.atlas.site(task), day.atlas.exit(task))):
+                self._imply_finish(work, time)
 
     def _imply_pickups(self, event: Event, track: Track, place: Place | None) -> None:
         for pickup in (each for each in event.goods or () if each in self.day.open):
