@@ -3,7 +3,8 @@
 python benchmarks/shops.py [SECONDS] [FIRST COUNT]     # seeds from 100 on are for tuning
 python benchmarks/shops.py cp-sat                      # makes shops-reference.csv anew
 
-CP-SAT stops early once it has proved a plan to be within half a percent of the best. Its bound then stands in for it.
+CP-SAT stops early once its bound is within a percent of its own plan or of the search's. That bound then stands in for
+its plan, which can only make the search look worse.
 """
 
 import csv
@@ -17,7 +18,7 @@ from days import checked_cost
 import muster
 
 REFERENCE = Path(__file__).with_name("shops-reference.csv")
-SHOPS, CP_SAT_SECONDS, NEAR_ENOUGH = 20, 300, 0.005
+SHOPS, CP_SAT_SECONDS, NEAR_ENOUGH = 20, 300, 0.01
 
 
 def jobs_of(seed):
@@ -78,6 +79,8 @@ def by_cp_sat(seed):
     solver = cp_model.CpSolver()
     solver.parameters.max_time_in_seconds, solver.parameters.num_workers = CP_SAT_SECONDS, 8
     solver.parameters.relative_gap_limit = NEAR_ENOUGH
+    enough = (1 - NEAR_ENOUGH) * by_search(seed, 2.0)
+    solver.best_bound_callback = lambda bound: solver.stop_search() if bound >= enough else None
     solver.solve(model)
     print(f"shop-{seed}: {solver.objective_value:g}, bound {solver.best_objective_bound:g}", flush=True)
     return seed, round(solver.objective_value), round(solver.best_objective_bound), round(solver.wall_time)
