@@ -41,11 +41,12 @@ def days(method="replan"):
 
 def known(count="8"):
     drawn = [_with_nothing_hidden(day) for day in muster.generate("schedule", family="live-day", count=int(count))]
-    print(muster.evaluate(["replan", "search"], scenarios=drawn))
+    live, known = ([muster.plan(day, method).cost for day in drawn] for method in ("replan", "search"))
+    print(f"replan {np.mean(live):.0f}, search {np.mean(known):.0f}: {np.mean(live) / np.mean(known):.3f}")
 
 
 def _with_nothing_hidden(day):
-    data = day.model_dump(exclude_defaults=True) | {"world": "schedule"}
+    data = day.model_dump(exclude_none=True)
     for entry in (*data["tasks"], *data["robots"]):
         for field in ("known_at", "takes", "outages"):
             entry.pop(field, None)

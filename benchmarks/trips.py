@@ -24,7 +24,7 @@ TRIED = [
     Settings(history_length=30, max_perturbations=10),
     Settings(max_penalty=1000, history_length=100, max_perturbations=20, num_neighbours=25),
 ]
-SETTINGS = TRIED[0]
+SETTINGS = TRIED[1]  # the best on the tuning days
 SHIFT, LOADING, CAPACITY = 600, 15, 100
 
 

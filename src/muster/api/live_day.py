@@ -5,7 +5,7 @@ from typing import Any
 
 from muster.dispatch.deciders.caution import Experience
 from muster.dispatch.deciders.outlook import Decider
-from muster.dispatch.deciders.replanner import Replanner
+from muster.dispatch.deciders.replanner import Replanner, with_its_traffic
 from muster.dispatch.dispatcher import DayDispatcher
 from muster.dispatch.method import REPLAN, SECONDS
 from muster.files.errors import InputError
@@ -17,6 +17,7 @@ from muster.problems.kinds import SCHEDULE
 from muster.problems.reading.loading import ScenarioLike, Scenarios, load_scenarios, read_scenario
 from muster.problems.reading.plan_files import PlanLike, load_plan
 from muster.problems.schedule.plan import SchedulePlan
+from muster.problems.schedule.roads.upkeep import renew_roads
 from muster.problems.schedule.scenario import ScheduleScenario
 
 
@@ -46,6 +47,7 @@ def read_day(scenario: ScenarioLike) -> ScheduleScenario:
     loaded = read_scenario(scenario, under_way=True)
     if not isinstance(loaded, ScheduleScenario):
         raise InputError(f"{loaded.name}: a live day is a schedule; a delivery fleet sends its whole state instead")
+    renew_roads(loaded)
     return loaded
 
 
@@ -68,7 +70,8 @@ def decider_for(
     compile_for(scenario, is_live=True)
     days = [] if past_days is None else [read_day(each) for each in load_scenarios(past_days)]
     experience = Experience.of(days) if days else Experience()
-    return Replanner(Budget(options.seconds or SECONDS, options.iterations, chains=1), experience=experience)
+    budget = Budget(options.seconds or SECONDS, options.iterations, chains=1)
+    return with_its_traffic(scenario, Replanner(budget, experience=experience))
 
 
 def _player(scenario: ScheduleScenario, name: Any, seconds: float | None, allow_code: bool) -> Decider:

@@ -85,5 +85,6 @@ FOR_PLANNING: Sequence[Rehearsal] = (
     schedules.rehearse_ordering,
     schedules.rehearse_tours,
     schedules.rehearse_shop,
+    schedules.rehearse_paths,
 )
 FOR_RESEARCH: Sequence[Rehearsal] = (rehearse_grid,)

@@ -9,6 +9,7 @@ from muster.problems.schedule.day.events import Event
 from muster.problems.schedule.day.ledger import Ledger
 from muster.problems.schedule.day.state import DayState
 from muster.problems.schedule.day.tracks import Track
+from muster.problems.schedule.roads.upkeep import failures_of
 from muster.problems.schedule.states import is_flat
 from muster.problems.units import rounded
 
@@ -19,7 +20,7 @@ THIRSTY = 1.15  # times the stated drain
 
 
 def alerts_of(day: DayState, now: float, ledger: Ledger) -> list[Alert]:
-    alerts = [*_of_events(day, ledger), *_of_goods(day, now)]
+    alerts = [*_of_events(day, ledger), *_of_goods(day, now), *_of_roads(day)]
     for (sort, name), until in day.closures.items():
         if until > now:
             alerts.append(Alert(kind="out", subject=name, message=f"The {sort} {name!r} is out {_until(day, until)}."))
@@ -64,6 +65,12 @@ def _is_done(day: DayState, start: Event) -> bool:
     """After this start, which therefore makes no difference any more."""
     work = day.work.get(start.task_name or "")
     return work is None or (work.is_done and work.until >= start.time)
+
+
+def _of_roads(day: DayState) -> Iterator[Alert]:
+    for profile, failure in failures_of(day.atlas).items():
+        message = f"Ways that are not known yet are guessed, and tasks at new places are refused, since {failure}."
+        yield Alert(kind="roads", subject=profile or "roads", message=message)
 
 
 def _of_goods(day: DayState, now: float) -> Iterator[Alert]:

@@ -128,12 +128,13 @@ class DayDispatcher:
         standing, void = self._standing, list[Event]()
         if correction:
             correction, void = self._correct_the_clock(correction, added)
-            standing = replace(standing, outlook=Outlook())
+            standing = replace(standing, outlook=standing.outlook.forgotten())
         day = intake.take(records)
         now = intake.now
         lapsed = lapsed_tasks(day, now)
-        decision = self._decider.decide(Situation.of(day, now, lapsed, standing.outlook))
-        orders = _new_orders(day, decision.stops, now, self._ledger.corrections.era)
+        has_news = bool(correction) or any(event.event != "at" for event in intake.events)
+        decision = self._decider.decide(Situation.of(day, now, lapsed, standing.outlook, has_news))
+        orders = _new_orders(day, decision, now, self._ledger.corrections.era)
         tolerance = decision.outlook.typical_trip if self._tolerance is None else self._tolerance
         promises, changes = standing.promises.after(
             decision.outlook.as_a_plan(), lambda task: self._ledger.has_begun(day, task), tolerance
@@ -180,7 +181,7 @@ class DayDispatcher:
             routes=decision.outlook.routes,
             open=frozenset(day.open),
             unassigned={**lapsed, **decision.outlook.unassigned},
-            alerts=(*alerts, *alerts_of(day, now, self._ledger)),
+            alerts=(*alerts, *decision.alerts, *alerts_of(day, now, self._ledger)),
         )
 
     def _note(self, standing: _Standing) -> dict[str, Any]:
@@ -238,17 +239,19 @@ def _digest(model: ScheduleScenario | SchedulePlan) -> str:
 
 def _stop_in_force(day: DayState, robot: str) -> Stop | None:
     track = day.tracks[robot]
-    return track.orders[-1].stop_for(track) if track.orders else None
+    stop, holds = (track.orders[-1].stop_for(track), track.orders[-1].holds) if track.orders else (None, ())
+    return stop.model_copy(update={"path": holds[1:], "released": len(holds) - 1}) if stop and holds else stop
 
 
-def _new_orders(day: DayState, stops: Mapping[str, Stop | None], now: float, era: int) -> list[Order]:
-    """An order that a robot is following already is not given again."""
+def _new_orders(day: DayState, decision: Decision, now: float, era: int) -> list[Order]:
+    """An order that a robot is following already is not given again. Of a path, only what is released is kept."""
     orders = []
-    for name, stop in stops.items():
-        last = next(reversed(day.tracks[name].orders), None)
+    for name, told in decision.stops.items():
+        last, holds = next(reversed(day.tracks[name].orders), None), decision.holds.get(name, ())
+        stop = told.model_copy(update={"path": None, "released": None}) if told and holds else told
         is_in_force = last and last.is_live and (last.next is None or _stop_in_force(day, name))
-        if not (last and is_in_force and _means_the_same(last.next, stop, now)):
-            orders.append(Order(time=now, robot=name, next=stop, era=era))
+        if not (last and is_in_force and last.holds == holds and _means_the_same(last.next, stop, now)):
+            orders.append(Order(time=now, robot=name, next=stop, holds=holds, era=era))
     return orders
 
 

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from muster.dispatch.deciders.outlook import Decider
-from muster.dispatch.deciders.replanner import Replanner
+from muster.dispatch.deciders.replanner import Replanner, with_its_traffic
 from muster.dispatch.dispatcher import DayDispatcher
+from muster.dispatch.traffic.played import ON_LANES, play_on_lanes
 from muster.methods.method import Method, Solved
 from muster.methods.options import ReplanOptions
 from muster.planning.budget import Budget
@@ -50,8 +51,11 @@ class Replan(Method):
         return {"seconds": self.budget.seconds if iterations is None else None, "iterations": iterations}
 
     def prepare(self, scenario: Any) -> None:
-        simulator = f"the simulator that {self.label} plays in"
-        require_features(scenario, Days.simulated, simulator, "; use the method `search`, or `muster simulate`")
+        simulator, supported = (
+            f"the simulator that {self.label} plays in",
+            ON_LANES if scenario.layout else Days.simulated,
+        )
+        require_features(scenario, supported, simulator, "; use the method `search`, or `muster simulate`")
         compile_for(scenario, is_live=True)
 
     def require_fit(self, benchmark: Benchmark) -> None:
@@ -69,5 +73,6 @@ class Replan(Method):
         return plan
 
     def _play(self, scenario: Any) -> Solved:
-        """That simulator's robots take up no room, so none has to park."""
-        return play_by_orders(scenario, Replanner(self.budget, explains=False, parks=False), self.label)
+        """The compiled simulator's robots take up no room, so none has to park."""
+        decider = with_its_traffic(scenario, Replanner(self.budget, explains=False, parks=False))
+        return (play_on_lanes if scenario.layout else play_by_orders)(scenario, decider, self.label)

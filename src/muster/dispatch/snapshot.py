@@ -28,7 +28,9 @@ class RobotView(Schema):
 class Alert(Schema):
     """Something that a person should look at. It stays for as long as its cause does."""
 
-    kind: Literal["clock", "waiting", "unreported", "overdue", "out", "goods", "flat", "reserve", "drain"]
+    kind: Literal[
+        "clock", "waiting", "unreported", "overdue", "out", "goods", "flat", "reserve", "drain", "roads", "traffic"
+    ]
     subject: str = Field(description="The name of a robot, a task, a charger or a resource; or `clock`.")
     message: str
 
@@ -62,7 +64,7 @@ def views_of(day: DayState, now: float) -> dict[str, RobotView]:
     for name, track in day.tracks.items():
         if robot := track.robot:
             views[name] = RobotView.model_construct(
-                position=day.position_of(robot, track.place),
+                position=day.atlas.position_of(robot, track.place),
                 charge=day.charge_at(track, now) if robot.battery else None,
                 goods=tuple(sorted(track.cargo.picked)),
                 status=_status(day, name, now),

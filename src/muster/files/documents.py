@@ -66,12 +66,14 @@ def read_text(path: Path, encoding: str | None = None) -> str:
     return re.sub("\r\n?", "\n", read.unicode_markup or "").removeprefix("\N{BYTE ORDER MARK}")
 
 
-def read_document(path: Path) -> Document:
-    if path.suffix.lower() not in SUFFIXES:
+def read_document(path: Path, suffix: str | None = None) -> Document:
+    """A `suffix` counts in place of the file's own."""
+    suffix = suffix or path.suffix.lower()
+    if suffix not in SUFFIXES:
         raise InputError(f"{path}: expected a file that ends in {', '.join(SUFFIXES)}")
     text = read_text(path)
     places: dict[Location, str] = {}
-    if path.suffix.lower() == ".json":
+    if suffix == ".json":
         data = _parse_json(text, path)
     else:
         data, places = parse_yaml(text, str(path))

@@ -27,6 +27,7 @@ from muster.problems.schedule.checker import check
 from muster.problems.schedule.day.replanning import carried_over
 from muster.problems.schedule.past import Past
 from muster.problems.schedule.plan import Former, SchedulePlan
+from muster.problems.schedule.roads.upkeep import keep_courses, renew_roads
 from muster.problems.schedule.rules.future import has_a_future
 from muster.problems.schedule.scenario import ScheduleScenario, features_of, is_a_working_day
 
@@ -65,6 +66,7 @@ class SchedulePlanner(Planner):
     def prepare(self, scenario: Any) -> None:
         super().prepare(scenario)
         self.has_foresight |= has_a_future(scenario)
+        renew_roads(scenario)
         if self.options.start is None and self.options.events is None:
             _require_able_robots(Past(scenario))
         compile_for(scenario)
@@ -75,7 +77,16 @@ class SchedulePlanner(Planner):
         past = carried_over(scenario, old, options.events, options.now, options.events_are)
         if old and past.plan.now is None:
             _require_able_robots(past)
-        # A robot that could only get home by way of some tasks may turn out to get none.
+        if scenario.layout:
+            from muster.planning.traffic.joining import plan_with_paths  # few scenarios need SciPy
+
+            return plan_with_paths(past, old, budget, seed, lambda past, part: self._allocate(past, part, seed))
+        plan = self._allocate(past, budget, seed)
+        keep_courses(past, plan)
+        return plan
+
+    def _allocate(self, past: Past, budget: Budget, seed: int) -> SchedulePlan:
+        """A robot that could only get home by way of some tasks may turn out to get none."""
         plan = self._plan(*posed(past, hopeful=True), budget, seed) or self._plan(*posed(past, False), budget, seed)
         assert plan
         return plan
@@ -90,7 +101,8 @@ class SchedulePlanner(Planner):
         diagnosis = Diagnosis(roster, problem)
         if problem.is_fresh and problem.instance.is_metric:
             diagnosis.require_pins_hold(range(len(roster.tasks)))
-        result = self.planner(problem, budget, seed, old_draft(roster) if self.options.start else None)
+        is_warm = self.options.start or any(roster.past.ahead.values())
+        result = self.planner(problem, budget, seed, old_draft(roster) if is_warm else None)
         if (followers := left_out_with_their_leaders(roster, result.draft)) and not is_out_of_time():
             roster = roster.not_heeding(followers)
             problem = problem_for(roster)

@@ -14,6 +14,7 @@ class Item:
     name: str = ""
     place: str = ""
     points: tuple[Point, ...] = ()  # where it is and, for a carry, where it ends
+    course: tuple[Point, ...] = ()  # on roads, the streets that lead there and on to its end
     leave: float | None = None  # the place before
     arrive: float | None = None
     start: float | None = None

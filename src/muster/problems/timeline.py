@@ -47,6 +47,7 @@ class Track:
     spans: list[Span] = field(default_factory=list)
     load: Levels = field(default_factory=list)
     charge: Levels = field(default_factory=list)  # in percent
+    waits: list[tuple[float, float, str]] = field(default_factory=list)  # from and until when, for which robot
 
     def record(self, span: Span, x: float, y: float) -> None:
         """Adds what the robot did and where that left it. More of the same extends the last entry."""
@@ -83,6 +84,7 @@ class Timeline:
     sites: list[Site]
     cells: int = 0  # on each side, if the map is a grid; finished tasks then leave it
     is_to_scale: bool = True  # or else places are only laid out to resemble a matrix
+    lanes: list[tuple[float, float, float, float, bool]] = field(default_factory=list)  # two ends, and if one way only
 
     @property
     def begins(self) -> float:

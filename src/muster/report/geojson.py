@@ -18,7 +18,11 @@ def geojson(programme: Programme, units: Units) -> dict[str, Any]:
         features.append({"type": "Feature", "geometry": geometry, "properties": {"feature": sort} | given})
 
     for each in (each for each in programme.itineraries if each.items):
-        route = [point for point in (each.origin, *(point for item in each.items for point in item.points)) if point]
+        route = [
+            point
+            for point in (each.origin, *(point for item in each.items for point in item.course or item.points))
+            if point
+        ]
         add("route", route, {"robot": each.robot, "about": each.about})
         for order, item in enumerate(each.items, 1):
             add("stop", [*item.points[:1]], {"order": order} | line(each.robot, item, units))

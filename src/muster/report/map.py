@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 from matplotlib.transforms import Bbox
 
@@ -33,6 +34,8 @@ class Map:
         self.axes, self.units, self.timeline, self.colours = axes, briefing.units, timeline, colours
         self.paths = [np.array(track.path, float) for track in timeline.tracks]
         self.tasks = [site for site in timeline.sites if site.is_task]
+        lanes = [[lane[:2], lane[2:4]] for lane in timeline.lanes]
+        axes.add_collection(LineCollection(lanes, colors=MARK_COLOURS["lane"], linewidths=3, zorder=1), bool(lanes))
         for path, colour in zip(self.paths, colours):
             axes.plot(path[:, 1], path[:, 2], color=colour, linewidth=1, alpha=0.5)
         (xs, ys), size = _points(self.tasks).T, 50 if len(self.tasks) <= MOST_LABELS else 12

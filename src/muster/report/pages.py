@@ -23,7 +23,7 @@ ACTIVITY_COLOURS = {
     "break": "#f0e442",
     "out": "#d4d4d4",
 }
-MARK_COLOURS = {"base": "#444444", "open": "#e3a008", "done": "#b5b5b5", "trouble": "#c1121f"}
+MARK_COLOURS = {"base": "#444444", "open": "#e3a008", "done": "#b5b5b5", "trouble": "#c1121f", "lane": "#dddddd"}
 
 
 def render(template: str, **values: Any) -> str:

@@ -18,6 +18,7 @@ def facts_of(day: Rehearsal) -> dict[str, str]:
         "False": _count(len(day.false), "statement") if day.false else "nothing",
         "Stuck": f"{len(day.stuck):,}" if day.stuck else "nothing",
         "Travel": units.length(metrics["travel_dist"]),
+        "Traffic": f"robots waited for {metrics['held_up']:.0%} of their busy time" if "held_up" in metrics else "",
         "Charges": charges if day.gains or day.in_reserve else "",
         "Finish": (units.at if units.has_clock else units.lasting)(metrics["makespan"]),
         "Overtime": units.lasting(metrics["overtime"]) if metrics["overtime"] else "",

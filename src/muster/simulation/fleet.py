@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,13 @@ from muster.arithmetic import is_late
 from muster.problems.schedule.atlas import Atlas
 from muster.problems.schedule.entries import ScheduleRobot
 from muster.problems.schedule.fields import Station
+from muster.problems.schedule.lanes.requirements import starting_nodes
 from muster.problems.schedule.rules.batteries import Charger
 from muster.problems.schedule.rules.loads import by_kind
 from muster.problems.schedule.scenario import ScheduleScenario
 from muster.simulation.floor import Floor, Work
 from muster.simulation.future import Future
+from muster.simulation.lanes import LaneRobot
 from muster.simulation.misbehaviour import Misbehaviour
 from muster.simulation.radio import Radio
 from muster.simulation.robot import SAME_TIME, Activity, Robot
@@ -38,7 +41,11 @@ class Fleet:
 
     def _built(self, robot: ScheduleRobot, misbehaviour: Misbehaviour, random: np.random.Generator) -> Robot:
         drain, pace = (factor ** random.uniform(*OWN_SHARES) for factor in (misbehaviour.drain, misbehaviour.pace))
-        return Robot(robot.in_each_shift, self.atlas, drain, pace, self.atlas.trip(robot)[0], robot.first_charge)
+        if not (layout := self.scenario.layout):
+            return Robot(robot.in_each_shift, self.atlas, drain, pace, self.atlas.trip(robot)[0], robot.first_charge)
+        place = self.atlas.place(starting_nodes(layout, self.scenario.robots)[robot.name], "")
+        delays = partial(random.spawn(1)[0].exponential, misbehaviour.spread)
+        return LaneRobot(robot.in_each_shift, self.atlas, drain, pace, place, robot.first_charge, delay=delays)
 
     def obey(self, answer: Mapping[str, Any]) -> None:
         for name, robot in self.robots.items():
@@ -53,6 +60,7 @@ class Fleet:
             if (sort == "task" and subject in self.floor.work) or (sort == "break" and subject in robot.breaks):
                 self.radio.send_again(self.now, subject if sort == "task" else name)
                 robot.stop = None
+            robot.take_its_path()
         for task in answer["unassigned"].keys() & self.floor.work.keys():
             self.radio.send_again(self.now, task)
 
@@ -81,6 +89,8 @@ class Fleet:
             self._happen(self.happenings.pop().event)
         for robot in self.robots.values():
             self._change_shifts(robot)
+            for reading in robot.drive(self.now):
+                self._report("at", robot=robot.name, **reading)
             if robot.is_at_its_stop(self.now):
                 self._begin_a_pause(robot)
         while due := next((each for each in self._gathered() if each[0] <= self.now + SAME_TIME), None):
@@ -220,6 +230,7 @@ class Fleet:
         self.floor.hand_goods_over(task, work.team)
         for robot in work.team:
             robot.travelled += self._carry(robot, name)
-            robot.activity, robot.place, robot.moved_until = None, self.atlas.exit(task), self.now
+            robot.activity, robot.moved_until = None, self.now
+            robot.place = self.atlas.exit(task) if task.end else robot.place
             robot.is_set_up = True
         self._report("finished", task=name, robots=[robot.name for robot in work.team])

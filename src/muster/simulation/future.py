@@ -21,7 +21,7 @@ class Happening(NamedTuple):
 def typical_task(scenario: ScheduleScenario) -> float:
     """The time for one, with the way to it."""
     atlas, robot, tasks = Atlas(scenario), scenario.robots[0], scenario.tasks[:200]
-    ways = [atlas.distance(robot, atlas.trip(robot)[0], atlas.site(task)) / robot.speed for task in tasks]
+    ways = [atlas.time(robot, atlas.trip(robot)[0], atlas.site(task)) for task in tasks]
     return (
         float(np.mean([task.duration + (way if way < math.inf else 0) for task, way in zip(tasks, ways)] or [0])) or 1.0
     )

@@ -3,7 +3,10 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from muster.problems.measured import units_of
+from muster.problems.schedule.lanes.road_rule import RoadRule
 from muster.simulation.fleet import Fleet
+from muster.simulation.lanes import LaneRobot
 from muster.simulation.robot import Robot
 
 STATUSES = {"task": "working", "charge": "charging", "depot": "loading", "break": "resting"}
@@ -32,6 +35,16 @@ def falsehoods(fleet: Fleet, line: Mapping[str, Any], answer: Mapping[str, Any])
         yield from _of_an_order(fleet, robot, answer["next"].get(name))
         if belief := answer.get("robots", {}).get(name):
             yield from _of_a_belief(robot, belief, readings.get(name, {}))
+
+
+def collisions(fleet: Fleet) -> Iterator[str]:
+    """Of the whole day."""
+    robots = [robot for robot in fleet.robots.values() if isinstance(robot, LaneRobot)]
+    if layout := fleet.scenario.layout:
+        rule = RoadRule(layout, {robot.name: robot.stated.radius for robot in robots}, fleet.scenario.following)
+        at = units_of(fleet.scenario).exactly_at
+        for one, other in rule.clashes({robot.name: robot.whole_path() for robot in robots}):
+            yield f"at {at(other.start)}, a collision: {one.robot!r} and {other.robot!r} {rule.why(one, other)}"
 
 
 def _of_an_order(fleet: Fleet, robot: Robot, stop: Mapping[str, Any] | None) -> Iterator[str]:

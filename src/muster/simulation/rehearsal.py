@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,8 @@ import numpy as np
 from muster.problems.measured import units_of
 from muster.problems.units import BARE, Units
 from muster.simulation.fleet import Fleet
-from muster.simulation.judge import falsehoods
+from muster.simulation.judge import collisions, falsehoods
+from muster.simulation.lanes import LaneRobot
 from muster.simulation.misbehaviour import Misbehaviour
 
 Line = dict[str, Any]
@@ -64,7 +66,8 @@ class Rehearser:
                 fleet.now > before and not was_stirring
             )
             at_once = at_once + 1 if fleet.now == before else 0
-            quiet = quiet + 1 if min(fleet.next_moment(), fleet.radio.next_news) == math.inf else 0
+            is_awaited = any(robot.stop and robot.stop.get("released") for robot in fleet.robots.values())
+            quiet = quiet + 1 if min(fleet.next_moment(), fleet.radio.next_news) == math.inf and not is_awaited else 0
             if busy_for > PATIENCE * self._longest_errand() or at_once > MOST_LINES_AT_ONCE + 4 * len(
                 fleet.floor.tasks
             ):
@@ -132,7 +135,7 @@ class Rehearser:
             done=done,
             unassigned={name: why for name, why in self.unassigned.items() if name not in done},
             late=late,
-            false=self.false,
+            false=[*islice(collisions(fleet), MOST_FALSEHOODS), *self.false],
             stuck=[*self.stuck, *self._stuck(done)],
             in_reserve={name: -robot.lowest for name, robot in fleet.robots.items() if robot.lowest < -1e-6},
             gains=fleet.gains,
@@ -172,4 +175,11 @@ class Rehearser:
             tasks[name].weight * (weights.lateness * late.get(name, 0) + weights.response * responses[name])
             for name in done
         )
-        return metrics | {"cost": cost}
+        return metrics | {"cost": cost} | self._of_traffic()
+
+    def _of_traffic(self) -> dict[str, float]:
+        """The share of the time under way and at work, in which robots had to wait for their turn."""
+        robots = [robot for robot in self.fleet.robots.values() if isinstance(robot, LaneRobot)]
+        working = sum((work.finish - work.start) * len(work.team) for work in self.fleet.floor.work.values())
+        held_up = sum(robot.held_up for robot in robots)
+        return {"held_up": held_up / (held_up + working + sum(each.driving for each in robots) or 1)} if robots else {}

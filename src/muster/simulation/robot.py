@@ -4,10 +4,11 @@ import math
 from dataclasses import dataclass, field
 from typing import Any
 
-from muster.problems.schedule.atlas import Atlas, Place
+from muster.problems.schedule.atlas import Atlas
 from muster.problems.schedule.entries import ScheduleRobot, ScheduleTask
 from muster.problems.schedule.rules.batteries import Charger
 from muster.problems.schedule.rules.loads import Amounts
+from muster.problems.schedule.travel import Place, Way, Ways
 
 Stop = dict[str, Any]
 SORTS = ("task", "charge", "depot", "break", "park", "home")
@@ -34,7 +35,7 @@ class Robot:
     charge: float
     stop: Stop | None = None
     activity: Activity | None = None
-    leg: tuple[Place, float] | None = None  # on a matrix: the goal that it has to reach first, and the way left
+    leg: tuple[Place, Way] | None = None  # off straight lines: the goal that it has to reach first, and the way left
     is_out: bool = False
     goods: dict[str, Amounts] = field(default_factory=dict)  # by pickup
     stock: dict[str, float] | None = None  # None until it has loaded
@@ -56,8 +57,8 @@ class Robot:
         return self.stated.name
 
     @property
-    def speed(self) -> float:
-        return self.stated.speed / self.pace
+    def ways(self) -> Ways:
+        return self.atlas.ways_of(self.stated)
 
     @property
     def is_flat(self) -> bool:
@@ -85,20 +86,21 @@ class Robot:
 
     @property
     def position(self) -> Any:
-        """None between two labels of a matrix."""
-        if self.stated.profile in self.atlas.matrices:
-            return None if self.leg else self.place.label
-        return list(self.place.point or ())
+        """None in the middle of a `leg`."""
+        if self.leg:
+            return None
+        return self.place.label if self.ways.goes_by_labels else list(self.place.point or ())
 
-    def way_left(self) -> float:
+    def way_left(self) -> Way:
+        """With the time at its stated speed."""
         goal = self.goal
         if self.leg or goal is None:
-            return self.leg[1] if self.leg else 0.0
-        is_there = self.stated.profile in self.atlas.matrices and goal.label == self.place.label
-        return 0.0 if is_there else self.atlas.distance(self.stated, self.place, goal)
+            return self.leg[1] if self.leg else Way()
+        is_there = self.ways.goes_by_labels and goal.label == self.place.label
+        return Way() if is_there else self.atlas.way(self.stated, self.place, goal)
 
     def is_at_its_stop(self, now: float) -> bool:
-        return self.is_free and not self.leg and self.leaves <= now + SAME_TIME and self.way_left() < SAME_TIME
+        return self.is_free and not self.leg and self.leaves <= now + SAME_TIME and self.way_left().length < SAME_TIME
 
     def ready_at(self, task: ScheduleTask) -> float:
         """When it has set up, once it is there."""
@@ -107,14 +109,14 @@ class Robot:
 
     def is_moving(self, now: float) -> bool:
         has_set_off = bool(self.leg) or self.leaves <= now + SAME_TIME
-        return self.is_free and has_set_off and (bool(self.leg) or SAME_TIME <= self.way_left() < math.inf)
+        return self.is_free and has_set_off and (bool(self.leg) or SAME_TIME <= self.way_left().length < math.inf)
 
     def next_moment(self, now: float) -> float:
         """At which it sets off, arrives, or is done with what it does."""
         if self.activity:
             return self.ends_at()
         if self.is_moving(now):
-            return now + self.way_left() / self.speed
+            return now + self.way_left().time * self.pace
         return self.leaves if self.is_free and self.leaves > now + SAME_TIME else math.inf
 
     def ends_at(self) -> float:
@@ -134,24 +136,32 @@ class Robot:
         elif activity:
             self._use(activity.use * (until - now))
         elif self.is_moving(now) and until > now:
-            self._move((until - now) * self.speed)
+            self._move((until - now) / self.pace)
             self.moved_until = until
 
-    def _move(self, length: float) -> None:
+    def _move(self, time: float) -> None:
+        """As far as it would get in that time at its stated speed."""
         self.load()
         left, goal = self.way_left(), self.leg[0] if self.leg else self.goal
         assert goal
-        has_arrived = length >= left * (1 - 1e-9) - SAME_TIME
-        length = left if has_arrived else length
+        has_arrived = time >= left.time * (1 - 1e-9) - SAME_TIME
+        length = left.length if has_arrived else left.length * time / left.time
         self.travelled += length
         self.is_set_up = False
         self._use(self.stated.drain.distance * length * self.drain)
         if has_arrived:
             self.place, self.leg = goal, None
-        elif self.stated.profile in self.atlas.matrices:
-            self.leg = goal, left - length
+        elif not self.ways.is_straight:
+            self.leg = goal, Way(left.length - length, left.time - time)
         elif self.place.point and goal.point:
-            self.place = Place("", self.atlas.between(self.place.point, goal.point, length / left))
+            self.place = Place("", self.atlas.between(self.place.point, goal.point, length / left.length))
+
+    def take_its_path(self) -> None:
+        """That of its stop, on a layout."""
+
+    def drive(self, now: float) -> list[dict[str, str]]:
+        """On a layout, it sets off if it may. Gives what it has to report of its nodes."""
+        return []
 
     def _use(self, charge: float) -> None:
         if charge > 0:
@@ -165,10 +175,9 @@ class Robot:
 
     def begin_next_shift(self) -> None:
         start, end = self.atlas.trip(self.stated)
-        way_home = 0.0 if self.leg else self.atlas.distance(self.stated, self.place, end)
-        self.travelled += way_home if way_home < math.inf else 0.0
-        self.overtime += self.stated.overtime_at(
-            self.moved_until + (way_home if way_home < math.inf else 0) / self.speed
-        )
+        way_home = self.atlas.way(self.stated, self.place, end)
+        way_home = Way() if self.leg or way_home.length == math.inf else way_home
+        self.travelled += way_home.length
+        self.overtime += self.stated.overtime_at(self.moved_until + way_home.time * self.pace)
         self.shifts, self.is_set_up = self.shifts[1:], False
         self.place, self.leg, self.charge, self.breaks = start, None, self.stated.full_charge, set()

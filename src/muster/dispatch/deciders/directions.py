@@ -7,17 +7,18 @@ from itertools import takewhile
 
 from muster.arithmetic import is_late
 from muster.dispatch.deciders.bookings import Bookings
-from muster.dispatch.deciders.idling import Idling, minds_duty
+from muster.dispatch.deciders.idling import Idling
 from muster.dispatch.deciders.outlook import Outlook
-from muster.problems.schedule.atlas import Place
 from muster.problems.schedule.day.orders import Stop
 from muster.problems.schedule.legs import by_shift
 from muster.problems.schedule.past import Past
 from muster.problems.schedule.rules import added_time
 from muster.problems.schedule.rules.batteries import Charger
 from muster.problems.schedule.rules.breaks import Trip
+from muster.problems.schedule.rules.duty import minds_duty
 from muster.problems.schedule.rules.loads import total
 from muster.problems.schedule.states import StartState
+from muster.problems.schedule.travel import Place
 from muster.problems.schedule.visits import Call, Charge, Entry, Reload, Rest, Visit
 
 EARLY = 1.0  # in typical tasks: how long before it has to a robot sets off, in case its team is free sooner
@@ -99,7 +100,7 @@ class Direction:
     def _latest_for_its_shift(self, state: StartState, until: float) -> float:
         """Tasks say how long they can wait, but a robot without any has only its way home."""
         has_tasks = any(isinstance(each, Visit) for each in self.past.ahead[self.name])
-        return math.inf if has_tasks and not minds_duty(self.past, state) else until
+        return math.inf if has_tasks and not minds_duty(self.past.scenario, state) else until
 
     def _to_its_first_stop(self, state: StartState, route: list[Entry], slack: float) -> Stop:
         past = self.past
@@ -108,18 +109,18 @@ class Direction:
         assert not isinstance(entry, Rest)
         sort, name = entry.key
         site = past.atlas.site(past.tasks[name] if isinstance(entry, Visit) else self.day.stations[entry.key])
-        length = past.atlas.distance(state.robot, state.place, site)
+        length, travel = past.atlas.way(state.robot, state.place, site)
         head_start = state.head_start if site.spot == state.place.spot else 0.0
         added = added_time(past.tasks[name], head_start) if isinstance(entry, Visit) else 0.0
-        trip = Trip.of(state.free, length / state.robot.speed + added, state.breaks[:breaks])
+        trip = Trip.of(state.free, travel + added, state.breaks[:breaks])
         start = max(entry.start or 0.0, trip.ready)
         # There is no use in being there before a task opens or a plug is free, nor in beginning a duty that counts.
-        is_exact = not isinstance(entry, Visit) or (state.left_at is None and minds_duty(past, state))
+        is_exact = not isinstance(entry, Visit) or (state.left_at is None and minds_duty(past.scenario, state))
         opens = start if is_exact else min(past.window(past.tasks[name])[0], start)
         leave = max(trip.latest_departure(max(start - self.early, opens, trip.ready)), state.free)
         fields: dict[str, object] = {
             sort: name,
-            "position": self.day.position_of(state.robot, site),
+            "position": self.day.atlas.position_of(state.robot, site),
             "leave": leave,
             "start": start,
         }
@@ -157,25 +158,29 @@ class Direction:
     def _home(self, state: StartState) -> Stop | None:
         """Where time costs nothing, it stays out for as long as its shift allows, since work may come in nearby."""
         robot, end = state.robot, self.past.atlas.trip(state.robot)[1]
-        length = self.past.atlas.distance(robot, state.place, end)
+        way = self.past.atlas.way(robot, state.place, end)
         is_there = end is None or (
             self.day.is_near(self.track, state.place, end) and not self.track.is_placed_by_a_guess
         )
         if (
             is_there
-            or not 0 < length < math.inf
+            or not 0 < way.length < math.inf
             or self.track.is_out_for_good
-            or is_late(robot.drain.distance * length, state.charge)
-            or self._would_be_stranded(state, end, length)
+            or is_late(robot.drain.distance * way.length, state.charge)
+            or self._would_be_stranded(state, end, way.length)
         ):
             return None
         assert end
-        trip, until, leave = replace(state, to_end=length).idle_trip(), robot.available_until, state.free
-        if until is not None and not self.past.scenario.objective.makespan and not minds_duty(self.past, state):
+        trip, until, leave = replace(state, way_home=way).idle_trip(), robot.available_until, state.free
+        if (
+            until is not None
+            and not self.past.scenario.objective.makespan
+            and not minds_duty(self.past.scenario, state)
+        ):
             resting = Trip.of(state.free, trip.travel, state.breaks)
             if not is_late(resting.ready, until):
                 trip, leave = resting, max(resting.latest_departure(until), state.free)
-        position = self.day.position_of(robot, end)
+        position = self.day.atlas.position_of(robot, end)
         home = Stop(home=True, position=position, leave=leave, start=max(trip.ready, leave + trip.travel))
         return self._break_first(state, trip, leave) or home
 
@@ -194,5 +199,5 @@ class Direction:
         """If one begins before the robot is to set off. One on the way is told when it is due."""
         if not trip.breaks or is_late(trip.begins[0], leave):
             return None
-        here, begins = self.day.position_of(state.robot, state.place), trip.begins[0]
+        here, begins = self.day.atlas.position_of(state.robot, state.place), trip.begins[0]
         return Stop(break_=trip.breaks[0].name, position=here, leave=begins, start=begins)

@@ -12,6 +12,7 @@ from muster.problems.schedule.day.orders import Stop
 from muster.problems.schedule.past import Past
 from muster.problems.schedule.rules import added_time
 from muster.problems.schedule.rules.batteries import Charger
+from muster.problems.schedule.rules.duty import minds_duty
 from muster.problems.schedule.states import StartState
 
 # Shares of a battery. A charge has to gain this much, and so many times what its detour uses,
@@ -27,10 +28,6 @@ class Chance(NamedTuple):
     charger: Charger
     start: float
     finish: float
-
-
-def minds_duty(past: Past, state: StartState) -> bool:
-    return bool(past.scenario.objective.duty) or state.robot.max_duty is not None
 
 
 class Idling:
@@ -80,7 +77,9 @@ class Idling:
     def _chances(self, state: StartState, planned: Stop | None) -> Iterator[Chance]:
         robot, atlas, in_hand = state.robot, self.past.atlas, self._charger_in_hand(state)
         is_on_its_way_home = (
-            planned and planned.home and (self.past.scenario.objective.makespan or minds_duty(self.past, state))
+            planned
+            and planned.home
+            and (self.past.scenario.objective.makespan or minds_duty(self.past.scenario, state))
         )
         goal = atlas.place(planned.position, "") if planned and not planned.break_ else state.end
         for charger in self.day.chargers_for(robot):
@@ -90,16 +89,18 @@ class Idling:
             level = state.charge - robot.drain.distance * there
             is_in_hand, is_plugged_in = charger.name == in_hand, charger.name == state.plugged_in
             is_held_back = (
-                robot.range is not None or minds_duty(self.past, state) or (is_on_its_way_home and not is_in_hand)
+                robot.range is not None
+                or minds_duty(self.past.scenario, state)
+                or (is_on_its_way_home and not is_in_hand)
             )
             if there + on == math.inf or is_late(state.lowest_charge, level) or (is_held_back and there):
                 continue
             if is_plugged_in and not charger.rate:
                 continue
-            start = state.free + there / robot.speed
+            start = state.free + atlas.time(robot, state.place, site)
             lead = charger.duration if is_plugged_in else 0.0  # it has had that already
             full_at = start - lead + charger.time_to_fill(level, robot.full_charge)
-            latest = self._latest_arrival(state, planned) - on / robot.speed
+            latest = self._latest_arrival(state, planned) - atlas.time(robot, site, goal)
             finish = min(full_at, latest, self.bookings.free_until(charger, robot.name, start))
             gain = charger.charged(level, finish - start + lead, robot.full_charge) - level
             needs = robot.drain.distance * min(on, self.day.way_to_a_charger(robot, goal) + on if goal else 0)
@@ -133,7 +134,7 @@ class Idling:
         site = self.past.atlas.site(chance.charger)
         if state.plugged_in == chance.charger.name:
             return self.parking.after_charging(state, planned, chance.finish)
-        position = self.day.position_of(state.robot, site)
+        position = self.day.atlas.position_of(state.robot, site)
         return Stop(
             charge=chance.charger.name, position=position, leave=state.free, start=chance.start, finish=chance.finish
         )

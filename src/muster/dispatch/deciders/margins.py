@@ -64,7 +64,7 @@ def _drain_factor(day: DayState, track: Track, span: float) -> float:
         factor = min(factor, track.charge / to_a_charger * (1 - 1e-9))
     usable = (robot.full_charge if to_a_charger < math.inf else track.charge) - robot.reserve
     longest = max((task.longest for task in day.open.values()), default=0.0)
-    most = math.inf if day.atlas.matrices else robot.drain.of_task(longest, 0) + 3 * robot.drain.distance * span
+    most = robot.drain.of_task(longest, 0) + 3 * robot.drain.distance * span if day.atlas.is_all_straight else math.inf
     if factor * most < usable:
         return factor
     far = (use for use in _uses_of_single_tasks(day, track, robot) if drain.mean * use <= usable < factor * use)
@@ -126,7 +126,7 @@ def _where_it_was_seen(day: DayState, state: StartState) -> StartState:
     track = day.tracks[state.robot.name]
     if not track.work or track.since <= track.work.until or day.task_in(track.work).end:
         return state
-    return replace(state, place=track.place, to_end=day.atlas.distance(state.robot, track.place, state.end))
+    return replace(state, place=track.place, way_home=day.atlas.way(state.robot, track.place, state.end))
 
 
 def _free_to_unplug(day: DayState, state: StartState, now: float) -> StartState:

@@ -1,13 +1,16 @@
 """What a decider is given, and what it gives back."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
+from muster.dispatch.snapshot import Alert
 from muster.problems.schedule.day.orders import Stop
 from muster.problems.schedule.day.state import DayState
 from muster.problems.schedule.plan import SchedulePlan
 from muster.problems.schedule.visits import Route
+
+TRAFFIC = "traffic"  # in the memory
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,10 @@ class Outlook:
     typical_trip: float = 0.0
     typical_task: float = 0.0
     memory: Mapping[str, Any] = field(default_factory=dict)  # plain data that the decider wants back next time
+
+    def forgotten(self) -> "Outlook":
+        """With only what robots may already have acted on."""
+        return Outlook(memory={name: self.memory[name] for name in [TRAFFIC] if name in self.memory})
 
     def as_a_plan(self) -> SchedulePlan:
         return SchedulePlan.model_construct(routes=dict(self.routes))
@@ -41,9 +48,10 @@ class Situation(NamedTuple):
     now: float
     tasks: Collection[str]  # those that are open, and those that have begun and still have a say
     last: Outlook
+    has_news: bool = True  # more than readings
 
     @staticmethod
-    def of(day: DayState, now: float, lapsed: Collection[str], last: Outlook) -> "Situation":
+    def of(day: DayState, now: float, lapsed: Collection[str], last: Outlook, has_news: bool = True) -> "Situation":
         """Without the tasks that have `lapsed`, so that they cost no time."""
         day = day.copy()
         for name in lapsed:
@@ -54,12 +62,14 @@ class Situation(NamedTuple):
         tasks = dict.fromkeys(
             [*day.open, *(name for name in awaited if name and name in day.work), *followers, *going_on]
         )
-        return Situation(day, now, tasks, last)
+        return Situation(day, now, tasks, last, has_news)
 
 
 class Decision(NamedTuple):
     outlook: Outlook
     stops: Mapping[str, Stop | None]  # of each robot
+    holds: Mapping[str, tuple[str, ...]] = {}  # on a layout, as an order has them
+    alerts: Sequence[Alert] = ()
 
 
 class Decider(Protocol):

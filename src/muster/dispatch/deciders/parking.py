@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from muster.arithmetic import is_late
 from muster.dispatch.deciders.bookings import Bookings
-from muster.problems.schedule.atlas import Place
 from muster.problems.schedule.day.orders import Stop
 from muster.problems.schedule.fields import Position
 from muster.problems.schedule.past import Past
 from muster.problems.schedule.rules import added_time
 from muster.problems.schedule.states import StartState
+from muster.problems.schedule.travel import Place
 from muster.problems.schedule.visits import Visit
 
 
@@ -53,7 +53,7 @@ class Parking:
         return self._on_the_spot(state) if is_interruptible else planned
 
     def _on_the_spot(self, state: StartState) -> Stop:
-        here = self.day.position_of(state.robot, state.place)
+        here = self.day.atlas.position_of(state.robot, state.place)
         return Stop(park=here, position=here, leave=state.free, start=state.free)
 
     def _elsewhere(self, state: StartState, planned: Stop | None) -> Stop | None:
@@ -70,8 +70,8 @@ class Parking:
         for name, place in places:
             if self._can_go(state, place, planned):
                 self.taken[robot.name] = place
-                start = state.free + self.atlas.distance(robot, state.place, place) / robot.speed
-                return Stop(park=name, position=self.day.position_of(robot, place), leave=state.free, start=start)
+                start = state.free + self.atlas.time(robot, state.place, place)
+                return Stop(park=name, position=self.day.atlas.position_of(robot, place), leave=state.free, start=start)
         return None
 
     def _is_in_the_way(self, state: StartState, planned: Stop | None) -> bool:
@@ -109,7 +109,7 @@ class Parking:
             free = (
                 start for start in starts if not any(day.is_near(track, start, each) for each in (state.place, *wanted))
             )
-            places = [(day.position_of(robot, start), start) for start in free]
+            places = [(day.atlas.position_of(robot, start), start) for start in free]
         others = [place for name, place in self.taken.items() if name != robot.name and day.scenario.parking]
 
         def rank(place: Place) -> tuple[bool, float]:
@@ -127,9 +127,8 @@ class Parking:
         if there + on == math.inf or (state.end and goal is None and not planned):  # it is at its end, and stays
             return False
         added = added_time(self.past.tasks[planned.task]) if planned and planned.task else 0.0
-        if is_late(
-            state.free + (there + on) / robot.speed + added, planned.start if planned else robot.available_until
-        ):
+        travel = self.atlas.time(robot, state.place, place) + self.atlas.time(robot, place, goal)
+        if is_late(state.free + travel + added, planned.start if planned else robot.available_until):
             return False
         back = self.day.way_to_a_charger(robot, place)
         use = robot.drain.distance * (there + max(on, back if back < math.inf else 0.0))

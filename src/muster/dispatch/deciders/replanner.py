@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 from muster.dispatch.deciders.caution import Experience
 from muster.dispatch.deciders.directions import stops_for
 from muster.dispatch.deciders.margins import calibrate, ready_for_a_live_day
-from muster.dispatch.deciders.outlook import Decision, Outlook, Situation
+from muster.dispatch.deciders.outlook import Decider, Decision, Outlook, Situation
 from muster.methods.method import Method
 from muster.planning.budget import Budget, Progress, Watch
 from muster.planning.schedule.draft import Draft
@@ -27,6 +28,7 @@ from muster.problems.schedule.day.orders import left_to_do
 from muster.problems.schedule.past import Past
 from muster.problems.schedule.plan import Former, SchedulePlan
 from muster.problems.schedule.remainder import as_a_scenario
+from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.schedule.visits import Route
 
 ENOUGH_ITERATIONS = 40  # times the square of the number of tasks
@@ -49,16 +51,23 @@ class Replanner:
             self.method.prepare(scenario)
 
     def decide(self, situation: Situation) -> Decision:
-        began = time.perf_counter()
-        day, now, tasks, last = situation
+        return self.decide_on(situation, lambda past: past)[0]
+
+    def decide_on(
+        self, situation: Situation, shown: Callable[[Past], Past] | None, began: float | None = None
+    ) -> tuple[Decision, Past]:
+        """The search gets the day as it is `shown`. Without that, there is no search, and the routes stay."""
+        began = began or time.perf_counter()
+        day, now, tasks, last, _ = situation
         unrest = self.experience.unrest(day, now, last.typical_task or _typical_duration(situation))
         calibrate(situation)
         plan = SchedulePlan.model_construct(now=now, routes=_still_open(situation), former=_former(situation))
         past = Past(day.scenario, plan.model_copy(update={"routes": {}}), day, tasks)
         past = ready_for_a_live_day(past, now).with_plan(plan, is_all_ahead=True)
-        outlook, slacks = self._plan(past, last, unrest, began)
-        past = past.with_plan(plan.model_copy(update={"routes": outlook.routes}), is_all_ahead=True)
-        return Decision(outlook, stops_for(past, outlook, slacks, self.parks))
+        outlook, slacks = self._plan(shown(past), last, unrest, began) if shown else (last, {})
+        routes = outlook.routes if shown else plan.routes
+        past = past.with_plan(plan.model_copy(update={"routes": routes}), is_all_ahead=True)
+        return Decision(outlook, stops_for(past, outlook, slacks, self.parks)), past
 
     def _plan(
         self, past: Past, last: Outlook, unrest: tuple[float, float], began: float
@@ -162,3 +171,13 @@ def _slacks(roster: Roster, problem: Problem, draft: Draft, timed: Routes) -> di
         state.robot.name: float(min((slack[task] for task in route if task >= 0), default=math.inf))
         for state, route in routes
     }
+
+
+def with_its_traffic(scenario: ScheduleScenario, replanner: Replanner) -> Decider:
+    if scenario.layout is None:
+        return replanner
+    from muster.dispatch.traffic.control import TrafficControl  # few scenarios need SciPy
+
+    control = TrafficControl(replace(replanner, parks=False))
+    control.require_fit(scenario)
+    return control

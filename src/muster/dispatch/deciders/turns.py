@@ -171,11 +171,11 @@ def _stop(mirror: Mirror, slot: int, now: float) -> Stop | None:
         site = day.atlas.trip(robot)[1]
     else:
         site = day.atlas.site(day.tasks[name] if sort == "task" else day.stations[target])
-    length = day.atlas.distance(robot, track.place, site)
-    start = leave + length / robot.speed
+    length, travel = day.atlas.way(robot, track.place, site)
+    start = leave + travel
     if site is None or (target == TO_ITS_END and not is_late(start, leave)):
         return None
-    told = {sort: name or True, "position": day.position_of(robot, site), "leave": leave, "start": start}
+    told = {sort: name or True, "position": day.atlas.position_of(robot, site), "leave": leave, "start": start}
     if sort == "task":
         task = mirror.tables.tasks[0, row["target"] - len(mirror.targets) + len(mirror.scenario.tasks)]
         told["start"] = max(start, float(task["ready"]), float(task["opens"]))

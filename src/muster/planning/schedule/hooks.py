@@ -5,7 +5,7 @@ import numpy as np
 from muster.arithmetic import Array
 from muster.kernels.compiled import fmax, inner, routine, signed
 from muster.planning.schedule.instance import has_links, is_end
-from muster.planning.schedule.legs import STATION, leg_time
+from muster.planning.schedule.legs import from_a_station, leg_time
 from muster.planning.schedule.problem import Problem
 from muster.planning.schedule.routes import EARLIEST, LATEST, TAIL, Arc, Routes, following, is_unused, start_time
 from muster.planning.schedule.rules import (
@@ -200,7 +200,8 @@ def last_arc(routes: Routes, visit: int) -> Arc:
     robot, leads_home = signed(before.robot), is_end(routes.instance, after.stop)
     travel = before.travel
     if before.calls:
-        travel = leg_time(routes.instance, robot, STATION, after.stop, calls.last_stretch(routes, visit))
+        last = routes.calls[robot, calls.rows_of(routes, visit).stop - 1]
+        travel = leg_time(routes.instance, robot, from_a_station(last.place), after.stop, last.onward)
     last_phase = before.phase if leads_home and is_unused(routes, robot) else after.phase
     return Arc(robot, travel, signed(before.phase), signed(last_phase), leads_home)
 

@@ -1,12 +1,11 @@
 """How long a leg takes: its travel, and the time that rules add to it."""
 
-from muster.kernels.compiled import inner
+from muster.kernels.compiled import inner, signed
 from muster.kernels.structs import Struct
 from muster.planning.schedule.instance import Instance
+from muster.planning.schedule.roads import has_slow_ways
 from muster.planning.schedule.roster import Roster
 from muster.planning.schedule.rules import setups
-
-STATION = -1  # in place of the stop that a leg comes from
 
 
 class Legs(Struct):
@@ -25,7 +24,26 @@ class Legs(Struct):
 
 
 @inner
+def travel_time(instance: Instance, robot: int, origin: int, goal: int, length: float) -> float:
+    """Between two places. A leg that counts as having no length takes no time."""
+    member = instance.robots[robot]
+    if has_slow_ways(instance.roads) and length > 0:
+        return instance.roads.timed[member.profile, origin, goal] * member.pace
+    return length * member.pace
+
+
+@inner
+def from_a_station(place: int) -> int:
+    """What stands for the stop that a leg comes from."""
+    return -1 - signed(place)
+
+
+@inner
 def leg_time(instance: Instance, robot: int, origin: int, goal: int, length: float) -> float:
     """Between two stops. A unit of a resource takes none."""
     member = instance.robots[robot]
-    return length * member.pace + member.odometer * setups.added_time(instance.legs.setups, origin, goal)
+    travel = length * member.pace
+    if has_slow_ways(instance.roads):
+        place = signed(instance.stops[origin].exit) if origin >= 0 else from_a_station(origin)
+        travel = travel_time(instance, robot, place, instance.stops[goal].place, length)
+    return travel + member.odometer * setups.added_time(instance.legs.setups, origin, goal)

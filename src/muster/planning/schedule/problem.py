@@ -11,7 +11,7 @@ from muster.planning.schedule.hedging import Hedge
 from muster.planning.schedule.instance import ROBOT, STOP, Instance
 from muster.planning.schedule.legs import Legs
 from muster.planning.schedule.roster import Roster
-from muster.planning.schedule.rules import breaks, changes, lags, pins, resources, rota, shifts, ties, windows
+from muster.planning.schedule.rules import breaks, changes, lags, lanes, pins, resources, rota, shifts, ties, windows
 from muster.planning.schedule.rules.appointments import Appointments
 from muster.planning.schedule.rules.batteries import Batteries
 from muster.planning.schedule.rules.durations import Durations
@@ -39,7 +39,7 @@ from muster.problems.schedule.scenario import BASIC_FEATURES, ScheduleScenario, 
 PLANNED = (
     *("skills", "eligibility", "durations", "ways", "carries", "ranges", "windows", "appointments", "lags", "pins"),
     *("prizes", "shifts", "rota", "breaks", "loads", "pairs", "ties", "batteries", "resources", "duty", "future"),
-    *("setups", "overtime"),
+    *("setups", "overtime", "roads", "lanes"),
     *("makespan", "travel", "lateness", "response", "workload", "fleet", "changes"),
 )
 # With no more than these, and only the makespan to lower, any order of the tasks is a plan.
@@ -246,7 +246,7 @@ def _instance(
     """`vary` says whether durations depend on teams."""
     count = len(roster.tasks)
     robots = np.zeros(len(roster.states), ROBOT)
-    robots["pace"] = [1 / state.robot.speed for state in roster.states]
+    robots["pace"] = survey.paces
     robots["profile"] = survey.profiles
     robots["last_phase"] = break_table.counts
     robots["is_out"] = [state.used and state.to_end > 0 for state in roster.states]
@@ -270,6 +270,7 @@ def _instance(
     resources.never_travel(roster, robots)
     stops["seats"] = 1
     tasks["seats"] = (skills.largest_teams() + (0 if is_metric else MOST_GUESTS)).clip(1, len(robots))
+    tasks["seats"] = np.minimum(tasks["seats"], lanes.most_seats(roster))
     instance = Instance(
         stops=stops,
         task_count=count,

@@ -180,8 +180,7 @@ class Diagnosis:
             return absences
         if lacking := self._lacking(task, able):
             return f"{lacking} can take work"
-        legs = self._legs(number)
-        for ability, passes in self._hurdles(number, legs):
+        for ability, passes in self._hurdles(number):
             if passes[able].all():
                 continue
             are_flat = all(state.is_flat for state, fails in zip(self.roster.states, able & ~passes) if fails)
@@ -190,7 +189,7 @@ class Diagnosis:
                 return (
                     are_flat and "battery" in ability and absences_for(self.roster, task)
                 ) or f"{lacking} can {ability}"
-        return self._clash_of_times(number, able, legs)
+        return self._clash_of_times(number, able)
 
     def _too_long_a_ride(self, task: ScheduleTask) -> str | None:
         """Its team has to come from an earlier task, sooner than any robot could."""
@@ -200,20 +199,19 @@ class Diagnosis:
                 continue
             earlier = past.tasks[lag.task]
             origin, goal = past.atlas.exit(earlier), past.atlas.site(task)
-            ride = min(past.atlas.distance(each.robot, origin, goal) / each.robot.speed for each in self.roster.shifts)
+            ride = min(past.atlas.time(each.robot, origin, goal) for each in self.roster.shifts)
             ride += earlier.shortest if lag.from_ == "start" else 0.0
             if is_late(ride, lag.max):
                 return f"the ride from {lag.task!r} takes {lasting(ride)}, longer than its `max` of {lasting(lag.max)}"
         return None
 
-    def _clash_of_times(self, number: int, able: Array, legs: Legs) -> str | None:
+    def _clash_of_times(self, number: int, able: Array) -> str | None:
         """Each of the `able` robots could do it, but for its breaks and for the others' hours."""
-        task, (there, _, back) = self.roster.tasks[number], legs
-        pace, job = self.problem.instance.robots["pace"], self.problem.instance.tasks[number]
-        added = self._added_times(task)
+        task, job = self.roster.tasks[number], self.problem.instance.tasks[number]
+        (there, back), added = self._travel_times(number), self._added_times(task)
 
         def spans(with_breaks: bool) -> Openings:
-            return openings(self._arrangements[with_breaks], job, there * pace + added, back * pace, able)
+            return openings(self._arrangements[with_breaks], job, there + added, back, able)
 
         if self._can_meet(task, resting := spans(with_breaks=True)):
             return None
@@ -246,6 +244,13 @@ class Diagnosis:
         there = between(instance.starts["place"], job["place"])
         return there, between(job["place"], job["exit"]), between(job["exit"], instance.ends["place"])
 
+    def _travel_times(self, number: int) -> tuple[Array, Array]:
+        """Of each robot, there and on to its end."""
+        instance = self.problem.instance
+        job, timed = instance.tasks[number], partial(instance.roads.timed_between, instance.robots["profile"])
+        there, back = timed(instance.starts["place"], job["place"]), timed(job["exit"], instance.ends["place"])
+        return there * instance.robots["pace"], back * instance.robots["pace"]
+
     def _lacking(self, task: ScheduleTask, able: Array) -> str | None:
         """The start of a sentence, if these robots make no team for it."""
         if task.robots and able.sum() < len(task.robots):
@@ -257,22 +262,21 @@ class Diagnosis:
             return f"fewer robots than its `team_size` of {task.team_size}" if able.any() else "no robot"
         return None
 
-    def _hurdles(self, number: int, legs: Legs) -> Iterator[Hurdle]:
+    def _hurdles(self, number: int) -> Iterator[Hurdle]:
         roster, instance = self.roster, self.problem.instance
-        task, pace = roster.tasks[number], np.where(instance.is_real, instance.robots["pace"], 1)
-        there, carry, back = (np.where(leg < instance.roads.no_way, leg, np.inf) for leg in legs)
+        task, (way_there, way_back) = roster.tasks[number], self._travel_times(number)
+        there, carry, back = (np.where(leg < instance.roads.no_way, leg, np.inf) for leg in self._legs(number))
+        way_there, way_back = np.where(there < np.inf, way_there, np.inf), np.where(back < np.inf, way_back, np.inf)
         opens, closes = roster.past.window(task)
-        start = np.maximum(roster.origin + instance.starts["opens"] + there * pace + self._added_times(task), opens)
+        start = np.maximum(roster.origin + instance.starts["opens"] + way_there + self._added_times(task), opens)
         duration = (
             np.array([task.duration_for(state.robot) for state in roster.states])
             if task.durations
-            else np.full(len(pace), task.duration)
+            else np.full(len(there), task.duration)
         )
-        home = start + duration + back * pace
-        chargers = self._nearest_chargers(number)
-        trips = RoundTrips(
-            self.fleet, there, carry, back, duration, start, home, *chargers, closes, roster.scenario.limit, self.at
-        )
+        home = start + duration + way_back
+        times, chargers = (way_there + way_back, duration, start, home), self._nearest_chargers(number)
+        trips = RoundTrips(self.fleet, there, carry, back, *times, *chargers, closes, roster.scenario.limit, self.at)
         for rule in concerned_with(Rule.hurdles):
             yield from rule.hurdles(task, trips)
 
@@ -304,7 +308,7 @@ class Diagnosis:
         for name, fixed in appointments.items():
             unit = self.roster.past.states[name].robot
             for earlier, later in itertools.pairwise(fixed):
-                travel = atlas.distance(unit, atlas.exit(earlier), atlas.site(later)) / unit.speed
+                travel = atlas.time(unit, atlas.exit(earlier), atlas.site(later))
                 travel += added_time(later, math.inf if atlas.exit(earlier).spot == atlas.site(later).spot else 0.0)
                 arrives = (earlier.start or 0) + earlier.shortest + travel
                 if names & {earlier.name, later.name} and is_late(arrives, later.start):

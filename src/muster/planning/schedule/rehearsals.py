@@ -26,6 +26,8 @@ from muster.planning.schedule.shop import tabu
 from muster.planning.schedule.shop.graph import Shop
 from muster.planning.schedule.tours import annealing, changing
 from muster.planning.schedule.tours.model import Model
+from muster.problems.schedule.entries import ScheduleRobot
+from muster.problems.schedule.lanes.layout import Layout
 from muster.problems.schedule.scenario import ScheduleScenario
 
 
@@ -34,6 +36,7 @@ def compile_for(scenario: ScheduleScenario, is_live: bool = False) -> None:
     rehearsals = [rehearse_annealing, rehearse_insertion]
     rehearsals += [rehearse_commitments] if _may_have_commitments(scenario) else []
     rehearsals += [rehearse_calls] if scenario.stations else []
+    rehearsals += [rehearse_paths] if scenario.layout else []
     if not is_live:
         rehearsals += [rehearse_ordering] if scenario.objective.makespan else []
         rehearsals += [rehearse_shop] if scenario.objective.makespan and _stays_in_one_place(scenario) else []
@@ -107,3 +110,16 @@ def rehearse_tours() -> None:
 @cache
 def rehearse_shop() -> None:
     tabu.Chain(Shop.of(_tiny(makespan=1)), Draft([[0]]), 1.0, _stream(), tabu.Settings())
+
+
+@cache
+def rehearse_paths() -> None:
+    from muster.planning.traffic.paths import TIMING, Goal, Paths  # few scenarios need SciPy
+
+    layout = Layout.model_validate({"nodes": {"a": (0, 0), "b": (1, 0)}, "lanes": [("a", "b")]})
+    robot = ScheduleRobot(name="robot", speed=1)
+    paths = Paths(layout.network, [robot], [layout.network.ways_for(robot)], [0], following=False)
+    paths.in_the_way(0, paths.end_of(0), 1)
+    paths.append([paths.steps[0][:0]], [np.zeros(1, TIMING)])
+    paths.extend(0, paths.end_of(0), [Goal(1, is_last=True)])
+    paths.before(0, 1)

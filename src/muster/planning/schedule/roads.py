@@ -10,6 +10,7 @@ from muster.kernels.structs import Struct
 class Roads(Struct):
     table: Array  # [profiles, from, to], or empty
     transposed: Array  # [profiles, to, from], so that both ways are read along a row
+    timed: Array  # as `table`, the lengths that the times of the ways stand for; empty if those are the true ones
     points: Array  # [places, 3]; one that is not a number is no distance from any other
     radius: float  # of the sphere that the points lie on, or 0 for a plane
     no_way: float  # the distance that stands for a leg with no way
@@ -23,6 +24,9 @@ class Roads(Struct):
         steps = self.points.take(origins, 0) - self.points.take(goals, 0)
         chords = np.fmax(np.sqrt(np.einsum("...i,...i", steps, steps)), 0)
         return 2 * self.radius * np.arcsin((chords / 2).clip(max=1)) if self.radius else chords
+
+    def timed_between(self, profiles: Array | int, origins: Array | int, goals: Array | int) -> Array:
+        return self.timed[profiles, origins, goals] if len(self.timed) else self.between(profiles, origins, goals)
 
     def longest(self) -> float:
         """No leg that has a way is longer."""
@@ -41,6 +45,11 @@ def distance(roads: Roads, profile: int, origin: int, goal: int) -> float:
 def distance_to(roads: Roads, profile: int, goal: int, origin: int) -> float:
     """As `distance`, and faster in a loop over origins."""
     return roads.transposed[profile, goal, origin] if roads.reads_table else _straight(roads, origin, goal)
+
+
+@inner
+def has_slow_ways(roads: Roads) -> bool:
+    return len(roads.timed) > 0
 
 
 @inner

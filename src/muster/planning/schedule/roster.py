@@ -16,6 +16,7 @@ from muster.problems.schedule.past import Past
 from muster.problems.schedule.rules.batteries import Charger
 from muster.problems.schedule.rules.loads import total
 from muster.problems.schedule.states import StartState
+from muster.problems.schedule.travel import Way
 from muster.problems.schedule.visits import Visit
 
 
@@ -85,7 +86,7 @@ class Roster:
     def _unit(self, free: float) -> StartState:
         first = self.shifts[0]
         robot = ScheduleRobot(name="unit", speed=first.robot.speed, profile=first.robot.profile)
-        return StartState(robot, first.place, free, free, (), first.place, 0.0, False, math.inf, 0.0)
+        return StartState(robot, first.place, free, free, (), first.place, Way(), False, math.inf, 0.0)
 
     def is_open_to(self, station: Station, state: StartState) -> bool:
         if isinstance(station, Charger):
@@ -205,5 +206,5 @@ def _can_work(state: StartState) -> bool:
 
 def _may_have_a_short_cut(past: Past, state: StartState) -> bool:
     has_tasks = any(isinstance(entry, Visit) for entry in past.ahead[state.robot.name])
-    is_hopeless = replace(state, to_end=0.0).obstacle(past.units)
-    return has_tasks and state.robot.profile in past.atlas.matrices and state.end is not None and not is_hopeless
+    is_hopeless = replace(state, way_home=Way()).obstacle(past.units)
+    return has_tasks and not past.atlas.ways_of(state.robot).is_metric and state.end is not None and not is_hopeless

@@ -51,6 +51,7 @@ ROUTE = records(
 CALL = records(
     length="f8",  # of the way to it,
     onward="f8",  # and from it to the end of the leg
+    travel="f8",  # the time for the way to it
     duration="f8",
     booked="f8",  # the start that it is held to, or else the opening of its station
     ends_by="f8",

@@ -6,9 +6,9 @@ from muster.arithmetic import EARTH_RADIUS, ROUNDING, Array
 from muster.planning.schedule.instance import Units
 from muster.planning.schedule.roads import Roads
 from muster.planning.schedule.roster import Roster
-from muster.problems.schedule.atlas import Place
 from muster.problems.schedule.geography import Geography
 from muster.problems.schedule.strays import on_unit_sphere
+from muster.problems.schedule.travel import Place
 
 MOST_TABLED_PLACES = 1500
 MOST_PLACES_IN_CACHE = 600
@@ -16,6 +16,7 @@ SAMPLED_PLACES = 200
 # Among more places than this, a short cut counts if it saves this share of a typical step. Roads are rounded.
 FEW_PLACES, WORTHWHILE_SHORT_CUT = 50, 0.5
 NEAR_ONES = 4
+NO_TABLE = np.zeros((0, 0, 0))
 NO_WAY_FACTOR = 10  # times the longest leg that there is
 
 
@@ -32,17 +33,19 @@ class Survey:
         self._anywhere = [places.add(Place("", None), apart=True)] if any(not each.end for each in states) else []
         self.ends = np.array([places.add(state.end) if state.end else self._anywhere[0] for state in states])
         self.stations = np.array([places.add(atlas.site(station)) for station in roster.stations], int)
-        self.profiles = np.array([places.profiles.index(state.robot.profile) for state in states])
-        self.has_matrix = any(profile in atlas.matrices for profile in places.profiles)
+        profiles = [places.ways.index(atlas.ways_of(state.robot)) for state in roster.shifts]
+        self.profiles = np.array(profiles + profiles[:1] * len(roster.units))
+        self.paces = np.array([1 / state.robot.speed for state in states])
+        self.has_matrix = not all(ways.is_straight for ways in places.ways)
+        self._is_known_to_be_metric = all(ways.is_metric for ways in places.ways)
         self.no_way = np.inf
         self.roads = self._tabled() if self.has_matrix or len(places.places) <= MOST_TABLED_PLACES else self._straight()
 
     def _straight(self) -> Roads:
-        no_table = np.zeros((0, 0, 0))
         if self._is_flat:
-            return Roads(no_table, no_table, self._points_in_space(), 0.0, np.inf, reads_table=False)
+            return Roads(NO_TABLE, NO_TABLE, NO_TABLE, self._points_in_space(), 0.0, np.inf, reads_table=False)
         points = on_unit_sphere(self._places.coordinates())
-        return Roads(no_table, no_table, points, EARTH_RADIUS, np.inf, reads_table=False)
+        return Roads(NO_TABLE, NO_TABLE, NO_TABLE, points, EARTH_RADIUS, np.inf, reads_table=False)
 
     @property
     def _is_flat(self) -> bool:
@@ -53,16 +56,32 @@ class Survey:
         return np.ascontiguousarray(np.c_[points, np.zeros(len(points))])
 
     def _tabled(self) -> Roads:
-        tables = np.stack([self._places.distances(profile) for profile in self._places.profiles])
+        tables = np.stack([ways.lengths(self._places.places) for ways in self._places.ways])
         tables[:, self._anywhere], tables[:, :, self._anywhere] = 0, 0
         tables[:, self.starts[self._is_bound], self.ends[self._is_bound]] = np.inf
         if self.has_matrix and any(self._lacks_a_way(table, self.profiles == n) for n, table in enumerate(tables)):
             self.no_way = float(NO_WAY_FACTOR * tables.max(where=tables < np.inf, initial=0) + 1)
+        timed = self._timed(tables)
         # Where all legs have a way, what is still unknown is no leg at all, such as from one robot's end to another's.
         tables[np.isinf(tables)] = self.no_way if self.no_way < np.inf else 0
         transposed = tables.mT.copy() if self.has_matrix else tables
         reads_table = not self._is_flat or tables.shape[1] <= MOST_PLACES_IN_CACHE
-        return Roads(tables, transposed, self._points_in_space(), 0.0, self.no_way, reads_table)
+        return Roads(tables, transposed, timed, self._points_in_space(), 0.0, self.no_way, reads_table)
+
+    def _timed(self, lengths: Array) -> Array:
+        """They are scaled to the lengths, and the paces against them, so that a length times a pace is a fair guess."""
+        given = [ways.timed_lengths(self._places.places) for ways in self._places.ways]
+        if all(each is None for each in given):
+            return NO_TABLE
+        timed = np.stack([own if each is None else each for own, each in zip(lengths, given)])
+        for profile, (own, times) in enumerate(zip(lengths, timed)):
+            has_a_way = (own > 0) & (own < np.inf)
+            scale = float(times.sum(where=has_a_way) / (own.sum(where=has_a_way) or 1)) or 1.0
+            times /= scale
+            times[own == 0] = 0
+            times[own == np.inf] = self.no_way if self.no_way < np.inf else 0
+            self.paces[self.profiles == profile] *= scale
+        return timed
 
     def _lacks_a_way(self, table: Array, users: Array) -> bool:
         blocked, starts, ends = np.isinf(table), self.starts[users], self.ends[users]
@@ -78,7 +97,8 @@ class Survey:
 
     def is_metric(self, durations: Array, paces: Array) -> bool:
         """It is not known of a large matrix. A task that ends elsewhere may move its team faster than they travel."""
-        if self.has_matrix and (len(self._places.places) > SAMPLED_PLACES or self.no_way < np.inf):
+        is_doubtful = len(self._places.places) > SAMPLED_PLACES or len(self.roads.timed)
+        if (is_doubtful and not self._is_known_to_be_metric) or self.no_way < np.inf:
             return False
         return not self.has_short_cuts(durations, paces, 0.0)
 
@@ -87,7 +107,7 @@ class Survey:
         carries = self.roads.between(np.unique(self.profiles)[:, None], self.sites, self.exits)
         if self.no_way < np.inf or (carries * paces.max() > durations).any():
             return True
-        if not self.has_matrix:
+        if self._is_known_to_be_metric:
             return False
         if (self.sites != self.exits).any():  # a matrix need not have the legs that a carry's detour is measured by
             return True

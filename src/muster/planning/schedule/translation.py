@@ -96,14 +96,14 @@ def _calls(roster: Roster, routes: Routes, starts: Mapping[int, float]) -> dict[
     """By robot and by the stop that they follow."""
     calls: dict[tuple[int, int], list[Call]] = {}
     for robot, route in enumerate(routes.robots):
-        time, pace = 0.0, routes.instance.robots["pace"][robot]
+        time = 0.0
         for row in (row for row in routes.calls[robot, : route["call_rows"]] if row["station"] >= 0):
             after = int(routes.visits["stop"][row["visit"]])
             if (robot, after) not in calls:
                 stop = routes.stops[after]
                 is_first = after >= len(roster.tasks)
                 time = max(stop["times"][EARLIEST], route["leaves"] if is_first else starts[after]) + stop["duration"]
-            begins = float(max(time + row["length"] * pace, row["booked"]))
+            begins = float(max(time + row["travel"], row["booked"]))
             time = begins + float(row["duration"])
             station = roster.stations[row["station"]]
             sort = Charge if isinstance(station, Charger) else Reload

@@ -13,6 +13,7 @@ from muster.problems.reading.log_times import read_after, undated_seconds
 from muster.problems.reading.times import TimeReader
 from muster.problems.scenario import MAX_SKILLS, Reading
 from muster.problems.schedule.atlas import Atlas
+from muster.problems.schedule.coverage import Coverage
 from muster.problems.schedule.day.events import OF_ANY_KIND, Event, Source
 from muster.problems.schedule.entries import ScheduleRobot, ScheduleTask
 from muster.problems.schedule.rules.breaks import Breaks
@@ -88,8 +89,9 @@ class EventReader:
         """The task that it adds, or one with nothing but the fields that it changes."""
         if isinstance(event.task, ScheduleTask) or not event.changes:
             return event.task if isinstance(event.task, ScheduleTask) else None
-        somewhere = Atlas(self.scenario).trip(self.scenario.robots[0])[0]
-        position = somewhere.label if somewhere.point is None else somewhere.point
+        atlas, robot = Atlas(self.scenario), self.scenario.robots[0]
+        somewhere = atlas.trip(robot)[0]
+        position = somewhere.label if somewhere.point is None or atlas.layout else somewhere.point
         stated = {name: value for name, value in event.changes.items() if value is not None}
         fields = {"name": event.task, "duration": 0, "position": position} | stated
         return validate(ScheduleTask, Document(fields, document.origin if document else ""), Reading(self.times.units))
@@ -101,7 +103,7 @@ class EventReader:
         try:
             alone = self.scenario.with_tasks([task])
             if changes is None or changes.get("position") or changes.get("end"):
-                Atlas(alone).require_complete(notices=False)
+                Coverage(alone).require_complete(notices=False, is_under_way=True)
             elif "position" in changes:
                 raise Invalid("its `position` cannot be cleared")
             Resources().require_consistent(alone)
@@ -114,7 +116,7 @@ class EventReader:
             raise blamed(document, ("robot", "skills"), f"with it there would be more than {MAX_SKILLS} skills")
         try:
             joined = self.scenario.model_copy(update={"robots": (*self.scenario.robots, *robot.robots())})
-            Atlas(joined).require_complete(notices=False)
+            Coverage(joined).require_complete(notices=False, is_under_way=True)
             Breaks().require_consistent(joined)
         except Invalid as error:
             raise blamed(document, ("robot",), str(error)) from None

@@ -14,6 +14,7 @@ from muster.problems.kinds import KINDS
 from muster.problems.measured import Measured
 from muster.problems.reading.conversion import convert_to_numbers
 from muster.problems.reading.foreign import HETEROMRTA_FILE, from_heteromrta, is_heteromrta
+from muster.problems.reading.layouts import convert_layout, inline_layout
 from muster.problems.reading.past_days import logs_in, with_its_log
 from muster.problems.reading.scenario_sheets import inline_sheets
 from muster.problems.reading.times import TimeReader
@@ -48,7 +49,11 @@ def read_scenario(scenario: ScenarioLike, under_way: bool) -> Scenario:
         raise InputError(f"{document.place(('world',))}: {problem}")
     scenario_type = KINDS[world].scenario_type
     inline_sheets(document, folder, scenario_type)
+    has_a_layout = "layout" in scenario_type.model_fields and document.data.get("layout") is not None
+    is_in_metres = has_a_layout and inline_layout(document, folder)
     times = convert_to_numbers(document, scenario_type) if issubclass(scenario_type, Measured) else TimeReader(BARE)
+    if has_a_layout:
+        convert_layout(document, times.units, is_in_metres)
     loaded = validate(scenario_type, document, Reading(times.units, under_way))
     loaded._origin = Origin(tuple(path.absolute() for path in document.files), times.takes_bare_times)
     return loaded

@@ -10,6 +10,8 @@ from muster.files.errors import InputError, unknown
 from muster.problems.plan import Verdict
 from muster.problems.schedule.earliest import Contradiction
 from muster.problems.schedule.history_checks import broken_wishes, false_history
+from muster.problems.schedule.lanes.checks import collisions, left_too_soon, wrong_paths
+from muster.problems.schedule.lanes.driving import Astray
 from muster.problems.schedule.legs import Stint, by_shift, stints_of
 from muster.problems.schedule.past import Past
 from muster.problems.schedule.plan import SchedulePlan
@@ -30,7 +32,7 @@ def check(scenario: ScheduleScenario, plan: SchedulePlan) -> Verdict:
         past = Past(scenario, plan)
     except InputError as error:
         return Verdict((f"its history cannot be: {error}",), {})
-    for faults in (_wrong_names, false_history, _left_out, _wrong_teams, _wrong_legs):
+    for faults in (_wrong_names, false_history, _left_out, _wrong_teams, _wrong_legs, wrong_paths, collisions):
         if problems := tuple(faults(past)):
             return Verdict(problems, {})
     untrue = tuple(untrue_history(scenario, past))
@@ -42,9 +44,11 @@ def check(scenario: ScheduleScenario, plan: SchedulePlan) -> Verdict:
         reasons = reasons_to_wait(past)
         links = [f"{reasons[b][a]} {a!r} before {b!r}" for a, b in itertools.pairwise(error.args[1])]
         return Verdict(("deadlock: " + "; ".join(links),), {})
+    except Astray as error:
+        return Verdict((str(error),), {})
     except Contradiction as error:
         return Verdict((f"with these routes, no times keep the `max` of the lags among {error.circle}",), {})
-    if problems := (*_wrong_starts(times), *_wrong_journeys(times)):
+    if problems := (*left_too_soon(times), *_wrong_starts(times), *_wrong_journeys(times)):
         return Verdict(problems, {})
     metrics = times.metrics()
     stated = itertools.islice(_wrong_times(times, metrics["makespan"]), MOST_WARNINGS)
@@ -106,7 +110,7 @@ def _wrong_teams(past: Past) -> Iterator[str]:
 
 
 def _wrong_legs(past: Past) -> Iterator[str]:
-    for name in past.states if past.atlas.matrices else ():
+    for name in past.states if past.atlas.matrices or past.atlas.servers else ():
         for stint in stints_of(past, name, past.tasks):
             for (way, length), rule in itertools.product(_ways_of(stint), concerned_with(Rule.check_leg)):
                 yield from rule.check_leg(stint.state.robot, way, length)

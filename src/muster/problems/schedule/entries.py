@@ -3,13 +3,22 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PlainSerializer,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+    model_validator,
+)
 
 from muster.files.matrix import Matrix
 from muster.files.schema import Invalid, Many, Name, Positive, unstated
 from muster.problems.measured import Measured
 from muster.problems.scenario import MAX_ROBOTS, Point
 from muster.problems.schedule.fields import Site, Station, Task, Unit
+from muster.problems.schedule.lanes.layout import Layout
+from muster.problems.schedule.roads.server import Server
 from muster.problems.schedule.rules import (
     appointments,
     batteries,
@@ -21,6 +30,7 @@ from muster.problems.schedule.rules import (
     fleet,
     future,
     lags,
+    lanes,
     lateness,
     loads,
     makespan,
@@ -53,6 +63,24 @@ else:
     Distances = Matrix
 
 
+def _as_profile(given: Any, read_matrix: ValidatorFunctionWrapHandler) -> Any:
+    """A matrix, or a routing server. That may stand under `roads`, as it does in a scenario."""
+    server = given.get("roads", given) if isinstance(given, dict) else None
+    if isinstance(server, dict) and any(isinstance(server.get(name), str) for name in ("osrm", "valhalla")):
+        return Server.model_validate(server)
+    return given if isinstance(given, Server) else read_matrix(given)
+
+
+def _as_saved(profile: Any) -> Any:
+    return profile.model_dump() if isinstance(profile, Server) else dict(profile)
+
+
+if TYPE_CHECKING:
+    Profile = Distances | Server
+else:
+    Profile = Annotated[Matrix, WrapValidator(_as_profile), PlainSerializer(_as_saved)]
+
+
 # The fields of the last base are saved first.
 class Objective(
     overtime.Weights,
@@ -69,6 +97,7 @@ class Objective(
 
 
 class ScheduleRobot(
+    lanes.RobotFields,
     future.RobotFields,
     duty.RobotFields,
     batteries.RobotFields,
@@ -137,7 +166,10 @@ class ScheduleEntries(Measured):
     limit: Positive | None = None
     objective: Objective = unstated(LEAST_MAKESPAN)
     places: dict[Name, Point] = unstated({})
-    profiles: dict[Name, Distances] = unstated({}, max_length=MAX_PROFILES)
+    profiles: dict[Name, Profile] = unstated({}, max_length=MAX_PROFILES)
+    roads: Server | None = unstated(None)
+    layout: Layout | None = unstated(None)
+    following: bool = unstated(False, description="A robot gives up a node of the layout as it sets off from it.")
     resources: Counts = unstated({})
     chargers: Many[batteries.Charger] = unstated((), max_length=MAX_STATIONS)
     depots: Many[loads.ScheduleDepot] = unstated((), max_length=MAX_STATIONS)

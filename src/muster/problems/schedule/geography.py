@@ -3,7 +3,9 @@
 import numpy as np
 
 from muster.arithmetic import EARTH_RADIUS, Array
-from muster.problems.schedule.atlas import Atlas, Place
+from muster.problems.schedule.atlas import Atlas
+from muster.problems.schedule.coverage import Coverage
+from muster.problems.schedule.travel import Place, coordinates_of
 
 
 class Geography:
@@ -11,55 +13,45 @@ class Geography:
 
     def __init__(self, atlas: Atlas) -> None:
         self.atlas, self.places, self._numbers = atlas, list[Place](), dict[object, int]()
-        self.profiles = list(dict.fromkeys(robot.profile for robot in atlas.scenario.robots))
-        self._by_label = any(profile in atlas.matrices for profile in self.profiles)
-        self._by_point = any(profile not in atlas.matrices for profile in self.profiles)
+        self.ways = list(dict.fromkeys(map(atlas.ways_of, atlas.scenario.robots)))
+        self._by_label = any(ways.goes_by_labels for ways in self.ways)
+        self._by_point = not all(ways.goes_by_labels for ways in self.ways)
 
     def add(self, place: Place, apart: bool = False) -> int:
-        key = object() if apart else (place.label if self._by_label else "", place.point if self._by_point else None)
+        """On roads, a place without a label is only set off from."""
+        label = place.label if self._by_label else bool(self.atlas.servers and place.label)
+        key = object() if apart else (label, place.point if self._by_point else None)
         if key not in self._numbers:
             self._numbers[key] = len(self.places)
             self.places.append(place)
         return self._numbers[key]
 
-    def distances(self, profile: str | None = None) -> Array:
-        """From each place to each, and infinite where none is known."""
-        if (matrix := self.atlas.matrices.get(profile)) is not None:
-            labels = [place.label for place in self.places]
-            distances = matrix.part(labels, labels)
-        else:
-            points, distances = self.coordinates(), np.empty((len(self.places), len(self.places)))
-            on_earth = self.atlas.scenario.coordinates == "latlon"
-            for row, point in zip(distances, points):
-                row[:] = _great_circle(point, points) if on_earth else np.hypot(*(points - point).T)
-        return np.nan_to_num(distances, copy=False, nan=np.inf, posinf=np.inf)
+    def distances(self) -> Array:
+        """From each place to each, for a fleet that all travels alike. They are infinite where none is known."""
+        return self.ways[0].lengths(self.places)
 
     def coordinates(self) -> Array:
-        return np.array([place.point or (np.nan, np.nan) for place in self.places], float)
+        return coordinates_of(self.places)
+
+    def flattened(self, points: Array) -> Array:
+        """Degrees become metres east and north of the first place."""
+        if self.atlas.scenario.coordinates == "xy":
+            return points
+        degrees = self.coordinates()
+        north, east = np.radians((points - degrees[0] + 180) % 360 - 180).T
+        return EARTH_RADIUS * np.stack([east * np.cos(np.radians(degrees[:, 0].mean())), north], 1)
 
     def points(self) -> Array:
         """The places on a plane, for features and pictures."""
         points = self.coordinates()
         if not np.isnan(points).any():
-            return _flatten(points) if self.atlas.scenario.coordinates == "latlon" else points
-        distances = np.minimum.reduce([self.distances(profile) for profile in self.profiles])
+            return self.flattened(points)
+        distances = np.minimum.reduce([ways.lengths(self.places) for ways in self.ways])
         distances = np.where(np.isinf(distances), distances.T, distances)
-        is_cut_up = self.atlas.lacks_a_way() or len(self.profiles) > 1
+        is_cut_up = Coverage(self.atlas.scenario).lacks_a_way() or len(self.ways) > 1
         return _embed(
             np.nan_to_num(distances, posinf=distances.max(where=distances < np.inf, initial=1) if is_cut_up else 0)
         )
-
-
-def _great_circle(origin: Array, goals: Array) -> Array:
-    (lat, lon), (lats, lons) = np.radians(origin), np.radians(goals).T
-    haversine = np.sin((lats - lat) / 2) ** 2 + np.cos(lat) * np.cos(lats) * np.sin((lons - lon) / 2) ** 2
-    return 2 * EARTH_RADIUS * np.arcsin(np.sqrt(haversine.clip(max=1)))
-
-
-def _flatten(degrees: Array) -> Array:
-    """Metres east and north of the first place."""
-    north, east = np.radians((degrees - degrees[0] + 180) % 360 - 180).T
-    return EARTH_RADIUS * np.stack([east * np.cos(np.radians(degrees[:, 0].mean())), north], 1)
 
 
 def _embed(distances: Array) -> Array:

@@ -50,7 +50,7 @@ def _hasty_trips(past: Past, share: float) -> Iterator[str]:
         for earlier, later in pairwise(track.tasks if track.robot else ()):
             one, other = (day.tasks[str(work.cause.task)] for work in (earlier, later))
             assert track.robot
-            trip = day.atlas.distance(track.robot, day.atlas.exit(one), day.atlas.site(other)) / track.robot.speed
+            trip = day.atlas.time(track.robot, day.atlas.exit(one), day.atlas.site(other))
             is_known = (
                 earlier.start >= track.robot.available_from
                 and earlier.is_done

@@ -8,18 +8,20 @@ from typing import NamedTuple
 
 from muster.arithmetic import is_late, leeway
 from muster.problems.itinerary import Amendment, Item, Itinerary, Job, Programme, describe_place, describe_robot
-from muster.problems.schedule.atlas import Atlas, Place
+from muster.problems.schedule.atlas import Atlas
 from muster.problems.schedule.day.state import DayState
 from muster.problems.schedule.day.tracks import Interval
 from muster.problems.schedule.differences import describe, in_words
 from muster.problems.schedule.entries import ScheduleRobot, ScheduleTask
 from muster.problems.schedule.fields import Station
 from muster.problems.schedule.gauges import Gauges
+from muster.problems.schedule.legs import Leg
 from muster.problems.schedule.past import Past
 from muster.problems.schedule.plan import Change, SchedulePlan
 from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.schedule.states import StartState
 from muster.problems.schedule.timetable import Passage, Timetable
+from muster.problems.schedule.travel import Place, Way
 from muster.problems.schedule.truth import with_its_outages
 from muster.problems.schedule.visits import Call, Charge, Entry, Rest, Visit
 from muster.problems.timeline import describe_needs
@@ -116,9 +118,13 @@ def _itinerary(name: str, route: list[Entry], times: Timetable, jobs: dict[str, 
     journey.catch_up(state)
     for shift in past.shifts[name]:
         journey.place, journey.free = shift.place, shift.free
+        journey.legs = [passage.leg for passage in reversed(times.passages[shift])]
         stops = [item for entry in times.entries(shift) if (item := write(entry))]
-        if shift.end and (last := times.passages[shift][-1]).leg.length:
+        if (last := times.passages[shift][-1]).leg.length and shift.end:
             stops.append(journey.go_home(shift.end, last.trip.arrive))
+        elif last.leg.length:
+            stops.append(Item("travel", distance=last.leg.length, note="gets out of the way"))
+            journey.items.append(stops[-1])
         for item, passage in zip(stops, times.passages[shift]):
             item.note = "; ".join(filter(None, [*_remarks(passage, past.units), item.note]))
         if stops and (overtime := shift.robot.overtime_at(times.home_at(shift))):
@@ -198,11 +204,13 @@ class _Journey:
         self.later_shifts = robot.in_each_shift[1:]
         self.items: list[Item] = []
         self.rests: list[Item] = []  # before the next stop
+        self.legs: list[Leg] = []  # that are planned, with the next one last. History has none.
 
     def work(self, job: Item, task: ScheduleTask) -> Item:
         site, exit = self.atlas.site(task), self.atlas.exit(task)
+        carried = self.legs[-1].carried if self.legs else self._distance(site, exit)
         self.go(job, site)
-        if carried := self._distance(site, exit):
+        if carried:
             job.distance = (job.distance or 0) + carried
         self.place, self.free = exit, job.finish or 0
         return job
@@ -224,8 +232,8 @@ class _Journey:
         """In its history. It is taken to have gone home after each."""
         start, end = self.atlas.trip(self.robot)
         while self.later_shifts and self.later_shifts[0].available_from <= time:
-            if end and (length := self._distance(self.place, end)):
-                self.go_home(end, self.free + length / self.robot.speed)
+            if end and self._distance(self.place, end):
+                self.go_home(end, self.free + self.atlas.time(self.robot, self.place, end))
             self.place, self.free = start, self.later_shifts.pop(0).available_from
 
     def abandon(self, work: Interval, day: DayState) -> None:
@@ -243,7 +251,7 @@ class _Journey:
             way = Item("travel", "", place, tuple(points), arrive=state.since, note="where the replan finds it")
             if state.end and not state.to_end:
                 way.activity, way.note = "home", ""
-            self._go(way, unlisted, "before the replan")
+            self._go(way, Way(unlisted, unlisted / self.robot.speed), "before the replan")
         # A job that has been moved since was nearer then.
         for item in reversed(self.items):
             if unlisted < -leeway(state.travelled) and item.distance:
@@ -251,9 +259,17 @@ class _Journey:
         self.place, self.free = state.place, state.free
 
     def go(self, stop: Item, goal: Place) -> None:
-        self._go(stop, self._distance(self.place, goal), f"to {stop.name}" if stop.name else "home")
+        leg = self.legs.pop() if self.legs else None
+        way = Way(leg.length, leg.travel) if leg else self.atlas.way(self.robot, self.place, goal)
+        self._go(stop, way if way.length < math.inf else Way(), f"to {stop.name}" if stop.name else "home")
+        if leg and leg.drive and leg.drive.sets_off is not None and stop.leave is not None:
+            stop.leave = max(stop.leave, leg.drive.sets_off)
+        if leg and self.atlas.servers:
+            ways = self.atlas.ways_of(self.robot)
+            stop.course = tuple(point for ends in leg.stretches(self.atlas) for point in ways.course(*ends))
 
-    def _go(self, stop: Item, length: float, heading: str) -> None:
+    def _go(self, stop: Item, way: Way, heading: str) -> None:
+        length, speed = way.length, way.length / (way.time or 1)
         arrive = self.free if stop.arrive is None else stop.arrive
         rests, self.rests, has_set_off = self.rests, [], False
         for rest in rests:
@@ -263,7 +279,7 @@ class _Journey:
                 self.rests.append(rest)
                 continue
             if length and is_late(begins, self.free):
-                length -= self._part_of_the_way(stop, length, arrive, begins)
+                length -= self._part_of_the_way(stop, length, speed, arrive, begins)
                 has_set_off = True
             if begins >= arrive:
                 rest.place = f"at {stop.name}, before the work"
@@ -277,10 +293,10 @@ class _Journey:
             stop.arrive, stop.leave_by, stop.distance = None, None, length or None
         self.items.append(stop)
 
-    def _part_of_the_way(self, stop: Item, length: float, arrive: float, until: float) -> float:
+    def _part_of_the_way(self, stop: Item, length: float, speed: float, arrive: float, until: float) -> float:
         """Adds its line, and gives its length."""
         gets_there = until >= arrive
-        part = length if gets_there else min((until - self.free) * self.robot.speed, length)
+        part = length if gets_there else min((until - self.free) * speed, length)
         line = Item("travel", stop.name, leave=self.free, distance=part, leave_by=stop.leave_by)
         if gets_there:
             line.place, line.arrive = stop.place, arrive

@@ -15,12 +15,14 @@ from muster.problems.plan import Plan
 from muster.problems.schedule.day.events import MAX_EVENTS, Event
 from muster.problems.schedule.day.orders import Order
 from muster.problems.schedule.fields import Position
+from muster.problems.schedule.lanes.layout import Path
 from muster.problems.schedule.visits import SORTS, Route, Visit
 from muster.progress import notice
 
 # In a sheet, these stand where a robot would, and the sort of a break or a call before its name.
 UNASSIGNED, NOW, EVENT, UNDERWAY, FORMER = "(unassigned)", "(now)", "(event)", "(underway)", "(former)"
-ORDER, WITHDRAWN = "(order)", "(withdrawn)"
+ORDER, WITHDRAWN, PATH = "(order)", "(withdrawn)", "(path)"
+STAYS_IN_A_ROW = 100  # a whole path would not fit a workbook's cell
 MARKED = re.compile(rf"\(({'|'.join(SORTS)})\) (.*)", re.IGNORECASE)
 
 
@@ -76,6 +78,7 @@ class SchedulePlan(Plan):
 
     now: NonNegative | None = unstated(None, description="What has begun by then is history.")
     routes: dict[Name, Route]
+    paths: dict[Name, Path] = unstated({}, description="On a layout, the nodes that each robot drives through.")
     unassigned: dict[Name, str] = Field(default_factory=dict, description="Why each task is left out.")
     changed: Many[Change] = unstated((), description="Against the plan that it was started from.")
     events: Many[Event] = unstated((), max_length=MAX_EVENTS, description="What has happened by `now`.")
@@ -120,6 +123,10 @@ class SchedulePlan(Plan):
                 else:
                     yield {"robot": robot, **dict(entry), "task": f"({entry.sort}) {entry.name}"}
         yield from ({"robot": UNASSIGNED, "task": task, "note": reason} for task, reason in self.unassigned.items())
+        for robot, path in self.paths.items():
+            for first in range(0, len(path), STAYS_IN_A_ROW):
+                stays = path[first : first + STAYS_IN_A_ROW]
+                yield {"robot": PATH, "task": robot, "note": json.dumps(stays, ensure_ascii=False)}
         if self.now is not None:
             yield {"robot": NOW, "start": self.now}
         for mark, events in ((EVENT, self.events), (WITHDRAWN, self.withdrawn)):
@@ -146,7 +153,7 @@ class SchedulePlan(Plan):
 
     @classmethod
     def from_sheet(cls, rows: list[Row]) -> dict[str, Any]:
-        fields: dict[str, Any] = {name: {} for name in ("routes", "unassigned", "underway", "places")}
+        fields: dict[str, Any] = {name: {} for name in ("routes", "unassigned", "underway", "places", "paths")}
         fields |= {"events": [], "withdrawn": [], "orders": [], "former": {"teams": {}, "starts": {}, "delayed": {}}}
         for row in rows:
             cells = dict(row.cells)
@@ -163,6 +170,8 @@ class SchedulePlan(Plan):
                 fields["events" if mark == EVENT else "withdrawn"].append(_parsed(note, row))
             elif mark == ORDER:
                 _add_to_orders(fields["orders"], _parsed(note, row))
+            elif mark == PATH:
+                fields["paths"].setdefault(task, []).extend(_stays_in(note, row))
             elif mark == UNDERWAY:
                 fields["underway"][task] = _parsed(note, row)
             elif mark == FORMER and task:
@@ -177,8 +186,17 @@ class SchedulePlan(Plan):
             else:
                 fields["routes"].setdefault(robot, []).extend([cells] if cells else [])
         fields["routes"] = {robot: _in_order(robot, route, rows) for robot, route in fields["routes"].items()}
+        for path in fields["paths"].values():  # people sort a sheet by any column
+            path.sort(key=lambda stay: stay["arrive"])
         fields["working_day"] = any(row.cells.keys() & cls.sheet_extras for row in rows)
         return fields
+
+
+def _stays_in(note: str, row: Row) -> list[dict[str, Any]]:
+    try:
+        return [{"node": node, "arrive": float(arrive), "leave": leave} for node, arrive, leave in _parsed(note, row)]
+    except (TypeError, ValueError):
+        raise InputError(f"{row.place}: note: found {brief(note)}; expected the path that Muster wrote") from None
 
 
 def _add_to_orders(orders: list[Any], part: Any) -> None:

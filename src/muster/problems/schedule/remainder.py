@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from muster.arithmetic import meets
-from muster.problems.schedule.atlas import Place
 from muster.problems.schedule.entries import ScheduleRobot, ScheduleTask
 from muster.problems.schedule.fields import Position
 from muster.problems.schedule.past import Past
 from muster.problems.schedule.rules.lags import task_order
 from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.schedule.states import StartState
+from muster.problems.schedule.travel import Place
 
 
 def as_a_scenario(past: Past, states: Sequence[StartState], tasks: Sequence[ScheduleTask]) -> ScheduleScenario:
@@ -31,7 +31,7 @@ def as_a_scenario(past: Past, states: Sequence[StartState], tasks: Sequence[Sche
 
 def _from_where_it_is(past: Past, state: StartState) -> ScheduleRobot:
     def position(place: Place) -> Position | None:
-        return place.label if state.robot.profile in past.atlas.matrices else place.point
+        return past.atlas.position_of(state.robot, place)
 
     end = state.end and position(state.end)
     return state.robot.model_copy(update={"position": position(state.place), "end": end, "available_from": state.free})

@@ -8,9 +8,10 @@ from pydantic import SerializerFunctionWrapHandler, ValidationInfo, model_serial
 
 from muster.files.schema import Invalid
 from muster.problems.scenario import Reading, Scenario, feature_set, require_unique
-from muster.problems.schedule.atlas import Atlas
+from muster.problems.schedule.coverage import Coverage
 from muster.problems.schedule.entries import LEAST_MAKESPAN, Objective, ScheduleEntries, ScheduleTask
 from muster.problems.schedule.rules import RULES, lags, ways
+from muster.problems.schedule.rules.roads import servers_of
 from muster.progress import notice
 
 MAX_SHIFTS_IN_ALL = 4_000
@@ -48,7 +49,7 @@ class ScheduleScenario(ScheduleEntries):
             raise Invalid(f"the robots have {shifts:,} shifts in all; the limit is {MAX_SHIFTS_IN_ALL:,}", "robots")
         for rule in RULES:
             rule.require_consistent(self)
-        Atlas(self).require_complete()
+        Coverage(self).require_complete(is_under_way=Reading.of(info).is_under_way)
         try:
             for rule in RULES:
                 rule.require_staffed(self)
@@ -113,6 +114,8 @@ class ScheduleScenario(ScheduleEntries):
         used |= {
             f"objective.{name}": "the scenario" for name in ("duty", "max_workload") if getattr(self.objective, name)
         }
-        if Atlas(self).lacks_a_way():
+        if Coverage(self).lacks_a_way():
             used[ways.NO_WAY] = "a leg with no way"
+        if servers_of(self):
+            used["roads"] = "the scenario"
         return used if self.tasks else used | {"tasks.empty": "the scenario"}

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from muster.arithmetic import ROUNDING, is_late
-from muster.problems.schedule.atlas import Place
 from muster.problems.schedule.day.state import DayState
 from muster.problems.schedule.day.tracks import Track
 from muster.problems.schedule.entries import ScheduleRobot
@@ -16,6 +15,7 @@ from muster.problems.schedule.rules.batteries import Charger
 from muster.problems.schedule.rules.breaks import Break, Trip, caught_up, way_home
 from muster.problems.schedule.rules.loads import Amounts, Cargo, total
 from muster.problems.schedule.rules.rule import Journey, Step
+from muster.problems.schedule.travel import Place, Way
 from muster.problems.units import Units
 
 
@@ -29,7 +29,7 @@ class StartState:
     free: float
     breaks: Sequence[Break]  # that it has yet to take, in order
     end: Place | None  # None if it stays wherever it stops
-    to_end: float  # the distance
+    way_home: Way
     is_retired: bool  # its shift is over, or it is out until further notice
     charge: float
     lowest_charge: float  # until it is first charged
@@ -50,10 +50,15 @@ class StartState:
     head_start: float = 0.0  # for a task at its place, as in `Rule.added_time`
     calling_at: Station | None = None  # until `since`
 
+    @property
+    def to_end(self) -> float:
+        """The distance."""
+        return self.way_home.length
+
     def idle_trip(self) -> Trip:
         """Its way home, if it gets no more tasks."""
         owes_breaks = self.used and 0 < self.to_end < math.inf
-        trip = way_home(self.free, self.to_end / self.robot.speed, self.breaks if owes_breaks else ())
+        trip = way_home(self.free, self.way_home.time, self.breaks if owes_breaks else ())
         return Trip.of(self.free, trip.travel, ()) if trip.late_breaks() else trip
 
     def obstacle(self, units: Units) -> str | None:
@@ -106,10 +111,10 @@ def _present(day: DayState, track: Track, now: float | None) -> StartState:
     resting = (each.until for each in track.breaks.values())
     free = max(since, now or 0, robot.available_from, 0 if track.is_out_for_good else track.back_at, *resting)
     end = None if is_retired else day.atlas.trip(robot)[1]
-    to_end = day.atlas.distance(robot, track.place, end)
+    way = day.atlas.way(robot, track.place, end)
     # It was not owed a break whose window closed while it stood at its end.
     untaken = (each for each in robot.breaks if each.name not in track.breaks)
-    owed = [each for each in untaken if to_end or not since <= each.latest_start < free]
+    owed = [each for each in untaken if way.length or not since <= each.latest_start < free]
     station = day.station_of(track.call) if track.call else None
     lowest = (
         lowest_charge(day, robot, track.place, track.charge) if now is not None else min(robot.reserve, track.charge)
@@ -122,7 +127,7 @@ def _present(day: DayState, track: Track, now: float | None) -> StartState:
         free=free,
         breaks=caught_up(owed, free),
         end=end,
-        to_end=to_end,
+        way_home=way,
         is_retired=is_retired,
         charge=track.charge,
         lowest_charge=lowest,
@@ -135,7 +140,7 @@ def _present(day: DayState, track: Track, now: float | None) -> StartState:
         plugged_in=station.name if isinstance(station, Charger) else None,
         used=track.used,
         travelled=track.travelled,
-        workload=track.worked + track.travelled / robot.speed,
+        workload=track.worked + track.travelled / robot.speed + track.slowed,
         left_at=track.left_at,
         duty_before=track.duty_before,
         overtime_before=track.overtime_before,
@@ -173,7 +178,7 @@ def _dead_load(day: DayState, track: Track) -> Amounts:
 def _later(day: DayState, track: Track, ways_home: float) -> Iterator[StartState]:
     for robot in () if track.is_out_for_good else track.later_shifts:
         (start, end), free = day.atlas.trip(robot), max(robot.available_from, track.free_since, track.since)
-        to_end = day.atlas.distance(robot, start, end)
+        way = day.atlas.way(robot, start, end)
         yield StartState(
             robot=robot,
             place=start,
@@ -181,7 +186,7 @@ def _later(day: DayState, track: Track, ways_home: float) -> Iterator[StartState
             free=free,
             breaks=caught_up(robot.breaks, free),
             end=end,
-            to_end=to_end,
+            way_home=way,
             is_retired=False,
             charge=robot.full_charge,
             lowest_charge=robot.reserve,
@@ -190,4 +195,4 @@ def _later(day: DayState, track: Track, ways_home: float) -> Iterator[StartState
             travelled_before=track.travelled,
             ways_home_before=ways_home if ways_home < math.inf else 0.0,
         )
-        ways_home += to_end
+        ways_home += way.length

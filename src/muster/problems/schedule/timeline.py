@@ -1,23 +1,24 @@
 """A schedule as tracks and sites."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
+
+import numpy as np
 
 from muster.problems.schedule.day.tracks import Track as Record
 from muster.problems.schedule.entries import ScheduleRobot
 from muster.problems.schedule.gauges import Gauges
 from muster.problems.schedule.geography import Geography
+from muster.problems.schedule.lanes.checks import road_rule_of
+from muster.problems.schedule.lanes.road_rule import waits_of
 from muster.problems.schedule.past import Past
+from muster.problems.schedule.pen import Courses, Ends, Pen
 from muster.problems.schedule.plan import SchedulePlan
 from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.schedule.timetable import Timetable
 from muster.problems.schedule.truth import with_its_outages
 from muster.problems.schedule.visits import Entry, Rest, Visit
-from muster.problems.timeline import Activity, Site, Span, Timeline, Track, describe_needs
-
-Point = tuple[float, float]
-Ends = Mapping[tuple[str, str], tuple[Point, Point]]  # where each stop begins and ends, by its key
-ACTIVITIES: dict[str, Activity] = {"task": "work", "charge": "charge", "depot": "load"}
+from muster.problems.timeline import Site, Span, Timeline, Track, describe_needs
 
 
 def timeline(scenario: ScheduleScenario, plan: SchedulePlan) -> Timeline:
@@ -33,18 +34,23 @@ def timeline(scenario: ScheduleScenario, plan: SchedulePlan) -> Timeline:
     ends = {("task", name): (points[site], points[exit]) for name, (site, exit) in stops.items()}
     ends |= {key: (points[number], points[number]) for key, number in stations.items()}
     makespan, gauges = times.metrics()["makespan"], Gauges(times)
+    waits = waits_of(road_rule_of(past), plan.paths) if plan.paths else {}
     for name, route in times.routes().items():
         if name not in past.states:
             tracks += _of_one_that_has_left(name, route, ends)
             continue
         present, start, end = past.states[name], points[trips[name][0]], points[trips[name][-1]]
         hours = next(robot for robot in scenario.robots if robot.name == name).in_each_shift
-        pen = _Pen(Track(name, describe_needs(present.robot.skills), [(0, *start)]), hours[0].available_from)
+        pen = Pen(Track(name, describe_needs(present.robot.skills), [(0, *start)]), hours[0].available_from)
         pen.pauses = _pauses(route, past.day.tracks[name], hours, makespan)
+        pen.courses = _courses(times, name, places)
         pen.make(route[: len(past.history[name])], ends)
         if pen.point != (found := points[places.add(present.place)]):
             pen.go(found, present.since, "")
-        for state in past.shifts[name]:
+        if atlas.layout and (path := plan.paths.get(name)):
+            pen.drive([(atlas.layout.nodes[stay.node], stay) for stay in path], route[len(past.history[name]) :])
+            pen.track.waits = waits[name]
+        for state in () if plan.paths else past.shifts[name]:
             pen.stay(state.free, "")
             pen.point = found if state is present else start
             pen.make(times.entries(state), ends)
@@ -80,7 +86,30 @@ def timeline(scenario: ScheduleScenario, plan: SchedulePlan) -> Timeline:
         )
         for task in scenario.tasks
     ]
-    return Timeline(makespan, tracks, [*homes, *sites], is_to_scale=all(place.point for place in places.places))
+    duration = max([makespan, *(path[-1].arrive for path in plan.paths.values())])
+    is_to_scale = all(place.point for place in places.places)
+    return Timeline(duration, tracks, [*homes, *sites], is_to_scale=is_to_scale, lanes=_lanes(scenario))
+
+
+def _lanes(scenario: ScheduleScenario) -> list[tuple[float, float, float, float, bool]]:
+    """Two that go opposite ways are drawn as one."""
+    if not (layout := scenario.layout):
+        return []
+    ways = {(lane.from_, lane.to) for lane in layout.lanes}
+    ways |= {(lane.to, lane.from_) for lane in layout.lanes if not lane.one_way}
+    drawn = sorted((a, b) for a, b in ways if a < b or (b, a) not in ways)
+    return [(*layout.nodes[a], *layout.nodes[b], (b, a) not in ways) for a, b in drawn]
+
+
+def _courses(times: Timetable, name: str, places: Geography) -> Courses:
+    """Of a robot's ways on roads."""
+    atlas, courses = times.past.atlas, {}
+    for state in times.past.shifts[name] if atlas.servers and all(place.point for place in places.places) else ():
+        for origin, goal in (ends for passage in times.passages[state] for ends in passage.leg.stretches(atlas)):
+            points = places.flattened(np.array(atlas.ways_of(state.robot).course(origin, goal))).tolist()
+            course = [(x, y) for x, y in points]
+            courses[course[0], course[-1]] = course
+    return courses
 
 
 def _pauses(route: Sequence[Entry], track: Record, hours: Sequence[ScheduleRobot], horizon: float) -> list[Span]:
@@ -98,57 +127,6 @@ def _of_one_that_has_left(name: str, route: Sequence[Entry], ends: Ends) -> list
     visits = [entry for entry in route if isinstance(entry, Visit)]
     if not visits:
         return []
-    pen = _Pen(Track(name, "no longer in the scenario", [(0, *ends[visits[0].key][0])]), visits[0].start or 0)
+    pen = Pen(Track(name, "no longer in the scenario", [(0, *ends[visits[0].key][0])]), visits[0].start or 0)
     pen.make(visits, ends)
     return [pen.track]
-
-
-class _Pen:
-    """Draws one robot's track from left to right. Its pauses cut into whatever else it does."""
-
-    def __init__(self, track: Track, available: float) -> None:
-        self.track, self.time, self.point = track, available, track.path[0][1:]
-        self.pauses: list[Span] = []
-        track.record(Span(0, available, "out", ""), *self.point)
-
-    def make(self, entries: Iterable[Entry], ends: Ends) -> None:
-        for stop in (entry for entry in entries if not isinstance(entry, Rest)):
-            (sort, name), (site, exit), start = stop.key, ends[stop.key], stop.start or 0
-            self.go(site, start if stop.arrive is None else stop.arrive, name)
-            self.stay(start, name)
-            self.track.record(Span(self.time, stop.finish or 0, ACTIVITIES[sort], name), *exit)
-            self.time, self.point = max(self.time, stop.finish or 0), exit
-
-    def go(self, goal: Point, until: float, target: str) -> None:
-        pieces = self._pieces(until)
-        left = sum(span.end - span.start for span in pieces if _is_free(span))
-        for span in pieces:
-            if _is_free(span):
-                share, left = (span.end - span.start) / left, left - (span.end - span.start)
-                span = span._replace(activity="travel", target=target)
-                x, y = (a + share * (b - a) for a, b in zip(self.point, goal))
-                self.point = x, y
-            self.track.record(span, *self.point)
-        self.point = goal
-
-    def stay(self, until: float, target: str) -> None:
-        """Waiting is drawn only where it is for a task."""
-        for span in self._pieces(until):
-            if not _is_free(span) or target:
-                self.track.record(span._replace(target=span.target or target), *self.point)
-
-    def _pieces(self, until: float) -> list[Span]:
-        """The time until then, as waiting and pauses."""
-        spans = []
-        for pause in self.pauses:
-            begins, ends = max(pause.start, self.time), min(pause.end, until)
-            if begins < ends:
-                spans += [Span(self.time, begins, "wait", ""), pause._replace(start=begins, end=ends)]
-                self.time = ends
-        spans.append(Span(self.time, until, "wait", ""))
-        self.time = max(self.time, until)
-        return [span for span in spans if span.start < span.end]
-
-
-def _is_free(span: Span) -> bool:
-    return span.activity == "wait" and not span.target

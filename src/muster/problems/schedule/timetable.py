@@ -53,6 +53,8 @@ class Passage(NamedTuple):
 
     @property
     def leaves_by(self) -> float:
+        if self.leg.drive and self.leg.drive.sets_off is not None:
+            return self.leg.drive.sets_off
         return max(self.trip.latest_departure(self.start), self.leaves)
 
 
@@ -76,7 +78,13 @@ def _ways(stint: Stint) -> Iterator[Way]:
 def tasks_as_planned(past: Past) -> dict[str, ScheduleTask]:
     """Those that are in a route, with the durations that their teams give them."""
     teams = past.plan.teams()
-    return {name: task.done_by(past.day.robots_of(teams[name])) for name, task in past.tasks.items() if name in teams}
+    tasks = {name: task.done_by(past.day.robots_of(teams[name])) for name, task in past.tasks.items() if name in teams}
+    visits = (each for route in past.ahead.values() for each in route if isinstance(each, Visit))
+    for visit in visits if past.plan.paths else ():
+        # Traffic may make a task last longer that ends elsewhere.
+        if tasks[visit.task].end and visit.start is not None and visit.finish is not None:
+            tasks[visit.task] = tasks[visit.task].lasting(max(tasks[visit.task].duration, visit.finish - visit.start))
+    return tasks
 
 
 def reasons_to_wait(past: Past) -> dict[str, dict[str, str]]:
@@ -145,9 +153,9 @@ class Timetable:
         """Between the tasks that are still to do: forward ones in order, then backward ones from the last."""
         gaps = [gap for gap in lags.gaps([*self.tasks.values()]) if gap[0] in self._inbound and gap[1] in self._inbound]
         for task in order:
-            for state, earlier, legs in self._inbound[task.name]:
+            for _, earlier, legs in self._inbound[task.name]:
                 if earlier:
-                    busy = earlier.duration + sum(leg.length / state.robot.speed + leg.added + leg.stay for leg in legs)
+                    busy = earlier.duration + sum(leg.travel + leg.added + leg.stay for leg in legs)
                     resting = sum(pause.duration for leg in legs for pause in leg.breaks)
                     gaps.append((earlier.name, task.name, busy + resting))
         place = {task.name: number for number, task in enumerate(order)}
@@ -158,9 +166,7 @@ class Timetable:
     def _along(self, way: Way) -> list[Passage]:
         passages, leaves = [], self.finish(way.earlier) if way.earlier else way.state.free
         for leg in way.legs:
-            trip = Trip.of(leaves, leg.length / way.state.robot.speed, leg.breaks)
-            if leg.added:  # it is spent after the arrival
-                trip = Trip.of(leaves, trip.travel + leg.added, leg.breaks)._replace(arrive=trip.arrive)
+            trip = leg.trip(leaves)
             if leg.task:
                 start = self.starts.get(leg.task.name, trip.ready)
                 finish = start + leg.task.duration
@@ -246,7 +252,7 @@ class Timetable:
         leg = passage.leg
         has_goods = leg.task and (leg.task.pickup or leg.task.delivery)
         team = self.past.day.robots_of(self.teams[leg.task.name]) if leg.task and has_goods else ()
-        return Step(leg.length, passage.start, passage.finish, leg.task, team, leg.carried, leg.station)
+        return Step(leg.length, passage.start, passage.finish, leg.task, team, leg.carried, leg.station, leg.travel)
 
     @cached_property
     def outcome(self) -> Outcome:

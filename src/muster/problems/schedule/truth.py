@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from muster.arithmetic import is_late
 from muster.problems.schedule.earliest import Contradiction
+from muster.problems.schedule.lanes.driving import Astray
 from muster.problems.schedule.past import Past
 from muster.problems.schedule.plan import SchedulePlan
 from muster.problems.schedule.rules.future import is_an_outage
@@ -23,7 +24,7 @@ def with_its_outages(past: Past) -> Past:
         for pause in state.breaks
         if is_an_outage(pause) and (Rest.sort, pause.name) not in (entry.key for entry in past.ahead[name])
     ]
-    with suppress(graphlib.CycleError, Contradiction):  # the checker says what is wrong
+    with suppress(graphlib.CycleError, Contradiction, Astray):  # the checker says what is wrong
         for begins, name, state, pause in sorted(unnamed, key=lambda each: each[:2]):
             times, route = Timetable(past), list(past.plan.routes.get(name, ()))
             if is_late(times.home_at(state), begins) and len(times.passages[state]) > 1:

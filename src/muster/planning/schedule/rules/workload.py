@@ -3,11 +3,14 @@
 import numpy as np
 
 from muster.arithmetic import Array
-from muster.kernels.compiled import between, fmax, inner, routine
+from muster.kernels.compiled import between, fmax, inner, routine, signed
 from muster.kernels.structs import Struct
 from muster.planning.schedule.instance import is_unit, owner_of, shifts_of
+from muster.planning.schedule.legs import travel_time
+from muster.planning.schedule.roads import has_slow_ways, passable
 from muster.planning.schedule.roster import Roster
-from muster.planning.schedule.routes import Routes
+from muster.planning.schedule.routes import Routes, first_visit, following, last_visit
+from muster.planning.schedule.stations import calls
 
 AMBITION = 2.0  # in typical tasks: how far below the present highest workload insertions may aim
 SPREAD_WEIGHT = 0.5  # beside the highest: of the root mean square, which falls with each step toward balance
@@ -22,7 +25,7 @@ class Workload(Struct):
     def of(roster: Roster) -> "Workload":
         workloads = {name: state.workload for name, state in roster.past.states.items()}
         for state in roster.sent_home:
-            workloads[state.robot.name] += state.to_end / state.robot.speed
+            workloads[state.robot.name] += state.way_home.time
         settled = np.zeros(len(roster.states))
         settled[[*roster.robot_numbers.values()]] = [workloads[name] for name in roster.robot_numbers]
         return Workload(roster.scenario.objective.max_workload, settled, max(workloads.values()))
@@ -42,8 +45,25 @@ def _of_robot(rule: Workload, routes: Routes, robot: int) -> float:
     workload = rule.settled[owner_of(routes.instance, robot)]
     for shift in shifts_of(routes.instance, robot):
         route = routes.robots[shift]
-        workload += route.work + (route.length - route.carried) * routes.instance.robots[shift].pace
+        if has_slow_ways(routes.instance.roads):
+            workload += route.work + _time_in_motion(routes, shift)
+        else:
+            workload += route.work + (route.length - route.carried) * routes.instance.robots[shift].pace
     return 0.0 if is_unit(routes.instance, robot) else workload
+
+
+@routine
+def _time_in_motion(routes: Routes, robot: int) -> float:
+    instance, time, visit = routes.instance, 0.0, first_visit(routes, robot)
+    while visit != last_visit(routes, robot):
+        origin = signed(instance.stops[routes.visits[visit].stop].exit)
+        for row in calls.rows_of(routes, visit):
+            time += routes.calls[robot, row].travel
+            origin = signed(routes.calls[robot, row].place)
+        length = passable(instance.roads, calls.last_stretch(routes, visit))
+        visit = following(routes, visit)
+        time += travel_time(instance, robot, origin, instance.stops[routes.visits[visit].stop].place, length)
+    return time
 
 
 @routine

@@ -3,6 +3,7 @@
 from muster.kernels.compiled import fmax, inner, routine, signed
 from muster.kernels.sets import add
 from muster.planning.schedule.draft import Draft
+from muster.planning.schedule.legs import travel_time
 from muster.planning.schedule.roads import distance, passable
 from muster.planning.schedule.routes import EARLIEST, TAIL, Routes, add_detour, following
 from muster.planning.schedule.stations.table import GRACE, Stations
@@ -42,6 +43,7 @@ def attach(stations: Stations, routes: Routes, robot: int) -> None:
             place = signed(instance.stops[visit.stop].exit)
         goal = instance.stops[routes.visits[following(routes, call.visit)].stop].place
         call.length = distance(instance.roads, profile, place, call.place)
+        call.travel = travel_time(instance, robot, place, call.place, call.length)
         call.onward = distance(instance.roads, profile, call.place, goal)
         call.is_last = row + 1 == route.call_rows or routes.calls[robot, row + 1].visit != call.visit
         add_detour(routes, robot, call.length)
@@ -76,13 +78,13 @@ def last_stretch(routes: Routes, number: int) -> float:
 def cross(routes: Routes, side: int, number: int, time: float) -> float:
     """Carries a time over a leg's calls and the ways to them: forward from its start, or back from the last."""
     robot = routes.visits[number].robot
-    pace, rows = routes.instance.robots[robot].pace, rows_of(routes, number)
+    rows = rows_of(routes, number)
     for step in range(len(rows)):
         call = routes.calls[robot, rows.start + step if side == EARLIEST else rows.stop - 1 - step]
         if side == EARLIEST:
-            time = fmax(time + call.length * pace, call.booked) + call.duration
+            time = fmax(time + call.travel, call.booked) + call.duration
             continue
         if side != TAIL:
             time = fmax(time, -call.ends_by)
-        time += call.duration + call.length * pace
+        time += call.duration + call.travel
     return time

@@ -12,8 +12,8 @@ from muster.kernels.sets import insert_sorted
 from muster.kernels.structs import Struct
 from muster.planning.schedule import hooks, pricing
 from muster.planning.schedule.instance import FORWARD, is_end, links_of
-from muster.planning.schedule.legs import STATION, leg_time
-from muster.planning.schedule.roads import distance, distance_to, passable
+from muster.planning.schedule.legs import from_a_station, leg_time, travel_time
+from muster.planning.schedule.roads import distance, distance_to, has_slow_ways, passable
 from muster.planning.schedule.routes import EARLIEST, LATEST, Arc, first_visit, following, gap_of
 from muster.planning.schedule.rules import appointments, batteries, loads
 from muster.planning.schedule.search.timing import Propagation, bound_by_others
@@ -213,7 +213,8 @@ def _list_stations(space: Choice, position: int) -> int:
             ):
                 way = distance(instance.roads, robot.profile, origin, station.place)
                 way += distance_to(instance.roads, robot.profile, goal, station.place)
-                if way * robot.pace <= room and (count < most or way < space.keys[listed + most - 1]):
+                may_fit = way * robot.pace <= room or has_slow_ways(instance.roads)
+                if may_fit and (count < most or way < space.keys[listed + most - 1]):
                     insert_sorted(space.near[listed:], space.keys[listed:], count, number, way)
                     count = min(count + 1, most)
         listed += count
@@ -248,22 +249,22 @@ def _go_by_stations(space: Choice, position: int, origin: Record, listed: int) -
             sort = CHARGER if table[station].is_charger else DEPOT
             is_new = not space.reached[station] >> (label.sorts | sort) & 1
             if is_new and (sort == CHARGER or (wants_a_depot and not label.sorts & DEPOT)):
-                length = distance(instance.roads, profile, place, table[station].place)
-                count = _call_at(space, position, label, station, length, count)
+                count = _call_at(space, position, label, place, station, count)
     if not is_of_use:
         space.calls_made = made
 
 
 @routine
-def _call_at(space: Choice, position: int, origin: Record, number: int, length: float, count: int) -> int:
-    """Adds the labels that leave a station to those on the way. Gives how many those are."""
+def _call_at(space: Choice, position: int, origin: Record, place: int, number: int, count: int) -> int:
+    """From a place, adds the labels that leave a station to those on the way. Gives how many those are."""
     timing, label = space.timing, space.spare[0]
     problem, instance = timing.problem, timing.routes.instance
     station, battery = problem.stations.table[number], problem.batteries.table[space.robot]
+    length = distance(instance.roads, instance.robots[space.robot].profile, place, station.place)
     space.spare[0] = origin
     if length >= instance.roads.no_way or not labels.spend(label, battery.per_distance * length):
         return count
-    label.time += length * instance.robots[space.robot].pace
+    label.time += travel_time(instance, space.robot, place, station.place, length)
     # Of two ways that are as good otherwise, the one with fewer calls and less travel is taken.
     label.cost += timing.prices.travel * length + 1e-7 * problem.typical_cost * (1 + length / instance.units.step)
     label.sorts |= CHARGER if station.is_charger else DEPOT
@@ -331,7 +332,10 @@ def _arrive(space: Choice, position: int, origin: Record, length: float, arrives
         return False
     if not labels.spend(label, problem.batteries.table[space.robot].per_distance * length + stop.use):
         return False
-    travel = leg_time(routes.instance, space.robot, STATION if label.sorts else signed(before.stop), after.stop, length)
+    last = signed(before.stop)
+    if label.sorts:
+        last = from_a_station(problem.stations.table[space.made[label.call].station].place)
+    travel = leg_time(routes.instance, space.robot, last, after.stop, length)
     if label.time + travel > arrives_by:
         return False
     labels.be_no_later_than(label, arrives_by - travel)

@@ -1,11 +1,11 @@
 """Learns a robot's pace and drain from its readings, and the day's trends from its tasks."""
 
-from muster.problems.schedule.atlas import Place
 from muster.problems.schedule.day.estimates import Gauged
 from muster.problems.schedule.day.movement import Heading
 from muster.problems.schedule.day.state import DayState
 from muster.problems.schedule.day.tracks import Interval, Track
 from muster.problems.schedule.rules.batteries import Charger
+from muster.problems.schedule.travel import Place
 
 LEAST_USE = 0.03  # of a battery, between two readings that are compared: gauges round to whole percents
 LEAST_GAIN = 0.25  # of what a charger should have given, or else the robot is not plugged in
@@ -20,7 +20,9 @@ def note_position(day: DayState, track: Track, heading: Heading | None, place: P
     if heading and is_a_pair and heading.leaves <= track.since and _has_been_free(track):
         before, after = (day.distance(track, each, heading.goal) for each in (track.place, place))
         if after > day.nearby and before - after > day.nearby:
-            stated = (before - after) / track.robot.speed
+            stated = max(
+                day.way(track, track.place, heading.goal).time - day.way(track, place, heading.goal).time, 1e-9
+            )
             calibration = calibration._replace(
                 paces=calibration.paces.with_plausible((time - track.since) / stated, stated)
             )

@@ -6,10 +6,12 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, ConfigDict, Field, PrivateAttr, ValidationInfo, model_validator
 
+from muster.files.errors import brief
 from muster.files.schema import Invalid, Many, Name, NonNegative, Note, OneOrMany, Schema, unstated
 from muster.problems.scenario import Reading
 from muster.problems.schedule.entries import ScheduleRobot, ScheduleTask
 from muster.problems.schedule.fields import NAME, Position
+from muster.problems.schedule.lanes.layout import lane_name
 from muster.problems.schedule.rules.loads import Amount
 from muster.problems.units import Units
 
@@ -20,7 +22,7 @@ Kind = Literal["undo", "clock", "added", "edited", "finished", "abandoned", "can
 KINDS: tuple[str, ...] = get_args(Kind)
 CORRECTIONS = ("undo", "clock")  # they say which other events count
 SUBJECTS = ("task", "break", "charge", "depot")
-EQUIPMENT = ("charger", "resource")
+EQUIPMENT = ("charger", "resource", "lane")
 # What each kind may state. Of the first group it has to state one.
 FIELDS = {
     "started": (SUBJECTS, ("robot", "robots", "until")),
@@ -29,7 +31,7 @@ FIELDS = {
     "cancelled": (("task",), ("goods",)),
     "added": (("task", "robot"), ()),
     "edited": (("task",), ("changes",)),
-    "at": (("robot",), ("position", "charge", "stock", "goods", "travelled", "used")),
+    "at": (("robot",), ("position", "toward", "charge", "stock", "goods", "travelled", "used")),
     "out": (("robot", *EQUIPMENT), ("until",)),
     "back": (("robot", *EQUIPMENT), ()),
     "undo": (("of",), ()),
@@ -45,6 +47,15 @@ EDITABLE = (
 
 def _folded(given: Any) -> Any:
     return given.strip().casefold() if isinstance(given, str) else given
+
+
+def _as_ends(given: Any) -> Any:
+    if isinstance(given, dict) and given.keys() == {"from", "to"}:
+        return given["from"], given["to"]
+    ends = given.split("|") if isinstance(given, str) else given
+    if not isinstance(ends, list | tuple) or len(ends) != 2:
+        raise Invalid(f"found {brief(given)}; expected the two nodes of a lane, as in [a, b] or a|b")
+    return ends
 
 
 def _is_stated(name: str, value: object) -> bool:
@@ -82,11 +93,13 @@ class Event(Schema):
     robots: Annotated[Many[Name], OneOrMany] = unstated((), description="The default is the planned team.")
     until: NonNegative | None = unstated(None, description="When the work, or the outage, is expected to end.")
     position: Position | None = unstated(None)
+    toward: Name | None = unstated(None, description="The node that it has set off toward from its `position`.")
     break_: Name | None = unstated(None, alias="break")
     charge: NonNegative | Name | None = unstated(None, description="What is left in a battery, or a charger.")
     depot: Name | None = unstated(None)
     charger: Name | None = unstated(None)
     resource: Name | None = unstated(None)
+    lane: Annotated[tuple[Name, Name], BeforeValidator(_as_ends)] | None = unstated(None, description="Its two nodes.")
     stock: Amount = unstated(None, description="What the robot has on board for deliveries.")
     goods: Annotated[Many[Name], OneOrMany] | None = unstated(None, description="The pickups that are on board.")
     changes: dict[str, Any] | None = unstated(None, description="The task's new fields. Null clears one.")
@@ -151,7 +164,9 @@ class Event(Schema):
 
     @property
     def equipment(self) -> tuple[str, str] | None:
-        """The charger or the resource that is out of service, or back."""
+        """The charger, the resource or the lane that is out of service, or back."""
+        if self.lane:
+            return "lane", lane_name(*self.lane)
         return ("charger", self.charger) if self.charger else ("resource", self.resource) if self.resource else None
 
     @property
@@ -180,7 +195,7 @@ class Event(Schema):
     def content(self) -> str:
         """All that it says, but for its time."""
         values = self.until, self.position, self.charge, self.stock, self.goods, self.changes, self.entry_as_text
-        return f"{self.event} {self.about} {sorted(self.team)} {values}"
+        return f"{self.event} {self.about} {sorted(self.team)} {values}{self.toward or ''}"
 
     @property
     def key(self) -> tuple[float, int, str, str]:

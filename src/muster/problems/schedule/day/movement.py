@@ -7,7 +7,6 @@ import math
 from typing import NamedTuple
 
 from muster.arithmetic import leeway
-from muster.problems.schedule.atlas import Place
 from muster.problems.schedule.day.effects import apply
 from muster.problems.schedule.day.events import inferred
 from muster.problems.schedule.day.orders import Order, left_to_do
@@ -18,6 +17,7 @@ from muster.problems.schedule.entries import ScheduleRobot
 from muster.problems.schedule.rules.batteries import Charger
 from muster.problems.schedule.rules.breaks import Break
 from muster.problems.schedule.rules.loads import Amounts, total
+from muster.problems.schedule.travel import Place
 from muster.problems.schedule.visits import CALLS, Call, Entry, Reload, Rest, Visit
 
 HASTE_ALLOWED = 1.25  # times its speed, that a guess may ask of a robot in order to fit the next report
@@ -52,6 +52,11 @@ class Mover:
     @property
     def order(self) -> Order:
         return self.track.orders[0] if self.track.orders else NO_ORDER
+
+    @property
+    def _is_on_live_lanes(self) -> bool:
+        """Traffic may hold it up anywhere, so it is only where it has been seen."""
+        return self.day.atlas.layout is not None and self.order.is_live
 
     def advance(self, now: float) -> None:
         """Through its orders until then."""
@@ -122,7 +127,7 @@ class Mover:
         return Heading(end, (self.robot.available_until or 0.0) - self._time_between(self.track.place, end))
 
     def _time_between(self, origin: Place, goal: Place | None) -> float:
-        return self.day.atlas.distance(self.robot, origin, goal) / self.track.speed
+        return self.day.atlas.timed_length(self.robot, origin, goal) / self.track.speed
 
     def _leaves(self, floor: float = 0.0) -> float:
         track = self.track
@@ -144,27 +149,30 @@ class Mover:
 
     def _go_on(self, heading: Heading | None, now: float, must_stop: bool) -> None:
         track, atlas = self.track, self.day.atlas
-        if heading is None or track.work or track.call or track.back_at > now:
+        if heading is None or track.work or track.call or track.back_at > now or self._is_on_live_lanes:
             return
         leaves, length = self._leaves(heading.leaves), atlas.distance(self.robot, track.place, heading.goal)
         if leaves >= now or not 0 < length < math.inf:
             return
         self.load_up(leaves)
-        arrives, has_a_matrix = self._arrival(leaves, heading.goal), self.robot.profile in atlas.matrices
+        arrives, is_straight = self._arrival(leaves, heading.goal), atlas.ways_of(self.robot).is_straight
         rested = sum(max(min(ends, now) - begins, 0) for begins, ends in self._rests_after(leaves))
         moved = track.speed * (now - leaves - rested)
-        # A matrix knows no places in between, so a robot first finishes the leg that it is on.
-        if arrives <= now or (has_a_matrix and not must_stop and moved > 0):
+        # Only a straight line has known places in between, so otherwise a robot first finishes the leg that it is on.
+        if arrives <= now or (not is_straight and not must_stop and moved > 0):
             self._put(heading.goal, arrives)
-        elif has_a_matrix and must_stop:
-            self._infer(now, "at", position=track.place.label, travelled=track.travelled + moved)
-        elif moved > 0 and not has_a_matrix and track.place.point and heading.goal.point:
+        elif not is_straight and must_stop:
+            moved *= length / (atlas.timed_length(self.robot, track.place, heading.goal) or length)
+            self._infer(
+                now, "at", position=atlas.position_of(self.robot, track.place), travelled=track.travelled + moved
+            )
+        elif moved > 0 and is_straight and track.place.point and heading.goal.point:
             self._put(Place("", atlas.between(track.place.point, heading.goal.point, moved / length)), now)
 
     def _put(self, place: Place, time: float) -> None:
         sighting = self.sighting
         if not sighting or time + self._time_between(place, sighting.place) / HASTE_ALLOWED <= sighting.time:
-            self._infer(time, "at", position=self.day.position_of(self.robot, place))
+            self._infer(time, "at", position=self.day.atlas.position_of(self.robot, place))
 
     def _infer(self, time: float, event: str, **fields: object) -> None:
         apply(self.day, inferred(time, event, robot=self.name, **fields))
@@ -211,6 +219,8 @@ class Mover:
             return False
         station = self.day.stations[planned.key]
         site, told = self.day.atlas.site(station), self.order.next
+        if self._is_on_live_lanes and not self.day.is_near(self.track, self.track.place, site):
+            return False
         leaves = self._leaves(told.leave if told else 0.0)
         ready = max(self._arrival(leaves, site), planned.start or 0)
         start, lost_at = free_span(self.day, station, self.name, ready)

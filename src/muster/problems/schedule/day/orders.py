@@ -34,6 +34,8 @@ class Stop(Schema):
     finish: float | None = unstated(None, description="When to leave a charger or a depot.")
     team: Many[Name] = unstated((), description="All who are to do the task, if that is more than one robot.")
     stock: Amount = unstated(None, description="What to load for deliveries before setting off.")
+    path: Many[Name] | None = unstated(None, description="On a layout, the nodes ahead.")
+    released: int | None = unstated(None, description="How many of them it may enter now.")
 
     @property
     def key(self) -> tuple[str, str]:
@@ -49,6 +51,7 @@ class Order(Schema):
     robot: Name
     next: Stop | None = unstated(None)
     route: Route | None = unstated(None)
+    holds: Many[Name] = unstated((), description="On a layout, its node and those that have been released to it.")
     played: bool = unstated(False, description="No log was kept, so the robot stops where its shift ends.")
     era: int = unstated(0, description="As that of an event.")
 

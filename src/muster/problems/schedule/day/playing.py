@@ -118,14 +118,12 @@ class Playback:
         place, busy = self.places[name], 0.0
         for call in (each for each in self.rests[name] if each.key in self.day.stations):
             site = atlas.site(self.day.stations[call.key])
-            busy += (
-                atlas.distance(state.robot, place, site) / state.robot.speed + (call.finish or 0) - (call.start or 0)
-            )
+            busy += atlas.time(state.robot, place, site) + (call.finish or 0) - (call.start or 0)
             place = site
-        length = 0.0 if task.name in self.day.gone else atlas.distance(state.robot, place, atlas.site(task))
+        travel = 0.0 if task.name in self.day.gone else atlas.time(state.robot, place, atlas.site(task))
         is_there = not busy and place.spot == atlas.site(task).spot
         busy += added_time(task, self.head_starts[name] if is_there else 0.0)
-        return Trip.of(self.free[name], busy + length / state.robot.speed, breaks)
+        return Trip.of(self.free[name], busy + travel, breaks)
 
     def _can_do(self, task: ScheduleTask, team: list[str], start: float) -> bool:
         robots = [self.states[name].robot for name in team if name in self.states]

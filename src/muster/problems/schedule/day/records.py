@@ -87,8 +87,11 @@ def known_position(scenario: ScheduleScenario, plan: SchedulePlan, name: str) ->
     """Of a task that the scenario no longer has: what the plan says, or a place that is called as the task."""
     matrices = Atlas(scenario).matrices.values()
     position = plan.places.get(name, name)
-    is_known = position in scenario.places or any(
-        position in matrix for matrix in matrices if isinstance(position, str)
+    is_a_node = scenario.layout and isinstance(position, str) and scenario.layout.has(position)
+    is_known = (
+        is_a_node
+        or position in scenario.places
+        or any(position in matrix for matrix in matrices if isinstance(position, str))
     )
     return position if is_known or not isinstance(position, str) else None
 

@@ -4,7 +4,6 @@ import math
 from dataclasses import replace
 
 from muster.files.schema import Invalid
-from muster.problems.schedule.atlas import Place
 from muster.problems.schedule.day import calibrating
 from muster.problems.schedule.day.effects import apply
 from muster.problems.schedule.day.effects.pauses import break_duration, station_in
@@ -19,6 +18,7 @@ from muster.problems.schedule.entries import ScheduleTask
 from muster.problems.schedule.fields import require_robots
 from muster.problems.schedule.rules.batteries import Charger
 from muster.problems.schedule.rules.loads import Loads
+from muster.problems.schedule.travel import Place
 
 LEAST_SHARE = 0.5  # of a task and the way on, after which a robot may have finished it without a word
 STRAY_SHARE = 0.2  # of an inferred way, by which a reading may lie off it
@@ -172,7 +172,7 @@ class Reports:
         """The time from its task to the next place."""
         if not (track.work and track.robot and site):
             return 0.0
-        return self.day.distance(track, self.day.atlas.exit(self.day.task_in(track.work)), site) / track.speed
+        return self.day.time(track, self.day.atlas.exit(self.day.task_in(track.work)), site)
 
     def _may_be_done(self, track: Track, event: Event, site: Place | None, pickup: str | None) -> bool:
         work = track.work
@@ -192,7 +192,7 @@ class Reports:
             self._imply_finish(day.work[pickup.name], now)
             return
         tracks, exit = [day.tracks[name] for name in team], day.atlas.exit(pickup)
-        way = max(day.distance(track, exit, sighting.place) / track.speed if track.robot else 0 for track in tracks)
+        way = max(day.time(track, exit, sighting.place) for track in tracks)
         finish = min(max(sighting.time - way, *(track.free_since for track in tracks), 0), now)
         self.take(inferred(finish, "finished", task=pickup.name, robots=team))
 
@@ -267,7 +267,7 @@ class Reports:
         if not track.robot:
             return apply(day, event)
         if place and self.is_live:
-            self._end_work_of_an_earlier_shift(track, place, event.time)
+            self._end_work_that_it_has_left(track, place, event.time)
         if event.goods:
             self._imply_pickups(event, track, place)
         if place:
@@ -283,13 +283,15 @@ class Reports:
             self._finish_its_leg(event, track, level)
         return True
 
-    def _end_work_of_an_earlier_shift(self, track: Track, place: Place, time: float) -> None:
-        """A robot that is seen elsewhere in its next shift has finished without a word."""
-        work, day = track.work, self.day
-        if work and track.later_shifts and time >= max(track.later_shifts[0].available_from, work.until):
-            task = day.task_in(work)
-            if not any(day.is_near(track, place, each) for each in (day.atlas.site(task), day.atlas.exit(task))):
-                self._imply_finish(work, time)
+    def _end_work_that_it_has_left(self, track: Track, place: Place, time: float) -> None:
+        """A robot that is seen on another node, or elsewhere in its next shift, has finished without a word."""
+        if not (work := track.work):
+            return
+        day, task = self.day, self.day.task_in(work)
+        is_later = track.later_shifts and time >= max(track.later_shifts[0].available_from, work.until)
+        is_there = any(day.is_near(track, place, each) for each in (day.atlas.site(task), day.atlas.exit(task)))
+        if (is_later or (day.atlas.layout and time > work.start)) and not is_there:
+            self._imply_finish(work, time)
 
     def _imply_pickups(self, event: Event, track: Track, place: Place | None) -> None:
         for pickup in (each for each in event.goods or () if each in self.day.open):

@@ -8,14 +8,15 @@ from typing import NamedTuple, NoReturn
 
 from muster.files.errors import InputError, unknown
 from muster.problems.measured import units_of
-from muster.problems.schedule.atlas import Atlas, Place
+from muster.problems.schedule.atlas import Atlas
 from muster.problems.schedule.day.estimates import Trends
 from muster.problems.schedule.day.events import Event
 from muster.problems.schedule.day.tracks import Interval, Track
 from muster.problems.schedule.entries import ScheduleRobot, ScheduleTask
-from muster.problems.schedule.fields import Position, Station
+from muster.problems.schedule.fields import Station
 from muster.problems.schedule.rules.batteries import Charger
 from muster.problems.schedule.scenario import ScheduleScenario
+from muster.problems.schedule.travel import Place, Way
 
 NEARBY = 0.005  # of the scenario's extent: a robot that is read so close to a place is there
 
@@ -53,7 +54,8 @@ class DayState:
         self.deliverers = {task.delivers: task.name for task in scenario.tasks if task.delivers}  # by pickup
         self.carriers: dict[str, tuple[str, ...]] = {}  # of the pickups whose goods have changed hands
         self.orphans: set[str] = set()  # pickups on board whose deliveries have been cancelled
-        self.closures: dict[tuple[str, str], float] = {}  # when each charger or resource that is out is back
+        self.closures: dict[tuple[str, str], float] = {}  # when each charger, resource or lane that is out is back
+        self.lanes_named: dict[str, tuple[str, str]] = {}  # the ends of those among them
         self.tracks = {name: Track(None, Place("", None)) for name in gone_robots}
         for robot in scenario.robots:
             self.tracks[robot.name] = Track.of(robot, self.atlas.trip(robot)[0])
@@ -125,6 +127,11 @@ class DayState:
         """When a charger or a resource can be used again. Infinite if nobody knows."""
         return self.closures.get((sort, name), 0.0)
 
+    @property
+    def closed_lanes(self) -> dict[tuple[str, str], float]:
+        """By their ends, with the times at which they are back."""
+        return {self.lanes_named[name]: until for (sort, name), until in self.closures.items() if sort == "lane"}
+
     def chargers_for(self, robot: ScheduleRobot) -> list[Charger]:
         """Those that serve it, and are not out until further notice."""
         chargers = (each for each in self.scenario.chargers if each.serves(robot))
@@ -139,15 +146,22 @@ class DayState:
         length = self.atlas.distance(track.robot, origin, goal) if track.robot else 0.0
         return length if length < math.inf else 0.0
 
+    def way(self, track: Track, origin: Place, goal: Place) -> Way:
+        """As `distance`, with the time at its stated speed."""
+        way = self.atlas.way(track.robot, origin, goal) if track.robot else Way()
+        return way if way.length < math.inf else Way()
+
+    def time(self, track: Track, origin: Place, goal: Place) -> float:
+        """At the speed that its readings show."""
+        return self.way(track, origin, goal).time * track.calibration.pace
+
     def is_near(self, track: Track, one: Place, other: Place) -> bool:
         assert track.robot
-        if track.robot.profile in self.atlas.matrices:
-            return one.label == other.label
-        return self.atlas.distance(track.robot, one, other) <= self.nearby
-
-    def position_of(self, robot: ScheduleRobot, place: Place) -> Position:
-        """Coordinates or, for a robot that travels by a matrix, a label."""
-        return place.label if robot.profile in self.atlas.matrices or not place.point else place.point
+        if not self.atlas.ways_of(track.robot).goes_by_labels:
+            return self.atlas.straight.length(one, other) <= self.nearby
+        if layout := self.atlas.layout:
+            return not set(layout.nodes_at(one.label)).isdisjoint(layout.nodes_at(other.label))
+        return one.label == other.label
 
     def carry(self, track: Track, task: ScheduleTask) -> float:
         return self.distance(track, self.atlas.site(task), self.atlas.exit(task)) if task.end else 0.0
@@ -179,9 +193,10 @@ class DayState:
         while track.robot and track.later_shifts and track.later_shifts[0].available_from <= time and not track.work:
             if track.call:
                 self.end_call(track, track.call.cause, track.call.until)
-            start, end = self.atlas.trip(track.robot)
+            # On lanes, no robot gets anywhere unseen.
+            start, end = (track.place, None) if self.atlas.layout else self.atlas.trip(track.robot)
             awaited = self.awaited_at(track.later_shifts[0].available_from)
-            track.begin_next_shift(self.distance(track, track.place, end or track.place), start, awaited)
+            track.begin_next_shift(self.way(track, track.place, end or track.place), start, awaited)
 
     def scenario_at(self, now: float, names: Collection[str] | None = None) -> ScheduleScenario:
         """With the tasks that are wanted or have begun, or those of these `names`. Work lasts as it really does."""

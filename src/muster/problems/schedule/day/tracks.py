@@ -4,7 +4,6 @@ import math
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from muster.problems.schedule.atlas import Place
 from muster.problems.schedule.day.estimates import Calibration
 from muster.problems.schedule.day.events import Event
 from muster.problems.schedule.day.orders import Order
@@ -12,6 +11,7 @@ from muster.problems.schedule.entries import ScheduleRobot
 from muster.problems.schedule.fields import Station
 from muster.problems.schedule.rules.batteries import Charger
 from muster.problems.schedule.rules.loads import Cargo
+from muster.problems.schedule.travel import Place, Way
 
 RECENT = 8  # of a robot's tasks and calls, so many have a say in what is inferred
 
@@ -65,12 +65,15 @@ class Track:
     duty_before: float = 0.0
     overtime_before: float = 0.0
     worked: float = 0.0  # the time on tasks, less that which `travelled` accounts for
+    slowed: float = 0.0  # by how much its ways have taken longer than their lengths say
     charge: float = math.inf
     gauged_at: float = 0.0  # the charge takes in what a task or a charger has done by then
     spent: float = 0.0  # of its battery in all, by the scenario's figures
     ungauged: float = 0.0  # the part of that since its last reading, or since it was full
     cargo: Cargo = field(default_factory=Cargo)
     orders: tuple[Order, ...] = ()  # the one that it was following at its last report, and those since
+    sighted_on: Place | None = None  # by its last reading
+    toward: str | None = None  # the node that it has set off toward from there
     is_waiting: bool = False  # its last reading showed that it had not set off
     seen_off_at: float = 0.0  # the last time at which a report showed it to be at no charger
     calibration: Calibration = field(default_factory=Calibration)
@@ -123,15 +126,20 @@ class Track:
         return max(ends, default=0.0)
 
     @property
+    def is_placed_by_a_reading(self) -> bool:
+        return self.sighted_on == self.place and not self.is_placed_by_a_guess
+
+    @property
     def speed(self) -> float:
         """As its readings show it."""
         assert self.robot
         return self.robot.speed / self.calibration.pace
 
-    def travel(self, length: float) -> None:
-        self.travelled += length
-        if self.robot and length:
-            use = self.robot.drain.distance * length
+    def travel(self, way: Way) -> None:
+        self.travelled += way.length
+        if self.robot and way.length:
+            self.slowed += way.time - way.length / self.robot.speed
+            use = self.robot.drain.distance * way.length
             self.spent += use
             self._drain(use)
 
@@ -159,15 +167,16 @@ class Track:
             self.ungauged = 0.0 if self.charge == self.robot.full_charge else self.ungauged
         self.since = max(self.since, until)
 
-    def begin_next_shift(self, way_home: float, start: Place, awaited: Collection[str]) -> None:
+    def begin_next_shift(self, way_home: Way, start: Place, awaited: Collection[str]) -> None:
         """It is taken to have gone home."""
         assert self.robot
         sets_off = max(self.arrived_at, self.busy_until(0.0))
-        self.overtime_before += self.robot.overtime_at(sets_off + way_home / self.robot.speed)
-        self.since += way_home / self.robot.speed
+        self.overtime_before += self.robot.overtime_at(sets_off + way_home.time)
+        self.since += way_home.time
+        self.slowed += way_home.time - way_home.length / self.robot.speed
         if self.left_at is not None:
             self.duty_before += self.since - self.left_at
-        self.travelled += way_home
+        self.travelled += way_home.length
         self.robot, self.later_shifts = self.later_shifts[0], self.later_shifts[1:]
         self.place, self.left_at = start, None
         self.charge, self.ungauged = self.robot.full_charge, 0.0

@@ -15,6 +15,7 @@ from muster.problems.schedule.rules.eligibility import Eligibility
 from muster.problems.schedule.rules.fleet import FleetSize
 from muster.problems.schedule.rules.future import Future
 from muster.problems.schedule.rules.lags import Lags
+from muster.problems.schedule.rules.lanes import Lanes
 from muster.problems.schedule.rules.lateness import Lateness
 from muster.problems.schedule.rules.loads import Loads
 from muster.problems.schedule.rules.makespan import Makespan
@@ -25,6 +26,7 @@ from muster.problems.schedule.rules.prizes import Prizes
 from muster.problems.schedule.rules.ranges import Range
 from muster.problems.schedule.rules.resources import Resources
 from muster.problems.schedule.rules.response import Response
+from muster.problems.schedule.rules.roads import Roads
 from muster.problems.schedule.rules.rota import Rota
 from muster.problems.schedule.rules.rule import Rule
 from muster.problems.schedule.rules.setups import Setups
@@ -42,6 +44,8 @@ RULES: tuple[Rule, ...] = (
     Eligibility(),
     Loads(),
     Ways(),
+    Roads(),
+    Lanes(),
     Carries(),
     Setups(),
     Range(),

@@ -22,6 +22,10 @@ def duty_of(journey: Journey) -> float:
     return 0.0 if journey.leaves is None else journey.home - journey.leaves
 
 
+def minds_duty(scenario: Any, state: Any) -> bool:
+    return bool(scenario.objective.duty) or state.robot.max_duty is not None
+
+
 def most_duty(state: Any) -> float:
     """With half the checker's leeway, so that no rounding makes a planner disagree with it."""
     most = state.robot.max_duty
@@ -48,9 +52,4 @@ class Duty(Rule):
         return outcome.scenario.objective.duty * metrics["duty"]
 
     def hurdles(self, task: Task, trips: RoundTrips) -> Iterator[Hurdle]:
-        travel = (trips.there + trips.back) / trips.fleet.column(_speed)
-        yield "do it within its `max_duty`", travel + trips.duration <= trips.fleet.column(most_duty)
-
-
-def _speed(state: Any) -> float:
-    return state.robot.speed
+        yield "do it within its `max_duty`", trips.travel + trips.duration <= trips.fleet.column(most_duty)

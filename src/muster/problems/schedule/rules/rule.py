@@ -31,6 +31,7 @@ class Step(NamedTuple):
     team: Sequence[Any] = ()
     carried: float = 0.0  # the distance, during the task
     station: Any = None
+    travel: float = 0.0  # the time that the leg takes, in motion
 
 
 class Journey(NamedTuple):
@@ -106,6 +107,7 @@ class RoundTrips(NamedTuple):
     there: Array
     carried: Array
     back: Array
+    travel: Array  # the time, there and back
     duration: Array
     start: Array
     home: Array

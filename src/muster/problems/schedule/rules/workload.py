@@ -20,7 +20,7 @@ class Workload(Rule):
             robot = journey.state.robot
             workloads[robot.name] += journey.state.workload
             for step in journey.steps:
-                workloads[robot.name] += step.length / robot.speed + (step.task.duration if step.task else 0)
+                workloads[robot.name] += step.travel + (step.task.duration if step.task else 0)
         return {"max_workload": max(workloads.values())}
 
     def cost(self, outcome: Outcome, metrics: Mapping[str, float]) -> float:

@@ -7,7 +7,8 @@ function projection(width, height) {
   const corners = replay.cells ? [[-0.5, -0.5], [replay.cells - 0.5, replay.cells - 0.5]] : [];
   const routes = (state.robot && !replay.cells ? [state.robot] : replay.tracks).flatMap(track => track.path.map(key => key.slice(1)));
   const sites = replay.sites.filter(site => !state.robot || routes.length < 2 || site === state.task);
-  const points = [...corners, ...routes, ...sites.map(site => [site.x, site.y])];
+  const nodes = state.robot ? [] : replay.lanes.flatMap(lane => [lane.slice(0, 2), lane.slice(2, 4)]);
+  const points = [...corners, ...nodes, ...routes, ...sites.map(site => [site.x, site.y])];
   const [[left, right], [bottom, top]] = [0, 1].map(axis =>
     [Math.min, Math.max].map(pick => points.reduce((end, point) => pick(end, point[axis]), points[0][axis])));
   const margin = replay.cells ? 16 : 76, fit = Math.min((width - margin) / (right - left), (height - margin) / (top - bottom));
@@ -28,6 +29,29 @@ function drawGrid(map, project) {
     const [[x, y], [low, bottom], [high, top]] = [line, -0.5, replay.cells - 0.5].map(at => project(at, at));
     add(map, "path", {d: `M${x} ${bottom}V${top}M${low} ${y}H${high}`, stroke: "#eee"});
   }
+}
+
+// A lane that goes one way has an arrowhead in its middle.
+function drawLanes(map, project) {
+  const lines = [], arrows = [];
+  for (const [fromX, fromY, toX, toY, isOneWay] of replay.lanes) {
+    const [[ax, ay], [bx, by]] = [project(fromX, fromY), project(toX, toY)];
+    lines.push(`M${ax} ${ay}L${bx} ${by}`);
+    const length = Math.hypot(bx - ax, by - ay), [dx, dy] = [4 * (bx - ax) / length, 4 * (by - ay) / length];
+    if (isOneWay && length > 12) arrows.push(`M${(ax + bx) / 2 - dx - dy} ${(ay + by) / 2 - dy + dx}l${dx + dy} ${dy - dx}l${dy - dx} ${-dx - dy}`);
+  }
+  add(map, "path", {class: "lanes", d: lines.join(""), stroke: "var(--lane)", "stroke-width": replay.lanes.length > 500 ? 3 : 6, "stroke-linecap": "round"});
+  add(map, "path", {d: arrows.join(""), fill: "none", stroke: "var(--base)"});
+}
+
+const awaitedBy = track => isWorking(track) ? null : track.waits.find(([from, until]) => from <= state.time && state.time < until)?.[2];
+const isWorking = track => track.spans.some(([start, end, activity]) => start <= state.time && state.time < end && activity !== "wait");
+
+// A dashed line leads from each robot that waits to the one that it waits for.
+function drawWaits(map, shown, project) {
+  const lines = add(map, "path", {class: "waits", stroke: "var(--trouble)", "stroke-width": 2, "stroke-dasharray": "4 3"});
+  const at = track => project(...valuesAt(track.path, state.time)).join(" ");
+  return () => lines.setAttribute("d", shown.filter(awaitedBy).map(track => `M${at(track)}L${at(robots.get(awaitedBy(track)))}`).join(""));
 }
 
 function drawSite(map, site, [x, y], size) {
@@ -79,13 +103,14 @@ function drawRobot(map, track, index, project, size) {
   const mark = add(map, "path", {class: "robot", d: `M0 ${-size}L${size} 0L0 ${size}L${-size} 0Z`, "stroke-width": 1.5});
   mark.dataset.choose = track.name;
   // A small offset keeps the members of a team from hiding each other.
-  const title = add(mark, "title"), spread = replay.cells || state.robot ? 0 : 6;
+  const title = add(mark, "title"), spread = replay.cells || replay.lanes.length || state.robot ? 0 : 6;
   return () => {
     const [x, y] = project(...valuesAt(track.path, state.time)), out = isOut(track);
     mark.setAttribute("transform", `translate(${x + spread * Math.cos(2.4 * index)} ${y + spread * Math.sin(2.4 * index)})`);
     mark.setAttribute("fill", out ? "#fff" : track.colour);
     mark.setAttribute("stroke", out ? "#222" : "#fff");
-    setText(title, track.name + (out ? ": out" : "") + (gaugesText(track) && `, ${gaugesText(track)}`));
+    const awaited = track.waits.length && awaitedBy(track);
+    setText(title, track.name + (out ? ": out" : awaited ? `: waits for ${awaited}` : "") + (gaugesText(track) && `, ${gaugesText(track)}`));
   };
 }
 
@@ -99,6 +124,7 @@ function drawMap() {
   map.replaceChildren();
   map.setAttribute("viewBox", `0 0 ${width} ${height}`);
   if (replay.cells) drawGrid(map, project);
+  if (replay.lanes.length) drawLanes(map, project);
   for (const track of shown) {
     const points = track.path.map(key => project(key[1], key[2])).join(" ");
     add(map, "polyline", {class: "route", points, fill: "none", stroke: track.colour, "stroke-width": state.robot ? 2.5 : 1.2, opacity: state.robot ? 0.9 : 0.35});
@@ -111,5 +137,6 @@ function drawMap() {
     live.push(...drawLabels(map, [...labelled].sort((a, b) => rank(a) - rank(b)), project, width, height));
     drawScale(map, scale, height);
   }
+  if (replay.lanes.length) live.push(drawWaits(map, shown.filter(track => track.waits.length), project));
   return [...live, ...shown.map((track, index) => drawRobot(map, track, index, project, replay.cells ? size : 8))];
 }

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from muster.files.errors import unknown
-from muster.problems.schedule.atlas import Place
 from muster.problems.schedule.day.effects.goods import hand_over
 from muster.problems.schedule.day.effects.work import move
 from muster.problems.schedule.day.events import Event
@@ -11,6 +10,7 @@ from muster.problems.schedule.day.state import DayState, Premature
 from muster.problems.schedule.day.tracks import Track
 from muster.problems.schedule.rules.batteries import level_in
 from muster.problems.schedule.rules.loads import by_kind
+from muster.problems.schedule.travel import Place
 from muster.progress import notice_once
 
 
@@ -21,6 +21,9 @@ def read(day: DayState, event: Event) -> bool:
     _mention_unknown_kinds(event, track)
     if place:
         _see_it_at(day, event, track, place)
+    if place and not event.inferred:
+        track.toward = event.toward or (track.toward if place == track.sighted_on else None)
+        track.sighted_on = place
     if event.travelled is not None:
         ahead = day.carry(track, day.task_in(track.work)) if track.work else 0.0
         track.travelled = max(event.travelled - ahead, 0.0)
@@ -91,10 +94,14 @@ def charge_in(day: DayState, event: Event, track: Track) -> float | None:
 
 
 def place_in(day: DayState, event: Event, track: Track) -> Place | None:
+    if event.toward and not (day.atlas.layout and event.position and event.toward in day.atlas.layout.nodes):
+        day.refuse(event, "`toward` takes a node of the `layout`, beside the `position` that the robot has left")
     if event.position is None or track.robot is None:
         return None
     place = day.atlas.place(event.position, "")
-    if not day.atlas.knows(track.robot, place):
+    if not day.atlas.ways_of(track.robot).knows(place):
+        if layout := day.atlas.layout:
+            day.refuse(event, unknown("node", str(event.position), layout.nodes))
         if track.robot.profile in day.atlas.matrices:
             day.refuse(event, f"it travels by a matrix, which has no label {event.position!r}")
         day.refuse(event, unknown("place", str(event.position), day.scenario.places))

@@ -1,4 +1,4 @@
-"""A robot, a charger or a resource goes out of service, and comes back."""
+"""A robot, a charger, a resource or a lane goes out of service, and comes back."""
 
 import math
 
@@ -56,6 +56,12 @@ def _cut_its_call_short(day: DayState, event: Event, track: Track) -> None:
 
 def equipment_in(day: DayState, event: Event) -> tuple[str, str]:
     sort, name = event.equipment or ("", "")
+    if event.lane:
+        lanes = day.scenario.layout.lanes if day.scenario.layout else ()
+        if not any({lane.from_, lane.to} == set(event.lane) for lane in lanes):
+            day.refuse(event, f"the scenario has no lane between {event.lane[0]!r} and {event.lane[1]!r}")
+        day.lanes_named[name] = event.lane
+        return sort, name
     known = [each.name for each in day.scenario.chargers] if sort == "charger" else list(day.scenario.resources)
     name = name if sort == "charger" else skill_name(name)
     if name not in known:

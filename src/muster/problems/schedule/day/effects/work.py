@@ -2,13 +2,13 @@
 
 import math
 
-from muster.problems.schedule.atlas import Place
 from muster.problems.schedule.day.effects.goods import hand_over, take_off
 from muster.problems.schedule.day.events import Event
 from muster.problems.schedule.day.state import DayState
 from muster.problems.schedule.day.tracks import Interval, Track
 from muster.problems.schedule.entries import ScheduleTask
 from muster.problems.schedule.rules.skills import SkillsAndNeeds
+from muster.problems.schedule.travel import Place
 
 ONE_TEAM = "a task keeps its team until it is finished or abandoned"
 
@@ -93,7 +93,7 @@ def arrive(day: DayState, track: Track, name: str, site: Place, interval: Interv
         day.end_call(track, interval.cause, max(min(track.call.until, start), track.call.start))
     interval.arrivals[name] = min(_earliest_arrival(day, track, site), start)
     if track.robot and track.left_at is None:
-        way = day.distance(track, day.atlas.trip(track.robot)[0], site) / track.robot.speed
+        way = day.way(track, day.atlas.trip(track.robot)[0], site).time
         track.left_at = max(start - way, min(track.robot.available_from, start))
     move(day, track, site, start, is_a_guess=False)
     for other in (*track.outages[-1:], *track.breaks.values()):
@@ -102,8 +102,8 @@ def arrive(day: DayState, track: Track, name: str, site: Place, interval: Interv
 
 
 def move(day: DayState, track: Track, place: Place, time: float, is_a_guess: bool) -> None:
-    track.travel(length := day.distance(track, track.place, place))
-    track.arrived_at = time if length and not day.is_near(track, track.place, place) else track.arrived_at
+    track.travel(way := day.way(track, track.place, place))
+    track.arrived_at = time if way.length and not day.is_near(track, track.place, place) else track.arrived_at
     track.since = time
     track.place = place
     track.is_placed_by_a_guess = is_a_guess
@@ -112,9 +112,9 @@ def move(day: DayState, track: Track, place: Place, time: float, is_a_guess: boo
 def _earliest_arrival(day: DayState, track: Track, site: Place) -> float:
     if not track.robot:
         return math.inf
-    length = day.distance(track, track.place, site)
+    length, travel = day.way(track, track.place, site)
     leaves = max(track.since, track.robot.available_from, track.back_at if length else 0.0)
-    arrives = leaves + length / track.robot.speed
+    arrives = leaves + travel
     for rest in sorted(track.breaks.values(), key=lambda rest: rest.start):
         arrives += max(rest.until - max(rest.start, leaves), 0.0) if rest.start < arrives else 0.0
     return arrives

@@ -1,0 +1,99 @@
+"""What is left of the paths of the last line, with the times that they would have now."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from muster.arithmetic import Array
+from muster.dispatch.traffic.whereabouts import Whereabouts, stops_begun
+from muster.planning.traffic.bookings import STEP
+from muster.planning.traffic.order_of_visits import TIMING
+from muster.planning.traffic.paths import Goal, Paths
+from muster.problems.schedule.past import Past
+
+HEADWAY = 1e-6  # of the time for a typical lane
+
+
+@dataclass
+class Course:
+    """Of one robot."""
+
+    name: str
+    where: Whereabouts
+    ready: float  # when it can go on; infinite for one that is out until further notice
+    released: int  # of its steps after the first
+    stays: bool = False  # where it is, since its next task is there
+    errand: str | None = None  # what it is wanted for,
+    goal: Goal | None = None
+    meets_at: int | None = None  # and the step of its path at which it gets there
+
+    def as_data(self, paths: Paths, robot: int, past: Past) -> dict[str, Any]:
+        steps, names = paths.steps[robot], paths.network.names
+        return {
+            "holds": [names[node] for node in steps["node"][: self.released + 1].tolist()],
+            "begun": stops_begun(past.day, self.name),
+            "onward": [names[node] for node in steps["node"][self.released + 1 :].tolist()],
+            "turns": steps["entered"][self.released + 1 :].tolist(),
+            "errand": self.errand,
+            "meets at": self.meets_at,
+        }
+
+
+def resumed(past: Past, courses: Sequence[Course], memory: Mapping[str, Any], seed: int, spent: Paths | None) -> Paths:
+    """Notes in each course where it meets its goal, if its old path still takes it there."""
+    layout, now = past.atlas.layout, past.plan.now or 0.0
+    assert layout
+    network, robots = layout.network, [state.robot for state in past.states.values()]
+    nodes = [network.targets[course.where.holds[0]] for course in courses]
+    paths = Paths(network, robots, [*map(past.atlas.lanes_of, robots)], nodes, past.scenario.following, seed, spent)
+    paths.bookings.headway = HEADWAY * paths.lane_time * past.scenario.following
+    paths.close(past.day.closed_lanes, now)
+    onward, timings = [], []
+    for robot, course in enumerate(courses):
+        old = memory.get(course.name) if course.where.passed is not None else None
+        steps, takes = _steps(paths, robot, [*course.where.holds, *(old["onward"] if old else ())])
+        if old and old["errand"] == course.errand and old["meets at"] is not None:
+            course.meets_at = old["meets at"] - course.where.passed
+            course.meets_at = course.meets_at if course.meets_at >= course.released else None
+        held, timing = steps[: course.released + 1], _timings(robot, course, takes)
+        _time_released(held, takes, course, now)
+        paths.take(robot, 0, held)
+        onward.append(steps[course.released + 1 :])
+        onward[-1]["entered"] = old["turns"][: len(onward[-1])] if old else 0.0
+        timings.append(timing[course.released :])
+    paths.append(onward, timings)
+    for robot, course in enumerate(courses):
+        if course.meets_at is not None and course.meets_at >= len(paths.steps[robot]):
+            course.meets_at = None
+    return paths
+
+
+def _steps(paths: Paths, robot: int, nodes: list[str]) -> tuple[Array, Array]:
+    """Without their times, but with the time on the lane to each."""
+    network, arcs = paths.network, paths.ways[robot].arc_between
+    steps, takes = np.zeros(len(nodes), STEP), np.zeros(len(nodes))
+    steps["node"], steps["lane"][0] = [network.targets[node] for node in nodes], -1
+    steps["lane"][1:] = [len(network.names) + network.road_between(*ends) for ends in pairwise(nodes)]
+    steps["length"][1:], takes[1:] = np.array([arcs[ends] for ends in pairwise(nodes)]).reshape(-1, 2).T
+    return steps, takes / paths.robots[robot].speed
+
+
+def _timings(robot: int, course: Course, takes: Array) -> Array:
+    timings = np.zeros(len(takes), TIMING)
+    timings["takes"], timings["robot"] = takes, robot
+    if course.goal and course.meets_at is not None:
+        timings["earliest"][course.meets_at] = course.goal.earliest
+        timings["stay"][course.meets_at] = course.goal.lead + course.goal.duration
+    return timings
+
+
+def _time_released(steps: Array, takes: Array, course: Course, now: float) -> None:
+    """They are held from the start, so that no other robot is ever put before this one there."""
+    steps["arrive"] = max(course.ready, now) + takes[: len(steps)].cumsum()
+    steps["leave"][:-1], steps["leave"][-1] = steps["arrive"][:-1], math.inf
+    if course.where.has_left:
+        steps["leave"][0] = -1.0

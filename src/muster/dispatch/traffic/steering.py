@@ -1,0 +1,129 @@
+"""Gives each robot that has a new stop a path to it, and each idle one a path out of the way."""
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+
+from muster.dispatch.traffic.courses import Course
+from muster.planning.traffic.floor import Floor
+from muster.planning.traffic.intervals import ANYWHERE
+from muster.planning.traffic.paths import Cut, Goal, Paths
+from muster.problems.schedule.day.orders import Stop
+from muster.problems.schedule.past import Past
+from muster.problems.schedule.rules import added_time
+
+SOON = 3  # times a typical lane: so long before its `leave`, a robot gets its path
+ALWAYS = (0.0, math.inf)
+
+
+def note_errands(past: Past, courses: Sequence[Course], stops: Mapping[str, Stop | None], lane_time: float) -> None:
+    """A robot is not sent where it would wait for one that is not on its way, since it could be in that one's way."""
+    assert past.atlas.layout
+    targets, now = past.atlas.layout.network.targets, past.plan.now or 0.0
+    for course in courses:
+        stop, state = stops[course.name], past.states[course.name]
+        if stop is None or stop.park is not None or course.ready == math.inf:
+            continue
+        if stop.leave > max(course.ready, now) + SOON * lane_time:
+            continue
+        target = targets[str(stop.position)]
+        if stop.task:
+            task = past.tasks[stop.task]
+            has_its_team = all((other := stops.get(member)) and other.task == stop.task for member in stop.team)
+            if not has_its_team or any(name not in past.starts for name in task.predecessors):
+                continue
+            duration = task.done_by(past.day.robots_of(stop.team or [course.name])).duration
+            course.goal = Goal(target, task.next_start(past.window(task)[0]), lead=added_time(task), duration=duration)
+        elif stop.break_:
+            pause = next(each for each in (*state.breaks, *state.robot.breaks) if each.name == stop.break_)
+            course.goal = Goal(ANYWHERE, duration=pause.duration)
+        else:
+            stay = stop.finish - stop.start if stop.finish else 0.0
+            opens = past.day.stations[stop.key].opens if stop.depot else 0.0
+            course.goal = Goal(target, opens, duration=stay, is_last=bool(stop.home))
+        course.errand = " ".join([*stop.key, str(target) * (not stop.break_), *stop.team])
+    wanted = {course.name for course in courses if course.goal}
+    for course in courses:
+        if (stop := stops[course.name]) and not wanted.issuperset(stop.team):
+            course.errand = course.goal = None
+
+
+class Steering:
+    def __init__(self, past: Past, paths: Paths, courses: Sequence[Course], parking: Collection[int]) -> None:
+        self.past, self.paths, self.courses, self.parking = past, paths, courses, parking
+        network, now = paths.network, past.plan.now or 0.0
+        homes = [network.members[network.targets[each.end.label]] if each.end else [] for each in past.states.values()]
+        hours = [[ALWAYS] if each.ready < math.inf else [] for each in courses]
+        self.floor, self.now = Floor(paths, parking, hours, homes), now
+        self.numbers = {course.name: robot for robot, course in enumerate(courses)}
+        self.failed: list[int] = []
+
+    def steer(self, stops: Mapping[str, Stop | None]) -> None:
+        teams = {robot: self._team_of(robot, stops) for robot, course in enumerate(self.courses) if course.goal}
+        for robot, team in teams.items():
+            if any(self.courses[member].meets_at is None for member in team):
+                self.courses[robot].meets_at = None
+        for robot in range(len(self.courses)):
+            self._set_its_cut(robot, is_in_a_team=len(teams.get(robot, ())) > 1)
+        old = [robot for robot, team in teams.items() if self.courses[robot].meets_at is not None and len(team) == 1]
+        for robot in sorted(teams, key=lambda robot: self.floor.cuts[robot].time):
+            if self.courses[robot].meets_at is None and robot not in self.failed:
+                self._send(teams[robot])
+        for robot in old:
+            self._hasten(robot)
+        for robot, course in enumerate(self.courses):
+            if course.meets_at is None and robot not in self.floor.pinned:
+                self._park(robot)
+
+    def _team_of(self, robot: int, stops: Mapping[str, Stop | None]) -> list[int]:
+        stop = stops[self.courses[robot].name]
+        return [self.numbers[name] for name in stop.team] if stop and stop.team else [robot]
+
+    def _free_cut(self, robot: int) -> Cut:
+        """At the last node that has been released to it."""
+        step = self.courses[robot].released
+        return Cut(step, float(self.paths.steps[robot]["arrive"][step]))
+
+    def _set_its_cut(self, robot: int, is_in_a_team: bool) -> None:
+        """The members of a team stay until it has begun, since nobody knows how long they will wait for each other."""
+        course, steps = self.courses[robot], self.paths.steps[robot]
+        self.floor.cuts[robot] = self._free_cut(robot)
+        if course.goal and course.meets_at is not None:
+            start = max(float(steps["arrive"][course.meets_at]) + course.goal.lead, course.goal.earliest)
+            self.floor.cuts[robot] = Cut(
+                course.meets_at, min(start + course.goal.duration, steps["leave"][course.meets_at])
+            )
+            self.floor.pinned |= {robot} if is_in_a_team else set()
+
+    def _send(self, team: list[int]) -> None:
+        floor, goals = self.floor, {robot: goal for robot in team if (goal := self.courses[robot].goal)}
+        if len(team) > 1:
+            sent = floor.gather({robot: [[goal]] for robot, goal in goals.items()}, dict.fromkeys(team, ALWAYS))
+            floor.pinned.update(sent or ())
+        else:
+            [(robot, goal)] = goals.items()
+            sent = {robot: each} if (each := floor.send(robot, [[goal]], ALWAYS)) else None
+        self.failed += [] if sent else team
+        for robot, each in (sent or {}).items():
+            self.courses[robot].meets_at = each.meetings[-1].step
+
+    def _hasten(self, robot: int) -> None:
+        """A robot that is held up may have a better way by now."""
+        course, floor, cut = self.courses[robot], self.floor, self._free_cut(robot)
+        assert course.goal and course.meets_at is not None
+        if course.goal.target == ANYWHERE or course.meets_at == cut.step:
+            return
+        arrives = float(self.paths.steps[robot]["arrive"][course.meets_at])
+        soonest = cut.time + self.paths.time_to(robot, self.paths.node_at(robot, cut.step), course.goal.target)
+        if arrives > max(soonest, course.goal.earliest) + self.paths.lane_time / 2:
+            old, floor.cuts[robot] = floor.cuts[robot], cut
+            sooner = course.goal._replace(latest=arrives + course.goal.lead - self.paths.lane_time / 2)
+            if sent := floor.send_if_free(robot, [[sooner]], ALWAYS):
+                course.meets_at = sent.meetings[-1].step
+            else:
+                floor.cuts[robot] = old
+
+    def _park(self, robot: int) -> None:
+        """One that is not even on its way to a place where it may stay."""
+        node, course = self.paths.node_at(robot), self.courses[robot]
+        if node not in self.parking and node not in self.floor.homes[robot] and not course.stays:
+            self.floor.park(robot)

@@ -1,0 +1,38 @@
+"""The nodes that each robot may be on: the last that it has reported, and those that have been released to it."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from muster.problems.schedule.day.state import DayState
+from muster.problems.schedule.lanes.requirements import starting_nodes
+
+
+class Whereabouts(NamedTuple):
+    holds: tuple[str, ...]
+    passed: int | None  # how many nodes of its old path it has left behind; None if it is not on that
+    has_left: bool  # it has set off from the first, and others may follow it
+
+
+def stops_begun(day: DayState, name: str) -> int:
+    return day.tracks[name].tasks_begun + day.tracks[name].calls_begun
+
+
+def whereabouts(day: DayState, name: str, remembered: Mapping[str, Any] | None) -> Whereabouts:
+    """A journal that has lost its note still has the orders."""
+    track, layout = day.tracks[name], day.atlas.layout
+    assert layout
+    held = tuple(remembered["holds"] if remembered else track.orders[-1].holds if track.orders else ())
+    nodes = layout.nodes_at(track.place.label)
+    if not held:
+        first = starting_nodes(layout, day.scenario.robots)[name]
+        return Whereabouts((first if first in nodes else nodes[0],), None, False)
+    if track.is_placed_by_a_reading and set(nodes).isdisjoint(held):
+        return Whereabouts((nodes[0],), None, False)
+    passed = 0
+    if len(nodes) == 1 and nodes[0] in held and not track.is_placed_by_a_guess:
+        passed = held.index(nodes[0])
+    elif held[-1] in nodes and remembered and stops_begun(day, name) > remembered["begun"]:
+        passed = len(held) - 1
+    holds = held[passed:]
+    is_on_a_lane = holds[1:2] == (track.toward,) and track.sighted_on is not None and track.sighted_on.label == holds[0]
+    return Whereabouts(holds, passed if remembered else None, is_on_a_lane and day.scenario.following)

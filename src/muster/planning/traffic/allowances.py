@@ -1,0 +1,92 @@
+"""A day as the search is shown it, so that its plan leaves room for traffic."""
+
+import copy
+import math
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import replace
+
+from muster.problems.scenario import MAX_SKILLS
+from muster.problems.schedule.entries import ScheduleTask
+from muster.problems.schedule.lanes.requirements import smallest_team
+from muster.problems.schedule.past import Past
+from muster.problems.schedule.rules.batteries import Charger, Drain, MeasuredBattery
+from muster.problems.schedule.rules.loads import kinds_of
+from muster.problems.schedule.states import StartState
+from muster.problems.schedule.travel import Way
+
+MOST_SHARED = 24  # places that the search knows to be scarce
+CROWDED = 0.05  # the share of a robot's work, from which a node's counts
+
+
+def with_scarce_places(past: Past) -> Past:
+    """The nodes of the busiest places are resources, and a charger has no more plugs than nodes."""
+    scenario, layout = past.scenario, past.scenario.layout
+    assert layout
+    work, visits = dict[str, float](), Counter[str]()
+    for task in (task for task in scenario.tasks if task.longest and not task.end and task.name not in past.starts):
+        work[str(task.position)] = work.get(str(task.position), 0) + task.longest / len(
+            layout.nodes_at(str(task.position))
+        )
+        visits[str(task.position)] += 1
+    typical = sum(task.longest for task in scenario.tasks) / len(scenario.robots)
+    busy = [place for place in work if visits[place] > 1 and work[place] > CROWDED * typical]
+    room = MAX_SKILLS - len(scenario.skills) - len(kinds_of(scenario)) - len(scenario.resources) - 1
+    busy = sorted(busy, key=work.__getitem__, reverse=True)[: max(min(room, MOST_SHARED), 0)]
+
+    def with_its_place(task: ScheduleTask) -> ScheduleTask:
+        if task.position not in busy or task.end:
+            return task
+        taken = min(smallest_team(task, scenario.robots), len(layout.nodes_at(str(task.position))))
+        return task.model_copy(update={"uses": task.uses | {f"room at {task.position}": taken}})
+
+    other = _with_tasks(past, [*map(with_its_place, scenario.tasks)])
+    rooms = {f"room at {place}": len(layout.nodes_at(place)) for place in busy}
+    other.scenario = other.scenario.model_copy(update={"resources": scenario.resources | rooms})
+    other.day = copy.copy(past.day)
+    other.day.stations = {
+        key: each.model_copy(update={"plugs": each.plugs or len(layout.nodes_at(str(each.position)))})
+        if isinstance(each, Charger)
+        else each
+        for key, each in past.day.stations.items()
+    }
+    return other
+
+
+def without_blocked_ways(past: Past, blocked: Collection[tuple[str, str]]) -> Past:
+    """Each robot is barred from the tasks at the position that it cannot get to, unless they are pinned."""
+
+    def barring(task: ScheduleTask) -> ScheduleTask:
+        robots = [robot for robot, position in blocked if position in (task.position, task.end)]
+        is_open = task.name not in past.starts and not task.robots
+        return task.model_copy(update={"barred": (*task.barred, *robots)}) if robots and is_open else task
+
+    return _with_tasks(past, [*map(barring, past.scenario.tasks)]) if blocked else past
+
+
+def _with_tasks(past: Past, tasks: list[ScheduleTask]) -> Past:
+    other = copy.copy(past)
+    other.scenario, other.tasks = past.scenario.with_tasks(tasks), {task.name: task for task in tasks}
+    return other
+
+
+def with_margins(past: Past, of_time: float, of_travel: float) -> Past:
+    """Each way takes so much longer, and uses so much more of a battery or a range, as a share.
+
+    A robot gets none if it could not even go home with them.
+    """
+
+    def slowed(state: StartState) -> StartState:
+        robot = state.robot
+        fields: dict[str, object] = {"speed": robot.speed / (1 + of_time)}
+        if robot.battery:
+            distance, carrying, work = robot.drain
+            drain = Drain(distance * (1 + of_travel), carrying * (1 + of_travel), work)
+            fields["battery"] = MeasuredBattery.model_construct(**vars(robot.battery) | {"measured": drain})
+        if robot.range is not None:
+            fields["range"] = robot.range / (1 + of_travel)
+        way = Way(state.way_home.length, state.way_home.time * (1 + of_time))
+        other = replace(state, robot=robot.model_copy(update=fields), way_home=way)
+        return state if state.to_end < math.inf and other.obstacle(past.units) else other
+
+    return past.with_shifts({name: [*map(slowed, states)] for name, states in past.shifts.items()})

@@ -1,0 +1,304 @@
+"""Gives each stop of a plan its paths and its true times, in the order of the times that were planned."""
+
+import graphlib
+import heapq
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from muster.arithmetic import is_late, leeway
+from muster.planning.traffic.floor import Floor, Plans, Sent
+from muster.planning.traffic.intervals import ANYWHERE
+from muster.planning.traffic.paths import Cut, Goal
+from muster.planning.traffic.pools import Needs, Pools, needs_at, needs_of
+from muster.problems.schedule.entries import ScheduleTask
+from muster.problems.schedule.fields import Site
+from muster.problems.schedule.rules.breaks import Break
+from muster.problems.schedule.rules.duty import minds_duty
+from muster.problems.schedule.rules.lags import Lag
+from muster.problems.schedule.states import StartState
+from muster.problems.schedule.timetable import Passage, Timetable
+from muster.problems.schedule.travel import Place
+from muster.problems.schedule.visits import Entry, Rest, Visit
+
+RETRIES = 8  # at a start that a window or a resource does not allow
+
+
+@dataclass
+class Meeting:
+    """A goal that a robot's path meets."""
+
+    goal: Goal  # with all the leeway that it has while the other robots' times stay as they are
+    at: Cut
+    state: StartState
+    entry: Entry | None = None  # without its times; none for the end of a shift or of a carry
+    lasts: float = 0.0
+
+
+@dataclass(frozen=True)
+class Miss:
+    """Why a task is left out."""
+
+    words: str
+    blocked: tuple[str, str] | None = None  # a robot, and a position that it cannot get to
+
+
+@dataclass(frozen=True, eq=False)
+class _Stop:
+    planned: float
+    members: list[tuple[StartState, Passage]]
+
+
+class Routing:
+    def __init__(self, times: Timetable, floor: Floor) -> None:
+        """Takes a plan without paths. The robots of the floor are in the order of its states."""
+        self.times, self.past, self.floor, self.pools = times, times.past, floor, Pools(times.past)
+        self.numbers = {name: number for number, name in enumerate(self.past.states)}
+        self.targets = floor.paths.network.targets
+        self.meetings: list[list[Meeting]] = [[] for _ in self.numbers]
+        self.spans = {name: (start, start + self.past.tasks[name].duration) for name, start in self.past.starts.items()}
+        self.missed: dict[str, Miss] = {}
+        self.stranded: dict[StartState, str] = {}  # the shifts that cannot be brought to their ends, and why
+        lags = [(task, lag) for task in times.tasks.values() for lag in task.lags]
+        self._punctual = {lag.task for _, lag in lags if lag.max is not None}
+        self._linked = {name for task, lag in lags if not self._is_implied(task, lag) for name in (task.name, lag.task)}
+
+    def _is_implied(self, task: ScheduleTask, lag: Lag) -> bool:
+        """By the order of one robot's route."""
+        is_one_robot = self.times.teams.get(lag.task) == self.times.teams.get(task.name)
+        return is_one_robot and not lag.min and lag.max is None
+
+    def run(self, is_out_of_time: Callable[[], bool]) -> "Routing":
+        for stop in self._in_order():
+            (state, passage), leg = stop.members[0], stop.members[0][1].leg
+            if leg.task and is_out_of_time():
+                self.missed[leg.task.name] = Miss("time ran out before it had a path; give more `seconds`")
+            elif leg.task:
+                self._do(leg.task, stop)
+            elif leg.station:
+                self._call(state, passage)
+            else:
+                self._go_home(state, passage)
+        self._come_back_home()
+        return self
+
+    def _in_order(self) -> Iterator[_Stop]:
+        stops: dict[object, _Stop] = {}
+        sorter: graphlib.TopologicalSorter[_Stop] = graphlib.TopologicalSorter()
+        for states in self.past.shifts.values():
+            before: list[_Stop] = []
+            for state, passage in ((shift, each) for shift in states for each in self.times.passages[shift]):
+                key = passage.leg.task.name if passage.leg.task else len(stops)
+                stop = stops.setdefault(key, _Stop(passage.start, []))
+                stop.members.append((state, passage))
+                sorter.add(stop, *before)
+                before = [stop]
+        for task in (task for task in self.times.tasks.values() if task.name in stops):
+            sorter.add(stops[task.name], *(stops[name] for name in task.predecessors if name in stops))
+        sorter.prepare()
+        numbers, ready = {stop: number for number, stop in enumerate(stops.values())}, list[tuple[float, int, _Stop]]()
+        while sorter.is_active():
+            for stop in sorter.get_ready():
+                heapq.heappush(ready, (stop.planned, numbers[stop], stop))
+            yield (stop := heapq.heappop(ready)[2])
+            sorter.done(stop)
+
+    def _do(self, task: ScheduleTask, stop: _Stop) -> None:
+        if lacking := [name for name in task.predecessors if name not in self.spans]:
+            self.missed[task.name] = Miss(f"it comes after {lacking[0]!r}, which is left out")
+            return
+        if why := next((self.stranded[state] for state, _ in stop.members if state in self.stranded), None):
+            self.missed[task.name] = Miss(why)
+            return
+        opens, closes = self._window(task, stop)
+        needs, restore = needs_of(task.uses), self.floor.saved()
+        admit = partial(self._first_start, task.next_start, needs, task.duration)
+        site, exit = self.targets[str(task.position)], self.targets[str(task.end or task.position)]
+        carry = max(self.past.atlas.time(state.robot, *self._ends_of(task)) for state, _ in stop.members)
+        goal = Goal(site, opens, closes + leeway(closes) / 2, duration=max(task.duration - carry, 0))
+        met = self._meet(stop.members, goal, admit)
+        if met is None:
+            self.missed[task.name] = self._miss(stop.members, site, task, closes)
+            return
+        start, sent = met
+        finish, ended = start + task.duration, None
+        if exit != site:
+            moved = [
+                (state, passage._replace(leg=passage.leg._replace(breaks=[], added=0.0)))
+                for state, passage in stop.members
+            ]
+            ended = self._meet(moved, Goal(exit, finish), lambda time: time)
+            if ended is None or self.pools.free_from(needs, start, ended[0] - start) > start:
+                restore()
+                self.missed[task.name] = self._miss(stop.members, exit, task, math.inf)
+                return
+            finish = ended[0]
+        self.spans[task.name] = start, finish
+        self.pools.take(needs, start, finish)
+        is_fixed = len(stop.members) > 1 or bool(needs or ended) or task.name in self._linked
+        for state, passage in stop.members:
+            leeway_of_it = (start, start) if is_fixed else _window_around(task, start, opens, goal.latest)
+            self._note(
+                state, passage.leg.breaks, sent[state], Visit(task=task.name), start, finish - start, leeway_of_it
+            )
+            if ended:
+                self._note(state, (), ended[1][state], None, finish, 0.0, (finish, finish))
+
+    def _ends_of(self, task: ScheduleTask) -> tuple[Place, Place]:
+        return self.past.atlas.site(task), self.past.atlas.exit(task)
+
+    def _window(self, task: ScheduleTask, stop: _Stop) -> tuple[float, float]:
+        """A start that was put off on purpose is kept."""
+        opens, closes = self.past.window(task)
+        for lag in task.lags:
+            start, finish = self.spans[lag.task]
+            least, most = lag.between_starts(finish - start)
+            opens, closes = max(opens, start + least), min(closes, start + most)
+        if task.is_required and (limit := self.past.scenario.limit) is not None:
+            closes = min(closes, limit - task.duration)
+        is_first = any(minds_duty(self.past.scenario, state) and not self._of(state) for state, _ in stop.members)
+        is_promised = self.past.plan.former.move_weight and task.name in self.past.plan.former.starts
+        if task.name in self._punctual or is_first:
+            opens = max(opens, min(stop.planned, closes))
+        elif is_promised:
+            opens = max(opens, min(stop.planned, self.past.plan.former.starts[task.name], closes))
+        return opens, closes
+
+    def _first_start(self, by_windows: Callable[[float], float], needs: Needs, duration: float, time: float) -> float:
+        while (later := self.pools.free_from(needs, by_windows(time), duration)) != time and later < math.inf:
+            time = later
+        return later
+
+    def _meet(
+        self, members: list[tuple[StartState, Passage]], goal: Goal, admit: Callable[[float], float]
+    ) -> tuple[float, dict[StartState, Sent]] | None:
+        """Gives the start, and how each has come."""
+        floor, restore = self.floor, self.floor.saved()
+        robots = {self.numbers[state.robot.name]: (state, passage) for state, passage in members}
+        hours = {robot: self._hours(state) for robot, (state, _) in robots.items()}
+        for _ in range(RETRIES):
+            goal = goal._replace(earliest=admit(goal.earliest))
+            if goal.earliest > goal.latest or goal.earliest == math.inf:
+                break
+            plans = {
+                robot: self._plans(robot, passage.leg.breaks, goal._replace(lead=passage.leg.added))
+                for robot, (_, passage) in robots.items()
+            }
+            team = floor.gather(plans, hours) if len(robots) > 1 else self._alone(plans, hours)
+            if not team:
+                break
+            arrived = max(sent.meetings[-1].time for sent in team.values())
+            start = admit(arrived)
+            if start <= goal.latest and (start == arrived or len(robots) > 1):
+                self._disperse(team, start + goal.duration)
+                return start, {robots[robot][0]: sent for robot, sent in team.items()}
+            restore()
+            goal = goal._replace(earliest=start)
+        restore()
+        return None
+
+    def _alone(self, plans: dict[int, Plans], hours: dict[int, tuple[float, float]]) -> dict[int, Sent]:
+        return {robot: sent for robot in plans if (sent := self.floor.send(robot, plans[robot], hours[robot]))}
+
+    def _disperse(self, team: dict[int, Sent], finish: float) -> None:
+        """The last to come is the first that can leave."""
+        for robot in team if len(team) > 1 else ():
+            self.floor.cuts[robot] = Cut(team[robot].meetings[-1].step, finish)
+        for robot in reversed(team) if len(team) > 1 else ():
+            self.floor.park(robot)
+
+    def _hours(self, state: StartState) -> tuple[float, float]:
+        ends = state.robot.latest_end
+        return state.free, math.inf if ends is None or self.past.plan.now is not None else ends + leeway(ends) / 2
+
+    def _plans(self, robot: int, breaks: Sequence[Break], goal: Goal) -> Plans:
+        """Breaks are best taken on a parking. Else they are taken at the goal, or wherever the robot is."""
+        if not breaks:
+            return [[goal]]
+        near = self.floor.paths.node_at(robot, self.floor.cuts[robot].step) if goal.target == ANYWHERE else goal.target
+        targets = dict.fromkeys([*self.floor.parkings_for(robot, near)[:1], goal.target, ANYWHERE])
+        return [
+            [*(Goal(target, each.release, each.latest_start, duration=each.duration) for each in breaks), goal]
+            for target in targets
+        ]
+
+    def _of(self, state: StartState) -> list[Meeting]:
+        return [each for each in self.meetings[self.numbers[state.robot.name]] if each.state is state]
+
+    def _note(
+        self,
+        state: StartState,
+        breaks: Sequence[Break],
+        sent: Sent,
+        entry: Entry | None,
+        start: float,
+        lasts: float,
+        window: tuple[float, float],
+    ) -> None:
+        meetings = self.meetings[self.numbers[state.robot.name]]
+        for pause, goal, at in zip(breaks, sent.goals, sent.meetings):
+            meetings.append(Meeting(goal, at, state, Rest(name=pause.name), pause.duration))
+        goal = sent.goals[-1]._replace(earliest=window[0], latest=window[1], is_last=False)
+        meetings.append(Meeting(goal, Cut(sent.meetings[-1].step, start), state, entry, lasts))
+
+    def _call(self, state: StartState, passage: Passage) -> None:
+        station, stay = passage.leg.station, passage.finish - passage.start
+        assert station and passage.leg.call
+        needs, target = needs_at(station), self.targets[str(station.position)]
+        goal = Goal(target, station.opens, station.closes - stay + leeway(station.closes) / 2, duration=stay)
+        if state in self.stranded or not (
+            met := self._meet([(state, passage)], goal, partial(self._first_start, float, needs, stay))
+        ):
+            self.stranded.setdefault(state, self._miss([(state, passage)], target, station, station.closes).words)
+            return
+        start, sent = met
+        self.pools.take(needs, start, start + stay)
+        room = len(self.floor.paths.network.members[target])
+        is_fixed = (
+            any(self.pools.rooms[pool] < room or pool[0] == "resource" for pool in needs) or self.past.day.closures
+        )
+        window = (start, start) if is_fixed else (goal.earliest, goal.latest)
+        self._note(state, passage.leg.breaks, sent[state], passage.leg.call, start, stay, window)
+
+    def _go_home(self, state: StartState, passage: Passage) -> None:
+        """It may be owed more breaks than were planned, if it comes later."""
+        floor, robot, done = self.floor, self.numbers[state.robot.name], self._of(state)
+        taken = {each.entry.name for each in done if isinstance(each.entry, Rest)}
+        untaken = [pause for pause in state.breaks if pause.name not in taken]
+        count = sum(pause.name not in taken for pause in passage.leg.breaks)
+        if state.is_retired or not (state.end or (count and done)):
+            return
+        target, restore = self.targets[state.end.label] if state.end else ANYWHERE, floor.saved()
+        count = count if done or state.used else 0
+        while sent := floor.send(robot, self._plans(robot, untaken[:count], Goal(target)), self._hours(state), True):
+            home = sent.meetings[-1].time
+            if not ((done or state.used) and any(is_late(home, pause.latest_start) for pause in untaken[count:])):
+                latest = min([self._hours(state)[1], *(pause.latest_start for pause in untaken[count:])])
+                self._note(state, untaken[:count], sent, None, home, 0.0, (0.0, max(latest, home)))
+                return
+            restore()
+            count += 1
+        self.stranded.setdefault(state, self._miss([(state, passage)], target, None, self._hours(state)[1]).words)
+
+    def _come_back_home(self) -> None:
+        """Those that have given way since they got there."""
+        for robot, nodes in enumerate(self.floor.homes):
+            if nodes and self.floor.paths.node_at(robot) not in nodes and robot not in self.floor.pinned:
+                any(self.floor.move(robot, node) for node in nodes)
+
+    def _miss(self, members: list[tuple[StartState, Passage]], target: int, stop: Site | None, closes: float) -> Miss:
+        """Of a stop, or of the way home."""
+        for name in (state.robot.name for state, _ in members if target != ANYWHERE):
+            if words := self.floor.impasse(self.numbers[name], target):
+                return Miss(words, (name, self.floor.paths.network.target_names[target]))
+        who = " and ".join(repr(state.robot.name) for state, _ in members)
+        where = f"{stop.name!r}" if stop and not isinstance(stop, ScheduleTask) else "it" if stop else "the end"
+        when = f"by {self.past.units.exactly_at(closes)}" if closes < math.inf else "in time"
+        return Miss(f"other robots keep {who} from getting to {where} {when}")
+
+
+def _window_around(task: ScheduleTask, start: float, opens: float, closes: float) -> tuple[float, float]:
+    """Of several windows, only the one that this start is in."""
+    own = next(((a, b) for a, b in task.windows if a <= start and not is_late(start, b)), (opens, closes))
+    return max(own[0], opens), max(min(own[1], closes), start)

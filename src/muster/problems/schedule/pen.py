@@ -1,0 +1,100 @@
+"""Draws one robot's track."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate, pairwise
+
+import numpy as np
+
+from muster.problems.schedule.lanes.layout import Stay
+from muster.problems.schedule.travel import Point
+from muster.problems.schedule.visits import Entry, Rest
+from muster.problems.timeline import Activity, Span, Track
+
+Ends = Mapping[tuple[str, str], tuple[Point, Point]]  # where each stop begins and ends, by its key
+Courses = Mapping[tuple[Point, Point], Sequence[Point]]  # of the ways that are not straight, by their ends
+ACTIVITIES: dict[str, Activity] = {"task": "work", "charge": "charge", "depot": "load"}
+
+
+class Pen:
+    """It goes from left to right. Its pauses cut into whatever else it does."""
+
+    def __init__(self, track: Track, available: float) -> None:
+        self.track, self.time, self.point = track, available, track.path[0][1:]
+        self.pauses: list[Span] = []
+        self.courses: Courses = {}
+        track.record(Span(0, available, "out", ""), *self.point)
+
+    def make(self, entries: Iterable[Entry], ends: Ends) -> None:
+        for stop in (entry for entry in entries if not isinstance(entry, Rest)):
+            (sort, name), (site, exit), start = stop.key, ends[stop.key], stop.start or 0
+            self.go(site, start if stop.arrive is None else stop.arrive, name)
+            self.stay(start, name)
+            self._along(self._course_to(exit), 0.0, 1.0, Span(self.time, stop.finish or 0, ACTIVITIES[sort], name))
+            self.time, self.point = max(self.time, stop.finish or 0), exit
+
+    def drive(self, path: Sequence[tuple[Point, Stay]], entries: Iterable[Entry]) -> None:
+        """Along a path on a layout."""
+        stops = [each for each in entries if not isinstance(each, Rest)]
+        busy = [Span(each.start or 0, each.finish or 0, ACTIVITIES[each.key[0]], each.key[1]) for each in stops]
+        self.pauses, self.point, ahead = sorted([*self.pauses, *busy]), path[0][0], 0
+        for (_, stay), (point, reached) in pairwise(path):
+            while ahead < len(busy) and busy[ahead].end <= (stay.leave or 0):
+                self.stay(busy[ahead].end, busy[ahead].target)
+                ahead += 1
+            self.stay(stay.leave or 0, target := busy[ahead].target if ahead < len(busy) else "")
+            is_a_carry = target and busy[ahead].start <= self.time
+            self.track.record(Span(self.time, reached.arrive, "work" if is_a_carry else "travel", target), *point)
+            self.time, self.point = reached.arrive, point
+        for span in busy[ahead:]:
+            self.stay(span.end, span.target)
+
+    def go(self, goal: Point, until: float, target: str) -> None:
+        pieces, course, share = self._pieces(until), self._course_to(goal), 0.0
+        moving = sum(span.end - span.start for span in pieces if _is_free(span))
+        for span in pieces:
+            if _is_free(span):
+                reached = share + (span.end - span.start) / moving
+                self._along(course, share, reached, span._replace(activity="travel", target=target))
+                share = reached
+            else:
+                self.track.record(span, *self.point)
+        self.point = goal
+
+    def _course_to(self, goal: Point) -> Sequence[Point]:
+        return self.courses.get((self.point, goal), (self.point, goal))
+
+    def _along(self, course: Sequence[Point], first: float, last: float, span: Span) -> None:
+        """From one share of its length to another."""
+        lengths = [0.0, *accumulate(map(math.dist, course, course[1:]))]
+        shares, time = [length / (lengths[-1] or 1) for length in lengths], span.start
+        for share, point in zip(shares, course):
+            if first < share < last - 1e-9:
+                passes = span.start + (span.end - span.start) * (share - first) / (last - first)
+                self.track.record(span._replace(start=time, end=passes), *point)
+                time = passes
+        x, y = course[-1] if last > 1 - 1e-9 else (float(np.interp(last, shares, axis)) for axis in zip(*course))
+        self.track.record(span._replace(start=time), x, y)
+        self.point = x, y
+
+    def stay(self, until: float, target: str) -> None:
+        """Waiting is drawn only where it is for a task."""
+        for span in self._pieces(until):
+            if not _is_free(span) or target:
+                self.track.record(span._replace(target=span.target or target), *self.point)
+
+    def _pieces(self, until: float) -> list[Span]:
+        """The time until then, as waiting and pauses."""
+        spans = []
+        for pause in self.pauses:
+            begins, ends = max(pause.start, self.time), min(pause.end, until)
+            if begins < ends:
+                spans += [Span(self.time, begins, "wait", ""), pause._replace(start=begins, end=ends)]
+                self.time = ends
+        spans.append(Span(self.time, until, "wait", ""))
+        self.time = max(self.time, until)
+        return [span for span in spans if span.start < span.end]
+
+
+def _is_free(span: Span) -> bool:
+    return span.activity == "wait" and not span.target
