@@ -87,6 +87,8 @@ def with_margins(past: Past, of_time: float, of_travel: float) -> Past:
             fields["range"] = robot.range / (1 + of_travel)
         way = Way(state.way_home.length, state.way_home.time * (1 + of_time))
         other = replace(state, robot=robot.model_copy(update=fields), way_home=way)
-        return state if state.to_end < math.inf and other.obstacle(past.units) else other
+        way_back = past.day.way_to_a_charger(robot, state.end or state.place) if state.keeps_a_way_back else 0.0
+        with_it = replace(other, charge=other.charge - other.robot.drain.distance * way_back) if way_back else other
+        return state if state.to_end < math.inf and with_it.obstacle(past.units) else other
 
     return past.with_shifts({name: [*map(slowed, states)] for name, states in past.shifts.items()})

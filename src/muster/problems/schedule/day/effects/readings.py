@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from muster.files.errors import unknown
-from muster.problems.schedule.day.effects.goods import hand_over
+from muster.problems.schedule.day.effects.goods import hand_over, holders_of
 from muster.problems.schedule.day.effects.work import move
 from muster.problems.schedule.day.events import Event
 from muster.problems.schedule.day.state import DayState, Premature
@@ -61,7 +61,9 @@ def _count_goods(day: DayState, event: Event, track: Track) -> None:
         hand_over(day, pickup, tuple(member for member in day.carriers_of(pickup) if member != name))
     for pickup in (each for each in listed if each not in track.cargo.picked and each not in in_hand):
         if pickup in day.work and day.deliverer_of(pickup) not in day.work:
-            hand_over(day, pickup, (name,))
+            team, holders = day.work[pickup].team, holders_of(day, pickup)
+            is_its_share = name in team and set(holders) <= set(team)
+            hand_over(day, pickup, (*holders, name) if is_its_share else (name,))
 
 
 def require_pickups(day: DayState, event: Event) -> None:
