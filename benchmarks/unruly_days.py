@@ -1,6 +1,6 @@
 """Hold the dispatcher to its six properties on many days that mix all rules and all misbehaviour.
 
-python benchmarks/unruly_days.py FIRST COUNT     # the days of these seeds; the tests have the first 24
+python benchmarks/unruly_days.py FIRST COUNT     # the days of these seeds; the tests have the first few
 """
 
 import sys

@@ -10,6 +10,20 @@ RULES = (
 )
 
 
+def corridor(length, sidings=(), **fields):
+    nodes = {f"n{x}": [x, 0] for x in range(length)} | {f"s{x}": [x, 1] for x in sidings}
+    lanes = [[f"n{x}", f"n{x + 1}"] for x in range(length - 1)] + [[f"n{x}", f"s{x}"] for x in sidings]
+    return {"nodes": nodes, "lanes": lanes} | fields
+
+
+def day_of(layout, starts, tasks, **robot):
+    robots = [
+        {"name": f"r{n}", "position": node, "speed": 1, "returns": False} | robot for n, node in enumerate(starts)
+    ]
+    tasks = [{"name": f"t{n}", "duration": 1} | task for n, task in enumerate(tasks)]
+    return {"world": "schedule", "layout": layout, "robots": robots, "tasks": tasks}
+
+
 def random_layout(random, rules, size):
     """A tree on a grid, with a few loops. Gives it with its dead ends."""
     cells, lanes = [(0, 0)], []
@@ -33,26 +47,44 @@ def random_layout(random, rules, size):
     for lane in lanes:
         lane |= {"zone": f"z{random.integers(3)}"} if "zones" in rules and random.random() < 0.2 else {}
         lane |= {"speed_limit": 0.6} if "limits" in rules and random.random() < 0.3 else {}
+    return _with_dead_ends({f"{x}_{y}": [3 * x, 2.5 * y] for x, y in cells}, lanes)
+
+
+def layout_of_building(file, node, **options):
+    """The part of an Open-RMF file that can be reached from that node, with its dead ends."""
+    robot = {"name": "scout", "position": node, "speed": 1}
+    day = {"world": "schedule", "layout": {"file": file} | options, "robots": [robot], "tasks": []}
+    layout, reached = muster.load_scenario(day).layout, {node}
+    for _ in layout.nodes:
+        reached |= {end for lane in layout.lanes if reached & {lane.from_, lane.to} for end in (lane.from_, lane.to)}
+    lanes = [lane.model_dump(exclude={"allowed"}) for lane in layout.lanes if lane.to in reached]
+    return _with_dead_ends({name: point for name, point in layout.nodes.items() if name in reached}, lanes)
+
+
+def _with_dead_ends(nodes, lanes):
     ends = [node for lane in lanes for node in (lane["from"], lane["to"])]
-    nodes = {f"{x}_{y}": [3 * x, 2.5 * y] for x, y in cells}
     return {"nodes": nodes, "lanes": lanes}, [node for node in nodes if ends.count(node) == 1]
 
 
-def random_plant(seed, rules=None, robots=None, tasks=None):
-    """Without `rules`, each has its chance."""
+def random_plant(seed, rules=None, robots=None, tasks=None, building=None):
+    """Without `rules`, each has its chance. Without a `building`, the layout is random too."""
     random = np.random.default_rng([seed, 30])
     rules = {rule for rule in RULES if random.random() < 0.3} if rules is None else set(rules)
     count = robots or int(random.integers(2, 6))
-    layout, dead_ends = random_layout(random, rules, 6 * count + int(random.integers(10)))
+    layout, dead_ends = building or random_layout(random, rules, 6 * count + int(random.integers(10)))
     nodes = [
         *dict.fromkeys([*random.permutation(dead_ends).tolist(), *random.permutation([*layout["nodes"]]).tolist()])
     ]
     starts, places = nodes[:count], nodes[count : count + 8]
     station = layout["lanes"][random.integers(len(layout["lanes"]))]
-    layout["stations"] = {"press": [station["from"], station["to"]]}
+    layout = layout | {"stations": {"press": [station["from"], station["to"]]}}
     day = {"world": "schedule", "name": f"plant-{seed}", "layout": layout, "following": "following" in rules}
     day["objective"] = [{"makespan": 1}, {"travel": 1}, {"response": 1, "travel": 1}][seed % 3]
     day["robots"] = [_robot(random, rules, f"r{number}", start) for number, start in enumerate(starts)]
+    # A battery lasts for a few trips across any layout.
+    extent = np.ptp([*layout["nodes"].values()], axis=0).sum()
+    for battery in (robot["battery"] for robot in day["robots"] if "battery" in robot and building):
+        battery["per_distance"] = 30 / extent
     day["tasks"] = []
     while len(day["tasks"]) < (tasks or 3 * count):
         day["tasks"] += _tasks(random, rules, places, day["tasks"])

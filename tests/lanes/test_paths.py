@@ -5,7 +5,7 @@ import json
 
 import numpy as np
 import pytest
-from plants import RULES, random_layout, random_plant
+from plants import RULES, corridor, day_of, random_layout, random_plant
 
 import muster
 from muster.planning.traffic.nearness import near_spots
@@ -13,20 +13,6 @@ from muster.planning.traffic.paths import Goal, Paths
 from muster.problems.schedule.lanes.layout import Layout, Stay
 from muster.problems.schedule.lanes.road_rule import Hold, RoadRule, holds_of
 from muster.problems.schedule.timeline import timeline
-
-
-def corridor(length, sidings=(), **fields):
-    nodes = {f"n{x}": [x, 0] for x in range(length)} | {f"s{x}": [x, 1] for x in sidings}
-    lanes = [[f"n{x}", f"n{x + 1}"] for x in range(length - 1)] + [[f"n{x}", f"s{x}"] for x in sidings]
-    return {"nodes": nodes, "lanes": lanes} | fields
-
-
-def day_of(layout, starts, tasks, **robot):
-    robots = [
-        {"name": f"r{n}", "position": node, "speed": 1, "returns": False} | robot for n, node in enumerate(starts)
-    ]
-    tasks = [{"name": f"t{n}", "duration": 1} | task for n, task in enumerate(tasks)]
-    return {"world": "schedule", "layout": layout, "robots": robots, "tasks": tasks}
 
 
 def pinned(*positions):

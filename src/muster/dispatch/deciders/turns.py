@@ -63,7 +63,7 @@ class TurnTaker:
         return self._ask(situation._replace(day=day))
 
     def _ask(self, situation: Situation) -> Decision:
-        day, now, _, last = situation
+        day, now, last = situation.day, situation.now, situation.last
         mirror = Mirror(day, now, sorted({*day.scenario.skills, *_skills_needed(day)}), self.method.needs.kinds)
         mirror.recall(last.memory, _targets(last, now))
         source = Source([mirror.scenario], state=mirror.tables, past=self.past_days, skills=tuple(mirror.skills))

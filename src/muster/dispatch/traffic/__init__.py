@@ -1,5 +1,6 @@
 """Live traffic on a layout. Times will not hold, so only the order in which robots visit each node does.
 
-Begin with `control.py`. For each line it finds the robots (`whereabouts.py`), times their old paths anew (`courses.py`),
-gives those with a new stop a new path (`steering.py`), and releases the nodes whose turn has come.
+Begin with `control.py`. For each line it finds the robots (`whereabouts.py`), times their old paths anew
+(`courses.py`), gives those with a new stop a new path (`steering.py`), and releases the nodes whose turn has come
+(`releasing.py`). `blockages.py` finds what is in the way for good.
 """

@@ -1,34 +1,79 @@
-"""The places that robots cannot get to, while a robot or a lane is out or because two can never pass each other."""
+"""What keeps robots from their stops: a robot or a lane that is out, or two robots that can never pass each other."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
-from muster.problems.schedule.past import Past
+from muster.dispatch.snapshot import Alert
+from muster.dispatch.traffic.steering import Steering
+from muster.planning.traffic.allowances import Blocked
+from muster.planning.traffic.intervals import ANYWHERE
+from muster.problems.schedule.day.state import DayState
 
-Blocked = dict[tuple[str, str], str]  # the words for each robot and position
+MOST_NAMED = 3
 
 
-def standing_for_good(past: Past) -> list[str]:
-    return [name for name in past.states if past.day.tracks[name].is_out_for_good]
-
-
-def cut_off(past: Past, holds: Mapping[str, tuple[str, ...]]) -> Blocked:
+def cut_off(day: DayState, holds: Mapping[str, tuple[str, ...]]) -> Blocked:
     """By what is out until further notice. Takes the nodes that each robot holds."""
-    assert past.atlas.layout
-    network, out = past.atlas.layout.network, standing_for_good(past)
-    lanes = [ends for ends, until in past.day.closed_lanes.items() if until == math.inf]
-    if not (out or lanes):
+    out = [name for name in holds if day.tracks[name].is_out_for_good]
+    lanes = [ends for ends, until in day.closed_lanes.items() if until == math.inf]
+    if not (day.atlas.layout and (out or lanes)):
         return {}
-    nodes, roads = (
-        [network.targets[node] for name in out for node in holds[name]],
-        [network.road_between(*ends) for ends in lanes],
-    )
+    network, blocked = day.atlas.layout.network, Blocked()
+    nodes = [network.targets[node] for name in out for node in holds[name]]
+    roads = [network.road_between(*ends) for ends in lanes]
     causes = [f"{name!r} is out at {holds[name][0]!r}" for name in out]
     causes += [f"the lane between {one!r} and {other!r} is out" for one, other in lanes]
-    positions, blocked = {str(task.position) for task in past.day.open.values()}, Blocked()
-    for name in (name for name in past.states if name not in out):
-        ways = past.atlas.lanes_of(past.states[name].robot)
-        reached = ways.reached_from([network.targets[holds[name][-1]]], nodes, roads)
+    positions = sorted({str(task.position) for task in day.open.values()})
+    for robot in day.robots_of(name for name in holds if name not in out):
+        reached = day.atlas.lanes_of(robot).reached_from([network.targets[holds[robot.name][-1]]], nodes, roads)
         for position in (each for each in positions if reached.isdisjoint(network.members[network.targets[each]])):
-            blocked[name, position] = f"no way leads to {position!r} while {' and '.join(causes[:3])}"
+            blocked[robot.name, position] = f"no way leads to {position!r} while {' and '.join(causes[:MOST_NAMED])}"
     return blocked
+
+
+def _unmet(steering: Steering) -> Iterator[tuple[int, int]]:
+    """The robots that no path was found for, with their targets."""
+    goals = ((robot, steering.courses[robot].goal) for robot in steering.failed)
+    return ((robot, goal.target) for robot, goal in goals if goal and goal.target != ANYWHERE)
+
+
+def impasses_of(steering: Steering) -> Iterator[list[str]]:
+    """Each is a robot, a position that it could not get to though all others may move, and the words for that."""
+    for robot, target in () if steering.floor.pinned else _unmet(steering):
+        name, position = steering.courses[robot].name, steering.paths.network.target_names[target]
+        words = steering.floor.impasse(robot, target) or f"no way to {position!r} was found for {name!r} and its team"
+        yield [name, position, words]
+
+
+def alerts_of(steering: Steering) -> Iterator[Alert]:
+    for name, message in (*_shared_nodes(steering), *_waits_for_repairs(steering), *_lacking_ways(steering)):
+        yield Alert(kind="traffic", subject=name, message=message)
+
+
+def _shared_nodes(steering: Steering) -> Iterator[tuple[str, str]]:
+    """Only a robot that has gone where it was not told to can bring that about."""
+    holders: dict[str, str] = {}
+    for course in steering.courses:
+        for node in course.where.holds[course.where.has_left :]:
+            if (other := holders.setdefault(node, course.name)) != course.name:
+                yield course.name, f"{other!r} and {course.name!r} both hold {node!r}. Stop them, and move one away."
+
+
+def _waits_for_repairs(steering: Steering) -> Iterator[tuple[str, str]]:
+    paths, courses, tracks = steering.paths, steering.courses, steering.past.day.tracks
+    out = [robot for robot, course in enumerate(courses) if tracks[course.name].back_at > steering.now]
+    for robot, course in enumerate(courses) if out else ():
+        if course.released < course.last_step(paths, robot) and robot not in out:
+            node = paths.network.names[paths.node_at(robot, course.released + 1)]
+            for other in set(paths.before(robot, course.released + 1)).intersection(out):
+                yield course.name, f"{course.name!r} waits for {node!r}, where {courses[other].name!r} is out."
+
+
+def _lacking_ways(steering: Steering) -> Iterator[tuple[str, str]]:
+    """But for those that only wait until a team has gathered."""
+    names, courses = steering.paths.network.target_names, steering.courses
+    for robot, target in _unmet(steering):
+        found, name = steering.floor.obstacle(robot, target), courses[robot].name
+        if not found or courses[found[0]].meets_at is None:
+            why = f"{courses[found[0]].name!r} stands at {names[found[1]]!r}" if found else "no lane is free"
+            yield name, f"{name!r} cannot get to {names[target]!r} for now, since {why}."

@@ -13,6 +13,7 @@ from muster.dispatch.traffic.whereabouts import Whereabouts, stops_begun
 from muster.planning.traffic.bookings import STEP
 from muster.planning.traffic.order_of_visits import TIMING
 from muster.planning.traffic.paths import Goal, Paths
+from muster.problems.schedule.day.orders import Stop
 from muster.problems.schedule.past import Past
 
 HEADWAY = 1e-6  # of the time for a typical lane
@@ -31,6 +32,10 @@ class Course:
     goal: Goal | None = None
     meets_at: int | None = None  # and the step of its path at which it gets there
 
+    def last_step(self, paths: Paths, robot: int) -> int:
+        """That it is told of. What comes after its goal is only a precaution."""
+        return len(paths.steps[robot]) - 1 if self.meets_at is None else self.meets_at
+
     def as_data(self, paths: Paths, robot: int, past: Past) -> dict[str, Any]:
         steps, names = paths.steps[robot], paths.network.names
         return {
@@ -41,6 +46,19 @@ class Course:
             "errand": self.errand,
             "meets at": self.meets_at,
         }
+
+
+def course_of(past: Past, name: str, where: Whereabouts, stop: Stop | None) -> Course:
+    state, track = past.states[name], past.day.tracks[name]
+    ready = max(state.free, track.back_at, past.plan.now or 0.0)
+    if track.call and stop:  # it may have been told to go on charging
+        ready = max(ready, (stop.finish or 0.0) if stop.key == track.call.cause.subject else stop.leave)
+    elif track.call:
+        ready = max(ready, track.call.until)
+    course = Course(name, where, ready, len(where.holds) - 1)
+    if stop and stop.task and not stop.team and stop.leave <= ready:
+        course.stays = past.day.is_near(track, state.place, past.atlas.place(stop.position, ""))
+    return course
 
 
 def resumed(past: Past, courses: Sequence[Course], memory: Mapping[str, Any], seed: int, spent: Paths | None) -> Paths:

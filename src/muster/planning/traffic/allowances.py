@@ -3,9 +3,11 @@
 import copy
 import math
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
+from muster.planning.schedule.reasons import LEFT_OUT
 from muster.problems.scenario import MAX_SKILLS
 from muster.problems.schedule.entries import ScheduleTask
 from muster.problems.schedule.lanes.requirements import smallest_team
@@ -17,6 +19,30 @@ from muster.problems.schedule.travel import Way
 
 MOST_SHARED = 24  # places that the search knows to be scarce
 CROWDED = 0.05  # the share of a robot's work, from which a node's counts
+
+
+Blocked = dict[tuple[str, str], str]  # for a robot and a position that it cannot get to, the words for why
+
+
+class Shown(NamedTuple):
+    blocked: Blocked
+    of_time: float  # the margins, as shares of each way
+    of_travel: float
+
+    def of(self, past: Past) -> Past:
+        return _with_margins(_without_blocked_ways(past, self.blocked), self.of_time, self.of_travel)
+
+    def true_reasons(self, past: Past, reasons: Mapping[str, str]) -> dict[str, str]:
+        """The search blames what it was shown."""
+        by_position = {position: words for (_, position), words in self.blocked.items()}
+        margin = f" (with {self.of_time:.0%} more time on each way, for traffic)" if self.of_time else ""
+
+        def true_reason(name: str, reason: str) -> str:
+            task = past.tasks[name]
+            words = by_position.get(str(task.position)) or by_position.get(str(task.end))
+            return words or reason + margin * (not reason.endswith(LEFT_OUT))
+
+        return {name: true_reason(name, reason) for name, reason in reasons.items()}
 
 
 def with_scarce_places(past: Past) -> Past:
@@ -53,7 +79,7 @@ def with_scarce_places(past: Past) -> Past:
     return other
 
 
-def without_blocked_ways(past: Past, blocked: Collection[tuple[str, str]]) -> Past:
+def _without_blocked_ways(past: Past, blocked: Collection[tuple[str, str]]) -> Past:
     """Each robot is barred from the tasks at the position that it cannot get to, unless they are pinned."""
 
     def barring(task: ScheduleTask) -> ScheduleTask:
@@ -70,7 +96,7 @@ def _with_tasks(past: Past, tasks: list[ScheduleTask]) -> Past:
     return other
 
 
-def with_margins(past: Past, of_time: float, of_travel: float) -> Past:
+def _with_margins(past: Past, of_time: float, of_travel: float) -> Past:
     """Each way takes so much longer, and uses so much more of a battery or a range, as a share.
 
     A robot gets none if it could not even go home with them.

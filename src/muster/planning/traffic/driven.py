@@ -8,7 +8,8 @@ from muster.files.errors import InputError
 from muster.planning.traffic.floor import Floor
 from muster.planning.traffic.intervals import ANYWHERE
 from muster.planning.traffic.paths import Paths
-from muster.planning.traffic.routing import Meeting, Miss, Routing
+from muster.planning.traffic.routing import Routing
+from muster.planning.traffic.stops import Meeting, Miss
 from muster.problems.schedule.lanes.checks import hours_of
 from muster.problems.schedule.lanes.parking import parking_of
 from muster.problems.schedule.past import Past

@@ -28,7 +28,7 @@ class Floor:
     """What comes after a robot's `cut` only takes it out of the way, and is replaced when it gets its next goal."""
 
     def __init__(
-        self, paths: Paths, parking: Collection[int], hours: Sequence[Hours], homes: Sequence[Collection[int]]
+        self, paths: Paths, parking: Collection[int], hours: Sequence[Hours], homes: Sequence[Sequence[int]]
     ) -> None:
         """Takes the spans of time in which each robot may drive, and the nodes that it has to end on."""
         self.paths, self.hours, self.homes = paths, list(hours), homes

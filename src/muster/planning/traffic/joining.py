@@ -1,11 +1,11 @@
-"""The search says who does what, and the paths say what that really takes. Where they differ, the search tries again."""
+"""The search says who does what, and the paths say what that really takes. If they differ, the search tries again."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from muster.kernels.clock import working_time
 from muster.planning.budget import Budget, Watch
-from muster.planning.traffic.allowances import with_margins, with_scarce_places, without_blocked_ways
+from muster.planning.traffic.allowances import Shown, with_scarce_places
 from muster.planning.traffic.driven import Driven, Driving
 from muster.planning.traffic.polishing import Polishing
 from muster.problems.schedule.lanes.parking import standing_nodes
@@ -48,32 +48,21 @@ def _is_long_over(watch: Watch) -> bool:
 
 
 def _rounds(driving: Driving, watch: Watch, allocate: Allocate) -> Iterator[Driven]:
-    shown, blocked = with_scarce_places(driving.past), dict[tuple[str, str], str]()
-    margins, margin, share = iter(MARGINS), (0.0, FOR_BATTERIES), FIRST_SHARE
+    """Each goes on from the routes of the last. It bars the ways that were blocked, or else has wider margins."""
+    past, shown, margins = with_scarce_places(driving.past), Shown({}, 0.0, FOR_BATTERIES), iter(MARGINS)
+    seconds = FIRST_SHARE * watch.budget.seconds - watch.seconds
     for _ in range(MOST_ROUNDS):
-        part = replace(watch.budget, seconds=share * watch.budget.seconds, began=working_time())
-        part = replace(part, seconds=part.seconds - (watch.seconds if share == FIRST_SHARE else 0))
-        allocation = allocate(with_margins(without_blocked_ways(shown, blocked), *margin), part)
-        yield (driven := driving.of(_with_true_reasons(allocation, driving.past, blocked, margin[0])))
-        news = {miss.blocked: miss.words for miss in driven.missed.values() if miss.blocked}
+        allocation = allocate(shown.of(past), replace(watch.budget, seconds=seconds, began=working_time()))
+        reasons = shown.true_reasons(past, allocation.unassigned)
+        yield (driven := driving.of(allocation.model_copy(update={"unassigned": reasons})))
         if not driven.missed or watch.should_stop() or watch.is_out_of_time(GRACE):
             return
-        if news.keys() <= blocked.keys():
-            if (wider := next(margins, None)) is None:
-                return
-            margin = wider, wider + FOR_BATTERIES
-        blocked |= news
-        shown, share = shown.with_plan(shown.plan.model_copy(update={"routes": allocation.routes})), LATER_SHARE
-
-
-def _with_true_reasons(
-    allocation: SchedulePlan, past: Past, blocked: Mapping[tuple[str, str], str], margin: float
-) -> SchedulePlan:
-    """The search blames what it was shown."""
-    reasons = {}
-    for name, reason in allocation.unassigned.items():
-        task = past.tasks[name]
-        ways = [words for (_, position), words in blocked.items() if position in (task.position, task.end)]
-        with_traffic = f"with {margin:.0%} more time on each way for traffic, {reason}" if margin else reason
-        reasons[name] = ways[0] if ways else with_traffic
-    return allocation.model_copy(update={"unassigned": reasons})
+        blocked = shown.blocked | {miss.blocked: miss.words for miss in driven.missed.values() if miss.blocked}
+        if len(blocked) > len(shown.blocked):
+            shown = shown._replace(blocked=blocked)
+        elif margin := next(margins, None):
+            shown = Shown(blocked, margin, margin + FOR_BATTERIES)
+        else:
+            return
+        past = past.with_plan(past.plan.model_copy(update={"routes": allocation.routes}))
+        seconds = LATER_SHARE * watch.budget.seconds

@@ -1,4 +1,4 @@
-"""Improves paths by large neighbourhoods (Li et al., 2021): a robot that is held up goes first, and a few others anew."""
+"""Improves paths by large neighbourhoods (Li et al., 2021). A robot that is held up goes first, and others after it."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -10,7 +10,8 @@ import numpy as np
 from muster.arithmetic import is_late
 from muster.planning.traffic.intervals import ANYWHERE
 from muster.planning.traffic.paths import Cut, Goal
-from muster.planning.traffic.routing import Meeting, Routing
+from muster.planning.traffic.routing import Routing
+from muster.planning.traffic.stops import Meeting
 from muster.problems.schedule.rules.duty import minds_duty
 from muster.problems.schedule.visits import Visit
 
@@ -40,7 +41,7 @@ class Polishing:
     def run(self, should_stop: Callable[[int], bool]) -> None:
         """First each robot by itself, which takes out the detours to parkings that were only a precaution."""
         for robot in sorted(range(len(self.meetings)), key=lambda robot: -self.tallies[robot].home):
-            self._change([robot], 0.0)
+            self._change([robot], -math.inf)
         changes, in_vain = 0, 0
         while in_vain < PATIENCE * len(self.meetings) and not should_stop(changes) and (chosen := self._choose()):
             in_vain = 0 if self._change(*chosen) else in_vain + 1
@@ -72,16 +73,10 @@ class Polishing:
     def _first_to_change(self, robot: int, time: float) -> int:
         """The meeting that it is bound for then. Only its last shift can be changed."""
         meetings = self.meetings[robot]
-        later = (
-            n
-            for n, each in enumerate(meetings)
-            if each.at.time + each.goal.duration > time and each.state is meetings[-1].state
-        )
-        return (
-            next(later, len(meetings))
-            if time
-            else next((n for n, each in enumerate(meetings) if each.state is meetings[-1].state), 0)
-        )
+        for number, each in enumerate(meetings):
+            if each.at.time + each.goal.duration > time and each.state is meetings[-1].state:
+                return number
+        return len(meetings)
 
     def _change(self, robots: list[int], time: float) -> bool:
         """Keeps it unless it is worse. Says whether it is better."""
@@ -108,15 +103,9 @@ class Polishing:
         state = meetings[first].state
         cut = self.paths.later(robot, cut, state.free)
         if minds_duty(self.scenario, state) and (first == 0 or meetings[first - 1].state is not state):
-            return Cut(
-                cut.step,
-                max(
-                    cut.time,
-                    min(
-                        self.paths.steps[robot]["leave"][cut.step], meetings[first].at.time - meetings[first].goal.lead
-                    ),
-                ),
-            )
+            leaves = float(self.paths.steps[robot]["leave"][cut.step])
+            sets_up = meetings[first].at.time - meetings[first].goal.lead
+            return Cut(cut.step, max(cut.time, min(leaves, sets_up)))
         return cut
 
     def _drive_anew(self, robot: int, first: int, cut: Cut, old_steps: np.ndarray) -> bool:
@@ -124,9 +113,8 @@ class Polishing:
         goals = [each.goal for each in old[first:]]
         if goals and stated.max_duty is not None:
             goals[-1] = goals[-1]._replace(latest=min(goals[-1].latest, old[-1].at.time))
-        begins, ends = next(
-            (span for span in self.floor.hours[robot] if cut.time <= span[1]), self.floor.hours[robot][-1]
-        )
+        hours = self.floor.hours[robot]
+        begins, ends = next((span for span in hours if cut.time <= span[1]), hours[-1])
         cut = Cut(cut.step, max(cut.time, begins))
         if not (met := self.paths.extend(robot, cut, [*goals, Goal(int(old_steps["node"][-1]), is_last=True)], ends)):
             return False

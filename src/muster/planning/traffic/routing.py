@@ -1,10 +1,7 @@
 """Gives each stop of a plan its paths and its true times, in the order of the times that were planned."""
 
-import graphlib
-import heapq
 import math
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from muster.arithmetic import is_late, leeway
@@ -12,6 +9,7 @@ from muster.planning.traffic.floor import Floor, Plans, Sent
 from muster.planning.traffic.intervals import ANYWHERE
 from muster.planning.traffic.paths import Cut, Goal
 from muster.planning.traffic.pools import Needs, Pools, needs_at, needs_of
+from muster.planning.traffic.stops import Meeting, Miss, Stop, in_order
 from muster.problems.schedule.entries import ScheduleTask
 from muster.problems.schedule.fields import Site
 from muster.problems.schedule.rules.breaks import Break
@@ -23,31 +21,6 @@ from muster.problems.schedule.travel import Place
 from muster.problems.schedule.visits import Entry, Rest, Visit
 
 RETRIES = 8  # at a start that a window or a resource does not allow
-
-
-@dataclass
-class Meeting:
-    """A goal that a robot's path meets."""
-
-    goal: Goal  # with all the leeway that it has while the other robots' times stay as they are
-    at: Cut
-    state: StartState
-    entry: Entry | None = None  # without its times; none for the end of a shift or of a carry
-    lasts: float = 0.0
-
-
-@dataclass(frozen=True)
-class Miss:
-    """Why a task is left out."""
-
-    words: str
-    blocked: tuple[str, str] | None = None  # a robot, and a position that it cannot get to
-
-
-@dataclass(frozen=True, eq=False)
-class _Stop:
-    planned: float
-    members: list[tuple[StartState, Passage]]
 
 
 class Routing:
@@ -70,7 +43,7 @@ class Routing:
         return is_one_robot and not lag.min and lag.max is None
 
     def run(self, is_out_of_time: Callable[[], bool]) -> "Routing":
-        for stop in self._in_order():
+        for stop in in_order(self.times):
             (state, passage), leg = stop.members[0], stop.members[0][1].leg
             if leg.task and is_out_of_time():
                 self.missed[leg.task.name] = Miss("time ran out before it had a path; give more `seconds`")
@@ -83,28 +56,7 @@ class Routing:
         self._come_back_home()
         return self
 
-    def _in_order(self) -> Iterator[_Stop]:
-        stops: dict[object, _Stop] = {}
-        sorter: graphlib.TopologicalSorter[_Stop] = graphlib.TopologicalSorter()
-        for states in self.past.shifts.values():
-            before: list[_Stop] = []
-            for state, passage in ((shift, each) for shift in states for each in self.times.passages[shift]):
-                key = passage.leg.task.name if passage.leg.task else len(stops)
-                stop = stops.setdefault(key, _Stop(passage.start, []))
-                stop.members.append((state, passage))
-                sorter.add(stop, *before)
-                before = [stop]
-        for task in (task for task in self.times.tasks.values() if task.name in stops):
-            sorter.add(stops[task.name], *(stops[name] for name in task.predecessors if name in stops))
-        sorter.prepare()
-        numbers, ready = {stop: number for number, stop in enumerate(stops.values())}, list[tuple[float, int, _Stop]]()
-        while sorter.is_active():
-            for stop in sorter.get_ready():
-                heapq.heappush(ready, (stop.planned, numbers[stop], stop))
-            yield (stop := heapq.heappop(ready)[2])
-            sorter.done(stop)
-
-    def _do(self, task: ScheduleTask, stop: _Stop) -> None:
+    def _do(self, task: ScheduleTask, stop: Stop) -> None:
         if lacking := [name for name in task.predecessors if name not in self.spans]:
             self.missed[task.name] = Miss(f"it comes after {lacking[0]!r}, which is left out")
             return
@@ -124,10 +76,7 @@ class Routing:
         start, sent = met
         finish, ended = start + task.duration, None
         if exit != site:
-            moved = [
-                (state, passage._replace(leg=passage.leg._replace(breaks=[], added=0.0)))
-                for state, passage in stop.members
-            ]
+            moved = [(state, _at_work(passage)) for state, passage in stop.members]
             ended = self._meet(moved, Goal(exit, finish), lambda time: time)
             if ended is None or self.pools.free_from(needs, start, ended[0] - start) > start:
                 restore()
@@ -138,17 +87,15 @@ class Routing:
         self.pools.take(needs, start, finish)
         is_fixed = len(stop.members) > 1 or bool(needs or ended) or task.name in self._linked
         for state, passage in stop.members:
-            leeway_of_it = (start, start) if is_fixed else _window_around(task, start, opens, goal.latest)
-            self._note(
-                state, passage.leg.breaks, sent[state], Visit(task=task.name), start, finish - start, leeway_of_it
-            )
+            window = (start, start) if is_fixed else _window_around(task, start, opens, goal.latest)
+            self._note(state, passage.leg.breaks, sent[state], Visit(task=task.name), start, finish - start, window)
             if ended:
                 self._note(state, (), ended[1][state], None, finish, 0.0, (finish, finish))
 
     def _ends_of(self, task: ScheduleTask) -> tuple[Place, Place]:
         return self.past.atlas.site(task), self.past.atlas.exit(task)
 
-    def _window(self, task: ScheduleTask, stop: _Stop) -> tuple[float, float]:
+    def _window(self, task: ScheduleTask, stop: Stop) -> tuple[float, float]:
         """A start that was put off on purpose is kept."""
         opens, closes = self.past.window(task)
         for lag in task.lags:
@@ -247,17 +194,16 @@ class Routing:
         assert station and passage.leg.call
         needs, target = needs_at(station), self.targets[str(station.position)]
         goal = Goal(target, station.opens, station.closes - stay + leeway(station.closes) / 2, duration=stay)
-        if state in self.stranded or not (
-            met := self._meet([(state, passage)], goal, partial(self._first_start, float, needs, stay))
-        ):
+        admit = partial(self._first_start, lambda time: time, needs, stay)
+        met = None if state in self.stranded else self._meet([(state, passage)], goal, admit)
+        if met is None:
             self.stranded.setdefault(state, self._miss([(state, passage)], target, station, station.closes).words)
             return
         start, sent = met
         self.pools.take(needs, start, start + stay)
         room = len(self.floor.paths.network.members[target])
-        is_fixed = (
-            any(self.pools.rooms[pool] < room or pool[0] == "resource" for pool in needs) or self.past.day.closures
-        )
+        is_scarce = any(self.pools.rooms[pool] < room or pool[0] == "resource" for pool in needs)
+        is_fixed = is_scarce or self.past.day.closures
         window = (start, start) if is_fixed else (goal.earliest, goal.latest)
         self._note(state, passage.leg.breaks, sent[state], passage.leg.call, start, stay, window)
 
@@ -285,7 +231,7 @@ class Routing:
         """Those that have given way since they got there."""
         for robot, nodes in enumerate(self.floor.homes):
             if nodes and self.floor.paths.node_at(robot) not in nodes and robot not in self.floor.pinned:
-                any(self.floor.move(robot, node) for node in nodes)
+                self.floor.move(robot, nodes[0])
 
     def _miss(self, members: list[tuple[StartState, Passage]], target: int, stop: Site | None, closes: float) -> Miss:
         """Of a stop, or of the way home."""
@@ -293,9 +239,14 @@ class Routing:
             if words := self.floor.impasse(self.numbers[name], target):
                 return Miss(words, (name, self.floor.paths.network.target_names[target]))
         who = " and ".join(repr(state.robot.name) for state, _ in members)
-        where = f"{stop.name!r}" if stop and not isinstance(stop, ScheduleTask) else "it" if stop else "the end"
+        where = repr(stop.position) if stop else "its end"
         when = f"by {self.past.units.exactly_at(closes)}" if closes < math.inf else "in time"
         return Miss(f"other robots keep {who} from getting to {where} {when}")
+
+
+def _at_work(passage: Passage) -> Passage:
+    """For the way during a task, on which there is no break and no setting up."""
+    return passage._replace(leg=passage.leg._replace(breaks=[], added=0.0))
 
 
 def _window_around(task: ScheduleTask, start: float, opens: float, closes: float) -> tuple[float, float]:
