@@ -5,7 +5,7 @@ import math
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from muster.planning.schedule.reasons import LEFT_OUT
 from muster.problems.scenario import MAX_SKILLS
@@ -108,7 +108,8 @@ def _with_margins(past: Past, of_time: float, of_travel: float) -> Past:
         if robot.battery:
             distance, carrying, work = robot.drain
             drain = Drain(distance * (1 + of_travel), carrying * (1 + of_travel), work)
-            fields["battery"] = MeasuredBattery.model_construct(**vars(robot.battery) | {"measured": drain})
+            battery: dict[str, Any] = vars(robot.battery) | {"measured": drain}
+            fields["battery"] = MeasuredBattery.model_construct(**battery)
         if robot.range is not None:
             fields["range"] = robot.range / (1 + of_travel)
         way = Way(state.way_home.length, state.way_home.time * (1 + of_time))

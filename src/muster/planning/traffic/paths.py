@@ -60,7 +60,7 @@ class Paths:
         self.network, self.robots, self.ways = network, robots, ways
         radii, stream = np.array([robot.radius for robot in robots], float), np.array([seed], np.uint64)
         near = near_spots(network, 2 * float(radii.max()))
-        self.bookings = Bookings.of(*near, radii, following, spent.bookings.holds if spent else None)
+        self.bookings: Bookings = Bookings.of(*near, radii, following, spent.bookings.holds if spent else None)
         self._search: Search = (
             spent._search.but(bookings=self.bookings, stream=stream) if spent else Search.of(self.bookings, stream)
         )
