@@ -11,6 +11,7 @@ _EXPORTS = {
     "api.experiments": ("evaluate", "generate", "study"),
     "api.plans": ("check", "plan", "show"),
     "api.runs": ("curves", "export", "league", "train"),
+    "api.serving": ("close", "serve"),
     "api.simulating": ("simulate",),
     "dispatch.snapshot": ("Snapshot",),
     "simulation.rehearsal": ("Rehearsal",),
@@ -62,6 +63,7 @@ if TYPE_CHECKING:  # type checkers cannot follow the table; a test keeps the two
     from muster.api.live_deliveries import Dispatcher as Dispatcher
     from muster.api.plans import check as check, plan as plan, show as show
     from muster.api.runs import curves as curves, export as export, league as league, train as train
+    from muster.api.serving import close as close, serve as serve
     from muster.api.simulating import simulate as simulate
     from muster.dispatch.deliveries.fleet import (
         DepotState as DepotState,

@@ -37,8 +37,7 @@ class LiveDay(DayDispatcher):
         allow_code: bool = False,
     ) -> None:
         loaded = read_day(scenario)
-        plan = None if start is None else load_plan(start, SCHEDULE, loaded)
-        assert plan is None or isinstance(plan, SchedulePlan)
+        plan = read_start(loaded, start)
         decider = decider_for(loaded, method, seconds, iterations, past_days, allow_code)
         super().__init__(loaded, decider, plan, None if log is None else Path(log))
 
@@ -49,6 +48,12 @@ def read_day(scenario: ScenarioLike) -> ScheduleScenario:
         raise InputError(f"{loaded.name}: a live day is a schedule; a delivery fleet sends its whole state instead")
     renew_roads(loaded)
     return loaded
+
+
+def read_start(scenario: ScheduleScenario, start: PlanLike | None) -> SchedulePlan | None:
+    plan = None if start is None else load_plan(start, SCHEDULE, scenario)
+    assert plan is None or isinstance(plan, SchedulePlan)
+    return plan
 
 
 def decider_for(

@@ -29,6 +29,7 @@ def plan(
     chains: int | None = None,
     start: PlanLike | None = None,
     events: EventsLike | None = None,
+    columns: str | None = None,
     events_are: Literal["all", "new"] | None = None,
     now: str | float | None = None,
     slack: float = 0,
@@ -52,6 +53,7 @@ def plan(
         chains: Parallel searches. The default is one for each thread, or 4 with a budget in iterations.
         start: A plan for search or exact to improve on. If the scenario has been edited since, it is repaired.
         events: A log of what has really happened, as a sheet or as JSON lines. Without it, `start` is taken to have.
+        columns: The log's own headers, as in "time=When, event=What".
         events_are: All of the day's, so that those of `start` which they lack are withdrawn; or only the new ones.
         now: Plan the rest of the day from this time on, such as 11:00. The default is the last event's time.
         slack: For a delivery, accept a makespan that is longer by this share if it saves travel.
@@ -72,12 +74,13 @@ def plan(
     from muster.methods.single import Seeded, plan_and_save
     from muster.problems.reading.loading import files_of
     from muster.problems.reading.log_times import now_in
-    from muster.problems.reading.logs import last_time, read_log
+    from muster.problems.reading.logs import last_time, read_log, with_columns
     from muster.report.outputs import ITINERARIES, PLANS, plan_file, require_writable
 
     problem, kind, old = _read(scenario, start, under_way=now is not None or events is not None)
     reached = getattr(old, "now", None) or 0.0
-    log = None if events is None else read_log(problem, events, reached)
+    source = with_columns(events, columns)
+    log = None if source is None else read_log(problem, source, reached)
     options = checked(
         AllOptions,
         seconds=seconds,

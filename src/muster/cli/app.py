@@ -9,7 +9,7 @@ from importlib.metadata import version
 
 from cyclopts import App, CycloptsError, Parameter
 
-from muster.api import compiling, experiments, live, plans, runs, simulating
+from muster.api import compiling, experiments, live, plans, runs, serving, simulating
 from muster.cli import printing
 from muster.cli.commands import Command
 from muster.cli.flags import split_settings
@@ -24,6 +24,8 @@ COMMANDS = (
     Command(plans.check, printing.verdict, positional=2),
     Command(plans.show, printing.written, positional=2),
     Command(live.dispatch, printing.nothing, positional=0),
+    Command(serving.serve, printing.nothing),
+    Command(serving.close, printing.closing, positional=2),
     Command(simulating.simulate, printing.rehearsal),
     Command(experiments.generate, printing.scenarios, positional=0, required=("output",)),
     Command(experiments.evaluate, printing.evaluation),

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from muster.simulation.rehearsal import Rehearsal
     from muster.studies.results import Study
 
-MOST_PROBLEMS, MOST_CHANGES = 20, 50
+MOST_PROBLEMS, MOST_CHANGES, MOST_LISTED = 20, 50, 8
 BROKEN_RULE = 1  # an exit status
 
 
@@ -82,12 +82,11 @@ def plan(made: "Plan", output: Path | None) -> None:
     if output is None:
         table(*_itineraries(briefing) if briefing else (made.sheet_header(), made.sheet_rows()))
     say(f"Planned {made.scenario} with {made.method}; the checker passed it.")
-    # Where times have a unit, the summary says it all. Elsewhere, scripts read these lines.
-    if not (briefing and briefing.units.time):
-        figures = made.metrics | made.statistics.stated()
-        metrics({name: rounded(value) if isinstance(value, float) else value for name, value in figures.items()})
     if briefing:
         _summary(briefing)
+    else:
+        figures = made.metrics | made.statistics.stated()
+        metrics({name: rounded(value) if isinstance(value, float) else value for name, value in figures.items()})
     if made.metrics.get("success") == 0:
         is_unassigned = getattr(made, "unassigned", None)
         what = "required tasks are left out" if is_unassigned else "tasks are unfinished at the scenario's `limit`"
@@ -105,19 +104,30 @@ def _itineraries(briefing: "Briefing") -> tuple[Sequence[str], Iterable[Sequence
 
 
 def _summary(briefing: "Briefing") -> None:
+    """What needs somebody's attention comes first, and only the start of each list."""
+    programme, at = briefing.programme, briefing.units.at
+    assert programme
     print()
     for name, text in briefing.facts().items():
-        say(f"{name + ':':<8} {text}")
-    changes = briefing.programme.changes if briefing.programme else []
-    for change in changes[:MOST_CHANGES]:
-        say(f"changed {change.job}: {change.words}")
-    if len(changes) > MOST_CHANGES:
-        say(f"and {len(changes) - MOST_CHANGES} more changes, which `muster show` lists in a workbook or on a page")
-    left_out = briefing.programme.left_out if briefing.programme else []
-    for job in left_out[:MOST_PROBLEMS]:
-        say(f"left out {job.name}: {job.reason}")
-    if len(left_out) > MOST_PROBLEMS:
-        say(f"and {len(left_out) - MOST_PROBLEMS} more, which `muster show` lists in a workbook or on a page")
+        say(f"{name + ':':<10} {text}")
+    late = sorted((job for job in programme.jobs if job.late), key=lambda job: -job.late)
+    lists = [
+        [f"at {at(time)}, {words}" for time, words in programme.news[::-1]],
+        [f"changed {change.job}: {change.words}" for change in programme.changes],
+        [f"late {job.name}: by {briefing.units.lasting(job.late)}" for job in late],
+        [f"left out {job.name}: {job.reason}" for job in sorted(programme.left_out, key=lambda job: not job.was)],
+    ]
+    for lines, most in zip(lists, (MOST_LISTED, MOST_CHANGES, MOST_LISTED, MOST_LISTED)):
+        for line in [""] * bool(lines) + lines[:most]:
+            say(line)
+        if len(lines) > most:
+            say(f"and {len(lines) - most} more, which `muster show` lists on a page")
+
+
+def closing(facts: Mapping[str, str], output: Path | None) -> None:
+    for name, text in facts.items():
+        say(f"{name + ':':<10} {text}")
+    say(f"Wrote {output}")
 
 
 def rehearsal(day: "Rehearsal", _: Path | None) -> int:

@@ -53,6 +53,9 @@ class DayDispatcher:
     ) -> None:
         plan = start or SchedulePlan(routes={})
         self.scenario, self._decider, self._lock = scenario, decider, threading.RLock()
+        self.told: Mapping[str, float] = {}  # the starts that customers have been promised, which it tries to keep
+        self.day: DayState  # after the last line,
+        self.last_events: Sequence[Event] = ()  # and those of its events that count
         self._reader, self._timekeeper = EventReader(scenario), Timekeeper(scenario)
         self._tolerance = tolerance_of(scenario, plan) if self._timekeeper.units.has_clock else None
         known, arrivals = without_its_future(scenario, scenario.first_available)
@@ -84,20 +87,12 @@ class DayDispatcher:
         """
         records = list(events)
         with self._lock:
-            if self._is_closed and self._journal:
-                raise InputError(f"{self._journal.path}: this dispatcher is closed")
             clock, correction = self._standing.clock, None
             given = None if time is None else self._reader.time(time, "the line", clock.time)
             if given is not None:
                 self._timekeeper.require_plausible(clock, given, "the line")
                 clock, correction = self._timekeeper.after_a_line(clock, given)
-            context = Context(self._reader, self._timekeeper, self._decider, self._standing.promises)
-            intake, others = Intake(self._ledger, context, clock, given), list[Record]()
-            try:
-                return self._answer(intake, records, correction, others)
-            except BaseException:
-                self._ledger.remove(reversed([*others, *intake.events]))
-                raise
+            return self._take(Intake(self._ledger, self._context, clock, given), records, correction)
 
     def answer(self, line: Mapping[str, Any]) -> dict[str, Any]:
         """As `update`, for a line as `muster dispatch` reads it."""
@@ -121,6 +116,23 @@ class DayDispatcher:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    @property
+    def _context(self) -> Context:
+        return Context(self._reader, self._timekeeper, self._decider, self._standing.promises)
+
+    def _take(self, intake: Intake, records: Sequence[Any], correction: Event | None) -> dict[str, Any]:
+        if self._is_closed and self._journal:
+            raise InputError(f"{self._journal.path}: this dispatcher is closed")
+        others: list[Record] = []
+        try:
+            return self._answer(intake, records, correction, others)
+        except BaseException:
+            self._ledger.remove(reversed([*others, *intake.events]))
+            raise
+
+    def _outlook_to_go_on_from(self, outlook: Outlook, events: Sequence[Event]) -> Outlook:
+        return outlook
+
     def _answer(
         self, intake: Intake, records: Sequence[Any], correction: Event | None, added: list[Record]
     ) -> dict[str, Any]:
@@ -133,7 +145,8 @@ class DayDispatcher:
         now = intake.now
         lapsed = lapsed_tasks(day, now)
         has_news = bool(correction) or any(event.event != "at" for event in intake.events)
-        decision = self._decider.decide(Situation.of(day, now, lapsed, standing.outlook, has_news))
+        last = self._outlook_to_go_on_from(standing.outlook, intake.events)
+        decision = self._decider.decide(Situation.of(day, now, lapsed, last, has_news, self.told))
         orders = _new_orders(day, decision, now, self._ledger.corrections.era)
         tolerance = decision.outlook.typical_trip if self._tolerance is None else self._tolerance
         promises, changes = standing.promises.after(
@@ -153,6 +166,7 @@ class DayDispatcher:
             companions = [*standing.unsaved, *intake.waiting, *orders]
             self._journal.write([*filter(None, [correction]), *counted], companions, self._note(after))
         self._standing, self._snapshot, self._reader.scenario = after, snapshot, day.scenario
+        self.day, self.last_events = day, [*filter(None, [correction]), *counted]
 
         answer = snapshot.as_an_answer()
         head = {name: answer.pop(name) for name in ("time", "next")}
@@ -204,7 +218,7 @@ class DayDispatcher:
         clock = Clock(max(standing.clock.time, last_event))
         if note and journal and journal.is_as_it_was_left and note["time"] >= clock.time:
             clock = Clock(note["time"], note.get("set back from"))
-        day = self._ledger.state_at(clock.time)
+        day = self.day = self._ledger.state_at(clock.time)
         waiting = [each.event for each in day.set_aside if journal and journal.lacks(each.event)]
         self._standing, self._reader.scenario = (
             replace(standing, clock=clock, waiting=waiting[-MOST_WAITING:]),

@@ -24,6 +24,14 @@ class _Taken(NamedTuple):
     is_timed: bool  # by itself, and not by its line
 
 
+class Sent(NamedTuple):
+    """An event among those of several lines."""
+
+    record: Any
+    time: float  # of its own line
+    number: int  # in that
+
+
 class Context(NamedTuple):
     """What an event is read against."""
 
@@ -65,8 +73,10 @@ class Intake:
         return day
 
     def _take(self, index: int, record: Any, moments: dict[float, list[Event]]) -> None:
+        line_time = self.clock.time if self.line_time is None else self.line_time
+        record, line_time, number = record if isinstance(record, Sent) else (record, line_time, index)
         is_timed = isinstance(record, Event) or (isinstance(record, Mapping) and record.get("time") is not None)
-        event = self._read(record, f"event {index + 1}")
+        event = self._read(record, f"event {number + 1}", line_time)
         if event.id and (namesake := self.ledger.named(event.id)):
             self._require_a_repeat(event, namesake, is_timed)
             return
@@ -85,9 +95,8 @@ class Intake:
             self.taken.append(_Taken(index, event, is_timed))
             self.ledger.add([event])
 
-    def _read(self, record: Any, place: str) -> Event:
+    def _read(self, record: Any, place: str, line_time: float) -> Event:
         reader, timekeeper, decider, promises = self.context
-        line_time = self.clock.time if self.line_time is None else self.line_time
         event = reader.event(record, place, line_time, line_time)
         timekeeper.require_plausible(self.clock, event.time, place)
         if event.event == "clock":
@@ -159,6 +168,7 @@ def _is_resent(event: Event, day: DayState) -> bool:
 
 def _echo(record: Any) -> Any:
     """Enough of a rejected event to know it by."""
+    record = record.record if isinstance(record, Sent) else record
     if not isinstance(record, Mapping):
         return record.event if isinstance(record, Event) else brief(record)
     named = {key: record.get(key) for key in ("event", "id", "task", "robot")}

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from types import MappingProxyType
 from typing import Any, Literal
 
@@ -12,6 +13,7 @@ from muster.problems.schedule.day.movement import Mover
 from muster.problems.schedule.day.orders import Stop
 from muster.problems.schedule.day.state import DayState
 from muster.problems.schedule.fields import Position
+from muster.problems.schedule.plan import SchedulePlan
 from muster.problems.schedule.visits import Route
 
 Status = Literal["idle", "moving", "waiting", "working", "charging", "loading", "resting", "out", "off"]
@@ -48,6 +50,13 @@ class Snapshot:
     def __post_init__(self) -> None:
         for name in ("robots", "next", "routes", "unassigned"):
             object.__setattr__(self, name, MappingProxyType(dict(getattr(self, name))))
+
+    @cached_property
+    def teams(self) -> Mapping[str, list[str]]:
+        return self.as_a_plan().teams()
+
+    def as_a_plan(self) -> SchedulePlan:
+        return SchedulePlan.model_construct(routes=dict(self.routes))
 
     def as_an_answer(self) -> dict[str, Any]:
         return {

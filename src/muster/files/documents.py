@@ -31,6 +31,7 @@ class Document:
     origin: str
     places: dict[Location, str] = field(default_factory=dict)
     files: list[Path] = field(default_factory=list)  # that it was read from
+    job_sheet: Any = None  # the user's own columns and cells, if its tasks are in a sheet
 
     def place(self, location: Location) -> str:
         """The nearest known place at or above a location."""

@@ -32,6 +32,11 @@ class Item:
     status: str = ""  # in a replan: that it is history, or how it has changed
     is_history: bool = False
 
+    @property
+    def begins(self) -> float:
+        """The time that says on which day it is."""
+        return next((time for time in (self.start, self.leave, self.arrive, self.finish) if time is not None), 0.0)
+
 
 @dataclass
 class Itinerary:
@@ -39,6 +44,7 @@ class Itinerary:
     about: str
     origin: Point | None
     items: list[Item] = field(default_factory=list)
+    lost: list[str] = field(default_factory=list)  # in a replan, the jobs that it no longer has, in words
 
     @property
     def is_used(self) -> bool:
@@ -61,13 +67,19 @@ class Job:
     opens: float = 0
     closes: float | None = None  # for its start
     due: float | None = None
+    windows: tuple[tuple[float, float], ...] = ()
     after: tuple[str, ...] = ()
+    lags: tuple[str, ...] = ()  # in words
+    pickup: str | None = None  # whose goods it delivers
     team: tuple[str, ...] = ()
     last_to_arrive: str | None = None  # of its team, if the others wait for it
     last_break: tuple[str, str] | None = None  # a robot and its break, if the work waits for that
+    queue: tuple[str, str, float] | None = None  # the resource that it waits for, who has it, and for how long
     start: float | None = None
     finish: float | None = None
+    estimate: float | None = None  # of its duration, once it has begun
     late: float = 0
+    was: str = ""  # its team and its start in the plan before, if it has lost them
     reason: str | None = None  # why it is left out, or unfinished
     status: str = ""
     is_history: bool = False
@@ -90,6 +102,7 @@ class Programme:
     itineraries: list[Itinerary]
     jobs: list[Job]
     changes: list[Amendment] = field(default_factory=list)
+    news: list[tuple[float, str]] = field(default_factory=list)  # the surprises of the day so far, with their times
 
     @property
     def left_out(self) -> list[Job]:

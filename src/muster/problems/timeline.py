@@ -22,6 +22,12 @@ def record_level(levels: Levels, step: int, amount: float) -> None:
     levels.append((step + 1, amount))
 
 
+def step_to(levels: Levels, time: float, amount: float) -> None:
+    """For goods, which come on board all at once."""
+    if not levels or levels[-1][1] != amount:
+        levels += [*((time, before) for _, before in levels[-1:]), (time, amount)]
+
+
 def level_at(levels: Levels, time: float) -> float:
     after = bisect.bisect_right(levels, (time, math.inf))
     if after == len(levels):
@@ -46,7 +52,9 @@ class Track:
     path: list[tuple[float, float, float]] = field(default_factory=list)
     spans: list[Span] = field(default_factory=list)
     load: Levels = field(default_factory=list)
+    goods: list[tuple[float, list[str]]] = field(default_factory=list)  # the pickups on board, from each time on
     charge: Levels = field(default_factory=list)  # in percent
+    planned: list[Span] = field(default_factory=list)  # its work, as it was first planned
     waits: list[tuple[float, float, str]] = field(default_factory=list)  # from and until when, for which robot
 
     def record(self, span: Span, x: float, y: float) -> None:
@@ -75,6 +83,34 @@ class Site:
     done: float | None = None
     left: Levels = field(default_factory=list)  # to deliver
     is_landmark: bool = False  # a named place that is nobody's base
+    known: float = 0  # when the task came in
+    leads_to: tuple[float, float] | None = None  # where its goods go
+
+
+class Use(NamedTuple):
+    """Of a plug or a resource. From `ready` until its `start`, it queues."""
+
+    ready: float
+    start: float
+    end: float
+    robots: tuple[str, ...]
+    task: str  # none for a call
+    amount: float
+    behind: str = ""  # the last holder that it has to wait for
+
+    @property
+    def holder(self) -> str:
+        return self.task or self.robots[0]
+
+
+@dataclass
+class Pool:
+    """The plugs of a charger, or a resource such as a dock."""
+
+    name: str
+    sort: Literal["charger", "resource"]
+    room: float | None
+    uses: list[Use] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -85,6 +121,7 @@ class Timeline:
     cells: int = 0  # on each side, if the map is a grid; finished tasks then leave it
     is_to_scale: bool = True  # or else places are only laid out to resemble a matrix
     lanes: list[tuple[float, float, float, float, bool]] = field(default_factory=list)  # two ends, and if one way only
+    pools: list[Pool] = field(default_factory=list)
 
     @property
     def begins(self) -> float:

@@ -39,6 +39,7 @@ class Units:
     midnight: datetime | None = None  # time 0, if the scenario has dates
     has_steps: bool = False
     zone: tzinfo | None = None  # of the clocks that people read
+    has_weekdays: bool = False  # each time says its day, as in `Mon 2 Mar 08:00`
 
     @cached_property
     def seconds(self) -> Fraction:
@@ -87,9 +88,18 @@ class Units:
             return rounded(time, early=early)
         face = datetime.min + timedelta(seconds=since.seconds)
         clock = f"{face:%H:%M}" if (grain or self.grain) == MINUTE else f"{face:%H:%M:%S}"
+        if self.midnight and self.has_weekdays:
+            return f"{self.day_at(time, early)} {clock}"
         if self.midnight and (since.days or dated):
             return f"{(self.midnight + since).date()} {clock}"
         return f"{clock} +{since.days}d" if since.days else clock
+
+    def day_at(self, time: float, early: bool = False) -> str:
+        """As in `Mon 2 Mar`, if the scenario has dates."""
+        if not self.midnight or (since := self.on_the_clock(time, early=early)) is None:
+            return ""
+        date = self.midnight + since
+        return f"{date:%a} {date.day} {date:%b}"
 
     def offset_at(self, time: float, early: bool = False) -> str:
         """From UTC, as in `+02:00`, where clocks may change. An hour comes twice when they go back."""

@@ -35,6 +35,11 @@ class Sheet:
         rows = [[row[index] for index in kept] for row in self.rows]
         return Sheet([self.header[index] for index in kept], rows, self.history)
 
+    def with_remarks(self, label: str, remarks: Sequence[str]) -> "Sheet":
+        """Each gets a row at the end of an itinerary."""
+        cells = ({"activity": label, "name": remark} for remark in remarks)
+        return replace(self, rows=[*self.rows, *([each.get(name) for name in self.header] for each in cells)])
+
     def as_text(self, units: Units) -> list[list[Any]]:
         """Numbers stay numbers."""
         return [[shown(cell, units) for cell in row] for row in self.rows]
@@ -88,7 +93,10 @@ def line(robot: str, item: Item, units: Units) -> dict[str, Any]:
 
 def itinerary_sheet(itineraries: Iterable[Itinerary], units: Units) -> Sheet:
     items = [(each.robot, item) for each in itineraries for item in each.items]
-    sheet = Sheet.of([line(robot, item, units) for robot, item in items], ALWAYS)
+    days = [units.day_at(item.begins) for _, item in items]
+    days = days if {*days} - {units.day_at(0)} else [""] * len(days)
+    lines = [{"robot": robot, "day": day} | line(robot, item, units) for day, (robot, item) in zip(days, items)]
+    sheet = Sheet.of(lines, ALWAYS)
     return replace(sheet, history=frozenset(row for row, (_, item) in enumerate(items) if item.is_history))
 
 

@@ -13,7 +13,7 @@ _TEMPLATES = Environment(
 )
 
 # Okabe and Ito's palette, which survives colour blindness.
-PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6b5b95", "#333333")
+PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6b5b95", "#8c6d31")
 ACTIVITY_COLOURS = {
     "travel": "#9ecae1",
     "wait": "#fdae6b",

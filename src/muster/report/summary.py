@@ -43,21 +43,24 @@ class Briefing:
             return {name: rounded(value) for name, value in metrics.items()}
         used = sum(each.is_used for each in programme.itineraries)
         finish = (units.at if units.has_clock else units.lasting)(metrics["makespan"])
+        finish += f" (last: {some_of(programme.last_robots)})" if programme.last_robots else ""
         facts = {
             "Jobs": self._jobs(programme),
             "Late": self._lateness(programme) if "lateness" in metrics else "",
             "Travel": f"{units.length(metrics['travel_dist'])}, by {used} of {len(programme.itineraries)} robots",
-            "Finish": finish + (f" (last: {some_of(programme.last_robots)})" if programme.last_robots else ""),
+            "Finish" if units.time else "Makespan": finish,
             "Overtime": f"{units.lasting(metrics['overtime'])} in all" if metrics.get("overtime") else "",
             "Cost": rounded(metrics["cost"], ",") if getattr(self.scenario, "has_own_cost", False) else "",
         }
         if self.plan.statistics.proved_optimal:
             facts["Proof"] = "no plan is better"
+        elif self.plan.statistics.lower_bound is not None:
+            facts["Bound"] = f"no plan is better than {rounded(self.plan.statistics.lower_bound, ',')}"
         now = getattr(self.plan, "now", None)
         if getattr(self.plan, "played", False):
             facts["Played"] = "in the simulator, to the end of the day"
         elif now is not None:
-            facts["Replanned"] = f"from {units.at(now)}; {self._history(programme)}"
+            facts["Replanned"] = f"from {units.at(now)}"
         if withdrawn := getattr(self.plan, "withdrawn", ()):
             facts["Withdrawn"] = "; ".join(_withdrawal(event, units) for event in withdrawn[:MOST_WITHDRAWN])
             facts["Withdrawn"] += f"; and {len(withdrawn) - MOST_WITHDRAWN:,} more" * (len(withdrawn) > MOST_WITHDRAWN)
@@ -71,16 +74,16 @@ class Briefing:
             goods = f", {left:,} unfinished; {rounded(self.metrics['sent_percentage'])}% of the goods delivered"
             return f"{total - left:,} of {total:,} done" + (goods if left else "")
         overdue = total - left - round(self.metrics["success_rate"] * total)
-        after = f", {overdue:,} finished after the limit" if overdue else ""
-        return f"{total - left - overdue:,} of {total:,} done, {left:,} left out{after}"
-
-    def _history(self, programme: Programme) -> str:
         statuses = Counter(job.status for job in programme.jobs if job.is_history)
-        return f"by then {statuses['done']:,} done, and {statuses['under way']:,} under way"
+        counts = {"done": statuses["done"], "under way": statuses["under way"]}
+        counts["planned"] = total - left - statuses.total()
+        parts = [f"{count:,} {words}" for words, count in counts.items() if count]
+        after = f"; {overdue:,} finish after the limit" if overdue else ""
+        return f"{total:,} in all: {', '.join([*parts, f'{left:,} left out'])}{after}"
 
     def _changes(self, programme: Programme) -> str:
         counts = Counter(change.change for change in programme.changes)
-        words = {"new": "new", "dropped": "dropped", "moved": "moved", "team": "with another team"}
+        words = {sort: sort for sort in ("new", "cancelled", "dropped", "moved")} | {"team": "with another team"}
         return ", ".join(f"{counts[sort]:,} {text}" for sort, text in words.items() if counts[sort]) or "nothing"
 
     def _lateness(self, programme: Programme) -> str:

@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from datetime import datetime
 from typing import Any
 
@@ -43,13 +43,26 @@ def workbook(briefing: Briefing, programme: Programme) -> bytes:
     if programme.changes:
         _add(book, "Changes", changes_sheet(programme.changes), units)
     _add(book, "Unassigned", left_out_sheet(programme.left_out), units)
-    busy = [each for each in programme.itineraries if each.items]
+    busy = [each for each in programme.itineraries if each.items or each.lost]
     for each in busy if len(busy) <= MOST_ROBOT_SHEETS else ():
-        _add(book, _title(each.robot, [*RESERVED, *book.sheetnames]), itinerary_sheet([each], units), units)
+        title = _title(each.robot, [*RESERVED, *book.sheetnames])
+        _add(book, title, itinerary_sheet([each], units).with_remarks("no longer", each.lost), units)
     header, rows = plan_sheet(briefing.plan, units)
     _add(book, PLAN_SHEET, Sheet([*header], [*map(list, rows)]), units)
     for name in dict.fromkeys(filter(None, (seal(_cells(page, book), reader) for page in book.worksheets))):
         book.custom_doc_props.append(BoolProperty(name, True))  # type: ignore[attr-defined]
+    return _saved(book)
+
+
+def book_of(sheets: Mapping[str, Sheet], units: Units) -> bytes:
+    book = Workbook()
+    book.remove(book.worksheets[0])
+    for title, sheet in sheets.items():
+        _add(book, title, sheet, units)
+    return _saved(book)
+
+
+def _saved(book: Workbook) -> bytes:
     content = io.BytesIO()
     book.save(content)
     return content.getvalue()

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
 from muster.dispatch.snapshot import Alert
-from muster.problems.schedule.day.orders import Stop
+from muster.problems.schedule.day.orders import Stop, left_to_do
 from muster.problems.schedule.day.state import DayState
 from muster.problems.schedule.plan import SchedulePlan
 from muster.problems.schedule.visits import Route
@@ -49,9 +49,17 @@ class Situation(NamedTuple):
     tasks: Collection[str]  # those that are open, and those that have begun and still have a say
     last: Outlook
     has_news: bool = True  # more than readings
+    told: Mapping[str, float] = {}  # the starts that customers have been promised
 
     @staticmethod
-    def of(day: DayState, now: float, lapsed: Collection[str], last: Outlook, has_news: bool = True) -> "Situation":
+    def of(
+        day: DayState,
+        now: float,
+        lapsed: Collection[str],
+        last: Outlook,
+        has_news: bool = True,
+        told: Mapping[str, float] = {},
+    ) -> "Situation":
         """Without the tasks that have `lapsed`, so that they cost no time."""
         day = day.copy()
         for name in lapsed:
@@ -62,7 +70,14 @@ class Situation(NamedTuple):
         tasks = dict.fromkeys(
             [*day.open, *(name for name in awaited if name and name in day.work), *followers, *going_on]
         )
-        return Situation(day, now, tasks, last, has_news)
+        return Situation(day, now, tasks, last, has_news, told)
+
+
+def routes_left(situation: Situation) -> dict[str, Route]:
+    """Of the last outlook."""
+    day, last = situation.day, situation.last
+    tracks = {name: day.tracks[name] for name in last.routes if name in day.tracks and day.tracks[name].robot}
+    return {name: tuple(left_to_do(day, track, last.routes[name], last.since)) for name, track in tracks.items()}
 
 
 class Decision(NamedTuple):

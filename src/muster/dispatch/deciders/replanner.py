@@ -11,7 +11,7 @@ import numpy as np
 from muster.dispatch.deciders.caution import Experience
 from muster.dispatch.deciders.directions import stops_for
 from muster.dispatch.deciders.margins import calibrate, ready_for_a_live_day
-from muster.dispatch.deciders.outlook import Decider, Decision, Outlook, Situation
+from muster.dispatch.deciders.outlook import Decider, Decision, Outlook, Situation, routes_left
 from muster.methods.method import Method
 from muster.planning.budget import Budget, Progress, Watch
 from muster.planning.schedule.draft import Draft
@@ -24,7 +24,7 @@ from muster.planning.schedule.routes import EARLIEST, LATEST, Routes
 from muster.planning.schedule.rules.prizes import HIGHEST_PRIZE
 from muster.planning.schedule.stages import Result, Search
 from muster.planning.schedule.translation import entries_of, old_draft, planned_starts, timed_routes
-from muster.problems.schedule.day.orders import left_to_do
+from muster.problems.schedule.differences import tolerance_of
 from muster.problems.schedule.past import Past
 from muster.problems.schedule.plan import Former, SchedulePlan
 from muster.problems.schedule.remainder import as_a_scenario
@@ -58,10 +58,10 @@ class Replanner:
     ) -> tuple[Decision, Past]:
         """The search gets the day as it is `shown`. Without that, there is no search, and the routes stay."""
         began = began or time.perf_counter()
-        day, now, tasks, last, _ = situation
+        day, now, tasks, last, *_ = situation
         unrest = self.experience.unrest(day, now, last.typical_task or _typical_duration(situation))
         calibrate(situation)
-        plan = SchedulePlan.model_construct(now=now, routes=_still_open(situation), former=_former(situation))
+        plan = SchedulePlan.model_construct(now=now, routes=routes_left(situation), former=_former(situation))
         past = Past(day.scenario, plan.model_copy(update={"routes": {}}), day, tasks)
         past = ready_for_a_live_day(past, now).with_plan(plan, is_all_ahead=True)
         outlook, slacks = self._plan(shown(past), last, unrest, began) if shown else (last, {})
@@ -94,7 +94,7 @@ class Replanner:
         stakes = np.minimum(problem.prizes.prizes, HIGHEST_PRIZE * typical_cost)
         caution = self.caution.scaled(arrivals, overruns)
         problem = problem.but(hedge=Hedge.of(problem.instance, stakes, problem.lateness, price_of_time, caution))
-        if roster.scenario.objective.changes is not None:
+        if roster.scenario.objective.changes is not None or roster.past.plan.former.is_binding:
             return problem
         return problem.but(changes=problem.changes.but(weight=caution.steadiness * typical_cost))
 
@@ -129,15 +129,12 @@ def _typical_duration(situation: Situation) -> float:
     return float(np.mean([task.duration for task in situation.day.open.values()] or [0])) or 1.0
 
 
-def _still_open(situation: Situation) -> dict[str, Route]:
-    day, last = situation.day, situation.last
-    tracks = {name: day.tracks[name] for name in last.routes if name in day.tracks and day.tracks[name].robot}
-    return {name: tuple(left_to_do(day, track, last.routes[name], last.since)) for name, track in tracks.items()}
-
-
 def _former(situation: Situation) -> Former:
     plan = situation.last.as_a_plan()
     teams = {task: tuple(team) for task, team in plan.teams().items() if task in situation.day.open}
+    if situation.told:
+        tolerance = tolerance_of(situation.day.scenario, plan)
+        return Former.model_construct(teams=teams, starts=dict(situation.told), tolerance=tolerance, is_binding=True)
     return Former.model_construct(teams=teams, starts=plan.starts(), tolerance=situation.last.typical_trip)
 
 

@@ -66,7 +66,8 @@ class Remedies:
                 options.append((found[1], np.flatnonzero(attempts.routes.is_planned & ~found[0].is_planned).tolist()))
         if options:
             score, displaced = min(options)
-            names = " and ".join(repr(self.roster.tasks[number].name) for number in displaced)
+            names = repr(self.roster.tasks[displaced[0]].name) if len(displaced) == 1 else ""
+            names = f"{len(displaced)} other tasks" if len(displaced) > 1 else names
             rise = score.cost - attempts.score.cost
             price = f", at {rise:.4g} more cost" if score.missing == attempts.score.missing and rise > 0 else ""
             yield (f"displace {names}" if names else "fit if other work moves") + price

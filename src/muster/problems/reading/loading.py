@@ -55,7 +55,9 @@ def read_scenario(scenario: ScenarioLike, under_way: bool) -> Scenario:
     if has_a_layout:
         convert_layout(document, times.units, is_in_metres)
     loaded = validate(scenario_type, document, Reading(times.units, under_way))
-    loaded._origin = Origin(tuple(path.absolute() for path in document.files), times.takes_bare_times)
+    loaded._origin = Origin(
+        tuple(path.absolute() for path in document.files), times.takes_bare_times, document.job_sheet
+    )
     return loaded
 
 

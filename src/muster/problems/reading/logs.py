@@ -1,12 +1,13 @@
 """Logs of events, from sheets, JSON lines and records."""
 
 import json
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from muster.files.cells import as_cell, is_frame, is_missing
-from muster.files.documents import Document, read_text
+from muster.files.documents import Document, parse_yaml, read_text
 from muster.files.errors import InputError, brief
 from muster.files.schema import validate
 from muster.files.sheets import Row, Sought, column_name, open_table, table_of
@@ -57,6 +58,25 @@ def read_log(scenario: Scenario, given: EventsLike, reached: float = 0.0) -> lis
         raise InputError(f"the log has {len(written):,} events; the limit is {MAX_EVENTS:,}")
     events = _events(EventReader(scenario), written, reached)
     return [*events, *_without_waiting_reports(companions, events)]
+
+
+def with_columns(log: EventsLike | None, columns: str | None) -> EventsLike | None:
+    """Takes a sheet's own headers as they are typed: `time=When, event=What`, or a mapping as in a scenario."""
+    if columns is None:
+        return log
+    if not isinstance(log, str | Path) or Path(log).suffix.lower() in JSON_LINES:
+        raise InputError("`columns` maps the headers of a log that is a sheet; give that as `events`")
+    if columns.lstrip().startswith("{"):
+        return {"file": log, "columns": parse_yaml(columns, "columns")[0]}
+    pairs = [part.partition("=") for part in re.split(r"[,;]\s*(?=\w+\s*=)", columns)]
+    if not all(field.strip() and header.strip() for field, _, header in pairs):
+        raise InputError(
+            f'columns: found {brief(columns)}; expected fields with their headers, as in "time=When, event=What"'
+        )
+    mapped: dict[str, list[str]] = {}
+    for field, _, header in pairs:
+        mapped.setdefault(field.strip(), []).append(header.strip())
+    return {"file": log, "columns": mapped}
 
 
 def _without_waiting_reports(companions: list[Record], logged: list[Event]) -> list[Record]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_args
 
@@ -12,6 +13,7 @@ from muster.files.matrix import read_matrix
 from muster.files.schema import validate
 from muster.files.sheets import Row, SheetFile, Sought, column_name, open_table, table_of
 from muster.problems.reading.drop_offs import read_signed_amounts
+from muster.problems.reading.job_sheet import JobSheet
 from muster.problems.reading.sheet_columns import AXES, SheetSource, Vocabulary
 from muster.problems.reading.sheet_entries import entry_of, fill_in, rows_by_field
 from muster.problems.scenario import MAX_TASKS, Scenario
@@ -105,7 +107,10 @@ def _read(document: Document, table: str, vocabulary: Vocabulary, folder: Path) 
         opened = table_of(given, table, sought)
     else:
         raise InputError(f"{place}: expected a list of entries, or either a `file` or `rows`, with their `columns`")
-    rows = rows_by_field(opened, vocabulary.columns(opened, f"{place}.columns"))
+    columns, lines = vocabulary.columns(opened, f"{place}.columns"), list(opened.rows)
+    rows = rows_by_field(replace(opened, rows=iter(lines)), columns)
+    if table == "tasks":
+        document.job_sheet = JobSheet.of(opened.header, lines, columns, rows)
     fill_in(rows, vocabulary.defaults(f"{place}.defaults"))
     return rows
 

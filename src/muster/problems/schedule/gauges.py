@@ -1,13 +1,14 @@
 """What each robot has in its battery and on board, for people to read."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from muster.problems.schedule.rules.batteries import Charger, levels
-from muster.problems.schedule.rules.loads import GOODS, Amounts, cargoes
+from muster.problems.schedule.rules.loads import GOODS, Amounts, Cargo, cargoes
+from muster.problems.schedule.sightings import Sighting
 from muster.problems.schedule.states import StartState
 from muster.problems.schedule.timetable import Timetable
-from muster.problems.timeline import Levels
+from muster.problems.timeline import Levels, step_to
 from muster.problems.units import rounded
 
 
@@ -28,21 +29,19 @@ class Reading(NamedTuple):
 
 
 class Gauges:
-    """From the plan's `now` on, since a log need not say how they stood before."""
-
     def __init__(self, times: Timetable) -> None:
         self.times = times
         self.journeys = {journey.state: journey for journey in times.outcome.journeys}
-        self.loads = {journey.state: [each.amounts for each in along] for journey, along in cargoes(times.outcome)}
+        self.loads = {journey.state: along for journey, along in cargoes(times.outcome)}
 
     def after_each_step(self, state: StartState) -> Iterator[Reading]:
         robot, level = state.robot, state.charge
         for number, step in enumerate(self.journeys[state].steps, 1):
             level = levels(robot, level, step)[1]
-            load = self.loads[state][number] if state in self.loads else None
+            load = self.loads[state][number].amounts if state in self.loads else None
             yield Reading(max(level, 0) / robot.full_charge if robot.battery else None, load)
 
-    def charge_over_time(self, name: str) -> Levels:
+    def charge_over_time(self, name: str, history: Sequence[Sighting]) -> Levels:
         """In percent. The robot sets off as soon as it is free."""
         points: Levels = []
         for state in (state for state in self.times.past.shifts[name] if state.robot.battery):
@@ -57,16 +56,30 @@ class Gauges:
                     (min(step.start + lead, step.finish), arrival),
                     (step.finish, level),
                 ]
+        if points:
+            points = [*((each.time, each.charge) for each in history if each.time <= points[0][0]), *points]
         full = self.times.past.states[name].robot.full_charge
         return [(time, 100 * max(level, 0) / full) for time, level in points]
 
-    def load_over_time(self, name: str) -> Levels:
-        """Of all kinds together."""
+    def load_over_time(self, name: str, history: Sequence[Sighting]) -> Levels:
+        """Of all kinds together. A log need not say what was loaded for deliveries, so such history has none."""
         points: Levels = []
-        for state in (state for state in self.times.past.shifts[name] if state in self.loads):
-            totals = [sum(amounts.values()) for amounts in self.loads[state]]
-            points += [(state.free, points[-1][1])] if points else []
-            points.append((state.free, totals[0]))
-            for step, before, after in zip(self.journeys[state].steps, totals, totals[1:]):
-                points += [(step.start, before), (step.finish, after)] if after != before else []
+        for time, cargo in self._cargoes(name, () if self.times.past.day.has_deliveries else history):
+            step_to(points, time, sum(cargo.amounts.values()))
         return points
+
+    def goods_over_time(self, name: str, history: Sequence[Sighting]) -> list[tuple[float, list[str]]]:
+        goods: list[tuple[float, list[str]]] = []
+        for time, cargo in self._cargoes(name, history):
+            if [*cargo.picked] != (goods[-1][1] if goods else []):
+                goods.append((time, [*cargo.picked]))
+        return goods
+
+    def _cargoes(self, name: str, history: Sequence[Sighting]) -> Iterator[tuple[float, Cargo]]:
+        """Goods count as loaded or unloaded when their task is over."""
+        states = [state for state in self.times.past.shifts[name] if state in self.loads]
+        if states:
+            yield from ((each.time, each.cargo) for each in history if each.time <= states[0].free)
+        for state in states:
+            times = [state.free, *(step.finish for step in self.journeys[state].steps)]
+            yield from zip(times, self.loads[state])

@@ -9,15 +9,18 @@ from typing import NamedTuple
 from muster.arithmetic import is_late, leeway
 from muster.problems.itinerary import Amendment, Item, Itinerary, Job, Programme, describe_place, describe_robot
 from muster.problems.schedule.atlas import Atlas
+from muster.problems.schedule.day.news import in_words as news_in_words, is_a_surprise
 from muster.problems.schedule.day.state import DayState
 from muster.problems.schedule.day.tracks import Interval
 from muster.problems.schedule.differences import describe, in_words
 from muster.problems.schedule.entries import ScheduleRobot, ScheduleTask
 from muster.problems.schedule.fields import Station
 from muster.problems.schedule.gauges import Gauges
+from muster.problems.schedule.jobs import job_of, lateness_of
 from muster.problems.schedule.legs import Leg
 from muster.problems.schedule.past import Past
 from muster.problems.schedule.plan import Change, SchedulePlan
+from muster.problems.schedule.queues import pools_of
 from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.schedule.states import StartState
 from muster.problems.schedule.timetable import Passage, Timetable
@@ -45,42 +48,48 @@ def programme(scenario: ScheduleScenario, plan: SchedulePlan) -> Programme:
                 approaches.setdefault(visit.task, {})[robot] = Approach(visit.arrive or 0, rest)
     past = times.past
     jobs = {task.name: _job(task, times, approaches.get(task.name, {})) for task in past.scenario.tasks}
-    changes = [_amendment(change, past.units) for change in times.changed()]
+    changes = [_amendment(change, past) for change in times.changed()]
     for change in (change for change in changes if change.job in jobs):
         jobs[change.job].status = "new" if change.change == "new" else f"was {change.was}"
+        jobs[change.job].was = change.was if change.change == "dropped" else ""
     for name in past.starts:
-        jobs[name].status = "done" if past.day.work[name].is_done else "under way"
-        jobs[name].is_history = True
+        job, work = jobs[name], past.day.work[name]
+        job.status, job.is_history = "done" if work.is_done else "under way", True
+        job.estimate = past.day.tasks[name].done_by(past.day.robots_of(work.team)).duration
+    for pool in pools_of(past.scenario, times.tasks, routes):
+        for use in (use for use in pool.uses if use.task and use.behind):
+            jobs[use.task].queue = pool.name, use.behind, use.start - use.ready
     gauges = Gauges(times)
     itineraries = [_itinerary(robot, route, times, jobs, gauges) for robot, route in routes.items()]
-    return Programme(itineraries, [*jobs.values()], changes)
+    for itinerary in itineraries:
+        itinerary.lost = [*_losses(itinerary.robot, changes, jobs)]
+    news = [(event.time, news_in_words(event, past.units)) for event in past.day.events if is_a_surprise(event)]
+    return Programme(itineraries, [*jobs.values()], changes, news)
 
 
-def _amendment(change: Change, units: Units) -> Amendment:
+def _amendment(change: Change, past: Past) -> Amendment:
     robots = dict.fromkeys(robot for each in (change.was, change.is_) if each for robot in each.robots)
-    was, now = describe(change.was, units), describe(change.is_, units)
-    return Amendment(change.task, change.change, was, now, in_words(change, units), tuple(robots))
+    was, now = describe(change.was, past.units), describe(change.is_, past.units)
+    if change.task not in past.tasks:
+        return Amendment(change.task, "cancelled", was, now, f"cancelled; was {was}", tuple(robots))
+    return Amendment(change.task, change.change, was, now, in_words(change, past.units), tuple(robots))
+
+
+def _losses(robot: str, changes: list[Amendment], jobs: dict[str, Job]) -> Iterator[str]:
+    for change in (change for change in changes if robot in change.robots):
+        if change.job not in jobs or robot not in jobs[change.job].team:
+            yield f"{change.job}: {change.words}"
 
 
 def _job(task: ScheduleTask, times: Timetable, team: dict[str, Approach]) -> Job:
-    job = Job(
-        task.name,
-        " to ".join(describe_place(position) for position in (task.position, task.end) if position),
-        times.past.atlas.site(task).point,
-        describe_needs(task.needs),
-        task.note,
-        opens=task.opens,
-        closes=task.closes if task.closes < math.inf else None,
-        due=task.due,
-        after=tuple(task.predecessors),
-        team=tuple(team),
-    )
+    job = job_of(task, times.past.atlas, times.past.units)
+    job.team = tuple(team)
     if not team:
         job.reason = times.past.plan.unassigned.get(task.name) or "it is in no route"
         return job
     start = job.start = times.starts[task.name]
     job.finish = times.finish(task)
-    job.late = start - task.due if task.due is not None and is_late(start, task.due) else 0
+    job.late = lateness_of(times.tasks[task.name], start)
     # Only what ends as the work starts has held it up.
     if is_late(start, max(min(approach.arrive for approach in team.values()), job.opens)):
         job.last_to_arrive = next((robot for robot, each in team.items() if not is_late(start, each.arrive)), None)

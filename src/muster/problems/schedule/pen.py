@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,19 @@ from muster.problems.timeline import Activity, Span, Track
 Ends = Mapping[tuple[str, str], tuple[Point, Point]]  # where each stop begins and ends, by its key
 Courses = Mapping[tuple[Point, Point], Sequence[Point]]  # of the ways that are not straight, by their ends
 ACTIVITIES: dict[str, Activity] = {"task": "work", "charge": "charge", "depot": "load"}
+
+
+class Mark(NamedTuple):
+    """A stop in a robot's history or, without an activity, a reading."""
+
+    start: float
+    finish: float
+    site: Point
+    exit: Point
+    way: float  # the time that it takes to get there
+    activity: Activity | None = None
+    target: str = ""
+    known: float = 0.0  # no robot could set off for it before
 
 
 class Pen:
@@ -32,6 +46,29 @@ class Pen:
             self.stay(start, name)
             self._along(self._course_to(exit), 0.0, 1.0, Span(self.time, stop.finish or 0, ACTIVITIES[sort], name))
             self.time, self.point = max(self.time, stop.finish or 0), exit
+
+    def retrace(self, marks: Iterable[Mark]) -> None:
+        """Through a robot's history."""
+        for mark in marks:
+            is_a_reading = mark.activity is None
+            if mark.site == self.point and is_a_reading:
+                self.stay(mark.start, "")
+                continue
+            # A robot that is seen on its way has just come there. To a task it sets off as soon as it can.
+            self.stay(min(math.inf if is_a_reading else mark.known, mark.start - mark.way), "")
+            self.go(mark.site, mark.start if is_a_reading else min(self._after(mark.way), mark.start), mark.target)
+            if mark.activity:
+                self.stay(mark.start, mark.target)
+                span = Span(self.time, mark.finish, mark.activity, mark.target)
+                self._along(self._course_to(mark.exit), 0.0, 1.0, span)
+                self.time, self.point = max(self.time, mark.finish), mark.exit
+
+    def _after(self, travel: float) -> float:
+        """When it has been in motion for so long."""
+        time = self.time + travel
+        for pause in self.pauses:
+            time += max(pause.end - max(pause.start, self.time), 0.0) if pause.start < time else 0.0
+        return time
 
     def drive(self, path: Sequence[tuple[Point, Stay]], entries: Iterable[Entry]) -> None:
         """Along a path on a layout."""

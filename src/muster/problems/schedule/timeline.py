@@ -1,6 +1,7 @@
 """A schedule as tracks and sites."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -12,93 +13,107 @@ from muster.problems.schedule.geography import Geography
 from muster.problems.schedule.lanes.checks import road_rule_of
 from muster.problems.schedule.lanes.road_rule import waits_of
 from muster.problems.schedule.past import Past
-from muster.problems.schedule.pen import Courses, Ends, Pen
+from muster.problems.schedule.pen import ACTIVITIES, Courses, Ends, Mark, Pen
 from muster.problems.schedule.plan import SchedulePlan
+from muster.problems.schedule.plane import Plane
+from muster.problems.schedule.queues import pools_of
 from muster.problems.schedule.scenario import ScheduleScenario
+from muster.problems.schedule.sightings import Sighting, sightings_of
 from muster.problems.schedule.timetable import Timetable
+from muster.problems.schedule.travel import Place
 from muster.problems.schedule.truth import with_its_outages
 from muster.problems.schedule.visits import Entry, Rest, Visit
-from muster.problems.timeline import Site, Span, Timeline, Track, describe_needs
+from muster.problems.timeline import Activity, Span, Timeline, Track, describe_needs
 
 
 def timeline(scenario: ScheduleScenario, plan: SchedulePlan) -> Timeline:
     past = with_its_outages(Past(scenario, plan))
-    times, atlas, places = Timetable(past), past.atlas, Geography(past.atlas)
-    scenario = past.scenario
-    stops = {task.name: (places.add(atlas.site(task)), places.add(atlas.exit(task))) for task in scenario.tasks}
-    trips = {robot.name: [places.add(place) for place in atlas.trip(robot) if place] for robot in scenario.robots}
-    for state in past.states.values():
-        places.add(state.place)
-    stations = {key: places.add(atlas.site(station)) for key, station in past.day.stations.items()}
-    points, tracks = [(x, y) for x, y in places.points().tolist()], []
-    ends = {("task", name): (points[site], points[exit]) for name, (site, exit) in stops.items()}
-    ends |= {key: (points[number], points[number]) for key, number in stations.items()}
-    makespan, gauges = times.metrics()["makespan"], Gauges(times)
+    times, sightings = Timetable(past), sightings_of(scenario, plan)
+    seen = (each.place for history in sightings.values() for each in history if each.place)
+    plane = Plane(past.day, past.day.tasks.values(), [*seen, *(state.place for state in past.states.values())])
+    routes, makespan, gauges = times.routes(), times.metrics()["makespan"], Gauges(times)
     waits = waits_of(road_rule_of(past), plan.paths) if plan.paths else {}
-    for name, route in times.routes().items():
+    tracks = []
+    for name, route in routes.items():
         if name not in past.states:
-            tracks += _of_one_that_has_left(name, route, ends)
+            tracks += _of_one_that_has_left(name, route, plane.ends)
             continue
-        present, start, end = past.states[name], points[trips[name][0]], points[trips[name][-1]]
-        hours = next(robot for robot in scenario.robots if robot.name == name).in_each_shift
-        pen = Pen(Track(name, describe_needs(present.robot.skills), [(0, *start)]), hours[0].available_from)
-        pen.pauses = _pauses(route, past.day.tracks[name], hours, makespan)
-        pen.courses = _courses(times, name, places)
-        pen.make(route[: len(past.history[name])], ends)
-        if pen.point != (found := points[places.add(present.place)]):
-            pen.go(found, present.since, "")
-        if atlas.layout and (path := plan.paths.get(name)):
-            pen.drive([(atlas.layout.nodes[stay.node], stay) for stay in path], route[len(past.history[name]) :])
-            pen.track.waits = waits[name]
-        for state in () if plan.paths else past.shifts[name]:
-            pen.stay(state.free, "")
-            pen.point = found if state is present else start
-            pen.make(times.entries(state), ends)
-            pen.go(end if times.passages[state][-1].leg.length else pen.point, times.home_at(state), "home")
-        if past.day.tracks[name].is_out_for_good:
-            pen.stay(makespan, "")
-        if (until := hours[-1].available_until) is not None:
-            pen.track.record(Span(max(until, pen.time), makespan, "out", ""), *pen.point)
-        pen.track.load, pen.track.charge = gauges.load_over_time(name), gauges.charge_over_time(name)
-        tracks.append(pen.track)
-    bases = {
-        number: position if isinstance(position, str) else ""
-        for robot in scenario.robots
-        for number, position in zip(trips[robot.name], (robot.position, robot.end or robot.position))
-    }
-    homes = [Site(name, *points[number], False) for number, name in bases.items()]
-    named = {
-        number: position
-        for task in scenario.tasks
-        for number, position in zip(stops[task.name], (task.position, task.end))
-        if isinstance(position, str) and position not in bases.values()
-    }
-    named |= {number: name for (_, name), number in stations.items()}
-    homes += [Site(name, *points[number], False, is_landmark=True) for number, name in named.items()]
-    sites = [
-        Site(
-            task.name,
-            *points[stops[task.name][0]],
-            True,
-            describe_needs(task.needs),
-            task.release,
-            times.finish(task) if task.name in times.starts else None,
-        )
-        for task in scenario.tasks
-    ]
-    duration = max([makespan, *(path[-1].arrive for path in plan.paths.values())])
-    is_to_scale = all(place.point for place in places.places)
-    return Timeline(duration, tracks, [*homes, *sites], is_to_scale=is_to_scale, lanes=_lanes(scenario))
+        history = sightings.get(name, [])
+        track = _track(name, route, history, times, plane, makespan)
+        track.load, track.goods = gauges.load_over_time(name, history), gauges.goods_over_time(name, history)
+        track.charge, track.waits = gauges.charge_over_time(name, history), waits.get(name, [])
+        tracks.append(track)
+    finishes = {name: times.finish(past.tasks[name]) for name in times.starts}
+    sites = plane.sites(past.scenario.tasks, finishes)
+    for site in (site for site in sites if site.is_task):
+        site.known = _known_at(past, site.name)
+    ends = [makespan, plan.now or 0.0, *(stay.arrive for path in plan.paths.values() for stay in path[-1:])]
+    return Timeline(
+        max(end for end in ends if end < math.inf),
+        tracks,
+        sites,
+        is_to_scale=plane.is_to_scale,
+        lanes=plane.lanes,
+        pools=pools_of(past.scenario, times.tasks, routes),
+    )
 
 
-def _lanes(scenario: ScheduleScenario) -> list[tuple[float, float, float, float, bool]]:
-    """Two that go opposite ways are drawn as one."""
-    if not (layout := scenario.layout):
-        return []
-    ways = {(lane.from_, lane.to) for lane in layout.lanes}
-    ways |= {(lane.to, lane.from_) for lane in layout.lanes if not lane.one_way}
-    drawn = sorted((a, b) for a, b in ways if a < b or (b, a) not in ways)
-    return [(*layout.nodes[a], *layout.nodes[b], (b, a) not in ways) for a, b in drawn]
+def _known_at(past: Past, name: str) -> float:
+    """A plan that is made in advance knows all tasks."""
+    known = max(past.day.added_at.get(name, 0.0), past.day.tasks[name].known_at)
+    return min(known, past.starts.get(name, known), past.plan.now or 0.0)
+
+
+def _track(
+    name: str, route: Sequence[Entry], history: Sequence[Sighting], times: Timetable, plane: Plane, makespan: float
+) -> Track:
+    past, layout = times.past, times.past.atlas.layout
+    robot, present = next(robot for robot in past.scenario.robots if robot.name == name), past.states[name]
+    first, last = past.atlas.trip(robot)
+    start, end, hours = plane.point(first), plane.point(last or first), robot.in_each_shift
+    pen = Pen(Track(name, describe_needs(robot.skills), [(0, *start)]), hours[0].available_from)
+    pen.pauses = _pauses(route, past.day.tracks[name], hours, makespan)
+    pen.courses = _courses(times, name, plane.geography)
+    path = past.plan.paths.get(name) if layout else None
+    done = route[: len(past.history[name])]
+    if layout and path and path[0].arrive < (past.plan.now or 0.0) and (path[0].leave or math.inf) < present.since:
+        done = []  # its path has the whole day
+    else:
+        pen.retrace(_marks(past, name, done, history, plane))
+        if pen.point != plane.point(present.place):
+            pen.go(plane.point(present.place), present.since, "")
+    if layout and path:
+        pen.drive([(layout.nodes[stay.node], stay) for stay in path], route[len(done) :])
+    for state in () if past.plan.paths else past.shifts[name]:
+        pen.stay(state.free, "")
+        pen.point = plane.point(present.place) if state is present else start
+        pen.make(times.entries(state), plane.ends)
+        pen.go(end if times.passages[state][-1].leg.length else pen.point, times.home_at(state), "home")
+    if past.day.tracks[name].is_out_for_good:
+        pen.stay(makespan, "")
+    if (until := hours[-1].available_until) is not None:
+        pen.track.record(Span(max(until, pen.time), makespan, "out", ""), *pen.point)
+    return pen.track
+
+
+def _marks(past: Past, name: str, done: Sequence[Entry], history: Sequence[Sighting], plane: Plane) -> Iterator[Mark]:
+    """Its stops, the work that it has abandoned, and its readings, in the order of time."""
+    day, atlas, track = past.day, past.atlas, past.day.tracks[name]
+    stops: list[tuple[float, float, Place, Place, Activity | None, str, float]] = []
+    for entry in (entry for entry in done if not isinstance(entry, Rest)):
+        task = day.tasks[entry.task] if isinstance(entry, Visit) else None
+        site = atlas.site(task or day.stations[entry.key])
+        exit, known = (atlas.exit(task), _known_at(past, task.name)) if task else (site, 0.0)
+        stops.append((entry.start or 0, entry.finish or 0, site, exit, ACTIVITIES[entry.key[0]], entry.key[1], known))
+    for work in (work for work in track.tasks if work.ended_by and not work.is_done):
+        task = day.task_in(work)
+        site, label = atlas.site(task), f"{task.name}, abandoned"
+        stops.append((work.start, work.until, site, site, "wait", label, _known_at(past, task.name)))
+    readings = [(each.time, each.time, each.place, each.place, None, "", 0.0) for each in history if each.place]
+    place = atlas.trip(past.states[name].robot)[0]
+    for start, finish, site, exit, *rest in sorted([*readings, *stops], key=lambda each: each[:2]):
+        yield Mark(start, finish, plane.point(site), plane.point(exit), day.way(track, place, site).time, *rest)
+        place = exit
 
 
 def _courses(times: Timetable, name: str, places: Geography) -> Courses:
@@ -117,10 +132,7 @@ def _pauses(route: Sequence[Entry], track: Record, hours: Sequence[ScheduleRobot
     spans = [Span(each.start or 0, each.finish or 0, "break", each.name) for each in route if isinstance(each, Rest)]
     spans += [Span(each.start, min(each.until, horizon), "out", "") for each in track.outages]
     spans += [Span(a.latest_end or 0, b.available_from, "out", "") for a, b in pairwise(hours)]
-    abandoned = (work for work in track.tasks if work.ended_by and not work.is_done)
-    return sorted(
-        [*spans, *(Span(each.start, each.until, "wait", f"{each.cause.task}, abandoned") for each in abandoned)]
-    )
+    return sorted(spans)
 
 
 def _of_one_that_has_left(name: str, route: Sequence[Entry], ends: Ends) -> list[Track]:

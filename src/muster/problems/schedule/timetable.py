@@ -219,7 +219,8 @@ class Timetable:
         """Of the plan, beside its metrics."""
         past, routes = self.past, self.routes()
         places = past.plan.places | places_in(task for task in past.scenario.tasks if task.name in self.starts)
-        return {"routes": routes, "places": places, "changed": self.changed()}
+        routes_as_stored = {robot: tuple(route) for robot, route in routes.items()}
+        return {"routes": routes_as_stored, "places": places, "changed": tuple(self.changed())}
 
     def changed(self) -> list[Change]:
         """Nothing, for a plan that was made from scratch."""

@@ -1,9 +1,11 @@
 """The tasks that a long day is done with, in a few bytes each. They come back when an event names them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from muster.arithmetic import is_late
+from muster.problems.schedule.day.diary import Diary, Pause, TaskRecord, pauses_among
 from muster.problems.schedule.day.events import Event
 from muster.problems.schedule.day.state import DayState
 from muster.problems.schedule.day.tracks import Interval
@@ -29,12 +31,24 @@ class Archive:
     def __init__(self) -> None:
         self._tasks: dict[str, _Filed] = {}
         self._names: list[str] = []  # in the order of filing
+        self._pauses: list[tuple[float, Pause]] = []  # with the times of their filing
 
     def is_done(self, name: str) -> bool:
         return name in self._tasks and self._tasks[name].work is not None
 
+    def count_done(self, but_for: Container[str]) -> int:
+        return sum(filed.work is not None and name not in but_for for name, filed in self._tasks.items())
+
+    def diary(self, most: int | None) -> Diary:
+        """Of all that it has, or only of so many of the last."""
+        first = -most if most else 0
+        records = {name: _record_of(self._tasks[name][1:4]) for name in self._names[first:]}
+        return Diary(records, [pause for _, pause in self._pauses[first:]])
+
     def rewind(self, time: float) -> None:
         """Forgets what was filed after that time."""
+        while self._pauses and self._pauses[-1][0] > time:
+            self._pauses.pop()
         while self._names and self._tasks[self._names[-1]].time > time:
             filed = self._tasks.pop(name := self._names.pop())
             if filed.earlier:
@@ -42,8 +56,8 @@ class Archive:
 
     def file_away(self, day: DayState, time: float) -> None:
         day.events, day.set_aside = [], day.set_aside[-MOST_SET_ASIDE:]
-        for track in day.tracks.values():
-            track.forget()
+        for robot, track in day.tracks.items():
+            self._pauses += ((time, pause) for pause in pauses_among(robot, track.forget(), time))
         wanted = _still_wanted(day, time)
         spent = {name: task for name, task in day.tasks.items() if name not in wanted and name not in day.gone}
         partners: dict[str, tuple[str, ...]] = {}
@@ -67,6 +81,13 @@ class Archive:
             if name not in day.tasks and (filed := self._tasks.get(name)):
                 _restore(day, filed)
                 names += filed.partners
+
+
+@lru_cache(1024)
+def _record_of(filed: tuple[str, bool, tuple[float, float, tuple[str, ...], bool] | None]) -> TaskRecord:
+    text, is_open, work = filed
+    task = ScheduleTask.model_validate_json(text)
+    return TaskRecord(task, "done", *work) if work else TaskRecord(task, "open" if is_open else "cancelled")
 
 
 def _restore(day: DayState, filed: _Filed) -> None:

@@ -26,7 +26,7 @@ class Ledger:
         """With a `chapter_size`, its states lack the history that has no say in what follows."""
         self._is_live, self._chapter_size = is_live, chapter_size
         self._chapters = [Chapter(0.0, state=morning)]
-        self._archive, self._ids = Archive(), IdIndex()
+        self.archive, self._ids = Archive(), IdIndex()
         self.corrections = Corrections()
 
     def add(self, records: Iterable[Record]) -> None:
@@ -51,6 +51,10 @@ class Ledger:
             later = (each for each in self._events_in(chapter) if each.time > time and not each.inferred)
             yield from (each for each in later if each.event != "clock" and self.corrections.counts(each))
 
+    def all_events(self) -> Iterator[Event]:
+        """With those that have been undone."""
+        return (event for chapter in self._chapters for event in self._events_in(chapter))
+
     def named(self, name: str) -> Event | None:
         """The event with this `id`, also if it has been undone."""
         return next(
@@ -59,7 +63,7 @@ class Ledger:
 
     def has_begun(self, day: DayState, task: str) -> bool:
         """Takes the state that was last asked for, which may lack a task that is long done."""
-        return task in day.work or (task not in day.tasks and self._archive.is_done(task))
+        return task in day.work or (task not in day.tasks and self.archive.is_done(task))
 
     def state_at(self, now: float) -> DayState:
         """It is the caller's own. Reports that cannot be true are in its `set_aside`."""
@@ -75,7 +79,7 @@ class Ledger:
         checkpoint = chapters[first].state
         assert checkpoint
         day, number = checkpoint.copy(), first
-        self._archive.rewind(chapters[first].since)
+        self.archive.rewind(chapters[first].since)
         while True:
             if self._chapter_size:
                 chapters[number + 1 : number + 1] = chapters[number].cut(self._chapter_size)
@@ -87,7 +91,7 @@ class Ledger:
 
     def _keep_checkpoint(self, day: DayState, number: int) -> None:
         chapters = self._chapters
-        self._archive.file_away(day, chapters[number].since)
+        self.archive.file_away(day, chapters[number].since)
         chapters[number].state = day.copy()
         age = AT_HAND
         while age < number:  # of those between two such ages, one checkpoint in `2 * age / AT_HAND` stays
@@ -132,7 +136,7 @@ class Ledger:
         while events:
             waiting, refused = [], [each for each in refused if not isinstance(each.error, Premature)]
             for event in events:
-                self._archive.fetch(reports.day, event)
+                self.archive.fetch(reports.day, event)
                 try:
                     if not reports.take(event) and event.event in ("abandoned", "back"):
                         waiting.append(event)

@@ -197,7 +197,9 @@ class Track:
         other.breaks = {name: twins[id(each)] for name, each in self.breaks.items()}
         return other
 
-    def forget(self) -> None:
-        """All that has no say in what follows."""
+    def forget(self) -> list[Interval]:
+        """All that has no say in what follows. Gives that."""
+        forgotten = [*self.tasks[:-RECENT], *self.calls[:-RECENT], *self.outages[:-1], *self.earlier_breaks[:-1]]
         self.tasks, self.calls = self.recent_tasks, self.recent_calls
         self.outages, self.earlier_breaks = self.outages[-1:], self.earlier_breaks[-1:]
+        return forgotten

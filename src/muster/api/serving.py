@@ -1,0 +1,184 @@
+"""`serve` and `close`: a day at the desk."""
+
+from __future__ import annotations
+
+import os
+from contextlib import ExitStack
+from datetime import UTC, datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from muster.api.aliases import EventsLike, MethodLike, PathLike, PlanLike, ScenarioLike, Scenarios
+    from muster.problems.schedule.plan import SchedulePlan
+    from muster.problems.schedule.scenario import ScheduleScenario
+    from muster.service.clock import RunningClock
+
+JOURNALS = "journals"
+REPAIR_ITERATIONS = 100
+
+
+def serve(
+    scenario: ScenarioLike,
+    *,
+    start: PlanLike | None = None,
+    log: PathLike | None = None,
+    host: str = "127.0.0.1",
+    port: int = 8700,
+    names: str = "",
+    simulate: bool = False,
+    speed: float = 1,
+    now: str | float | None = None,
+    method: MethodLike | None = None,
+    seconds: float | None = None,
+    iterations: int | None = None,
+    past_days: Scenarios | None = None,
+    spread: float = 0,
+    breakdowns: float = 0,
+    seed: int = 0,
+    allow_code: bool = False,
+) -> None:
+    """Run a day as a service, with a live board, until it is interrupted.
+
+    Args:
+        scenario: A schedule.
+        start: The plan that crews and customers have been given. By default it makes one.
+        log: The journal, from which a restart goes on. The default is in a folder `journals` beside the scenario.
+        host: The address to listen on. Any but loopback needs a secret in the environment's MUSTER_TOKEN.
+        port: The port to listen on. With 0 it takes a free one.
+        names: Other host names by which it is reached, as through a proxy, with commas between them.
+        simulate: Attach a simulated fleet. Without `log`, each such day is a new one.
+        speed: The clock runs so many times as fast.
+        now: Where the clock begins, such as 7:00. By default that is the time of day, or else the first shift.
+        method: A rule or a policy. The default is replan.
+        seconds: How long to plan for each line. The default is 0.2.
+        iterations: The budget for each line in iterations.
+        past_days: A folder of earlier days with their logs, which tell replan how far to hedge from the start.
+        spread: The simulated fleet's durations vary by about this share, such as 0.25.
+        breakdowns: How often each simulated robot breaks down, in the mean.
+        seed: Seeds those two.
+        allow_code: Let a checkpoint of your own network run the file that it names.
+    """
+    from muster.api import plans
+    from muster.api.live_day import decider_for, read_day, read_start
+    from muster.dispatch.method import REPLAN
+    from muster.dispatch.served import ServedDispatcher
+    from muster.files.errors import InputError
+    from muster.files.schema import checked
+    from muster.progress import notice
+    from muster.service import server
+    from muster.service.calls import CallBook
+    from muster.service.desk import Desk
+    from muster.service.exports import Exports
+    from muster.service.guard import Access
+    from muster.service.routes import application
+    from muster.service.simulated import SimulatedFleet
+    from muster.simulation.misbehaviour import Misbehaviour
+
+    if not simulate and (spread or breakdowns or seed):
+        raise InputError("`spread`, `breakdowns` and `seed` are for a simulated fleet; add `simulate`")
+    misbehaviour = checked(Misbehaviour, spread=spread, breakdowns=breakdowns, seed=seed)
+    access = Access(host, os.environ.get("MUSTER_TOKEN") or None, names.replace(",", " ").split())
+    day = read_day(scenario)
+    first, clock = read_start(day, start), _clock(day, now, speed, simulate)
+
+    def repair(plan: SchedulePlan) -> SchedulePlan:
+        return plans.plan(day, start=plan, now=plan.now, iterations=REPAIR_ITERATIONS, chains=1)  # type: ignore[return-value]
+
+    with ExitStack() as stack:
+        listener = stack.enter_context(server.listening(host, port))
+        is_a_trial = simulate and log is None
+        path = Path(stack.enter_context(TemporaryDirectory()), "day.jsonl") if is_a_trial else _journal(day, log)
+        decider = decider_for(day, method or REPLAN, seconds, iterations, past_days, allow_code)
+        dispatcher = stack.enter_context(ServedDispatcher(day, decider, first, path))
+        desk = Desk(dispatcher, clock, CallBook(path, dispatcher.is_new))
+        stack.callback(desk.close)
+        desk.open(has_a_plan=bool(first) or not dispatcher.is_new)
+        app = application(desk, Exports(desk, path, repair), access)
+        if simulate:
+            fleet = SimulatedFleet(desk, misbehaviour)
+            stack.callback(fleet.close)
+            fleet.start()
+        journal = (
+            ""
+            if is_a_trial
+            else f" Its journal is {path}" + ("." if dispatcher.is_new else ", and it goes on from that.")
+        )
+        notice(f"The clock is at {desk.units.at(desk.now())}.{journal}")
+        print(f"The board is at {server.address_of(listener)}", flush=True)
+        server.run(app, listener)
+
+
+def _clock(day: ScheduleScenario, now: str | float | None, speed: float, is_simulated: bool) -> RunningClock:
+    from muster.problems.reading.log_times import now_in
+    from muster.service.clock import RunningClock, require_a_speed, time_of_day
+
+    require_a_speed(speed)
+    stated = now_in(day, now, 0.0)
+    on_the_wall = time_of_day(day, datetime.now(UTC)) if stated is None and speed == 1 and not is_simulated else None
+    begins = next(time for time in (stated, on_the_wall, day.first_available) if time is not None)
+    return RunningClock(day, begins, speed, is_fixed=is_simulated or (on_the_wall is not None and bool(day.date)))
+
+
+def _journal(day: ScheduleScenario, log: PathLike | None) -> Path:
+    """By default each date has its own."""
+    from muster.files.writing import file_name
+    from muster.service.clock import first_day
+
+    if log is not None:
+        return Path(log)
+    source = next(iter(day._origin.files), Path(file_name(day.name)))
+    date = first_day(day, datetime.now(UTC))
+    return source.parent / JOURNALS / (f"{source.stem}-{date}.jsonl" if date else f"{source.stem}.jsonl")
+
+
+def close(
+    scenario: ScenarioLike,
+    plan: PlanLike,
+    *,
+    output: PathLike,
+    events: EventsLike | None = None,
+    columns: str | None = None,
+    now: str | float | None = None,
+    against: PlanLike | None = None,
+    force: bool = False,
+) -> dict[str, str]:
+    """End a day: write what was planned against what was done, the overtime, and tomorrow's job sheet.
+
+    Args:
+        scenario: A schedule.
+        plan: The day's last replan, or the `plan.json` of the service. With `events`, any plan of the day.
+        output: An .xlsx file.
+        events: The day's log, or the journal of a dispatcher.
+        columns: The log's own headers, as in "time=When, event=What".
+        now: When the day ended. The default is the last event's time.
+        against: The plan to compare with. The default is the first that `plan` remembers.
+        force: Replace the output file.
+    """
+    from muster.api.live_day import read_day, read_start
+    from muster.files.claims import claim_file
+    from muster.files.errors import InputError
+    from muster.problems.reading.loading import files_of
+    from muster.problems.reading.log_times import now_in
+    from muster.problems.reading.logs import last_time, read_log, with_columns
+    from muster.problems.schedule.day.replanning import carried_over
+    from muster.problems.schedule.past import Past
+    from muster.report.closing import Closing, closing_workbook
+
+    day = read_day(scenario)
+    last, first = read_start(day, plan), read_start(day, against)
+    assert last
+    file = claim_file(Path(output), force, (".xlsx",), files_of(day, plan, events, against))
+    events = with_columns(events, columns)
+    if events is None and now is not None:
+        raise InputError("`now` is for a log; give it as `events`")
+    if events is None:
+        past = Past(day, last)
+    else:
+        log = read_log(day, events, last.now or 0.0)
+        past = carried_over(day, last, log, now_in(day, now, max(last.now or 0.0, last_time(log))))
+        past = past.with_plan(past.plan.model_copy(update={"unassigned": last.unassigned}))
+    closing = Closing.of(day, past, first or last)
+    file.write(closing_workbook(closing))
+    return closing.facts()

@@ -1,0 +1,47 @@
+"""A schedule's tasks as the jobs that people read about."""
+
+import math
+
+from muster.arithmetic import is_late
+from muster.problems.itinerary import Job, describe_place
+from muster.problems.schedule.atlas import Atlas
+from muster.problems.schedule.entries import ScheduleTask
+from muster.problems.schedule.rules.lags import Lag
+from muster.problems.timeline import describe_needs
+from muster.problems.units import Units
+
+
+def job_of(task: ScheduleTask, atlas: Atlas, units: Units) -> Job:
+    """As it is stated, before any plan."""
+    return Job(
+        task.name,
+        " to ".join(describe_place(position) for position in (task.position, task.end) if position),
+        atlas.site(task).point,
+        describe_needs(task.needs),
+        task.note,
+        opens=task.opens,
+        closes=task.closes if task.closes < math.inf else None,
+        due=task.due,
+        windows=tuple(task.windows),
+        after=tuple(task.predecessors),
+        lags=tuple(_in_words(lag, units) for lag in task.lags if lag != Lag(task=lag.task)),
+        pickup=task.delivers,
+    )
+
+
+def _in_words(lag: Lag, units: Units) -> str:
+    least, most = units.lasting(lag.min), "" if lag.max is None else units.lasting(lag.max)
+    after = f"after {lag.task} {'starts' if lag.from_ == 'start' else 'ends'}"
+    if lag.max is None:
+        return f"at least {least} {after}" if lag.min else after
+    if lag.max == lag.min:
+        return f"{least} {after}" if lag.min else after.replace("after", "just as", 1)
+    return f"{least} to {most} {after}" if lag.min else f"at most {most} {after}"
+
+
+def lateness_of(task: ScheduleTask, start: float) -> float:
+    """After its `due` or, as only a fact can be, after its window."""
+    limits = [task.closes, math.inf if task.due is None else task.due]
+    opened = [closes for opens, closes in task.windows if not is_late(opens, start)]
+    limit = min(*limits, max(opened, default=math.inf))
+    return start - limit if is_late(start, limit) else 0.0

@@ -1,0 +1,187 @@
+"""The end of a day: what was planned against what was done, for each job and crew, and what is left for tomorrow."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from muster.files.errors import InputError
+from muster.problems.reading.job_sheet import own_columns
+from muster.problems.schedule.day.archive import lapsed_tasks
+from muster.problems.schedule.day.diary import Diary, TaskRecord, diary_of
+from muster.problems.schedule.day.state import DayState
+from muster.problems.schedule.entries import ScheduleRobot
+from muster.problems.schedule.jobs import lateness_of
+from muster.problems.schedule.past import Past
+from muster.problems.schedule.plan import Assignment, SchedulePlan
+from muster.problems.schedule.scenario import ScheduleScenario
+from muster.problems.units import MINUTE
+from muster.report.itineraries import Sheet, Time
+from muster.report.tomorrow import tomorrow_sheet
+from muster.report.workbook import book_of
+
+TOMORROW = "Tomorrow"
+
+
+@dataclass(frozen=True)
+class Closing:
+    scenario: ScheduleScenario  # as it was stated
+    day: DayState
+    now: float
+    diary: Diary
+    planned: Mapping[str, Assignment]  # at first
+    reasons: Mapping[str, str]
+
+    @staticmethod
+    def of(scenario: ScheduleScenario, past: Past, first: SchedulePlan | None) -> "Closing":
+        """Without the `first` plan, it takes the earliest that the last one remembers."""
+        plan = past.plan
+        if plan.now is None:
+            raise InputError("the plan does not say what has happened; give the day's log as `events`, or a replan")
+        reasons = plan.unassigned | lapsed_tasks(past.day, plan.now)
+        return Closing(
+            scenario, past.day, plan.now, diary_of(past.day, plan.now), _first_planned(first or plan), reasons
+        )
+
+    @property
+    def left_over(self) -> list[TaskRecord]:
+        return [each for each in self.diary.tasks.values() if each.progress in ("open", "under way")]
+
+    def facts(self) -> dict[str, str]:
+        units, records = self.day.units, self.diary.tasks.values()
+        counts = Counter(each.progress for each in records)
+        words = {"done": "done", "under way": "still under way", "open": "not done", "cancelled": "cancelled"}
+        late = [time for each in records if each.start is not None and (time := lateness_of(each.task, each.start))]
+        overtime = [time for robot in self.day.scenario.robots if (time := self.overtime_of(robot))]
+        return {
+            "Closed": f"{self.scenario.name}, at {units.at(self.now, dated=True)}",
+            "Jobs": ", ".join(f"{count:,} {text}" for key, text in words.items() if (count := counts[key])) or "none",  # type: ignore[index]
+            "Planned": f"{len(self.planned):,} at first",
+            "Late": f"{len(late):,}, by {units.lasting(sum(late))} in all" if late else "none",
+            "Overtime": f"{units.lasting(sum(overtime))}, by {len(overtime):,} of the crews" if overtime else "none",
+            "Travel": units.length(sum(track.travelled for track in self.day.tracks.values())),
+            TOMORROW: f"{len(self.left_over):,} left over, on the sheet {TOMORROW}",
+        }
+
+    def work_of(self, robot: str) -> list[TaskRecord]:
+        return sorted(
+            (each for each in self.diary.tasks.values() if robot in each.team), key=lambda each: each.start or 0
+        )
+
+    def ends_of(self, robot: ScheduleRobot) -> Iterator[tuple[ScheduleRobot, float]]:
+        """Each shift with work, and when its last job and the way home from there were over."""
+        work, atlas, shifts = self.work_of(robot.name), self.day.atlas, robot.in_each_shift
+        for shift, later in zip(shifts, [*(each.available_from for each in shifts[1:]), math.inf]):
+            own, work = (
+                [each for each in work if (each.start or 0) < later],
+                [each for each in work if (each.start or 0) >= later],
+            )
+            if own:
+                way = atlas.time(shift, atlas.exit(own[-1].task), atlas.trip(robot)[1])
+                yield shift, (own[-1].finish or 0.0) + (way if way < math.inf else 0.0)
+
+    def overtime_of(self, robot: ScheduleRobot) -> float:
+        """Whether it was allowed or not."""
+        ends = ((shift.available_until, end) for shift, end in self.ends_of(robot))
+        return sum(max(end - until, 0.0) for until, end in ends if until is not None)
+
+
+def _first_planned(plan: SchedulePlan) -> dict[str, Assignment]:
+    routes = [order for order in plan.orders if order.route is not None]
+    if routes and not any(order.is_live for order in plan.orders):
+        plan = SchedulePlan(routes={order.robot: order.route or () for order in routes if order.time == routes[0].time})
+    teams, starts = (plan.teams(), plan.starts()) if plan.now is None else (plan.former.teams, plan.former.starts)
+    return {name: Assignment(robots=tuple(team), start=starts.get(name)) for name, team in teams.items()}
+
+
+def closing_workbook(closing: Closing) -> bytes:
+    units, robots = closing.day.units, closing.day.scenario.robots
+    records = sorted(closing.diary.tasks.values(), key=lambda each: math.inf if each.start is None else each.start)
+    jobs = [_job(closing, record) for record in records]
+    header = [*dict.fromkeys(name for job in jobs for name in job)]
+    sheets = {
+        "Summary": Sheet(["The day", ""], [*map(list, closing.facts().items())]),
+        "Jobs": Sheet.of([dict.fromkeys(header) | job for job in jobs], ("job", "status")),
+        "Crews": Sheet.of([_crew(closing, robot) for robot in robots], ("crew",)),
+        TOMORROW: tomorrow_sheet(closing.scenario, [each.task for each in closing.left_over], units),
+    }
+    return book_of(sheets, units)
+
+
+def _time(value: float | None) -> Time | None:
+    return None if value is None else Time(value)
+
+
+def _durations(closing: Closing, values: Mapping[str, float | None]) -> dict[str, float | None]:
+    """As numbers, so that a sheet can add them up."""
+    units = closing.day.units
+    suffix, factor = (" (min)", float(units.seconds) / MINUTE) if units.time or units.has_clock else ("", 1.0)
+    return {name + suffix: None if value is None else round(value * factor, 1) for name, value in values.items()}
+
+
+def _job(closing: Closing, record: TaskRecord) -> dict[str, Any]:
+    task, start, finish = record.task, record.start, record.finish
+    planned = closing.planned.get(task.name) or Assignment(robots=())
+    tries = [each for each in closing.diary.pauses if each.sort == "abandoned" and each.name == task.name]
+    remarks = [f"broken off at {closing.day.units.at(time)}" for time in sorted({each.until for each in tries})]
+    remarks += ["nobody reported its end"] * record.is_inferred + ["added during the day"] * (
+        task.name in closing.day.added_at
+    )
+    remarks += [closing.reasons[task.name]] if record.progress == "open" and task.name in closing.reasons else []
+    if task.delivers and record.progress == "open" and closing.diary.tasks[task.delivers].progress == "done":
+        remarks.append(f"the goods of {task.delivers} have been picked up, and are not delivered")
+    durations = {
+        "start moved by": None if start is None or planned.start is None else start - planned.start,
+        "estimate": task.done_by(closing.day.robots_of(record.team or planned.robots)).duration,
+        "took": None if start is None or finish is None or record.progress != "done" else finish - start,
+        "late": None if start is None else lateness_of(task, start) or None,
+    }
+    row = {
+        "job": task.name,
+        "status": "not done" if record.progress == "open" else record.progress,
+        "planned crew": ", ".join(planned.robots),
+        "crew": ", ".join(record.team),
+        "planned start": _time(planned.start),
+        "start": _time(start),
+        "finish": _time(finish if record.progress == "done" else None),
+        **_durations(closing, durations),
+        "remarks": "; ".join(remarks),
+    }
+    return row | {
+        f"{title} (yours)" if title in row else title: cell for title, cell in own_columns(closing.scenario, task)
+    }
+
+
+def _crew(closing: Closing, robot: ScheduleRobot) -> dict[str, Any]:
+    work, ends, (unit, factor) = (
+        closing.work_of(robot.name),
+        [*closing.ends_of(robot)],
+        closing.day.units.shown_distance,
+    )
+    planned = {
+        name: each
+        for name, each in closing.planned.items()
+        if robot.name in each.robots and name in closing.diary.tasks
+    }
+    estimates = {
+        name: closing.diary.tasks[name].task.done_by(closing.day.robots_of(each.robots)).duration
+        for name, each in planned.items()
+    }
+    planned_ends = [each.start + estimates[name] for name, each in planned.items() if each.start is not None]
+    durations = {
+        "planned work": sum(estimates.values(), 0.0),
+        "work": sum(((each.finish or 0) - (each.start or 0) for each in work), 0.0),
+        "overtime": closing.overtime_of(robot),
+    }
+    return {
+        "crew": robot.name,
+        "jobs planned": len(planned),
+        "jobs done": sum(each.progress == "done" for each in work),
+        "planned last finish": _time(max(planned_ends, default=None)),
+        "last finish": _time(work[-1].finish if work else None),
+        "home": _time(ends[-1][1] if ends else None),
+        "shift ends": _time((ends[-1][0] if ends else robot.in_each_shift[-1]).available_until),
+        **_durations(closing, durations),
+        f"travel ({unit})" if unit else "travel": round(closing.day.tracks[robot.name].travelled * factor, 1),
+    }

@@ -1,0 +1,4 @@
+{% for name in ("scene/basics", "scene/times", "live/connection", "crew/main") %}
+{% include name ~ ".js" %}
+
+{% endfor %}

@@ -1,0 +1,85 @@
+"""What customers have been told, and whom somebody has to ring because that no longer holds."""
+
+import json
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from muster.arithmetic import is_late
+from muster.files.errors import InputError
+from muster.files.writing import write_atomic
+from muster.problems.reading.journals import MARK, JournalFiles
+from muster.problems.schedule.day.state import DayState
+from muster.problems.schedule.entries import ScheduleTask
+from muster.problems.schedule.plan import Assignment, SchedulePlan
+
+FORMAT = 1
+
+
+class Call(NamedTuple):
+    task: str
+    why: Literal["new", "moved", "dropped", "cancelled"]
+    told: float | None  # the start
+    to_tell: float | None
+
+
+def has_a_customer(task: ScheduleTask) -> bool:
+    """Nobody is rung about a plain move of goods."""
+    return bool(task.note) or not (task.pickup or task.delivers or task.end)
+
+
+class CallBook:
+    """It is kept beside the journal, with the first plan of the day."""
+
+    def __init__(self, log: Path, is_a_new_day: bool) -> None:
+        files = JournalFiles(log)
+        self.path = files.log.with_name(f"{files.log.name}.calls")
+        self.planned: dict[str, Assignment] = {}
+        self.told: dict[str, float] = {}
+        if self.path.exists() and not files.is_own(self.path):
+            raise InputError(f"{self.path}: the service needs this name, and did not write that file; move it")
+        self.is_open = self.path.exists() and not is_a_new_day
+        if self.is_open:
+            self._read()
+
+    def _read(self) -> None:
+        try:
+            data = json.loads(self.path.read_bytes())
+            if data["format"] > FORMAT:
+                raise InputError(f"{self.path} is in format {data['format']}, which takes a newer Muster")
+            self.planned = {name: Assignment.model_validate(each) for name, each in data["planned"].items()}
+            self.told = {name: float(start) for name, start in data["told"].items()}
+        except (KeyError, TypeError, AttributeError, json.JSONDecodeError):
+            raise InputError(f"{self.path} is damaged; move it, and the present plan counts as promised") from None
+
+    def open_with(self, plan: SchedulePlan, tasks: Mapping[str, ScheduleTask]) -> None:
+        """The day's first plan counts as promised."""
+        starts = plan.starts()
+        self.planned = {name: Assignment(robots=team, start=starts.get(name)) for name, team in plan.teams().items()}
+        self._keep({name: start for name, start in starts.items() if name in tasks and has_a_customer(tasks[name])})
+        self.is_open = True
+
+    def tell(self, task: str, start: float | None) -> None:
+        """None says that nobody will come."""
+        others = {name: time for name, time in self.told.items() if name != task}
+        self._keep(others if start is None else others | {task: start})
+
+    def _keep(self, told: dict[str, float]) -> None:
+        planned = {name: each.model_dump() for name, each in self.planned.items()}
+        write_atomic(self.path, json.dumps(MARK | {"format": FORMAT, "planned": planned, "told": told}))
+        self.told = told
+
+    def calls(self, day: DayState, starts: Mapping[str, float], tolerance: float) -> list[Call]:
+        """Takes the starts that are expected now. The most urgent call comes first."""
+        calls = self._calls(day, starts, tolerance)
+        return sorted(calls, key=lambda call: min(time for time in call[2:] if time is not None))
+
+    def _calls(self, day: DayState, starts: Mapping[str, float], tolerance: float) -> Iterator[Call]:
+        for name in (name for name in {**self.told, **starts} if name in day.tasks and name not in day.work):
+            told, start = self.told.get(name), starts.get(name)
+            if start is None:
+                yield Call(name, "dropped" if name in day.open else "cancelled", told, None)
+            elif told is None and has_a_customer(day.tasks[name]):
+                yield Call(name, "new", None, start)
+            elif told is not None and is_late(abs(start - told), tolerance):
+                yield Call(name, "moved", told, start)

@@ -1,0 +1,53 @@
+"""Listens for requests until it is interrupted."""
+
+import gc
+import socket
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import uvicorn
+from starlette.types import ASGIApp
+
+from muster.files.errors import InputError
+
+# A reader needs Python's lock several times, and by default would wait 5 ms for the dispatcher each time.
+SWITCH_INTERVAL = 0.0002
+SECONDS_TO_END = 1  # streams never end by themselves
+
+
+@contextmanager
+def listening(host: str, port: int) -> Iterator[socket.socket]:
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048
+        )
+    except (OSError, OverflowError) as error:
+        raise InputError(f"cannot listen on {host}, port {port}: {error}; give another `host` or `port`") from None
+    with listener:
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        yield listener
+
+
+def address_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    host = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+    return f"http://{host}:{port}"
+
+
+def run(app: ASGIApp, listener: socket.socket) -> None:
+    config = uvicorn.Config(
+        app,
+        log_level="warning",
+        lifespan="off",
+        ws="none",
+        timeout_keep_alive=75,
+        timeout_graceful_shutdown=SECONDS_TO_END,
+    )
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(SWITCH_INTERVAL)
+    gc.freeze()  # or a collection would look through all that was imported, and hold every reader up
+    try:
+        uvicorn.Server(config).run([listener])
+    finally:
+        sys.setswitchinterval(interval)

@@ -1,0 +1,136 @@
+"""The fleet of `muster simulate`, as one more sender of lines. It keeps pace with the service's clock."""
+
+import secrets
+import threading
+import time
+from collections import deque
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from muster.problems.schedule.day.diary import TaskRecord, record_of
+from muster.problems.schedule.day.events import Event
+from muster.problems.schedule.day.state import DayState
+from muster.service.desk import Desk
+from muster.simulation import overruling
+from muster.simulation.fleet import Fleet
+from muster.simulation.misbehaviour import Misbehaviour
+from muster.simulation.rehearsal import READING_EVERY
+
+PAUSE = 0.05  # seconds between two looks at the clock
+MOST_LAG = 1.0  # seconds. If the dispatcher cannot keep up, the clock waits for it.
+
+
+class SimulatedFleet:
+    def __init__(self, desk: Desk, misbehaviour: Misbehaviour) -> None:
+        self.desk, self.fleet = desk, Fleet(desk.dispatcher.scenario, misbehaviour)
+        self.every = READING_EVERY * self.fleet.future.typical
+        self.prefix = f"fleet/{secrets.token_hex(3)}/"  # its ids must differ from those of an earlier run
+        self._overruled: deque[tuple[Sequence[Event], DayState, float]] = deque()
+        self._held_out: set[str] = set()  # by people
+        self._next_reading, self._obeyed = 0.0, 0
+        self._is_closing = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="fleet", daemon=True)
+
+    def start(self) -> None:
+        self.desk.do(self._catch_up).result()
+        self._thread.start()
+
+    def close(self) -> None:
+        self._is_closing.set()
+        if self._thread.is_alive():
+            self._thread.join()
+
+    def _catch_up(self) -> None:
+        """With the day that the journal has."""
+        dispatcher, fleet, day = self.desk.dispatcher, self.fleet, self.desk.dispatcher.day
+        fleet.now = dispatcher.time
+        # The dispatcher lets the scenario's hidden tasks come in by itself.
+        fleet.happenings = [each for each in fleet.happenings if each.time > fleet.now and "robot" in each.event]
+        for record in sorted(dispatcher.diary().tasks.values(), key=lambda record: record.start or 0.0):
+            self._adopt(record)
+        for name, robot in fleet.robots.items():
+            track, holds = day.tracks[name], next((order.holds for order in reversed(day.tracks[name].orders)), ())
+            while len(robot.shifts) > 1 + len(track.later_shifts):
+                robot.begin_next_shift()
+            overruling.put(
+                robot, day.atlas.place(holds[0], "") if holds else track.place, day.charge_at(track, fleet.now)
+            )
+            overruling.load(robot, track.cargo.picked, track.cargo.stock)
+            self._held_out |= {name} if track.back_at > fleet.now else set()
+        self.desk.observers.append(self._hear)
+
+    def _hear(self, events: Sequence[Event]) -> None:
+        if others := [event for event in events if not (event.id or "").startswith(self.prefix)]:
+            undone = {event.of for event in others if event.of}
+            others += [event for event in [*self.desk.bulletin.news] if event.id in undone] if undone else []
+            self._overruled.append((others, self.desk.dispatcher.day, self.desk.dispatcher.time))
+
+    def _run(self) -> None:
+        fleet, desk = self.fleet, self.desk
+        while not self._is_closing.is_set():
+            self._follow()
+            if not (reports := self._go_on_until(desk.now())):
+                time.sleep(PAUSE)
+                continue
+            with suppress(OSError):  # the board says so
+                desk.send([each | {"id": self.prefix + each["id"]} for each in reports], fleet.now).result()
+            desk.clock.set(min(desk.clock.now(), fleet.now + MOST_LAG * desk.clock.rate))
+
+    def _follow(self) -> None:
+        """What people have recorded, and then the newest orders."""
+        moment = self.desk.bulletin.moment
+        while self._overruled:
+            self._be_overruled(*self._overruled.popleft())
+        if moment.number != self._obeyed:
+            for name in self._held_out:
+                self.fleet.robots[name].is_out = moment.snapshot.robots[name].status == "out"
+            self._held_out = {name for name in self._held_out if self.fleet.robots[name].is_out}
+            self.fleet.obey(moment.answer)
+            self._obeyed = moment.number
+
+    def _go_on_until(self, until: float) -> list[dict[str, Any]]:
+        """On lanes it stops at its first report, since its robots cannot go on without an answer."""
+        fleet = self.fleet
+        while True:
+            fleet.go_on_until(max(min(fleet.next_moment(), self._next_reading, until), fleet.now))
+            has_acted = fleet.act()
+            if fleet.now >= self._next_reading:
+                fleet.read_gauges()
+                self._next_reading = fleet.now + self.every
+            if fleet.now >= until or (has_acted and fleet.scenario.layout):
+                return fleet.radio.receive(fleet.now)
+
+    def _be_overruled(self, events: Sequence[Event], day: DayState, now: float) -> None:
+        robots = {name for event in events for name in event.crew if name in self.fleet.robots}
+        self._held_out |= robots & {str(event.robot) for event in events if event.event in ("out", "back")}
+        tasks = {event.task_name for event in events if event.task_name}
+        tasks |= {
+            each.activity.name
+            for name in robots
+            if (each := self.fleet.robots[name]).activity and name in self._held_out
+        }
+        for name in tasks:
+            if name in day.tasks and (
+                name not in day.open
+                or any(_is_about_its_work(each, name) for each in events)
+                or name not in self.fleet.floor.work
+            ):
+                robots |= {*(record := record_of(day, name, now)).team}
+                self._adopt(record)
+            elif name in day.tasks:
+                overruling.restate(self.fleet, day.tasks[name])
+        for name in robots & self.fleet.robots.keys():
+            overruling.load(self.fleet.robots[name], day.tracks[name].cargo.picked, self.fleet.robots[name].stock)
+
+    def _adopt(self, record: TaskRecord) -> None:
+        overruling.restate(self.fleet, record.task)
+        if record.start is None or record.finish is None:
+            overruling.undo_work(self.fleet, record.task.name)
+        else:
+            is_done = record.progress == "done"
+            overruling.put_to_work(self.fleet, record.task.name, record.team, record.start, record.finish, is_done)
+
+
+def _is_about_its_work(event: Event, task: str) -> bool:
+    return event.event == "out" or (event.task_name == task and event.event not in ("added", "edited"))
