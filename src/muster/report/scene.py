@@ -30,7 +30,7 @@ def scene_of(
     drops = {job.pickup: job.name for job in jobs.values() if job.pickup}
     shades = colours([track.group for track in timeline.tracks])
     labels = shortened((site.name for site in timeline.sites if site.is_task), LONGEST_LABEL)
-    sites = [vars(site) | {"label": site.name, "job": None} for site in timeline.sites]
+    sites: list[dict[str, Any]] = [vars(site) | {"label": site.name, "job": None} for site in timeline.sites]
     for site in (site for site in sites if site["is_task"]):
         job = jobs.get(site["name"])
         site |= {"label": labels[site["name"]], "job": job and _card(job, drops.get(job.name), units)}

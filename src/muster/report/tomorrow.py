@@ -16,7 +16,7 @@ from muster.report.itineraries import Sheet
 
 # Today's pins and hidden future say nothing of tomorrow.
 ONLY_TODAY = ("known_at", "takes", "listed_only")
-PINS = ("robots", "start")
+PINS = {"robots": (), "start": None}  # with their defaults
 
 
 def tomorrow_sheet(scenario: ScheduleScenario, tasks: Sequence[ScheduleTask], units: Units) -> Sheet:
@@ -26,7 +26,7 @@ def tomorrow_sheet(scenario: ScheduleScenario, tasks: Sequence[ScheduleTask], un
     columns, rows = list(sheet.columns), []
     for task in tasks:
         original = stated.get(task.name)
-        pins = {pin: getattr(original or ScheduleTask.model_construct(), pin) for pin in PINS}
+        pins = {pin: getattr(original, pin, none) for pin, none in PINS.items()}
         fields = _fields(_without_ties(task, names).model_copy(update=pins), scenario, sheet)
         row = dict(sheet.rows.get(task.name, {}))
         old = _fields(original, scenario, sheet) if original and row else {}

@@ -10,8 +10,8 @@ from muster.planning.schedule.delays import cost_of_arriving
 from muster.planning.schedule.instance import is_end, is_unit
 from muster.planning.schedule.legs import leg_time
 from muster.planning.schedule.roads import distance, distance_to
-from muster.planning.schedule.routes import LATEST, Routes, following, leaving, start_time
-from muster.planning.schedule.rules import batteries, durations, duty, loads, pairs
+from muster.planning.schedule.routes import LATEST, TAIL, Routes, following, leaving, start_time
+from muster.planning.schedule.rules import batteries, durations, duty, loads, makespan, pairs
 from muster.planning.schedule.rules.carries import carried
 from muster.planning.schedule.stations import table
 
@@ -114,6 +114,9 @@ def _cheapest_delivery(space: Commitments, task: int, offer: Record, on: float, 
             if delays_cost:
                 cost += pricing.cost_of_starting(prices, delivery, start)
                 cost += cost_of_arriving(prices, routes, ahead, arrival, fmin(lowest, ceiling) - cost)
+            if makespan.counts(problem.makespan):
+                busy = arrival - time - leg_time(instance, offer.robot, last, stop, length)
+                cost += _cost_for_the_makespan(prices, offer, arrival + leaving(routes, TAIL, stop), busy)
             lowest = fmin(lowest, cost)
         if is_end(instance, stop) or not loads.has_room_beside(
             problem.loads, space.levels, offer.robot, ahead, task, carriers
@@ -129,3 +132,11 @@ def _cheapest_delivery(space: Commitments, task: int, offer: Record, on: float, 
         last, length = signed(stop), routes.visits[ahead].length
         ahead = following(routes, ahead)
     return lowest
+
+
+@inner
+def _cost_for_the_makespan(prices: pricing.Prices, offer: Record, path: float, busy: float) -> float:
+    """Of a delivery, beyond what its pickup has paid. Or else each pair would lengthen the longest route."""
+    paid = pricing.cost_of_path(prices, offer.head + offer.duration + offer.tail)
+    longer = fmax(pricing.cost_of_path(prices, path) - paid, 0.0)
+    return longer + makespan.cost_of_time(prices.makespan, offer.robot, fmax(busy, 0.0))

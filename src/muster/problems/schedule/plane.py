@@ -22,10 +22,11 @@ class Plane:
         for place in (*places, *map(self.atlas.site, day.stations.values()), *others):
             self.geography.add(place)
         self.is_to_scale = all(place.point for place in self.geography.places)
+        self._points: list[Point]
         if last and {*last.geography.places} >= {*self.geography.places} and not self.is_to_scale:
             self.geography, self._points = last.geography, last._points
         else:
-            self._points: list[Point] = [(x, y) for x, y in self.geography.points().tolist()]
+            self._points = [(x, y) for x, y in self.geography.points().tolist()]
 
     def point(self, place: Place) -> Point:
         return self._points[self.geography.add(place)]

@@ -111,8 +111,9 @@ def _marks(past: Past, name: str, done: Sequence[Entry], history: Sequence[Sight
         stops.append((work.start, work.until, site, site, "wait", label, _known_at(past, task.name)))
     readings = [(each.time, each.time, each.place, each.place, None, "", 0.0) for each in history if each.place]
     place = atlas.trip(past.states[name].robot)[0]
-    for start, finish, site, exit, *rest in sorted([*readings, *stops], key=lambda each: each[:2]):
-        yield Mark(start, finish, plane.point(site), plane.point(exit), day.way(track, place, site).time, *rest)
+    for start, finish, site, exit, activity, target, known in sorted([*readings, *stops], key=lambda each: each[:2]):
+        way = day.way(track, place, site).time
+        yield Mark(start, finish, plane.point(site), plane.point(exit), way, activity, target, known)
         place = exit
 
 

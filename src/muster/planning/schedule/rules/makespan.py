@@ -6,7 +6,7 @@ Most changes leave a makespan as it is. So the search also minds how busy the ro
 import numpy as np
 
 from muster.arithmetic import Array
-from muster.kernels.compiled import between, fmax, inner, routine
+from muster.kernels.compiled import between, fmax, fmin, inner, routine
 from muster.kernels.structs import Struct
 from muster.planning.schedule.instance import Instance, end_stop
 from muster.planning.schedule.makespan_tuning import MakespanTuning
@@ -14,6 +14,7 @@ from muster.planning.schedule.roster import Roster
 from muster.planning.schedule.routes import EARLIEST, TAIL, Routes, is_planned, is_unused, leaving, start_time
 
 PRICE_INERTIA = 0.8
+LARGE_FLEET = 20  # beyond it, one robot's time is worth ever less. Or else a few would do all the work.
 
 
 class Makespan(Struct):
@@ -134,6 +135,7 @@ def draw_prices(rule: Makespan, prices: Prices, routes: Routes, stream: Array) -
         prices.target -= tuning.ambition * unit * between(stream, 0.0, 2.0)
         prices.comfortable -= tuning.comfort * unit * between(stream, 0.0, 2.0)
         prices.time = rule.weight / (tuning.overrun * 4 ** between(stream, -1.0, 1.0))
+        prices.time *= fmin(LARGE_FLEET / len(routes.robots), 1.0)
         prices.slack = prices.time * tuning.slack * between(stream, 0.0, 2.0)
         prices.noise = prices.time * tuning.noise * unit * between(stream, 0.0, 2.0)
 
