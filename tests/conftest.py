@@ -1,5 +1,6 @@
 import gc
 import os
+import shutil
 import signal
 from pathlib import Path
 from unittest import mock
@@ -7,6 +8,7 @@ from unittest import mock
 import pytest
 import torch
 from helpers import train_briefly
+from playwright.sync_api import sync_playwright
 
 from muster.cli.app import run
 
@@ -39,6 +41,14 @@ def published():
 @pytest.fixture(scope="session")
 def delivery_run(tmp_path_factory):
     return train_briefly(tmp_path_factory.mktemp("runs") / "brief", updates=4, validation={"times": 2})
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not shutil.which("chromium"):
+        pytest.skip("needs chromium on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
 @pytest.fixture

@@ -1,4 +1,7 @@
-"""Runs the manual's examples, with one small update of training, four episodes of evaluation and one seed."""
+"""Runs the manual's examples, with one small update of training, four episodes of evaluation and one seed.
+
+`muster serve` never ends, so `tests/service` runs it.
+"""
 
 import re
 import shlex
@@ -40,7 +43,7 @@ def test_the_examples_of_a_page_run(page, cli, tmp_path, monkeypatch):
         elif language == "yaml":
             (tmp_path / "example.yaml").write_text(code)
             assert muster.plan("example.yaml").method
-        for line in re.findall(r"^(?:\.venv/bin/)?muster (.*)", code, re.M):
+        for line in re.findall(r"^(?:\.venv/bin/)?muster (?!serve )(.*)", code, re.M):
             status, said = cli(*shlex.split(briefly(line)))
             assert status == 0, (line, said)
 

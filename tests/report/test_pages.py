@@ -1,16 +1,13 @@
 """The replay and the report, in a browser, at the width of a desktop and of a phone."""
 
 import re
-import shutil
 
 import pytest
 from helpers import RELEASES, ROOT
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import muster
 from muster.problems.reading.times import TimeReader
-
-pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")
 
 HOSTILE = "</script><b>$x^$"
 CREW = "Northern region maintenance crew {} of the day shift"
@@ -67,12 +64,6 @@ def pages(tmp_path_factory):
     muster.show(grid, muster.plan(grid, "nearest"), output=folder / "grid.html")
     muster.evaluate(["pretrained", "dispatch"], world="delivery", eval_episodes=8, output=folder / "evaluation")
     return folder
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
 @pytest.fixture(params=[1300, 390])
@@ -189,10 +180,14 @@ def test_choosing_a_site_keeps_the_time_and_paper_says_which_that_is(visit):
 
 def test_a_typed_time_is_in_the_night_and_reads_as_in_a_scenario(visit):
     page, reader = visit("night.html"), TimeReader.of(muster.load_scenario(NIGHT))
-    for typed, written in [("01:30", "1:30 +1d"), ("330", "3:30 +1d"), ("11 pm", "11 pm"), ("28:00", "28:00")]:
+    for typed, written, shown in [
+        ("01:30", "1:30 +1d", "Sun 29 Mar 01:30"),
+        ("330", "3:30 +1d", "Sun 29 Mar 03:30"),
+        ("11 pm", "11 pm", "Sat 28 Mar 23:00"),
+        ("28:00", "28:00", "Sun 29 Mar 04:00"),
+    ]:
         set_time(page, typed)
-        assert slider(page) == reader.read(written)
-        assert page.input_value("#clock") == reader.units.at(slider(page))
+        assert (slider(page), page.input_value("#clock")) == (reader.read(written), shown)
 
 
 def test_work_that_waits_for_a_break_says_so(visit):

@@ -94,8 +94,8 @@ def serve(
         dispatcher = stack.enter_context(ServedDispatcher(day, decider, first, path))
         desk = Desk(dispatcher, clock, CallBook(path, dispatcher.is_new))
         stack.callback(desk.close)
-        desk.open(has_a_plan=bool(first) or not dispatcher.is_new)
         app = application(desk, Exports(desk, path, repair), access)
+        desk.open(has_a_plan=bool(first) or not dispatcher.is_new)
         if simulate:
             fleet = SimulatedFleet(desk, misbehaviour)
             stack.callback(fleet.close)

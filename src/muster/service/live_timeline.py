@@ -1,6 +1,5 @@
 """A live day as a timeline: what is known of its past, and what is expected of the rest."""
 
-import math
 from collections.abc import Iterator, Mapping
 
 from muster.dispatch.snapshot import Snapshot
@@ -10,8 +9,10 @@ from muster.problems.schedule.pen import ACTIVITIES
 from muster.problems.schedule.plan import Assignment
 from muster.problems.schedule.plane import Plane
 from muster.problems.schedule.queues import pools_of
+from muster.problems.schedule.rules.breaks import Break, Trip
 from muster.problems.schedule.visits import CALLS, Entry, Rest, Visit
 from muster.problems.timeline import Activity, Span, Timeline, Track, describe_needs
+from muster.service.orders import with_times_of_breaks
 
 OF_PAUSES: dict[str, Activity] = ACTIVITIES | {"break": "break", "out": "out", "abandoned": "wait"}
 BEYOND_NOW = 0.03  # of the time so far, so that now is never at the very edge
@@ -19,32 +20,27 @@ BEYOND_NOW = 0.03  # of the time so far, so that now is never at the very edge
 
 def expected_route(day: DayState, snapshot: Snapshot, name: str) -> list[Entry]:
     """What is left for one robot, with all its times."""
-    track, route = day.tracks[name], list[Entry]()
+    track, now, route, taking = day.tracks[name], snapshot.time, list[Entry](), list[Break]()
     assert track.robot
-    teams, robot, now = snapshot.teams, track.robot, snapshot.time
     place = day.atlas.exit(day.task_in(track.work)) if track.work else track.place
-    free = max(
-        now, track.busy_until(now), robot.available_from, min(track.back_at, now if track.is_out_for_good else math.inf)
-    )
-    pauses = {pause.name: pause for shift in (robot, *track.later_shifts) for pause in shift.breaks}
-    for entry in snapshot.routes.get(name, ()):
-        start = max(entry.start or 0.0, now)
+    free = max(now, track.busy_until(now), track.robot.available_from, 0 if track.is_out_for_good else track.back_at)
+    for entry in with_times_of_breaks(day, snapshot, name):
         if isinstance(entry, Rest):
-            lasts = pauses[entry.name].duration if entry.name in pauses else 0.0
-            route.append(entry.model_copy(update={"start": start, "finish": start + lasts}))
-            free = max(free, start + lasts)
+            begins = entry.start or 0.0
+            taking.append(Break.model_construct(name=entry.name, release=begins, duration=(entry.finish or 0) - begins))
             continue
-        if isinstance(entry, Visit) and entry.task not in day.open:
-            continue
-        task = day.tasks[entry.task].done_by(day.robots_of(teams[entry.task])) if isinstance(entry, Visit) else None
-        site = day.atlas.site(task or day.stations[entry.key])
-        way = day.time(track, place, site)
-        arrive = min(free + way, start)
-        finish = start + task.duration if task else max(entry.finish or start + day.stations[entry.key].duration, start)
-        times = {"leave": max(arrive - way, now), "arrive": arrive, "start": start, "finish": finish}
-        route.append(entry.model_copy(update=times))
-        place, free = day.atlas.exit(task) if task else site, finish
-    return route
+        task = None
+        if isinstance(entry, Visit):
+            task = day.tasks[entry.task].done_by(day.robots_of(snapshot.teams[entry.task]))
+        stop = task or day.stations[entry.key]
+        trip, taking = Trip.of(free, day.time(track, place, day.atlas.site(stop)), taking), []
+        start = max(entry.start or 0.0, now)
+        finish = max(start + stop.duration, 0.0 if task else entry.finish or 0.0)
+        arrive = min(trip.arrive, start)
+        times = {"leave": min(free, arrive), "arrive": arrive, "start": start, "finish": finish}
+        route += [*trip.rests(), entry.model_copy(update=times)]
+        place, free = day.atlas.exit(task) if task else day.atlas.site(stop), finish
+    return [*route, *Trip.of(free, 0.0, taking).rests()]
 
 
 class LiveTimeline:

@@ -96,9 +96,9 @@ function showJobs() {
   showRows(byId("jobs"), rows, job => job.name, (row, job) => {
     const [name, start, crew] = [add(row, "td"), add(row, "td", {style: "white-space: nowrap"}, job.start), add(row, "td", {}, job.team.join(", "))];
     nameButton(name, job.name);
-    name.append(" ");
-    if (job.status !== "planned") stateLabel(name, job.status);
-    add(name, "small", {}, job.about);
+    const about = add(name, "small");
+    if (job.status !== "planned") stateLabel(about, job.status);
+    about.append(` ${job.about}`);
     if (job.planned && job.planned !== job.start) add(start, "small", {}, `was ${job.planned}`);
     if (job.late) add(start, "small", {class: "late"}, `${job.late} late`);
     if (job.fields.robots.length) add(crew, "small", {}, "pinned");

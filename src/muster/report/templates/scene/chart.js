@@ -63,7 +63,8 @@ function drawRow(gantt, track, laneWidth) {
   add(name, "span", {class: "name"}, track.name);
   if (track.is_last) add(name, "small", {class: "last"}, "finishes last");
   const lane = add(row, "div", {class: "lane"});
-  for (const span of track.spans) drawSpan(lane, track, span, laneWidth);
+  const isBreak = span => span[2] === "break";  // on a live day it lies over the way that it cuts into
+  for (const span of track.spans.toSorted((a, b) => isBreak(a) - isBreak(b))) drawSpan(lane, track, span, laneWidth);
   for (const span of track.planned) drawBar(lane, span, "planned", `${track.name}: first planned, ${span[3]}`, [], laneWidth);
   if (!track.load.length && !track.charge.length) return () => {};
   const status = add(add(gantt, "div", {class: "remark"}), "small", {class: "status"});
