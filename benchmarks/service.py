@@ -10,7 +10,7 @@ import random
 import sys
 import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -114,14 +114,6 @@ class Load:
                 if tells_the_robots:
                     self.stops, self.time = (message := json.loads(line[6:]))["next"], message["time"]
 
-    async def reader(self):
-        connection = await Connection().open(self.port)
-        for number in count():
-            await asyncio.sleep(random.expovariate(20))
-            began = time.monotonic()
-            await connection.answer("state" if number % 2 else f"robots/r{number % ROBOTS}")
-            self.times["reads"].append(time.monotonic() - began)
-
     async def person(self):
         connection = await Connection().open(self.port)
         for number in count():
@@ -132,7 +124,7 @@ class Load:
 
     async def run(self, seconds, starts):
         parts = [self.robot(f"r{number}", start) for number, start in enumerate(starts)]
-        parts += [*(self.board(number == 0) for number in range(BOARDS)), self.reader(), self.person()]
+        parts += [*(self.board(number == 0) for number in range(BOARDS)), self.person()]
         running = asyncio.gather(*parts)
         for _ in range(10):
             await asyncio.wait([running], timeout=seconds / 10)
@@ -140,13 +132,32 @@ class Load:
             self.memory.append(int(status.partition("VmRSS:")[2].split()[0]) // 1024)
         assert not running.done(), running.exception()
         running.cancel()
+        await asyncio.wait([running])
+        running.exception()
+
+
+def read(port, seconds):
+    """In a process of its own, so that it waits only for the service."""
+
+    async def ask_at_random():
+        connection, times, ends = await Connection().open(port), [], time.monotonic() + seconds
+        while time.monotonic() < ends:
+            await asyncio.sleep(random.expovariate(20))
+            began = time.monotonic()
+            await connection.answer(random.choice(["state", f"robots/r{random.randrange(ROBOTS)}"]))
+            times.append(time.monotonic() - began)
+        return times
+
+    return asyncio.run(ask_at_random())
 
 
 def load(seconds=600):
     with tempfile.TemporaryDirectory() as folder:
         scenario, starts = plant(Path(folder), ROBOTS, TASKS)
-        with Served(scenario) as desk:
+        with Served(scenario) as desk, ProcessPoolExecutor(1) as pool:
+            reads = pool.submit(read, desk.port, float(seconds))
             asyncio.run((measured := Load(desk)).run(float(seconds), starts))
+            measured.times["reads"] = reads.result()
             print(desk.get("board")["counts"])
     for name, times in measured.times.items():
         median, slow, slowest = 1000 * np.percentile(times, [50, 99, 100])

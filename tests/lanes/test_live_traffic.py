@@ -36,6 +36,7 @@ def test_what_is_released_outlasts_a_cancellation_and_a_restart(tmp_path):
     live = muster.LiveDay(day, **options)
     assert released(live.update(0)["next"]["r0"]) == ["n1", "n2"]
     assert released(live.update(0.5, [{"event": "cancelled", "task": "t0"}])["next"]["r0"]) == ["n1", "n2"]
+    live.close()
     assert released(muster.LiveDay(day, **options).update(0.6)["next"]["r0"]) == ["n1", "n2"]
 
 

@@ -136,7 +136,7 @@ def test_a_route_is_cut_at_the_antimeridian(tmp_path):
 def test_the_summary_is_rounded_and_has_units(cli, tmp_path):
     (tmp_path / "day.json").write_text(json.dumps(DAY))
     said = re.sub(" +", " ", cli("plan", tmp_path / "day.json", "--iterations", 200)[1])
-    assert "Jobs: 2 of 3 done, 1 left out\nLate: 1 job, by 15 min\nTravel: 60.0 km, by 2 of 2 robots\n" in said
+    assert "Jobs: 3 in all: 2 planned, 1 left out\nLate: 1 job, by 15 min\nTravel: 60.0 km, by 2 of 2 robots\n" in said
     assert "Finish: 09:55 (last: Müller)" in said
     bare = cli("plan", ROOT / "tests" / "cases" / "wrong" / "needless-travel.json", "--iterations", 200)[1]
     assert ("makespan: 857.2\n" in bare, re.findall(r"\.\d{4}", bare)) == (True, [])

@@ -23,9 +23,13 @@ def planned(request):
 def test_the_timeline_adds_up_to_the_metrics(planned):
     scenario, plan = planned
     timeline = problem_of(world_type(scenario.world)).timeline(scenario, plan)
-    waits = [span.end - span.start for track in timeline.tracks for span in track.spans if span.activity == "wait"]
+    spans = [span for track in timeline.tracks for span in track.spans]
+    waits = [span.end - span.start for span in spans if span.activity == "wait"]
+    if getattr(scenario, "layout", None):  # there robots also wait on their ways, and give way after the last task
+        assert sum(waits) / len(scenario.robots) >= plan.metrics["waiting_time"]
+        return
     assert sum(waits) / len(scenario.robots) == pytest.approx(plan.metrics["waiting_time"])
-    assert max(span.end for track in timeline.tracks for span in track.spans) == pytest.approx(plan.metrics["makespan"])
+    assert max(span.end for span in spans) == pytest.approx(plan.metrics["makespan"])
 
 
 def test_pictures(planned, tmp_path):

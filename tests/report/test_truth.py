@@ -15,10 +15,11 @@ from muster.problems.schedule.timeline import timeline
 
 FACTORY, WEEK = (ROOT / "examples" / name / "scenario.yaml" for name in ("factory", "week"))
 SHOWN = """times => times.map(time => {
+    const pools = [...document.querySelectorAll(".holders")];
     seek(time);
     return {
         robots: scene.tracks.map(track => [track.name, valuesAt(track.path, time), gaugesText(track)]),
-        holders: Object.fromEntries([...document.querySelectorAll(".holders")].map(each => [each.dataset.pool, each.textContent])),
+        holders: Object.fromEntries(pools.map(each => [each.dataset.pool, each.textContent])),
         done: [...tasks.values()].filter(isDone).map(site => site.name),
     };
 })"""
@@ -73,7 +74,7 @@ def events_of(plan):
 def test_places_loads_charges_and_holders_are_those_of_the_state_after_each_event(visit, shift, now):
     scenario = muster.load_scenario(FACTORY)
     log = [event for event in events_of(shift) if event.time <= (now or 0)]
-    plan = muster.plan(scenario, start=shift, events=log, now=now, iterations=50) if now else shift
+    plan = muster.plan(scenario, start=shift, events=log, now=now and "7:30", iterations=50) if now else shift
     events, day = events_of(plan), DayState(scenario)
     page = visit(scenario, plan)
     assert float(page.input_value("#time")) == (now or 360)
@@ -153,7 +154,7 @@ def test_a_played_day_shows_jobs_as_they_come_in_and_legs_as_they_were_driven(vi
     )
     assert driven == pytest.approx(plan.metrics["travel_dist"], rel=1e-4)
     page = visit(day, plan)
-    for time in (100, 300):
+    for time in (day.first_available + 30, day.first_available + 200):
         page.evaluate("seek", time)
         assert page.locator("#map [data-task][visibility=visible]").count() == sum(
             each.known_at <= time for each in day.tasks

@@ -1,12 +1,13 @@
 """What the desk has last made known. Readers take it as it is, and so never wait for a search."""
 
-import json
 import time
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
+
+from pydantic_core import to_json
 
 from muster.dispatch.snapshot import Snapshot
 from muster.problems.schedule.day.events import Event
@@ -20,7 +21,7 @@ MOST_BY_PEOPLE = 200
 
 
 def encoded(data: object) -> bytes:
-    return json.dumps(data, separators=(",", ":")).encode()
+    return to_json(data, inf_nan_mode="null")
 
 
 class Message(NamedTuple):

@@ -22,12 +22,13 @@ from muster.service.exports import Exports
 from muster.service.forecasts import forecast_of
 from muster.service.guard import Access, Guard
 from muster.service.orders import orders_of
-from muster.service.stream import messages
+from muster.service.stream import Turns, messages
 
 Body = TypeVar("Body", bound=BaseModel)
 JSON, XLSX = "application/json", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 GEOJSON, STREAM = "application/geo+json", "text/event-stream"
 STATUSES: dict[type[Exception], int] = {Forbidden: 403, InputError: 409, Overloaded: 503, OSError: 503}
+NO_TELEMETRY: Any = dict.fromkeys(("tracing", "metrics", "logs", "auto_configure"), False)
 MEANINGS = {
     400: "The body is not JSON of the right form.",
     401: "The token is missing or wrong.",
@@ -41,12 +42,19 @@ ERRORS: dict[int | str, Any] = {code: {"model": schemas.Error, "description": te
 
 
 def application(desk: Desk, exports: Exports, access: Access) -> Guard:
-    app = FastAPI(title="Muster", version=version("muster-mrta"), docs_url=None, redoc_url=None, redirect_slashes=False)
+    app = FastAPI(
+        title="Muster",
+        version=version("muster-mrta"),
+        telemetry=NO_TELEMETRY,
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+    )
     for error in (HTTPException, ClientDisconnect, *STATUSES):
         app.add_exception_handler(error, _refusal)
-    app.include_router(_for_all(desk), prefix="/api", responses=ERRORS)
+    app.include_router(_for_all(desk, turns := Turns()), prefix="/api", responses=ERRORS)
     only_the_dispatcher = [Depends(_require_the_dispatcher)]
-    for router in (_for_the_dispatcher(desk, access), _downloads(exports)):
+    for router in (_for_the_dispatcher(desk, access, turns), _downloads(exports)):
         app.include_router(router, prefix="/api", responses=ERRORS, dependencies=only_the_dispatcher)
     app.include_router(_pages(desk))
     description = app.openapi()
@@ -56,7 +64,7 @@ def application(desk: Desk, exports: Exports, access: Access) -> Guard:
     return Guard(app, access, lambda: desk.bulletin.moment.snapshot.robots)
 
 
-def _for_all(desk: Desk) -> APIRouter:
+def _for_all(desk: Desk, turns: Turns) -> APIRouter:
     router, bulletin = APIRouter(), desk.bulletin
 
     def require_in_reach(request: Request, robot: str) -> None:
@@ -72,6 +80,7 @@ def _for_all(desk: Desk) -> APIRouter:
         line, crew = await _body(request, schemas.Line), request.scope["crew"]
         events = as_its_own(bulletin.moment, crew, line.events or []) if crew else line.events or []
         answer = await asyncio.wrap_future(desk.send(events, line.time, may_set_the_clock=not crew))
+        await turns.wait()
         if (moment := bulletin.moment).answer is answer and not crew:  # many lines share it, so it is encoded once
             own = b"" if line.id is None else b'"id":%s,' % encoded(line.id)
             return Response(b"{" + own + moment.encoded_answer[1:], media_type=JSON)
@@ -92,12 +101,14 @@ def _for_all(desk: Desk) -> APIRouter:
         if robot is not None:
             require_in_reach(request, robot)
         number = int(last[:20]) if last.isdecimal() else -1 if last else None
-        return StreamingResponse(messages(bulletin, number, robot, "board" in request.query_params), media_type=STREAM)
+        return StreamingResponse(
+            messages(bulletin, turns, number, robot, "board" in request.query_params), media_type=STREAM
+        )
 
     return router
 
 
-def _for_the_dispatcher(desk: Desk, access: Access) -> APIRouter:
+def _for_the_dispatcher(desk: Desk, access: Access, turns: Turns) -> APIRouter:
     router, bulletin = APIRouter(), desk.bulletin
 
     @router.get("/state", response_model=schemas.State)
@@ -118,6 +129,7 @@ def _for_the_dispatcher(desk: Desk, access: Access) -> APIRouter:
     @router.get("/board", response_model=dict[str, Any])
     async def read_the_board() -> Response:
         """All that the board shows, with the call list under `calls`. The rest of its form may change."""
+        await turns.wait()
         return Response(bulletin.board, media_type=JSON)
 
     @router.post("/calls", response_model=schemas.Told, openapi_extra=_takes(schemas.Told))

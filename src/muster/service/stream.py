@@ -10,7 +10,20 @@ from muster.service.orders import orders_of
 HEARTBEAT = 3.0  # seconds. A client that hears nothing for much longer has lost the server.
 
 
-async def messages(bulletin: Bulletin, last: int | None, robot: str | None, with_board: bool) -> AsyncIterator[bytes]:
+class Turns:
+    """After each line, hundreds of large answers are due at once. They go one by one, so that reads get in between."""
+
+    def __init__(self) -> None:
+        self._lock = asyncio.Lock()
+
+    async def wait(self) -> None:
+        async with self._lock:
+            await asyncio.sleep(0)
+
+
+async def messages(
+    bulletin: Bulletin, turns: Turns, last: int | None, robot: str | None, with_board: bool
+) -> AsyncIterator[bytes]:
     """From the one after the `last`. For a `robot`, they are its orders."""
     loop, news, board, fault = asyncio.get_running_loop(), asyncio.Event(), 0, ""
 
@@ -21,6 +34,7 @@ async def messages(bulletin: Bulletin, last: int | None, robot: str | None, with
     bulletin.listeners.append(listen)
     try:
         while True:
+            await turns.wait()
             news.clear()
             lacking = bulletin.after(last)
             for last, data in lacking[-1:] if robot else lacking:

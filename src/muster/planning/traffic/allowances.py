@@ -80,12 +80,14 @@ def with_scarce_places(past: Past) -> Past:
 
 
 def _without_blocked_ways(past: Past, blocked: Collection[tuple[str, str]]) -> Past:
-    """Each robot is barred from the tasks at the position that it cannot get to, unless they are pinned."""
+    """Each robot is barred from the tasks at the position that it cannot get to. If one is pinned to it, all are."""
 
     def barring(task: ScheduleTask) -> ScheduleTask:
         robots = [robot for robot, position in blocked if position in (task.position, task.end)]
-        is_open = task.name not in past.starts and not task.robots
-        return task.model_copy(update={"barred": (*task.barred, *robots)}) if robots and is_open else task
+        if task.robots:
+            robots = [*past.states] if set(task.robots).intersection(robots) else []
+        is_barred = robots and task.name not in past.starts
+        return task.model_copy(update={"robots": (), "barred": (*task.barred, *robots)}) if is_barred else task
 
     return _with_tasks(past, [*map(barring, past.scenario.tasks)]) if blocked else past
 

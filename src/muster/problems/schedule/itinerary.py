@@ -52,10 +52,11 @@ def programme(scenario: ScheduleScenario, plan: SchedulePlan) -> Programme:
     for change in (change for change in changes if change.job in jobs):
         jobs[change.job].status = "new" if change.change == "new" else f"was {change.was}"
         jobs[change.job].was = change.was if change.change == "dropped" else ""
+    estimated = {task.name: task for task in scenario.tasks if task.takes is not None}
     for name in past.starts:
         job, work = jobs[name], past.day.work[name]
         job.status, job.is_history = "done" if work.is_done else "under way", True
-        job.estimate = past.day.tasks[name].done_by(past.day.robots_of(work.team)).duration
+        job.estimate = estimated.get(name, past.day.tasks[name]).done_by(past.day.robots_of(work.team)).duration
     for pool in pools_of(past.scenario, times.tasks, routes):
         for use in (use for use in pool.uses if use.task and use.behind):
             jobs[use.task].queue = pool.name, use.behind, use.start - use.ready

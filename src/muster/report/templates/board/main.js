@@ -77,12 +77,13 @@ function choose({task = null, pile = null, robot = null}, element) {
   if (element) byId("details").focus({preventScroll: true}); else returnToOpener();
 }
 
-document.addEventListener("click", ({target}) => {
-  const button = target.closest("[data-act], [data-task], [data-choose], [data-work]"), mark = target.closest(".site");
-  const {act, subject, task, work, choose: robot} = button?.dataset ?? {};
+document.addEventListener("click", event => {
+  const {target} = event, lane = target.closest(".lane"), work = lane && pointedAt(lane, event)[1]?.work;
+  const button = target.closest("[data-act], [data-task], [data-choose]"), mark = target.closest(".site");
+  const {act, subject, task, choose: robot} = button?.dataset ?? {};
   if (target.id === "close") choose({});
   else if (act && board) attempt(() => ACTIONS[act](subject && JSON.parse(subject)));
-  else if (tasks?.has(task ?? work)) choose({task: tasks.get(task ?? work)}, button);
+  else if (tasks?.has(task ?? work)) choose({task: tasks.get(task ?? work)}, button ?? lane);
   else if (robot !== undefined) choose({robot: robots.get(robot)}, button);
   else if (piles.has(mark)) choose({pile: piles.get(mark)}, mark);
 });

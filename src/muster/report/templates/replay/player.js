@@ -101,11 +101,11 @@ function readClock() {
 }
 
 function clickOnLane(event, lane) {
-  const {left, width} = lane.getBoundingClientRect(), note = byId("bar");
-  seek(state.from + period() * (event.clientX - left) / width);
-  if (!event.target.title) return;
-  note.textContent = `${event.target.title} `;
-  if (event.target.dataset.work) add(note, "button", {class: "link", "data-task": event.target.dataset.work}, "More");
+  const [time, bar] = pointedAt(lane, event), note = byId("bar");
+  seek(time);
+  if (!bar) return;
+  note.textContent = `${titleOf(bar)} `;
+  if (bar.work) add(note, "button", {class: "link", "data-task": bar.work}, "More");
 }
 
 document.addEventListener("click", event => {

@@ -28,24 +28,48 @@ function drawAxis(gantt) {
   return width;
 }
 
-// It shows the first of its names that fits.
-function drawBar(lane, [start, end], kind, title, names, laneWidth) {
-  const from = Math.max(shareOf(start), 0), share = Math.min(shareOf(end), 1) - from;
-  if (share <= 0) return null;
-  const attributes = {class: kind, style: `left: ${100 * from}%; width: ${100 * share}%`, title: `${title}, ${timeText(start)} to ${timeText(end)}`};
-  return add(lane, "div", attributes, names.find(name => LETTER * name.length + 2 < share * laneWidth) ?? "");
+// A browser cannot keep thousands of elements smooth, so in a crowded lane the narrow bars are drawn as a few shapes.
+const CROWDED = 40, NARROW = 12;  // bars, and pixels
+const barsOf = new WeakMap();  // of each lane
+
+// A bar shows the first of its `names` that fits. `work` names its job.
+function drawBars(lane, bars, laneWidth) {
+  const shapes = new Map();
+  barsOf.set(lane, bars);
+  for (const bar of bars) {
+    const from = Math.max(shareOf(bar.start), 0), share = Math.min(shareOf(bar.end), 1) - from, width = share * laneWidth;
+    if (share <= 0) continue;
+    if (bars.length > CROWDED && width < NARROW && !/chosen|overrun/.test(bar.kind)) {
+      const outline = `M${(from * laneWidth).toFixed(1)} ${bar.kind === "planned" ? 22 : 0}h${Math.max(width - 0.4, 0.5).toFixed(1)}V24h${-Math.max(width - 0.4, 0.5).toFixed(1)}Z`;
+      shapes.set(bar.kind, (shapes.get(bar.kind) ?? "") + outline);
+      continue;
+    }
+    const attributes = {class: bar.kind, style: `left: ${100 * from}%; width: ${100 * share}%`, title: titleOf(bar)};
+    add(lane, "div", attributes, bar.names?.find(name => LETTER * name.length + 2 < width) ?? "");
+  }
+  if (!shapes.size) return;
+  const picture = add(lane, "svg", {viewBox: `0 0 ${laneWidth} 24`, preserveAspectRatio: "none"});
+  lane.prepend(picture);
+  for (const [kind, d] of shapes) add(picture, "path", {class: kind, d});
+}
+
+const titleOf = bar => `${bar.title}, ${timeText(bar.start)} to ${timeText(bar.end)}`;
+
+// The time that a click on a lane points at, and the bar that is there.
+function pointedAt(lane, event) {
+  const {left, width} = lane.getBoundingClientRect(), time = state.from + period() * (event.clientX - left) / width;
+  return [time, barsOf.get(lane)?.findLast(bar => bar.start <= time && time <= bar.end && !/planned|overrun/.test(bar.kind))];
 }
 
 const namesOf = site => [site.name, site.label, site.name.slice(scene.prefix.length)];
 
-function drawSpan(lane, track, span, laneWidth) {
-  const [, end, activity, target] = span, site = activity === "work" ? tasks.get(target) : null;
+function barsFor(track, [start, end, activity, target]) {
+  const site = activity === "work" ? tasks.get(target) : null;
   const names = site ? namesOf(site) : activity === "out" ? ["out"] : activity === "charge" ? [target] : [];
   const marks = site ? [site.job.is_late && "late", site.job.is_changed && "changed", site === state.task && "chosen"] : [];
   const title = `${track.name}: ${[activity, target].filter(Boolean).join(", ")}`;
-  const bar = drawBar(lane, span, [activity, ...marks].filter(Boolean).join(" "), title, names, laneWidth);
-  if (bar && site) bar.dataset.work = target;
-  if (bar && site?.job.overruns_from != null) drawBar(lane, [site.job.overruns_from, end], "overrun", `${target} overruns`, [], laneWidth);
+  const bar = {start, end, kind: [activity, ...marks].filter(Boolean).join(" "), title, names, work: site?.name};
+  return site?.job.overruns_from == null ? [bar] : [bar, {start: site.job.overruns_from, end, kind: "overrun", title: `${target} overruns`}];
 }
 
 // A strip under a robot's row, which is filled as far as its load or its battery is.
@@ -58,19 +82,21 @@ function drawGauge(gantt, activity, levels, full, caption) {
 }
 
 function drawRow(gantt, track, laneWidth) {
-  const row = add(gantt, "div", {class: "row"}), name = add(row, "button", {class: "link", "data-choose": track.name});
+  const block = add(gantt, "div", {class: track.load.length || track.charge.length ? "gauged" : ""});
+  const row = add(block, "div", {class: "row"}), name = add(row, "button", {class: "link", "data-choose": track.name});
   add(name, "span", {style: `color: ${track.colour}`, "aria-hidden": true}, "\u25c6\u00a0");
   add(name, "span", {class: "name"}, track.name);
   if (track.is_last) add(name, "small", {class: "last"}, "finishes last");
   const lane = add(row, "div", {class: "lane"});
   const isBreak = span => span[2] === "break";  // on a live day it lies over the way that it cuts into
-  for (const span of track.spans.toSorted((a, b) => isBreak(a) - isBreak(b))) drawSpan(lane, track, span, laneWidth);
-  for (const span of track.planned) drawBar(lane, span, "planned", `${track.name}: first planned, ${span[3]}`, [], laneWidth);
+  const bars = track.spans.toSorted((a, b) => isBreak(a) - isBreak(b)).flatMap(span => barsFor(track, span));
+  const planned = track.planned.map(([start, end, , task]) => ({start, end, kind: "planned", title: `${track.name}: first planned, ${task}`}));
+  drawBars(lane, [...bars, ...planned], laneWidth);
   if (!track.load.length && !track.charge.length) return () => {};
-  const status = add(add(gantt, "div", {class: "remark"}), "small", {class: "status"});
+  const status = add(add(block, "div", {class: "remark"}), "small", {class: "status"});
   const heaviest = track.load.reduce((most, [, amount]) => Math.max(most, amount), 0);
-  if (!scene.has_steps && heaviest > 0) drawGauge(gantt, "load", track.load, heaviest, `load, 0 to ${rounded(heaviest)}`);
-  if (track.charge.length) drawGauge(gantt, "charge", track.charge, 100, "battery");
+  if (!scene.has_steps && heaviest > 0) drawGauge(block, "load", track.load, heaviest, `load, 0 to ${rounded(heaviest)}`);
+  if (track.charge.length) drawGauge(block, "charge", track.charge, 100, "battery");
   return () => setText(status, [gaugesText(track), isOut(track) && "out"].filter(Boolean).join(", "));
 }
 
@@ -95,10 +121,8 @@ function drawPool(gantt, pool, laneWidth) {
     if (!number) add(head, "small", {}, pool.sort === "charger" && pool.room ? `${pool.room} plug${pool.room > 1 ? "s" : ""}` : "");
     if (verb !== "has") add(head, "small", {}, "queue");
     const lane = add(row, "div", {class: "lane"}), kind = verb !== "has" ? "wait" : pool.sort === "charger" ? "charge" : "load";
-    for (const [start, end, use] of spans) {
-      const bar = drawBar(lane, [start, end], kind, `${use.who} ${verb} ${pool.name}`, [use.who, use.task || use.who, use.team[0]], laneWidth);
-      if (bar && use.task) bar.dataset.work = use.task;
-    }
+    const namesFor = use => [use.who, use.task || use.who, use.team[0]];
+    drawBars(lane, spans.map(([start, end, use]) => ({start, end, kind, title: `${use.who} ${verb} ${pool.name}`, names: namesFor(use), work: use.task})), laneWidth);
   });
   const status = add(add(gantt, "div", {class: "remark"}), "small", {class: "holders", "data-pool": pool.name});
   const now = rows => rows.map(row => spanNow(row)).filter(span => span && state.time < span[1]).map(span => span[2].who).join(", ");
@@ -126,6 +150,8 @@ function drawChart() {
   const gantt = byId("gantt"), chart = gantt.parentElement, {scrollTop, scrollLeft} = chart;
   gantt.replaceChildren();
   gantt.style.setProperty("--zoom", byId("zoom").value);
+  gantt.classList.toggle("zoomed", byId("zoom").value !== "1");
+  gantt.classList.toggle("crowded", scene.tracks.length > CROWDED / 2);
   const laneWidth = drawAxis(gantt), live = (state.robot ? [state.robot] : scene.tracks).map(track => drawRow(gantt, track, laneWidth));
   const matters = pool => !state.robot || pool.uses.some(use => use[3].includes(state.robot.name));
   live.push(...scene.pools.filter(matters).map(pool => drawPool(gantt, pool, laneWidth)));
