@@ -14,11 +14,9 @@ import muster
 
 FRAMES = 300
 PLAY = """async frames => {
-    for (let frame = 0; frame < frames; frame++) {
-        document.getElementById("time").value = document.getElementById("time").max * frame / frames;
-        document.getElementById("time").dispatchEvent(new Event("input"));
-        await new Promise(requestAnimationFrame);
-    }
+    document.getElementById("play").click();
+    for (let frame = 0; frame < frames; frame++) await new Promise(requestAnimationFrame);
+    document.getElementById("play").click();
 }"""
 
 

@@ -23,7 +23,7 @@ def cut_off(day: DayState, holds: Mapping[str, tuple[str, ...]]) -> Blocked:
     roads = [network.road_between(*ends) for ends in lanes]
     causes = [f"{name!r} is out at {holds[name][0]!r}" for name in out]
     causes += [f"the lane between {one!r} and {other!r} is out" for one, other in lanes]
-    positions = sorted({str(task.position) for task in day.open.values()})
+    positions = sorted({str(task.position) for task in (*day.open.values(), *day.scenario.chargers)})
     for robot in day.robots_of(name for name in holds if name not in out):
         reached = day.atlas.lanes_of(robot).reached_from([network.targets[holds[robot.name][-1]]], nodes, roads)
         for position in (each for each in positions if reached.isdisjoint(network.members[network.targets[each]])):

@@ -9,6 +9,7 @@ from muster.dispatch.deciders.outlook import TRAFFIC, Decision, Situation
 from muster.dispatch.deciders.replanner import Replanner
 from muster.dispatch.traffic.blockages import alerts_of, cut_off, impasses_of
 from muster.dispatch.traffic.courses import course_of, resumed
+from muster.dispatch.traffic.refuelling import with_refuelling
 from muster.dispatch.traffic.releasing import as_it_is_told, release
 from muster.dispatch.traffic.steering import Steering, note_errands
 from muster.dispatch.traffic.whereabouts import Whereabouts, whereabouts
@@ -44,12 +45,15 @@ class TrafficControl:
         else:
             decision, past = self.replanner.decide_on(situation, None, began)
 
+        out_of_reach = blocked | cut_off(day, {name: each.holds for name, each in found.items()})
+        stops, refuelling = with_refuelling(past, decision.stops, memory.get("refuelling", {}), out_of_reach)
+        decision = decision._replace(stops=stops)
         steering = self._steered(past, found, decision, old)
         paths, courses = steering.paths, steering.courses
         release(paths, courses, situation.now)
         robots = {course.name: course.as_data(paths, robot, past) for robot, course in enumerate(courses)}
         impasses = impasses + [each for each in impasses_of(steering) if (each[0], each[1]) not in blocked]
-        memory = {"robots": robots, "outages": outages, "impasses": impasses, "signs": signs}
+        memory = {"robots": robots, "outages": outages, "impasses": impasses, "signs": signs, "refuelling": refuelling}
         return Decision(
             outlook=replace(decision.outlook, memory={**decision.outlook.memory, TRAFFIC: memory}),
             stops={

@@ -23,7 +23,10 @@ def note_errands(past: Past, courses: Sequence[Course], stops: Mapping[str, Stop
         stop, state = stops[course.name], past.states[course.name]
         if stop is None or stop.park is not None or course.ready == math.inf:
             continue
-        if stop.leave > max(course.ready, now) + SOON * lane_time:
+        # A team sets off together, since the member that has furthest to go is not sent alone.
+        mates = (other for member in stop.team if (other := stops.get(member)) and other.task == stop.task)
+        is_wanted_now = any(other.leave <= now + SOON * lane_time for other in mates)
+        if stop.leave > max(course.ready, now) + SOON * lane_time and not is_wanted_now:
             continue
         target = targets[str(stop.position)]
         if stop.task:

@@ -4,15 +4,18 @@ const [slider, clock, playButton] = ["time", "clock", "play"].map(byId), amounts
 let views = {}, frame = null;
 let before = null;  // what was shown when the card was opened
 
+const showTheTime = readably(() => {
+  slider.setAttribute("aria-valuetext", clock.value = timeText(state.time));
+  clock.setCustomValidity("");
+  setText(byId("shown-at"), `The map, and any amounts and loads, are as at ${momentText()}.`);
+});
+
 function seek(time) {
   const isOnAnotherDay = byId("day").value && Number.isFinite(time) && (time < state.from || time > state.until) && frame === null;
   if (isOnAnotherDay && daysOfTheScene().includes(dayOf(time)) && dayOf(time) !== Number(byId("day").value)) chooseDay(dayOf(time));
   state.time = Math.min(Math.max(time, state.from), state.until);
   slider.value = state.time;
-  slider.setAttribute("aria-valuetext", clock.value = timeText(state.time));
-  clock.setCustomValidity("");
-  setText(byId("shown-at"), `The map, and any amounts and loads, are as at ${momentText()}.`);
-  for (const update of [amounts, ...Object.values(views)].flat()) update();
+  for (const update of [showTheTime, amounts, ...Object.values(views)].flat()) update();
 }
 
 function draw() {
@@ -24,11 +27,15 @@ function pause() {
   cancelAnimationFrame(frame);
   frame = null;
   playButton.textContent = "Play";
+  if (!state.isPlaying) return;
+  state.isPlaying = false;
+  seek(state.time);
 }
 
 function play() {
   let last = performance.now();
   playButton.textContent = "Pause";
+  state.isPlaying = true;
   if (state.time >= state.until) seek(state.from);
   (function advance() {
     const now = performance.now();

@@ -1,5 +1,5 @@
 // What is shown, and what all the views share. Names come from users' files, so they only enter the page as text.
-const state = {time: 0, from: 0, until: 1, robot: null, task: null, pile: null};
+const state = {time: 0, from: 0, until: 1, robot: null, task: null, pile: null, isPlaying: false};
 const byId = id => document.getElementById(id);
 let scene, tasks, robots;
 
@@ -30,6 +30,18 @@ function setAttributes(element, attributes) {
   for (const [name, value] of Object.entries(attributes)) {
     if (element.getAttribute(name) !== String(value)) element.setAttribute(name, value);
   }
+}
+
+// Nobody can read a text that changes with every frame, and each change costs a layout.
+const READING_PAUSE = 150;  // in milliseconds
+
+function readably(update) {
+  let last = -Infinity;
+  return () => {
+    if (state.isPlaying && performance.now() < last + READING_PAUSE) return;
+    last = performance.now();
+    update();
+  };
 }
 
 function rounded(value) {

@@ -157,7 +157,7 @@ function drawChart() {
   live.push(...scene.pools.filter(matters).map(pool => drawPool(gantt, pool, laneWidth)));
   if (scene.now !== null) add(gantt, "div", {id: "history", style: `--share: ${Math.min(Math.max(shareOf(scene.now), 0), 1)}`});
   chart.scrollTo(scrollLeft, scrollTop);
-  return [...live, drawCursor(gantt, laneWidth)];
+  return [readably(() => live.forEach(update => update())), drawCursor(gantt, laneWidth)];
 }
 
 function revealChosenBar() {

@@ -154,7 +154,7 @@ function drawRobot(map, track, index, project, size) {
     const [x, y] = project(...valuesAt(track.path, state.time)), out = isOut(track), awaited = awaitedBy(track);
     const transform = `translate(${x + spread * Math.cos(2.4 * index)} ${y + spread * Math.sin(2.4 * index)})`;
     setAttributes(mark, {transform, fill: out ? "var(--paper)" : track.colour, stroke: out ? "var(--ink)" : "var(--paper)"});
-    const gauges = gaugesText(track);
+    const gauges = !state.isPlaying && gaugesText(track) || "";
     setText(title, track.name + (out ? ": out" : awaited ? `: waits for ${awaited}` : "") + (gauges && `, ${gauges}`));
   };
 }
@@ -177,7 +177,8 @@ function drawMap() {
   if (scene.cells) drawGrid(ground, project);
   if (scene.lanes.length) drawLanes(ground, project);
   const live = shown.map(track => drawRoute(ground, track, project));
-  live.push(...all.map(pile => drawPile(marks, pile, project(pile[0].x, pile[0].y), size)));
+  const ofPiles = all.map(pile => drawPile(marks, pile, project(pile[0].x, pile[0].y), size));
+  live.push(readably(() => ofPiles.forEach(update => update())));
   drawMove(marks, project);
   if (!scene.cells) {
     const rank = site => !site.job ? 0 : site === state.task ? 1 : site.job.is_late || site.job.is_left_out ? 2 : 3;

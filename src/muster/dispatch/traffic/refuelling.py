@@ -1,0 +1,58 @@
+"""A robot that runs low goes to a charger and fills up, whatever its route says.
+
+Giving way costs energy that no plan foresees. With the short charges of a plan, robots at a busy charger could use up
+more in making room for each other than they gain.
+"""
+
+from collections.abc import Mapping
+
+from muster.problems.schedule.day.orders import Stop
+from muster.problems.schedule.past import Past
+from muster.problems.schedule.rules.batteries import Charger
+from muster.problems.schedule.states import StartState
+
+# A robot is low with less than so many times the way to a charger, and a share of what it has above its reserve.
+TIMES_THE_WAY, SHARE_AT_WORK, SHARE_AT_REST = 2.0, 0.15, 0.05
+FILLED = 0.8  # of the same
+
+
+def with_refuelling(
+    past: Past,
+    stops: Mapping[str, Stop | None],
+    bound_for: Mapping[str, str],
+    unreachable: Mapping[tuple[str, str], str],
+) -> tuple[dict[str, Stop | None], dict[str, str]]:
+    """Takes the chargers that low robots are `bound_for`, and gives them again with the new stops."""
+    stops, still = dict(stops), {}
+    for name, state in past.states.items():
+        if state.robot.battery is None or state.is_retired:
+            continue
+        chargers = [
+            each for each in past.day.chargers_for(state.robot) if (name, str(each.position)) not in unreachable
+        ]
+        chosen = [each for each in chargers if each.name == (state.plugged_in or bound_for.get(name))]
+        charger = min(chosen or chargers, key=lambda each: _use_to(past, state, each), default=None)
+        if charger and _is_low(past, state, charger, name in bound_for):
+            stops[name], still[name] = _stop_at(past, state, charger), charger.name
+    return stops, still
+
+
+def _use_to(past: Past, state: StartState, charger: Charger) -> float:
+    return state.robot.drain.distance * past.atlas.distance(state.robot, state.place, past.atlas.site(charger))
+
+
+def _is_low(past: Past, state: StartState, charger: Charger, was_low: bool) -> bool:
+    robot, use = state.robot, _use_to(past, state, charger)
+    usable, left = robot.full_charge - robot.reserve, state.charge - robot.reserve
+    if use > state.charge or left >= FILLED * usable:
+        return False
+    share = SHARE_AT_WORK if past.ahead[robot.name] else SHARE_AT_REST
+    return was_low or left < min(TIMES_THE_WAY * use + share * usable, usable / 2)
+
+
+def _stop_at(past: Past, state: StartState, charger: Charger) -> Stop:
+    robot, opens = state.robot, past.day.back_in_service("charger", charger.name)
+    start = max(state.free + past.atlas.time(robot, state.place, past.atlas.site(charger)), opens)
+    stay = charger.time_to_fill(max(state.charge - _use_to(past, state, charger), 0), robot.full_charge)
+    leave = max(state.free, opens)
+    return Stop(charge=charger.name, position=charger.position, leave=leave, start=start, finish=start + stay)
