@@ -71,17 +71,20 @@ def _track(
     robot, present = next(robot for robot in past.scenario.robots if robot.name == name), past.states[name]
     first, last = past.atlas.trip(robot)
     start, end, hours = plane.point(first), plane.point(last or first), robot.in_each_shift
+    path = past.plan.paths.get(name) if layout else None
+    if layout and path and past.plan.now is None:
+        start = layout.nodes[path[0].node]  # of the several that a station has
     pen = Pen(Track(name, describe_needs(robot.skills), [(0, *start)]), hours[0].available_from)
     pen.pauses = _pauses(route, past.day.tracks[name], hours, makespan)
     pen.courses = _courses(times, name, plane.geography)
-    path = past.plan.paths.get(name) if layout else None
     done = route[: len(past.history[name])]
     if layout and path and path[0].arrive < (past.plan.now or 0.0) and (path[0].leave or math.inf) < present.since:
         done = []  # its path has the whole day
     else:
         pen.retrace(_marks(past, name, done, history, plane))
-        if pen.point != plane.point(present.place):
-            pen.go(plane.point(present.place), present.since, "")
+        found = layout.nodes[path[0].node] if layout and path else plane.point(present.place)
+        if pen.point != found:
+            pen.go(found, present.since, "")
     if layout and path:
         pen.drive([(layout.nodes[stay.node], stay) for stay in path], route[len(done) :])
     for state in () if past.plan.paths else past.shifts[name]:
