@@ -182,7 +182,7 @@ def test_a_place_far_from_a_road_is_refused_and_one_without_a_way_is_left_out(to
     with pytest.raises(muster.InputError, match=r"task 'far', at \[4.0, 1.0\], is 111.2 km from the nearest road"):
         muster.load_scenario(day_in(town, tasks=[{"name": "far", "position": [4, 1], "duration": 1}]))
     day = day_in(town, tasks=[{"name": "island", "position": [2.001, 1], "duration": 1}], van={"position": [1.999, 1]})
-    assert "find a way there" in muster.plan(day, iterations=5).unassigned["island"]
+    assert "find a way" in muster.plan(day, iterations=5).unassigned["island"]
 
 
 def test_a_live_day_fetches_new_ways_and_goes_on_without_the_server(town, tmp_path):

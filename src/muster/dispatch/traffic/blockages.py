@@ -40,6 +40,8 @@ def _unmet(steering: Steering) -> Iterator[tuple[int, int]]:
 def impasses_of(steering: Steering) -> Iterator[list[str]]:
     """Each is a robot, a position that it could not get to though all others may move, and the words for that."""
     for robot, target in () if steering.floor.pinned else _unmet(steering):
+        if str(steering.courses[robot].errand).startswith("charge "):  # it must never give up on that
+            continue
         name, position = steering.courses[robot].name, steering.paths.network.target_names[target]
         words = steering.floor.impasse(robot, target) or f"no way to {position!r} was found for {name!r} and its team"
         yield [name, position, words]

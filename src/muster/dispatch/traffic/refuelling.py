@@ -12,7 +12,7 @@ from muster.problems.schedule.rules.batteries import Charger
 from muster.problems.schedule.states import StartState
 
 # A robot is low with less than so many times the way to a charger, and a share of what it has above its reserve.
-TIMES_THE_WAY, SHARE_AT_WORK, SHARE_AT_REST = 2.0, 0.15, 0.05
+TIMES_THE_WAY, SPARE = 1.3, 0.03
 FILLED = 0.8  # of the same
 
 
@@ -46,8 +46,7 @@ def _is_low(past: Past, state: StartState, charger: Charger, was_low: bool) -> b
     usable, left = robot.full_charge - robot.reserve, state.charge - robot.reserve
     if use > state.charge or left >= FILLED * usable:
         return False
-    share = SHARE_AT_WORK if past.ahead[robot.name] else SHARE_AT_REST
-    return was_low or left < min(TIMES_THE_WAY * use + share * usable, usable / 2)
+    return was_low or left < min(TIMES_THE_WAY * use + SPARE * usable, usable / 2)
 
 
 def _stop_at(past: Past, state: StartState, charger: Charger) -> Stop:

@@ -80,7 +80,10 @@ def with_scarce_places(past: Past) -> Past:
 
 
 def _without_blocked_ways(past: Past, blocked: Collection[tuple[str, str]]) -> Past:
-    """Each robot is barred from the tasks at the position that it cannot get to. If one is pinned to it, all are."""
+    """Each robot is barred from the tasks at the position that it cannot get to. If one is pinned to it, all are.
+
+    A charger there counts as out.
+    """
 
     def barring(task: ScheduleTask) -> ScheduleTask:
         robots = [robot for robot, position in blocked if position in (task.position, task.end)]
@@ -89,7 +92,17 @@ def _without_blocked_ways(past: Past, blocked: Collection[tuple[str, str]]) -> P
         is_barred = robots and task.name not in past.starts
         return task.model_copy(update={"robots": (), "barred": (*task.barred, *robots)}) if is_barred else task
 
-    return _with_tasks(past, [*map(barring, past.scenario.tasks)]) if blocked else past
+    if not blocked:
+        return past
+    other, positions = _with_tasks(past, [*map(barring, past.scenario.tasks)]), {position for _, position in blocked}
+    cut_off = {("charger", each.name): math.inf for each in past.scenario.chargers if each.position in positions}
+    other.day = copy.copy(past.day)
+    other.day.closures = past.day.closures | cut_off
+
+    def with_what_is_left(state: StartState) -> StartState:
+        return state if other.day.chargers_for(state.robot) else replace(state, keeps_a_way_back=False)
+
+    return other.with_shifts({name: [*map(with_what_is_left, states)] for name, states in past.shifts.items()})
 
 
 def _with_tasks(past: Past, tasks: list[ScheduleTask]) -> Past:

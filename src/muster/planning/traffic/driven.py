@@ -55,17 +55,17 @@ class Driving:
                 plan, faults = self.written(routing, self._without(allocation, missed))
             if not faults:
                 return Driven(plan, routing, missed)
-            for state, why in faults.items():
+            for state, miss in faults.items():
                 name, tasks = state.robot.name, _tasks_of(routing, state)
                 if name not in unparked and not state.end:
                     unparked.add(name)
                 elif tasks:
-                    missed |= dict.fromkeys(tasks[-(2 ** strikes[state]) :], Miss(why))
+                    missed |= dict.fromkeys(tasks[-(2 ** strikes[state]) :], miss)
                     strikes[state] += 1
                 elif name not in pinned:
                     pinned.add(name)
                 else:
-                    raise InputError(f"{self.past.scenario.name}: even with no task, {why}")
+                    raise InputError(f"{self.past.scenario.name}: even with no task, {miss.words}")
             missed = self._with_what_depends_on(missed, allocation)
 
     def _floor(self, pinned: Collection[str]) -> Floor:
@@ -107,7 +107,7 @@ class Driving:
         reasons = {name: miss.words for name, miss in missed.items()}
         return plan.model_copy(update={"routes": routes, "unassigned": plan.unassigned | reasons, "paths": {}})
 
-    def written(self, routing: Routing, plan: SchedulePlan) -> tuple[SchedulePlan, dict[StartState, str]]:
+    def written(self, routing: Routing, plan: SchedulePlan) -> tuple[SchedulePlan, dict[StartState, Miss]]:
         """With the paths and their times. Also gives the shifts that break some rule by them."""
         past, paths = self.past, routing.floor.paths
         routes = {name: tuple(history) for name, history in past.history.items()}
@@ -121,7 +121,7 @@ class Driving:
             is_excused = is_idle and past.plan.now is not None and (not state.to_end or state.obstacle(past.units))
             for rule in () if is_excused else concerned_with(Rule.check_journey):
                 for fault in rule.check_journey(state.robot, journey, past.units.exactly_at):
-                    faults[state] = f"with the traffic, {fault}"
+                    faults[state] = Miss(f"with the traffic, {fault}")
         return plan.model_copy(update=times.metrics() | times.fields()), faults
 
 

@@ -202,4 +202,6 @@ class Floor:
             return None
         own, other = (self.paths.robots[each].name for each in (robot, found[0]))
         where = f"at {network.names[found[1]]!r}, on its way to {network.target_names[target]!r}"
+        if not self.hours[found[0]]:
+            return f"{own!r} cannot get past {other!r}, which is out or off shift {where}"
         return f"{own!r} can never get past {other!r} {where}; add a siding there"

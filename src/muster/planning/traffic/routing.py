@@ -32,7 +32,7 @@ class Routing:
         self.meetings: list[list[Meeting]] = [[] for _ in self.numbers]
         self.spans = {name: (start, start + self.past.tasks[name].duration) for name, start in self.past.starts.items()}
         self.missed: dict[str, Miss] = {}
-        self.stranded: dict[StartState, str] = {}  # the shifts that cannot be brought to their ends, and why
+        self.stranded: dict[StartState, Miss] = {}  # the shifts that cannot be brought to their ends, and why
         lags = [(task, lag) for task in times.tasks.values() for lag in task.lags]
         self._punctual = {lag.task for _, lag in lags if lag.max is not None}
         self._linked = {name for task, lag in lags if not self._is_implied(task, lag) for name in (task.name, lag.task)}
@@ -60,8 +60,8 @@ class Routing:
         if lacking := [name for name in task.predecessors if name not in self.spans]:
             self.missed[task.name] = Miss(f"it comes after {lacking[0]!r}, which is left out")
             return
-        if why := next((self.stranded[state] for state, _ in stop.members if state in self.stranded), None):
-            self.missed[task.name] = Miss(why)
+        if miss := next((self.stranded[state] for state, _ in stop.members if state in self.stranded), None):
+            self.missed[task.name] = miss
             return
         opens, closes = self._window(task, stop)
         needs, restore = needs_of(task.uses), self.floor.saved()
@@ -197,7 +197,7 @@ class Routing:
         admit = partial(self._first_start, lambda time: time, needs, stay)
         met = None if state in self.stranded else self._meet([(state, passage)], goal, admit)
         if met is None:
-            self.stranded.setdefault(state, self._miss([(state, passage)], target, station, station.closes).words)
+            self.stranded.setdefault(state, self._miss([(state, passage)], target, station, station.closes))
             return
         start, sent = met
         self.pools.take(needs, start, start + stay)
@@ -225,7 +225,7 @@ class Routing:
                 return
             restore()
             count += 1
-        self.stranded.setdefault(state, self._miss([(state, passage)], target, None, self._hours(state)[1]).words)
+        self.stranded.setdefault(state, self._miss([(state, passage)], target, None, self._hours(state)[1]))
 
     def _come_back_home(self) -> None:
         """Those that have given way since they got there."""

@@ -13,7 +13,7 @@ from muster.problems.schedule.visits import Entry, Rest
 from muster.problems.timeline import Activity, Span, Track
 
 Ends = Mapping[tuple[str, str], tuple[Point, Point]]  # where each stop begins and ends, by its key
-Courses = Mapping[tuple[Point, Point], Sequence[Point]]  # of the ways that are not straight, by their ends
+Courses = dict[tuple[Point, Point], Sequence[Point]]  # of the ways that are not straight, by their ends
 ACTIVITIES: dict[str, Activity] = {"task": "work", "charge": "charge", "depot": "load"}
 
 
@@ -28,6 +28,7 @@ class Mark(NamedTuple):
     activity: Activity | None = None
     target: str = ""
     known: float = 0.0  # no robot could set off for it before
+    via: tuple[Point, ...] = ()  # on a layout, the nodes on the way
 
 
 class Pen:
@@ -56,6 +57,7 @@ class Pen:
                 continue
             # A robot that is seen on its way has just come there. To a task it sets off as soon as it can.
             self.stay(min(math.inf if is_a_reading else mark.known, mark.start - mark.way), "")
+            self.courses |= {(self.point, mark.site): (self.point, *mark.via, mark.site)} if mark.via else {}
             self.go(mark.site, mark.start if is_a_reading else min(self._after(mark.way), mark.start), mark.target)
             if mark.activity:
                 self.stay(mark.start, mark.target)

@@ -134,9 +134,12 @@ class SchedulePlan(Plan):
                 yield {"robot": mark, "task": event.task_name, "note": event.model_dump_json(exclude_none=True)}
         for order in self.orders:
             # A long route would not fit a workbook's cell, so each of its entries has a row.
-            bare = order.model_copy(update={"route": ()}) if order.route else order
+            bare = order.model_copy(update={"route": (), "path": ()}) if order.route is not None else order
             for part in (bare, *(order.route or ())):
                 yield {"robot": ORDER, "task": order.robot, "note": part.model_dump_json(exclude_none=True)}
+            for first in range(0, len(order.path), STAYS_IN_A_ROW):
+                stays = order.path[first : first + STAYS_IN_A_ROW]
+                yield {"robot": ORDER, "task": order.robot, "note": json.dumps(stays, ensure_ascii=False)}
         for robot, underway in self.underway.items():
             yield {"robot": UNDERWAY, "task": robot, "note": underway.model_dump_json()}
         if self.working_day and self.former.teams:
@@ -168,6 +171,8 @@ class SchedulePlan(Plan):
                 fields["now"] = cells.get("start", "")
             elif mark in (EVENT, WITHDRAWN):
                 fields["events" if mark == EVENT else "withdrawn"].append(_parsed(note, row))
+            elif mark == ORDER and note.startswith("[") and fields["orders"] and isinstance(fields["orders"][-1], dict):
+                fields["orders"][-1].setdefault("path", []).extend(_stays_in(note, row))
             elif mark == ORDER:
                 _add_to_orders(fields["orders"], _parsed(note, row))
             elif mark == PATH:

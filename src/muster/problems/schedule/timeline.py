@@ -20,7 +20,7 @@ from muster.problems.schedule.queues import pools_of
 from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.schedule.sightings import Sighting, sightings_of
 from muster.problems.schedule.timetable import Timetable
-from muster.problems.schedule.travel import Place
+from muster.problems.schedule.travel import Place, Point
 from muster.problems.schedule.truth import with_its_outages
 from muster.problems.schedule.visits import Entry, Rest, Visit
 from muster.problems.timeline import Activity, Span, Timeline, Track, describe_needs
@@ -114,15 +114,19 @@ def _marks(past: Past, name: str, done: Sequence[Entry], history: Sequence[Sight
         stops.append((work.start, work.until, site, site, "wait", label, _known_at(past, task.name)))
     readings = [(each.time, each.time, each.place, each.place, None, "", 0.0) for each in history if each.place]
     place = atlas.trip(past.states[name].robot)[0]
+    via: tuple[Point, ...] = ()
     for start, finish, site, exit, activity, target, known in sorted([*readings, *stops], key=lambda each: each[:2]):
         way = day.way(track, place, site).time
-        yield Mark(start, finish, plane.point(site), plane.point(exit), way, activity, target, known)
+        if layout := atlas.layout:
+            nodes = atlas.lanes_of(past.states[name].robot).nodes_on_the_way(place.label, site.label)
+            via = tuple(layout.nodes[node] for node in nodes[:-1])
+        yield Mark(start, finish, plane.point(site), plane.point(exit), way, activity, target, known, via)
         place = exit
 
 
 def _courses(times: Timetable, name: str, places: Geography) -> Courses:
     """Of a robot's ways on roads."""
-    atlas, courses = times.past.atlas, {}
+    atlas, courses = times.past.atlas, Courses()
     for state in times.past.shifts[name] if atlas.servers and all(place.point for place in places.places) else ():
         for origin, goal in (ends for passage in times.passages[state] for ends in passage.leg.stretches(atlas)):
             points = places.flattened(np.array(atlas.ways_of(state.robot).course(origin, goal))).tolist()

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from muster.arithmetic import leeway
 from muster.problems.schedule.day.effects import apply
 from muster.problems.schedule.day.events import inferred
+from muster.problems.schedule.day.lanes_ahead import nodes_ahead
 from muster.problems.schedule.day.orders import Order, left_to_do
 from muster.problems.schedule.day.plugs import free_span
 from muster.problems.schedule.day.state import DayState
@@ -149,7 +150,11 @@ class Mover:
 
     def _go_on(self, heading: Heading | None, now: float, must_stop: bool) -> None:
         track, atlas = self.track, self.day.atlas
-        if heading is None or track.work or track.call or track.back_at > now or self._is_on_live_lanes:
+        if track.work or track.call or track.back_at > now or self._is_on_live_lanes:
+            return
+        if atlas.layout:
+            self._drive_on(heading, now)
+        if heading is None or atlas.layout:
             return
         leaves, length = self._leaves(heading.leaves), atlas.distance(self.robot, track.place, heading.goal)
         if leaves >= now or not 0 < length < math.inf:
@@ -168,6 +173,18 @@ class Mover:
             )
         elif moved > 0 and is_straight and track.place.point and heading.goal.point:
             self._put(Place("", atlas.between(track.place.point, heading.goal.point, moved / length)), now)
+
+    def _drive_on(self, heading: Heading | None, now: float) -> None:
+        """From node to node, and never sooner than its path has it. It finishes the lane that it is on."""
+        atlas, stop = self.day.atlas, self._next_stop()
+        goal, start = heading and heading.goal.label, (stop.start or 0.0) if stop else math.inf
+        for node, floor in nodes_ahead(atlas, self.robot, self.order.path, self.track, goal, start):
+            if (leaves := self._leaves(floor)) >= now:
+                return
+            self.load_up(leaves)
+            self._put(place := atlas.place(node, ""), self._arrival(leaves, place))
+            if self.track.place != place:
+                return
 
     def _put(self, place: Place, time: float) -> None:
         sighting = self.sighting

@@ -9,6 +9,7 @@ from pydantic import ConfigDict, Field
 
 from muster.files.schema import Many, Name, NonNegative, Schema, unstated
 from muster.problems.schedule.fields import Position
+from muster.problems.schedule.lanes.layout import Stay
 from muster.problems.schedule.rules.loads import Amount
 from muster.problems.schedule.visits import Call, Entry, Rest, Route, Visit
 
@@ -51,6 +52,7 @@ class Order(Schema):
     robot: Name
     next: Stop | None = unstated(None)
     route: Route | None = unstated(None)
+    path: Many[Stay] = unstated((), description="On a layout, the path that goes with its route.")
     holds: Many[Name] = unstated((), description="On a layout, its node and those that have been released to it.")
     played: bool = unstated(False, description="No log was kept, so the robot stops where its shift ends.")
     era: int = unstated(0, description="As that of an event.")

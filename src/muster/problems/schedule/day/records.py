@@ -47,7 +47,10 @@ def orders_in(plan: SchedulePlan, played: bool = False) -> list[Order]:
         robot: tuple(entry for entry in route if entry.start is None or entry.start >= now)
         for robot, route in plan.routes.items()
     }
-    return [Order(time=now, robot=robot, route=route, played=played) for robot, route in ahead.items()]
+    return [
+        Order(time=now, robot=robot, route=route, path=plan.paths.get(robot, ()), played=played)
+        for robot, route in ahead.items()
+    ]
 
 
 def records_of(scenario: ScheduleScenario, plan: SchedulePlan) -> list[Record]:

@@ -128,6 +128,16 @@ class LaneWays(Ways):
         members = self.network.members[self.network.targets[position]]
         return next((each for each in members if self.bounds[each] < self.bounds[each + 1]), members[0])
 
+    def nodes_on_the_way(self, origin: str, goal: str) -> list[str]:
+        """Of a quickest way, after the node that it begins at. There are none if there is no way."""
+        self.fill([target := self.network.targets[goal]])
+        to_go, node, nodes = self.to_go[target], self.node_for(origin), list[str]()
+        while 0 < to_go[node] < math.inf and len(nodes) < len(to_go):
+            arcs = self.arcs[self.bounds[node] : self.bounds[node + 1]]
+            node = int(arcs["goal"][np.argmin(arcs["timed"] + to_go[arcs["goal"]])])
+            nodes.append(self.network.names[node])
+        return nodes
+
     def knows(self, place: Place) -> bool:
         return place.label in self.network.targets
 

@@ -27,4 +27,5 @@ class Ways(Rule):
             yield "has no way to its end"
 
     def hurdles(self, task: Task, trips: RoundTrips) -> Iterator[Hurdle]:
-        yield "find a way there and on to its end", trips.length < math.inf
+        place = f"to {task.position!r}" if isinstance(task.position, str) else "there"
+        yield f"find a way {place} and on to its end", trips.length < math.inf
