@@ -94,3 +94,22 @@ def test_replan_gives_the_paths_that_were_driven(following):
     plan = muster.plan(day, "replan", iterations=5)
     assert sorted(plan.starts()) == ["t0", "t1"] and not muster.check(day, plan).problems
     assert any(stay.node.startswith("s") for path in plan.paths.values() for stay in path)
+
+
+@pytest.mark.parametrize("fields", [{"setup": 10}, {}])
+def test_a_team_starts_from_any_nodes_of_a_station_however_far_its_members_come(fields):
+    layout = corridor(30, sidings=[2]) | {"stations": {"press": ["s2", "n0"]}}
+    tasks = [{"position": "press", "team_size": 2} | fields, {"position": "n5", "after": [{"task": "t0", "max": 60}]}]
+    assert [*muster.simulate(day_of(layout, ["n4", "n29"], tasks), iterations=5).done] == ["t0", "t1"]
+
+
+def test_a_robot_joins_a_day_on_lanes():
+    live = muster.LiveDay(day_of(corridor(5), ["n0"], [{"position": "n3"}]), iterations=5)
+    answer = live.update(0, [{"event": "added", "robot": {"name": "new", "position": "n4", "speed": 2}}])
+    assert answer["next"]["new"]["path"] == ["n3"]
+
+
+def test_nobody_runs_flat_at_a_charger_that_all_have_to_pass():
+    day = random_plant(80, ("teams", "pairs", "batteries"))
+    shift = muster.simulate(day, iterations=10, spread=0.4, breakdowns=0.5, seed=80)
+    assert (shift.stuck, shift.unassigned) == ([], {})

@@ -5,9 +5,11 @@ import json
 
 import numpy as np
 import pytest
+from helpers import CASES
 from plants import RULES, corridor, day_of, random_layout, random_plant
 
 import muster
+from muster.api.live_day import read_start
 from muster.planning.traffic.nearness import near_spots
 from muster.planning.traffic.paths import Goal, Paths
 from muster.problems.schedule.lanes.layout import Layout, Stay
@@ -154,3 +156,31 @@ def test_a_stay_may_be_written_as_a_mapping():
     assert muster.SchedulePlan(routes={}, paths={"a": [{"node": 7, "arrive": 0, "leave": None}]}).paths == {
         "a": (Stay("7", 0),)
     }
+
+
+@pytest.mark.parametrize("case", sorted((CASES / "lanes").glob("*.json")), ids=lambda path: path.stem)
+def test_a_task_that_traffic_spoils_in_one_place_is_done_in_another(case):
+    assert muster.plan(case, iterations=50).unassigned == {}
+
+
+def test_a_replan_finds_a_robot_on_its_path_and_not_at_its_goal():
+    day = day_of(corridor(6, sidings=[4]), ["n0", "s4"], [{"position": "n5", "robots": ["r0"]}])
+    first = muster.plan(day, iterations=5)
+    for event, node in (
+        ({"event": "at", "robot": "r1", "position": "s4"}, "n2"),
+        ({"event": "out", "robot": "r0"}, "n2"),
+    ):
+        assert muster.plan(day, start=first, events=[{"time": 1.5} | event], iterations=5).paths["r0"][0].node == node
+
+
+def test_a_charger_that_is_cut_off_does_not_keep_goods_from_being_delivered(tmp_path):
+    day = CASES / "lanes" / "small-batteries.yaml"
+    log = [
+        {"time": 20, "event": "started", "task": "g1", "robot": "r3"},
+        {"time": 30, "event": "finished", "task": "g1"},
+        {"time": 40, "event": "at", "robot": "r2", "position": "e"},
+        {"time": 40, "event": "out", "robot": "r2"},
+    ]
+    plan = muster.plan(day, start=muster.plan(day, iterations=50), events=log, iterations=50, output=tmp_path / "a.csv")
+    assert plan.teams()["d1"] == ["r3"]
+    assert read_start(muster.load_scenario(day), tmp_path / "a.csv").orders == tuple(plan.orders)

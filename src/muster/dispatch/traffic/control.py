@@ -16,6 +16,7 @@ from muster.dispatch.traffic.whereabouts import Whereabouts, whereabouts
 from muster.files.errors import InputError
 from muster.planning.traffic.allowances import Blocked, Shown, with_scarce_places
 from muster.planning.traffic.paths import Paths
+from muster.problems.schedule.day.state import DayState
 from muster.problems.schedule.lanes.parking import parking_of
 from muster.problems.schedule.past import Past
 
@@ -36,6 +37,7 @@ class TrafficControl:
         began, day, memory = time.perf_counter(), situation.day, situation.last.memory.get(TRAFFIC, {})
         old = memory.get("robots", {})
         found = {name: whereabouts(day, name, old.get(name)) for name, track in day.tracks.items() if track.robot}
+        _put_at_their_stations(day)
         outages = [sorted(name for name in found if day.tracks[name].back_at > situation.now), len(day.closures)]
         impasses = memory.get("impasses", []) if memory.get("outages") == outages else []
         signs = [len(day.open) + len(day.work), len(impasses), outages]  # of what a search would find otherwise
@@ -84,6 +86,14 @@ class TrafficControl:
         steering = Steering(past, paths, courses, {network.targets[node] for node in parking_of(past.day.scenario)})
         steering.steer(stops)
         return steering
+
+
+def _put_at_their_stations(day: DayState) -> None:
+    """The search measures ways to one node of a station. From another, a robot would seem never to get there."""
+    for track in day.tracks.values():
+        told = track.orders[-1].stop_for(track) if track.orders and track.robot else None
+        if told and told.task and day.is_near(track, track.place, site := day.atlas.place(told.position, "")):
+            track.place = site
 
 
 def _calls_for_a_search(situation: Situation) -> bool:

@@ -23,7 +23,7 @@ NO_WAY_FACTOR = 10  # times the longest leg that there is
 class Survey:
     def __init__(self, roster: Roster) -> None:
         atlas, states = roster.past.atlas, roster.states
-        self._places = places = Geography(atlas)
+        self._places = places = Geography(atlas, (state.robot for state in roster.shifts))
         self.sites = np.array([places.add(atlas.site(task)) for task in roster.tasks], int)
         self.exits = np.array([places.add(atlas.exit(task)) for task in roster.tasks], int)
         # A robot that has to get some task is given no way straight to its end.

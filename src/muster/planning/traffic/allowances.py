@@ -24,12 +24,23 @@ CROWDED = 0.05  # the share of a robot's work, from which a node's counts
 Blocked = dict[tuple[str, str], str]  # for a robot and a position that it cannot get to, the words for why
 
 
+class Detour(NamedTuple):
+    """How a task is changed, so that the search finds it another place than the one that traffic has spoilt."""
+
+    fields: Mapping[str, object]
+    words: str  # for why that was
+
+
 class Shown(NamedTuple):
     blocked: Blocked
     of_time: float  # the margins, as shares of each way
     of_travel: float
+    detours: Mapping[str, Detour] = {}
 
     def of(self, past: Past) -> Past:
+        if self.detours:
+            changes = {name: detour.fields for name, detour in self.detours.items()}
+            past = _with_tasks(past, [task.model_copy(update=changes.get(task.name)) for task in past.scenario.tasks])
         return _with_margins(_without_blocked_ways(past, self.blocked), self.of_time, self.of_travel)
 
     def true_reasons(self, past: Past, reasons: Mapping[str, str]) -> dict[str, str]:
@@ -40,6 +51,7 @@ class Shown(NamedTuple):
         def true_reason(name: str, reason: str) -> str:
             task = past.tasks[name]
             words = by_position.get(str(task.position)) or by_position.get(str(task.end))
+            words = self.detours[name].words if name in self.detours else words
             return words or reason + margin * (not reason.endswith(LEFT_OUT))
 
         return {name: true_reason(name, reason) for name, reason in reasons.items()}

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from muster.kernels.clock import working_time
 from muster.planning.budget import Budget, Watch
-from muster.planning.traffic.allowances import Shown, with_scarce_places
+from muster.planning.traffic.allowances import Detour, Shown, with_scarce_places
 from muster.planning.traffic.driven import Driven, Driving
 from muster.planning.traffic.polishing import Polishing
+from muster.problems.schedule.entries import ScheduleTask
 from muster.problems.schedule.lanes.parking import standing_nodes
 from muster.problems.schedule.past import Past
 from muster.problems.schedule.plan import SchedulePlan
@@ -17,7 +18,7 @@ FIRST_SHARE, LATER_SHARE = 0.6, 0.07
 # Of time and of travel, as shares, in the rounds after one that has had to leave tasks out.
 MARGINS = (0.05, 0.15, 0.35, 0.8)
 FOR_BATTERIES = 0.03  # of travel, in the first round
-MOST_ROUNDS = 10
+MOST_ROUNDS = 12
 GRACE = 2.0  # seconds beyond those that the search may take, since a plan without paths is none
 CHANGES_FOR_AN_ITERATION = 0.2
 
@@ -48,21 +49,44 @@ def _is_long_over(watch: Watch) -> bool:
 
 
 def _rounds(driving: Driving, watch: Watch, allocate: Allocate) -> Iterator[Driven]:
-    """Each goes on from the routes of the last. It bars the ways that were blocked, or else has wider margins."""
+    """Each goes on from the routes of the last.
+
+    It bars the ways that were blocked, or else has wider margins, or else puts the tasks that were missed elsewhere.
+    """
     past, shown, margins = with_scarce_places(driving.past), Shown({}, 0.0, FOR_BATTERIES), iter(MARGINS)
-    seconds = FIRST_SHARE * watch.budget.seconds - watch.seconds
+    seconds, detours = FIRST_SHARE * watch.budget.seconds - watch.seconds, iter((_by_others, _sooner, _later))
+    first: tuple[SchedulePlan, Driven] | None = None  # since the last way was barred
     for _ in range(MOST_ROUNDS):
         allocation = allocate(shown.of(past), replace(watch.budget, seconds=seconds, began=working_time()))
         reasons = shown.true_reasons(past, allocation.unassigned)
         yield (driven := driving.of(allocation.model_copy(update={"unassigned": reasons})))
-        if not driven.missed or watch.should_stop() or watch.is_out_of_time(GRACE):
+        is_whole = not driven.missed and not (first and driven.rank[0] >= first[1].rank[0] > 0)
+        if is_whole or watch.should_stop() or watch.is_out_of_time(GRACE):
             return
+        first = first or (allocation, driven)
         blocked = shown.blocked | {miss.blocked: miss.words for miss in driven.missed.values() if miss.blocked}
         if len(blocked) > len(shown.blocked):
-            shown = shown._replace(blocked=blocked)
+            shown, first = shown._replace(blocked=blocked), None
         elif margin := next(margins, None):
             shown = Shown(blocked, margin, margin + FOR_BATTERIES)
+        elif detour := next(detours, None):
+            allocation, missed = first[0], first[1].missed
+            changes = {name: Detour(detour(past.tasks[name], allocation), miss.words) for name, miss in missed.items()}
+            shown = Shown(blocked, MARGINS[0], MARGINS[0] + FOR_BATTERIES, changes)
         else:
             return
         past = past.with_plan(past.plan.model_copy(update={"routes": allocation.routes}))
         seconds = LATER_SHARE * watch.budget.seconds
+
+
+def _by_others(task: ScheduleTask, allocation: SchedulePlan) -> dict[str, object]:
+    return {} if task.robots else {"barred": (*task.barred, *allocation.teams()[task.name][:1])}
+
+
+def _sooner(task: ScheduleTask, allocation: SchedulePlan) -> dict[str, object]:
+    return {"latest_start": min((task.opens + allocation.starts()[task.name]) / 2, task.closes)}
+
+
+def _later(task: ScheduleTask, allocation: SchedulePlan) -> dict[str, object]:
+    """After all the rest, as far as its window lets it."""
+    return {"release": min(max(task.opens, allocation.makespan), task.closes)}

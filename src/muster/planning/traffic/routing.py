@@ -69,7 +69,11 @@ class Routing:
         site, exit = self.targets[str(task.position)], self.targets[str(task.end or task.position)]
         carry = max(self.past.atlas.time(state.robot, *self._ends_of(task)) for state, _ in stop.members)
         goal = Goal(site, opens, closes + leeway(closes) / 2, duration=max(task.duration - carry, 0))
+        stop = Stop(stop.planned, self._with_their_breaks(stop.members, -math.inf))
         met = self._meet(stop.members, goal, admit)
+        if met and (members := self._with_their_breaks(stop.members, met[0] + task.duration)) != stop.members:
+            restore()
+            stop, met = Stop(stop.planned, members), self._meet(members, goal, admit)
         if met is None:
             self.missed[task.name] = self._miss(stop.members, site, task, closes)
             return
@@ -91,6 +95,20 @@ class Routing:
             self._note(state, passage.leg.breaks, sent[state], Visit(task=task.name), start, finish - start, window)
             if ended:
                 self._note(state, (), ended[1][state], None, finish, 0.0, (finish, finish))
+
+    def _with_their_breaks(
+        self, members: list[tuple[StartState, Passage]], finish: float
+    ) -> list[tuple[StartState, Passage]]:
+        """Traffic may put a stop off so far that a break has to come before it, and then not where it was planned."""
+
+        def revised(state: StartState, passage: Passage) -> Passage:
+            taken = {each.entry.name for each in self._of(state) if isinstance(each.entry, Rest)}
+            planned = {pause.name: pause for pause in passage.leg.breaks}
+            due = {pause.name: pause for pause in state.breaks if is_late(finish, pause.latest_start)}
+            breaks = [pause for name, pause in (planned | due | planned).items() if name not in taken]
+            return passage._replace(leg=passage.leg._replace(breaks=breaks))
+
+        return [(state, revised(state, passage)) for state, passage in members]
 
     def _ends_of(self, task: ScheduleTask) -> tuple[Place, Place]:
         return self.past.atlas.site(task), self.past.atlas.exit(task)
@@ -190,6 +208,7 @@ class Routing:
         meetings.append(Meeting(goal, Cut(sent.meetings[-1].step, start), state, entry, lasts))
 
     def _call(self, state: StartState, passage: Passage) -> None:
+        [(_, passage)] = self._with_their_breaks([(state, passage)], -math.inf)
         station, stay = passage.leg.station, passage.finish - passage.start
         assert station and passage.leg.call
         needs, target = needs_at(station), self.targets[str(station.position)]

@@ -1,19 +1,23 @@
 """The places of a schedule scenario, by number."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from muster.arithmetic import EARTH_RADIUS, Array
 from muster.problems.schedule.atlas import Atlas
 from muster.problems.schedule.coverage import Coverage
+from muster.problems.schedule.entries import ScheduleRobot
 from muster.problems.schedule.travel import Place, coordinates_of
 
 
 class Geography:
     """Numbers places as they are added. Those that no robot could tell apart share a number."""
 
-    def __init__(self, atlas: Atlas) -> None:
+    def __init__(self, atlas: Atlas, robots: Iterable[ScheduleRobot] = ()) -> None:
+        """Takes the `robots` that may have joined the scenario's."""
         self.atlas, self.places, self._numbers = atlas, list[Place](), dict[object, int]()
-        self.ways = list(dict.fromkeys(map(atlas.ways_of, atlas.scenario.robots)))
+        self.ways = list(dict.fromkeys(map(atlas.ways_of, (*atlas.scenario.robots, *robots))))
         self._by_label = any(ways.goes_by_labels for ways in self.ways)
         self._by_point = not all(ways.goes_by_labels for ways in self.ways)
 
