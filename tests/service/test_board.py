@@ -81,8 +81,10 @@ def test_a_dispatcher_adds_edits_pins_hands_over_and_cancels_jobs_and_undoes_tha
     expect(other.locator("#calls")).to_contain_text("Phone: 0471 007")
 
     on_the_card(mine, "J6", "Edit")
-    mine.get_by_label("Earliest start").fill("14:30")
+    mine.get_by_label("Earliest start").fill("2:30")
+    mine.get_by_label("Phone").fill("0471 600")
     agree(mine, "J6: now east/2 at 14:30; was east/2 at 13:00")
+    expect(other.locator("#calls li", has_text="J6")).to_contain_text("Customer: Flat 6 \u00b7 Phone: 0471 600")
     expect(row(other, "J6")).to_contain_text("14:30was 13:00")
     on_the_card(mine, "J3", "Hand to")
     mine.get_by_label("east/2").check()
@@ -97,11 +99,13 @@ def test_a_dispatcher_adds_edits_pins_hands_over_and_cancels_jobs_and_undoes_tha
     on_the_card(mine, "J5", "Cancel job")
     agree(mine, "J5: cancelled")
     expect(row(other, "J5")).to_have_count(0)
+    other.locator("#calls li", has_text="it is cancelled").get_by_text("Told", exact=True).click()
+    expect(mine.locator("#calls li", has_text="J5")).to_have_count(0)
 
     for words in ("J5 was cancelled", "J2 was edited", "J6 was edited", "J7 was added"):
         undo(other, words)
         expect(mine.locator("#news .undone", has_text=words)).to_have_count(1)
-    expect(row(mine, "J5")).to_have_count(1)
+    expect(mine.locator("#calls")).to_contain_text("J5 was told that nobody would come")
     expect(row(mine, "J7")).to_have_count(0)
     expect(row(mine, "J6")).not_to_contain_text("14:30")
 
@@ -126,7 +130,7 @@ def test_a_dispatcher_records_work_rings_customers_and_closes_the_day_through_a_
         press(mine, "Take out of service")
         mine.get_by_label("What").select_option(label=subject)
         agree(mine, "")
-        alert = other.locator("#alerts li", has_text=words)
+        alert = other.locator("#alerts li", has_text=words).filter(has_text="Back in service")
         expect(alert).to_have_count(1)
         if subject.startswith("robot"):
             desk.__exit__()
@@ -134,7 +138,7 @@ def test_a_dispatcher_records_work_rings_customers_and_closes_the_day_through_a_
             desk.__enter__()
             expect(other.locator("#lost")).to_be_hidden()
         alert.get_by_text("Back in service").click()
-        expect(mine.locator("#alerts li")).to_have_count(0)
+        expect(mine.locator("#alerts li", has_text=words)).to_have_count(0)
     assert [call["told"] for call in desk.get("board")["calls"] if call["task"] == "J4"] in ([], [570])
 
     on_the_card(mine, "J1", "Finished")

@@ -115,7 +115,9 @@ def test_a_simulated_day_lives_obeys_people_and_goes_on_after_a_restart(example,
         (tmp_path / "plan.json").write_bytes(desk.http.get("/api/plan.json").raise_for_status().content)
         assert [each for each in desk.get("state")["alerts"] if each["kind"] == "waiting"] == []
     assert muster.check(scenario, tmp_path / "plan.json").valid
-    assert json.loads((tmp_path / "plan.json").read_text())["events"]
+    first = json.loads((tmp_path / "day.jsonl.calls").read_text())["planned"]
+    closed = muster.close(scenario, tmp_path / "plan.json", output=tmp_path / "day.xlsx")
+    assert closed["Planned"] == f"{len(first)} at first"
 
 
 @pytest.mark.parametrize(

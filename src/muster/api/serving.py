@@ -83,8 +83,8 @@ def serve(
     day = read_day(scenario)
     first, clock = read_start(day, start), _clock(day, now, speed, simulate)
 
-    def repair(plan: SchedulePlan) -> SchedulePlan:
-        return plans.plan(day, start=plan, now=plan.now, iterations=REPAIR_ITERATIONS, chains=1)  # type: ignore[return-value]
+    def repair(known: ScheduleScenario, plan: SchedulePlan) -> SchedulePlan:
+        return plans.plan(known, start=plan, iterations=REPAIR_ITERATIONS, chains=1)  # type: ignore[return-value]
 
     with ExitStack() as stack:
         listener = stack.enter_context(server.listening(host, port))

@@ -111,6 +111,6 @@ def _metrics(day: DayState, now: float, outlook: Outlook) -> Mapping[str, float]
     situation = Situation.of(day, now, (), outlook)
     plan = SchedulePlan.model_construct(now=now, routes=routes_left(situation))
     past = Past(day.scenario, plan.model_copy(update={"routes": {}}), situation.day, situation.tasks)
-    with suppress(graphlib.CycleError, Contradiction, KeyError):  # the time has overtaken its routes
+    with suppress(graphlib.CycleError, Contradiction):  # the time has overtaken its routes
         return Timetable(past.with_plan(plan, is_all_ahead=True)).metrics()
     return {}

@@ -40,8 +40,15 @@ class Closing:
         if plan.now is None:
             raise InputError("the plan does not say what has happened; give the day's log as `events`, or a replan")
         reasons = plan.unassigned | lapsed_tasks(past.day, plan.now)
+        # A plan has the future that its scenario hides, which nobody at the desk has known.
+        diary, stated = (
+            diary_of(past.day, plan.now),
+            {task.name: task for task in scenario.tasks if task.takes is not None},
+        )
+        records = {name: each._replace(task=stated.get(name, each.task)) for name, each in diary.tasks.items()}
+        known = {name: each for name, each in records.items() if each.task.known_at <= plan.now}
         return Closing(
-            scenario, past.day, plan.now, diary_of(past.day, plan.now), _first_planned(first or plan), reasons
+            scenario, past.day, plan.now, diary._replace(tasks=known), _first_planned(first or plan), reasons
         )
 
     @property
@@ -79,7 +86,7 @@ class Closing:
             )
             if own:
                 way = atlas.time(shift, atlas.exit(own[-1].task), atlas.trip(robot)[1])
-                yield shift, (own[-1].finish or 0.0) + (way if way < math.inf else 0.0)
+                yield shift, min(own[-1].finish or 0.0, self.now) + (way if way < math.inf else 0.0)
 
     def overtime_of(self, robot: ScheduleRobot) -> float:
         """Whether it was allowed or not."""
@@ -123,18 +130,20 @@ def _durations(closing: Closing, values: Mapping[str, float | None]) -> dict[str
 def _job(closing: Closing, record: TaskRecord) -> dict[str, Any]:
     task, start, finish = record.task, record.start, record.finish
     planned = closing.planned.get(task.name) or Assignment(robots=())
-    tries = [each for each in closing.diary.pauses if each.sort == "abandoned" and each.name == task.name]
-    remarks = [f"broken off at {closing.day.units.at(time)}" for time in sorted({each.until for each in tries})]
-    remarks += ["nobody reported its end"] * record.is_inferred + ["added during the day"] * (
-        task.name in closing.day.added_at
+    tries = [*map(closing.day.units.at, closing.day.broken_off.get(task.name, ()))]
+    remarks = [f"broken off, or nobody was home, at {' and '.join(tries)}"] if tries else []
+    remarks += ["its start is a guess"] * record.is_start_guessed + ["its finish is a guess"] * record.is_end_guessed
+    remarks += ["added during the day"] * (task.name in closing.day.added_at)
+    is_measured = record.progress == "done" and not (record.is_start_guessed or record.is_end_guessed)
+    remarks += (
+        [closing.reasons[task.name]] if record.progress == "open" and task.name in closing.reasons and not tries else []
     )
-    remarks += [closing.reasons[task.name]] if record.progress == "open" and task.name in closing.reasons else []
     if task.delivers and record.progress == "open" and closing.diary.tasks[task.delivers].progress == "done":
         remarks.append(f"the goods of {task.delivers} have been picked up, and are not delivered")
     durations = {
         "start moved by": None if start is None or planned.start is None else start - planned.start,
         "estimate": task.done_by(closing.day.robots_of(record.team or planned.robots)).duration,
-        "took": None if start is None or finish is None or record.progress != "done" else finish - start,
+        "took": None if start is None or finish is None or not is_measured else finish - start,
         "late": None if start is None else lateness_of(task, start) or None,
     }
     row = {
@@ -169,18 +178,22 @@ def _crew(closing: Closing, robot: ScheduleRobot) -> dict[str, Any]:
         for name, each in planned.items()
     }
     planned_ends = [each.start + estimates[name] for name, each in planned.items() if each.start is not None]
+    in_vain = sum(
+        each.until - each.start for each in closing.diary.pauses if (each.robot, each.sort) == (robot.name, "abandoned")
+    )
+    done = [each for each in work if each.progress == "done"]
     durations = {
         "planned work": sum(estimates.values(), 0.0),
-        "work": sum(((each.finish or 0) - (each.start or 0) for each in work), 0.0),
+        "work": sum((min(each.finish or 0, closing.now) - (each.start or 0) for each in work), 0.0) + in_vain,
         "overtime": closing.overtime_of(robot),
     }
     return {
         "crew": robot.name,
         "jobs planned": len(planned),
-        "jobs done": sum(each.progress == "done" for each in work),
+        "jobs done": len(done),
         "planned last finish": _time(max(planned_ends, default=None)),
-        "last finish": _time(work[-1].finish if work else None),
-        "home": _time(ends[-1][1] if ends else None),
+        "last finish": _time(done[-1].finish if done else None),
+        "home, by estimate": _time(ends[-1][1] if ends and done == work else None),
         "shift ends": _time((ends[-1][0] if ends else robot.in_each_shift[-1]).available_until),
         **_durations(closing, durations),
         f"travel ({unit})" if unit else "travel": round(closing.day.tracks[robot.name].travelled * factor, 1),

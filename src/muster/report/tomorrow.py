@@ -32,8 +32,9 @@ def tomorrow_sheet(scenario: ScheduleScenario, tasks: Sequence[ScheduleTask], un
         old = _fields(original, scenario, sheet) if original and row else {}
         for field in (field for field in {**fields, **old} if fields.get(field) != old.get(field)):
             _write(row, field, fields.get(field), columns, units)
-        if not old:
+        if not (old and original and original.note == task.note):
             titles = {column.title: column for column in columns if column.field == "note"}
+            _write(row, "note", None, columns, units)
             for title, text in own_columns(scenario, task):
                 column = titles.get(title) or _column_for("note", columns)
                 row[column.name] = "; ".join(filter(None, [row.get(column.name), text]))

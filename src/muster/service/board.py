@@ -20,6 +20,7 @@ from muster.problems.schedule.visits import Visit
 from muster.problems.timeline import Timeline
 from muster.problems.units import Units
 from muster.report.scene import scene_of, window_of, with_weekdays
+from muster.report.summary import some_of
 from muster.service.bulletin import Bulletin, encoded
 from muster.service.calls import Call, CallBook
 from muster.service.clock import RunningClock
@@ -58,6 +59,7 @@ class Board:
         _note_queues(jobs, timeline)
         scene = scene_of(timeline, jobs.values(), units, snapshot.time)
         starts = {name: visit.start or 0.0 for name, visit in visits.items()}
+        calls = self.calls.calls(day, starts, dispatcher.tolerance)
         counts = Counter(job.status for job in jobs.values()) | Counter(done=dispatcher.count_done())
         return {
             "title": day.scenario.name,
@@ -65,7 +67,8 @@ class Board:
             "scene": scene | {"is_live": True, "begins": min(_first_work(timeline), snapshot.time)},
             "counts": counts,
             "jobs": [self._row(job, diary.tasks[name], units) for name, job in jobs.items()],
-            "calls": [self._call(call) for call in self.calls.calls(day, starts, dispatcher.tolerance)],
+            "calls": [*map(self._call, calls)],
+            "warnings": [*self._warnings(calls, jobs, units)],
             "news": [*self._news(units)],
             "choices": self._choices(units),
         }
@@ -102,12 +105,31 @@ class Board:
             "window": window_of(job, units),
             "late": job.late and units.lasting(job.late),
             "about": job.reason or job.note,
-            "fields": fields | {"prize": task.prize, "robots": task.robots, "start": task.start},
+            "fields": fields | {"prize": task.prize, "robots": task.robots, "start": task.start, "needs": task.needs},
+            "columns": own_columns(self.dispatcher.day.scenario, task),
         }
 
     def _call(self, call: Call) -> dict[str, Any]:
         task = self.dispatcher.day.tasks[call.task]
         return call._asdict() | {"columns": own_columns(self.dispatcher.day.scenario, task)}
+
+    def _warnings(self, calls: list[Call], jobs: dict[str, Job], units: Units) -> Iterator[dict[str, str]]:
+        """Of what only a person can put right. They have the form of alerts."""
+        day, overdue = self.dispatcher.day, self.dispatcher.time - self.dispatcher.tolerance
+        for task, why, told, _ in calls:
+            if why != "cancelled" and told is not None and told < overdue and task not in day.broken_off:
+                message = (
+                    f"{task} was promised for {units.at(told)}, and no start is recorded. If it has begun, record that."
+                )
+                yield {"kind": "unstarted", "subject": task, "message": message}
+            elif why == "dropped":
+                yield {
+                    "kind": "dropped",
+                    "subject": task,
+                    "message": f"{task} was promised, and is left out: {jobs[task].reason}.",
+                }
+        if late := [name for name, job in jobs.items() if job.late and job.status == "planned"]:
+            yield {"kind": "late", "subject": late[0], "message": f"These jobs will start late: {some_of(late)}."}
 
     def _news(self, units: Units) -> Iterator[dict[str, Any]]:
         """The newest first. What people have entered stays for longer, so that they can undo it."""
@@ -140,6 +162,7 @@ class Board:
                 if until > self.dispatcher.time
             ],
             "columns": self.sheet.own_titles if self.sheet else [],
+            "prizes": self.sheet.words_for("prize") if self.sheet else {},
         }
 
 

@@ -18,7 +18,7 @@ FORMAT = 1
 
 class Call(NamedTuple):
     task: str
-    why: Literal["new", "moved", "dropped", "cancelled"]
+    why: Literal["new", "again", "moved", "dropped", "cancelled"]
     told: float | None  # the start
     to_tell: float | None
 
@@ -36,6 +36,7 @@ class CallBook:
         self.path = files.log.with_name(f"{files.log.name}.calls")
         self.planned: dict[str, Assignment] = {}
         self.told: dict[str, float] = {}
+        self.turned_away: set[str] = set()  # they have been told that nobody will come
         if self.path.exists() and not files.is_own(self.path):
             raise InputError(f"{self.path}: the service needs this name, and did not write that file; move it")
         self.is_open = self.path.exists() and not is_a_new_day
@@ -49,6 +50,7 @@ class CallBook:
                 raise InputError(f"{self.path} is in format {data['format']}, which takes a newer Muster")
             self.planned = {name: Assignment.model_validate(each) for name, each in data["planned"].items()}
             self.told = {name: float(start) for name, start in data["told"].items()}
+            self.turned_away = set(data["turned away"])
         except (KeyError, TypeError, AttributeError, json.JSONDecodeError):
             raise InputError(f"{self.path} is damaged; move it, and the present plan counts as promised") from None
 
@@ -56,18 +58,23 @@ class CallBook:
         """The day's first plan counts as promised."""
         starts = plan.starts()
         self.planned = {name: Assignment(robots=team, start=starts.get(name)) for name, team in plan.teams().items()}
-        self._keep({name: start for name, start in starts.items() if name in tasks and has_a_customer(tasks[name])})
+        told = {name: start for name, start in starts.items() if name in tasks and has_a_customer(tasks[name])}
+        self._keep(told, set())
         self.is_open = True
 
-    def tell(self, task: str, start: float | None) -> None:
-        """None says that nobody will come."""
+    def tell(self, task: str, start: float | None, is_planned: bool) -> None:
+        """None says that nobody will come or, of a task that `is_planned`, takes back what was said."""
+        turned_away = self.turned_away - {task} if start is not None or is_planned else self.turned_away | {task}
         others = {name: time for name, time in self.told.items() if name != task}
-        self._keep(others if start is None else others | {task: start})
+        self._keep(others if start is None else others | {task: start}, turned_away)
 
-    def _keep(self, told: dict[str, float]) -> None:
+    def _keep(self, told: dict[str, float], turned_away: set[str]) -> None:
         planned = {name: each.model_dump() for name, each in self.planned.items()}
-        write_atomic(self.path, json.dumps(MARK | {"format": FORMAT, "planned": planned, "told": told}))
-        self.told = told
+        write_atomic(
+            self.path,
+            json.dumps(MARK | {"format": FORMAT, "planned": planned, "told": told, "turned away": sorted(turned_away)}),
+        )
+        self.told, self.turned_away = told, turned_away
 
     def calls(self, day: DayState, starts: Mapping[str, float], tolerance: float) -> list[Call]:
         """Takes the starts that are expected now. The most urgent call comes first."""
@@ -80,6 +87,6 @@ class CallBook:
             if start is None:
                 yield Call(name, "dropped" if name in day.open else "cancelled", told, None)
             elif told is None and has_a_customer(day.tasks[name]):
-                yield Call(name, "new", None, start)
+                yield Call(name, "again" if name in self.turned_away else "new", None, start)
             elif told is not None and is_late(abs(start - told), tolerance):
                 yield Call(name, "moved", told, start)

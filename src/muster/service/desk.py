@@ -115,7 +115,7 @@ class Desk:
         """A customer has been rung."""
 
         def tick() -> None:
-            self.calls.tell(task, start)
+            self.calls.tell(task, start, task in self.dispatcher.snapshot().teams)
             self._bind_the_search()
             self.board.draw()
 

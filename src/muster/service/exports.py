@@ -15,13 +15,14 @@ from muster.problems.schedule.day.corrections import Record
 from muster.problems.schedule.day.replanning import carried_over
 from muster.problems.schedule.past import Past
 from muster.problems.schedule.plan import Former, SchedulePlan
+from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.schedule.timetable import Timetable
 from muster.report.closing import Closing, closing_workbook
 from muster.report.outputs import plan_file
 from muster.service.desk import Desk
 
-Repair = Callable[[SchedulePlan], SchedulePlan]
-NOT_KNOWN = "it has not come in yet"
+Repair = Callable[[ScheduleScenario, SchedulePlan], SchedulePlan]
+NOT_KNOWN, NOT_TAKEN = "it has not come in yet", "no robot has taken it"
 
 
 class Exports:
@@ -58,16 +59,26 @@ class Exports:
         past = carried_over(self.scenario, None, log, snapshot.time)
         routes = {name: (*history, *snapshot.routes.get(name, ())) for name, history in past.history.items()}
         left = (name for name in past.tasks if name not in past.starts and name not in snapshot.teams)
-        unassigned = {name: snapshot.unassigned.get(name, NOT_KNOWN) for name in left}
+        unassigned = {
+            name: snapshot.unassigned.get(name, NOT_TAKEN if past.tasks[name].known_at <= snapshot.time else NOT_KNOWN)
+            for name in left
+        }
         plan = past.plan.model_copy(update={"routes": routes, "unassigned": unassigned})
         if not check(self.scenario, plan).valid:
-            plan = self.repair(plan)
+            plan = self._repaired(plan)
         labels = {"world": "schedule", "scenario": self.scenario.name, "method": "the dispatcher", "working_day": True}
         plan = plan.model_copy(update=labels | {"former": self._first_plan()})
         times = Timetable(Past(self.scenario, plan))
         begun = times.past.starts
         changed = tuple(change for change in times.changed() if change.task not in begun)
         return plan.model_copy(update=times.metrics() | times.fields() | {"changed": changed})
+
+    def _repaired(self, plan: SchedulePlan) -> SchedulePlan:
+        """Without a look at the tasks that have not come in yet."""
+        hidden = {name: why for name, why in plan.unassigned.items() if why == NOT_KNOWN}
+        known = self.scenario.with_tasks([task for task in self.scenario.tasks if task.name not in hidden])
+        repaired = self.repair(known, plan.model_copy(update={"unassigned": {}}))
+        return repaired.model_copy(update={"unassigned": repaired.unassigned | hidden, "orders": plan.orders})
 
     def _first_plan(self) -> Former:
         planned = self.desk.calls.planned

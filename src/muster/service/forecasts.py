@@ -37,7 +37,8 @@ def _changes(preview: Preview, before: Moment) -> Iterator[str]:
             yield f"{change.task}: cancelled"
         else:
             why = f"; {reasons[change.task]}" if change.task in reasons else ""
-            yield f"{change.task}: {in_words(change, day.units)}{why}"
+            words = in_words(change, day.units)
+            yield f"{change.task}: {words.replace('new:', 'now', 1) if change.task in before.day.tasks else words}{why}"
 
 
 def _costs(preview: Preview, calls: int) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """A live day as a timeline: what is known of its past, and what is expected of the rest."""
 
 from collections.abc import Iterator, Mapping
+from itertools import islice
 
 from muster.dispatch.snapshot import Snapshot
 from muster.problems.schedule.day.diary import Diary, Pause
@@ -14,7 +15,7 @@ from muster.problems.schedule.visits import CALLS, Entry, Rest, Visit
 from muster.problems.timeline import Activity, Span, Timeline, Track, describe_needs
 from muster.service.orders import with_times_of_breaks
 
-OF_PAUSES: dict[str, Activity] = ACTIVITIES | {"break": "break", "out": "out", "abandoned": "wait"}
+OF_PAUSES: dict[str, Activity] = ACTIVITIES | {"break": "break", "out": "out", "abandoned": "work"}
 BEYOND_NOW = 0.03  # of the time so far, so that now is never at the very edge
 
 
@@ -56,6 +57,9 @@ class LiveTimeline:
             for robot in (robot for robot in record.team if robot in self.history):
                 self.history[robot].append(Visit.model_construct(task=name, start=record.start, finish=record.finish))
         for pause in (pause for pause in diary.pauses if pause.robot in self.pauses):
+            if pause.sort in CALLS:  # its route may have it go on, or leave sooner than it meant to
+                stops = (each for each in self.ahead[pause.robot] if not isinstance(each, Rest))
+                pause = pause._replace(until=min([pause.until, *(each.start or 0.0 for each in islice(stops, 1))]))
             self.pauses[pause.robot].append(pause)
             if pause.sort in CALLS:
                 call = CALLS[pause.sort].model_construct(name=pause.name, start=pause.start, finish=pause.until)
@@ -90,7 +94,7 @@ class LiveTimeline:
 
     def _spans(self, name: str) -> Iterator[Span]:
         for pause in self.pauses[name]:
-            label = f"{pause.name}, abandoned" if pause.sort == "abandoned" else pause.name
+            label = f"{pause.name}, broken off" if pause.sort == "abandoned" else pause.name
             yield Span(pause.start, pause.until, OF_PAUSES[pause.sort], label)
         for entry in (*(each for each in self.history[name] if isinstance(each, Visit)), *self.ahead[name]):
             (sort, target), start = entry.key, entry.start or 0.0

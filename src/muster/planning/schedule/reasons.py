@@ -179,7 +179,11 @@ class Diagnosis:
         if self._lacking(task, admitted) and (absences := absences_for(self.roster, task)):
             return absences
         if lacking := self._lacking(task, able):
-            return f"{lacking} can take work"
+            return (
+                f"it is pinned to {', '.join(task.robots)}, and among them is {lacking}"
+                if task.robots
+                else f"{lacking} can take work"
+            )
         for ability, passes in self._hurdles(number):
             if passes[able].all():
                 continue

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from muster.files.sheets import Row
@@ -17,6 +17,7 @@ DECIMAL_COMMA = re.compile(r"-?[\d.]+,\d+")
 class JobSheet:
     columns: Sequence[Column]  # in their order
     rows: Mapping[str, Mapping[str, Any]]  # by the names of the tasks, and then by those of the columns
+    notes: Mapping[str, str] = field(default_factory=dict)  # that the rows have given the tasks
 
     @staticmethod
     def of(
@@ -35,7 +36,13 @@ class JobSheet:
                 if isinstance(cell, str) and DECIMAL_COMMA.fullmatch(str(own[name]))
             }
         once = {column.name: column for column in sorted(columns, key=lambda column: header.index(column.name))}
-        return JobSheet([*once.values()], {str(row.cells.get("name")): written[row.place] for row in rows})
+        named = {str(row.cells.get("name")): row for row in rows}
+        notes = {name: "; ".join(map(str, row.cells.get("note", ()))) for name, row in named.items()}
+        return JobSheet([*once.values()], {name: written[row.place] for name, row in named.items()}, notes)
+
+    def words_for(self, name: str) -> dict[str, Any]:
+        """What each of the texts stands for that the column of a field may have."""
+        return next((column.values for column in self.columns if column.field == name and column.values), {})
 
     @property
     def own_titles(self) -> list[str]:
@@ -44,9 +51,9 @@ class JobSheet:
 
 
 def own_columns(scenario: Scenario, task: ScheduleTask) -> list[tuple[str, str]]:
-    """Their titles and cells. A task that has no row may have them in its note, as in `Phone: 123; Name: Ada`."""
+    """Their titles and cells. A task that was added or edited has them in its note, as in `Phone: 123; Name: Ada`."""
     sheet: JobSheet | None = scenario._origin.job_sheet
-    if sheet and task.name in sheet.rows:
+    if sheet and sheet.notes.get(task.name) == task.note:
         cells = (
             (column.title, sheet.rows[task.name].get(column.name)) for column in sheet.columns if column.field == "note"
         )

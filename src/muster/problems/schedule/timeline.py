@@ -110,8 +110,8 @@ def _marks(past: Past, name: str, done: Sequence[Entry], history: Sequence[Sight
         stops.append((entry.start or 0, entry.finish or 0, site, exit, ACTIVITIES[entry.key[0]], entry.key[1], known))
     for work in (work for work in track.tasks if work.ended_by and not work.is_done):
         task = day.task_in(work)
-        site, label = atlas.site(task), f"{task.name}, abandoned"
-        stops.append((work.start, work.until, site, site, "wait", label, _known_at(past, task.name)))
+        site, label = atlas.site(task), f"{task.name}, broken off"
+        stops.append((work.start, work.until, site, site, "work", label, _known_at(past, task.name)))
     readings = [(each.time, each.time, each.place, each.place, None, "", 0.0) for each in history if each.place]
     place = atlas.trip(past.states[name].robot)[0]
     via: tuple[Point, ...] = ()

@@ -278,7 +278,7 @@ class Timetable:
         finished = self.starts.keys() - too_late
         supply = {name: sum(state.robot.skills.values()) for name, state in states.items()}
         ratios = [
-            sum(supply.get(robot, 0) for robot in teams[task.name]) / sum(task.needs.values())
+            sum(supply.get(robot, 0) for robot in teams.get(task.name, ())) / sum(task.needs.values())
             for task in done
             if task.needs
         ]

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from muster.arithmetic import is_late
-from muster.problems.schedule.day.diary import Diary, Pause, TaskRecord, pauses_among
+from muster.problems.schedule.day.diary import Diary, Pause, TaskRecord, guesses_of, pauses_among
 from muster.problems.schedule.day.events import Event
 from muster.problems.schedule.day.state import DayState
 from muster.problems.schedule.day.tracks import Interval
@@ -16,11 +16,14 @@ MOST_LAPSED = 200  # tasks whose windows have closed, which stay at hand
 MOST_SET_ASIDE = 200
 
 
+_Work = tuple[float, float, tuple[str, ...], bool, bool]  # as a `TaskRecord` has it
+
+
 class _Filed(NamedTuple):
     time: float
     task: str  # as JSON
     is_open: bool
-    work: tuple[float, float, tuple[str, ...], bool] | None  # its start, finish and team, and if that was inferred
+    work: _Work | None
     partners: tuple[str, ...]  # that were filed with it
     earlier: "_Filed | None"
 
@@ -66,7 +69,7 @@ class Archive:
             partners[other] = (*partners.get(other, ()), name)
         for name, task in spent.items():
             work = day.work.pop(name, None)
-            done = (work.start, work.until, work.team, work.ended_by.inferred) if work and work.ended_by else None
+            done = (work.start, work.until, work.team, *guesses_of(work)) if work and work.ended_by else None
             is_open, text = day.open.pop(name, None) is not None, task.model_dump_json(exclude_defaults=True)
             self._tasks[name] = _Filed(time, text, is_open, done, partners.get(name, ()), self._tasks.get(name))
             self._names.append(name)
@@ -84,7 +87,7 @@ class Archive:
 
 
 @lru_cache(1024)
-def _record_of(filed: tuple[str, bool, tuple[float, float, tuple[str, ...], bool] | None]) -> TaskRecord:
+def _record_of(filed: tuple[str, bool, _Work | None]) -> TaskRecord:
     text, is_open, work = filed
     task = ScheduleTask.model_validate_json(text)
     return TaskRecord(task, "done", *work) if work else TaskRecord(task, "open" if is_open else "cancelled")
@@ -98,7 +101,7 @@ def _restore(day: DayState, filed: _Filed) -> None:
     if filed.is_open:
         day.open[task.name] = task
     if filed.work:
-        start, until, team, is_inferred = filed.work
+        start, until, team, is_inferred, _ = filed.work
         cause = Event(time=start, event="started", task=task.name, robots=team)
         end = Event(time=until, event="finished", task=task.name, inferred=is_inferred)
         day.work[task.name] = Interval(cause, start, until, end, team)
@@ -138,6 +141,8 @@ def lapsed_tasks(day: DayState, now: float) -> dict[str, str]:
     for closes, name in closed:
         reasons.pop(name, None)
         reasons[name] = f"it had to start by {day.units.exactly_at(closes)}, and nobody did"
+        if tries := day.broken_off.get(name):
+            reasons[name] += f" again after it was broken off, or nobody was home, at {day.units.at(tries[-1])}"
         _take_along(day, [name], dependants, reasons)
     return reasons
 

@@ -16,7 +16,8 @@ class TaskRecord(NamedTuple):
     start: float | None = None
     finish: float | None = None  # as it is expected, while the task is under way
     team: tuple[str, ...] = ()
-    is_inferred: bool = False  # nobody has reported its end
+    is_end_guessed: bool = False  # nobody has reported it
+    is_start_guessed: bool = False
 
 
 class Pause(NamedTuple):
@@ -55,10 +56,14 @@ def record_of(day: DayState, name: str, now: float) -> TaskRecord:
     task, work = day.tasks[name], day.work.get(name)
     if work is None:
         return TaskRecord(task, "open" if name in day.open else "cancelled")
-    is_inferred = bool(work.ended_by and work.ended_by.inferred)
     return TaskRecord(
-        task, "done" if work.is_done else "under way", work.start, work.finish_by(now), work.team, is_inferred
+        task, "done" if work.is_done else "under way", work.start, work.finish_by(now), work.team, *guesses_of(work)
     )
+
+
+def guesses_of(work: Interval) -> tuple[bool, bool]:
+    """Whether its end is only a guess, and whether its start is."""
+    return bool(work.ended_by and work.ended_by.inferred), work.cause.inferred or work.cause.event != "started"
 
 
 def pauses_among(robot: str, intervals: Iterable[Interval], now: float) -> Iterator[Pause]:

@@ -13,13 +13,14 @@ def in_words(event: Event, units: Units) -> str:
     if event.subject:
         subject = {"break": "{}", "charge": "charging at {}", "depot": "loading at {}"}[event.subject[0]]
         subject = subject.format(event.subject[1])
+    edits = (name.replace("_", " ") + " cleared" * (value is None) for name, value in (event.changes or {}).items())
     words = {
         "started": f"{who} started {subject}" + (until and f", to last{until}"),
         "finished": f"{who} finished {subject}",
         "abandoned": f"{subject} was broken off, or nobody was home" + (until and f"; it has to wait{until}"),
         "cancelled": f"{subject} was cancelled",
         "added": f"{subject} was added",
-        "edited": f"{subject} was edited: {', '.join(event.changes or ())}",
+        "edited": f"{subject} was edited: {', '.join(edits)}",
         "out": f"{subject} is out{until}",
         "back": f"{subject} is back",
         "at": f"{subject} reported" + (f" from {describe_place(event.position)}" if event.position else ""),

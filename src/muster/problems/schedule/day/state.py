@@ -50,6 +50,7 @@ class DayState:
         self.has_deliveries = any(task.delivery for task in scenario.tasks)
         self.added_at: dict[str, float] = {}  # of the tasks that have come in
         self.retry_at: dict[str, float] = {}  # of those that were abandoned until some time
+        self.broken_off: dict[str, tuple[float, ...]] = {}  # the times at which each was abandoned
         self.work: dict[str, Interval] = {}  # on the tasks that are going on, or done
         self.deliverers = {task.delivers: task.name for task in scenario.tasks if task.delivers}  # by pickup
         self.carriers: dict[str, tuple[str, ...]] = {}  # of the pickups whose goods have changed hands

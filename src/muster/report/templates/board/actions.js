@@ -1,11 +1,28 @@
 // All that a dispatcher can do. Each comes down to events.
 const timeField = (name, label, time = null, placeholder = "") => ({name, label, placeholder, value: time === null ? "" : timeText(time)});
 const crewField = (label, value) => ({name: "robots", label, several: [...robots.keys()], value});
+const nextOnTheClock = time => scene.clock ? Math.ceil(time * scene.clock.seconds / scene.clock.grain - 1e-6) * scene.clock.grain / scene.clock.seconds : time;
 const withoutNulls = fields => Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== null));
 
 function placeField(name, label, position = "", required = true) {
   const placeholder = board.choices.coordinates === "latlon" ? "latitude, longitude" : board.choices.places.length ? "a name, or x, y" : "x, y";
   return {name, label, placeholder, required, value: [position].flat().join(", "), suggestions: board.choices.places};
+}
+
+// In the words of the user's sheet, if that has any.
+function prizeField(value) {
+  const words = Object.entries(board.choices.prizes), isListed = value === "" || words.some(([, prize]) => prize === value);
+  if (words.length && isListed) return {name: "prize", label: "Priority", value, options: [["must be done", ""], ...words]};
+  return {name: "prize", label: "Worth", value, placeholder: "empty: it must be done"};
+}
+
+const noteTitles = () => board.choices.columns.length ? board.choices.columns : ["note"];
+const noteFields = (cells = []) => noteTitles().map((title, number) => ({name: `column-${number}`, label: title, value: Object.fromEntries(cells)[title] ?? ""}));
+const needsField = (value = []) => board.choices.skills.length && {name: "needs", label: "Skills needed", several: board.choices.skills, value};
+
+function enteredNote({text}) {
+  const cells = noteTitles().map((title, number) => [title, text(`column-${number}`)]).filter(([, cell]) => cell);
+  return cells.map(([title, cell]) => board.choices.columns.length ? `${title}: ${cell}` : cell).join("; ");
 }
 
 const jobFields = (stated = {}) => [
@@ -14,7 +31,7 @@ const jobFields = (stated = {}) => [
   timeField("release", "Earliest start", stated.release || null),
   timeField("latest_start", "Latest start", stated.latest_start),
   timeField("due", "Late after", stated.due),
-  {name: "prize", label: "Worth", value: stated.prize ?? "", placeholder: "empty: it must be done"},
+  prizeField(stated.prize ?? ""),
 ];
 
 const enteredJob = ({text}) => ({
@@ -24,11 +41,11 @@ const enteredJob = ({text}) => ({
 });
 
 function addedTasks(entered) {
-  const {text, all} = entered, name = text("name"), {columns} = board.choices;
-  const notes = columns.map((title, number) => text(`column-${number}`) && `${title}: ${text(`column-${number}`)}`);
+  const {text, all} = entered, name = text("name");
+  if (jobs.has(name)) throw new Error(`There is a job called ${name} already. Choose another name, or edit that job.`);
   const task = withoutNulls({name, ...enteredJob(entered), team_size: typedNumber(text("team_size"))});
   if (all("needs").length) task.needs = Object.fromEntries(all("needs").map(skill => [skill, 1]));
-  task.note = [text("note"), ...notes].filter(Boolean).join("; ");
+  task.note = enteredNote(entered);
   if (!text("drop")) return [task];
   const {due, prize, ...pickup} = task, amount = typedNumber(text("amount")) ?? 1;
   const drop = {name: `${name} drop`, position: typedPlace(text("drop")), duration: task.duration, delivers: name, due, prize};
@@ -42,7 +59,7 @@ function record(title, name, event, fields, more = () => ({})) {
     isRecord: true,
     fields: [timeField("time", "At", null, "now"), ...fields, namesItsCrew && crewField("By", job.team)],
     events: entered => [withoutNulls({
-      event, task: name, time: typedTime(entered.text("time")), robots: namesItsCrew ? entered.all("robots") : null, ...more(entered),
+      event, task: name, time: typedPast(entered.text("time")), robots: namesItsCrew ? entered.all("robots") : null, ...more(entered),
     })],
   });
 }
@@ -61,26 +78,28 @@ async function download(name) {
 
 const ACTIONS = {
   addJob() {
-    const {skills, goods, columns} = board.choices;
+    const {goods} = board.choices;
     const moves = goods.length ? [placeField("drop", "Take goods on to", "", false), {name: "amount", label: "Amount", placeholder: "1"}] : [];
     openDialog({
       title: "Add a job",
       fields: [
         {name: "name", label: "Name", required: true}, {name: "team_size", label: "Crews needed", placeholder: "1"}, ...jobFields(), ...moves,
         goods.some(Boolean) && {name: "kind", label: "Goods", options: goods.map(kind => [kind, kind])},
-        ...columns.length ? columns.map((title, number) => ({name: `column-${number}`, label: title})) : [{name: "note", label: "Note"}],
-        skills.length && {name: "needs", label: "Skills needed", several: skills},
+        ...noteFields(), needsField(),
       ],
       events: entered => addedTasks(entered).map(task => ({event: "added", task})),
     });
   },
 
   editJob(name) {
-    const fields = jobFields(jobs.get(name).fields);
-    openDialog({title: `Edit ${name}`, fields, events(entered) {
-      const values = enteredJob(entered), edited = fields.filter(field => entered.text(field.name) !== String(field.value));
-      if (!edited.length) throw new Error("Nothing has been changed.");
-      return [{event: "edited", task: name, changes: Object.fromEntries(edited.map(field => [field.name, values[field.name]]))}];
+    const {fields: stated, columns} = jobs.get(name), [fields, notes] = [jobFields(stated), noteFields(columns)];
+    openDialog({title: `Edit ${name}`, fields: [...fields, ...notes, needsField(Object.keys(stated.needs))], events(entered) {
+      const isEdited = field => entered.text(field.name) !== String(field.value), values = enteredJob(entered), needs = entered.all("needs");
+      const changes = Object.fromEntries(fields.filter(isEdited).map(field => [field.name, values[field.name]]));
+      if (notes.some(isEdited)) changes.note = enteredNote(entered);
+      if (String(needs) !== String(Object.keys(stated.needs).sort())) changes.needs = Object.fromEntries(needs.map(skill => [skill, stated.needs[skill] ?? 1]));
+      if (!Object.keys(changes).length) throw new Error("Nothing has been changed.");
+      return [{event: "edited", task: name, changes}];
     }});
   },
 
@@ -91,8 +110,8 @@ const ACTIONS = {
 
   pin: name => openDialog({
     title: `Pin ${name}`,
-    fields: [timeField("start", "Fixed start", null, "empty: any"), crewField("Crew", jobs.get(name).team)],
-    events: ({text, all}) => [{event: "edited", task: name, changes: {robots: all("robots"), start: typedTime(text("start"))}}],
+    fields: [timeField("start", "Fixed start", nextOnTheClock(jobs.get(name).start), "empty: any"), crewField("Crew", jobs.get(name).team)],
+    events: ({text, all}) => [{event: "edited", task: name, changes: withoutNulls({robots: all("robots"), start: typedTime(text("start"))})}],
   }),
 
   unpin: name => openDialog({title: `Unpin ${name}`, events: () => [{event: "edited", task: name, changes: {robots: null, start: null}}]}),

@@ -95,6 +95,12 @@ function typedTime(text) {
   return time;
 }
 
+function typedPast(text) {
+  const time = typedTime(text);
+  if (time > line.time && timeText(time) !== timeText(line.time)) throw new Error(`It is only ${timeText(line.time)}. Record what has happened, or leave the time empty.`);
+  return time > line.time ? null : time;
+}
+
 function typedPlace(text) {
   const numbers = text.split(text.includes(";") ? ";" : /,\s*|\s+/).map(part => typedNumber(part.trim()));
   return numbers.length === 2 && numbers.every(number => typeof number === "number") ? numbers : text;

@@ -13,7 +13,8 @@ function nameButton(parent, name) {
 }
 
 function showHeader() {
-  document.title = `${line.alerts.length ? `(${line.alerts.length}) ` : ""}${board.title} \u00b7 Muster`;
+  const alerts = line.alerts.length + board.warnings.length;
+  document.title = `${alerts ? `(${alerts}) ` : ""}${board.title} \u00b7 Muster`;
   setText(byId("title"), board.title);
   byId("counts").replaceChildren();
   for (const name of ["done", "under way", "planned", "left out"]) {
@@ -30,7 +31,7 @@ function subjectOf(alert) {
 }
 
 function showAlerts() {
-  const rows = line.alerts.map(alert => ({...alert, out: subjectOf(alert), isKnown: tasks.has(alert.subject) || robots.has(alert.subject)}));
+  const rows = [...line.alerts, ...board.warnings].map(alert => ({...alert, out: subjectOf(alert), isKnown: tasks.has(alert.subject) || robots.has(alert.subject)}));
   showRows(byId("alerts"), rows, alert => alert.message, (row, alert) => {
     add(row, "span", {}, alert.message);
     if (alert.out) actionButton(row, "Back in service", "bringBack", alert.out);
@@ -39,13 +40,14 @@ function showAlerts() {
 }
 
 function showCalls() {
+  const toldText = call => ({new: "has not been told", again: "was told that nobody would come"})[call.why] ?? `was told ${timeText(call.told)}`;
   const toTell = call => call.to_tell === null ? {dropped: "nobody can come today", cancelled: "it is cancelled"}[call.why] : timeText(call.to_tell);
-  const rows = board.calls.map(call => ({task: call.task, columns: call.columns, told: call.told, tell: toTell(call)}));
+  const rows = board.calls.map(call => ({task: call.task, columns: call.columns, told: toldText(call), tell: toTell(call)}));
   setText(byId("calls-title"), rows.length ? `Calls to make: ${rows.length}` : "Calls");
   showRows(byId("calls"), rows, call => call.task, (row, call) => {
     const words = add(row, "span");
     nameButton(words, call.task);
-    words.append(call.told === null ? " has not been told. Tell them: " : ` was told ${timeText(call.told)}. Tell them: `);
+    words.append(` ${call.told}. Tell them: `);
     add(words, "b", {}, call.tell);
     if (call.columns.length) add(words, "small", {}, call.columns.map(([title, cell]) => `${title}: ${cell}`).join(" \u00b7 "));
     actionButton(row, "Told", "tick", call.task);
@@ -101,7 +103,7 @@ function showJobs() {
     about.append(` ${job.about}`);
     if (job.planned && job.planned !== job.start) add(start, "small", {}, `was ${job.planned}`);
     if (job.late) add(start, "small", {class: "late"}, `${job.late} late`);
-    if (job.fields.robots.length) add(crew, "small", {}, "pinned");
+    if (job.fields.robots.length || job.fields.start !== null) add(crew, "small", {}, "pinned");
   });
 }
 

@@ -28,7 +28,7 @@ const freshId = () => [...crypto.getRandomValues(new Uint8Array(6))].map(byte =>
 // Throws if some event does not count.
 async function sendEvents(events, path = "events") {
   const answer = await ask(path, {events});
-  if (answer.rejected) throw new Error(answer.rejected.map(each => each.reason.replace(/^event \d+: /, "")).join("\n"));
+  if (answer.rejected) throw new Error(answer.rejected.map(each => each.reason.replace(/^event \d+: (task\.)?| \((event \d+|id [^)]*)\)/g, "")).join("\n"));
   return answer;
 }
 

@@ -65,7 +65,7 @@ const namesOf = site => [site.name, site.label, site.name.slice(scene.prefix.len
 
 function barsFor(track, [start, end, activity, target]) {
   const site = activity === "work" ? tasks.get(target) : null;
-  const names = site ? namesOf(site) : activity === "out" ? ["out"] : activity === "charge" ? [target] : [];
+  const names = site ? namesOf(site) : {out: ["out"], charge: [target], work: [target]}[activity];
   const marks = site ? [site.job.is_late && "late", site.job.is_changed && "changed", site === state.task && "chosen"] : [];
   const title = `${track.name}: ${[activity, target].filter(Boolean).join(", ")}`;
   const bar = {start, end, kind: [activity, ...marks].filter(Boolean).join(" "), title, names, work: site?.name};

@@ -1,5 +1,5 @@
 // The map is drawn in the screen's own pixels, so that its text has the same size on a phone.
-const LETTER = 7.6, LINE = 14, MOST_LABELS = 150;
+const LETTER = 7.6, LINE = 14, MOST_LABELS = 150, MOST_NAMED_ROBOTS = 8;
 const BASE = {x: -7, y: -7, width: 14, height: 14, fill: "var(--base)"};
 const LANDMARK = {x: -8, y: -8, width: 16, height: 16, fill: "none", stroke: "var(--base)"};
 
@@ -97,9 +97,11 @@ function drawPile(map, pile, [x, y], smallest) {
     if (shown === (shown = `${known.length} ${left.length} ${isComing}`)) return;
     const colour = left.length ? "var(--open)" : "var(--done)";
     const isHidden = !known.length || (scene.cells && (isComing || !left.length));
-    setAttributes(shape, {fill: isComing ? "var(--blank)" : colour, stroke: colour});
+    setAttributes(shape, {fill: isComing ? "var(--paper)" : colour, stroke: colour});
     setAttributes(group, {visibility: isHidden ? "hidden" : "visible"});
-    if (count) setText(count, String(left.length || ""));
+    if (!count) return;
+    setText(count, String(left.length || ""));
+    count.style.fill = isComing ? "var(--ink)" : "";
   };
 }
 
@@ -139,7 +141,7 @@ function drawMove(map, project) {
 
 // A day that was played shows only the ways that have been driven so far.
 function drawRoute(map, track, project) {
-  const line = add(map, "polyline", {class: "route", fill: "none", stroke: track.colour, "stroke-width": state.robot ? 2.5 : 1.2, opacity: state.robot ? 0.9 : 0.35});
+  const line = add(map, "polyline", {class: "route", fill: "none", stroke: track.colour, "stroke-width": state.robot ? 2.5 : 1.2, opacity: state.robot ? 0.9 : 0.45});
   const drawUntil = time => setAttributes(line, {points: pathShown(track, time).map(key => project(key[1], key[2])).join(" ")});
   if (!scene.is_played) drawUntil(state.until);
   return () => scene.is_played && drawUntil(state.time);
@@ -149,11 +151,13 @@ function drawRobot(map, track, index, project, size) {
   const mark = add(map, "path", {class: "robot", d: `M0 ${-size}L${size} 0L0 ${size}L${-size} 0Z`, "stroke-width": 1.5});
   mark.dataset.choose = track.name;
   // A small offset keeps the members of a team from hiding each other.
+  const label = scene.is_live && scene.tracks.length <= MOST_NAMED_ROBOTS && add(map, "text", {x: 11, y: 4, class: "place"}, track.name);
   const title = add(mark, "title"), spread = scene.cells || scene.lanes.length || state.robot ? 0 : 6;
   return () => {
     const [x, y] = project(...valuesAt(track.path, state.time)), out = isOut(track), awaited = awaitedBy(track);
     const transform = `translate(${x + spread * Math.cos(2.4 * index)} ${y + spread * Math.sin(2.4 * index)})`;
     setAttributes(mark, {transform, fill: out ? "var(--paper)" : track.colour, stroke: out ? "var(--ink)" : "var(--paper)"});
+    if (label) setAttributes(label, {transform});
     const gauges = !state.isPlaying && gaugesText(track) || "";
     setText(title, track.name + (out ? ": out" : awaited ? `: waits for ${awaited}` : "") + (gauges && `, ${gauges}`));
   };

@@ -59,7 +59,9 @@ function timeFrom(text) {
   const onDay = day => fromTheClock(DAY * day + 3600 * hour + 60 * minutes + Number(seconds));
   if (day !== null) return onDay(day);
   if (days || hour >= 24) return onDay(Number(days ?? 0));
-  // On the day that is shown, unless the plan has that time only on the day after or before, as in a night shift.
+  // On the day that is shown, unless the plan has that time only on the day after or before, as in a night shift,
+  // or only in the afternoon.
   const today = dayOf(state.time), outside = time => Math.max(scene.begins - time, time - scene.duration, 0);
-  return [today, today + 1, today - 1].map(onDay).reduce((best, time) => outside(time) < outside(best) ? time : best);
+  const afternoon = !half && hour < 12 ? [onDay(today + 0.5)] : [];
+  return [onDay(today), ...afternoon, onDay(today + 1), onDay(today - 1)].reduce((best, time) => outside(time) < outside(best) ? time : best);
 }

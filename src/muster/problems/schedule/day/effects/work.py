@@ -156,6 +156,8 @@ def abandon(day: DayState, event: Event) -> bool:
         _reopen(day, event, work)
     elif work:
         give_up(day, event, task.name)
+    elif event.until is not None:
+        day.broken_off[task.name] = (*day.broken_off.get(task.name, ()), event.time)
     return work is not None or event.until is not None
 
 
@@ -174,6 +176,7 @@ def _reopen(day: DayState, event: Event, work: Interval) -> None:
 def give_up(day: DayState, event: Event, name: str) -> None:
     work = day.work.pop(name)
     work.end(event)
+    day.broken_off[name] = (*day.broken_off.get(name, ()), event.time)
     for track in (day.tracks[member] for member in work.team):
         track.since = max(track.since, event.time)
         track.do_work(work, event.time, carried=0.0)
