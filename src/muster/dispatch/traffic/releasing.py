@@ -9,11 +9,13 @@ from muster.problems.schedule.past import Past
 
 # The nodes that are released to a robot. With one it would stop at each, and with more its path could be changed less.
 AHEAD = 2
+AHEAD_WHEN_FOLLOWING = 1  # by that rule a robot loses nothing by stopping
 
 
 def release(paths: Paths, courses: Sequence[Course], now: float) -> None:
+    ahead = AHEAD_WHEN_FOLLOWING if paths.bookings.following else AHEAD
     for robot, course in enumerate(courses):
-        nodes = paths.steps[robot]["node"][: min(course.last_step(paths, robot), AHEAD) + 1].tolist()
+        nodes = paths.steps[robot]["node"][: min(course.last_step(paths, robot), ahead) + 1].tolist()
         for step in range(course.released + 1, len(nodes)) if course.ready <= now else ():
             # If a robot held one node twice, a report of that node would not say how far it has got.
             if nodes[step] in nodes[:step] or paths.before(robot, step):
