@@ -55,14 +55,18 @@ class Moment:
 
 class Bulletin:
     def __init__(self) -> None:
-        self.moment: Moment
         self.board, self.board_number = b"", 0
         self.fault = ""  # why the last line could not be answered
         self.news: deque[Event] = deque(maxlen=MOST_NEWS)
         self.by_people: deque[Event] = deque(maxlen=MOST_BY_PEOPLE)
         self.listeners: list[Callable[[], None]] = []
-        self._messages: tuple[Message, ...] = ()
+        self._latest: tuple[Moment, tuple[Message, ...]] | None = None  # in one, so that no reader sees half of it
         self._number = time.time_ns() // 1_000_000
+
+    @property
+    def moment(self) -> Moment:
+        assert self._latest
+        return self._latest[0]
 
     def remember(self, events: Sequence[Event]) -> None:
         self.news.extend(event for event in events if event.event != "at")
@@ -73,8 +77,8 @@ class Bulletin:
         self.remember(events)
         message = Message(self._number, encoded({**answer, "events": _as_data(events)}))
         kept = min(MOST_KEPT, MOST_KEPT_BYTES // len(message.data) + 1)
-        self._messages = (*self._messages, message)[-kept:]
-        self.moment, self.fault = Moment(self._number, snapshot, day, answer), ""
+        messages = (*(self._latest[1] if self._latest else ()), message)[-kept:]
+        self._latest, self.fault = (Moment(self._number, snapshot, day, answer), messages), ""
         self.ring()
 
     def post_board(self, board: bytes) -> None:
@@ -88,10 +92,11 @@ class Bulletin:
 
     def after(self, number: int | None) -> Sequence[Message]:
         """What a client lacks that has had the message with this number, or none at all."""
-        messages = self._messages
+        assert self._latest
+        moment, messages = self._latest
         if number is not None and messages[0].number - 1 <= number <= messages[-1].number:
             return messages[number - messages[0].number + 1 :]
-        moment, missed = self.moment, [] if number is None else [*self.news]
+        missed = [] if number is None else [*self.news]
         return [Message(moment.number, encoded({**moment.answer, "changed": [], "events": _as_data(missed)}))]
 
 
