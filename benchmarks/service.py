@@ -66,7 +66,7 @@ class Load:
         idle, works_until, task, began = [], None, None, time.monotonic() + random.random()
 
         async def report(events):
-            connection, sent = idle.pop() if idle else await Connection().open(self.port), time.monotonic()
+            connection, sent = idle.pop(0) if idle else await Connection().open(self.port), time.monotonic()
             await connection.answer("events", {"events": events})
             self.times["answers"].append(time.monotonic() - sent)
             idle.append(connection)
@@ -128,9 +128,10 @@ class Load:
         running = asyncio.gather(*parts)
         for _ in range(10):
             await asyncio.wait([running], timeout=seconds / 10)
+            if running.done():
+                running.result()
             status = Path(f"/proc/{self.desk.process.pid}/status").read_text()
             self.memory.append(int(status.partition("VmRSS:")[2].split()[0]) // 1024)
-        assert not running.done(), running.exception()
         running.cancel()
         await asyncio.wait([running])
         running.exception()
