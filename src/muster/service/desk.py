@@ -14,7 +14,7 @@ from muster.dispatch.served import Preview, ServedDispatcher
 from muster.files.errors import InputError
 from muster.problems.measured import units_of
 from muster.problems.schedule.day.events import Event
-from muster.problems.units import MINUTE
+from muster.problems.units import DAY, MINUTE
 from muster.progress import notice_once
 from muster.service.board import Board
 from muster.service.bulletin import BY_A_PERSON, Bulletin
@@ -58,6 +58,8 @@ class Desk:
         self._wanted, self._is_closing = threading.Event(), False
         self._thread = threading.Thread(target=self._run, name="desk", daemon=True)
         self._answered_at = 0.0
+        self.pause = min(max(ASKS_EVERY / clock.speed, ASKS_WITHIN[0]), ASKS_WITHIN[1])
+        self.asks_by_itself = True
 
     def open(self, has_a_plan: bool) -> None:
         """Answers a first line. Without a plan to start from, it searches on until its own has settled."""
@@ -127,8 +129,8 @@ class Desk:
         self.dispatcher.told = self.calls.told if is_for_people else {}
 
     def _run(self) -> None:
-        pause = min(max(ASKS_EVERY / self.clock.speed, ASKS_WITHIN[0]), ASKS_WITHIN[1])
         while not self._is_closing:
+            pause = self.pause if self.asks_by_itself else DAY
             self._wanted.wait(min(self._answered_at + pause, self.board.due_at) - time.monotonic())
             self._wanted.clear()
             for _ in range(len(self._jobs)):

@@ -25,6 +25,7 @@ class SimulatedFleet:
     def __init__(self, desk: Desk, misbehaviour: Misbehaviour) -> None:
         self.desk, self.fleet = desk, Fleet(desk.dispatcher.scenario, misbehaviour)
         self.every = READING_EVERY * self.fleet.future.typical
+        desk.asks_by_itself = False  # or it could see a window close just before the fleet gets to that moment
         self.prefix = f"fleet/{secrets.token_hex(3)}/"  # its ids must differ from those of an earlier run
         self._overruled: deque[tuple[Sequence[Event], DayState, float]] = deque()
         self._held_out: set[str] = set()  # by people
@@ -67,12 +68,13 @@ class SimulatedFleet:
             self._overruled.append((others, self.desk.dispatcher.day, self.desk.dispatcher.time))
 
     def _run(self) -> None:
-        fleet, desk = self.fleet, self.desk
+        fleet, desk, asked_at = self.fleet, self.desk, 0.0
         while not self._is_closing.is_set():
             self._follow()
-            if not (reports := self._go_on_until(desk.now())):
+            if not (reports := self._go_on_until(desk.now())) and time.monotonic() < asked_at + desk.pause:
                 time.sleep(PAUSE)
                 continue
+            asked_at = time.monotonic()
             with suppress(OSError):  # the board says so
                 desk.send([each | {"id": self.prefix + each["id"]} for each in reports], fleet.now).result()
             desk.clock.set(min(desk.clock.now(), fleet.now + MOST_LAG * desk.clock.rate))
@@ -104,22 +106,18 @@ class SimulatedFleet:
     def _be_overruled(self, events: Sequence[Event], day: DayState, now: float) -> None:
         robots = {name for event in events for name in event.crew if name in self.fleet.robots}
         self._held_out |= robots & {str(event.robot) for event in events if event.event in ("out", "back")}
-        tasks = {event.task_name for event in events if event.task_name}
-        tasks |= {
-            each.activity.name
-            for name in robots
-            if (each := self.fleet.robots[name]).activity and name in self._held_out
+        worked_on = {event.task_name for event in events if event.event not in ("added", "edited")}
+        worked_on |= {
+            activity.name for name in robots & self._held_out if (activity := self.fleet.robots[name].activity)
         }
-        for name in tasks:
-            if name in day.tasks and (
-                name not in day.open
-                or any(_is_about_its_work(each, name) for each in events)
-                or name not in self.fleet.floor.work
-            ):
-                robots |= {*(record := record_of(day, name, now)).team}
+        for name in day.tasks.keys() & {*worked_on, *(event.task_name for event in events)}:
+            record = record_of(day, name, now)
+            # The fleet may have begun a task that was only edited, and not yet have said so.
+            if name in worked_on or record.progress != "open":
+                robots.update(record.team)
                 self._adopt(record)
-            elif name in day.tasks:
-                overruling.restate(self.fleet, day.tasks[name])
+            else:
+                overruling.restate(self.fleet, record.task)
         for name in robots & self.fleet.robots.keys():
             overruling.load(self.fleet.robots[name], day.tracks[name].cargo.picked, self.fleet.robots[name].stock)
 
@@ -130,7 +128,3 @@ class SimulatedFleet:
         else:
             is_done = record.progress == "done"
             overruling.put_to_work(self.fleet, record.task.name, record.team, record.start, record.finish, is_done)
-
-
-def _is_about_its_work(event: Event, task: str) -> bool:
-    return event.event == "out" or (event.task_name == task and event.event not in ("added", "edited"))
