@@ -28,7 +28,8 @@ def expected_route(day: DayState, snapshot: Snapshot, name: str) -> list[Entry]:
     for entry in with_times_of_breaks(day, snapshot, name):
         if isinstance(entry, Rest):
             begins = entry.start or 0.0
-            taking.append(Break.model_construct(name=entry.name, release=begins, duration=(entry.finish or 0) - begins))
+            lasts = (entry.finish or 0.0) - begins
+            taking.append(Break.model_construct(name=entry.name, release=begins, latest_start=begins, duration=lasts))
             continue
         task = None
         if isinstance(entry, Visit):
