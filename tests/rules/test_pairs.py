@@ -38,3 +38,10 @@ def test_a_delivery_that_closes_before_its_pickup_opens_blames_the_windows():
     tasks = [job("p", 1, release=25, pickup=1), job("d", 2, deadline=11, delivers="p")]
     plan = muster.plan({"world": "schedule", "robots": [van(capacity=1)], "tasks": tasks}, iterations=5)
     assert "widen its window" in plan.unassigned["p"]
+
+
+def test_both_tasks_of_a_pair_may_use_the_same_resource():
+    tasks = [job("get", 22, 12, pickup=1, uses={"dock": 1}), job("put", 30, 2, delivers="get", uses={"dock": 1})]
+    day = {"world": "schedule", "robots": [van("one", capacity=2), van("two", capacity=2)], "tasks": tasks}
+    day |= {"resources": {"dock": 1}, "objective": {"travel": 1, "response": 1}}
+    assert muster.plan(day, iterations=5).starts() == {"get": 22, "put": 42}

@@ -102,8 +102,11 @@ def list_gaps_of_crew(trial: Trial, task: int, mate: int, finishes: float, start
     for robot in range(len(routes.robots) - 1, -1, -1):
         if not is_unit(instance, robot):
             break
+        first = first_visit(routes, robot)
+        for visit in visits_at(routes, mate if pickup < 0 else pickup):
+            first = visit if pickup >= 0 and routes.visits[visit].robot == robot else first
         if _may_serve(trial, robot, task):
-            _list_route(trial, first_visit(routes, robot), finishes, starts_by)
+            _list_route(trial, first, finishes, starts_by)
 
 
 @inner
