@@ -6,7 +6,7 @@ from unruly import Watched, as_known_at_first, assert_keeps_the_properties, exac
 
 import muster
 
-ONCE_BREACHED = 1004, 1427, 2122, 2209, 2291, 2319
+ONCE_BREACHED = 1004, 1427, 2122, 2209, 2291, 2319, 2772
 
 
 @pytest.mark.parametrize("seed", [*range(16), *ONCE_BREACHED])

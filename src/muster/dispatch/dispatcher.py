@@ -220,6 +220,7 @@ class DayDispatcher:
             clock = Clock(note["time"], note.get("set back from"))
         day = self.day = self._ledger.state_at(clock.time)
         waiting = [each.event for each in day.set_aside if journal and journal.lacks(each.event)]
+        waiting += filter(self._ledger.corrections.is_void, journal.kept_out.values() if journal else ())
         self._standing, self._reader.scenario = (
             replace(standing, clock=clock, waiting=waiting[-MOST_WAITING:]),
             day.scenario,

@@ -55,7 +55,7 @@ class Journal:
 
     def _look_at_the_files(self) -> None:
         self._log_size, self._lines, self._needs_a_line_break = 0, 0, False
-        self._kept_out: set[object] = set()
+        self.kept_out: dict[object, Event] = {}  # of the log, by their keys, when they came
         with self.files.log.open("rb") as file:
             for line in file:
                 if not line.endswith(b"\n") and is_torn(line):
@@ -80,7 +80,7 @@ class Journal:
 
     def lacks(self, event: Event) -> bool:
         """Whether an event that does not count was kept out of the log, until it does."""
-        return event.key in self._kept_out
+        return event.key in self.kept_out
 
     def records(self, reader: EventReader, is_checked: bool) -> Iterator[Record]:
         """Roughly in the order of their coming. Events that have been `checked` against this scenario read faster."""
@@ -89,7 +89,7 @@ class Journal:
     def _companions(self) -> Iterator[Record]:
         for record in self.files.companions(self.note) if self.note else ():
             if isinstance(record, Event) and record.heard is not None:
-                self._kept_out.add(record.key)
+                self.kept_out[record.key] = record
             yield record
 
     def _events(self, reader: EventReader, is_checked: bool) -> Iterator[Event]:
