@@ -176,8 +176,11 @@ function drawMap() {
   const {scale, project} = projection(width, height), all = pilesOf(sitesShown());
   const size = scene.cells ? 0.42 * scale : all.length * 2500 < width * height ? 6 : 3.5;
   const shown = state.robot ? [state.robot] : scene.tracks;
-  map.replaceChildren();
-  const [ground, marks, movers] = [0, 1, 2].map(() => add(map, "svg", {viewBox: `0 0 ${width} ${height}`}));
+  const [ground, marks, movers] = map.children;
+  for (const layer of map.children) {
+    layer.replaceChildren();
+    layer.setAttribute("viewBox", `0 0 ${width} ${height}`);
+  }
   if (scene.cells) drawGrid(ground, project);
   if (scene.lanes.length) drawLanes(ground, project);
   const live = shown.map(track => drawRoute(ground, track, project));
