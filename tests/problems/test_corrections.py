@@ -35,7 +35,7 @@ def test_a_correction_that_could_be_a_continuation_is_refused(morning, cli, tmp_
     status, said = cli(*command)
     assert (status, "`--events-are all`" in said) == (2, True)
     assert "Withdrawn: 'J2' cancelled at 08:05, so J2 is back" in cli(*command, "--events-are", "all")[1]
-    assert "1 of 1 done" in cli(*command, "--events-are", "new")[1]
+    assert "1 in all: 1 planned" in cli(*command, "--events-are", "new")[1]
 
 
 @pytest.mark.parametrize("suffix", [".json", ".csv", ".xlsx"])

@@ -139,7 +139,7 @@ def test_the_summary_is_rounded_and_has_units(cli, tmp_path):
     assert "Jobs: 3 in all: 2 planned, 1 left out\nLate: 1 job, by 15 min\nTravel: 60.0 km, by 2 of 2 robots\n" in said
     assert "Finish: 09:55 (last: Müller)" in said
     bare = cli("plan", ROOT / "tests" / "cases" / "wrong" / "needless-travel.json", "--iterations", 200)[1]
-    assert ("makespan: 857.2\n" in bare, re.findall(r"\.\d{4}", bare)) == (True, [])
+    assert ("Makespan:  857.2" in bare, re.findall(r"\.\d{4}", bare)) == (True, [])
 
 
 def test_the_workbook_has_times_and_the_jobs_left_out(tmp_path):
