@@ -13,17 +13,16 @@ from muster.problems.reading.job_sheet import own_columns
 from muster.problems.schedule.day.diary import TaskRecord
 from muster.problems.schedule.day.events import Event
 from muster.problems.schedule.day.news import in_words
-from muster.problems.schedule.jobs import job_of, lateness_of
+from muster.problems.schedule.jobs import job_of, lateness_of, note_queues
 from muster.problems.schedule.plane import Plane
 from muster.problems.schedule.rules.loads import by_kind
 from muster.problems.schedule.visits import Visit
 from muster.problems.timeline import Timeline
 from muster.problems.units import Units
-from muster.report.scene import scene_of, window_of, with_weekdays
+from muster.report.scene import scene_of, with_weekdays
 from muster.report.summary import some_of
 from muster.service.bulletin import Bulletin, encoded
 from muster.service.calls import Call, CallBook
-from muster.service.clock import RunningClock
 from muster.service.live_timeline import LiveTimeline
 
 MOST_FILED = 500  # tasks that are long done, and that it still shows
@@ -33,8 +32,8 @@ LEAST_PAUSE = 0.3  # seconds between two drawings
 
 
 class Board:
-    def __init__(self, dispatcher: ServedDispatcher, calls: CallBook, bulletin: Bulletin, clock: RunningClock) -> None:
-        self.dispatcher, self.calls, self.bulletin, self.clock = dispatcher, calls, bulletin, clock
+    def __init__(self, dispatcher: ServedDispatcher, calls: CallBook, bulletin: Bulletin) -> None:
+        self.dispatcher, self.calls, self.bulletin = dispatcher, calls, bulletin
         self.sheet = dispatcher.scenario._origin.job_sheet
         self.due_at = math.inf
         self._free_at = 0.0
@@ -56,14 +55,13 @@ class Board:
         units = with_weekdays(units_of(day.scenario), timeline.duration)
         visits = {each.task: each for route in live.ahead.values() for each in route if isinstance(each, Visit)}
         jobs = {name: self._job(record, visits.get(name), units) for name, record in diary.tasks.items()}
-        _note_queues(jobs, timeline)
+        note_queues(jobs, timeline.pools)
         scene = scene_of(timeline, jobs.values(), units, snapshot.time)
         starts = {name: visit.start or 0.0 for name, visit in visits.items()}
         calls = self.calls.calls(day, starts, dispatcher.tolerance)
         counts = Counter(job.status for job in jobs.values()) | Counter(done=dispatcher.count_done())
         return {
             "title": day.scenario.name,
-            "rate": self.clock.rate,
             "scene": scene | {"is_live": True, "begins": min(_first_work(timeline), snapshot.time)},
             "counts": counts,
             "jobs": [self._row(job, diary.tasks[name], units) for name, job in jobs.items()],
@@ -102,7 +100,6 @@ class Board:
             "team": job.team,
             "start": job.start,
             "planned": planned and planned.start,
-            "window": window_of(job, units),
             "late": job.late and units.lasting(job.late),
             "about": job.reason or job.note,
             "fields": fields | {"prize": task.prize, "robots": task.robots, "start": task.start, "needs": task.needs},
@@ -164,12 +161,6 @@ class Board:
             "columns": self.sheet.own_titles if self.sheet else [],
             "prizes": self.sheet.words_for("prize") if self.sheet else {},
         }
-
-
-def _note_queues(jobs: dict[str, Job], timeline: Timeline) -> None:
-    for pool in timeline.pools:
-        for use in (use for use in pool.uses if use.task and use.behind):
-            jobs[use.task].queue = pool.name, use.behind, use.start - use.ready
 
 
 def _first_work(timeline: Timeline) -> float:

@@ -52,7 +52,7 @@ class Desk:
     def __init__(self, dispatcher: ServedDispatcher, clock: RunningClock, calls: CallBook) -> None:
         self.dispatcher, self.clock, self.calls = dispatcher, clock, calls
         self.units, self.bulletin = units_of(dispatcher.scenario), Bulletin()
-        self.board = Board(dispatcher, calls, self.bulletin, clock)
+        self.board = Board(dispatcher, calls, self.bulletin)
         self.observers: list[Callable[[Sequence[Event]], None]] = []  # get the events of each line, in its thread
         self._lines, self._jobs = deque[Line](), deque[Callable[[], None]]()
         self._wanted, self._is_closing = threading.Event(), False

@@ -42,12 +42,12 @@ class TrafficControl:
         impasses = memory.get("impasses", []) if memory.get("outages") == outages else []
         signs = [len(day.open) + len(day.work), len(impasses), outages]  # of what a search would find otherwise
         blocked = {(name, position): words for name, position, words in impasses}
+        out_of_reach = blocked | cut_off(day, {name: each.holds for name, each in found.items()})
         if _calls_for_a_search(situation) or memory.get("signs") != signs:
-            decision, past = self._searched(situation, found, blocked, began)
+            decision, past = self._searched(situation, out_of_reach, began)
         else:
             decision, past = self.replanner.decide_on(situation, None, began)
 
-        out_of_reach = blocked | cut_off(day, {name: each.holds for name, each in found.items()})
         stops, refuelling = with_refuelling(past, decision.stops, memory.get("refuelling", {}), out_of_reach)
         decision = decision._replace(stops=stops)
         steering = self._steered(past, found, decision, old)
@@ -66,11 +66,8 @@ class TrafficControl:
             alerts=[*alerts_of(steering)],
         )
 
-    def _searched(
-        self, situation: Situation, found: Mapping[str, Whereabouts], blocked: Blocked, began: float
-    ) -> tuple[Decision, Past]:
-        holds = {name: each.holds for name, each in found.items()}
-        shown = Shown(blocked | cut_off(situation.day, holds), OF_TIME, OF_TRAVEL)
+    def _searched(self, situation: Situation, out_of_reach: Blocked, began: float) -> tuple[Decision, Past]:
+        shown = Shown(out_of_reach, OF_TIME, OF_TRAVEL)
         decision, past = self.replanner.decide_on(situation, lambda past: shown.of(with_scarce_places(past)), began)
         outlook = replace(decision.outlook, unassigned=shown.true_reasons(past, decision.outlook.unassigned))
         return decision._replace(outlook=outlook), past

@@ -16,7 +16,7 @@ from muster.problems.schedule.differences import describe, in_words
 from muster.problems.schedule.entries import ScheduleRobot, ScheduleTask
 from muster.problems.schedule.fields import Station
 from muster.problems.schedule.gauges import Gauges
-from muster.problems.schedule.jobs import job_of, lateness_of
+from muster.problems.schedule.jobs import job_of, lateness_of, note_queues
 from muster.problems.schedule.legs import Leg
 from muster.problems.schedule.past import Past
 from muster.problems.schedule.plan import Change, SchedulePlan
@@ -57,9 +57,7 @@ def programme(scenario: ScheduleScenario, plan: SchedulePlan) -> Programme:
         job, work = jobs[name], past.day.work[name]
         job.status, job.is_history = "done" if work.is_done else "under way", True
         job.estimate = estimated.get(name, past.day.tasks[name]).done_by(past.day.robots_of(work.team)).duration
-    for pool in pools_of(past.scenario, times.tasks, routes):
-        for use in (use for use in pool.uses if use.task and use.behind):
-            jobs[use.task].queue = pool.name, use.behind, use.start - use.ready
+    note_queues(jobs, pools_of(past.scenario, times.tasks, routes))
     gauges = Gauges(times)
     itineraries = [_itinerary(robot, route, times, jobs, gauges) for robot, route in routes.items()]
     for itinerary in itineraries:

@@ -1,13 +1,14 @@
 """A schedule's tasks as the jobs that people read about."""
 
 import math
+from collections.abc import Iterable, Mapping
 
 from muster.arithmetic import is_late
 from muster.problems.itinerary import Job, describe_place
 from muster.problems.schedule.atlas import Atlas
 from muster.problems.schedule.entries import ScheduleTask
 from muster.problems.schedule.rules.lags import Lag
-from muster.problems.timeline import describe_needs
+from muster.problems.timeline import Pool, describe_needs
 from muster.problems.units import Units
 
 
@@ -45,3 +46,10 @@ def lateness_of(task: ScheduleTask, start: float) -> float:
     opened = [closes for opens, closes in task.windows if not is_late(opens, start)]
     limit = min(*limits, max(opened, default=math.inf))
     return start - limit if is_late(start, limit) else 0.0
+
+
+def note_queues(jobs: Mapping[str, Job], pools: Iterable[Pool]) -> None:
+    """Tell each job that waited for a resource which one it was, behind whom, and for how long."""
+    for pool in pools:
+        for use in (use for use in pool.uses if use.task and use.behind):
+            jobs[use.task].queue = pool.name, use.behind, use.start - use.ready
