@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from muster.problems.schedule.plan import SchedulePlan
     from muster.problems.schedule.scenario import ScheduleScenario
     from muster.service.clock import RunningClock
+    from muster.service.vda5050.site import Site
 
 JOURNALS = "journals"
 REPAIR_ITERATIONS = 100
@@ -28,6 +29,7 @@ def serve(
     port: int = 8700,
     names: str = "",
     simulate: bool = False,
+    broker: str | None = None,
     speed: float = 1,
     now: str | float | None = None,
     method: MethodLike | None = None,
@@ -49,6 +51,7 @@ def serve(
         port: The port to listen on. With 0 it takes a free one.
         names: Other host names by which it is reached, as through a proxy, with commas between them.
         simulate: Attach a simulated fleet. Without `log`, each such day is a new one.
+        broker: Drive real robots by VDA 5050, through the MQTT broker at an address such as mqtt://127.0.0.1:1883.
         speed: The clock runs so many times as fast.
         now: Where the clock begins, such as 7:00. By default that is the time of day, or else the first shift.
         method: A rule or a policy. The default is replan.
@@ -64,6 +67,7 @@ def serve(
     from muster.api.live_day import decider_for, read_day, read_start
     from muster.dispatch.method import REPLAN
     from muster.dispatch.served import ServedDispatcher
+    from muster.dispatch.traffic.control import TrafficControl
     from muster.files.errors import InputError
     from muster.files.schema import checked
     from muster.progress import notice
@@ -74,14 +78,20 @@ def serve(
     from muster.service.guard import Access
     from muster.service.routes import application
     from muster.service.simulated import SimulatedFleet
+    from muster.service.vda5050.broker import Broker
+    from muster.service.vda5050.link import Link
+    from muster.service.vda5050.site import Site
     from muster.simulation.misbehaviour import Misbehaviour
 
     if not simulate and (spread or breakdowns or seed):
         raise InputError("`spread`, `breakdowns` and `seed` are for a simulated fleet; add `simulate`")
+    if simulate and broker is not None:
+        raise InputError("give either `simulate` or a `broker`; a day has only one fleet")
     misbehaviour = checked(Misbehaviour, spread=spread, breakdowns=breakdowns, seed=seed)
     access = Access(host, os.environ.get("MUSTER_TOKEN") or None, names.replace(",", " ").split())
     day = read_day(scenario)
-    first, clock = read_start(day, start), _clock(day, now, speed, simulate)
+    site = None if broker is None else Site(day)
+    first, clock = read_start(day, start), _clock(day, now, speed, simulate, site)
 
     def repair(known: ScheduleScenario, plan: SchedulePlan) -> SchedulePlan:
         return plans.plan(known, start=plan, iterations=REPAIR_ITERATIONS, chains=1)  # type: ignore[return-value]
@@ -94,8 +104,18 @@ def serve(
         dispatcher = stack.enter_context(ServedDispatcher(day, decider, first, path))
         desk = Desk(dispatcher, clock, CallBook(path, dispatcher.is_new))
         stack.callback(desk.close)
-        app = application(desk, Exports(desk, path, repair), access)
+        link = None
+        if site and broker is not None:
+            assert isinstance(decider, TrafficControl)
+            connection = Broker(broker, site.settings.interface)
+            link = Link(desk, decider, site, connection, path)
+            stack.callback(connection.close)
+            stack.callback(link.close)
+            connection.connect()
+        app = application(desk, Exports(desk, path, repair), access, link)
         desk.open(has_a_plan=bool(first) or not dispatcher.is_new)
+        if link:
+            link.start()
         if simulate:
             fleet = SimulatedFleet(desk, misbehaviour)
             stack.callback(fleet.close)
@@ -110,7 +130,10 @@ def serve(
         server.run(app, listener)
 
 
-def _clock(day: ScheduleScenario, now: str | float | None, speed: float, is_simulated: bool) -> RunningClock:
+def _clock(
+    day: ScheduleScenario, now: str | float | None, speed: float, is_simulated: bool, site: Site | None
+) -> RunningClock:
+    from muster.problems.measured import units_of
     from muster.problems.reading.log_times import now_in
     from muster.service.clock import RunningClock, require_a_speed, time_of_day
 
@@ -118,7 +141,8 @@ def _clock(day: ScheduleScenario, now: str | float | None, speed: float, is_simu
     stated = now_in(day, now, 0.0)
     on_the_wall = time_of_day(day, datetime.now(UTC)) if stated is None and speed == 1 and not is_simulated else None
     begins = next(time for time in (stated, on_the_wall, day.first_available) if time is not None)
-    return RunningClock(day, begins, speed, is_fixed=is_simulated or (on_the_wall is not None and bool(day.date)))
+    is_fixed = is_simulated or site is not None or (on_the_wall is not None and bool(day.date))
+    return RunningClock(begins, speed, is_fixed, unit=site.seconds if site else float(units_of(day).seconds))
 
 
 def _journal(day: ScheduleScenario, log: PathLike | None) -> Path:

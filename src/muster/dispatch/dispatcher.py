@@ -15,7 +15,7 @@ from muster.dispatch.hidden import without_its_future
 from muster.dispatch.intake import Context, Intake
 from muster.dispatch.journal import Journal
 from muster.dispatch.promises import Promises
-from muster.dispatch.snapshot import Alert, Snapshot, views_of
+from muster.dispatch.snapshot import Alert, FleetStatus, Snapshot, views_of
 from muster.files.errors import InputError, brief, unknown
 from muster.problems.reading.event_reader import EventReader
 from muster.problems.schedule.day.archive import lapsed_tasks
@@ -54,6 +54,7 @@ class DayDispatcher:
         plan = start or SchedulePlan(routes={})
         self.scenario, self._decider, self._lock = scenario, decider, threading.RLock()
         self.told: Mapping[str, float] = {}  # the starts that customers have been promised, which it tries to keep
+        self.fleet_status = FleetStatus()  # a link to real robots replaces it, from its own thread
         self.day: DayState  # after the last line,
         self.last_events: Sequence[Event] = ()  # and those of its events that count
         self._reader, self._timekeeper = EventReader(scenario), Timekeeper(scenario)
@@ -143,7 +144,7 @@ class DayDispatcher:
             standing = replace(standing, outlook=standing.outlook.forgotten())
         day = intake.take(records)
         now = intake.now
-        lapsed = lapsed_tasks(day, now)
+        lapsed = lapsed_tasks(day, now, self.fleet_status.withheld)
         has_news = bool(correction) or any(event.event != "at" for event in intake.events)
         last = self._outlook_to_go_on_from(standing.outlook, intake.events)
         decision = self._decider.decide(Situation.of(day, now, lapsed, last, has_news, self.told))
@@ -190,12 +191,12 @@ class DayDispatcher:
     ) -> Snapshot:
         return Snapshot(
             time=now,
-            robots=views_of(day, now),
+            robots=views_of(day, now, self.fleet_status.conditions),
             next=decision.stops,
             routes=decision.outlook.routes,
             open=frozenset(day.open),
             unassigned={**lapsed, **decision.outlook.unassigned},
-            alerts=(*alerts, *decision.alerts, *alerts_of(day, now, self._ledger)),
+            alerts=(*alerts, *self.fleet_status.alerts, *decision.alerts, *alerts_of(day, now, self._ledger)),
         )
 
     def _note(self, standing: _Standing) -> dict[str, Any]:

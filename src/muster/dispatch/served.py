@@ -83,8 +83,9 @@ class ServedDispatcher(DayDispatcher):
             intake = Intake(self._ledger, self._context, clock, clock.time)
             try:
                 day = intake.take(sent)
-                lapsed = lapsed_tasks(day, clock.time)
-                decision = self._decider.decide(Situation.of(day, clock.time, lapsed, last, told=self.told))
+                lapsed = lapsed_tasks(day, clock.time, self.fleet_status.withheld)
+                situation = Situation.of(day, clock.time, lapsed, last, told=self.told)
+                decision = self._decider.decide(situation._replace(is_a_preview=True))
                 snapshot = self._snapshot_of(day, clock.time, decision, lapsed)
             finally:
                 self._ledger.remove(reversed(intake.events))

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from types import MappingProxyType
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from pydantic import Field
 
@@ -19,22 +19,53 @@ from muster.problems.schedule.visits import Route
 Status = Literal["idle", "moving", "waiting", "working", "charging", "loading", "resting", "out", "off"]
 
 
+class Condition(Schema):
+    """What a real robot says of itself."""
+
+    connection: str = Field(description="One of online, offline, broken, silent, hibernating and unheard.")
+    mode: str | None = Field(description="Its `operatingMode`.")
+    is_paused: bool
+    errors: tuple[str, ...]
+
+
 class RobotView(Schema):
     position: Position
     charge: float | None = Field(description="Null without a battery.")
     goods: tuple[str, ...] = Field(description="The pickups that are on board.")
     status: Status
     task: str | None = unstated(None, description="The one that it is working on.")
+    condition: Condition | None = unstated(None, description="With a broker.")
 
 
 class Alert(Schema):
     """Something that a person should look at. It stays for as long as its cause does."""
 
     kind: Literal[
-        "clock", "waiting", "unreported", "overdue", "out", "goods", "flat", "reserve", "drain", "roads", "traffic"
+        "clock",
+        "waiting",
+        "unreported",
+        "overdue",
+        "out",
+        "goods",
+        "flat",
+        "reserve",
+        "drain",
+        "roads",
+        "traffic",
+        "broker",
+        "robot",
+        "failed",
     ]
     subject: str = Field(description="The name of a robot, a task, a charger or a resource; or `clock`.")
     message: str
+
+
+class FleetStatus(NamedTuple):
+    """What a link to real robots knows, and no event says."""
+
+    conditions: Mapping[str, Condition] = {}
+    alerts: tuple[Alert, ...] = ()
+    withheld: Mapping[str, str] = {}  # the tasks that no robot is to be sent to for now, with the reasons
 
 
 @dataclass(frozen=True)
@@ -68,7 +99,7 @@ class Snapshot:
         }
 
 
-def views_of(day: DayState, now: float) -> dict[str, RobotView]:
+def views_of(day: DayState, now: float, conditions: Mapping[str, Condition] = {}) -> dict[str, RobotView]:
     views = {}
     for name, track in day.tracks.items():
         if robot := track.robot:
@@ -78,6 +109,7 @@ def views_of(day: DayState, now: float) -> dict[str, RobotView]:
                 goods=tuple(sorted(track.cargo.picked)),
                 status=_status(day, name, now),
                 task=track.work.cause.task_name if track.work else None,
+                condition=conditions.get(name),
             )
     return views
 

@@ -20,7 +20,7 @@ MAX_TASKS = 10_000
 MAX_SKILLS = 60  # kernels keep sets of skills as the bits of one integer
 MAX_STEPS = 1_000_000
 # These change how a scenario reads, or where idle robots wait, and nothing that a method has to honour.
-FOR_PEOPLE = ("time_unit", "distance_unit", "clock", "date", "time_zone", "note", "parking")
+FOR_PEOPLE = ("time_unit", "distance_unit", "clock", "date", "time_zone", "note", "parking", "vda5050", "action")
 
 Step = Annotated[int, Field(ge=0, le=MAX_STEPS)]
 Point = tuple[Number, Number]

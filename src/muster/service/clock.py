@@ -13,9 +13,9 @@ HOURS_AHEAD = 3  # before its first shift, from which an undated scenario is tak
 
 
 class RunningClock:
-    def __init__(self, scenario: ScheduleScenario, now: float, speed: float, is_fixed: bool) -> None:
-        """No line can set a clock that `is_fixed`."""
-        self.rate = speed / float(units_of(scenario).seconds)  # units of the scenario for each second
+    def __init__(self, now: float, speed: float, is_fixed: bool, unit: float) -> None:
+        """No line can set a clock that `is_fixed`. Takes the seconds in a `unit` of the scenario's time."""
+        self.rate = speed / unit  # units of the scenario for each second
         self.speed, self.is_fixed = speed, is_fixed
         self.set(now)
 

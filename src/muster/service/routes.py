@@ -23,6 +23,7 @@ from muster.service.forecasts import forecast_of
 from muster.service.guard import Access, Guard
 from muster.service.orders import orders_of
 from muster.service.stream import Turns, messages
+from muster.service.vda5050.link import Link
 
 Body = TypeVar("Body", bound=BaseModel)
 JSON, XLSX = "application/json", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
@@ -41,7 +42,7 @@ MEANINGS = {
 ERRORS: dict[int | str, Any] = {code: {"model": schemas.Error, "description": text} for code, text in MEANINGS.items()}
 
 
-def application(desk: Desk, exports: Exports, access: Access) -> Guard:
+def application(desk: Desk, exports: Exports, access: Access, link: Link | None = None) -> Guard:
     app = FastAPI(
         title="Muster",
         version=version("muster-mrta"),
@@ -54,7 +55,7 @@ def application(desk: Desk, exports: Exports, access: Access) -> Guard:
         app.add_exception_handler(error, _refusal)
     app.include_router(_for_all(desk, turns := Turns()), prefix="/api", responses=ERRORS)
     only_the_dispatcher = [Depends(_require_the_dispatcher)]
-    for router in (_for_the_dispatcher(desk, access, turns), _downloads(exports)):
+    for router in (_for_the_dispatcher(desk, access, turns), _for_real_robots(desk, link), _downloads(exports)):
         app.include_router(router, prefix="/api", responses=ERRORS, dependencies=only_the_dispatcher)
     app.include_router(_pages(desk))
     description = app.openapi()
@@ -150,6 +151,32 @@ def _for_the_dispatcher(desk: Desk, access: Access, turns: Turns) -> APIRouter:
             for name, token in tokens.items()
         }
         return _json(links)
+
+    return router
+
+
+def _for_real_robots(desk: Desk, link: Link | None) -> APIRouter:
+    router = APIRouter()
+    if link is None:
+        return router
+
+    @router.post("/pause", response_model=schemas.Pause, openapi_extra=_takes(schemas.Pause))
+    async def pause_or_resume(request: Request) -> Response:
+        """One robot, or all. The `condition` of each shows when it has obeyed."""
+        pause = await _body(request, schemas.Pause)
+        if pause.robot is not None and pause.robot not in (robots := desk.bulletin.moment.snapshot.robots):
+            raise HTTPException(404, unknown("robot", pause.robot, robots))
+        link.pause(pause.robot, pause.paused)
+        return _json(pause.model_dump())
+
+    @router.post("/retry", response_model=schemas.Retry, openapi_extra=_takes(schemas.Retry))
+    async def try_a_task_again(request: Request) -> Response:
+        """For a task that is left out with an alert of the kind `failed`."""
+        retry = await _body(request, schemas.Retry)
+        if retry.task not in (tasks := desk.bulletin.moment.day.tasks):
+            raise HTTPException(404, unknown("task", retry.task, tasks))
+        link.try_again(retry.task)
+        return _json(retry.model_dump())
 
     return router
 

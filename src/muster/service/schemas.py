@@ -29,6 +29,15 @@ class Told(Request):
     start: Annotated[Number, Field(ge=0, le=1e10)] | None = Field(description="Null says that nobody will come.")
 
 
+class Pause(Request):
+    robot: str | None = Field(default=None, description="Null is all.")
+    paused: bool = Field(default=True, description="False resumes.")
+
+
+class Retry(Request):
+    task: str
+
+
 class Error(BaseModel):
     error: str
 

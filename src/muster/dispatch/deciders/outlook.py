@@ -50,6 +50,7 @@ class Situation(NamedTuple):
     last: Outlook
     has_news: bool = True  # more than readings
     told: Mapping[str, float] = {}  # the starts that customers have been promised
+    is_a_preview: bool = False  # no robot will hear of the decision
 
     @staticmethod
     def of(

@@ -3,4 +3,5 @@
 Begin with `control.py`. For each line it finds the robots (`whereabouts.py`), times their old paths anew
 (`courses.py`), gives those with a new stop a new path (`steering.py`), and releases the nodes whose turn has come
 (`releasing.py`). `blockages.py` finds what is in the way for good, and `refuelling.py` sends low robots to charge.
+For real robots, `signals.py` takes the releasing over, and does it between two lines.
 """

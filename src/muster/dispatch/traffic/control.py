@@ -2,30 +2,47 @@
 
 import time
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import replace
-from typing import Any
+from itertools import count
+from typing import Any, NamedTuple
 
 from muster.dispatch.deciders.outlook import TRAFFIC, Decision, Situation
 from muster.dispatch.deciders.replanner import Replanner
+from muster.dispatch.snapshot import Alert
 from muster.dispatch.traffic.blockages import alerts_of, cut_off, impasses_of
 from muster.dispatch.traffic.courses import course_of, resumed
 from muster.dispatch.traffic.refuelling import with_refuelling
 from muster.dispatch.traffic.releasing import as_it_is_told, release
+from muster.dispatch.traffic.signals import Reading, Signals
 from muster.dispatch.traffic.steering import Steering, note_errands
-from muster.dispatch.traffic.whereabouts import Whereabouts, whereabouts
+from muster.dispatch.traffic.whereabouts import Whereabouts, stops_begun, whereabouts
 from muster.files.errors import InputError
 from muster.planning.traffic.allowances import Blocked, Shown, with_scarce_places
 from muster.planning.traffic.paths import Paths
+from muster.problems.schedule.day.orders import Stop
 from muster.problems.schedule.day.state import DayState
 from muster.problems.schedule.lanes.parking import parking_of
 from muster.problems.schedule.past import Past
 
 OF_TIME, OF_TRAVEL = 0.1, 0.2  # the shares that the search adds to each way, for traffic
+MOST_SPOILT = 3  # sets of paths for one line
+
+Found = Mapping[str, Whereabouts]
+
+
+class _Traffic(NamedTuple):
+    steering: Steering
+    courses: Mapping[str, dict[str, Any]]
+    stops: Mapping[str, Stop | None]
+    impasses: list[list[str]]
+    alerts: list[Alert]
 
 
 class TrafficControl:
     def __init__(self, replanner: Replanner) -> None:
         self.replanner = replanner
+        self.signals: Signals | None = None  # with them, it releases nothing itself
         self._spent: Paths | None = None
 
     def require_fit(self, scenario: Any) -> None:
@@ -35,8 +52,9 @@ class TrafficControl:
 
     def decide(self, situation: Situation) -> Decision:
         began, day, memory = time.perf_counter(), situation.day, situation.last.memory.get(TRAFFIC, {})
-        old = memory.get("robots", {})
-        found = {name: whereabouts(day, name, old.get(name)) for name, track in day.tracks.items() if track.robot}
+        remembered = memory.get("robots", {})
+        reported = {name: whereabouts(day, name, remembered.get(name)) for name in day.tracks if day.tracks[name].robot}
+        found = _as_signalled(reported, self._read_the_signals())
         _put_at_their_stations(day)
         outages = [sorted(name for name in found if day.tracks[name].back_at > situation.now), len(day.closures)]
         impasses = memory.get("impasses", []) if memory.get("outages") == outages else []
@@ -50,19 +68,58 @@ class TrafficControl:
 
         stops, refuelling = with_refuelling(past, decision.stops, memory.get("refuelling", {}), out_of_reach)
         decision = decision._replace(stops=stops)
-        steering = self._steered(past, found, decision, old)
-        paths, courses = steering.paths, steering.courses
-        release(paths, courses, situation.now)
-        robots = {course.name: course.as_data(paths, robot, past) for robot, course in enumerate(courses)}
-        impasses = impasses + [each for each in impasses_of(steering) if (each[0], each[1]) not in blocked]
+        if self.signals and not situation.is_a_preview:
+            traffic = self._for_the_signals(self.signals, past, found, decision, remembered)
+        else:
+            traffic = self._traffic(past, found, decision, remembered, self._read_the_signals())
+        impasses = impasses + [each for each in traffic.impasses if (each[0], each[1]) not in blocked]
+        robots = {name: course | {"begun": stops_begun(day, name)} for name, course in traffic.courses.items()}
         memory = {"robots": robots, "outages": outages, "impasses": impasses, "signs": signs, "refuelling": refuelling}
         return Decision(
             outlook=replace(decision.outlook, memory={**decision.outlook.memory, TRAFFIC: memory}),
+            stops=traffic.stops,
+            holds={name: tuple(each["holds"]) for name, each in traffic.courses.items()},
+            alerts=traffic.alerts,
+        )
+
+    def _read_the_signals(self) -> Reading | None:
+        if self.signals is None:
+            return None
+        with self.signals.lock:
+            return self.signals.read()
+
+    def _for_the_signals(
+        self, signals: Signals, past: Past, found: Found, decision: Decision, remembered: Mapping[str, Any]
+    ) -> _Traffic:
+        """The robots drive on while it steers. If that spoils its paths too often, the signals have to wait for it."""
+        for attempt in count(1):
+            with signals.lock if attempt > MOST_SPOILT else nullcontext():
+                reading = self._read_the_signals()
+                assert reading
+                traffic = self._traffic(past, found, decision, remembered, reading)
+                with signals.lock:
+                    spent = signals.paths
+                    if signals.adopt(traffic.steering.paths, traffic.steering.courses, traffic.stops, reading):
+                        self._spent = spent
+                        break
+        return traffic
+
+    def _traffic(
+        self, past: Past, found: Found, decision: Decision, remembered: Mapping[str, Any], reading: Reading | None
+    ) -> _Traffic:
+        old = {**remembered, **reading.courses} if reading else remembered
+        steering = self._steered(past, _as_signalled(found, reading), decision, old)
+        paths, courses = steering.paths, dict(enumerate(steering.courses))
+        if reading is None:
+            release(paths, steering.courses, steering.now)
+        return _Traffic(
+            steering,
+            courses={course.name: course.as_data(paths, robot) for robot, course in courses.items()},
             stops={
                 course.name: as_it_is_told(past, paths, robot, course, decision.stops[course.name])
-                for robot, course in enumerate(courses)
+                for robot, course in courses.items()
             },
-            holds={name: tuple(each["holds"]) for name, each in robots.items()},
+            impasses=[*impasses_of(steering)],
             alerts=[*alerts_of(steering)],
         )
 
@@ -72,9 +129,7 @@ class TrafficControl:
         outlook = replace(decision.outlook, unassigned=shown.true_reasons(past, decision.outlook.unassigned))
         return decision._replace(outlook=outlook), past
 
-    def _steered(
-        self, past: Past, found: Mapping[str, Whereabouts], decision: Decision, old: Mapping[str, Any]
-    ) -> Steering:
+    def _steered(self, past: Past, found: Found, decision: Decision, old: Mapping[str, Any]) -> Steering:
         assert past.atlas.layout
         network, stops = past.atlas.layout.network, decision.stops
         courses = [course_of(past, name, found[name], stops[name]) for name in past.states]
@@ -83,6 +138,15 @@ class TrafficControl:
         steering = Steering(past, paths, courses, {network.targets[node] for node in parking_of(past.day.scenario)})
         steering.steer(stops)
         return steering
+
+
+def _as_signalled(found: Found, reading: Reading | None) -> Found:
+    """The signals hear of each node before the day does."""
+    courses = reading.courses if reading else {}
+    return {
+        name: Whereabouts(tuple(courses[name]["holds"]), 0, False) if name in courses else where
+        for name, where in found.items()
+    }
 
 
 def _put_at_their_stations(day: DayState) -> None:

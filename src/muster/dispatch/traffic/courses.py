@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from muster.arithmetic import Array
-from muster.dispatch.traffic.whereabouts import Whereabouts, stops_begun
+from muster.dispatch.traffic.whereabouts import Whereabouts
 from muster.planning.traffic.bookings import STEP
 from muster.planning.traffic.order_of_visits import TIMING
 from muster.planning.traffic.paths import Goal, Paths
@@ -36,12 +36,11 @@ class Course:
         """That it is told of. What comes after its goal is only a precaution."""
         return len(paths.steps[robot]) - 1 if self.meets_at is None else self.meets_at
 
-    def as_data(self, paths: Paths, robot: int, past: Past) -> dict[str, Any]:
-        steps, names = paths.steps[robot], paths.network.names
+    def as_data(self, paths: Paths, robot: int) -> dict[str, Any]:
+        steps, nodes = paths.steps[robot], paths.names_on(robot)
         return {
-            "holds": [names[node] for node in steps["node"][: self.released + 1].tolist()],
-            "begun": stops_begun(past.day, self.name),
-            "onward": [names[node] for node in steps["node"][self.released + 1 :].tolist()],
+            "holds": list(nodes[: self.released + 1]),
+            "onward": list(nodes[self.released + 1 :]),
             "turns": steps["entered"][self.released + 1 :].tolist(),
             "errand": self.errand,
             "meets at": self.meets_at,

@@ -13,14 +13,19 @@ AHEAD_WHEN_FOLLOWING = 1  # by that rule a robot loses nothing by stopping
 
 
 def release(paths: Paths, courses: Sequence[Course], now: float) -> None:
-    ahead = AHEAD_WHEN_FOLLOWING if paths.bookings.following else AHEAD
     for robot, course in enumerate(courses):
-        nodes = paths.steps[robot]["node"][: min(course.last_step(paths, robot), ahead) + 1].tolist()
-        for step in range(course.released + 1, len(nodes)) if course.ready <= now else ():
-            # If a robot held one node twice, a report of that node would not say how far it has got.
-            if nodes[step] in nodes[:step] or paths.before(robot, step):
-                break
-            course.released = step
+        if course.ready <= now:
+            release_to(paths, robot, course)
+
+
+def release_to(paths: Paths, robot: int, course: Course) -> None:
+    ahead = AHEAD_WHEN_FOLLOWING if paths.bookings.following else AHEAD
+    nodes = paths.steps[robot]["node"][: min(course.last_step(paths, robot), ahead) + 1].tolist()
+    for step in range(course.released + 1, len(nodes)):
+        # If a robot held one node twice, a report of that node would not say how far it has got.
+        if nodes[step] in nodes[:step] or paths.before(robot, step):
+            break
+        course.released = step
 
 
 def as_it_is_told(past: Past, paths: Paths, robot: int, course: Course, stop: Stop | None) -> Stop | None:

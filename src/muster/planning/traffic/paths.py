@@ -87,6 +87,10 @@ class Paths:
     def node_at(self, robot: int, step: int = -1) -> int:
         return int(self.steps[robot]["node"][step])
 
+    def names_on(self, robot: int) -> tuple[str, ...]:
+        """The nodes of its path."""
+        return tuple(self.network.names[node] for node in self.steps[robot]["node"].tolist())
+
     def end_of(self, robot: int) -> Cut:
         return Cut(len(self.steps[robot]) - 1, float(self.steps[robot]["arrive"][-1]))
 

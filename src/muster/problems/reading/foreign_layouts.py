@@ -16,8 +16,7 @@ SHORTEST = 0.001  # metres, for a lane between two nodes at one point
 # What a file may state that has no effect here, by its key.
 OF_LIF = {
     "actions": "actions",
-    "theta": "orientations",
-    "vehicleOrientation": "orientations",
+    "vehicleOrientation": "orientations on edges",
     "maxRotationSpeed": "limits on turning",
     "rotationAtStartNodeAllowed": "limits on turning",
     "rotationAtEndNodeAllowed": "limits on turning",
@@ -45,6 +44,7 @@ class ForeignLayout:
     stations: dict[str, list[str]] = field(default_factory=dict)
     parking: list[str] = field(default_factory=list)
     levels: dict[str, str] = field(default_factory=dict)
+    orientations: dict[str, float] = field(default_factory=dict)
     unmodelled: dict[str, None] = field(default_factory=dict)
 
     def note(self, entry: dict[str, Any], words: dict[str, str]) -> None:
@@ -89,6 +89,7 @@ def from_lif(document: Document) -> ForeignLayout:
             for each in node.get("vehicleTypeNodeProperties") or ():
                 types.setdefault(name, set()).add(str(each["vehicleTypeId"]))
                 layout.note(each, OF_LIF)
+            _add_orientation(layout, name, node.get("vehicleTypeNodeProperties") or [])
     for number, edge in enumerate(edges, 1):
         with _reading(document, f"edge {number}"):
             _add_edge(layout, edge, types)
@@ -96,6 +97,14 @@ def from_lif(document: Document) -> ForeignLayout:
         with _reading(document, f"station {number}"):
             layout.stations[str(station["stationId"])] = [*map(str, station["interactionNodeIds"])]
     return layout.finished()
+
+
+def _add_orientation(layout: ForeignLayout, node: str, by_type: list[dict[str, Any]]) -> None:
+    angles = {None if each.get("theta") in (None, "") else float(each["theta"]) for each in by_type}
+    if len(angles) > 1:
+        layout.unmodelled["orientations that differ by vehicle type"] = None
+    elif angles and (angle := angles.pop()) is not None:
+        layout.orientations[node] = math.remainder(angle, math.tau)
 
 
 def _add_edge(layout: ForeignLayout, edge: dict[str, Any], types: dict[str, set[str]]) -> None:
@@ -110,7 +119,12 @@ def _add_edge(layout: ForeignLayout, edge: dict[str, Any], types: dict[str, set[
         layout.note(each, OF_LIF)
         if all(vehicle in types.get(node, [vehicle]) for node in ends):
             length, limit = sum(map(math.dist, points, points[1:])), float(each.get("maxSpeed") or 0)
-            layout.add_lane(*ends, one_way=True, allowed=[vehicle], length=length or None, speed_limit=limit or None)
+            fields: dict[str, Any] = {
+                "name": edge.get("edgeId") or None,
+                "length": length or None,
+                "speed_limit": limit or None,
+            }
+            layout.add_lane(*ends, one_way=True, allowed=[vehicle], **fields)
 
 
 def from_open_rmf(document: Document) -> ForeignLayout:

@@ -86,7 +86,7 @@ def _for_these_robots(foreign: ForeignLayout, how: LayoutFile, document: Documen
     if foreign.unmodelled:
         notice(f"{origin}: Muster does not model its {', '.join(foreign.unmodelled)}")
     tables = {"stations": foreign.stations, "parking": foreign.parking, "levels": foreign.levels}
-    return {"nodes": foreign.nodes, "lanes": lanes} | tables
+    return {"nodes": foreign.nodes, "lanes": lanes, "orientations": foreign.orientations} | tables
 
 
 def _robots_called(fleet: str, document: Document) -> list[str]:

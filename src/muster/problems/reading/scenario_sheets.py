@@ -28,6 +28,8 @@ def inline_sheets(document: Document, folder: Path, scenario_type: type[Scenario
     data, fields, sheets = document.data, scenario_type.model_fields, {}
     for table in (table for table in TABLES if table in fields):
         names = PLACE_FIELDS if table == "places" else get_args(fields[table].annotation)[0].model_fields
+        # Only robots on a layout are sent actions. In any other sheet, such a column is the user's own.
+        names = [name for name in names if name != "action" or data.get("layout")]
         if source := _source(document, table, names):
             sheets[table] = _read(document, table, Vocabulary(names, source), folder)
     axes = _agreed_axes(document, sheets) if "coordinates" in fields else AXES["xy"]

@@ -16,6 +16,7 @@ from muster.files.matrix import Matrix
 from muster.files.schema import Invalid, Many, Name, Positive, unstated
 from muster.problems.measured import Measured
 from muster.problems.scenario import MAX_ROBOTS, Point
+from muster.problems.schedule import vda5050
 from muster.problems.schedule.fields import Site, Station, Task, Unit
 from muster.problems.schedule.lanes.layout import Layout
 from muster.problems.schedule.roads.server import Server
@@ -51,6 +52,7 @@ from muster.problems.schedule.rules import (
     windows,
     workload,
 )
+from muster.problems.schedule.vda5050 import Vda5050
 from muster.problems.schedule.visits import Charge, Reload
 
 MAX_PROFILES = 16
@@ -120,6 +122,7 @@ class ScheduleRobot(
 
 
 class ScheduleTask(
+    vda5050.TaskFields,
     setups.TaskFields,
     resources.TaskFields,
     loads.TaskFields,
@@ -170,6 +173,7 @@ class ScheduleEntries(Measured):
     roads: Server | None = unstated(None)
     layout: Layout | None = unstated(None)
     following: bool = unstated(False, description="A robot gives up a node of the layout as it sets off from it.")
+    vda5050: Vda5050 | None = unstated(None, description="How to talk to real robots.")
     resources: Counts = unstated({})
     chargers: Many[batteries.Charger] = unstated((), max_length=MAX_STATIONS)
     depots: Many[loads.ScheduleDepot] = unstated((), max_length=MAX_STATIONS)

@@ -1,6 +1,6 @@
 """The tasks that a long day is done with, in a few bytes each. They come back when an event names them."""
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -128,10 +128,10 @@ def _named_by_robots(day: DayState) -> Iterator[str]:
             yield from (entry.task for entry in order.route or () if isinstance(entry, Visit))
 
 
-def lapsed_tasks(day: DayState, now: float) -> dict[str, str]:
-    """The open tasks that can no longer be done, with the reasons. The last to lapse comes last."""
+def lapsed_tasks(day: DayState, now: float, withheld: Mapping[str, str] = {}) -> dict[str, str]:
+    """The open tasks that can no longer be done, or are `withheld`, with the reasons. The last to lapse comes last."""
     closed = sorted((closes, name) for name, task in day.open.items() if is_late(now, closes := task.closes))
-    if not closed:
+    if not (closed or withheld):
         return {}
     dependants: dict[str, list[ScheduleTask]] = {}
     for task in day.open.values():
@@ -143,6 +143,9 @@ def lapsed_tasks(day: DayState, now: float) -> dict[str, str]:
         reasons[name] = f"it had to start by {day.units.exactly_at(closes)}, and nobody did"
         if tries := day.broken_off.get(name):
             reasons[name] += f" again after it was broken off, or nobody was home, at {day.units.at(tries[-1])}"
+        _take_along(day, [name], dependants, reasons)
+    for name in (name for name in withheld if name in day.open):
+        reasons[name] = withheld[name]
         _take_along(day, [name], dependants, reasons)
     return reasons
 

@@ -41,7 +41,7 @@ OF_ANY_KIND = frozenset({"time", "event", "id", "note", "inferred", "played", "p
 # The fields of a task that `edited` can change. The others tie it to other tasks, or to goods.
 EDITABLE = (
     *("position", "end", "duration", "durations", "release", "latest_start", "deadline", "due", "windows"),
-    *("prize", "weight", "robots", "start", "allowed", "barred", "needs", "team_size", "uses", "note"),
+    *("prize", "weight", "robots", "start", "allowed", "barred", "needs", "team_size", "uses", "note", "action"),
 )
 
 

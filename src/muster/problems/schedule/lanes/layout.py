@@ -17,6 +17,7 @@ MAX_NODES, MAX_LANES = 20_000, 80_000
 MAX_STEPS = 1_000_000  # of one robot's path
 
 Names = Annotated[Many[Name], OneOrMany]
+Angle = Annotated[float, Field(ge=-7, le=7)]
 
 
 class Lane(Schema):
@@ -26,6 +27,7 @@ class Lane(Schema):
 
     from_: Annotated[Name, Field(alias="from")]
     to: Name
+    name: Name | None = unstated(None, description="The `edgeId` by which robots know it.")
     one_way: bool = unstated(False)
     length: Positive | None = unstated(None, description="By default that of the straight line.")
     speed_limit: Positive | None = unstated(None)
@@ -55,6 +57,7 @@ class Layout(Schema):
     stations: dict[Name, Names] = unstated({})
     parking: Names = unstated((), description="Where robots may stay. By default their starts, and unused dead ends.")
     levels: dict[Name, Name] = unstated({}, description="Of each node, where floors lie above each other.")
+    orientations: dict[Name, Angle] = unstated({}, description="In radians, of robots that are sent to these nodes.")
 
     @model_validator(mode="before")
     @classmethod
@@ -83,6 +86,7 @@ class Layout(Schema):
                 raise Invalid(f"{name!r} is also the name of a node; give the station another", "stations", name)
         self._require_nodes([node for name in self.parking for node in self.nodes_at(name)], "parking")
         self._require_nodes([*self.levels], "levels")
+        self._require_nodes([*self.orientations], "orientations")
         return self
 
     def _require_nodes(self, names: Sequence[str], *location: str | int) -> None:

@@ -148,6 +148,21 @@ const ACTIONS = {
     toast(`${task} has been told.`, async () => { await ask("calls", {task, start: call.told}); toast("Undone."); });
   },
 
+  async pause(robot) {
+    await ask("pause", {robot, paused: true});
+    toast(`${robot ?? "Every robot"} is being told to pause.`);
+  },
+
+  async resume(robot) {
+    await ask("pause", {robot, paused: false});
+    toast(`${robot ?? "Every robot"} is being told to resume.`);
+  },
+
+  async tryAgain(task) {
+    await ask("retry", {task});
+    toast(`${task} will be tried again.`);
+  },
+
   async openCrewPage(name) {
     const address = new URL((await ask("crews"))[name], location.href).href;
     toast("Send the crew this link: ");

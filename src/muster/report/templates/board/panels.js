@@ -35,6 +35,7 @@ function showAlerts() {
   showRows(byId("alerts"), rows, alert => alert.message, (row, alert) => {
     add(row, "span", {}, alert.message);
     if (alert.out) actionButton(row, "Back in service", "bringBack", alert.out);
+    else if (alert.kind === "failed") actionButton(row, "Try again", "tryAgain", alert.subject);
     else if (alert.isKnown) add(row, "button", {[tasks.has(alert.subject) ? "data-task" : "data-choose"]: alert.subject}, "Show");
   });
 }
@@ -70,12 +71,16 @@ function stopText(stop) {
 }
 
 function robotRow(name) {
-  const {status, task, charge, goods} = line.robots[name], full = board.choices.batteries[name];
+  const {status, task, charge, goods, condition} = line.robots[name], full = board.choices.batteries[name];
   const gauges = [full && `${Math.round(100 * charge / full)}%`, goods.length && `has ${goods.join(", ")}`].filter(Boolean).join(", ");
-  return {name, status, task, gauges, next: stopText(line.next[name]), colour: robots.get(name)?.colour};
+  return {name, status, task, gauges, condition, next: stopText(line.next[name]), colour: robots.get(name)?.colour};
 }
 
+const conditionText = ({connection, mode, is_paused}) => [connection, mode?.toLowerCase(), is_paused && "paused"].filter(Boolean).join(", ");
+
 function showRobots() {
+  const hasRealRobots = Object.values(line.robots).some(robot => robot.condition);
+  for (const button of document.querySelectorAll("header [data-subject=null]")) button.hidden = !hasRealRobots;
   showRows(byId("robots"), Object.keys(line.robots).map(robotRow), robot => robot.name, (row, robot) => {
     const [name, now] = [add(row, "td"), add(row, "td")];
     add(name, "span", {style: `color: ${robot.colour}`, "aria-hidden": true}, "\u25c6\u00a0");
@@ -84,6 +89,8 @@ function showRobots() {
     now.append(" ");
     if (robot.task) add(now, "button", {class: "link", "data-task": robot.task}, robot.task);
     if (robot.gauges) add(now, "span", {class: "muted"}, ` ${robot.gauges}`);
+    if (robot.condition) add(now, "small", {}, conditionText(robot.condition));
+    for (const error of robot.condition?.errors ?? []) add(now, "small", {class: "late"}, error);
     add(row, "td", {}, robot.next);
   });
 }
@@ -126,8 +133,12 @@ function drawRobotCard(panel, name) {
   add(panel, "h2", {}, name);
   addFact(panel, "Now").append([robot.status, robot.task, robot.gauges].filter(Boolean).join(", "));
   addFact(panel, "Next").append(robot.next || "nothing");
+  if (robot.condition) addFact(panel, "Link").append(conditionText(robot.condition));
+  for (const error of robot.condition?.errors ?? []) addFact(panel, "Error").append(error);
   const buttons = add(panel, "div", {class: "actions"});
+  if (robot.condition?.is_paused) actionButton(buttons, "Resume", "resume", name);
+  else if (robot.condition) actionButton(buttons, "Pause", "pause", name);
   if (robot.status === "out") actionButton(buttons, "Back in service", "bringBack", ["robot", name]);
   else actionButton(buttons, "Take out of service", "takeOut", ["robot", name]);
-  actionButton(buttons, "The crew's page", "openCrewPage", name);
+  if (!robot.condition) actionButton(buttons, "The crew's page", "openCrewPage", name);
 }

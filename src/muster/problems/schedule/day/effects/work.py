@@ -47,6 +47,8 @@ def _begin(day: DayState, event: Event, task: ScheduleTask, start: float) -> Non
     until = start + task.done_by(day.robots_of(event.crew)).duration if event.until is None else event.until
     work = day.work[task.name] = Interval(event, start, until, team=event.crew)
     day.open.pop(task.name, None)
+    if task.name in day.deliverers and not day.deliverer_of(task.name):  # the robot had not heard of the cancellation
+        day.orphans.add(task.name)
     for name, track in zip(event.crew, tracks):
         _put_to_work(day, track, name, work)
     if task.delivers in day.work:

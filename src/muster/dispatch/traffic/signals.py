@@ -1,0 +1,130 @@
+"""Releases nodes between two lines, so that a real robot never waits for a search.
+
+The signals keep the paths of the dispatcher's last line. Whoever hears the robots tells them which nodes have been
+passed, and asks them to release more. Meanwhile the dispatcher makes new paths from a `Reading`. The signals adopt
+those, unless they have since released a node that the new paths do not allow.
+"""
+
+import threading
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from muster.dispatch.traffic.courses import Course
+from muster.dispatch.traffic.releasing import release_to
+from muster.planning.traffic.paths import Paths
+from muster.problems.schedule.day.orders import Stop
+
+Nodes = tuple[str, ...]
+
+
+class Reading(NamedTuple):
+    courses: Mapping[str, Mapping[str, Any]]  # of each robot, as `Course.as_data` gives it
+    passed: Counter[str]  # how many nodes each robot has passed in all
+    placements: int
+
+
+class Guidance(NamedTuple):
+    """What one robot is to do now."""
+
+    nodes: Nodes  # from the last that it has passed to its stop
+    released: int  # of those after the first
+    stop: Stop | None
+
+    @property
+    def holds(self) -> Nodes:
+        return self.nodes[: self.released + 1]
+
+
+class Signals:
+    """Hold the `lock` while you call any of its methods."""
+
+    def __init__(self, remembered: Mapping[str, Mapping[str, Any]]) -> None:
+        """Takes the `courses` of the last reading before a restart."""
+        self.lock = threading.RLock()
+        self.on_adoption: Callable[[], None] = lambda: None
+        self.paths: Paths | None = None
+        self._remembered = remembered
+        self._courses: dict[str, tuple[int, Course]] = {}
+        self._stops: Mapping[str, Stop | None] = {}
+        self._passed = Counter[str]()
+        self._placed: dict[str, Nodes] = {}  # the robots that have turned up away from their paths
+        self._placements = 0
+
+    def knows(self, name: str) -> bool:
+        return name in self._courses
+
+    def guidance(self, name: str) -> Guidance:
+        if holds := self._placed.get(name):
+            return Guidance(holds, len(holds) - 1, None)
+        assert self.paths
+        robot, course = self._courses[name]
+        last = max(course.last_step(self.paths, robot), course.released)
+        return Guidance(self.paths.names_on(robot)[: last + 1], course.released, self._stops[name])
+
+    def pass_nodes(self, name: str, count: int) -> None:
+        """The robot has reached the node that is so many steps along what it holds."""
+        assert self.paths
+        if name in self._placed:
+            self.place(name, self._placed[name][count:])
+        else:
+            _leave_behind(self.paths, *self._courses[name], count)
+            self._passed[name] += count
+
+    def place(self, name: str, holds: Nodes) -> None:
+        """No path allows for the robot there, so nothing is released to anybody until there are new paths."""
+        self._placed[name] = holds
+        self._placements += 1
+
+    def release(self, may_go: Callable[[Course], bool]) -> None:
+        if self.paths and not self._placed:
+            for robot, course in self._courses.values():
+                if may_go(course):
+                    release_to(self.paths, robot, course)
+
+    def read(self) -> Reading:
+        courses = self._remembered
+        if self.paths:
+            courses = {name: course.as_data(self.paths, robot) for name, (robot, course) in self._courses.items()}
+        placed: dict[str, Any] = {
+            name: {"holds": holds, "onward": [], "turns": [], "errand": None, "meets at": None}
+            for name, holds in self._placed.items()
+        }
+        return Reading({**courses, **placed}, self._passed.copy(), self._placements)
+
+    def adopt(self, paths: Paths, courses: Sequence[Course], stops: Mapping[str, Stop | None], since: Reading) -> bool:
+        """Takes paths that were made from that reading, unless they are out of date."""
+        if since.placements != self._placements or not self._catch_up(paths, courses, since):
+            return False
+        self.paths, self._stops, self._placed = paths, stops, {}
+        self._courses = {course.name: (robot, course) for robot, course in enumerate(courses)}
+        self.on_adoption()
+        return True
+
+    def _catch_up(self, paths: Paths, courses: Sequence[Course], since: Reading) -> bool:
+        """Does to the new paths what has happened to the old ones. Says whether that keeps their order of visits."""
+        newly_released = []
+        for robot, course in enumerate(courses):
+            if not self.knows(course.name):
+                continue
+            passed = self._passed[course.name] - since.passed[course.name]
+            if passed > course.released:
+                return False
+            if passed:
+                _leave_behind(paths, robot, course, passed)
+            holds = self.guidance(course.name).holds
+            steps = range(course.released + 1, len(holds))
+            if steps and (steps[-1] > course.last_step(paths, robot) or paths.names_on(robot)[: len(holds)] != holds):
+                return False
+            newly_released += [(robot, step) for step in steps]
+            course.released += len(steps)
+        return not any(paths.before(robot, step) for robot, step in newly_released)
+
+
+def _leave_behind(paths: Paths, robot: int, course: Course, count: int) -> None:
+    steps = paths.steps[robot][count:].copy()
+    steps["lane"][0] = -1
+    paths.take(robot, 0, steps)
+    course.released -= count
+    if course.meets_at is not None:
+        course.meets_at -= count

@@ -1,0 +1,190 @@
+"""Follows each job by the robots' states, and reports how it goes."""
+
+from collections.abc import Iterator, Mapping
+
+from muster.dispatch.starting import unplugs_at
+from muster.problems.schedule.day.events import Event
+from muster.problems.schedule.day.state import DayState
+from muster.service.vda5050.failures import Failures
+from muster.service.vda5050.job import Job, Outcome, Part
+from muster.service.vda5050.reports import Reports
+from muster.service.vda5050.sending import CANCEL, STOP_CHARGING
+from muster.service.vda5050.site import DROP, PICK, PLAIN_WORK
+from muster.service.vda5050.vehicle import Vehicle
+
+NEARLY_FULL = 90.0  # per cent, from which a robot may end its charge by itself
+RETRY_AFTER = 5.0  # real seconds after a failure
+JUST_BEFORE = 1e-6
+OUTCOMES: dict[str, Outcome] = {"WAITING": "sent", "FINISHED": "done", "FAILED": "failed", "RETRIABLE": "failed"}
+
+
+class Jobs:
+    """Their times are the scenario's."""
+
+    def __init__(self, jobs: list[Job], vehicles: Mapping[str, Vehicle], reports: Reports, failures: Failures) -> None:
+        self.jobs, self.vehicles = jobs, vehicles
+        self.reports, self.failures = reports, failures
+        self.rate = reports.desk.clock.rate
+
+    def of(self, robot: str) -> Job | None:
+        return next((job for job in self.jobs if job.binds(robot)), None)
+
+    def note_an_event(self, event: Event, day: DayState) -> None:
+        """Calls off the jobs that a person's event has taken away from their robots."""
+        for job in (job for job in self.jobs if job.sort == "task"):
+            task = day.tasks.get(job.name)
+            is_gone = job.name not in day.open and job.name not in day.work  # as with the other half of its pair
+            is_ended = event.event in ("abandoned", "finished") and event.task == job.name
+            loses_a_member = event.event == "out" and event.robot in job.parts and job.interrupted_at is None
+            if is_gone or (event.event == "cancelled" and event.task == job.name):
+                job.called_off = "cancelled"
+            elif is_ended or loses_a_member or (task and task.position != job.position):
+                job.called_off = job.called_off or "abandoned"
+
+    def note_an_outage(self, robot: str, time: float) -> None:
+        job = self.of(robot)
+        if job and job.sort != "task":
+            self.jobs.remove(job)  # the outage ends it
+        elif job and job.interrupted_at is None:
+            job.interrupted_at = time
+
+    @property
+    def withheld(self) -> dict[str, str]:
+        """Nobody else may begin a task that a robot which is out may yet turn out to have done."""
+        advice = "if it will not come back, record the task's finish, or try it again"
+        interrupted = (job for job in self.jobs if job.interrupted_at is not None and not job.called_off)
+        return {
+            job.name: f"{job.still_at_it[0]!r} is out, and may have done it; {advice}"
+            for job in interrupted
+            if job.still_at_it
+        }
+
+    def forget(self, task: str) -> None:
+        """A robot that is still at it then follows a stray order, which is cancelled."""
+        for job in [job for job in self.jobs if job.name == task and job.interrupted_at is not None]:
+            self.jobs.remove(job)
+            for name in job.still_at_it:
+                self.vehicles[name].record.order = None
+
+    def instant_actions(self, vehicle: Vehicle, now: float) -> Iterator[str]:
+        job, order = self.of(vehicle.name), vehicle.record.order
+        if job and job.sort == "task":
+            if (job.called_off or "failed" in job.outcomes) and order and order.is_acknowledged:
+                yield CANCEL
+        elif vehicle.is_charging and (job.called_off if job else _is_wanted_elsewhere(vehicle, now)):
+            yield STOP_CHARGING
+
+    def follow(self, day: DayState, now: float) -> None:
+        for job in [*self.jobs]:
+            for name in job.still_at_it:
+                self._follow_a_part(job, job.parts[name], name, now)
+            if job.sort == "charge":
+                self._follow_a_charge(job, day, now)
+            is_wanted = not job.called_off and job.interrupted_at is None
+            if job.started_at is None and is_wanted and job.outcomes & {"running", "done"}:
+                job.started_at = now
+                self.reports.add("started", now, **job.subject)
+            if not job.still_at_it:
+                self._end(job, day, now)
+
+    def _follow_a_part(self, job: Job, part: Part, robot: str, now: float) -> None:
+        if (vehicle := self.vehicles.get(robot)) is None:
+            part.outcome, part.why = "failed", "has left the scenario"
+        elif part.action is None:
+            _stand(job, part, now)
+        elif vehicle.state and (found := vehicle.state.action(part.action.id)):
+            part.outcome = OUTCOMES.get(found.action_status, "running")
+            complaints = [str(error) for error in vehicle.state.errors if error.refers_to(part.action.id)]
+            part.why = f"failed at `{part.action.type}` ({[*complaints, found.result or 'it gave no reason'][0]})"
+            if job.sort == "charge" and part.outcome == "done":
+                part.action, part.outcome = None, "running"  # the action ends as soon as charging begins
+        elif vehicle.state and not (vehicle.record.order and vehicle.record.order.action == part.action):
+            _lose(part, vehicle)
+
+    def _follow_a_charge(self, job: Job, day: DayState, now: float) -> None:
+        [(name, part)] = job.parts.items()
+        if part.action or part.is_over or (vehicle := self.vehicles[name]).state is None:
+            return
+        if not vehicle.is_charging:
+            has_gained = (vehicle.percent or 0.0) >= min((part.percent or 0.0) + 1, NEARLY_FULL)
+            part.outcome = "done" if has_gained or job.called_off else "failed"
+            part.why = "stopped charging before it had gained anything"
+            return
+        is_known = job.started_at is not None and not self.reports.about(name)
+        if is_known and now >= unplugs_at(day, job.name, vehicle.guidance.stop, now):
+            job.called_off = "abandoned"
+
+    def _end(self, job: Job, day: DayState, now: float) -> None:
+        if job.sort != "task":
+            self._end_a_call(job, now)
+        elif job.outcomes == {"done"}:
+            self._finish(job, day, now)
+        elif any(self.reports.about(name) for name in job.parts):
+            return  # until the day has its start
+        else:
+            self._give_up(job, day, now)
+        self.jobs.remove(job)
+        self.reports.has_changed = True
+
+    def _end_a_call(self, job: Job, now: float) -> None:
+        [(name, part)] = job.parts.items()
+        if job.started_at is not None:
+            self.reports.add("finished", now, **job.subject)
+        if part.outcome == "done":
+            self.failures.note_a_success(job.name, [name])
+        elif name in self.vehicles:
+            self.failures.note_a_failed_charge(self.vehicles[name], part.why)
+
+    def _finish(self, job: Job, day: DayState, now: float) -> None:
+        """A robot may have done what was called off. An interrupted job counts as done just before its outage."""
+        self.failures.note_a_success(job.name, job.parts)
+        work, task = day.work.get(job.name), day.tasks.get(job.name)
+        if task is None or (work and work.is_done):
+            return
+        time = now if job.interrupted_at is None else max(job.interrupted_at - JUST_BEFORE, job.started_at or 0.0)
+        self.reports.add("finished", time, **job.subject)
+        if task.position != job.position:
+            self.failures.note_a_missed_change(job.name, job.position)
+
+    def _give_up(self, job: Job, day: DayState, now: float) -> None:
+        work = day.work.get(job.name)
+        is_under_way = work is not None and not work.ended_by and set(work.team) == set(job.parts)
+        if job.called_off == "cancelled" and is_under_way:  # its start has crossed the cancellation
+            self.reports.add("cancelled", now, task=job.name)
+        elif job.called_off and is_under_way:
+            self.reports.add("abandoned", now, **job.subject)
+        elif not job.called_off:
+            self.reports.add("abandoned", now, until=now + RETRY_AFTER * self.rate, **job.subject)
+            failed = (name for name, part in job.parts.items() if part.outcome == "failed" and name in self.vehicles)
+            reasons = {self.vehicles[name]: job.parts[name].why for name in failed}
+            has_moved_goods = any(part.has_moved_goods for part in job.parts.values())
+            self.failures.note_a_failed_task(job.name, reasons, has_moved_goods)
+
+
+def _is_wanted_elsewhere(vehicle: Vehicle, now: float) -> bool:
+    """Of a robot that charges without having been told to."""
+    nodes, _, stop = vehicle.guidance
+    return stop is not None and now >= stop.leave and (len(nodes) > 1 or stop.task is not None)
+
+
+def _stand(job: Job, part: Part, now: float) -> None:
+    if job.called_off and job.sort == "task":
+        part.outcome = "failed"
+    elif job.interrupted_at is not None or "failed" in job.outcomes:
+        part.outcome, part.why = "failed", "was interrupted"
+    elif job.sort != "charge" and job.started_at is not None and now >= job.started_at + job.duration:
+        part.outcome = "done"
+    else:
+        part.outcome = "running"
+
+
+def _lose(part: Part, vehicle: Vehicle) -> None:
+    """The robot has rejected its order, or forgotten it. Its loads may still tell what it has done."""
+    assert part.action
+    gained = 0 if vehicle.loads is None else vehicle.loads - (part.loads or 0)
+    if (part.action.type == PICK and gained > 0) or (part.action.type == DROP and gained < 0):
+        part.outcome = "done"
+    elif part.action.type == PLAIN_WORK and vehicle.has_refused_its_order:
+        part.action, vehicle.record.lacks_noop = None, True  # the standard does not ask for that action
+    else:
+        part.outcome, part.why = "failed", vehicle.last_refusal or "lost its order"

@@ -1,0 +1,134 @@
+"""What robots send, in any version. Only what Muster needs is read, and most of that may be missing."""
+
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, AliasChoices, BaseModel, ConfigDict, Field, model_validator
+from pydantic.alias_generators import to_camel
+
+LONGEST_TEXT = 200
+UNDER_CONTROL = ("AUTOMATIC", "SEMIAUTOMATIC")
+ENDED = ("FINISHED", "FAILED")
+INSTANT = "instant-"  # the ids of Muster's instant actions begin with this
+CONNECTIONS = {"ONLINE": "online", "OFFLINE": "offline", "CONNECTIONBROKEN": "broken", "HIBERNATING": "hibernating"}
+
+
+def _as_word(text: str) -> str:
+    """The versions differ in their underscores, and makers in their letter case."""
+    return text.strip().upper().replace("_", "").replace("-", "")[:LONGEST_TEXT]
+
+
+def _as_connection(word: str) -> str:
+    if word not in CONNECTIONS:
+        raise ValueError(f"{word} is no state of a connection")
+    return CONNECTIONS[word]
+
+
+Word = Annotated[str, AfterValidator(_as_word)]
+Text = Annotated[str, AfterValidator(lambda text: text[:LONGEST_TEXT])]
+
+
+def _called(*names: str, default: Any) -> Any:
+    """A field that version 3 has renamed."""
+    return Field(default=default, validation_alias=AliasChoices(*names))
+
+
+class Received(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel, frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, data: Any) -> Any:
+        return {key: value for key, value in data.items() if value is not None} if isinstance(data, dict) else data
+
+
+class Connection(Received):
+    connection_state: Annotated[Word, AfterValidator(_as_connection)]
+    version: str = ""
+
+
+class Position(Received):
+    x: float
+    y: float
+    map_id: str = ""
+    is_known: bool = _called("positionInitialized", "localized", default=True)
+
+
+class NodeState(Received):
+    node_id: str
+    sequence_id: int
+    released: bool = False
+
+
+class ActionState(Received):
+    action_id: str
+    action_status: Word
+    result: Text = _called("resultDescription", "actionResult", default="")
+
+
+class Battery(Received):
+    percent: float | None = _called("batteryCharge", "stateOfCharge", default=None)
+    charging: bool = False
+
+
+class Reference(Received):
+    reference_key: str = ""
+    reference_value: str = ""
+
+
+class Error(Received):
+    error_type: Text = "error"
+    error_level: Word = "WARNING"
+    error_description: Text = ""
+    error_references: tuple[Reference, ...] = ()
+
+    def refers_to(self, name: str) -> bool:
+        return any(each.reference_value == name for each in self.error_references)
+
+    def __str__(self) -> str:
+        return f"{self.error_type}: {self.error_description}" if self.error_description else self.error_type
+
+
+class Safety(Received):
+    emergency_stop: Word = _called("eStop", "activeEmergencyStop", default="NONE")
+    field_violation: bool = False
+
+
+class State(Received):
+    header_id: int = 0
+    timestamp: str = ""
+    version: str = ""
+    order_id: str = ""
+    order_update_id: int = 0
+    last_node_id: str = ""
+    node_states: tuple[NodeState, ...] = ()
+    action_states: tuple[ActionState, ...] = ()
+    instant_action_states: tuple[ActionState, ...] = ()
+    position: Position | None = _called("agvPosition", "mobileRobotPosition", default=None)
+    battery: Battery = _called("batteryState", "powerSupply", default=Battery())
+    loads: tuple[Any, ...] | None = None
+    driving: bool = False
+    paused: bool = False
+    operating_mode: Word
+    errors: tuple[Error, ...] = ()
+    safety_state: Safety = Safety()
+
+    def action(self, action_id: str) -> ActionState | None:
+        return next((each for each in self.action_states if each.action_id == action_id), None)
+
+    def errors_of_level(self, level: str) -> list[Error]:
+        return [error for error in self.errors if error.error_level == level]
+
+    @property
+    def is_under_control(self) -> bool:
+        return self.operating_mode in UNDER_CONTROL
+
+    @property
+    def has_an_instant_action_going_on(self) -> bool:
+        actions = (*self.action_states, *self.instant_action_states)
+        return any(each.action_id.startswith(INSTANT) and each.action_status not in ENDED for each in actions)
+
+    @property
+    def has_an_active_order(self) -> bool:
+        """Version 2 lists instant actions among those of the order. Muster's own do not count."""
+        actions = (each for each in self.action_states if not each.action_id.startswith(INSTANT))
+        return bool(self.node_states) or any(each.action_status not in ENDED for each in actions)
