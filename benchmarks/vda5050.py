@@ -15,11 +15,12 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
+from broker_rig import in_their_own_aisles, shift
 from driven_shift import DrivenShift
 
 import muster
 
-SEARCH = 0.03  # seconds for a line, where the day runs many times as fast
+SEARCH = 0.05  # seconds for a line, where the day runs many times as fast
 
 
 def report(outcome):
@@ -31,7 +32,7 @@ def report(outcome):
     print(f"{len(watcher.sent)} messages were sent, of which {len(invalid)} fail their schema")
     for kind, waits in watcher.waits.items():
         median, high, most = 1000 * np.percentile(waits, [50, 99, 100])
-        print(f"state to {kind} order, {len(waits)} times: {median:.0f} ms, p99 {high:.0f} ms, at most {most:.0f} ms")
+        print(f"state to {kind}, {len(waits)} times: {median:.0f} ms, p99 {high:.0f} ms, at most {most:.0f} ms")
 
 
 def calm(folder, robots=10, moves=200, speed=20, seed=0):
@@ -50,7 +51,11 @@ def troubled(folder, robots=10, moves=200, speed=20, seed=0):
 
 
 def latency(folder, robots=50, seconds=120, speed=1):
-    report(DrivenShift(folder, robots, 4 * robots, speed).run(most_seconds=seconds, may_end_early=True))
+    for name, plant in (("own aisles", in_their_own_aisles), ("shared aisles", shift)):
+        print(f"In {name}:")
+        (folder / name).mkdir()
+        day = DrivenShift(folder / name, robots, 4 * robots, speed, plant=plant(robots, 4 * robots))
+        report(day.run(most_seconds=seconds, may_end_early=True))
 
 
 if __name__ == "__main__":

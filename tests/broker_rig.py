@@ -128,6 +128,20 @@ def hall(columns, rows):
     return {"nodes": nodes, "lanes": lanes}, ends
 
 
+def in_their_own_aisles(robots, moves):
+    """No robot ever has to give way, so each extension of a base is due at once."""
+    scenario, fleet, _ = shift(robots, moves)
+    nodes = {f"{row}-{x}": [4.0 * x, 4.0 * row] for row in range(robots) for x in range(15)}
+    lanes = [[f"{row}-{x}", f"{row}-{x + 1}"] for row in range(robots) for x in range(14)]
+    for row, (robot, virtual) in enumerate(zip(scenario["robots"], fleet)):
+        virtual |= {"node": f"{row}-7", "x": 28.0, "y": 4.0 * row, "charge": 100}
+        robot |= {"position": virtual["node"], "battery": None}
+    tasks = [task for task in scenario["tasks"] if "team_size" not in task]
+    for number, task in enumerate(tasks):
+        task["position"] = f"{number // 2 % robots}-{14 * (number % 2)}"
+    return scenario | {"layout": {"nodes": nodes, "lanes": lanes}, "chargers": [], "tasks": tasks}, fleet, []
+
+
 def shift(robots, moves, seed=0):
     """A scenario, and its virtual robots, whose true speeds are random. For 20 moves there is a job for two robots."""
     chance = np.random.default_rng([seed, 32])

@@ -21,15 +21,15 @@ class Outcome:
 
 
 class DrivenShift:
-    def __init__(self, folder, robots, moves, speed, seed=0, flags=()):
+    def __init__(self, folder, robots, moves, speed, seed=0, flags=(), plant=None):
         self.folder, self.speed, self.flags, self.random = folder, speed, flags, random.Random(seed)
-        self.scenario, self.fleet, self.places = shift(robots, moves, seed)
+        self.scenario, self.fleet, self.places = plant or shift(robots, moves, seed)
         self.seed, self.file = seed, folder / "shift.json"
         self.file.write_text(json.dumps(self.scenario))
         self.wanted = {task["name"]: task for task in self.scenario["tasks"]}
         self.cancelled, self.troubles = {}, []
 
-    def run(self, trouble_every=None, most_seconds=float(__import__("os").environ.get("MOST",600)), may_end_early=False):
+    def run(self, trouble_every=None, most_seconds=600, may_end_early=False):
         with ExitStack() as stack:
             self.broker = stack.enter_context(Mosquitto(self.folder))
             teams = {name: ["n1_1", "s1_1"] for name, task in self.wanted.items() if "team_size" in task}

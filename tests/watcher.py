@@ -18,6 +18,7 @@ class Watcher:
         self.actions, self.finished = {}, {}  # by their ids
         self.waits = defaultdict(list)  # seconds from a state to the order that it made possible
         self._orders, self._freed_at, self._moved_at = set(), {}, {}
+        self._horizons, self._left_horizon_at = {}, {}
         self.client = mqtt.Client(mqtt.CallbackAPIVersion.VERSION2)
         self.client.on_connect = lambda client, *_: client.subscribe("#")
         self.client.on_message = self._hear
@@ -38,7 +39,7 @@ class Watcher:
             body = json.loads(message.payload)
             if topic == "state":
                 self._state(robot, body)
-        except (ValueError, KeyError, TypeError):  # some tests send nonsense
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):  # some tests send nonsense
             return
         if topic in ("order", "instantActions"):
             self.sent.append((topic, body))
@@ -76,8 +77,18 @@ class Watcher:
             for action in node["actions"]:
                 self._action(robot, name, action)
         if len(released) > 1 and robot in self._moved_at:
-            possible = max(self._moved_at[robot], *(self._freed_at.get(node["nodeId"], 0) for node in released[1:]))
-            self.waits["update" if order["orderUpdateId"] else "new"].append(time.perf_counter() - possible)
+            self._time(robot, order, [node["nodeId"] for node in released[1:]])
+        self._left_horizon_at |= dict.fromkeys(self._horizons.get(robot, ()), time.perf_counter())
+        self._horizons[robot] = [node["nodeId"] for node in order["nodes"] if not node["released"]]
+
+    def _time(self, robot, order, nodes):
+        """A robot may also have had to let another go first, or to wait for a new path. That is no slow answer."""
+        possible = max(self._moved_at[robot], *(self._freed_at.get(node, 0) for node in nodes))
+        others = {node for other, horizon in self._horizons.items() if other != robot for node in horizon}
+        is_contested = any(node in others or self._left_horizon_at.get(node, 0) > possible for node in nodes)
+        is_as_announced = self._horizons.get(robot, [])[: len(nodes)] == nodes
+        kind = "update" if is_as_announced and not is_contested else "update after giving way or a change of path"
+        self.waits[kind if order["orderUpdateId"] else "new order"].append(time.perf_counter() - possible)
 
     def _action(self, robot, node, action):
         parameters = {each["key"]: each["value"] for each in action.get("actionParameters", ())}

@@ -1,6 +1,7 @@
 """The dispatcher on a layout. The simulated fleet lists every collision as false, and every deadlock as stuck."""
 
 import pytest
+from broker_rig import shift
 from plants import RULES, corridor, day_of, random_plant
 
 import muster
@@ -113,3 +114,11 @@ def test_nobody_runs_flat_at_a_charger_that_all_have_to_pass():
     day = random_plant(80, ("teams", "pairs", "batteries"))
     shift = muster.simulate(day, iterations=10, spread=0.4, breakdowns=0.5, seed=80)
     assert (shift.stuck, shift.unassigned) == ([], {})
+
+
+def test_places_that_are_seldom_taken_keep_no_robot_waiting_for_its_turn():
+    """As resources they took the day from 1,100 to 2,400, since each robot waited for visits far ahead."""
+    live = muster.LiveDay(shift(robots=10, moves=200)[0], iterations=1)
+    for time in range(3):
+        live.update(time, [{"event": "edited", "task": "get-1", "changes": {"note": str(time)}}])
+    assert max(entry.start for route in live.snapshot().routes.values() for entry in route) < 1400

@@ -91,6 +91,7 @@ def serve(
     access = Access(host, os.environ.get("MUSTER_TOKEN") or None, names.replace(",", " ").split())
     day = read_day(scenario)
     site = None if broker is None else Site(day)
+    connection = Broker(broker, site.settings.interface) if site and broker is not None else None
     first, clock = read_start(day, start), _clock(day, now, speed, simulate, site)
 
     def repair(known: ScheduleScenario, plan: SchedulePlan) -> SchedulePlan:
@@ -105,9 +106,8 @@ def serve(
         desk = Desk(dispatcher, clock, CallBook(path, dispatcher.is_new))
         stack.callback(desk.close)
         link = None
-        if site and broker is not None:
+        if site and connection:
             assert isinstance(decider, TrafficControl)
-            connection = Broker(broker, site.settings.interface)
             link = Link(desk, decider, site, connection, path)
             stack.callback(connection.close)
             stack.callback(link.close)

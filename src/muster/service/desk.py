@@ -57,6 +57,7 @@ class Desk:
         self._lines, self._jobs = deque[Line](), deque[Callable[[], None]]()
         self._wanted, self._is_closing = threading.Event(), False
         self._thread = threading.Thread(target=self._run, name="desk", daemon=True)
+        self._unanswered: dict[Future[Answer], Sequence[Any]] = {}
         self._answered_at = 0.0
         self.pause = min(max(ASKS_EVERY / clock.speed, ASKS_WITHIN[0]), ASKS_WITHIN[1])
         self.asks_by_itself = True
@@ -89,9 +90,17 @@ class Desk:
         """The answer comes once the events are on the disk."""
         if len(self._lines) >= MOST_WAITING:
             raise Overloaded(f"{MOST_WAITING:,} lines are waiting already; send this one again later")
-        self._lines.append(line := Line(events, time, may_set_the_clock and not self.clock.is_fixed, self.now()))
+        line = Line(events, time, may_set_the_clock and not self.clock.is_fixed, self.now())
+        self._unanswered[line.answer] = events
+        line.answer.add_done_callback(self._unanswered.pop)
+        self._lines.append(line)
         self._wanted.set()
         return line.answer
+
+    def tasks_in_question(self) -> set[str]:
+        """Those that a line names which has come, and has not been answered yet."""
+        records = (record for events in self._unanswered.copy().values() for record in events)
+        return {str(record["task"]).strip() for record in records if isinstance(record, Mapping) and "task" in record}
 
     def do(self, job: Callable[[], T]) -> Future[T]:
         """Between two lines."""

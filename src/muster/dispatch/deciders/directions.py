@@ -117,6 +117,8 @@ class Direction:
         # There is no use in being there before a task opens or a plug is free, nor in beginning a duty that counts.
         is_exact = not isinstance(entry, Visit) or (state.left_at is None and minds_duty(past.scenario, state))
         opens = start if is_exact else min(past.window(past.tasks[name])[0], start)
+        if isinstance(entry, Visit) and past.scenario.layout:  # traffic must not make it miss a narrow window
+            opens = min(opens, past.window(past.tasks[name])[1] - self.early)
         leave = max(trip.latest_departure(max(start - self.early, opens, trip.ready)), state.free)
         fields: dict[str, object] = {
             sort: name,

@@ -45,6 +45,7 @@ class Replanner:
     caution: Caution = field(default_factory=Caution)
     explains: bool = True  # why tasks are left out
     parks: bool = True
+    least_search: float = 0.0  # as a share of the time for setting up, even if that has used up the budget
 
     def require_fit(self, scenario: Any) -> None:
         if self.method:
@@ -106,7 +107,7 @@ class Replanner:
         def has_had_enough(progress: Progress) -> bool:
             return progress.iterations >= enough
 
-        seconds = max(self.budget.seconds - (1 + FINISHING_SHARE) * spent, 0)
+        seconds = max(self.budget.seconds - (1 + FINISHING_SHARE) * spent, self.least_search * spent)
         start = old_draft(roster)
         search = Search(problem, Watch(replace(self.budget, seconds=seconds, stop=has_had_enough)), seed)
         return search.run(start if any(start.routes) else None)

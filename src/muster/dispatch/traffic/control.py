@@ -42,8 +42,13 @@ class _Traffic(NamedTuple):
 class TrafficControl:
     def __init__(self, replanner: Replanner) -> None:
         self.replanner = replanner
-        self.signals: Signals | None = None  # with them, it releases nothing itself
+        self.signals: Signals | None = None
         self._spent: Paths | None = None
+
+    def hand_over_to(self, signals: Signals) -> None:
+        """They release the nodes from now on. No moving robot then waits for a line, so a search may take its time."""
+        self.signals = signals
+        self.replanner = replace(self.replanner, least_search=1.0)
 
     def require_fit(self, scenario: Any) -> None:
         for task in (task for task in scenario.tasks if task.end not in (None, task.position)):

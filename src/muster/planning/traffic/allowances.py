@@ -5,6 +5,8 @@ import math
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from itertools import pairwise
+from statistics import fmean
 from typing import Any, NamedTuple
 
 from muster.planning.schedule.reasons import LEFT_OUT
@@ -18,7 +20,10 @@ from muster.problems.schedule.states import StartState
 from muster.problems.schedule.travel import Way
 
 MOST_SHARED = 24  # places that the search knows to be scarce
-CROWDED = 0.05  # the share of a robot's work, from which a node's counts
+# A place counts as scarce if it is taken for this share of the day. Robots use a scarce place in a fixed order, which
+# costs more than it saves where they would seldom meet.
+CROWDED = 0.25
+TRIPS_SAMPLED = 20
 
 
 Blocked = dict[tuple[str, str], str]  # for a robot and a position that it cannot get to, the words for why
@@ -67,7 +72,8 @@ def with_scarce_places(past: Past) -> Past:
             layout.nodes_at(str(task.position))
         )
         visits[str(task.position)] += 1
-    typical = sum(task.longest for task in scenario.tasks) / len(scenario.robots)
+    trip = _typical_trip(past)
+    typical = sum(task.longest + trip for task in scenario.tasks) / len(scenario.robots)
     busy = [place for place in work if visits[place] > 1 and work[place] > CROWDED * typical]
     room = MAX_SKILLS - len(scenario.skills) - len(kinds_of(scenario)) - len(scenario.resources) - 1
     busy = sorted(busy, key=work.__getitem__, reverse=True)[: max(min(room, MOST_SHARED), 0)]
@@ -89,6 +95,12 @@ def with_scarce_places(past: Past) -> Past:
         for key, each in past.day.stations.items()
     }
     return other
+
+
+def _typical_trip(past: Past) -> float:
+    sites = [past.atlas.site(task) for task in past.scenario.tasks[: TRIPS_SAMPLED + 1]]
+    times = [past.atlas.time(past.scenario.robots[0], *ends) for ends in pairwise(sites)]
+    return fmean([time for time in times if time < math.inf] or [0.0])
 
 
 def _without_blocked_ways(past: Past, blocked: Collection[tuple[str, str]]) -> Past:

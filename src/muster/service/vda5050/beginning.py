@@ -26,12 +26,17 @@ class Beginning:
             if stop is None or self.jobs.of(name):
                 continue
             team, under_way = stop.team or (name,), [(job.sort, job.name) for job in self.jobs.jobs]
-            is_taken = stop.task and (stop.key in under_way or stop.task in self.jobs.failures.withheld)
+            is_taken = stop.task and (stop.key in under_way or self._has_to_wait(stop.task, day))
             if is_taken or any(keys.get(member) != stop.key for member in team):
                 continue
             there_for = now - max(self._arrivals[member][1] for member in team)
             if may_begin(day, stop, now, there_for, under_way, HEAD_START * self.jobs.rate):
                 self._begin(stop, [self.vehicles[member] for member in team], day, now)
+
+    def _has_to_wait(self, task: str, day: DayState) -> bool:
+        """For a person, or for the answer to a line that may cancel or move it."""
+        in_question = self.reports.desk.tasks_in_question()
+        return task in self.jobs.failures.withheld or not in_question.isdisjoint([task, day.deliverer_of(task)])
 
     def _stop_reached(self, vehicle: Vehicle, day: DayState, now: float) -> Stop | None:
         """Only if the dispatcher has given it in the knowledge of all that the robot has done."""

@@ -94,9 +94,10 @@ class Jobs:
             _stand(job, part, now)
         elif vehicle.state and (found := vehicle.state.action(part.action.id)):
             part.outcome = OUTCOMES.get(found.action_status, "running")
-            complaints = [str(error) for error in vehicle.state.errors if error.refers_to(part.action.id)]
-            part.why = f"failed at `{part.action.type}` ({[*complaints, found.result or 'it gave no reason'][0]})"
-            if job.sort == "charge" and part.outcome == "done":
+            if part.outcome == "failed":
+                complaints = (str(error) for error in vehicle.state.errors if error.refers_to(found.action_id))
+                part.why = f"failed at `{part.action.type}` ({next(complaints, found.result or 'no reason given')})"
+            elif job.sort == "charge" and part.outcome == "done":
                 part.action, part.outcome = None, "running"  # the action ends as soon as charging begins
         elif vehicle.state and not (vehicle.record.order and vehicle.record.order.action == part.action):
             _lose(part, vehicle)

@@ -29,7 +29,9 @@ from muster.service.vda5050.vehicle import Vehicle, VehicleRecord
 
 TICK = 0.05  # seconds between two looks at the clock, when nothing comes
 ROLL_CALL = 3.0  # seconds. Nobody sets off until all robots have been heard, or for so long.
-ASKS_EVERY = 1.0  # seconds at most between two lines, since a robot gets its path only shortly before it is to leave
+ASKS_EVERY = (
+    1.0  # seconds on the clock between two lines, since a robot gets its path only shortly before it is to leave
+)
 STATUS_EVERY = 0.1
 MOST_WAITING = 10_000  # messages
 
@@ -40,7 +42,8 @@ class Link:
         self.desk, self.site, self.broker = desk, site, broker
         self.file = MemoryFile(log)
         self.memory = memory = self.file.read(desk.dispatcher.is_new)
-        self.signals = traffic.signals = Signals(memory.courses)
+        self.signals = Signals(memory.courses)
+        traffic.hand_over_to(self.signals)
         self.vehicles: dict[str, Vehicle] = {}
         self.senders: dict[str, Sender] = {}
         self.reports = Reports(desk, memory.unanswered)
@@ -53,7 +56,7 @@ class Link:
         self._wanted, self._is_closing = threading.Event(), False
         self._thread = threading.Thread(target=self._run, name="link", daemon=True)
         self._roll_call_ends, self._status_due = 0.0, 0.0
-        desk.pause = min(desk.pause, ASKS_EVERY)
+        desk.pause = max(ASKS_EVERY / desk.clock.speed, STATUS_EVERY)
         desk.dispatcher.fleet_status = FleetStatus(withheld=self._withheld)
         broker.on_message = self._receive
         self.signals.on_adoption = self._wanted.set
