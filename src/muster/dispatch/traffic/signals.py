@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from muster.dispatch.traffic.courses import Course
-from muster.dispatch.traffic.releasing import release_to
+from muster.dispatch.traffic.releasing import AHEAD, release_to
 from muster.planning.traffic.paths import Paths
 from muster.problems.schedule.day.orders import Stop
 
@@ -46,6 +46,7 @@ class Signals:
         self.paths: Paths | None = None
         self._remembered = remembered
         self._courses: dict[str, tuple[int, Course]] = {}
+        self._ways: dict[str, Nodes] = {}  # to their stops
         self._stops: Mapping[str, Stop | None] = {}
         self._passed = Counter[str]()
         self._placed: dict[str, Nodes] = {}  # the robots that have turned up away from their paths
@@ -57,10 +58,7 @@ class Signals:
     def guidance(self, name: str) -> Guidance:
         if holds := self._placed.get(name):
             return Guidance(holds, len(holds) - 1, None)
-        assert self.paths
-        robot, course = self._courses[name]
-        last = max(course.last_step(self.paths, robot), course.released)
-        return Guidance(self.paths.names_on(robot)[: last + 1], course.released, self._stops[name])
+        return Guidance(self._ways[name], self._courses[name][1].released, self._stops[name])
 
     def pass_nodes(self, name: str, count: int) -> None:
         """The robot has reached the node that is so many steps along what it holds."""
@@ -70,6 +68,7 @@ class Signals:
         else:
             _leave_behind(self.paths, *self._courses[name], count)
             self._passed[name] += count
+            self._ways[name] = self._ways[name][count:]
 
     def place(self, name: str, holds: Nodes) -> None:
         """No path allows for the robot there, so nothing is released to anybody until there are new paths."""
@@ -78,8 +77,8 @@ class Signals:
 
     def release(self, may_go: Callable[[Course], bool]) -> None:
         if self.paths and not self._placed:
-            for robot, course in self._courses.values():
-                if may_go(course):
+            for name, (robot, course) in self._courses.items():
+                if course.released < min(AHEAD, len(self._ways[name]) - 1) and may_go(course):
                     release_to(self.paths, robot, course)
 
     def read(self) -> Reading:
@@ -98,6 +97,10 @@ class Signals:
             return False
         self.paths, self._stops, self._placed = paths, stops, {}
         self._courses = {course.name: (robot, course) for robot, course in enumerate(courses)}
+        self._ways = {
+            name: paths.names_on(robot)[: max(course.last_step(paths, robot), course.released) + 1]
+            for name, (robot, course) in self._courses.items()
+        }
         self.on_adoption()
         return True
 

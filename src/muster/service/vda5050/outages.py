@@ -25,7 +25,7 @@ class Outages:
 
     def report(self, vehicle: Vehicle, day: DayState, now: float) -> None:
         name, record = vehicle.name, vehicle.record
-        if name not in day.tracks or {"out", "back"}.intersection(self.reports.about(name)):
+        if not (vehicle.trouble or record.is_reported_out) or {"out", "back"}.intersection(self.reports.about(name)):
             return
         if vehicle.trouble and not day.tracks[name].is_out_for_good:
             self.jobs.note_an_outage(name, now)

@@ -44,7 +44,7 @@ class Sender:
 
     def start_anew(self) -> None:
         """With the instant actions that it has given up on."""
-        self._repeats = {}
+        self._repeats, self.unheeded = {}, set()
 
     def _called_for(self) -> Iterator[str]:
         vehicle, record, state = self.vehicle, self.vehicle.record, self.vehicle.state
@@ -53,12 +53,14 @@ class Sender:
             record.should_pause = None  # from now on, the button on the robot has its say again
         if record.should_pause is not None:
             yield PAUSES[record.should_pause]
-        if vehicle.follows_a_stray_order or (state.has_an_active_order and state.errors_of_level("CRITICAL")):
+        if vehicle.follows_a_stray_order or state.is_stuck:
             yield CANCEL
         if len(state.instant_action_states) > MOST_INSTANT_STATES:
             yield "clearInstantActions"
 
     def _due(self, kinds: Collection[str], now: float) -> list[str]:
+        if not (kinds or self._repeats):
+            return []
         if self.vehicle.state and self.vehicle.state.paused:  # a cancel would end the pause of some robots
             kinds = [kind for kind in kinds if kind in PAUSES.values()]
         self._repeats = {kind: self._repeats.get(kind) or Repeats() for kind in kinds}

@@ -1,5 +1,6 @@
 """What robots send, in any version. Only what Muster needs is read, and most of that may be missing."""
 
+from functools import cached_property
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, AliasChoices, BaseModel, ConfigDict, Field, model_validator
@@ -115,19 +116,30 @@ class State(Received):
     def action(self, action_id: str) -> ActionState | None:
         return next((each for each in self.action_states if each.action_id == action_id), None)
 
-    def errors_of_level(self, level: str) -> list[Error]:
-        return [error for error in self.errors if error.error_level == level]
+    @cached_property
+    def is_stuck(self) -> bool:
+        """It cannot go on with its order, but could take another."""
+        return self.has_an_active_order and any(error.error_level == "CRITICAL" for error in self.errors)
 
-    @property
+    @cached_property
+    def trouble(self) -> str:
+        """What puts the robot out of service, in words that follow its name."""
+        if not self.is_under_control:
+            return f"is in the mode {self.operating_mode}"
+        if self.safety_state.emergency_stop != "NONE":
+            return "has an emergency stop"
+        return next((f"has a fatal error ({error})" for error in self.errors if error.error_level == "FATAL"), "")
+
+    @cached_property
     def is_under_control(self) -> bool:
         return self.operating_mode in UNDER_CONTROL
 
-    @property
+    @cached_property
     def has_an_instant_action_going_on(self) -> bool:
         actions = (*self.action_states, *self.instant_action_states)
         return any(each.action_id.startswith(INSTANT) and each.action_status not in ENDED for each in actions)
 
-    @property
+    @cached_property
     def has_an_active_order(self) -> bool:
         """Version 2 lists instant actions among those of the order. Muster's own do not count."""
         actions = (each for each in self.action_states if not each.action_id.startswith(INSTANT))

@@ -237,13 +237,7 @@ class Vehicle:
         state = self.state
         if self.connection != "online" or state is None:
             return LOST[self.connection].format(silence=self.site.settings.silence)
-        if not state.is_under_control:
-            return f"is in the mode {state.operating_mode}"
-        if state.safety_state.emergency_stop != "NONE":
-            return "has an emergency stop"
-        if fatal := state.errors_of_level("FATAL"):
-            return f"has a fatal error ({fatal[-1]})"
-        return self.astray or self.record.fault
+        return state.trouble or self.astray or self.record.fault
 
     @property
     def condition(self) -> Condition:
