@@ -7,6 +7,11 @@ import importlib
 from typing import TYPE_CHECKING
 
 _EXPORTS = {
+    "api.agents": ("Agent",),
+    "problems.delivery.field": ("RadioField",),
+    "problems.delivery.radio": ("Radio",),
+    "problems.delivery.readings": ("Move", "Reading", "Sighting"),
+    "training.replay": ("Replay", "Transitions"),
     "api.compiling": ("compile",),
     "api.experiments": ("evaluate", "generate", "study"),
     "api.plans": ("check", "plan", "show"),
@@ -57,6 +62,7 @@ _EXPORTS = {
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 
 if TYPE_CHECKING:  # type checkers cannot follow the table; a test keeps the two alike
+    from muster.api.agents import Agent as Agent
     from muster.api.compiling import compile as compile
     from muster.api.experiments import evaluate as evaluate, generate as generate, study as study
     from muster.api.live_day import LiveDay as LiveDay
@@ -80,6 +86,9 @@ if TYPE_CHECKING:  # type checkers cannot follow the table; a test keeps the two
     from muster.policies.hatt import Hatt as Hatt
     from muster.policies.network import Network as Network
     from muster.policies.policy import Policy as Policy
+    from muster.problems.delivery.field import RadioField as RadioField
+    from muster.problems.delivery.radio import Radio as Radio
+    from muster.problems.delivery.readings import Move as Move, Reading as Reading, Sighting as Sighting
     from muster.problems.delivery.scenario import (
         DeliveryPlan as DeliveryPlan,
         DeliveryRobot as DeliveryRobot,
@@ -114,6 +123,7 @@ if TYPE_CHECKING:  # type checkers cannot follow the table; a test keeps the two
     from muster.runs.folder import Run as Run, load_policy as load_policy, save_policy as save_policy
     from muster.simulation.rehearsal import Rehearsal as Rehearsal
     from muster.studies.results import Study as Study
+    from muster.training.replay import Replay as Replay, Transitions as Transitions
     from muster.training.train import make_policy as make_policy
     from muster.training.trainer import Trainer as Trainer
     from muster.training.worlds import make_world as make_world

@@ -1,7 +1,6 @@
 import json
 import runpy
 from argparse import Namespace
-from dataclasses import replace
 
 import numpy as np
 import onnxruntime
@@ -77,10 +76,7 @@ def test_the_on_policy_environment_takes_one_step_a_call_and_plays_as_evaluate_d
     names = muster.make_world("delivery").columns.tasks
     weights = np.array([DISPATCH_WEIGHTS.get(name, 0) for name in names])
     env.set_reset_mode("eval")
-    unsupervised = replace(DISPATCH, supervised=False)
-    expected = (
-        muster.evaluate(unsupervised, world="delivery", order="simultaneous", eval_episodes=4).results[0].episodes
-    )
+    expected = muster.evaluate(DISPATCH, world="delivery", order="simultaneous", eval_episodes=4).results[0].episodes
     for episode in range(4):
         (obs, active, available), calls, dones, bound = env.reset(episode), 0, [False], 0
         while not all(dones):

@@ -131,3 +131,69 @@ def test_a_robot_that_is_driven_away_by_hand_goes_on_from_there(plant):
     robot.set(mode="AUTOMATIC", is_stalled=False)
     assert plant.finish() == {"pick": 1, "drop": 1}
     assert robot.visited[1] in ("s4", "n3")
+
+
+@pytest.mark.parametrize("event", [{"event": "cancelled", "task": "t0"}, {"event": "out", "robot": "r0"}])
+def test_a_pickup_that_was_broken_off_by_mistake_is_done_after_the_undo(plant, event):
+    robot = plant.add("n4", hangs_at={"pick"})
+    served = plant.serve(MOVE)
+    plant.status("r0", "working")
+    served.send(event | {"id": "mistake"})
+    plant.until(lambda: robot.is_idle)
+    robot.set(hangs_at=set())
+    served.send({"event": "undo", "of": "mistake"})
+    plant.until(lambda: plant.watcher.done["drop"])
+    assert plant.finish() == {"pick": 1, "drop": 1}
+
+
+def test_undoing_a_place_gives_the_base_back_and_undoing_a_robot_stops_nobody(plant):
+    lost, other = plant.add("n0", is_stalled=True), plant.add("s2")
+    served = plant.serve([{"position": "n4", "robots": ["r0"]}])
+    plant.until(lambda: lost.ahead)
+    lost.set(is_mute=True)
+    lost.announce("CONNECTION_BROKEN")
+    plant.alert("lost its connection")
+    served.send({"event": "at", "robot": "r0", "position": "s0", "id": "place"})
+    served.send({"event": "added", "robot": {"name": "r9", "position": "s4", "speed": 1}, "id": "robot"})
+    plant.alert("'r9' has not sent")
+    served.send({"event": "undo", "of": "place"}, {"event": "undo", "of": "robot"})
+    served.until("state", lambda state: "r9" not in json.dumps(state))
+    served.send(*({"event": "added", "task": {"name": n, "position": n, "duration": 1}} for n in ("n1", "s3")))
+    plant.until(lambda: plant.watcher.done["noop"])
+    assert "n1" in served.get("state")["unassigned"] and "n1" not in other.visited
+
+
+def test_a_robot_that_picks_unheard_and_restarts_does_not_pick_again(plant):
+    robot = plant.add("n4")
+    served = plant.serve([])
+    plant.until(lambda: served.get("state")["robots"]["r0"].get("condition", {}).get("mode"))
+    robot.set(is_mute=True)
+    moves = [{"name": f"t{number}", "duration": 1} | task for number, task in enumerate(MOVE)]
+    served.send(*({"event": "added", "task": task} for task in moves))
+    plant.until(lambda: robot.loads)
+    with robot.lock:
+        robot.set(order_id="", actions=[], is_mute=False)
+    plant.finish()
+    assert not robot.loads
+
+
+def test_a_team_that_has_moved_half_of_its_goods_waits_for_a_person(plant):
+    quick, _ = plant.add("n4"), plant.add("s4", hangs_at={"pick"})
+    served = plant.serve([{"position": "end", "pickup": 2, "team_size": 2}])
+    plant.until(lambda: quick.loads)
+    served.send({"event": "out", "robot": "r1"})
+    assert plant.alert("the rest of its team has moved its goods")["kind"] == "failed"
+
+
+def test_a_restart_takes_a_layout_that_has_lost_a_released_lane(plant):
+    robot = plant.add("n0", is_stalled=True)
+    served = plant.serve([{"position": "n4"}])
+    plant.until(lambda: robot.ahead)
+    day = json.loads(plant.file.read_text())
+    day["layout"]["lanes"].remove(["n1", "n2"])
+    plant.file.write_text(json.dumps(day))
+    served.restart()
+    plant.until(lambda: "cancelOrder" in plant.watcher.kinds_sent())
+    robot.set(is_stalled=False)
+    plant.watcher.bases["r0"].clear()
+    assert plant.finish()["noop"] == 1 and "s2" in robot.visited

@@ -87,6 +87,7 @@ def evaluate(
     samples: int = 1,
     threads: int | None = None,
     device: str = "cpu",
+    supervised: bool = False,
     allow_reconfiguration_mismatch: bool = False,
     allow_code: bool = False,
     save_plans: bool = False,
@@ -120,6 +121,7 @@ def evaluate(
         samples: Keep a policy's best of this many plans (schedule world only).
         threads: The default is every core.
         device: cpu or cuda.
+        supervised: Keep all rules and policies for deliveries from waste and stalls, as `plan` does.
         allow_reconfiguration_mismatch: Play an event policy at every step, or the reverse.
         allow_code: Let a checkpoint of your own network run the file that it names. Or name that again, as `policy`.
         save_plans: Also keep each plan.
@@ -137,6 +139,7 @@ def evaluate(
     from muster.methods.options import AllOptions
     from muster.methods.registry import MethodLike, Registry, are_days
     from muster.report.comparison import save_report
+    from muster.worlds.registry import ancestry
 
     names = [methods] if isinstance(methods, MethodLike) else list(methods)
     if not names:
@@ -159,6 +162,10 @@ def evaluate(
     )
     setup = set_up(config, {"world": world, "family": family, **settings}, scenarios, protocol)
     benchmark, resolved = setup.testbed.benchmark, setup.config
+    if supervised and (benchmark.source.contested or ancestry(benchmark.world) != "delivery"):
+        raise InputError("`supervised` is for the delivery world with one fleet")
+    if not benchmark.source.radios and (name := next((each for each in setup.for_methods if "talk." in each), None)):
+        raise InputError(f"`{name}` is for scenarios with a `radio`; add one, as in `--env.radio true`")
     if benchmark.source.contested and len(names) == 1 and len(checkpoints) < 2:
         names *= 2
     registry = Registry(
@@ -170,6 +177,8 @@ def evaluate(
         checkpoint_unit == "steps",
         allow_reconfiguration_mismatch,
         allow_code,
+        supervised=supervised,
+        has_a_lossy_radio=benchmark.source.has_a_lossy_radio,
         plays_days=are_days(benchmark.source.scenarios),
         dispatching=DISPATCHING,
     )

@@ -1,8 +1,9 @@
 """Tiny uses of each world and planner, which between them call every kernel. None of them needs torch."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
+from muster.api.agents import Agent
 from muster.api.experiments import evaluate, generate
 from muster.api.live_day import LiveDay
 from muster.api.live_deliveries import Dispatcher
@@ -11,6 +12,9 @@ from muster.dispatch.deliveries.fleet import DepotState, FleetState, RobotState,
 from muster.kernels.ahead import Rehearsal
 from muster.methods.deliveries import compile_kernels
 from muster.planning.schedule import rehearsals as schedules
+from muster.problems.delivery.field import RadioField
+from muster.problems.delivery.readings import Sighting
+from muster.problems.delivery.scenario import DeliveryScenario
 from muster.training.worlds import make_world
 from muster.worlds.registry import world_type
 from muster.worlds.world import World
@@ -24,7 +28,7 @@ SMALL_DAY: dict[str, Any] = {"family": "live-day", "env": {"robots": 5, "tasks":
 
 
 def _play(world: str, small: dict[str, Any], *others: str) -> None:
-    rules = ["random", *(rule.name for rule in world_type(world).rules), *others]
+    rules = ["random", *(rule.name for rule in world_type(world).rules if not rule.notes), *others]
     evaluate(rules, world=world, eval_episodes=2, threads=1, **small)
     [scenario] = generate(world, count=1, **small)
     for method in rules:
@@ -54,6 +58,18 @@ def rehearse_deliveries() -> None:
         depots=[DepotState(name="depot", position=(0, 0))],
     )
     Dispatcher("dispatch").decide(state)
+
+
+def rehearse_radios() -> None:
+    small = {"env": SMALL["delivery"]["env"] | {"radio": {"loss": 0.5}}}
+    _play("delivery", small, "bundles", "central:dispatch")
+    [scenario] = cast(list[DeliveryScenario], generate("delivery", count=1, **small))
+    robot, task = scenario.robots[0].name, scenario.tasks[0].name
+    field = RadioField(scenario)
+    sightings = [Sighting(name=task, left=1), Sighting(name=task, left=1, posted=0)]
+    Agent(scenario, robot, "dispatch").step(
+        field.reading(robot).model_copy(update={"sightings": sightings}), field.heard(robot)
+    )
 
 
 def rehearse_schedules() -> None:
@@ -87,4 +103,4 @@ FOR_PLANNING: Sequence[Rehearsal] = (
     schedules.rehearse_shop,
     schedules.rehearse_paths,
 )
-FOR_RESEARCH: Sequence[Rehearsal] = (rehearse_grid,)
+FOR_RESEARCH: Sequence[Rehearsal] = (rehearse_radios, rehearse_grid)

@@ -100,7 +100,9 @@ def require_metric(benchmark: Benchmark, metric: str) -> None:
     if benchmark.source.contested:
         raise InputError("games between two fleets are compared by their score; leave `metric` out")
     kind = problem_of(benchmark.world)
-    if benchmark.world.__module__.startswith("muster.") and metric not in (known := (*kind.metrics, *kind.counts)):
+    if benchmark.world.__module__.startswith("muster.") and metric not in (
+        known := (*kind.metrics, *kind.counts, *kind.costs)
+    ):
         raise InputError(unknown("metric", metric, known))
 
 

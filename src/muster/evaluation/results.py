@@ -11,7 +11,14 @@ import numpy as np
 
 from muster.arithmetic import Array
 from muster.evaluation.ratings import Rating
-from muster.evaluation.statistics import Interval, holm, mean_interval, paired_p_value, share_interval
+from muster.evaluation.statistics import (
+    Interval,
+    holm,
+    interquartile_estimate,
+    mean_interval,
+    paired_p_value,
+    share_interval,
+)
 from muster.evaluation.undone import Episodes, caveat, is_mostly_at_limit, tally
 from muster.files.ledger import OutputFolder
 from muster.files.sheets import sheet_text
@@ -74,6 +81,11 @@ class MethodResult:
         if self.labels:  # the games on one scenario are not independent
             return mean_interval(self.episodes[metric].reshape(len(set(zip(*self.labels.values()))), -1).mean(0))
         return (share_interval if metric == "success" else mean_interval)(self.episodes[metric])
+
+
+def interquartile_summary(metric: str, values: Array) -> dict[str, Any]:
+    """Takes [seeds, scenarios]."""
+    return dict(zip((f"test_{metric}_iqm", f"test_{metric}_iqm_ci"), interquartile_estimate(values)))
 
 
 @dataclass(frozen=True)
@@ -146,6 +158,8 @@ class Evaluation:
                 entry["mostly_at_limit"] = True
             for metric in result.episodes:
                 entry |= {f"test_{metric}_mean": result.mean(metric), f"test_{metric}_ci": result.interval(metric)}
+            if not self.ratings:  # the middle half of wins and losses says nothing
+                entry |= interquartile_summary(self.metric, result.episodes[self.metric][None])
             results.append(entry)
         return {
             "format": 1,

@@ -10,6 +10,8 @@ from muster.arithmetic import Array
 
 QUANTILE = 0.975  # of a two-sided 95% interval
 
+RESAMPLES = 1000
+
 Interval = tuple[float, float] | None
 
 
@@ -28,6 +30,26 @@ def share_interval(values: Array) -> Interval:
     margin = z * math.sqrt(share * (1 - share) / count + (z / count) ** 2 / 4)
     low, high = ((centre + sign * margin) / (1 + z * z / count) for sign in (-1, 1))
     return max(0.0, min(low, share)), min(1.0, max(high, share))
+
+
+def interquartile_mean(values: Array) -> float:
+    """The mean of the middle half, which a few very long episodes do not move (Agarwal et al., 2021)."""
+    quarter = values.size // 4
+    return float(np.sort(values, axis=None)[quarter : values.size - quarter].mean())
+
+
+def interquartile_estimate(values: Array) -> tuple[float, Interval]:
+    """Of [seeds, scenarios], with a percentile bootstrap that draws both anew."""
+    (seeds, scenarios), random = values.shape, np.random.default_rng(0)
+    estimate = interquartile_mean(values)
+    if values.size < 2:
+        return estimate, None
+    resampled = [
+        interquartile_mean(values[random.integers(seeds, size=seeds)][:, random.integers(scenarios, size=scenarios)])
+        for _ in range(RESAMPLES)
+    ]
+    low, high = np.quantile(resampled, [1 - QUANTILE, QUANTILE]).tolist()
+    return estimate, (low, high)
 
 
 def paired_p_value(differences: Array) -> float:

@@ -63,27 +63,26 @@ class DelivCoalEnv(DiscreteActionEnv):
         return spaces.Dict({name: box_like(table[0]) for name, table in self.get_global_state().items()})
 
     def _lay_out(self, seen: Observation) -> dict[str, Array]:
-        """Positions are over the map's largest coordinate, and goods over the mean capacity."""
-        tables, observers = self._episode.world.tables, len(seen.ego)
-        episode, robots, rows = tables.episodes[0], tables.robots[0], tables.rows[0]
-        side = max(np.abs(rows["x"]).max(), np.abs(rows["y"]).max()) or 1.0
-        fleet = np.column_stack(
+        """Goods are over the mean capacity, and positions over the largest coordinate that is known at the start."""
+        world: Any = self._episode.world
+        observers = np.arange(len(seen.ego))
+        known, views = world.as_known(np.zeros_like(observers), observers)
+        episodes, robots, rows = known.episodes[views, None], known.robots[views], known.rows[views]
+        first = world.tables.rows[0][world.tables.rows[0]["release"] == 0]
+        side = max(np.abs(first["x"]).max(), np.abs(first["y"]).max()) or 1.0
+        fleet = np.dstack(
             [
                 robots["x"] / side,
                 robots["y"] / side,
-                tables.skills[0],
-                robots["speed"] / episode["speed"],
-                robots["capacity"] / episode["cargo"],
+                known.skills[views],
+                robots["speed"] / episodes["speed"],
+                robots["capacity"] / episodes["cargo"],
                 robots["load"] / robots["capacity"].clip(min=1e-30),
                 robots["kind"],
                 ~robots["out"],
             ]
         )
-        sites = np.column_stack([rows["x"] / side, rows["y"] / side, tables.needs[0], rows["left"] / episode["cargo"]])
-        tasks = np.concatenate([sites[None].repeat(observers, 0), seen.row_type[..., None], seen.tasks], 2)
-        tasks[:, HOLD, :2] = fleet[:observers, :2]
-        return {
-            "ego": fleet[:observers],
-            "tasks": tasks * seen.tasks_mask[..., None],
-            "others": fleet * seen.others_mask[..., None],
-        }
+        sites = rows["x"] / side, rows["y"] / side, known.needs[views], rows["left"] / episodes["cargo"]
+        tasks, ego = np.dstack([*sites, seen.row_type, seen.tasks]), fleet[observers, observers]
+        tasks[:, HOLD, :2] = ego[:, :2]
+        return {"ego": ego, "tasks": tasks * seen.tasks_mask[..., None], "others": fleet * seen.others_mask[..., None]}

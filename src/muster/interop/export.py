@@ -6,19 +6,16 @@ from typing import Any
 
 from muster.files.claims import claim_file
 from muster.files.errors import InputError, optional_import
-from muster.methods.registry import PRETRAINED, PRETRAINED_FOR_DAYS, shipped
 from muster.runs.checkpoint import SUFFIX, Checkpoint, LoadedPolicy, section, sections
 from muster.runs.folder import NUMBERED, Run, find_checkpoint, is_run
 from muster.runs.guards import require_kin
+from muster.runs.shipped import shipped_as
 
 
 def export_policy(
     method: str | Path | Run | LoadedPolicy, path: Path, world: str | None, load: Callable[[Path], Any], force: bool
 ) -> Path:
-    source = shipped(world or "delivery") if method == PRETRAINED else method
-    source = shipped("schedule", for_days=True) if method == PRETRAINED_FOR_DAYS else source
-    if source is None:
-        raise InputError(f"there is no pretrained policy for the {world} world")
+    source = shipped_as(method, world) or method
     checkpoint = Checkpoint.of(source) if isinstance(source, LoadedPolicy) else find_checkpoint(source)
     run = Run(path.resolve().parent.parent)
     if is_run(run) and path.resolve().parent.name in ("checkpoints", "snapshots") and NUMBERED.fullmatch(path.stem):

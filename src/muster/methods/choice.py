@@ -37,6 +37,7 @@ def _from_the_registry(
     from muster.methods.registry import Registry, are_days, default_method
     from muster.runs.config import given_settings, resolve, stated_in
     from muster.worlds.registry import require_world
+    from muster.worlds.source import Source
 
     world, cadence, stated = scenario.world, None, {}
     if settings:
@@ -52,6 +53,7 @@ def _from_the_registry(
         allow_code=allow_code,
         supervised=True,
         plays_days=are_days([scenario]),
+        has_a_lossy_radio=Source([scenario]).has_a_lossy_radio,
         dispatching=dispatching,
     )
     [method] = registry.methods([name or default_method(scenario)])

@@ -133,4 +133,6 @@ class Lookahead(TurnByTurn):
             for each in ([drawn_from] if isinstance(drawn_from, Family) else drawn_from)
         ):
             raise InputError(f"{self.label} cannot honour `communication_range`: its rollouts would reveal every robot")
+        if benchmark.source.radios:
+            raise InputError(f"{self.label} cannot honour a `radio`: its rollouts would reveal what nobody has heard")
         self.base.require_fit(benchmark)

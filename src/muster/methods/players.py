@@ -134,10 +134,11 @@ class TurnByTurn(Method):
         return self.cadence.model_dump() | {
             "image_layout": images and images.layout,
             "share_intention": images and images.share_intention,
+            "supervised": self.needs.supervision,
         }
 
     def uses(self, name: str) -> bool:
-        return name in Cadence.model_fields or super().uses(name)
+        return name.partition(".")[0] in Cadence.model_fields or super().uses(name)
 
     def _alone(self, scenario: Scenario, seed: int) -> Benchmark:
         return Benchmark(world_type(self.world or scenario.world), Source([scenario], seed, "test"), 1)
@@ -168,6 +169,8 @@ class TurnByTurn(Method):
                 require_features(scenario, benchmark.world.simulated_for(self.needs), self.label, advice)
             if self.samples > 1 and has_a_future(scenario):
                 raise InputError(f"--samples would look into the future that {scenario.name} hides")
+        if self.needs.notes and not benchmark.source.radios:
+            raise InputError(f"{self.label} sends messages; give the scenario a `radio`, as in `--env.radio true`")
         benchmark.world.require_support(self.needs, self.cadence)
         require_vocabulary(self.label, self.needs, benchmark.source)
 
@@ -197,7 +200,7 @@ class TurnByTurn(Method):
 class RuleMethod(TurnByTurn):
     def __init__(self, rule: Rule, cadence: Cadence, options: RuleOptions) -> None:
         self.rule, self.label, self.options = rule, rule.name, options
-        self.needs = Needs(groups=rule.groups, supervision=rule.supervised)
+        self.needs = Needs(groups=rule.groups, notes=rule.notes)
         gated = cadence.reconfiguration == "learned"
         self.cadence = cadence.model_copy(update={"reconfiguration": "event"}) if gated else cadence
 

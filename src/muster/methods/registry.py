@@ -10,6 +10,7 @@ from typing import Any, cast
 from muster.files.errors import InputError
 from muster.files.references import is_reference, load_reference
 from muster.methods import exported
+from muster.methods.central import CENTRAL, Central
 from muster.methods.deliveries import DeliveryPlanner
 from muster.methods.lookahead import LOOKAHEAD, Lookahead
 from muster.methods.method import Makers, Method
@@ -21,16 +22,17 @@ from muster.policies.config import POLICIES
 from muster.problems.delivery.scenario import FEATURES, SIMULATED
 from muster.problems.scenario import Scenario
 from muster.problems.schedule.scenario import is_a_working_day
-from muster.runs.checkpoint import SUFFIX, Checkpoint, LoadedPolicy
+from muster.runs.checkpoint import Checkpoint, LoadedPolicy
 from muster.runs.consent import Consent
 from muster.runs.folder import Run, checkpoint_after, find_checkpoint
 from muster.runs.guards import cadence_for, require_kin
+from muster.runs.shipped import PRETRAINED, WITHOUT_A_RADIO, shipped, shipped_names
 from muster.worlds.contract import Cadence, Rule
-from muster.worlds.registry import BUILT_IN, ancestry, parent_of, world_type
+from muster.worlds.registry import ancestry, parent_of, world_type
 from muster.worlds.rules import RANDOM
 from muster.worlds.source import Family
+from muster.worlds.talk import Talk
 
-PRETRAINED, PRETRAINED_FOR_DAYS = "pretrained", "pretrained-day"
 PLANNERS: Mapping[str, Mapping[str, type[Planner]]] = {
     "schedule": SCHEDULE_PLANNERS,
     "delivery": {"search": DeliveryPlanner},
@@ -41,21 +43,11 @@ DEFAULT_METHODS = {"delivery": "search", "schedule": "search", "grid": "pcfa-rep
 MethodLike = str | Path | Run | Rule | LoadedPolicy
 
 
-def shipped(world: str, for_days: bool = False) -> Path | None:
-    """The checkpoint of a world's pretrained policy. Schedules have one that builds routes, and one for days."""
-    name = "schedule-day" if for_days and world == "schedule" else world
-    return Path(__file__).parents[1] / PRETRAINED / f"{name}{SUFFIX}" if world in BUILT_IN else None
-
-
 def are_days(scenarios: Sequence[Scenario] | Family) -> bool:
     """Whether time has to pass in them, as it does not where routes are built."""
     if isinstance(scenarios, Family):
         return scenarios.has_own_cost
     return any(each.world == "schedule" and is_a_working_day(each) for each in scenarios)
-
-
-def _shipped_names(world: str) -> list[str]:
-    return [PRETRAINED, PRETRAINED_FOR_DAYS] if world == "schedule" else [PRETRAINED] if world in BUILT_IN else []
 
 
 def default_method(scenario: Scenario) -> str:
@@ -79,6 +71,7 @@ class Registry:
     exact: bool = True  # as in `Policy.frozen`
     supervised: bool = False  # as in `TurnByTurn.supervise`
     plays_days: bool = False  # as in `are_days`
+    has_a_lossy_radio: bool = False
     dispatching: Makers = field(default_factory=dict)  # the methods that run a dispatcher, which lies above this layer
 
     def methods(self, names: Sequence[MethodLike]) -> list[Method]:
@@ -142,20 +135,28 @@ class Registry:
             for player in self._players(base or PRETRAINED):
                 label = f"{LOOKAHEAD}:{player.label}" if base else LOOKAHEAD
                 yield Lookahead(player, label, self.options.part(LookaheadOptions))
+        elif isinstance(name, str) and name.partition(":")[0] == CENTRAL and ancestry(world) == "delivery":
+            for player in self._players(name.partition(":")[2] or WITHOUT_A_RADIO):
+                yield Central(player, name, Cadence(talk=(self.cadence or Cadence()).talk))
         elif name in self.dispatching and ancestry(world) == "schedule":
             yield self.dispatching[str(name)](self.options)
         elif name in rules:
             yield self._rule(rules[str(name)])
-        elif name in _shipped_names(ancestry(world)):
-            weights = shipped(ancestry(world), self.plays_days or name == PRETRAINED_FOR_DAYS)
-            assert weights
+        elif name in shipped_names(ancestry(world)):
+            weights = shipped(ancestry(world), str(name), self.plays_days, self.has_a_lossy_radio)
             # Its network is its own affair, whatever config the other methods came with.
-            timing = {setting: value for setting, value in self.stated.items() if setting in Cadence.model_fields}
+            timing = {
+                setting: value
+                for setting, value in self.stated.items()
+                if setting.partition(".")[0] in Cadence.model_fields
+            }
             yield replace(self, stated=timing).policy(Checkpoint.load(weights), str(name))
         elif is_reference(name):
             yield self._rule(load_reference(str(name), Rule))
         elif str(name).lower().endswith(exported.SUFFIX) and Path(str(name)).is_file():
-            yield exported.ExportedPolicy(Path(str(name)), parent_of(self.world), self.options.part(RuleOptions))
+            graph = exported.ExportedPolicy(Path(str(name)), parent_of(self.world), self.options.part(RuleOptions))
+            graph.cadence = graph.cadence.model_copy(update={"talk": self._talk_of(graph.cadence)})
+            yield graph
         elif (path := name.path if isinstance(name, Run) else Path(name)).exists():
             for update in self.checkpoints if self.checkpoints and path.is_dir() else [None]:
                 is_counted = self.in_steps and update is not None
@@ -165,9 +166,10 @@ class Registry:
                 method.curve = Run(path).curve() if path.is_dir() else ()
                 yield method
         else:
-            known = [*rules, *planners, *_shipped_names(ancestry(world))]
+            known = [*rules, *planners, *shipped_names(ancestry(world))]
             known += [*self.dispatching] if ancestry(world) == "schedule" else []
             known += [LOOKAHEAD] if ancestry(world) in WITH_LOOKAHEAD else []
+            known += [CENTRAL] if ancestry(world) == "delivery" else []
             raise InputError(
                 f"{str(name)!r} is no run folder, no checkpoint and no method of the {world.name} world "
                 f"({', '.join(known)})"
@@ -177,8 +179,13 @@ class Registry:
     def _players(self, name: str) -> Iterator[TurnByTurn]:
         for method in self._find(name):
             if not isinstance(method, TurnByTurn):
-                raise InputError(f"{LOOKAHEAD} improves a rule or a policy, but {name} is a planner")
+                raise InputError(f"{LOOKAHEAD} and {CENTRAL} play a rule or a policy ahead, but {name} is a planner")
             yield method
+
+    def _talk_of(self, trained: Cadence) -> Talk:
+        """Any policy can be given other triggers than those that it was trained with."""
+        stated = {name.partition(".")[2]: value for name, value in self.stated.items() if name.startswith("talk.")}
+        return trained.talk.changed(Talk.model_validate(stated))
 
     def _rule(self, rule: Rule) -> Method:
         return RuleMethod(
@@ -195,6 +202,7 @@ class Registry:
         asked = {name: value for name, value in self.stated.items() if not (name == "policy" and self._own_network)}
         cadence = cadence_for(checkpoint, asked, self.allow_mismatch)
         policy = checkpoint.policy(Consent(self._own_network, self.allow_code))
+        cadence = cadence.model_copy(update={"talk": self._talk_of(policy.cadence)})
         if options.samples > 1 and options.decode == "greedy":
             raise InputError("--samples needs --decode sample: greedy plans are all the same")
         decode = "sample" if options.samples > 1 else options.decode or description.config.decode

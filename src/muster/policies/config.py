@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from muster.files.schema import Positive, Schema, Seed, unstated
-from muster.worlds.contract import ADDED, Cadence, Images, Needs
+from muster.worlds.contract import ADDED, RADIO, Cadence, Images, Needs
 from muster.worlds.source import Source
 from muster.worlds.world import World
 
@@ -101,6 +101,7 @@ def needs_of(
         groups = () if world.rows_are_cells else ("raw",)
     groups += ("rivals",) * (source.contested and policy != "unet")
     groups += ("transition",) * network.transition + ("skills",) * (network.task_input == "full")
+    groups += (RADIO,) * (bool(source.radios) and policy != "unet")
     groups += (ADDED,) * (ADDED in offered)
     per_skill = any(name.endswith(":") for group in groups if group in offered for name in offered[group].tasks)
     skills, kinds = source.vocabulary()

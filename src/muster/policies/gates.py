@@ -40,3 +40,8 @@ def row_probabilities(log_probs: Tensor, is_current: Tensor) -> Tensor:
     """The chance of ending up with each row [D, T], by whichever outcome."""
     chances = log_probs.exp()
     return chances[:, 1:] + is_current * chances[:, :1]
+
+
+def row_log_probabilities(log_probs: Tensor, is_current: Tensor) -> Tensor:
+    """The logarithm of `row_probabilities`, which keeps its gradient for an unlikely row."""
+    return torch.logaddexp(log_probs[:, 1:], torch.where(is_current, log_probs[:, :1], IMPOSSIBLE))

@@ -22,6 +22,7 @@ from muster.policies.gates import KEEP, row_probabilities
 from muster.policies.hatt import Hatt
 from muster.policies.layers import Diagnosed, Recall, initialise
 from muster.policies.network import Network
+from muster.policies.send_gate import SendGate
 from muster.policies.unet import ActionMap, ImageEncoder
 from muster.worlds.contract import Cadence, Layout, Needs, Observation, Player, State, Turn
 from muster.worlds.rules import sample
@@ -66,7 +67,7 @@ class Policy(nn.Module):
 
     def __init__(self, name: str, config: NetworkConfig, layout: Layout, needs: Needs, cadence: Cadence) -> None:
         super().__init__()
-        self.name, self.config, self.layout, self.needs, self.cadence = name, config, layout, needs, cadence
+        self.name, self.config, self.layout, self.needs, self._cadence = name, config, layout, needs, cadence
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(config.init_seed or 0)
             body = (BODIES.get(name) or load_reference(name, Network))(config, layout, needs)
@@ -74,6 +75,12 @@ class Policy(nn.Module):
             encoder = CRITICS[config.critic](layout, config)
             self.critic = Critic(encoder, config)
             initialise(self, config.init_seed or 0, sparing=() if name in BODIES else body.modules())
+        self.send_gate = SendGate(cadence) if cadence.talk.learned else None
+
+    @property
+    def cadence(self) -> Cadence:
+        """With the present weights of its send gate."""
+        return self.send_gate.put_into(self._cadence) if self.send_gate else self._cadence
 
     @torch.no_grad()
     def get_actions(self, observation: Observation, luck: Array, memory: Array | None = None) -> Sampled:

@@ -37,6 +37,7 @@ class ProblemKind:
     timeline: Callable[[Any, Any], Timeline]
     metrics: tuple[str, ...]  # that every plan has, the main one first
     counts: tuple[str, ...] = ()  # of things that only some scenarios have, and so 0 in the others
+    costs: tuple[str, ...] = ()  # that only some scenarios have, and that no plan can be checked for
     maximised: tuple[str, ...] = ()  # the metrics of which more is better
     programme: Callable[[Any, Any], Programme] | None = None
     timed: Callable[[Any, Any], Plan] = lambda scenario, plan: plan  # with the times that follow from an edit
@@ -46,7 +47,7 @@ class ProblemKind:
         found = dict.fromkeys(name for episode in episodes for name in episode)
         columns = {}
         for name in dict.fromkeys([*self.metrics, *(count for count in self.counts if count in found), *found]):
-            if name not in self.counts and any(name not in episode for episode in episodes):
+            if name not in (*self.counts, *self.costs) and any(name not in episode for episode in episodes):
                 raise RuntimeError(f"a result in the {self.name} world lacks the metric {name!r}")
             columns[name] = np.array([episode.get(name, 0) for episode in episodes])
         return columns
@@ -65,6 +66,7 @@ DELIVERY = ProblemKind(
     delivery_timeline,
     ("makespan", "success", "task_completion_ratio", "sent_percentage", "travel_dist", "waiting_time", "switches"),
     counts=("delivered_a", "delivered_b"),
+    costs=("bytes", "belief_age", "wasted_trips", "network_calls", "cost"),
     maximised=("success", "task_completion_ratio", "sent_percentage"),
     programme=delivery_programme,
 )

@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+import numpy as np
+
 from muster.evaluation.results import Comparison, Evaluation, replay_name
-from muster.evaluation.statistics import Interval
+from muster.evaluation.statistics import Interval, interquartile_estimate
 from muster.evaluation.undone import WORK_METRICS, Episodes, best_of, describe_limit, is_mostly_at_limit
 from muster.files.ledger import OutputFolder
-from muster.report.curves import Plot, chart, learning_curves
+from muster.report.curves import Plot, against_bytes, chart, learning_curves
 from muster.report.findings import findings, winner
 from muster.report.pages import render
 from muster.report.replay import first_replay
@@ -21,6 +23,8 @@ LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "*": 
 LATEX |= {mark: f"\\{mark}" for mark in "&%$#_{}"}
 # All that Markdown would read as markup, but for an underscore inside a word and brackets that make no link.
 MARKUP = re.compile(r"[\\`*<>|&~$]|(?<!\w)_|_(?!\w)|\](?=[(\[])")
+WITH_A_RADIO = ("makespan", "success", "bytes", "belief_age", "wasted_trips", "network_calls")
+IQM = "interquartile mean"
 FORESIGHT = " A method with foresight knows of releases and outages in advance, which the others do not."
 
 
@@ -56,7 +60,7 @@ class Report:
 
     def save(self, folder: Path) -> None:
         links = {label: quote(path) for label, path in self.replays.items()}
-        charts = [(plot, chart(plot.curves)) for plot in self.plots if plot.curves]
+        charts = [(plot, chart(plot)) for plot in self.plots if plot.curves]
         page = render("report.html", title=self.title, report=self, charts=charts, links=links)
         output, findings = OutputFolder(folder), MARKUP.sub(r"\\\g<0>", self.findings)
         output.write("report.html", page)
@@ -65,6 +69,8 @@ class Report:
 
 
 def figure(value: float) -> str:
+    if abs(value) >= 100_000:
+        return f"{value:.0f}"
     return f"{value:.1f}" if abs(value) >= 100 else f"{value:.2f}" if abs(value) >= 1 else f"{value:.3f}"
 
 
@@ -76,6 +82,19 @@ def headline(episodes: Episodes, metric: str, interval: Interval) -> str:
     if is_mostly_at_limit(episodes) and metric not in WORK_METRICS:
         return describe_limit(episodes)
     return estimate(episodes[metric].mean(), interval)
+
+
+def middle_half(episodes: Episodes, metric: str) -> str:
+    """Nothing, where most episodes only show the limit."""
+    if is_mostly_at_limit(episodes) and metric not in WORK_METRICS:
+        return ""
+    return estimate(*interquartile_estimate(np.atleast_2d(episodes[metric])))
+
+
+def other_metrics(known: Collection[str], main: str, usual: Sequence[str]) -> list[str]:
+    """Those that a table shows beside the main one."""
+    wanted = WITH_A_RADIO if "bytes" in known else usual
+    return [metric for metric in wanted if metric in known and metric != main]
 
 
 def marked(label: str, foreseeing: Collection[str]) -> str:
@@ -123,12 +142,15 @@ def _standings(done: Evaluation) -> Table:
 
 
 def report_of(done: Evaluation, replays: Mapping[str, str]) -> Report:
-    others = [metric for metric in done.results[0].episodes if metric != done.metric][: 0 if done.ratings else 3]
+    known = done.results[0].episodes
+    usual = [] if done.ratings else [metric for metric in known if metric != done.metric][:3]
+    others, middle = other_metrics(known, done.metric, usual), [] if done.ratings else [IQM]
     foreseeing = {result.method for result in done.results if result.has_foresight}
     rows = [
         (
             marked(result.method, foreseeing),
             headline(result.episodes, done.metric, result.interval(done.metric)),
+            *(middle_half(result.episodes, done.metric) for _ in middle),
             *(figure(result.mean(metric)) for metric in others),
             f"{result.seconds:.2f}",
             f"{result.parameters:,}" if result.parameters else "",
@@ -137,7 +159,7 @@ def report_of(done: Evaluation, replays: Mapping[str, str]) -> Report:
     ]
     played = {result.method: result.episodes for result in done.results}
     best = [[*played].index(label) for label in best_of(played, done.metric, done.maximise)]
-    header = ("method", done.metric, *others, "seconds", "parameters")
+    header = ("method", done.metric, *middle, *others, "seconds", "parameters")
     shown = len(header) if any(result.parameters for result in done.results) else -1
     tables = [Table("Results", header[:shown], [row[:shown] for row in rows], best), _standings(done)]
     tables.append(differences(done.comparisons, done.metric, done.maximise, foreseeing))
@@ -151,7 +173,7 @@ def report_of(done: Evaluation, replays: Mapping[str, str]) -> Report:
         "Evaluation",
         lead,
         [table for table in tables if table.rows],
-        [learning_curves(curves, done.validated_by or done.metric)],
+        [learning_curves(curves, done.validated_by or done.metric), against_bytes(played)],
         replays,
         found,
     )

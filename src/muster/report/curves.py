@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from muster.evaluation.undone import Episodes
 from muster.methods.method import Curve
 from muster.report.pages import PALETTE
 
@@ -16,10 +17,26 @@ class Plot(NamedTuple):
     title: str
     caption: str
     curves: Mapping[str, Sequence[Curve]]  # by label, one for each seed
+    is_logarithmic: bool = False  # across
 
 
 def learning_curves(curves: Mapping[str, Sequence[Curve]], metric: str) -> Plot:
     return Plot("Learning curves", f"Validation {metric} by seconds of training. Faint lines are single seeds.", curves)
+
+
+def against_bytes(methods: Mapping[str, Episodes]) -> Plot:
+    """It has no curves where there is no radio."""
+    points = {
+        label: [[(max(episodes["bytes"].mean(), 1), episodes["makespan"].mean())]]
+        for label, episodes in methods.items()
+        if "bytes" in episodes
+    }
+    caption = "Mean makespan by the mean bytes sent in an episode, on a logarithmic scale. The lower left is best."
+    return Plot("Makespan against bytes", caption, points, is_logarithmic=True)
+
+
+def _powers_of_ten(low: float, high: float) -> list[float]:
+    return (10 ** np.arange(np.floor(np.log10(low)), np.floor(np.log10(high)) + 2)).tolist()
 
 
 def _ticks(low: float, high: float) -> list[float]:
@@ -29,14 +46,16 @@ def _ticks(low: float, high: float) -> list[float]:
     return (np.arange(np.floor(low / step), np.floor(high / step) + 2) * step).tolist()
 
 
-def chart(curves: Mapping[str, Sequence[Curve]]) -> dict[str, Any]:
+def chart(plot: Plot) -> dict[str, Any]:
     """For each label, a faint line for each seed and a strong one for their mean."""
-    seconds, values = np.concatenate([curve for own in curves.values() for curve in own]).T
-    xs, ys = _ticks(0, seconds.max()), _ticks(values.min(), values.max())
+    curves, scale = plot.curves, np.log10 if plot.is_logarithmic else np.asarray
+    places, values = np.concatenate([curve for own in curves.values() for curve in own]).T
+    xs = _powers_of_ten(places.min(), places.max()) if plot.is_logarithmic else _ticks(0, places.max())
+    ys = _ticks(values.min(), values.max())
     across, up = np.linspace(LEFT, RIGHT, len(xs)), np.linspace(BOTTOM, TOP, len(ys))
 
     def points(curve: Any) -> str:
-        placed = ((np.interp(x, xs, across), np.interp(y, ys, up)) for x, y in curve)
+        placed = ((np.interp(scale(x), scale(xs), across), np.interp(y, ys, up)) for x, y in curve)
         return " ".join(f"{x:.1f},{y:.1f}" for x, y in placed)
 
     lines = []

@@ -20,7 +20,7 @@ from muster.worlds.source import Family
 from muster.worlds.world import World
 
 FORMAT = 2
-TRAINERS = ("mappo", "ippo", "reinforce")
+TRAINERS = ("mappo", "ippo", "reinforce", "qmix")
 CODE_SETTINGS = ("world", "policy", "trainer")  # which may name a user's own class
 BUDGETS = ("minutes", "updates", "decisions")
 DEFAULT_MINUTES = 3
@@ -55,6 +55,7 @@ class MappoConfig(Optimisation):
         1, ge=1, description="The actor's gradient of a minibatch is summed over so many, to save memory."
     )
     critic_learning_rate: Positive | None = Field(default=None, description="The default is `learning_rate`.")
+    send_gate_learning_rate: Positive = unstated(0.1)
     critic_stride: int = Field(default=1, ge=1, le=1024, description="The critic learns from one in so many turns.")
     clip: Positive = 0.2
     value_clip: NonNegative = Field(default=0.5, description="In standard deviations of the return. 0 turns it off.")
@@ -89,6 +90,21 @@ class ReinforceConfig(Optimisation):
         return self
 
 
+class QmixConfig(Optimisation):
+    learning_rate: Positive = 5e-3
+    optimiser: Literal["adam", "soap"] = "soap"
+    episodes: int = Field(default=256, ge=1, le=65_536, description="Played side by side.")
+    turns: int = Field(default=16, ge=1, le=10_000, description="Of each episode, for each update.")
+    capacity: int = Field(default=32_768, ge=2, description="The decisions that the replay buffer keeps.")
+    minibatches: int = Field(default=4, ge=1, description="For each update.")
+    minibatch: int = Field(default=1024, ge=1, le=10**6, description="The turns in each.")
+    n_steps: int = Field(default=16, ge=1, le=10_000, description="The turns over which a return is summed.")
+    discount: Share = Field(default=0.9997, description="For each unit of time.")
+    target_every: int = Field(default=1, ge=1, description="Updates between two copies to the target network.")
+    temperature: Positive = Field(default=0.02, description="Of exploration, in standard deviations of the return.")
+    last_temperature: Positive = Field(default=0.005, description="To which that falls by the end of the budget.")
+
+
 class ValidationConfig(Schema):
     episodes: int = Field(default=256, ge=1, le=100_000)
     times: int = Field(default=10, ge=1, description="How often to validate and save, spread evenly over the budget.")
@@ -116,6 +132,7 @@ class Config(Cadence):
     trainer: str = "mappo"
     mappo: MappoConfig = MappoConfig()
     reinforce: ReinforceConfig = ReinforceConfig()
+    qmix: QmixConfig = unstated(QmixConfig())
     own: dict[str, Any] = unstated({}, description="The settings that a trainer of your own declares.")
     league: LeagueConfig | None = None
     validation: ValidationConfig = ValidationConfig()
@@ -150,7 +167,9 @@ class Config(Cadence):
                 raise Invalid(f"{self.policy} has no such switch; it belongs to {owner}", "network", switch)
         if self.network.critic == "image" and self.policy != "unet":
             raise Invalid(f"{self.policy} has no such switch; it belongs to unet", "network", "critic")
-        if self.trainer in ("mappo", "ippo") and (self.trainer == "ippo") != (self.network.critic == "observation"):
+        if self.trainer in ("mappo", "ippo", "qmix") and (self.trainer == "ippo") != (
+            self.network.critic == "observation"
+        ):
             raise Invalid("`trainer: ippo` and the critic `observation` go together", "network", "critic")
         if self.own and self.trainer in TRAINERS:
             raise Invalid(
@@ -168,6 +187,8 @@ class Config(Cadence):
             )
         if self.reconfiguration != "learned" and self.network.gate != NetworkConfig().gate:
             raise Invalid(f"a gate needs `reconfiguration: learned`, found {self.reconfiguration!r}", "network", "gate")
+        if self.talk.learned and (self.trainer != "mappo" or self.mappo.whole_episodes):
+            raise Invalid("only `mappo` trains a send gate, and not on `whole_episodes`", "talk", "learned")
         return self
 
     def budget(self) -> dict[str, float]:

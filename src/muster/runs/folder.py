@@ -21,6 +21,8 @@ from muster.progress import notice, notice_once
 from muster.runs.checkpoint import SUFFIX, Checkpoint, DamagedCheckpoint, Progress
 from muster.runs.config import CODE_SETTINGS, Config, given_settings, resolve
 from muster.runs.consent import Consent
+from muster.runs.guards import require_kin
+from muster.runs.shipped import shipped_as
 
 if TYPE_CHECKING:
     from muster.policies.policy import Policy
@@ -232,12 +234,17 @@ def inputs_of(config: Config) -> list[Path]:
     return checkpoints + code + [path for folder in folders for path in files_of(*load_scenarios(folder))]
 
 
-def load_policy(path: str | Path | Run, *, policy: str | type | None = None, allow_code: bool = False) -> "Policy":
-    """The policy in a checkpoint file, or the best of a run folder.
+def load_policy(
+    path: str | Path | Run, *, world: str | None = None, policy: str | type | None = None, allow_code: bool = False
+) -> "Policy":
+    """The policy in a checkpoint file, the best of a run folder, or the `pretrained` one of a `world`.
 
     For a network of your own, name it again as `policy`, or `allow_code` to run the file that the checkpoint names.
     """
-    checkpoint, named = find_checkpoint(path), given_settings(None, {"policy": policy}).data.get("policy")
+    checkpoint = find_checkpoint(shipped_as(path, world) or path)
+    named = given_settings(None, {"policy": policy}).data.get("policy")
+    if world:
+        require_kin(checkpoint, world)
     if named and (trained := checkpoint.description.config.policy) in POLICIES and named != trained:
         raise InputError(f"{checkpoint.path} was trained with policy {trained!r}, not {named!r}")
     return checkpoint.policy(Consent(named, allow_code)).eval()

@@ -27,6 +27,7 @@ from muster.service.live_timeline import LiveTimeline
 
 MOST_FILED = 500  # tasks that are long done, and that it still shows
 MOST_NEWS = 40
+MOST_SUGGESTED = 500  # places
 SHARE_OF_TIME = 0.1  # the most that drawing it takes from the dispatcher, unless a person waits for it
 LEAST_PAUSE = 0.3  # seconds between two drawings
 
@@ -35,6 +36,7 @@ class Board:
     def __init__(self, dispatcher: ServedDispatcher, calls: CallBook, bulletin: Bulletin) -> None:
         self.dispatcher, self.calls, self.bulletin = dispatcher, calls, bulletin
         self.sheet = dispatcher.scenario._origin.job_sheet
+        self.has_customers = True  # who are told when to expect a crew
         self.due_at = math.inf
         self._free_at = 0.0
         self._plane: Plane | None = None
@@ -58,7 +60,7 @@ class Board:
         note_queues(jobs, timeline.pools)
         scene = scene_of(timeline, jobs.values(), units, snapshot.time)
         starts = {name: visit.start or 0.0 for name, visit in visits.items()}
-        calls = self.calls.calls(day, starts, dispatcher.tolerance)
+        calls = self.calls.calls(day, starts, dispatcher.tolerance) if self.has_customers else []
         counts = Counter(job.status for job in jobs.values()) | Counter(done=dispatcher.count_done())
         return {
             "title": day.scenario.name,
@@ -141,10 +143,9 @@ class Board:
         """What its forms offer."""
         scenario = self.dispatcher.day.scenario
         named = (task.position for task in scenario.tasks if isinstance(task.position, str))
+        of_the_layout = [*scenario.layout.stations, *scenario.layout.nodes] if scenario.layout else []
         return {
-            "places": [
-                *dict.fromkeys([*scenario.places, *(scenario.layout.stations if scenario.layout else ()), *named])
-            ],
+            "places": [*dict.fromkeys([*scenario.places, *named, *of_the_layout[:MOST_SUGGESTED]])],
             "coordinates": scenario.coordinates,
             "time_unit": units.time or ("minutes" if units.has_clock else ""),
             "skills": sorted({skill for robot in scenario.robots for skill in robot.skills}),

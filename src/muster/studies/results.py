@@ -8,15 +8,27 @@ from typing import Any
 import numpy as np
 
 from muster.arithmetic import Array
-from muster.evaluation.results import Comparison, corrected
+from muster.evaluation.results import Comparison, corrected, interquartile_summary
 from muster.evaluation.statistics import Interval, crossed_estimate
 from muster.evaluation.undone import best_of, caveat, is_mostly_at_limit, tally
 from muster.files.ledger import OutputFolder
 from muster.files.sheets import sheet_text
 from muster.files.writing import file_name, json_text
 from muster.methods.method import Curve
-from muster.report.comparison import FORESIGHT, Report, Table, differences, differing_settings, figure, headline, marked
-from muster.report.curves import Plot, learning_curves
+from muster.report.comparison import (
+    FORESIGHT,
+    IQM,
+    Report,
+    Table,
+    differences,
+    differing_settings,
+    figure,
+    headline,
+    marked,
+    middle_half,
+    other_metrics,
+)
+from muster.report.curves import Plot, against_bytes, learning_curves
 from muster.report.findings import findings
 
 
@@ -82,13 +94,16 @@ class Study:
 
     def report(self) -> Report:
         known = self.cells[0].episodes if self.cells else {}
-        others = [metric for metric in ("success", "switches") if metric in known and metric != self.metric]
+        others = [
+            each for each in other_metrics(known, self.metric, ("success", "switches")) if each != "network_calls"
+        ]
         foreseeing = {cell.label for cell in self.cells if cell.has_foresight}
         rows = [
             (
                 marked(cell.label, foreseeing),
                 str(len(cell.seeds) or ""),
                 headline(cell.episodes, self.metric, cell.interval(self.metric)),
+                middle_half(cell.episodes, self.metric),
                 *(figure(cell.mean(metric)) for metric in others),
                 f"{cell.calls:,.0f}",
                 f"{cell.speed:,.0f}" if cell.speed else "",
@@ -101,6 +116,7 @@ class Study:
             "cell",
             "seeds",
             self.metric,
+            IQM,
             *others,
             "network calls",
             "trained decisions/s",
@@ -123,7 +139,7 @@ class Study:
         curves = {cell.label: cell.curves for cell in self.cells if cell.curves}
         replays = {cell.label: cell.replay for cell in self.cells if cell.replay}
         found = findings(played, self.comparisons, self.metric, self.maximise)
-        plots = [learning_curves(curves, self.validated_by or self.metric), *self._by_size()]
+        plots = [learning_curves(curves, self.validated_by or self.metric), against_bytes(played), *self._by_size()]
         return Report(self.name, lead, [table for table in tables if table.rows], plots, replays, found)
 
     def _by_size(self) -> list[Plot]:
@@ -160,6 +176,7 @@ class Study:
             | ({"parameters": cell.parameters} if cell.parameters else {})
             | {f"test_{metric}_mean": cell.mean(metric) for metric in metrics}
             | {f"test_{metric}_ci": cell.interval(metric) for metric in metrics}
+            | interquartile_summary(self.metric, cell.episodes[self.metric])
             for cell in self.cells
         ]
         about = {"format": 1, "environment": self.world, "budget": self.budget, "protocol": self.protocol}

@@ -26,6 +26,7 @@ from muster.training.log import Log
 from muster.training.ranks import Ranks
 from muster.training.rollout import Collector, Experience, Turns
 from muster.training.samples import Decisions, Minibatch, Samples, without_gaps
+from muster.training.send_gate import SendGateLearner
 from muster.training.sideline import sideline
 from muster.training.trainer import Arrays, Trainer
 from muster.worlds.contract import Observation, State, select
@@ -43,6 +44,7 @@ class Mappo(Trainer):
         self.collector = self.make_collector()
         self.actor = Learner("actor", policy.actor, self.settings, ranks)
         self.critic = Learner("critic", policy.critic, self.settings, ranks, self.settings.critic_learning_rate)
+        self.sending = SendGateLearner(policy, self.collector, self.settings, ranks) if policy.send_gate else None
         self.reward_moments = RunningMoments(decay=1)
         if self.settings.target_critic:
             self.collector.valuer = policy.frozen(exact=False)
@@ -68,8 +70,12 @@ class Mappo(Trainer):
 
         if settings.stagger and number == 1:
             self.collector.stagger(random)
+            if self.sending:
+                self.sending.world.tables.scores[:] = 0
         decisions, count, seen, memory, owner, values, returns = self.experience(number, log, aside)
         log.note(explained_variance=losses.explained_variance(values, returns))
+        if self.sending:
+            self.sending.update(returns - values, strength, log)
         # What the network itself said, which is what clipping holds it near, whatever the normaliser does next.
         outputs = policy.critic.returns.normalise(values)
         if settings.normalise_values:
@@ -170,6 +176,7 @@ class Mappo(Trainer):
     def shared_state(self) -> dict[str, Array]:
         parts = {"actor_adam": self.actor.arrays(), "critic_adam": self.critic.arrays()}
         parts["target"] = self.collector.valuer.arrays() if self.settings.target_critic else {}
+        parts["send_gate_adam"] = self.sending.learner.arrays() if self.sending else {}
         return sections(parts) | {"reward_sums": self.reward_moments.sums.numpy().copy()}
 
     def own_state(self) -> dict[str, Array]:
@@ -181,4 +188,7 @@ class Mappo(Trainer):
         self.reward_moments.sums.numpy()[:] = shared["reward_sums"]
         if self.settings.target_critic:
             self.collector.valuer.load_arrays(section(shared, "target"))
+        if self.sending:
+            self.sending.learner.load_arrays(section(shared, "send_gate_adam"))
+            self.sending.hand_over()
         self.collector.load_arrays(own)

@@ -7,10 +7,10 @@ from typing import Any
 
 from muster.files.errors import InputError
 from muster.files.references import is_given
-from muster.methods.registry import PRETRAINED, shipped
 from muster.runs.config import BUDGETS, PATH_SETTINGS, TRAINERS, Config, ConfigLike, flatten, given_settings, resolve
 from muster.runs.consent import Consent
 from muster.runs.folder import Run
+from muster.runs.shipped import shipped, shipped_names
 from muster.training.own import with_own_settings
 from muster.training.presets import trains_on_days, with_presets
 from muster.training.ranks import Ranks
@@ -84,12 +84,8 @@ def open_run(
 def _with_absolute_paths(settings: dict[str, Any]) -> dict[str, Any]:
     """So that a run can be resumed from any working folder."""
     paths = {name: Path(str(settings[name])) for name in settings.keys() & PATH_SETTINGS}
-    if (
-        settings.get("init_from") == PRETRAINED
-        and "world" in settings
-        and (weights := shipped(parent_of(settings["world"]), trains_on_days(settings)))
-    ):
-        paths["init_from"] = weights
+    if "world" in settings and settings.get("init_from") in shipped_names(world := parent_of(settings["world"])):
+        paths["init_from"] = shipped(world, settings["init_from"], trains_on_days(settings))
     return settings | {name: str(path.absolute()) for name, path in paths.items() if path.exists()}
 
 

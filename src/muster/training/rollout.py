@@ -1,6 +1,6 @@
 """Collects MAPPO's experience: a fixed number of turns of episodes that restart by themselves."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import Executor
 from dataclasses import replace
 from itertools import count, pairwise
@@ -68,6 +68,7 @@ class Collector:
     def __init__(self, world: World, policy: Policy, ranks: Ranks, bootstrap: bool) -> None:
         self.world, self.policy, self.bootstrap = world, policy, bootstrap
         self.valuer = policy  # whose critic values the states
+        self.after_a_turn: Callable[[int], None] = lambda number: None  # of a rollout
         self.latest: tuple[Any, Any] = None, None
         first = np.arange(world.batch) + ranks.rank * world.batch
         world.reset(first, restart=True, stride=ranks.size * world.batch)
@@ -111,6 +112,7 @@ class Collector:
             decisions.append(made)
             sides = world.sides()
             turn = self.step(actions)
+            self.after_a_turn(number)
 
             if turn.robot_reward is not None:
                 raise InputError("a reward for each robot must come at every step from the first, and not in a league")

@@ -24,6 +24,7 @@ from muster.training.loop import Loop, Validator, validator
 from muster.training.mappo import Mappo
 from muster.training.own import with_own_settings
 from muster.training.presets import with_presets
+from muster.training.qmix import Qmix
 from muster.training.ranks import Ranks, join_ranks
 from muster.training.reinforce import Reinforce
 from muster.training.request import Arguments, RunRequest, open_run, require_same
@@ -35,7 +36,7 @@ from muster.worlds.registry import world_type
 from muster.worlds.source import Family, Source
 from muster.worlds.world import World
 
-TRAINERS: Mapping[str, type[Trainer]] = {"mappo": Mappo, "ippo": Mappo, "reinforce": Reinforce}
+TRAINERS: Mapping[str, type[Trainer]] = {"mappo": Mappo, "ippo": Mappo, "reinforce": Reinforce, "qmix": Qmix}
 # All runs validate on the same scenarios, so that their curves can be compared.
 VALIDATION_SEED = 0
 

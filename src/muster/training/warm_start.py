@@ -16,6 +16,7 @@ from muster.worlds.contract import Cadence
 from muster.worlds.registry import world_type
 
 INPUT_LAYERS = {table: f"actor.body.{table}.0.weight" for table in ("ego", "others", "tasks")}
+CRITICS_AGENTS = "critic.encoder.agents.0.weight"
 # What may differ when a run leaves `event` for another schedule.
 OF_THE_SCHEDULE = (*Cadence.model_fields, "network.gate", "network.gate_context", "network.persistence")
 
@@ -28,6 +29,8 @@ def inherited_settings(given: Mapping[str, Any], allow_code: bool) -> dict[str, 
         require_kin(checkpoint, given["world"])
     Consent(given.get("policy"), allow_code).network_for(trained.policy, checkpoint.path)
     inherited = flatten(trained.model_dump(include={"policy", "network", *Cadence.model_fields}, exclude_none=True))
+    if any(name.startswith("talk.") for name in given):
+        inherited = {name: value for name, value in inherited.items() if not name.startswith("talk.")}
     return _still_binding(inherited, trained, given.get("reconfiguration", trained.reconfiguration))
 
 
@@ -37,7 +40,7 @@ def _still_binding(settings: Mapping[str, Any], trained: Config, reconfiguration
 
 
 def warm_start(policy: Policy, config: Config) -> None:
-    """Loads `config.init_from`. A HATT is widened to inputs that it lacks: those of `full`, rivals or a variant."""
+    """Loads `config.init_from`. A HATT is widened to inputs that it lacks, such as those of rivals or of a radio."""
     checkpoint = find_checkpoint(str(config.init_from))
     before = checkpoint.description.config
     require_kin(checkpoint, config.world)
@@ -60,6 +63,10 @@ def warm_start(policy: Policy, config: Config) -> None:
         raise InputError(f"{checkpoint.path} has weights for {trained.needs}, but this run needs {policy.needs}")
     require_columns(str(checkpoint.path), trained.layout.columns, policy.needs, world_type(config.world))
     arrays = policy.arrays() | (widen(trained, policy) if widening else trained.arrays())  # a new gate starts fresh
+    if (added := policy.layout.state_agents - trained.layout.state_agents) > 0 and CRITICS_AGENTS in arrays:
+        arrays[CRITICS_AGENTS] = np.pad(arrays[CRITICS_AGENTS], [(0, 0), (0, added)])  # for what a radio adds
+    if policy.send_gate is None:
+        arrays.pop("send_gate.weight", None)
     if trained.layout.state_tasks != policy.layout.state_tasks:  # against a rival, the critic values another reward
         arrays |= {name: array for name, array in policy.arrays().items() if name.startswith("critic.")}
     try:

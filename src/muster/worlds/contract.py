@@ -13,11 +13,13 @@ from pydantic import Field
 
 from muster.arithmetic import Array
 from muster.files.schema import Schema, unstated
+from muster.worlds.talk import Talk
 
 Table = Any  # an Array inside a world, a tensor inside a network
 
 # Row types. An idle row does nothing (hold, pass); a place is any other target that is not a task.
 TASK, IDLE, PLACE = 0, 1, 2
+RADIO = "radio"  # the group of columns that say how old beliefs are
 ADDED = "added"  # the group of columns that a variant adds to its parent's
 
 
@@ -113,6 +115,7 @@ class Cadence(Schema):
     gate_interval: int | None = Field(default=None, ge=1, le=10**6, description="Steps between a gate's questions.")
     gate_trips: float | None = unstated(None, gt=0, le=1000, description="Or else the same in typical trips.")
     max_open_tasks: int | None = Field(default=None, ge=1, le=10**6, description="A cap on half-filled teams.")
+    talk: Talk = unstated(Talk(), description="How robots use a radio, where the scenario has one.")
 
 
 class Images(Schema):
@@ -135,6 +138,7 @@ class Needs(Schema):
     images: Images | None = None
     state_image: bool = False
     supervision: bool = unstated(False)  # in a world that has it, against waste and stalls
+    notes: Literal["", "bids", "routes"] = unstated("")  # what the method adds to the messages on a radio
     idle_charge: float = unstated(0.0)  # on a day, a robot with a smaller share of its battery may not hold
 
 
@@ -227,4 +231,4 @@ class Rule:
     name: str
     act: Callable[[Any, Turn], Array]
     groups: tuple[str, ...] = ()
-    supervised: bool = False  # even in an evaluation
+    notes: Literal["", "bids"] = ""  # as in `Needs`

@@ -9,6 +9,7 @@ import numpy as np
 from muster.arithmetic import Array
 from muster.files.schema import Schema
 from muster.kernels.streams import mix
+from muster.problems.delivery.radio import Radio
 from muster.problems.scenario import Scenario, kind_of
 from muster.worlds.splits import Split
 
@@ -64,6 +65,15 @@ class Source:
         if isinstance(self.scenarios, Family):
             return self.scenarios.contested
         return any(len(scenario.fleets) == 2 for scenario in self.scenarios)
+
+    @property
+    def radios(self) -> list[Radio]:
+        given = [self.scenarios] if isinstance(self.scenarios, Family) else self.scenarios
+        return [radio for each in given if (radio := getattr(each, "radio", None))]
+
+    @property
+    def has_a_lossy_radio(self) -> bool:
+        return not all(radio.is_perfect for radio in self.radios)
 
     def vocabulary(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
         if isinstance(self.scenarios, Family):

@@ -17,6 +17,8 @@ from muster.problems.scenario import Scenario, require_features
 from muster.worlds.contract import ADDED, Cadence, Columns, Layout, Needs, Observation, Outcome, Rule, State, Turn
 from muster.worlds.source import LUCK_STREAM, SCENARIO_STREAM, Family, Source, Tables
 
+MOST_EMPTY_EPISODES = 100
+
 
 @kernel
 def _first_illegal(legal: Array, actions: Array) -> int:
@@ -60,6 +62,7 @@ class World(ABC):
     _simulated: ClassVar[frozenset[str] | None] = None  # the fields of scenarios that it simulates; None for all
     added_columns: ClassVar[Columns] = Columns()  # of a variant, after its parent's
 
+    restarts = False  # whether a finished episode gives way to a new one
     _future_keys: Array
 
     def __init_subclass__(cls) -> None:
@@ -184,7 +187,7 @@ class World(ABC):
         self.numbers = np.arange(self.batch) if numbers is None else np.array(numbers)
         if self.numbers.shape != (self.batch,):
             raise InputError(f"expected {self.batch} episode numbers, found the shape {self.numbers.shape}")
-        self._restart, self._stride = restart, stride or self.batch
+        self.restarts, self._stride = restart, stride or self.batch
         self.tables = self._fresh(self.numbers)
         self._luck = mix(self.source.keys(self.numbers, LUCK_STREAM), _repeats(self.numbers))
         self._ended: World | None = None
@@ -198,12 +201,9 @@ class World(ABC):
         self._luck = mix(self._luck, 0)
         self._ended = None
         ended = np.flatnonzero(outcome.terminated | outcome.truncated)
-        if self._restart and len(ended):
+        if self.restarts and len(ended):
             self._ended = self._part(ended)
-            self.numbers[ended] += self._stride
-            self._luck[ended] = mix(self.source.keys(self.numbers[ended], LUCK_STREAM), 0)
-            for table, fresh in zip(self.tables, self._fresh(self.numbers[ended])):
-                _as_bytes(table)[ended] = _as_bytes(fresh)
+            self._replace(ended)
             self._begin()
         return self._turn(outcome)
 
@@ -225,7 +225,7 @@ class World(ABC):
             ):  # working space, which threads cannot share
                 setattr(forked, name, copy.deepcopy(value))
         forked._luck = mix(mix(self._luck[chosen], seed), _repeats(chosen))
-        forked._restart, forked._ended = False, None
+        forked.restarts, forked._ended = False, None
         if not foresight:
             forked._future_keys = mix(self._luck[chosen], seed)  # alike for the copies of one episode
             forked._forget_future()
@@ -305,14 +305,28 @@ class World(ABC):
         return self._bank._make(table[(numbers - self.source.first) % len(table)] for table in self._bank)
 
     def _begin(self) -> Outcome:
+        """In training, an episode that ends before any robot gets to decide gives way to the next."""
         nobody = np.zeros(0, np.int64)
-        outcome = self.advance(nobody, nobody, nobody)
-        if self._restart and (outcome.terminated | outcome.truncated).any():
-            raise InputError("a training scenario ends before any robot gets to decide")
-        return outcome
+        for _ in range(MOST_EMPTY_EPISODES):
+            outcome = self.advance(nobody, nobody, nobody)
+            empty = np.flatnonzero(outcome.terminated | outcome.truncated)
+            if not (self.restarts and len(empty)):
+                return outcome
+            self._replace(empty)
+        raise InputError(f"{MOST_EMPTY_EPISODES} training scenarios in a row end before any robot gets to decide")
+
+    def _replace(self, episodes: Array) -> None:
+        """By the next of their numbers."""
+        self.numbers[episodes] += self._stride
+        self._luck[episodes] = mix(self.source.keys(self.numbers[episodes], LUCK_STREAM), 0)
+        for table, fresh in zip(self.tables, self._fresh(self.numbers[episodes])):
+            _as_bytes(table)[episodes] = _as_bytes(fresh)
 
     def _turn(self, outcome: Outcome) -> Turn:
         episode, robot = np.divmod(np.flatnonzero(self.deciding()), self.layout.robots)
+        return self._turn_for(episode, robot, outcome)
+
+    def _turn_for(self, episode: Array, robot: Array, outcome: Outcome) -> Turn:
         luck = to_unit_interval(mix(self._luck[episode], robot + 1))
         observation = self._seen(episode, robot)
         outcome, robot_reward = self._by_team(outcome)

@@ -23,6 +23,8 @@ class DeliveryDispatcher:
     def __init__(self, found: Method) -> None:
         if not isinstance(found, TurnByTurn):
             raise InputError(f"{found.label} plans a whole scenario; a dispatcher runs a rule, a policy or `lookahead`")
+        if found.needs.notes:
+            raise InputError(f"{found.label} sends messages over a radio, and a dispatcher has none; see `Agent`")
         if columns := getattr(found, "base", found).columns:
             require_columns(found.label, columns, found.needs, DeliveryWorld)
         self._method = found

@@ -12,11 +12,11 @@ from muster.dispatch.deciders.replanner import Replanner
 from muster.dispatch.snapshot import Alert
 from muster.dispatch.traffic.blockages import alerts_of, cut_off, impasses_of
 from muster.dispatch.traffic.courses import course_of, resumed
-from muster.dispatch.traffic.refuelling import with_refuelling
+from muster.dispatch.traffic.refuelling import as_refuelled, with_refuelling
 from muster.dispatch.traffic.releasing import as_it_is_told, release
 from muster.dispatch.traffic.signals import Reading, Signals
 from muster.dispatch.traffic.steering import Steering, note_errands
-from muster.dispatch.traffic.whereabouts import Whereabouts, stops_begun, whereabouts
+from muster.dispatch.traffic.whereabouts import Whereabouts, on_the_layout, stops_begun, whereabouts
 from muster.files.errors import InputError
 from muster.planning.traffic.allowances import Blocked, Shown, with_scarce_places
 from muster.planning.traffic.paths import Paths
@@ -24,6 +24,7 @@ from muster.problems.schedule.day.orders import Stop
 from muster.problems.schedule.day.state import DayState
 from muster.problems.schedule.lanes.parking import parking_of
 from muster.problems.schedule.past import Past
+from muster.problems.schedule.vda5050 import require_one_action
 
 OF_TIME, OF_TRAVEL = 0.1, 0.2  # the shares that the search adds to each way, for traffic
 MOST_SPOILT = 3  # sets of paths for one line
@@ -51,6 +52,8 @@ class TrafficControl:
         self.replanner = replace(self.replanner, least_search=1.0)
 
     def require_fit(self, scenario: Any) -> None:
+        for task in scenario.tasks if self.signals else ():
+            require_one_action(task)
         for task in (task for task in scenario.tasks if task.end not in (None, task.position)):
             advice = "write it as two tasks, one with a `pickup` and one that `delivers` it"
             raise InputError(f"task {task.name!r} has an `end`, which a live day on a `layout` cannot drive; {advice}")
@@ -59,7 +62,7 @@ class TrafficControl:
         began, day, memory = time.perf_counter(), situation.day, situation.last.memory.get(TRAFFIC, {})
         remembered = memory.get("robots", {})
         reported = {name: whereabouts(day, name, remembered.get(name)) for name in day.tracks if day.tracks[name].robot}
-        found = _as_signalled(reported, self._read_the_signals())
+        found = _as_signalled(day, reported, self._read_the_signals())
         _put_at_their_stations(day)
         outages = [sorted(name for name in found if day.tracks[name].back_at > situation.now), len(day.closures)]
         impasses = memory.get("impasses", []) if memory.get("outages") == outages else []
@@ -67,7 +70,7 @@ class TrafficControl:
         blocked = {(name, position): words for name, position, words in impasses}
         out_of_reach = blocked | cut_off(day, {name: each.holds for name, each in found.items()})
         if _calls_for_a_search(situation) or memory.get("signs") != signs:
-            decision, past = self._searched(situation, out_of_reach, began)
+            decision, past = self._searched(situation, out_of_reach, memory.get("refuelling", {}), began)
         else:
             decision, past = self.replanner.decide_on(situation, None, began)
 
@@ -113,7 +116,7 @@ class TrafficControl:
         self, past: Past, found: Found, decision: Decision, remembered: Mapping[str, Any], reading: Reading | None
     ) -> _Traffic:
         old = {**remembered, **reading.courses} if reading else remembered
-        steering = self._steered(past, _as_signalled(found, reading), decision, old)
+        steering = self._steered(past, _as_signalled(past.day, found, reading), decision, old)
         paths, courses = steering.paths, dict(enumerate(steering.courses))
         if reading is None:
             release(paths, steering.courses, steering.now)
@@ -128,9 +131,15 @@ class TrafficControl:
             alerts=[*alerts_of(steering)],
         )
 
-    def _searched(self, situation: Situation, out_of_reach: Blocked, began: float) -> tuple[Decision, Past]:
+    def _searched(
+        self, situation: Situation, out_of_reach: Blocked, refuelling: Mapping[str, str], began: float
+    ) -> tuple[Decision, Past]:
         shown = Shown(out_of_reach, OF_TIME, OF_TRAVEL)
-        decision, past = self.replanner.decide_on(situation, lambda past: shown.of(with_scarce_places(past)), began)
+
+        def as_it_is_shown(past: Past) -> Past:
+            return shown.of(with_scarce_places(as_refuelled(past, refuelling)))
+
+        decision, past = self.replanner.decide_on(situation, as_it_is_shown, began)
         outlook = replace(decision.outlook, unassigned=shown.true_reasons(past, decision.outlook.unassigned))
         return decision._replace(outlook=outlook), past
 
@@ -145,13 +154,11 @@ class TrafficControl:
         return steering
 
 
-def _as_signalled(found: Found, reading: Reading | None) -> Found:
+def _as_signalled(day: DayState, found: Found, reading: Reading | None) -> Found:
     """The signals hear of each node before the day does."""
     courses = reading.courses if reading else {}
-    return {
-        name: Whereabouts(tuple(courses[name]["holds"]), 0, False) if name in courses else where
-        for name, where in found.items()
-    }
+    held = {name: on_the_layout(day, name, courses[name]["holds"]) for name in found if name in courses}
+    return {name: Whereabouts(held[name], 0, False) if held.get(name) else where for name, where in found.items()}
 
 
 def _put_at_their_stations(day: DayState) -> None:

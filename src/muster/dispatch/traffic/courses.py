@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from muster.arithmetic import Array
-from muster.dispatch.traffic.whereabouts import Whereabouts
+from muster.dispatch.traffic.whereabouts import Whereabouts, on_the_layout
 from muster.planning.traffic.bookings import STEP
 from muster.planning.traffic.order_of_visits import TIMING
 from muster.planning.traffic.paths import Goal, Paths
@@ -72,10 +72,11 @@ def resumed(past: Past, courses: Sequence[Course], memory: Mapping[str, Any], se
     onward, timings = [], []
     for robot, course in enumerate(courses):
         old = memory.get(course.name) if course.where.passed is not None else None
-        steps, takes = _steps(paths, robot, [*course.where.holds, *(old["onward"] if old else ())])
+        way = on_the_layout(past.day, course.name, [*course.where.holds, *(old["onward"] if old else ())])
+        steps, takes = _steps(paths, robot, way)
         if old and old["errand"] == course.errand and old["meets at"] is not None:
             course.meets_at = old["meets at"] - course.where.passed
-            course.meets_at = course.meets_at if course.meets_at >= course.released else None
+            course.meets_at = course.meets_at if course.released <= course.meets_at < len(steps) else None
         held, timing = steps[: course.released + 1], _timings(robot, course, takes)
         _time_released(held, takes, course, now)
         paths.take(robot, 0, held)
@@ -89,7 +90,7 @@ def resumed(past: Past, courses: Sequence[Course], memory: Mapping[str, Any], se
     return paths
 
 
-def _steps(paths: Paths, robot: int, nodes: list[str]) -> tuple[Array, Array]:
+def _steps(paths: Paths, robot: int, nodes: Sequence[str]) -> tuple[Array, Array]:
     """Without their times, but with the time on the lane to each."""
     network, arcs = paths.network, paths.ways[robot].arc_between
     steps, takes = np.zeros(len(nodes), STEP), np.zeros(len(nodes))

@@ -4,7 +4,9 @@ Giving way costs energy that no plan foresees. With the short charges of a plan,
 more in making room for each other than they gain.
 """
 
+import math
 from collections.abc import Mapping
+from dataclasses import replace
 
 from muster.problems.schedule.day.orders import Stop
 from muster.problems.schedule.past import Past
@@ -35,6 +37,28 @@ def with_refuelling(
         if charger and _is_low(past, state, charger, name in bound_for):
             stops[name], still[name] = _stop_at(past, state, charger), charger.name
     return stops, still
+
+
+def as_refuelled(past: Past, bound_for: Mapping[str, str]) -> Past:
+    """The search has to know that these robots will be at their chargers until they are nearly full."""
+
+    def filled(state: StartState, charger: Charger) -> StartState:
+        robot, site = state.robot, past.atlas.site(charger)
+        level = robot.reserve + FILLED * (robot.full_charge - robot.reserve)
+        on_arrival = max(state.charge - _use_to(past, state, charger), 0)
+        free = _stop_at(past, state, charger).start + charger.time_to_fill(on_arrival, level)
+        way_home = past.atlas.way(robot, site, state.end)
+        later = replace(state, place=site, since=free, free=free, charge=max(level, on_arrival), way_home=way_home)
+        later = replace(later, plugged_in=None, calling_at=None, head_start=0.0)
+        return state if max(free, later.to_end) == math.inf or later.obstacle(past.units) else later
+
+    chargers = {charger.name: charger for charger in past.day.scenario.chargers}
+    changed = {
+        name: [filled(shifts[0], chargers[bound_for[name]]), *shifts[1:]]
+        for name, shifts in past.shifts.items()
+        if bound_for.get(name) in chargers
+    }
+    return past.with_shifts({**past.shifts, **changed}) if changed else past
 
 
 def _use_to(past: Past, state: StartState, charger: Charger) -> float:

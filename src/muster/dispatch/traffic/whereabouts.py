@@ -1,6 +1,7 @@
 """The nodes that each robot may be on: the last that it has reported, and those that have been released to it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import pairwise, takewhile
 from typing import Any, NamedTuple
 
 from muster.problems.schedule.day.state import DayState
@@ -17,11 +18,22 @@ def stops_begun(day: DayState, name: str) -> int:
     return day.tracks[name].tasks_begun + day.tracks[name].calls_begun
 
 
+def on_the_layout(day: DayState, name: str, nodes: Sequence[str]) -> tuple[str, ...]:
+    """As far as the robot can drive through them. The layout may have been edited before a restart."""
+    [robot] = day.robots_of([name])
+    ways = day.atlas.lanes_of(robot)
+    if not nodes or nodes[0] not in ways.network.layout.nodes:
+        return ()
+    lanes = takewhile(ways.arc_between.__contains__, pairwise(nodes))
+    return nodes[0], *(goal for _, goal in lanes)
+
+
 def whereabouts(day: DayState, name: str, remembered: Mapping[str, Any] | None) -> Whereabouts:
     """A journal that has lost its note still has the orders."""
     track, layout = day.tracks[name], day.atlas.layout
     assert layout
-    held = tuple(remembered["holds"] if remembered else track.orders[-1].holds if track.orders else ())
+    told = remembered["holds"] if remembered else track.orders[-1].holds if track.orders else ()
+    held = on_the_layout(day, name, told)
     nodes = layout.nodes_at(track.place.label)
     if not held:
         first = starting_nodes(layout, day.scenario.robots)[name]

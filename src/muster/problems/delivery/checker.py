@@ -58,7 +58,7 @@ def _problems(scenario: DeliveryScenario, plan: DeliveryPlan) -> Iterator[str]:
             yield f"step {step}: robot {robot!r} chooses {target!r} before its release at {release}"
 
 
-def _split_mix(bits: int) -> int:
+def split_mix(bits: int) -> int:
     """The output function of SplitMix64 (Steele, Lea and Flood, 2014)."""
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
         bits %= 2**64
@@ -92,7 +92,7 @@ class Replay:
 
     def take_choices(self) -> None:
         for robot, target in self.choices.get(self.step, ()):
-            self._choose(self.carriers[robot], self.targets.get(target or ""))
+            self.choose(self.carriers[robot], self.targets.get(target or ""))
 
     def play_step(self) -> None:
         present = defaultdict(list)
@@ -105,6 +105,8 @@ class Replay:
                 self._move(carrier, carrier.target.position)
             elif isinstance(carrier.target, Depot):
                 self._load(carrier, carrier.target.name)
+            elif carrier.target.name not in self.left:
+                self.waiting += 1
             else:
                 present[carrier.target.name].append(carrier)
         for name, team in present.items():
@@ -115,9 +117,10 @@ class Replay:
         self.step += 1
 
     def _is_finished(self, target: Depot | DeliveryTask | None) -> bool:
-        return isinstance(target, DeliveryTask) and target.name not in self.left
+        """With a radio, a robot keeps a finished task as its target until it chooses another."""
+        return isinstance(target, DeliveryTask) and target.name not in self.left and not self.scenario.radio
 
-    def _choose(self, carrier: Carrier, target: Depot | DeliveryTask | None) -> None:
+    def choose(self, carrier: Carrier, target: Depot | DeliveryTask | None) -> None:
         if carrier.is_out(self.step):
             return
         if self._is_finished(target):
@@ -136,7 +139,7 @@ class Replay:
     def _pace(self, carrier: Carrier) -> float:
         if not self.scenario.travel_noise:
             return 1
-        luck = _split_mix(_split_mix(self.scenario.noise_seed << 32 | carrier.number) + self.step // NOISE_SPELL)
+        luck = split_mix(split_mix(self.scenario.noise_seed << 32 | carrier.number) + self.step // NOISE_SPELL)
         return 1 + self.scenario.travel_noise * (2 * (luck >> 11) / 2**53 - 1)
 
     def _load(self, carrier: Carrier, depot: str) -> None:

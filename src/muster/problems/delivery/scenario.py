@@ -11,6 +11,7 @@ from muster.arithmetic import meets
 from muster.files.schema import Invalid, Many, Name, NonNegative, Positive, Schema, Share, unstated
 from muster.files.sheets import Row
 from muster.problems.delivery.plane import fault_in, on_plane
+from muster.problems.delivery.radio import OptionalRadio
 from muster.problems.measured import Measured
 from muster.problems.plan import Plan
 from muster.problems.scenario import (
@@ -39,7 +40,7 @@ FEATURES = feature_set(
     tasks="name position needs amount release",
 )
 # The search takes travel for certain, and plans for all robots at once.
-SIMULATED = FEATURES | feature_set(scenario="travel_noise noise_seed communication_range")
+SIMULATED = FEATURES | feature_set(scenario="travel_noise noise_seed communication_range radio")
 NOISE_SPELL = 25  # steps for which a robot keeps its pace
 
 
@@ -83,6 +84,7 @@ class DeliveryScenario(Measured):
     travel_noise: Share = unstated(0.0)  # the share by which a robot's speed may differ, either way
     noise_seed: int = unstated(0, ge=0, lt=2**32)
     communication_range: Positive | None = unstated(None)
+    radio: OptionalRadio = unstated(None)
     depots: Many[Depot] = Field(max_length=MAX_DEPOTS)
     robots: Many[DeliveryRobot]
     tasks: Many[DeliveryTask]
@@ -98,6 +100,9 @@ class DeliveryScenario(Measured):
         if not any(robot.capacity for robot in self.robots):
             raise Invalid("every capacity is 0; at least one robot has to carry goods", "robots")
         self._check_fleets()
+        if self.radio:
+            rows = len(self.depots) + len(self.tasks)
+            self.radio.require_fit(len(self.robots), rows, len(self.fleets) == 2, self.communication_range)
         if self.coordinates == "latlon":
             self._check_degrees()
         if self.shortfall:
@@ -126,6 +131,10 @@ class DeliveryScenario(Measured):
     @cached_property
     def fleets(self) -> tuple[str, ...]:
         return tuple(sorted({robot.fleet for robot in self.robots if robot.fleet}))
+
+    @property
+    def has_own_cost(self) -> bool:
+        return bool(self.radio and self.radio.has_prices)
 
     @property
     def shortfall(self) -> float:

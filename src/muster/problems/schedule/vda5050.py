@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, ConfigDict, Field, JsonValue, model_validator
 
-from muster.files.errors import brief
+from muster.files.errors import InputError, brief
 from muster.files.schema import Invalid, Name, Positive, Schema, unstated
 from muster.problems.schedule.fields import Task
 
@@ -57,3 +57,9 @@ class Action(Schema):
 
 class TaskFields(Task):
     action: Action | None = unstated(None, description="What a robot is told to do there, by VDA 5050.")
+
+
+def require_one_action(task: Any) -> None:
+    if task.pickup and (task.delivers or task.delivery) and not task.action:
+        problem = f"task {task.name!r} both picks goods up and drops some"
+        raise InputError(f"{problem}; name its `action`, or write it as two tasks")

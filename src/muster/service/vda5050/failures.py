@@ -32,6 +32,7 @@ class Failures(BaseModel):
         failure = self.of_tasks.setdefault(task, Failure())
         failure.tries = MOST_TRIES if has_moved_goods else failure.tries + 1
         failure.why = " and ".join(f"{vehicle.name!r} {why}" for vehicle, why in reasons.items())
+        failure.why += ", while the rest of its team has moved its goods" * has_moved_goods
         for vehicle, why in reasons.items():
             tasks = self.of_robots.setdefault(vehicle.name, [])
             tasks += [task] if task not in tasks else []

@@ -32,7 +32,9 @@ class Hearing:
             return
         if vehicle is None:
             if message.topic == STATE and not message.is_retained:
-                self._complain(message, "is not a robot of the scenario, and gets no orders", now)
+                self._complain(
+                    message, "is not a robot of the scenario, so the others are not kept away from it; add it", now
+                )
         elif address.major.lower() not in MAJOR_VERSIONS:
             self._complain(message, f"speaks {address.major[:LONGEST_NAME]!r}, and Muster only v2 and v3", now)
         elif vehicle.record.address not in (None, address) and vehicle.connection == "online" and vehicle.state:

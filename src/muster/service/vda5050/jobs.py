@@ -5,9 +5,10 @@ from collections.abc import Iterator, Mapping
 from muster.dispatch.starting import unplugs_at
 from muster.problems.schedule.day.events import Event
 from muster.problems.schedule.day.state import DayState
+from muster.problems.schedule.day.tracks import Interval
 from muster.service.vda5050.failures import Failures
 from muster.service.vda5050.job import Job, Outcome, Part
-from muster.service.vda5050.reports import Reports
+from muster.service.vda5050.reports import PREFIX, Reports
 from muster.service.vda5050.sending import CANCEL, STOP_CHARGING
 from muster.service.vda5050.site import DROP, PICK, PLAIN_WORK
 from muster.service.vda5050.vehicle import Vehicle
@@ -29,16 +30,14 @@ class Jobs:
     def of(self, robot: str) -> Job | None:
         return next((job for job in self.jobs if job.binds(robot)), None)
 
-    def note_an_event(self, event: Event, day: DayState) -> None:
+    def note_an_event(self, event: Event) -> None:
         """Calls off the jobs that a person's event has taken away from their robots."""
         for job in (job for job in self.jobs if job.sort == "task"):
-            task = day.tasks.get(job.name)
-            is_gone = job.name not in day.open and job.name not in day.work  # as with the other half of its pair
             is_ended = event.event in ("abandoned", "finished") and event.task == job.name
             loses_a_member = event.event == "out" and event.robot in job.parts and job.interrupted_at is None
-            if is_gone or (event.event == "cancelled" and event.task == job.name):
+            if event.event == "cancelled" and event.task == job.name:
                 job.called_off = "cancelled"
-            elif is_ended or loses_a_member or (task and task.position != job.position):
+            elif is_ended or loses_a_member:
                 job.called_off = job.called_off or "abandoned"
 
     def note_an_outage(self, robot: str, time: float) -> None:
@@ -76,6 +75,8 @@ class Jobs:
 
     def follow(self, day: DayState, now: float) -> None:
         for job in [*self.jobs]:
+            if job.sort == "task":
+                self._see_if_it_is_wanted(job, day)
             for name in job.still_at_it:
                 self._follow_a_part(job, job.parts[name], name, now)
             if job.sort == "charge":
@@ -86,6 +87,28 @@ class Jobs:
                 self.reports.add("started", now, **job.subject)
             if not job.still_at_it:
                 self._end(job, day, now)
+        for work in {id(track.work): track.work for track in day.tracks.values() if track.work}.values():
+            if (work.cause.id or "").startswith(PREFIX) and not any(job.name == work.cause.task for job in self.jobs):
+                self._settle(work, day, now)
+
+    def _see_if_it_is_wanted(self, job: Job, day: DayState) -> None:
+        if job.name not in day.open and job.name not in day.work:
+            job.called_off = "cancelled"
+        elif day.tasks[job.name].position != job.position:
+            job.called_off = job.called_off or "abandoned"
+        for name in job.still_at_it if job.called_off or "failed" in job.outcomes else ():
+            if name in self.vehicles and (order := self.vehicles[name].record.order):
+                order.is_withdrawn = True
+
+    def _settle(self, work: Interval, day: DayState, now: float) -> None:
+        """Work that the day has, and no job does, as after an `undo`. Only the robots' loads can show it done."""
+        team = [self.vehicles.get(name) for name in work.team]
+        if any(map(self.reports.about, work.team)) or not all(vehicle and vehicle.is_idle for vehicle in team):
+            return
+        task, first = day.task_in(work), self.vehicles[work.team[0]]
+        gained = 0 if first.loads is None else first.loads - len(day.tracks[first.name].cargo.picked)
+        is_done = (task.pickup and gained > 0) or (task.delivers and gained < 0)
+        self.reports.add("finished" if is_done else "abandoned", now, task=task.name, robots=[*work.team])
 
     def _follow_a_part(self, job: Job, part: Part, robot: str, now: float) -> None:
         if (vehicle := self.vehicles.get(robot)) is None:
@@ -99,6 +122,8 @@ class Jobs:
                 part.why = f"failed at `{part.action.type}` ({next(complaints, found.result or 'no reason given')})"
             elif job.sort == "charge" and part.outcome == "done":
                 part.action, part.outcome = None, "running"  # the action ends as soon as charging begins
+        elif _loads_show_it_done(part, vehicle):  # it has restarted since, and forgotten the order
+            part.outcome = "done"
         elif vehicle.state and not (vehicle.record.order and vehicle.record.order.action == part.action):
             _lose(part, vehicle)
 
@@ -126,6 +151,10 @@ class Jobs:
             self._give_up(job, day, now)
         self.jobs.remove(job)
         self.reports.has_changed = True
+        # What is left of its orders is stray now, and gets cancelled.
+        for record, part in ((self.vehicles[n].record, part) for n, part in job.parts.items() if n in self.vehicles):
+            if record.order and record.order.action and record.order.action == part.action:
+                record.order = None
 
     def _end_a_call(self, job: Job, now: float) -> None:
         [(name, part)] = job.parts.items()
@@ -150,15 +179,16 @@ class Jobs:
     def _give_up(self, job: Job, day: DayState, now: float) -> None:
         work = day.work.get(job.name)
         is_under_way = work is not None and not work.ended_by and set(work.team) == set(job.parts)
-        if job.called_off == "cancelled" and is_under_way:  # its start has crossed the cancellation
-            self.reports.add("cancelled", now, task=job.name)
-        elif job.called_off and is_under_way:
-            self.reports.add("abandoned", now, **job.subject)
-        elif not job.called_off:
+        has_moved_goods = any(part.has_moved_goods for part in job.parts.values())
+        if not job.called_off:
             self.reports.add("abandoned", now, until=now + RETRY_AFTER * self.rate, **job.subject)
+        elif job.called_off == "cancelled" and is_under_way:  # its start has crossed the cancellation
+            self.reports.add("cancelled", now, task=job.name)
+        elif job.started_at is not None and not (work and work.is_done):  # it counts if the person's event is undone
+            self.reports.add("abandoned", now, **job.subject)
+        if has_moved_goods or not job.called_off:
             failed = (name for name, part in job.parts.items() if part.outcome == "failed" and name in self.vehicles)
             reasons = {self.vehicles[name]: job.parts[name].why for name in failed}
-            has_moved_goods = any(part.has_moved_goods for part in job.parts.values())
             self.failures.note_a_failed_task(job.name, reasons, has_moved_goods)
 
 
@@ -179,13 +209,16 @@ def _stand(job: Job, part: Part, now: float) -> None:
         part.outcome = "running"
 
 
-def _lose(part: Part, vehicle: Vehicle) -> None:
-    """The robot has rejected its order, or forgotten it. Its loads may still tell what it has done."""
+def _loads_show_it_done(part: Part, vehicle: Vehicle) -> bool:
     assert part.action
     gained = 0 if vehicle.loads is None else vehicle.loads - (part.loads or 0)
-    if (part.action.type == PICK and gained > 0) or (part.action.type == DROP and gained < 0):
-        part.outcome = "done"
-    elif part.action.type == PLAIN_WORK and vehicle.has_refused_its_order:
+    return (part.action.type == PICK and gained > 0) or (part.action.type == DROP and gained < 0)
+
+
+def _lose(part: Part, vehicle: Vehicle) -> None:
+    """The robot has rejected its order, or forgotten it."""
+    assert part.action
+    if part.action.type == PLAIN_WORK and vehicle.has_refused_its_order:
         part.action, vehicle.record.lacks_noop = None, True  # the standard does not ask for that action
     else:
         part.outcome, part.why = "failed", vehicle.last_refusal or "lost its order"

@@ -15,6 +15,7 @@ from muster.dispatch.traffic.signals import Signals
 from muster.problems.schedule.day.events import Event
 from muster.problems.schedule.day.state import DayState
 from muster.progress import notice_once
+from muster.report.summary import some_of
 from muster.service.desk import Desk
 from muster.service.vda5050.beginning import Beginning
 from muster.service.vda5050.broker import Broker, Message
@@ -56,6 +57,7 @@ class Link:
         self._wanted, self._is_closing = threading.Event(), False
         self._thread = threading.Thread(target=self._run, name="link", daemon=True)
         self._roll_call_ends, self._status_due = 0.0, 0.0
+        desk.board.has_customers = False
         desk.pause = max(ASKS_EVERY / desk.clock.speed, STATUS_EVERY)
         desk.dispatcher.fleet_status = FleetStatus(withheld=self._withheld)
         broker.on_message = self._receive
@@ -81,6 +83,7 @@ class Link:
         """One robot, or all. A robot that cannot be reached now is told as soon as it can."""
 
         def note() -> None:
+            self.memory.are_all_paused = should_pause and (robot is None or self.memory.are_all_paused)
             for vehicle in self.vehicles.values():
                 if robot in (None, vehicle.name):
                     vehicle.record.should_pause = should_pause
@@ -105,10 +108,10 @@ class Link:
 
     def _observe(self, events: Sequence[Event]) -> None:
         for event in filter(_is_by_a_person, events):
-            self._do(partial(self._obey, event, self.desk.dispatcher.day))
+            self._do(partial(self._obey, event))
 
-    def _obey(self, event: Event, day: DayState) -> None:
-        self.jobs.note_an_event(event, day)
+    def _obey(self, event: Event) -> None:
+        self.jobs.note_an_event(event)
         self.outages.note_an_event(event)
         if event.task_name:
             self.memory.failures.forgive(event.task_name)
@@ -117,9 +120,10 @@ class Link:
                 vehicle.record.fault, vehicle.refusals = "", 0
                 self.senders[vehicle.name].start_anew()
             elif event.event == "at" and event.position is not None and vehicle.is_lost:
-                self.signals.place(vehicle.name, (self.site.layout.nodes_at(str(event.position))[0],))
-                vehicle.record.order = None
-                self.reports.ask_for_a_line()
+                vehicle.place_by_hand(str(event.position), event.id)
+        for each in self.vehicles.values() if event.of else ():
+            each.undo_placing(str(event.of))
+        self.reports.ask_for_a_line()
 
     def _run(self) -> None:
         while not self._is_closing:
@@ -162,9 +166,15 @@ class Link:
             answer.add_done_callback(lambda _: self._wanted.set())
 
     def _take_in(self, day: DayState, seconds: float) -> None:
+        for name in [name for name in self.vehicles if not (name in day.tracks and self.signals.knows(name))]:
+            del self.vehicles[name], self.senders[name]  # its `added` has been undone
+            if outage := self.memory.vehicles.pop(name).reported_out:
+                self.reports.add("undo", self.desk.now(), of=outage)
         for robot in day.scenario.robots:
             if robot.name not in self.vehicles and self.signals.knows(robot.name):
-                record = self.memory.vehicles.setdefault(robot.name, VehicleRecord())
+                record = self.memory.vehicles.setdefault(
+                    robot.name, VehicleRecord(should_pause=self.memory.are_all_paused or None)
+                )
                 self.vehicles[robot.name] = Vehicle(robot, record, self.site, self.signals)
                 self.senders[robot.name] = Sender(self.vehicles[robot.name])
         for _ in range(len(self._errands)):
@@ -217,8 +227,12 @@ class Link:
             if vehicle.trouble and not self._roll_call_ends:
                 advice = " Put that right, and bring it back into service." if vehicle.record.fault else ""
                 yield Alert(kind="robot", subject=name, message=f"{name!r} {vehicle.trouble}.{advice}")
+            if vehicle.is_held_up(seconds) and not self.jobs.of(name):
+                yield Alert(kind="robot", subject=name, message=f"{name!r} does not move; something may be in its way.")
             for kind in sorted(self.senders[name].unheeded):
                 yield Alert(kind="robot", subject=name, message=f"{name!r} does not obey `{kind}`.")
+        if paused := [name for name, vehicle in self.vehicles.items() if vehicle.condition.is_paused]:
+            yield Alert(kind="robot", subject=paused[0], message=f"These robots are paused: {some_of(paused)}.")
         for task, reason in withheld.items():
             yield Alert(kind="failed", subject=task, message=f"{task!r} is left out, since {reason}.")
         yield from self.memory.failures.alerts()

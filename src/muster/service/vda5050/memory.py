@@ -22,6 +22,7 @@ class Memory(BaseModel):
     courses: dict[str, Any] = {}  # as the signals have them
     vehicles: dict[str, VehicleRecord] = {}
     jobs: list[Job] = []
+    are_all_paused: bool = False
     failures: Failures = Failures()
     unanswered: list[dict[str, Any]] = []  # the events that the dispatcher may not have yet
 

@@ -31,6 +31,7 @@ class Order(BaseModel):
     deviation: float = 0.0  # in metres, if it stands a little beside that node
     ahead: int = 0  # the released nodes that the robot has yet to report
     is_acknowledged: bool = False
+    is_withdrawn: bool = False  # it is not sent again, though it may have arrived
 
     @property
     def last_released(self) -> int:

@@ -24,9 +24,11 @@ class Reports:
         self._wants_a_line = False
         self._retry_at = 0.0
 
-    def add(self, event: str, time: float, **fields: Any) -> None:
+    def add(self, event: str, time: float, **fields: Any) -> str:
+        """Gives its id."""
         self.news.append({"event": event, "time": time, "id": PREFIX + fresh_id()} | fields)
         self.has_changed = True
+        return self.news[-1]["id"]
 
     def add_a_reading(self, robot: str, **fields: Any) -> None:
         if len(self._readings) < MOST_READINGS:

@@ -1,5 +1,6 @@
 """What is due to be sent to one robot: its order until it is acknowledged, and instant actions until they show."""
 
+import math
 from collections.abc import Collection, Iterator
 
 from muster.service.vda5050 import messages
@@ -14,6 +15,7 @@ CANCEL, STOP_CHARGING, STATE_REQUEST = "cancelOrder", "stopCharging", "stateRequ
 PAUSES = {True: "startPause", False: "stopPause"}
 # A lost state could hold a robot up until its next, which the standard lets take 30 seconds.
 ASKS_IF_BUSY, ASKS_IF_IDLE = 2.0, 10.0
+LONGEST_ACTION = 10.0  # seconds for which an instant action that is going on is not sent again
 MOST_INSTANT_STATES = 20  # version 3 keeps them until it is told to clear them
 
 
@@ -29,7 +31,12 @@ class Sender:
         vehicle, order = self.vehicle, self.vehicle.record.order
         if vehicle.record.address is None:
             return
-        if order and not order.is_acknowledged and vehicle.takes_orders and vehicle.repeats.is_due(now):
+        if (
+            order
+            and not (order.is_acknowledged or order.is_withdrawn)
+            and vehicle.takes_orders
+            and vehicle.repeats.is_due(now)
+        ):
             vehicle.repeats.note_sending(now, vehicle.heard_at)
             own_map = vehicle.state.position.map_id if vehicle.state and vehicle.state.position else ""
             body = messages.order_message(self._header(ORDER), order, vehicle.site, vehicle.robot, own_map)
@@ -66,7 +73,7 @@ class Sender:
         self._repeats = {kind: self._repeats.get(kind) or Repeats() for kind in kinds}
         self.unheeded = {kind for kind, repeats in self._repeats.items() if repeats.is_hopeless}
         is_under_way = self.vehicle.state and self.vehicle.state.has_an_instant_action_going_on
-        if is_under_way and not any(repeats.sent_at is None for repeats in self._repeats.values()):
+        if is_under_way and all(now < (each.sent_at or -math.inf) + LONGEST_ACTION for each in self._repeats.values()):
             return []
         due = [kind for kind, repeats in self._repeats.items() if repeats.is_due(now) and not repeats.is_hopeless]
         for kind in due:

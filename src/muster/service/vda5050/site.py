@@ -7,7 +7,7 @@ from muster.problems.measured import units_of
 from muster.problems.schedule.entries import ScheduleRobot, ScheduleTask
 from muster.problems.schedule.lanes.layout import Lane
 from muster.problems.schedule.scenario import ScheduleScenario
-from muster.problems.schedule.vda5050 import Vda5050
+from muster.problems.schedule.vda5050 import Vda5050, require_one_action
 from muster.service.vda5050.orders import Action, fresh_id
 
 NOT_IN_A_TOPIC = "/+#"
@@ -83,6 +83,4 @@ def _require_drivable(scenario: ScheduleScenario) -> None:
         if set(robot.name) & set(NOT_IN_A_TOPIC):
             raise InputError(f"{scenario.name}: robot {robot.name!r} cannot be a serial number, which has no / + or #")
     for task in scenario.tasks:
-        if task.pickup and (task.delivers or task.delivery) and not task.action:
-            problem = f"task {task.name!r} both picks goods up and drops some"
-            raise InputError(f"{scenario.name}: {problem}; name its `action`, or write it as two tasks")
+        require_one_action(task)

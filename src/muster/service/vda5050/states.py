@@ -25,6 +25,7 @@ def _as_connection(word: str) -> str:
 
 
 Word = Annotated[str, AfterValidator(_as_word)]
+Metres = Annotated[float, Field(ge=-1e9, le=1e9)]
 Text = Annotated[str, AfterValidator(lambda text: text[:LONGEST_TEXT])]
 
 
@@ -48,8 +49,8 @@ class Connection(Received):
 
 
 class Position(Received):
-    x: float
-    y: float
+    x: Metres
+    y: Metres
     map_id: str = ""
     is_known: bool = _called("positionInitialized", "localized", default=True)
 

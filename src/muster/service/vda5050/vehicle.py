@@ -2,6 +2,7 @@
 
 import math
 from datetime import datetime, timedelta
+from itertools import pairwise
 
 from pydantic import BaseModel
 
@@ -20,6 +21,8 @@ STRAY = 10  # times the tolerance: how far a robot may swerve from its lanes whi
 EXACT = 0.05  # metres from a node, within which a robot needs no allowed deviation
 OVERTAKEN = timedelta(minutes=1)  # a state that is older than the last by more than this comes from a new clock
 MOST_ERRORS_SHOWN = 5
+LONGEST_TRANSIT = 0.5  # seconds from an order to the state that shows it
+LONGEST_STAND = 30.0  # seconds, of a robot that may drive
 
 
 class VehicleRecord(BaseModel):
@@ -29,9 +32,10 @@ class VehicleRecord(BaseModel):
     headers: dict[str, int] = {}  # the next `headerId` of each topic
     order: Order | None = None
     fault: str = ""  # why it gets no orders until a person brings it back
-    is_reported_out: bool = False
+    reported_out: str = ""  # the id of the event, until it is reported as back
     should_pause: bool | None = None  # until its state says so
     lacks_noop: bool = False
+    carried_from: dict[str, tuple[str, ...]] = {}  # what it held before a person placed it, by the id of that event
 
 
 class Vehicle:
@@ -47,6 +51,10 @@ class Vehicle:
         self.astray = ""  # why it cannot be found on the layout
         self.is_on_a_lane = False  # while it has no order
         self.repeats = Repeats()  # of its order
+        self._stands_at: object = None
+        self._stands_since = 0.0
+        if (order := record.order) and not self._fits_the_layout(order):  # that has been edited since
+            record.order = None
         self.refusals = 0
         self.last_refusal = ""
         self.has_refused_its_order = False  # the last, as opposed to having lost it
@@ -54,6 +62,33 @@ class Vehicle:
     @property
     def guidance(self) -> Guidance:
         return self.signals.guidance(self.name)
+
+    def _fits_the_layout(self, order: Order) -> bool:
+        has_its_lanes = all(self.site.lane(self.robot, *ends) for ends in pairwise(order.nodes))
+        return has_its_lanes and order.nodes[0] in self.site.points and order.ahead <= self.guidance.released
+
+    def place_by_hand(self, position: str, event_id: str | None) -> None:
+        """A person says where a robot is that cannot say so itself."""
+        self.record.carried_from = {event_id: self.guidance.holds} if event_id else {}
+        self.signals.place(self.name, (self.site.layout.nodes_at(position)[0],))
+        self.record.order = None
+
+    def undo_placing(self, event_id: str) -> None:
+        if (holds := self.record.carried_from.pop(event_id, None)) and self.is_lost:
+            self.signals.place(self.name, holds)
+
+    def is_held_up(self, now: float) -> bool:
+        """Whether it has stood for long, though it may drive. Ask this every so often."""
+        state, guidance = self.state, self.guidance
+        place = state and (
+            state.last_node_id,
+            state.position and (round(state.position.x, 1), round(state.position.y, 1)),
+        )
+        is_blocked = bool(state and state.safety_state.field_violation)
+        may_drive = (guidance.released or is_blocked) and not (self.trouble or (state and state.paused))
+        if place != self._stands_at or not may_drive:
+            self._stands_at, self._stands_since = place, now
+        return now > self._stands_since + LONGEST_STAND
 
     def hear_of_its_connection(self, message: Connection, address: Address) -> None:
         """Only a state shows that it is fit again."""
@@ -158,6 +193,10 @@ class Vehicle:
         order, state = self.record.order, self.state
         if not (order and state) or order.is_acknowledged or not self.repeats.is_due(now):
             return
+        if order.is_withdrawn:
+            is_answered = self.heard_at > (self.repeats.sent_at or -math.inf) + LONGEST_TRANSIT
+            self.record.order = None if is_answered else order
+            return
         names = [order.id, order.action.id] if order.action else [order.id]
         is_rejected = any(error.refers_to(name) for error in state.errors for name in names)
         # An update keeps its order's id, so the error may be about an earlier one.
@@ -243,6 +282,7 @@ class Vehicle:
     def condition(self) -> Condition:
         state = self.state
         errors = dict.fromkeys(map(str, state.errors[-MOST_ERRORS_SHOWN:])) if state else {}
+        errors |= {"its protective field is violated": None} if state and state.safety_state.field_violation else {}
         return Condition.model_construct(
             connection=self.connection,
             mode=state.operating_mode if state else None,

@@ -117,6 +117,23 @@ class RowRivals(NamedTuple):
     rival_load_here: Annotated[float, "The cargoes of the rivals that are there."]
 
 
+class EgoRadio(NamedTuple):
+    hears_nobody: Annotated[float, "1 if I have heard nothing since my last slot."]
+    silence: Annotated[float, "Trips since I last heard anybody."]
+    mean_age: Annotated[float, "The mean `age` of my teammates' records."]
+    lull: Annotated[float, "Half the trips since I last learned that goods had been delivered."]
+
+
+class OtherRadio(NamedTuple):
+    age: Annotated[float, "Trips since its record was made."]
+    overdue: Annotated[float, "Trips since it should have reached its target, by that record."]
+
+
+class RowRadio(NamedTuple):
+    age: Annotated[float, "A quarter of the trips since what is left was seen."]
+    members_age: Annotated[float, "The `age` of the oldest record among its members."]
+
+
 class Reconfiguration(NamedTuple):
     since_choice: Annotated[float, "Trips since I last chose."]
     progress: Annotated[float, "The share of the way to my target that I have gone since."]
@@ -135,12 +152,13 @@ BLOCKS = {
     "transition": Group(tasks=(RowTransition,)),
     "rivals": Group(ego=(EgoRivals,), others=(OtherRivals,), tasks=(RowRivals,)),
     "skills": Group(ego=(SKILL,), others=(SKILL,), tasks=(NEED, GAP)),
+    "radio": Group(ego=(EgoRadio,), others=(OtherRadio,), tasks=(RowRadio,)),
 }
 GROUPS = columns_of(BLOCKS)
 
 
 class Wanted(NamedTuple):
-    """Which of `GROUPS` to write."""
+    """Which of `GROUPS` to write. Those of the radio have a kernel of their own."""
 
     raw: bool
     physics: bool

@@ -76,6 +76,11 @@ def after_losing_target(robot: Record) -> None:
 
 
 @kernel
+def steps_of_patience(timing: Timing, trip: float) -> int:
+    return timing.patience or max(1, int(PATIENCE * trip + 0.5))
+
+
+@kernel
 def steps_between_questions(timing: Timing, trip: float) -> int:
     return timing.gate_interval or max(1, int(timing.gate_trips * trip + 0.5))
 
@@ -83,7 +88,7 @@ def steps_between_questions(timing: Timing, trip: float) -> int:
 @kernel
 def ask_robots(episode: Record, robots: Array, timing: Timing) -> bool:
     """Marks those whose time has come, and says whether anybody has to decide."""
-    patience = timing.patience or max(1, int(PATIENCE * episode.trip + 0.5))
+    patience = steps_of_patience(timing, episode.trip)
     gate_interval = steps_between_questions(timing, episode.trip)
     anybody = False
     for robot in robots[: episode.robots]:

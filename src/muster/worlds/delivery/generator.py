@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 
 from muster.arithmetic import Array
 from muster.files.schema import Invalid, Positive, Share, unstated
+from muster.problems.delivery.radio import OptionalRadio
 from muster.problems.delivery.scenario import DEFAULT_LIMIT, MAX_OUTAGES
 from muster.problems.scenario import MAX_ROBOTS, MAX_SKILLS, MAX_STEPS, MAX_TASKS
 from muster.worlds.delivery import mixed, redraws, standard
@@ -31,6 +32,7 @@ class DeliveryFamily(Workload):
     failure_rate: Share | None = unstated(None, description="Of each robot, in each step that it is in service.")
     travel_noise: Share = unstated(0.0)
     communication_range: Positive | None = unstated(None)
+    radio: OptionalRadio = unstated(None)
 
     @model_validator(mode="before")
     @classmethod
@@ -52,7 +54,15 @@ class DeliveryFamily(Workload):
             raise Invalid(f"found {self.coalition_size}, but a fleet may have only {fewest} robots", "coalition_size")
         if self.contested and 2 * (self.robots or 0) > MAX_ROBOTS:
             raise Invalid(f"found {self.robots} in each fleet; the limit is {MAX_ROBOTS:,} in all", "robots")
+        if self.radio:
+            robots = self.robots or self.most_robots or 0
+            tasks = self.tasks or int(robots * mixed.TASKS_A_ROBOT[1])
+            self.radio.require_fit(robots, tasks + (self.depots or 0), self.contested, self.communication_range)
         return self
+
+    @property
+    def has_own_cost(self) -> bool:
+        return bool(self.radio and self.radio.has_prices)
 
     @property
     def contested(self) -> bool:
@@ -85,7 +95,7 @@ def draw(family: DeliveryFamily, keys: Array) -> Tables:
         redraws.redraw_releases(tables, streams, *arrivals, fleets)
     if family.failure_rate is not None:
         redraws.redraw_outages(tables, streams, family.failure_rate)
-    if family.travel_noise:
+    if family.travel_noise or family.radio:
         tables.episodes["travel_noise"], tables.episodes["noise_seed"] = family.travel_noise, keys >> np.uint64(32)
     tables.episodes["communication_range"] = family.communication_range or 0
     return tables

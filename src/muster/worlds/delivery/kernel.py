@@ -39,13 +39,13 @@ def prepare(tables: Tables) -> None:
             task.left, task.onward = task.amount, distance(task, rows[1])
             episode.total += task.amount
             episode.unfinished += 1
-        _measure_onward(episode, rows)
+        measure_onward(episode, rows)
         take_skill_weights(tables.skills[index, : episode.robots], tables.skill_weights[index])
         _handle_events(tables, index)
 
 
 @kernel
-def _measure_onward(episode: Record, rows: Array) -> None:
+def measure_onward(episode: Record, rows: Array) -> None:
     """Once all depots are empty, the distances stay as they were."""
     for task in rows[episode.first_task : episode.rows]:
         nearest = np.inf
@@ -96,6 +96,16 @@ def take_units(episode: Record, robots: Array, rows: Array) -> None:
 @kernel
 def _handle_events(tables: Tables, index: int) -> None:
     """At the start, a release or either end of an outage: every active robot is due."""
+    episode = tables.episodes[index]
+    note_outages(tables, index)
+    for robot in tables.robots[index, : episode.robots]:
+        after_news(robot)
+    take_units(episode, tables.robots[index], tables.rows[index])
+
+
+@kernel
+def note_outages(tables: Tables, index: int) -> None:
+    """Also notes the step of the next event."""
     episode, rows = tables.episodes[index], tables.rows[index]
     now = episode.step
     episode.next_event = episode.limit
@@ -110,8 +120,6 @@ def _handle_events(tables: Tables, index: int) -> None:
             for moment in outage:
                 if moment > now:
                     episode.next_event = min(episode.next_event, moment)
-        after_news(robot)
-    take_units(episode, tables.robots[index], rows)
 
 
 @kernel
@@ -147,7 +155,7 @@ def offer(tables: Tables, index: int, row: int, present: Array, team: int) -> fl
 
 
 @kernel
-def _unload(tables: Tables, index: int, row: int, present: Array) -> None:
+def _unload(tables: Tables, index: int, row: int, present: Array, tells_all: bool) -> None:
     episode, robots, task = tables.episodes[index], tables.robots[index], tables.rows[index, row]
     first = offer(tables, index, row, present, 0)
     second = offer(tables, index, row, present, 1) if episode.teams == 2 else 0.0
@@ -173,12 +181,13 @@ def _unload(tables: Tables, index: int, row: int, present: Array) -> None:
         for fleet in tables.fleets[index]:
             fleet.changes += 1
         for robot in robots[: episode.robots]:
-            if robot.target == row:
+            if tells_all and robot.target == row:
                 after_losing_target(robot)
 
 
 @kernel
-def _play_step(tables: Tables, index: int, at_sites: Array) -> None:
+def play_step(tables: Tables, index: int, at_sites: Array, tells_all: bool) -> None:
+    """If it `tells_all`, robots learn at once that their task is done or their depot is empty."""
     episode, robots, rows = tables.episodes[index], tables.robots[index], tables.rows[index]
     waiting = 0
     for slot in range(episode.robots):
@@ -188,7 +197,7 @@ def _play_step(tables: Tables, index: int, at_sites: Array) -> None:
         if not robot.present:
             _move(episode, robot, rows[robot.target], robot.speed * _pace(episode, slot))
         elif robot.target < episode.first_task:
-            _load(tables, index, robot)
+            _load(tables, index, robot, tells_all)
         else:
             # Kept sorted by site, and by index within a site.
             place = waiting
@@ -202,21 +211,21 @@ def _play_step(tables: Tables, index: int, at_sites: Array) -> None:
         row, last = robots[at_sites[first]].target, first + 1
         while last < waiting and robots[at_sites[last]].target == row:
             last += 1
-        _unload(tables, index, row, at_sites[first:last])
+        _unload(tables, index, row, at_sites[first:last], tells_all)
         first = last
     episode.step += 1
 
 
 @kernel
-def _load(tables: Tables, index: int, robot: Record) -> None:
+def _load(tables: Tables, index: int, robot: Record, tells_all: bool) -> None:
     episode, depot = tables.episodes[index], tables.rows[index, robot.target]
     load = min(robot.capacity, robot.load + (min(robot.rate, depot.stock) if depot.can_run_out else robot.rate))
     depot.stock, robot.load = max(depot.stock - (load - robot.load), 0.0), load
     after_loading(robot)
     if is_empty(depot):
-        _measure_onward(episode, tables.rows[index])
+        measure_onward(episode, tables.rows[index])
         for other in tables.robots[index, : episode.robots]:
-            if other.target == robot.target:
+            if tells_all and other.target == robot.target:
                 after_running_out(other)
 
 
@@ -267,7 +276,7 @@ def advance(
         for robot in robots[: episode.robots]:
             anybody |= robot.asked != NOT_ASKED
         while not anybody and not is_over(episode):
-            _play_step(tables, index, scratch)
+            play_step(tables, index, scratch, True)
             if episode.step == episode.next_event:
                 _handle_events(tables, index)
             anybody = ask_robots(episode, robots, timing)

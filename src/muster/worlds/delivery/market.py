@@ -1,4 +1,7 @@
-"""A delivery episode as a market. Busy robots bid too, from where and when they will be free."""
+"""A delivery episode as a market. Busy robots bid too, from where and when they will be free.
+
+A teammate that has yet to choose counts as keeping its target, as it mostly will.
+"""
 
 import numpy as np
 
@@ -6,7 +9,7 @@ from muster.arithmetic import TOLERANCE, Array
 from muster.kernels.compiled import Record, compiled, distance, records, routine
 from muster.worlds.delivery.commitments import is_in_range, is_visible
 from muster.worlds.delivery.events import is_empty
-from muster.worlds.delivery.tables import DUE, HOLD, Tables
+from muster.worlds.delivery.tables import HOLD, Tables
 from muster.worlds.markets.market import Market, bid, keep_nearest
 
 PROSPECT = records(x="f8", y="f8", free_in="f8", load="f8")
@@ -33,7 +36,7 @@ def fill(tables: Tables, episodes: Array, slots: Array, legal: Array, relayed: b
                 market.hears[decision, bidder, other] = is_in_range(tables, index, slot, bidders[other])
             _look_ahead(tables, index, robots[slot], slot == me, prospect)
             for row in range(episode.first_task, episode.rows):
-                is_its_own = slot != me and robots[slot].target == row and robots[slot].asked != DUE
+                is_its_own = slot != me and robots[slot].target == row
                 if is_visible(episode, tables.rows[index, row]) and not is_its_own:
                     _make_offer(tables, index, robots[slot], prospect, row, legal[decision], decision, bidder, market)
         market.fallback[decision] = _nearest_legal(episode, robots[me], tables.rows[index], legal[decision])
@@ -51,7 +54,7 @@ def _list_lots(tables: Tables, index: int, me: int, decision: int, market: Marke
             gaps[row, skill] = tables.needs[index, row, skill] * weights[skill]
     for slot in range(episode.robots):
         robot, lot = robots[slot], lots[robots[slot].target]
-        is_a_member = robot.target >= episode.first_task and robot.asked != DUE and robot.team == robots[me].team
+        is_a_member = robot.target >= episode.first_task and robot.team == robots[me].team
         if slot == me or not is_a_member or not is_in_range(tables, index, me, slot):
             continue
         lot.members += 1
@@ -65,7 +68,7 @@ def _list_lots(tables: Tables, index: int, me: int, decision: int, market: Marke
 @routine
 def _look_ahead(tables: Tables, index: int, robot: Record, is_deciding: bool, prospect: Record) -> None:
     prospect.x, prospect.y, prospect.free_in, prospect.load = robot.x, robot.y, 0.0, robot.load
-    if is_deciding or robot.target == HOLD or robot.asked == DUE:
+    if is_deciding or robot.target == HOLD:
         return
     goal, is_a_depot = tables.rows[index, robot.target], robot.target < tables.episodes[index].first_task
     prospect.x, prospect.y = goal.x, goal.y

@@ -1,10 +1,16 @@
 """Delivery methods that need no training."""
 
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
 import numpy as np
 
 from muster.arithmetic import Array
 from muster.worlds.contract import TASK, Rule, Turn
-from muster.worlds.markets.rules import market_rules
+from muster.worlds.delivery.radio import weights as radio_weights
+from muster.worlds.delivery.radio.rules import clear_bundles
+from muster.worlds.markets.rules import MECHANISMS, by_mechanism, clear_market
 from muster.worlds.rules import best, busy_rows, column, weighted_sum
 from muster.worlds.world import World
 
@@ -53,11 +59,20 @@ def nearest(world: World, turn: Turn) -> Array:
     return best(closeness, np.where(preferred.any(1, keepdims=True), preferred, busy_rows(turn)))
 
 
-def dispatch(world: World, turn: Turn) -> Array:
+def dispatch(world: Any, turn: Turn) -> Array:
     """Weighs what I would add to each team against the travel and waiting that it costs."""
-    return best(weighted_sum(world, turn, DISPATCH_WEIGHTS), busy_rows(turn))
+    weights = radio_weights.DISPATCH_WEIGHTS if world.has_a_lossy_radio else DISPATCH_WEIGHTS
+    return best(weighted_sum(world, turn, weights), busy_rows(turn))
 
 
-NEAREST = Rule("nearest", nearest, ("raw", "physics"), supervised=True)
-DISPATCH = Rule("dispatch", dispatch, ("raw", "physics", "resource"), supervised=True)
-RIVALS = market_rules(BID_WEIGHTS)
+def _market(name: str, weights: Sequence[float], on_a_radio: Sequence[float]) -> Rule:
+    return Rule(
+        name, lambda world, turn: clear_market(name, on_a_radio if world.has_a_lossy_radio else weights, world, turn)
+    )
+
+
+*_ON_A_RADIO, _OF_BUNDLES = by_mechanism(radio_weights.BID_WEIGHTS)
+NEAREST = Rule("nearest", nearest, ("raw", "physics"))
+DISPATCH = Rule("dispatch", dispatch, ("raw", "physics", "resource"))
+RIVALS = tuple(map(_market, MECHANISMS, by_mechanism(BID_WEIGHTS), _ON_A_RADIO))
+BUNDLES = Rule("bundles", partial(clear_bundles, _OF_BUNDLES), notes="bids")

@@ -11,6 +11,7 @@ import numpy as np
 
 from muster.arithmetic import Array, reachable
 from muster.kernels.compiled import records
+from muster.problems.delivery.radio import Radio
 from muster.problems.delivery.scenario import DeliveryScenario
 from muster.problems.scenario import kind_of
 
@@ -143,7 +144,9 @@ def pack(scenarios: Sequence[DeliveryScenario], skills: Sequence[str], kinds: Se
     return tables
 
 
-def unpack(tables: Tables, index: int, name: str, skills: Sequence[str], kinds: Sequence[str]) -> DeliveryScenario:
+def unpack(
+    tables: Tables, index: int, name: str, skills: Sequence[str], kinds: Sequence[str], radio: Radio | None = None
+) -> DeliveryScenario:
     """The scenario of an episode that has not started."""
     episode = tables.episodes[index]
     first_task = episode["first_task"]
@@ -169,6 +172,13 @@ def unpack(tables: Tables, index: int, name: str, skills: Sequence[str], kinds: 
         for n, robot in enumerate(tables.robots[index, : episode["robots"]])
     ]
     return DeliveryScenario.model_validate(
-        {"name": name, "limit": int(episode["limit"]), "depots": depots, "robots": robots, "tasks": tasks}
+        {
+            "name": name,
+            "limit": int(episode["limit"]),
+            "depots": depots,
+            "robots": robots,
+            "tasks": tasks,
+            "radio": radio,
+        }
         | {name: episode[name].item() for name in CONDITIONS if episode[name]}
     )

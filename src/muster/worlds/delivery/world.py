@@ -7,10 +7,13 @@ from typing import Any, ClassVar
 import numpy as np
 
 from muster.arithmetic import Array
+from muster.files.errors import InputError
+from muster.kernels.streams import mix
+from muster.problems.delivery.radio import Radio
 from muster.problems.delivery.scenario import SIMULATED, DeliveryScenario
 from muster.problems.delivery.stops import played
 from muster.problems.kinds import DELIVERY
-from muster.worlds.contract import Layout, Observation, Outcome, State, Turn
+from muster.worlds.contract import RADIO, Layout, Observation, Outcome, State, Turn
 from muster.worlds.delivery import (
     columns,
     commitments,
@@ -24,9 +27,14 @@ from muster.worlds.delivery import (
     tables,
 )
 from muster.worlds.delivery.events import Timing
-from muster.worlds.delivery.rules import DISPATCH, NEAREST, RIVALS
+from muster.worlds.delivery.radio import features as radio_features, kernel as radio_kernel
+from muster.worlds.delivery.radio.habits import Habits
+from muster.worlds.delivery.radio.tables import NOTES, RadioTables, blank_radios, radio_of
+from muster.worlds.delivery.radio.views import keep_to_the_rendezvous, views_of
+from muster.worlds.delivery.rules import BUNDLES, DISPATCH, NEAREST, RIVALS
 from muster.worlds.markets.market import Market
 from muster.worlds.rules import RANDOM
+from muster.worlds.source import LUCK_STREAM
 from muster.worlds.world import World
 
 # In typical trips, and tuned on validation scenarios. The longer a rollout, the likelier that news overtakes it.
@@ -47,23 +55,61 @@ class DeliveryWorld(World):
         "order": ("in_turn", "simultaneous"),
     }
     tallies = DELIVERY.counts
-    options = ("patience", "gate_interval", "gate_trips")
-    rules = (RANDOM, NEAREST, DISPATCH, *RIVALS)
+    options = ("patience", "gate_interval", "gate_trips", "talk")
+    rules = (RANDOM, NEAREST, DISPATCH, *RIVALS, BUNDLES)
 
-    tables: tables.Tables
+    tables: Any  # `Tables` or, with a radio, `RadioTables`
 
     def draw(self, family: generator.DeliveryFamily, keys: Array) -> Any:
         drawn = generator.draw(family, keys)
-        kernel.prepare(drawn)
-        return drawn
+        return self._prepared(drawn, [family.radio] if family.radio else [])
 
     def pack(self, scenarios: Sequence[DeliveryScenario]) -> Any:
-        packed = tables.pack(scenarios, self.needs.skills, self.needs.kinds)
-        kernel.prepare(packed)
-        return packed
+        radios = [scenario.radio for scenario in scenarios if scenario.radio]
+        if 0 < len(radios) < len(scenarios):
+            raise InputError("some of the scenarios have a `radio`, and some have none; give one to all, or to none")
+        return self._prepared(tables.pack(scenarios, self.needs.skills, self.needs.kinds), radios)
+
+    def _prepared(self, truth: tables.Tables, settings: Sequence[Radio]) -> Any:
+        kernel.prepare(truth)
+        if not settings:
+            return truth
+        radios = blank_radios(truth, settings, NOTES[self.needs.notes])
+        radio_kernel.prepare(truth, radios)
+        return RadioTables._make((*truth, *radios))
+
+    @classmethod
+    def sort_of(cls, scenario: Any) -> object:
+        return scenario.radio and scenario.radio.is_perfect
+
+    @property
+    def has_a_radio(self) -> bool:
+        return isinstance(self.tables, RadioTables)
+
+    @cached_property
+    def has_a_lossy_radio(self) -> bool:
+        return self.source.has_a_lossy_radio
+
+    @property
+    def truth(self) -> tables.Tables:
+        return self.tables.truth if self.has_a_radio else self.tables
+
+    def views(self, episode: Array, robot: Array) -> tables.Tables:
+        """With a radio, an episode for each of these robots, as that robot believes it to be."""
+        return views_of(self.truth, self.tables.radios, episode, robot)
+
+    def as_known(self, episode: Array, robot: Array) -> tuple[tables.Tables, Array]:
+        """The tables that these robots decide by, and the episode of each in them."""
+        return (self.views(episode, robot), np.arange(len(robot))) if self.has_a_radio else (self.tables, episode)
+
+    def turn_of(self, robot: int, step: int) -> Turn:
+        """For an agent, whose world has one episode and is never stepped."""
+        self._luck = mix(self.source.keys(np.zeros(1, np.int64), LUCK_STREAM), step)
+        return self._turn_for(np.zeros(1, np.int64), np.array([robot]), Outcome.blank(1))
 
     def scenario(self, episode: int, name: str) -> DeliveryScenario:
-        return tables.unpack(self.tables, episode, name, *self.source.vocabulary())
+        radio = radio_of(self.tables.channels[episode]) if self.has_a_radio else None
+        return tables.unpack(self.truth, episode, name, *self.source.vocabulary(), radio)
 
     def describe(self) -> Layout:
         return Layout(
@@ -72,7 +118,7 @@ class DeliveryWorld(World):
             others=self.tables.robots.shape[1],
             rows=self.tables.rows.shape[1],
             reconfiguration=len(columns.Reconfiguration._fields) * self.needs.reconfiguration,
-            state_agents=state.AGENT_COLUMNS,
+            state_agents=state.AGENT_COLUMNS + radio_features.STATE_COLUMNS * (RADIO in self.needs.groups),
             state_tasks=state.TASK_COLUMNS + state.RIVAL_TASK_COLUMNS * self._contested,
             state_global=state.GLOBAL_COLUMNS,
             image=images.shape(self.needs),
@@ -82,6 +128,10 @@ class DeliveryWorld(World):
     @cached_property
     def timing(self) -> Timing:
         return Timing.of(self.cadence)
+
+    @cached_property
+    def habits(self) -> Habits:
+        return Habits.of(self.cadence, self.needs)
 
     @cached_property
     def _contested(self) -> bool:
@@ -106,40 +156,56 @@ class DeliveryWorld(World):
         return self._turn(Outcome.blank(self.batch))
 
     def advance(self, episode: Array, robot: Array, actions: Array) -> Outcome:
+        outcome = Outcome.blank(self.batch, 1 + self._contested)
+        at_sites = np.empty(self.layout.robots, np.int64)
+        if self.has_a_radio:
+            choices = np.ascontiguousarray(episode), np.ascontiguousarray(robot), actions
+            radio_kernel.advance(self.truth, self.tables.radios, self.timing, self.habits, choices, at_sites, outcome)
+            return outcome
         if self.needs.supervision:
             self._take_choices(episode, robot, actions)
             episode = robot = actions = np.zeros(0, np.int64)
-        outcome = Outcome.blank(self.batch, 1 + self._contested)
-        at_sites = np.empty(self.layout.robots, np.int64)
         kernel.advance(self.tables, self.timing, episode, robot, actions, at_sites, outcome)
         return outcome
 
     def deciding(self) -> Array:
         deciding = np.zeros(self.tables.robots.shape, bool)
-        kernel.find_deciders(self.tables, self.timing, deciding)
+        kernel.find_deciders(self.truth, self.timing, deciding)
         return deciding
 
     def observe(self, episode: Array, robot: Array) -> Observation:
         observation = self.layout.blank_observation(len(episode), self.needs)
-        wanted = columns.Wanted(**{group: group in self.needs.groups for group in columns.GROUPS})
-        features.observe(self.tables, episode, robot, wanted, self._scratch, observation)
+        wanted = columns.Wanted(*(group in self.needs.groups for group in columns.Wanted._fields))
+        known, views = self.as_known(episode, robot)
+        features.observe(known, views, robot, wanted, self._scratch, observation)
         if self.needs.supervision:
-            supervision.narrow(self.tables, episode, robot, self._workspace, observation.legal)
+            supervision.narrow(known, views, robot, self._workspace, observation.legal)
         if drawing := self.needs.images:
-            images.draw_views(self.tables, episode, robot, images.Style.of(drawing), self._scratch, observation)
+            images.draw_views(known, views, robot, images.Style.of(drawing), self._scratch, observation)
+        if self.has_a_radio and self.needs.supervision:
+            keep_to_the_rendezvous(known, robot, self.tables.minds["rendezvous"][episode, robot], observation.legal)
+        if self.has_a_radio and RADIO in self.needs.groups:
+            radio_features.describe_beliefs(known, self.tables.radios, episode, robot, self._radio_columns, observation)
         return observation
+
+    @cached_property
+    def _radio_columns(self) -> tuple[Any, ...]:
+        """Where they begin in each table."""
+        return tuple(getattr(self.columns, table).index(names[0]) for table, names in columns.GROUPS[RADIO])
 
     def market(self, turn: Turn, weights: Array, relayed: bool) -> Market:
         """Beyond the communication range, teammates bid only if their bids are `relayed`."""
         made = Market.blank(weights, self.layout.robots, self.layout.rows, self.tables.skills.shape[2])
-        market.fill(self.tables, turn.episode, turn.robot, turn.observation.legal, relayed, made)
+        market.fill(*self.as_known(turn.episode, turn.robot), turn.robot, turn.observation.legal, relayed, made)
         return made
 
     def survey(self, episodes: Array) -> State:
         view = self.layout.blank_state(len(episodes), self.layout.rows)
-        state.survey(self.tables, episodes, self.sides(), self._scratch, view)
+        state.survey(self.truth, episodes, self.sides(), self._scratch, view)
         if self.needs.state_image:
-            images.draw_states(self.tables, episodes, self.sides(), self._scratch, view.image)
+            images.draw_states(self.truth, episodes, self.sides(), self._scratch, view.image)
+        if self.has_a_radio and RADIO in self.needs.groups:
+            radio_features.survey_beliefs(self.truth, self.tables.radios, episodes, view)
         return view
 
     def teams(self, episode: Array, robot: Array) -> Array:
@@ -160,15 +226,31 @@ class DeliveryWorld(World):
     def metrics(self) -> dict[str, Array]:
         episodes = self.tables.episodes
         tasks, success = episodes["rows"] - episodes["first_task"], episodes["unfinished"] == 0
+        return (
+            {
+                "makespan": episodes["step"].copy(),
+                "success": success.astype(np.int64),
+                "task_completion_ratio": (tasks - episodes["unfinished"]) / tasks,
+                "sent_percentage": np.where(success, 100.0, 100 * episodes["sent"] / episodes["total"]),
+                "travel_dist": episodes["travelled"].copy(),
+                "waiting_time": episodes["waiting"] / episodes["robots"],
+                "switches": episodes["switches"].copy(),
+            }
+            | (dict(zip(self.tallies, self.tables.fleets["sent"].T.copy())) if self._contested else {})
+            | self._radio_metrics()
+        )
+
+    def _radio_metrics(self) -> dict[str, Array]:
+        if not self.has_a_radio:
+            return {}
+        channels = self.tables.channels
+        has_prices = channels["byte_price"].any() or channels["switch_price"].any()
         return {
-            "makespan": episodes["step"].copy(),
-            "success": success.astype(np.int64),
-            "task_completion_ratio": (tasks - episodes["unfinished"]) / tasks,
-            "sent_percentage": np.where(success, 100.0, 100 * episodes["sent"] / episodes["total"]),
-            "travel_dist": episodes["travelled"].copy(),
-            "waiting_time": episodes["waiting"] / episodes["robots"],
-            "switches": episodes["switches"].copy(),
-        } | (dict(zip(self.tallies, self.tables.fleets["sent"].T.copy())) if self._contested else {})
+            "bytes": channels["bytes"].copy(),
+            "belief_age": channels["ages"] / channels["beliefs"].clip(min=1),
+            "wasted_trips": channels["wasted_trips"].copy(),
+            "network_calls": channels["calls"].copy(),
+        } | ({"cost": self.clock() + channels["price"]} if has_prices else {})
 
     def plan(self, episode: int, scenario: DeliveryScenario, choices: Array) -> dict[str, Any]:
         targets = [None, *(depot.name for depot in scenario.depots), *(task.name for task in scenario.tasks)]
@@ -176,6 +258,8 @@ class DeliveryWorld(World):
         return {"decisions": decisions, "stops": played(scenario, decisions).stops}
 
     def _forget_future(self) -> None:
+        if self.has_a_radio:
+            raise InputError("with a radio, no fork can be without foresight, since it has what only others know")
         kernel.forget_future(self.tables)
 
     def rollout_error(self, ends: Array) -> Array:

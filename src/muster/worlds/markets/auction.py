@@ -8,7 +8,7 @@ import numpy as np
 
 from muster.arithmetic import Array
 from muster.kernels.compiled import compiled, routine
-from muster.worlds.markets.market import NO_LOT, Market, bid_of, fill_bids, row_for
+from muster.worlds.markets.market import NO_LOT, Market, award, bid_of, fill_bids, row_for
 
 
 @compiled
@@ -34,18 +34,8 @@ def _deciders_lot(market: Market, decision: int, bids: Array) -> int:
                     winner, sold, highest = bidder, lot, bids[bidder, lot]
         if winner == 0:
             return sold
-        _award(market, decision, winner, sold)
+        award(market, decision, winner, sold)
         bids[winner] = 0.0
         for bidder in range(market.counts[decision]):
             if bids[bidder, sold] > 0:
                 bids[bidder, sold] = bid_of(market, decision, bidder, sold)
-
-
-@routine
-def _award(market: Market, decision: int, winner: int, sold: int) -> None:
-    lot, offer, gaps = market.lots[decision, sold], market.offers[decision, winner, sold], market.gaps[decision, sold]
-    lot.members += 1
-    lot.ready = max(lot.ready, offer.arrival)
-    lot.goods = max(lot.goods - offer.goods, 0.0)
-    for skill in range(len(gaps)):
-        gaps[skill] = max(gaps[skill] - market.levels[decision, winner, skill], 0.0)

@@ -166,3 +166,13 @@ def keep_nearest(slots: Array, ranges: Array, count: int, slot: int, away: float
     if place < len(slots):
         slots[place], ranges[place] = slot, away
     return min(count + 1, len(slots))
+
+
+@routine
+def award(market: Market, decision: int, winner: int, sold: int) -> None:
+    lot, offer, gaps = market.lots[decision, sold], market.offers[decision, winner, sold], market.gaps[decision, sold]
+    lot.members += 1
+    lot.ready = max(lot.ready, offer.arrival)
+    lot.goods = max(lot.goods - offer.goods, 0.0)
+    for skill in range(len(gaps)):
+        gaps[skill] = max(gaps[skill] - market.levels[decision, winner, skill], 0.0)

@@ -16,15 +16,21 @@ from muster.worlds.markets.market import Weights
 MECHANISMS: Mapping[str, Callable[[Any], Array]] = {"auction": auction, "cbba": cbba, "hungarian": hungarian}
 
 
+def for_each_decider(weights: Any, turn: Turn) -> Array:
+    """`weights` are one set for all deciders, or a row for each."""
+    return np.ascontiguousarray(np.broadcast_to(weights, (len(turn.robot), len(Weights._fields))), float).copy()
+
+
 def clear_market(name: str, weights: Any, world: Any, turn: Turn) -> Array:
-    """`weights` are one set for all deciders, or a row for each. Only CBBA passes bids on beyond one's own range."""
-    each = np.ascontiguousarray(np.broadcast_to(weights, (len(turn.robot), len(Weights._fields))), float).copy()
-    return MECHANISMS[name](world.market(turn, each, relayed=name == "cbba"))
+    """Only CBBA passes bids on beyond one's own range."""
+    return MECHANISMS[name](world.market(turn, for_each_decider(weights, turn), relayed=name == "cbba"))
+
+
+def by_mechanism(weights: Mapping[str, Sequence[float]]) -> list[tuple[float, ...]]:
+    """Takes each figure's weight in each of some mechanisms. A figure that is left out has none."""
+    count = len(next(iter(weights.values())))
+    return [*zip(*(weights.get(figure, [0] * count) for figure in Weights._fields))]
 
 
 def market_rules(weights: Mapping[str, Sequence[float]]) -> tuple[Rule, ...]:
-    """Takes each figure's weight in each of the mechanisms. A figure that is left out has none."""
-    columns = zip(*(weights.get(figure, [0] * len(MECHANISMS)) for figure in Weights._fields))
-    return tuple(
-        Rule(name, partial(clear_market, name, own), supervised=True) for name, own in zip(MECHANISMS, columns)
-    )
+    return tuple(Rule(name, partial(clear_market, name, own)) for name, own in zip(MECHANISMS, by_mechanism(weights)))

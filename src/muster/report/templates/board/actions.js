@@ -91,6 +91,12 @@ const ACTIONS = {
     });
   },
 
+  deliverGoods: pickup => openDialog({
+    title: `Deliver the goods of ${pickup}`,
+    fields: [{name: "name", label: "Name", value: `${pickup} drop ${freshId().slice(0, 3)}`, required: true}, ...jobFields({duration: jobs.get(pickup)?.fields.duration})],
+    events: entered => [{event: "added", task: withoutNulls({name: entered.text("name"), ...enteredJob(entered), delivers: pickup})}],
+  }),
+
   editJob(name) {
     const {fields: stated, columns} = jobs.get(name), [fields, notes] = [jobFields(stated), noteFields(columns)];
     openDialog({title: `Edit ${name}`, fields: [...fields, ...notes, needsField(Object.keys(stated.needs))], events(entered) {

@@ -35,6 +35,7 @@ function showAlerts() {
   showRows(byId("alerts"), rows, alert => alert.message, (row, alert) => {
     add(row, "span", {}, alert.message);
     if (alert.out) actionButton(row, "Back in service", "bringBack", alert.out);
+    else if (alert.kind === "goods" && alert.message.includes("delivery is cancelled")) actionButton(row, "Deliver them", "deliverGoods", alert.subject);
     else if (alert.kind === "failed") actionButton(row, "Try again", "tryAgain", alert.subject);
     else if (alert.isKnown) add(row, "button", {[tasks.has(alert.subject) ? "data-task" : "data-choose"]: alert.subject}, "Show");
   });
@@ -76,7 +77,7 @@ function robotRow(name) {
   return {name, status, task, gauges, condition, next: stopText(line.next[name]), colour: robots.get(name)?.colour};
 }
 
-const conditionText = ({connection, mode, is_paused}) => [connection, mode?.toLowerCase(), is_paused && "paused"].filter(Boolean).join(", ");
+const conditionText = ({connection, mode}) => [connection, mode?.toLowerCase()].filter(Boolean).join(", ");
 
 function showRobots() {
   const hasRealRobots = Object.values(line.robots).some(robot => robot.condition);
@@ -85,7 +86,7 @@ function showRobots() {
     const [name, now] = [add(row, "td"), add(row, "td")];
     add(name, "span", {style: `color: ${robot.colour}`, "aria-hidden": true}, "\u25c6\u00a0");
     add(name, "button", {class: "link", "data-choose": robot.name}, robot.name);
-    stateLabel(now, robot.status);
+    stateLabel(now, robot.condition?.is_paused ? "paused" : robot.status);
     now.append(" ");
     if (robot.task) add(now, "button", {class: "link", "data-task": robot.task}, robot.task);
     if (robot.gauges) add(now, "span", {class: "muted"}, ` ${robot.gauges}`);

@@ -1,0 +1,178 @@
+"""One robot's half of a fleet with a radio. It runs the simulator's kernels on tables that hold only what it knows."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from muster.arithmetic import reachable
+from muster.files.errors import InputError, brief, unknown
+from muster.files.schema import checked
+from muster.methods.method import Method
+from muster.methods.players import RuleMethod, TurnByTurn
+from muster.problems.delivery import wire
+from muster.problems.delivery.plane import Point, on_globe, on_plane
+from muster.problems.delivery.readings import Move, Reading, Sighting
+from muster.problems.delivery.scenario import DeliveryScenario
+from muster.worlds.delivery.kernel import NEVER
+from muster.worlds.delivery.radio import onboard
+from muster.worlds.delivery.radio.onboard import HEARD
+from muster.worlds.delivery.tables import HOLD, NOT_ASKED
+from muster.worlds.delivery.world import DeliveryWorld
+from muster.worlds.source import Source
+
+ROBOT_FIELDS = list(wire.RobotRecord._fields[:-1])
+
+
+class RobotAgent:
+    def __init__(self, scenario: DeliveryScenario, robot: str, method: Method) -> None:
+        names = [each.name for each in scenario.robots]
+        if robot not in names:
+            raise InputError(f"{scenario.name}: {unknown('robot', robot, names)}")
+        self.name, self._me, self._scenario = robot, names.index(robot), scenario
+        self._method = _fit_for_one_robot(method)
+        self._method.prepare(scenario)
+        self._world = world = DeliveryWorld(Source([scenario]), 1, self._method.needs, self._method.cadence)
+        self._tables, self._radios = world.truth, world.tables.radios
+        self._forget_the_future()
+        self._memory = self._method.blank_memory(world)
+        self._targets = [None, *(each.name for each in (*scenario.depots, *scenario.tasks))]
+        self._rows = {name: row for row, name in enumerate(self._targets) if name}
+        # A policy may have its own order of skills, but the wire has the scenario's.
+        self._skill_columns = [[*(world.needs.skills or scenario.skills)].index(skill) for skill in scenario.skills]
+        self._sizes = wire.Sizes(len(names), len(self._targets), len(scenario.skills), world.needs.notes == "bids")
+        self._last_step = -1
+
+    def _forget_the_future(self) -> None:
+        """Of a late task only its name is left, and nothing of any outage."""
+        rows = self._tables.rows[0]
+        is_late = rows["release"] > 0
+        rows[is_late] = 0
+        rows["release"][is_late] = NEVER
+        self._tables.needs[0, is_late] = self._tables.outages[:] = 0
+
+    def step(self, reading: Reading | Mapping[str, Any], heard: Iterable[bytes] = ()) -> Move:
+        """Call it once in each step, with the messages that have come since the last call, the oldest first."""
+        reading = reading if isinstance(reading, Reading) else checked(Reading, **reading)
+        heard = [heard] if isinstance(heard, bytes | bytearray) else [*heard]
+        self._require_sound(reading, heard)
+        tables, radios, world, me = self._tables, self._radios, self._world, self._me
+        tables.episodes["step"] = self._last_step = reading.step
+        onboard.feel(tables, me, *self._on_the_plane(reading.position), float(reading.load), reading.arrived)
+        robot = tables.robots[0, me]
+        robot["out"] = reading.out
+        rejected = tuple(filter(None, map(self._hear, heard)))
+        for sighting in reading.sightings:
+            self._sense(sighting)
+        onboard.think(tables, radios, world.timing, world.habits, me)
+        if has_decided := bool(robot["asked"] != NOT_ASKED):
+            with self._method.one_thread_each():
+                [row] = self._method.act(world, world.turn_of(me, reading.step), self._memory)
+            onboard.decide(tables, radios, me, int(row))
+        onboard.speak(tables, radios, world.habits, me)
+        row = robot["target"]
+        return Move(self._targets[row], self._position_of(row), self._message(reading.step), has_decided, rejected)
+
+    def _require_sound(self, reading: Reading, heard: list[bytes]) -> None:
+        """Before anything changes, so that the same step can be given again."""
+        if reading.step <= self._last_step:
+            raise InputError(f"step: found {reading.step}, but {self.name!r} has already had step {self._last_step}")
+        for message in heard:
+            if not isinstance(message, bytes | bytearray | memoryview):
+                raise InputError(f"heard: found {brief(message)}; expected bytes")
+        for sighting in reading.sightings:
+            if sighting.name not in self._rows:
+                raise InputError(f"sightings: {unknown('target', sighting.name, self._rows)}")
+            if sighting.position is None and not self._knows(self._rows[sighting.name]):
+                raise InputError(f"sightings: {sighting.name!r} is late and new, so give its `position` and `needs`")
+            for skill in sighting.needs.keys() - self._scenario.skills:
+                raise InputError(
+                    f"sightings: {sighting.name!r} needs an {unknown('skill', skill, self._scenario.skills)}"
+                )
+
+    def _knows(self, row: int) -> bool:
+        return self._radios.sites[0, self._me, row]["is_described"]
+
+    def _describe(self, row: int, position: Point, needs: Iterable[tuple[int, float]]) -> None:
+        if not self._knows(row):
+            self._tables.rows[["x", "y"]][0, row] = position
+            for skill, level in needs:
+                self._tables.needs[0, row, self._skill_columns[skill]] = level
+
+    def _sense(self, sighting: Sighting) -> None:
+        row = self._rows[sighting.name]
+        if sighting.position:
+            needs = [(self._scenario.skills.index(skill), reachable(level)) for skill, level in sighting.needs.items()]
+            self._describe(row, self._on_the_plane(sighting.position), needs)
+        if sighting.posted is not None:
+            posted = min(sighting.posted, self._last_step)
+            onboard.read_a_notice(self._radios, self._me, row, float(sighting.left), posted)
+        elif row > len(self._scenario.depots) or self._tables.rows[0, row]["can_run_out"]:
+            onboard.sense(self._tables, self._radios, self._me, row, float(sighting.left))
+
+    def _hear(self, data: bytes) -> str | None:
+        """Says why, if it cannot be read. A record from a clock that runs ahead counts as of now."""
+        try:
+            message = wire.decode(bytes(data), self._sizes)
+        except InputError as error:
+            return f"a message is ignored, since {error}"
+        if message.sender == self._me:  # a broadcast comes back to its sender
+            return None
+        radios, now = self._radios, self._last_step
+        robots = {robot.robot: robot for robot in message.robots}
+        sites = {site.row: site for site in message.sites if site.row != HOLD}
+        for place, robot in enumerate(robots.values()):
+            radios.sent_peers[ROBOT_FIELDS][0, 0, HEARD, place] = robot._replace(time=min(robot.time, now))[:-1]
+            if robot.bundle:
+                radios.sent_notes[0, 0, HEARD, robot.robot] = robot.bundle
+        for place, site in enumerate(sites.values()):
+            record = site.left, min(site.time, now), site.row, site.position is not None
+            radios.sent_sites[["left", "time", "row", "is_described"]][0, 0, HEARD, place] = record
+            if site.position:
+                self._describe(site.row, site.position, site.needs)
+        onboard.hear(self._tables, radios, self._world.habits, self._me, len(robots), len(sites))
+        return None
+
+    def _message(self, step: int) -> bytes | None:
+        radios = self._radios
+        place = 0, step % radios.sent_heads.shape[1], self._me
+        head = radios.sent_heads[place]
+        if not head["is_sent"]:
+            return None
+        robots = [wire.RobotRecord(*each) for each in radios.sent_peers[ROBOT_FIELDS][place][: head["peers"]].tolist()]
+        if self._sizes.has_bundles:
+            notes = radios.sent_notes[place].tolist()
+            robots = [robot._replace(bundle=_as_bundle(*notes[robot.robot])) for robot in robots]
+        sites = [self._record_of(site) for site in radios.sent_sites[place][: head["sites"]]]
+        return wire.encode(wire.Message(self._me, robots, sites))
+
+    def _record_of(self, site: np.void) -> wire.SiteRecord:
+        record = wire.SiteRecord(site["left"], site["time"], site["row"])
+        if not site["is_described"]:
+            return record
+        levels = self._tables.needs[0, record.row, self._skill_columns].tolist()
+        needs = [(skill, level) for skill, level in enumerate(levels) if level > 0]
+        return record._replace(position=self._tables.rows[["x", "y"]][0, record.row].item(), needs=needs)
+
+    def _on_the_plane(self, position: Point) -> Point:
+        if self._scenario.coordinates == "xy":
+            return float(position[0]), float(position[1])
+        return on_plane(position, self._scenario.depots[0].position)
+
+    def _position_of(self, row: int) -> Point | None:
+        if row == HOLD:
+            return None
+        point = self._tables.rows[["x", "y"]][0, row].item()
+        return point if self._scenario.coordinates == "xy" else on_globe(point, self._scenario.depots[0].position)
+
+
+def _as_bundle(first: float, bid: float, second: float, second_bid: float) -> tuple[int, float, int, float]:
+    return int(first), bid, int(second), second_bid
+
+
+def _fit_for_one_robot(method: Method) -> TurnByTurn:
+    if not isinstance(method, TurnByTurn) or not (method.columns or isinstance(method, RuleMethod)):
+        raise InputError(f"{method.label} plans for the whole fleet; an agent runs a rule or a policy")
+    if method.cadence.order != "in_turn":
+        raise InputError(f"{method.label} has the order `{method.cadence.order}`; agents take their slots `in_turn`")
+    return method
