@@ -1,6 +1,7 @@
 """Tunes the weights of a rule by cross-entropy search, on training scenarios only.
 
 python benchmarks/tune_rules.py delivery|schedule|days dispatch|auction|cbba|hungarian
+python benchmarks/tune_rules.py radio dispatch|auction|cbba|hungarian|bundles     # deliveries under blackouts
 """
 
 import importlib
@@ -11,8 +12,10 @@ import numpy as np
 
 import muster
 from muster.worlds.contract import Needs
+from muster.worlds.delivery import rules as deliveries
+from muster.worlds.delivery.radio.rules import clear_bundles
 from muster.worlds.markets.market import Weights
-from muster.worlds.markets.rules import clear_market
+from muster.worlds.markets.rules import MECHANISMS, by_mechanism, clear_market
 from muster.worlds.rules import best, busy_rows, weighted_sum
 from muster.worlds.schedule.day import columns as day_columns, rules as day_rules
 
@@ -26,7 +29,8 @@ FAMILIES = {
     "delivery": [({}, 24), ({"env": {"robots": 24, "tasks": 48}}, 3)],
     "schedule": [({}, 12), ({"family": "ma-at-10..20-3..5-20..40"}, 4)],
 }
-RIVAL_FAMILIES = {"delivery": [({}, 12)], "schedule": FAMILIES["schedule"]}
+RIVAL_FAMILIES = {"delivery": [({"env": {"limit": 1500}}, 24)], "schedule": FAMILIES["schedule"]}
+BLACKOUTS, RADIO_EFFORT = [({"env": {"limit": 1500, "radio": {"blackout_share": 0.5}}}, 24)], (25, 24, 6)
 DAYS, DAY_EFFORT = [({"family": "live-day"}, 10)], (20, 20, 5)
 FIRST_BID_ON_DAYS = Weights(-2, -1, 0, 0.5, 0, 0, 1, 0, 0, -0.5, worth=1.5, slack=-0.2)
 FIRST_DISPATCH_ON_DAYS = {"is_current": 0.5, "travel": -1, "wait": -1, "members": 2, "brings": 1, "team_rate": 3}
@@ -68,21 +72,44 @@ def tune_for_days(rule):
     return dict(zip(names, tune("schedule", dispatch, needs, first, DAY_EFFORT, DAYS)))
 
 
+def dispatch_by(names, weights, world, turn):
+    return best(weighted_sum(world, turn, dict(zip(names, weights.T[:, :, None]))), busy_rows(turn))
+
+
+def tune_for_a_radio(rule):
+    """From the weights that are best without one."""
+    if rule == "dispatch":
+        names, first = zip(*deliveries.DISPATCH_WEIGHTS.items())
+        needs = Needs(groups=deliveries.DISPATCH.groups)
+        return dict(
+            zip(names, tune("delivery", partial(dispatch_by, names), needs, np.array(first), RADIO_EFFORT, BLACKOUTS))
+        )
+    plain = dict(zip(MECHANISMS, by_mechanism(deliveries.BID_WEIGHTS)))
+    act, needs = (clear_bundles, Needs(notes="bids")) if rule == "bundles" else (partial(clear_market, rule), Needs())
+    return Weights(*tune("delivery", act, needs, np.array(plain.get(rule, plain["cbba"])), RADIO_EFFORT, BLACKOUTS))
+
+
 def main(name, rule):
+    if name == "radio":
+        print(tune_for_a_radio(rule))
+        return
     if name == "days":
         print(tune_for_days(rule))
         return
     if rule != "dispatch":
-        act, needs = partial(clear_market, rule), Needs(supervision=True)
+        act, needs = partial(clear_market, rule), Needs()
         print(Weights(*tune(name, act, needs, np.array(FIRST_BID), RIVAL_EFFORT, RIVAL_FAMILIES[name])))
         return
     rules = importlib.import_module(f"muster.worlds.{name}.rules")
     names, needs = list(rules.DISPATCH_WEIGHTS), Needs(groups=rules.DISPATCH.groups)
-
-    def dispatch(weights, world, turn):
-        return best(weighted_sum(world, turn, dict(zip(names, weights.T[:, :, None]))), busy_rows(turn))
-
-    print(dict(zip(names, tune(name, dispatch, needs, np.zeros(len(names)), DISPATCH_EFFORT, FAMILIES[name]))))
+    print(
+        dict(
+            zip(
+                names,
+                tune(name, partial(dispatch_by, names), needs, np.zeros(len(names)), DISPATCH_EFFORT, FAMILIES[name]),
+            )
+        )
+    )
 
 
 if __name__ == "__main__":

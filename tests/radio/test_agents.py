@@ -50,7 +50,7 @@ def test_an_exported_policy_does_too_even_on_a_robot_that_is_alone(graph, seed):
 def test_eight_processes_without_torch_play_over_udp(graph, tmp_path):
     radio = {"blackout_share": 0.5, "loss": 0.1}
     [scenario] = muster.generate("delivery", count=1, env={"radio": radio, "limit": 3000}, output=tmp_path / "one")
-    [file] = (tmp_path / "one").glob("*.yaml")
+    [file] = (tmp_path / "one").glob("delivery*")
     command = [sys.executable, ROOT / "examples" / "radio_fleet.py", file, graph, tmp_path / "plan.json"]
     printed = subprocess.run(command, check=True, capture_output=True, text=True, timeout=300).stdout
     simulated, driven = muster.plan(scenario, graph), json.loads((tmp_path / "plan.json").read_text())
@@ -70,7 +70,7 @@ def test_degrees_go_in_and_come_out():
 
 def test_a_late_task_is_where_it_is_seen_and_not_where_the_scenario_has_it():
     first, second = (muster.Agent(PAIR, name, "nearest") for name in ("van-1", "van-2"))
-    seen = {"name": "late", "left": 2, "position": (1, 1), "needs": {"Lift": 1}}
+    seen = {"name": "late", "left": 9, "position": (1, 1), "needs": {"Lift": 1}}
     move = first.step(AT_HOME | {"sightings": [seen]})
     assert (move.target, move.position) == ("late", (1, 1))
     assert second.step(AT_HOME, [move.message]).position in ((1, 1), (30, 0))

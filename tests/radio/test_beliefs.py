@@ -31,7 +31,7 @@ def scramble_the_unknown(world, me, random):
     tables.outages[:], tables.cut_off[:] = random.integers(99), random.integers(2)
     for name in ("unfinished", "total", "sent", "trip", "length", "next_event"):
         episode[name] = random.integers(1, 9)
-    for table in (tables.minds, tables.peers, tables.sites, tables.fleets[:, None].repeat(len(others), 1)):
+    for table in (tables.minds, tables.peers, tables.sites):
         table[0, others] = 0
     tables.fleets[:] = 0
 
@@ -52,7 +52,8 @@ def slot_of(world, me):
 @pytest.mark.parametrize("seed", range(24))
 def test_what_a_robot_has_neither_sensed_nor_heard_changes_nothing(seed):
     random = np.random.default_rng(seed)
-    settings = {"needs": EVERYTHING, "reconfiguration": "learned", "talk": TALKS[seed % 4]}
+    needs = EVERYTHING.model_copy(update={"skills": tuple("abcde")})
+    settings = {"needs": needs, "reconfiguration": "learned", "talk": TALKS[seed % 4]}
     world = muster.make_world("delivery", scenarios=[with_a_radio(seed)], **settings)
     turn = world.reset()
     for _ in range(25):
@@ -127,7 +128,7 @@ def test_a_robot_that_hears_nothing_drives_to_a_task_that_is_done():
         for changes in ({}, {"radio": True})
     )
     assert (deaf.mean("wasted_trips"), hearing.mean("wasted_trips")) == (1, 0)
-    assert (29, "r1", "far") in deaf.plans[0].decisions and (7, "r1", "far") in hearing.plans[0].decisions
+    assert (29, "r1", "far") in deaf.plans[0].decisions and (8, "r1", "far") in hearing.plans[0].decisions
 
 
 def test_a_send_gate_learns_its_price_and_a_run_resumes_exactly(tmp_path):

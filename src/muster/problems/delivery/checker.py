@@ -112,20 +112,24 @@ class Replay:
         for name, team in present.items():
             self._unload(name, team)
         for carrier in self.carriers.values():
-            if self._is_finished(carrier.target):
+            if self._is_withdrawn(carrier.target):
                 carrier.target = None
         self.step += 1
 
-    def _is_finished(self, target: Depot | DeliveryTask | None) -> bool:
+    def _is_done(self, target: Depot | DeliveryTask | None) -> bool:
+        return isinstance(target, DeliveryTask) and target.name not in self.left
+
+    def _is_withdrawn(self, target: Depot | DeliveryTask | None) -> bool:
         """With a radio, a robot keeps a finished task as its target until it chooses another."""
-        return isinstance(target, DeliveryTask) and target.name not in self.left and not self.scenario.radio
+        return self._is_done(target) and not self.scenario.radio
 
     def choose(self, carrier: Carrier, target: Depot | DeliveryTask | None) -> None:
         if carrier.is_out(self.step):
             return
-        if self._is_finished(target):
+        if self._is_withdrawn(target):
             target = None
-        if carrier.target is not None and target is not carrier.target and not carrier.has_arrived():
+        is_under_way = carrier.target is not None and not carrier.has_arrived()
+        if is_under_way and target is not carrier.target and not self._is_done(carrier.target):
             self.switches += 1
         carrier.target = target
 

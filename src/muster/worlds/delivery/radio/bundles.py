@@ -11,7 +11,8 @@ from muster.kernels.compiled import compiled, routine
 from muster.worlds.delivery.tables import HOLD
 from muster.worlds.markets.market import Market, award, bid_of
 
-MARGIN = 1.25  # by which a new bid has to beat one that stands
+LOYALTY = 1.5  # by which another task has to beat one of the bundle
+MARGIN = 2.0  # by which a new bid has to beat one that stands
 
 
 @compiled
@@ -26,7 +27,7 @@ def rebid(market: Market, bidders: Array, notes: Array, slots: Array) -> Array:
         for lot in range(len(bids)):
             standing = own[1] if own[0] == lot else own[3] if own[2] == lot else 0.0
             bids[lot] = _bid_beside_the_others(market, decision, bidders[decision], known, lot, standing)
-        first = int(own[0]) if bids[int(own[0])] > 0 else _best_of(bids, int(own[2]))
+        first = _best_of(bids, int(own[0]), int(own[2]))
         own[0], own[1], bids[first] = first, bids[first], 0.0
         own[2] = _second_task(market, decision, bidders[decision], known, first, bids)
         own[3] = min(bids[int(own[2])], own[1])
@@ -35,11 +36,13 @@ def rebid(market: Market, bidders: Array, notes: Array, slots: Array) -> Array:
 
 
 @routine
-def _best_of(bids: Array, held: int) -> int:
-    best = HOLD
+def _best_of(bids: Array, first: int, second: int) -> int:
+    """A task stays in the bundle until another is clearly better. Otherwise half a team could wait for ever."""
+    best, highest = HOLD, 0.0
     for lot in range(len(bids)):
-        if bids[lot] * (MARGIN if lot == held else 1.0) > bids[best] * (MARGIN if best == held else 1.0):
-            best = lot
+        worth = bids[lot] * (LOYALTY if lot in (first, second) else 1.0)
+        if worth > highest:
+            best, highest = lot, worth
     return best
 
 

@@ -179,4 +179,7 @@ def decide(episode: Record, channel: Record, mind: Record, robot: Record, rows: 
         channel.price += channel.switch_price * (robot.asked == ASKED_BY_GATE)
         mind.changed_at, mind.has_a_change, mind.untold_target = episode.step, True, True
     channel.calls += 1
+    switches, leaves_a_done_task = episode.switches, robot.target >= episode.first_task and rows[robot.target].left == 0
     choose(episode, mind, robot, rows, target)
+    if leaves_a_done_task:  # which is no switch, whether it knows that or not
+        episode.switches = switches
