@@ -74,5 +74,5 @@ def test_a_wheel_has_every_file_of_the_package(tmp_path):
     source = [path.relative_to(tmp_path / "src") for path in (tmp_path / "src" / "muster").rglob("*") if path.is_file()]
     assert {name for name in sizes if "/built/" not in name} == {p.as_posix() for p in source if "built" not in p.parts}
     assert any(name.startswith("muster/kernels/built/muster.planning.schedule.search.annealing.work") for name in sizes)
-    policies = ("delivery", "schedule", "schedule-day", "grid")
+    policies = ("delivery", "delivery-radio", "schedule", "schedule-day", "grid")
     assert all(sizes[f"muster/pretrained/{policy}.safetensors"] < 1e6 for policy in policies)

@@ -169,3 +169,9 @@ def test_pretrained_picks_the_policy_for_the_radio_and_the_report_plots_bytes(tm
 def test_what_cannot_work_is_refused(method, settings, words):
     with pytest.raises(muster.InputError, match=words):
         muster.evaluate(method, world="delivery", eval_episodes=1, **settings)
+
+
+def test_a_radio_may_be_written_with_units():
+    radio = {"range": "2 km", "sensing": "15 m", "delay": "20 s", "blackout_share": 0.1, "blackout_steps": "5 min"}
+    read = muster.load_scenario(trio(radio) | {"time_unit": "10 s", "distance_unit": "m"}).radio
+    assert (read.range, read.sensing, read.delay, read.blackout_steps) == (2000, 15, 2, 30)

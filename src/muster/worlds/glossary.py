@@ -6,6 +6,7 @@ from typing import Any
 from muster.kernels.compiled import CEILING
 from muster.worlds.blocks import Group, meanings
 from muster.worlds.delivery import columns as delivery
+from muster.worlds.delivery.radio.sending import GateInputs
 from muster.worlds.grid import columns as grid
 from muster.worlds.schedule import columns as schedule
 from muster.worlds.schedule.day import columns as days
@@ -39,14 +40,15 @@ The *pull* of some things is their mean offset from me, in views, and is damped 
 def page() -> str:
     parts = [INTRODUCTION, *_world("Delivery", DELIVERY_UNITS, delivery.BLOCKS)]
     parts += _gate("Delivery", delivery.Reconfiguration)
+    parts += _gate("Delivery", GateInputs, "the inputs of a send gate, in the order of its weights")
     parts += _world("Schedule", SCHEDULE_UNITS, schedule.BLOCKS)
     parts += [*_world("Days", DAY_UNITS, days.BLOCKS), *_gate("Days", days.Reconfiguration)]
     parts += _world("Grid", GRID_UNITS, grid.BLOCKS)
     return "\n".join(parts)
 
 
-def _gate(title: str, block: Any) -> Iterator[str]:
-    yield f"### {title}: `reconfiguration`, which a gate reads\n\n| Column | Meaning |\n| --- | --- |"
+def _gate(title: str, block: Any, what: str = "`reconfiguration`, which a gate reads") -> Iterator[str]:
+    yield f"### {title}: {what}\n\n| Column | Meaning |\n| --- | --- |"
     yield from (f"| `{name}` | {meaning} |" for name, meaning in meanings(block).items())
     yield ""
 

@@ -22,6 +22,10 @@ TIMES = (*OPENINGS, *CLOSINGS)
 DURATIONS = (*fields_in(Unit.DURATION), "battery")
 REACHES = fields_in(Unit.REACH)
 MEASURED = (*TIMES, *DURATIONS, *REACHES, "speed", "communication_range")
+# Each is read as the field that it is given here.
+OF_A_RADIO = dict.fromkeys(("range", "sensing"), "communication_range") | dict.fromkeys(
+    ("delay", "blackout_steps"), "duration"
+)
 WITH_ENTRIES = ("robots", "tasks", "depots", "chargers", "parking", "shifts", "breaks", "after")
 BY_NAME = ("durations", "capacity", "pickup", "delivery")  # a value, or one for each robot or kind of goods
 LEVELS = ("capacity", "charge", "reserve")  # of a battery
@@ -111,6 +115,10 @@ def written_in(document: Document, on_earth: bool) -> Iterator[Written]:
 
     for name in [name for name in document.data if name in (*WITH_ENTRIES, *MEASURED)]:
         yield from look(document.data, (name,), name)
+    if isinstance(radio := document.data.get("radio"), dict):
+        document.data["radio"] = radio = dict(radio)
+        for name in radio.keys() & OF_A_RADIO:
+            yield from look(radio, ("radio", name), OF_A_RADIO[name])
     if isinstance(places := document.data.get("places"), dict):
         document.data["places"] = places = dict(places)
         for name in places:
