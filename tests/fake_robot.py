@@ -24,6 +24,7 @@ class FakeRobot:
         self.actions, self.instant_actions, self.errors, self.rejected = [], [], [], []
         self.mode, self.stop, self.percent, self.loads = "AUTOMATIC", "NONE", 100.0, []
         self.is_paused = self.is_charging = self.is_stalled = self.is_mute = self.rejects_orders = False
+        self.reports_loads = True
         self.fails_at, self.lacks, self.hangs_at = set(), set(), set()  # types of action
         self.visited, self.lock, self._is_closed = [node], threading.RLock(), threading.Event()
 
@@ -72,7 +73,7 @@ class FakeRobot:
             "driving": bool(self.ahead and self.ahead[0]["released"]),
             "paused": self.is_paused,
             "operatingMode": self.mode,
-            "loads": self.loads,
+            **({"loads": self.loads} if self.reports_loads else {}),
             "errors": self.errors,
         }
         if self.is_new:

@@ -14,11 +14,11 @@ class Controller extends AgvController {
   }
 }
 
-// A real robot keeps its load when it is switched off and on.
+// A real robot keeps its load when it is switched off and on, and says whether it has one.
 class Vehicle extends VirtualAgvAdapter {
   attach(context) {
     super.attach(context);
-    if (this.options.isLoaded) this.controller.updatePartialState(this._loadAdded());
+    this.controller.updatePartialState(this.options.isLoaded ? this._loadAdded() : {loads: []});
   }
 }
 

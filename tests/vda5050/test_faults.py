@@ -177,6 +177,15 @@ def test_a_robot_that_picks_unheard_and_restarts_does_not_pick_again(plant):
     assert not robot.loads
 
 
+def test_a_pickup_that_nobody_can_vouch_for_is_not_done_again(plant):
+    robot = plant.add("n4", hangs_at={"pick"}, reports_loads=False)
+    plant.serve(MOVE)
+    plant.status("r0", "working")
+    with robot.lock:
+        robot.set(order_id="", actions=[])
+    assert plant.alert("whether its `pick` was done; put that right")["kind"] == "failed"
+
+
 def test_a_team_that_has_moved_half_of_its_goods_waits_for_a_person(plant):
     quick, _ = plant.add("n4"), plant.add("s4", hangs_at={"pick"})
     served = plant.serve([{"position": "end", "pickup": 2, "team_size": 2}])

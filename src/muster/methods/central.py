@@ -14,7 +14,7 @@ from muster.worlds.delivery.rules import DISPATCH
 from muster.worlds.delivery.tables import DUE, HOLD
 
 CENTRAL = "central"
-PLANS_EVERY, HORIZON = 0.5, 5.0  # typical trips, tuned on validation scenarios
+PLANS_EVERY, HORIZON = 0.25, 1.0  # typical trips, tuned on validation scenarios. Longer routes go stale.
 # A route is the step from which it holds, and then pairs of a row and the step at which to leave that.
 STOPS = NOTE_WIDTHS[ROUTES] // 2
 

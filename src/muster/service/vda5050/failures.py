@@ -41,6 +41,10 @@ class Failures(BaseModel):
                 for each in self.of_robots.pop(vehicle.name):
                     self.of_tasks.pop(each, None)
 
+    def leave_to_a_person(self, task: str) -> None:
+        if task in self.of_tasks:
+            self.of_tasks[task].tries = MOST_TRIES
+
     def note_a_failed_charge(self, vehicle: Vehicle, why: str) -> None:
         failed = self.of_robots.setdefault(vehicle.name, [])
         failed.append("")

@@ -17,6 +17,7 @@ class Part(BaseModel):
     action: Action | None
     outcome: Outcome = "sent"
     why: str = ""  # it has failed
+    is_in_doubt: bool = False  # it counts as failed, but may have moved its goods
     loads: int | None = None  # on board before it began
     percent: float | None = None  # of its battery then
 

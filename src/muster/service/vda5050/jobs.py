@@ -190,6 +190,8 @@ class Jobs:
             failed = (name for name, part in job.parts.items() if part.outcome == "failed" and name in self.vehicles)
             reasons = {self.vehicles[name]: job.parts[name].why for name in failed}
             self.failures.note_a_failed_task(job.name, reasons, has_moved_goods)
+            if any(part.is_in_doubt for part in job.parts.values()):
+                self.failures.leave_to_a_person(job.name)
 
 
 def _is_wanted_elsewhere(vehicle: Vehicle, now: float) -> bool:
@@ -222,3 +224,6 @@ def _lose(part: Part, vehicle: Vehicle) -> None:
         part.action, vehicle.record.lacks_noop = None, True  # the standard does not ask for that action
     else:
         part.outcome, part.why = "failed", vehicle.last_refusal or "lost its order"
+        if part.action.type in (PICK, DROP) and vehicle.loads is None and not vehicle.has_refused_its_order:
+            part.is_in_doubt = True
+            part.why += f", and reports no `loads` that would show whether its `{part.action.type}` was done"

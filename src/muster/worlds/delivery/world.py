@@ -178,7 +178,7 @@ class DeliveryWorld(World):
         wanted = columns.Wanted(*(group in self.needs.groups for group in columns.Wanted._fields))
         known, views = self.as_known(episode, robot)
         features.observe(known, views, robot, wanted, self._scratch, observation)
-        if self.needs.supervision:
+        if self.needs.supervision and not self.has_a_lossy_radio:  # stale beliefs would bar tasks that need help
             supervision.narrow(known, views, robot, self._workspace, observation.legal)
         if drawing := self.needs.images:
             images.draw_views(known, views, robot, images.Style.of(drawing), self._scratch, observation)
