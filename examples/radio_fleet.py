@@ -42,7 +42,7 @@ def robot(scenario, name, policy, world):
 
 
 def main(scenario, policy, output):
-    field, link = muster.RadioField(muster.load_scenario(scenario)), open_a_socket()
+    field, link = muster.RadioField(scenario), open_a_socket()
     for name in field.robots:
         arguments = scenario, name, policy, link.getsockname()
         multiprocessing.get_context("spawn").Process(target=robot, args=arguments, daemon=True).start()

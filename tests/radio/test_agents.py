@@ -5,11 +5,13 @@ import subprocess
 import sys
 
 import numpy as np
+import onnxruntime
 import pytest
-from helpers import ROOT
+from helpers import MUSTER, ROOT
 from radios import TALKS, play_agents, with_a_radio
 
 import muster
+from muster.problems.delivery import wire
 
 PAIR = {
     "world": "delivery",
@@ -77,6 +79,38 @@ def test_a_late_task_is_where_it_is_seen_and_not_where_the_scenario_has_it():
     assert second.step(AT_HOME | {"step": 1, "sightings": [{"name": "east", "left": 0}]}).position == (1, 1)
 
 
+def test_scales_that_read_low_keep_no_robot_at_the_depot():
+    scenario = muster.load_scenario(PAIR | {"tasks": [PAIR["tasks"][0] | {"amount": 9}]})
+    field = muster.RadioField(scenario)
+    agents = [muster.Agent(scenario, name, "dispatch") for name in field.robots]
+    while not field.is_over:
+        for agent in agents:
+            reading = field.reading(agent.name)
+            move = agent.step(reading.model_dump() | {"load": reading.load - 0.02}, field.heard(agent.name))
+            field.play(agent.name, move.target, move.message)
+    assert field.step < 1.1 * muster.plan(scenario, "dispatch").makespan
+
+
+def test_the_base_cannot_revive_a_task_that_is_done():
+    agent, done = muster.Agent(PAIR, "van-1", "nearest"), {"name": "late", "left": 0, "position": (1, 1)}
+    agent.step(AT_HOME | {"sightings": [done, {"name": "east", "left": 0}]})
+    announcement = wire.encode(wire.Message(wire.THE_BASE, [], [wire.SiteRecord(7, 99, 3, (1, 1))]))
+    assert agent.step(AT_HOME | {"step": 99}, [announcement]).target is None
+
+
+def test_a_graph_takes_a_table_without_robots_and_exports_in_silence(tmp_path):
+    file = tmp_path / "policy.onnx"
+    exported = subprocess.run([*MUSTER, "export", "pretrained", "--output", file], capture_output=True, text=True)
+    assert (exported.returncode, exported.stderr) == (0, "")
+    policy = muster.load_policy("pretrained")
+    alone = muster.load_scenario(PAIR | {"radio": None, "robots": [PAIR["robots"][0] | {"count": 1}]})
+    seen = muster.make_world("delivery", scenarios=[alone], needs=policy.needs).reset().observation
+    graph = onnxruntime.InferenceSession(file)
+    inputs = {each.name: getattr(seen, each.name) for each in graph.get_inputs()}
+    empty = {name: table[:, :0] for name, table in inputs.items() if name.startswith(("others", "rival"))}
+    np.testing.assert_allclose(graph.run(None, inputs | empty)[1], policy.chances(seen)[0], atol=1e-5)
+
+
 def test_damaged_messages_are_named_and_stop_nothing():
     random, message = np.random.default_rng(0), muster.Agent(PAIR, "van-1", "dispatch").step(AT_HOME).message
     agent = muster.Agent(PAIR, "van-2", "dispatch")
@@ -110,3 +144,11 @@ def test_a_bad_reading_is_refused_and_the_step_can_be_given_again(changes, words
 def test_an_agent_runs_no_planner(method):
     with pytest.raises(muster.InputError, match="whole fleet"):
         muster.Agent(PAIR, "van-1", method)
+
+
+@pytest.mark.parametrize("step", [0, 9])
+def test_an_agent_decides_at_its_first_step_by_what_it_sees(step):
+    move = muster.Agent(PAIR, "van-1", "nearest").step(
+        AT_HOME | {"step": step, "sightings": [{"name": "east", "left": 0}]}
+    )
+    assert move.has_decided and move.target is None

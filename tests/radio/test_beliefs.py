@@ -131,7 +131,7 @@ def test_a_robot_that_hears_nothing_drives_to_a_task_that_is_done():
     assert (29, "r1", "far") in deaf.plans[0].decisions and (8, "r1", "far") in hearing.plans[0].decisions
 
 
-def test_a_send_gate_learns_its_price_and_a_run_resumes_exactly(tmp_path):
+def test_a_send_gate_learns_its_price_also_after_a_resume(tmp_path):
     settings = {
         "env": {"radio": {"byte_price": 50}},
         "talk": {"learned": True},
@@ -159,6 +159,8 @@ def test_pretrained_picks_the_policy_for_the_radio_and_the_report_plots_bytes(tm
     [
         ("bundles", {}, "give the scenario a `radio`"),
         ("dispatch", {"talk": {"send_every": 3}}, "is for scenarios with a `radio`"),
+        ("central:bundles", {"env": BLACKOUTS}, "ahead without a radio"),
+        ("dispatch", {"env": BLACKOUTS, "talk": {"learned": True}}, "is for training"),
         ("search", {"env": BLACKOUTS}, "radio"),
         ("lookahead", {"env": BLACKOUTS}, "radio"),
         ("dispatch", {"env": BLACKOUTS | {"communication_range": 9}}, "radio.range"),
@@ -175,3 +177,33 @@ def test_a_radio_may_be_written_with_units():
     radio = {"range": "2 km", "sensing": "15 m", "delay": "20 s", "blackout_share": 0.1, "blackout_steps": "5 min"}
     read = muster.load_scenario(trio(radio) | {"time_unit": "10 s", "distance_unit": "m"}).radio
     assert (read.range, read.sensing, read.delay, read.blackout_steps) == (2000, 15, 2, 30)
+
+
+@pytest.mark.parametrize("method", ["nearest", "dispatch", "auction", "bundles"])
+@pytest.mark.parametrize("other", [{}, {"release": 1}])
+def test_robots_that_know_of_different_tasks_still_meet(method, other):
+    robots = [
+        {"name": skill, "position": [x, 0], "speed": 1, "capacity": 6, "skills": {skill: 1}}
+        for skill, x in (("near", 0), ("far", 80))
+    ]
+    task = {"needs": {"near": 1, "far": 1}, "amount": 4}
+    tasks = [
+        task | {"name": "late", "position": [0, 40], "release": 1},
+        task | {"name": "other", "position": [85, 0]} | other,
+    ]
+    assert muster.plan(trio({"range": 20}) | {"robots": robots, "tasks": tasks, "limit": 5000}, method).success
+
+
+def test_a_scenario_without_prices_costs_its_makespan():
+    scenarios = [
+        muster.load_scenario(trio(radio, release=0) | {"name": str(radio)})
+        for radio in ({"byte_price": 1}, {"delay": 2}, None)
+    ]
+    episodes = muster.evaluate("nearest", scenarios=scenarios).results[0].episodes
+    np.testing.assert_allclose(episodes["cost"], episodes["makespan"] + [episodes["bytes"][0] / 1000, 0, 0])
+
+
+def test_a_run_keeps_the_talk_that_it_starts_from(tmp_path):
+    started = {"init_from": "pretrained-radio", "env": BLACKOUTS, "network": {"width": None, "critic_width": None}}
+    talk = train_briefly(tmp_path, talk={"learned": True}, **started).config.talk
+    assert talk.learned and talk.reconsider_on_contact

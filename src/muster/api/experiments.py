@@ -139,6 +139,7 @@ def evaluate(
     from muster.methods.options import AllOptions
     from muster.methods.registry import MethodLike, Registry, are_days
     from muster.report.comparison import save_report
+    from muster.runs.guards import require_a_radio
     from muster.worlds.registry import ancestry
 
     names = [methods] if isinstance(methods, MethodLike) else list(methods)
@@ -164,8 +165,7 @@ def evaluate(
     benchmark, resolved = setup.testbed.benchmark, setup.config
     if supervised and (benchmark.source.contested or ancestry(benchmark.world) != "delivery"):
         raise InputError("`supervised` is for the delivery world with one fleet")
-    if not benchmark.source.radios and (name := next((each for each in setup.for_methods if "talk." in each), None)):
-        raise InputError(f"`{name}` is for scenarios with a `radio`; add one, as in `--env.radio true`")
+    require_a_radio(setup.for_methods, benchmark.source)
     if benchmark.source.contested and len(names) == 1 and len(checkpoints) < 2:
         names *= 2
     registry = Registry(

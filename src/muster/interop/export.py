@@ -24,7 +24,10 @@ def export_policy(
     if world:
         require_kin(checkpoint, world)
     if path.suffix.lower() == SUFFIX:
-        description = checkpoint.description.model_copy(update={"trainer": {}})
+        config = checkpoint.description.config
+        if config.init_from:  # its folder says where the trainer keeps their files, and is of no use elsewhere
+            config = config.model_copy(update={"init_from": Path(config.init_from).name})
+        description = checkpoint.description.model_copy(update={"trainer": {}, "config": config})
         weights = sections({"policy": section(checkpoint.arrays, "policy")})
         return file.write(Checkpoint(path, description, weights).content())
     optional_import("onnxscript", "onnx")

@@ -27,12 +27,19 @@ class Graph(nn.Module):
 
     def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
         given = dict(zip(self.names, inputs))
+        for name in given.keys() & BY_ROBOT if not self.actor.body.fixed_size else ():
+            given[name] = _with_a_blank_row(given[name], -1 if name == "others_row" else 0)
         nothing = given["legal"][:, :0].float()
         observation = Observation(*(given.get(name, nothing) for name in Observation._fields))
         choice = self.actor(observation, Recall(given.get("memory", nothing), None))
         chances = row_probabilities(choice.log_probs, is_current(observation))
         actions = (chances >= chances.amax(1, keepdim=True) * (1 - TIE)).int().argmax(1)
         return (actions, chances, choice.memory) if "memory" in given else (actions, chances)
+
+
+def _with_a_blank_row(table: Tensor, blank: int) -> Tensor:
+    """On a table without rows, onnxruntime would divide by zero."""
+    return torch.cat([table, table.new_full((table.shape[0], 1, *table.shape[2:]), blank)], 1)
 
 
 def to_onnx(policy: Policy, world: str) -> bytes:
@@ -46,7 +53,8 @@ def to_onnx(policy: Policy, world: str) -> bytes:
         inputs[mask][:] = True
     axes = dict.fromkeys(BY_ROBOT, "robots") | dict.fromkeys(BY_ROW, "rows")
     shapes = tuple({0: "decisions"} | ({1: axes[name]} if name in axes and not fixed else {}) for name in inputs)
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    for library in ("torch.onnx", "onnxscript", "onnx_ir"):
+        logging.getLogger(library).setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
             Graph(policy, list(inputs)).eval(),

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from muster.arithmetic import TOLERANCE, Array
+from muster.files.errors import InputError
 from muster.methods.play import play
 from muster.methods.players import TurnByTurn
 from muster.worlds.benchmark import Benchmark
@@ -25,6 +26,8 @@ class Central(TurnByTurn):
     memory_width = 2  # the route that a robot follows, and how far it has got
 
     def __init__(self, planner: TurnByTurn, label: str, cadence: Any) -> None:
+        if planner.needs.notes:
+            raise InputError(f"{CENTRAL} plays a method ahead without a radio, and {planner.label} needs one")
         self.planner, self.label, self.cadence = planner, label, cadence
         self.options, self.files, self.parameters = planner.options, planner.files, planner.parameters
         self.needs = Needs(groups=DISPATCH.groups, notes="routes")

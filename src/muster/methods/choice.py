@@ -36,6 +36,7 @@ def _from_the_registry(
 ) -> Method:
     from muster.methods.registry import Registry, are_days, default_method
     from muster.runs.config import given_settings, resolve, stated_in
+    from muster.runs.guards import require_a_radio
     from muster.worlds.registry import require_world
     from muster.worlds.source import Source
 
@@ -45,6 +46,7 @@ def _from_the_registry(
         config = resolve(given)
         world, cadence, stated = config.world, config.cadence(), stated_in(config, given)
         require_world([scenario], world)
+        require_a_radio(stated, Source([scenario]))
     registry = Registry(
         world,
         options,

@@ -88,6 +88,8 @@ class Registry:
         for method in methods:
             if isinstance(method, TurnByTurn):
                 method.world = self.world
+                if method.cadence.talk.learned and not method.cadence.talk.send_gate:
+                    raise InputError(f"`talk.learned` is for training, and {method.label} has not learned a send gate")
                 if self.supervised:
                     method.supervise()
             if self.options.start is not None and not method.uses("start"):
@@ -155,6 +157,9 @@ class Registry:
             yield self._rule(load_reference(str(name), Rule))
         elif str(name).lower().endswith(exported.SUFFIX) and Path(str(name)).is_file():
             graph = exported.ExportedPolicy(Path(str(name)), parent_of(self.world), self.options.part(RuleOptions))
+            for setting in self.stated.keys() & Cadence.model_fields.keys():
+                if (own := getattr(graph.cadence, setting)) != self.stated[setting]:
+                    raise InputError(f"{name} was trained with {setting} {own!r}, not {self.stated[setting]!r}")
             graph.cadence = graph.cadence.model_copy(update={"talk": self._talk_of(graph.cadence)})
             yield graph
         elif (path := name.path if isinstance(name, Run) else Path(name)).exists():

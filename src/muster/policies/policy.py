@@ -18,7 +18,7 @@ from muster.policies.config import NetworkConfig
 from muster.policies.critic import Critic, ObservationEncoder, TableEncoder
 from muster.policies.flat import Mlp
 from muster.policies.gat import gat
-from muster.policies.gates import KEEP, row_probabilities
+from muster.policies.gates import KEEP, row_log_probabilities, row_probabilities
 from muster.policies.hatt import Hatt
 from muster.policies.layers import Diagnosed, Recall, initialise
 from muster.policies.network import Network
@@ -103,6 +103,17 @@ class Policy(nn.Module):
         choice = self.actor(observation, recall)
         entropy = -(choice.log_probs.exp() * choice.log_probs).sum(1)
         return Evaluated(choice.log_probs.gather(1, outcomes[:, None])[:, 0], entropy, choice)
+
+    def row_log_probs(self, observation: Observation) -> Tensor:
+        """[decisions, rows] with gradients, for a network without memory. An illegal row has about -1e9."""
+        tensors = self.tensors(observation)
+        choice = self.actor(tensors, self.recall(None, len(tensors.ego), self.actor.memory_width))
+        return row_log_probabilities(choice.log_probs, is_current(tensors))
+
+    def state_values(self, state: State) -> Tensor:
+        """In the units of the reward and with gradients, for a network without memory."""
+        values, _ = self.critic(self.tensors(state), self.recall(None, len(state.agents), self.critic.memory_width))
+        return self.critic.returns.denormalise(values)
 
     @torch.no_grad()
     def chances(self, observation: Observation, memory: Array | None = None) -> tuple[Array, Array]:

@@ -49,7 +49,8 @@ class ProblemKind:
         for name in dict.fromkeys([*self.metrics, *(count for count in self.counts if count in found), *found]):
             if name not in (*self.counts, *self.costs) and any(name not in episode for episode in episodes):
                 raise RuntimeError(f"a result in the {self.name} world lacks the metric {name!r}")
-            columns[name] = np.array([episode.get(name, 0) for episode in episodes])
+            # A delivery without prices costs its makespan.
+            columns[name] = np.array([each.get(name, each.get("makespan", 0) * (name == "cost")) for each in episodes])
         return columns
 
 

@@ -70,7 +70,7 @@ class Report:
 
 def figure(value: float) -> str:
     if abs(value) >= 100_000:
-        return f"{value:.0f}"
+        return f"{value:,.0f}"
     return f"{value:.1f}" if abs(value) >= 100 else f"{value:.2f}" if abs(value) >= 1 else f"{value:.3f}"
 
 

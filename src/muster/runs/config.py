@@ -91,18 +91,25 @@ class ReinforceConfig(Optimisation):
 
 
 class QmixConfig(Optimisation):
-    learning_rate: Positive = 5e-3
+    learning_rate: Positive = 0.02
     optimiser: Literal["adam", "soap"] = "soap"
     episodes: int = Field(default=256, ge=1, le=65_536, description="Played side by side.")
     turns: int = Field(default=16, ge=1, le=10_000, description="Of each episode, for each update.")
     capacity: int = Field(default=32_768, ge=2, description="The decisions that the replay buffer keeps.")
     minibatches: int = Field(default=4, ge=1, description="For each update.")
     minibatch: int = Field(default=1024, ge=1, le=10**6, description="The turns in each.")
-    n_steps: int = Field(default=16, ge=1, le=10_000, description="The turns over which a return is summed.")
+    n_steps: int = Field(default=32, ge=1, le=10_000, description="The turns over which a return is summed.")
     discount: Share = Field(default=0.9997, description="For each unit of time.")
     target_every: int = Field(default=1, ge=1, description="Updates between two copies to the target network.")
-    temperature: Positive = Field(default=0.02, description="Of exploration, in standard deviations of the return.")
-    last_temperature: Positive = Field(default=0.005, description="To which that falls by the end of the budget.")
+    temperature: Positive = Field(default=0.01, description="Of exploration, in standard deviations of the return.")
+    last_temperature: Positive = Field(default=0.003, description="To which that falls by the end of the budget.")
+
+    @model_validator(mode="after")
+    def _check_use(self) -> Self:
+        for name in ("entropy", "chunk", "utility_weight", "gate_rate", "gate_weight", "gate_entropy"):
+            if getattr(self, name) != Optimisation.model_fields[name].default:
+                raise Invalid("qmix has no such term in its loss; it explores by its `temperature`", name)
+        return self
 
 
 class ValidationConfig(Schema):

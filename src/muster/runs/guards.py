@@ -1,6 +1,6 @@
 """Refuses to use a policy under settings, or on scenarios, that it was not trained for."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from muster.files.errors import InputError
@@ -64,3 +64,10 @@ def require_vocabulary(label: str, needs: Needs, source: Source) -> None:
                 f"{label} has weights for each {what} ({', '.join(known)}), and cannot play scenarios "
                 f"with {', '.join(map(repr, strangers))}; a default hatt policy fits any"
             )
+
+
+def require_a_radio(settings: Iterable[str], source: Source) -> None:
+    """If any of these settings is for one."""
+    for name in settings:
+        if name.startswith("talk.") and not source.radios:
+            raise InputError(f"`{name}` is for scenarios with a `radio`; add one, as in `--env.radio true`")

@@ -18,8 +18,6 @@ from torch import Tensor, nn
 
 from muster.arithmetic import Array
 from muster.files.errors import InputError
-from muster.policies.actor import is_current
-from muster.policies.gates import row_log_probabilities
 from muster.policies.layers import Linear
 from muster.policies.policy import Policy
 from muster.runs.config import Config
@@ -36,6 +34,8 @@ class Qmix(Trainer):
         super().__init__(config, policy, source, ranks)
         if config.network.recurrent:
             raise InputError("`qmix` replays single turns, so it cannot train a recurrent network")
+        if config.network.utility_head:
+            raise InputError("`qmix` has no auxiliary loss, so it cannot train `network.utility_head`")
         self.settings = settings = config.qmix
         self.world = self.make_world(settings.episodes)
         first = np.arange(settings.episodes) + ranks.rank * settings.episodes
@@ -76,9 +76,7 @@ class Qmix(Trainer):
 
     def loss(self, batch: Transitions, returns: Array, spent: float, log: Log) -> Tensor:
         policy, settings = self.policy, self.settings
-        observation = policy.tensors(batch.observation)
-        choice = policy.actor(observation, policy.recall(None, len(batch.actions), 0))
-        logits = row_log_probabilities(choice.log_probs, is_current(observation))
+        logits = policy.row_log_probs(batch.observation)
         advantages = logits.gather(1, policy.tensor(batch.actions)[:, None])[:, 0] - logits.amax(1)
 
         hidden = policy.critic.encoder(policy.tensors(batch.state))

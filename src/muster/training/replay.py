@@ -32,6 +32,7 @@ class Replay:
     def __init__(self, world: World, capacity: int = 50_000) -> None:
         if not world.restarts:
             raise InputError("a replay needs episodes that restart; call `world.reset(restart=True)` first")
+        capacity = int(capacity)
         if capacity < (least := 2 * max(world.batch, len(world.turn.robot))):
             raise InputError(f"capacity: found {capacity}; two turns of this world take {least} decisions")
         self.world, self.capacity = world, capacity
@@ -84,6 +85,8 @@ class Replay:
         if n_steps < 1 or not self.can_sample(n_steps):
             held = self._turns - self._oldest
             raise InputError(f"n_steps: found {n_steps}; it must be at least 1, and below the {held} turns held")
+        if count < 1 or not 0 <= discount <= 1:
+            raise InputError(f"found the count {count} and the discount {discount}; expected 1 or more, and 0 to 1")
         first = random.integers(self._oldest, self._turns - n_steps, count)
         episodes = random.integers(self.world.batch, size=count)
         spans = (first[:, None] + np.arange(n_steps)) % self._rows, episodes[:, None]

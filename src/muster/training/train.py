@@ -16,10 +16,10 @@ from muster.policies.policy import Policy
 from muster.problems.reading.loading import Scenarios, files_of
 from muster.progress import notice
 from muster.runs.checkpoint import SUFFIX, Checkpoint, Description, section
-from muster.runs.config import BUDGETS, Config, given_settings
+from muster.runs.config import BUDGETS, Config, flatten, given_settings
 from muster.runs.consent import Consent
 from muster.runs.folder import Run, RunWriter, claim_run, inputs_of, whole_checkpoints
-from muster.runs.guards import require_vocabulary
+from muster.runs.guards import require_a_radio, require_vocabulary
 from muster.training.loop import Loop, Validator, validator
 from muster.training.mappo import Mappo
 from muster.training.own import with_own_settings
@@ -65,6 +65,7 @@ def run_plain(arguments: Arguments) -> Run:
 
 def plain_recipe(setup: Setup) -> tuple[Trainer, Validator]:
     config = setup.config
+    require_a_radio(flatten({"talk": config.talk.model_dump(exclude_defaults=True)}), setup.source)
     if config.league or setup.source.contested:
         raise InputError("a run with a `league` or with two fleets is trained by `muster league`")
     trainer_type = TRAINERS.get(config.trainer) or load_reference(config.trainer, Trainer)

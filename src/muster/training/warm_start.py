@@ -5,15 +5,18 @@ from typing import Any
 
 import numpy as np
 
+from muster.files.documents import Document
 from muster.files.errors import InputError
+from muster.files.schema import validate
 from muster.policies.config import POLICIES
 from muster.policies.policy import Policy
 from muster.runs.config import Config, flatten, settings_in
 from muster.runs.consent import Consent
 from muster.runs.folder import find_checkpoint
 from muster.runs.guards import cadence_for, require_columns, require_kin
-from muster.worlds.contract import Cadence
+from muster.worlds.contract import RADIO, Cadence
 from muster.worlds.registry import world_type
+from muster.worlds.talk import Talk
 
 INPUT_LAYERS = {table: f"actor.body.{table}.0.weight" for table in ("ego", "others", "tasks")}
 CRITICS_AGENTS = "critic.encoder.agents.0.weight"
@@ -29,8 +32,10 @@ def inherited_settings(given: Mapping[str, Any], allow_code: bool) -> dict[str, 
         require_kin(checkpoint, given["world"])
     Consent(given.get("policy"), allow_code).network_for(trained.policy, checkpoint.path)
     inherited = flatten(trained.model_dump(include={"policy", "network", *Cadence.model_fields}, exclude_none=True))
-    if any(name.startswith("talk.") for name in given):
+    if stated := {name.removeprefix("talk."): value for name, value in given.items() if name.startswith("talk.")}:
         inherited = {name: value for name, value in inherited.items() if not name.startswith("talk.")}
+        talk = trained.talk.changed(validate(Talk, Document(stated, "talk")))
+        inherited |= flatten({"talk": talk.model_dump(exclude_defaults=True)})
     return _still_binding(inherited, trained, given.get("reconfiguration", trained.reconfiguration))
 
 
@@ -59,12 +64,21 @@ def warm_start(policy: Policy, config: Config) -> None:
         needs = needs.model_copy(
             update={"groups": trained.needs.groups, "skills": trained.needs.skills and needs.skills}
         )
+    if (RADIO in trained.needs.groups) != (RADIO in needs.groups):
+        words = (
+            "a radio, and this run has none; add one"
+            if RADIO in trained.needs.groups
+            else "no radio, and only a hatt can be widened to one"
+        )
+        raise InputError(f"{checkpoint.path} was trained with {words}")
     if trained.needs != needs:
         raise InputError(f"{checkpoint.path} has weights for {trained.needs}, but this run needs {policy.needs}")
     require_columns(str(checkpoint.path), trained.layout.columns, policy.needs, world_type(config.world))
     arrays = policy.arrays() | (widen(trained, policy) if widening else trained.arrays())  # a new gate starts fresh
     if (added := policy.layout.state_agents - trained.layout.state_agents) > 0 and CRITICS_AGENTS in arrays:
         arrays[CRITICS_AGENTS] = np.pad(arrays[CRITICS_AGENTS], [(0, 0), (0, added)])  # for what a radio adds
+    if config.talk.send_gate != before.talk.send_gate and policy.send_gate:  # the user has given its first weights
+        arrays["send_gate.weight"] = policy.arrays()["send_gate.weight"]
     if policy.send_gate is None:
         arrays.pop("send_gate.weight", None)
     if trained.layout.state_tasks != policy.layout.state_tasks:  # against a rival, the critic values another reward

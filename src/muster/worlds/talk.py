@@ -50,6 +50,8 @@ class Talk(Schema):
     def changed(self, stated: "Talk") -> "Talk":
         """By the settings that were stated. A way of sending among them replaces this one's."""
         sending = ("send_every", "send_on_change", "send_on_contact", "learned", "send_gate")
-        is_replaced = stated.has_a_send_trigger or bool(stated.send_gate)
+        turns_the_gate_off = "learned" in stated.model_fields_set and not stated.learned and self.has_a_send_gate
+        is_replaced = stated.has_a_send_trigger or bool(stated.send_gate) or turns_the_gate_off
+        is_replaced |= stated.learned and self.has_a_send_trigger
         kept = {name: value for name, value in self if not (is_replaced and name in sending)}
         return Talk.model_validate(kept | {name: getattr(stated, name) for name in stated.model_fields_set})

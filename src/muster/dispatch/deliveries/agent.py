@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from muster.arithmetic import reachable
+from muster.arithmetic import TOLERANCE, reachable
 from muster.files.errors import InputError, brief, unknown
 from muster.files.schema import checked
 from muster.methods.method import Method
 from muster.methods.players import RuleMethod, TurnByTurn
 from muster.problems.delivery import wire
-from muster.problems.delivery.plane import Point, on_globe, on_plane
+from muster.problems.delivery.plane import Point, fault_in, on_globe, on_plane
 from muster.problems.delivery.readings import Move, Reading, Sighting
 from muster.problems.delivery.scenario import DeliveryScenario
 from muster.worlds.delivery.kernel import NEVER
@@ -21,6 +21,7 @@ from muster.worlds.delivery.tables import HOLD, NOT_ASKED
 from muster.worlds.delivery.world import DeliveryWorld
 from muster.worlds.source import Source
 
+NEARLY_FULL = 0.9  # of the capacity
 ROBOT_FIELDS = list(wire.RobotRecord._fields[:-1])
 
 
@@ -41,7 +42,8 @@ class RobotAgent:
         # A policy may have its own order of skills, but the wire has the scenario's.
         self._skill_columns = [[*(world.needs.skills or scenario.skills)].index(skill) for skill in scenario.skills]
         self._sizes = wire.Sizes(len(names), len(self._targets), len(scenario.skills), world.needs.notes == "bids")
-        self._last_step = -1
+        self._last_step, self._last_load = -1, 0.0
+        self._capacity = self._reads_when_full = scenario.robots[self._me].capacity
 
     def _forget_the_future(self) -> None:
         """Of a late task only its name is left, and nothing of any outage."""
@@ -53,17 +55,21 @@ class RobotAgent:
 
     def step(self, reading: Reading | Mapping[str, Any], heard: Iterable[bytes] = ()) -> Move:
         """Call it once in each step, with the messages that have come since the last call, the oldest first."""
+        if not isinstance(reading, Reading | Mapping):
+            raise InputError(f"reading: found {brief(reading)}; expected a `Reading`, or a dict with its fields")
         reading = reading if isinstance(reading, Reading) else checked(Reading, **reading)
-        heard = [heard] if isinstance(heard, bytes | bytearray) else [*heard]
+        heard = [heard] if isinstance(heard, bytes | bytearray) else [*(heard or ())]
         self._require_sound(reading, heard)
         tables, radios, world, me = self._tables, self._radios, self._world, self._me
         tables.episodes["step"] = self._last_step = reading.step
-        onboard.feel(tables, me, *self._on_the_plane(reading.position), float(reading.load), reading.arrived)
         robot = tables.robots[0, me]
+        was_present = bool(robot["present"])
+        onboard.feel(tables, me, *self._on_the_plane(reading.position), self._load_by(reading), reading.arrived)
         robot["out"] = reading.out
         rejected = tuple(filter(None, map(self._hear, heard)))
         for sighting in reading.sightings:
             self._sense(sighting)
+        self._calibrate_the_scales(reading.load, was_present)
         onboard.think(tables, radios, world.timing, world.habits, me)
         if has_decided := bool(robot["asked"] != NOT_ASKED):
             with self._method.one_thread_each():
@@ -77,6 +83,10 @@ class RobotAgent:
         """Before anything changes, so that the same step can be given again."""
         if reading.step <= self._last_step:
             raise InputError(f"step: found {reading.step}, but {self.name!r} has already had step {self._last_step}")
+        is_on_earth = self._scenario.coordinates == "latlon"
+        for position in (reading.position, *(each.position for each in reading.sightings if each.position)):
+            if is_on_earth and (fault := fault_in(position, self._scenario.depots[0].position)):
+                raise InputError(f"position: {fault}")
         for message in heard:
             if not isinstance(message, bytes | bytearray | memoryview):
                 raise InputError(f"heard: found {brief(message)}; expected bytes")
@@ -89,6 +99,21 @@ class RobotAgent:
                 raise InputError(
                     f"sightings: {sighting.name!r} needs an {unknown('skill', skill, self._scenario.skills)}"
                 )
+
+    def _load_by(self, reading: Reading) -> float:
+        scale = self._capacity / self._reads_when_full if self._capacity else 0.0
+        return float(min(max(reading.load, 0) * scale, self._capacity))
+
+    def _calibrate_the_scales(self, load: float, was_present: bool) -> None:
+        """A load that stops rising just short of the capacity is full. The robot would otherwise load for ever."""
+        row = self._tables.robots[0, self._me]["target"]
+        has_stock = (
+            not self._tables.rows[0, row]["can_run_out"] or self._radios.sites[0, self._me, row]["left"] > TOLERANCE
+        )
+        is_loading = was_present and HOLD < row <= len(self._scenario.depots) and has_stock
+        if is_loading and NEARLY_FULL * self._capacity < load <= self._last_load:
+            self._reads_when_full = min(load, self._reads_when_full)
+        self._last_load = load
 
     def _knows(self, row: int) -> bool:
         return self._radios.sites[0, self._me, row]["is_described"]
@@ -126,7 +151,10 @@ class RobotAgent:
             if robot.bundle:
                 radios.sent_notes[0, 0, HEARD, robot.robot] = robot.bundle
         for place, site in enumerate(sites.values()):
-            record = site.left, min(site.time, now), site.row, site.position is not None
+            known_since = radios.sites[0, self._me, site.row]["time"]
+            # The base knows only what a task needed at first, so it never overrules a robot.
+            newest = known_since if message.sender == wire.THE_BASE and known_since >= 0 else now
+            record = site.left, min(site.time, newest), site.row, site.position is not None
             radios.sent_sites[["left", "time", "row", "is_described"]][0, 0, HEARD, place] = record
             if site.position:
                 self._describe(site.row, site.position, site.needs)

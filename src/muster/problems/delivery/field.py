@@ -13,6 +13,7 @@ from muster.problems.delivery.readings import Reading, Sighting
 from muster.problems.delivery.scenario import DeliveryPlan, DeliveryScenario, DeliveryTask
 from muster.problems.delivery.stops import played
 from muster.problems.plan import Plan
+from muster.problems.reading.loading import ScenarioLike, load_scenario
 
 BLACKOUT, LOSS = 1, 2  # what a draw is for
 
@@ -23,10 +24,10 @@ class RadioField:
     After the last robot's, the step passes. The messages that arrive are those that would in the simulator.
     """
 
-    def __init__(self, scenario: DeliveryScenario) -> None:
-        if not getattr(scenario, "radio", None):
+    def __init__(self, scenario: ScenarioLike) -> None:
+        scenario = load_scenario(scenario)
+        if not (isinstance(scenario, DeliveryScenario) and scenario.radio):
             raise InputError(f"{scenario.name} has no `radio`; add one to a delivery scenario, as in `radio: true`")
-        assert scenario.radio
         self.scenario, self.radio = scenario, scenario.radio
         self.robots = [robot.name for robot in scenario.robots]
         self.bytes = 0  # that the robots have sent
@@ -68,6 +69,8 @@ class RadioField:
         carrier, world = self._whose_turn(robot), self._world
         if target is not None and target not in world.targets:
             raise InputError(f"{robot!r} is given an {unknown('target', target, world.targets)}")
+        if self.step < getattr(world.targets.get(target or ""), "release", 0):
+            raise InputError(f"{robot!r} is given {target!r} before that has come in")
         if target != (carrier.target and carrier.target.name) and not carrier.is_out(self.step):
             self._decisions.append((self.step, robot, target))
             world.choose(carrier, world.targets.get(target or ""))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from pydantic import Field
 
-from muster.files.schema import Many, Name, NonNegative, Schema
+from muster.files.schema import Many, Name, NonNegative, Number, Schema
 from muster.problems.scenario import Point, Skills, Step
 
 
@@ -23,7 +23,7 @@ class Reading(Schema):
 
     step: Step
     position: Point
-    load: NonNegative
+    load: Number = Field(description="A little below 0 or above the capacity is taken for noise.")
     arrived: bool = Field(default=False, description="It is at its target, even if its position is not exactly there.")
     out: bool = Field(default=False, description="It has broken down. It then neither chooses nor sends.")
     sightings: Many[Sighting] = ()

@@ -57,6 +57,8 @@ def sense(mind: Record, site: Record, left: float, step: int, is_a_task: bool) -
         mind.untold_progress = True
         mind.untold_end |= left == 0
         mind.has_a_change |= left == 0
+    if step == 0 and site.time == 0:  # what it sees wins over what all were told
+        site.left = left
     learn(mind, site, left, step, True, is_a_task)
 
 
@@ -66,11 +68,13 @@ def think(tables: Tables, radios: Radios, timing: Timing, habits: Habits, index:
     episode, robot, mind = tables.episodes[index], tables.robots[index, me], radios.minds[index, me]
     peers, sites = radios.peers[index, me, : episode.robots], radios.sites[index, me]
     if robot.out:
-        robot.target, robot.present, robot.asked, mind.was_out = HOLD, False, NOT_ASKED, True
+        robot.target, robot.present, robot.asked = HOLD, False, NOT_ASKED
+        mind.was_out = mind.has_thought = True
         return
     if mind.knows_a_new_task:
         mind.trip = _typical_trip(episode, tables.robots[index], tables.rows[index], sites)
-    has_news, has_own_news = mind.knows_a_new_task or episode.step == 0, mind.has_own_news
+    has_news, has_own_news = mind.knows_a_new_task or not mind.has_thought, mind.has_own_news
+    mind.has_thought = True
     if mind.was_out:  # it listens for a step before it chooses
         mind.was_out, mind.has_own_news, mind.progress_at = False, True, episode.step
         return
@@ -141,25 +145,40 @@ def _should_reconsider(step: int, robot: Record, mind: Record, timing: Timing, h
 
 @routine
 def _review_the_rendezvous(tables: Tables, radios: Radios, index: int, me: int) -> bool:
-    """After a long lull, each robot by itself makes for the first open task, where all that are stuck will meet.
+    """After a long lull, each robot by itself makes for the same open task, where all that are stuck will meet.
 
-    One that knows of no task asks at the first depot. Says whether it has to go somewhere else now.
+    One that knows of no task, or has waited in vain at a late one, asks at the first depot. Says whether it has to go
+    somewhere else now.
     """
     episode, mind, sites = tables.episodes[index], radios.minds[index, me], radios.sites[index, me]
-    before, first, first_in_reach = mind.rendezvous, HOLD, HOLD
-    for row in range(episode.rows - 1, episode.first_task - 1, -1):
-        if sites[row].is_described and sites[row].left > 0:
-            first = row
-            first_in_reach = row if _can_be_opened(tables, radios.peers[index, me], index, row) else first_in_reach
-    is_at_the_depot = (
-        distance(tables.robots[index, me], tables.rows[index, FIRST_DEPOT]) <= radios.channels[index].sensing
-    )
+    robot, before, first = tables.robots[index, me], mind.rendezvous, _meeting_place(tables, radios, index, me)
+    way_to_the_depot = distance(robot, tables.rows[index, FIRST_DEPOT])
+    is_at_the_depot = way_to_the_depot <= radios.channels[index].sensing
+    if sites[before].is_late and robot.target == before and robot.present:
+        patience = LONGEST_LULL * (mind.trip + 2 * way_to_the_depot / robot.speed)
+        mind.is_asking |= episode.step - robot.idle_since > patience
+    mind.is_asking &= not is_at_the_depot
     is_over = (before >= episode.first_task and sites[before].left == 0) or (before == FIRST_DEPOT and first != HOLD)
-    if is_over or (first == HOLD and is_at_the_depot):
+    if mind.is_asking:
+        mind.rendezvous = FIRST_DEPOT
+    elif is_over or (first == HOLD and is_at_the_depot):
         mind.rendezvous, mind.progress_at = HOLD, episode.step
     else:
-        mind.rendezvous = first_in_reach or first or FIRST_DEPOT
+        mind.rendezvous = first or FIRST_DEPOT
     return mind.rendezvous != before
+
+
+@inner
+def _meeting_place(tables: Tables, radios: Radios, index: int, me: int) -> int:
+    """The first open task that the fleet can do. One that is not late comes first, since all robots know of it."""
+    episode, sites = tables.episodes[index], radios.sites[index, me]
+    best, highest = HOLD, 0
+    for row in range(episode.first_task, episode.rows):
+        if sites[row].is_described and sites[row].left > 0:
+            rank = 2 + 2 * _can_be_opened(tables, radios.peers[index, me], index, row) - sites[row].is_late
+            if rank > highest:
+                best, highest = row, rank
+    return best
 
 
 @inner

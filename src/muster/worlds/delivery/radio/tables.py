@@ -56,6 +56,8 @@ MIND = records(
     spent="i8",  # bytes
     progress_at="i8",  # when it last learned that goods had been delivered
     rendezvous="i8",  # the row that it goes to after a long lull, or `HOLD`
+    is_asking="?",  # it is on its way to the first depot, to read of late tasks
+    has_thought="?",  # ever
     was_out="?",
     # What it has learned since it last thought.
     has_heard="?",
