@@ -22,7 +22,7 @@ lint: .venv/installed
 	$(BIN)/lint-imports
 
 docs: .venv/installed
-	$(BIN)/python -m muster.worlds.glossary > docs/columns.md
+	$(BIN)/python -m muster.worlds.column_reference > docs/columns.md
 	$(BIN)/muster dispatch --schema > docs/dispatch.schema.json
 	$(BIN)/muster dispatch --scenario examples/field-service/day.yaml --schema > docs/live-day.schema.json
 

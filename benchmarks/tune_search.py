@@ -27,8 +27,8 @@ from muster.planning.delivery.problem import Problem as DeliveryProblem
 from muster.planning.delivery.search import DeliverySearch
 from muster.planning.delivery.tuning import Tuning
 from muster.planning.schedule.problem import Problem
-from muster.planning.schedule.rehearsals import compile_for
 from muster.planning.schedule.stages import Search
+from muster.planning.schedule.warm_ups import compile_for
 
 PAIRS, SCENARIOS, SPREAD, LEARNING_RATE = 6, 4, 0.4, 0.5
 PARTS = {"makespan": "of_makespan", "routes": "tuning", "tours": "of_tours", "shops": "of_shops"}

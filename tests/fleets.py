@@ -10,7 +10,7 @@ from helpers import CASES
 
 import muster
 from muster.problems.schedule.checker import check
-from muster.problems.schedule.truth import timed
+from muster.problems.schedule.hidden_future import timed
 
 RULES = ("loads", "pairs", "depots", "batteries", "resources", "windows", "durations", "allowed", "ties", "shifts")
 RULES += ("duty", "workload", "response", "breaks", "teams", "prizes", "lags", "due", "setups", "overtime")

@@ -14,7 +14,7 @@ from muster.problems.reading.logs import read_log
 from muster.problems.schedule.day.ledger import Ledger
 from muster.problems.schedule.day.replanning import carried_over
 from muster.problems.schedule.day.state import DayState
-from muster.problems.schedule.past import Past
+from muster.problems.schedule.history import History
 
 RULES = ("loads", "pairs", "depots", "batteries", "resources", "windows", "durations", "allowed", "ties", "shifts")
 RULES += ("duty", "breaks", "teams", "prizes", "lags", "due", "carries", "range", "pins", "matrix", "parking", "open")
@@ -209,7 +209,7 @@ class Watched:
         assert exact(views_of(day, snapshot.time)) == plain(snapshot.robots), "property 1, in a replan"
         assert day.open.keys() >= snapshot.open, "property 1, in a replan"
         plan = muster.plan(self.day, events=self.log, now=snapshot.time, iterations=ITERATIONS, chains=1, threads=1)
-        checked = Past(self.day, plan).day
+        checked = History(self.day, plan).day
         for name, view in views_of(checked, snapshot.time).items():
             seen = snapshot.robots[name]
             assert (view.position, view.charge, view.goods) == (

@@ -1,9 +1,9 @@
 """Compiles every kernel into the package, for any common processor. `setup.py` and `make setup` run it."""
 
-from muster.api import rehearsals
+from muster.api import warm_ups
 from muster.kernels import portable
 from muster.kernels.ahead import in_helpers
 from muster.methods.options import all_cores
 
 if __name__ == "__main__" and portable.runs_here():
-    in_helpers([*rehearsals.FOR_PLANNING, *rehearsals.FOR_RESEARCH], all_cores(), portable.ENVIRONMENT)
+    in_helpers([*warm_ups.FOR_PLANNING, *warm_ups.FOR_RESEARCH], all_cores(), portable.ENVIRONMENT)

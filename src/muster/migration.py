@@ -13,7 +13,7 @@ from muster.progress import notice
 SET_ASIDE = "earlier-reports"
 
 
-def in_format_1(settings: Mapping[str, Any]) -> bool:
+def _in_format_1(settings: Mapping[str, Any]) -> bool:
     """Whether a config is. Its settings are not validated yet, so a flag's value is still text."""
     try:
         return float(settings.get("format", 0)) == 1
@@ -21,9 +21,14 @@ def in_format_1(settings: Mapping[str, Any]) -> bool:
         return False  # validation names the fault
 
 
+def presets_added_since(settings: Mapping[str, Any]) -> set[str]:
+    """A config does not take the groups of presets that are newer than its format."""
+    return {"delivery"} if _in_format_1(settings) else set()
+
+
 def with_its_head(config: Any) -> Any:
     """In format 1 of configs, `gat` has only the flat head, and so does not name it."""
-    if not (isinstance(config, dict) and in_format_1(config) and config.get("policy") == "gat"):
+    if not (isinstance(config, dict) and _in_format_1(config) and config.get("policy") == "gat"):
         return config
     network = config.get("network", {})
     return config | {"network": {"head": "flat"} | network} if isinstance(network, dict) else config

@@ -7,16 +7,16 @@ import pytest
 from helpers import ROOT
 
 import muster
-from muster.api import rehearsals
-from muster.planning.schedule.rehearsals import rehearse_ordering
+from muster.api import warm_ups
+from muster.planning.schedule.warm_ups import warm_up_ordering
 
 # The rehearsals come first, without torch as in a build. After them, no use of a policy may need another kernel.
 SCRIPT = """
 import sys
-from muster.api import rehearsals
+from muster.api import warm_ups
 from muster.kernels.cache import _KernelCache
 
-for rehearse in (*rehearsals.FOR_PLANNING, *rehearsals.FOR_RESEARCH):
+for rehearse in (*warm_ups.FOR_PLANNING, *warm_ups.FOR_RESEARCH):
     rehearse()
 assert "torch" not in sys.modules
 
@@ -24,7 +24,7 @@ import muster
 load = _KernelCache.load_overload
 _KernelCache.load_overload = lambda cache, *rest: print("LACKING", cache.name) or load(cache, *rest)
 briefly = {"updates": 1, "threads": 1, "mappo.episodes": 8, "validation.episodes": 2}
-for number, (world, small) in enumerate([*rehearsals.SMALL.items(), ("schedule", rehearsals.SMALL_DAY)]):
+for number, (world, small) in enumerate([*warm_ups.SMALL.items(), ("schedule", warm_ups.SMALL_DAY)]):
     muster.train({"world": world, **small, **briefly}, output=f"{sys.argv[1]}/{number}")
     muster.evaluate(["pretrained"], world=world, eval_episodes=2, **small)
     [scenario] = muster.generate(world, count=1, **small)
@@ -44,11 +44,11 @@ def test_the_rehearsals_need_no_torch_leave_no_file_and_call_every_kernel(tmp_pa
 
 
 def test_the_command_runs_them_in_helpers(cli, monkeypatch):
-    monkeypatch.setattr(rehearsals, "FOR_PLANNING", [rehearse_ordering])
+    monkeypatch.setattr(warm_ups, "FOR_PLANNING", [warm_up_ordering])
     assert cli("compile", "--planning-only")[0] == 0
 
 
 def test_a_helper_that_fails_is_named(monkeypatch):
-    monkeypatch.setattr(rehearsals, "FOR_PLANNING", [rehearsals._play])  # it lacks its argument
+    monkeypatch.setattr(warm_ups, "FOR_PLANNING", [warm_ups._play])  # it lacks its argument
     with pytest.raises(ChildProcessError, match="failed in _play"):
         muster.compile(planning_only=True)

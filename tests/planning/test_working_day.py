@@ -8,7 +8,7 @@ from helpers import accepted_day
 
 import muster
 from muster.problems.schedule.checker import check
-from muster.problems.schedule.past import Past
+from muster.problems.schedule.history import History
 from muster.problems.schedule.plan import SchedulePlan
 from muster.problems.schedule.visits import Rest, Visit
 
@@ -32,7 +32,7 @@ def rank(scenario, plan, cost):
 
 def brute_force(scenario, given=NO_PLAN):
     """The fewest required tasks that are left out, then the least cost. It keeps the history of a `given` plan."""
-    history = {robot: tuple(route) for robot, route in Past(scenario, given).history.items()}
+    history = {robot: tuple(route) for robot, route in History(scenario, given).history.items()}
     begun = SchedulePlan(routes=history).teams()
     tasks, options, ranks = [task.name for task in scenario.tasks if task.name not in begun], [], []
     for robot in scenario.robots:

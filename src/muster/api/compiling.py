@@ -10,10 +10,10 @@ def compile(*, planning_only: bool = False, threads: int | None = None) -> None:
         planning_only: Leave out what only the grid world needs.
         threads: The default is every core.
     """
-    from muster.api import rehearsals
+    from muster.api import warm_ups
     from muster.files.schema import checked
     from muster.kernels.ahead import in_helpers
     from muster.methods.options import Options
 
-    wanted = [*rehearsals.FOR_PLANNING, *([] if planning_only else rehearsals.FOR_RESEARCH)]
+    wanted = [*warm_ups.FOR_PLANNING, *([] if planning_only else warm_ups.FOR_RESEARCH)]
     in_helpers(wanted, checked(Options, threads=threads).threads)

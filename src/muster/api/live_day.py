@@ -12,7 +12,7 @@ from muster.files.errors import InputError
 from muster.files.schema import checked
 from muster.methods.options import AllOptions, ReplanOptions
 from muster.planning.budget import Budget
-from muster.planning.schedule.rehearsals import compile_for
+from muster.planning.schedule.warm_ups import compile_for
 from muster.problems.kinds import SCHEDULE
 from muster.problems.reading.loading import ScenarioLike, Scenarios, load_scenarios, read_scenario
 from muster.problems.reading.plan_files import PlanLike, load_plan

@@ -187,7 +187,7 @@ def close(
     from muster.problems.reading.log_times import now_in
     from muster.problems.reading.logs import last_time, read_log, with_columns
     from muster.problems.schedule.day.replanning import carried_over
-    from muster.problems.schedule.past import Past
+    from muster.problems.schedule.history import History
     from muster.report.closing import Closing, closing_workbook
 
     day = read_day(scenario)
@@ -198,7 +198,7 @@ def close(
     if events is None and now is not None:
         raise InputError("`now` is for a log; give it as `events`")
     if events is None:
-        past = Past(day, last)
+        past = History(day, last)
     else:
         log = read_log(day, events, last.now or 0.0)
         past = carried_over(day, last, log, now_in(day, now, max(last.now or 0.0, last_time(log))))

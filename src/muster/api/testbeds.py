@@ -33,6 +33,9 @@ def set_up(config: ConfigLike, settings: Mapping[str, Any], scenarios: Scenarios
         require_world(loaded, given.data.setdefault("world", loaded[0].world))
     if "world" not in given.data:
         raise InputError("say what to evaluate on: give --world, --scenarios or --config")
-    resolved, for_methods = with_presets(given), [name for name in sections if sections[name] not in FOR_SCENARIOS]
+    resolved, for_methods = (
+        with_presets(given, loaded),
+        [name for name in sections if sections[name] not in FOR_SCENARIOS],
+    )
     files = [*given.files, *files_of(*loaded or ())]
     return Setup(Testbed.of(resolved, loaded, protocol), resolved, stated_in(resolved, given), for_methods, files)

@@ -16,7 +16,7 @@ from muster.problems.schedule.day.events import Event
 from muster.problems.schedule.day.state import DayState
 from muster.problems.schedule.differences import changes_from
 from muster.problems.schedule.earliest import Contradiction
-from muster.problems.schedule.past import Past
+from muster.problems.schedule.history import History
 from muster.problems.schedule.plan import Change, Former, SchedulePlan
 from muster.problems.schedule.timetable import Timetable
 
@@ -111,7 +111,7 @@ def _metrics(day: DayState, now: float, outlook: Outlook) -> Mapping[str, float]
     """Of the work that is left, at the scenario's own speeds."""
     situation = Situation.of(day, now, (), outlook)
     plan = SchedulePlan.model_construct(now=now, routes=routes_left(situation))
-    past = Past(day.scenario, plan.model_copy(update={"routes": {}}), situation.day, situation.tasks)
+    past = History(day.scenario, plan.model_copy(update={"routes": {}}), situation.day, situation.tasks)
     with suppress(graphlib.CycleError, Contradiction):  # the time has overtaken its routes
         return Timetable(past.with_plan(plan, is_all_ahead=True)).metrics()
     return {}

@@ -10,7 +10,7 @@ from muster.dispatch.traffic.played import ON_LANES, play_on_lanes
 from muster.methods.method import Method, Solved
 from muster.methods.options import ReplanOptions
 from muster.planning.budget import Budget
-from muster.planning.schedule.rehearsals import compile_for
+from muster.planning.schedule.warm_ups import compile_for
 from muster.problems.scenario import require_features
 from muster.problems.schedule.plan import SchedulePlan
 from muster.problems.schedule.scenario import ScheduleScenario

@@ -12,16 +12,16 @@ from numba.core import event
 from muster.kernels.cache import PACKAGES
 from muster.progress import progress_bar
 
-Rehearsal = Callable[[], None]  # a function of a module, which calls some kernels on a tiny input
+WarmUp = Callable[[], None]  # a function of a module, which calls some kernels on a tiny input
 
 
-def side_by_side(rehearsals: Sequence[Rehearsal]) -> None:
+def side_by_side(warm_ups: Sequence[WarmUp]) -> None:
     """Runs them all here. If one turns out to need compiling, helpers compile those after it meanwhile."""
-    for number, rehearse in enumerate(rehearsals):
-        helpers = _Helpers(rehearsals[number + 1 :])
+    for number, warm_up in enumerate(warm_ups):
+        helpers = _Helpers(warm_ups[number + 1 :])
         try:
             with event.install_listener("numba:compile", helpers):
-                rehearse()
+                warm_up()
             for process in helpers.processes:
                 process.wait()
         finally:
@@ -29,28 +29,28 @@ def side_by_side(rehearsals: Sequence[Rehearsal]) -> None:
                 process.kill()
 
 
-def in_helpers(rehearsals: Sequence[Rehearsal], cores: int, environment: Mapping[str, str] = {}) -> None:
+def in_helpers(warm_ups: Sequence[WarmUp], cores: int, environment: Mapping[str, str] = {}) -> None:
     """Runs each in a process of its own, so many at a time."""
 
-    def run(rehearsal: Rehearsal) -> None:
-        command, variables = _command(rehearsal), {**os.environ, **environment}
+    def run(warm_up: WarmUp) -> None:
+        command, variables = _command(warm_up), {**os.environ, **environment}
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, env=variables)
         if done.returncode:
-            raise ChildProcessError(f"compiling failed in {rehearsal.__name__}:\n{done.stderr}")
+            raise ChildProcessError(f"compiling failed in {warm_up.__name__}:\n{done.stderr}")
 
     with ThreadPoolExecutor(cores) as pool, progress_bar("compiling") as report:
-        for count, _ in enumerate(pool.map(run, rehearsals), 1):
-            report(count / len(rehearsals), "")
+        for count, _ in enumerate(pool.map(run, warm_ups), 1):
+            report(count / len(warm_ups), "")
 
 
-def _command(rehearsal: Rehearsal) -> list[str]:
-    code = f"import sys; sys.path[0] = sys.argv[1]; from {rehearsal.__module__} import {rehearsal.__name__} as f; f()"
+def _command(warm_up: WarmUp) -> list[str]:
+    code = f"import sys; sys.path[0] = sys.argv[1]; from {warm_up.__module__} import {warm_up.__name__} as f; f()"
     return [sys.executable, *(["-B"] if sys.dont_write_bytecode else []), "-c", code, str(PACKAGES)]
 
 
 class _Helpers(event.Listener):
-    def __init__(self, rehearsals: Sequence[Rehearsal]) -> None:
-        self.waiting = list(rehearsals)
+    def __init__(self, warm_ups: Sequence[WarmUp]) -> None:
+        self.waiting = list(warm_ups)
         self.processes: list[subprocess.Popen[bytes]] = []
 
     def on_start(self, _: Any) -> None:

@@ -23,7 +23,7 @@ from muster.problems.delivery.scenario import FEATURES, SIMULATED
 from muster.problems.scenario import Scenario
 from muster.problems.schedule.scenario import is_a_working_day
 from muster.runs.checkpoint import Checkpoint, LoadedPolicy
-from muster.runs.consent import Consent
+from muster.runs.code_permission import CodePermission
 from muster.runs.folder import Run, checkpoint_after, find_checkpoint
 from muster.runs.guards import cadence_for, require_kin
 from muster.runs.shipped import PRETRAINED, WITHOUT_A_RADIO, shipped, shipped_names
@@ -206,7 +206,7 @@ class Registry:
         require_kin(checkpoint, self.world)
         asked = {name: value for name, value in self.stated.items() if not (name == "policy" and self._own_network)}
         cadence = cadence_for(checkpoint, asked, self.allow_mismatch)
-        policy = checkpoint.policy(Consent(self._own_network, self.allow_code))
+        policy = checkpoint.policy(CodePermission(self._own_network, self.allow_code))
         cadence = cadence.model_copy(update={"talk": self._talk_of(policy.cadence)})
         if options.samples > 1 and options.decode == "greedy":
             raise InputError("--samples needs --decode sample: greedy plans are all the same")

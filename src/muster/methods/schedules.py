@@ -15,17 +15,17 @@ from muster.planning.schedule.cpsat.exact import MAX_ARCS, PROOF_GAP, cp_model, 
 from muster.planning.schedule.cpsat.rules import MODELLED
 from muster.planning.schedule.draft import Draft
 from muster.planning.schedule.followers import left_out_with_their_leaders
-from muster.planning.schedule.posing import posed
 from muster.planning.schedule.problem import PLANNED, Problem, problem_for
+from muster.planning.schedule.problem_building import build_problem
 from muster.planning.schedule.reasons import Diagnosis, reasons_without_robots
-from muster.planning.schedule.rehearsals import compile_for
 from muster.planning.schedule.roster import Roster
 from muster.planning.schedule.stages import Result, search
 from muster.planning.schedule.translation import Entries, entries_of, old_draft, planned_starts, timed_routes, timetable
+from muster.planning.schedule.warm_ups import compile_for
 from muster.problems.plan import Statistics
 from muster.problems.schedule.checker import check
 from muster.problems.schedule.day.replanning import carried_over
-from muster.problems.schedule.past import Past
+from muster.problems.schedule.history import History
 from muster.problems.schedule.plan import Former, SchedulePlan
 from muster.problems.schedule.roads.upkeep import keep_courses, renew_roads
 from muster.problems.schedule.rules.future import has_a_future
@@ -35,7 +35,7 @@ LEAST_SECONDS = 0.05  # a first plan alone may be worse than a rule's
 SECONDS_FOR_REASONS = 0.5  # after a first plan has been cut off
 
 
-def _require_able_robots(past: Past) -> None:
+def _require_able_robots(past: History) -> None:
     """One with no direct way to its end may yet have a way by tasks."""
     for name, state in ((name, state) for name, states in past.shifts.items() for state in states):
         if state.to_end < math.inf and (obstacle := state.obstacle_but_charge(past.units)):
@@ -68,7 +68,7 @@ class SchedulePlanner(Planner):
         self.has_foresight |= has_a_future(scenario)
         renew_roads(scenario)
         if self.options.start is None and self.options.events is None:
-            _require_able_robots(Past(scenario))
+            _require_able_robots(History(scenario))
         compile_for(scenario)
 
     def work(self, scenario: ScheduleScenario, budget: Budget, seed: int) -> SchedulePlan:
@@ -85,9 +85,11 @@ class SchedulePlanner(Planner):
         keep_courses(past, plan)
         return plan
 
-    def _allocate(self, past: Past, budget: Budget, seed: int) -> SchedulePlan:
+    def _allocate(self, past: History, budget: Budget, seed: int) -> SchedulePlan:
         """A robot that could only get home by way of some tasks may turn out to get none."""
-        plan = self._plan(*posed(past, hopeful=True), budget, seed) or self._plan(*posed(past, False), budget, seed)
+        plan = self._plan(*build_problem(past, hopeful=True), budget, seed) or self._plan(
+            *build_problem(past, False), budget, seed
+        )
         assert plan
         return plan
 

@@ -19,12 +19,12 @@ from muster.problems.itinerary import Programme
 from muster.problems.plan import Plan, Verdict
 from muster.problems.scenario import Scenario
 from muster.problems.schedule import checker as schedule_checker
+from muster.problems.schedule.hidden_future import timed
 from muster.problems.schedule.itinerary import programme as schedule_programme
 from muster.problems.schedule.plan import SchedulePlan
 from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.schedule.timeline import timeline as schedule_timeline
 from muster.problems.schedule.timetable import METRICS as SCHEDULE_METRICS
-from muster.problems.schedule.truth import timed
 from muster.problems.timeline import Timeline
 
 

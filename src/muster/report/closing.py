@@ -12,8 +12,8 @@ from muster.problems.schedule.day.archive import lapsed_tasks
 from muster.problems.schedule.day.diary import Diary, TaskRecord, diary_of
 from muster.problems.schedule.day.state import DayState
 from muster.problems.schedule.entries import ScheduleRobot
+from muster.problems.schedule.history import History
 from muster.problems.schedule.jobs import lateness_of
-from muster.problems.schedule.past import Past
 from muster.problems.schedule.plan import Assignment, SchedulePlan
 from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.units import MINUTE
@@ -34,7 +34,7 @@ class Closing:
     reasons: Mapping[str, str]
 
     @staticmethod
-    def of(scenario: ScheduleScenario, past: Past, first: SchedulePlan | None) -> "Closing":
+    def of(scenario: ScheduleScenario, past: History, first: SchedulePlan | None) -> "Closing":
         """Without the `first` plan, it takes the earliest that the last one remembers."""
         plan = past.plan
         if plan.now is None:

@@ -16,8 +16,8 @@ from muster.files.documents import Document
 from muster.files.errors import InputError
 from muster.files.schema import Schema, unstated, validate
 from muster.files.writing import write_atomic
+from muster.runs.code_permission import CodePermission
 from muster.runs.config import Config
-from muster.runs.consent import Consent
 from muster.worlds.contract import Layout, Needs
 from muster.worlds.registry import parent_of
 
@@ -118,7 +118,7 @@ class Checkpoint:
             raise DamagedCheckpoint(f"{path}: damaged checkpoint: its contents do not match their checksum")
         return Checkpoint(path, validate(Description, Document(json.loads(metadata["description"]), str(path))), arrays)
 
-    def policy(self, consent: Consent) -> "Policy":
+    def policy(self, consent: CodePermission) -> "Policy":
         from muster.policies.policy import Policy
 
         described, config = self.description, self.description.config

@@ -19,8 +19,8 @@ from muster.policies.config import POLICIES
 from muster.problems.reading.loading import files_of, load_scenarios
 from muster.progress import notice, notice_once
 from muster.runs.checkpoint import SUFFIX, Checkpoint, DamagedCheckpoint, Progress
+from muster.runs.code_permission import CodePermission
 from muster.runs.config import CODE_SETTINGS, Config, given_settings, resolve
-from muster.runs.consent import Consent
 from muster.runs.guards import require_kin
 from muster.runs.shipped import shipped_as
 
@@ -247,7 +247,7 @@ def load_policy(
         require_kin(checkpoint, world)
     if named and (trained := checkpoint.description.config.policy) in POLICIES and named != trained:
         raise InputError(f"{checkpoint.path} was trained with policy {trained!r}, not {named!r}")
-    return checkpoint.policy(Consent(named, allow_code)).eval()
+    return checkpoint.policy(CodePermission(named, allow_code)).eval()
 
 
 def save_policy(policy: "Policy", path: str | Path, *, force: bool = False) -> Path:

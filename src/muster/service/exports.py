@@ -13,7 +13,7 @@ from muster.problems.reading.logs import read_log
 from muster.problems.schedule.checker import check
 from muster.problems.schedule.day.corrections import Record
 from muster.problems.schedule.day.replanning import carried_over
-from muster.problems.schedule.past import Past
+from muster.problems.schedule.history import History
 from muster.problems.schedule.plan import Former, SchedulePlan
 from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.schedule.timetable import Timetable
@@ -68,7 +68,7 @@ class Exports:
             plan = self._repaired(plan)
         labels = {"world": "schedule", "scenario": self.scenario.name, "method": "the dispatcher", "working_day": True}
         plan = plan.model_copy(update=labels | {"former": self._first_plan()})
-        times = Timetable(Past(self.scenario, plan))
+        times = Timetable(History(self.scenario, plan))
         begun = times.past.starts
         changed = tuple(change for change in times.changed() if change.task not in begun)
         return plan.model_copy(update=times.metrics() | times.fields() | {"changed": changed})

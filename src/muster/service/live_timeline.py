@@ -6,11 +6,11 @@ from itertools import islice
 from muster.dispatch.snapshot import Snapshot
 from muster.problems.schedule.day.diary import Diary, Pause
 from muster.problems.schedule.day.state import DayState
-from muster.problems.schedule.pen import ACTIVITIES
 from muster.problems.schedule.plan import Assignment
 from muster.problems.schedule.plane import Plane
 from muster.problems.schedule.queues import pools_of
 from muster.problems.schedule.rules.breaks import Break, Trip
+from muster.problems.schedule.track_builder import ACTIVITIES
 from muster.problems.schedule.visits import CALLS, Entry, Rest, Visit
 from muster.problems.timeline import Activity, Span, Timeline, Track, describe_needs
 from muster.service.orders import with_times_of_breaks

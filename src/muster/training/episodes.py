@@ -10,14 +10,14 @@ from torch import Tensor
 from muster.arithmetic import Array
 from muster.files.errors import InputError
 from muster.methods.players import TurnByTurn
-from muster.methods.registry import MethodLike, Registry
+from muster.methods.registry import MethodLike, Registry, are_days
 from muster.policies.layers import Recall
 from muster.policies.policy import Policy
 from muster.runs.config import Config, Optimisation
 from muster.training.log import Log
-from muster.training.presets import trains_on_days
 from muster.training.samples import Decisions, Samples, join, owners
 from muster.worlds.contract import Observation
+from muster.worlds.source import Source
 from muster.worlds.world import World
 
 
@@ -55,8 +55,8 @@ class Rollout:
             yield Batch(each.tables, outcomes, each.recall, log_probs, returns)
 
 
-def teacher_for(method: MethodLike, config: Config) -> TurnByTurn:
-    registry = Registry(config.world, cadence=config.cadence(), exact=False, plays_days=trains_on_days(dict(config)))
+def teacher_for(method: MethodLike, config: Config, source: Source) -> TurnByTurn:
+    registry = Registry(config.world, cadence=config.cadence(), exact=False, plays_days=are_days(source.scenarios))
     [found] = registry.methods([method])
     if not isinstance(found, TurnByTurn):
         raise InputError(f"{found.label} plans a whole scenario; a rollout takes a rule, a policy or `lookahead`")

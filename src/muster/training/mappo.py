@@ -21,13 +21,13 @@ from muster.runs.checkpoint import section, sections
 from muster.runs.config import Config
 from muster.training import losses
 from muster.training.chains import ChainCollector
+from muster.training.critic_thread import critic_thread
 from muster.training.learner import Learner
 from muster.training.log import Log
 from muster.training.ranks import Ranks
 from muster.training.rollout import Collector, Experience, Turns
 from muster.training.samples import Decisions, Minibatch, Samples, without_gaps
 from muster.training.send_gate import SendGateLearner
-from muster.training.sideline import sideline
 from muster.training.trainer import Arrays, Trainer
 from muster.worlds.contract import Observation, State, select
 from muster.worlds.source import Source
@@ -59,7 +59,7 @@ class Mappo(Trainer):
 
     def update(self, number: int, spent: float, log: Log) -> int:
         # Threads within one operation do little for a light network. Ranks must exchange gradients in one order.
-        with sideline(
+        with critic_thread(
             self.policy.actor.body.is_light and self.ranks.size == 1 and self.config.device == "cpu"
         ) as aside:
             return self._update(number, spent, log, aside)

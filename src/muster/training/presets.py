@@ -1,13 +1,14 @@
 """The training settings that suit each world and policy. A user's own settings come on top."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from muster.files.documents import Document
 from muster.methods.registry import are_days
-from muster.migration import in_format_1
+from muster.migration import presets_added_since
 from muster.problems.reading.loading import load_scenarios
+from muster.problems.scenario import Scenario
 from muster.runs.config import Config, resolve, world_of
 from muster.worlds.registry import ancestry
 from muster.worlds.schedule.generator import LIVE_DAY
@@ -47,7 +48,7 @@ WORLD_POLICY_PRESETS: Mapping[str, Presets] = {
     "grid": {"unet": {"network.tasks_first": True, "mappo.episodes": 16, "mappo.turns": 12, "mappo.minibatches": 12}},
 }
 
-# From config format 2 on, for one delivery fleet and any network but `unet`. All were tuned on validation scenarios.
+# These are for one delivery fleet and any network but `unet`. All were tuned on validation scenarios.
 DELIVERY_PRESETS = {
     "mappo.optimiser": "soap",
     "mappo.learning_rate": 0.01,
@@ -99,17 +100,23 @@ DAY_SCHEDULE_PRESETS: Presets = {"learned": {"mappo.gate_entropy": 0}, "every_st
 IPPO_PRESETS = {"network.critic": "observation", "mappo.episodes": 128, "mappo.turns": 96}
 
 
-def with_presets(given: Document) -> Config:
-    """The whole config that some settings stand for."""
+def with_presets(given: Document, scenarios: Sequence[Scenario] | None = None) -> Config:
+    """The whole config that some settings stand for. Pass its `scenarios` if they have been read already."""
     world, policy = world_of(given), str(given.data.get("policy", Config.model_fields["policy"].default))
-    for_world = WORLD_PRESETS.get(ancestry(world), {})
-    for_both = WORLD_POLICY_PRESETS.get(ancestry(world), {}).get(policy, {})
-    presets = {**for_world, **POLICY_PRESETS.get(policy, {}), **for_both}
+    schedule = str(given.data.get("reconfiguration"))
+    presets = {
+        **WORLD_PRESETS.get(ancestry(world), {}),
+        **POLICY_PRESETS.get(policy, {}),
+        **WORLD_POLICY_PRESETS.get(ancestry(world), {}).get(policy, {}),
+    }
     if _takes_delivery_presets(given.data, world, policy):
-        presets |= DELIVERY_PRESETS | dict(DELIVERY_POLICY_PRESETS.get(policy, {}))
-        presets |= DELIVERY_SCHEDULE_PRESETS.get(str(given.data.get("reconfiguration")), {})
-    if ancestry(world) == "schedule" and trains_on_days(given.data):
-        presets |= DAY_PRESETS | dict(DAY_SCHEDULE_PRESETS.get(str(given.data.get("reconfiguration")), {}))
+        presets |= {
+            **DELIVERY_PRESETS,
+            **DELIVERY_POLICY_PRESETS.get(policy, {}),
+            **DELIVERY_SCHEDULE_PRESETS.get(schedule, {}),
+        }
+    if ancestry(world) == "schedule" and trains_on_days(given.data, scenarios or scenarios_named_in(given.data)):
+        presets |= {**DAY_PRESETS, **DAY_SCHEDULE_PRESETS.get(schedule, {})}
     if "init_from" in given.data and presets.get("mappo.optimiser") == "soap":
         presets["mappo.learning_rate"] = min(presets["mappo.learning_rate"], HIGHEST_WARM_START_RATE)
     if given.data.get("trainer") == "ippo":
@@ -117,12 +124,17 @@ def with_presets(given: Document) -> Config:
     return resolve(given, presets)
 
 
-def trains_on_days(given: Mapping[str, Any]) -> bool:
-    if given.get("scenarios") and Path(given["scenarios"]).exists():
-        return are_days(load_scenarios(given["scenarios"]))
-    return given.get("family") == LIVE_DAY
+def scenarios_named_in(settings: Mapping[str, Any]) -> Sequence[Scenario] | None:
+    """A path that does not exist is left for the run to refuse."""
+    path = settings.get("scenarios")
+    return load_scenarios(path) if isinstance(path, str) and Path(path).exists() else None
 
 
-def _takes_delivery_presets(given: Mapping[str, Any], world: type[World], policy: str) -> bool:
-    is_league = any(name.startswith("league.") for name in given)
-    return ancestry(world) == "delivery" and not in_format_1(given) and policy != "unet" and not is_league
+def trains_on_days(settings: Mapping[str, Any], scenarios: Sequence[Scenario] | None) -> bool:
+    return are_days(scenarios) if scenarios else settings.get("family") == LIVE_DAY
+
+
+def _takes_delivery_presets(settings: Mapping[str, Any], world: type[World], policy: str) -> bool:
+    is_league = any(name.startswith("league.") for name in settings)
+    fits = ancestry(world) == "delivery" and policy != "unet" and not is_league
+    return fits and "delivery" not in presets_added_since(settings)

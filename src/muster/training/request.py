@@ -7,12 +7,13 @@ from typing import Any
 
 from muster.files.errors import InputError
 from muster.files.references import is_given
+from muster.problems.scenario import Scenario
+from muster.runs.code_permission import CodePermission
 from muster.runs.config import BUDGETS, PATH_SETTINGS, TRAINERS, Config, ConfigLike, flatten, given_settings, resolve
-from muster.runs.consent import Consent
 from muster.runs.folder import Run
 from muster.runs.shipped import shipped, shipped_names
 from muster.training.own import with_own_settings
-from muster.training.presets import trains_on_days, with_presets
+from muster.training.presets import scenarios_named_in, trains_on_days, with_presets
 from muster.training.ranks import Ranks
 from muster.training.warm_start import inherited_settings
 from muster.worlds.registry import parent_of
@@ -40,6 +41,7 @@ class RunRequest:
     force: bool
     allow_code: bool = False
     files: Sequence[Path] = ()  # that the config was read from
+    scenarios: Sequence[Scenario] | None = None  # the config's, if they have been read already
 
 
 def open_run(
@@ -52,22 +54,24 @@ def open_run(
             raise InputError("give --output for a new run, or --resume for an old one")
         if family and "scenarios" not in given.data:
             defaults = {"family": family, **defaults}
-        given.data = _with_absolute_paths({**defaults, **given.data})
+        scenarios = scenarios_named_in(given.data)
+        given.data = _with_absolute_paths({**defaults, **given.data}, scenarios)
         if "init_from" in given.data:
             given.data = inherited_settings(given.data, arguments.allow_code) | given.data
         return RunRequest(
             Run(Path(output)),
-            with_own_settings(with_presets(given).holding_out()),
+            with_own_settings(with_presets(given, scenarios).holding_out()),
             False,
             arguments.force,
             arguments.allow_code,
             given.files,
+            scenarios,
         )
     run = resume if isinstance(resume, Run) else Run(Path(resume))
     if output is not None and Path(output).resolve() != run.path.resolve():
         raise InputError(f"a resumed run stays in its folder {run.path}; leave out --output")
     saved = Config.model_validate_json(ranks.from_first(lambda: run.config.model_dump_json().encode()))
-    Consent(given.data.get("policy"), arguments.allow_code).network_for(saved.policy, run.path)
+    CodePermission(given.data.get("policy"), arguments.allow_code).network_for(saved.policy, run.path)
     if saved.trainer not in (*TRAINERS, given.data.get("trainer")) and not (
         arguments.allow_code or is_given(saved.trainer)
     ):
@@ -81,11 +85,11 @@ def open_run(
     return RunRequest(run, resolved, True, arguments.force, arguments.allow_code)
 
 
-def _with_absolute_paths(settings: dict[str, Any]) -> dict[str, Any]:
+def _with_absolute_paths(settings: dict[str, Any], scenarios: Sequence[Scenario] | None) -> dict[str, Any]:
     """So that a run can be resumed from any working folder."""
     paths = {name: Path(str(settings[name])) for name in settings.keys() & PATH_SETTINGS}
     if "world" in settings and settings.get("init_from") in shipped_names(world := parent_of(settings["world"])):
-        paths["init_from"] = shipped(world, settings["init_from"], trains_on_days(settings))
+        paths["init_from"] = shipped(world, settings["init_from"], trains_on_days(settings, scenarios))
     return settings | {name: str(path.absolute()) for name, path in paths.items() if path.exists()}
 
 

@@ -12,10 +12,10 @@ from muster.arithmetic import Array
 from muster.files.errors import InputError
 from muster.policies.policy import Policy
 from muster.runs.checkpoint import section, sections
+from muster.training.critic_thread import AT_ONCE
 from muster.training.log import Log
 from muster.training.ranks import Ranks
 from muster.training.samples import Decisions, join, owners
-from muster.training.sideline import AT_ONCE
 from muster.worlds.contract import State, Turn
 from muster.worlds.rules import RANDOM
 from muster.worlds.world import World

@@ -16,8 +16,8 @@ from muster.policies.policy import Policy
 from muster.problems.reading.loading import Scenarios, files_of
 from muster.progress import notice
 from muster.runs.checkpoint import SUFFIX, Checkpoint, Description, section
+from muster.runs.code_permission import CodePermission
 from muster.runs.config import BUDGETS, Config, flatten, given_settings
-from muster.runs.consent import Consent
 from muster.runs.folder import Run, RunWriter, claim_run, inputs_of, whole_checkpoints
 from muster.runs.guards import require_a_radio, require_vocabulary
 from muster.training.loop import Loop, Validator, validator
@@ -86,7 +86,7 @@ def run_training(request: RunRequest, recipe: Recipe, ranks: Ranks) -> Run:
         threads = config.threads or max(1, all_cores() // ranks.local_size)
         stack.enter_context(torch_threads(threads))
 
-        whole = source_of(config, config.scenarios, config.seed, "train")
+        whole = source_of(config, request.scenarios or config.scenarios, config.seed, "train")
         policy = new_policy(config, whole)
         source, validation = _split(config, whole)
         checkpoint = _newest_checkpoint(run, ranks) if resuming else None
@@ -103,7 +103,7 @@ def run_training(request: RunRequest, recipe: Recipe, ranks: Ranks) -> Run:
         )
         if checkpoint:
             require_same(checkpoint.description.config, config, checkpoint.path)
-            checkpoint.policy(Consent(config.policy))  # refuses a user's network that has changed since
+            checkpoint.policy(CodePermission(config.policy))  # refuses a user's network that has changed since
             loop.restore(checkpoint)
         if writer:
             stack.enter_context(locked(run.path))

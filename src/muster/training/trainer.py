@@ -52,7 +52,7 @@ class Trainer(ABC):
     def rollout(self, number: int, episodes: int, log: Log, method: MethodLike | None = None) -> Rollout:
         """Plays new episodes for update `number` to their end: by sampling the policy, or else by the `method`."""
         first = ((number - 1) * self.ranks.size + self.ranks.rank) * episodes
-        teacher = None if method is None else teacher_for(method, self.config)
+        teacher = None if method is None else teacher_for(method, self.config, self.source)
         needs = self.policy.needs
         if teacher:
             needs = needs.model_copy(update={"groups": (*needs.groups, *teacher.needs.groups)})

@@ -10,8 +10,8 @@ from muster.files.errors import InputError
 from muster.files.schema import validate
 from muster.policies.config import POLICIES
 from muster.policies.policy import Policy
+from muster.runs.code_permission import CodePermission
 from muster.runs.config import Config, flatten, settings_in
-from muster.runs.consent import Consent
 from muster.runs.folder import find_checkpoint
 from muster.runs.guards import cadence_for, require_columns, require_kin
 from muster.worlds.contract import RADIO, Cadence
@@ -30,7 +30,7 @@ def inherited_settings(given: Mapping[str, Any], allow_code: bool) -> dict[str, 
     trained = checkpoint.description.config
     if "world" in given:
         require_kin(checkpoint, given["world"])
-    Consent(given.get("policy"), allow_code).network_for(trained.policy, checkpoint.path)
+    CodePermission(given.get("policy"), allow_code).network_for(trained.policy, checkpoint.path)
     inherited = flatten(trained.model_dump(include={"policy", "network", *Cadence.model_fields}, exclude_none=True))
     if stated := {name.removeprefix("talk."): value for name, value in given.items() if name.startswith("talk.")}:
         inherited = {name: value for name, value in inherited.items() if not name.startswith("talk.")}
@@ -56,7 +56,7 @@ def warm_start(policy: Policy, config: Config) -> None:
     if before.policy not in POLICIES:
         del guarded["policy"]  # its file may have moved
     cadence_for(checkpoint, guarded)
-    trained = checkpoint.policy(Consent(config.policy))
+    trained = checkpoint.policy(CodePermission(config.policy))
     may_differ = {"reconfiguration": trained.needs.reconfiguration, "idle_charge": trained.needs.idle_charge}
     needs = policy.needs.model_copy(update=may_differ)
     widening = config.policy == "hatt" and set(trained.needs.groups) < set(needs.groups)

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from muster.arithmetic import is_late
-from muster.problems.schedule.past import Past
+from muster.problems.schedule.history import History
 from muster.problems.schedule.rules.batteries import Charger
 from muster.problems.schedule.visits import Charge
 
@@ -16,7 +16,7 @@ class Booking(NamedTuple):
 
 
 class Bookings:
-    def __init__(self, past: Past) -> None:
+    def __init__(self, past: History) -> None:
         """With the charges of the plan's routes, and those that are going on and cannot be cut short."""
         self.day, self._by_charger = past.day, dict[str, list[Booking]]()
         for name, route in past.ahead.items():

@@ -10,8 +10,8 @@ from muster.dispatch.deciders.bookings import Bookings
 from muster.dispatch.deciders.idling import Idling
 from muster.dispatch.deciders.outlook import Outlook
 from muster.problems.schedule.day.orders import Stop
+from muster.problems.schedule.history import History
 from muster.problems.schedule.legs import by_shift
-from muster.problems.schedule.past import Past
 from muster.problems.schedule.rules import added_time
 from muster.problems.schedule.rules.batteries import Charger
 from muster.problems.schedule.rules.breaks import Trip
@@ -25,7 +25,7 @@ EARLY = 1.0  # in typical tasks: how long before it has to a robot sets off, in 
 WORTH_A_TRIP = 0.8  # of what a battery has above its reserve: while work comes in, a charge goes on until then
 
 
-def stops_for(past: Past, outlook: Outlook, slacks: Mapping[str, float], parks: bool) -> dict[str, Stop | None]:
+def stops_for(past: History, outlook: Outlook, slacks: Mapping[str, float], parks: bool) -> dict[str, Stop | None]:
     """Takes the time by which each route could be put off."""
     bookings, teams = Bookings(past), past.plan.teams()
     directions = {name: Direction(past, name, outlook, bookings, teams) for name in past.states}
@@ -37,7 +37,7 @@ def stops_for(past: Past, outlook: Outlook, slacks: Mapping[str, float], parks: 
 
 class Direction:
     def __init__(
-        self, past: Past, name: str, outlook: Outlook, bookings: Bookings, teams: Mapping[str, Sequence[str]]
+        self, past: History, name: str, outlook: Outlook, bookings: Bookings, teams: Mapping[str, Sequence[str]]
     ) -> None:
         self.past, self.day, self.name, self.bookings, self.teams = past, past.day, name, bookings, teams
         self.track, self.early = past.day.tracks[name], EARLY * outlook.typical_task

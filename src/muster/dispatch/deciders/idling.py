@@ -9,7 +9,7 @@ from muster.dispatch.deciders.bookings import Bookings
 from muster.dispatch.deciders.outlook import Outlook
 from muster.dispatch.deciders.parking import Parking
 from muster.problems.schedule.day.orders import Stop
-from muster.problems.schedule.past import Past
+from muster.problems.schedule.history import History
 from muster.problems.schedule.rules import added_time
 from muster.problems.schedule.rules.batteries import Charger
 from muster.problems.schedule.rules.duty import minds_duty
@@ -31,7 +31,7 @@ class Chance(NamedTuple):
 
 
 class Idling:
-    def __init__(self, past: Past, outlook: Outlook, bookings: Bookings, parks: bool) -> None:
+    def __init__(self, past: History, outlook: Outlook, bookings: Bookings, parks: bool) -> None:
         self.past, self.day, self.bookings = past, past.day, bookings
         self.parking = Parking(past, bookings, parks)
         self.spare = outlook.typical_task  # the time that it keeps in hand before its next task

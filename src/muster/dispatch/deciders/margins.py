@@ -12,7 +12,7 @@ from muster.problems.schedule.day.orders import left_to_do
 from muster.problems.schedule.day.state import DayState
 from muster.problems.schedule.day.tracks import Track
 from muster.problems.schedule.entries import ScheduleRobot
-from muster.problems.schedule.past import Past
+from muster.problems.schedule.history import History
 from muster.problems.schedule.rules.batteries import Charger, Drain, MeasuredBattery
 from muster.problems.schedule.states import StartState, is_flat, lowest_charge
 from muster.problems.schedule.visits import Charge, Entry, Visit
@@ -112,7 +112,7 @@ def _committed_use(day: DayState, track: Track, robot: ScheduleRobot, route: Seq
     return use + robot.drain.distance * (way if way < math.inf else day.distance(track, place, end or place))
 
 
-def ready_for_a_live_day(past: Past, now: float) -> Past:
+def ready_for_a_live_day(past: History, now: float) -> History:
     """A robot on a charger can be called away, and every robot keeps a charger in reach."""
     shifts = {}
     for name, (present, *later) in past.shifts.items():

@@ -7,7 +7,7 @@ from muster.arithmetic import is_late
 from muster.dispatch.deciders.bookings import Bookings
 from muster.problems.schedule.day.orders import Stop
 from muster.problems.schedule.fields import Position
-from muster.problems.schedule.past import Past
+from muster.problems.schedule.history import History
 from muster.problems.schedule.rules import added_time
 from muster.problems.schedule.states import StartState
 from muster.problems.schedule.travel import Place
@@ -20,7 +20,7 @@ class Parking:
     Without such places it only makes way when another robot is bound for its spot, and goes to some robot's start.
     """
 
-    def __init__(self, past: Past, bookings: Bookings, parks: bool) -> None:
+    def __init__(self, past: History, bookings: Bookings, parks: bool) -> None:
         self.past, self.day, self.atlas, self.bookings, self.parks = past, past.day, past.atlas, bookings, parks
         self.taken: dict[str, Place] = {}  # by robot
         for name, track in self.day.tracks.items():

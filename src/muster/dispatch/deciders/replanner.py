@@ -16,8 +16,8 @@ from muster.methods.method import Method
 from muster.planning.budget import Budget, Progress, Watch
 from muster.planning.schedule.draft import Draft
 from muster.planning.schedule.hedging import Caution, Hedge
-from muster.planning.schedule.posing import posed
 from muster.planning.schedule.problem import Problem
+from muster.planning.schedule.problem_building import build_problem
 from muster.planning.schedule.reasons import Diagnosis, reasons_without_robots
 from muster.planning.schedule.roster import Roster
 from muster.planning.schedule.routes import EARLIEST, LATEST, Routes
@@ -25,7 +25,7 @@ from muster.planning.schedule.rules.prizes import HIGHEST_PRIZE
 from muster.planning.schedule.stages import Result, Search
 from muster.planning.schedule.translation import entries_of, old_draft, planned_starts, timed_routes
 from muster.problems.schedule.differences import tolerance_of
-from muster.problems.schedule.past import Past
+from muster.problems.schedule.history import History
 from muster.problems.schedule.plan import Former, SchedulePlan
 from muster.problems.schedule.remainder import as_a_scenario
 from muster.problems.schedule.scenario import ScheduleScenario
@@ -55,15 +55,15 @@ class Replanner:
         return self.decide_on(situation, lambda past: past)[0]
 
     def decide_on(
-        self, situation: Situation, shown: Callable[[Past], Past] | None, began: float | None = None
-    ) -> tuple[Decision, Past]:
+        self, situation: Situation, shown: Callable[[History], History] | None, began: float | None = None
+    ) -> tuple[Decision, History]:
         """The search gets the day as it is `shown`. Without that, there is no search, and the routes stay."""
         began = began or time.perf_counter()
         day, now, tasks, last, *_ = situation
         unrest = self.experience.unrest(day, now, last.typical_task or _typical_duration(situation))
         calibrate(situation)
         plan = SchedulePlan.model_construct(now=now, routes=routes_left(situation), former=_former(situation))
-        past = Past(day.scenario, plan.model_copy(update={"routes": {}}), day, tasks)
+        past = History(day.scenario, plan.model_copy(update={"routes": {}}), day, tasks)
         past = ready_for_a_live_day(past, now).with_plan(plan, is_all_ahead=True)
         outlook, slacks = self._plan(shown(past), last, unrest, began) if shown else (last, {})
         routes = outlook.routes if shown else plan.routes
@@ -71,12 +71,12 @@ class Replanner:
         return Decision(outlook, stops_for(past, outlook, slacks, self.parks)), past
 
     def _plan(
-        self, past: Past, last: Outlook, unrest: tuple[float, float], began: float
+        self, past: History, last: Outlook, unrest: tuple[float, float], began: float
     ) -> tuple[Outlook, dict[str, float]]:
         """With the time by which each robot's route could be put off."""
         now, memory = past.plan.now or 0.0, {"lines": last.memory.get("lines", 0) + 1}
         for hopeful in (True, False):
-            roster, unhedged = posed(past, hopeful)
+            roster, unhedged = build_problem(past, hopeful)
             if unhedged is None:
                 return replace(last, routes={}, unassigned=reasons_without_robots(roster), since=now, memory=memory), {}
             problem = self._hedged(roster, unhedged, *unrest)

@@ -21,7 +21,7 @@ from muster.problems.schedule.day.orders import Stop
 from muster.problems.schedule.day.state import DayState
 from muster.problems.schedule.day.tracks import Track
 from muster.problems.schedule.entries import ScheduleTask
-from muster.problems.schedule.past import Past
+from muster.problems.schedule.history import History
 from muster.problems.schedule.plan import SchedulePlan
 from muster.problems.schedule.rules.batteries import Charger
 from muster.problems.schedule.scenario import ScheduleScenario
@@ -88,7 +88,7 @@ class TurnTaker:
         outlook = Outlook(routes, self._reasons(past, stops), now, length * pace, time, memory)
         return Decision(outlook, _as_they_are_told(past, stops))
 
-    def _reasons(self, past: Past, stops: Mapping[str, Stop | None]) -> dict[str, str]:
+    def _reasons(self, past: History, stops: Mapping[str, Stop | None]) -> dict[str, str]:
         """A rule has no plan. So only a fleet with nothing more to do shows which tasks it leaves out."""
         is_busy = any(track.work for track in past.day.tracks.values())
         if not past.day.open or is_busy or any(stop and (stop.task or stop.charge) for stop in stops.values()):
@@ -199,13 +199,13 @@ def _route_to(stop: Stop | None) -> Route:
     return (Charge(name=stop.charge, start=stop.start, finish=stop.finish),) if stop and stop.charge else ()
 
 
-def _past_of(situation: Situation, routes: dict[str, Route]) -> Past:
+def _past_of(situation: Situation, routes: dict[str, Route]) -> History:
     plan = SchedulePlan.model_construct(now=situation.now, routes={})
-    past = ready_for_a_live_day(Past(situation.day.scenario, plan, situation.day, situation.tasks), situation.now)
+    past = ready_for_a_live_day(History(situation.day.scenario, plan, situation.day, situation.tasks), situation.now)
     return past.with_plan(plan.model_copy(update={"routes": routes}), is_all_ahead=True)
 
 
-def _as_they_are_told(past: Past, stops: Mapping[str, Stop | None]) -> dict[str, Stop | None]:
+def _as_they_are_told(past: History, stops: Mapping[str, Stop | None]) -> dict[str, Stop | None]:
     """A robot that has reported plugging in is not sent to that charger again. One that holds clears its plug."""
     told, parking = _with_teams(stops), Parking(past, Bookings(past), parks=bool(past.scenario.parking))
     for name, stop in stops.items():

@@ -6,7 +6,7 @@ import numpy as np
 
 from muster.arithmetic import Array
 from muster.dispatch.deliveries.fleet import FleetState, usable_part
-from muster.dispatch.deliveries.moment import FleetHistory, History, Moment
+from muster.dispatch.deliveries.moment import FleetHistory, Moment, RobotHistory
 from muster.files.errors import InputError, unknown
 from muster.methods.exported import graph_inputs
 from muster.methods.method import Method
@@ -28,7 +28,7 @@ class DeliveryDispatcher:
         if columns := getattr(found, "base", found).columns:
             require_columns(found.label, columns, found.needs, DeliveryWorld)
         self._method = found
-        self._histories: dict[str, History] = {}
+        self._histories: dict[str, RobotHistory] = {}
         self._tasks: set[str] = set()
         self._out: set[str] = set()
         self._answers = 0
@@ -149,7 +149,7 @@ class DeliveryDispatcher:
         has_news = out != self._out or bool(tasks - self._tasks) or set(names) != self._histories.keys()
         self._tasks, self._out = tasks, out
         self._histories = {
-            name: self._histories.get(name) or History(np.zeros(self._method.memory_width)) for name in names
+            name: self._histories.get(name) or RobotHistory(np.zeros(self._method.memory_width)) for name in names
         }
         moment = Moment(state, self._method.needs)
         moment.catch_up(list(self._histories.values()), self._fleet, has_news, self._method.cadence)

@@ -21,7 +21,7 @@ GONE = -1  # the row of a target that is no longer there
 
 
 @dataclass
-class History:
+class RobotHistory:
     """What is remembered of a robot from one moment to the next, by name and in the user's time."""
 
     memory: Array
@@ -66,7 +66,7 @@ class Moment:
         for axis in "xy":
             robots[axis] = np.where(robots["present"], goals[axis], robots[axis])
 
-    def catch_up(self, histories: Sequence[History], past: FleetHistory, has_news: bool, cadence: Cadence) -> None:
+    def catch_up(self, histories: Sequence[RobotHistory], past: FleetHistory, has_news: bool, cadence: Cadence) -> None:
         """Brings the robots' past into the tables, applies the event rules, and brings the histories up to date."""
         robots = self.tables.robots[0]
         robots[["asked", "last_task", "chosen_from", "changes_seen"]] = [
@@ -115,7 +115,7 @@ class Moment:
         if past.rescue:
             past.delivered_at = self.time
 
-    def note_choice(self, history: History, past: FleetHistory, slot: int, row: int) -> None:
+    def note_choice(self, history: RobotHistory, past: FleetHistory, slot: int, row: int) -> None:
         only_kept = history.asked == ASKED_BY_GATE and self.targets[row] == history.target
         history.asked_by_gate, history.asked_at = False, self.time
         if only_kept:

@@ -22,8 +22,8 @@ from muster.planning.traffic.allowances import Blocked, Shown, with_scarce_place
 from muster.planning.traffic.paths import Paths
 from muster.problems.schedule.day.orders import Stop
 from muster.problems.schedule.day.state import DayState
+from muster.problems.schedule.history import History
 from muster.problems.schedule.lanes.parking import parking_of
-from muster.problems.schedule.past import Past
 from muster.problems.schedule.vda5050 import require_one_action
 
 OF_TIME, OF_TRAVEL = 0.1, 0.2  # the shares that the search adds to each way, for traffic
@@ -97,7 +97,7 @@ class TrafficControl:
             return self.signals.read()
 
     def _for_the_signals(
-        self, signals: Signals, past: Past, found: Found, decision: Decision, remembered: Mapping[str, Any]
+        self, signals: Signals, past: History, found: Found, decision: Decision, remembered: Mapping[str, Any]
     ) -> _Traffic:
         """The robots drive on while it steers. If that spoils its paths too often, the signals have to wait for it."""
         for attempt in count(1):
@@ -113,7 +113,7 @@ class TrafficControl:
         return traffic
 
     def _traffic(
-        self, past: Past, found: Found, decision: Decision, remembered: Mapping[str, Any], reading: Reading | None
+        self, past: History, found: Found, decision: Decision, remembered: Mapping[str, Any], reading: Reading | None
     ) -> _Traffic:
         old = {**remembered, **reading.courses} if reading else remembered
         steering = self._steered(past, _as_signalled(past.day, found, reading), decision, old)
@@ -133,17 +133,17 @@ class TrafficControl:
 
     def _searched(
         self, situation: Situation, out_of_reach: Blocked, refuelling: Mapping[str, str], began: float
-    ) -> tuple[Decision, Past]:
+    ) -> tuple[Decision, History]:
         shown = Shown(out_of_reach, OF_TIME, OF_TRAVEL)
 
-        def as_it_is_shown(past: Past) -> Past:
+        def as_it_is_shown(past: History) -> History:
             return shown.of(with_scarce_places(as_refuelled(past, refuelling)))
 
         decision, past = self.replanner.decide_on(situation, as_it_is_shown, began)
         outlook = replace(decision.outlook, unassigned=shown.true_reasons(past, decision.outlook.unassigned))
         return decision._replace(outlook=outlook), past
 
-    def _steered(self, past: Past, found: Found, decision: Decision, old: Mapping[str, Any]) -> Steering:
+    def _steered(self, past: History, found: Found, decision: Decision, old: Mapping[str, Any]) -> Steering:
         assert past.atlas.layout
         network, stops = past.atlas.layout.network, decision.stops
         courses = [course_of(past, name, found[name], stops[name]) for name in past.states]

@@ -14,7 +14,7 @@ from muster.planning.traffic.bookings import STEP
 from muster.planning.traffic.order_of_visits import TIMING
 from muster.planning.traffic.paths import Goal, Paths
 from muster.problems.schedule.day.orders import Stop
-from muster.problems.schedule.past import Past
+from muster.problems.schedule.history import History
 
 HEADWAY = 1e-6  # of the time for a typical lane
 
@@ -47,7 +47,7 @@ class Course:
         }
 
 
-def course_of(past: Past, name: str, where: Whereabouts, stop: Stop | None) -> Course:
+def course_of(past: History, name: str, where: Whereabouts, stop: Stop | None) -> Course:
     state, track = past.states[name], past.day.tracks[name]
     ready = max(state.free, track.back_at, past.plan.now or 0.0)
     if track.call and stop:  # it may have been told to go on charging
@@ -60,7 +60,9 @@ def course_of(past: Past, name: str, where: Whereabouts, stop: Stop | None) -> C
     return course
 
 
-def resumed(past: Past, courses: Sequence[Course], memory: Mapping[str, Any], seed: int, spent: Paths | None) -> Paths:
+def resumed(
+    past: History, courses: Sequence[Course], memory: Mapping[str, Any], seed: int, spent: Paths | None
+) -> Paths:
     """Notes in each course where it meets its goal, if its old path still takes it there."""
     layout, now = past.atlas.layout, past.plan.now or 0.0
     assert layout

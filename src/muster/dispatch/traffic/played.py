@@ -5,7 +5,7 @@ from muster.dispatch.dispatcher import DayDispatcher
 from muster.files.errors import InputError
 from muster.methods.method import Solved
 from muster.problems.schedule.checker import check
-from muster.problems.schedule.past import Past
+from muster.problems.schedule.history import History
 from muster.problems.schedule.plan import SchedulePlan
 from muster.problems.schedule.scenario import ScheduleScenario, features_of
 from muster.problems.schedule.timetable import Timetable
@@ -36,7 +36,7 @@ def play_on_lanes(scenario: ScheduleScenario, decider: Decider, label: str) -> S
     plan = SchedulePlan(routes=routes, paths=paths, unassigned=rehearsal.unassigned)
     if problems := (*rehearsal.stuck, *check(scenario, plan).problems):
         raise InputError(f"{scenario.name}: the day gives no legal plan, since {problems[0]}; try `muster simulate`")
-    times = Timetable(Past(scenario, plan))
+    times = Timetable(History(scenario, plan))
     labels = {"world": "schedule", "scenario": scenario.name, "method": label, "working_day": True}
     plan = plan.model_copy(update=labels | times.metrics() | times.fields())
     return Solved(times.metrics(), plan, rehearsal.lines)

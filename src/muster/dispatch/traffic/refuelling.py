@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from muster.problems.schedule.day.orders import Stop
-from muster.problems.schedule.past import Past
+from muster.problems.schedule.history import History
 from muster.problems.schedule.rules.batteries import Charger
 from muster.problems.schedule.states import StartState
 
@@ -19,7 +19,7 @@ FILLED = 0.8  # of the same
 
 
 def with_refuelling(
-    past: Past,
+    past: History,
     stops: Mapping[str, Stop | None],
     bound_for: Mapping[str, str],
     unreachable: Mapping[tuple[str, str], str],
@@ -39,7 +39,7 @@ def with_refuelling(
     return stops, still
 
 
-def as_refuelled(past: Past, bound_for: Mapping[str, str]) -> Past:
+def as_refuelled(past: History, bound_for: Mapping[str, str]) -> History:
     """The search has to know that these robots will be at their chargers until they are nearly full."""
 
     def filled(state: StartState, charger: Charger) -> StartState:
@@ -61,11 +61,11 @@ def as_refuelled(past: Past, bound_for: Mapping[str, str]) -> Past:
     return past.with_shifts({**past.shifts, **changed}) if changed else past
 
 
-def _use_to(past: Past, state: StartState, charger: Charger) -> float:
+def _use_to(past: History, state: StartState, charger: Charger) -> float:
     return state.robot.drain.distance * past.atlas.distance(state.robot, state.place, past.atlas.site(charger))
 
 
-def _is_low(past: Past, state: StartState, charger: Charger, was_low: bool) -> bool:
+def _is_low(past: History, state: StartState, charger: Charger, was_low: bool) -> bool:
     robot, use = state.robot, _use_to(past, state, charger)
     usable, left = robot.full_charge - robot.reserve, state.charge - robot.reserve
     if use > state.charge or left >= FILLED * usable:
@@ -73,7 +73,7 @@ def _is_low(past: Past, state: StartState, charger: Charger, was_low: bool) -> b
     return was_low or left < min(TIMES_THE_WAY * use + SPARE * usable, usable / 2)
 
 
-def _stop_at(past: Past, state: StartState, charger: Charger) -> Stop:
+def _stop_at(past: History, state: StartState, charger: Charger) -> Stop:
     robot, opens = state.robot, past.day.back_in_service("charger", charger.name)
     start = max(state.free + past.atlas.time(robot, state.place, past.atlas.site(charger)), opens)
     stay = charger.time_to_fill(max(state.charge - _use_to(past, state, charger), 0), robot.full_charge)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from muster.dispatch.traffic.courses import Course
 from muster.planning.traffic.paths import Paths
 from muster.problems.schedule.day.orders import Stop
-from muster.problems.schedule.past import Past
+from muster.problems.schedule.history import History
 
 # The nodes that are released to a robot. With one it would stop at each, and with more its path could be changed less.
 AHEAD = 2
@@ -28,7 +28,7 @@ def release_to(paths: Paths, robot: int, course: Course) -> None:
         course.released = step
 
 
-def as_it_is_told(past: Past, paths: Paths, robot: int, course: Course, stop: Stop | None) -> Stop | None:
+def as_it_is_told(past: History, paths: Paths, robot: int, course: Course, stop: Stop | None) -> Stop | None:
     """A robot that has to drive, but not yet to its stop, is told to park."""
     now, names = past.plan.now or 0.0, paths.network.names
     if past.day.tracks[course.name].back_at > now:

@@ -8,14 +8,14 @@ from muster.planning.traffic.floor import Floor
 from muster.planning.traffic.intervals import ANYWHERE
 from muster.planning.traffic.paths import Cut, Goal, Paths
 from muster.problems.schedule.day.orders import Stop
-from muster.problems.schedule.past import Past
+from muster.problems.schedule.history import History
 from muster.problems.schedule.rules import added_time
 
 SOON = 3  # times a typical lane: so long before its `leave`, a robot gets its path
 ALWAYS = (0.0, math.inf)
 
 
-def note_errands(past: Past, courses: Sequence[Course], stops: Mapping[str, Stop | None], lane_time: float) -> None:
+def note_errands(past: History, courses: Sequence[Course], stops: Mapping[str, Stop | None], lane_time: float) -> None:
     """A robot is not sent where it would wait for one that is not on its way, since it could be in that one's way."""
     assert past.atlas.layout
     targets, now = past.atlas.layout.network.targets, past.plan.now or 0.0
@@ -51,7 +51,7 @@ def note_errands(past: Past, courses: Sequence[Course], stops: Mapping[str, Stop
 
 
 class Steering:
-    def __init__(self, past: Past, paths: Paths, courses: Sequence[Course], parking: Collection[int]) -> None:
+    def __init__(self, past: History, paths: Paths, courses: Sequence[Course], parking: Collection[int]) -> None:
         self.past, self.paths, self.courses, self.parking = past, paths, courses, parking
         network, now = paths.network, past.plan.now or 0.0
         homes = [network.members[network.targets[each.end.label]] if each.end else [] for each in past.states.values()]

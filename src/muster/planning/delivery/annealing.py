@@ -13,7 +13,7 @@ from muster.planning.chains import Stretch
 from muster.planning.delivery.agenda import SIZE, TASK, Agenda, cancel, copy_from, member, shift
 from muster.planning.delivery.changes import change, later_place
 from muster.planning.delivery.holding import GUEST, NOT_HELD, hold, hold_all
-from muster.planning.delivery.legs import Day, copy_day
+from muster.planning.delivery.legs import DeliveryState, copy_day
 from muster.planning.delivery.problem import Problem
 from muster.planning.delivery.teams import Workspace
 from muster.planning.delivery.tuning import FIRST_CHANGE, Tuning
@@ -38,10 +38,10 @@ class Chain(NamedTuple):
     trial: Agenda
     best: Agenda
     best_score: Array  # [3]
-    dawn: Day
+    initial: DeliveryState
     workspace: Workspace  # with the day at the cursor
-    dusk: Day  # at the end of the current list
-    outcome: Day  # at the end of the trial
+    end_state: DeliveryState  # at the end of the current list
+    outcome: DeliveryState  # at the end of the trial
     guests: Array
     cursor: Array  # [1]
     times: Array  # when each meeting before the cursor opens
@@ -50,7 +50,9 @@ class Chain(NamedTuple):
     def of(problem: Problem, agenda: Agenda, tuning: Tuning, allowed: float, key: Array) -> "Chain":
         room, odds = 2 * int(agenda.length[0]) + 20, np.cumsum(tuning[FIRST_CHANGE:])
         looks = max(1, min(round(tuning.choosiness * len(problem.robots)), len(problem.robots) - 1))
-        workspace = Workspace(problem, Day.dawn(problem), key.copy(), np.zeros(problem.needs.shape[1]), looks)
+        workspace = Workspace(
+            problem, DeliveryState.initial(problem), key.copy(), np.zeros(problem.needs.shape[1]), looks
+        )
         chain = Chain(
             problem,
             tuning,
@@ -60,10 +62,10 @@ class Chain(NamedTuple):
             trial=agenda.copy(room),
             best=agenda.copy(room),
             best_score=np.full(3, np.inf),
-            dawn=Day.dawn(problem),
+            initial=DeliveryState.initial(problem),
             workspace=workspace,
-            dusk=Day.dawn(problem),
-            outcome=Day.dawn(problem),
+            end_state=DeliveryState.initial(problem),
+            outcome=DeliveryState.initial(problem),
             guests=np.zeros(problem.seats, GUEST),
             cursor=np.array([(0, tuning.price)], CURSOR),
             times=np.zeros(room),
@@ -90,7 +92,7 @@ def _anneal(chain: Chain, stretch: Stretch) -> None:
         for _ in range(TRIES):
             _try_a_change(chain, -temperature * np.log(1 - uniform(chain.workspace.stream)))
         # Goods that are left over get dearer while there are some, and cheaper while there are none.
-        rise = tuning.complete_share - (0.0 if chain.dusk.totals[0].unfinished else 1.0)
+        rise = tuning.complete_share - (0.0 if chain.end_state.totals[0].unfinished else 1.0)
         cursor.price = fmin(
             fmax(cursor.price * (1 + PRICE_STEP * rise), tuning.price / PRICE_RANGE), tuning.price * PRICE_RANGE
         )
@@ -106,17 +108,17 @@ def _try_a_change(chain: Chain, allowance: float) -> None:
     copy_from(trial, chain.current, max(place - len(problem.robots), 0))  # a new meeting may copy an earlier team
     where = place
     for _ in range(2 if uniform(workspace.stream) < chain.tuning.second_change else 1):
-        if not change(workspace, trial, where, _any_kind(chain), chain.tuning, chain.dusk):
+        if not change(workspace, trial, where, _any_kind(chain), chain.tuning, chain.end_state):
             return
         if place < trial.length[0] and uniform(workspace.stream) < 0.6:
             where = later_place(workspace, trial, place, chain.tuning)
     copy_day(chain.outcome, workspace.day)
     for later in range(place, trial.length[0]):
         hold(problem, chain.outcome, trial.meetings[later], chain.guests)
-    if _energy(chain, chain.outcome.totals[0]) < _energy(chain, chain.dusk.totals[0]) + allowance:
+    if _energy(chain, chain.outcome.totals[0]) < _energy(chain, chain.end_state.totals[0]) + allowance:
         copy_from(chain.current, trial, place)
-        copy_day(chain.dusk, chain.outcome)
-        if _beats_best(chain, chain.dusk.totals[0]):
+        copy_day(chain.end_state, chain.outcome)
+        if _beats_best(chain, chain.end_state.totals[0]):
             _keep_if_best(chain, chain.outcome)
 
 
@@ -157,9 +159,9 @@ def _beats_best(chain: Chain, totals: Record) -> bool:
 
 
 @entry
-def _keep_if_best(chain: Chain, day: Day) -> None:
+def _keep_if_best(chain: Chain, day: DeliveryState) -> None:
     """Plays the whole list into `day`, since sorting it may have changed who gets the last of some stock."""
-    copy_day(day, chain.dawn)
+    copy_day(day, chain.initial)
     hold_all(chain.problem, day, chain.current, 0, chain.guests)
     if _beats_best(chain, day.totals[0]):
         chain.best_score[0], chain.best_score[1], chain.best_score[2] = _score(chain, day.totals[0])
@@ -168,8 +170,8 @@ def _keep_if_best(chain: Chain, day: Day) -> None:
 
 @entry
 def _start_sweep(chain: Chain) -> None:
-    _keep_if_best(chain, chain.dusk)
-    copy_day(chain.workspace.day, chain.dawn)
+    _keep_if_best(chain, chain.end_state)
+    copy_day(chain.workspace.day, chain.initial)
     chain.cursor[0].place = 0
 
 

@@ -16,7 +16,7 @@ from muster.planning.delivery.agenda import (
     shift,
     swap_seats,
 )
-from muster.planning.delivery.legs import Day
+from muster.planning.delivery.legs import DeliveryState
 from muster.planning.delivery.teams import Workspace, any_fill, mend, recruit
 from muster.planning.delivery.tuning import Tuning
 
@@ -25,11 +25,13 @@ FAR_CHANCE = 0.15
 
 
 @inner
-def change(workspace: Workspace, agenda: Agenda, place: int, kind: int, tuning: Tuning, dusk: Day) -> bool:
-    """False if nothing legal comes of it. `dusk` is how the day ends without the change."""
+def change(
+    workspace: Workspace, agenda: Agenda, place: int, kind: int, tuning: Tuning, end_state: DeliveryState
+) -> bool:
+    """False if nothing legal comes of it. `end_state` is how the day ends without the change."""
     stream = workspace.stream
     if kind == CALL or place >= agenda.length[0]:
-        return _call(workspace, agenda, min(place, agenda.length[0]), dusk)
+        return _call(workspace, agenda, min(place, agenda.length[0]), end_state)
     meeting, later = agenda.meetings[place], later_place(workspace, agenda, place, tuning)
     seat = whole(stream, 0, meeting[SIZE] - 1)
     if kind == REORDER:
@@ -104,11 +106,11 @@ def _exchange(workspace: Workspace, agenda: Agenda, span: tuple[int, int], robot
 
 
 @inner
-def _call(workspace: Workspace, agenda: Agenda, place: int, dusk: Day) -> bool:
+def _call(workspace: Workspace, agenda: Agenda, place: int, end_state: DeliveryState) -> bool:
     """A new meeting, most likely for a task that is not finished in the end. Its team is new, or one that just met."""
     stream, tasks, count = workspace.stream, len(workspace.problem.tasks), agenda.length[0]
     day, task = (
-        dusk if dusk.totals[0].unfinished and uniform(stream) < 0.7 else workspace.day,
+        end_state if end_state.totals[0].unfinished and uniform(stream) < 0.7 else workspace.day,
         whole(stream, 0, tasks - 1),
     )
     if count == len(agenda.meetings) or not day.totals[0].unfinished:

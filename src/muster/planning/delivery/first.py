@@ -19,7 +19,7 @@ from muster.planning.delivery.agenda import (
     put_member,
 )
 from muster.planning.delivery.holding import GUEST, NOT_HELD, hold, hold_all
-from muster.planning.delivery.legs import Day
+from muster.planning.delivery.legs import DeliveryState
 from muster.planning.delivery.problem import Problem
 from muster.planning.delivery.teams import Workspace, mend
 from muster.problems.delivery.scenario import DeliveryPlan, DeliveryScenario, Stop
@@ -32,7 +32,7 @@ OVERTIME = 2.0  # times the limit; no meeting is added beyond it
 def first_agenda(problem: Problem, known: list[list[int]], in_a_hurry: Callable[[], bool]) -> Agenda:
     """Takes rows as `meetings_of` gives them."""
     agenda, gaps = Agenda.blank(problem, len(known) + 1), np.zeros(problem.needs.shape[1])
-    workspace = Workspace(problem, Day.dawn(problem), np.zeros(1, np.uint64), gaps, len(problem.robots))
+    workspace = Workspace(problem, DeliveryState.initial(problem), np.zeros(1, np.uint64), gaps, len(problem.robots))
     for meeting, row in zip(agenda.meetings, known):
         meeting[: len(row)] = row
     agenda.length[0], guests = len(known), np.zeros(problem.seats, GUEST)

@@ -5,7 +5,7 @@ import numpy as np
 from muster.arithmetic import TOLERANCE, Array
 from muster.kernels.compiled import Record, distance, entry, fmax, fmin, inner, records
 from muster.planning.delivery.agenda import ENOUGH, FULL, IF_EMPTY, KEYS, NOTHING, SIZE, TASK, Agenda, fill_of, member
-from muster.planning.delivery.legs import Day, after, be_busy_until, fetch, move, note, steps_for, steps_to
+from muster.planning.delivery.legs import DeliveryState, after, be_busy_until, fetch, move, note, steps_for, steps_to
 from muster.planning.delivery.problem import Problem
 
 GUEST = records(length="f8", arrives="f8", begins="f8", ends="f8", load="f8", rate="f8", given="f8")
@@ -13,13 +13,13 @@ NOT_HELD = -1.0
 
 
 @entry
-def hold_all(problem: Problem, day: Day, agenda: Agenda, first: int, guests: Array) -> None:
+def hold_all(problem: Problem, day: DeliveryState, agenda: Agenda, first: int, guests: Array) -> None:
     for place in range(first, agenda.length[0]):
         hold(problem, day, agenda.meetings[place], guests)
 
 
 @inner
-def hold(problem: Problem, day: Day, meeting: Array, guests: Array) -> float:
+def hold(problem: Problem, day: DeliveryState, meeting: Array, guests: Array) -> float:
     """Returns when it opens. One with nothing to deliver is `NOT_HELD`."""
     task, guests = meeting[TASK], guests[: meeting[SIZE]]
     site = day.sites[task]
@@ -52,7 +52,7 @@ def hold(problem: Problem, day: Day, meeting: Array, guests: Array) -> float:
 
 
 @inner
-def _load(problem: Problem, day: Day, meeting: Array) -> float:
+def _load(problem: Problem, day: DeliveryState, meeting: Array) -> float:
     """Sends members by a depot, and returns what they then have between them."""
     goods = 0.0
     for seat in range(meeting[SIZE]):
@@ -131,7 +131,7 @@ def _share_out(meeting: Array, guests: Array, amount: float, closes: float) -> N
 
 
 @inner
-def _leave(problem: Problem, day: Day, meeting: Array, guests: Array, closes: float) -> None:
+def _leave(problem: Problem, day: DeliveryState, meeting: Array, guests: Array, closes: float) -> None:
     """Brings the robots up to date. One that is not needed and would give nothing does not come."""
     task = meeting[TASK]
     for seat, guest in enumerate(guests):

@@ -19,7 +19,7 @@ ACT = records(robot="i8", target="i8", begins="f8", ends="f8")
 WALK = records(leg="i8", steps="f8")
 
 
-class Day(NamedTuple):
+class DeliveryState(NamedTuple):
     """How things stand after some meetings."""
 
     memory: Array  # holds the next three, so that they are copied in one go
@@ -31,11 +31,13 @@ class Day(NamedTuple):
     act_count: Array  # [1]
 
     @staticmethod
-    def dawn(problem: Problem, acts: int = 0) -> "Day":
+    def initial(problem: Problem, acts: int = 0) -> "DeliveryState":
         robots, sites = len(problem.robots), len(problem.sites) - len(problem.robots)
         whole = np.zeros(1, [("robots", ROBOT, (robots,)), ("sites", SITE, (sites,)), ("totals", TOTALS, (1,))])
         walks, record = np.full(REMEMBERED_WALKS, -1, WALK), (np.zeros(acts, ACT), np.zeros(1, np.int64))
-        day = Day(whole.view(np.uint64), whole["robots"][0], whole["sites"][0], whole["totals"][0], walks, *record)
+        day = DeliveryState(
+            whole.view(np.uint64), whole["robots"][0], whole["sites"][0], whole["totals"][0], walks, *record
+        )
         day.robots["load"], day.robots["place"] = problem.robots["capacity"], np.arange(robots) + sites
         day.sites["left"] = problem.sites["amount"][:sites]
         day.totals[["left", "unfinished"]] = problem.tasks["amount"].sum(), len(problem.tasks)
@@ -43,13 +45,13 @@ class Day(NamedTuple):
 
 
 @inner
-def copy_day(target: Day, source: Day) -> None:
+def copy_day(target: DeliveryState, source: DeliveryState) -> None:
     for index in range(len(source.memory)):
         target.memory[index] = source.memory[index]
 
 
 @inner
-def note(day: Day, robot: int, target: int, begins: float, ends: float) -> None:
+def note(day: DeliveryState, robot: int, target: int, begins: float, ends: float) -> None:
     if len(day.acts) and begins < ends:
         act = day.acts[day.act_count[0]]
         act.robot, act.target, act.begins, act.ends = robot, target, begins, ends
@@ -62,7 +64,7 @@ def steps_for(amount: float, rate: float) -> float:
 
 
 @inner
-def steps_to(problem: Problem, day: Day, robot: int, goal: int, length: float) -> float:
+def steps_to(problem: Problem, day: DeliveryState, robot: int, goal: int, length: float) -> float:
     exactly = length * problem.robots[robot].pace
     steps = np.ceil(exactly - NEARLY_WHOLE)
     return (
@@ -110,20 +112,20 @@ def after(problem: Problem, unit: Record, time: float, steps: float) -> float:
 
 
 @inner
-def be_busy_until(day: Day, robot: int, time: float) -> None:
+def be_busy_until(day: DeliveryState, robot: int, time: float) -> None:
     day.totals[0].squares += time * time - day.robots[robot].time ** 2
     day.robots[robot].time = time
 
 
 @inner
-def move(problem: Problem, day: Day, robot: int, goal: int, length: float) -> None:
+def move(problem: Problem, day: DeliveryState, robot: int, goal: int, length: float) -> None:
     day.robots[robot].place = goal
     day.totals[0].travel += length
     day.totals[0].toil += length * problem.robots[robot].pace
 
 
 @inner
-def fetch(problem: Problem, day: Day, robot: int, task: int, wanted: float) -> float:
+def fetch(problem: Problem, day: DeliveryState, robot: int, task: int, wanted: float) -> float:
     """Takes a robot to a depot, and has it load whole steps until it has the `wanted` more. Returns what it got."""
     unit, state = problem.robots[robot], day.robots[robot]
     depot = _best_depot(problem, day, robot, task, wanted)
@@ -145,7 +147,7 @@ def fetch(problem: Problem, day: Day, robot: int, task: int, wanted: float) -> f
 
 
 @inner
-def _best_depot(problem: Problem, day: Day, robot: int, task: int, wanted: float) -> int:
+def _best_depot(problem: Problem, day: DeliveryState, robot: int, task: int, wanted: float) -> int:
     """The one that gets it to the task soonest, or the task itself if all are empty."""
     state, pace, goal = day.robots[robot], problem.robots[robot].pace, problem.sites[task]
     best, soonest = unsigned(task), np.inf

@@ -6,7 +6,7 @@ import numpy as np
 
 from muster.planning.delivery.agenda import SIZE, Agenda
 from muster.planning.delivery.holding import GUEST, hold_all
-from muster.planning.delivery.legs import Day
+from muster.planning.delivery.legs import DeliveryState
 from muster.planning.delivery.problem import Problem, merged
 from muster.problems.delivery.scenario import DeliveryScenario
 
@@ -18,7 +18,9 @@ Decision = tuple[int, str, str | None]
 
 def decisions(scenario: DeliveryScenario, problem: Problem, agenda: Agenda, patient: bool) -> list[Decision]:
     """A `patient` robot that is early holds, and so cannot unload before its time. Only that is sure to work."""
-    day = Day.dawn(problem, acts=ACTS_FOR_A_SEAT * int(agenda.meetings[: agenda.length[0], SIZE].sum()) + 1)
+    day = DeliveryState.initial(
+        problem, acts=ACTS_FOR_A_SEAT * int(agenda.meetings[: agenda.length[0], SIZE].sum()) + 1
+    )
     hold_all(problem, day, agenda, 0, np.zeros(problem.seats, GUEST))
     names, tasks = [entry.name for entry in (*scenario.tasks, *scenario.depots)], len(scenario.tasks)
     finished = np.where(day.sites["left"][:tasks] > 0, np.inf, day.sites["busy_until"][:tasks]).tolist()

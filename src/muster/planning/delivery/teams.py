@@ -19,7 +19,7 @@ from muster.planning.delivery.agenda import (
     seat_of,
     swap_seats,
 )
-from muster.planning.delivery.legs import Day
+from muster.planning.delivery.legs import DeliveryState
 from muster.planning.delivery.problem import Problem
 
 
@@ -27,7 +27,7 @@ class Workspace(NamedTuple):
     """What it takes to change a meeting."""
 
     problem: Problem
-    day: Day  # just before it
+    day: DeliveryState  # just before it
     stream: Array
     gaps: Array  # [skills]
     looks: int  # at most, at robots, to find one that is near

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from muster.problems.schedule.entries import ScheduleTask
-from muster.problems.schedule.past import Past
+from muster.problems.schedule.history import History
 from muster.problems.schedule.rules import concerned_with
 from muster.problems.schedule.rules.rule import Rule
 
@@ -20,7 +20,7 @@ class Tie(NamedTuple):
 Ties = dict[str, list[Tie]]
 
 
-def teams_of_history(past: Past) -> Ties:
+def teams_of_history(past: History) -> Ties:
     ties: Ties = {}
     for task in past.tasks.values():
         if task.delivers in past.starts and task.name not in past.starts:
@@ -35,7 +35,7 @@ def teams_of_history(past: Past) -> Ties:
     return ties
 
 
-def blocked_tasks(past: Past, ties: Ties) -> dict[str, str]:
+def blocked_tasks(past: History, ties: Ties) -> dict[str, str]:
     """With the reasons."""
     concerned = (task for task in past.tasks.values() if task.name in ties or (task.uses and past.day.closures))
     still_open = (task for task in concerned if task.name not in past.starts)
@@ -43,7 +43,7 @@ def blocked_tasks(past: Past, ties: Ties) -> dict[str, str]:
     return {name: reason for name, reason in reasons.items() if reason}
 
 
-def _blocks(past: Past, task: ScheduleTask, ties: list[Tie]) -> Iterator[str]:
+def _blocks(past: History, task: ScheduleTask, ties: list[Tie]) -> Iterator[str]:
     for name in (name for name in task.uses if past.day.back_in_service("resource", name) == math.inf):
         yield f"it uses {name!r}, which is out until further notice"
     for tie in ties:

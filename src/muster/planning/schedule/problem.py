@@ -10,6 +10,7 @@ from muster.planning.schedule.draft import Draft
 from muster.planning.schedule.hedging import Hedge
 from muster.planning.schedule.instance import ROBOT, STOP, Instance
 from muster.planning.schedule.legs import Legs
+from muster.planning.schedule.place_table import PlaceTable
 from muster.planning.schedule.roster import Roster
 from muster.planning.schedule.rules import breaks, changes, lags, lanes, pins, resources, rota, shifts, ties, windows
 from muster.planning.schedule.rules.appointments import Appointments
@@ -30,9 +31,8 @@ from muster.planning.schedule.rules.skills import Skills
 from muster.planning.schedule.rules.travel import Travel
 from muster.planning.schedule.rules.workload import Workload
 from muster.planning.schedule.stations.table import Stations
-from muster.planning.schedule.survey import Survey
 from muster.problems.scenario import feature_set
-from muster.problems.schedule.past import Past
+from muster.problems.schedule.history import History
 from muster.problems.schedule.scenario import BASIC_FEATURES, ScheduleScenario, features_of
 
 # The rules that the search keeps. It refuses a scenario that has any other.
@@ -94,7 +94,7 @@ class Problem(Struct):
 
     @staticmethod
     def of(scenario: ScheduleScenario) -> "Problem":
-        return problem_for(Roster(Past(scenario)))
+        return problem_for(Roster(History(scenario)))
 
     @property
     def same_cost(self) -> float:
@@ -160,11 +160,11 @@ class Problem(Struct):
 
 def problem_for(roster: Roster) -> Problem:
     """It must have a robot and a task."""
-    survey, loads, durations, pairs = Survey(roster), Loads.of(roster), Durations.of(roster), Pairs.of(roster)
+    place_table, loads, durations, pairs = PlaceTable(roster), Loads.of(roster), Durations.of(roster), Pairs.of(roster)
     skills = Skills.of(roster, loads.as_skills(), resources.as_skills(roster))
     lag_table, break_table = lags.Lags.of(roster), breaks.Breaks.of(roster)
-    stations, tied = Stations.of(roster, survey.stations), ties.Ties.of(roster)
-    instance = _instance(roster, survey, skills, lag_table, break_table, len(durations.sorts) > 0)
+    stations, tied = Stations.of(roster, place_table.stations), ties.Ties.of(roster)
+    instance = _instance(roster, place_table, skills, lag_table, break_table, len(durations.sorts) > 0)
     instance.most_calls = stations.most_calls(instance.task_count)
     pairs.narrow(instance.tasks)
     loads.most_carriers[:] = skills.most_carriers(instance.tasks["seats"])
@@ -241,30 +241,35 @@ def _wanted_by(instance: Instance, lateness: Lateness, pairs: Pairs) -> Array:
 
 
 def _instance(
-    roster: Roster, survey: Survey, skills: Skills, lag_table: lags.Lags, break_table: breaks.Breaks, vary: bool
+    roster: Roster,
+    place_table: PlaceTable,
+    skills: Skills,
+    lag_table: lags.Lags,
+    break_table: breaks.Breaks,
+    vary: bool,
 ) -> Instance:
     """`vary` says whether durations depend on teams."""
     count = len(roster.tasks)
     robots = np.zeros(len(roster.states), ROBOT)
-    robots["pace"] = survey.paces
-    robots["profile"] = survey.profiles
+    robots["pace"] = place_table.paces
+    robots["profile"] = place_table.profiles
     robots["last_phase"] = break_table.counts
     robots["is_out"] = [state.used and state.to_end > 0 for state in roster.states]
 
     stops = np.zeros(count + 2 * len(robots), STOP)
     tasks, starts, ends = np.split(stops, [count, count + len(robots)])
-    stops["place"] = np.r_[survey.sites, survey.starts, survey.ends]
-    stops["exit"] = np.r_[survey.exits, survey.starts, survey.ends]
+    stops["place"] = np.r_[place_table.sites, place_table.starts, place_table.ends]
+    stops["exit"] = np.r_[place_table.exits, place_table.starts, place_table.ends]
     stops["closes"] = np.inf
     tasks["duration"] = [task.shortest for task in roster.tasks]
     windows.narrow(roster, tasks)
     pins.narrow(roster, tasks)
     shifts.narrow(roster, starts, ends)
 
-    units = survey.units(tasks["duration"], robots["pace"])
+    units = place_table.units(tasks["duration"], robots["pace"])
     legs = Legs.of(roster)
-    is_metric = survey.is_metric(tasks["duration"], robots["pace"]) and not legs.have_short_cuts
-    has_short_cuts = not is_metric and survey.has_short_cuts(tasks["duration"], robots["pace"], units.step)
+    is_metric = place_table.is_metric(tasks["duration"], robots["pace"]) and not legs.have_short_cuts
+    has_short_cuts = not is_metric and place_table.has_short_cuts(tasks["duration"], robots["pace"], units.step)
     has_short_cuts |= legs.have_short_cuts
     rota.number_shifts(roster, robots)
     resources.never_travel(roster, robots)
@@ -277,7 +282,7 @@ def _instance(
         robots=robots,
         links=lag_table.links(stops, vary),
         order=lags.order(roster),
-        roads=survey.roads,
+        roads=place_table.roads,
         legs=legs,
         is_metric=is_metric,
         has_short_cuts=has_short_cuts,

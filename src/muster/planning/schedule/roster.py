@@ -12,7 +12,7 @@ from muster.planning.schedule.draft import Draft
 from muster.planning.schedule.instance import Lists
 from muster.problems.schedule.entries import ScheduleRobot, ScheduleTask
 from muster.problems.schedule.fields import Station
-from muster.problems.schedule.past import Past
+from muster.problems.schedule.history import History
 from muster.problems.schedule.rules.batteries import Charger
 from muster.problems.schedule.rules.loads import total
 from muster.problems.schedule.states import StartState
@@ -23,7 +23,7 @@ from muster.problems.schedule.visits import Visit
 class Roster:
     """Each shift of a robot has a state and a number of its own. After them come the units of the resources."""
 
-    def __init__(self, past: Past, hopeful: bool = False, stranded: Collection[StartState] = ()) -> None:
+    def __init__(self, past: History, hopeful: bool = False, stranded: Collection[StartState] = ()) -> None:
         """A `hopeful` one keeps the robots that cannot get home in time, if their old routes may be short cuts."""
         self.past, self.scenario = past, past.scenario
         working = [state for states in past.shifts.values() for state in states if _can_work(state)]
@@ -204,7 +204,7 @@ def _can_work(state: StartState) -> bool:
     return not state.is_retired and not (state.is_flat and state.charge <= state.robot.reserve)
 
 
-def _may_have_a_short_cut(past: Past, state: StartState) -> bool:
+def _may_have_a_short_cut(past: History, state: StartState) -> bool:
     has_tasks = any(isinstance(entry, Visit) for entry in past.ahead[state.robot.name])
     is_hopeless = replace(state, way_home=Way()).obstacle(past.units)
     return has_tasks and not past.atlas.ways_of(state.robot).is_metric and state.end is not None and not is_hopeless

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 from muster.planning.schedule.reasons import LEFT_OUT
 from muster.problems.scenario import MAX_SKILLS
 from muster.problems.schedule.entries import ScheduleTask
+from muster.problems.schedule.history import History
 from muster.problems.schedule.lanes.requirements import smallest_team
-from muster.problems.schedule.past import Past
 from muster.problems.schedule.rules.batteries import Charger, Drain, MeasuredBattery
 from muster.problems.schedule.rules.loads import kinds_of
 from muster.problems.schedule.states import StartState
@@ -42,13 +42,13 @@ class Shown(NamedTuple):
     of_travel: float
     detours: Mapping[str, Detour] = {}
 
-    def of(self, past: Past) -> Past:
+    def of(self, past: History) -> History:
         if self.detours:
             changes = {name: detour.fields for name, detour in self.detours.items()}
             past = _with_tasks(past, [task.model_copy(update=changes.get(task.name)) for task in past.scenario.tasks])
         return _with_margins(_without_blocked_ways(past, self.blocked), self.of_time, self.of_travel)
 
-    def true_reasons(self, past: Past, reasons: Mapping[str, str]) -> dict[str, str]:
+    def true_reasons(self, past: History, reasons: Mapping[str, str]) -> dict[str, str]:
         """The search blames what it was shown."""
         by_position = {position: words for (_, position), words in self.blocked.items()}
         margin = f" (with {self.of_time:.0%} more time on each way, for traffic)" if self.of_time else ""
@@ -62,7 +62,7 @@ class Shown(NamedTuple):
         return {name: true_reason(name, reason) for name, reason in reasons.items()}
 
 
-def with_scarce_places(past: Past) -> Past:
+def with_scarce_places(past: History) -> History:
     """The nodes of the busiest places are resources, and a charger has no more plugs than nodes."""
     scenario, layout = past.scenario, past.scenario.layout
     assert layout
@@ -97,13 +97,13 @@ def with_scarce_places(past: Past) -> Past:
     return other
 
 
-def _typical_trip(past: Past) -> float:
+def _typical_trip(past: History) -> float:
     sites = [past.atlas.site(task) for task in past.scenario.tasks[: TRIPS_SAMPLED + 1]]
     times = [past.atlas.time(past.scenario.robots[0], *ends) for ends in pairwise(sites)]
     return fmean([time for time in times if time < math.inf] or [0.0])
 
 
-def _without_blocked_ways(past: Past, blocked: Collection[tuple[str, str]]) -> Past:
+def _without_blocked_ways(past: History, blocked: Collection[tuple[str, str]]) -> History:
     """Each robot is barred from the tasks at the position that it cannot get to. If one is pinned to it, all are.
 
     A charger there counts as out.
@@ -129,13 +129,13 @@ def _without_blocked_ways(past: Past, blocked: Collection[tuple[str, str]]) -> P
     return other.with_shifts({name: [*map(with_what_is_left, states)] for name, states in past.shifts.items()})
 
 
-def _with_tasks(past: Past, tasks: list[ScheduleTask]) -> Past:
+def _with_tasks(past: History, tasks: list[ScheduleTask]) -> History:
     other = copy.copy(past)
     other.scenario, other.tasks = past.scenario.with_tasks(tasks), {task.name: task for task in tasks}
     return other
 
 
-def _with_margins(past: Past, of_time: float, of_travel: float) -> Past:
+def _with_margins(past: History, of_time: float, of_travel: float) -> History:
     """Each way takes so much longer, and uses so much more of a battery or a range, as a share.
 
     A robot gets none if it could not even go home with them.

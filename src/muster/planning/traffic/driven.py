@@ -10,9 +10,9 @@ from muster.planning.traffic.intervals import ANYWHERE
 from muster.planning.traffic.paths import Paths
 from muster.planning.traffic.routing import Routing
 from muster.planning.traffic.stops import Meeting, Miss
+from muster.problems.schedule.history import History
 from muster.problems.schedule.lanes.checks import hours_of
 from muster.problems.schedule.lanes.parking import parking_of
-from muster.problems.schedule.past import Past
 from muster.problems.schedule.plan import SchedulePlan
 from muster.problems.schedule.rules import concerned_with
 from muster.problems.schedule.rules.rule import Rule
@@ -34,7 +34,7 @@ class Driven:
 
 
 class Driving:
-    def __init__(self, past: Past, nodes: Mapping[str, str], seed: int, is_out_of_time: Callable[[], bool]) -> None:
+    def __init__(self, past: History, nodes: Mapping[str, str], seed: int, is_out_of_time: Callable[[], bool]) -> None:
         """Each robot stands on one of these `nodes`."""
         self.past, self.nodes, self.seed, self.is_out_of_time = past, nodes, seed, is_out_of_time
 

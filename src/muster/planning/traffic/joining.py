@@ -9,8 +9,8 @@ from muster.planning.traffic.allowances import Detour, Shown, with_scarce_places
 from muster.planning.traffic.driven import Driven, Driving
 from muster.planning.traffic.polishing import Polishing
 from muster.problems.schedule.entries import ScheduleTask
+from muster.problems.schedule.history import History
 from muster.problems.schedule.lanes.parking import standing_nodes
-from muster.problems.schedule.past import Past
 from muster.problems.schedule.plan import SchedulePlan
 
 # Shares of the budget: for the first search, and for each further one. The rest is for the paths.
@@ -22,11 +22,11 @@ MOST_ROUNDS = 12
 GRACE = 2.0  # seconds beyond those that the search may take, since a plan without paths is none
 CHANGES_FOR_AN_ITERATION = 0.2
 
-Allocate = Callable[[Past, Budget], SchedulePlan]
+Allocate = Callable[[History, Budget], SchedulePlan]
 
 
 def plan_with_paths(
-    past: Past, old: SchedulePlan | None, budget: Budget, seed: int, allocate: Allocate
+    past: History, old: SchedulePlan | None, budget: Budget, seed: int, allocate: Allocate
 ) -> SchedulePlan:
     watch = Watch(budget).allow_for(len(past.tasks))
     driving = Driving(past, standing_nodes(past, old), seed, lambda: _is_long_over(watch))

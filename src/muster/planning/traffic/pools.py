@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from muster.arithmetic import is_late
 from muster.problems.schedule.fields import Station
-from muster.problems.schedule.past import Past
+from muster.problems.schedule.history import History
 from muster.problems.schedule.rules.batteries import Charger
 
 Pool = tuple[str, str]  # a sort and a name, as an `out` has them
@@ -21,7 +21,7 @@ def needs_at(station: Station) -> Needs:
 
 
 class Pools:
-    def __init__(self, past: Past) -> None:
+    def __init__(self, past: History) -> None:
         scenario = past.scenario
         self.rooms = {**needs_of(scenario.resources)}
         self.rooms |= {("charger", each.name): each.plugs or len(scenario.robots) for each in scenario.chargers}

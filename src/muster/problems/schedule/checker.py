@@ -9,17 +9,17 @@ from muster.arithmetic import TOLERANCE
 from muster.files.errors import InputError, unknown
 from muster.problems.plan import Verdict
 from muster.problems.schedule.earliest import Contradiction
-from muster.problems.schedule.history_checks import broken_wishes, false_history
+from muster.problems.schedule.hidden_future import untrue_history, with_its_outages
+from muster.problems.schedule.history import History
+from muster.problems.schedule.history_checks import false_history, soft_violations
 from muster.problems.schedule.lanes.checks import collisions, left_too_soon, wrong_paths
 from muster.problems.schedule.lanes.driving import Astray
 from muster.problems.schedule.legs import Stint, by_shift, stints_of
-from muster.problems.schedule.past import Past
 from muster.problems.schedule.plan import SchedulePlan
 from muster.problems.schedule.rules import concerned_with
 from muster.problems.schedule.rules.rule import Rule
 from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.schedule.timetable import Timetable, reasons_to_wait
-from muster.problems.schedule.truth import untrue_history, with_its_outages
 from muster.problems.schedule.visits import Call, Charge, Rest, Visit
 
 MOST_WARNINGS = 3  # of each sort
@@ -29,7 +29,7 @@ def check(scenario: ScheduleScenario, plan: SchedulePlan) -> Verdict:
     if plan.now is None and (plan.events or plan.underway):
         return Verdict(("the plan says what has happened by `now`, but it has no `now`",), {})
     try:
-        past = Past(scenario, plan)
+        past = History(scenario, plan)
     except InputError as error:
         return Verdict((f"its history cannot be: {error}",), {})
     for faults in (_wrong_names, false_history, _left_out, _wrong_teams, _wrong_legs, wrong_paths, collisions):
@@ -53,10 +53,10 @@ def check(scenario: ScheduleScenario, plan: SchedulePlan) -> Verdict:
     metrics = times.metrics()
     stated = itertools.islice(_wrong_times(times, metrics["makespan"]), MOST_WARNINGS)
     excused = itertools.islice(_excused_robots(times), MOST_WARNINGS)
-    return Verdict((), metrics, (*stated, *broken_wishes(past), *untrue, *excused))
+    return Verdict((), metrics, (*stated, *soft_violations(past), *untrue, *excused))
 
 
-def _wrong_names(past: Past) -> Iterator[str]:
+def _wrong_names(past: History) -> Iterator[str]:
     plan, tasks = past.plan, past.tasks
     robots = {robot.name: robot for robot in past.scenario.robots}
     for robot, route in plan.routes.items():
@@ -74,7 +74,7 @@ def _wrong_names(past: Past) -> Iterator[str]:
             yield from _wrong_pauses(past, robot)
 
 
-def _wrong_pauses(past: Past, robot: str) -> Iterator[str]:
+def _wrong_pauses(past: History, robot: str) -> Iterator[str]:
     for call in (entry for entry in past.ahead[robot] if isinstance(entry, Call)):
         if call.key not in past.day.stations:
             known = [name for sort, name in past.day.stations if sort == call.sort]
@@ -89,7 +89,7 @@ def _wrong_pauses(past: Past, robot: str) -> Iterator[str]:
                 yield f"the route of {robot!r} has the break {name!r} {rests} times"
 
 
-def _left_out(past: Past) -> Iterator[str]:
+def _left_out(past: History) -> Iterator[str]:
     teams = past.plan.teams()
     for name in past.plan.unassigned:
         if name not in past.tasks:
@@ -98,7 +98,7 @@ def _left_out(past: Past) -> Iterator[str]:
             yield f"task {name!r} is unassigned, but in the route of {teams[name][0]!r}"
 
 
-def _wrong_teams(past: Past) -> Iterator[str]:
+def _wrong_teams(past: History) -> Iterator[str]:
     teams = past.plan.teams()
     for task in past.scenario.tasks:
         is_excused = task.name not in teams and (not task.is_required or task.name in past.plan.unassigned)
@@ -109,7 +109,7 @@ def _wrong_teams(past: Past) -> Iterator[str]:
             yield from rule.check_team(task, team, teams)
 
 
-def _wrong_legs(past: Past) -> Iterator[str]:
+def _wrong_legs(past: History) -> Iterator[str]:
     for name in past.states if past.atlas.matrices or past.atlas.servers else ():
         for stint in stints_of(past, name, past.tasks):
             for (way, length), rule in itertools.product(_ways_of(stint), concerned_with(Rule.check_leg)):

@@ -8,11 +8,11 @@ from muster.problems.plan import Plan, Verdict
 from muster.problems.scenario import Scenario
 from muster.problems.schedule.checker import check
 from muster.problems.schedule.differences import changes_from, former_of
-from muster.problems.schedule.past import Past
+from muster.problems.schedule.hidden_future import timed
+from muster.problems.schedule.history import History
 from muster.problems.schedule.plan import Former, SchedulePlan
 from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.schedule.timetable import Timetable
-from muster.problems.schedule.truth import timed
 
 
 def compared(scenario: Scenario, plan: Plan, verdict: Verdict, old: Plan) -> Verdict:
@@ -27,7 +27,7 @@ def compared(scenario: Scenario, plan: Plan, verdict: Verdict, old: Plan) -> Ver
     old_cost = _cost_of_the_work(scenario, old, old_verdict.metrics) if old_verdict.valid else old.metrics.get("cost")
     if old_verdict.valid and len(old.starts()) < len(old.teams()):
         old = timed(scenario, old)
-    times = Timetable(Past(scenario, plan))
+    times = Timetable(History(scenario, plan))
     # What had begun under the old plan is common ground. Work that began since may have gone otherwise than planned.
     settled = {name for name, start in old.starts().items() if start < (old.now or 0) and name in times.past.starts}
     teams = {task: team for task, team in plan.teams().items() if task not in settled}

@@ -10,7 +10,7 @@ from muster.problems.schedule.atlas import Atlas
 from muster.problems.schedule.entries import ScheduleEntries, ScheduleRobot
 from muster.problems.schedule.fields import Site
 from muster.problems.schedule.lanes.requirements import require_fit
-from muster.problems.schedule.strays import find_stray
+from muster.problems.schedule.mistyped_places import find_stray
 from muster.problems.schedule.travel import Point
 from muster.progress import notice
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from muster.arithmetic import is_late
-from muster.problems.schedule.past import Past
+from muster.problems.schedule.history import History
 from muster.problems.schedule.rules import concerned_with
 from muster.problems.schedule.rules.rule import Rule
 from muster.problems.schedule.visits import Rest, Visit
@@ -13,7 +13,7 @@ from muster.problems.schedule.visits import Rest, Visit
 HASTE = 0.5  # a trip that is reported to have taken less than this share of its time is remarked on
 
 
-def false_history(past: Past) -> Iterator[str]:
+def false_history(past: History) -> Iterator[str]:
     now, at = past.plan.now, past.units.exactly_at
     if now is None:
         return
@@ -44,7 +44,7 @@ def _differ(one: float, other: float) -> bool:
     return is_late(one, other) or is_late(other, one)
 
 
-def _hasty_trips(past: Past, share: float) -> Iterator[str]:
+def _hasty_trips(past: History, share: float) -> Iterator[str]:
     day, lasting = past.day, past.units.lasting
     for name, track in day.tracks.items():
         for earlier, later in pairwise(track.tasks if track.robot else ()):
@@ -62,12 +62,12 @@ def _hasty_trips(past: Past, share: float) -> Iterator[str]:
                 yield f"{name!r} went from {one.name!r} to {other.name!r} in {took}, though {way}"
 
 
-def broken_wishes(past: Past) -> Iterator[str]:
+def soft_violations(past: History) -> Iterator[str]:
     """Facts are kept, whatever the scenario asks for."""
     return (f"before `now`, {fault}" for fault in _faults_of_history(past))
 
 
-def _faults_of_history(past: Past) -> Iterator[str]:
+def _faults_of_history(past: History) -> Iterator[str]:
     at = past.units.exactly_at
     for name, start in past.starts.items():
         task, team = past.tasks[name], past.day.work[name].team
@@ -86,7 +86,7 @@ def _faults_of_history(past: Past) -> Iterator[str]:
     yield from _hasty_trips(past, HASTE)
 
 
-def _overtime(past: Past) -> Iterator[str]:
+def _overtime(past: History) -> Iterator[str]:
     at, lasting = past.units.exactly_at, past.units.lasting
     for robot in past.scenario.robots:
         for work in (work for work in past.day.tracks[robot.name].tasks if work.ended_by):

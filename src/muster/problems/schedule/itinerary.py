@@ -16,16 +16,16 @@ from muster.problems.schedule.differences import describe, in_words
 from muster.problems.schedule.entries import ScheduleRobot, ScheduleTask
 from muster.problems.schedule.fields import Station
 from muster.problems.schedule.gauges import Gauges
+from muster.problems.schedule.hidden_future import with_its_outages
+from muster.problems.schedule.history import History
 from muster.problems.schedule.jobs import job_of, lateness_of, note_queues
 from muster.problems.schedule.legs import Leg
-from muster.problems.schedule.past import Past
 from muster.problems.schedule.plan import Change, SchedulePlan
 from muster.problems.schedule.queues import pools_of
 from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.schedule.states import StartState
 from muster.problems.schedule.timetable import Passage, Timetable
 from muster.problems.schedule.travel import Place, Way
-from muster.problems.schedule.truth import with_its_outages
 from muster.problems.schedule.visits import Call, Charge, Entry, Rest, Visit
 from muster.problems.timeline import describe_needs
 from muster.problems.units import Units
@@ -39,7 +39,7 @@ class Approach(NamedTuple):
 
 
 def programme(scenario: ScheduleScenario, plan: SchedulePlan) -> Programme:
-    times = Timetable(with_its_outages(Past(scenario, plan)))
+    times = Timetable(with_its_outages(History(scenario, plan)))
     routes, approaches = times.routes(), dict[str, dict[str, Approach]]()
     for robot, route in routes.items():
         for before, visit in pairwise([None, *route]):
@@ -66,7 +66,7 @@ def programme(scenario: ScheduleScenario, plan: SchedulePlan) -> Programme:
     return Programme(itineraries, [*jobs.values()], changes, news)
 
 
-def _amendment(change: Change, past: Past) -> Amendment:
+def _amendment(change: Change, past: History) -> Amendment:
     robots = dict.fromkeys(robot for each in (change.was, change.is_) if each for robot in each.robots)
     was, now = describe(change.was, past.units), describe(change.is_, past.units)
     if change.task not in past.tasks:
@@ -173,7 +173,7 @@ def _visit(visit: Visit, robot: str, times: Timetable, jobs: dict[str, Job]) -> 
     )
 
 
-def _with_its_past(items: list[Item], robot: str, past: Past) -> list[Item]:
+def _with_its_past(items: list[Item], robot: str, past: History) -> list[Item]:
     """Marks what is history, and adds the outages."""
     now, track = past.plan.now, past.day.tracks.get(robot)
     if now is None or track is None:

@@ -9,8 +9,8 @@ from muster.arithmetic import is_late
 from muster.problems.schedule.atlas import Atlas
 from muster.problems.schedule.entries import ScheduleTask
 from muster.problems.schedule.fields import Station
+from muster.problems.schedule.history import History
 from muster.problems.schedule.lanes.driving import Drive, Driver
-from muster.problems.schedule.past import Past
 from muster.problems.schedule.rules import added_time
 from muster.problems.schedule.rules.batteries import Charger, levels
 from muster.problems.schedule.rules.breaks import Break, Trip
@@ -62,7 +62,7 @@ class Stint(NamedTuple):
         return len(self.legs) == 1
 
 
-def stints_of(past: Past, name: str, tasks: Mapping[str, ScheduleTask]) -> list[Stint]:
+def stints_of(past: History, name: str, tasks: Mapping[str, ScheduleTask]) -> list[Stint]:
     """The `tasks` have the durations that their teams give them. Raises `Astray` for a path that misses a stop."""
     states, path = past.shifts[name], past.plan.paths.get(name)
     driver = Driver(past.atlas, states[0].robot, path) if path else None
@@ -73,7 +73,7 @@ def stints_of(past: Past, name: str, tasks: Mapping[str, ScheduleTask]) -> list[
     ]
 
 
-def by_shift(past: Past, name: str, tasks: Mapping[str, ScheduleTask]) -> list[list[Entry]]:
+def by_shift(past: History, name: str, tasks: Mapping[str, ScheduleTask]) -> list[list[Entry]]:
     """An entry is in the shift of its stated start. One without goes to the first in which it fits by itself."""
     states, atlas = past.shifts[name], past.atlas
     if len(states) == 1:
@@ -111,7 +111,9 @@ def by_shift(past: Past, name: str, tasks: Mapping[str, ScheduleTask]) -> list[l
 class _Cutter:
     """Makes the legs of one shift, along the quickest ways or, with a `driver`, along its path."""
 
-    def __init__(self, past: Past, state: StartState, tasks: Mapping[str, ScheduleTask], driver: Driver | None) -> None:
+    def __init__(
+        self, past: History, state: StartState, tasks: Mapping[str, ScheduleTask], driver: Driver | None
+    ) -> None:
         self.past, self.state, self.tasks, self.driver = past, state, tasks, driver
         self.place, self.charge, self.head_start = state.place, state.charge, state.head_start
         if driver:

@@ -6,7 +6,7 @@ from functools import cached_property
 from muster.problems.schedule.day.state import DayState
 from muster.problems.schedule.entries import ScheduleTask
 from muster.problems.schedule.geography import Geography
-from muster.problems.schedule.pen import Ends
+from muster.problems.schedule.track_builder import Ends
 from muster.problems.schedule.travel import Place, Point
 from muster.problems.timeline import Site, describe_needs
 

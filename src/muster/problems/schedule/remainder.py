@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from muster.arithmetic import meets
 from muster.problems.schedule.entries import ScheduleRobot, ScheduleTask
 from muster.problems.schedule.fields import Position
-from muster.problems.schedule.past import Past
+from muster.problems.schedule.history import History
 from muster.problems.schedule.rules.lags import task_order
 from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.schedule.states import StartState
 from muster.problems.schedule.travel import Place
 
 
-def as_a_scenario(past: Past, states: Sequence[StartState], tasks: Sequence[ScheduleTask]) -> ScheduleScenario:
+def as_a_scenario(past: History, states: Sequence[StartState], tasks: Sequence[ScheduleTask]) -> ScheduleScenario:
     """Without the tasks that these robots cannot do, and those that follow them."""
     robots = [_from_where_it_is(past, state) for state in states]
     names, kept = {task.name for task in tasks}, dict[str, ScheduleTask]()
@@ -29,7 +29,7 @@ def as_a_scenario(past: Past, states: Sequence[StartState], tasks: Sequence[Sche
     return past.day.scenario.with_tasks([*kept.values()]).model_copy(update={"robots": tuple(robots), "limit": None})
 
 
-def _from_where_it_is(past: Past, state: StartState) -> ScheduleRobot:
+def _from_where_it_is(past: History, state: StartState) -> ScheduleRobot:
     def position(place: Place) -> Position | None:
         return past.atlas.position_of(state.robot, place)
 

@@ -10,24 +10,24 @@ from muster.problems.schedule.day.tracks import Track as Record
 from muster.problems.schedule.entries import ScheduleRobot
 from muster.problems.schedule.gauges import Gauges
 from muster.problems.schedule.geography import Geography
+from muster.problems.schedule.hidden_future import with_its_outages
+from muster.problems.schedule.history import History
 from muster.problems.schedule.lanes.checks import road_rule_of
 from muster.problems.schedule.lanes.road_rule import waits_of
-from muster.problems.schedule.past import Past
-from muster.problems.schedule.pen import ACTIVITIES, Courses, Ends, Mark, Pen
 from muster.problems.schedule.plan import SchedulePlan
 from muster.problems.schedule.plane import Plane
 from muster.problems.schedule.queues import pools_of
 from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.schedule.sightings import Sighting, sightings_of
 from muster.problems.schedule.timetable import Timetable
+from muster.problems.schedule.track_builder import ACTIVITIES, Courses, Ends, Mark, TrackBuilder
 from muster.problems.schedule.travel import Place, Point
-from muster.problems.schedule.truth import with_its_outages
 from muster.problems.schedule.visits import Entry, Rest, Visit
 from muster.problems.timeline import Activity, Span, Timeline, Track, describe_needs
 
 
 def timeline(scenario: ScheduleScenario, plan: SchedulePlan) -> Timeline:
-    past = with_its_outages(Past(scenario, plan))
+    past = with_its_outages(History(scenario, plan))
     times, sightings = Timetable(past), sightings_of(scenario, plan)
     seen = (each.place for history in sightings.values() for each in history if each.place)
     plane = Plane(past.day, past.day.tasks.values(), [*seen, *(state.place for state in past.states.values())])
@@ -58,7 +58,7 @@ def timeline(scenario: ScheduleScenario, plan: SchedulePlan) -> Timeline:
     )
 
 
-def _known_at(past: Past, name: str) -> float:
+def _known_at(past: History, name: str) -> float:
     """A plan that is made in advance knows all tasks."""
     known = max(past.day.added_at.get(name, 0.0), past.day.tasks[name].known_at)
     return min(known, past.starts.get(name, known), past.plan.now or 0.0)
@@ -74,7 +74,7 @@ def _track(
     path = past.plan.paths.get(name) if layout else None
     if layout and path and past.plan.now is None:
         start = layout.nodes[path[0].node]  # of the several that a station has
-    pen = Pen(Track(name, describe_needs(robot.skills), [(0, *start)]), hours[0].available_from)
+    pen = TrackBuilder(Track(name, describe_needs(robot.skills), [(0, *start)]), hours[0].available_from)
     pen.pauses = _pauses(route, past.day.tracks[name], hours, makespan)
     pen.courses = _courses(times, name, plane.geography)
     done = route[: len(past.history[name])]
@@ -99,7 +99,9 @@ def _track(
     return pen.track
 
 
-def _marks(past: Past, name: str, done: Sequence[Entry], history: Sequence[Sighting], plane: Plane) -> Iterator[Mark]:
+def _marks(
+    past: History, name: str, done: Sequence[Entry], history: Sequence[Sighting], plane: Plane
+) -> Iterator[Mark]:
     """Its stops, the work that it has abandoned, and its readings, in the order of time."""
     day, atlas, track = past.day, past.atlas, past.day.tracks[name]
     stops: list[tuple[float, float, Place, Place, Activity | None, str, float]] = []
@@ -147,6 +149,6 @@ def _of_one_that_has_left(name: str, route: Sequence[Entry], ends: Ends) -> list
     visits = [entry for entry in route if isinstance(entry, Visit)]
     if not visits:
         return []
-    pen = Pen(Track(name, "no longer in the scenario", [(0, *ends[visits[0].key][0])]), visits[0].start or 0)
+    pen = TrackBuilder(Track(name, "no longer in the scenario", [(0, *ends[visits[0].key][0])]), visits[0].start or 0)
     pen.make(visits, ends)
     return [pen.track]

@@ -12,8 +12,8 @@ from muster.problems.schedule.day.history import places_in
 from muster.problems.schedule.differences import changes_from
 from muster.problems.schedule.earliest import Gap, earliest_starts
 from muster.problems.schedule.entries import ScheduleTask
+from muster.problems.schedule.history import History
 from muster.problems.schedule.legs import Leg, Stint, stints_of
-from muster.problems.schedule.past import Past
 from muster.problems.schedule.plan import Change
 from muster.problems.schedule.rules import RULES, lags
 from muster.problems.schedule.rules.breaks import Trip
@@ -75,7 +75,7 @@ def _ways(stint: Stint) -> Iterator[Way]:
             earlier, legs = leg.task, []
 
 
-def tasks_as_planned(past: Past) -> dict[str, ScheduleTask]:
+def tasks_as_planned(past: History) -> dict[str, ScheduleTask]:
     """Those that are in a route, with the durations that their teams give them."""
     teams = past.plan.teams()
     tasks = {name: task.done_by(past.day.robots_of(teams[name])) for name, task in past.tasks.items() if name in teams}
@@ -87,7 +87,7 @@ def tasks_as_planned(past: Past) -> dict[str, ScheduleTask]:
     return tasks
 
 
-def reasons_to_wait(past: Past) -> dict[str, dict[str, str]]:
+def reasons_to_wait(past: History) -> dict[str, dict[str, str]]:
     """For each task that is still to do, those that must come first, and why."""
     routes = {robot: [each.task for each in route if isinstance(each, Visit)] for robot, route in past.ahead.items()}
     planned = {name for route in routes.values() for name in route}
@@ -102,7 +102,7 @@ def reasons_to_wait(past: Past) -> dict[str, dict[str, str]]:
     return reasons
 
 
-def _stated_starts(past: Past) -> dict[str, float]:
+def _stated_starts(past: History) -> dict[str, float]:
     """Where a team's routes disagree, the latest."""
     starts: dict[str, float] = {}
     for visit in (each for route in past.ahead.values() for each in route if isinstance(each, Visit)):
@@ -114,7 +114,7 @@ def _stated_starts(past: Past) -> dict[str, float]:
 class Timetable:
     """Raises `graphlib.CycleError` for a deadlock, and `Contradiction` if no times obey the lags."""
 
-    def __init__(self, past: Past) -> None:
+    def __init__(self, past: History) -> None:
         self.past, self.starts, self.teams = past, dict(past.starts), past.plan.teams()
         self.tasks = {name: past.tasks[name] for name in past.starts} | tasks_as_planned(past)
         self.stints = {name: stints_of(past, name, self.tasks) for name in past.states}

@@ -11,7 +11,7 @@ import numpy as np
 
 from muster.arithmetic import EARTH_RADIUS, Array
 from muster.files.matrix import Matrix
-from muster.problems.schedule.strays import on_unit_sphere
+from muster.problems.schedule.mistyped_places import on_unit_sphere
 
 Point = tuple[float, float]
 

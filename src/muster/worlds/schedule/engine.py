@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from muster.arithmetic import TOLERANCE, Array
-from muster.problems.schedule.past import Past
+from muster.problems.schedule.history import History
 from muster.problems.schedule.plan import SchedulePlan
 from muster.problems.schedule.scenario import BASIC_FEATURES, ScheduleScenario
 from muster.problems.schedule.timetable import Timetable
@@ -115,7 +115,7 @@ class Routes:
         routes: dict[str, list[str]] = {robot.name: [] for robot in scenario.robots}
         for _, robot, row in choices[choices[:, 2] != tables.PASS].tolist():
             routes[scenario.robots[robot].name].append(scenario.tasks[row - 1].name)
-        return Timetable(Past(scenario, SchedulePlan.model_validate({"routes": routes}))).fields()
+        return Timetable(History(scenario, SchedulePlan.model_validate({"routes": routes}))).fields()
 
     def forget_future(self, world: World, keys: Array) -> None:
         """There is none."""

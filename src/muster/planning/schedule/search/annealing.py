@@ -122,7 +122,7 @@ def _iterate(run: Annealing, allowed: float) -> None:
 def _allowance(run: Annealing, allowed: float) -> float:
     """How much energy the insertions may add to the ruined plan, if each gains all that it can."""
     trial = run.trial
-    if run.current_tally.missing or trial.manner.insists or trial.routes.instance.has_short_cuts:
+    if run.current_tally.missing or trial.strategy.insists or trial.routes.instance.has_short_cuts:
         return np.inf
     if pricing.insertions_can_pay(trial.prices):
         return np.inf

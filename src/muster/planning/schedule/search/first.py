@@ -51,7 +51,7 @@ def idle_routes(problem: Problem) -> Routes:
 def insisting_chain(problem: Problem, routes: Routes) -> Chain:
     """One that inserts each task that it is given where that costs least, whether or not it pays."""
     chain = Chain(problem, routes, Steering(Tuning(), makespan_tuning(1)).holding_cost(), np.zeros(1, np.uint64))
-    chain.trial.manner.insists = True
+    chain.trial.strategy.insists = True
     return chain
 
 
@@ -77,8 +77,8 @@ def _filled(
     prices = chain.trial.prices
     prices.waiting = steering.tuning.waiting * prices.travel / problem.instance.units.pace
     # No one task pays for the way to a far town. The search then takes out what does not pay even in company.
-    chain.trial.manner.insists = steering.tuning.discount > 0 and not problem.instance.has_short_cuts
-    chain.trial.manner.appends = appends
+    chain.trial.strategy.insists = steering.tuning.discount > 0 and not problem.instance.has_short_cuts
+    chain.trial.strategy.appends = appends
     for batch in np.array_split(tasks, len(tasks) if problem.may_refuse_late else min(BATCHES, len(tasks))):
         if watch.is_out_of_time():
             break
@@ -89,7 +89,7 @@ def _filled(
 
 
 def _hurry(trial: Trial) -> None:
-    trial.manner.appends = True
-    trial.manner.margin = 0.0
-    trial.manner.most_robots = ROBOTS_IN_A_HURRY
+    trial.strategy.appends = True
+    trial.strategy.margin = 0.0
+    trial.strategy.most_robots = ROBOTS_IN_A_HURRY
     trial.supplies.are_priced = False

@@ -41,7 +41,7 @@ def open_gaps(trial: Trial) -> None:
 @inner
 def _may_serve(trial: Trial, robot: int, task: int) -> bool:
     is_free = trial.region.has_robot[robot] & (not trial.barred.has[robot])
-    return is_free & hooks.may_serve(trial.problem, robot, task, trial.manner.invites)
+    return is_free & hooks.may_serve(trial.problem, robot, task, trial.strategy.invites)
 
 
 @routine
@@ -76,7 +76,7 @@ def list_gaps(trial: Trial, task: int, finishes: float, starts_by: float, everyw
 @inner
 def _list_all_routes(trial: Trial, task: int, finishes: float, starts_by: float) -> None:
     """Where only some robots are looked at, those from a random one on, and every unit of a resource."""
-    routes, left, count = trial.routes, trial.manner.most_robots, len(trial.routes.robots)
+    routes, left, count = trial.routes, trial.strategy.most_robots, len(trial.routes.robots)
     first = whole(trial.stream, 0, count - 1) if left < count else 0
     for step in range(first, first + count):
         robot = step if step < count else step - count
@@ -114,7 +114,7 @@ def _list_route(trial: Trial, gap: int, finishes: float, starts_by: float) -> No
     """From a gap on."""
     routes = trial.routes
     end = last_visit(routes, routes.visits[gap].robot)
-    gap = preceding(routes, end) if trial.manner.appends else gap
+    gap = preceding(routes, end) if trial.strategy.appends else gap
     while gap != end and leaving(routes, EARLIEST, routes.visits[gap].stop) <= starts_by:
         add_if(trial.gaps, gap, _is_open(routes, gap, finishes, starts_by))
         gap = following(routes, gap)

@@ -137,7 +137,7 @@ def _note_insertion(trial: Trial, task: int) -> None:
 
 @inner
 def _insert(trial: Trial, teams: Teams, task: int, allowance: float) -> bool:
-    everywhere = trial.manner.looks_everywhere or hooks.is_choosy(trial.problem, task)
+    everywhere = trial.strategy.looks_everywhere or hooks.is_choosy(trial.problem, task)
     if _insert_within(trial, teams, task, allowance, everywhere):
         return True
     is_pressing = allowance == np.inf and hooks.is_required(trial.problem, task)
@@ -149,7 +149,7 @@ def _insert_within(trial: Trial, teams: Teams, task: int, allowance: float, ever
     """Leaves the routes as they were if the task fits nowhere, or is not worth it."""
     problem = trial.problem
     is_owed = hooks.partner_before(problem, task) >= 0
-    ceiling = np.inf if trial.manner.insists or is_owed else pricing.worth(trial.prices, task)
+    ceiling = np.inf if trial.strategy.insists or is_owed else pricing.worth(trial.prices, task)
     slot = open_slot(trial, task)
     finishes, starts_by = slot.head + slot.duration, -slot.latest - slot.duration
     mate = hooks.planned_mate(problem, trial.routes, task)

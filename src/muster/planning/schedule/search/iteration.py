@@ -20,7 +20,7 @@ from muster.planning.schedule.stations import supplying
 
 INVITE_CHANCE = 0.2
 FORESIGHT_CHANCE = 0.5  # that offers guess at the calls which they would need
-GROPING_BLINK = 0.25  # where one task may open the way to another, the cheapest offer for the first says little
+EXPLORING_BLINK_RATE = 0.25  # where one task may open the way to another, the cheapest offer for the first says little
 MARGIN = 4.0  # in typical costs
 
 
@@ -42,7 +42,7 @@ class Annealing(Struct):
 
 @inner
 def draw_manner(run: Annealing) -> None:
-    trial, prices, manner = run.trial, run.trial.prices, run.trial.manner
+    trial, prices, strategy = run.trial, run.trial.prices, run.trial.strategy
     instance, stream, tuning = trial.routes.instance, trial.stream, trial.tuning
     pricing.draw(prices, trial.routes, stream)
     prices.waiting = tuning.waiting * between(stream, 0.0, 2.0) * prices.travel / instance.units.pace
@@ -51,14 +51,14 @@ def draw_manner(run: Annealing) -> None:
     if trial.supplies.are_needed:
         trial.commitments.foresees_charging = uniform(stream) < FORESIGHT_CHANCE
     is_certain &= not (trial.supplies.are_priced or hooks.postpones(trial.problem))
-    manner.margin = 0.0 if is_certain else MARGIN * run.scale
-    manner.insists = uniform(stream) < tuning.insist_chance
-    manner.prunes = manner.insists and not instance.has_short_cuts
-    manner.polish_chance = tuning.polish_chance
-    manner.invites = instance.has_short_cuts and uniform(stream) < INVITE_CHANCE
-    manner.blink = GROPING_BLINK if manner.insists and instance.has_short_cuts else tuning.blink
-    manner.looks_everywhere = instance.task_count <= tuning.few_tasks
-    manner.by_tail = uniform(stream) if hooks.sides(trial.problem) > TAIL else 0.0
+    strategy.margin = 0.0 if is_certain else MARGIN * run.scale
+    strategy.insists = uniform(stream) < tuning.insist_chance
+    strategy.prunes = strategy.insists and not instance.has_short_cuts
+    strategy.polish_chance = tuning.polish_chance
+    strategy.invites = instance.has_short_cuts and uniform(stream) < INVITE_CHANCE
+    strategy.blink = EXPLORING_BLINK_RATE if strategy.insists and instance.has_short_cuts else tuning.blink
+    strategy.looks_everywhere = instance.task_count <= tuning.few_tasks
+    strategy.by_tail = uniform(stream) if hooks.sides(trial.problem) > TAIL else 0.0
 
 
 @routine
@@ -102,9 +102,9 @@ def rebuild(run: Annealing, allowance: float, most_missing: int, most_energy: fl
     pricing.note_ruin(trial.prices, trial.routes)
     if not recreate(trial, run.teams, allowance, most_missing):
         return False
-    if uniform(trial.stream) < trial.manner.polish_chance and not (refresh(trial.timing) and polish(trial)):
+    if uniform(trial.stream) < trial.strategy.polish_chance and not (refresh(trial.timing) and polish(trial)):
         return False
-    if trial.manner.prunes:
+    if trial.strategy.prunes:
         prune(trial)
     if not drop_stranded(trial.timing):
         return False

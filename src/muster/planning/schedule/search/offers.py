@@ -79,12 +79,12 @@ def is_possible(slot: Slot) -> bool:
 @routine
 def collect_offers(trial: Trial, task: int, slot: Slot, ceiling: float, dearest_detour: float, offers: Array) -> int:
     """Notes those that cost less than `ceiling`, and counts them."""
-    problem, routes, manner = trial.problem, trial.routes, trial.manner
+    problem, routes, strategy = trial.problem, trial.routes, trial.strategy
     instance, roads = routes.instance, routes.instance.roads
     job = instance.stops[task]
     is_tied = hooks.planned_mate(problem, routes, task) >= 0
-    is_alone = not (manner.invites or is_tied)
-    blink = 0.0 if is_tied else manner.blink
+    is_alone = not (strategy.invites or is_tied)
+    blink = 0.0 if is_tied else strategy.blink
     count = 0
     for index in range(trial.gaps.size):
         gap = trial.gaps.members[index]
@@ -98,12 +98,12 @@ def collect_offers(trial: Trial, task: int, slot: Slot, ceiling: float, dearest_
         is_short_cut = there + carry + on < before.length
         if own >= fmin(ceiling, dearest_detour) or not hooks.admits_legs(problem, carry, carry):
             continue
-        if not (manner.insists or hooks.admits_legs(problem, there, on)):
+        if not (strategy.insists or hooks.admits_legs(problem, there, on)):
             continue
         there = passable(roads, there)
         on = passable(roads, on)
         detour = there + carry + on - passable(roads, before.length)
-        may_shrink = manner.insists and instance.has_short_cuts
+        may_shrink = strategy.insists and instance.has_short_cuts
         if not (may_shrink or hooks.admits_detour(problem, routes, before.robot, detour)):
             continue
         duration = hooks.duration_for(problem, before.robot, task)
@@ -124,7 +124,7 @@ def collect_offers(trial: Trial, task: int, slot: Slot, ceiling: float, dearest_
             if fits and uniform(trial.stream) >= blink:
                 count += 1
                 if hooks.suffices(problem, before.robot, task) and is_alone and offer.carriers <= 1:
-                    ceiling = fmin(ceiling, offer.cost + manner.margin)
+                    ceiling = fmin(ceiling, offer.cost + strategy.margin)
     return count
 
 

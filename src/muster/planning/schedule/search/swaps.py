@@ -37,7 +37,7 @@ def swap_at(trial: Trial, gap: int, allowance: float) -> bool:
     if not hooks.may_part(trial.problem, routes, gap):
         return True
     starts_by = -leaving(routes, LATEST, after)
-    list_gaps(trial, task, leaving(routes, EARLIEST, before), starts_by, trial.manner.looks_everywhere)
+    list_gaps(trial, task, leaving(routes, EARLIEST, before), starts_by, trial.strategy.looks_everywhere)
     twins, robot = trial.problem.twins, routes.visits[gap].robot
     as_it_is = _cost_of_leg(trial, gap, gap)
     best = -1

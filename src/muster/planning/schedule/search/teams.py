@@ -71,12 +71,12 @@ def propose_teams(trial: Trial, teams: Teams, task: int, slot: Slot, offers: int
             break
         if not _grow_team(trial, teams, task, slot, anchor, listed):
             continue
-        if trial.manner.invites and hooks.planned_mate(trial.problem, trial.routes, task) < 0:
+        if trial.strategy.invites and hooks.planned_mate(trial.problem, trial.routes, task) < 0:
             _invite_guests(trial, teams, task, slot, offers)
         cost = _note_candidate(trial, teams, task, slot, count)
         count += 1
-        if cost + trial.manner.margin < bound:
-            bound = cost + trial.manner.margin
+        if cost + trial.strategy.margin < bound:
+            bound = cost + trial.strategy.margin
             listed = _shorten(teams, listed, bound)
     return count
 

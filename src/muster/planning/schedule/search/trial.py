@@ -41,7 +41,7 @@ class Region(Struct):
         return Region.of(np.ones(instance.task_count, bool), np.ones(len(instance.robots), bool))
 
 
-class Manner(Struct):
+class InsertionStrategy(Struct):
     """How the insertions of one iteration go about it."""
 
     margin: float = math.inf  # offers this much dearer than the best are kept, in case it does not hold
@@ -66,7 +66,7 @@ class Trial(Struct):
     neighbours: Neighbours
     region: Region
     tuning: Tuning
-    manner: Manner
+    strategy: InsertionStrategy
     stream: Array
     waiting: IndexSet  # a stack of the tasks to insert
     inserted: IndexSet
@@ -90,7 +90,7 @@ class Trial(Struct):
             neighbours=neighbours,
             region=region,
             tuning=tuning,
-            manner=Manner(),
+            strategy=InsertionStrategy(),
             stream=stream,
             waiting=IndexSet.below(routes.instance.task_count),
             inserted=IndexSet.below(routes.instance.task_count),
@@ -110,7 +110,7 @@ def tail_after(trial: Trial, stop: int) -> float:
 @inner
 def rank(trial: Trial, stop: int) -> float:
     """It never falls along a route or a lag. So a change that keeps it rising cannot make robots wait in a circle."""
-    instance, by_tail = trial.routes.instance, trial.manner.by_tail
+    instance, by_tail = trial.routes.instance, trial.strategy.by_tail
     if not is_task(instance, stop):
         return np.inf if is_end(instance, stop) else -np.inf
     return (1 - by_tail) * start_time(trial.routes, stop) - by_tail * tail_after(trial, stop)

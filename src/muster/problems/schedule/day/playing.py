@@ -9,14 +9,14 @@ from muster.arithmetic import is_late
 from muster.files.errors import InputError
 from muster.problems.schedule.day.events import Event, inferred
 from muster.problems.schedule.entries import ScheduleTask
-from muster.problems.schedule.past import Past
+from muster.problems.schedule.history import History
 from muster.problems.schedule.rules import added_time, concerned_with
 from muster.problems.schedule.rules.breaks import Trip
 from muster.problems.schedule.rules.rule import Begun, Rule
 from muster.problems.schedule.visits import Entry, Rest, Visit
 
 
-def delays_in(past: Past) -> dict[str, float]:
+def delays_in(past: History) -> dict[str, float]:
     """The starts that the plan's tasks have slipped to, if every robot keeps to its route."""
     told, playback = past.plan.former.starts, Playback(past, math.inf)
     with suppress(InputError):  # its routes wait for each other
@@ -28,7 +28,7 @@ def delays_in(past: Past) -> dict[str, float]:
 class Playback:
     """A stated start is a floor. A task that can no longer be done as planned is passed over, and so stays open."""
 
-    def __init__(self, past: Past, now: float) -> None:
+    def __init__(self, past: History, now: float) -> None:
         self.past, self.day, self.now = past, past.day, now
         self.begun = dict(past.begun)
         self.places = {name: state.place for name, state in past.states.items()}

@@ -22,7 +22,7 @@ from muster.problems.schedule.day.rewinding import as_last_planned, rewound
 from muster.problems.schedule.day.state import DayState, Impossible
 from muster.problems.schedule.differences import former_of
 from muster.problems.schedule.entries import ScheduleRobot
-from muster.problems.schedule.past import Past
+from muster.problems.schedule.history import History
 from muster.problems.schedule.plan import SchedulePlan
 from muster.problems.schedule.rules.future import foreseen
 from muster.problems.schedule.scenario import ScheduleScenario
@@ -46,10 +46,10 @@ def carried_over(
     log: Sequence[Record] | None,
     now: float | None,
     events_are: EventsAre | None = None,
-) -> Past:
+) -> History:
     """The day at `now`, with what is left of the old plan. That may break rules."""
     if old is None and log is None:
-        return Past(scenario)
+        return History(scenario)
     old = old or SchedulePlan(routes={})
     if log and _has_its_time_from_a_typo(scenario, old, log, events_are):
         old = rewound(old, _moment(scenario, SchedulePlan(routes={}), log, now) or 0.0)
@@ -59,7 +59,7 @@ def carried_over(
     if now is None:
         day = DayState(scenario)
         former = former_of(scenario, old, day.work).model_copy(update={"is_binding": _is_outdated(scenario, old)})
-        return _with_its_delays(Past(scenario, SchedulePlan(routes=_remainder(day, old), former=former), day))
+        return _with_its_delays(History(scenario, SchedulePlan(routes=_remainder(day, old), former=former), day))
 
     if log is None:
         course = _played(scenario, old, now)
@@ -78,7 +78,7 @@ def carried_over(
         former=former.model_copy(update={"is_binding": True}),
         places=places_of(day),
     )
-    return _with_its_delays(Past(scenario, plan, day))
+    return _with_its_delays(History(scenario, plan, day))
 
 
 def _has_its_time_from_a_typo(
@@ -93,7 +93,7 @@ def _has_its_time_from_a_typo(
     return bool(counted) and all(each.time < (old.now or 0) for each in counted)
 
 
-def _with_its_delays(past: Past) -> Past:
+def _with_its_delays(past: History) -> History:
     former = past.plan.former
     if not (former.is_binding and former.starts):
         return past
@@ -168,7 +168,7 @@ def _played(scenario: ScheduleScenario, old: SchedulePlan, now: float) -> _Cours
     except Impossible:  # an earlier release took history on trust, so that is played too
         old = old.model_copy(update={"now": None, "events": (), "underway": {}})
         day = blank_day(scenario, old, knows_its_routes=True)
-    played = [*map(as_played, Playback(Past(scenario, old, day.copy()), now).play())]
+    played = [*map(as_played, Playback(History(scenario, old, day.copy()), now).play())]
     orders = orders_in(old, played=True)
     return _Course(_followed(scenario, old, day, [*orders, *played], now), orders)
 

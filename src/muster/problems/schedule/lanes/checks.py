@@ -6,16 +6,16 @@ from itertools import islice, pairwise
 
 from muster.arithmetic import is_late, leeway
 from muster.files.errors import unknown
+from muster.problems.schedule.history import History
 from muster.problems.schedule.lanes.layout import Stay, lane_name
 from muster.problems.schedule.lanes.road_rule import RoadRule
-from muster.problems.schedule.past import Past
 from muster.problems.schedule.timetable import Timetable
 
 MOST_CLASHES = 10
 ROUNDED = 1e-6  # the share of a lane's time by which a path may differ from it
 
 
-def wrong_paths(past: Past) -> Iterator[str]:
+def wrong_paths(past: History) -> Iterator[str]:
     paths, layout = past.plan.paths, past.atlas.layout
     if layout is None:
         yield from ["the plan has `paths`, but the scenario has no `layout`"] if paths else ()
@@ -29,7 +29,7 @@ def wrong_paths(past: Past) -> Iterator[str]:
         yield from islice(_faults_of_a_path(past, name, paths.get(name, ())), 1)
 
 
-def _faults_of_a_path(past: Past, name: str, path: Sequence[Stay]) -> Iterator[str]:
+def _faults_of_a_path(past: History, name: str, path: Sequence[Stay]) -> Iterator[str]:
     layout, state, own = past.atlas.layout, past.states[name], f"the path of {name!r}"
     assert layout
     if not path:
@@ -46,7 +46,7 @@ def _faults_of_a_path(past: Past, name: str, path: Sequence[Stay]) -> Iterator[s
         yield from (f"{own} {fault}" for fault in _faults_of_a_move(past, name, stay, ahead))
 
 
-def _faults_of_a_move(past: Past, name: str, stay: Stay, ahead: Stay) -> Iterator[str]:
+def _faults_of_a_move(past: History, name: str, stay: Stay, ahead: Stay) -> Iterator[str]:
     robot, at, lasting = past.states[name].robot, past.units.exactly_at, past.units.lasting
     arc = past.atlas.lanes_of(robot).arc_between.get((stay.node, ahead.node))
     if stay.leave is None or is_late(stay.arrive, stay.leave):
@@ -64,20 +64,20 @@ def _faults_of_a_move(past: Past, name: str, stay: Stay, ahead: Stay) -> Iterato
         yield f"leaves {stay.node!r} at {at(stay.leave)}, when the robot is not free to drive"
 
 
-def hours_of(past: Past, name: str) -> list[tuple[float, float]]:
+def hours_of(past: History, name: str) -> list[tuple[float, float]]:
     """The spans of time in which a robot may drive. On a day that is under way, it may go home late."""
     states = [state for state in past.shifts[name] if not state.is_retired]
     hours = [(state.free, math.inf if state.robot.latest_end is None else state.robot.latest_end) for state in states]
     return [(hours[0][0], math.inf)] if hours and past.plan.now is not None else hours
 
 
-def road_rule_of(past: Past) -> RoadRule:
+def road_rule_of(past: History) -> RoadRule:
     assert past.atlas.layout
     radii = {name: state.robot.radius for name, state in past.states.items()}
     return RoadRule(past.atlas.layout, radii, past.scenario.following)
 
 
-def collisions(past: Past) -> Iterator[str]:
+def collisions(past: History) -> Iterator[str]:
     if past.atlas.layout is None:
         return
     rule, at = road_rule_of(past), past.units.exactly_at

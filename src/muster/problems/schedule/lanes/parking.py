@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from muster.problems.schedule.entries import ScheduleEntries
+from muster.problems.schedule.history import History
 from muster.problems.schedule.lanes.checks import road_rule_of
 from muster.problems.schedule.lanes.layout import Stay
 from muster.problems.schedule.lanes.requirements import starting_nodes
-from muster.problems.schedule.past import Past
 from muster.problems.schedule.plan import SchedulePlan
 
 
@@ -24,7 +24,7 @@ def parking_of(scenario: ScheduleEntries) -> list[str]:
     return [*dict.fromkeys([*starts, *(node for node in dead_ends if node not in for_work)])]
 
 
-def standing_nodes(past: Past, old: SchedulePlan | None) -> dict[str, str]:
+def standing_nodes(past: History, old: SchedulePlan | None) -> dict[str, str]:
     """Of each robot. On a day that is under way, those that were seen keep theirs, and the others get the nearest."""
     layout = past.atlas.layout
     assert layout
@@ -38,7 +38,7 @@ def standing_nodes(past: Past, old: SchedulePlan | None) -> dict[str, str]:
     return {name: standing[name][0].node for name in past.states}
 
 
-def _likely_nodes(past: Past, name: str, old: SchedulePlan | None) -> Iterator[str]:
+def _likely_nodes(past: History, name: str, old: SchedulePlan | None) -> Iterator[str]:
     layout, state = past.atlas.layout, past.states[name]
     assert layout
     nodes, path = layout.nodes_at(state.place.label), old.paths.get(name, ()) if old else ()

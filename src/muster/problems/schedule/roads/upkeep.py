@@ -4,7 +4,7 @@ from muster.files.errors import InputError
 from muster.files.schema import Invalid
 from muster.problems.schedule.atlas import Atlas
 from muster.problems.schedule.coverage import Coverage
-from muster.problems.schedule.past import Past
+from muster.problems.schedule.history import History
 from muster.problems.schedule.plan import SchedulePlan
 from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.schedule.timetable import Timetable
@@ -27,7 +27,7 @@ def renew_roads(scenario: ScheduleScenario) -> None:
             raise InputError(f"{scenario.name}: {error}") from None
 
 
-def keep_courses(past: Past, plan: SchedulePlan) -> None:
+def keep_courses(past: History, plan: SchedulePlan) -> None:
     """The streets that each leg follows."""
     for state, passages in Timetable(past.with_plan(plan)).passages.items() if past.atlas.servers else ():
         for ends in (ends for passage in passages for ends in passage.leg.stretches(past.atlas)):

@@ -6,7 +6,7 @@ from muster.arithmetic import Array
 from muster.kernels.compiled import between, inner, scale_between, uniform, whole
 from muster.worlds.schedule import field_day as field
 from muster.worlds.schedule.day.drawing import put_near, rounded
-from muster.worlds.schedule.day.tables import Day, episode_of, robot_at, task_at
+from muster.worlds.schedule.day.tables import DayEpisode, episode_of, robot_at, task_at
 
 YARD_SHARE = 0.6
 YARD_SPREAD = 10.0  # the standard deviation of the places in a yard
@@ -15,7 +15,7 @@ RESERVE_SHARE = 0.1
 
 
 @inner
-def put_on_batteries(day: Day, stream: Array, places: Array) -> None:
+def put_on_batteries(day: DayEpisode, stream: Array, places: Array) -> None:
     """Turns a plain day into one with batteries. The first of the `places` are the depots."""
     episode = episode_of(day)
     if uniform(stream) < YARD_SHARE:
@@ -28,7 +28,7 @@ def put_on_batteries(day: Day, stream: Array, places: Array) -> None:
 
 
 @inner
-def _fit_batteries(day: Day, stream: Array, capacity: float, per_work: float, charging_pace: float) -> None:
+def _fit_batteries(day: DayEpisode, stream: Array, capacity: float, per_work: float, charging_pace: float) -> None:
     episode = episode_of(day)
     plugs = episode.robots if uniform(stream) < 0.5 else 1 + episode.robots // (3 * episode.chargers)
     for number in range(episode.chargers):
@@ -45,7 +45,7 @@ def _fit_batteries(day: Day, stream: Array, capacity: float, per_work: float, ch
 
 
 @inner
-def _turn_into_a_yard(day: Day, stream: Array, middle: Array) -> None:
+def _turn_into_a_yard(day: DayEpisode, stream: Array, middle: Array) -> None:
     """A few robots that are all alike, and jobs for one of them that come in all day."""
     episode = episode_of(day)
     episode.robots = whole(stream, min(3, episode.robots), episode.robots)
@@ -76,7 +76,7 @@ def _turn_into_a_yard(day: Day, stream: Array, middle: Array) -> None:
 
 
 @inner
-def _put_the_fleet_in_the_yard(day: Day, stream: Array, shift_end: float) -> None:
+def _put_the_fleet_in_the_yard(day: DayEpisode, stream: Array, shift_end: float) -> None:
     """Each robot starts at a charger. On half of the days it has to be back there at the end."""
     episode, returns = episode_of(day), uniform(stream) < 0.5
     for slot in range(episode.robots):

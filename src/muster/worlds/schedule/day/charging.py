@@ -9,7 +9,7 @@ from muster.worlds.schedule.day.tables import (
     NONE,
     PLUGGED_IN,
     UNPLUGGED,
-    Day,
+    DayEpisode,
     episode_of,
     is_charger,
     note,
@@ -21,12 +21,12 @@ NEARLY_FULL = 0.95  # of its capacity: a robot that has more is not offered a ch
 
 
 @inner
-def is_plugged_in(day: Day, slot: int) -> bool:
+def is_plugged_in(day: DayEpisode, slot: int) -> bool:
     return robot_at(day, slot).is_busy and is_charger(day, robot_at(day, slot).target)
 
 
 @inner
-def charge_now(day: Day, slot: int) -> float:
+def charge_now(day: DayEpisode, slot: int) -> float:
     robot = robot_at(day, slot)
     if not is_plugged_in(day, slot):
         return robot.charge
@@ -37,7 +37,7 @@ def charge_now(day: Day, slot: int) -> float:
 
 
 @inner
-def unplugs_at(day: Day, slot: int) -> float:
+def unplugs_at(day: DayEpisode, slot: int) -> float:
     robot = robot_at(day, slot)
     charger = day.chargers[day.index, robot.target - FIRST_CHARGER]
     full_at = robot.since + charger.duration + charger.pace * (robot.full - robot.charge)
@@ -45,7 +45,7 @@ def unplugs_at(day: Day, slot: int) -> float:
 
 
 @routine
-def unplug(day: Day, slot: int) -> None:
+def unplug(day: DayEpisode, slot: int) -> None:
     robot, now = robot_at(day, slot), episode_of(day).now
     robot.charge = charge_now(day, slot)
     robot.is_busy = False
@@ -54,7 +54,7 @@ def unplug(day: Day, slot: int) -> None:
 
 
 @routine
-def next_in_line(day: Day, charger: int) -> int:
+def next_in_line(day: DayEpisode, charger: int) -> int:
     """The robot that may plug in now, or NONE."""
     first, taken = NONE, 0
     for slot in range(episode_of(day).robots):
@@ -71,7 +71,7 @@ def next_in_line(day: Day, charger: int) -> int:
 
 
 @inner
-def plug_in(day: Day, slot: int) -> None:
+def plug_in(day: DayEpisode, slot: int) -> None:
     robot, now = robot_at(day, slot), episode_of(day).now
     robot.is_busy = True
     robot.since = now
@@ -79,7 +79,7 @@ def plug_in(day: Day, slot: int) -> None:
 
 
 @routine
-def time_to_get_home(day: Day, slot: int, spot: int, charge: float) -> float:
+def time_to_get_home(day: DayEpisode, slot: int, spot: int, charge: float) -> float:
     """From a spot, with a call at a charger if it needs one. Infinite if it would fall below its reserve."""
     robot = robot_at(day, slot)
     spare, way = charge - robot.reserve + 1e-10, way_home(day, slot, spot)
@@ -98,7 +98,7 @@ def time_to_get_home(day: Day, slot: int, spot: int, charge: float) -> float:
 
 
 @inner
-def _may_charge(day: Day, slot: int) -> bool:
+def _may_charge(day: DayEpisode, slot: int) -> bool:
     is_found = False
     for number in range(episode_of(day).chargers):
         is_found |= day.is_open_to[day.index, slot, number]
@@ -106,7 +106,7 @@ def _may_charge(day: Day, slot: int) -> bool:
 
 
 @routine
-def may_call(day: Day, slot: int, number: int) -> bool:
+def may_call(day: DayEpisode, slot: int, number: int) -> bool:
     """At a charger that it can reach in its shift. The nearest is in reach in any case."""
     robot, charger, charge = robot_at(day, slot), day.chargers[day.index, number], charge_now(day, slot)
     if robot.target == FIRST_CHARGER + number:

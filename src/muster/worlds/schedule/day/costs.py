@@ -10,7 +10,7 @@ from muster.worlds.schedule.day.tables import (
     LOST,
     OPEN,
     UNDER_WAY,
-    Day,
+    DayEpisode,
     Tables,
     episode_of,
     robot_at,
@@ -23,7 +23,7 @@ LOSS_FACTOR = 10
 
 
 @routine
-def cost_so_far(day: Day) -> float:
+def cost_so_far(day: DayEpisode) -> float:
     """A task that has not begun counts as left out, and as late as it is by now. A required one has a price here."""
     episode = episode_of(day)
     cost = worst = makespan = 0.0

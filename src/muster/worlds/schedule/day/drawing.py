@@ -4,7 +4,7 @@ import numpy as np
 
 from muster.arithmetic import Array
 from muster.kernels.compiled import inner, routine, uniform
-from muster.worlds.schedule.day.tables import Day
+from muster.worlds.schedule.day.tables import DayEpisode
 
 
 @inner
@@ -18,6 +18,6 @@ def normal(stream: Array) -> float:
 
 
 @routine
-def put_near(day: Day, spot: int, place: Array, spread: float, stream: Array) -> None:
+def put_near(day: DayEpisode, spot: int, place: Array, spread: float, stream: Array) -> None:
     day.spots[day.index, spot].x = rounded(place[0] + spread * normal(stream))
     day.spots[day.index, spot].y = rounded(place[1] + spread * normal(stream))

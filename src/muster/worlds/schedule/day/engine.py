@@ -12,7 +12,7 @@ from muster.worlds.contract import Cadence, Layout, Observation, Outcome, State,
 from muster.worlds.markets.market import Market
 from muster.worlds.schedule.day import columns, costs, features, futures, kernel, market, packing, rules, state
 from muster.worlds.schedule.day.logbook import Logbook
-from muster.worlds.schedule.day.tables import FIRST_CHARGER, HOLD, NONE, OPEN, Day, Tables, Timing
+from muster.worlds.schedule.day.tables import FIRST_CHARGER, HOLD, NONE, OPEN, DayEpisode, Tables, Timing
 from muster.worlds.source import Family, Source
 from muster.worlds.world import World
 
@@ -48,13 +48,13 @@ class Days:
     futures = FUTURES
 
     def __init__(self) -> None:
-        self._view: tuple[Tables, Day] | None = None
+        self._view: tuple[Tables, DayEpisode] | None = None
         self._donors: tuple[Source, Tables] | None = None
 
-    def view(self, world: World) -> Day:
+    def view(self, world: World) -> DayEpisode:
         """Of its tables, for the kernels."""
         if self._view is None or self._view[0] is not world.tables:
-            self._view = world.tables, Day.of(world.tables, timing_of(world.cadence))
+            self._view = world.tables, DayEpisode.of(world.tables, timing_of(world.cadence))
         return self._view[1]
 
     def skills(self, world: World) -> tuple[str, ...]:
@@ -132,7 +132,7 @@ class Days:
         donors, chosen, skills = day, np.full(world.batch, -1), np.arange(world.tables.skills.shape[2])
         if past := world.source.past:
             tables, chosen = self._past_days(past, keys)
-            donors, names = Day.of(tables, day.timing), past.vocabulary()[0]
+            donors, names = DayEpisode.of(tables, day.timing), past.vocabulary()[0]
             skills = np.array([0, *(names.index(name) + 1 if name in names else -1 for name in self.skills(world))])
         futures.redraw(day, first_free, donors, chosen, skills, streams)
 

@@ -17,7 +17,7 @@ from muster.worlds.schedule.day.tables import (
     NONE,
     NOT_ASKED,
     OPEN,
-    Day,
+    DayEpisode,
     episode_of,
     first_task_row,
     is_charger,
@@ -38,12 +38,12 @@ MOST_TURNS = 8  # after which a robot goes on to its target, so that it cannot b
 
 
 @inner
-def _patience(day: Day) -> float:
+def _patience(day: DayEpisode) -> float:
     return day.timing.patience or PATIENCE * episode_of(day).time
 
 
 @inner
-def _interval(day: Day) -> float:
+def _interval(day: DayEpisode) -> float:
     """Between the questions to a robot on its way."""
     timing, time = day.timing, episode_of(day).time
     if timing.every_step:
@@ -52,7 +52,7 @@ def _interval(day: Day) -> float:
 
 
 @inner
-def is_available(day: Day, slot: int) -> bool:
+def is_available(day: DayEpisode, slot: int) -> bool:
     """It is on its shift, and could take another target."""
     robot = robot_at(day, slot)
     is_swapping = is_plugged_in(day, slot) and day.chargers[day.index, robot.target - FIRST_CHARGER].pace == 0
@@ -61,7 +61,7 @@ def is_available(day: Day, slot: int) -> bool:
 
 
 @inner
-def _ask(day: Day, slot: int, how: int) -> None:
+def _ask(day: DayEpisode, slot: int, how: int) -> None:
     robot = robot_at(day, slot)
     is_spared = robot.asked_at == episode_of(day).now and robot.asks >= MOST_ASKS
     if is_available(day, slot) and not is_spared and (robot.turns < MOST_TURNS or robot.target == HOLD):
@@ -69,7 +69,7 @@ def _ask(day: Day, slot: int, how: int) -> None:
 
 
 @routine
-def has_to_leave_at(day: Day, slot: int) -> float:
+def has_to_leave_at(day: DayEpisode, slot: int) -> float:
     """For home, or to stop where it is, for the rest of its shift. One that works or is on its way has time enough."""
     robot = robot_at(day, slot)
     is_working = robot.is_busy and not is_charger(day, robot.target)
@@ -79,7 +79,7 @@ def has_to_leave_at(day: Day, slot: int) -> float:
 
 
 @routine
-def next_question(day: Day, slot: int) -> float:
+def next_question(day: DayEpisode, slot: int) -> float:
     """When a robot is asked again though nothing happens."""
     robot = robot_at(day, slot)
     if not is_available(day, slot) or robot.target == HOME or (robot.turns >= MOST_TURNS and robot.target != HOLD):
@@ -94,7 +94,7 @@ def next_question(day: Day, slot: int) -> float:
 
 
 @inner
-def _is_time_of_the_essence(day: Day) -> bool:
+def _is_time_of_the_essence(day: DayEpisode) -> bool:
     """Whether some open task has yet to open, to fall due or to close."""
     now = episode_of(day).now
     for task in range(episode_of(day).tasks):
@@ -105,14 +105,14 @@ def _is_time_of_the_essence(day: Day) -> bool:
 
 
 @inner
-def urgent_at(day: Day, task: int) -> float:
+def urgent_at(day: DayEpisode, task: int) -> float:
     site = task_at(day, task)
     is_waiting = site.state == OPEN and site.members > 0 and not site.is_complete
     return fmax(site.formed_at, site.opens) + URGENT_AFTER * _patience(day) if is_waiting else np.inf
 
 
 @routine
-def lose_tasks(day: Day) -> None:
+def lose_tasks(day: DayEpisode) -> None:
     """Those that can no longer start, and those that follow them. One whose team may yet come this moment stays."""
     episode = episode_of(day)
     for task in range(episode.tasks):
@@ -127,7 +127,7 @@ def lose_tasks(day: Day) -> None:
 
 
 @routine
-def _lose(day: Day, task: int) -> None:
+def _lose(day: DayEpisode, task: int) -> None:
     site = task_at(day, task)
     if site.members:
         note(day, episode_of(day).now, CLOSED, NONE, task)
@@ -138,7 +138,7 @@ def _lose(day: Day, task: int) -> None:
 
 
 @routine
-def review(day: Day) -> None:
+def review(day: DayEpisode) -> None:
     """Marks the robots that are asked, after whatever has happened at this moment."""
     episode, spare = episode_of(day), day.options[len(day.options) - 1]
     look_ahead(day)
@@ -167,7 +167,7 @@ def review(day: Day) -> None:
 
 
 @routine
-def _ask_those_who_may_join(day: Day, task: int, only_the_unbound: bool) -> None:
+def _ask_those_who_may_join(day: DayEpisode, task: int, only_the_unbound: bool) -> None:
     spare = day.options[len(day.options) - 1]
     for slot in range(episode_of(day).robots if task_at(day, task).state == OPEN else 0):
         robot = robot_at(day, slot)
@@ -184,7 +184,7 @@ def _ask_those_who_may_join(day: Day, task: int, only_the_unbound: bool) -> None
 
 
 @routine
-def take_choice(day: Day, slot: int, row: int) -> None:
+def take_choice(day: DayEpisode, slot: int, row: int) -> None:
     """A team that it begins, or that it leaves, calls for others."""
     robot, episode = robot_at(day, slot), episode_of(day)
     before = robot.target
@@ -208,7 +208,7 @@ def take_choice(day: Day, slot: int, row: int) -> None:
 
 
 @routine
-def find_chooser(day: Day) -> None:
+def find_chooser(day: DayEpisode) -> None:
     """The first that is asked, and has more than one row to choose from. If there is none, the stuck are helped."""
     episode = episode_of(day)
     for _ in range(4 * MOST_ASKS * episode.robots):
@@ -221,7 +221,7 @@ def find_chooser(day: Day) -> None:
 
 
 @routine
-def _has_a_choice(day: Day, slot: int) -> bool:
+def _has_a_choice(day: DayEpisode, slot: int) -> bool:
     """Otherwise it takes the one row that it has."""
     robot = robot_at(day, slot)
     look_ahead(day)
@@ -243,7 +243,7 @@ def _has_a_choice(day: Day, slot: int) -> bool:
 
 
 @routine
-def is_legal_errand(day: Day, slot: int, row: int) -> bool:
+def is_legal_errand(day: DayEpisode, slot: int, row: int) -> bool:
     """For a row that is no task. A robot that could not get home otherwise has to charge."""
     robot = robot_at(day, slot)
     if row >= FIRST_CHARGER:
@@ -257,7 +257,7 @@ def is_legal_errand(day: Day, slot: int, row: int) -> bool:
 
 
 @routine
-def _unblock(day: Day) -> bool:
+def _unblock(day: DayEpisode) -> bool:
     """Sees to it that no team waits for ever, and that required work is taken up. Says whether someone is asked."""
     episode, spare = episode_of(day), day.options[len(day.options) - 1]
     is_stuck = is_idle = True
@@ -291,7 +291,7 @@ def _unblock(day: Day) -> bool:
 
 
 @inner
-def _take_up_required_work(day: Day) -> None:
+def _take_up_required_work(day: DayEpisode) -> None:
     """The nearest robot that can, or else one that could do with a charge."""
     episode, spare = episode_of(day), day.options[len(day.options) - 1]
     chosen, soonest, is_wanted = NONE, np.inf, False

@@ -18,7 +18,7 @@ from muster.worlds.schedule.day.tables import (
     HOME,
     NONE,
     OPEN,
-    Day,
+    DayEpisode,
     episode_of,
     first_task_row,
     robot_at,
@@ -34,7 +34,7 @@ SETTLING = 0.3  # in typical tasks: added to a time that something is divided by
 
 
 @entry
-def observe(day: Day, episodes: Array, slots: Array, wanted: Wanted, out: Observation) -> None:
+def observe(day: DayEpisode, episodes: Array, slots: Array, wanted: Wanted, out: Observation) -> None:
     for decider in range(len(episodes)):
         day.index, me = episodes[decider], slots[decider]
         robot = robot_at(day, me)
@@ -70,7 +70,7 @@ def observe(day: Day, episodes: Array, slots: Array, wanted: Wanted, out: Observ
 
 
 @routine
-def appraise(day: Day, me: int, option: Record) -> None:
+def appraise(day: DayEpisode, me: int, option: Record) -> None:
     """Adds to an option its share, and who else could take it."""
     episode, task, site = episode_of(day), option.task, task_at(day, option.task)
     part = option.brings / need_of(day, task)
@@ -94,14 +94,14 @@ def appraise(day: Day, me: int, option: Record) -> None:
 
 
 @inner
-def _rate(day: Day, option: Record) -> float:
+def _rate(day: DayEpisode, option: Record) -> float:
     episode = episode_of(day)
     time = option.start + task_at(day, option.task).duration - episode.now
     return option.share / episode.value / (time / episode.time + SETTLING)
 
 
 @inner
-def team_rate(day: Day, option: Record) -> float:
+def team_rate(day: DayEpisode, option: Record) -> float:
     """Of all who have yet to come."""
     episode, duration = episode_of(day), task_at(day, option.task).duration
     gain = worth_of(day, option.task) - cost_of_starting(day, option.task, option.start)
@@ -111,7 +111,7 @@ def team_rate(day: Day, option: Record) -> float:
 
 
 @routine
-def _remoteness(day: Day, number: int) -> float:
+def _remoteness(day: DayEpisode, number: int) -> float:
     episode, spot = episode_of(day), day.spots[day.index, number]
     seen = fmax(episode.seen, 1.0)
     squares = (
@@ -123,14 +123,14 @@ def _remoteness(day: Day, number: int) -> float:
 
 
 @inner
-def _used_up(day: Day, slot: int, charge: float) -> float:
+def _used_up(day: DayEpisode, slot: int, charge: float) -> float:
     robot = robot_at(day, slot)
     return cap((robot.full - charge) / fmax(robot.full - robot.reserve, 1e-9)) if robot.full < np.inf else 0.0
 
 
 @inner
 def _describe_task(
-    day: Day, me: int, number: int, count: int, best_team_rate: float, wanted: Wanted, out: Array
+    day: DayEpisode, me: int, number: int, count: int, best_team_rate: float, wanted: Wanted, out: Array
 ) -> None:
     episode, robot, option = episode_of(day), robot_at(day, me), day.options[number]
     task, site, per_time = option.task, task_at(day, option.task), 1 / episode.time
@@ -193,7 +193,7 @@ def _describe_task(
 
 
 @inner
-def _look_beyond(day: Day, me: int, number: int, count: int) -> tuple[float, float, float, float, float]:
+def _look_beyond(day: DayEpisode, me: int, number: int, count: int) -> tuple[float, float, float, float, float]:
     """What one option does to the others, as in the last five columns of `RowResource`."""
     episode, site = episode_of(day), task_at(day, day.options[number].task)
     finish, pace = day.options[number].start + site.duration, robot_at(day, me).pace
@@ -217,7 +217,7 @@ def _look_beyond(day: Day, me: int, number: int, count: int) -> tuple[float, flo
 
 
 @inner
-def _describe_errand(day: Day, me: int, row: int, wanted: Wanted, out: Array) -> None:
+def _describe_errand(day: DayEpisode, me: int, row: int, wanted: Wanted, out: Array) -> None:
     """Hold, home or a charger."""
     episode, robot, way = episode_of(day), robot_at(day, me), way_to(day, me, row)
     charge, duration, queue = charge_now(day, me) - robot.per_distance * way, 0.0, 0.0
@@ -254,7 +254,7 @@ def _describe_errand(day: Day, me: int, row: int, wanted: Wanted, out: Array) ->
 
 
 @routine
-def demand_for(day: Day, slot: int) -> tuple[float, float]:
+def demand_for(day: DayEpisode, slot: int) -> tuple[float, float]:
     """For a robot's skills: the highest pressure, and the flow."""
     episode = episode_of(day)
     pressure = flow = 0.0
@@ -267,7 +267,9 @@ def demand_for(day: Day, slot: int) -> tuple[float, float]:
 
 
 @inner
-def _describe_robot(day: Day, me: int, slot: int, count: int, best_rate: float, wanted: Wanted, out: Array) -> None:
+def _describe_robot(
+    day: DayEpisode, me: int, slot: int, count: int, best_rate: float, wanted: Wanted, out: Array
+) -> None:
     """Writes `ego` when the robot is me, and otherwise its row of `others`."""
     episode, robot, prospect = episode_of(day), robot_at(day, slot), day.prospects[slot]
     task, per_time = task_of(day, robot.target), 1 / episode.time
@@ -314,7 +316,7 @@ def _describe_robot(day: Day, me: int, slot: int, count: int, best_rate: float, 
 
 
 @inner
-def _describe_day(day: Day, me: int) -> columns.EgoRaw:
+def _describe_day(day: DayEpisode, me: int) -> columns.EgoRaw:
     episode = episode_of(day)
     elapsed, backlog = (episode.now - episode.began) / episode.time, 0
     for task in range(episode.tasks):
@@ -331,7 +333,7 @@ def _describe_day(day: Day, me: int) -> columns.EgoRaw:
 
 
 @inner
-def _describe_commitment(day: Day, me: int, out: Array) -> None:
+def _describe_commitment(day: DayEpisode, me: int, out: Array) -> None:
     episode, robot, task = episode_of(day), robot_at(day, me), task_of(day, robot_at(day, me).target)
     commitment = columns.Reconfiguration(
         since_choice=cap((episode.now - robot.chosen_at) / episode.time),

@@ -9,7 +9,7 @@ from muster.worlds.schedule.day.tables import (
     ABSENT,
     HIDDEN,
     UNDER_WAY,
-    Day,
+    DayEpisode,
     Sizes,
     Tables,
     blank,
@@ -36,7 +36,7 @@ def with_room(tables: Tables) -> Tables:
 
 
 @entry
-def redraw(day: Day, first_free: int, donors: Day, chosen: Array, skills: Array, streams: Array) -> None:
+def redraw(day: DayEpisode, first_free: int, donors: DayEpisode, chosen: Array, skills: Array, streams: Array) -> None:
     """Each episode gets the arrivals of the donor that is `chosen` for it; or with none, its own latest again.
 
     They come in at the places of tasks that it knows. `skills` gives the donors' column for each of its own, or -1.
@@ -68,7 +68,7 @@ def redraw(day: Day, first_free: int, donors: Day, chosen: Array, skills: Array,
 
 
 @inner
-def _forget(day: Day) -> int:
+def _forget(day: DayEpisode) -> int:
     """Lists the tasks that it knows among the options, and counts them."""
     episode, known = episode_of(day), 0
     for task in range(episode.tasks):
@@ -89,7 +89,7 @@ def _forget(day: Day) -> int:
 
 
 @inner
-def _copy_task(day: Day, number: int, source: Day, task: int, delay: float, near: int) -> None:
+def _copy_task(day: DayEpisode, number: int, source: DayEpisode, task: int, delay: float, near: int) -> None:
     site, other = task_at(day, number), task_at(source, task)
     day.spots[day.index, site.site] = day.spots[day.index, task_at(day, near).site]
     site.state = HIDDEN

@@ -11,7 +11,17 @@ from muster.worlds.schedule import field_day as field
 from muster.worlds.schedule.day.battery_days import put_on_batteries
 from muster.worlds.schedule.day.drawing import normal, put_near, rounded
 from muster.worlds.schedule.day.packing import prepare
-from muster.worlds.schedule.day.tables import NONE, Day, Sizes, Tables, Timing, blank, episode_of, robot_at, task_at
+from muster.worlds.schedule.day.tables import (
+    NONE,
+    DayEpisode,
+    Sizes,
+    Tables,
+    Timing,
+    blank,
+    episode_of,
+    robot_at,
+    task_at,
+)
 
 LIVE_DAY = "live-day"
 SKILLS = tuple(sorted({skill for kind in field.KINDS.values() for skill in kind["skills"]}))
@@ -65,14 +75,14 @@ def draw(
     chargers = field.DEPOTS if varied_share or battery_share else 0
     sizes = Sizes(math.ceil(room * menu.robots), most_tasks, 1 + len(SKILLS), chargers, outages=1)
     tables = blank(len(keys), sizes)
-    day = Day.of(tables, Timing(False, False, 0, 0, 0, False))
+    day = DayEpisode.of(tables, Timing(False, False, 0, 0, 0, False))
     _draw(day, keys.reshape(-1, 1).copy(), menu, np.zeros((field.DEPOTS + field.TOWNS, 2)))
     prepare(tables)
     return tables
 
 
 @entry
-def _draw(day: Day, streams: Array, menu: Menu, places: Array) -> None:
+def _draw(day: DayEpisode, streams: Array, menu: Menu, places: Array) -> None:
     for index, stream in enumerate(streams):
         day.index = index
         episode, is_varied = episode_of(day), uniform(stream) < menu.varied_share
@@ -97,7 +107,7 @@ def _draw(day: Day, streams: Array, menu: Menu, places: Array) -> None:
 
 
 @inner
-def _draw_fleet(day: Day, stream: Array, menu: Menu, places: Array) -> None:
+def _draw_fleet(day: DayEpisode, stream: Array, menu: Menu, places: Array) -> None:
     count = episode_of(day).robots
     to_go_out = int(OUT_SHARE * count + 0.5)
     for slot in range(count):
@@ -120,7 +130,7 @@ def _draw_fleet(day: Day, stream: Array, menu: Menu, places: Array) -> None:
 
 
 @inner
-def _draw_task(day: Day, task: int, stream: Array, menu: Menu, places: Array, is_booked: bool) -> None:
+def _draw_task(day: DayEpisode, task: int, stream: Array, menu: Menu, places: Array, is_booked: bool) -> None:
     site, is_for_a_team = task_at(day, task), uniform(stream) < field.TEAM_SHARE
     put_near(day, site.site, places[whole(stream, field.DEPOTS, len(places) - 1)], float(field.TOWN_SIZE), stream)
     choices = menu.team_needs if is_for_a_team else menu.solo_needs
@@ -140,7 +150,7 @@ def _draw_task(day: Day, task: int, stream: Array, menu: Menu, places: Array, is
 
 
 @inner
-def _vary(day: Day, stream: Array, places: Array) -> None:
+def _vary(day: DayEpisode, stream: Array, places: Array) -> None:
     """Other prices, and at times shifts with a way home, batteries, carries, and due times in place of windows."""
     episode = episode_of(day)
     episode.travel_weight = rounded(scale_between(stream, 0.2, 2.0))

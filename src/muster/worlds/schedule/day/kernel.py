@@ -25,7 +25,7 @@ from muster.worlds.schedule.day.tables import (
     OUT,
     STARTED,
     UNDER_WAY,
-    Day,
+    DayEpisode,
     episode_of,
     first_task_row,
     is_charger,
@@ -43,7 +43,7 @@ PLAY, ASK, REPORT = range(3)
 
 
 @entry
-def advance(day: Day, job: int, episodes: Array, slots: Array, actions: Array, outcome: Outcome) -> None:
+def advance(day: DayEpisode, job: int, episodes: Array, slots: Array, actions: Array, outcome: Outcome) -> None:
     for choice in range(len(episodes)):
         day.index = episodes[choice]
         if job == REPORT:
@@ -71,7 +71,7 @@ def advance(day: Day, job: int, episodes: Array, slots: Array, actions: Array, o
 
 
 @inner
-def _set_up(day: Day, job: int) -> None:
+def _set_up(day: DayEpisode, job: int) -> None:
     """For an episode whose facts have just been written."""
     renew_units(day)
     for task in range(episode_of(day).tasks):
@@ -85,7 +85,7 @@ def _set_up(day: Day, job: int) -> None:
 
 
 @inner
-def _play_on(day: Day) -> None:
+def _play_on(day: DayEpisode) -> None:
     episode = episode_of(day)
     while True:
         if not (day.timing.follows_orders or episode.is_winding_up):
@@ -106,7 +106,7 @@ def _play_on(day: Day) -> None:
 
 
 @inner
-def _wait(day: Day) -> None:
+def _wait(day: DayEpisode) -> None:
     """A live day goes on to its next moment, as it would with no news. If there is none, all go home."""
     episode, time = episode_of(day), _next_event(day)
     if time == np.inf:
@@ -121,7 +121,7 @@ def _wait(day: Day) -> None:
 
 
 @inner
-def _go_on_until(day: Day, time: float) -> None:
+def _go_on_until(day: DayEpisode, time: float) -> None:
     for slot in range(episode_of(day).robots):
         move(day, slot, time)
     episode_of(day).now = time
@@ -129,7 +129,7 @@ def _go_on_until(day: Day, time: float) -> None:
 
 
 @inner
-def _has_news(day: Day) -> bool:
+def _has_news(day: DayEpisode) -> bool:
     is_found = False
     for number in range(day.logged):
         is_found |= day.log[number].event != AT
@@ -137,7 +137,7 @@ def _has_news(day: Day) -> bool:
 
 
 @inner
-def _has_work_left(day: Day) -> bool:
+def _has_work_left(day: DayEpisode) -> bool:
     is_found = False
     for task in range(episode_of(day).tasks):
         is_found |= task_at(day, task).state <= UNDER_WAY
@@ -145,7 +145,7 @@ def _has_work_left(day: Day) -> bool:
 
 
 @routine
-def _send_home(day: Day) -> None:
+def _send_home(day: DayEpisode) -> None:
     """When the day is over. A robot that has to charge for that does so first."""
     for slot in range(episode_of(day).robots):
         robot, row = robot_at(day, slot), HOME
@@ -164,7 +164,7 @@ def _send_home(day: Day) -> None:
 
 
 @routine
-def _next_event(day: Day) -> float:
+def _next_event(day: DayEpisode) -> float:
     episode, soonest = episode_of(day), np.inf
     asks = not (day.timing.follows_orders or episode.is_winding_up)
     for task in range(episode.tasks if not episode.is_winding_up else 0):
@@ -203,13 +203,13 @@ def _next_event(day: Day) -> float:
 
 
 @inner
-def _next_shift_begins(day: Day, slot: int) -> float:
+def _next_shift_begins(day: DayEpisode, slot: int) -> float:
     later = robot_at(day, slot).shift + 1
     return day.shifts[day.index, slot, later].begins if later < day.shifts.shape[2] else np.inf
 
 
 @routine
-def _happen(day: Day) -> None:
+def _happen(day: DayEpisode) -> None:
     """All that is due at this moment."""
     episode = episode_of(day)
     for task in range(episode.tasks):
@@ -240,7 +240,7 @@ def _happen(day: Day) -> None:
 
 
 @inner
-def _happen_to(day: Day, slot: int) -> None:
+def _happen_to(day: DayEpisode, slot: int) -> None:
     episode, robot = episode_of(day), robot_at(day, slot)
     if charging.is_plugged_in(day, slot) and charging.unplugs_at(day, slot) <= episode.now:
         release(day, slot)
@@ -267,7 +267,7 @@ def _happen_to(day: Day, slot: int) -> None:
 
 
 @inner
-def _begin_next_shift(day: Day, slot: int) -> None:
+def _begin_next_shift(day: DayEpisode, slot: int) -> None:
     """A robot that is not home by then is taken to have gone."""
     robot = robot_at(day, slot)
     aim(day, slot, HOLD)
@@ -287,7 +287,7 @@ def _begin_next_shift(day: Day, slot: int) -> None:
 
 
 @routine
-def _is_gathered(day: Day, task: int) -> bool:
+def _is_gathered(day: DayEpisode, task: int) -> bool:
     """Whether those who are there meet its needs."""
     for skill in range(len(day.lacks)):
         day.lacks[skill] = day.needs[day.index, task, skill]
@@ -302,7 +302,7 @@ def _is_gathered(day: Day, task: int) -> bool:
 
 
 @routine
-def _come(day: Day, slot: int) -> None:
+def _come(day: DayEpisode, slot: int) -> None:
     """To a task or a charger that begins now."""
     robot, now = robot_at(day, slot), episode_of(day).now
     robot.has_moved = robot.is_moving = False
@@ -312,7 +312,7 @@ def _come(day: Day, slot: int) -> None:
 
 
 @inner
-def _start(day: Day, task: int) -> None:
+def _start(day: DayEpisode, task: int) -> None:
     site, episode = task_at(day, task), episode_of(day)
     site.supplied = site.waited = 0.0
     for slot in range(episode.robots):
@@ -331,7 +331,7 @@ def _start(day: Day, task: int) -> None:
 
 
 @routine
-def _end_work(day: Day, task: int, is_finished: bool) -> None:
+def _end_work(day: DayEpisode, task: int, is_finished: bool) -> None:
     """Work that is abandoned leaves its team where it began, and is open again."""
     site, episode = task_at(day, task), episode_of(day)
     carried = distance(day, site.site, site.exit) if is_finished else 0.0

@@ -15,7 +15,7 @@ from muster.problems.schedule.plan import SchedulePlan
 from muster.problems.schedule.scenario import ScheduleScenario
 from muster.worlds.contract import Outcome
 from muster.worlds.schedule.day import kernel, packing, tables
-from muster.worlds.schedule.day.tables import FIRST_CHARGER, HOLD, HOME, Day, Timing
+from muster.worlds.schedule.day.tables import FIRST_CHARGER, HOLD, HOME, DayEpisode, Timing
 
 NOBODY = np.zeros(0, np.int64)
 
@@ -27,7 +27,7 @@ class Logbook:
         self.map = packing.write(self.tables, 0, scenario, scenario.skills, ())
         self.map.write(self.tables, 0)
         packing.prepare(self.tables)
-        self.day = Day.of(self.tables, timing, keeps_a_log=True)
+        self.day = DayEpisode.of(self.tables, timing, keeps_a_log=True)
         self.events: list[Event] = []
         stops = [("charge", each.name) for each in scenario.chargers] + [("task", each.name) for each in scenario.tasks]
         self.rows = {key: row for row, key in enumerate(stops, FIRST_CHARGER)}

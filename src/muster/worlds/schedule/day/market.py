@@ -7,13 +7,15 @@ from muster.kernels.compiled import entry, fmax, fmin, inner
 from muster.worlds.markets.market import Market, keep_nearest
 from muster.worlds.schedule.day.moving import distance
 from muster.worlds.schedule.day.options import can_finish, look_ahead
-from muster.worlds.schedule.day.tables import OPEN, Day, episode_of, first_task_row, robot_at, task_at, task_of
+from muster.worlds.schedule.day.tables import OPEN, DayEpisode, episode_of, first_task_row, robot_at, task_at, task_of
 from muster.worlds.schedule.day.teams import next_start
 from muster.worlds.schedule.day.units import cost_of_starting, need_of, worth_of
 
 
 @entry
-def fill(day: Day, episodes: Array, slots: Array, legal: Array, market: Market, bidders: Array, times: Array) -> None:
+def fill(
+    day: DayEpisode, episodes: Array, slots: Array, legal: Array, market: Market, bidders: Array, times: Array
+) -> None:
     """Those that are free soonest bid. The lots are the open tasks that lack someone, and the decider's own."""
     for decision in range(len(episodes)):
         day.index, me = episodes[decision], slots[decision]
@@ -47,7 +49,7 @@ def fill(day: Day, episodes: Array, slots: Array, legal: Array, market: Market, 
 
 
 @inner
-def _list_lot(day: Day, me: int, task: int, market: Market, decision: int, number: int) -> None:
+def _list_lot(day: DayEpisode, me: int, task: int, market: Market, decision: int, number: int) -> None:
     episode, site, lot = episode_of(day), task_at(day, task), market.lots[decision, number]
     is_mine, spot = task_of(day, robot_at(day, me).target) == task, day.spots[day.index, site.site]
     lot.x, lot.y = spot.x * (episode.radius or 1.0), spot.y * (episode.radius or 1.0)
@@ -63,7 +65,7 @@ def _list_lot(day: Day, me: int, task: int, market: Market, decision: int, numbe
 
 
 @inner
-def _make_offer(day: Day, slot: int, task: int, offers: Array, number: int) -> None:
+def _make_offer(day: DayEpisode, slot: int, task: int, offers: Array, number: int) -> None:
     """None for a task that it would be too late for, or that does not pay."""
     episode, robot, prospect = episode_of(day), robot_at(day, slot), day.prospects[slot]
     way = distance(day, prospect.spot, task_at(day, task).site)

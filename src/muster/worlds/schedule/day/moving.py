@@ -9,7 +9,7 @@ from muster.worlds.schedule.day.tables import (
     HOLD,
     HOME,
     NONE,
-    Day,
+    DayEpisode,
     episode_of,
     is_charger,
     note,
@@ -20,7 +20,7 @@ from muster.worlds.schedule.day.tables import (
 
 
 @inner
-def distance(day: Day, origin: int, goal: int) -> float:
+def distance(day: DayEpisode, origin: int, goal: int) -> float:
     index, episode = np.uint64(day.index), episode_of(day)
     a, b = day.spots[index, np.uint64(origin)], day.spots[index, np.uint64(goal)]
     if episode.has_matrix:
@@ -30,7 +30,7 @@ def distance(day: Day, origin: int, goal: int) -> float:
 
 
 @inner
-def spot_of(day: Day, slot: int, row: int) -> int:
+def spot_of(day: DayEpisode, slot: int, row: int) -> int:
     if row == HOLD or (row == HOME and robot_at(day, slot).end == NONE):
         return robot_at(day, slot).spot
     if row == HOME:
@@ -41,35 +41,35 @@ def spot_of(day: Day, slot: int, row: int) -> int:
 
 
 @routine
-def way_to(day: Day, slot: int, row: int) -> float:
+def way_to(day: DayEpisode, slot: int, row: int) -> float:
     return distance(day, robot_at(day, slot).spot, spot_of(day, slot, row))
 
 
 @inner
-def way_home(day: Day, slot: int, spot: int) -> float:
+def way_home(day: DayEpisode, slot: int, spot: int) -> float:
     end = robot_at(day, slot).end
     return 0.0 if end == NONE else distance(day, spot, end)
 
 
 @routine
-def arrival(day: Day, slot: int) -> float:
+def arrival(day: DayEpisode, slot: int) -> float:
     """At its target. If it is there, when it came."""
     robot, way = robot_at(day, slot), way_to(day, slot, robot_at(day, slot).target)
     return fmax(episode_of(day).now, robot.leaves) + way * robot.pace if way else fmax(robot.since, robot.leaves)
 
 
 @inner
-def is_there(day: Day, slot: int) -> bool:
+def is_there(day: DayEpisode, slot: int) -> bool:
     return robot_at(day, slot).leaves <= episode_of(day).now and way_to(day, slot, robot_at(day, slot).target) == 0
 
 
 @inner
-def put_at(day: Day, slot: int, spot: int) -> None:
+def put_at(day: DayEpisode, slot: int, spot: int) -> None:
     day.spots[day.index, robot_at(day, slot).spot] = day.spots[day.index, spot]
 
 
 @routine
-def stop(day: Day, slot: int) -> None:
+def stop(day: DayEpisode, slot: int) -> None:
     """The log gets to know how far it has come."""
     robot = robot_at(day, slot)
     if robot.has_moved:
@@ -78,7 +78,7 @@ def stop(day: Day, slot: int) -> None:
 
 
 @routine
-def move(day: Day, slot: int, until: float) -> None:
+def move(day: DayEpisode, slot: int, until: float) -> None:
     """Toward its target, from now on."""
     episode, robot = episode_of(day), robot_at(day, slot)
     leaves, way = fmax(episode.now, robot.leaves), way_to(day, slot, robot.target)
@@ -105,7 +105,7 @@ def move(day: Day, slot: int, until: float) -> None:
 
 
 @inner
-def _go_part_of_the_way(day: Day, spot: int, goal: int, way: float, share: float) -> None:
+def _go_part_of_the_way(day: DayEpisode, spot: int, goal: int, way: float, share: float) -> None:
     here, there, radius = day.spots[day.index, spot], day.spots[day.index, goal], episode_of(day).radius
     behind, ahead = 1 - share, share
     if radius:

@@ -10,7 +10,7 @@ from muster.worlds.schedule.day.tables import (
     NONE,
     OPEN,
     UNDER_WAY,
-    Day,
+    DayEpisode,
     episode_of,
     first_task_row,
     robot_at,
@@ -22,7 +22,7 @@ from muster.worlds.schedule.day.teams import LEEWAY, expected_finish, next_start
 
 
 @routine
-def look_ahead(day: Day) -> None:
+def look_ahead(day: DayEpisode) -> None:
     """Fills in the prospects. A robot whose team is complete is bound to it."""
     now = episode_of(day).now
     for slot in range(episode_of(day).robots):
@@ -43,14 +43,14 @@ def look_ahead(day: Day) -> None:
 
 
 @inner
-def use_for(day: Day, slot: int, task: int) -> float:
+def use_for(day: DayEpisode, slot: int, task: int) -> float:
     robot, site = robot_at(day, slot), task_at(day, task)
     carried = distance(day, site.site, site.exit) if site.exit != site.site else 0.0
     return robot.per_work * site.duration + robot.per_carrying * carried
 
 
 @inner
-def can_finish(day: Day, slot: int, task: int, start: float, charge: float) -> bool:
+def can_finish(day: DayEpisode, slot: int, task: int, start: float, charge: float) -> bool:
     """And then get home in its shift. Takes its charge on arriving."""
     robot, site, until = robot_at(day, slot), task_at(day, task), shift_of(day, slot).ends
     if robot.full == np.inf:
@@ -60,7 +60,7 @@ def can_finish(day: Day, slot: int, task: int, start: float, charge: float) -> b
 
 
 @inner
-def _adds(day: Day, slot: int) -> float:
+def _adds(day: DayEpisode, slot: int) -> float:
     """How much of what the team `lacks` a robot has."""
     total = 0.0
     for skill in range(len(day.lacks)):
@@ -70,7 +70,7 @@ def _adds(day: Day, slot: int) -> float:
 
 
 @inner
-def _enlist(day: Day, slot: int) -> bool:
+def _enlist(day: DayEpisode, slot: int) -> bool:
     """Says whether the team is then complete."""
     is_complete = True
     for skill in range(len(day.lacks)):
@@ -80,7 +80,7 @@ def _enlist(day: Day, slot: int) -> bool:
 
 
 @routine
-def may_join(day: Day, me: int, task: int, option: Record) -> bool:
+def may_join(day: DayEpisode, me: int, task: int, option: Record) -> bool:
     """If it adds to the team, and that could be complete in time. It needs the prospects, and fills in the option."""
     robot, site, episode = robot_at(day, me), task_at(day, task), episode_of(day)
     is_member = robot.target == first_task_row(day) + task
@@ -104,7 +104,7 @@ def may_join(day: Day, me: int, task: int, option: Record) -> bool:
 
 
 @inner
-def _recruit(day: Day, me: int, option: Record) -> None:
+def _recruit(day: DayEpisode, me: int, option: Record) -> None:
     """Completes the team with those who could be there soonest."""
     site, robots = task_at(day, option.task), episode_of(day).robots
     for slot in range(robots):
@@ -133,7 +133,7 @@ def _recruit(day: Day, me: int, option: Record) -> None:
 
 
 @routine
-def list_options(day: Day, me: int) -> int:
+def list_options(day: DayEpisode, me: int) -> int:
     """Gives their number. One that can help a team which has waited too long has no other."""
     episode, robot = episode_of(day), robot_at(day, me)
     if episode.urgent != NONE and not day.prospects[me].is_bound and may_join(day, me, episode.urgent, day.options[0]):
@@ -147,7 +147,7 @@ def list_options(day: Day, me: int) -> int:
 
 
 @inner
-def may_idle(day: Day, me: int, options: int) -> bool:
+def may_idle(day: DayEpisode, me: int, options: int) -> bool:
     """Whether it may choose something else than one of its options."""
     is_urgent = options == 1 and day.options[0].task == episode_of(day).urgent and not day.prospects[me].is_bound
     return not (is_urgent or (options and robot_at(day, me).must_work))

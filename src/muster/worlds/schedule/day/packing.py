@@ -10,8 +10,8 @@ from muster.problems.scenario import feature_set, kind_of
 from muster.problems.schedule.atlas import Atlas
 from muster.problems.schedule.entries import ScheduleRobot, ScheduleTask
 from muster.problems.schedule.geography import Geography
+from muster.problems.schedule.mistyped_places import on_unit_sphere
 from muster.problems.schedule.scenario import BASIC_FEATURES, ScheduleScenario, features_of
-from muster.problems.schedule.strays import on_unit_sphere
 from muster.problems.schedule.travel import Place
 from muster.worlds.schedule.day.tables import ABSENT, NONE, WEIGHTS, Sizes, Tables, blank
 from muster.worlds.schedule.sums import total

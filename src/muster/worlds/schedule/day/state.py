@@ -13,7 +13,7 @@ from muster.worlds.schedule.day.tables import (
     HOLD,
     NONE,
     OPEN,
-    Day,
+    DayEpisode,
     episode_of,
     robot_at,
     shift_of,
@@ -27,7 +27,7 @@ HORIZON = 3.0  # in typical tasks. Those that open later are only summed.
 
 
 @entry
-def survey(day: Day, episodes: Array, out: State) -> None:
+def survey(day: DayEpisode, episodes: Array, out: State) -> None:
     for place in range(len(episodes)):
         day.index = episodes[place]
         episode = episode_of(day)
@@ -75,7 +75,7 @@ def survey(day: Day, episodes: Array, out: State) -> None:
 
 
 @inner
-def _foresee(day: Day, slot: int) -> None:
+def _foresee(day: DayEpisode, slot: int) -> None:
     """Corrects a prospect by what its task really takes, and by when an outage really ends."""
     robot, prospect, task = robot_at(day, slot), day.prospects[slot], task_of(day, robot_at(day, slot).target)
     if robot.is_out:
@@ -86,7 +86,7 @@ def _foresee(day: Day, slot: int) -> None:
 
 
 @inner
-def _describe_robot(day: Day, slot: int, out: Array) -> None:
+def _describe_robot(day: DayEpisode, slot: int, out: Array) -> None:
     episode, robot, prospect = episode_of(day), robot_at(day, slot), day.prospects[slot]
     task, per_time = task_of(day, robot.target), 1 / episode.time
     pressure, flow = demand_for(day, slot)
@@ -114,7 +114,7 @@ def _describe_robot(day: Day, slot: int, out: Array) -> None:
 
 
 @inner
-def _describe_task(day: Day, task: int, out: Array) -> None:
+def _describe_task(day: DayEpisode, task: int, out: Array) -> None:
     episode, site = episode_of(day), task_at(day, task)
     per_time, worth, need = 1 / episode.time, worth_of(day, task) / episode.value, need_of(day, task)
     # For the scarcest of the skills that it lacks: when its first holder could be there, and how many could in time.

@@ -237,7 +237,7 @@ class Timing(Struct):
     follows_orders: bool  # nobody is asked: the robots are told their targets from outside
 
 
-class Day(Struct):
+class DayEpisode(Struct):
     """The tables, with the episode in hand and working space for it."""
 
     episodes: Array
@@ -267,10 +267,10 @@ class Day(Struct):
     logged: int = 0
 
     @staticmethod
-    def of(tables: Tables, timing: Timing, keeps_a_log: bool = False) -> "Day":
+    def of(tables: Tables, timing: Timing, keeps_a_log: bool = False) -> "DayEpisode":
         sizes = Sizes.of(tables)
         entries = 16 * (sizes.robots * (2 + sizes.shifts + sizes.outages) + sizes.tasks)
-        return Day(
+        return DayEpisode(
             **tables._asdict(),
             timing=timing,
             prospects=np.zeros(sizes.robots, PROSPECT),
@@ -283,43 +283,43 @@ class Day(Struct):
 
 
 @inner
-def episode_of(day: Day) -> Record:
+def episode_of(day: DayEpisode) -> Record:
     return day.episodes[np.uint64(day.index)]
 
 
 @inner
-def robot_at(day: Day, slot: int) -> Record:
+def robot_at(day: DayEpisode, slot: int) -> Record:
     return day.robots[np.uint64(day.index), np.uint64(slot)]
 
 
 @inner
-def task_at(day: Day, task: int) -> Record:
+def task_at(day: DayEpisode, task: int) -> Record:
     return day.tasks[np.uint64(day.index), np.uint64(task)]
 
 
 @inner
-def first_task_row(day: Day) -> int:
+def first_task_row(day: DayEpisode) -> int:
     return FIRST_CHARGER + day.chargers.shape[1]
 
 
 @inner
-def task_of(day: Day, row: int) -> int:
+def task_of(day: DayEpisode, row: int) -> int:
     """NONE for any other row."""
     return row - first_task_row(day) if row >= first_task_row(day) else NONE
 
 
 @inner
-def is_charger(day: Day, row: int) -> bool:
+def is_charger(day: DayEpisode, row: int) -> bool:
     return FIRST_CHARGER <= row < first_task_row(day)
 
 
 @inner
-def shift_of(day: Day, slot: int) -> Record:
+def shift_of(day: DayEpisode, slot: int) -> Record:
     return day.shifts[day.index, slot, robot_at(day, slot).shift]
 
 
 @inner
-def note(day: Day, time: float, event: int, slot: int, subject: int) -> None:
+def note(day: DayEpisode, time: float, event: int, slot: int, subject: int) -> None:
     """In the log, if one is kept."""
     if day.logged < len(day.log):
         entry, spot = day.log[day.logged], day.spots[day.index, robot_at(day, max(slot, 0)).spot]

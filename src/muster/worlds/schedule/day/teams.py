@@ -11,7 +11,7 @@ from muster.worlds.schedule.day.tables import (
     HOLD,
     NONE,
     UNDER_WAY,
-    Day,
+    DayEpisode,
     episode_of,
     first_task_row,
     is_charger,
@@ -24,7 +24,7 @@ LEEWAY = 5e-10  # by which a time may be missed, since times are rounded
 
 
 @routine
-def tally(day: Day, task: int) -> None:
+def tally(day: DayEpisode, task: int) -> None:
     site, gaps, episode = task_at(day, task), day.gaps[day.index, task], episode_of(day)
     had_members = site.members > 0
     site.members = 0
@@ -45,7 +45,7 @@ def tally(day: Day, task: int) -> None:
 
 
 @routine
-def aim(day: Day, slot: int, row: int) -> None:
+def aim(day: DayEpisode, slot: int, row: int) -> None:
     """Gives a robot that does not work another target."""
     robot, episode = robot_at(day, slot), episode_of(day)
     before = robot.target
@@ -66,19 +66,19 @@ def aim(day: Day, slot: int, row: int) -> None:
 
 
 @inner
-def release(day: Day, slot: int) -> None:
+def release(day: DayEpisode, slot: int) -> None:
     aim(day, slot, HOLD)
     robot_at(day, slot).is_freed = True
 
 
 @inner
-def expected_finish(day: Day, task: int) -> float:
+def expected_finish(day: DayEpisode, task: int) -> float:
     """Work that outlasts its duration is still going on."""
     return fmax(task_at(day, task).start + task_at(day, task).duration, episode_of(day).now)
 
 
 @routine
-def _after_the_others(day: Day, task: int) -> float:
+def _after_the_others(day: DayEpisode, task: int) -> float:
     """Infinite while one that it follows has not begun."""
     time = -np.inf
     for link in day.links[day.index]:
@@ -88,12 +88,12 @@ def _after_the_others(day: Day, task: int) -> float:
 
 
 @inner
-def awaits_another(day: Day, task: int) -> bool:
+def awaits_another(day: DayEpisode, task: int) -> bool:
     return task_at(day, task).follows and _after_the_others(day, task) > -np.inf
 
 
 @inner
-def next_start(day: Day, task: int, time: float) -> float:
+def next_start(day: DayEpisode, task: int, time: float) -> float:
     """For a team that is there by then. Infinite if that is too late."""
     site = task_at(day, task)
     time = fmax(fmax(time, site.opens), episode_of(day).now)

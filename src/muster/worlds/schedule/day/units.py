@@ -4,14 +4,14 @@ import numpy as np
 
 from muster.kernels.compiled import fmax, fmin, inner, routine
 from muster.worlds.schedule.day.moving import distance
-from muster.worlds.schedule.day.tables import OPEN, Day, episode_of, robot_at, task_at
+from muster.worlds.schedule.day.tables import OPEN, DayEpisode, episode_of, robot_at, task_at
 
 REQUIRED_WORTH = 6.0  # in typical values; no prize counts for more than twice that
 VALUE_IN_COSTS = 4.0  # without prizes: in the costs of a typical trip and task
 
 
 @routine
-def take_in(day: Day, task: int) -> None:
+def take_in(day: DayEpisode, task: int) -> None:
     episode, site = episode_of(day), task_at(day, task)
     if site.is_seen:
         return
@@ -37,7 +37,7 @@ def take_in(day: Day, task: int) -> None:
 
 
 @routine
-def renew_units(day: Day) -> None:
+def renew_units(day: DayEpisode) -> None:
     episode = episode_of(day)
     episode.length = episode.seen_length / episode.seen if episode.seen_length else 0.0
     episode.time = (episode.seen_duration / fmax(episode.seen, 1.0) + episode.length * episode.pace) / 2 or 1.0
@@ -49,13 +49,13 @@ def renew_units(day: Day) -> None:
 
 
 @inner
-def worth_of(day: Day, task: int) -> float:
+def worth_of(day: DayEpisode, task: int) -> float:
     prize, value = task_at(day, task).prize, episode_of(day).value
     return fmin(prize, 2 * REQUIRED_WORTH * value) if prize < np.inf else REQUIRED_WORTH * value
 
 
 @inner
-def need_of(day: Day, task: int) -> float:
+def need_of(day: DayEpisode, task: int) -> float:
     """In typical robots, and never 0."""
     need = 1e-9
     for skill in range(day.needs.shape[2]):
@@ -64,14 +64,14 @@ def need_of(day: Day, task: int) -> float:
 
 
 @inner
-def cost_of_starting(day: Day, task: int, time: float) -> float:
+def cost_of_starting(day: DayEpisode, task: int, time: float) -> float:
     episode, site = episode_of(day), task_at(day, task)
     late = fmax(time - site.due, 0.0) * (episode.lateness_weight * site.weight + episode.max_lateness_weight)
     return late + episode.response_weight * site.weight * (time - fmax(site.release, episode.now))
 
 
 @routine
-def weigh_pressures(day: Day) -> None:
+def weigh_pressures(day: DayEpisode) -> None:
     """For each skill: the time that its holders would take for all the open tasks, in typical tasks."""
     episode = episode_of(day)
     for skill in range(len(day.pressures)):
@@ -87,7 +87,7 @@ def weigh_pressures(day: Day) -> None:
 
 
 @inner
-def supply_of(day: Day, skill: int) -> float:
+def supply_of(day: DayEpisode, skill: int) -> float:
     supply = 0.0
     for slot in range(episode_of(day).robots):
         supply += day.skills[day.index, slot, skill]

@@ -9,7 +9,7 @@ from muster.policies.config import POLICIES
 
 
 @dataclass(frozen=True)
-class Consent:
+class CodePermission:
     named: str | None = None  # the policy that the user has named
     allow_code: bool = False  # whatever file a checkpoint names may run
 

@@ -6,8 +6,8 @@ from contextlib import suppress
 
 from muster.arithmetic import is_late
 from muster.problems.schedule.earliest import Contradiction
+from muster.problems.schedule.history import History
 from muster.problems.schedule.lanes.driving import Astray
-from muster.problems.schedule.past import Past
 from muster.problems.schedule.plan import SchedulePlan
 from muster.problems.schedule.rules.future import is_an_outage
 from muster.problems.schedule.scenario import ScheduleScenario
@@ -15,7 +15,7 @@ from muster.problems.schedule.timetable import Timetable
 from muster.problems.schedule.visits import Rest
 
 
-def with_its_outages(past: Past) -> Past:
+def with_its_outages(past: History) -> History:
     """A plan need not name them. Each that it leaves out holds up the first stop that would not be over by then."""
     unnamed = [
         (pause.release, name, state, pause)
@@ -34,7 +34,7 @@ def with_its_outages(past: Past) -> Past:
     return past
 
 
-def untrue_history(scenario: ScheduleScenario, past: Past) -> Iterator[str]:
+def untrue_history(scenario: ScheduleScenario, past: History) -> Iterator[str]:
     """Where a log tells another story than the scenario."""
     at, lasting = past.units.exactly_at, past.units.lasting
     for task in (task for task in scenario.tasks if task.name in past.day.work):
@@ -54,4 +54,4 @@ def untrue_history(scenario: ScheduleScenario, past: Past) -> Iterator[str]:
 
 
 def timed(scenario: ScheduleScenario, plan: SchedulePlan) -> SchedulePlan:
-    return plan.model_copy(update={"routes": Timetable(with_its_outages(Past(scenario, plan))).routes()})
+    return plan.model_copy(update={"routes": Timetable(with_its_outages(History(scenario, plan))).routes()})

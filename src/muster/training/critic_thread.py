@@ -21,7 +21,7 @@ AT_ONCE = _AtOnce()
 
 
 @contextmanager
-def sideline(is_wanted: bool) -> Iterator[Executor]:
+def critic_thread(is_wanted: bool) -> Iterator[Executor]:
     """Does its jobs in order: on a thread with half of torch's threads or, where that cannot help, at once."""
     half = torch.get_num_threads() // 2
     if not (is_wanted and half):

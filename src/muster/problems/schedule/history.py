@@ -17,7 +17,7 @@ from muster.problems.schedule.states import StartState, states_of
 from muster.problems.schedule.visits import Entry, Visit
 
 
-class Past:
+class History:
     """Without a `now` there is no history, and each robot is at its start."""
 
     def __init__(
@@ -45,13 +45,13 @@ class Past:
         """Of each robot's present shift."""
         return {name: states[0] for name, states in self.shifts.items()}
 
-    def with_shifts(self, shifts: dict[str, list[StartState]]) -> "Past":
+    def with_shifts(self, shifts: dict[str, list[StartState]]) -> "History":
         other = copy.copy(self)
         other.shifts = shifts
         vars(other).pop("states", None)
         return other
 
-    def with_plan(self, plan: SchedulePlan, is_all_ahead: bool = False) -> "Past":
+    def with_plan(self, plan: SchedulePlan, is_all_ahead: bool = False) -> "History":
         """It has the same history, and another future. The routes of a live day leave their history out."""
         other = copy.copy(self)
         if is_all_ahead:

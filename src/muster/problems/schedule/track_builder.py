@@ -31,7 +31,7 @@ class Mark(NamedTuple):
     via: tuple[Point, ...] = ()  # on a layout, the nodes on the way
 
 
-class Pen:
+class TrackBuilder:
     """It goes from left to right. Its pauses cut into whatever else it does."""
 
     def __init__(self, track: Track, available: float) -> None:

@@ -7,7 +7,7 @@ from muster.planning.schedule.instance import Units
 from muster.planning.schedule.roads import Roads
 from muster.planning.schedule.roster import Roster
 from muster.problems.schedule.geography import Geography
-from muster.problems.schedule.strays import on_unit_sphere
+from muster.problems.schedule.mistyped_places import on_unit_sphere
 from muster.problems.schedule.travel import Place
 
 MOST_TABLED_PLACES = 1500
@@ -20,7 +20,7 @@ NO_TABLE = np.zeros((0, 0, 0))
 NO_WAY_FACTOR = 10  # times the longest leg that there is
 
 
-class Survey:
+class PlaceTable:
     def __init__(self, roster: Roster) -> None:
         atlas, states = roster.past.atlas, roster.states
         self._places = places = Geography(atlas, (state.robot for state in roster.shifts))

@@ -33,15 +33,15 @@ from muster.problems.schedule.scenario import ScheduleScenario
 
 def compile_for(scenario: ScheduleScenario, is_live: bool = False) -> None:
     """Only what it may need. A day that is under way needs only the search by routes."""
-    rehearsals = [rehearse_annealing, rehearse_insertion]
-    rehearsals += [rehearse_commitments] if _may_have_commitments(scenario) else []
-    rehearsals += [rehearse_calls] if scenario.stations else []
-    rehearsals += [rehearse_paths] if scenario.layout else []
+    warm_ups = [warm_up_annealing, warm_up_insertion]
+    warm_ups += [warm_up_commitments] if _may_have_commitments(scenario) else []
+    warm_ups += [warm_up_calls] if scenario.stations else []
+    warm_ups += [warm_up_paths] if scenario.layout else []
     if not is_live:
-        rehearsals += [rehearse_ordering] if scenario.objective.makespan else []
-        rehearsals += [rehearse_shop] if scenario.objective.makespan and _stays_in_one_place(scenario) else []
-        rehearsals += [rehearse_tours] if any(task.delivers for task in scenario.tasks) else []
-    side_by_side(rehearsals)
+        warm_ups += [warm_up_ordering] if scenario.objective.makespan else []
+        warm_ups += [warm_up_shop] if scenario.objective.makespan and _stays_in_one_place(scenario) else []
+        warm_ups += [warm_up_tours] if any(task.delivers for task in scenario.tasks) else []
+    side_by_side(warm_ups)
 
 
 def _may_have_commitments(scenario: ScheduleScenario) -> bool:
@@ -72,48 +72,48 @@ def _stream() -> np.ndarray:
 
 
 @cache
-def rehearse_annealing() -> None:
+def warm_up_annealing() -> None:
     problem = _tiny(travel=1)
     score_of(problem, insisting_chain(problem, idle_routes(problem)).run.best)
     mix(_stream(), np.arange(1))
 
 
 @cache
-def rehearse_insertion() -> None:
+def warm_up_insertion() -> None:
     trial = _blank_trial()
     link(recreate, trial, Teams.of(trial.problem), 0.0, 0)
 
 
 @cache
-def rehearse_commitments() -> None:
+def warm_up_commitments() -> None:
     trial = _blank_trial()
     link_commitments(trial, Teams.of(trial.problem))
 
 
 @cache
-def rehearse_calls() -> None:
+def warm_up_calls() -> None:
     _blank_trial().supplies.but(are_needed=True).link()
 
 
 @cache
-def rehearse_ordering() -> None:
+def warm_up_ordering() -> None:
     relaxation = Relaxation(_tiny(makespan=1), 0.0, makespan_tuning(1), _stream()[None], Watch(Budget(0)))
     for in_a_hurry in (False, True):
         relaxation.first(None, partial(bool, in_a_hurry))
 
 
 @cache
-def rehearse_tours() -> None:
+def warm_up_tours() -> None:
     annealing.Chain(Model.of(_tiny(travel=1)), Draft.idle(1), changing.Settings(), _stream(), 1.0)
 
 
 @cache
-def rehearse_shop() -> None:
+def warm_up_shop() -> None:
     tabu.Chain(Shop.of(_tiny(makespan=1)), Draft([[0]]), 1.0, _stream(), tabu.Settings())
 
 
 @cache
-def rehearse_paths() -> None:
+def warm_up_paths() -> None:
     from muster.planning.traffic.paths import TIMING, Goal, Paths  # few scenarios need SciPy
 
     layout = Layout.model_validate({"nodes": {"a": (0, 0), "b": (1, 0)}, "lanes": [("a", "b")]})

@@ -9,9 +9,9 @@ from muster.api.live_day import LiveDay
 from muster.api.live_deliveries import Dispatcher
 from muster.api.plans import plan
 from muster.dispatch.deliveries.fleet import DepotState, FleetState, RobotState, TaskState
-from muster.kernels.ahead import Rehearsal
+from muster.kernels.ahead import WarmUp
 from muster.methods.deliveries import compile_kernels
-from muster.planning.schedule import rehearsals as schedules
+from muster.planning.schedule import warm_ups as schedules
 from muster.problems.delivery.field import RadioField
 from muster.problems.delivery.readings import Sighting
 from muster.problems.delivery.scenario import DeliveryScenario
@@ -44,11 +44,11 @@ def _step(world: World) -> None:
     world.step(turn.observation.legal.argmax(1))
 
 
-def rehearse_delivery_search() -> None:
+def warm_up_delivery_search() -> None:
     compile_kernels()
 
 
-def rehearse_deliveries() -> None:
+def warm_up_deliveries() -> None:
     _play("delivery", SMALL["delivery"], "lookahead:dispatch")
     _step(make_world("delivery", policy="unet", **SMALL["delivery"]))
     state = FleetState(
@@ -60,7 +60,7 @@ def rehearse_deliveries() -> None:
     Dispatcher("dispatch").decide(state)
 
 
-def rehearse_radios() -> None:
+def warm_up_radios() -> None:
     small = {"env": SMALL["delivery"]["env"] | {"radio": {"loss": 0.5}}}
     _play("delivery", small, "bundles", "central:dispatch")
     [scenario] = cast(list[DeliveryScenario], generate("delivery", count=1, **small))
@@ -72,35 +72,35 @@ def rehearse_radios() -> None:
     )
 
 
-def rehearse_schedules() -> None:
+def warm_up_schedules() -> None:
     _play("schedule", SMALL["schedule"], "lookahead:dispatch")
 
 
-def rehearse_days() -> None:
+def warm_up_days() -> None:
     evaluate(["auction", "lookahead:dispatch"], world="schedule", eval_episodes=1, threads=1, **SMALL_DAY)
     _step(make_world("schedule", **SMALL_DAY))
     [day] = generate("schedule", count=1, **SMALL_DAY)
     LiveDay(day, method="auction").update()
 
 
-def rehearse_grid() -> None:
+def warm_up_grid() -> None:
     _play("grid", SMALL["grid"])
     _step(make_world("grid", policy="unet", **SMALL["grid"]))
 
 
 # The longest first.
-FOR_PLANNING: Sequence[Rehearsal] = (
-    rehearse_deliveries,
-    rehearse_days,
-    schedules.rehearse_annealing,
-    schedules.rehearse_calls,
-    rehearse_delivery_search,
-    rehearse_schedules,
-    schedules.rehearse_insertion,
-    schedules.rehearse_commitments,
-    schedules.rehearse_ordering,
-    schedules.rehearse_tours,
-    schedules.rehearse_shop,
-    schedules.rehearse_paths,
+FOR_PLANNING: Sequence[WarmUp] = (
+    warm_up_deliveries,
+    warm_up_days,
+    schedules.warm_up_annealing,
+    schedules.warm_up_calls,
+    warm_up_delivery_search,
+    warm_up_schedules,
+    schedules.warm_up_insertion,
+    schedules.warm_up_commitments,
+    schedules.warm_up_ordering,
+    schedules.warm_up_tours,
+    schedules.warm_up_shop,
+    schedules.warm_up_paths,
 )
-FOR_RESEARCH: Sequence[Rehearsal] = (rehearse_radios, rehearse_grid)
+FOR_RESEARCH: Sequence[WarmUp] = (warm_up_radios, warm_up_grid)

@@ -6,11 +6,11 @@ from muster.planning.schedule.followers import hopeless_followers
 from muster.planning.schedule.problem import Problem, problem_for
 from muster.planning.schedule.roster import Roster
 from muster.planning.schedule.search.first import supplied_routes
-from muster.problems.schedule.past import Past
+from muster.problems.schedule.history import History
 from muster.problems.schedule.states import StartState
 
 
-def posed(past: Past, hopeful: bool) -> tuple[Roster, Problem | None]:
+def build_problem(past: History, hopeful: bool) -> tuple[Roster, Problem | None]:
     """No problem, if no task or no robot is left. A robot that no charger can get home is left out."""
     stranded: list[StartState] = []
     while True:
