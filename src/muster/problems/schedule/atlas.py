@@ -8,23 +8,25 @@ from muster.problems.measured import units_of
 from muster.problems.schedule.entries import ScheduleEntries, ScheduleRobot, ScheduleTask
 from muster.problems.schedule.fields import Position, Site
 from muster.problems.schedule.rules.roads import servers_of
-from muster.problems.schedule.travel import Globe, Place, Plane, Point, Tabled, Way, Ways
+from muster.problems.schedule.travel import EuclideanWays, GreatCircleWays, MatrixWays, Place, Point, Way, Ways
 
 if TYPE_CHECKING:
     from muster.problems.schedule.lanes.network import LaneWays
 
 
 class Atlas:
+    """Resolves a scenario's positions to places, and gives each robot's distances and travel times between them."""
+
     def __init__(self, scenario: ScheduleEntries) -> None:
         self.scenario, self.layout, self.servers = scenario, scenario.layout, servers_of(scenario)
-        # Under None stands the matrix of the robots without a profile.
+        # The key None holds the matrix of the robots that have no profile.
         given = {None: scenario.distances} | scenario.profiles
         self.matrices: dict[str | None, Matrix] = {
             name: Matrix.of(each) for name, each in given.items() if each is not None and name not in self.servers
         }
         self._names = {entry.name for entry in (*scenario.robots, *scenario.tasks)} if self.matrices else set()
-        self.straight = Globe() if scenario.coordinates == "latlon" else Plane()
-        self._tabled = {name: Tabled(matrix) for name, matrix in self.matrices.items()}
+        self.straight = GreatCircleWays() if scenario.coordinates == "latlon" else EuclideanWays()
+        self._matrix_ways = {name: MatrixWays(matrix) for name, matrix in self.matrices.items()}
         self._ways: dict[str, Ways] = {}
         self._roads: dict[object, Ways] = {}
         for robot in scenario.robots if self.layout or self.servers else ():
@@ -35,9 +37,13 @@ class Atlas:
         return not (self.matrices or self.layout or self.servers)
 
     def ways_of(self, robot: ScheduleRobot) -> Ways:
-        """They go by its stated speed, so that one that is measured later makes all its ways slower alike."""
+        """Returns the robot's travel model.
+
+        The model is built once, for the robot's stated speed, so a speed that is measured later scales all its travel
+        times alike.
+        """
         if not (self.layout or robot.profile in self.servers):
-            return self._tabled.get(robot.profile, self.straight)
+            return self._matrix_ways.get(robot.profile, self.straight)
         if robot.name not in self._ways:
             self._ways[robot.name] = self.layout.network.ways_for(robot) if self.layout else self._roads_for(robot)
         return self._ways[robot.name]
@@ -52,7 +58,7 @@ class Atlas:
         return self._roads.setdefault((server, speed), RoadWays(server, speed))
 
     def place(self, position: Position | None, label: str) -> Place:
-        """The `label` counts unless the position is itself a name."""
+        """Resolves a position to a place. Its label is the position if that is a name, and `label` otherwise."""
         if not isinstance(position, str):
             return Place(label, position)
         if self.layout and self.layout.has(position):
@@ -63,10 +69,14 @@ class Atlas:
         return self.place(task.position, task.name)
 
     def exit(self, task: ScheduleTask) -> Place:
+        """Returns the place where the team is when the task is over."""
         return self.site(task) if task.end in (None, task.position) else self.place(task.end, f"{task.name}:end")
 
     def trip(self, robot: ScheduleRobot) -> tuple[Place, Place | None]:
-        """A robot's start, and its end if it has one. A matrix knows it by its name, its entry's, or its kind."""
+        """Returns a robot's start, and its end if it has one.
+
+        A matrix may label the robot by its name, by the name of its counted entry, or by its kind.
+        """
         names, label, end_label = [robot.name], robot.name, None
         if (matrix := self.matrices.get(robot.profile)) is not None:
             entry = re.sub(r"-\d+$", "", robot.name)
@@ -82,15 +92,15 @@ class Atlas:
         return start, self.place(robot.end, end_label or f"{label}:end")
 
     def position_of(self, robot: ScheduleRobot, place: Place) -> Position:
-        """Coordinates or, for a robot that travels by a matrix or on lanes, a label."""
+        """Returns the place's coordinates, or its label if it has none or the robot travels by a matrix or on lanes."""
         return place.label if self.ways_of(robot).goes_by_labels or not place.point else place.point
 
     def distance(self, robot: ScheduleRobot, origin: Place, goal: Place | None) -> float:
-        """Infinite where there is no way."""
+        """Returns the length of the way, which is infinite if there is no way."""
         return 0.0 if goal is None or goal == origin else self.ways_of(robot).length(origin, goal)
 
     def timed_length(self, robot: ScheduleRobot, origin: Place, goal: Place | None) -> float:
-        """The distance that it would cover at its speed in the time that the way takes."""
+        """Returns the distance that the robot would cover at its own speed in the time that the way takes."""
         return 0.0 if goal is None or goal == origin else self.ways_of(robot).timed_length(origin, goal)
 
     def time(self, robot: ScheduleRobot, origin: Place, goal: Place | None) -> float:
@@ -102,11 +112,11 @@ class Atlas:
         return Way(length, self.time(robot, origin, goal) if is_slowed else length / robot.speed)
 
     def between(self, origin: Point, goal: Point, share: float) -> Point:
-        """The point that is so far along the straight way."""
+        """Returns the point at this share of the straight way from `origin` to `goal`."""
         return self.straight.between(origin, goal, share)
 
     def extent(self) -> float:
-        """The straight distance across all that has coordinates."""
+        """Returns the diagonal of the bounding box of all places that have coordinates."""
         scenario = self.scenario
         sites: list[Site] = [*scenario.tasks, *scenario.chargers, *scenario.depots, *scenario.parking]
         positions = [*(robot.position for robot in scenario.robots), *(site.position for site in sites)]

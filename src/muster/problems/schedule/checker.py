@@ -1,4 +1,4 @@
-"""The rules of the schedule world in plain Python. It shares no code with the kernel or the planners."""
+"""Checks a plan against the rules of the schedule world. It shares no code with the kernels or the planners."""
 
 import graphlib
 import itertools
@@ -9,11 +9,11 @@ from muster.arithmetic import TOLERANCE
 from muster.files.errors import InputError, unknown
 from muster.problems.plan import Verdict
 from muster.problems.schedule.earliest import Contradiction
-from muster.problems.schedule.hidden_future import untrue_history, with_its_outages
+from muster.problems.schedule.hidden_future import hidden_future_conflicts, with_its_outages
 from muster.problems.schedule.history import History
-from muster.problems.schedule.history_checks import false_history, soft_violations
+from muster.problems.schedule.history_checks import history_mismatches, soft_violations
 from muster.problems.schedule.lanes.checks import collisions, left_too_soon, wrong_paths
-from muster.problems.schedule.lanes.driving import Astray
+from muster.problems.schedule.lanes.driving import PathMissesStop
 from muster.problems.schedule.legs import Stint, by_shift, stints_of
 from muster.problems.schedule.plan import SchedulePlan
 from muster.problems.schedule.rules import concerned_with
@@ -22,38 +22,39 @@ from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.schedule.timetable import Timetable, reasons_to_wait
 from muster.problems.schedule.visits import Call, Charge, Rest, Visit
 
-MOST_WARNINGS = 3  # of each sort
+MAX_WARNINGS = 3  # of each sort of warning
 
 
 def check(scenario: ScheduleScenario, plan: SchedulePlan) -> Verdict:
+    """Returns the plan's problems, from the first stage of checks that finds any, or else its metrics and warnings."""
     if plan.now is None and (plan.events or plan.underway):
         return Verdict(("the plan says what has happened by `now`, but it has no `now`",), {})
     try:
         past = History(scenario, plan)
     except InputError as error:
         return Verdict((f"its history cannot be: {error}",), {})
-    for faults in (_wrong_names, false_history, _left_out, _wrong_teams, _wrong_legs, wrong_paths, collisions):
+    for faults in (_wrong_names, history_mismatches, _left_out, _wrong_teams, _wrong_legs, wrong_paths, collisions):
         if problems := tuple(faults(past)):
             return Verdict(problems, {})
-    untrue = tuple(untrue_history(scenario, past))
-    if untrue and plan.played:
-        return Verdict(untrue, {})
+    conflicts = tuple(hidden_future_conflicts(scenario, past))
+    if conflicts and plan.played:
+        return Verdict(conflicts, {})
     try:
         times = Timetable(with_its_outages(past))
     except graphlib.CycleError as error:
         reasons = reasons_to_wait(past)
         links = [f"{reasons[b][a]} {a!r} before {b!r}" for a, b in itertools.pairwise(error.args[1])]
         return Verdict(("deadlock: " + "; ".join(links),), {})
-    except Astray as error:
+    except PathMissesStop as error:
         return Verdict((str(error),), {})
     except Contradiction as error:
         return Verdict((f"with these routes, no times keep the `max` of the lags among {error.circle}",), {})
     if problems := (*left_too_soon(times), *_wrong_starts(times), *_wrong_journeys(times)):
         return Verdict(problems, {})
     metrics = times.metrics()
-    stated = itertools.islice(_wrong_times(times, metrics["makespan"]), MOST_WARNINGS)
-    excused = itertools.islice(_excused_robots(times), MOST_WARNINGS)
-    return Verdict((), metrics, (*stated, *soft_violations(past), *untrue, *excused))
+    stated = itertools.islice(_wrong_times(times, metrics["makespan"]), MAX_WARNINGS)
+    excused = itertools.islice(_excused_robots(times), MAX_WARNINGS)
+    return Verdict((), metrics, (*stated, *soft_violations(past), *conflicts, *excused))
 
 
 def _wrong_names(past: History) -> Iterator[str]:
@@ -117,7 +118,7 @@ def _wrong_legs(past: History) -> Iterator[str]:
 
 
 def _ways_of(stint: Stint) -> Iterator[tuple[str, float]]:
-    """Each in words, with its length."""
+    """Yields a description and the length of each leg and each carry."""
     for leg in stint.legs:
         if leg.goal:
             yield f"from {leg.origin.label!r} to {leg.goal.label!r}", leg.length
@@ -145,7 +146,10 @@ def _wrong_journeys(times: Timetable) -> Iterator[str]:
 
 
 def _wrong_times(times: Timetable, makespan: float) -> Iterator[str]:
-    """A time may be rounded, by a thousandth of the time that the work takes, and as a clock shows it."""
+    """Yields the stated starts that differ from the computed ones.
+
+    A stated time may be off by a thousandth of the plan's span, and by the rounding of a clock time.
+    """
     units, at = times.past.units, times.past.units.exactly_at
     allowed = 1e-3 * (makespan - min(times.starts.values(), default=0)) + TOLERANCE
     allowed += float(units.grain / units.seconds) / 2 if units.has_clock else 0
@@ -160,6 +164,7 @@ def _wrong_times(times: Timetable, makespan: float) -> Iterator[str]:
 
 
 def _excused_robots(times: Timetable) -> Iterator[str]:
+    """Yields a warning for each idle robot of a replan that breaks a rule even by going straight home."""
     past = times.past
     for name, state in past.states.items() if past.plan.now is not None else ():
         if not state.is_retired and times.stints[name][0].is_idle and (obstacle := state.obstacle(past.units)):

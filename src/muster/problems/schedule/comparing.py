@@ -1,4 +1,4 @@
-"""A plan beside an earlier one."""
+"""Compares a plan with an earlier one, for `muster check --against`."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -16,7 +16,10 @@ from muster.problems.schedule.timetable import Timetable
 
 
 def compared(scenario: Scenario, plan: Plan, verdict: Verdict, old: Plan) -> Verdict:
-    """An old plan that no longer fits the scenario counts with the times and the cost that it states."""
+    """Adds to the verdict what has changed since the `old` plan, and the difference in cost.
+
+    An old plan that no longer fits the scenario counts with the times and the cost that it states.
+    """
     if not (
         isinstance(scenario, ScheduleScenario) and isinstance(plan, SchedulePlan) and isinstance(old, SchedulePlan)
     ):
@@ -28,7 +31,7 @@ def compared(scenario: Scenario, plan: Plan, verdict: Verdict, old: Plan) -> Ver
     if old_verdict.valid and len(old.starts()) < len(old.teams()):
         old = timed(scenario, old)
     times = Timetable(History(scenario, plan))
-    # What had begun under the old plan is common ground. Work that began since may have gone otherwise than planned.
+    # Tasks that had begun under the old plan are skipped. Those that began since may differ from what it planned.
     settled = {name for name, start in old.starts().items() if start < (old.now or 0) and name in times.past.starts}
     teams = {task: team for task, team in plan.teams().items() if task not in settled}
     changed = changes_from(former_of(scenario, old, settled), teams, times.starts)
@@ -37,7 +40,7 @@ def compared(scenario: Scenario, plan: Plan, verdict: Verdict, old: Plan) -> Ver
 
 
 def _cost_of_the_work(scenario: ScheduleScenario, plan: SchedulePlan, metrics: Mapping[str, float]) -> float:
-    """Without what a replan pays for its changes, which each plan counts from another."""
+    """Returns the cost without the penalties for changes, which each replan counts from a different earlier plan."""
     if not plan.former.teams:
         return metrics["cost"]
     return check(scenario, plan.model_copy(update={"former": Former()})).metrics["cost"]

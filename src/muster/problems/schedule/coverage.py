@@ -1,4 +1,4 @@
-"""Sees to it that a scenario says where each of its places is, and how far it is between them."""
+"""Validates that a scenario says where each of its places is, and how far it is between them."""
 
 from collections.abc import Iterator, Sequence
 
@@ -10,7 +10,7 @@ from muster.problems.schedule.atlas import Atlas
 from muster.problems.schedule.entries import ScheduleEntries, ScheduleRobot
 from muster.problems.schedule.fields import Site
 from muster.problems.schedule.lanes.requirements import require_fit
-from muster.problems.schedule.mistyped_places import find_stray
+from muster.problems.schedule.mistyped_places import find_mistyped
 from muster.problems.schedule.travel import Point
 from muster.progress import notice
 
@@ -20,14 +20,14 @@ class Coverage:
         self.scenario, self.atlas = scenario, Atlas(scenario)
 
     def lacks_a_way(self) -> bool:
-        """Whether some robot has no way along a leg that it might want."""
+        """Returns whether a matrix has no way along some leg that a robot might need."""
         blocked = [profile for profile, matrix in self.atlas.matrices.items() if np.isinf(matrix.entries).any()]
         return any(
             np.isinf(self.atlas.matrices[each].part(*legs)).any() for each in blocked for legs in self._legs(each)
         )
 
     def require_complete(self, notices: bool = True, is_under_way: bool = False) -> None:
-        """Every place is known, and every leg that a plan might have."""
+        """Raises `Invalid` unless every place is known, and every leg that a plan might have. Fetches ways on roads."""
         scenario = self.scenario
         for robot in scenario.robots:
             if robot.profile is not None and robot.profile not in scenario.profiles:
@@ -80,21 +80,22 @@ class Coverage:
         known = dict.fromkeys(
             [*scenario.places, *(label for each in self.atlas.matrices.values() for label in (*each, *each.goals))]
         )
-        rovers = [robot.name for robot in scenario.robots if robot.profile not in self.atlas.matrices]
-        # Robots have been multiplied by their counts, so they are named here, not pointed at.
+        # The robots that have no matrix travel by coordinates.
+        no_matrix = [robot.name for robot in scenario.robots if robot.profile not in self.atlas.matrices]
+        # Robots have been expanded by their counts, so an error names a robot and gives no index into the file.
         entries: list[tuple[str, ScheduleRobot | Site, tuple[str | int, ...], bool]] = [
             *(
                 (f"robot {each.name!r}", each, ("robots",), each.profile not in self.atlas.matrices)
                 for each in scenario.robots
             ),
-            *((f"task {each.name!r}", each, ("tasks", n), bool(rovers)) for n, each in enumerate(scenario.tasks)),
+            *((f"task {each.name!r}", each, ("tasks", n), bool(no_matrix)) for n, each in enumerate(scenario.tasks)),
             *(
-                (f"charger {each.name!r}", each, ("chargers", n), bool(rovers))
+                (f"charger {each.name!r}", each, ("chargers", n), bool(no_matrix))
                 for n, each in enumerate(scenario.chargers)
             ),
-            *((f"depot {each.name!r}", each, ("depots", n), bool(rovers)) for n, each in enumerate(scenario.depots)),
+            *((f"depot {each.name!r}", each, ("depots", n), bool(no_matrix)) for n, each in enumerate(scenario.depots)),
             *(
-                (f"parking {each.name!r}", each, ("parking", n), bool(rovers))
+                (f"parking {each.name!r}", each, ("parking", n), bool(no_matrix))
                 for n, each in enumerate(scenario.parking)
             ),
         ]
@@ -111,13 +112,19 @@ class Coverage:
                     self._require_degrees(what, point, location)
                     points.append((point, what, location))
                 elif needs_point and self.atlas.matrices:
-                    message = f"robot {rovers[0]!r} has no `profile`, so it travels by coordinates, but {what} has none"
+                    message = (
+                        f"robot {no_matrix[0]!r} has no `profile`, so it travels by coordinates, but {what} has none"
+                    )
                     raise Invalid(message, *location)
                 elif needs_point:
                     raise Invalid(f"{what} has no position; give it one, or give `distances`", *location)
-        if scenario.coordinates == "latlon" and rovers and (stray := find_stray([point for point, _, _ in points])):
-            _, what, location = points[stray[0]]
-            raise Invalid(f"{what} {stray[1]}", *location)
+        if (
+            scenario.coordinates == "latlon"
+            and no_matrix
+            and (mistyped := find_mistyped([point for point, _, _ in points]))
+        ):
+            _, what, location = points[mistyped[0]]
+            raise Invalid(f"{what} {mistyped[1]}", *location)
 
     def _require_degrees(self, what: str, point: Sequence[float], location: tuple[str | int, ...]) -> None:
         for axis, degrees, most in zip(("latitude", "longitude"), point, (90, 180)):
@@ -148,7 +155,10 @@ class Coverage:
                 notice(f"{scenario.name}: `{location[0]}` has the label {label!r}, which is no robot's `<name>:end`")
 
     def _legs(self, profile: str | None) -> Iterator[tuple[list[str], list[str]]]:
-        """Blocks of origins and goals. A profile need not know the tasks that its robots are of no use to."""
+        """Yields the blocks of origins and goals that a profile's matrix has to cover.
+
+        A profile need not cover a task that needs none of its robots' skills.
+        """
         robots = [robot for robot in self.scenario.robots if robot.profile == profile]
         skills = {skill for robot in robots for skill in robot.skills}
         tasks = [

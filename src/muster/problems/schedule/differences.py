@@ -1,4 +1,4 @@
-"""What has changed from one plan to the next, so that a dispatcher knows whom to ring."""
+"""Finds what has changed from one plan to the next, so that a dispatcher knows whom to tell."""
 
 from collections.abc import Collection, Mapping, Sequence
 from statistics import median
@@ -13,14 +13,14 @@ TOLERATED_SECONDS = 15 * 60
 
 
 def former_of(scenario: ScheduleScenario, old: SchedulePlan, begun: Collection[str]) -> Former:
-    """What people have been told about the tasks that have not begun."""
+    """Returns the teams and starts that the `old` plan has promised for the tasks that have not begun."""
     teams = {task: tuple(team) for task, team in old.teams().items() if task not in begun}
     starts = {task: start for task, start in old.starts().items() if task in teams}
     return Former(teams=teams, starts=starts, tolerance=tolerance_of(scenario, old))
 
 
 def tolerance_of(scenario: ScheduleScenario, plan: SchedulePlan) -> float:
-    """By how much a start may move without a word: a quarter of an hour or, without a clock, a typical trip."""
+    """Returns how far a start may shift before it counts as moved: 15 minutes or, without a clock, a typical trip."""
     units = units_of(scenario)
     if units.has_clock:
         return float(TOLERATED_SECONDS / units.seconds)
@@ -35,7 +35,7 @@ def tolerance_of(scenario: ScheduleScenario, plan: SchedulePlan) -> float:
 
 
 def changes_from(former: Former, teams: Mapping[str, Sequence[str]], starts: Mapping[str, float]) -> list[Change]:
-    """Takes the tasks that have not begun. The soonest change comes first."""
+    """Returns the changes, the soonest first. `teams` holds only the tasks that have not begun."""
     changes = []
     for task in {**former.teams, **teams}:
         old, new = former.teams.get(task), teams.get(task)
@@ -60,6 +60,6 @@ def describe(assignment: Assignment | None, units: Units) -> str:
 
 
 def in_words(change: Change, units: Units) -> str:
-    """Without the name of its task."""
+    """Describes a change, without the name of its task."""
     was, now = describe(change.was, units), describe(change.is_, units)
     return f"new: {now}" if not was else f"dropped; was {was}" if not now else f"now {now}; was {was}"

@@ -1,16 +1,16 @@
-"""The earliest times that obey rules of the form "b starts at least so long after a"."""
+"""Finds the earliest times that obey constraints of the form "b starts at least so long after a"."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
 from muster.arithmetic import TOLERANCE
 
-LAST_DIGITS = 4e-15  # a time that rises by less than this share of itself has only been rounded
+RELATIVE_ROUNDING = 4e-15  # a time that rises by less than this share of itself has only been rounded
 
-Gap = tuple[str, str, float]  # a, b, and how long; it may be negative
+Gap = tuple[str, str, float]  # a, b, and the least time from a's start to b's, which may be negative
 
 
 class Contradiction(Exception):
-    """Each of these tasks has to start later than the one before allows, and the first than the last."""
+    """The constraints form a positive cycle, so no start times satisfy them all."""
 
     def __init__(self, circle: Sequence[str]) -> None:
         self.circle = ", ".join(map(repr, circle))
@@ -18,12 +18,15 @@ class Contradiction(Exception):
 
 
 def earliest_starts(floors: Mapping[str, float], gaps: Sequence[Gap]) -> tuple[dict[str, float], dict[str, str]]:
-    """Bellman and Ford's method, which is quick if most gaps come in order. Also gives what holds each task up."""
+    """Returns the earliest starts and, for each task that is delayed, the task that delays it.
+
+    This is the Bellman-Ford algorithm, which is quick if most gaps come in topological order.
+    """
     starts, causes = dict(floors), dict[str, str]()
     while True:
         risen = []
         for a, b, gap in gaps:
-            if starts[a] + gap - starts[b] > TOLERANCE / 10 + LAST_DIGITS * abs(starts[b]):
+            if starts[a] + gap - starts[b] > TOLERANCE / 10 + RELATIVE_ROUNDING * abs(starts[b]):
                 starts[b], causes[b] = starts[a] + gap, a
                 risen.append(b)
         if not risen:

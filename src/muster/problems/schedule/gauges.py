@@ -1,4 +1,4 @@
-"""What each robot has in its battery and on board, for people to read."""
+"""Each robot's battery level and load along a plan, for itineraries and charts."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -13,9 +13,9 @@ from muster.problems.units import rounded
 
 
 class Reading(NamedTuple):
-    """After a step of a journey."""
+    """A robot's battery level and load after one step of its journey."""
 
-    battery: float | None  # as a share of its capacity
+    battery: float | None  # the charge, as a share of the battery's capacity
     load: Amounts | None
 
     @property
@@ -42,7 +42,7 @@ class Gauges:
             yield Reading(max(level, 0) / robot.full_charge if robot.battery else None, load)
 
     def charge_over_time(self, name: str, history: Sequence[Sighting]) -> Levels:
-        """In percent. The robot sets off as soon as it is free."""
+        """Returns the battery level over time, in per cent, for a robot that sets off as soon as it is free."""
         points: Levels = []
         for state in (state for state in self.times.past.shifts[name] if state.robot.battery):
             robot, level = state.robot, state.charge
@@ -62,7 +62,10 @@ class Gauges:
         return [(time, 100 * max(level, 0) / full) for time, level in points]
 
     def load_over_time(self, name: str, history: Sequence[Sighting]) -> Levels:
-        """Of all kinds together. A log need not say what was loaded for deliveries, so such history has none."""
+        """Returns the load over time, summed over all kinds of goods.
+
+        A log need not say what was loaded for deliveries, so the history is left out on a day that has any.
+        """
         points: Levels = []
         for time, cargo in self._cargoes(name, () if self.times.past.day.has_deliveries else history):
             step_to(points, time, sum(cargo.amounts.values()))
@@ -76,7 +79,7 @@ class Gauges:
         return goods
 
     def _cargoes(self, name: str, history: Sequence[Sighting]) -> Iterator[tuple[float, Cargo]]:
-        """Goods count as loaded or unloaded when their task is over."""
+        """Yields the cargo at each time. Goods count as loaded or unloaded when their task is over."""
         states = [state for state in self.times.past.shifts[name] if state in self.loads]
         if states:
             yield from ((each.time, each.cargo) for each in history if each.time <= states[0].free)

@@ -1,4 +1,4 @@
-"""The places of a schedule scenario, by number."""
+"""Numbers the places of a schedule scenario, and gives their distances and coordinates as arrays."""
 
 from collections.abc import Iterable
 
@@ -15,14 +15,17 @@ class Geography:
     """Numbers places as they are added. Those that no robot could tell apart share a number."""
 
     def __init__(self, atlas: Atlas, robots: Iterable[ScheduleRobot] = ()) -> None:
-        """Takes the `robots` that may have joined the scenario's."""
+        """`robots` are any that have joined the fleet since the scenario was written."""
         self.atlas, self.places, self._numbers = atlas, list[Place](), dict[object, int]()
         self.ways = list(dict.fromkeys(map(atlas.ways_of, (*atlas.scenario.robots, *robots))))
         self._by_label = any(ways.goes_by_labels for ways in self.ways)
         self._by_point = not all(ways.goes_by_labels for ways in self.ways)
 
     def add(self, place: Place, apart: bool = False) -> int:
-        """On roads, a place without a label is only set off from."""
+        """Returns the place's number, which is a new one if `apart` is set.
+
+        On roads, a place without a label is only ever an origin, so it shares no number with a labelled one.
+        """
         label = place.label if self._by_label else bool(self.atlas.servers and place.label)
         key = object() if apart else (label, place.point if self._by_point else None)
         if key not in self._numbers:
@@ -31,14 +34,14 @@ class Geography:
         return self._numbers[key]
 
     def distances(self) -> Array:
-        """From each place to each, for a fleet that all travels alike. They are infinite where none is known."""
+        """Returns the distance matrix, for a fleet whose robots all travel alike. Unknown distances are infinite."""
         return self.ways[0].lengths(self.places)
 
     def coordinates(self) -> Array:
         return coordinates_of(self.places)
 
     def flattened(self, points: Array) -> Array:
-        """Degrees become metres east and north of the first place."""
+        """Projects latitudes and longitudes to metres east and north of the first place. Keeps `xy` points as is."""
         if self.atlas.scenario.coordinates == "xy":
             return points
         degrees = self.coordinates()
@@ -46,7 +49,7 @@ class Geography:
         return EARTH_RADIUS * np.stack([east * np.cos(np.radians(degrees[:, 0].mean())), north], 1)
 
     def points(self) -> Array:
-        """The places on a plane, for features and pictures."""
+        """Returns the places as points on a plane, for features and pictures."""
         points = self.coordinates()
         if not np.isnan(points).any():
             return self.flattened(points)
@@ -59,7 +62,7 @@ class Geography:
 
 
 def _embed(distances: Array) -> Array:
-    """Points whose distances resemble the matrix, by classical multidimensional scaling."""
+    """Returns points whose distances resemble the matrix, by classical multidimensional scaling."""
     squares = np.maximum(distances, distances.T) ** 2
     sizes, axes = np.linalg.eigh(-(squares - squares.mean(0) - squares.mean(1)[:, None] + squares.mean()) / 2)
     return axes[:, -2:] * np.sqrt(sizes[-2:].clip(min=0))

@@ -1,4 +1,4 @@
-"""Holds a plan against the future that its scenario hides."""
+"""Checks a plan against the scenario's hidden future: when tasks come in, how long they take, and outages."""
 
 import graphlib
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from contextlib import suppress
 from muster.arithmetic import is_late
 from muster.problems.schedule.earliest import Contradiction
 from muster.problems.schedule.history import History
-from muster.problems.schedule.lanes.driving import Astray
+from muster.problems.schedule.lanes.driving import PathMissesStop
 from muster.problems.schedule.plan import SchedulePlan
 from muster.problems.schedule.rules.future import is_an_outage
 from muster.problems.schedule.scenario import ScheduleScenario
@@ -16,7 +16,10 @@ from muster.problems.schedule.visits import Rest
 
 
 def with_its_outages(past: History) -> History:
-    """A plan need not name them. Each that it leaves out holds up the first stop that would not be over by then."""
+    """Inserts into the routes, as breaks, the outages that the plan does not list.
+
+    Each goes before the first stop that would not be over when the outage begins.
+    """
     unnamed = [
         (pause.release, name, state, pause)
         for name, states in past.shifts.items()
@@ -24,7 +27,7 @@ def with_its_outages(past: History) -> History:
         for pause in state.breaks
         if is_an_outage(pause) and (Rest.sort, pause.name) not in (entry.key for entry in past.ahead[name])
     ]
-    with suppress(graphlib.CycleError, Contradiction, Astray):  # the checker says what is wrong
+    with suppress(graphlib.CycleError, Contradiction, PathMissesStop):  # the checker says what is wrong
         for begins, name, state, pause in sorted(unnamed, key=lambda each: each[:2]):
             times, route = Timetable(past), list(past.plan.routes.get(name, ()))
             if is_late(times.home_at(state), begins) and len(times.passages[state]) > 1:
@@ -34,8 +37,8 @@ def with_its_outages(past: History) -> History:
     return past
 
 
-def untrue_history(scenario: ScheduleScenario, past: History) -> Iterator[str]:
-    """Where a log tells another story than the scenario."""
+def hidden_future_conflicts(scenario: ScheduleScenario, past: History) -> Iterator[str]:
+    """Yields the ways in which the plan's log contradicts the scenario's `known_at`, `takes` and `outages`."""
     at, lasting = past.units.exactly_at, past.units.lasting
     for task in (task for task in scenario.tasks if task.name in past.day.work):
         work = past.day.work[task.name]
@@ -54,4 +57,5 @@ def untrue_history(scenario: ScheduleScenario, past: History) -> Iterator[str]:
 
 
 def timed(scenario: ScheduleScenario, plan: SchedulePlan) -> SchedulePlan:
+    """Returns the plan with all times filled into its routes."""
     return plan.model_copy(update={"routes": Timetable(with_its_outages(History(scenario, plan))).routes()})

@@ -18,7 +18,10 @@ from muster.problems.schedule.visits import Entry, Visit
 
 
 class History:
-    """Without a `now` there is no history, and each robot is at its start."""
+    """A plan split at `now` into `history` and what lies `ahead`, with each robot's state at that time.
+
+    Without a `now` there is no history, and each robot is at its start. Most code calls an instance `past`.
+    """
 
     def __init__(
         self,
@@ -27,12 +30,12 @@ class History:
         day: DayState | None = None,
         tasks: Collection[str] | None = None,
     ) -> None:
-        """The `day` is by default the plan's own. Raises `InputError` if that cannot be true."""
+        """`day` defaults to the state that the plan's own events give. Raises `InputError` if they cannot be true."""
         plan = plan or SchedulePlan(routes={})
         self.day = day or day_of(foreseen(scenario, plan.now), plan)
         scenario = self.day.scenario
         self.atlas, self.units = self.day.atlas, self.day.units
-        # With the tasks that have been added, without the cancelled ones, and with true durations.
+        # A replan's scenario has the added tasks and the true durations, and lacks the cancelled tasks.
         self.scenario = scenario if plan.now is None else self.day.scenario_at(plan.now, tasks)
         self.tasks = {task.name: task for task in self.scenario.tasks}
         self.starts = {name: self.day.work[name].start for name in self.tasks if name in self.day.work}
@@ -42,7 +45,7 @@ class History:
 
     @cached_property
     def states(self) -> dict[str, StartState]:
-        """Of each robot's present shift."""
+        """The state of each robot in its present shift."""
         return {name: states[0] for name, states in self.shifts.items()}
 
     def with_shifts(self, shifts: dict[str, list[StartState]]) -> "History":
@@ -52,7 +55,10 @@ class History:
         return other
 
     def with_plan(self, plan: SchedulePlan, is_all_ahead: bool = False) -> "History":
-        """It has the same history, and another future. The routes of a live day leave their history out."""
+        """Returns a copy with the same history and the future of another plan.
+
+        `is_all_ahead` is for the routes of a live day, which leave their history out.
+        """
         other = copy.copy(self)
         if is_all_ahead:
             other.plan, other.history = plan, {robot: [] for robot in self.history}
@@ -76,6 +82,6 @@ class History:
                     made[entry.key] -= 1
 
     def window(self, task: ScheduleTask) -> tuple[float, float]:
-        """When it may start, given what has begun."""
+        """Returns the task's earliest and latest start, given the tasks that have begun."""
         opens, closes = zip(*(rule.window(task, self.begun) for rule in concerned_with(Rule.window)))
         return max(opens), min(closes)

@@ -1,4 +1,4 @@
-"""Holds the history in a plan's routes against its events, and both against what the scenario wishes."""
+"""Checks the history in a plan's routes against its events, and both against the scenario's constraints."""
 
 import math
 from collections.abc import Iterator
@@ -10,10 +10,11 @@ from muster.problems.schedule.rules import concerned_with
 from muster.problems.schedule.rules.rule import Rule
 from muster.problems.schedule.visits import Rest, Visit
 
-HASTE = 0.5  # a trip that is reported to have taken less than this share of its time is remarked on
+TOO_FAST_SHARE = 0.5  # a trip that is reported to have taken less than this share of its time gets a warning
 
 
-def false_history(past: History) -> Iterator[str]:
+def history_mismatches(past: History) -> Iterator[str]:
+    """Yields the ways in which the routes disagree with what the events say has happened."""
     now, at = past.plan.now, past.units.exactly_at
     if now is None:
         return
@@ -36,15 +37,15 @@ def false_history(past: History) -> Iterator[str]:
         for entry in past.ahead[robot]:
             if not isinstance(entry, Rest) and entry.start is not None and is_late(now, entry.start):
                 yield f"{robot!r} is to start {entry.key[1]!r} at {at(entry.start)}, which is past, and it did not"
-    if not past.plan.events:  # nobody has reported such a trip
-        yield from _hasty_trips(past, share=1 - 1e-6)
+    if not past.plan.events:  # without a log, no report can excuse a trip that was too fast
+        yield from _too_fast_trips(past, share=1 - 1e-6)
 
 
 def _differ(one: float, other: float) -> bool:
     return is_late(one, other) or is_late(other, one)
 
 
-def _hasty_trips(past: History, share: float) -> Iterator[str]:
+def _too_fast_trips(past: History, share: float) -> Iterator[str]:
     day, lasting = past.day, past.units.lasting
     for name, track in day.tracks.items():
         for earlier, later in pairwise(track.tasks if track.robot else ()):
@@ -63,7 +64,7 @@ def _hasty_trips(past: History, share: float) -> Iterator[str]:
 
 
 def soft_violations(past: History) -> Iterator[str]:
-    """Facts are kept, whatever the scenario asks for."""
+    """Yields warnings for the constraints that the history breaks. They are facts, so the plan stays valid."""
     return (f"before `now`, {fault}" for fault in _faults_of_history(past))
 
 
@@ -83,7 +84,7 @@ def _faults_of_history(past: History) -> Iterator[str]:
             if all(is_late(each.available_from, start) or is_late(start, each.latest_end) for each in hours):
                 yield f"{robot.name!r} starts {name!r} at {at(start)}, outside its shift"
     yield from _overtime(past)
-    yield from _hasty_trips(past, HASTE)
+    yield from _too_fast_trips(past, TOO_FAST_SHARE)
 
 
 def _overtime(past: History) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""A schedule as itineraries. A robot sets off as soon as it is free, as the replay and a replan have it."""
+"""Turns a plan into itineraries. A robot sets off as soon as it is free, as it does in the replay and in a replan."""
 
 import math
 from collections.abc import Iterator
@@ -39,6 +39,7 @@ class Approach(NamedTuple):
 
 
 def programme(scenario: ScheduleScenario, plan: SchedulePlan) -> Programme:
+    """Returns each robot's itinerary, all jobs, the changes since the former plan, and the unexpected events."""
     times = Timetable(with_its_outages(History(scenario, plan)))
     routes, approaches = times.routes(), dict[str, dict[str, Approach]]()
     for robot, route in routes.items():
@@ -89,7 +90,7 @@ def _job(task: ScheduleTask, times: Timetable, team: dict[str, Approach]) -> Job
     start = job.start = times.starts[task.name]
     job.finish = times.finish(task)
     job.late = lateness_of(times.tasks[task.name], start)
-    # Only what ends as the work starts has held it up.
+    # Only an arrival or a break that ends just as the work starts has delayed it.
     if is_late(start, max(min(approach.arrive for approach in team.values()), job.opens)):
         job.last_to_arrive = next((robot for robot, each in team.items() if not is_late(start, each.arrive)), None)
         rests = ((robot, each.rest) for robot, each in team.items() if each.rest)
@@ -103,50 +104,50 @@ def _itinerary(name: str, route: list[Entry], times: Timetable, jobs: dict[str, 
         items = [_visit(each, name, times, jobs) if isinstance(each, Visit) else _pause(each) for each in route]
         return Itinerary(name, "no longer in the scenario", None, _with_its_past(items, name, past))
     robot = next(robot for robot in past.day.scenario.robots if robot.name == name)
-    journey = _Journey(past.atlas, robot)
-    origin = journey.place.point
+    writer = _ItineraryWriter(past.atlas, robot)
+    origin = writer.place.point
 
     def write(entry: Entry) -> Item | None:
         if isinstance(entry, Rest):
-            journey.rests.append(_pause(entry))
+            writer.rests.append(_pause(entry))
             return None
         if isinstance(entry, Visit):
-            return journey.work(_visit(entry, name, times, jobs), times.tasks[entry.task])
-        return journey.call(_pause(entry), past.day.stations[entry.key])
+            return writer.work(_visit(entry, name, times, jobs), times.tasks[entry.task])
+        return writer.call(_pause(entry), past.day.stations[entry.key])
 
     abandoned = [work for work in past.day.tracks[name].tasks if work.ended_by and not work.is_done]
     for entry in route[: len(past.history[name])]:
         while abandoned and abandoned[0].start <= (entry.start or 0):
-            journey.abandon(abandoned.pop(0), past.day)
-        journey.change_shifts(entry.start or 0)
+            writer.abandon(abandoned.pop(0), past.day)
+        writer.change_shifts(entry.start or 0)
         write(entry)
     for work in abandoned:
-        journey.abandon(work, past.day)
-    journey.change_shifts(state.robot.available_from)
-    journey.catch_up(state)
+        writer.abandon(work, past.day)
+    writer.change_shifts(state.robot.available_from)
+    writer.catch_up(state)
     for shift in past.shifts[name]:
-        journey.place, journey.free = shift.place, shift.free
-        journey.legs = [passage.leg for passage in reversed(times.passages[shift])]
+        writer.place, writer.free = shift.place, shift.free
+        writer.legs = [passage.leg for passage in reversed(times.passages[shift])]
         stops = [item for entry in times.entries(shift) if (item := write(entry))]
         if (last := times.passages[shift][-1]).leg.length and shift.end:
-            stops.append(journey.go_home(shift.end, last.trip.arrive))
+            stops.append(writer.go_home(shift.end, last.trip.arrive))
         elif last.leg.length:
             stops.append(Item("travel", distance=last.leg.length, note="gets out of the way"))
-            journey.items.append(stops[-1])
+            writer.items.append(stops[-1])
         for item, passage in zip(stops, times.passages[shift]):
             item.note = "; ".join(filter(None, [*_remarks(passage, past.units), item.note]))
         if stops and (overtime := shift.robot.overtime_at(times.home_at(shift))):
             stops[-1].note = "; ".join(filter(None, [f"{past.units.lasting(overtime)} of overtime", stops[-1].note]))
         for item, reading in zip(stops, gauges.after_each_step(shift)):
             item.battery, item.cargo = reading.battery, reading.cargo
-        journey.items += journey.rests
-        journey.rests = []
+        writer.items += writer.rests
+        writer.rests = []
     about = describe_robot(robot.kind, name, describe_needs(robot.skills), robot.note)
-    return Itinerary(name, about, origin, _with_its_past(journey.items, name, past))
+    return Itinerary(name, about, origin, _with_its_past(writer.items, name, past))
 
 
 def _remarks(passage: Passage, units: Units) -> Iterator[str]:
-    """On the time between its arrival and its start."""
+    """Yields notes on what the robot does between its arrival and its start."""
     leg = passage.leg
     if leg.added:
         yield f"set up for {units.lasting(leg.added)} first"
@@ -174,7 +175,7 @@ def _visit(visit: Visit, robot: str, times: Timetable, jobs: dict[str, Job]) -> 
 
 
 def _with_its_past(items: list[Item], robot: str, past: History) -> list[Item]:
-    """Marks what is history, and adds the outages."""
+    """Marks the items that are history, and inserts the robot's outages."""
     now, track = past.plan.now, past.day.tracks.get(robot)
     if now is None or track is None:
         return items
@@ -203,7 +204,7 @@ def _pause(entry: Rest | Call) -> Item:
     return item
 
 
-class _Journey:
+class _ItineraryWriter:
     """Writes one robot's lines in the order of time. A break on the way cuts a leg into lines before and after it."""
 
     def __init__(self, atlas: Atlas, robot: ScheduleRobot) -> None:
@@ -211,8 +212,8 @@ class _Journey:
         self.place, self.free = atlas.trip(robot)[0], robot.in_each_shift[0].available_from
         self.later_shifts = robot.in_each_shift[1:]
         self.items: list[Item] = []
-        self.rests: list[Item] = []  # before the next stop
-        self.legs: list[Leg] = []  # that are planned, with the next one last. History has none.
+        self.rests: list[Item] = []  # the breaks before the next stop
+        self.legs: list[Leg] = []  # the planned legs that are left, with the next one last; history has none
 
     def work(self, job: Item, task: ScheduleTask) -> Item:
         site, exit = self.atlas.site(task), self.atlas.exit(task)
@@ -237,7 +238,7 @@ class _Journey:
         return home
 
     def change_shifts(self, time: float) -> None:
-        """In its history. It is taken to have gone home after each."""
+        """Moves through the past shifts that begin by `time`. The robot is taken to have gone home after each."""
         start, end = self.atlas.trip(self.robot)
         while self.later_shifts and self.later_shifts[0].available_from <= time:
             if end and self._distance(self.place, end):
@@ -252,7 +253,7 @@ class _Journey:
         self.place, self.free = site, work.until
 
     def catch_up(self, state: StartState) -> None:
-        """With where a replan found it, and with how far it had come by then."""
+        """Moves the robot to where a replan found it, and makes the listed distances add up to its travel so far."""
         unlisted = state.travelled - sum(item.distance or 0 for item in self.items)
         if unlisted > leeway(state.travelled):
             place, points = state.place.label or describe_place(state.place.point), filter(None, [state.place.point])
@@ -260,7 +261,7 @@ class _Journey:
             if state.end and not state.to_end:
                 way.activity, way.note = "home", ""
             self._go(way, Way(unlisted, unlisted / self.robot.speed), "before the replan")
-        # A job that has been moved since was nearer then.
+        # The listed distances are too long if a job has been moved further away since it was done.
         for item in reversed(self.items):
             if unlisted < -leeway(state.travelled) and item.distance:
                 item.distance, unlisted = max(item.distance + unlisted, 0), unlisted + item.distance
@@ -302,7 +303,7 @@ class _Journey:
         self.items.append(stop)
 
     def _part_of_the_way(self, stop: Item, length: float, speed: float, arrive: float, until: float) -> float:
-        """Adds its line, and gives its length."""
+        """Adds a line for the travel before a break that begins at `until`, and returns its length."""
         gets_there = until >= arrive
         part = length if gets_there else min((until - self.free) * speed, length)
         line = Item("travel", stop.name, leave=self.free, distance=part, leave_by=stop.leave_by)

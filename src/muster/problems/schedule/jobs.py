@@ -1,4 +1,4 @@
-"""A schedule's tasks as the jobs that people read about."""
+"""Turns a schedule's tasks into the jobs that itineraries and reports show."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -13,7 +13,7 @@ from muster.problems.units import Units
 
 
 def job_of(task: ScheduleTask, atlas: Atlas, units: Units) -> Job:
-    """As it is stated, before any plan."""
+    """Returns the task as the scenario states it, without a team or planned times."""
     return Job(
         task.name,
         " to ".join(describe_place(position) for position in (task.position, task.end) if position),
@@ -41,7 +41,7 @@ def _in_words(lag: Lag, units: Units) -> str:
 
 
 def lateness_of(task: ScheduleTask, start: float) -> float:
-    """After its `due` or, as only a fact can be, after its window."""
+    """Returns how long after its `due`, or after its window, the task starts. Only history can miss a window."""
     limits = [task.closes, math.inf if task.due is None else task.due]
     opened = [closes for opens, closes in task.windows if not is_late(opens, start)]
     limit = min(*limits, max(opened, default=math.inf))
@@ -49,7 +49,7 @@ def lateness_of(task: ScheduleTask, start: float) -> float:
 
 
 def note_queues(jobs: Mapping[str, Job], pools: Iterable[Pool]) -> None:
-    """Tell each job that waited for a resource which one it was, behind whom, and for how long."""
+    """Records, on each job that waited for a resource, which one it was, behind whom, and for how long."""
     for pool in pools:
         for use in (use for use in pool.uses if use.task and use.behind):
             jobs[use.task].queue = pool.name, use.behind, use.start - use.ready

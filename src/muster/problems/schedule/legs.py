@@ -1,4 +1,4 @@
-"""What is left of a robot's route, cut into its shifts, and each shift into legs."""
+"""Cuts what is left of a robot's route into its shifts, and each shift into legs."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -29,16 +29,16 @@ class Leg(NamedTuple):
     travel: float  # the time in motion
     breaks: list[Break]
     task: ScheduleTask | None = None
-    carried: float = 0.0
+    carried: float = 0.0  # the distance that is travelled during the task
     call: Charge | Reload | None = None
     station: Station | None = None
-    stay: float = 0.0  # at the station
-    added: float = 0.0  # the time that rules add to it
-    drive: Drive | None = None  # by a path
-    carry: Drive | None = None  # during the task
+    stay: float = 0.0  # the time that is spent at the station
+    added: float = 0.0  # the time that rules add to the leg, such as a setup
+    drive: Drive | None = None  # on a layout, the part of the path that leads to the goal
+    carry: Drive | None = None  # on a layout, the part of the path that is driven during the task
 
     def stretches(self, atlas: Atlas) -> list[tuple[Place, Place]]:
-        """The ends of its way, and of that during its task."""
+        """Returns the origin and the goal of the leg, and those of the carry during its task if there is one."""
         places = [self.origin, self.goal, atlas.exit(self.task) if self.task and self.task.end else None]
         return [*pairwise(filter(None, places))]
 
@@ -46,7 +46,7 @@ class Leg(NamedTuple):
         if self.drive:
             return self.drive.trip(leaves, self.added, self.breaks)
         trip = Trip.of(leaves, self.travel, self.breaks)
-        if self.added:  # it is spent after the arrival
+        if self.added:  # the added time is spent after the arrival
             return Trip.of(leaves, self.travel + self.added, self.breaks)._replace(arrive=trip.arrive)
         return trip
 
@@ -63,18 +63,24 @@ class Stint(NamedTuple):
 
 
 def stints_of(past: History, name: str, tasks: Mapping[str, ScheduleTask]) -> list[Stint]:
-    """The `tasks` have the durations that their teams give them. Raises `Astray` for a path that misses a stop."""
+    """Returns the robot's legs in each of its shifts. Raises `PathMissesStop` for a path that misses a stop.
+
+    The `tasks` have the durations that their teams give them.
+    """
     states, path = past.shifts[name], past.plan.paths.get(name)
     driver = Driver(past.atlas, states[0].robot, path) if path else None
     changeovers = [*(state.robot.available_from for state in states[1:]), math.inf]
     return [
-        Stint(state, _Cutter(past, state, tasks, driver).legs(entries, until))
+        Stint(state, _LegBuilder(past, state, tasks, driver).legs(entries, until))
         for state, entries, until in zip(states, by_shift(past, name, tasks), changeovers)
     ]
 
 
 def by_shift(past: History, name: str, tasks: Mapping[str, ScheduleTask]) -> list[list[Entry]]:
-    """An entry is in the shift of its stated start. One without goes to the first in which it fits by itself."""
+    """Splits the entries that lie ahead of a robot among its shifts.
+
+    An entry is in the shift of its stated start. One without a start goes to the first shift in which it fits.
+    """
     states, atlas = past.shifts[name], past.atlas
     if len(states) == 1:
         return [past.ahead[name]]
@@ -108,7 +114,7 @@ def by_shift(past: History, name: str, tasks: Mapping[str, ScheduleTask]) -> lis
     return parts
 
 
-class _Cutter:
+class _LegBuilder:
     """Makes the legs of one shift, along the quickest ways or, with a `driver`, along its path."""
 
     def __init__(
@@ -168,7 +174,7 @@ class _Cutter:
         return self.driver.to(site, f"for all of {entry.key[1]!r}{since}", entry.start, opens, added, stay)
 
     def _home(self, breaks: list[Break], until: float, is_idle: bool) -> Leg:
-        """On a day that is under way, an idle robot that is cut off from its end stays where it is."""
+        """Returns the last leg. In a replan, an idle robot that is cut off from its end stays where it is."""
         end, may_stay = self.state.end, is_idle and self.past.plan.now is not None
         if self.driver:
             drive = self.driver.home(end, until, may_stay)
@@ -178,7 +184,7 @@ class _Cutter:
 
 
 def _stay(call: Charge | Reload, station: Station, charge: float, full: float) -> float:
-    """A charge that has to start later than is stated keeps its length."""
+    """Returns how long a call lasts. A charge that has to start later than is stated keeps its length."""
     if not isinstance(station, Charger):
         return station.duration
     if call.finish is None:

@@ -19,52 +19,79 @@ from muster.problems.schedule.lanes.layout import Path
 from muster.problems.schedule.visits import SORTS, Route, Visit
 from muster.progress import notice
 
-# In a sheet, these stand where a robot would, and the sort of a break or a call before its name.
+# In a sheet, these marks stand in the `robot` column of the rows that hold the plan's other fields.
 UNASSIGNED, NOW, EVENT, UNDERWAY, FORMER = "(unassigned)", "(now)", "(event)", "(underway)", "(former)"
 ORDER, WITHDRAWN, PATH = "(order)", "(withdrawn)", "(path)"
 STAYS_IN_A_ROW = 100  # a whole path would not fit a workbook's cell
-MARKED = re.compile(rf"\(({'|'.join(SORTS)})\) (.*)", re.IGNORECASE)
+MARKED = re.compile(rf"\(({'|'.join(SORTS)})\) (.*)", re.IGNORECASE)  # a break or a call, as in "(charge) bay"
 
 
 class Underway(Schema):
     """Where a robot was at `now`, in a stored replan that has no `events`."""
 
-    position: Position
-    since: NonNegative  # when it got there, which may be later than `now`
-    travelled: NonNegative
-    used: bool
+    position: Position = Field(description="Where the robot was.")
+    since: NonNegative = Field(description="When the robot got there, which may be later than `now`.")
+    travelled: NonNegative = Field(description="The distance that the robot had travelled by then.")
+    used: bool = Field(description="Whether the robot had already had a task.")
 
 
 class Former(Schema):
-    """The plan that `changes` and `moves` are counted from, and their weights unless the objective has them."""
+    """The earlier plan that `changes` and `moves` are counted from, with the weights that Muster chose for them."""
 
-    weight: NonNegative = 0
-    teams: dict[Name, tuple[Name, ...]] = Field(default_factory=dict)
-    move_weight: NonNegative = unstated(0)
-    tolerance: NonNegative = unstated(0)  # a start that moves further counts
-    starts: dict[Name, float] = unstated({})
-    move_scale: NonNegative = unstated(0)  # a move of this length costs the `move_weight`. Without it, any does.
-    delayed: dict[Name, float] = unstated({})  # the starts that events have forced, if no route changes
-    is_binding: bool = Field(default=False, exclude=True)  # people have been told it, so the weights have defaults
+    weight: NonNegative = Field(
+        default=0, description="The cost of a change of team, unless the `objective` states `changes`."
+    )
+    teams: dict[Name, tuple[Name, ...]] = Field(
+        default_factory=dict, description="Each task's team in the earlier plan."
+    )
+    move_weight: NonNegative = unstated(
+        0, description="The cost of a moved start, unless the `objective` states `moves`."
+    )
+    tolerance: NonNegative = unstated(0, description="How far a start may shift before it counts as moved.")
+    starts: dict[Name, float] = unstated({}, description="Each task's start in the earlier plan.")
+    move_scale: NonNegative = unstated(
+        0,
+        description="The length of a move that costs exactly the weight. A move that is `h` times as long costs `(1 + "
+        "h²) / 2` times as much. With 0, every move costs the weight.",
+    )
+    delayed: dict[Name, float] = unstated(
+        {},
+        description="The starts that events have forced on tasks if no route changes. Such a delay costs the same in "
+        "every plan.",
+    )
+    is_binding: bool = Field(
+        default=False,
+        exclude=True,
+        description="Whether people have been told the earlier plan, so that the weights get defaults. It is not "
+        "saved.",
+    )
 
     def is_moved(self, task: str, start: float) -> bool:
         return task in self.starts and is_late(abs(start - self.starts[task]), self.tolerance + 1e-12 * abs(start))
 
 
 class Assignment(Schema):
-    robots: tuple[Name, ...]
-    start: float | None = None
+    """A task's team and start in one plan."""
+
+    robots: tuple[Name, ...] = Field(description="The robots of the team.")
+    start: float | None = Field(default=None, description="When the task starts, if the plan states it.")
 
 
 class Change(Schema):
-    """In a file, `is_` is `is`."""
+    """How one task differs between an earlier plan and this one."""
 
     model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
 
-    task: Name
-    change: Literal["new", "dropped", "moved", "team"]
-    was: Assignment | None = None
-    is_: Assignment | None = Field(default=None, alias="is")
+    task: Name = Field(description="The name of the task.")
+    change: Literal["new", "dropped", "moved", "team"] = Field(
+        description="Whether the task is `new`, has been `dropped`, has `moved` in time, or has another `team`."
+    )
+    was: Assignment | None = Field(
+        default=None, description="The task's team and start in the earlier plan. A new task has none."
+    )
+    is_: Assignment | None = Field(
+        default=None, alias="is", description="The task's team and start in this plan. A dropped task has none."
+    )
 
     @property
     def soonest(self) -> float:
@@ -72,23 +99,53 @@ class Change(Schema):
 
 
 class SchedulePlan(Plan):
+    """A plan for a schedule scenario, which says what each robot does and when."""
+
     sheet_columns = ("robot", "task", "arrive", "start", "finish")
     sheet_keys = ("robot", "task")
     sheet_extras = ("leave", "note", "place")
 
-    now: NonNegative | None = unstated(None, description="What has begun by then is history.")
-    routes: dict[Name, Route]
-    paths: dict[Name, Path] = unstated({}, description="On a layout, the nodes that each robot drives through.")
-    unassigned: dict[Name, str] = Field(default_factory=dict, description="Why each task is left out.")
-    changed: Many[Change] = unstated((), description="Against the plan that it was started from.")
+    now: NonNegative | None = unstated(None, description="The time of a replan. What has begun by then is history.")
+    routes: dict[Name, Route] = Field(
+        description="Each robot's tasks, breaks, charges and visits to depots, in order; a task may be given by its "
+        "name alone. A stated `start` is the earliest that the entry may begin, and an entry without one begins as "
+        "early as it can. Routes that wait for each other in a circle are a deadlock, which makes the plan invalid."
+    )
+    paths: dict[Name, Path] = unstated(
+        {},
+        description="On a layout, the nodes that each robot drives through, with their times. A path begins at the "
+        "robot's position, and its last `leave` is null.",
+    )
+    unassigned: dict[Name, str] = Field(
+        default_factory=dict, description="The tasks that are left out, each with the reason."
+    )
+    changed: Many[Change] = unstated(
+        (), description="The tasks that differ from the plan that this one was started from."
+    )
     events: Many[Event] = unstated((), max_length=MAX_EVENTS, description="What has happened by `now`.")
-    orders: Many[Order] = unstated((), max_length=MAX_EVENTS, description="What the robots were told until `now`.")
-    withdrawn: Many[Event] = unstated((), description="Events of the plan before it that a corrected log lacks.")
-    played: bool = unstated(False, description="A simulator has played the scenario, so its history has to agree.")
-    underway: dict[Name, Underway] = unstated({})
-    former: Former = unstated(Former())
-    places: dict[str, Position] = unstated({}, description="Of its tasks, for a replan after one of them is dropped.")
-    working_day: bool = unstated(False, description="Its sheet has the columns `leave`, `note` and `place`.")
+    orders: Many[Order] = unstated(
+        (), max_length=MAX_EVENTS, description="What the robots were told to do until `now`."
+    )
+    withdrawn: Many[Event] = unstated(
+        (), description="The events of the earlier plan that no longer count, since the log has been corrected."
+    )
+    played: bool = unstated(
+        False,
+        description="Whether a simulator made the plan by playing the scenario. Its history then has to agree with "
+        "the scenario's `known_at`, `takes` and `outages`.",
+    )
+    underway: dict[Name, Underway] = unstated(
+        {}, description="Where each robot was at `now`, in a stored replan that has no `events`."
+    )
+    former: Former = unstated(Former(), description="The earlier plan that `changes` and `moves` are counted from.")
+    places: dict[str, Position] = unstated(
+        {},
+        description="The positions of the plan's tasks, which a replan needs if one of them has been deleted from the "
+        "scenario.",
+    )
+    working_day: bool = unstated(
+        False, description="Whether the plan's sheet has the columns `leave`, `note` and `place`."
+    )
 
     def task_names(self) -> dict[str, list[str]]:
         return {robot: [each.task for each in route if isinstance(each, Visit)] for robot, route in self.routes.items()}
@@ -101,7 +158,7 @@ class SchedulePlan(Plan):
         return teams
 
     def starts(self) -> dict[str, float]:
-        """Those that are stated. Where a team's routes disagree, the latest."""
+        """Returns the stated start of each task. Where a team's routes disagree, the latest counts."""
         starts: dict[str, float] = {}
         for visit in (each for route in self.routes.values() for each in route if isinstance(each, Visit)):
             if visit.start is not None:
@@ -150,7 +207,7 @@ class SchedulePlan(Plan):
                 yield {"robot": FORMER, "task": task, **times, "note": note}
 
     def _place_cell(self, task: str) -> str | None:
-        """Its position and any end, as JSON without the brackets around them."""
+        """Returns the task's position and any end, as a JSON list without its brackets."""
         places = [self.places[name] for name in (task, f"{task}:end") if name in self.places]
         return json.dumps(places, ensure_ascii=False)[1:-1] if task in self.places else None
 
@@ -205,14 +262,14 @@ def _stays_in(note: str, row: Row) -> list[dict[str, Any]]:
 
 
 def _add_to_orders(orders: list[Any], part: Any) -> None:
-    """An order, or the next entry in the route of the last."""
+    """Appends a row's content: either a new order, or the next entry in the route of the last order."""
     is_an_entry = isinstance(part, dict) and "robot" not in part
     route = orders[-1].get("route") if orders and isinstance(orders[-1], dict) else None
     (route if is_an_entry and isinstance(route, list) else orders).append(part)
 
 
 def _in_order(robot: str, route: list[dict[str, Any]], rows: list[Row]) -> list[dict[str, Any]]:
-    """People sort a sheet by any column, so the starts give the order. Without them, the rows do."""
+    """Sorts a route by its starts, since people sort a sheet by any column. Without starts, the rows give the order."""
     starts = [entry["start"] for entry in route if "start" in entry]
     if starts == sorted(starts):
         return route

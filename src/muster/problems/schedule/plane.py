@@ -1,4 +1,4 @@
-"""A day's places on a plane, for maps."""
+"""Lays a day's places out on a plane, for maps."""
 
 from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
@@ -15,7 +15,7 @@ class Plane:
     def __init__(
         self, day: DayState, tasks: Collection[ScheduleTask], others: Iterable[Place], last: "Plane | None" = None
     ) -> None:
-        """Laying a matrix out is slow, so the `last` plane's points are kept if it has the same places."""
+        """Embedding a matrix is slow, so the points of the `last` plane are reused if it has all these places."""
         self.day, self.atlas, self.tasks, self.geography = day, day.atlas, tasks, Geography(day.atlas)
         places = [place for task in tasks for place in (self.atlas.site(task), self.atlas.exit(task))]
         places += (place for robot in day.scenario.robots for place in self.atlas.trip(robot) if place)
@@ -39,7 +39,7 @@ class Plane:
 
     @property
     def lanes(self) -> list[tuple[float, float, float, float, bool]]:
-        """Two that go opposite ways are drawn as one."""
+        """Each lane as (x, y, x, y, is one-way). Two lanes that go opposite ways are drawn as one."""
         if not (layout := self.atlas.layout):
             return []
         ways = {(lane.from_, lane.to) for lane in layout.lanes}
@@ -48,7 +48,7 @@ class Plane:
         return [(*layout.nodes[a], *layout.nodes[b], (b, a) not in ways) for a, b in drawn]
 
     def sites(self, tasks: Collection[ScheduleTask], finishes: Mapping[str, float]) -> list[Site]:
-        """First the places, and then these tasks."""
+        """Returns the sites to draw: first the named places, and then these tasks."""
         drops = {task.delivers: self.ends["task", task.name][0] for task in tasks if task.delivers}
         sites = self._places(tasks)
         for task in tasks:
@@ -59,7 +59,7 @@ class Plane:
         return sites
 
     def _places(self, tasks: Iterable[ScheduleTask]) -> list[Site]:
-        """A point has all its names, such as that of a place and that of a charger there."""
+        """Returns a site for each point, labelled with all its names, such as a place's and a charger's."""
         names: dict[Point, dict[object, None]] = {}
         for robot in self.day.scenario.robots:
             for place, position in zip(self.atlas.trip(robot), (robot.position, robot.end or robot.position)):

@@ -9,7 +9,7 @@ from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.schedule.visits import Call, Charge, Entry, Visit
 from muster.problems.timeline import Pool, Use
 
-Routes = Mapping[str, Sequence[Entry]]  # with all their times
+Routes = Mapping[str, Sequence[Entry]]  # routes with all their times filled in
 
 
 def pools_of(scenario: ScheduleScenario, tasks: Mapping[str, ScheduleTask], routes: Routes) -> list[Pool]:
@@ -20,7 +20,7 @@ def pools_of(scenario: ScheduleScenario, tasks: Mapping[str, ScheduleTask], rout
             pools[key].uses.append(use)
     for pool in pools.values():
         pool.uses.sort(key=lambda use: (use.start, use.end))
-        pool.uses = [_behind_its_rivals(use, pool) for use in pool.uses]
+        pool.uses = [_with_its_queue(use, pool) for use in pool.uses]
     return [*pools.values()]
 
 
@@ -53,8 +53,8 @@ def _uses_by_calls(scenario: ScheduleScenario, routes: Routes) -> Iterator[tuple
             yield from ((("resource", name), use._replace(amount=count)) for name, count in station.holds.items())
 
 
-def _behind_its_rivals(use: Use, pool: Pool) -> Use:
-    """A wait is a queue only if the pool had no room for it at some moment of that wait."""
+def _with_its_queue(use: Use, pool: Pool) -> Use:
+    """Notes whom the use queued behind. A wait is a queue only if the pool had no room at some moment of it."""
     if not is_late(use.start, use.ready):
         return use._replace(ready=use.start)
     rivals = [each for each in pool.uses if is_late(use.start, each.start) and is_late(each.end, use.ready)]

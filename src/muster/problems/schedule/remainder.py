@@ -1,4 +1,4 @@
-"""What is left of a day, as a scenario of its own for a rule or a policy."""
+"""Turns what is left of a day into a scenario of its own, for a dispatching rule or a policy."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,10 @@ from muster.problems.schedule.travel import Place
 
 
 def as_a_scenario(past: History, states: Sequence[StartState], tasks: Sequence[ScheduleTask]) -> ScheduleScenario:
-    """Without the tasks that these robots cannot do, and those that follow them."""
+    """Returns a scenario that starts from these states, without the tasks that the robots lack the skills for.
+
+    The successors of those tasks are left out too.
+    """
     robots = [_from_where_it_is(past, state) for state in states]
     names, kept = {task.name for task in tasks}, dict[str, ScheduleTask]()
     rest = []

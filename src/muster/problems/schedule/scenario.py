@@ -1,4 +1,4 @@
-"""A schedule scenario, and what makes its parts fit together."""
+"""The schedule scenario, with the validation that its parts fit together."""
 
 from collections.abc import Collection, Sequence
 from functools import cached_property
@@ -15,14 +15,14 @@ from muster.problems.schedule.rules.roads import servers_of
 from muster.progress import notice
 
 MAX_SHIFTS_IN_ALL = 4_000
-SOON_AND_ON_TIME = Objective(makespan=1, lateness=1)  # the default, if a task has a `due`
-# What routes can be built with, turn by turn. A scenario with more is a working day.
+MAKESPAN_AND_LATENESS = Objective(makespan=1, lateness=1)  # the default, if a task has a `due`
+# The fields that methods which build routes turn by turn support. A scenario that uses more is a "working day".
 BASIC_FEATURES = feature_set(
     scenario="world name coordinates distances places limit robots tasks",
     robots="name kind position end speed skills available_from",
     tasks="name position needs duration after release",
 )
-# What belongs to no rule.
+# The fields that belong to no rule.
 CORE_FEATURES = feature_set(
     scenario="world name coordinates distances places objective robots tasks",
     robots="name kind position end speed returns",
@@ -31,7 +31,7 @@ CORE_FEATURES = feature_set(
 
 
 def features_of(rules: Collection[str]) -> frozenset[str]:
-    """What a method supports that keeps the rules of these names."""
+    """Returns the fields that a method supports if it keeps the rules of these names."""
     return CORE_FEATURES.union(*(rule.features for rule in RULES if rule.name in rules))
 
 
@@ -40,6 +40,8 @@ def is_a_working_day(scenario: Scenario) -> bool:
 
 
 class ScheduleScenario(ScheduleEntries):
+    """A scenario in which robots, alone or in teams, travel to tasks and do them."""
+
     @model_validator(mode="after")
     def _check_whole(self, info: ValidationInfo) -> Self:
         require_unique([(("tasks", index), task.name) for index, task in enumerate(self.tasks)])
@@ -67,7 +69,7 @@ class ScheduleScenario(ScheduleEntries):
         if not self._has_dues:
             return
         if "objective" not in self.model_fields_set:
-            vars(self)["objective"] = SOON_AND_ON_TIME
+            vars(self)["objective"] = MAKESPAN_AND_LATENESS
         elif not (self.objective.lateness or self.objective.max_lateness):
             notice(f"{self.name}: `due` has no effect on the plan, since the `objective` gives `lateness` no weight")
 
@@ -102,11 +104,11 @@ class ScheduleScenario(ScheduleEntries):
         return lags.task_order(self.tasks)
 
     def with_tasks(self, tasks: Sequence[ScheduleTask]) -> Self:
-        """They are not validated as a whole again."""
+        """Returns a copy with other tasks, without validating the whole again."""
         other = self.model_copy(update={"tasks": tuple(tasks)})
         vars(other).pop("task_order", None)
         if "objective" not in self.model_fields_set and other._has_dues:
-            vars(other)["objective"] = SOON_AND_ON_TIME
+            vars(other)["objective"] = MAKESPAN_AND_LATENESS
         return other
 
     def _features(self) -> dict[str, str]:

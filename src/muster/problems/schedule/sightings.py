@@ -12,10 +12,10 @@ from muster.problems.schedule.travel import Place
 
 
 class Sighting(NamedTuple):
-    """Of one robot, just after an event."""
+    """One robot's state just after an event."""
 
     time: float
-    place: Place | None  # where a reading has put it, between two stops
+    place: Place | None  # where an `at` event has put the robot between two stops, if it has
     charge: float
     cargo: Cargo
 

@@ -1,4 +1,4 @@
-"""A robot at the start of what is left to plan."""
+"""Each robot's state at the start of what is left to plan."""
 
 import copy
 import math
@@ -12,7 +12,7 @@ from muster.problems.schedule.entries import ScheduleRobot
 from muster.problems.schedule.fields import Station
 from muster.problems.schedule.rules import RULES
 from muster.problems.schedule.rules.batteries import Charger
-from muster.problems.schedule.rules.breaks import Break, Trip, caught_up, way_home
+from muster.problems.schedule.rules.breaks import Break, Trip, breaks_to_take, way_home
 from muster.problems.schedule.rules.loads import Amounts, Cargo, total
 from muster.problems.schedule.rules.rule import Journey, Step
 from muster.problems.schedule.travel import Place, Way
@@ -21,48 +21,48 @@ from muster.problems.units import Units
 
 @dataclass(frozen=True, eq=False)
 class StartState:
-    """Of one shift. That under way also stands for the robot's history."""
+    """A robot's state at the start of one shift's plan. That of the present shift also sums up the robot's history."""
 
     robot: ScheduleRobot
     place: Place
-    since: float  # when it got there, or finished what it did there
-    free: float
-    breaks: Sequence[Break]  # that it has yet to take, in order
-    end: Place | None  # None if it stays wherever it stops
+    since: float  # when the robot got to `place`, or finished what it did there
+    free: float  # when the robot can set off
+    breaks: Sequence[Break]  # the breaks that it has yet to take, in order
+    end: Place | None  # None if the robot stays wherever it stops
     way_home: Way
-    is_retired: bool  # its shift is over, or it is out until further notice
+    is_retired: bool  # whether its shift is over, or it is out until further notice
     charge: float
-    lowest_charge: float  # until it is first charged
+    lowest_charge: float  # the level that its battery may fall to until it is first charged
     cargo: Cargo = field(default_factory=Cargo)
     plugged_in: str | None = None  # the charger that it is at, until `since`
-    keeps_a_way_back: bool = False  # it has to be able to reach a charger from where its route ends
-    is_flat: bool = False  # there are chargers, and it can reach none, even with its reserve
-    dead_load: Amounts = field(default_factory=dict)  # on board, for deliveries that have been cancelled
+    keeps_a_way_back: bool = False  # whether it has to be able to reach a charger from where its route ends
+    is_flat: bool = False  # whether there are chargers and it can reach none, even with its reserve
+    dead_load: Amounts = field(default_factory=dict)  # goods on board whose deliveries have been cancelled
     used: bool = False
     travelled: float = 0.0
-    travelled_before: float = 0.0  # for a later shift: in the robot's history
-    ways_home_before: float = 0.0  # and in the shifts until then, if it has no more tasks
+    travelled_before: float = 0.0  # for a later shift, the distance travelled in the robot's history
+    ways_home_before: float = 0.0  # for a later shift, the length of the ways home in the earlier shifts, if idle
     workload: float = 0.0
     left_at: float | None = None  # when its duty began
     duty_before: float = 0.0
     overtime_before: float = 0.0
-    here_since: float = 0.0  # when it got there, or was last busy there. A reading does not move that.
-    head_start: float = 0.0  # for a task at its place, as in `Rule.added_time`
-    calling_at: Station | None = None  # until `since`
+    here_since: float = 0.0  # when it got to `place`, or was last busy there; a reading does not change it
+    head_start: float = 0.0  # its head start on a task at `place`, as in `Rule.added_time`
+    calling_at: Station | None = None  # the charger or depot that it is at, until `since`
 
     @property
     def to_end(self) -> float:
-        """The distance."""
+        """The distance to the robot's end."""
         return self.way_home.length
 
     def idle_trip(self) -> Trip:
-        """Its way home, if it gets no more tasks."""
+        """Returns the robot's trip home, if it gets no more tasks."""
         owes_breaks = self.used and 0 < self.to_end < math.inf
         trip = way_home(self.free, self.way_home.time, self.breaks if owes_breaks else ())
         return Trip.of(self.free, trip.travel, ()) if trip.late_breaks() else trip
 
     def obstacle(self, units: Units) -> str | None:
-        """Why it would break a rule, if it went straight home."""
+        """Returns why the robot would break a rule even if it went straight home, or None."""
         trip = self.idle_trip()
         journey = Journey(
             state=self,
@@ -79,12 +79,12 @@ class StartState:
         return next(problems, None)
 
     def obstacle_but_charge(self, units: Units) -> str | None:
-        """As `obstacle`, since a robot may yet charge on its way."""
+        """Returns the `obstacle`, but ignores the battery, since the robot may yet charge on its way."""
         return (replace(self, charge=math.inf) if self.robot.battery else self).obstacle(units)
 
 
 def states_of(day: DayState, name: str, now: float | None) -> list[StartState]:
-    """For its present shift, and each later one."""
+    """Returns the robot's start state for its present shift, and for each later one."""
     day.change_shifts(day.tracks[name], now or 0)
     track = _once_it_is_free(day, day.tracks[name], now or 0)
     present = _present(day, track, now)
@@ -92,7 +92,7 @@ def states_of(day: DayState, name: str, now: float | None) -> list[StartState]:
 
 
 def _once_it_is_free(day: DayState, track: Track, now: float) -> Track:
-    """Of the task or the call that is going on."""
+    """Returns a copy of the track as it will be after the task or the call that is going on."""
     track = copy.copy(track)
     if work := track.work:
         track.place = day.atlas.exit(day.tasks[str(work.cause.task)])
@@ -112,7 +112,7 @@ def _present(day: DayState, track: Track, now: float | None) -> StartState:
     free = max(since, now or 0, robot.available_from, 0 if track.is_out_for_good else track.back_at, *resting)
     end = None if is_retired else day.atlas.trip(robot)[1]
     way = day.atlas.way(robot, track.place, end)
-    # It was not owed a break whose window closed while it stood at its end.
+    # The robot is not owed a break whose window closed while it stood at its end.
     untaken = (each for each in robot.breaks if each.name not in track.breaks)
     owed = [each for each in untaken if way.length or not since <= each.latest_start < free]
     station = day.station_of(track.call) if track.call else None
@@ -125,7 +125,7 @@ def _present(day: DayState, track: Track, now: float | None) -> StartState:
         place=track.place,
         since=since,
         free=free,
-        breaks=caught_up(owed, free),
+        breaks=breaks_to_take(owed, free),
         end=end,
         way_home=way,
         is_retired=is_retired,
@@ -160,7 +160,7 @@ def _head_start(day: DayState, track: Track, now: float | None, here_since: floa
 
 
 def lowest_charge(day: DayState, robot: ScheduleRobot, place: Place, charge: float) -> float:
-    """A robot that is found too low to reach a charger otherwise may draw on its reserve for that."""
+    """Returns the level that the battery may fall to. A robot may draw on its reserve if it must to reach a charger."""
     way = day.way_to_a_charger(robot, place)
     used = robot.drain.distance * way * (1 + ROUNDING) if way < math.inf else 0.0
     return min(robot.reserve, max(charge - used, 0.0))
@@ -184,7 +184,7 @@ def _later(day: DayState, track: Track, ways_home: float) -> Iterator[StartState
             place=start,
             since=robot.available_from,
             free=free,
-            breaks=caught_up(robot.breaks, free),
+            breaks=breaks_to_take(robot.breaks, free),
             end=end,
             way_home=way,
             is_retired=False,

@@ -1,4 +1,4 @@
-"""A schedule as tracks and sites."""
+"""Turns a plan into the tracks and sites that pictures and replays draw."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from muster.problems.schedule.day.tracks import Track as Record
+from muster.problems.schedule.day.tracks import Track as DayTrack
 from muster.problems.schedule.entries import ScheduleRobot
 from muster.problems.schedule.gauges import Gauges
 from muster.problems.schedule.geography import Geography
@@ -36,7 +36,7 @@ def timeline(scenario: ScheduleScenario, plan: SchedulePlan) -> Timeline:
     tracks = []
     for name, route in routes.items():
         if name not in past.states:
-            tracks += _of_one_that_has_left(name, route, plane.ends)
+            tracks += _track_of_removed_robot(name, route, plane.ends)
             continue
         history = sightings.get(name, [])
         track = _track(name, route, history, times, plane, makespan)
@@ -59,7 +59,7 @@ def timeline(scenario: ScheduleScenario, plan: SchedulePlan) -> Timeline:
 
 
 def _known_at(past: History, name: str) -> float:
-    """A plan that is made in advance knows all tasks."""
+    """Returns when the task became known. A plan that is made in advance knows all tasks from time 0."""
     known = max(past.day.added_at.get(name, 0.0), past.day.tasks[name].known_at)
     return min(known, past.starts.get(name, known), past.plan.now or 0.0)
 
@@ -73,36 +73,36 @@ def _track(
     start, end, hours = plane.point(first), plane.point(last or first), robot.in_each_shift
     path = past.plan.paths.get(name) if layout else None
     if layout and path and past.plan.now is None:
-        start = layout.nodes[path[0].node]  # of the several that a station has
-    pen = TrackBuilder(Track(name, describe_needs(robot.skills), [(0, *start)]), hours[0].available_from)
-    pen.pauses = _pauses(route, past.day.tracks[name], hours, makespan)
-    pen.courses = _courses(times, name, plane.geography)
+        start = layout.nodes[path[0].node]  # the robot's own node, since a station has several
+    builder = TrackBuilder(Track(name, describe_needs(robot.skills), [(0, *start)]), hours[0].available_from)
+    builder.pauses = _pauses(route, past.day.tracks[name], hours, makespan)
+    builder.courses = _courses(times, name, plane.geography)
     done = route[: len(past.history[name])]
     if layout and path and path[0].arrive < (past.plan.now or 0.0) and (path[0].leave or math.inf) < present.since:
-        done = []  # its path has the whole day
+        done = []  # the path covers the whole day, with its history
     else:
-        pen.retrace(_marks(past, name, done, history, plane))
+        builder.retrace(_marks(past, name, done, history, plane))
         found = layout.nodes[path[0].node] if layout and path else plane.point(present.place)
-        if pen.point != found:
-            pen.go(found, present.since, "")
+        if builder.point != found:
+            builder.go(found, present.since, "")
     if layout and path:
-        pen.drive([(layout.nodes[stay.node], stay) for stay in path], route[len(done) :])
+        builder.drive([(layout.nodes[stay.node], stay) for stay in path], route[len(done) :])
     for state in () if past.plan.paths else past.shifts[name]:
-        pen.stay(state.free, "")
-        pen.point = plane.point(present.place) if state is present else start
-        pen.make(times.entries(state), plane.ends)
-        pen.go(end if times.passages[state][-1].leg.length else pen.point, times.home_at(state), "home")
+        builder.stay(state.free, "")
+        builder.point = plane.point(present.place) if state is present else start
+        builder.add_stops(times.entries(state), plane.ends)
+        builder.go(end if times.passages[state][-1].leg.length else builder.point, times.home_at(state), "home")
     if past.day.tracks[name].is_out_for_good:
-        pen.stay(makespan, "")
+        builder.stay(makespan, "")
     if (until := hours[-1].available_until) is not None:
-        pen.track.record(Span(max(until, pen.time), makespan, "out", ""), *pen.point)
-    return pen.track
+        builder.track.record(Span(max(until, builder.time), makespan, "out", ""), *builder.point)
+    return builder.track
 
 
 def _marks(
     past: History, name: str, done: Sequence[Entry], history: Sequence[Sighting], plane: Plane
 ) -> Iterator[Mark]:
-    """Its stops, the work that it has abandoned, and its readings, in the order of time."""
+    """Yields the robot's past stops, its abandoned work and its position readings, in the order of time."""
     day, atlas, track = past.day, past.atlas, past.day.tracks[name]
     stops: list[tuple[float, float, Place, Place, Activity | None, str, float]] = []
     for entry in (entry for entry in done if not isinstance(entry, Rest)):
@@ -127,7 +127,7 @@ def _marks(
 
 
 def _courses(times: Timetable, name: str, places: Geography) -> Courses:
-    """Of a robot's ways on roads."""
+    """Returns the polyline of each of the robot's legs on roads."""
     atlas, courses = times.past.atlas, Courses()
     for state in times.past.shifts[name] if atlas.servers and all(place.point for place in places.places) else ():
         for origin, goal in (ends for passage in times.passages[state] for ends in passage.leg.stretches(atlas)):
@@ -137,18 +137,20 @@ def _courses(times: Timetable, name: str, places: Geography) -> Courses:
     return courses
 
 
-def _pauses(route: Sequence[Entry], track: Record, hours: Sequence[ScheduleRobot], horizon: float) -> list[Span]:
-    """The times at which it neither travels nor does a task of its route."""
+def _pauses(route: Sequence[Entry], track: DayTrack, hours: Sequence[ScheduleRobot], horizon: float) -> list[Span]:
+    """Returns the spans in which the robot is on a break, out of service, or between two shifts."""
     spans = [Span(each.start or 0, each.finish or 0, "break", each.name) for each in route if isinstance(each, Rest)]
     spans += [Span(each.start, min(each.until, horizon), "out", "") for each in track.outages]
     spans += [Span(a.latest_end or 0, b.available_from, "out", "") for a, b in pairwise(hours)]
     return sorted(spans)
 
 
-def _of_one_that_has_left(name: str, route: Sequence[Entry], ends: Ends) -> list[Track]:
+def _track_of_removed_robot(name: str, route: Sequence[Entry], ends: Ends) -> list[Track]:
     visits = [entry for entry in route if isinstance(entry, Visit)]
     if not visits:
         return []
-    pen = TrackBuilder(Track(name, "no longer in the scenario", [(0, *ends[visits[0].key][0])]), visits[0].start or 0)
-    pen.make(visits, ends)
-    return [pen.track]
+    builder = TrackBuilder(
+        Track(name, "no longer in the scenario", [(0, *ends[visits[0].key][0])]), visits[0].start or 0
+    )
+    builder.add_stops(visits, ends)
+    return [builder.track]

@@ -1,4 +1,4 @@
-"""The times and metrics of a plan whose names are known. A stated start is a floor for the earliest one."""
+"""Works out the times and metrics of a plan whose names are valid. Nothing begins before its stated start."""
 
 import graphlib
 import itertools
@@ -46,19 +46,20 @@ class Passage(NamedTuple):
     """A leg with its times."""
 
     leg: Leg
-    leaves: float  # as soon as it is free
+    leaves: float  # when the robot is free to set off
     trip: Trip
-    start: float  # of what it leads to
+    start: float  # when the task or the call at the leg's goal starts
     finish: float
 
     @property
     def leaves_by(self) -> float:
+        """The latest departure that keeps the start or, on a layout, the departure in the path."""
         if self.leg.drive and self.leg.drive.sets_off is not None:
             return self.leg.drive.sets_off
         return max(self.trip.latest_departure(self.start), self.leaves)
 
 
-class Way(NamedTuple):
+class Segment(NamedTuple):
     """The legs to a task or home, from the task before or from the start."""
 
     state: StartState
@@ -66,29 +67,29 @@ class Way(NamedTuple):
     legs: list[Leg]
 
 
-def _ways(stint: Stint) -> Iterator[Way]:
+def _segments(stint: Stint) -> Iterator[Segment]:
     earlier, legs = None, []
     for leg in stint.legs:
         legs.append(leg)
         if not leg.station:
-            yield Way(stint.state, earlier, legs)
+            yield Segment(stint.state, earlier, legs)
             earlier, legs = leg.task, []
 
 
 def tasks_as_planned(past: History) -> dict[str, ScheduleTask]:
-    """Those that are in a route, with the durations that their teams give them."""
+    """Returns the tasks that are in a route, with the durations that their teams give them."""
     teams = past.plan.teams()
     tasks = {name: task.done_by(past.day.robots_of(teams[name])) for name, task in past.tasks.items() if name in teams}
     visits = (each for route in past.ahead.values() for each in route if isinstance(each, Visit))
     for visit in visits if past.plan.paths else ():
-        # Traffic may make a task last longer that ends elsewhere.
+        # Traffic may lengthen a task that ends at another place.
         if tasks[visit.task].end and visit.start is not None and visit.finish is not None:
             tasks[visit.task] = tasks[visit.task].lasting(max(tasks[visit.task].duration, visit.finish - visit.start))
     return tasks
 
 
 def reasons_to_wait(past: History) -> dict[str, dict[str, str]]:
-    """For each task that is still to do, those that must come first, and why."""
+    """Returns, for each task that is still to do, the tasks that must come first, and why."""
     routes = {robot: [each.task for each in route if isinstance(each, Visit)] for robot, route in past.ahead.items()}
     planned = {name for route in routes.values() for name in route}
     reasons = {
@@ -103,7 +104,7 @@ def reasons_to_wait(past: History) -> dict[str, dict[str, str]]:
 
 
 def _stated_starts(past: History) -> dict[str, float]:
-    """Where a team's routes disagree, the latest."""
+    """Returns the stated starts of the tasks ahead. Where a team's routes disagree, the latest counts."""
     starts: dict[str, float] = {}
     for visit in (each for route in past.ahead.values() for each in route if isinstance(each, Visit)):
         if visit.start is not None:
@@ -112,36 +113,43 @@ def _stated_starts(past: History) -> dict[str, float]:
 
 
 class Timetable:
-    """Raises `graphlib.CycleError` for a deadlock, and `Contradiction` if no times obey the lags."""
+    """The earliest times of all stops of a plan.
+
+    Making one raises `graphlib.CycleError` for a deadlock, and `Contradiction` if no times obey the lags.
+    """
 
     def __init__(self, past: History) -> None:
         self.past, self.starts, self.teams = past, dict(past.starts), past.plan.teams()
         self.tasks = {name: past.tasks[name] for name in past.starts} | tasks_as_planned(past)
         self.stints = {name: stints_of(past, name, self.tasks) for name in past.states}
-        self._inbound: dict[str, list[Way]] = {}
+        self._inbound: dict[str, list[Segment]] = {}
         for stint in itertools.chain(*self.stints.values()):
-            for way in _ways(stint):
-                if task := way.legs[-1].task:
-                    self._inbound.setdefault(task.name, []).append(way)
+            for segment in _segments(stint):
+                if task := segment.legs[-1].task:
+                    self._inbound.setdefault(task.name, []).append(segment)
         order = [self.tasks[name] for name in graphlib.TopologicalSorter(reasons_to_wait(past)).static_order()]
         self._time(order, _stated_starts(past))
         if any(lag.max is not None for task in order for lag in task.lags):
-            self._keep_the_longest_lags(order)
+            self._keep_max_lags(order)
         self.passages = {
-            stint.state: [passage for way in _ways(stint) for passage in self._along(way)]
+            stint.state: [passage for segment in _segments(stint) for passage in self._along(segment)]
             for stint in itertools.chain(*self.stints.values())
         }
 
     def _time(self, order: list[ScheduleTask], floors: Mapping[str, float]) -> None:
-        """One pass obeys all rules but the lags' `max`, which the `floors` have to stand for."""
+        """Sets each start in one pass. That obeys all rules but the lags' `max`, which the `floors` have to ensure."""
         for task in order:
             times = [task.opens, floors.get(task.name, 0)]
-            times += (self._along(way)[-1].trip.ready for way in self._inbound[task.name])
+            times += (self._along(segment)[-1].trip.ready for segment in self._inbound[task.name])
             times += (self.starts[lag.task] + lag.between_starts(self.tasks[lag.task].duration)[0] for lag in task.lags)
             self.starts[task.name] = task.next_start(max(times))
 
-    def _keep_the_longest_lags(self, order: list[ScheduleTask]) -> None:
-        """A task that is put off may fall into a later window, or behind a break, and put others off again."""
+    def _keep_max_lags(self, order: list[ScheduleTask]) -> None:
+        """Delays tasks until the `max` of each lag holds.
+
+        That takes several rounds, since a delayed task may fall into a later window or behind a break, and delay others
+        again.
+        """
         gaps = self._gaps(order)
         for _ in range(1 + sum(len(task.windows) for task in order)):
             floors = earliest_starts(self.starts, gaps)[0]
@@ -150,7 +158,7 @@ class Timetable:
                 break
 
     def _gaps(self, order: list[ScheduleTask]) -> list[Gap]:
-        """Between the tasks that are still to do: forward ones in order, then backward ones from the last."""
+        """Returns the gaps between the tasks ahead: forward ones in order, then backward ones reversed."""
         gaps = [gap for gap in lags.gaps([*self.tasks.values()]) if gap[0] in self._inbound and gap[1] in self._inbound]
         for task in order:
             for _, earlier, legs in self._inbound[task.name]:
@@ -163,9 +171,9 @@ class Timetable:
             gaps, key=lambda gap: place[gap[0]] if place[gap[0]] < place[gap[1]] else 2 * len(place) - place[gap[0]]
         )
 
-    def _along(self, way: Way) -> list[Passage]:
-        passages, leaves = [], self.finish(way.earlier) if way.earlier else way.state.free
-        for leg in way.legs:
+    def _along(self, segment: Segment) -> list[Passage]:
+        passages, leaves = [], self.finish(segment.earlier) if segment.earlier else segment.state.free
+        for leg in segment.legs:
             trip = leg.trip(leaves)
             if leg.task:
                 start = self.starts.get(leg.task.name, trip.ready)
@@ -186,7 +194,7 @@ class Timetable:
         return last.finish if stops or last.leg.length else state.since
 
     def routes(self) -> dict[str, list[Entry]]:
-        """With all their times. Those of history are as stated, but for the finish of work that is going on."""
+        """Returns the routes with all their times. History keeps its stated times, but for the finishes of tasks."""
         routes: dict[str, list[Entry]] = {}
         for robot, history in self.past.history.items():
             routes[robot] = [
@@ -200,7 +208,7 @@ class Timetable:
         return routes
 
     def entries(self, state: StartState) -> Iterator[Entry]:
-        """Of one shift, after its history."""
+        """Yields the timed entries of one shift that come after its history."""
         for passage in self.passages[state]:
             leg, trip = passage.leg, passage.trip
             yield from trip.rests()
@@ -216,14 +224,14 @@ class Timetable:
                 yield leg.call.model_copy(update=times)
 
     def fields(self) -> dict[str, Any]:
-        """Of the plan, beside its metrics."""
+        """Returns the plan's `routes`, `places` and `changed`, as they are stored."""
         past, routes = self.past, self.routes()
         places = past.plan.places | places_in(task for task in past.scenario.tasks if task.name in self.starts)
         routes_as_stored = {robot: tuple(route) for robot, route in routes.items()}
         return {"routes": routes_as_stored, "places": places, "changed": tuple(self.changed())}
 
     def changed(self) -> list[Change]:
-        """Nothing, for a plan that was made from scratch."""
+        """Returns the changes since the former plan. A plan that was made from scratch has none."""
         plan, begun = self.past.plan, self.past.starts
         if not (plan.former.teams or plan.now is not None):
             return []
@@ -264,14 +272,14 @@ class Timetable:
         return Outcome(past.scenario, done, self.starts, self.teams, journeys, past.plan, *history)
 
     def metrics(self) -> dict[str, float]:
-        metrics = self._of_the_papers(self.teams)
+        metrics = self._heteromrta_metrics(self.teams)
         for rule in RULES:
             metrics |= rule.measure(self.outcome)
         metrics["cost"] = sum((rule.cost(self.outcome, metrics) for rule in RULES), 0.0)
         return {name: metrics[name] for name in METRICS}
 
-    def _of_the_papers(self, teams: Mapping[str, Sequence[str]]) -> dict[str, float]:
-        """The metrics that no rule costs."""
+    def _heteromrta_metrics(self, teams: Mapping[str, Sequence[str]]) -> dict[str, float]:
+        """Returns the metrics of the HeteroMRTA paper that belong to no rule and have no weight in the cost."""
         scenario, states = self.past.scenario, self.past.states
         done = [task for task in scenario.tasks if task.name in self.starts]
         too_late = {task.name for task in done if task.is_required and is_late(self.finish(task), scenario.limit)}

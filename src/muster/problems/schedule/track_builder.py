@@ -13,7 +13,7 @@ from muster.problems.schedule.visits import Entry, Rest
 from muster.problems.timeline import Activity, Span, Track
 
 Ends = Mapping[tuple[str, str], tuple[Point, Point]]  # where each stop begins and ends, by its key
-Courses = dict[tuple[Point, Point], Sequence[Point]]  # of the ways that are not straight, by their ends
+Courses = dict[tuple[Point, Point], Sequence[Point]]  # the polylines of the ways that are not straight, by their ends
 ACTIVITIES: dict[str, Activity] = {"task": "work", "charge": "charge", "depot": "load"}
 
 
@@ -24,15 +24,15 @@ class Mark(NamedTuple):
     finish: float
     site: Point
     exit: Point
-    way: float  # the time that it takes to get there
+    way: float  # the travel time to `site`
     activity: Activity | None = None
     target: str = ""
-    known: float = 0.0  # no robot could set off for it before
+    known: float = 0.0  # when the task became known, before which no robot could set off for it
     via: tuple[Point, ...] = ()  # on a layout, the nodes on the way
 
 
 class TrackBuilder:
-    """It goes from left to right. Its pauses cut into whatever else it does."""
+    """Records a robot's track in the order of time. Its `pauses` interrupt whatever else it does."""
 
     def __init__(self, track: Track, available: float) -> None:
         self.track, self.time, self.point = track, available, track.path[0][1:]
@@ -40,7 +40,8 @@ class TrackBuilder:
         self.courses: Courses = {}
         track.record(Span(0, available, "out", ""), *self.point)
 
-    def make(self, entries: Iterable[Entry], ends: Ends) -> None:
+    def add_stops(self, entries: Iterable[Entry], ends: Ends) -> None:
+        """Records the travel to each stop, the wait there, and the work."""
         for stop in (entry for entry in entries if not isinstance(entry, Rest)):
             (sort, name), (site, exit), start = stop.key, ends[stop.key], stop.start or 0
             self.go(site, start if stop.arrive is None else stop.arrive, name)
@@ -49,13 +50,13 @@ class TrackBuilder:
             self.time, self.point = max(self.time, stop.finish or 0), exit
 
     def retrace(self, marks: Iterable[Mark]) -> None:
-        """Through a robot's history."""
+        """Records the robot's history."""
         for mark in marks:
             is_a_reading = mark.activity is None
             if mark.site == self.point and is_a_reading:
                 self.stay(mark.start, "")
                 continue
-            # A robot that is seen on its way has just come there. To a task it sets off as soon as it can.
+            # A robot arrives at a reading just in time. For a task, it sets off as soon as it can.
             self.stay(min(math.inf if is_a_reading else mark.known, mark.start - mark.way), "")
             self.courses |= {(self.point, mark.site): (self.point, *mark.via, mark.site)} if mark.via else {}
             self.go(mark.site, mark.start if is_a_reading else min(self._after(mark.way), mark.start), mark.target)
@@ -66,14 +67,14 @@ class TrackBuilder:
                 self.time, self.point = max(self.time, mark.finish), mark.exit
 
     def _after(self, travel: float) -> float:
-        """When it has been in motion for so long."""
+        """Returns the time at which the robot has been in motion for `travel`, given its pauses."""
         time = self.time + travel
         for pause in self.pauses:
             time += max(pause.end - max(pause.start, self.time), 0.0) if pause.start < time else 0.0
         return time
 
     def drive(self, path: Sequence[tuple[Point, Stay]], entries: Iterable[Entry]) -> None:
-        """Along a path on a layout."""
+        """Records a path on a layout, with the stops along it."""
         stops = [each for each in entries if not isinstance(each, Rest)]
         busy = [Span(each.start or 0, each.finish or 0, ACTIVITIES[each.key[0]], each.key[1]) for each in stops]
         self.pauses, self.point, ahead = sorted([*self.pauses, *busy]), path[0][0], 0
@@ -104,7 +105,7 @@ class TrackBuilder:
         return self.courses.get((self.point, goal), (self.point, goal))
 
     def _along(self, course: Sequence[Point], first: float, last: float, span: Span) -> None:
-        """From one share of its length to another."""
+        """Records the part of a course from the share `first` of its length to the share `last`."""
         lengths = [0.0, *accumulate(map(math.dist, course, course[1:]))]
         shares, time = [length / (lengths[-1] or 1) for length in lengths], span.start
         for share, point in zip(shares, course):
@@ -117,13 +118,13 @@ class TrackBuilder:
         self.point = x, y
 
     def stay(self, until: float, target: str) -> None:
-        """Waiting is drawn only where it is for a task."""
+        """Records standing still until that time. Waiting is drawn only if it is for a `target`."""
         for span in self._pieces(until):
             if not _is_free(span) or target:
                 self.track.record(span._replace(target=span.target or target), *self.point)
 
     def _pieces(self, until: float) -> list[Span]:
-        """The time until then, as waiting and pauses."""
+        """Advances to `until`, and returns the time that has passed, cut into spans of waiting and pauses."""
         spans = []
         for pause in self.pauses:
             begins, ends = max(pause.start, self.time), min(pause.end, until)

@@ -1,4 +1,4 @@
-"""The ways of getting about. Each answers how far it is, how long that takes, and where a robot is on the way.
+"""The travel models, each of which says how far it is between two places and how long that takes.
 
 Straight lines and matrices are here. Lanes and roads have folders of their own.
 """
@@ -17,12 +17,12 @@ Point = tuple[float, float]
 
 
 class Place(NamedTuple):
-    label: str  # in a matrix or a layout
+    label: str  # the place's name in a matrix or a layout
     point: Point | None
 
     @property
     def spot(self) -> object:
-        """Equal for two names of one place."""
+        """A key that is equal for two names of one place."""
         return self.point or self.label
 
 
@@ -32,15 +32,15 @@ class Way(NamedTuple):
 
 
 class Ways:
-    """A length is infinite where there is no way.
+    """The base of the travel models. A length is infinite where there is no way.
 
-    A way may take longer than its length says, as under a speed limit. Its *timed length* is then the distance that
-    the robot would cover at its own speed in that time.
+    A way may take longer than its length says, as under a speed limit. Its *timed length* is then the distance that the
+    robot would cover at its own speed in that time.
     """
 
-    goes_by_labels = False  # or else by points
-    is_straight = False  # a robot can be at any point between two places
-    is_metric = True  # it is known that no detour is shorter than the direct way
+    goes_by_labels = False  # whether places are told apart by their labels, and not by their points
+    is_straight = False  # whether a robot can be at any point on the line between two places
+    is_metric = True  # whether it is known that no detour is shorter than the direct way
 
     def knows(self, place: Place) -> bool:
         return place.point is not None
@@ -52,19 +52,19 @@ class Ways:
         return self.length(origin, goal)
 
     def lengths(self, places: Sequence[Place]) -> Array:
-        """From each to each."""
+        """Returns the matrix of lengths from each place to each."""
         raise NotImplementedError
 
     def timed_lengths(self, places: Sequence[Place]) -> Array | None:
-        """None if they are the `lengths`."""
+        """Returns the matrix of timed lengths, or None if it equals `lengths`."""
         return None
 
     def course(self, origin: Place, goal: Place) -> list[Point]:
-        """The points of a line that follows the way."""
+        """Returns the points of a polyline that follows the way."""
         return [place.point for place in (origin, goal) if place.point]
 
 
-class Plane(Ways):
+class EuclideanWays(Ways):
     is_straight = True
 
     def length(self, origin: Place, goal: Place) -> float:
@@ -80,13 +80,13 @@ class Plane(Ways):
         return np.hypot(*(goals - origin).T)
 
     def between(self, origin: Point, goal: Point, share: float) -> Point:
-        """The point that is so far along the way."""
+        """Returns the point at this share of the way from `origin` to `goal`."""
         ends = np.array([origin, goal])
         x, y = (ends[0] + share * (ends[1] - ends[0])).tolist()
         return x, y
 
 
-class Globe(Plane):
+class GreatCircleWays(EuclideanWays):
     """Points are latitudes and longitudes, and lengths are metres along great circles."""
 
     def length(self, origin: Place, goal: Place) -> float:
@@ -109,8 +109,8 @@ class Globe(Plane):
         return math.degrees(math.atan2(z, math.hypot(x, y))), math.degrees(math.atan2(y, x))
 
 
-class Tabled(Ways):
-    """By a matrix that the user has given."""
+class MatrixWays(Ways):
+    """Lengths come from a matrix that the user has given."""
 
     goes_by_labels = True
     is_metric = False

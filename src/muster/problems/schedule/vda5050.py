@@ -1,4 +1,4 @@
-"""What a scenario says about the robots that it drives by VDA 5050. None of it has a say in a plan."""
+"""A scenario's settings for driving real robots by VDA 5050. None of them affects a plan."""
 
 from typing import Annotated, Any, Literal
 
@@ -12,7 +12,7 @@ VERSIONS = ("2.0.0", "2.1.0", "3.0.0")
 
 
 def _as_version(given: Any) -> str:
-    """YAML reads `2.1` as a number."""
+    """Reads a version such as `v2` or `2.1`, which YAML gives as a number."""
     parts = [*str(given).strip().lower().removeprefix("v").split("."), "0", "0"]
     version = ".".join(parts[:3])
     if version not in VERSIONS:
@@ -33,21 +33,37 @@ TopicLevel = Annotated[Name, Field(pattern=r"^[^/+#]+$")]
 
 
 class Vda5050(Schema):
-    version: Version | None = unstated(None, description="By default, each robot gets the version that it speaks.")
-    map: Name | None = unstated(None, description="The `mapId` of all nodes. By default it is the robot's own.")
-    interface: TopicLevel | None = unstated(None, description="The first level of topics, if not uagv or vda5050.")
-    actions: dict[Name, Parameters] = unstated({}, description="The parameters of each type of action.")
+    """The settings with which `muster serve --broker` drives real robots by VDA 5050."""
+
+    version: Version | None = unstated(
+        None,
+        description="The version to use for the robots of that major version. By default each robot gets the version "
+        "that it speaks.",
+    )
+    map: Name | None = unstated(
+        None,
+        description="The `mapId` of the nodes. By default it is the one that the robot reports. A layout with several "
+        "`levels` uses those.",
+    )
+    interface: TopicLevel | None = unstated(
+        None, description="The first level of the MQTT topics. By default Muster listens to both `uagv` and `vda5050`."
+    )
+    actions: dict[Name, Parameters] = unstated(
+        {}, description="The parameters of each type of action, as in `pick: {stationType: floor, loadType: EPAL}`."
+    )
     tolerance: Positive = unstated(0.5, description="How many metres a robot may stand beside a node or a lane.")
-    silence: Positive = unstated(35.0, description="After so many seconds without a state, a robot is out.")
+    silence: Positive = unstated(
+        35.0, description="The number of seconds without a state after which a robot is out of service."
+    )
 
 
 class Action(Schema):
-    """A name alone stands for the `type`. Any other key is a parameter."""
+    """A VDA 5050 action, written as its type alone or as a mapping in which every other key is a parameter."""
 
     model_config = ConfigDict(extra="allow")
     __pydantic_extra__: dict[str, JsonValue]
 
-    type: Name
+    type: Name = Field(description="The type of the action, such as `pick` or `weld`.")
 
     @model_validator(mode="before")
     @classmethod
@@ -56,7 +72,12 @@ class Action(Schema):
 
 
 class TaskFields(Task):
-    action: Action | None = unstated(None, description="What a robot is told to do there, by VDA 5050.")
+    action: Action | None = unstated(
+        None,
+        description="The action that a real robot is sent for this task, as in `weld` or `{type: pick, height: 1.2}`. "
+        "Its parameters are added to those under `vda5050.actions`. By default a pickup is a `pick`, a delivery is a "
+        "`drop`, and any other task is a `noop`.",
+    )
 
 
 def require_one_action(task: Any) -> None:

@@ -8,11 +8,22 @@ from muster.files.schema import Name, Schema
 
 
 class Visit(Schema):
-    task: Name
-    arrive: float | None = None
-    start: float | None = None
-    finish: float | None = None
-    leave: float | None = None  # the latest departure that keeps the start
+    """A task in a robot's route."""
+
+    task: Name = Field(description="The name of the task.")
+    arrive: float | None = Field(
+        default=None,
+        description="When the robot arrives if it sets off as soon as it is free. This follows from the starts, so "
+        "editing it moves nothing.",
+    )
+    start: float | None = Field(
+        default=None,
+        description="When the task starts. It starts no sooner than a stated time, and as early as it can without one.",
+    )
+    finish: float | None = Field(default=None, description="When the task finishes.")
+    leave: float | None = Field(
+        default=None, description="The latest time at which the robot can set off for the task and keep its start."
+    )
 
     @property
     def key(self) -> tuple[str, str]:
@@ -20,14 +31,19 @@ class Visit(Schema):
 
 
 class _Named(Schema):
-    """In a file, its `name` stands under its `sort`."""
+    """A route entry other than a task. In a file its name stands under its `sort`, as in `{"break": "lunch"}`."""
 
     model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
     sort: ClassVar[str]
 
     name: Name
-    start: float | None = None
-    finish: float | None = None
+    start: float | None = Field(
+        default=None,
+        description="When it starts. It starts no sooner than a stated time, and as early as it can without one.",
+    )
+    finish: float | None = Field(
+        default=None, description="When it finishes. A charge without a `finish` lasts until the battery is full."
+    )
 
     @property
     def key(self) -> tuple[str, str]:
@@ -35,29 +51,35 @@ class _Named(Schema):
 
 
 class Rest(_Named):
-    """A break, as it is taken."""
+    """A break in a robot's route."""
 
     sort = "break"
-    name: Annotated[Name, Field(alias="break")]
+    name: Annotated[Name, Field(alias="break", description="The name of one of the robot's `breaks`.")]
 
 
 class Call(_Named):
     """A stop at a charger or a depot."""
 
-    arrive: float | None = None
-    leave: float | None = None
+    arrive: float | None = Field(
+        default=None, description="When the robot arrives if it sets off as soon as it is free."
+    )
+    leave: float | None = Field(
+        default=None, description="The latest time at which the robot can set off for this stop and keep its start."
+    )
 
 
 class Charge(Call):
-    """Without a `finish`, it lasts until the battery is full."""
+    """A visit to a charger in a robot's route."""
 
     sort = "charge"
-    name: Annotated[Name, Field(alias="charge")]
+    name: Annotated[Name, Field(alias="charge", description="The name of the charger.")]
 
 
 class Reload(Call):
+    """A visit to a depot in a robot's route."""
+
     sort = "depot"
-    name: Annotated[Name, Field(alias="depot")]
+    name: Annotated[Name, Field(alias="depot", description="The name of the depot.")]
 
 
 CALLS: dict[str, type[Charge | Reload]] = {each.sort: each for each in (Charge, Reload)}

@@ -1,4 +1,4 @@
-"""Holds the paths of a plan against the lanes, against each other, and against its routes."""
+"""Checks the paths of a plan against the lanes, against each other, and against its routes."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -11,8 +11,8 @@ from muster.problems.schedule.lanes.layout import Stay, lane_name
 from muster.problems.schedule.lanes.road_rule import RoadRule
 from muster.problems.schedule.timetable import Timetable
 
-MOST_CLASHES = 10
-ROUNDED = 1e-6  # the share of a lane's time by which a path may differ from it
+MAX_CLASHES = 10
+LANE_TIME_TOLERANCE = 1e-6  # the share of a lane's driving time by which a path may differ from it
 
 
 def wrong_paths(past: History) -> Iterator[str]:
@@ -53,7 +53,9 @@ def _faults_of_a_move(past: History, name: str, stay: Stay, ahead: Stay) -> Iter
         yield f"does not leave {stay.node!r} after it has arrived there, at {at(stay.arrive)}"
     elif arc is None:
         yield f"goes from {stay.node!r} to {ahead.node!r}, where no lane is open to it in that direction"
-    elif abs(ahead.arrive - stay.leave - (takes := arc[1] / robot.speed)) > ROUNDED * takes + leeway(ahead.arrive):
+    elif abs(ahead.arrive - stay.leave - (takes := arc[1] / robot.speed)) > LANE_TIME_TOLERANCE * takes + leeway(
+        ahead.arrive
+    ):
         took = lasting(ahead.arrive - stay.leave)
         yield f"goes from {stay.node!r} to {ahead.node!r} in {took}, but that takes {lasting(takes)}"
     elif is_late(past.day.back_in_service("lane", lane_name(stay.node, ahead.node)), stay.leave):
@@ -65,7 +67,7 @@ def _faults_of_a_move(past: History, name: str, stay: Stay, ahead: Stay) -> Iter
 
 
 def hours_of(past: History, name: str) -> list[tuple[float, float]]:
-    """The spans of time in which a robot may drive. On a day that is under way, it may go home late."""
+    """Returns the spans of time in which a robot may drive. On a day that is under way, it may go home late."""
     states = [state for state in past.shifts[name] if not state.is_retired]
     hours = [(state.free, math.inf if state.robot.latest_end is None else state.robot.latest_end) for state in states]
     return [(hours[0][0], math.inf)] if hours and past.plan.now is not None else hours
@@ -81,12 +83,12 @@ def collisions(past: History) -> Iterator[str]:
     if past.atlas.layout is None:
         return
     rule, at = road_rule_of(past), past.units.exactly_at
-    for earlier, later in islice(rule.clashes(past.plan.paths), MOST_CLASHES):
+    for earlier, later in islice(rule.clashes(past.plan.paths), MAX_CLASHES):
         yield f"at {at(later.start)}, {earlier.robot!r} and {later.robot!r} {rule.why(earlier, later)}"
 
 
 def left_too_soon(times: Timetable) -> Iterator[str]:
-    """A start may turn out later than the path has allowed for."""
+    """Yields the stops that a path leaves before they are over, as when a start is later than the path allows for."""
     at = times.past.units.exactly_at
     for state, passages in times.passages.items() if times.past.plan.paths else ():
         for passage in (each for each in passages if each.leg.drive and each.leg.goal):

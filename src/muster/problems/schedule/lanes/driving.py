@@ -14,12 +14,12 @@ from muster.problems.schedule.rules.breaks import Break, Trip
 from muster.problems.schedule.travel import Place
 
 
-class Astray(Exception):
-    """A path does not take its robot where its route has it."""
+class PathMissesStop(Exception):
+    """A robot's path does not take it to a stop of its route."""
 
 
 class Span(NamedTuple):
-    """Of a robot's standing on one node."""
+    """The time for which a robot stands on one node."""
 
     arrive: float
     leave: float
@@ -30,14 +30,17 @@ class Drive(NamedTuple):
 
     length: float
     travel: float  # the time in motion
-    spans: Sequence[Span]  # from the one that it begins with, to the one at its goal
+    spans: Sequence[Span]  # the time on each node, from the first node to the goal
 
     @property
     def sets_off(self) -> float | None:
         return self.spans[0].leave if len(self.spans) > 1 else None
 
     def trip(self, free: float, added: float, breaks: Sequence[Break]) -> Trip:
-        """A break is taken on the first node at which the robot stands long enough, and else at the goal."""
+        """Returns the times of the leg.
+
+        A break is taken on the first node at which the robot stands long enough, or else at the goal.
+        """
         arrive, time, begins = max(self.spans[-1].arrive, free), free, list[float]()
         for span in self.spans[:-1]:
             for pause in breaks[len(begins) :]:
@@ -51,7 +54,7 @@ class Drive(NamedTuple):
 
 
 class Driver:
-    """Goes along one path, which has to follow the lanes."""
+    """A cursor that moves along one robot's path. The path has to follow the lanes."""
 
     def __init__(self, atlas: Atlas, robot: ScheduleRobot, path: Sequence[Stay]) -> None:
         assert atlas.layout
@@ -63,7 +66,11 @@ class Driver:
         self.step, self.free = 0, 0.0
 
     def to(self, goal: Place, what: str, start: float | None, opens: float, lead: float, stay: float) -> Drive:
-        """To where it stands at the stated `start`. Without one, to the first node at which there is time for it."""
+        """Advances to the node of `goal` on which the robot stands at `start`, and for `stay` after that.
+
+        Without a `start`, it advances to the first such node on which there is time for the `lead` and the `stay`.
+        `what` describes the stop in the error message.
+        """
         nodes = self.layout.nodes_at(goal.label)
         for step in (step for step in range(self.step, len(self.nodes)) if self.nodes[step] in nodes):
             span = self.spans[step]
@@ -71,16 +78,20 @@ class Driver:
             if not is_late(span.arrive, begins) and not is_late(begins + stay, span.leave):
                 self.free = begins + stay
                 return self._up_to(step, step)
-        raise Astray(f"the path of {self.name!r} does not have it stand at {goal.label!r} {what}")
+        raise PathMissesStop(f"the path of {self.name!r} does not have it stand at {goal.label!r} {what}")
 
     def home(self, end: Place | None, until: float, may_stay: bool) -> Drive:
-        """All that it drives before `until` counts. It is home when it first gets there, or else at once."""
+        """Advances to the end of the shift. All that the robot drives before `until` counts as travel.
+
+        The robot is home when it first reaches `end`. If it has none, or may stay and never gets there, it is home at
+        once.
+        """
         last = max(bisect.bisect_left(self.spans, until, key=lambda span: span.leave), self.step)
         last = min(last, len(self.nodes) - 1)
         nodes = self.layout.nodes_at(end.label) if end else self.nodes[self.step : self.step + 1]
         step = next((step for step in range(self.step, last + 1) if self.nodes[step] in nodes), None)
         if end and step is None and not may_stay:
-            raise Astray(f"the path of {self.name!r} does not take it to its end, {end.label!r}")
+            raise PathMissesStop(f"the path of {self.name!r} does not take it to its end, {end.label!r}")
         return self._up_to(self.step if step is None else step, last)
 
     def _up_to(self, goal: int, last: int) -> Drive:

@@ -14,32 +14,38 @@ if TYPE_CHECKING:
     from muster.problems.schedule.lanes.network import Network
 
 MAX_NODES, MAX_LANES = 20_000, 80_000
-MAX_STEPS = 1_000_000  # of one robot's path
+MAX_STEPS = 1_000_000  # the most nodes in one robot's path
 
 Names = Annotated[Many[Name], OneOrMany]
 Angle = Annotated[float, Field(ge=-7, le=7)]
 
 
 class Lane(Schema):
-    """In a file, `from_` is `from`. Two names alone stand for its ends."""
+    """A lane between two nodes, which may be written as just their names, as in `[a, b]`."""
 
     model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
 
-    from_: Annotated[Name, Field(alias="from")]
-    to: Name
-    name: Name | None = unstated(None, description="The `edgeId` by which robots know it.")
-    one_way: bool = unstated(False)
-    length: Positive | None = unstated(None, description="By default that of the straight line.")
-    speed_limit: Positive | None = unstated(None)
-    allowed: Names = unstated((), description="The robots or kinds that may use it.")
-    zone: Name | None = unstated(None, description="Only one robot at a time may be on the lanes of a zone.")
+    from_: Annotated[Name, Field(alias="from", description="The node at which the lane begins.")]
+    to: Name = Field(description="The node at which the lane ends.")
+    name: Name | None = unstated(None, description="The `edgeId` by which real robots know the lane.")
+    one_way: bool = unstated(False, description="Whether robots may drive only from `from` to `to`.")
+    length: Positive | None = unstated(
+        None, description="The length of the lane. By default it is that of the straight line between its nodes."
+    )
+    speed_limit: Positive | None = unstated(
+        None, description="The speed to which a faster robot slows down on this lane."
+    )
+    allowed: Names = unstated((), description="The robots or kinds that may use the lane. By default all may.")
+    zone: Name | None = unstated(
+        None, description="The name of a zone. Only one robot at a time may be on the lanes of that zone."
+    )
 
     def __str__(self) -> str:
         return f"the lane from {self.from_!r} to {self.to!r}"
 
 
 def lane_name(one: str, other: str) -> str:
-    """The same for both directions."""
+    """Returns a name for the lane between two nodes that is the same in both directions."""
     return " | ".join(sorted((one, other)))
 
 
@@ -52,12 +58,34 @@ def _as_lane(given: Any) -> Any:
 
 
 class Layout(Schema):
-    nodes: dict[Name, Point]
-    lanes: Many[Annotated[Lane, BeforeValidator(_as_lane)]]
-    stations: dict[Name, Names] = unstated({})
-    parking: Names = unstated((), description="Where robots may stay. By default their starts, and unused dead ends.")
-    levels: dict[Name, Name] = unstated({}, description="Of each node, where floors lie above each other.")
-    orientations: dict[Name, Angle] = unstated({}, description="In radians, of robots that are sent to these nodes.")
+    """A network of nodes and lanes on which robots drive and wait for each other."""
+
+    nodes: dict[Name, Point] = Field(
+        description="The coordinates of each node, by name. There may be 20,000 nodes, and a scenario may use 5,000 "
+        "places."
+    )
+    lanes: Many[Annotated[Lane, BeforeValidator(_as_lane)]] = Field(
+        description="The lanes between the nodes, of which there may be 80,000."
+    )
+    stations: dict[Name, Names] = unstated(
+        {},
+        description="Named groups of nodes, which may serve as a `position` or an `end`. The members of a team stand "
+        "on different nodes of a station, and so do the robots at a charger with several plugs. Robots that start at "
+        "a station take its nodes in turn.",
+    )
+    parking: Names = unstated(
+        (),
+        description="The nodes or stations where robots may stay. By default these are where robots start, and any "
+        "dead end at which there is no work. A robot stays elsewhere only if it can reach no free parking.",
+    )
+    levels: dict[Name, Name] = unstated(
+        {}, description="The floor of each node, where floors lie above each other, as in `{a: ground, z: first}`."
+    )
+    orientations: dict[Name, Angle] = unstated(
+        {},
+        description="The direction, in radians, that a robot faces on each of these nodes. Real robots get it as the "
+        "node's `theta`.",
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -97,7 +125,7 @@ class Layout(Schema):
         return position in self.nodes or position in self.stations
 
     def nodes_at(self, position: str) -> Sequence[str]:
-        """Those of a station, or the node itself."""
+        """Returns the nodes of a station, or the node itself."""
         return self.stations.get(position, (position,))
 
     @cached_property
@@ -108,11 +136,11 @@ class Layout(Schema):
 
 
 class Stay(NamedTuple):
-    """One step of a path. A robot never vanishes, so the last has no `leave`."""
+    """One node of a robot's path, with the times at which the robot is there."""
 
-    node: Name
-    arrive: NonNegative
-    leave: NonNegative | None = None
+    node: Annotated[Name, Field(description="The name of the node.")]
+    arrive: Annotated[NonNegative, Field(description="When the robot reaches the node.")]
+    leave: Annotated[NonNegative | None, Field(description="When the robot sets off. On its last node, null.")] = None
 
 
 Path = Annotated[Many[Stay], Field(max_length=MAX_STEPS), PlainSerializer(lambda path: [*map(Stay._asdict, path)])]

@@ -1,4 +1,4 @@
-"""A layout by numbers, and the quickest ways through it when no other robot is about."""
+"""A layout as a numbered graph, and the quickest ways through it when no other robot is about."""
 
 import math
 from collections.abc import Collection, Iterable, Sequence
@@ -19,7 +19,7 @@ ROWS_AT_ONCE = 256
 
 
 class Network:
-    """Its *targets* are its nodes, and after them its stations."""
+    """A layout with its nodes and lanes numbered. Its *targets* are its nodes, followed by its stations."""
 
     def __init__(self, layout: Layout) -> None:
         self.layout, self.names = layout, [*layout.nodes]
@@ -39,7 +39,7 @@ class Network:
         self._ways: dict[object, LaneWays] = {}
 
     def ways_for(self, robot: Robot) -> "LaneWays":
-        """Robots share them if the same lanes are open to them, and no limit tells their speeds apart."""
+        """Returns the robot's travel model. Robots share one if they may use the same lanes and are slowed alike."""
         barred = frozenset(allowed for allowed in self._restrictions if not robot.is_among(allowed))
         speed = robot.speed if robot.speed > self._lowest_limit else 0.0
         if (barred, speed) not in self._ways:
@@ -48,7 +48,7 @@ class Network:
         return self._ways[barred, speed]
 
     def _arcs(self, is_open: Array, speed: float) -> Array:
-        """In the order of their origins. Of several between the same nodes, only the quickest."""
+        """Returns the open arcs, sorted by origin. Of several between the same nodes, only the quickest is kept."""
         forward = np.zeros(len(self.ends), ARC)
         forward["origin"], forward["goal"] = self.ends.T
         forward["road"], forward["length"] = self.road_of_lane, self.lengths
@@ -73,7 +73,10 @@ class Network:
 
 
 class LaneWays(Ways):
-    """Of some robots. For the way to a station, or from one, the first of its nodes that they can use stands in."""
+    """The quickest ways through a layout, for the robots that share the same arcs.
+
+    In a way to or from a station, the first of its nodes that these robots can drive on from stands for it.
+    """
 
     goes_by_labels = True
 
@@ -83,19 +86,19 @@ class LaneWays(Ways):
         self.is_metric = not self.is_slowed
         self.bounds = np.searchsorted(arcs["origin"], np.arange(count + 1))
         self._backward = csr_array((arcs["timed"], (arcs["goal"], arcs["origin"])), shape=(count, count))
-        # [targets, nodes] the timed length of the way there. A row takes up memory only once it is filled in.
+        # [targets, nodes] the timed length from each node to each target. A row takes up memory only once filled in.
         self.to_go = np.empty((len(network.targets), count))
         self._is_filled = np.zeros(len(network.targets), bool)
         self._lengths: dict[int, Array] = {}
 
     @cached_property
     def parts(self) -> Array:
-        """For each node, a number that it shares with those that a robot can drive to and come back from."""
+        """The strongly connected component of each node."""
         return connected_components(self._backward, connection="strong")[1]
 
     @cached_property
     def arc_between(self) -> dict[tuple[str, str], tuple[float, float]]:
-        """The length and the timed length of each, by the names of its ends."""
+        """The length and the timed length of each arc, by the names of its ends."""
         names = self.network.names
         return {(names[origin], names[goal]): (length, timed) for origin, goal, _, length, timed in self.arcs.tolist()}
 
@@ -112,10 +115,10 @@ class LaneWays(Ways):
     def _fill_nodes(self, nodes: list[int]) -> None:
         self.to_go[nodes], successors = dijkstra(self._backward, indices=nodes, return_predecessors=True)
         for node, ahead in zip(nodes, successors) if self.is_slowed else ():
-            self._lengths[node] = np.where(self.to_go[node] < np.inf, self._summed(ahead), np.inf)
+            self._lengths[node] = np.where(self.to_go[node] < np.inf, self._lengths_to_root(ahead), np.inf)
 
-    def _summed(self, ahead: Array) -> Array:
-        """The lengths along a tree, in which each node has the one `ahead` of it. Each pass doubles their reach."""
+    def _lengths_to_root(self, ahead: Array) -> Array:
+        """Returns each node's distance to the root of a tree, in which `ahead` is its parent, by pointer doubling."""
         nodes, has_one = np.arange(len(ahead)), ahead >= 0
         keys, lengths = self.arcs["origin"] * len(ahead) + self.arcs["goal"], np.zeros(len(ahead))
         lengths[has_one] = self.arcs["length"][np.searchsorted(keys, (nodes * len(ahead) + ahead)[has_one])]
@@ -129,7 +132,7 @@ class LaneWays(Ways):
         return next((each for each in members if self.bounds[each] < self.bounds[each + 1]), members[0])
 
     def nodes_on_the_way(self, origin: str, goal: str) -> list[str]:
-        """Of a quickest way, after the node that it begins at. There are none if there is no way."""
+        """Returns the nodes of a quickest way, without the first. The list is empty if there is no way."""
         self.fill([target := self.network.targets[goal]])
         to_go, node, nodes = self.to_go[target], self.node_for(origin), list[str]()
         while 0 < to_go[node] < math.inf and len(nodes) < len(to_go):
@@ -172,7 +175,7 @@ class LaneWays(Ways):
     def reached_from(
         self, nodes: Sequence[int], blocked: Collection[int] = (), closed: Collection[int] = ()
     ) -> set[int]:
-        """Without entering a `blocked` node, or a `closed` road."""
+        """Returns the nodes that can be reached from these without entering a `blocked` node or a `closed` road."""
         arcs = self.arcs[~np.isin(self.arcs["goal"], [*blocked]) & ~np.isin(self.arcs["road"], [*closed])]
         forward = csr_array((arcs["timed"], (arcs["origin"], arcs["goal"])), shape=self._backward.shape)
         return set(np.flatnonzero(dijkstra(forward, indices=nodes, min_only=True) < np.inf).tolist())

@@ -11,7 +11,7 @@ from muster.problems.schedule.plan import SchedulePlan
 
 
 def parking_of(scenario: ScheduleEntries) -> list[str]:
-    """By default where the robots start, and any dead end that is not needed for work."""
+    """Returns the parking nodes. By default these are where robots start, and the dead ends that have no work."""
     layout = scenario.layout
     assert layout
     if stated := [*layout.parking, *(str(site.position) for site in scenario.parking)]:
@@ -25,7 +25,10 @@ def parking_of(scenario: ScheduleEntries) -> list[str]:
 
 
 def standing_nodes(past: History, old: SchedulePlan | None) -> dict[str, str]:
-    """Of each robot. On a day that is under way, those that were seen keep theirs, and the others get the nearest."""
+    """Returns the node on which each robot stands when the plan begins.
+
+    On a day that is under way, robots whose place was reported keep theirs, and the others get the nearest free one.
+    """
     layout = past.atlas.layout
     assert layout
     if past.plan.now is None:

@@ -1,4 +1,4 @@
-"""What a scenario has to be like in order to fit its layout. Each message names the place."""
+"""Validates that a scenario fits its layout. Each message names the place at fault."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -12,13 +12,16 @@ from muster.problems.schedule.fields import Position, require_robots
 from muster.problems.schedule.lanes.layout import Layout, Stay
 from muster.problems.schedule.lanes.road_rule import RoadRule
 
-MAX_PLACES = 5_000  # at which there is work
+MAX_PLACES = 5_000  # the most distinct positions that a scenario may use
 
 Location = tuple[str | int, ...]
 
 
 def require_fit(scenario: ScheduleEntries, atlas: Atlas, is_under_way: bool) -> None:
-    """On a day that is under way, the robots that are left need not be able to get everywhere."""
+    """Raises `Invalid` unless the scenario fits its layout.
+
+    On a day that is under way, the robots that are left need not be able to get everywhere.
+    """
     layout = scenario.layout
     assert layout
     others = {"distances": scenario.distances, "profiles": scenario.profiles, "roads": scenario.roads}
@@ -43,7 +46,7 @@ def _positions(scenario: ScheduleEntries) -> Iterator[tuple[str, Position | None
     tables = {"robots": "robot", "tasks": "task", "chargers": "charger", "depots": "depot", "parking": "parking"}
     for table, sort in tables.items():
         for number, entry in enumerate(getattr(scenario, table)):
-            # Robots have been multiplied by their counts, so they are named here, not pointed at.
+            # Robots have been expanded by their counts, so an error names a robot and gives no index into the file.
             location = (table,) if table == "robots" else (table, number)
             yield f"{sort} {entry.name!r}", entry.position, location
             if end := getattr(entry, "end", None):
@@ -59,7 +62,7 @@ def require_position(layout: Layout, what: str, position: Position | None, locat
 
 
 def starting_nodes(layout: Layout, robots: Sequence[ScheduleRobot]) -> dict[str, str]:
-    """Robots that start at a station take its free nodes in turn."""
+    """Returns each robot's first node. Robots that start at a station take its free nodes in turn."""
     nodes = {robot.name: str(robot.position) for robot in robots if robot.position not in layout.stations}
     taken = set(nodes.values())
     for robot in (robot for robot in robots if robot.name not in nodes):
@@ -95,7 +98,7 @@ def require_room(layout: Layout, task: ScheduleTask, robots: Sequence[ScheduleRo
 
 
 def smallest_team(task: ScheduleTask, robots: Sequence[ScheduleRobot]) -> int:
-    """No team for it has fewer members."""
+    """Returns a lower bound on the size of the task's team."""
     size = max(task.team_size, len(task.robots), 1)
     for skill, need in task.needs.items():
         levels = sorted((robot.skills.get(skill, 0) for robot in robots), reverse=True)
@@ -106,7 +109,7 @@ def smallest_team(task: ScheduleTask, robots: Sequence[ScheduleRobot]) -> int:
 def _require_ways(
     scenario: ScheduleEntries, atlas: Atlas, positions: Sequence[tuple[str, Position | None, Location]]
 ) -> None:
-    """Some robot can get to each place where there is work, and each robot to its end."""
+    """Raises `Invalid` unless some robot can get to each position, and each robot to its end."""
     assert scenario.layout
     network, reached = scenario.layout.network, set[int]()
     starts: dict[object, list[int]] = {}

@@ -46,7 +46,7 @@ def in_words(spot: Spot) -> str:
 
 class RoadRule:
     def __init__(self, layout: Layout, radii: Mapping[str, float], following: bool) -> None:
-        """Takes the radius of each robot."""
+        """`radii` has the radius of each robot, by name."""
         self.layout, self.radii, self.following = layout, radii, following
         self.zones: dict[Spot, set[str]] = defaultdict(set)
         for lane in (lane for lane in layout.lanes if lane.zone):
@@ -57,7 +57,7 @@ class RoadRule:
         self._areas: dict[Spot, list[object]] = {}
 
     def clashes(self, paths: Mapping[str, Sequence[Stay]]) -> Iterator[Clash]:
-        """In the order of time."""
+        """Yields the pairs of holds that break the rule, in the order of time."""
         holds = sorted(hold for robot, path in paths.items() for hold in holds_of(robot, path, self.following))
         present: dict[object, list[Hold]] = defaultdict(list)
         for hold in holds:
@@ -69,7 +69,7 @@ class RoadRule:
             yield from (Clash(other, hold) for other in rivals if self.why(other, hold))
 
     def areas_of(self, spot: Spot) -> list[object]:
-        """Two spots can be in each other's way only if they share one: a spot, a zone, or a square of the floor."""
+        """Returns the spot's buckets: itself, its zones and its grid squares. Only spots that share one can clash."""
         if spot not in self._areas:
             spans = [self._squares_along([self.layout.nodes[node][axis] for node in spot]) for axis in (0, 1)]
             self._areas[spot] = [spot, *self.zones.get(spot, ()), *(product(*spans) if self.reach else ())]
@@ -80,7 +80,7 @@ class RoadRule:
         return range(math.floor(least / self._square), math.floor(most / self._square) + 1)
 
     def why(self, one: Hold, other: Hold) -> str | None:
-        """The words for what two robots do wrong, if they hold these at once."""
+        """Returns why two robots may not have these holds at once, or None if they may."""
         if one.spot == other.spot:
             return f"both hold {in_words(one.spot)}"
         if shared := self.zones.get(one.spot, set()) & self.zones.get(other.spot, set()):
@@ -92,7 +92,7 @@ class RoadRule:
         return None
 
     def gap(self, one: Spot, other: Spot) -> float:
-        """The least distance between two spots. It is infinite between two levels."""
+        """Returns the least distance between two spots, which is infinite if they are on different levels."""
         levels, nodes = self.layout.levels, self.layout.nodes
         if {levels.get(node) for node in one}.isdisjoint(levels.get(node) for node in other):
             return math.inf
@@ -103,12 +103,12 @@ class RoadRule:
 
 
 def _side(a: Point, b: Point, point: Point) -> float:
-    """Its sign says on which side of the line through `a` and `b` the point is."""
+    """Returns a cross product whose sign says on which side of the line through `a` and `b` the point is."""
     return (b[0] - a[0]) * (point[1] - a[1]) - (b[1] - a[1]) * (point[0] - a[0])
 
 
 def _from_line(point: Point, a: Point, b: Point) -> float:
-    """The distance to the nearest point between `a` and `b`."""
+    """Returns the distance from the point to the segment between `a` and `b`."""
     x, y = b[0] - a[0], b[1] - a[1]
     share = ((point[0] - a[0]) * x + (point[1] - a[1]) * y) / (x * x + y * y) if x or y else 0.0
     share = min(max(share, 0.0), 1.0)
@@ -116,7 +116,10 @@ def _from_line(point: Point, a: Point, b: Point) -> float:
 
 
 def waits_of(rule: RoadRule, paths: Mapping[str, Sequence[Stay]]) -> dict[str, list[tuple[float, float, str]]]:
-    """For each robot: the stays that end just as another robot gives up what it needs next, with that robot."""
+    """Returns each robot's waits for another, as (from, until, the other robot).
+
+    A stay is such a wait if it ends just as the other robot gives up the node or the lane that is needed next.
+    """
     given_up: dict[float, list[Hold]] = defaultdict(list)
     for hold in (hold for robot, path in paths.items() for hold in holds_of(robot, path, rule.following)):
         given_up[round(hold.end, 6)].append(hold)

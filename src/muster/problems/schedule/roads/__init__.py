@@ -1,5 +1,5 @@
-"""Times and distances on real roads.
+"""Travel times and distances on real roads, from a routing server.
 
-`server.py` is what users write, `protocols.py` speaks to OSRM and Valhalla, `store.py` keeps their answers, and
-`ways.py` puts the three together.
+Begin with `server.py`, which is what users write. `protocols.py` talks to OSRM and Valhalla, `store.py` caches their
+answers on disk, and `ways.py` puts the three together. `upkeep.py` keeps the cache fresh and complete.
 """

@@ -1,4 +1,4 @@
-"""Asks OSRM or Valhalla. Points are latitudes and longitudes, and answers are in metres and seconds."""
+"""The clients for OSRM and Valhalla. Points are latitudes and longitudes, and answers are in metres and seconds."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -16,31 +16,31 @@ from muster.problems.schedule.roads.server import Server
 from muster.problems.schedule.travel import Point
 
 MOST_BYTES = 64 * 2**20
-LIMITS = ("TooBig", 150, 154)  # the codes by which the servers say that a request is too large
-NO_WAY = ("NoRoute", 170, 171, 442, 443)
+TOO_LARGE_CODES = ("TooBig", 150, 154)  # the codes by which the servers say that a request is too large
+NO_WAY_CODES = ("NoRoute", 170, 171, 442, 443)  # the codes by which they say that there is no way
 
 
 class Unanswered(InputError):
-    """The server is down, too slow, or says something else than was asked."""
+    """The server is down or too slow, refuses a request, or gives an answer that cannot be read."""
 
 
 class TooLarge(Unanswered):
-    """It may answer a smaller request."""
+    """The server refuses a request as too large, and may answer a smaller one."""
 
 
 class NoWay(Unanswered):
-    """It knows no road there."""
+    """The server knows no road between the points."""
 
 
 class Table(NamedTuple):
-    """From each origin to each goal. Both are infinite where there is no way."""
+    """The distances and times from each origin to each goal. Both are infinite where there is no way."""
 
     metres: Array
     seconds: Array
 
 
 def _ask(server: Server, path: str, body: object = None) -> Any:
-    """Straight to that server: no proxy is used, and no redirect is followed."""
+    """Sends one request straight to the server, and returns its JSON. It uses no proxy, and follows no redirect."""
     address = urlsplit(server.address)
     connect = HTTPSConnection if address.scheme == "https" else HTTPConnection
     try:
@@ -62,7 +62,7 @@ def _ask(server: Server, path: str, body: object = None) -> Any:
         refusal = {} if response.status == 200 else answer
         code, words = refusal.get("code", refusal.get("error_code")), refusal.get("message", refusal.get("error"))
     if response.status != 200:
-        sort = TooLarge if code in LIMITS else NoWay if code in NO_WAY else Unanswered
+        sort = TooLarge if code in TOO_LARGE_CODES else NoWay if code in NO_WAY_CODES else Unanswered
         raise sort(f"{server} refuses a request: {brief(words or text)}")
     return answer
 
@@ -76,12 +76,12 @@ def _understood(server: Server, what: str = "in an unknown form") -> Iterator[No
 
 
 def _numbers(rows: Any, origins: int, goals: int) -> Array:
-    """Null is no way. A few of OSRM's distances are just below zero."""
+    """Returns the rows as an array, with infinity for null. OSRM's few distances just below zero become zero."""
     return np.nan_to_num(np.array(rows, float).reshape(origins, goals), nan=np.inf, posinf=np.inf).clip(min=0)
 
 
 class Osrm:
-    tile = 100  # origins, and as many goals, that a server takes by default
+    tile = 100  # how many origins, and as many goals, a server takes in one request by default
 
     def __init__(self, server: Server) -> None:
         self.server = server
@@ -99,7 +99,7 @@ class Osrm:
             return Table(*(_numbers(answer[name], len(origins), len(goals)) for name in ("distances", "durations")))
 
     def nearest(self, points: Sequence[Point]) -> list[Point | None]:
-        """The point on a road for each."""
+        """Returns the nearest point on a road for each point."""
         answer = self._get("table", [*points, points[0]], f"destinations={len(points)}")
         with _understood(self.server):
             found = (answer["sources"][number]["location"] for number in range(len(points)))
@@ -144,7 +144,7 @@ class Valhalla:
 
 
 def decoded(polyline: str) -> list[Point]:
-    """Both servers write a line as its steps in millionths of a degree, with five bits to a character."""
+    """Decodes a polyline6, which has the steps between points in millionths of a degree, five bits to a character."""
     steps, number, shift = [], 0, 0
     for character in polyline:
         bits = ord(character) - 63

@@ -20,11 +20,29 @@ Address = Annotated[str, AfterValidator(_as_address)]
 
 
 class Server(Schema):
-    osrm: Address | None = unstated(None)
-    valhalla: Address | None = unstated(None)
-    costing: Name = unstated("auto", description="Valhalla's name for a sort of vehicle.")
-    snap: Positive = unstated(500, description="The metres by which a place may be off the nearest road.")
-    timeout: Annotated[Positive, Field(le=3600)] = unstated(30, description="The seconds that an answer may take.")
+    """A routing server that gives travel times and distances on roads, and that is sent the scenario's coordinates."""
+
+    osrm: Address | None = unstated(
+        None,
+        description="The address of an OSRM server, such as `http://127.0.0.1:5000`. Give either this or `valhalla`.",
+    )
+    valhalla: Address | None = unstated(
+        None,
+        description="The address of a Valhalla server, such as `http://127.0.0.1:8002`. Give either this or `osrm`.",
+    )
+    costing: Name = unstated(
+        "auto",
+        description="Valhalla's name for the sort of vehicle. An OSRM server knows only one sort, so each profile "
+        "needs a server of its own.",
+    )
+    snap: Positive = unstated(
+        500,
+        description="How many metres a place may be from the nearest road. A place that is further away is refused by "
+        "name, since a server would answer for it anyway.",
+    )
+    timeout: Annotated[Positive, Field(le=3600)] = unstated(
+        30, description="The number of seconds that one answer may take."
+    )
 
     @model_validator(mode="after")
     def _check_sort(self) -> Self:

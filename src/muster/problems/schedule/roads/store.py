@@ -1,4 +1,4 @@
-"""What a routing server has said, kept in the user's cache, so that a check, a page or a restart needs no server."""
+"""Caches a routing server's answers on disk, so that a check, a page or a restart needs no server."""
 
 import hashlib
 import json
@@ -16,7 +16,7 @@ from muster.problems.schedule.roads.server import Server
 from muster.problems.schedule.travel import Point
 from muster.progress import notice_once
 
-# The ways from one origin, in the order of their goals.
+# One way from an origin. Each origin's ways are stored as one array, sorted by goal.
 WAY = np.dtype([("goal", "i8"), ("metres", "f8"), ("seconds", "f8")])
 TABLES = """
 CREATE TABLE IF NOT EXISTS ways (origin INTEGER PRIMARY KEY, ways BLOB);
@@ -27,7 +27,7 @@ MILLIONTHS, LONGITUDES = 1_000_000, 400_000_000
 
 
 def key_of(point: Point) -> int:
-    """Servers take degrees to six decimals."""
+    """Packs a point into one integer, to the six decimals of a degree that servers take."""
     return round((point[0] + 90) * MILLIONTHS) * LONGITUDES + round((point[1] + 180) * MILLIONTHS)
 
 
@@ -41,14 +41,14 @@ def cache_folder() -> Path:
 
 
 class Store:
-    """One file for each server. If that cannot be used, nothing is kept, and the server is asked again."""
+    """One server's SQLite file. If the file cannot be used, nothing is kept, and the server is asked again."""
 
     def __init__(self, server: Server) -> None:
         name = hashlib.sha256(f"{server} {server.costing}".encode()).hexdigest()[:16]
         self.path = cache_folder() / f"{name}.sqlite"
 
     def _run(self, statement: str, rows: Iterable[tuple[object, ...]]) -> list[Any]:
-        """Once for each row of parameters. Gives all that it selects."""
+        """Runs the statement once for each row of parameters, and returns all rows that it selects."""
         try:
             with self._opened() as database:
                 return [found for row in rows for found in database.execute(statement, row)]
@@ -58,7 +58,7 @@ class Store:
 
     @contextmanager
     def _opened(self) -> Iterator[sqlite3.Connection]:
-        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # it says where customers live
+        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # private, since it says where customers live
         with closing(sqlite3.connect(self.path, timeout=30)) as database, database:
             database.executescript(TABLES)
             yield database
@@ -71,7 +71,7 @@ class Store:
         self._run("REPLACE INTO ways VALUES (?, ?)", ((origin, each.tobytes()) for origin, each in ways.items()))
 
     def offsets(self, points: Iterable[int]) -> dict[int, float]:
-        """How far each is from a road."""
+        """Returns how many metres each cached point is from a road."""
         return dict(self._run("SELECT * FROM offsets WHERE point = ?", zip(points)))
 
     def keep_offsets(self, offsets: Mapping[int, float]) -> None:

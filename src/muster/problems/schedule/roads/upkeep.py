@@ -1,4 +1,4 @@
-"""Keeps what is known of the roads fresh, and complete enough to draw a plan without the server."""
+"""Keeps the cache of roads fresh, and complete enough to draw a plan without the server."""
 
 from muster.files.errors import InputError
 from muster.files.schema import Invalid
@@ -11,7 +11,7 @@ from muster.problems.schedule.timetable import Timetable
 
 
 def renew_roads(scenario: ScheduleScenario) -> None:
-    """Before any planning, since a server may have got another map."""
+    """Fetches the ways anew from each server whose map has changed. It is called before planning."""
     atlas = Atlas(scenario)
     if not atlas.servers:
         return
@@ -28,14 +28,14 @@ def renew_roads(scenario: ScheduleScenario) -> None:
 
 
 def keep_courses(past: History, plan: SchedulePlan) -> None:
-    """The streets that each leg follows."""
+    """Caches the streets that each leg of the plan follows."""
     for state, passages in Timetable(past.with_plan(plan)).passages.items() if past.atlas.servers else ():
         for ends in (ends for passage in passages for ends in passage.leg.stretches(past.atlas)):
             past.atlas.ways_of(state.robot).course(*ends)
 
 
 def failures_of(atlas: Atlas) -> dict[str | None, str]:
-    """By profile, of the servers whose last request has failed."""
+    """Returns the error of each server whose last request has failed, by profile."""
     if not atlas.servers:
         return {}
     from muster.problems.schedule.roads.ways import road_map

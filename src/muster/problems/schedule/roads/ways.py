@@ -1,4 +1,4 @@
-"""The ways on real roads: from memory, from the store, or else from the server."""
+"""Looks up ways on real roads: in memory, then in the cache on disk, and else from the server."""
 
 import math
 import threading
@@ -15,22 +15,22 @@ from muster.files.errors import InputError
 from muster.problems.schedule.roads.protocols import NoWay, Osrm, TooLarge, Unanswered, Valhalla
 from muster.problems.schedule.roads.server import Server
 from muster.problems.schedule.roads.store import WAY, Store, cache_folder, key_of, point_of
-from muster.problems.schedule.travel import Globe, Place, Point, Ways
+from muster.problems.schedule.travel import GreatCircleWays, Place, Point, Ways
 from muster.progress import notice, notice_once
 
 MAX_PLACES = 2_500
-REST = 20  # seconds for which a server that has failed is left alone, so that no live answer waits for it twice
-MOST_IN_MEMORY = 3 * MAX_PLACES  # origins, since each reading of a robot is a new one
-SAMPLED = 4  # places, between which what is kept is held against the server
-# A way that is guessed is taken to be so much longer than the straight line,
-DETOUR, METRES_A_SECOND = 1.5, 8.0  # and to be driven so fast.
+RETRY_AFTER = 20  # seconds for which a server that has failed is left alone, so that no live answer waits for it twice
+MAX_ORIGINS_IN_MEMORY = 3 * MAX_PLACES  # a limit is needed, since each reading of a robot is a new origin
+SAMPLED = 4  # the number of places between which cached times are compared with the server's
+# A guessed way is `DETOUR` times as long as the straight line, and is driven at `METRES_A_SECOND`.
+DETOUR, METRES_A_SECOND = 1.5, 8.0
 NO_WAYS = np.zeros(0, WAY)
 
 Answer = TypeVar("Answer")
 
 
 class RoadMap:
-    """All that is known of one server's roads. Points go by their keys."""
+    """All that is known of one server's roads. Points are identified by `key_of`."""
 
     def __init__(self, server: Server) -> None:
         self.server, self.store = server, Store(server)
@@ -41,7 +41,7 @@ class RoadMap:
         self._failure: tuple[float, Unanswered] | None = None
 
     def _asked(self, question: Callable[[], Answer]) -> Answer:
-        if self._failure and time.monotonic() < self._failure[0] + REST:
+        if self._failure and time.monotonic() < self._failure[0] + RETRY_AFTER:
             raise Unanswered(str(self._failure[1]))
         try:
             self._failure = None
@@ -51,7 +51,7 @@ class RoadMap:
             raise
 
     def _in_tiles(self, work: Callable[[], None]) -> None:
-        """Smaller and smaller, until the server takes them."""
+        """Runs `work`, and halves the tile size and tries again as long as the server finds a request too large."""
         while True:
             try:
                 return work()
@@ -62,7 +62,7 @@ class RoadMap:
 
     @property
     def failure(self) -> str | None:
-        """Of the last request."""
+        """The error of the last request, if it failed."""
         return str(self._failure[1]) if self._failure else None
 
     def in_memory(self, origin: int, goal: int) -> tuple[float, float] | None:
@@ -71,7 +71,7 @@ class RoadMap:
         return ways[found].item()[1:] if found < len(ways) and ways["goal"][found] == goal else None
 
     def kept(self, origins: Sequence[int], goals: Sequence[int]) -> Array:
-        """[origins, goals] the ways. Their metres are not a number where none is known yet."""
+        """Returns the cached ways as [origins, goals]. Their metres are NaN where none is known yet."""
         if unread := [origin for origin in origins if origin not in self._ways]:
             self._ways |= dict.fromkeys(unread, NO_WAYS) | self.store.ways(unread)
         table, wanted = np.zeros((len(origins), len(goals)), WAY), np.array(goals, np.int64)
@@ -85,7 +85,7 @@ class RoadMap:
 
     def table(self, origins: Sequence[int], goals: Sequence[int]) -> Array:
         with self.lock:
-            if len(self._ways) > MOST_IN_MEMORY:
+            if len(self._ways) > MAX_ORIGINS_IN_MEMORY:
                 self._ways = {}
             table = self.kept(origins, goals)
             if not np.isnan(table["metres"]).any():
@@ -98,7 +98,7 @@ class RoadMap:
             return self.kept(origins, goals)
 
     def _fetch(self, origins: Sequence[int], goals: Sequence[int]) -> None:
-        """Origins that lack the same goals are asked about together."""
+        """Fetches the missing ways. Origins that lack the same goals are asked about together."""
         groups: dict[bytes, list[int]] = {}
         for origin, is_missing in zip(origins, np.isnan(self.kept(origins, goals)["metres"])):
             is_new = not len(self._ways[origin])
@@ -120,13 +120,13 @@ class RoadMap:
             self._ways[origin] = ways[np.unique(ways["goal"], return_index=True)[1]]
 
     def fetch(self, places: dict[str, Point]) -> None:
-        """The ways among these, which go by the words for them."""
+        """Fetches the ways among these places. Their keys describe them, for error messages."""
         self._require_near_roads(places)
         keys = [*dict.fromkeys(map(key_of, places.values()))]
         self.table(keys, keys)
 
     def _require_near_roads(self, places: dict[str, Point]) -> None:
-        """A server answers for any point, however far off its map."""
+        """Raises `InputError` for a place that is far from any road, since a server answers for any point."""
         keys = {what: key_of(point) for what, point in places.items()}
         if len(set(keys.values())) > MAX_PLACES:
             raise InputError(f"found {len(set(keys.values())):,} places on roads; the limit is {MAX_PLACES:,}")
@@ -143,12 +143,14 @@ class RoadMap:
         for some in _chunks(keys, self.tile):
             points = [*map(point_of, some)]
             nearest = self._asked(partial(self.protocol.nearest, points))
-            offsets = [Globe().length(Place("", own), Place("", other)) for own, other in zip(points, nearest)]
+            offsets = [
+                GreatCircleWays().length(Place("", own), Place("", other)) for own, other in zip(points, nearest)
+            ]
             self._offsets |= zip(some, offsets)
             self.store.keep_offsets(dict(zip(some, offsets)))
 
     def renew(self, points: Sequence[Point]) -> bool:
-        """Forgets all that is kept, if the server now says otherwise of a sample. Says whether it has."""
+        """Clears the cache if the server's times for a sample differ from the cached ones. Returns whether it did."""
         keys = [*dict.fromkeys(map(key_of, points))]
         keys = keys[:: max(len(keys) // SAMPLED, 1)][:SAMPLED]
         with self.lock, suppress(Unanswered):
@@ -184,7 +186,7 @@ def _chunks(keys: list[int], size: int) -> Iterable[list[int]]:
 
 
 def road_map(server: Server) -> RoadMap:
-    """All scenarios with that server share it."""
+    """Returns the server's `RoadMap`, which all scenarios with that server share."""
     return _road_map(server, cache_folder())
 
 
@@ -194,12 +196,15 @@ def _road_map(server: Server, _: object) -> RoadMap:
 
 
 class RoadWays(Ways):
-    """A scenario's own ways are fetched when it is read. One that comes up later is guessed, if the server fails."""
+    """The travel model on roads.
+
+    A scenario's own ways are fetched when it is read. A way that comes up later is guessed if the server fails.
+    """
 
     is_metric = False
 
     def __init__(self, server: Server, metres_a_second: float) -> None:
-        """Takes the speed that timed lengths are for."""
+        """`metres_a_second` is the speed that timed lengths are for."""
         self.map, self.speed = road_map(server), metres_a_second
 
     def length(self, origin: Place, goal: Place) -> float:
@@ -224,7 +229,7 @@ class RoadWays(Ways):
         return self.map.course(origin.point, goal.point) if origin.point and goal.point else []
 
     def _among(self, places: Sequence[Place]) -> Array:
-        """A place without a label is where a robot was seen, so no way leads to it."""
+        """Returns the ways among the places. One without a label is where a robot was seen, so no way leads to it."""
         origins = {number: place.point for number, place in enumerate(places) if place.point}
         goals = {number: point for number, point in origins.items() if places[number].label}
         table = np.zeros((len(places), len(places)), WAY)
@@ -240,6 +245,6 @@ class RoadWays(Ways):
             notice_once(f"some ways are guessed from the straight line, since {error}")
         table = self.map.kept(*keys)
         for row, column in np.argwhere(np.isnan(table["metres"])).tolist():
-            metres = DETOUR * Globe().length(Place("", origins[row]), Place("", goals[column]))
+            metres = DETOUR * GreatCircleWays().length(Place("", origins[row]), Place("", goals[column]))
             table[row, column] = 0, metres, metres / METRES_A_SECOND
         return table

@@ -1,4 +1,10 @@
-"""The rules of a schedule, one to a module, in the order in which they speak."""
+"""The constraints and costs of a schedule, one to a module.
+
+Begin with `rule.py`, which has the base class `Rule` and the facts that a rule is shown. Then read `ranges.py` as the
+model of a limit, `overtime.py` as that of a cost, and `setups.py` as that of an added time. A module declares its
+fields in `RobotFields`, `TaskFields` or `Weights`, which `../entries.py` puts together. `RULES` lists the rules in the
+order in which they are asked.
+"""
 
 from collections.abc import Callable
 from functools import cache
@@ -76,10 +82,10 @@ RULES: tuple[Rule, ...] = (
 
 @cache
 def concerned_with(hook: Callable[..., Any]) -> list[Rule]:
-    """The rules that override a method of `Rule`. Where one is called for each task, asking only these saves time."""
+    """Returns the rules that override this method of `Rule`. Asking only these saves time in a loop over tasks."""
     return [rule for rule in RULES if getattr(type(rule), hook.__name__) is not hook]
 
 
 def added_time(task: Any, head_start: float = 0.0) -> float:
-    """As `Rule.added_time`, by all of them."""
+    """Returns the sum of `Rule.added_time` over all rules."""
     return sum(rule.added_time(task, head_start) for rule in concerned_with(Rule.added_time))

@@ -18,13 +18,13 @@ Window = tuple[NonNegative, NonNegative]
 
 
 def _as_windows(given: Any) -> Any:
-    """One window may stand without a list around it."""
+    """Accepts a single window without a list around it."""
     is_one = isinstance(given, list | tuple) and given and not isinstance(given[0], list | tuple)
     return [given] if is_one else given
 
 
 def _merged(given: tuple[Window, ...], info: ValidationInfo) -> tuple[Window, ...]:
-    """In order, and apart from each other."""
+    """Sorts the windows, and merges those that overlap."""
     at = Reading.of(info).units.exactly_at
     merged: list[Window] = []
     for opens, closes in sorted(given):
@@ -38,7 +38,9 @@ def _merged(given: tuple[Window, ...], info: ValidationInfo) -> tuple[Window, ..
 
 
 class TaskFields(windows.TaskFields):
-    windows: Annotated[Many[Window], Unit.OPENING, BeforeValidator(_as_windows), AfterValidator(_merged)] = unstated(())
+    windows: Annotated[Many[Window], Unit.OPENING, BeforeValidator(_as_windows), AfterValidator(_merged)] = unstated(
+        (), description="Several time windows, as a list of up to 400 `[from, to]`. The task starts within one of them."
+    )
 
     @model_validator(mode="after")
     def _check_windows(self) -> Self:
@@ -59,7 +61,7 @@ class TaskFields(windows.TaskFields):
         return max((min(to, closes) for since, to in self.windows if since <= closes), default=closes)
 
     def next_start(self, time: float) -> float:
-        """The same time, if it is past the last window."""
+        """Returns the first time from `time` on that lies in a window, or `time` itself if it is past the last one."""
         return next((max(time, since) for since, to in self.windows if not is_late(time, to)), time)
 
 

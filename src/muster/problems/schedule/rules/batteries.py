@@ -21,16 +21,16 @@ PERCENT = re.compile(r"(\d+(?:\.\d+)?)\s*%")
 
 
 def level_in(given: Any, capacity: float) -> Any:
-    """Reads `80%`. Anything else stays as it is."""
+    """Converts a percentage such as `80%` to a level of charge. Returns anything else as it is."""
     share = PERCENT.fullmatch(given.strip()) if isinstance(given, str) else None
     return float(share[1]) * capacity / 100 if share else given
 
 
 class Drain(NamedTuple):
-    """What a robot uses for each unit of these. Waiting uses nothing."""
+    """The charge that a robot uses for each unit of travel and of work. Waiting uses nothing."""
 
     distance: float = 0.0
-    carrying: float = 0.0  # the distance during a task
+    carrying: float = 0.0  # for each unit of the distance that is travelled during a task
     work: float = 0.0
 
     def of_task(self, duration: float, carried: float) -> float:
@@ -38,13 +38,22 @@ class Drain(NamedTuple):
 
 
 class Battery(Schema):
-    """Without `per_distance` and `per_work`, its charge is the time for which it can travel or work."""
+    """A robot's battery, which travel and work drain, and waiting does not."""
 
-    capacity: Positive
-    charge: NonNegative | None = unstated(None, description="At the start. The default is a full one.")
-    reserve: NonNegative = unstated(0)
-    per_distance: NonNegative | None = unstated(None)
-    per_work: NonNegative | None = unstated(None)
+    capacity: Positive = Field(
+        description="The charge of a full battery. If you give neither `per_distance` nor `per_work`, the charge is "
+        "counted in running time, which travel and work both use up."
+    )
+    charge: NonNegative | None = unstated(
+        None, description="The charge at the start, as a number or as in `80%`. By default the battery is full."
+    )
+    reserve: NonNegative = unstated(
+        0, description="The level that the charge never falls below, as a number or as in `10%`."
+    )
+    per_distance: NonNegative | None = unstated(None, description="The charge that is used for each unit of distance.")
+    per_work: NonNegative | None = unstated(
+        None, description="The charge that is used for each unit of time on a task."
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -72,7 +81,7 @@ class Battery(Schema):
 
 
 class MeasuredBattery(Battery):
-    """One whose use has been found to differ from what was stated."""
+    """A battery whose drain has been measured, and differs from the stated one."""
 
     measured: Drain
 
@@ -85,7 +94,11 @@ def _as_battery(given: Any) -> Any:
 
 
 class RobotFields(Robot):
-    battery: Annotated[Battery | None, BeforeValidator(_as_battery)] = unstated(None)
+    battery: Annotated[Battery | None, BeforeValidator(_as_battery)] = unstated(
+        None,
+        description="The robot's battery, which it refills at `chargers`. A duration alone, such as `45 min`, is the "
+        "time for which it can travel or work.",
+    )
 
     @property
     def drain(self) -> Drain:
@@ -105,11 +118,19 @@ class RobotFields(Robot):
 
 
 class Charger(Station):
-    """Without a `rate` it is a swap, which fills a battery in its `duration`."""
+    """A place where robots charge or swap their batteries."""
 
-    rate: Positive | None = unstated(None)
-    plugs: Annotated[int, Field(ge=1, le=MAX_ROBOTS)] | None = unstated(None)
-    allowed: Annotated[Many[Name], OneOrMany] = unstated(())
+    rate: Positive | None = unstated(
+        None,
+        description="The charge that a robot gains in each unit of time beyond the `duration`. Without a rate the "
+        "battery is swapped, which fills it in `duration`.",
+    )
+    plugs: Annotated[int, Field(ge=1, le=MAX_ROBOTS)] | None = unstated(
+        None, description="How many robots can charge at once. By default any number can."
+    )
+    allowed: Annotated[Many[Name], OneOrMany] = unstated(
+        (), description="The robots or kinds that may charge here. By default all may."
+    )
 
     def serves(self, robot: RobotFields) -> bool:
         return robot.battery is not None and (not self.allowed or robot.is_among(self.allowed))
@@ -124,7 +145,7 @@ class Charger(Station):
 
 
 def levels(robot: RobotFields, level: float, step: Step) -> tuple[float, float]:
-    """On arriving and on finishing, from that on setting off."""
+    """Returns the battery level on arriving and on finishing, given the `level` on setting off."""
     level -= robot.drain.distance * step.length
     if isinstance(step.station, Charger):
         return level, step.station.charged(level, step.finish - step.start, robot.full_charge)
@@ -132,7 +153,10 @@ def levels(robot: RobotFields, level: float, step: Step) -> tuple[float, float]:
 
 
 def _shortfalls(robot: RobotFields, journey: Journey) -> Iterator[tuple[str, float]]:
-    """Where it is below its reserve, and what it has left there. Times are rounded, and with them each charge."""
+    """Yields the first stop at which the battery is below its reserve, with the level there.
+
+    Times are rounded, so each charge adds to the error that is tolerated.
+    """
     level, floor = journey.state.charge, journey.state.lowest_charge
     rounding = 0.0
     for step in journey.steps if robot.battery else ():
@@ -202,12 +226,12 @@ _full_charge = attrgetter("robot.full_charge")
 
 
 def _needs_a_charger(state: Any) -> bool:
-    """After its last task."""
+    """Returns whether the robot has to be able to reach a charger after its last task."""
     return bool(state.keeps_a_way_back and not state.end)
 
 
 def _plugged_in(outcome: Outcome) -> dict[str, list[Hold]]:
-    """By charger."""
+    """Returns the uses of the plugs, by charger."""
     holds: dict[str, list[Hold]] = defaultdict(list)
     for journey in outcome.journeys:
         name = repr(journey.state.robot.name)

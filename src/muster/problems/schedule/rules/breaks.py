@@ -1,10 +1,10 @@
-"""A robot takes its `breaks` between two stops, on the way too. It is spared those that it is home in time for."""
+"""A robot takes its `breaks` between two stops, also on the way. It is not owed one if it is home in time."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Annotated, NamedTuple, Self
 
-from pydantic import ValidationInfo, model_validator
+from pydantic import Field, ValidationInfo, model_validator
 
 from muster.arithmetic import is_late
 from muster.files.schema import Invalid, Many, Name, NonNegative, Schema, unstated
@@ -19,10 +19,19 @@ MAX_BREAKS = 20
 
 
 class Break(Schema):
-    name: Name = "break"
-    duration: Annotated[NonNegative, Unit.DURATION]
-    release: Annotated[NonNegative, Unit.OPENING] = 0
-    latest_start: Annotated[NonNegative, Unit.CLOSING]
+    """A break that a robot has to begin within a window of time."""
+
+    name: Name = Field(
+        default="break",
+        description="The name of the break, which has to differ from those of the robot's other breaks.",
+    )
+    duration: Annotated[NonNegative, Unit.DURATION] = Field(description="How long the break lasts.")
+    release: Annotated[NonNegative, Unit.OPENING] = Field(
+        default=0, description="The earliest time at which the break may start."
+    )
+    latest_start: Annotated[NonNegative, Unit.CLOSING] = Field(
+        description="The latest time at which the break may start."
+    )
 
     @model_validator(mode="after")
     def _check_window(self, info: ValidationInfo) -> Self:
@@ -35,7 +44,12 @@ class Break(Schema):
 
 
 class RobotFields(shifts.RobotFields):
-    breaks: Many[Break] = unstated((), max_length=MAX_BREAKS)
+    breaks: Many[Break] = unstated(
+        (),
+        max_length=MAX_BREAKS,
+        description="The breaks that the robot takes, each between two stops and if need be on the way. A robot that "
+        "has no task, or that is at its end by a break's `latest_start`, is not owed that break.",
+    )
 
     @model_validator(mode="after")
     def _check_breaks(self, info: ValidationInfo) -> Self:
@@ -56,13 +70,13 @@ ORDERS: tuple[Callable[[Break], tuple[float, float]], ...] = (
 
 
 class Trip(NamedTuple):
-    """Each break begins as soon as it may, and the robot travels on while it waits for that."""
+    """The times of a leg with breaks. Each break begins as soon as it may, and the robot travels on until then."""
 
     travel: float
     breaks: Sequence[Break]
-    begins: list[float]  # of each break
+    begins: list[float]  # the start of each break
     arrive: float
-    ready: float  # it has arrived, and taken them all
+    ready: float  # when the robot has arrived and has taken all the breaks
 
     @staticmethod
     def of(leaves: float, travel: float, breaks: Sequence[Break]) -> "Trip":
@@ -81,7 +95,7 @@ class Trip(NamedTuple):
         return [(each, at) for each, at in zip(self.breaks, self.begins) if is_late(at, each.latest_start)]
 
     def waited(self, start: float) -> float:
-        """On site, and not on a break."""
+        """Returns the time that the robot waits on site until `start`, not counting breaks."""
         return (
             start - self.arrive - sum(each.duration for each, at in zip(self.breaks, self.begins) if at >= self.arrive)
         )
@@ -96,19 +110,19 @@ class Trip(NamedTuple):
 
 
 def in_order(breaks: Sequence[Break], free: float) -> list[Break]:
-    """The order in which planners take them: the first of a few in which all can be taken."""
+    """Returns the breaks in the order that planners use: the first of `ORDERS` in which none is late."""
     orders = [sorted(breaks, key=key) for key in ORDERS]
     return next((order for order in orders if not Trip.of(free, 0, order).late_breaks()), orders[0])
 
 
 def could_swap(ordered: Sequence[Break]) -> bool:
-    """Whether a plan might take them in another order."""
+    """Returns whether a plan could take these breaks in another order."""
     pairs = ((first, later) for place, first in enumerate(ordered) for later in ordered[place + 1 :])
     return any(not is_late(later.release + later.duration, first.latest_start) for first, later in pairs)
 
 
 def way_home(leaves: float, travel: float, ordered: Sequence[Break]) -> Trip:
-    """With the breaks that are owed: all that it would not be home in time to be spared."""
+    """Returns the trip home, with the breaks whose `latest_start` would pass before the robot is there."""
     for taken in range(len(ordered)):
         trip = Trip.of(leaves, travel, ordered[:taken])
         if not any(is_late(trip.ready, pause.latest_start) for pause in ordered[taken:]):
@@ -116,8 +130,8 @@ def way_home(leaves: float, travel: float, ordered: Sequence[Break]) -> Trip:
     return Trip.of(leaves, travel, ordered)
 
 
-def caught_up(breaks: Sequence[Break], free: float) -> list[Break]:
-    """In the order to take them. A break that an overrun has made a robot miss is taken at once."""
+def breaks_to_take(breaks: Sequence[Break], free: float) -> list[Break]:
+    """Returns the breaks in the order to take them. One that an overrun has made the robot miss is taken at once."""
     left = []
     for pause in in_order(breaks, free):
         is_missed = is_late(free, pause.latest_start)

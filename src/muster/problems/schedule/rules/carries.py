@@ -6,10 +6,14 @@ from muster.problems.schedule.rules.rule import Rule
 
 
 class TaskFields(Task):
-    end: Position | None = unstated(None)
+    end: Position | None = unstated(
+        None,
+        description="Where the team is when the task finishes, as in a carry or a tow. The `duration` covers the way "
+        "there, which counts as each member's travel.",
+    )
 
 
 class Carries(Rule):
-    """No plan can break it. `Atlas.exit` gives the place from which the next leg begins."""
+    """No plan can break this rule. `Atlas.exit` gives the place from which the next leg begins."""
 
     task_fields = TaskFields

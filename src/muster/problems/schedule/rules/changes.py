@@ -1,24 +1,36 @@
-"""A task of the old plan costs if it gets another team or is dropped, and the more the further its start moves."""
+"""A replan pays for each task of the old plan that gets another team, is dropped, or starts at another time."""
 
 import math
 from collections.abc import Mapping
 from typing import Any
 
+from pydantic import Field
+
 from muster.files.schema import NonNegative, Schema, unstated
 from muster.problems.schedule.rules.rule import Outcome, Rule
 
-DROPPING_SHARE = 0.9
+DROPPING_SHARE = 0.9  # the most that moving an optional task costs, as a share of the cost of dropping it
 
 
 class Weights(Schema):
-    """Replanning has defaults for these."""
+    """The weights of a replan's differences from the old plan. Replanning has defaults for them."""
 
-    changes: NonNegative | None = None
-    moves: NonNegative | None = unstated(None)
+    changes: NonNegative | None = Field(
+        default=None,
+        description="The cost of each task of the `--start` plan that gets another team or is dropped; a cancelled "
+        "task is free. In a replan the default is the cost of four trips between neighbouring tasks or, if that is "
+        "more, one and a half typical prizes.",
+    )
+    moves: NonNegative | None = unstated(
+        None,
+        description="The cost of each task of the `--start` plan whose start moves by more than 15 minutes or, "
+        "without a clock, by more than a typical trip. By default a move of `h` hours costs `(1 + h²) / 4` times the "
+        "default of `changes`. If you state only `changes`, moves are free.",
+    )
 
 
 def weights(objective: Weights, former: Any) -> tuple[float, float]:
-    """Of a change and of a move."""
+    """Returns the weight of a change of team, and that of a moved start."""
     return (
         former.weight if objective.changes is None else objective.changes,
         former.move_weight if objective.moves is None else objective.moves,
@@ -26,19 +38,25 @@ def weights(objective: Weights, former: Any) -> tuple[float, float]:
 
 
 def size_of_a_move(former: Any, task: str, start: float) -> float:
-    """In weights of a move. It grows with the square, so that one long wait costs more than several short ones."""
+    """Returns the cost of a start in multiples of the weight of a move.
+
+    It grows with the square of the shift, so that one long wait costs more than several short ones.
+    """
     if not former.is_moved(task, start):
         return 0.0
     return (1 + ((start - former.starts[task]) / former.move_scale) ** 2) / 2 if former.move_scale else 1.0
 
 
 def forced_size(former: Any, task: str) -> float:
-    """Of the move that events have forced on a task. No plan pays less, so none gains by taking work out of turn."""
+    """Returns the size of the move that events have forced on a task.
+
+    No plan pays less than that, so none gains by taking work out of turn.
+    """
     return size_of_a_move(former, task, former.delayed[task]) if former.move_scale and task in former.delayed else 0.0
 
 
 def dearest_move(former: Any, task: Any, of_a_change: float) -> float:
-    """Beyond the forced one. Putting a task off is always cheaper than dropping it."""
+    """Returns the most that a move costs beyond the forced one, so that delaying a task is cheaper than dropping it."""
     return DROPPING_SHARE * (of_a_change + task.prize) if former.move_scale and not task.is_required else math.inf
 
 

@@ -15,8 +15,15 @@ _DURATIONS = TypeAdapter(dict[Any, NonNegative])
 
 
 class TaskFields(eligibility.TaskFields):
-    durations: Annotated[dict[Name, NonNegative], Unit.DURATION] = unstated({})
-    listed_only: bool = unstated(False, description="Only those in `durations` can do it. No `duration` sets this.")
+    durations: Annotated[dict[Name, NonNegative], Unit.DURATION] = unstated(
+        {},
+        description="Durations by the name or kind of a robot, which replace `duration` for those robots. A team "
+        "takes as long as its slowest member. If the task has no `duration`, only the robots that are listed can do "
+        "it.",
+    )
+    listed_only: bool = unstated(
+        False, description="Whether only the robots in `durations` can do the task. Leaving out `duration` sets this."
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -26,7 +33,7 @@ class TaskFields(eligibility.TaskFields):
         try:
             shortest = min(_DURATIONS.validate_python(data["durations"]).values())
         except ValueError:
-            shortest = 0.0  # the field itself says what is wrong
+            shortest = 0.0  # the validation of `durations` reports the error
         return data | {"duration": shortest, "listed_only": True}
 
     @property
@@ -45,7 +52,7 @@ class TaskFields(eligibility.TaskFields):
         return super().admits(robot) and (not self.listed_only or robot.is_among(self.durations))
 
     def duration_for(self, robot: Robot) -> float:
-        """A robot's own name comes before its kind."""
+        """Returns how long this robot takes. An entry for its own name wins over one for its kind."""
         listed = [name for name in self.durations if robot.is_called(name)]
         own = [name for name in listed if name.casefold() == robot.name.casefold()]
         return self.durations[(own or listed)[0]] if listed else self.duration
@@ -56,7 +63,7 @@ class TaskFields(eligibility.TaskFields):
         return self.lasting(max(map(self.duration_for, team), default=self.duration))
 
     def lasting(self, duration: float) -> Self:
-        """Whoever does it."""
+        """Returns a copy that has this duration, whoever does it."""
         return self.model_copy(update={"duration": duration, "durations": dict.fromkeys(self.durations, duration)})
 
 

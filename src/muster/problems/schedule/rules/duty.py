@@ -11,11 +11,19 @@ from muster.problems.schedule.rules.rule import At, Hurdle, Journey, Outcome, Ro
 
 
 class Weights(Schema):
-    duty: NonNegative = unstated(0)
+    duty: NonNegative = unstated(
+        0,
+        description="The cost of each unit of time on duty, summed over robots and shifts. Duty runs from the latest "
+        "departure that keeps a robot's first start until it is at its end.",
+    )
 
 
 class RobotFields(Robot):
-    max_duty: Annotated[NonNegative | None, Unit.DURATION] = unstated(None)
+    max_duty: Annotated[NonNegative | None, Unit.DURATION] = unstated(
+        None,
+        description="The most time that the robot may be on duty in one shift. Duty runs from the latest departure "
+        "that keeps its first start until it is at its end.",
+    )
 
 
 def duty_of(journey: Journey) -> float:
@@ -23,11 +31,12 @@ def duty_of(journey: Journey) -> float:
 
 
 def minds_duty(scenario: Any, state: Any) -> bool:
+    """Returns whether this robot's time on duty has a cost or a limit."""
     return bool(scenario.objective.duty) or state.robot.max_duty is not None
 
 
 def most_duty(state: Any) -> float:
-    """With half the checker's leeway, so that no rounding makes a planner disagree with it."""
+    """Returns `max_duty` plus half the checker's leeway, so that no rounding makes a planner disagree with it."""
     most = state.robot.max_duty
     return math.inf if most is None else most + leeway(most) / 2
 

@@ -13,12 +13,16 @@ from muster.problems.schedule.rules.rule import Hurdle, RoundTrips, Rule
 
 
 class TaskFields(Task):
-    allowed: Annotated[Many[Name], OneOrMany] = unstated(())
-    barred: Annotated[Many[Name], OneOrMany] = unstated(())
+    allowed: Annotated[Many[Name], OneOrMany] = unstated(
+        (), description="The robots or kinds that may be in the task's team. By default all may."
+    )
+    barred: Annotated[Many[Name], OneOrMany] = unstated(
+        (), description="The robots or kinds that may not be in the task's team."
+    )
 
     @property
     def admission(self) -> tuple[object, ...]:
-        """Equal for tasks that admit the same robots, and all empty for one that admits any."""
+        """A key that is equal for tasks that admit the same robots. Its parts are empty if all are admitted."""
         return self.allowed, self.barred
 
     def admits(self, robot: Robot) -> bool:

@@ -2,12 +2,18 @@
 
 from collections.abc import Mapping
 
+from pydantic import Field
+
 from muster.files.schema import NonNegative, Schema
 from muster.problems.schedule.rules.rule import Outcome, Rule
 
 
 class Weights(Schema):
-    robots: NonNegative = 0
+    robots: NonNegative = Field(
+        default=0,
+        description="The cost of each robot that has a task. With `{robots: 100000, travel: 1}` the fewest robots "
+        "come first, as in the papers on routing.",
+    )
 
 
 class FleetSize(Rule):

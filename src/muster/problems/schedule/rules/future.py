@@ -16,31 +16,43 @@ from muster.problems.schedule.rules import durations, rota, windows
 from muster.problems.schedule.rules.breaks import Break
 from muster.problems.schedule.rules.rule import At, Begun, Rule
 
-OUTAGE = "outage"  # the name of the breaks that stand for them
+OUTAGE = "outage"  # the name of the breaks that stand for outages
 MAX_OUTAGES = 100
 HIDDEN = frozenset({"tasks.known_at", "tasks.takes", "robots.outages"})
 
 
 class TaskFields(durations.TaskFields, windows.TaskFields):
-    known_at: Annotated[NonNegative, Unit.OPENING] = unstated(0)
-    takes: Annotated[NonNegative | None, Unit.DURATION] = unstated(None, description="`duration` is then the estimate.")
+    known_at: Annotated[NonNegative, Unit.OPENING] = unstated(
+        0, description="When the task comes in. On a simulated or live day, nobody knows of it sooner."
+    )
+    takes: Annotated[NonNegative | None, Unit.DURATION] = unstated(
+        None,
+        description="How long the task really takes on a simulated day; `duration` is then the estimate. The "
+        "dispatcher ignores this, since your events say when work finishes.",
+    )
 
     @property
     def opens(self) -> float:
         return max(super().opens, self.known_at)
 
     def foreseen(self) -> Self:
+        """Returns the task with its true duration."""
         return self if self.takes is None else self.lasting(self.takes).model_copy(update={"takes": None})
 
     def as_it_is_known(self) -> Self:
-        """Once it has come in."""
+        """Returns the task as a method sees it once it has come in, without `known_at` and `takes`."""
         return (
             self.model_copy(update={"known_at": 0, "takes": None}) if self.known_at or self.takes is not None else self
         )
 
 
 class RobotFields(rota.RobotFields):
-    outages: Annotated[Many[tuple[NonNegative, NonNegative]], Unit.OPENING] = unstated((), max_length=MAX_OUTAGES)
+    outages: Annotated[Many[tuple[NonNegative, NonNegative]], Unit.OPENING] = unstated(
+        (),
+        max_length=MAX_OUTAGES,
+        description="The times at which the robot is out of service on a simulated day, as a list of `[from, until]`. "
+        "Neither time is known in advance. The dispatcher ignores this, since your events say when a robot is out.",
+    )
 
     @model_validator(mode="after")
     def _check_outages(self, info: ValidationInfo) -> Self:
@@ -54,7 +66,7 @@ class RobotFields(rota.RobotFields):
 
     @property
     def times_out(self) -> list[tuple[float, float]]:
-        """Its outages in order, and apart from each other."""
+        """The robot's outages in order, with those that overlap merged."""
         merged: list[tuple[float, float]] = []
         for begins, ends in sorted(span for span in self.outages if span[0] < span[1]):
             if merged and begins <= merged[-1][1]:
@@ -64,7 +76,7 @@ class RobotFields(rota.RobotFields):
         return merged
 
     def foreseen(self, now: float) -> Self:
-        """Each outage that is yet to begin is a break at a fixed time, in each shift that it falls in."""
+        """Returns the robot with each future outage as a break at a fixed time, in each shift that it falls in."""
         if not self.outages:
             return self
         shifts = [shift._with_breaks_for(self.times_out, now) for shift in self.in_each_shift]
@@ -89,6 +101,7 @@ def is_an_outage(pause: Break) -> bool:
 
 
 def foreseen(scenario: Any, now: float | None) -> Any:
+    """Returns the scenario as a planner with foresight sees it: with true durations, and with outages as breaks."""
     if not any(robot.outages for robot in scenario.robots) and all(task.takes is None for task in scenario.tasks):
         return scenario
     robots = tuple(robot.foreseen(now or 0) for robot in scenario.robots)

@@ -17,14 +17,23 @@ from muster.problems.schedule.rules.rule import At, Begun, Rule
 
 
 class Lag(Schema):
-    """A task starts `min` to `max` after the finish, or the start, of this `task`. In a file, `from_` is `from`."""
+    """The least and the most time from an earlier task to the start of the task that comes after it."""
 
     model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
 
-    task: Name
-    min: Annotated[NonNegative, Unit.DURATION] = 0
-    max: Annotated[NonNegative | None, Unit.DURATION] = None
-    from_: Annotated[Literal["finish", "start"], Field(alias="from")] = "finish"
+    task: Name = Field(description="The name of the earlier task.")
+    min: Annotated[NonNegative, Unit.DURATION] = Field(
+        default=0, description="The least time until the later task starts."
+    )
+    max: Annotated[NonNegative | None, Unit.DURATION] = Field(
+        default=None, description="The most time until the later task starts. Keeping it may delay the earlier task."
+    )
+    from_: Annotated[
+        Literal["finish", "start"],
+        Field(
+            alias="from", description="Whether the time counts from the `finish` or the `start` of the earlier task."
+        ),
+    ] = "finish"
 
     @model_validator(mode="after")
     def _check_order(self) -> Self:
@@ -35,13 +44,13 @@ class Lag(Schema):
         return self
 
     def between_starts(self, duration: float) -> tuple[float, float]:
-        """The least and the most from start to start, given the duration of the earlier task."""
+        """Returns the least and the most time from start to start, given the duration of the earlier task."""
         offset = duration if self.from_ == "finish" else 0
         return offset + self.min, math.inf if self.max is None else offset + self.max
 
 
 def _as_lag(given: Any) -> Any:
-    """A lag that says no more than a name is kept as that name."""
+    """Reads an entry of `after`. A lag that says no more than a name is kept as that name."""
     if not isinstance(given, dict | Lag):
         return NAME.validate_python(str(given).strip() if isinstance(given, str | int | float) else given)
     lag = Lag.model_validate(given)
@@ -53,7 +62,11 @@ def _as_list(given: Any) -> Any:
 
 
 class TaskFields(Task):
-    after: Annotated[Many[Annotated[str | Lag, BeforeValidator(_as_lag)]], BeforeValidator(_as_list)] = ()
+    after: Annotated[Many[Annotated[str | Lag, BeforeValidator(_as_lag)]], BeforeValidator(_as_list)] = Field(
+        default=(),
+        description="The tasks that have to finish before this one starts. Each is a name, or a lag such as `{task: "
+        "survey, max: 2 h}`. If one of them is left out, so is this task.",
+    )
 
     @property
     def lags(self) -> list[Lag]:
@@ -65,14 +78,14 @@ class TaskFields(Task):
 
 
 def task_order(tasks: Sequence[TaskFields]) -> list[int]:
-    """The tasks' indices, each after those that it has to follow."""
+    """Returns the tasks' indices in topological order."""
     index = {task.name: number for number, task in enumerate(tasks)}
     graph = {number: [index[name] for name in task.predecessors] for number, task in enumerate(tasks)}
     return list(graphlib.TopologicalSorter(graph).static_order())
 
 
 def gaps(tasks: Sequence[TaskFields]) -> list[Gap]:
-    """What the lags ask of the starts: first each `min`, in order, and then each `max`."""
+    """Returns the lags as gaps between starts: first each `min` in topological order, then each `max` in reverse."""
     by_name = {task.name: task for task in tasks}
     forward, backward = [], []
     for task in (tasks[number] for number in task_order(tasks)):
@@ -86,7 +99,7 @@ def gaps(tasks: Sequence[TaskFields]) -> list[Gap]:
 
 
 def features_in_use(tasks: Sequence[TaskFields]) -> dict[str, str]:
-    """As `Scenario._features`, for the fields of the lags themselves."""
+    """Returns the fields of lags that are in use, in the form of `Scenario._features`."""
     used: dict[str, str] = {}
     for task in tasks:
         for lag in (entry for entry in task.after if isinstance(entry, Lag)):
@@ -104,8 +117,8 @@ class Lags(Rule):
             return
         index = {task.name: number for number, task in enumerate(scenario.tasks)}
         for number, task in enumerate(scenario.tasks):
-            if strangers := [name for name in task.predecessors if name not in index]:
-                raise Invalid(unknown("task", strangers[0], index), "tasks", number, "after")
+            if unknown_names := [name for name in task.predecessors if name not in index]:
+                raise Invalid(unknown("task", unknown_names[0], index), "tasks", number, "after")
         try:
             earliest_starts(dict.fromkeys(index, 0.0), gaps(scenario.tasks))
         except graphlib.CycleError as error:
@@ -129,14 +142,14 @@ class Lags(Rule):
                 yield f"task {task.name!r} comes after {name!r}, which is left out"
 
     def check_start(self, task: TaskFields, start: float, begun: Mapping[str, Begun], at: At) -> Iterator[str]:
-        """The timetable itself keeps the lags between tasks that are still to do."""
+        """Checks the lags after tasks that have begun. The timetable itself keeps those between the others."""
         for name, _, latest in _spans_after(task, begun):
             if is_late(start, latest):
                 yield f"task {task.name!r} starts at {at(start)}, but its lag after {name!r} ends at {at(latest)}"
 
 
 def _spans_after(task: TaskFields, begun: Mapping[str, Begun]) -> Iterator[tuple[str, float, float]]:
-    """When it may start, by each of the tasks that have begun."""
+    """Yields, for each predecessor that has begun, its name and the earliest and latest start that it allows."""
     for lag in task.lags:
         if earlier := begun.get(lag.task):
             least, most = lag.between_starts(earlier.duration)

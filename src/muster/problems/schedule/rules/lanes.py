@@ -8,7 +8,11 @@ from muster.problems.schedule.rules.rule import Rule
 
 
 class RobotFields(Robot):
-    radius: Annotated[NonNegative, Unit.REACH] = unstated(0, description="It keeps others so far from what it holds.")
+    radius: Annotated[NonNegative, Unit.REACH] = unstated(
+        0,
+        description="On a layout, the radius that covers the robot and its load. No two robots hold places that are "
+        "closer than the sum of their radii.",
+    )
 
 
 class Lanes(Rule):

@@ -1,7 +1,9 @@
-"""A task should start by its `due` time. Any later counts as lateness."""
+"""A task should start by its `due` time. The time by which it starts later is its lateness."""
 
 from collections.abc import Mapping
 from typing import Annotated
+
+from pydantic import Field
 
 from muster.files.schema import NonNegative, Schema, unstated
 from muster.problems.schedule.fields import Task, Unit
@@ -9,13 +11,22 @@ from muster.problems.schedule.rules.rule import Outcome, Rule
 
 
 class Weights(Schema):
-    lateness: NonNegative = 0
-    max_lateness: NonNegative = 0
+    lateness: NonNegative = Field(
+        default=0,
+        description="The cost of each unit of time by which a task starts after its `due`, summed over tasks.",
+    )
+    max_lateness: NonNegative = Field(
+        default=0, description="The cost of each unit of the largest lateness of any task."
+    )
 
 
 class TaskFields(Task):
-    due: Annotated[NonNegative | None, Unit.CLOSING] = unstated(None)
-    weight: NonNegative = unstated(1)  # of its lateness and its response, in the cost
+    due: Annotated[NonNegative | None, Unit.CLOSING] = unstated(
+        None, description="The time by which the task should start. A later start is allowed, and counts as lateness."
+    )
+    weight: NonNegative = unstated(
+        1, description="Multiplies the task's part of `lateness` and `response` in the cost, but not in the metrics."
+    )
 
     def lateness(self, start: float) -> float:
         return 0.0 if self.due is None else max(start - self.due, 0.0)

@@ -18,8 +18,8 @@ from muster.problems.schedule.fields import Robot, Station, Task, Unit
 from muster.problems.schedule.rules.resources import Counts
 from muster.problems.schedule.rules.rule import At, Hurdle, Journey, Outcome, RoundTrips, Rule, Step
 
-GOODS = "goods"  # the kind that a plain number is of
-Amounts = Mapping[str, float]  # by kind
+GOODS = "goods"  # the kind of goods that a plain number stands for
+Amounts = Mapping[str, float]  # amounts by kind of goods
 
 _NUMBER, _BY_KIND = TypeAdapter[float](NonNegative), TypeAdapter[Amounts](Skills)
 
@@ -49,11 +49,18 @@ def total(parts: Iterable[Amounts]) -> dict[str, float]:
 
 
 class ScheduleDepot(Station):
-    """Where robots load what they are to deliver, and leave the pickups that no task delivers."""
+    """A place where robots load what they are to deliver, and unload the pickups that no task delivers."""
 
-    available_from: Annotated[NonNegative, Unit.OPENING] = unstated(0)
-    available_until: Annotated[NonNegative | None, Unit.CLOSING] = unstated(None)
-    uses: Counts = unstated({})
+    available_from: Annotated[NonNegative, Unit.OPENING] = unstated(
+        0, description="When the depot opens. A robot that comes sooner waits."
+    )
+    available_until: Annotated[NonNegative | None, Unit.CLOSING] = unstated(
+        None, description="When the depot closes. Each visit has to be over by then."
+    )
+    uses: Counts = unstated(
+        {},
+        description="The `resources` that a visit holds for its `duration`, as names or with counts, such as `dock`.",
+    )
 
     @model_validator(mode="after")
     def _check_hours(self, info: ValidationInfo) -> Self:
@@ -79,7 +86,11 @@ class ScheduleDepot(Station):
 
 
 class RobotFields(Robot):
-    capacity: Amount = unstated(None)
+    capacity: Amount = unstated(
+        None,
+        description="The most that the robot has on board at any time, as a number or by kind of goods, as in "
+        "`{totes: 3}`. A robot without a capacity carries nothing.",
+    )
 
     def room_for(self, kind: str) -> float:
         return by_kind(self.capacity).get(kind, 0.0)
@@ -90,12 +101,21 @@ class RobotFields(Robot):
 
 
 class TaskFields(Task):
-    pickup: Amount = unstated(None)
-    delivery: Amount = unstated(None)
+    pickup: Amount = unstated(
+        None,
+        description="The goods that come on board here, as a number or by kind. They leave at the task that "
+        "`delivers` them, or else at the next depot or the robot's end. The members of a team that have room for "
+        "them share them evenly.",
+    )
+    delivery: Amount = unstated(
+        None,
+        description="The goods that leave the robot here, as a number or by kind. They are on board from the robot's "
+        "start or its last depot.",
+    )
 
     @property
     def goods(self) -> Amounts:
-        """Of each kind, the most that is on board at once for this task's sake."""
+        """The most of each kind of goods that is on board at once for this task."""
         both = by_kind(self.pickup), by_kind(self.delivery)
         return {kind: max(each.get(kind, 0) for each in both) for kind in (*both[0], *both[1])}
 
@@ -104,8 +124,8 @@ class TaskFields(Task):
 class Cargo:
     """What one robot has on board."""
 
-    picked: Mapping[str, Amounts] = field(default_factory=dict)  # by the task at which it came on board
-    stock: Amounts | None = None  # for deliveries. Until it is loaded, a plan may choose it.
+    picked: Mapping[str, Amounts] = field(default_factory=dict)  # goods by the task that picked them up
+    stock: Amounts | None = None  # goods for deliveries; None until they are loaded, so a plan may choose them
 
     @property
     def amounts(self) -> Amounts:
@@ -121,11 +141,11 @@ class Cargo:
         return Cargo(picked, None if self.stock is None else total([self.stock, handed]))
 
     def unloaded(self, awaited: Collection[str]) -> "Cargo":
-        """At a depot. What a task is to deliver stays on board."""
+        """Returns the cargo after unloading at a depot. The `awaited` pickups, which a task delivers, stay on board."""
         return Cargo({name: amounts for name, amounts in self.picked.items() if name in awaited})
 
     def stocked(self, robot: RobotFields, steps: Sequence[Step]) -> "Cargo":
-        """For the deliveries until the next depot, unless it is loaded already."""
+        """Returns the cargo with the stock for the deliveries until the next depot, unless it has a stock already."""
         if self.stock is not None:
             return self
         shares = []
@@ -138,7 +158,7 @@ class Cargo:
 
 
 def cargoes(outcome: Outcome) -> Iterator[tuple[Journey, list[Cargo]]]:
-    """Of each journey with a capacity: at its start, and after each step."""
+    """Yields each journey of a robot that has a capacity, with its cargo at the start and after each step."""
     awaited = {task.delivers for task in outcome.scenario.tasks}
     left_on_board: dict[str, Cargo] = {}
     for journey in (journey for journey in outcome.journeys if journey.state.robot.capacity):
@@ -154,12 +174,12 @@ def cargoes(outcome: Outcome) -> Iterator[tuple[Journey, list[Cargo]]]:
 
 
 def kinds_of(scenario: Measured) -> list[str]:
-    """Those that some task has."""
+    """Returns the kinds of goods that some task picks up or delivers."""
     return sorted({kind for task in scenario.tasks if task.pickup or task.delivery for kind in task.goods})
 
 
 def fewest_carriers(rooms: Iterable[float], amount: float) -> int | None:
-    """Of robots with these capacities, or None if no team of them could carry it."""
+    """Returns the fewest robots of these capacities that can share the amount evenly, or None if no team can."""
     teams = enumerate(sorted(rooms, reverse=True), 1)
     return next((size for size, least in teams if not is_late(amount / size, least)), None)
 

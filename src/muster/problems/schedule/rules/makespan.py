@@ -2,12 +2,16 @@
 
 from collections.abc import Mapping
 
+from pydantic import Field
+
 from muster.files.schema import NonNegative, Schema
 from muster.problems.schedule.rules.rule import Outcome, Rule
 
 
 class Weights(Schema):
-    makespan: NonNegative = 0
+    makespan: NonNegative = Field(
+        default=0, description="The cost of each unit of time until the last robot that works or moves reaches its end."
+    )
 
 
 class Makespan(Rule):

@@ -12,11 +12,19 @@ from muster.progress import notice_once
 
 
 class Weights(Schema):
-    overtime: NonNegative = unstated(0)
+    overtime: NonNegative = unstated(
+        0,
+        description="The cost of each unit of time by which robots with a `max_overtime` reach their ends after their "
+        "`available_until`, summed over shifts. Without this weight, overtime is free.",
+    )
 
 
 class RobotFields(rota.RobotFields):
-    max_overtime: Annotated[NonNegative, Unit.DURATION] = unstated(0, description="In each of its shifts.")
+    max_overtime: Annotated[NonNegative, Unit.DURATION] = unstated(
+        0,
+        description="How long after its `available_until` the robot may reach its end, in each shift. Overtime ends "
+        "when its next shift begins.",
+    )
 
     @property
     def latest_end(self) -> float | None:
@@ -28,7 +36,7 @@ class RobotFields(rota.RobotFields):
 
     @property
     def in_each_shift(self) -> list[Self]:
-        """Overtime ends when the next shift begins."""
+        """The robot in each of its shifts, with its overtime cut short where the next shift begins."""
         shifts = super().in_each_shift
         for number, (shift, later) in enumerate(pairwise(shifts) if self.max_overtime else ()):
             rest = later.available_from - (shift.available_until or 0)
@@ -36,14 +44,14 @@ class RobotFields(rota.RobotFields):
         return shifts
 
     def overtime_at(self, time: float) -> float:
-        """If it is at its end then."""
+        """Returns the overtime of a robot that reaches its end at this time."""
         if self.available_until is None or not self.max_overtime:
             return 0.0
         return max(time - self.available_until, 0.0)
 
 
 class Overtime(Rule):
-    """`shifts` checks that a robot is back by its `latest_end`."""
+    """Prices overtime. The rule `shifts` checks that a robot is back by its `latest_end`."""
 
     robot_fields = RobotFields
 

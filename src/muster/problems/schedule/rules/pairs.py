@@ -9,7 +9,11 @@ from muster.problems.schedule.rules.rule import At, Outcome, Rule
 
 
 class TaskFields(lags.TaskFields):
-    delivers: Name | None = unstated(None)
+    delivers: Name | None = unstated(
+        None,
+        description="The task whose `pickup` this one unloads. It follows that task with the same team. Both are done "
+        "or neither, so leaving them out costs both prizes.",
+    )
 
     @property
     def lags(self) -> list[lags.Lag]:

@@ -18,8 +18,12 @@ from muster.problems.schedule.rules.rule import At, Begun, Rule
 
 
 class TaskFields(windows.TaskFields, skills.TaskFields):
-    robots: Annotated[Many[Name], OneOrMany] = unstated(())
-    start: Annotated[NonNegative | None, Unit.OPENING] = unstated(None)
+    robots: Annotated[Many[Name], OneOrMany] = unstated(
+        (), description="Pins the task's whole team to the robots of these names."
+    )
+    start: Annotated[NonNegative | None, Unit.OPENING] = unstated(
+        None, description="Pins the task's start to this time."
+    )
 
     @model_validator(mode="after")
     def _check_pins(self, info: ValidationInfo) -> Self:
@@ -74,8 +78,8 @@ class Pins(Rule):
     def require_staffed(self, scenario: Measured) -> None:
         robots = {robot.name: robot for robot in scenario.robots}
         for number, task in enumerate(scenario.tasks):
-            if strangers := [name for name in task.robots if name not in robots]:
-                raise Invalid(unknown("robot", strangers[0], robots), "tasks", number, "robots")
+            if unknown_names := [name for name in task.robots if name not in robots]:
+                raise Invalid(unknown("robot", unknown_names[0], robots), "tasks", number, "robots")
             if task.robots:
                 team = [robots[name] for name in task.robots]
                 require_coverable(team, {number: task}, f"the team that it is pinned to ({', '.join(task.robots)})")
@@ -91,7 +95,7 @@ class Pins(Rule):
 
 
 def _bound_to_be_done(tasks: Sequence[Any]) -> set[str]:
-    """A pinned task takes those that it follows along, but not those that follow it."""
+    """Returns the tasks that every plan does: required ones, those with a pinned start, and their predecessors."""
     bound = {task.name for task in tasks if task.start is not None or task.is_required}
     for number in reversed(lags.task_order(tasks)):
         if tasks[number].name in bound:

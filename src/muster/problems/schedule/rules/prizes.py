@@ -8,7 +8,9 @@ from muster.problems.schedule.rules.rule import Outcome, Rule
 
 
 class TaskFields(Task):
-    prize: NonNegative | None = unstated(None)
+    prize: NonNegative | None = unstated(
+        None, description="What it costs to leave the task out. A task without a prize is required."
+    )
 
     @property
     def is_required(self) -> bool:
@@ -16,7 +18,7 @@ class TaskFields(Task):
 
 
 def not_worth_it(task: TaskFields, loss: float) -> str:
-    """The reason for leaving out a task that fits, but would raise the cost by `loss`."""
+    """Returns the reason for leaving out a task that fits, but would raise the cost by `loss`."""
     return f"it would cost {(task.prize or 0) + loss:.4g}, which its `prize` of {task.prize:.10g} does not outweigh"
 
 

@@ -11,11 +11,15 @@ from muster.problems.schedule.rules.rule import At, Hurdle, Journey, RoundTrips,
 
 
 class RobotFields(Robot):
-    range: Annotated[NonNegative | None, Unit.REACH] = unstated(None)
+    range: Annotated[NonNegative | None, Unit.REACH] = unstated(
+        None,
+        description="The most that the robot can travel over all its shifts, as a distance or as a time at its speed. "
+        "For a robot that recharges, use `battery`.",
+    )
 
 
 def range_left(state: Any) -> float:
-    """With half the checker's leeway, so that no rounding makes a planner disagree with it."""
+    """Returns the range left plus half the checker's leeway, so that no rounding makes a planner disagree with it."""
     whole = state.robot.range
     return math.inf if whole is None else whole - state.travelled - state.travelled_before + leeway(whole) / 2
 

@@ -14,7 +14,7 @@ from muster.problems.schedule.rules.rule import At, Hold, Outcome, Rule, crowds
 
 
 def _as_counts(given: Any) -> Any:
-    """Names alone stand for one of each."""
+    """Reads a name, or a list of names, as one of each."""
     names = [given] if isinstance(given, str) else given
     return dict.fromkeys(map(skill_name, names), 1) if isinstance(names, list | tuple) else given
 
@@ -30,7 +30,11 @@ Counts = Annotated[Skills, BeforeValidator(_as_counts), AfterValidator(_whole)]
 
 
 class TaskFields(Task):
-    uses: Counts = unstated({})
+    uses: Counts = unstated(
+        {},
+        description="The `resources` that the task holds from its start to its finish, as names or with counts, as in "
+        "`{dock: 1}`.",
+    )
 
 
 class Resources(Rule):

@@ -7,7 +7,9 @@ from muster.problems.schedule.rules.rule import Outcome, Rule
 
 
 class Weights(Schema):
-    response: NonNegative = unstated(0)
+    response: NonNegative = unstated(
+        0, description="The cost of each unit of time from a task's release to its finish, summed over tasks."
+    )
 
 
 def _responses(outcome: Outcome) -> dict[str, float]:

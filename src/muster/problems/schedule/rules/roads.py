@@ -1,4 +1,4 @@
-"""With `roads`, times and distances come from a routing server. The folder `roads` asks it."""
+"""With `roads`, times and distances come from a routing server. The folder `roads` has the client."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from muster.progress import notice_once
 
 
 def servers_of(scenario: Any) -> dict[str | None, Server]:
-    """By profile. Under None stands that of the robots without one."""
+    """Returns the routing servers by profile. The key None holds that of the robots without a profile."""
     given = {None: scenario.roads} | scenario.profiles
     return {profile: each for profile, each in given.items() if isinstance(each, Server)}
 

@@ -3,7 +3,7 @@
 from itertools import pairwise
 from typing import Annotated, Self
 
-from pydantic import ValidationInfo, model_validator
+from pydantic import Field, ValidationInfo, model_validator
 
 from muster.files.schema import Invalid, Many, NonNegative, Schema, unstated
 from muster.problems.scenario import Reading, overnight_advice, require_unique
@@ -16,9 +16,13 @@ MAX_SHIFTS = 100
 
 
 class Shift(Schema):
-    available_from: Annotated[NonNegative, Unit.OPENING] = 0
-    available_until: Annotated[NonNegative, Unit.CLOSING]
-    breaks: Many[Break] = unstated((), max_length=MAX_BREAKS)
+    """One of a robot's shifts, which begins at its `position` with a full battery and ends at its `end`."""
+
+    available_from: Annotated[NonNegative, Unit.OPENING] = Field(default=0, description="When the shift begins.")
+    available_until: Annotated[NonNegative, Unit.CLOSING] = Field(description="When the robot has to be at its end.")
+    breaks: Many[Break] = unstated(
+        (), max_length=MAX_BREAKS, description="The breaks that the robot takes in this shift."
+    )
 
     @model_validator(mode="after")
     def _check_times(self, info: ValidationInfo) -> Self:
@@ -37,7 +41,13 @@ class Shift(Schema):
 
 
 class RobotFields(breaks.RobotFields):
-    shifts: Many[Shift] = unstated((), max_length=MAX_SHIFTS)
+    shifts: Many[Shift] = unstated(
+        (),
+        max_length=MAX_SHIFTS,
+        description="Several shifts, which may not overlap. A shift with `days` is repeated with its breaks, for a "
+        "count of days or on weekdays such as `mon-fri` of the week that begins on the scenario's `date`. The short "
+        "form is `22:00-06:00 +1d days=5`.",
+    )
 
     @model_validator(mode="after")
     def _check_shifts(self, info: ValidationInfo) -> Self:
@@ -57,7 +67,7 @@ class RobotFields(breaks.RobotFields):
 
     @property
     def in_each_shift(self) -> list[Self]:
-        """As robots of one shift each, in order. Its own `available_from` and `available_until` cut them short."""
+        """A copy of the robot for each shift, in order, cut to its own `available_from` and `available_until`."""
         if not self.shifts:
             return [self]
         robots, own_breaks = [], list(self.breaks)
@@ -75,6 +85,6 @@ class RobotFields(breaks.RobotFields):
 
 
 class Rota(Rule):
-    """`shifts` and `breaks` check each journey."""
+    """Only declares the fields. The rules `shifts` and `breaks` check each journey."""
 
     robot_fields = RobotFields

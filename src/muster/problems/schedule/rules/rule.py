@@ -1,4 +1,4 @@
-"""What a rule can say about a scenario and a plan, and the facts that it gets to see."""
+"""The base class of the rules, and the facts about a scenario and a plan that a rule is shown."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,8 +10,8 @@ from muster.arithmetic import Array, is_late
 from muster.files.schema import Schema
 from muster.problems.measured import Measured
 
-At = Callable[[float | None], str]  # writes a time as the scenario does
-Hurdle = tuple[str, Array]  # what a robot has to be capable of, and which robots are
+At = Callable[[float | None], str]  # a function that formats a time as the scenario writes it
+Hurdle = tuple[str, Array]  # what a robot has to be able to do, in words, and a mask of the robots that can
 
 
 class Begun(NamedTuple):
@@ -27,53 +27,56 @@ class Step(NamedTuple):
     length: float
     start: float
     finish: float
-    task: Any = None  # with the duration that its team gives it
+    task: Any = None  # the task, with the duration that its team gives it
     team: Sequence[Any] = ()
-    carried: float = 0.0  # the distance, during the task
+    carried: float = 0.0  # the distance that is travelled during the task
     station: Any = None
-    travel: float = 0.0  # the time that the leg takes, in motion
+    travel: float = 0.0  # the time in motion on the leg
 
 
 class Journey(NamedTuple):
     """One robot's shift under a plan."""
 
-    state: Any  # where it stands when the plan begins
+    state: Any  # the robot's `StartState` for this shift
     steps: Sequence[Step]
     leaves: float | None  # the latest departure that keeps its first start, if it has any
     home: float  # when it is at its end
     travelled: float
-    odometer: float  # with its earlier shifts
+    odometer: float  # the distance travelled in this shift and the earlier ones
     is_used: bool
-    breaks_taken: Sequence[tuple[Any, float]]  # with their starts
-    breaks_left: Sequence[Any]  # when the plan begins
+    breaks_taken: Sequence[tuple[Any, float]]  # each break with its start
+    breaks_left: Sequence[Any]  # the breaks that it has yet to take when the plan begins
 
 
 class Outcome(NamedTuple):
     """A whole plan, with its times."""
 
     scenario: Any
-    tasks: Mapping[str, Any]  # that are done, with the durations that their teams give them
+    tasks: Mapping[str, Any]  # the tasks that are done, with the durations that their teams give them
     starts: Mapping[str, float]
     teams: Mapping[str, Sequence[str]]
-    journeys: Sequence[Journey]  # by robot, and then by shift
+    journeys: Sequence[Journey]  # ordered by robot, and then by shift
     plan: Any
     begun: Collection[str]  # the tasks that are history
-    carriers: Mapping[str, Sequence[str]]  # of the pickups whose goods have changed hands
+    carriers: Mapping[str, Sequence[str]]  # the robots that have the goods of each pickup that has changed hands
     closures: Mapping[tuple[str, str], float]  # when each charger or resource that is out is back
 
 
 class Hold(NamedTuple):
-    """Something scarce is taken for a while."""
+    """One use of a resource or a plug."""
 
     start: float
     finish: float
     amount: int
-    holder: str  # in words
+    holder: str  # who uses it, in words for a message
     is_history: bool
 
 
 def crowds(holds: Iterable[Hold], room: int) -> Iterator[list[Hold]]:
-    """Those that overlap by more than there is room for, with the newcomer last. History alone is no fault."""
+    """Yields each group of holds that together exceed `room`, with the one that began last at its end.
+
+    A group whose last hold is history is skipped, since no plan can change it.
+    """
     present: list[Hold] = []
     for hold in sorted(hold for hold in holds if is_late(hold.finish, hold.start)):
         present = [*(other for other in present if is_late(other.finish, hold.start)), hold]
@@ -89,7 +92,7 @@ class Fleet:
     _columns: dict[object, Array] = field(default_factory=dict)
 
     def column(self, figure: Callable[[Any], float]) -> Array:
-        """A figure of each robot's state. It is worked out once for each function."""
+        """Returns `figure` of each robot's state as an array, which is cached for each function."""
         if figure not in self._columns:
             self._columns[figure] = np.array([figure(state) for state in self.states], float)
         return self._columns[figure]
@@ -101,17 +104,17 @@ class Fleet:
 
 
 class RoundTrips(NamedTuple):
-    """Each robot's day, if it did one task and nothing else. A leg with no way is infinite."""
+    """Each robot's day if it did one task and nothing else, as arrays over robots. A leg with no way is infinite."""
 
     fleet: Fleet
     there: Array
     carried: Array
     back: Array
-    travel: Array  # the time, there and back
+    travel: Array  # the travel time there and back
     duration: Array
     start: Array
     home: Array
-    from_charger: Array  # the distance, from the nearest that it may use
+    from_charger: Array  # the distance to the task from the nearest charger that the robot may use
     to_charger: Array
     closes: float  # the task's latest start
     limit: float | None
@@ -123,7 +126,10 @@ class RoundTrips(NamedTuple):
 
 
 class Rule:
-    """A rule overrides what it has a say in. Each check yields the ways in which a plan breaks the rule."""
+    """A constraint or a cost, which overrides the methods that concern it.
+
+    Each `check_` method yields a message for each way in which a plan breaks the rule.
+    """
 
     robot_fields: ClassVar[type[Schema] | None] = None
     task_fields: ClassVar[type[Schema] | None] = None
@@ -131,11 +137,12 @@ class Rule:
 
     @property
     def name(self) -> str:
+        """The name of the rule's module."""
         return type(self).__module__.rpartition(".")[2]
 
     @property
     def features(self) -> frozenset[str]:
-        """What a method has to honour for this rule, as in `Scenario._features`."""
+        """The fields that a method has to honour for this rule, in the form of `Scenario._features`."""
         tables = {"robots": self.robot_fields, "tasks": self.task_fields}
         own = (f"{table}.{name}" for table, fields in tables.items() if fields for name in fields.__annotations__)
         return frozenset([*own, *self.other_features])
@@ -147,13 +154,14 @@ class Rule:
         """Raises `Invalid` if the fleet could never do a task that it has to."""
 
     def window(self, task: Any, begun: Mapping[str, Begun]) -> tuple[float, float]:
-        """When it lets a task start."""
+        """Returns the earliest and the latest start that this rule allows the task."""
         return 0.0, np.inf
 
     def added_time(self, task: Any, head_start: float) -> float:
-        """To the leg that leads to a task.
+        """Returns the time that this rule adds to the leg that leads to a task.
 
-        A robot that is at that place already has had a `head_start`. It is infinite if it has just worked there.
+        `head_start` is how long the robot has already been at that place. It is infinite if the robot has just worked
+        there.
         """
         return 0.0
 
@@ -170,20 +178,20 @@ class Rule:
         return ()
 
     def check_way_home(self, robot: Any, journey: Journey, at: At) -> Iterable[str]:
-        """Of a robot that gets no more tasks. The words follow its name."""
+        """Checks a robot that gets no more tasks. Each message continues a sentence that begins with its name."""
         return ()
 
     def check_whole(self, outcome: Outcome, at: At) -> Iterable[str]:
-        """For what involves several routes."""
+        """Checks what involves several routes."""
         return ()
 
     def measure(self, outcome: Outcome) -> dict[str, float]:
-        """Its metrics."""
+        """Returns this rule's metrics, by name."""
         return {}
 
     def cost(self, outcome: Outcome, metrics: Mapping[str, float]) -> float:
         return 0.0
 
     def hurdles(self, task: Any, trips: RoundTrips) -> Iterable[Hurdle]:
-        """Why it might keep a task out, even on an empty day."""
+        """Yields what a robot has to be able to do for the task even on an empty day, to explain why it is left out."""
         return ()

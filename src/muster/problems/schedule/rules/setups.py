@@ -8,7 +8,12 @@ from muster.problems.schedule.rules.rule import Rule
 
 
 class TaskFields(Task):
-    setup: Annotated[NonNegative, Unit.DURATION] = unstated(0)
+    setup: Annotated[NonNegative, Unit.DURATION] = unstated(
+        0,
+        description="The time that each member of the team needs after it arrives and before the task starts. It is "
+        "not needed if the robot has just done a task at the same place. A robot may set up while it waits for a "
+        "window, and doing so uses no battery and holds no resource.",
+    )
 
 
 class Setups(Rule):

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import Annotated, Any, Self
 
-from pydantic import ValidationInfo, model_validator
+from pydantic import Field, ValidationInfo, model_validator
 
 from muster.arithmetic import is_late, leeway
 from muster.files.schema import Invalid, NonNegative, unstated
@@ -14,8 +14,12 @@ from muster.problems.schedule.rules.rule import At, Hurdle, Journey, RoundTrips,
 
 
 class RobotFields(Robot):
-    available_from: Annotated[NonNegative, Unit.OPENING] = 0
-    available_until: Annotated[NonNegative | None, Unit.CLOSING] = unstated(None)
+    available_from: Annotated[NonNegative, Unit.OPENING] = Field(
+        default=0, description="The earliest time at which the robot may set off."
+    )
+    available_until: Annotated[NonNegative | None, Unit.CLOSING] = unstated(
+        None, description="The time by which the robot has to be at its end."
+    )
 
     @model_validator(mode="after")
     def _check_shift(self, info: ValidationInfo) -> Self:
@@ -27,7 +31,7 @@ class RobotFields(Robot):
 
     @property
     def latest_end(self) -> float | None:
-        """By when it has to be at its end."""
+        """The time by which the robot has to be at its end."""
         return self.available_until
 
     @property
@@ -39,7 +43,7 @@ class RobotFields(Robot):
 
 
 def shift_end(state: Any) -> float:
-    """With half the checker's leeway, so that no rounding makes a planner disagree with it."""
+    """Returns `latest_end` plus half the checker's leeway, so that no rounding makes a planner disagree with it."""
     until = state.robot.latest_end
     return math.inf if until is None else until + leeway(until) / 2
 

@@ -13,12 +13,22 @@ from muster.problems.schedule.rules.rule import Rule
 
 
 class RobotFields(Robot):
-    skills: Skills = Field(default_factory=dict)
+    skills: Skills = Field(
+        default_factory=dict,
+        description="The robot's level of each skill, as in `{lift: 2}`. Levels may be fractions, and add up across a "
+        "team.",
+    )
 
 
 class TaskFields(Site):
-    needs: Skills = Field(default_factory=dict)
-    team_size: int = unstated(1, ge=1, le=MAX_ROBOTS)
+    needs: Skills = Field(
+        default_factory=dict,
+        description="The level of each skill that the team has to have in all, as in `{lift: 2}`. A task without "
+        "needs takes any one robot.",
+    )
+    team_size: int = unstated(
+        1, ge=1, le=MAX_ROBOTS, description="The fewest robots in the team, whatever their skills."
+    )
 
 
 class SkillsAndNeeds(Rule):
@@ -29,7 +39,7 @@ class SkillsAndNeeds(Rule):
         require_few_skills(scenario.skills)
 
     def require_staffed(self, scenario: Measured) -> None:
-        """An optional task may be beyond the fleet."""
+        """Checks only the required tasks, since an optional one may be beyond the fleet."""
         required = {number: task for number, task in enumerate(scenario.tasks) if task.is_required}
         require_coverable(scenario.robots, required)
         for number, task in required.items():

@@ -1,4 +1,4 @@
-"""A task with `same_team_as` is done by whoever does that one, before or after it. So that one has to be done."""
+"""A task with `same_team_as` has the team of that other task, which may come before or after it but has to be done."""
 
 from collections.abc import Iterator, Sequence
 
@@ -10,11 +10,15 @@ from muster.problems.schedule.rules.rule import At, Outcome, Rule
 
 
 class TaskFields(Task):
-    same_team_as: Name | None = unstated(None)
+    same_team_as: Name | None = unstated(
+        None,
+        description="Another task, whose team also does this one, before or after it. If that task is left out, so is "
+        "this one.",
+    )
 
 
 def require_other_tasks(scenario: Measured, field: str) -> None:
-    """Where a task has this field, it is the name of another."""
+    """Raises `Invalid` unless this field, on each task that sets it, names another task."""
     names = dict.fromkeys(task.name for task in scenario.tasks)
     for number, task in enumerate(scenario.tasks):
         if (other := getattr(task, field)) == task.name:
@@ -24,7 +28,7 @@ def require_other_tasks(scenario: Measured, field: str) -> None:
 
 
 def other_team(outcome: Outcome, name: str, other: str, theirs: Sequence[str]) -> str | None:
-    """In words, if a task that is still to do has another team than the other one, which has `theirs`."""
+    """Returns a message if the team of task `name` is not `theirs`, that of `other`. History is excused."""
     own = outcome.teams[name]
     if set(own) == set(theirs) or (name in outcome.begun and (other in outcome.begun or not theirs)):
         return None

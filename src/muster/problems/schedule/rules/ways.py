@@ -11,7 +11,11 @@ NO_WAY = "distances.no_way"
 
 
 class RobotFields(Robot):
-    profile: Name | None = unstated(None)
+    profile: Name | None = unstated(
+        None,
+        description="Which of the scenario's `profiles` the robot travels by. Without one, it travels by `distances`, "
+        "`roads` or coordinates.",
+    )
 
 
 class Ways(Rule):

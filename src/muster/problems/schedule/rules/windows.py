@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Self
 
-from pydantic import ValidationInfo, model_validator
+from pydantic import Field, ValidationInfo, model_validator
 
 from muster.arithmetic import is_late, leeway
 from muster.files.schema import Invalid, NonNegative, unstated
@@ -14,9 +14,15 @@ from muster.problems.schedule.rules.rule import At, Begun, Hurdle, RoundTrips, R
 
 
 class TaskFields(Task):
-    release: Annotated[NonNegative, Unit.OPENING] = 0
-    latest_start: Annotated[NonNegative | None, Unit.CLOSING] = unstated(None)
-    deadline: Annotated[NonNegative | None, Unit.CLOSING] = unstated(None)
+    release: Annotated[NonNegative, Unit.OPENING] = Field(
+        default=0, description="The earliest time at which the task may start."
+    )
+    latest_start: Annotated[NonNegative | None, Unit.CLOSING] = unstated(
+        None, description="The latest time at which the task may start."
+    )
+    deadline: Annotated[NonNegative | None, Unit.CLOSING] = unstated(
+        None, description="The time by which the task has to finish."
+    )
 
     @model_validator(mode="after")
     def _check_window(self, info: ValidationInfo) -> Self:
@@ -33,18 +39,18 @@ class TaskFields(Task):
 
     @property
     def opens(self) -> float:
-        """The earliest start that its own fields allow."""
+        """The earliest start that the task's own fields allow."""
         return self.release
 
     @property
     def closes(self) -> float:
-        """The latest."""
+        """The latest start that the task's own fields allow."""
         by_start = math.inf if self.latest_start is None else self.latest_start
         by_finish = math.inf if self.deadline is None else self.deadline - self.shortest
         return min(by_start, by_finish)
 
     def next_start(self, time: float) -> float:
-        """For a task that could start at this time, but for pauses between its opening and its closing."""
+        """Returns the first start from `time` on that is not between two windows. `appointments` overrides this."""
         return time
 
 

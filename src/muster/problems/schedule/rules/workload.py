@@ -8,7 +8,11 @@ from muster.problems.schedule.rules.rule import Outcome, Rule
 
 
 class Weights(Schema):
-    max_workload: NonNegative = unstated(0)
+    max_workload: NonNegative = unstated(
+        0,
+        description="The cost of each unit of time that the busiest robot spends travelling and working. It balances "
+        "the fleet.",
+    )
 
 
 class Workload(Rule):
