@@ -7,12 +7,12 @@ from typing import Self
 
 from muster.kernels.clock import working_time
 
-# With a budget in iterations, the number of chains must not follow the machine.
+# With a budget in iterations, the number of chains must not depend on the machine.
 REPEATABLE_CHAINS = 4
-# Seconds beyond the budget: after these a first plan is finished in a hurry, and after those it is cut off.
+# The seconds past the budget after which a first plan is finished in a hurry, and after which it is cut off.
 HURRY_AFTER, GIVE_UP_AFTER = 0.25, 1.0
-SECONDS_FOR_A_TASK = 3e-4
-SECONDS_BETWEEN_LOOKS = 0.02
+SECONDS_FOR_A_TASK = 3e-4  # the time added to `GIVE_UP_AFTER` for each task
+SECONDS_BETWEEN_LOOKS = 0.02  # the interval at which the `stop` callback is polled
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Progress:
     """How far a planner has got."""
 
     seconds: float
-    iterations: int  # of each chain
+    iterations: int  # the iterations that each chain has made
     best_cost: float  # infinite until there is a plan
 
 
@@ -29,15 +29,18 @@ Stop = Callable[[Progress], bool | None]
 
 @dataclass(frozen=True)
 class Budget:
-    """`iterations` counts for each chain, and makes a run repeatable. Without it, `seconds` holds."""
+    """The limits of a run.
+
+    If `iterations` is set, each chain makes that many and the run is repeatable. Otherwise the limit is `seconds`.
+    """
 
     seconds: float
     iterations: int | None = None
     threads: int = 1
     chains: int | None = None
-    stop: Stop | None = None  # may end the work sooner, by returning True
-    least_seconds: float = 0.0  # that are left for searching, however long setting up has taken
-    began: float | None = None  # by `working_time`, if some of it has been spent on setting up
+    stop: Stop | None = None  # a callback that ends the run early by returning True
+    least_seconds: float = 0.0  # the search time that is guaranteed, however long setting up has taken
+    began: float | None = None  # the `working_time` at which setting up began, if that counts against the budget
 
     @property
     def chain_count(self) -> int:
@@ -45,7 +48,7 @@ class Budget:
 
 
 class Watch:
-    """Keeps the time of one run, and asks its `stop`. Only the thread that called the planner uses it."""
+    """Keeps the time of one run, and polls its `stop` callback. Only the thread that called the planner uses it."""
 
     def __init__(self, budget: Budget) -> None:
         self.gives_up_after = GIVE_UP_AFTER
@@ -58,7 +61,10 @@ class Watch:
         return working_time() - self.began
 
     def allow_for(self, tasks: int) -> Self:
-        """Reading and checking a large plan takes longer than its first plan in a hurry, so that is not cut off."""
+        """Puts off the cut-off in proportion to the number of tasks.
+
+        Reading and checking a large plan takes longer than making its first plan in a hurry, so that is not cut off.
+        """
         self.gives_up_after = GIVE_UP_AFTER + SECONDS_FOR_A_TASK * tasks
         return self
 
@@ -71,13 +77,13 @@ class Watch:
         return self._has_been_stopped() or self._is_beyond_the_budget(HURRY_AFTER)
 
     def is_out_of_time(self, grace: float = 0.0) -> bool:
-        """For work that is still worth a moment after the budget is spent, or after a stop."""
+        """Whether even the short extra time is over that finishing work gets after the budget, or after a stop."""
         if self._has_been_stopped():
             self._stopped_at = min(self._stopped_at, self.seconds)
         return self.seconds > self._stopped_at + HURRY_AFTER or self._is_beyond_the_budget(self.gives_up_after + grace)
 
     def _has_been_stopped(self) -> bool:
-        """As `should_stop`, for a loop that asks often."""
+        """Works like `should_stop`, but calls the callback only now and then, so that a tight loop may ask."""
         if self.seconds >= self._asks_again_at:
             self._asks_again_at = self.seconds + SECONDS_BETWEEN_LOOKS
             self.should_stop()

@@ -11,25 +11,27 @@ from typing import NamedTuple, Protocol, TypeVar
 from muster.planning.budget import SECONDS_BETWEEN_LOOKS, Watch
 from muster.planning.score import Score
 
-# Compiled code cannot be interrupted, so it is called for stretches of about this long,
+# Compiled code cannot be interrupted, so it is called for stretches of about this many seconds.
 STRETCH_SECONDS = 0.004
-# or, to be repeatable, of this many iterations divided by the size of the problem.
+# In a repeatable run, a stretch has this many iterations divided by the size of the problem.
 STRETCH_WORK = 20_000
-FEWEST_TEMPERATURES = 100
+FEWEST_TEMPERATURES = 100  # the least number of stretches that a stage limited by time aims for
 
 
 class Stretch(NamedTuple):
+    """A batch of iterations that a chain makes in one call of compiled code."""
+
     iterations: int
-    done: int  # before it
+    done: int  # the iterations of the stage before this stretch
     cooled: float  # the share of the way from the first temperature to the last
-    cooling: float  # by how much each iteration adds to that
+    cooling: float  # what each iteration adds to `cooled`
 
 
 class Chain(Protocol):
     def advance(self, stretch: Stretch) -> None: ...
 
     def score(self) -> Score:
-        """Of its best plan so far."""
+        """Returns the score of the chain's best plan so far."""
 
 
 Run = TypeVar("Run", bound=Chain)
@@ -38,14 +40,14 @@ Run = TypeVar("Run", bound=Chain)
 class Scale(NamedTuple):
     """What has to be known of a problem to run its chains."""
 
-    size: int  # an iteration takes about so long
-    same_cost: float = 0.0
-    offset: float = 0.0  # from a chain's cost to the checker's
+    size: int  # a number that is roughly proportional to the time of one iteration
+    same_cost: float = 0.0  # the difference below which two costs tie
+    offset: float = 0.0  # what to add to a chain's cost to get the checker's
 
 
 @dataclass(frozen=True)
 class Stage:
-    """It ends at the first of these limits. With infinite `seconds` it is repeatable."""
+    """One part of a search, which ends at the first limit that it reaches. With infinite `seconds` it is repeatable."""
 
     seconds: float
     iterations: float
@@ -61,7 +63,7 @@ class Stage:
 
 
 def stage_until(watch: Watch, share: float, seconds: float) -> Stage:
-    """It lasts until a share of the budget is gone, so what one stage saves the next gets."""
+    """Returns a stage that lasts until `share` of the budget is spent, so one stage's savings go to the next."""
     if watch.stopped:
         return Stage(math.inf, 0)
     if (iterations := watch.budget.iterations) is None:
@@ -70,7 +72,7 @@ def stage_until(watch: Watch, share: float, seconds: float) -> Stage:
 
 
 def parts_of(stage: Stage, count: int, watch: Watch) -> Iterator[Stage]:
-    """Each is made when the last has ended, and has its share of what is left."""
+    """Splits a stage into `count` parts. Each is made when the one before has ended, from the budget that is left."""
     ends_at, ends_after = watch.seconds + stage.seconds, watch.iterations + stage.iterations
     for number in range(count):
         seconds = (ends_at - watch.seconds) / (count - number)
@@ -82,7 +84,7 @@ def parts_of(stage: Stage, count: int, watch: Watch) -> Iterator[Stage]:
 
 
 def run_chains(scale: Scale, chains: Sequence[Run], stage: Stage, watch: Watch) -> Run:
-    """Returns the one with the best plan. However this call ends, the threads end with it."""
+    """Runs the chains for a stage, and returns the one with the best plan. No thread outlives the call."""
     threads, halt, before = min(watch.budget.threads, len(chains)), threading.Event(), watch.iterations
     workers = [_Worker(scale.size, chains[number::threads], stage, halt) for number in range(threads)]
 
@@ -112,7 +114,7 @@ def run_chains(scale: Scale, chains: Sequence[Run], stage: Stage, watch: Watch) 
 
 
 class _Worker:
-    """Takes turns between some of the chains."""
+    """The work of one thread, which advances some of the chains in turn."""
 
     def __init__(self, size: int, chains: Sequence[Chain], stage: Stage, halt: threading.Event) -> None:
         self.chains, self.stage, self.halt, self.done = chains, stage, halt, 0

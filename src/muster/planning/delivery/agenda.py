@@ -8,15 +8,17 @@ from muster.arithmetic import Array
 from muster.kernels.compiled import inner, signed, unsigned
 from muster.planning.delivery.problem import Problem
 
-# A meeting's columns. Its first `KEYS` members cover the needs and stay to the end. The others only bring goods.
+# A meeting's columns. From `FIRST_SEAT` on, each member has two: its number and its fill. The first `KEYS` members
+# cover the needs and stay to the end. The others only bring goods.
 TASK, SIZE, KEYS, FIRST_SEAT = range(4)
-# A member loads on its way up to so many thousandths of its capacity, or what the task lacks, or fully if it is empty.
+# A fill says what a member loads on its way. Values up to `FULL` are thousandths of its capacity. `ENOUGH` loads what
+# the task lacks, and `IF_EMPTY` loads fully if the robot is empty.
 NOTHING, FULL, ENOUGH, IF_EMPTY = 0, 1000, 1001, 1002
 
 
 class Agenda(NamedTuple):
     meetings: Array  # [room, columns]
-    length: Array  # [1]
+    length: Array  # [1] the number of meetings
 
     @staticmethod
     def blank(problem: Problem, room: int) -> "Agenda":
@@ -52,7 +54,7 @@ def swap_seats(meeting: Array, first: int, second: int) -> None:
 
 @inner
 def seat_of(meeting: Array, robot: int) -> int:
-    """-1 if it is no member."""
+    """Returns a robot's seat in a meeting, or -1 if it is not a member."""
     for seat in range(meeting[SIZE]):
         if member(meeting, seat) == robot:
             return signed(seat)
@@ -61,7 +63,7 @@ def seat_of(meeting: Array, robot: int) -> int:
 
 @inner
 def copy_from(target: Agenda, source: Agenda, first: int) -> None:
-    """The meetings from `first` on."""
+    """Copies the meetings from `first` on, and the length of the list."""
     for place in range(first, source.length[0]):
         to, of = target.meetings[unsigned(place)], source.meetings[unsigned(place)]
         for column in range(unsigned(FIRST_SEAT + 2 * of[SIZE])):

@@ -12,17 +12,18 @@ from muster.kernels.compiled import Record, entry, fmax, fmin, inner, records, u
 from muster.planning.chains import Stretch
 from muster.planning.delivery.agenda import SIZE, TASK, Agenda, cancel, copy_from, member, shift
 from muster.planning.delivery.changes import change, later_place
-from muster.planning.delivery.holding import GUEST, NOT_HELD, hold, hold_all
+from muster.planning.delivery.holding import ATTENDEE, NOT_HELD, hold, hold_all
 from muster.planning.delivery.legs import DeliveryState, copy_day
 from muster.planning.delivery.problem import Problem
 from muster.planning.delivery.teams import Workspace
 from muster.planning.delivery.tuning import FIRST_CHANGE, Tuning
 from muster.planning.score import Score
 
-TRIES = 10  # in an iteration, after which the cursor moves on
-PRICE_STEP, PRICE_RANGE = 0.002, 30.0  # as factors
-LATE_SHARE = 0.3  # of the price, for goods that come after the limit
-OVERRUN = 10.0  # in steps of travel, for each step beyond a makespan that is to be kept
+TRIES = 10  # the changes tried in one iteration, after which the cursor moves on
+# The relative step of the price of undelivered goods, and the factor by which it may differ from its first value.
+PRICE_STEP, PRICE_RANGE = 0.002, 30.0
+LATE_SHARE = 0.3  # the share of that price for goods that come after the limit
+OVERRUN = 10.0  # the price of each step beyond the allowed makespan, in steps of travel
 
 CURSOR = records(place="i8", price="f8")
 
@@ -33,16 +34,16 @@ class Chain(NamedTuple):
     problem: Problem
     tuning: Tuning
     allowed: float  # a makespan that is good enough, so that only travel counts; 0 while the makespan is the aim
-    odds: Array  # of the kinds of change, added up
+    odds: Array  # the cumulative probabilities of the kinds of change
     current: Agenda
     trial: Agenda
     best: Agenda
-    best_score: Array  # [3]
+    best_score: Array  # [3] the fields of the best list's `Score`
     initial: DeliveryState
-    workspace: Workspace  # with the day at the cursor
-    end_state: DeliveryState  # at the end of the current list
-    outcome: DeliveryState  # at the end of the trial
-    guests: Array
+    workspace: Workspace  # the working space, whose day is the state at the cursor
+    end_state: DeliveryState  # the state at the end of the current list
+    outcome: DeliveryState  # the state at the end of the trial list
+    guests: Array  # [seats] working space for the members of one meeting
     cursor: Array  # [1]
     times: Array  # when each meeting before the cursor opens
 
@@ -66,7 +67,7 @@ class Chain(NamedTuple):
             workspace=workspace,
             end_state=DeliveryState.initial(problem),
             outcome=DeliveryState.initial(problem),
-            guests=np.zeros(problem.seats, GUEST),
+            guests=np.zeros(problem.seats, ATTENDEE),
             cursor=np.array([(0, tuning.price)], CURSOR),
             times=np.zeros(room),
         )
@@ -77,7 +78,7 @@ class Chain(NamedTuple):
         _anneal(self, stretch)
 
     def score(self) -> Score:
-        """What is `missing` is goods."""
+        """Returns the score of the best list. Its `missing` measures undelivered goods, and not tasks."""
         return Score(*self.best_score.tolist())
 
 
@@ -97,7 +98,7 @@ def _anneal(chain: Chain, stretch: Stretch) -> None:
             fmax(cursor.price * (1 + PRICE_STEP * rise), tuning.price / PRICE_RANGE), tuning.price * PRICE_RANGE
         )
         if cursor.place < chain.current.length[0]:
-            _move_on(chain)
+            _advance_cursor(chain)
         else:
             _start_sweep(chain)
 
@@ -108,7 +109,7 @@ def _try_a_change(chain: Chain, allowance: float) -> None:
     copy_from(trial, chain.current, max(place - len(problem.robots), 0))  # a new meeting may copy an earlier team
     where = place
     for _ in range(2 if uniform(workspace.stream) < chain.tuning.second_change else 1):
-        if not change(workspace, trial, where, _any_kind(chain), chain.tuning, chain.end_state):
+        if not change(workspace, trial, where, _random_kind(chain), chain.tuning, chain.end_state):
             return
         if place < trial.length[0] and uniform(workspace.stream) < 0.6:
             where = later_place(workspace, trial, place, chain.tuning)
@@ -123,7 +124,7 @@ def _try_a_change(chain: Chain, allowance: float) -> None:
 
 
 @inner
-def _any_kind(chain: Chain) -> int:
+def _random_kind(chain: Chain) -> int:
     luck, kind = uniform(chain.workspace.stream), 0
     while chain.odds[kind] <= luck:
         kind += 1
@@ -132,7 +133,10 @@ def _any_kind(chain: Chain) -> int:
 
 @inner
 def _energy(chain: Chain, totals: Record) -> float:
-    """In steps of one robot. The makespan alone is flat under most changes, so all robots' finishing times count."""
+    """Returns the value that the annealing minimises, in steps of one robot.
+
+    Most changes leave the makespan as it is, so all robots' finishing times count.
+    """
     problem, tuning, robots = chain.problem, chain.tuning, len(chain.problem.robots)
     lacking = (totals.left + LATE_SHARE * totals.late) / problem.cargo + tuning.unfinished * totals.unfinished
     penalty = chain.cursor[0].price * problem.trip * lacking
@@ -176,15 +180,18 @@ def _start_sweep(chain: Chain) -> None:
 
 
 @inner
-def _move_on(chain: Chain) -> None:
-    """Holds the meeting at the cursor. It then moves up the list, past later ones that have nothing to do with it."""
+def _advance_cursor(chain: Chain) -> None:
+    """Simulates the meeting at the cursor, and advances the cursor.
+
+    The meeting moves up the list, past those that open later and share neither its task nor a robot.
+    """
     agenda, times, cursor = chain.current, chain.times, chain.cursor[0]
     meeting, goal = agenda.meetings[cursor.place], cursor.place
     opens = hold(chain.problem, chain.workspace.day, meeting, chain.guests)
     if opens == NOT_HELD:
         cancel(agenda, cursor.place)
         return
-    while goal and times[goal - 1] > opens and not _are_tied(agenda.meetings[goal - 1], meeting):
+    while goal and times[goal - 1] > opens and not _share_task_or_robot(agenda.meetings[goal - 1], meeting):
         times[goal], goal = times[goal - 1], goal - 1
     times[goal] = opens
     shift(agenda, cursor.place, goal)
@@ -192,7 +199,8 @@ def _move_on(chain: Chain) -> None:
 
 
 @inner
-def _are_tied(first: Array, second: Array) -> bool:
+def _share_task_or_robot(first: Array, second: Array) -> bool:
+    """Whether two meetings share their task or a robot."""
     tied = first[TASK] == second[TASK]
     for seat in range(first[SIZE]):
         for other in range(second[SIZE]):

@@ -1,4 +1,4 @@
-"""The first list of meetings: those of another plan, as far as they go, and then whatever is still to do."""
+"""Builds the first list of meetings: those of a known plan, if any, followed by greedy ones for the rest."""
 
 from collections.abc import Callable, Iterator
 
@@ -18,24 +18,24 @@ from muster.planning.delivery.agenda import (
     member,
     put_member,
 )
-from muster.planning.delivery.holding import GUEST, NOT_HELD, hold, hold_all
+from muster.planning.delivery.holding import ATTENDEE, NOT_HELD, hold, hold_all
 from muster.planning.delivery.legs import DeliveryState
 from muster.planning.delivery.problem import Problem
-from muster.planning.delivery.teams import Workspace, mend
+from muster.planning.delivery.teams import Workspace, repair_team
 from muster.problems.delivery.scenario import DeliveryPlan, DeliveryScenario, Stop
 
-MOST_CELLS = 5_000_000  # of a list
-WORK_BETWEEN_LOOKS = 1_000_000  # meetings times robots and tasks
-OVERTIME = 2.0  # times the limit; no meeting is added beyond it
+MOST_CELLS = 5_000_000  # the most entries in the array of a list
+WORK_BETWEEN_LOOKS = 1_000_000  # the meetings added between two looks at the clock, times the number of sites
+HORIZON = 2.0  # the multiple of the time limit beyond which no meeting is added
 
 
 def first_agenda(problem: Problem, known: list[list[int]], in_a_hurry: Callable[[], bool]) -> Agenda:
-    """Takes rows as `meetings_of` gives them."""
+    """Returns a first list that begins with the `known` meetings, which are rows as `meetings_of` returns them."""
     agenda, gaps = Agenda.blank(problem, len(known) + 1), np.zeros(problem.needs.shape[1])
     workspace = Workspace(problem, DeliveryState.initial(problem), np.zeros(1, np.uint64), gaps, len(problem.robots))
     for meeting, row in zip(agenda.meetings, known):
         meeting[: len(row)] = row
-    agenda.length[0], guests = len(known), np.zeros(problem.seats, GUEST)
+    agenda.length[0], guests = len(known), np.zeros(problem.seats, ATTENDEE)
     _mend_all(workspace, agenda)
     hold_all(problem, workspace.day, agenda, 0, guests)
     batch, is_done = 1 + WORK_BETWEEN_LOOKS // len(problem.sites), False
@@ -49,16 +49,19 @@ def first_agenda(problem: Problem, known: list[list[int]], in_a_hurry: Callable[
 @entry
 def _mend_all(workspace: Workspace, agenda: Agenda) -> None:
     for place in range(agenda.length[0] - 1, -1, -1):
-        if not mend(workspace, agenda.meetings[place]):
+        if not repair_team(workspace, agenda.meetings[place]):
             cancel(agenda, place)
 
 
 @entry
 def _extend(workspace: Workspace, agenda: Agenda, guests: Array, is_spent: Array) -> bool:
-    """The carrier that is free first goes to the task that it can be at first. True when nothing more can be done."""
+    """Adds meetings greedily until the array is full, and returns True when nothing more can be done.
+
+    The carrier that is free first goes to the task that it can reach first.
+    """
     problem, day = workspace.problem, workspace.day
     while agenda.length[0] < len(agenda.meetings):
-        robot, soonest = -1, OVERTIME * problem.limit
+        robot, soonest = -1, HORIZON * problem.limit
         for other, state in enumerate(day.robots):
             if state.time < soonest and not is_spent[other]:
                 robot, soonest = other, state.time
@@ -67,7 +70,7 @@ def _extend(workspace: Workspace, agenda: Agenda, guests: Array, is_spent: Array
         meeting = agenda.meetings[agenda.length[0]]
         meeting[TASK], meeting[SIZE] = _nearest_task(workspace, robot), 1
         put_member(meeting, 0, robot, IF_EMPTY)
-        is_whole = mend(workspace, meeting)
+        is_whole = repair_team(workspace, meeting)
         for seat in range(meeting[SIZE]):
             put_member(meeting, seat, member(meeting, seat), IF_EMPTY)
         if is_whole and hold(problem, day, meeting, guests) != NOT_HELD:
@@ -88,7 +91,7 @@ def _nearest_task(workspace: Workspace, robot: int) -> int:
 
 
 def meetings_of(scenario: DeliveryScenario, plan: DeliveryPlan, seats: int) -> list[list[int]]:
-    """A meeting for each moment at which some robots begin to unload, with all that are there."""
+    """Converts a plan to meetings: one for each step at which some robots begin to unload, with all that are there."""
     tasks = {task.name: number for number, task in enumerate(scenario.tasks)}
     stays: dict[str, list[tuple[int, Stop]]] = {}
     loadings: list[list[int]] = []

@@ -1,4 +1,4 @@
-"""What happens at a meeting, step for step as the world's rules have it."""
+"""Simulates a meeting, step for step as the world's rules would play it."""
 
 import numpy as np
 
@@ -8,7 +8,8 @@ from muster.planning.delivery.agenda import ENOUGH, FULL, IF_EMPTY, KEYS, NOTHIN
 from muster.planning.delivery.legs import DeliveryState, after, be_busy_until, fetch, move, note, steps_for, steps_to
 from muster.planning.delivery.problem import Problem
 
-GUEST = records(length="f8", arrives="f8", begins="f8", ends="f8", load="f8", rate="f8", given="f8")
+# One member of the meeting that is being simulated: its way there, its times, and the goods that it has and gives.
+ATTENDEE = records(length="f8", arrives="f8", begins="f8", ends="f8", load="f8", rate="f8", given="f8")
 NOT_HELD = -1.0
 
 
@@ -20,7 +21,7 @@ def hold_all(problem: Problem, day: DeliveryState, agenda: Agenda, first: int, g
 
 @inner
 def hold(problem: Problem, day: DeliveryState, meeting: Array, guests: Array) -> float:
-    """Returns when it opens. One with nothing to deliver is `NOT_HELD`."""
+    """Simulates a meeting and updates `day`. Returns when it opens, or `NOT_HELD` if it has nothing to deliver."""
     task, guests = meeting[TASK], guests[: meeting[SIZE]]
     site = day.sites[task]
     if site.left <= TOLERANCE:
@@ -72,7 +73,7 @@ def _load(problem: Problem, day: DeliveryState, meeting: Array) -> float:
 def _agree_on_times(
     problem: Problem, site: Record, meeting: Array, guests: Array, is_last: bool
 ) -> tuple[float, float]:
-    """Sets when each member begins and ends, so that none is out meanwhile. Returns the first and last of those."""
+    """Sets when each member begins and ends, so that none has an outage meanwhile. Returns the first and last time."""
     while True:
         opens, first, closes = 0.0, np.inf, 0.0
         for seat in range(meeting[KEYS]):
@@ -107,7 +108,7 @@ def _unloaded(guest: Record, time: float) -> float:
 
 @inner
 def _last_step(guests: Array, amount: float, too_soon: float, enough: float) -> float:
-    """When they have unloaded the amount."""
+    """Returns the first step by which the members have unloaded `amount`, by bisection."""
     while enough - too_soon > 1:
         time, unloaded = np.floor((too_soon + enough) / 2), 0.0
         for guest in guests:
@@ -132,7 +133,7 @@ def _share_out(meeting: Array, guests: Array, amount: float, closes: float) -> N
 
 @inner
 def _leave(problem: Problem, day: DeliveryState, meeting: Array, guests: Array, closes: float) -> None:
-    """Brings the robots up to date. One that is not needed and would give nothing does not come."""
+    """Updates the robots' states after a meeting. A member that is not needed and would give nothing does not come."""
     task = meeting[TASK]
     for seat, guest in enumerate(guests):
         robot = member(meeting, seat)

@@ -9,7 +9,7 @@ from muster.kernels.compiled import Record, distance, fmax, fmin, inner, records
 from muster.planning.delivery.problem import Problem
 
 NEARLY_WHOLE = 1e-6
-REMEMBERED_WALKS = 1021
+WALK_CACHE_SIZE = 1021  # the size of the cache of `_walk`
 
 ROBOT = records(time="f8", load="f8", place="u8")
 SITE = records(left="f8", busy_until="f8")
@@ -20,21 +20,21 @@ WALK = records(leg="i8", steps="f8")
 
 
 class DeliveryState(NamedTuple):
-    """How things stand after some meetings."""
+    """The state of the robots, tasks and depots after some meetings."""
 
-    memory: Array  # holds the next three, so that they are copied in one go
+    memory: Array  # the buffer behind `robots`, `sites` and `totals`, so that they are copied in one go
     robots: Array
     sites: Array
-    totals: Array  # [1]; `squares` sums those of the robots' times, and `toil` the steps that they travel
-    walks: Array
-    acts: Array  # empty, unless they are to be recorded
+    totals: Array  # [1] the sums; `squares` is that of the robots' squared times, and `toil` of their travel steps
+    walks: Array  # the cache of `_walk`
+    acts: Array  # the recorded actions; empty unless they are to be recorded
     act_count: Array  # [1]
 
     @staticmethod
     def initial(problem: Problem, acts: int = 0) -> "DeliveryState":
         robots, sites = len(problem.robots), len(problem.sites) - len(problem.robots)
         whole = np.zeros(1, [("robots", ROBOT, (robots,)), ("sites", SITE, (sites,)), ("totals", TOTALS, (1,))])
-        walks, record = np.full(REMEMBERED_WALKS, -1, WALK), (np.zeros(acts, ACT), np.zeros(1, np.int64))
+        walks, record = np.full(WALK_CACHE_SIZE, -1, WALK), (np.zeros(acts, ACT), np.zeros(1, np.int64))
         day = DeliveryState(
             whole.view(np.uint64), whole["robots"][0], whole["sites"][0], whole["totals"][0], walks, *record
         )
@@ -88,7 +88,10 @@ class Walk(NamedTuple):
 
 @routine
 def _walk(sites: Array, walks: Array, leg: Walk, limit: float) -> float:
-    """Where a way is a whole number of steps, rounding decides whether it takes one more. So it is walked."""
+    """Counts the steps of a leg by walking it.
+
+    Where its length is a whole number of steps, rounding decides whether it takes one more.
+    """
     number, speed = (signed(leg.robot) * len(sites) + signed(leg.origin)) * len(sites) + signed(leg.goal), leg.speed
     known, to = walks[number % len(walks)], sites[leg.goal]
     if known.leg != number:
@@ -103,7 +106,7 @@ def _walk(sites: Array, walks: Array, leg: Walk, limit: float) -> float:
 
 @inner
 def after(problem: Problem, unit: Record, time: float, steps: float) -> float:
-    """When a robot has had so many steps in which it is not out."""
+    """Returns when a robot that begins at `time` has had this many steps outside its outages."""
     for number in range(unit.first_outage, unit.last_outage):
         outage = problem.outages[number]
         if time < outage.ends and outage.begins < time + steps:
@@ -126,7 +129,7 @@ def move(problem: Problem, day: DeliveryState, robot: int, goal: int, length: fl
 
 @inner
 def fetch(problem: Problem, day: DeliveryState, robot: int, task: int, wanted: float) -> float:
-    """Takes a robot to a depot, and has it load whole steps until it has the `wanted` more. Returns what it got."""
+    """Sends a robot to a depot, where it loads for whole steps until it has `wanted` more. Returns what it got."""
     unit, state = problem.robots[robot], day.robots[robot]
     depot = _best_depot(problem, day, robot, task, wanted)
     if depot == task:
@@ -148,7 +151,7 @@ def fetch(problem: Problem, day: DeliveryState, robot: int, task: int, wanted: f
 
 @inner
 def _best_depot(problem: Problem, day: DeliveryState, robot: int, task: int, wanted: float) -> int:
-    """The one that gets it to the task soonest, or the task itself if all are empty."""
+    """Returns the depot by which a robot gets to the task soonest, or the task itself if all depots are empty."""
     state, pace, goal = day.robots[robot], problem.robots[robot].pace, problem.sites[task]
     best, soonest = unsigned(task), np.inf
     for depot in problem.depots[task]:

@@ -1,27 +1,30 @@
-"""From a list of meetings to the decisions that carry it out."""
+"""Converts a list of meetings to the decisions that carry it out."""
 
 from itertools import pairwise
 
 import numpy as np
 
 from muster.planning.delivery.agenda import SIZE, Agenda
-from muster.planning.delivery.holding import GUEST, hold_all
+from muster.planning.delivery.holding import ATTENDEE, hold_all
 from muster.planning.delivery.legs import DeliveryState
 from muster.planning.delivery.problem import Problem, merged
 from muster.problems.delivery.scenario import DeliveryScenario
 
-ACTS_FOR_A_SEAT = 4  # to a depot, loading, to the task, unloading
+ACTS_FOR_A_SEAT = 4  # the actions of one member: going to a depot, loading, going to the task, unloading
 NEVER = (np.inf, np.inf, -1)
 
 Decision = tuple[int, str, str | None]
 
 
 def decisions(scenario: DeliveryScenario, problem: Problem, agenda: Agenda, patient: bool) -> list[Decision]:
-    """A `patient` robot that is early holds, and so cannot unload before its time. Only that is sure to work."""
+    """Returns the decisions as (step, robot, target), in the order of their steps.
+
+    A `patient` robot that is early holds, and so cannot unload before its time. Only that is sure to work.
+    """
     day = DeliveryState.initial(
         problem, acts=ACTS_FOR_A_SEAT * int(agenda.meetings[: agenda.length[0], SIZE].sum()) + 1
     )
-    hold_all(problem, day, agenda, 0, np.zeros(problem.seats, GUEST))
+    hold_all(problem, day, agenda, 0, np.zeros(problem.seats, ATTENDEE))
     names, tasks = [entry.name for entry in (*scenario.tasks, *scenario.depots)], len(scenario.tasks)
     finished = np.where(day.sites["left"][:tasks] > 0, np.inf, day.sites["busy_until"][:tasks]).tolist()
     acts: list[list[tuple[float, float, int]]] = [[] for _ in scenario.robots]

@@ -10,8 +10,8 @@ from muster.kernels.compiled import records
 from muster.planning.skills import as_bits, largest_teams
 from muster.problems.delivery.scenario import DeliveryScenario
 
-NEAR_DEPOTS = 8
-EXTRA_CARRIERS = 8  # in one meeting, beside the largest team that a task could need
+NEAR_DEPOTS = 8  # how many of the nearest depots a task may be supplied from, if no stock can run out
+EXTRA_CARRIERS = 8  # the seats of a meeting beyond the largest team that a task could need
 
 SITE = records(x="f8", y="f8", amount="f8", release="f8", need_bits="i8")  # a depot's amount is its stock
 CARRIER = records(
@@ -20,7 +20,7 @@ CARRIER = records(
     capacity="f8",
     rate="f8",
     skill_bits="i8",
-    species="u4",  # equal for equal skills
+    species="u4",  # a number that is equal for robots with equal skills
     first_outage="u4",
     last_outage="u4",
 )
@@ -33,13 +33,13 @@ class Problem(NamedTuple):
     robots: Array
     levels: Array  # [R, skills]
     needs: Array  # [T, skills]
-    outages: Array  # each robot's in order, and none overlapping
-    depots: Array  # [T, some] where to load for each task
-    seats: int  # in a meeting
+    outages: Array  # the outages of all robots; each robot's are in order and do not overlap
+    depots: Array  # [T, some] the depots to load at for each task, nearest first
+    seats: int  # the most members of a meeting
     limit: float
     trip: float  # the typical steps from a depot to a task, with the loading
     cargo: float  # the typical load
-    speed: float
+    speed: float  # the robots' mean speed
 
     @staticmethod
     def of(scenario: DeliveryScenario) -> "Problem":
@@ -89,6 +89,7 @@ def _robots(scenario: DeliveryScenario) -> tuple[Array, Array]:
 
 
 def merged(outages: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
+    """Sorts outages, and merges those that overlap or touch."""
     spans: list[tuple[int, int]] = []
     for begins, ends in sorted(outages):
         if spans and begins <= spans[-1][1]:

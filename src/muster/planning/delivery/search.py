@@ -14,12 +14,12 @@ from muster.planning.delivery.first import first_agenda
 from muster.planning.delivery.problem import Problem
 from muster.planning.delivery.tuning import Tuning
 
-TRAVEL_SHARE = 0.06  # of the budget
-TRAVEL_HEAT = 0.3  # times the temperatures
-GRACE_SECONDS = 2.0  # for a first plan, beyond the budget
+TRAVEL_SHARE = 0.06  # the share of the budget for lowering the travel
+TRAVEL_HEAT = 0.3  # the factor on the temperatures while the travel is lowered
+GRACE_SECONDS = 2.0  # the time beyond the budget that a first plan may take
 # A list with fewer iterations than this for each meeting is not heated fully, since it would have no time to recover.
 ITERATIONS_TO_RECOVER = 5000
-ITERATIONS_IN_A_SECOND = 2e6  # roughly, divided by the number of meetings
+ITERATIONS_IN_A_SECOND = 2e6  # a rough rate, to be divided by the number of meetings
 
 
 class DeliverySearch:
@@ -28,7 +28,10 @@ class DeliverySearch:
         self.keys = mix(np.array([seed], np.uint64), np.arange(watch.budget.chain_count))[:, None]
 
     def run(self, known: Sequence[list[list[int]]], slack: float = 0.0) -> Agenda:
-        """Starts from the best of the `known` lists of meetings, or of its own."""
+        """Returns the best list found, starting from the best of the `known` lists and a greedy one.
+
+        The makespan may rise by the share `slack` if that saves travel.
+        """
         firsts = [first_agenda(self.problem, rows, self._is_in_a_hurry) for rows in (*known, [])]
         first = min(firsts, key=lambda each: Chain.of(self.problem, each, self.tuning, 0, self.keys[0]).score())
         fastest = self._anneal(first, 1 - TRAVEL_SHARE, heat=1.0, allowed=0)

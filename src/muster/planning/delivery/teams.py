@@ -24,17 +24,17 @@ from muster.planning.delivery.problem import Problem
 
 
 class Workspace(NamedTuple):
-    """What it takes to change a meeting."""
+    """The data and the working space for changing a meeting."""
 
     problem: Problem
-    day: DeliveryState  # just before it
+    day: DeliveryState  # the state just before the meeting
     stream: Array
-    gaps: Array  # [skills]
-    looks: int  # at most, at robots, to find one that is near
+    gaps: Array  # [skills] the needs that the team does not cover yet
+    looks: int  # the most robots that are compared to find one that is near
 
 
 @inner
-def any_fill(stream: Array) -> int:
+def random_fill(stream: Array) -> int:
     luck = uniform(stream)
     if luck < 0.6:
         return IF_EMPTY if luck < 0.35 else NOTHING
@@ -43,9 +43,10 @@ def any_fill(stream: Array) -> int:
 
 @routine
 def recruit(workspace: Workspace, meeting: Array, wanted: int) -> int:
-    """A robot that is no member, with one of the `wanted` skills if there are any. -1 if there is none.
+    """Returns a robot to add to a meeting, or -1 if there is none.
 
-    It is the one of a few that could be there first. With as many looks as robots, it is the first of all.
+    The robot has one of the `wanted` skills or, if none is wanted, can carry goods. Of a few such robots it is the one
+    that could be there first. With as many `looks` as robots, all are compared.
     """
     problem, robots = workspace.problem, len(workspace.problem.robots)
     goal, best, soonest = problem.sites[meeting[TASK]], signed(-1), np.inf
@@ -63,8 +64,8 @@ def recruit(workspace: Workspace, meeting: Array, wanted: int) -> int:
 
 
 @routine
-def mend(workspace: Workspace, meeting: Array) -> bool:
-    """Puts first the members that cover the needs, and recruits any that are missing. False if that fails."""
+def repair_team(workspace: Workspace, meeting: Array) -> bool:
+    """Moves the members that cover the needs to the front, and recruits any that are missing. Returns its success."""
     problem, gaps, keys = workspace.problem, workspace.gaps, 0
     wanted = _start(workspace, meeting[TASK])
     for seat in range(meeting[SIZE]):

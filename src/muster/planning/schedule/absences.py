@@ -12,7 +12,7 @@ MOST_NAMED = 3
 
 
 def absences_for(roster: Roster, task: ScheduleTask) -> str:
-    """In words, or empty if there are none."""
+    """Describes the absent robots and chargers that could have helped a task, or returns an empty string."""
     states = (state for state in roster.absentees if _is_of_use(state.robot, task))
     clauses = [*dict.fromkeys(clause for state in states for clause in _absence_of(roster, state.robot.name))]
     more = f", and {len(clauses) - MOST_NAMED} more are like that" if len(clauses) > MOST_NAMED else ""

@@ -11,16 +11,17 @@ from muster.problems.schedule.rules.rule import Rule
 
 
 class Tie(NamedTuple):
-    """Of an open task to the team of one that has begun."""
+    """The team that an open task must have, because of a task that has begun."""
 
     team: tuple[str, ...]
-    words: str  # the start of a reason
+    words: str  # the explanation, worded as the start of a reason
 
 
 Ties = dict[str, list[Tie]]
 
 
 def teams_of_history(past: History) -> Ties:
+    """Returns the ties of each open task whose pickup, or whose `same_team_as` partner, has begun."""
     ties: Ties = {}
     for task in past.tasks.values():
         if task.delivers in past.starts and task.name not in past.starts:
@@ -36,7 +37,7 @@ def teams_of_history(past: History) -> Ties:
 
 
 def blocked_tasks(past: History, ties: Ties) -> dict[str, str]:
-    """With the reasons."""
+    """Returns the open tasks that history has made impossible, each with the reason."""
     concerned = (task for task in past.tasks.values() if task.name in ties or (task.uses and past.day.closures))
     still_open = (task for task in concerned if task.name not in past.starts)
     reasons = {task.name: next(_blocks(past, task, ties.get(task.name, [])), None) for task in still_open}

@@ -13,17 +13,17 @@ MOST_WORK = 5_000_000
 
 
 class Travel(NamedTuple):
-    """The least that it can take."""
+    """Lower bounds on travel times."""
 
-    starts: Array  # [T] until a team has gathered
-    tails: Array  # [T] until it is home
-    approaches: Array  # [T, skills] for a robot with that skill to get to the task
-    last_legs: Array  # [R]
-    movers: float  # until the robots that must move are at their ends
+    starts: Array  # [T] the earliest time at which a team can have gathered at the task
+    tails: Array  # [T] the least time from the task until its team is home
+    approaches: Array  # [T, skills] the least time for a robot with that skill to get to the task
+    last_legs: Array  # [R] the least time from any task to the robot's end
+    movers: float  # the earliest time at which all robots that must move can be at their ends
 
 
 def lower_bound(problem: Problem) -> float:
-    """The longest chain of tasks, or the busiest skill's share of the work, whichever is more."""
+    """Returns the longest chain of tasks, or the busiest skill's share of the work, whichever is more."""
     instance, skills, all_needs = problem.instance, problem.skills.held, problem.skills.needs
     robots, tasks = instance.robots, instance.tasks
     if len(instance.roads.table) and len(robots) * all_needs.size <= MOST_WORK:
@@ -71,7 +71,7 @@ def _least_travel(instance: Instance, skills: Array, all_needs: Array) -> Travel
 
 
 def _time_to_gather(times: Array, levels: Array, needs: Array) -> Array:
-    """For each column of times [robots, tasks], the least time within which robots add up to its need."""
+    """Returns, for each column of `times` [robots, tasks], the least time by which the robots' levels meet its need."""
     order = times.argsort(0)
     enough = levels[order].cumsum(0) >= needs
     return np.take_along_axis(times, order, 0)[enough.argmax(0), np.arange(len(needs))]

@@ -14,8 +14,8 @@ from muster.problems.schedule.rules.loads import Cargo, by_kind
 from muster.problems.schedule.states import StartState
 
 TRIAL_ITERATIONS = 300
-IRRESISTIBLE = 1e12  # a prize
-AMPLE = 1e9  # a capacity
+HUGE_PRIZE = 1e12  # a prize that outweighs every cost
+HUGE_CAPACITY = 1e9  # a capacity that holds every load
 
 
 def _with_robot(state: StartState, **fields: Any) -> StartState:
@@ -29,7 +29,7 @@ def _without_a_battery(state: StartState) -> StartState:
 
 
 def _with_room(state: StartState) -> StartState:
-    return _with_robot(state, capacity=dict.fromkeys(by_kind(state.robot.capacity), AMPLE) or None)
+    return _with_robot(state, capacity=dict.fromkeys(by_kind(state.robot.capacity), HUGE_CAPACITY) or None)
 
 
 def _without_longest_lags(task: ScheduleTask) -> dict[str, Any]:
@@ -37,8 +37,10 @@ def _without_longest_lags(task: ScheduleTask) -> dict[str, Any]:
 
 
 class Cause(NamedTuple):
+    """A rule that may keep a task out: the message for the user, and how to lift the rule from tasks and robots."""
+
     words: str
-    of_a_task: Callable[[ScheduleTask], dict[str, Any]] = lambda _: {}  # the fields that lift it
+    of_a_task: Callable[[ScheduleTask], dict[str, Any]] = lambda _: {}  # the field values that lift the rule
     of_a_robot: Callable[[StartState], StartState] = lambda state: state
 
 
@@ -73,12 +75,16 @@ CAUSES = (
 
 
 def fits(alone: Roster) -> bool:
+    """Whether a short search finds a plan with all the tasks of a roster."""
     result = search(problem_for(alone), Budget(0, iterations=TRIAL_ITERATIONS, chains=1), 0)
     return all(result.draft.teams(len(alone.tasks)))
 
 
 def cause_for(alone: Roster) -> str | None:
-    """Takes a roster whose tasks do not fit. Where no one rule is to blame, gives the last of several that are."""
+    """Returns the reason why the tasks of a roster do not fit, or None if lifting all rules does not help.
+
+    If no single rule is to blame, the rules are lifted cumulatively, and the last one that was needed is named.
+    """
     for cause, lifted in _each_lifted(alone, together=False):
         if fits(lifted):
             return cause.words
@@ -89,7 +95,10 @@ def cause_for(alone: Roster) -> str | None:
 
 
 def _each_lifted(roster: Roster, together: bool) -> Iterator[tuple[Cause, Roster]]:
-    """Only the rules that the tasks or the robots have."""
+    """Yields each cause that applies to the roster, with a roster in which it is lifted.
+
+    With `together`, the earlier causes stay lifted.
+    """
     for cause in CAUSES:
         tasks = [task.model_copy(update=cause.of_a_task(task)) for task in roster.tasks]
         shifts = [cause.of_a_robot(state) for state in roster.shifts]

@@ -15,10 +15,12 @@ from muster.planning.schedule.rules import batteries, durations, duty, loads, ma
 from muster.planning.schedule.rules.carries import carried
 from muster.planning.schedule.stations import table
 
-FIRST_CHARGE = 0.1  # in typical costs: what the time for it is taken to cost, beside its detour
+FIRST_CHARGE = 0.1  # the assumed cost of the time for a first charge, without its detour, in typical costs
 
 
 class Commitments(Struct):
+    """The working space of `commit`."""
+
     prices: pricing.Prices
     routes: Routes
     levels: loads.Levels
@@ -34,7 +36,10 @@ class Commitments(Struct):
 
 @apart
 def commit(space: Commitments, task: int, offer: Record, there: float, on: float, ceiling: float) -> bool:
-    """Takes the lengths of its two legs. Adds to its cost, and says whether it still stands, below `ceiling`."""
+    """Adds the cost of its commitments to an offer, and returns whether it is still feasible and below `ceiling`.
+
+    `there` and `on` are the lengths of the legs to the task and from it.
+    """
     problem, routes, robot = space.prices.problem, space.routes, offer.robot
     if is_unit(routes.instance, robot):
         return True
@@ -72,7 +77,10 @@ def commit(space: Commitments, task: int, offer: Record, there: float, on: float
 
 @inner
 def _cost_of_a_first_charge(space: Commitments, task: int, offer: Record, detour: float) -> float:
-    """If its route has no calls, and this task would make it need one. That tells a flat robot from its full twin."""
+    """Estimates the cost of charging, if the route has no calls yet and this task would make it need one.
+
+    This tells a robot with a low battery from its fully charged twin.
+    """
     problem, routes, robot = space.prices.problem, space.routes, offer.robot
     instance, delivery = routes.instance, pairs.delivery_of(problem.pairs, task)
     job, work = instance.stops[task], offer.duration
@@ -90,7 +98,7 @@ def _cost_of_a_first_charge(space: Commitments, task: int, offer: Record, detour
 
 @inner
 def _cheapest_delivery(space: Commitments, task: int, offer: Record, on: float, ceiling: float) -> float:
-    """What it would add, in the best of the gaps after the pickup. Breaks and other members are not thought of."""
+    """Returns what a pickup's delivery would add in the best later gap. Breaks and other team members are ignored."""
     problem, routes, prices = space.prices.problem, space.routes, space.prices
     instance, roads, robot = routes.instance, routes.instance.roads, routes.instance.robots[offer.robot]
     delivery = pairs.delivery_of(problem.pairs, task)
@@ -136,7 +144,10 @@ def _cheapest_delivery(space: Commitments, task: int, offer: Record, on: float, 
 
 @inner
 def _cost_for_the_makespan(prices: pricing.Prices, offer: Record, path: float, busy: float) -> float:
-    """Of a delivery, beyond what its pickup has paid. Or else each pair would lengthen the longest route."""
+    """Returns a delivery's makespan price, beyond what its pickup has paid.
+
+    Without this price, each pair would lengthen the longest route.
+    """
     paid = pricing.cost_of_path(prices, offer.head + offer.duration + offer.tail)
     longer = fmax(pricing.cost_of_path(prices, path) - paid, 0.0)
     return longer + makespan.cost_of_time(prices.makespan, offer.robot, fmax(busy, 0.0))

@@ -21,12 +21,14 @@ from muster.planning.score import Score
 
 
 class Tally(Struct):
-    missing: int = 0
+    """The running totals of a plan."""
+
+    missing: int = 0  # the number of required tasks that are left out
     travel: float = 0.0
-    routes: int = 0  # that have tasks
-    parts: float = 0.0  # the costs of single tasks and routes
+    routes: int = 0  # the number of routes that have tasks
+    parts: float = 0.0  # the sum of the costs of single tasks and routes
     cost: float = 0.0
-    energy: float = 0.0  # with what only guides the search
+    energy: float = 0.0  # the cost plus the terms that only guide the search
 
     def score(self, problem: Problem) -> Score:
         return Score(self.missing, self.cost + problem.settled_cost, self.travel)
@@ -58,7 +60,7 @@ def _cost_of_route(problem: Problem, routes: Routes, robot: int) -> float:
 
 @inner
 def _cost_of_ending(problem: Problem, routes: Routes, robot: int) -> float:
-    """By its time, which may change while its route does not."""
+    """Returns the cost of a robot's end time, which may change even if its route does not."""
     return overtime.cost_of_ending(problem.overtime, routes, robot) if overtime.counts(problem.overtime) else 0.0
 
 
@@ -68,7 +70,8 @@ def _count_missing(problem: Problem, routes: Routes, task: int) -> int:
 
 
 @inner
-def _add_the_whole(problem: Problem, routes: Routes, tally: Tally) -> None:
+def _update_cost(problem: Problem, routes: Routes, tally: Tally) -> None:
+    """Sets the tally's cost to its parts plus the terms that belong to the whole plan."""
     tally.cost = tally.parts + problem.travel.weight * tally.travel
     tally.cost += problem.makespan.weight * makespan.value(problem.makespan, routes)
     tally.cost += problem.lateness.worst_weight * lateness.worst(problem.lateness, routes)
@@ -77,6 +80,7 @@ def _add_the_whole(problem: Problem, routes: Routes, tally: Tally) -> None:
 
 @routine
 def add_up(problem: Problem, routes: Routes, tally: Tally) -> None:
+    """Computes the tally of the routes from scratch."""
     tally.missing = tally.routes = 0
     tally.travel = tally.parts = 0.0
     for task in range(problem.instance.task_count):
@@ -87,7 +91,7 @@ def add_up(problem: Problem, routes: Routes, tally: Tally) -> None:
         tally.parts += _cost_of_route(problem, routes, robot) + _cost_of_ending(problem, routes, robot)
         tally.travel += routes.robots[robot].length
         tally.routes += routes.robots[robot].tasks > 0
-    _add_the_whole(problem, routes, tally)
+    _update_cost(problem, routes, tally)
 
 
 @routine
@@ -111,4 +115,4 @@ def add_changes(problem: Problem, new: Routes, old: Routes, tally: Tally) -> Non
         tally.routes += min(new.robots[robot].tasks, 1) - min(old.robots[robot].tasks, 1)
     tally.missing += missing
     tally.parts += parts
-    _add_the_whole(problem, new, tally)
+    _update_cost(problem, new, tally)

@@ -8,7 +8,10 @@ from muster.planning.schedule.routes import Routes, following, start_time
 
 @inner
 def cost_of_arriving(prices: pricing.Prices, routes: Routes, visit: int, time: float, enough: float) -> float:
-    """Until waiting has absorbed the delay, or the cost is `enough`."""
+    """Returns the extra cost of reaching a visit at `time`.
+
+    The delay is followed along the route until waiting has absorbed it, or until the cost reaches `enough`.
+    """
     cost = 0.0
     while cost < enough:
         stop = routes.visits[visit].stop

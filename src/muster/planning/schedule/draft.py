@@ -1,4 +1,4 @@
-"""A plan by numbers, as planners hand it on."""
+"""A plan in which robots and tasks are numbers. Planners take and return plans in this form."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,19 +13,21 @@ NEXT_PHASE = -1
 
 
 class DraftCall(NamedTuple):
+    """A robot's visit to a charger or a depot."""
+
     robot: int
-    after: int  # the stop that its leg begins at
+    after: int  # the stop at which the call's leg begins
     station: int
     duration: float
-    booked: float  # its start, which counts only where plugs are few
+    booked: float  # the start time, which matters only where plugs are scarce
 
 
 @dataclass(frozen=True)
 class Draft:
-    """Each robot's tasks in order. `NEXT_PHASE` stands where it takes a break before a task."""
+    """Each robot's tasks in order. `NEXT_PHASE` in a route marks a break before the next task."""
 
     routes: list[list[int]]
-    calls: Sequence[DraftCall] = ()  # those of one leg in order
+    calls: Sequence[DraftCall] = ()  # the calls; those of one leg are in the order of driving
 
     @staticmethod
     def idle(robots: int) -> "Draft":
@@ -40,7 +42,7 @@ class Draft:
         return teams
 
     def order(self, instance: Instance) -> list[int]:
-        """All tasks, each after those that it waits for. Raises `graphlib.CycleError` for a deadlock."""
+        """Returns all tasks, each after those that it waits for. Raises `graphlib.CycleError` for a deadlock."""
         pairs = instance.precedence()
         for route in self.routes:
             pairs += pairwise(task for task in route if task != NEXT_PHASE)

@@ -1,8 +1,12 @@
-"""A team is chosen with an eye to the tasks that are to have the same one, unless that keeps it from its own."""
+"""Finds the followers to ignore when a team is chosen.
+
+A follower is a task that is `same_team_as` another, its leader. The leader's team is chosen to suit its followers too,
+unless that would keep the leader itself out of the plan.
+"""
 
 from collections.abc import Collection
 
-from muster.planning.schedule.causes import IRRESISTIBLE, fits
+from muster.planning.schedule.causes import HUGE_PRIZE, fits
 from muster.planning.schedule.draft import Draft
 from muster.planning.schedule.problem import Problem
 from muster.planning.schedule.roster import Roster
@@ -11,8 +15,8 @@ from muster.planning.schedule.search.first import idle_routes, insisting_chain
 MOST_TRIALS = 50
 
 
-def hopeless_followers(roster: Roster, problem: Problem) -> set[str]:
-    """Those with which their leaders fit into no day, however empty."""
+def infeasible_followers(roster: Roster, problem: Problem) -> set[str]:
+    """Returns the followers with which their leaders do not fit even into an empty day."""
     followers: dict[str, list[str]] = {}
     for task in roster.tasks:
         if task.same_team_as in roster.task_numbers:
@@ -25,12 +29,13 @@ def hopeless_followers(roster: Roster, problem: Problem) -> set[str]:
         kept: list[str] = []
         for name in names:
             trials += 1
-            is_possible = trials <= MOST_TRIALS and fits(roster.leading_to([*kept, name], IRRESISTIBLE))
+            is_possible = trials <= MOST_TRIALS and fits(roster.reduced_to([*kept, name], HUGE_PRIZE))
             (kept.append if is_possible else hopeless.add)(name)
     return hopeless
 
 
 def left_out_with_their_leaders(roster: Roster, draft: Draft) -> Collection[str]:
+    """Returns the followers that a draft leaves out along with their leaders, except those that are ignored already."""
     teams = draft.teams(len(roster.tasks)) if any(task.same_team_as for task in roster.tasks) else []
     left_out = {task.name: task for task, team in zip(roster.tasks, teams) if not team}
     return {name for name, task in left_out.items() if task.same_team_as in left_out} - roster.unheeded

@@ -16,16 +16,16 @@ from muster.planning.schedule.rules.lateness import Lateness
 
 
 class Caution(NamedTuple):
-    """For a day that is full of surprises. benchmarks/live.py tunes these."""
+    """The strength of hedging, for a day that is full of surprises. benchmarks/live.py tunes these values."""
 
-    haste: float = 0.3  # the price of time until a task that can be lost starts, against that of travelling as long
-    risk: float = 0.5  # the share of its prize that a task is taken to lose if it starts at the last moment,
-    margin: float = 1.0  # which falls to nothing so many typical tasks before that
-    lateness: float = 0.3  # the share of its price of lateness that a task pays already in that margin before it is due
+    haste: float = 0.3  # the price of delaying a task that can be lost, relative to that of travelling as long
+    risk: float = 0.5  # the share of its prize that a task is taken to lose if it starts at the last moment
+    margin: float = 1.0  # how long before the last moment that risk begins, in typical task times
+    lateness: float = 0.3  # the share of its lateness price that a task pays in the margin before it is due
     steadiness: float = 0.25  # the price of a changed team, in typical costs
 
     def scaled(self, arrivals: float, overruns: float) -> "Caution":
-        """For a day that has these shares of such surprises. One that has none is planned as any other."""
+        """Scales the settings to a day with these shares of new tasks and overruns. With none, there is no hedging."""
         unrest = max(arrivals, overruns)
         return self._replace(
             haste=self.haste * arrivals,
@@ -36,11 +36,11 @@ class Caution(NamedTuple):
 
 
 class Hedge(Struct):
-    """Its arrays have an entry for each stop, or are empty."""
+    """The prices of starting late. Each array has an entry for each stop, or is empty if there is no hedging."""
 
-    hastes: Array  # prices for each unit of time from `opens` on
+    hastes: Array  # the price of each unit of time from `opens` on
     opens: Array
-    risks: Array  # and from `risky_from` on
+    risks: Array  # the further price of each unit of time from `risky_from` on
     risky_from: Array
 
     @staticmethod
@@ -49,7 +49,7 @@ class Hedge(Struct):
 
     @staticmethod
     def of(instance: Instance, stakes: Array, lateness: Lateness, price_of_time: float, caution: Caution) -> "Hedge":
-        """`stakes` are what losing each task would cost."""
+        """Builds the prices. `stakes` holds what losing each task would cost."""
         hedge = Hedge(*np.zeros((4, len(instance.stops))))
         tasks, count = instance.tasks, instance.task_count
         latest = tasks["closes"] - tasks["duration"]

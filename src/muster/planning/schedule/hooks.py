@@ -32,7 +32,7 @@ from muster.planning.schedule.stations import bookings, calls, table
 
 @inner
 def sides(problem: Problem) -> int:
-    """How many of a stop's times are kept up to date."""
+    """Returns how many of a stop's three times are kept up to date. The tail is only needed for a makespan."""
     return TAIL + 1 if makespan.counts(problem.makespan) else TAIL
 
 
@@ -45,19 +45,19 @@ def may_serve(problem: Problem, robot: int, task: int, as_a_guest: bool) -> bool
 
 @inner
 def skills_of(problem: Problem, robot: int) -> int:
-    """As bits."""
+    """Returns a robot's skills as a bit mask."""
     return problem.skills.skill_bits[robot]
 
 
 @inner
 def needs_of(problem: Problem, task: int) -> int:
-    """As bits."""
+    """Returns the skills that a task needs as a bit mask."""
     return problem.skills.need_bits[task]
 
 
 @inner
 def suffices(problem: Problem, robot: int, task: int) -> bool:
-    """Whether it could do a task alone."""
+    """Whether a robot has the skills to do a task alone."""
     return skills.suffices(problem.skills, robot, task)
 
 
@@ -73,18 +73,19 @@ def distance_during(problem: Problem, robot: int, task: int) -> float:
 
 @inner
 def before_it_has_a_team(problem: Problem, routes: Routes, task: int) -> None:
-    durations.take_the_longest(problem.durations, routes, task)
+    """Prepares a task for collecting offers, by giving it the longest duration that any team could."""
+    durations.set_to_longest(problem.durations, routes, task)
 
 
 @inner
 def before_loading(problem: Problem, routes: Routes) -> None:
-    """Of routes that have their visits, and no legs yet."""
-    durations.take_the_teams(problem.durations, routes)
+    """Prepares routes that have their visits, but no legs yet."""
+    durations.set_from_teams(problem.durations, routes)
 
 
 @inner
 def after_loading(problem: Problem, routes: Routes, robot: int) -> None:
-    """Of one that has its legs, and no times yet."""
+    """Completes a route that has its legs, but no times yet."""
     calls.attach(problem.stations, routes, robot)
 
 
@@ -95,30 +96,31 @@ def admits_start(problem: Problem, task: int, time: float) -> bool:
 
 @inner
 def partner_before(problem: Problem, task: int) -> int:
-    """The task that it goes into the routes with and comes out with, and that precedes it there; or -1."""
+    """Returns the task that precedes this one and is inserted and removed with it (its pickup), or -1."""
     return pairs.pickup_of(problem.pairs, task)
 
 
 @inner
 def partner_after(problem: Problem, task: int) -> int:
+    """Returns the task that follows this one and is inserted and removed with it (its delivery), or -1."""
     return pairs.delivery_of(problem.pairs, task)
 
 
 @inner
 def next_mate(problem: Problem, task: int) -> int:
-    """Of those that have to have one team. After the last comes the first, so one without any is its own."""
+    """Returns the next task in the ring of those that must share a team. A task without mates gets itself."""
     return problem.ties.ring[task] if ties.exist(problem.ties) else task
 
 
 @inner
 def has_loose_mates(problem: Problem) -> bool:
-    """Whether there are any that are no partners."""
+    """Whether some tasks must share a team without being a pickup and its delivery."""
     return problem.ties.has_leaders
 
 
 @inner
 def planned_mate(problem: Problem, routes: Routes, task: int) -> int:
-    """Any that has a team, or -1."""
+    """Returns a planned task that must have the same team as this one, or -1."""
     return ties.planned_mate(problem.ties, routes, task)
 
 
@@ -136,7 +138,7 @@ def is_required(problem: Problem, task: int) -> bool:
 
 @inner
 def awaited(problem: Problem, routes: Routes, task: int) -> int:
-    """A task that has to be planned before this one can be, or -1."""
+    """Returns a task that has to be planned before this one can be, or -1."""
     if ties.exist(problem.ties):
         return _awaited_with_ties(problem, routes, task)
     return lags.missing_predecessor(routes, task) if has_links(routes.instance) else -1
@@ -153,7 +155,7 @@ def _awaited_with_ties(problem: Problem, routes: Routes, task: int) -> int:
 
 @inner
 def allowed_time(problem: Problem, routes: Routes, side: int, stop: int, time: float) -> float:
-    """The nearest time of a stop, on that side, that is not in a pause between its windows."""
+    """Moves a stop's time on the given side to the nearest one that does not fall between two of its windows."""
     if not appointments.exist(problem.appointments) or side == TAIL:
         return time
     if side == EARLIEST:
@@ -165,6 +167,7 @@ def allowed_time(problem: Problem, routes: Routes, side: int, stop: int, time: f
 
 @inner
 def own_limit(problem: Problem, routes: Routes, side: int, stop: int) -> float:
+    """Returns a stop's time on the given side by its own window alone, without legs and links."""
     if side == EARLIEST:
         return routes.instance.stops[stop].opens
     return -durations.latest_finish(problem.durations, routes, stop) if side == LATEST else 0.0
@@ -187,7 +190,7 @@ def admits_departure(problem: Problem, arc: Arc, leaves: float) -> bool:
 
 @inner
 def cross(problem: Problem, side: int, arc: Arc, leaves: float) -> float:
-    """When a robot that leaves one end of an arc can start at the other."""
+    """Returns when a robot that leaves one end of an arc can start at the other."""
     if arc.first_phase == arc.last_phase:
         return leaves + arc.travel
     return breaks.cross(problem.breaks, side, arc, leaves)
@@ -195,7 +198,7 @@ def cross(problem: Problem, side: int, arc: Arc, leaves: float) -> float:
 
 @inner
 def last_arc(routes: Routes, visit: int) -> Arc:
-    """Of the leg that a visit begins: the part after any calls, which is where its breaks are taken."""
+    """Returns the part of a visit's outgoing leg that comes after any calls. The leg's breaks are taken there."""
     before, after = routes.visits[visit], routes.visits[following(routes, visit)]
     robot, leads_home = signed(before.robot), is_end(routes.instance, after.stop)
     travel = before.travel
@@ -208,7 +211,7 @@ def last_arc(routes: Routes, visit: int) -> Arc:
 
 @routine
 def cross_leg(problem: Problem, routes: Routes, side: int, visit: int, time: float) -> float:
-    """As `cross`, for the whole leg that a visit begins."""
+    """Works like `cross`, for the whole leg that a visit begins, with its calls."""
     if side == EARLIEST:
         return cross(problem, side, last_arc(routes, visit), calls.cross(routes, side, visit, time))
     return calls.cross(routes, side, visit, cross(problem, side, last_arc(routes, visit), time))
@@ -216,13 +219,13 @@ def cross_leg(problem: Problem, routes: Routes, side: int, visit: int, time: flo
 
 @inner
 def wanted_by(problem: Problem, task: int) -> float:
-    """The time by which a task had better start."""
+    """Returns the time by which a task should start."""
     return problem.wanted_by[task]
 
 
 @inner
 def shake_route(problem: Problem, routes: Routes, robot: int, stream: Array) -> int:
-    """A random change to what a robot does between its tasks. Gives the visit whose times that affects, or -1."""
+    """Randomly changes what a robot does between its tasks. Returns the visit whose times that affects, or -1."""
     return breaks.move_one(problem.breaks, routes, robot, stream)
 
 
@@ -256,7 +259,7 @@ def is_supplied(problem: Problem, routes: Routes, robot: int) -> bool:
 
 @inner
 def can_be_supplied(problem: Problem, routes: Routes, robot: int) -> bool:
-    """False if no calls could help."""
+    """Returns False if no choice of calls could give a route the charge and the room that it needs."""
     if not table.exist(problem.stations):
         return is_supplied(problem, routes, robot)
     return loads.admits(problem.loads, problem.stations, routes, robot, problem.loads.reloads[robot])
@@ -270,7 +273,10 @@ def postpones(problem: Problem) -> bool:
 
 @inner
 def may_postpone(problem: Problem, task: int) -> bool:
-    """Not one that shares a dock with calls, which are booked around its earliest start."""
+    """Whether a task may be put off.
+
+    It may not if it shares a dock with calls, which are booked around its earliest start.
+    """
     is_shared = False
     for pool in range(len(problem.stations.rooms) if len(problem.stations.users) else 0):
         is_shared |= problem.stations.task_needs[task, pool] > 0
@@ -279,7 +285,7 @@ def may_postpone(problem: Problem, task: int) -> bool:
 
 @inner
 def latest_departure(problem: Problem, routes: Routes, first: int, start: float) -> float:
-    """From a robot's first visit, in order to start the next then."""
+    """Returns the latest time at which a robot can leave its `first` visit and begin the next at `start`."""
     if routes.visits[first].calls:
         leaves = -cross_leg(problem, routes, LATEST, first, -start)
     else:
@@ -294,7 +300,7 @@ def time_away(problem: Problem, routes: Routes, robot: int, leaves: float) -> fl
 
 @inner
 def admits_whole(problem: Problem, routes: Routes) -> bool:
-    """For what involves routes that have not changed."""
+    """Checks the rules that a change can break in routes that it has not touched."""
     is_admitted = True
     for robot in range(len(routes.robots) if len(problem.stations.users) else 0):
         is_admitted &= not bookings.has_lost_a_booking(problem.stations, routes, robot)
@@ -303,5 +309,5 @@ def admits_whole(problem: Problem, routes: Routes) -> bool:
 
 @inner
 def admits_route(problem: Problem, routes: Routes, robot: int) -> bool:
-    """Asked of each route that has changed, once its totals are fresh."""
+    """Checks a route that has changed. Its totals must be up to date."""
     return ranges.admits(problem.ranges, routes, robot, 0.0) and duty.admits(problem.duty, routes, robot)

@@ -20,22 +20,22 @@ FORWARD, BACKWARD = 0, 1
 
 # A stop is a task, or the start or end of a robot's route.
 STOP = records(
-    duration="f8",  # the shortest that any team gives it
-    opens="f8",  # its earliest start
-    closes="f8",  # its latest finish
+    duration="f8",  # the shortest duration that any team gives the stop
+    opens="f8",  # the earliest start
+    closes="f8",  # the latest finish
     place="u4",
     exit="u4",  # the place at which it finishes
-    first_seat="u4",  # every member that its team could have has a number, which is called a seat
-    seats="u4",
+    first_seat="u4",  # the number of its first seat; a seat is a slot for one member of the team
+    seats="u4",  # the size of the largest team that it can have
 )
 ROBOT = records(
-    pace="f8",  # time for each unit of distance
-    odometer="f8",  # 1; or 0 for a unit of a resource, which is a robot that never travels
+    pace="f8",  # the time for each unit of distance
+    odometer="f8",  # 1, or 0 for a unit of a resource, which is a robot that never travels
     profile="u4",
-    owner="u4",  # each shift is a robot of its own here. This is the number of the first,
-    shifts="u4",  # and so many follow each other
-    last_phase="u4",  # rules may cut its day into phases, which count from 0
-    is_out="?",  # it has worked before the plan begins, and is not at its end
+    owner="u4",  # the number of the real robot's first shift, since each shift is a robot of its own here
+    shifts="u4",  # how many shifts the real robot has; their numbers are consecutive
+    last_phase="u4",  # the number of its last phase; breaks cut a day into phases, which count from 0
+    is_out="?",  # whether it has worked before the plan begins, and is not at its end
 )
 # `other` starts at least `gap` after a stop has finished. If the link `orders` them, it also needs that stop done.
 # The gap is for the shortest durations. It shrinks by what the first `overlaps` of the `spanned` tasks take longer.
@@ -43,10 +43,10 @@ LINK = records(gap="f8", other="u4", spanned=("u4", 2), overlaps="u1", orders="?
 
 
 class Lists(Struct):
-    """A list for each of some owners, one after the other."""
+    """One list for each owner, all stored in one flat array."""
 
     entries: Array
-    bounds: Array  # those of owner j are `entries[bounds[j] : bounds[j + 1]]`
+    bounds: Array  # the offsets: owner j has `entries[bounds[j] : bounds[j + 1]]`
 
     @staticmethod
     def of(entries: Array, owners: Array, count: int) -> "Lists":
@@ -68,27 +68,27 @@ class Lists(Struct):
 
 
 class Units(Struct):
-    """Sizes that are typical of a problem. The search's settings are in these, so that units make no difference."""
+    """The typical sizes of a problem. The search's settings are multiples of these, so they suit any units."""
 
-    time: float  # of a task and the trip to it
+    time: float  # half the time of a typical task and the trip to it
     step: float  # the distance from a task to a near one
-    trip: float  # that between any two places
-    pace: float
+    trip: float  # the mean distance between two places
+    pace: float  # the typical time for each unit of distance
 
 
 class Instance(Struct):
     stops: Array  # the T tasks, then the R starts, then the R ends
     task_count: int
     robots: Array
-    links: Lists  # of each stop, FORWARD and then BACKWARD
-    order: Array  # of the tasks, with each after those that it follows
+    links: Lists  # two lists for each stop: its FORWARD links, then its BACKWARD links
+    order: Array  # the tasks in an order in which each comes after its predecessors
     roads: Roads
     legs: "Legs"
-    is_metric: bool  # no detour is shorter than the direct way
-    has_short_cuts: bool  # some are, by enough to look for them
+    is_metric: bool  # whether no detour is shorter than the direct way
+    has_short_cuts: bool  # whether some detours save enough to be worth looking for
     units: Units
     origin: float
-    most_calls: int = 0  # at chargers and depots, in one route
+    most_calls: int = 0  # the most visits to chargers and depots that one route can have
 
     @property
     def tasks(self) -> Array:
@@ -104,17 +104,17 @@ class Instance(Struct):
 
     @property
     def is_real(self) -> Array:
-        """For each robot: it is no unit of a resource."""
+        """For each robot, whether it is a real one and not a unit of a resource."""
         return self.robots["odometer"] > 0
 
     def precedence(self) -> list[tuple[int, int]]:
-        """Pairs of an earlier and a later task."""
+        """Returns the precedence constraints, as pairs of an earlier and a later task."""
         owners = np.repeat(np.arange(len(self.links.sizes)), self.links.sizes)
         kept = self.links.entries["orders"] & (owners % 2 == FORWARD)
         return list(zip((owners[kept] // 2).tolist(), self.links.entries["other"][kept].tolist()))
 
     def copy(self) -> "Instance":
-        """With stops of its own, which may be changed."""
+        """Returns a copy with its own array of stops, which may be changed."""
         return self.but(stops=self.stops.copy())
 
     def number_seats(self) -> None:
@@ -136,7 +136,7 @@ def is_listed(lists: Lists, owner: int, number: int) -> bool:
 
 @inner
 def links_of(instance: Instance, stop: int, direction: int) -> range:
-    """Indices into `instance.links.entries`."""
+    """Returns a stop's links in one direction, as indices into `instance.links.entries`."""
     owner = 2 * stop + direction
     return range(instance.links.bounds[owner], instance.links.bounds[owner + 1])
 
@@ -168,7 +168,7 @@ def owner_of(instance: Instance, robot: int) -> int:
 
 @inner
 def shifts_of(instance: Instance, robot: int) -> range:
-    """All that are the same real robot."""
+    """Returns the numbers of all shifts of the same real robot."""
     return range(owner_of(instance, robot), owner_of(instance, robot) + instance.robots[robot].shifts)
 
 

@@ -9,7 +9,7 @@ from muster.planning.schedule.rules import setups
 
 
 class Legs(Struct):
-    """The rules that add time."""
+    """The rules that add time to a leg."""
 
     setups: setups.Setups
 
@@ -25,7 +25,7 @@ class Legs(Struct):
 
 @inner
 def travel_time(instance: Instance, robot: int, origin: int, goal: int, length: float) -> float:
-    """Between two places. A leg that counts as having no length takes no time."""
+    """Returns the travel time between two places. A leg whose `length` is 0 takes no time."""
     member = instance.robots[robot]
     if has_slow_ways(instance.roads) and length > 0:
         return instance.roads.timed[member.profile, origin, goal] * member.pace
@@ -34,13 +34,13 @@ def travel_time(instance: Instance, robot: int, origin: int, goal: int, length: 
 
 @inner
 def from_a_station(place: int) -> int:
-    """What stands for the stop that a leg comes from."""
+    """Encodes a station's place as a negative `origin` for `leg_time`. Applying it again decodes the place."""
     return -1 - signed(place)
 
 
 @inner
 def leg_time(instance: Instance, robot: int, origin: int, goal: int, length: float) -> float:
-    """Between two stops. A unit of a resource takes none."""
+    """Returns the time between two stops, with any setup. A unit of a resource takes no time."""
     member = instance.robots[robot]
     travel = length * member.pace
     if has_slow_ways(instance.roads):

@@ -1,32 +1,34 @@
-"""How both searches steer toward a short makespan, for three sizes. benchmarks/tune_search.py tunes them."""
+"""The settings with which `search/` and `ordering/` steer toward a short makespan. benchmarks/tune_search.py tunes them
+for three sizes of problem.
+"""
 
 import numpy as np
 
 from muster.kernels.structs import Struct
 
-TUNED_SIZES = (20, 50, 200)  # tasks
+TUNED_SIZES = (20, 50, 200)  # the numbers of tasks that the values in `TUNED` are for
 
 
 class MakespanTuning(Struct):
-    """Times are in units of a typical task."""
+    """The settings for one size of problem. Times are in units of a typical task."""
 
     first_temperature: float
     last_temperature: float
-    most_removed: float
+    most_removed: float  # the limit on how many tasks a ruin removes
     from_critical: float  # the chance that a ruin starts on a longest path
-    overrun: float  # the price of time past the makespan, over that of the busiest robot's time
-    slack: float  # the same, of slack that a member loses by keeping in step with its team
-    noise: float  # in an offer
+    overrun: float  # the price of time past the makespan, relative to that of the busiest robot's time
+    slack: float  # the price of slack that a member loses by waiting for its team, relative to that of its time
+    noise: float  # the size of the random term in an offer's price
     anchors: float  # how many offers to build a team around
     ambition: float  # how far before the current makespan an insertion's deadline may lie
     tolerance: float  # how far a half-rebuilt plan may be beyond acceptance before it is dropped
-    finish_weight: float  # beside the makespan: of the robots' mean finish,
-    busy_weight: float  # of their mean busy time,
-    path_weight: float  # and of the mean longest path through a task
+    finish_weight: float  # the weight of the robots' mean finish time, relative to the makespan
+    busy_weight: float  # the weight of the robots' mean busy time
+    path_weight: float  # the weight of the mean longest path through a task
     scarcity: float  # how sharply a species' price follows how busy it is
     swap_chance: float
-    comfort: float  # when twins swap, a path that ends less than this before the makespan
-    strain: float  # costs this, times the square of the difference
+    comfort: float  # the margin before the makespan within which a path is penalised when twins swap
+    strain: float  # the weight of that penalty, which grows with the square of the excess
 
 
 TUNED = {

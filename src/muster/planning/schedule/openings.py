@@ -12,15 +12,15 @@ from muster.planning.schedule.problem import Problem
 # One way to place a robot's breaks around a task: so many before it, and so many on the way home.
 ARRANGEMENT = records(
     robot="i8",
-    leaves="f8",  # as if the breaks before were all taken first
-    rested="f8",  # when the last of them ends at the soonest
-    home_by="f8",  # as if those after it were all taken last
-    finish_by="f8",  # for those to start in time
+    leaves="f8",  # the departure time, as if all breaks before the task were taken first
+    rested="f8",  # the earliest end of the last break before the task
+    home_by="f8",  # the latest arrival at its end, as if all breaks after the task were taken last
+    finish_by="f8",  # the latest finish that lets the breaks after the task start in time
 )
 
 
 class Openings(NamedTuple):
-    """Spans in which the task could start. A robot may have several, or none."""
+    """The intervals in which a task could start. A robot may have several, or none."""
 
     robots: Array
     opens: Array
@@ -31,6 +31,7 @@ class Openings(NamedTuple):
 
 
 def arrangements(problem: Problem, with_breaks: bool) -> Array:
+    """Returns an `ARRANGEMENT` for each robot and each way to place its breaks around a single task."""
     rows = []
     for number, (start, end) in enumerate(zip(problem.instance.starts, problem.instance.ends)):
         breaks = problem.breaks.of_robot(number)[: None if with_breaks else 0]
@@ -47,7 +48,10 @@ def arrangements(problem: Problem, with_breaks: bool) -> Array:
 
 
 def openings(ways: Array, job: np.void, there: Array, back: Array, able: Array) -> Openings:
-    """`there` and `back` are each robot's travel times. Only those that are `able` get any."""
+    """Returns when the `able` robots could start a task.
+
+    `ways` holds their arrangements, and `there` and `back` each robot's travel times.
+    """
     robots = ways["robot"]
     opens = np.maximum(np.maximum(ways["leaves"] + there[robots], ways["rested"]), job["opens"])
     closes = np.minimum(np.minimum(ways["home_by"] - back[robots], ways["finish_by"]), job["closes"]) - job["duration"]

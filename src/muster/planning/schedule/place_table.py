@@ -10,14 +10,15 @@ from muster.problems.schedule.geography import Geography
 from muster.problems.schedule.mistyped_places import on_unit_sphere
 from muster.problems.schedule.travel import Place
 
-MOST_TABLED_PLACES = 1500
-MOST_PLACES_IN_CACHE = 600
+MOST_TABLED_PLACES = 1500  # the most places for which straight-line distances are put in a table
+MOST_PLACES_IN_CACHE = 600  # the most places on a plane for which kernels read that table
 SAMPLED_PLACES = 200
-# Among more places than this, a short cut counts if it saves this share of a typical step. Roads are rounded.
+# With more than `FEW_PLACES` places, a short cut counts only if it saves this share of a typical step, because road
+# distances are rounded.
 FEW_PLACES, WORTHWHILE_SHORT_CUT = 50, 0.5
-NEAR_ONES = 4
+NEAREST_NEIGHBOURS = 4  # how many nearest neighbours of a place define a typical step
 NO_TABLE = np.zeros((0, 0, 0))
-NO_WAY_FACTOR = 10  # times the longest leg that there is
+NO_WAY_FACTOR = 10  # the length that stands for a leg with no way, as a multiple of the longest real leg
 
 
 class PlaceTable:
@@ -69,7 +70,11 @@ class PlaceTable:
         return Roads(tables, transposed, timed, self._points_in_space(), 0.0, self.no_way, reads_table)
 
     def _timed(self, lengths: Array) -> Array:
-        """They are scaled to the lengths, and the paces against them, so that a length times a pace is a fair guess."""
+        """Returns the tables of timed lengths, or `NO_TABLE` if there are none.
+
+        They are scaled to match the true lengths and the paces are scaled inversely, so that a length times a pace is a
+        fair estimate of a time.
+        """
         given = [ways.timed_lengths(self._places.places) for ways in self._places.ways]
         if all(each is None for each in given):
             return NO_TABLE
@@ -96,7 +101,11 @@ class PlaceTable:
         return bool(users.any()) and any(blocked[each].any() for each in legs)
 
     def is_metric(self, durations: Array, paces: Array) -> bool:
-        """It is not known of a large matrix. A task that ends elsewhere may move its team faster than they travel."""
+        """Whether the triangle inequality is known to hold.
+
+        A large matrix is not checked, and counts as not metric. A task that ends elsewhere can also break it, by moving
+        its team faster than they travel.
+        """
         is_doubtful = len(self._places.places) > SAMPLED_PLACES or len(self.roads.timed)
         if (is_doubtful and not self._is_known_to_be_metric) or self.no_way < np.inf:
             return False
@@ -112,22 +121,24 @@ class PlaceTable:
         if (self.sites != self.exits).any():  # a matrix need not have the legs that a carry's detour is measured by
             return True
         saving = WORTHWHILE_SHORT_CUT * step if len(self._places.places) > FEW_PLACES else 0.0
-        origins = _some(np.unique(np.r_[self.starts, self.exits]))
-        goals = _some(np.setdiff1d(np.r_[self.sites, self.ends], self._anywhere))
+        origins = _sample(np.unique(np.r_[self.starts, self.exits]))
+        goals = _sample(np.setdiff1d(np.r_[self.sites, self.ends], self._anywhere))
         for table in self.roads.table[np.unique(self.profiles)]:
             direct = table[origins[:, None], goals] * (1 - ROUNDING) - saving
-            for site in _some(np.unique(self.sites)):
+            for site in _sample(np.unique(self.sites)):
                 if (table[origins, site, None] + table[site, goals] < direct).any():
                     return True
         return False
 
     def units(self, durations: Array, paces: Array) -> Units:
-        """From a sample of the distances. Those far beyond the rest only mean "no way", and have no say."""
+        """Estimates the typical sizes from a sample of distances. Outliers only mean "no way", and are ignored."""
         places = np.unique(np.r_[self.sites, self.starts])
-        samples = [self.roads.between(profile, _some(places)[:, None], places) for profile in np.unique(self.profiles)]
+        samples = [
+            self.roads.between(profile, _sample(places)[:, None], places) for profile in np.unique(self.profiles)
+        ]
         sample = np.minimum.reduce(samples)
         sample[sample >= self.no_way] = np.inf
-        nearest, duration = np.sort(np.where(sample > 0, sample, np.inf))[:, :NEAR_ONES], durations.mean()
+        nearest, duration = np.sort(np.where(sample > 0, sample, np.inf))[:, :NEAREST_NEIGHBOURS], durations.mean()
         if not np.isfinite(nearest).any():
             return Units(float(duration) / 2 or 1.0, 1.0, 1.0, float(paces.min()))
         # Among places that are spread evenly, none is further off than this.
@@ -137,5 +148,6 @@ class PlaceTable:
         return Units((duration + trip * pace) / 2, nearest[nearest <= furthest].mean(), trip, pace)
 
 
-def _some(places: Array) -> Array:
+def _sample(places: Array) -> Array:
+    """Returns at most `SAMPLED_PLACES` of the places, evenly spaced."""
     return places[:: -(-len(places) // SAMPLED_PLACES)]

@@ -29,11 +29,11 @@ class Prices(Struct):
     makespan: makespan.Prices
     lateness: lateness.Prices
     workload: workload.Prices
-    steers: bool  # toward a lower cost; or else that is as low as it gets, and only ties are left to break
-    guiding_travel: float  # beside the true weight of travel
-    travel: float = 0.0  # both together, and less any discount
+    steers: bool  # whether the search aims at a lower cost, and not only at breaking ties
+    guiding_travel: float  # a price of travel that only guides the search, on top of its true weight
+    travel: float = 0.0  # the whole price of travel: the true weight less any discount, plus `guiding_travel`
     route_bonus: float = 0.0
-    waiting: float = 0.0  # for the time that members of a team wait for each other
+    waiting: float = 0.0  # the price of the time that members of a team wait for each other
 
     @staticmethod
     def of(problem: Problem, tuning: MakespanTuning, steers: bool, guiding_travel: float) -> "Prices":
@@ -44,7 +44,7 @@ class Prices(Struct):
 
 @inner
 def renew(prices: Prices, routes: Routes, discount: float, route_bonus: float) -> None:
-    """Those that change slowly.
+    """Updates the prices that change slowly.
 
     A route pays only once it is good, and it is easier to close one than to open one. So at first the search gets a
     `discount` on travel, and for each route a bonus, as a share of a typical trip.
@@ -57,6 +57,7 @@ def renew(prices: Prices, routes: Routes, discount: float, route_bonus: float) -
 
 @inner
 def draw(prices: Prices, routes: Routes, stream: Array) -> None:
+    """Draws the random prices of one iteration."""
     problem = prices.problem
     if makespan.counts(problem.makespan):
         makespan.draw_prices(problem.makespan, prices.makespan, routes, stream)
@@ -79,13 +80,13 @@ def note_insertion(prices: Prices, routes: Routes, task: int) -> None:
 
 @inner
 def running_cost(prices: Prices, routes: Routes) -> float:
-    """The part of the energy that is known after each insertion, and that no further one lowers."""
+    """Returns the part of the energy that is known after each insertion, and that no further insertion lowers."""
     return prices.travel * routes.length + prices.problem.makespan.weight * prices.makespan.reached
 
 
 @inner
 def guidance(prices: Prices, routes: Routes, tally: Tally) -> float:
-    """What the energy has beside the cost."""
+    """Returns the terms that the energy has on top of the cost."""
     of_travel = (prices.travel - prices.problem.travel.weight) * tally.travel
     of_routes = -prices.route_bonus * tally.routes
     of_balance = workload.guidance(prices.problem.workload, routes) if prices.steers else 0.0
@@ -100,13 +101,13 @@ def is_critical(prices: Prices, routes: Routes, task: int) -> bool:
 
 @inner
 def worth(prices: Prices, task: int) -> float:
-    """The most that it can pay to insert a task."""
+    """Returns the highest price that is worth paying to insert a task."""
     return prices.problem.prizes.worths[task] + changes.at_stake(prices.problem.changes, task)
 
 
 @inner
 def gain(prices: Prices, task: int) -> float:
-    """The most by which inserting it can lower the cost."""
+    """Returns the most by which inserting a task can lower the cost."""
     problem = prices.problem
     if prizes.is_required(problem.prizes, task):
         return problem.prizes.forfeits[task] + changes.at_stake(problem.changes, task)
@@ -117,7 +118,7 @@ def gain(prices: Prices, task: int) -> float:
 
 @inner
 def cost_of_joining(prices: Prices, routes: Routes, robot: int, time: float, stream: Array) -> float:
-    """For one member, whom it takes so much more time. Its travel is priced apart."""
+    """Returns the price for one robot to join a task that takes it `time` more. Its travel is priced separately."""
     cost = fleet.cost_of_joining(prices.problem.fleet, routes, robot)
     cost -= prices.route_bonus if routes.robots[robot].tasks == 0 else 0.0
     if makespan.counts(prices.problem.makespan):
@@ -129,7 +130,7 @@ def cost_of_joining(prices: Prices, routes: Routes, robot: int, time: float, str
 
 @inner
 def cost_for_the_team(prices: Prices, robot: int, task: int, duration: float) -> float:
-    """A team pays only the highest of its members'."""
+    """Returns a member's part of the price that a team pays only once: the highest part among its members."""
     problem = prices.problem
     cost = changes.cost_of_member(problem.changes, problem.instance, robot, task)
     return cost + problem.response.prices[task] * duration if response.counts(problem.response) else cost
@@ -137,13 +138,13 @@ def cost_for_the_team(prices: Prices, robot: int, task: int, duration: float) ->
 
 @inner
 def cost_of_waiting(prices: Prices, robot: int) -> float:
-    """For each unit of time."""
+    """Returns the price of each unit of time that a robot waits for its team."""
     return prices.waiting + prices.makespan.slack * prices.makespan.scarcities[robot]
 
 
 @inner
 def cost_of_path(prices: Prices, path: float) -> float:
-    """Of the longest path through a task, from the origin to the end of the plan."""
+    """Returns the price of the longest path through a task, from the origin to the end of the plan."""
     return makespan.cost_of_path(prices.problem.makespan, prices.makespan, path)
 
 
@@ -159,7 +160,7 @@ def delays_cost(prices: Prices) -> bool:
 
 @routine
 def free_until(prices: Prices, stop: int) -> float:
-    """The time up to which a later start costs no more."""
+    """Returns the time up to which a later start of a stop costs no more."""
     problem = prices.problem
     time = problem.lateness.dues[stop] if lateness.counts(problem.lateness) else np.inf
     if changes.counts_moves(problem.changes) and problem.changes.latest[stop] < time:
@@ -171,30 +172,31 @@ def free_until(prices: Prices, stop: int) -> float:
 
 @inner
 def price_of_ending(prices: Prices) -> float:
-    """Of each unit of time by which a robot is home later, at most."""
+    """Returns an upper bound on the makespan and duty price of each unit of time by which a robot is home later."""
     return prices.problem.makespan.weight + prices.problem.duty.weight
 
 
 @inner
 def insertions_can_pay(prices: Prices) -> bool:
-    """Whether one may lower the cost of what is planned already, as by making a start later."""
+    """Whether an insertion may lower the cost of what is planned already, for example by making a start later."""
     return changes.counts_moves(prices.problem.changes) or prices.problem.duty.weight > 0
 
 
 @inner
 def fee_for(prices: Prices, robot: int) -> float:
-    """For using it at all."""
+    """Returns the fixed cost of using a robot at all."""
     return prices.problem.fleet.fees[robot]
 
 
 @inner
 def is_hired(prices: Prices, routes: Routes, robot: int) -> bool:
-    """Whether its fee is being paid."""
+    """Whether a robot's fixed cost is being paid."""
     return fleet.cost_of_route(prices.problem.fleet, routes, owner_of(routes.instance, robot)) > 0
 
 
 @inner
 def cost_of_starting(prices: Prices, stop: int, time: float) -> float:
+    """Returns the price of starting a stop at `time`, summed over the rules that price time."""
     problem = prices.problem
     cost = 0.0
     if lateness.counts(problem.lateness):
@@ -212,7 +214,7 @@ def cost_of_starting(prices: Prices, stop: int, time: float) -> float:
 
 @inner
 def cost_of_leg(prices: Prices, routes: Routes, travel: float, path: float) -> float:
-    """Of the time that it takes, and of the longest path along it."""
+    """Returns the makespan price of a leg's travel time, and of the longest path along it."""
     if not makespan.counts(prices.problem.makespan):
         return 0.0
     return makespan.cost_of_leg(prices.makespan, routes, travel, path)

@@ -42,7 +42,7 @@ PLANNED = (
     *("setups", "overtime", "roads", "lanes"),
     *("makespan", "travel", "lateness", "response", "workload", "fleet", "changes"),
 )
-# With no more than these, and only the makespan to lower, any order of the tasks is a plan.
+# If a scenario uses only these features, and only the makespan counts, any order of the tasks is a plan.
 PLAIN_FEATURES = BASIC_FEATURES | feature_set(
     scenario="profiles objective", robots="returns profile", tasks="due team_size"
 )
@@ -52,11 +52,13 @@ ROUTING_FEATURES = features_of(["skills", "eligibility", "windows", "pins", "pri
 SHOP_FEATURES = features_of(["skills", "eligibility", "durations", "lags"]) | feature_set(
     robots="available_from", tasks="release robots due"
 )
-MOST_GUESTS = 2  # members that are of no use to a task, but for whom it is a short cut
+MOST_GUESTS = 2  # the most members that a task does not need, but for whom it is a short cut
 SAME_COST = 1e-9  # costs that are closer than this share of a typical one differ only by rounding
 
 
 class Problem(Struct):
+    """All that a planner reads: the instance, the arrays of each rule, and flags that say which search suits it."""
+
     instance: Instance
     skills: Skills
     eligibility: Eligibility
@@ -82,15 +84,15 @@ class Problem(Struct):
     fleet: Fleet
     changes: changes.Changes
     hedge: Hedge
-    wanted_by: Array  # [T] when each task had better start
-    twins: Array  # [R] equal for robots that could take over the rest of each other's routes
+    wanted_by: Array  # [T] the time by which each task should start
+    twins: Array  # [R] a number that is equal for robots that could take over the rest of each other's routes
     typical_cost: float  # about what moving one task costs or saves
-    has_commitments: bool  # goods, batteries, ties or duty, which an offer takes longer to be held against
-    is_fresh: bool  # nothing has happened yet
-    is_plain: bool  # only the makespan counts, all tasks are required, and nothing but a `limit` has a latest time
-    is_routing: bool  # only travel, robots and prizes cost, and no route depends on another's times
-    is_a_shop: bool  # as `is_plain`, with durations by robot and without any latest time
-    hides_plans: bool  # the rules allow plans that no planner tries, so nothing can be proved
+    has_commitments: bool  # whether there are goods, batteries, ties or duty, which make offers slower to check
+    is_fresh: bool  # whether nothing has happened yet
+    is_plain: bool  # whether only the makespan counts, all tasks are required, and the only deadline is `limit`
+    is_routing: bool  # whether only travel, robots and prizes cost, and no route depends on another's times
+    is_a_shop: bool  # whether it is like a plain problem, but with durations by robot and no deadline at all
+    hides_plans: bool  # whether the rules allow plans that no planner tries, so that nothing can be proved
 
     @staticmethod
     def of(scenario: ScheduleScenario) -> "Problem":
@@ -102,21 +104,21 @@ class Problem(Struct):
 
     @property
     def settled_cost(self) -> float:
-        """Of what had happened before the plan begins, but for the makespan and the worst lateness."""
+        """The cost of what happened before the plan begins, without the makespan and the worst lateness."""
         of_tasks = self.lateness.settled + self.response.settled + self.changes.settled
         return of_tasks + self.travel.settled + self.duty.settled + self.overtime.settled + self.fleet.settled
 
     def cost_of(self, cost_from_origin: float) -> float:
-        """As the checker has it."""
+        """Converts a cost whose makespan counts from the origin to the cost that the checker reports."""
         return float(cost_from_origin + self.makespan.weight * self.instance.origin)
 
     def crews(self, teams: Sequence[list[int]]) -> list[set[int]]:
-        """The real robots of each team, by their first shifts."""
+        """Returns the real robots of each team, each as the number of its first shift."""
         owners = np.where(self.instance.is_real, self.instance.robots["owner"].astype(int), -1).tolist()
         return [{owners[robot] for robot in team} - {-1} for team in teams]
 
     def who_could_do_it_alone(self) -> Array:
-        """[T, R]"""
+        """Returns a table [T, R] of whether skills, eligibility and pins let a robot do a task alone."""
         able = np.ascontiguousarray(self.skills.suffices[:, self.skills.species])
         if len(self.eligibility.sorts):
             able &= self.eligibility.table[self.eligibility.sorts]
@@ -125,7 +127,7 @@ class Problem(Struct):
         return able
 
     def allows(self, draft: Draft) -> bool:
-        """By all that can be told without its times."""
+        """Whether a draft keeps all the rules that can be checked without its times."""
         teams = draft.teams(self.instance.task_count)
         crews = self.crews(teams) if len(self.pins.teams.entries) or self.ties.has_leaders else []
         has_its_teams = self.skills.allows(teams) and self.eligibility.allows(teams)
@@ -134,7 +136,7 @@ class Problem(Struct):
 
     @property
     def routes_fix_the_times(self) -> bool:
-        """Otherwise a plan has to state its starts."""
+        """Whether the start times follow from the routes alone. Otherwise a plan has to state them."""
         robots = self.instance.robots
         is_simple = self.instance.is_real.all() and (robots["shifts"] == 1).all()
         return bool(is_simple and not (self.duty.counts or len(self.stations.table)))
@@ -148,7 +150,7 @@ class Problem(Struct):
         )
 
     def with_seats_for(self, draft: Draft) -> "Problem":
-        """The same problem, with room for teams as large as the draft's."""
+        """Returns the same problem, with room for teams as large as the draft's."""
         sizes = [len(team) for team in draft.teams(self.instance.task_count)]
         if (self.instance.tasks["seats"] >= sizes).all():
             return self
@@ -159,7 +161,7 @@ class Problem(Struct):
 
 
 def problem_for(roster: Roster) -> Problem:
-    """It must have a robot and a task."""
+    """Builds the problem of a roster, which must have at least one robot and one task."""
     place_table, loads, durations, pairs = PlaceTable(roster), Loads.of(roster), Durations.of(roster), Pairs.of(roster)
     skills = Skills.of(roster, loads.as_skills(), resources.as_skills(roster))
     lag_table, break_table = lags.Lags.of(roster), breaks.Breaks.of(roster)
@@ -188,11 +190,11 @@ def problem_for(roster: Roster) -> Problem:
     features = roster.scenario._features().keys() if only_makespan or only_routes else set()
     hides_plans = windows.hides_plans(roster, changed.weight > 0) or breaks.hides_plans(roster)
     count = len(roster.states)
-    likenesses: list[Sequence[object]] = [
-        rule.likeness() for rule in (break_table, eligibility, loads, batteries, duty)
+    rule_keys: list[Sequence[object]] = [
+        rule.twin_keys() for rule in (break_table, eligibility, loads, batteries, duty)
     ]
-    likenesses += [pinned.likeness(count), durations.likeness(count), rota.likeness(instance.robots)]
-    likenesses.append([row.tobytes() for row in stations.is_open_to])
+    rule_keys += [pinned.twin_keys(count), durations.twin_keys(count), rota.twin_keys(instance.robots)]
+    rule_keys.append([row.tobytes() for row in stations.is_open_to])
     return Problem(
         instance=instance,
         skills=skills,
@@ -220,7 +222,7 @@ def problem_for(roster: Roster) -> Problem:
         changes=changed,
         hedge=Hedge.none(),
         wanted_by=_wanted_by(instance, lateness, pairs),
-        twins=np.arange(count, dtype=np.uint32) if tied.has_leaders else twins(instance, skills, *likenesses),
+        twins=np.arange(count, dtype=np.uint32) if tied.has_leaders else twins(instance, skills, *rule_keys),
         typical_cost=typical_cost,
         has_commitments=bool(loads.goods.size or batteries.exist or roster.stations or len(tied.ring) or duty.counts),
         is_fresh=is_fresh,
@@ -248,7 +250,7 @@ def _instance(
     break_table: breaks.Breaks,
     vary: bool,
 ) -> Instance:
-    """`vary` says whether durations depend on teams."""
+    """Builds the stops, robots and links. `vary` says whether durations depend on teams."""
     count = len(roster.tasks)
     robots = np.zeros(len(roster.states), ROBOT)
     robots["pace"] = place_table.paces
@@ -272,7 +274,7 @@ def _instance(
     has_short_cuts = not is_metric and place_table.has_short_cuts(tasks["duration"], robots["pace"], units.step)
     has_short_cuts |= legs.have_short_cuts
     rota.number_shifts(roster, robots)
-    resources.never_travel(roster, robots)
+    resources.set_travel(roster, robots)
     stops["seats"] = 1
     tasks["seats"] = (skills.largest_teams() + (0 if is_metric else MOST_GUESTS)).clip(1, len(robots))
     tasks["seats"] = np.minimum(tasks["seats"], lanes.most_seats(roster))
@@ -293,9 +295,9 @@ def _instance(
     return instance
 
 
-def twins(instance: Instance, skills: Skills, *likenesses: Sequence[object]) -> Array:
-    """A number for each robot, which is equal where skills, travel, ends and all the `likenesses` are."""
+def twins(instance: Instance, skills: Skills, *rule_keys: Sequence[object]) -> Array:
+    """Returns a number for each robot, which is equal where skills, travel, ends and all the `rule_keys` are."""
     travel = instance.robots[["pace", "profile"]].tolist()
-    keys = zip(skills.species.tolist(), travel, instance.ends["place"].tolist(), *likenesses)
+    keys = zip(skills.species.tolist(), travel, instance.ends["place"].tolist(), *rule_keys)
     numbers: dict[object, int] = {}
     return np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.uint32)

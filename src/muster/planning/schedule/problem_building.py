@@ -1,8 +1,8 @@
-"""From the state of a day to a problem that has a legal plan."""
+"""Builds, from the state of a day, a problem that has a legal plan."""
 
 from muster.files.errors import InputError
 from muster.planning.schedule.draft import Draft
-from muster.planning.schedule.followers import hopeless_followers
+from muster.planning.schedule.followers import infeasible_followers
 from muster.planning.schedule.problem import Problem, problem_for
 from muster.planning.schedule.roster import Roster
 from muster.planning.schedule.search.first import supplied_routes
@@ -11,14 +11,18 @@ from muster.problems.schedule.states import StartState
 
 
 def build_problem(past: History, hopeful: bool) -> tuple[Roster, Problem | None]:
-    """No problem, if no task or no robot is left. A robot that no charger can get home is left out."""
+    """Returns the roster and its problem, which is None if no task or no robot is left.
+
+    A robot that cannot get home even by charging is left out, or is an error if the day has not begun. `hopeful` is
+    passed on to `Roster`.
+    """
     stranded: list[StartState] = []
     while True:
         roster = Roster(past, hopeful, stranded)
         problem = problem_for(roster) if roster.tasks and roster.states else None
         low = roster.low_on_charge
         if not low or (problem and _has_a_plan(problem)):
-            hopeless = hopeless_followers(roster, problem) if problem else set()
+            hopeless = infeasible_followers(roster, problem) if problem else set()
             roster = roster.not_heeding(hopeless)
             return roster, problem_for(roster) if hopeless else problem
         stranded.append(next((state for state in low if _is_stranded(roster, state)), low[-1]))
@@ -34,6 +38,6 @@ def _has_a_plan(problem: Problem) -> bool:
 
 
 def _is_stranded(roster: Roster, state: StartState) -> bool:
-    """Even if no other robot wanted a plug."""
+    """Whether a robot could not get home even if no other robot wanted a plug."""
     alone = Roster(roster.past, stranded=[other for other in roster.shifts if other is not state])
     return not (alone.tasks and alone.states and _has_a_plan(problem_for(alone)))

@@ -1,4 +1,4 @@
-"""Why a task is left out, in words that say what to change. And pins that cannot hold."""
+"""Explains why a task is left out, in words that say what to change, and refuses pins that cannot hold."""
 
 import itertools
 import math
@@ -10,7 +10,7 @@ import numpy as np
 from muster.arithmetic import Array, is_late, meets
 from muster.files.errors import InputError
 from muster.planning.schedule.absences import absences_for
-from muster.planning.schedule.causes import IRRESISTIBLE, cause_for, fits
+from muster.planning.schedule.causes import HUGE_PRIZE, cause_for, fits
 from muster.planning.schedule.openings import Openings, arrangements, openings
 from muster.planning.schedule.problem import Problem
 from muster.planning.schedule.remedies import Remedies
@@ -23,19 +23,20 @@ from muster.problems.schedule.rules import added_time, concerned_with
 from muster.problems.schedule.rules.prizes import not_worth_it
 from muster.problems.schedule.rules.rule import Fleet, Hurdle, RoundTrips, Rule
 
-# Tasks that follow others are tried alone by a short search. Each takes time in proportion to the number of tasks.
+# Tasks that follow others are tried alone by a short search. A trial takes time in proportion to the number of tasks,
+# so `TRIALS` is divided by that number.
 TRIALS = 20_000
-TRIALS_FOR_A_CAUSE = 4
-REMEDIED = 100_000  # tasks, over the number of all: those that are worth most get remedies
+TRIALS_FOR_A_CAUSE = 4  # how many trials the search for a cause counts as
+REMEDY_WORK = 100_000  # divided by the number of tasks, how many of the most valuable get remedies
 UNTRIED = "time ran out before it was tried; give more `seconds`"
 UNEXPLAINED = "no room was found for it, and time ran out before the cause was; give more `seconds`"
-LEFT_OUT = "which is left out"  # of another task, whose own reason then names the cause
+LEFT_OUT = "which is left out"  # the end of a reason that points to another task, whose own reason names the cause
 
-Legs = tuple[Array, Array, Array]  # each robot's distance there, with the task, and on to its end
+Legs = tuple[Array, Array, Array]  # each robot's distances to a task, during it, and on to its end
 
 
 def reasons_without_robots(roster: Roster) -> dict[str, str]:
-    """For each open task, where no robot can take work."""
+    """Returns a reason for each open task, for a day on which no robot can take work."""
     past, reasons = roster.past, {}
     for task in (task for task in roster.tasks if task.name in past.tasks and task.name not in past.starts):
         reason = _by_history(roster, task) or absences_for(roster, task)
@@ -44,7 +45,7 @@ def reasons_without_robots(roster: Roster) -> dict[str, str]:
 
 
 def _by_history(roster: Roster, task: ScheduleTask) -> str | None:
-    """What has happened rules it out, whatever the plan."""
+    """Returns the reason if what has happened rules a task out of every plan, or else None."""
     past, at = roster.past, roster.past.units.exactly_at
     opens, closes = past.window(task)
     if is_late(past.plan.now or 0, closes):
@@ -62,12 +63,14 @@ def _by_history(roster: Roster, task: ScheduleTask) -> str | None:
 
 
 def _tie_of(roster: Roster, task: ScheduleTask) -> str:
-    """Why it can only have its `robots`."""
+    """Explains why a task can only be done by its `robots`."""
     ties = roster.teams_of_history.get(task.name)
     return ties[0].words if ties else f"it is pinned to {', '.join(task.robots)}"
 
 
 class Diagnosis:
+    """Finds the reasons for the tasks that a plan leaves out."""
+
     def __init__(
         self,
         roster: Roster,
@@ -75,7 +78,7 @@ class Diagnosis:
         doubts: dict[str, str | None] | None = None,
         is_out_of_time: Callable[[], bool] = lambda: False,
     ) -> None:
-        """`doubts` keeps the outcome of trying each task alone, which a caller may want to use again."""
+        """`doubts` caches the outcome of trying each task alone, so that a caller can reuse it."""
         self.doubts = {} if doubts is None else doubts
         self.roster, self.problem, self.at = roster, problem, roster.past.units.exactly_at
         self.fleet, self.is_out_of_time = Fleet(roster.states), is_out_of_time
@@ -87,11 +90,11 @@ class Diagnosis:
 
     @cached_property
     def _empty_day(self) -> Chain:
-        """It answers far sooner than `obstacle`, but gives no words."""
+        """A chain with idle routes. It tells whether a task fits much faster than `obstacle`, but gives no reason."""
         return insisting_chain(self.problem, idle_routes(self.problem))
 
     def reasons(self, result: Result, with_remedies: bool = True) -> dict[str, str]:
-        """For each task that a search has left out."""
+        """Returns a reason for each task that a search has left out, by the task's name."""
         tasks, draft = self.roster.tasks, result.draft
         left_out = [number for number, team in enumerate(draft.teams(len(tasks))) if not team]
         left_out = [number for number in left_out if self._is_wanted(tasks[number])]
@@ -106,10 +109,10 @@ class Diagnosis:
 
     @property
     def _most_remedied(self) -> int:
-        return max(REMEDIED // len(self.roster.tasks), 5)
+        return max(REMEDY_WORK // len(self.roster.tasks), 5)
 
     def _is_wanted(self, task: ScheduleTask) -> bool:
-        """The roster may have a task for nobody."""
+        """Whether a task is a real, open one, and not the roster's dummy task."""
         return task.name in self.roster.past.tasks and task.name not in self.roster.past.starts
 
     def _reason(self, number: int, left_out: Collection[str], result: Result) -> str:
@@ -131,7 +134,7 @@ class Diagnosis:
         return reason if is_explained else f"{reason} ({absences})"
 
     def _by_the_rules(self, number: int, left_out: Collection[str]) -> str | None:
-        """Nothing, if it would fit but for the other tasks."""
+        """Returns the rule that keeps a task out, or None if only the other tasks are in its way."""
         task = self.roster.tasks[number]
         fits_alone = self._empty_day.has_room_for(number)
         may_need_company = self.problem.instance.has_short_cuts  # its followers came along, and may be its way home
@@ -145,10 +148,10 @@ class Diagnosis:
         delivery = self.problem.pairs.deliveries[number] if len(self.problem.pairs.deliveries) else -1
         if not fits_alone and delivery >= 0 and (obstacle := self.obstacle(delivery)):
             return f"its goods are for {self.roster.tasks[delivery].name!r}, where {obstacle}"
-        return None if fits_alone else self._doubt_alone(task, left_out)
+        return None if fits_alone else self._reason_when_alone(task, left_out)
 
-    def _doubt_alone(self, task: ScheduleTask, left_out: Collection[str]) -> str | None:
-        """Nothing, if it fits a day that has only the tasks that it cannot do without."""
+    def _reason_when_alone(self, task: ScheduleTask, left_out: Collection[str]) -> str | None:
+        """Returns why a task does not fit into a day with only the tasks that it depends on, or None if it fits."""
         earlier = [name for name in task.predecessors if name in self.roster.task_numbers]
         if not (earlier or self.problem.has_commitments or task.windows or task.durations):
             return None
@@ -161,7 +164,7 @@ class Diagnosis:
         return self.doubts[task.name]
 
     def _try_alone(self, task: ScheduleTask, where: str, left_out: Collection[str]) -> str | None:
-        alone = self.roster.leading_to([task.name], IRRESISTIBLE, left_out)
+        alone = self.roster.reduced_to([task.name], HUGE_PRIZE, left_out)
         if fits(alone):
             return None
         self.trials_left -= TRIALS_FOR_A_CAUSE
@@ -169,7 +172,7 @@ class Diagnosis:
         return f"no room was found for it{where}, even on a day with nothing else to do: {cause}"
 
     def obstacle(self, number: int) -> str | None:
-        """What rules a task out even if there is no other, as long as robots go straight there and back."""
+        """Returns what rules a task out even on an empty day, if robots go straight there and back, or else None."""
         task, able = self.roster.tasks[number], self.problem.instance.is_real
         if reason := _by_history(self.roster, task) or self._too_long_a_ride(task):
             return reason
@@ -196,7 +199,7 @@ class Diagnosis:
         return self._clash_of_times(number, able)
 
     def _too_long_a_ride(self, task: ScheduleTask) -> str | None:
-        """Its team has to come from an earlier task, sooner than any robot could."""
+        """Returns a reason if the task's team has to come from an earlier task sooner than any robot could."""
         past, lasting = self.roster.past, self.roster.past.units.lasting
         for lag in task.lags if self.problem.instance.is_metric else ():
             if lag.max is None or lag.task not in (task.delivers, task.same_team_as) or lag.task in past.starts:
@@ -210,7 +213,7 @@ class Diagnosis:
         return None
 
     def _clash_of_times(self, number: int, able: Array) -> str | None:
-        """Each of the `able` robots could do it, but for its breaks and for the others' hours."""
+        """Returns a reason if breaks or shifts keep the `able` robots from doing a task together."""
         task, job = self.roster.tasks[number], self.problem.instance.tasks[number]
         (there, back), added = self._travel_times(number), self._added_times(task)
 
@@ -237,7 +240,7 @@ class Diagnosis:
         return any(not self._lacking(task, spans.able_at(time, fleet_size)) for time in np.unique(spans.opens))
 
     def _added_times(self, task: ScheduleTask) -> Array:
-        """For each robot, to its way there."""
+        """Returns the time that rules add to each robot's way to a task."""
         spot = self.roster.past.atlas.site(task).spot
         head_starts = (each.head_start if each.place.spot == spot else 0.0 for each in self.roster.states)
         return np.array([added_time(task, head_start) for head_start in head_starts])
@@ -249,14 +252,14 @@ class Diagnosis:
         return there, between(job["place"], job["exit"]), between(job["exit"], instance.ends["place"])
 
     def _travel_times(self, number: int) -> tuple[Array, Array]:
-        """Of each robot, there and on to its end."""
+        """Returns each robot's travel times to a task, and from it to the robot's end."""
         instance = self.problem.instance
         job, timed = instance.tasks[number], partial(instance.roads.timed_between, instance.robots["profile"])
         there, back = timed(instance.starts["place"], job["place"]), timed(job["exit"], instance.ends["place"])
         return there * instance.robots["pace"], back * instance.robots["pace"]
 
     def _lacking(self, task: ScheduleTask, able: Array) -> str | None:
-        """The start of a sentence, if these robots make no team for it."""
+        """Returns the subject of a sentence on what is lacking, if the `able` robots make no team for a task."""
         if task.robots and able.sum() < len(task.robots):
             return f"{_tie_of(self.roster, task)}, but {'not all of them' if able.any() else 'no such robot'}"
         for skill, need in task.needs.items():
@@ -267,6 +270,7 @@ class Diagnosis:
         return None
 
     def _hurdles(self, number: int) -> Iterator[Hurdle]:
+        """Yields the conditions that the rules set for a round trip to a task, each with the robots that meet it."""
         roster, instance = self.roster, self.problem.instance
         task, (way_there, way_back) = roster.tasks[number], self._travel_times(number)
         there, carry, back = (np.where(leg < instance.roads.no_way, leg, np.inf) for leg in self._legs(number))
@@ -285,7 +289,7 @@ class Diagnosis:
             yield from rule.hurdles(task, trips)
 
     def _nearest_chargers(self, number: int) -> tuple[Array, Array]:
-        """For each robot, the distances from one to a task and from that to one."""
+        """Returns each robot's shortest distance from a charger to a task, and from the task to a charger."""
         instance, stations = self.problem.instance, self.problem.stations
         job, places, profiles = instance.tasks[number], stations.table["place"], instance.robots["profile"][:, None]
         is_usable = stations.is_open_to & stations.table["is_charger"]
@@ -297,7 +301,10 @@ class Diagnosis:
         return nearest(between(profiles, places, job["place"])), nearest(between(profiles, job["exit"], places))
 
     def require_pins_hold(self, numbers: Collection[int]) -> None:
-        """Of these tasks. Where there are short cuts, ask only about those that a planner has left out."""
+        """Raises `InputError` if the pin of one of these tasks cannot hold.
+
+        Where there are short cuts, pass only the tasks that a planner has left out.
+        """
         tasks = self.roster.tasks
         for number in (number for number in numbers if tasks[number].is_pinned and self._is_wanted(tasks[number])):
             if obstacle := self.obstacle(number):

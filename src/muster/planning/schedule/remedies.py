@@ -17,12 +17,12 @@ from muster.planning.schedule.search.loading import routes_of
 from muster.planning.score import Score
 
 TRIES_AT_ROOM, TRIES_AT_A_WINDOW = 24, 6
-LONGER_SHIFTS = (0.5, 1, 2, 4, 8, math.inf)  # in typical tasks
-LONGER_RANGES = (1.1, 1.3, 2, math.inf)  # as factors
+LONGER_SHIFTS = (0.5, 1, 2, 4, 8, math.inf)  # the extensions of shifts to try, in typical task times
+LONGER_RANGES = (1.1, 1.3, 2, math.inf)  # the factors on ranges to try
 
 
 class Attempts:
-    """Insertions into one plan, each of which is taken back."""
+    """Tries insertions into one plan, and takes each of them back."""
 
     def __init__(self, problem: Problem, draft: Draft) -> None:
         self.problem = problem
@@ -33,7 +33,7 @@ class Attempts:
         self.score = self.chain.current_score()
 
     def insert(self, task: int, by_force: bool = False) -> tuple[Routes, Score] | None:
-        """The routes are only good until the next attempt."""
+        """Returns the routes and the score with a task inserted, or None. The routes are valid until the next call."""
         self.chain.go_on_from(self.routes)
         self.chain.take_stock()
         fits = self.chain.squeeze_in(task) if by_force else self.chain.fill(np.array([task]))
@@ -47,18 +47,18 @@ class Remedies:
         self._with_longer_shifts: dict[float, Attempts] = {}
 
     def of(self, task: int) -> list[str]:
-        """Each goes on from "it would"."""
+        """Returns the remedies for a task, each worded to follow "It would"."""
         ways = self._displacing, self._by_its_window, self._by_shifts, self._by_ranges
         return [remedy for way in ways if not self.is_out_of_time() for remedy in way(task)]
 
     @cached_property
-    def _as_it_is(self) -> Attempts:
-        """On arrays of its own, which a remedy may change for a while."""
+    def _plain_attempts(self) -> Attempts:
+        """The attempts on the unchanged problem. They have their own arrays, which a remedy may change for a while."""
         ranges = self.problem.ranges.but(left=self.problem.ranges.left.copy())
         return Attempts(self.problem.but(instance=self.problem.instance.copy(), ranges=ranges), self.draft)
 
     def _displacing(self, task: int) -> Iterator[str]:
-        attempts, options = self._as_it_is, []
+        attempts, options = self._plain_attempts, []
         for _ in range(TRIES_AT_ROOM):
             if self.is_out_of_time():
                 break
@@ -73,7 +73,7 @@ class Remedies:
             yield (f"displace {names}" if names else "fit if other work moves") + price
 
     def _by_its_window(self, task: int) -> Iterator[str]:
-        attempts, entry = self._as_it_is, self.roster.tasks[task]
+        attempts, entry = self._plain_attempts, self.roster.tasks[task]
         tasks = attempts.problem.instance.tasks
         closes, lack = tasks["closes"][task], math.inf
         if (
@@ -101,12 +101,12 @@ class Remedies:
             return
         found = next(each for longer in LONGER_SHIFTS if (each := self._longer(longer).insert(task)))
         lacks = found[0].stops["times"][-len(instance.robots) :, EARLIEST] - instance.ends["closes"]
-        if (instance.robots["shifts"][lacks > 0] > 1).any() and not self._stay_apart(lacks):
+        if (instance.robots["shifts"][lacks > 0] > 1).any() and not self._shifts_stay_apart(lacks):
             return
         if (lacks > 0).any():
             yield f"fit if {self._names(lacks > 0)} worked {self._at_least(lacks.max())} longer"
 
-    def _stay_apart(self, lacks: Array) -> bool:
+    def _shifts_stay_apart(self, lacks: Array) -> bool:
         """Whether each shift would still be over before the robot's next."""
         instance = self.problem.instance
         is_followed = np.diff(instance.robots["owner"]) == 0
@@ -121,7 +121,7 @@ class Remedies:
         return self._with_longer_shifts[tasks]
 
     def _by_ranges(self, task: int) -> Iterator[str]:
-        attempts, left = self._as_it_is, self.problem.ranges.left
+        attempts, left = self._plain_attempts, self.problem.ranges.left
         for factor in LONGER_RANGES if (left < math.inf).any() else ():
             attempts.problem.ranges.left[:] = factor * left
             found = attempts.insert(task)
@@ -142,6 +142,6 @@ class Remedies:
 
 
 def _rounded_up(amount: float) -> float:
-    """To two digits."""
+    """Rounds up to two significant digits."""
     step = 10.0 ** (math.floor(math.log10(amount)) - 1)
     return math.ceil(amount / step - 1e-9) * step

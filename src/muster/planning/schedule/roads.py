@@ -9,15 +9,15 @@ from muster.kernels.structs import Struct
 
 class Roads(Struct):
     table: Array  # [profiles, from, to], or empty
-    transposed: Array  # [profiles, to, from], so that both ways are read along a row
-    timed: Array  # as `table`, the lengths that the times of the ways stand for; empty if those are the true ones
-    points: Array  # [places, 3]; one that is not a number is no distance from any other
-    radius: float  # of the sphere that the points lie on, or 0 for a plane
+    transposed: Array  # [profiles, to, from] the same table, so that both directions are read along a row
+    timed: Array  # the lengths that travel times are computed from, shaped like `table`; empty if they equal it
+    points: Array  # [places, 3] the coordinates; a place with NaN is at distance 0 from every other
+    radius: float  # the radius of the sphere that the points lie on, or 0 for a plane
     no_way: float  # the distance that stands for a leg with no way
-    reads_table: bool  # on a plane, kernels find a square root faster than an entry of a large table
+    reads_table: bool  # whether kernels use the table; on a plane, a square root is faster than a large table
 
     def between(self, profiles: Array | int, origins: Array | int, goals: Array | int) -> Array:
-        """As `distance`, for arrays that broadcast."""
+        """Works like `distance`, for arrays that broadcast."""
         if len(self.table):
             return self.table[profiles, origins, goals]
         _, origins, goals = np.broadcast_arrays(profiles, origins, goals) if np.ndim(profiles) else (0, origins, goals)
@@ -29,7 +29,7 @@ class Roads(Struct):
         return self.timed[profiles, origins, goals] if len(self.timed) else self.between(profiles, origins, goals)
 
     def longest(self) -> float:
-        """No leg that has a way is longer."""
+        """Returns an upper bound on the length of any leg that has a way."""
         if len(self.table):
             return float(self.table.max(where=self.table < self.no_way, initial=0))
         diagonal = float(np.linalg.norm(np.nanmax(self.points, 0) - np.nanmin(self.points, 0)))
@@ -43,7 +43,7 @@ def distance(roads: Roads, profile: int, origin: int, goal: int) -> float:
 
 @inner
 def distance_to(roads: Roads, profile: int, goal: int, origin: int) -> float:
-    """As `distance`, and faster in a loop over origins."""
+    """Works like `distance`, but is faster in a loop over origins."""
     return roads.transposed[profile, goal, origin] if roads.reads_table else _straight(roads, origin, goal)
 
 
@@ -64,5 +64,5 @@ def _straight(roads: Roads, origin: int, goal: int) -> float:
 
 @inner
 def passable(roads: Roads, length: float) -> float:
-    """A leg with no way may stand in a half-built plan. Until it is gone, it has no length."""
+    """Returns a leg's length, or 0 if it has no way. A half-built plan may have such a leg for a while."""
     return length if length < roads.no_way else 0.0

@@ -21,10 +21,14 @@ from muster.problems.schedule.visits import Visit
 
 
 class Roster:
-    """Each shift of a robot has a state and a number of its own. After them come the units of the resources."""
+    """The shifts and open tasks of a day.
+
+    Planners treat each shift as a robot with its own start state and number. The units of the resources are numbered
+    after the shifts.
+    """
 
     def __init__(self, past: History, hopeful: bool = False, stranded: Collection[StartState] = ()) -> None:
-        """A `hopeful` one keeps the robots that cannot get home in time, if their old routes may be short cuts."""
+        """A `hopeful` roster keeps the robots that cannot get home in time, if their old routes may be short cuts."""
         self.past, self.scenario = past, past.scenario
         working = [state for states in past.shifts.values() for state in states if _can_work(state)]
         at_risk = [] if past.plan.now is None else [state for state in working if state.obstacle_but_charge(past.units)]
@@ -36,7 +40,7 @@ class Roster:
             if state not in stranded and (state not in at_risk or state in self.bound_to_work)
         ]
         self.lacks_a_robot = len(self.shifts) < len(working)  # a short cut by some task might have saved that one
-        self.robot_numbers: dict[str, int] = {}  # of its first shift
+        self.robot_numbers: dict[str, int] = {}  # the number of each robot's first shift
         for number, state in enumerate(self.shifts):
             self.robot_numbers.setdefault(state.robot.name, number)
         self.origin = float(min((state.free for state in self.shifts), default=0))
@@ -45,34 +49,37 @@ class Roster:
             for station in past.day.stations.values()
             if any(self.is_open_to(station, each) for each in self.shifts)
         ]
-        self.unheeded = frozenset[str]()  # tasks that have no say in the team of the one that they are `same_team_as`
+        self.unheeded = frozenset[str]()  # the followers that are ignored when their leader's team is chosen
         self.teams_of_history = teams_of_history(past)
         self.blocked = blocked_tasks(past, self.teams_of_history)
         still_open = [self._as_it_can_be_done(task) for task in past.scenario.tasks if task.name not in past.starts]
-        self._take(still_open or self._a_task_for_nobody())
+        self._set_tasks(still_open or self._dummy_tasks())
 
     def _as_it_can_be_done(self, task: ScheduleTask) -> ScheduleTask:
-        """One that shares its team with a task that has begun is pinned to that. One that is blocked admits nobody."""
+        """Pins a task to the team that history ties it to, or bars all robots from it if it is blocked."""
         if task.name in self.blocked:
             return task.model_copy(update={"robots": (), "barred": tuple(self.past.states)})
         tie = self.teams_of_history.get(task.name)
         return task.model_copy(update={"robots": tie[0].team}) if tie else task
 
-    def _take(self, tasks: list[ScheduleTask]) -> None:
+    def _set_tasks(self, tasks: list[ScheduleTask]) -> None:
         self.tasks, self._callers = tasks, dict[object, list[bool]]()
         self.task_numbers = {task.name: number for number, task in enumerate(tasks)}
         self.units = [unit for name in self.scenario.resources if self.shifts for unit in self._units_of(name)]
         self.states = [*self.shifts, *(state for _, state in self.units)]
 
-    def _a_task_for_nobody(self) -> list[ScheduleTask]:
-        """Planners need a task, even if all that is left is to charge on the way home."""
+    def _dummy_tasks(self) -> list[ScheduleTask]:
+        """Returns a task that no robot may do, if all that is left is to charge on the way home.
+
+        Planners need at least one task.
+        """
         if not (self.stations and self.low_on_charge):
             return []
         place = self.stations[0].model_dump(include={"name", "position"})
         return [ScheduleTask(**place, duration=0, prize=0, barred=tuple(self.robot_numbers))]
 
     def _units_of(self, resource: str) -> list[tuple[str, StartState]]:
-        """None of one that there is enough of, even if every robot used it at once."""
+        """Returns the units of a resource, or none if there are enough even when every robot uses it at once."""
         past, count = self.past, int(self.scenario.resources[resource])
         uses = sorted(task.uses.get(resource, 0) for task in past.tasks.values())
         if sum(uses[-len(past.states) :]) <= count:
@@ -94,7 +101,10 @@ class Roster:
         return bool(state.robot.capacity)
 
     def who_may_call_at(self, station: Station) -> list[bool]:
-        """For each robot. Stations that are alike in this are only asked once."""
+        """Returns whether each robot may use a station.
+
+        The answer is cached for stations that admit the same robots.
+        """
         is_out = self.past.day.back_in_service("charger", station.name) == math.inf
         key = (station.allowed, is_out) if isinstance(station, Charger) else None
         if key not in self._callers:
@@ -103,13 +113,13 @@ class Roster:
 
     @property
     def low_on_charge(self) -> list[StartState]:
-        """The robots that cannot go straight home, or not with as much left as they have to."""
+        """The shifts that cannot go straight home, or would arrive with less charge than they must keep."""
         units = self.past.units
         powered = (each for each in self.shifts if each.robot.battery and each.to_end < math.inf)
         return [each for each in powered if self._with_a_way_back(each).obstacle(units)]
 
     def _with_a_way_back(self, state: StartState) -> StartState:
-        """Without the charge that it has to have left at its end."""
+        """Returns the state without the charge that it must keep for getting from its end to a charger."""
         if not (state.keeps_a_way_back and state.end):
             return state
         use = state.robot.drain.distance * self.past.day.way_to_a_charger(state.robot, state.end)
@@ -117,21 +127,25 @@ class Roster:
 
     @property
     def owners(self) -> list[int]:
+        """For each shift, the number of its robot's first shift. A unit of a resource has its own number."""
         shifts = [self.robot_numbers[state.robot.name] for state in self.shifts]
         return [*shifts, *range(len(shifts), len(self.states))]
 
     def latest(self, time: float | None) -> float:
-        """A limit, from the origin. It has half the checker's leeway, so that no rounding makes the two disagree."""
+        """Converts a deadline to a time from the origin.
+
+        It adds half the checker's leeway, so that rounding cannot make the two disagree.
+        """
         return math.inf if time is None else time - self.origin + leeway(time) / 2
 
     def robot_lists(self, teams: Iterable[Iterable[str]]) -> Lists:
-        """A team that has lost a member is empty."""
+        """Returns the robot numbers of each team. The list is empty for a team that has lost a member."""
         return Lists.of_numbers([self.numbers_of(team) or [] for team in teams])
 
-    def leading_to(self, wanted: Iterable[str], prize: float, left_out: Collection[str] = ()) -> "Roster":
-        """With only these tasks and those that they cannot do without. Each that is optional gets the `prize`.
+    def reduced_to(self, wanted: Iterable[str], prize: float, left_out: Collection[str] = ()) -> "Roster":
+        """Returns a roster with only the `wanted` tasks and those that they depend on.
 
-        Goods stay on board if they are for another task that is `left_out`.
+        Each optional task gets the `prize`. Goods stay on board if they are for another task that is `left_out`.
         """
         deliverers = {each.delivers: each.name for each in self.tasks if each.delivers}
         names, waiting = set[str](), list(wanted)
@@ -146,12 +160,13 @@ class Roster:
         return self.but(tasks, [_stuck_with(state, undeliverable) for state in self.shifts])
 
     def not_heeding(self, followers: Collection[str]) -> "Roster":
+        """Returns a copy in which these followers are also ignored when their leader's team is chosen."""
         other = copy.copy(self)
         other.unheeded = self.unheeded | set(followers)
         return other
 
     def but(self, tasks: list[ScheduleTask], shifts: list[StartState] | None = None) -> "Roster":
-        """With other tasks, and perhaps with other states for the same shifts."""
+        """Returns a copy with other tasks and, if given, other states for the same shifts."""
         other = copy.copy(self)
         if shifts:
             new = dict(zip(self.shifts, shifts))
@@ -159,7 +174,7 @@ class Roster:
             other.shifts, other.past = shifts, self.past.with_shifts(by_robot)
             other.bound_to_work = {new[state] for state in self.bound_to_work if state in new}
         vars(other).pop("absentees", None)
-        other._take(tasks)
+        other._set_tasks(tasks)
         return other
 
     @property
@@ -188,19 +203,19 @@ class Roster:
         return any(state in self.bound_to_work and not route for state, route in zip(self.states, draft.routes))
 
     def numbers_of(self, team: Iterable[str]) -> list[int] | None:
-        """None if one of the robots can do no more."""
+        """Returns the numbers of a team's robots, or None if one of them can take no more work."""
         numbers = [self.robot_numbers.get(name, -1) for name in team]
         return None if -1 in numbers else numbers
 
 
 def _stuck_with(state: StartState, pickups: Collection[str]) -> StartState:
-    """No depot takes their goods."""
+    """Returns the state with the goods of these pickups as a dead load, which no depot takes."""
     goods = [amounts for pickup, amounts in state.cargo.picked.items() if pickup in pickups]
     return replace(state, dead_load=total([state.dead_load, *goods])) if goods else state
 
 
 def _can_work(state: StartState) -> bool:
-    """A reserve is for reaching a charger, and never for work."""
+    """Whether a shift can take work. A battery's reserve is only for reaching a charger, and never for work."""
     return not state.is_retired and not (state.is_flat and state.charge <= state.robot.reserve)
 
 

@@ -15,50 +15,50 @@ from muster.planning.schedule.roads import distance, passable
 from muster.planning.schedule.rules.carries import carried
 
 # A stop has three times, each of which is the longest path to it along legs and links:
-EARLIEST = 0  # its earliest start,
-LATEST = 1  # minus its latest finish, which is its earliest start if time runs backward,
-TAIL = 2  # and how long the plan goes on after its finish.
+EARLIEST = 0  # the earliest start
+LATEST = 1  # minus the latest finish, which is the earliest start if time runs backward
+TAIL = 2  # how long the plan goes on after the stop's finish
 
 STATE = records(
     times=("f8", 3),
-    duration="f8",  # with its present team
-    first_seat="u4",  # the instance's, and here to be read along with the times
-    causes=("u4", 3),  # the stop that holds each time where it is; itself, if its own limit does
-    size="u4",  # of its team; 0 for a task that is left out
+    duration="f8",  # the duration with the present team
+    first_seat="u4",  # a copy of the instance's value, so that it is read along with the times
+    causes=("u4", 3),  # for each time, the stop that determines it; the stop itself if its own limit does
+    size="u4",  # the size of the team; 0 for a task that is left out
 )
 # One robot at one stop. A visit's number is that of its seat, and also stands for the gap after it.
 VISIT = records(
-    length="f8",  # of the leg to the next visit
-    travel="f8",  # the time that this takes
+    length="f8",  # the length of the leg to the next visit, without any calls
+    travel="f8",  # the time of that leg, without any calls
     stop="u4",
     robot="u4",
     beside=("u4", 2),  # the next visit in each direction; at the end of a route, the visit itself
     phase="u4",
-    calls="u4",  # 0; or one more than the row of the first call on its leg. Its length and travel leave them out.
+    calls="u4",  # one more than the row of the first call on the leg, or 0 if it has none
 )
 ROUTE = records(
-    length="f8",  # with the two below
-    carried="f8",  # during tasks
-    detour="f8",  # for calls
-    work="f8",
-    leaves="f8",  # as late as it can, where duty counts
+    length="f8",  # the whole length, including `carried` and `detour`
+    carried="f8",  # the distance moved during tasks
+    detour="f8",  # the extra distance for calls
+    work="f8",  # the sum of the tasks' durations
+    leaves="f8",  # the latest possible departure, where duty counts
     duty="f8",
     tasks="i4",
     calls="i2",
-    call_rows="i2",  # with those that have been dropped
+    call_rows="i2",  # the rows of `Routes.calls` in use, including those of dropped calls
 )
 # A stop at a charger or a depot, on the leg that a visit begins.
 CALL = records(
-    length="f8",  # of the way to it,
-    onward="f8",  # and from it to the end of the leg
-    travel="f8",  # the time for the way to it
+    length="f8",  # the length of the way to the station
+    onward="f8",  # the length from the station to the end of the leg
+    travel="f8",  # the time of the way to the station
     duration="f8",
-    booked="f8",  # the start that it is held to, or else the opening of its station
+    booked="f8",  # the booked start, or else the opening time of the station
     ends_by="f8",
     visit="u4",
     place="u4",
-    station="i4",  # -1 once it has been dropped
-    is_last="?",  # of its leg
+    station="i4",  # the station's number, or -1 once the call has been dropped
+    is_last="?",  # whether it is the last call of its leg
 )
 
 
@@ -73,8 +73,10 @@ class Arc(NamedTuple):
 
 
 class Touched(Struct):
+    """The stops and routes that have changed since the last `forget`."""
+
     stops: IndexSet
-    robots: IndexSet  # whose routes have other visits
+    robots: IndexSet  # the robots whose visits have changed
 
     @staticmethod
     def none(instance: Instance) -> "Touched":
@@ -88,13 +90,13 @@ class Routes(Struct):
     robots: Array
     calls: Array  # [R, most calls]
     touched: Touched
-    is_summed: Array  # [R] bits, for the rules that keep sums along a route. Any change clears them.
+    is_summed: Array  # [R] a bit for each rule whose sums along the route are up to date; any change clears them
     postponed: Array  # each stop's latest start that delays no robot's end, where duty counts
-    length: float = 0.0  # of all routes. Rounding piles up in it, so only its differences count.
+    length: float = 0.0  # the length of all routes; rounding errors pile up in it, so only differences count
 
     @staticmethod
     def of(instance: Instance, draft: Draft) -> "Routes":
-        """The visits of a draft. Their legs and times are not worked out yet."""
+        """Builds the visits of a draft. Their legs and times are not worked out yet."""
         seats = instance.stops["first_seat"].tolist()
         sizes = [0] * len(seats)
         numbers, rows, before, after = [], [], [], []
@@ -130,13 +132,13 @@ class Routes(Struct):
         return Routes(instance, stops, visits, robots, calls, Touched.none(instance), is_summed, postponed)
 
     def copy(self, instance: Instance | None = None) -> "Routes":
-        """Another instance must have the same seats."""
+        """Returns a copy. If another `instance` is given, it must have the same seats."""
         arrays = (each.copy() for each in (self.stops, self.visits, self.robots, self.calls))
         return Routes.with_nothing_touched(instance or self.instance, *arrays)
 
     @property
     def is_planned(self) -> Array:
-        """For each task."""
+        """For each task, whether it has a team."""
         return self.stops["size"][: self.instance.task_count] > 0
 
     def draft(self) -> Draft:
@@ -203,13 +205,13 @@ def preceding(routes: Routes, visit: int) -> int:
 
 @inner
 def first_visit(routes: Routes, robot: int) -> int:
-    """At its start."""
+    """Returns the visit at a robot's start."""
     return signed(routes.instance.stops[start_stop(routes.instance, robot)].first_seat)
 
 
 @inner
 def last_visit(routes: Routes, robot: int) -> int:
-    """At its end."""
+    """Returns the visit at a robot's end."""
     return signed(routes.instance.stops[end_stop(routes.instance, robot)].first_seat)
 
 
@@ -225,6 +227,7 @@ def is_unused(routes: Routes, robot: int) -> bool:
 
 @inner
 def gap_of(routes: Routes, link: Record) -> float:
+    """Returns a link's least time between its stops, for the durations that the present teams give them."""
     gap = link.gap
     for index in range(link.overlaps):
         task = link.spanned[index]
@@ -239,7 +242,7 @@ def start_time(routes: Routes, stop: int) -> float:
 
 @inner
 def leaving(routes: Routes, side: int, stop: int) -> float:
-    """One of a stop's times, carried on to the other end of its work."""
+    """Returns a stop's time on one side plus its duration. For `EARLIEST`, that is the earliest finish."""
     return routes.stops[stop].times[side] + routes.stops[stop].duration
 
 
@@ -267,7 +270,7 @@ def connect(routes: Routes, first: int, second: int) -> None:
 
 @routine
 def drop_calls(routes: Routes, number: int) -> None:
-    """Those on the leg that a visit begins."""
+    """Removes the calls on the leg that a visit begins."""
     visit = routes.visits[number]
     route = routes.robots[visit.robot]
     detour = -passable(routes.instance.roads, visit.length)

@@ -6,8 +6,8 @@ from muster.planning.schedule.makespan_tuning import MakespanTuning
 from muster.planning.schedule.problem import Problem
 from muster.planning.schedule.search.tuning import TINY, Tuning
 
-APPOINTMENT = 0.25  # of the whole day, at most
-SHORT_ROUTE = 15  # tasks. In longer ones it takes too long to price every insertion with its calls.
+APPOINTMENT = 0.25  # the share of the day below which a task's window counts as an appointment
+SHORT_ROUTE = 15  # the most tasks in a route for which every insertion can be priced with its calls in good time
 
 
 def tuning_for(problem: Problem, of_makespan: MakespanTuning) -> Tuning:
@@ -20,14 +20,14 @@ def tuning_for(problem: Problem, of_makespan: MakespanTuning) -> Tuning:
         return tuning.but(critical_chance=0.8, related_chance=0.4, most_removed=8.0) if is_a_shop else tuning
     usual = Tuning()
     discount = usual.discount * np.mean(~problem.prizes.is_required)
-    # It is appointments that call for many routes.
+    # Only tight appointments call for many routes.
     route_bonus = 0.0 if problem.fleet.weight else usual.route_bonus * _share_of_appointments(problem)
     tuning = usual.but(discount=discount, route_bonus=route_bonus, pricing_chance=_pricing_chance(problem))
     if not (problem.lateness.weight or problem.lateness.worst_weight or problem.response.weight):
         return tuning
-    if problem.has_commitments:  # every call delays the rest of its route, which makes it dear to price
+    if problem.has_commitments:  # every call delays the rest of its route, so pricing calls is slow
         return tuning.but(pricing_chance=0.0, recall_chance=0.1, room_chance=0.1, related_chance=0.5)
-    # A gap far off may be the best.
+    # Where delays cost, the best gap may be far away, so more neighbours are tried.
     return tuning.but(neighbours=2.5 * usual.neighbours, by_window=2.5 * usual.by_window)
 
 

@@ -1,4 +1,4 @@
-"""`search`: first for the least cost and then, at that cost, for the least travel."""
+"""The entry point `search`, which chooses a method, minimises the cost, and then the travel at that cost."""
 
 import itertools
 from collections.abc import Collection, Sequence
@@ -30,18 +30,20 @@ from muster.planning.score import Score
 
 # Shares of the budget: for finding out whether the rules bind, for what only routes can find, and for the travel.
 TRIAL_SHARE, ROUTES_SHARE, TRAVEL_SHARE = 0.15, 0.2, 0.1
-# A robot that costs so many typical costs is worth a stage of its own, which has at most this share.
-DEAR_ROBOT, REDUCTION_SHARE = 30, 0.55
-# In iterations, times the number of tasks squared: one run for the cost, and all that the travel needs.
+# If a robot costs more than `EXPENSIVE_ROBOT` typical costs, a stage of its own reduces the fleet. That stage gets at
+# most `REDUCTION_SHARE` of the budget.
+EXPENSIVE_ROBOT, REDUCTION_SHARE = 30, 0.55
+# The most iterations of one run for the cost, and of the stage for the travel, per squared number of tasks.
 LONGEST_RUN, ENOUGH_FOR_TRAVEL = 20, 50
-LONGEST_TOURING = 20
-# The search ends so much sooner for each task that its first plan leaves out, up to this share of its time.
+LONGEST_TOURING = 20  # the same limit for one run of the search by tours
+# To leave time for finding reasons, the search ends this many seconds sooner for each task that its first plan leaves
+# out, up to this share of its time.
 SECONDS_FOR_A_REASON, MOST_FOR_REASONS = 5e-4, 0.2
-REHEATS = (1.0, 0.2, 0.4)  # how hot the runs start, in turn
-RELAXED_HEAT = 0.2  # times that, from a plan of the relaxed problem
-# For each task. A search that is shorter has no time to mend a first plan that is too generous.
+REHEATS = (1.0, 0.2, 0.4)  # the factors on the first temperature that successive runs cycle through
+RELAXED_HEAT = 0.2  # a further factor for runs that start from a plan of the relaxed problem
+# A search with fewer seconds or iterations per task has no time to repair a first plan that is too generous.
 BRIEF_SECONDS, BRIEF_ITERATIONS = 2e-4, 10
-# And one that is shorter than this would not get back to a given plan, if it heated that fully.
+# A search with fewer seconds or iterations per task would not get back to a given plan after heating it fully.
 WARM_SECONDS, WARM_ITERATIONS = 2e-3, 100
 
 
@@ -49,14 +51,14 @@ WARM_SECONDS, WARM_ITERATIONS = 2e-3, 100
 class Result:
     draft: Draft
     score: Score
-    losses: dict[int, float]  # by how much the cost would rise with each task that fits, but is left out
-    untried: Collection[int] = ()  # the tasks that are left out, and for which time ran out
-    lower_bound: float | None = None  # on the cost, where one is known
-    proved_optimal: bool | None = None  # only `exact` says
+    losses: dict[int, float]  # the rise in cost that each left-out task would cause, for those that fit
+    untried: Collection[int] = ()  # the tasks that are left out because time ran out
+    lower_bound: float | None = None  # a lower bound on the cost, where one is known
+    proved_optimal: bool | None = None  # whether the plan is proved optimal; only `exact` sets this
 
 
 def search(problem: Problem, budget: Budget, seed: int, start: Draft | None = None) -> Result:
-    """The result is never worse than a legal `start`."""
+    """Searches for the best plan within the budget. The result is never worse than a legal `start`."""
     return Search(problem, Watch(budget), seed).run(start)
 
 
@@ -96,6 +98,7 @@ class Search:
         return replace(result, lower_bound=bound) if problem.is_plain and not result.score.missing else result
 
     def finished(self, found: Found) -> Result:
+        """Drops needless members, improves the calls, and inserts the left-out tasks that still fit and pay."""
         if not self.problem.instance.is_metric or self.problem.ties.has_leaders:
             found = without_guests(self.problem, found)
         found = found if self.watch.is_out_of_time() else with_the_best_calls(self.problem, found)
@@ -103,6 +106,7 @@ class Search:
         return Result(found.draft, found.score, losses, untried)
 
     def by_tours(self, start: Draft | None) -> Found:
+        """Runs the search of `tours/`, and falls back on the general one if its plan is not legal."""
         problem, tours = self.problem, touring.Touring(self.problem, self.keys, self.watch, self.of_tours)
         first = best = first_routes(problem, start, self.steering.heated(0), self.watch).draft()
         longest = LONGEST_TOURING * (problem.instance.task_count + 10) ** 2
@@ -117,6 +121,7 @@ class Search:
         return scored(problem, best) or self.cheapest([first])
 
     def as_a_shop(self, start: Draft | None) -> Found:
+        """Runs the tabu search of `shop/`, and falls back on the general search if that gives no legal plan."""
         problem, weight = self.problem, self.problem.makespan.weight
         first = first_routes(problem, start, self.steering.heated(0), self.watch)
         if first.is_planned.all() and not (stage := self._until(1)).is_empty:
@@ -133,25 +138,25 @@ class Search:
         problem = self.problem
         plain = problem.but(skills=problem.skills.without_sure_carriers())
         relaxed = relaxation.Relaxation(plain, bound, self.steering.of_makespan, self.keys, self.watch)
-        best = relaxed.first(self._whole(start), self.watch.is_in_a_hurry)
-        found = self._if_unbound(best)
+        best = relaxed.first(self._completed(start), self.watch.is_in_a_hurry)
+        found = self._if_rules_do_not_bind(best)
         if not found:
             best = relaxed.anneal(best.draft, self._until(TRIAL_SHARE))
-            found = self._if_unbound(best)
+            found = self._if_rules_do_not_bind(best)
         if not found:
             return self.cheapest([best.draft, start])
         is_complete = relaxation.has_the_best_plans(problem, found.score.cost)
         is_tiny = problem.instance.task_count <= TINY
         share = 1 - TRAVEL_SHARE if is_complete else TRIAL_SHARE if is_tiny else 1 - TRAVEL_SHARE - ROUTES_SHARE
         best = relaxed.anneal(best.draft, self._until(share))
-        last = self._if_unbound(best)
+        last = self._if_rules_do_not_bind(best)
         if last and is_complete:
             return last
         heat = 1.0 if is_tiny else RELAXED_HEAT
         return self.cheapest([best.draft, found.draft], heat, 1 - (TRAVEL_SHARE if last else TRAVEL_SHARE / 4))
 
-    def _whole(self, start: Draft | None) -> Draft | None:
-        """The plan to start from, if it has all tasks or can be given them."""
+    def _completed(self, start: Draft | None) -> Draft | None:
+        """Returns the plan to start from with all tasks inserted, or None if they do not all fit."""
 
         def is_whole(draft: Draft) -> bool:
             return all(draft.teams(self.problem.instance.task_count)) and bool(legal_order(self.problem, draft))
@@ -160,13 +165,16 @@ class Search:
             start = first_routes(self.problem, start, self.steering.heated(0), self.watch).draft()
         return start if start and is_whole(start) else None
 
-    def _if_unbound(self, relaxed: Found) -> Found | None:
-        """A relaxed plan under all the rules, if they cost it next to nothing."""
+    def _if_rules_do_not_bind(self, relaxed: Found) -> Found | None:
+        """Scores a relaxed plan under all the rules. Returns None unless they cost it next to nothing."""
         found = scored(self.problem, relaxed.draft)
         return found if found and relaxation.is_as_good(found.score, relaxed.score) else None
 
     def cheapest(self, starts: Sequence[Draft | None], heat: float = 1.0, share: float | None = None) -> Found:
-        """Beyond some length, several runs find more than one long one. Each heats up the best plan so far."""
+        """Runs the general search from the best of the `starts`.
+
+        Beyond some length, several runs find more than one long run. Each of them reheats the best plan so far.
+        """
         problem = self.problem
         share = share or (1 if problem.travel.weight else 1 - TRAVEL_SHARE)
         longest = LONGEST_RUN * (problem.instance.task_count + 10) ** 2
@@ -191,7 +199,7 @@ class Search:
 
     def _puts_the_fleet_first(self) -> bool:
         problem = self.problem
-        return problem.fleet.weight > DEAR_ROBOT * problem.typical_cost and bool(problem.prizes.is_required.any())
+        return problem.fleet.weight > EXPENSIVE_ROBOT * problem.typical_cost and bool(problem.prizes.is_required.any())
 
     def least_travel(self, found: Found) -> Found:
         """Lowers the travel without raising the cost."""

@@ -12,15 +12,15 @@ from muster.planning.schedule.rules.skills import Skills
 
 
 class Team(Struct):
-    """One that is being put together."""
+    """A team that is being put together."""
 
     rule: Skills
-    members: Array  # whatever numbers the caller knows them by
-    species: Array  # of each member
+    members: Array  # the members, by whatever numbers the caller uses
+    species: Array  # the species of each member
     lacks: Array  # [skills] the needs, less what the members have
-    per_cover: Array  # [species] one over how much of that each would bring
+    per_cover: Array  # [species] one over how much of `lacks` a robot of that species would cover
     size: int = 0
-    wanted: int = 0  # the skills that it lacks, as bits
+    wanted: int = 0  # a bit mask of the skills that are still lacking
 
     @staticmethod
     def of(problem: Problem) -> "Team":
@@ -47,14 +47,14 @@ def raise_need(team: Team, skill: int, by: float) -> None:
 
 @inner
 def match_crew(team: Team, routes: Routes, mate: int) -> None:
-    """It has to have as many robots as the team of another task."""
+    """Requires the team to have as many robots as that of the task `mate`."""
     presence = team.rule.presence
     raise_need(team, presence, fmax(ties.count_crew(routes, mate) - team.lacks[presence], 0.0))
 
 
 @routine
 def share_among(team: Team, task: int, before: float, carriers: float) -> None:
-    """A member has room for only a smaller share of the goods, so more robots have to carry each kind."""
+    """Raises the number of carriers needed from `before` to `carriers`, as a member has room for a smaller share."""
     for kind in range(team.rule.presence):
         need = team.rule.needs[task, kind]
         if need > 0:
@@ -82,6 +82,7 @@ def is_wanted(team: Team, robot: int) -> bool:
 
 @inner
 def weigh_species(team: Team) -> None:
+    """Updates `per_cover` for what the team lacks."""
     for species in range(len(team.per_cover)):
         cover = 0.0
         for skill in range(len(team.lacks)):
@@ -92,7 +93,7 @@ def weigh_species(team: Team) -> None:
 
 @inner
 def per_cover(team: Team, robot: int) -> float:
-    """One over how much it would bring of what was lacking when the species were weighed."""
+    """Returns one over how much a robot would cover of what was lacking at the last `weigh_species`."""
     return team.per_cover[team.rule.species[robot]]
 
 

@@ -1,4 +1,4 @@
-"""What the Python around the search asks of the rules. Its kernels ask `hooks` and `pricing`."""
+"""What the search's plain Python code asks of the rules. Its kernels ask `hooks` and `pricing` instead."""
 
 import numpy as np
 
@@ -26,8 +26,8 @@ def typical_prize(problem: Problem) -> float:
 
 
 def fewest_robots(problem: Problem, routes: Routes) -> int:
-    """That could do the tasks of these routes."""
-    return fleet.fewest_conceivable(problem.instance, routes.is_planned)
+    """Returns a lower bound on the number of robots that could do the tasks of these routes."""
+    return fleet.fewest_routes(problem.instance, routes.is_planned)
 
 
 def spare_members(problem: Problem, task: int, team: list[int]) -> list[int]:
@@ -39,23 +39,26 @@ def has_stations(problem: Problem) -> bool:
 
 
 def with_teams(problem: Problem, teams: list[list[int]]) -> Problem:
-    """In which a task that has one of these can get no other robots."""
-    return problem.but(pins=problem.pins.or_else(problem.crews(teams)))
+    """Returns a problem in which each task that has one of these teams can get no other robots."""
+    return problem.but(pins=problem.pins.with_default_teams(problem.crews(teams)))
 
 
 def is_one_whole(problem: Problem) -> bool:
-    """Whether its parts cannot be planned side by side. A makespan belongs to all, as do plugs and resources."""
+    """Whether the problem cannot be split into regions that are planned in parallel.
+
+    A makespan belongs to all routes, and so do plugs and resources.
+    """
     shares_a_cost = problem.makespan.weight or problem.workload.weight
     return bool(shares_a_cost or problem.ties.has_leaders or not problem.routes_fix_the_times)
 
 
 def bound_together(problem: Problem) -> list[tuple[int, int]]:
-    """Pairs of tasks, of which the second cannot be done without the first."""
+    """Returns the pairs of tasks in which the second cannot be done without the first."""
     return problem.instance.precedence() + problem.pairs.listed()
 
 
 def by_urgency(problem: Problem) -> Array:
-    """The most valuable tasks first; of those, the pinned ones; and each sort in the order of its windows."""
+    """Orders the tasks by value, then pinned or tightly timed ones first, and then by their windows."""
     instance, tasks = problem.instance, problem.instance.tasks
     has_slack = tasks["opens"] + tasks["duration"] < tasks["closes"] - instance.units.time
     is_free = has_slack & (problem.pins.teams.sizes == 0)

@@ -1,4 +1,4 @@
-"""Between the entries of a plan's routes and the numbers of a draft."""
+"""Converts between the entries of a plan's routes and the numbers of a draft."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -20,7 +20,7 @@ Entries = dict[StartState, list[Entry]]
 
 
 def old_draft(roster: Roster) -> Draft:
-    """What the plan to start from has after `now`."""
+    """Returns, as a draft, what the plan to start from has after `now`."""
     past = roster.past
     ahead: Entries = {}
     for name in roster.robot_numbers:
@@ -44,7 +44,10 @@ def old_draft(roster: Roster) -> Draft:
 
 
 def _routes_of_units(roster: Roster) -> list[list[int]]:
-    """In the order of their old starts, tasks take the units that have been free for longest."""
+    """Rebuilds the routes of resource units.
+
+    In the order of their old starts, tasks take the units that have been free for longest.
+    """
     routes: list[list[int]] = [[] for _ in roster.units]
     free = [state.free for _, state in roster.units]
     teams, starts = (roster.past.plan.teams(), roster.past.plan.starts()) if routes else ({}, {})
@@ -71,7 +74,7 @@ def planned_starts(problem: Problem, routes: Routes) -> dict[int, float]:
 
 
 def entries_of(roster: Roster, draft: Draft, starts: Mapping[int, float], routes: Routes | None = None) -> Entries:
-    """With these `starts`, from the origin. A draft that has calls needs its `routes`."""
+    """Returns each shift's entries for a draft. `starts` count from the origin. Calls need the draft's `routes`."""
     entries: Entries = {}
     calls = _calls(roster, routes, starts) if routes and draft.calls else {}
     for robot, (state, route) in enumerate(zip(roster.shifts, draft.routes)):
@@ -87,13 +90,13 @@ def entries_of(roster: Roster, draft: Draft, starts: Mapping[int, float], routes
 
 
 def _rest(roster: Roster, state: StartState, pause: Break) -> Rest:
-    """Among several shifts, it is the start that says which it is of."""
+    """Returns the entry for a break. If the robot has several shifts, a start time tells which one it belongs to."""
     has_several = len(roster.past.shifts[state.robot.name]) > 1
     return Rest(name=pause.name, start=max(pause.release, state.free) if has_several else None)
 
 
 def _calls(roster: Roster, routes: Routes, starts: Mapping[int, float]) -> dict[tuple[int, int], list[Call]]:
-    """By robot and by the stop that they follow."""
+    """Returns the entries of the calls, by robot and by the stop that they follow."""
     calls: dict[tuple[int, int], list[Call]] = {}
     for robot, route in enumerate(routes.robots):
         time = 0.0
@@ -113,7 +116,7 @@ def _calls(roster: Roster, routes: Routes, starts: Mapping[int, float]) -> dict[
 
 
 def timetable(roster: Roster, entries: Entries, former: Former) -> Timetable:
-    """Of the whole day: its history, these entries, and the breaks on the way home."""
+    """Returns the timetable of the whole day: its history, these entries, and the breaks on the way home."""
     past = roster.past
 
     def timed(ahead: Entries) -> Timetable:

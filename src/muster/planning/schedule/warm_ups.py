@@ -32,7 +32,7 @@ from muster.problems.schedule.scenario import ScheduleScenario
 
 
 def compile_for(scenario: ScheduleScenario, is_live: bool = False) -> None:
-    """Only what it may need. A day that is under way needs only the search by routes."""
+    """Loads or compiles the kernels that a scenario may need. A live day needs only the search by routes."""
     warm_ups = [warm_up_annealing, warm_up_insertion]
     warm_ups += [warm_up_commitments] if _may_have_commitments(scenario) else []
     warm_ups += [warm_up_calls] if scenario.stations else []
@@ -60,7 +60,7 @@ def _tiny(**objective: float) -> Problem:
 
 
 def _blank_trial() -> Trial:
-    """Making it calls no kernel."""
+    """Builds a trial without calling any kernel."""
     problem = _tiny(travel=1)
     instance = problem.instance
     routes, prices = Routes.of(instance, Draft.idle(1)), pricing.Prices.of(problem, makespan_tuning(1), False, 0.0)

@@ -1,6 +1,7 @@
-"""Timed paths on a layout, in which no two robots break the rule of the road.
+"""Timed, collision-free paths for the robots on a layout.
 
-Begin with `paths.py`. It finds one robot's way around what the others have booked, by the kernels of `bookings.py` and
-`intervals.py`. `routing.py` does that for each stop of a plan in turn, `clearing.py` moves idle robots out of the way,
-and `polishing.py` improves the result. `joining.py` joins all this to the search that decides who does what.
+Begin with `paths.py`. It finds one robot's way around what the others have booked, using the kernels of `bookings.py`
+and `intervals.py`. `routing.py` does that for each stop of a plan in turn, `floor.py` and `clearing.py` park idle
+robots and move them out of the way, and `polishing.py` improves the result. `driven.py` writes the paths into a plan,
+and `joining.py` alternates all this with the search that decides who does what.
 """

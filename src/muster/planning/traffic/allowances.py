@@ -1,4 +1,4 @@
-"""A day as the search is shown it, so that its plan leaves room for traffic."""
+"""Adjusts the day that the search is shown, so that its plan leaves room for traffic."""
 
 import copy
 import math
@@ -19,37 +19,40 @@ from muster.problems.schedule.rules.loads import kinds_of
 from muster.problems.schedule.states import StartState
 from muster.problems.schedule.travel import Way
 
-MOST_SHARED = 24  # places that the search knows to be scarce
+MOST_SHARED = 24  # the most places that are modelled as scarce resources
 # A place counts as scarce if it is taken for this share of the day. Robots use a scarce place in a fixed order, which
 # costs more than it saves where they would seldom meet.
 CROWDED = 0.25
 TRIPS_SAMPLED = 20
 
 
-Blocked = dict[tuple[str, str], str]  # for a robot and a position that it cannot get to, the words for why
+Blocked = dict[tuple[str, str], str]  # the reason why a robot cannot get to a position, by (robot, position)
 
 
-class Detour(NamedTuple):
-    """How a task is changed, so that the search finds it another place than the one that traffic has spoilt."""
+class TaskChange(NamedTuple):
+    """A change to a task that traffic left no room for, which makes the search plan it differently."""
 
     fields: Mapping[str, object]
-    words: str  # for why that was
+    words: str  # the reason why the task was missed
 
 
 class Shown(NamedTuple):
+    """The adjustments to the day that the search is shown: blocked ways, margins, and changed tasks."""
+
     blocked: Blocked
-    of_time: float  # the margins, as shares of each way
-    of_travel: float
-    detours: Mapping[str, Detour] = {}
+    of_time: float  # the margin on the time of each way, as a share
+    of_travel: float  # the margin on the battery and the range that each way uses, as a share
+    detours: Mapping[str, TaskChange] = {}
 
     def of(self, past: History) -> History:
+        """Returns the day with these adjustments."""
         if self.detours:
             changes = {name: detour.fields for name, detour in self.detours.items()}
             past = _with_tasks(past, [task.model_copy(update=changes.get(task.name)) for task in past.scenario.tasks])
         return _with_margins(_without_blocked_ways(past, self.blocked), self.of_time, self.of_travel)
 
     def true_reasons(self, past: History, reasons: Mapping[str, str]) -> dict[str, str]:
-        """The search blames what it was shown."""
+        """Rewrites the search's reasons for leaving tasks out, which blame the adjustments and not the traffic."""
         by_position = {position: words for (_, position), words in self.blocked.items()}
         margin = f" (with {self.of_time:.0%} more time on each way, for traffic)" if self.of_time else ""
 
@@ -63,7 +66,7 @@ class Shown(NamedTuple):
 
 
 def with_scarce_places(past: History) -> History:
-    """The nodes of the busiest places are resources, and a charger has no more plugs than nodes."""
+    """Makes resources of the nodes of the busiest places, and gives a charger without `plugs` one for each node."""
     scenario, layout = past.scenario, past.scenario.layout
     assert layout
     work, visits = dict[str, float](), Counter[str]()
@@ -104,9 +107,9 @@ def _typical_trip(past: History) -> float:
 
 
 def _without_blocked_ways(past: History, blocked: Collection[tuple[str, str]]) -> History:
-    """Each robot is barred from the tasks at the position that it cannot get to. If one is pinned to it, all are.
+    """Bars each robot from the tasks at the positions that it cannot get to.
 
-    A charger there counts as out.
+    If such a task is pinned to that robot, all robots are barred. A charger at such a position counts as out.
     """
 
     def barring(task: ScheduleTask) -> ScheduleTask:
@@ -136,9 +139,9 @@ def _with_tasks(past: History, tasks: list[ScheduleTask]) -> History:
 
 
 def _with_margins(past: History, of_time: float, of_travel: float) -> History:
-    """Each way takes so much longer, and uses so much more of a battery or a range, as a share.
+    """Makes each way take longer by the share `of_time`, and use more battery and range by the share `of_travel`.
 
-    A robot gets none if it could not even go home with them.
+    A robot gets no margins if it could not even go home with them.
     """
 
     def slowed(state: StartState) -> StartState:

@@ -1,4 +1,4 @@
-"""Who holds each node and each lane, and when. Both are *spots*: first the nodes, and then the lanes."""
+"""The reservation table: who holds each node and lane, and when. Both are *spots*, numbered with the nodes first."""
 
 import numpy as np
 
@@ -6,14 +6,15 @@ from muster.arithmetic import Array
 from muster.kernels.compiled import entry, fmax, fmin, inner, records, routine
 from muster.kernels.structs import Struct
 
-TOUCHING = 1e-10  # holds that overlap by less only touch
-MOST_HOLDS = 1 << 24  # takes up memory only as far as it is used
-FIRST_ROOM = 4
-# The gaps of a spot from itself and from those of its zone, and a radius that counts only with the first.
+OVERLAP_TOLERANCE = 1e-10  # the overlap in time up to which two holds do not conflict
+MOST_HOLDS = 1 << 24  # the size of the array of holds, which takes up memory only as far as it is used
+FIRST_ROOM = 4  # the initial capacity of a shelf
+# The gap from a spot to itself, the gap to the other spots of its zone, and the radius of a lane closure. That radius
+# is so low that a closure conflicts only on its own spot.
 ITSELF, IN_ITS_ZONE, OF_A_CLOSURE = -1e30, -1.0, -1e20
 
 HOLD = records(start="f8", end="f8", robot="i8")
-SHELF = records(first="i8", count="i8", room="i8")  # where the holds of one spot are, in the order of time
+SHELF = records(first="i8", count="i8", room="i8")  # the slice of `holds` for one spot, sorted by time
 NEAR = records(gap="f8", spot="i8")  # two robots cannot hold both spots if the gap is less than their radii
 # One node of a path. The robot sets off toward it at `entered`, along the `lane`.
 STEP = records(entered="f8", arrive="f8", leave="f8", length="f8", node="i4", lane="i4")
@@ -22,28 +23,28 @@ STEP = records(entered="f8", arrive="f8", leave="f8", length="f8", node="i4", la
 class Bookings(Struct):
     holds: Array
     shelves: Array  # [spots]
-    near: Array  # for each spot in turn: itself, those of its zone, and those close by
-    near_from: Array  # [spots + 1]
-    radii: Array  # [robots + 1]; the last stands for the closing of a lane
-    following: bool
-    headway: float = 0.0  # for which a node stays held after that. With any, no robots can follow each other in a ring.
-    used: int = 0  # of the holds
+    near: Array  # the neighbours of each spot in turn: itself, the spots of its zone, and those close by
+    near_from: Array  # [spots + 1] the offsets into `near`
+    radii: Array  # [robots + 1] the robots' radii; the last entry stands for the closing of a lane
+    following: bool  # whether a robot frees a node when it leaves, and not only when it reaches the next
+    headway: float = 0.0  # how much longer the node then stays held; with any, robots cannot follow in a ring
+    used: int = 0  # how many entries of `holds` have been given to shelves
 
     @staticmethod
     def of(near: Array, near_from: Array, radii: Array, following: bool, holds: Array | None = None) -> "Bookings":
-        """It may use the `holds` of one that is done with."""
+        """Returns an empty table. It may reuse the `holds` array of a table that is no longer needed."""
         holds, shelves = np.empty(MOST_HOLDS, HOLD) if holds is None else holds, np.zeros(len(near_from) - 1, SHELF)
         return Bookings(holds, shelves, near, near_from, np.append(radii, OF_A_CLOSURE), following)
 
 
 @inner
 def _first_beyond(bookings: Bookings, spot: int, time: float) -> int:
-    """The first hold of a spot that ends after that time."""
+    """Returns the index of a spot's first hold that ends after `time`."""
     low = bookings.shelves[spot].first
     high = low + bookings.shelves[spot].count
     while low < high:
         middle = (low + high) >> 1
-        if bookings.holds[middle].end > time + TOUCHING:
+        if bookings.holds[middle].end > time + OVERLAP_TOLERANCE:
             high = middle
         else:
             low = middle + 1
@@ -57,7 +58,7 @@ def _is_in_the_way(bookings: Bookings, robot: int, other: int, gap: float) -> bo
 
 @inner
 def free_from(bookings: Bookings, robot: int, spot: int, time: float, duration: float) -> float:
-    """The first time from then on at which a robot could hold a spot for so long."""
+    """Returns the first time from `time` on at which a robot could hold a spot for `duration`."""
     first, last = bookings.near_from[spot], bookings.near_from[spot + 1]
     index, agreed = first, 0
     while agreed < last - first and time < np.inf:
@@ -66,7 +67,7 @@ def free_from(bookings: Bookings, robot: int, spot: int, time: float, duration: 
         agreed += 1
         for number in range(_first_beyond(bookings, near.spot, time), shelf.first + shelf.count):
             hold = bookings.holds[number]
-            if hold.start >= time + duration - TOUCHING:
+            if hold.start >= time + duration - OVERLAP_TOLERANCE:
                 break
             if _is_in_the_way(bookings, robot, hold.robot, near.gap):
                 time = hold.end
@@ -77,7 +78,7 @@ def free_from(bookings: Bookings, robot: int, spot: int, time: float, duration: 
 
 @inner
 def free_until(bookings: Bookings, robot: int, spot: int, time: float) -> float:
-    """For how long a robot could keep a spot that it holds at that time."""
+    """Returns until when a robot could keep a spot that it holds at `time`."""
     until = np.inf
     for index in range(bookings.near_from[spot], bookings.near_from[spot + 1]):
         near = bookings.near[index]
@@ -91,7 +92,7 @@ def free_until(bookings: Bookings, robot: int, spot: int, time: float) -> float:
 
 @inner
 def cleared_at(bookings: Bookings, robot: int, spot: int) -> float:
-    """When all that others have booked in the way of a spot is over."""
+    """Returns when the last of the others' holds that keep a robot from a spot ends."""
     time = 0.0
     for index in range(bookings.near_from[spot], bookings.near_from[spot + 1]):
         near = bookings.near[index]
@@ -105,7 +106,7 @@ def cleared_at(bookings: Bookings, robot: int, spot: int) -> float:
 
 @inner
 def mark_holders(bookings: Bookings, robot: int, spot: int, start: float, end: float, marks: Array) -> None:
-    """The others that keep a robot from a spot, at some time in that span."""
+    """Sets `marks` for the other robots that keep a robot from a spot at some time between `start` and `end`."""
     for index in range(bookings.near_from[spot], bookings.near_from[spot + 1]):
         near = bookings.near[index]
         shelf = bookings.shelves[near.spot]
@@ -118,7 +119,7 @@ def mark_holders(bookings: Bookings, robot: int, spot: int, start: float, end: f
 
 @inner
 def _add(bookings: Bookings, robot: int, spot: int, start: float, end: float) -> bool:
-    """A full shelf moves to one of twice the size. False if there is none left."""
+    """Adds a hold, and returns False if memory has run out. A full shelf moves to one of twice the size."""
     shelf, holds = bookings.shelves[spot], bookings.holds
     if shelf.count == shelf.room:
         room = max(2 * shelf.room, FIRST_ROOM)
@@ -154,7 +155,7 @@ def _remove(bookings: Bookings, robot: int, spot: int, start: float) -> None:
 
 @entry
 def book(bookings: Bookings, robot: int, steps: Array, is_taken: bool) -> bool:
-    """Takes the holds of the last steps of a path, or gives them up. False if there is no memory left for them."""
+    """Takes or releases the holds of the last steps of a path. Returns False if there is no memory left for them."""
     return change_holds(bookings, robot, steps, is_taken)
 
 

@@ -1,6 +1,6 @@
 """Finds moves that get standing robots out of another's way, even where some have to back out of a dead end first.
 
-It knows no times. The robots are taken to drive one after another, from where their paths end.
+The search ignores time. The robots are taken to drive one after another, from where their paths end.
 """
 
 import heapq
@@ -12,12 +12,12 @@ from typing import NamedTuple
 
 from muster.planning.traffic.paths import Paths
 
-MOST_LOOKS = 200_000  # at a node, in one search
+MOST_EXPANSIONS = 200_000  # the most nodes that one search expands
 FEW_NODES = 12  # a robot that can reach no more than these may be sent to any of them
-FAR_ENOUGH = 60  # nodes, among which a parking is looked for
-NEAREST = 2  # otherwise to so many of each sort
+FAR_ENOUGH = 60  # the number of nodes among which a parking node is looked for
+NEAREST = 2  # how many of the nearest parking nodes, and of other nodes out of the way, are tried
 
-Nodes = tuple[int, ...]  # of each robot
+Nodes = tuple[int, ...]  # the node of each robot
 
 
 class Move(NamedTuple):
@@ -27,7 +27,7 @@ class Move(NamedTuple):
 
 class Way(NamedTuple):
     nodes: list[int]
-    blockers: list[int]  # in the order in which it meets them
+    blockers: list[int]  # the robots that stand on the way, in the order in which they are met
 
 
 class Clearing:
@@ -37,20 +37,21 @@ class Clearing:
         self._near: dict[int, list[tuple[float, int]]] = {}
 
     def way_for(self, robot: int, goals: Collection[int]) -> Way | None:
-        """As the robots stand now. It meets as few as it can."""
+        """Returns a way to one of the `goals` that meets as few standing robots as possible, or None."""
         return self._way(self.paths.last_nodes.tolist(), robot, goals, (), math.inf)
 
     def moves_for(
         self, wanted: Mapping[int, Collection[int]], is_fixed: Collection[int], price: float = math.inf
     ) -> list[Move] | None:
-        """After which these robots can go to one of their nodes in turn, and all stay there.
+        """Returns moves after which the `wanted` robots can each go to one of their nodes in turn, and stay there.
 
-        Their ways meet as few robots as they can, unless the `price` of meeting one, as a length, is finite.
+        Their ways meet as few robots as they can, unless the `price` of meeting one, as a length, is finite. Robots in
+        `is_fixed` are not moved. The result is None if no such moves are found.
         """
         first = tuple(self.paths.last_nodes.tolist())
         self.looks, order, seen = 0, count(), {first}
         queue: list[tuple[float, int, Nodes, list[Move]]] = [(0, next(order), first, [])]
-        while queue and self.looks < MOST_LOOKS:
+        while queue and self.looks < MOST_EXPANSIONS:
             _, _, nodes, moves = heapq.heappop(queue)
             if (ways := self._ways(nodes, wanted, is_fixed, price)) is None:
                 continue
@@ -79,7 +80,7 @@ class Clearing:
     def _way(
         self, nodes: Sequence[int], robot: int, goals: Collection[int], is_fixed: Collection[int], price: float
     ) -> Way | None:
-        """By A*, with the number of robots that are met before the length."""
+        """Finds a way by A*, in which each robot that is met adds `price` to the length."""
         ways, taken, start = self.paths.ways[robot], self._taken(nodes, robot), nodes[robot]
         ways.fill(goals)
         rows, price = [ways.to_go[goal] for goal in goals], min(price, 1e9)
@@ -100,7 +101,7 @@ class Clearing:
     def _moves(
         self, nodes: Nodes, ways: list[Way], movers: list[int], is_fixed: Collection[int]
     ) -> Iterator[tuple[float, Move]]:
-        """Of the first robot that is in the way, and of those that hem it in. Those ranked below 1 clear the way."""
+        """Yields ranked moves of the first blocker, and of the robots that hem it in. Ranks below 1 clear the way."""
         first = next(robot for way in ways for robot in way.blockers)
         wanted = {node for way in ways for node in way.nodes}
         involved = [first]
@@ -115,7 +116,7 @@ class Clearing:
     def _reach(
         self, nodes: Nodes, robot: int, wanted: set[int], movers: list[int]
     ) -> tuple[list[tuple[float, int]], list[int]]:
-        """The nodes that it might be sent to, with their ranks, and the robots that it cannot get past."""
+        """Returns the nodes that a robot might be sent to, with their ranks, and the robots that it cannot get past."""
         taken, parts, start = self._taken(nodes, robot), self.paths.ways[robot].parts, nodes[robot]
         reached, queue, met = {start: None}, deque([start]), dict[int, None]()
         parked, aside = list[int](), list[int]()
@@ -141,7 +142,7 @@ class Clearing:
         return not any(spot in wanted if spot < count else wanted >= {*roads[spot - count].tolist()} for spot in spots)
 
     def _taken(self, nodes: Sequence[int], robot: int) -> dict[int, set[int]]:
-        """The spots that standing robots keep this one from."""
+        """Returns the spots that standing robots keep this one from, each with those robots."""
         taken, radii = dict[int, set[int]](), self.paths.bookings.radii.tolist()
         for other, node in enumerate(nodes):
             for gap, spot in self._near_to(node) if other != robot else ():
@@ -156,7 +157,7 @@ class Clearing:
         return self._near[node]
 
     def _arcs_from(self, robot: int, node: int) -> list[tuple[int, int, float]]:
-        """Each has its goal, its spot and its timed length."""
+        """Returns the open arcs from a node, each as its end node, its lane's spot and its timed length."""
         ways, count = self.paths.ways[robot], len(self.paths.network.names)
         if (ways, node) not in self._arcs:
             arcs = ways.arcs[ways.bounds[node] : ways.bounds[node + 1]].tolist()

@@ -1,4 +1,4 @@
-"""From a plan of who does what to one with paths. A task that traffic leaves no room for is left out."""
+"""Adds paths to a plan of who does what. A task that traffic leaves no room for is left out."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -22,24 +22,32 @@ from muster.problems.schedule.visits import Entry, Rest, Visit
 
 
 @dataclass(frozen=True)
-class Driven:
+class RoutedPlan:
+    """A plan with paths, the routing that made them, and the tasks that it had to leave out."""
+
     plan: SchedulePlan
     routing: Routing
     missed: Mapping[str, Miss]
 
     @property
     def rank(self) -> tuple[int, float]:
+        """The sort key: the number of required tasks that are left out, and then the cost."""
         tasks = self.routing.past.tasks
         return sum(tasks[name].is_required for name in self.plan.unassigned), self.plan.cost
 
 
-class Driving:
+class PathPlanner:
+    """Finds the paths for plans of one day."""
+
     def __init__(self, past: History, nodes: Mapping[str, str], seed: int, is_out_of_time: Callable[[], bool]) -> None:
-        """Each robot stands on one of these `nodes`."""
+        """`nodes` holds the node that each robot stands on, by the robot's name."""
         self.past, self.nodes, self.seed, self.is_out_of_time = past, nodes, seed, is_out_of_time
 
-    def of(self, allocation: SchedulePlan) -> Driven:
-        """A robot that breaks a rule does without its parking at the end, then without ever more of its last tasks."""
+    def of(self, allocation: SchedulePlan) -> RoutedPlan:
+        """Routes a plan, again and again until no robot breaks a rule.
+
+        A robot that breaks one first does without its parking at the end, and then without ever more of its last tasks.
+        """
         missed, pinned, unparked, strikes = dict[str, Miss](), set[str](), set[str](), Counter[StartState]()
         while True:
             plan = self._without(allocation, missed)
@@ -54,7 +62,7 @@ class Driving:
             if not faults:
                 plan, faults = self.written(routing, self._without(allocation, missed))
             if not faults:
-                return Driven(plan, routing, missed)
+                return RoutedPlan(plan, routing, missed)
             for state, miss in faults.items():
                 name, tasks = state.robot.name, _tasks_of(routing, state)
                 if name not in unparked and not state.end:
@@ -82,7 +90,7 @@ class Driving:
         return floor
 
     def _with_what_depends_on(self, missed: Mapping[str, Miss], allocation: SchedulePlan) -> dict[str, Miss]:
-        """And with the pickups of those that deliver."""
+        """Adds to the missed tasks those that depend on them, and the pickups of missed deliveries."""
         missed, planned = dict(missed), allocation.teams().keys() - self.past.starts.keys()
         dependants: dict[str, list[str]] = {}
         for task in (self.past.tasks[name] for name in self.past.tasks if name in planned and missed):
@@ -98,7 +106,7 @@ class Driving:
         return missed
 
     def _without(self, plan: SchedulePlan, missed: Mapping[str, Miss]) -> SchedulePlan:
-        """A robot that has lost all its tasks makes no calls for them."""
+        """Removes the missed tasks from a plan. A robot that has lost all its tasks loses its calls too."""
         past, routes = self.past.with_plan(plan), dict(plan.routes)
         for name, ahead in past.ahead.items() if missed else ():
             kept = [each for each in ahead if not (isinstance(each, Visit) and each.task in missed)]
@@ -108,7 +116,7 @@ class Driving:
         return plan.model_copy(update={"routes": routes, "unassigned": plan.unassigned | reasons, "paths": {}})
 
     def written(self, routing: Routing, plan: SchedulePlan) -> tuple[SchedulePlan, dict[StartState, Miss]]:
-        """With the paths and their times. Also gives the shifts that break some rule by them."""
+        """Returns the plan with the routing's paths and times, and the shifts that break some rule with those."""
         past, paths = self.past, routing.floor.paths
         routes = {name: tuple(history) for name, history in past.history.items()}
         for name, number in routing.numbers.items():
@@ -138,6 +146,6 @@ def _tasks_of(routing: Routing, state: StartState) -> list[str]:
 
 
 def _stay_put(routing: Routing, name: str) -> None:
-    """Where it has done its last task, or as near to that as it can."""
+    """Leaves a robot where it has done its last task, or as near to that as it can stay."""
     floor, robot = routing.floor, routing.numbers[name]
     floor.move(robot, ANYWHERE)

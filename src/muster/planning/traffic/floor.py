@@ -12,35 +12,40 @@ from muster.planning.traffic.intervals import ANYWHERE
 from muster.planning.traffic.paths import Cut, Found, Goal, Paths
 
 PARKINGS_TRIED = 2
-LEAD = 1.15  # times the way there: how long before it is wanted a robot leaves its parking
-HELD_UP = 1.5  # times the way there, beyond which a robot rather has another move than goes round it
+LEAD = 1.15  # how long before it is wanted a robot leaves its parking, as a multiple of its travel time
+HELD_UP = 1.5  # the multiple of its travel time beyond which a robot has a blocker move, rather than go round it
 Hours = Sequence[tuple[float, float]]
-Plans = Sequence[Sequence[Goal]]  # ways to get one thing done, each as its goals, and the best liked first
+Plans = Sequence[Sequence[Goal]]  # alternative lists of goals that get one thing done, with the preferred one first
 
 
 class Sent(NamedTuple):
+    """The outcome of sending a robot through some goals."""
+
     goals: Sequence[Goal]
-    meetings: Sequence[Cut]  # of each
-    cut: Cut  # from which it has set off
+    meetings: Sequence[Cut]  # the step and the start time at which each goal is met
+    cut: Cut  # the point of its path from which the robot set off
 
 
 class Floor:
-    """What comes after a robot's `cut` only takes it out of the way, and is replaced when it gets its next goal."""
+    """The paths of a fleet while they are built up goal by goal.
+
+    What comes after a robot's entry in `cuts` only takes it out of the way, and is replaced when it gets its next goal.
+    """
 
     def __init__(
         self, paths: Paths, parking: Collection[int], hours: Sequence[Hours], homes: Sequence[Sequence[int]]
     ) -> None:
-        """Takes the spans of time in which each robot may drive, and the nodes that it has to end on."""
+        """`hours` holds the intervals in which each robot may drive, and `homes` the nodes that it may end on."""
         self.paths, self.hours, self.homes = paths, list(hours), homes
         self.parking, self.clearing = np.array(sorted(parking), int), Clearing(paths, set(parking))
         self.cuts = [Cut(0, spans[0][0] if spans else 0.0) for spans in hours]
-        self.pinned = {robot for robot, spans in enumerate(hours) if not spans}  # they do not give way
+        self.pinned = {robot for robot, spans in enumerate(hours) if not spans}  # the robots that do not give way
         self._owners = np.full(len(paths.network.names), -1)
         for robot, nodes in enumerate(homes):
             self._owners[list(nodes)] = robot
 
     def saved(self) -> Callable[[], None]:
-        """Gives the function that brings all back to what it is now."""
+        """Returns a function that restores the present paths and cuts."""
         steps, cuts = list(self.paths.steps), list(self.cuts)
 
         def restore() -> None:
@@ -50,7 +55,7 @@ class Floor:
         return restore
 
     def send(self, robot: int, plans: Plans, hours: tuple[float, float], is_home: bool = False) -> Sent | None:
-        """By the plan that meets its last goal soonest."""
+        """Sends a robot by the plan that meets its last goal soonest, and moves others aside if that helps."""
         restore, target = self.saved(), plans[0][-1].target
         sent = self.send_if_free(robot, plans, hours, is_home)
         if target == ANYWHERE or (sent and not self._is_held_up(robot, sent)):
@@ -65,7 +70,7 @@ class Floor:
         return sent
 
     def _is_held_up(self, robot: int, sent: Sent) -> bool:
-        """By a robot that would stand there for ever."""
+        """Whether a robot is much delayed, with a robot in its way that would otherwise stand there for ever."""
         goal, arrive = sent.goals[-1], sent.meetings[-1].time - sent.goals[-1].lead
         way = self.paths.time_to(robot, self.paths.node_at(robot, sent.cut.step), goal.target)
         if arrive <= max(goal.earliest, sent.cut.time + HELD_UP * way + sum(each.duration for each in sent.goals[:-1])):
@@ -74,7 +79,7 @@ class Floor:
         return bool(set(self.paths.in_the_way(robot, never, goal.target)) - self.pinned)
 
     def send_if_free(self, robot: int, plans: Plans, hours: tuple[float, float], is_home: bool = False) -> Sent | None:
-        """As `send`, but it moves no other robot."""
+        """Works like `send`, but moves no other robot."""
         best: tuple[Sent, Found] | None = None
         for goals in plans:
             for cut in self._departures(robot, goals, hours[0]):
@@ -92,7 +97,7 @@ class Floor:
         return sent
 
     def _departures(self, robot: int, goals: Sequence[Goal], begins: float) -> Iterator[Cut]:
-        """A robot that has time to spare spends it on its parking, and not in a lane."""
+        """Yields the points to set off from. A robot with time to spare waits on its parking, and not in a lane."""
         paths, first = self.paths, goals[0]
         cut = paths.later(robot, self.cuts[robot], begins)
         way = 0.0 if first.target == ANYWHERE else paths.time_to(robot, paths.node_at(robot), first.target)
@@ -111,7 +116,10 @@ class Floor:
         return None
 
     def parkings_for(self, robot: int, target: int) -> list[int]:
-        """The nearest ones that are free, and from which it can come back. Others' homes come last."""
+        """Returns the free parking nodes nearest to a target from which a robot can come back.
+
+        The homes of other robots come last.
+        """
         ways = self.paths.ways[robot]
         ways.fill([target])
         is_taken = np.zeros(len(self._owners), bool)
@@ -123,13 +131,13 @@ class Floor:
         return free[np.lexsort((ways.to_go[target, free], is_anothers))[:PARKINGS_TRIED]].tolist()
 
     def park(self, robot: int) -> None:
-        """If it can."""
+        """Sends a robot to a nearby parking node, if it can get to one."""
         for target in self.parkings_for(robot, self.paths.node_at(robot)):
             if self.move(robot, target):
                 return
 
     def move(self, robot: int, target: int) -> bool:
-        """Out of the way, in the first of its hours that allow it."""
+        """Sends a robot to a target to stay, in the first of its `hours` that allows it. Returns whether it could."""
         for begins, ends in self.hours[robot]:
             cut = self.paths.later(robot, self.cuts[robot], begins)
             if cut.time <= ends and self.paths.extend(robot, cut, [Goal(target, is_last=True)], ends):
@@ -137,7 +145,10 @@ class Floor:
         return False
 
     def clear(self, wanted: dict[int, Collection[int]], price: float = math.inf) -> bool:
-        """Moves robots until these can go to their nodes in turn. False if none had to, or that cannot be done."""
+        """Moves robots until the `wanted` ones can go to their nodes in turn.
+
+        Returns False if no robot had to move, or if that cannot be done.
+        """
         restore, stuck = self.saved(), set[int]()
         while moves := self.clearing.moves_for(wanted, (self.pinned | stuck) - wanted.keys(), price):
             failed = next((move.robot for move in moves if not self.move(*move)), None)
@@ -177,7 +188,10 @@ class Floor:
         return team
 
     def _seatings(self, team: list[int], target: int) -> Iterator[dict[int, int]]:
-        """A node for each member. The first to come goes furthest in, so that it keeps nobody out."""
+        """Yields ways to give each member a node of a station.
+
+        In the first, the first to come goes furthest in, so that it keeps nobody out.
+        """
         paths, members = self.paths, self.paths.network.members[target]
         nearest_first = sorted(team, key=lambda robot: paths.time_to(robot, paths.node_at(robot), target))
         for order in (nearest_first, nearest_first[::-1]):
@@ -191,12 +205,12 @@ class Floor:
                     yield nodes
 
     def obstacle(self, robot: int, target: int) -> tuple[int, int] | None:
-        """The first robot that stands between this one and a target, with its node."""
+        """Returns the first robot that stands between this one and a target, with its node, or None."""
         way = self.clearing.way_for(robot, self.paths.network.members[target])
         return (way.blockers[0], self.paths.node_at(way.blockers[0])) if way and way.blockers else None
 
     def impasse(self, robot: int, target: int) -> str | None:
-        """In words, if no moves of the others would let it get there."""
+        """Returns an explanation if no moves of the others would let a robot get to a target, or else None."""
         found, network = self.obstacle(robot, target), self.paths.network
         if not found or self.clearing.moves_for({robot: network.members[target]}, self.pinned) is not None:
             return None

@@ -9,44 +9,44 @@ import numpy as np
 from muster.arithmetic import Array
 from muster.kernels.compiled import entry, fmax, inner, records, routine, scramble, signed, uniform
 from muster.kernels.structs import Struct
-from muster.planning.traffic.bookings import STEP, TOUCHING, Bookings, free_from, free_until, mark_holders
+from muster.planning.traffic.bookings import OVERLAP_TOLERANCE, STEP, Bookings, free_from, free_until, mark_holders
 
 MOST_LABELS = 1 << 19
 ANYWHERE = -1
-NUDGE = 1e-6  # of a time: enough to tell equal ways apart, and too little to prefer a slower one
+TIE_BREAK = 1e-6  # a relative change in time that breaks ties, but is too small to prefer a slower way
 
 ARC = records(time="f8", length="f8", goal="i4", lane="i4")  # the time is at a speed of 1
-# The robot has to be at a `target` for the `lead`, and then from a start in its window on for the `duration`.
+# The robot has to be at the `target` for the time `lead`, then start within the window, and stay for the `duration`.
 GOAL = records(
     earliest="f8",
     latest="f8",
     lead="f8",
     duration="f8",
     target="i8",
-    is_last="?",  # it has to be able to stay there for ever
-    start="f8",  # these two are the answer
-    step="i8",
+    is_last="?",  # whether the robot has to be able to stay there for ever
+    start="f8",  # an output: the time at which the goal starts
+    step="i8",  # an output: the step of the path at which the goal is met
 )
 LABEL = records(
-    time="f8",  # at which it could go on
-    until="f8",  # the end of its interval
-    key="f8",
-    entered="f8",  # or the start, if it has just met a goal
+    time="f8",  # the time from which the robot could go on
+    until="f8",  # the end of the safe interval
+    key="f8",  # the priority in the queue
+    entered="f8",  # when the robot set off toward the node or, if it has just met a goal, the goal's start
     moved="f8",  # the time in motion
     node="i4",
-    stage="i4",  # the number of goals that it has met
+    stage="i4",  # the number of goals met so far
     parent="i4",
-    arc="i4",  # by which it has come, or -1
+    arc="i4",  # the arc by which the robot has come, or -1
     is_beaten="?",
 )
 
 
 class Lanes(Struct):
-    """Those that some robots may use."""
+    """The graph of the lanes that some robots may use."""
 
     arcs: Array
-    arcs_from: Array  # [nodes + 1]
-    to_go: Array  # [targets, nodes] the time at a speed of 1
+    arcs_from: Array  # [nodes + 1] the offsets into `arcs`
+    to_go: Array  # [targets, nodes] the least time from a node to a target, at a speed of 1
 
 
 class Search(Struct):
@@ -54,12 +54,12 @@ class Search(Struct):
     labels: Array
     queue: Array  # a heap of labels
     slots: Array  # a hash table of labels, which holds their numbers plus `stamp`
-    steps: Array  # the answer
+    steps: Array  # the path that was found
     stream: Array
     robot: int = 0
     pace: float = 1.0
     drives_until: float = np.inf
-    count: int = 0  # of the labels
+    count: int = 0  # the number of labels
     queued: int = 0
     stamp: int = 1
 
@@ -71,7 +71,10 @@ class Search(Struct):
 
 @entry
 def find_path(search: Search, lanes: Lanes, goals: Array, node: int, time: float) -> int:
-    """From a node that the robot holds at that time. Gives the number of steps with that first one, or 0."""
+    """Searches from a node that the robot holds at `time`.
+
+    Returns the number of steps, including the one at that node, or 0 if there is no path.
+    """
     search.stamp += search.count
     search.count = search.queued = 0
     until = free_until(search.bookings, search.robot, node, time)
@@ -81,7 +84,7 @@ def find_path(search: Search, lanes: Lanes, goals: Array, node: int, time: float
         label = search.labels[number]
         if label.stage == len(goals):
             return _write_steps(search, lanes, goals, number)
-        if label.arc >= 0 and label.until < np.inf:  # the next interval of that node has its turn only now
+        if label.arc >= 0 and label.until < np.inf:  # the node's next safe interval is expanded only at this point
             _drive(search, lanes, goals, label.parent, label.arc, label.until)
         if not label.is_beaten:
             _try_the_goal(search, lanes, goals, number)
@@ -101,22 +104,26 @@ def _try_the_goal(search: Search, lanes: Lanes, goals: Array, number: int) -> No
     goal = goals[label.stage]
     start = fmax(label.time + goal.lead, goal.earliest)
     ends = np.inf if goal.is_last else start + goal.duration
-    if _to_go(search, lanes, goal.target, label.node) == 0 and start <= goal.latest and ends <= label.until + TOUCHING:
+    if (
+        _to_go(search, lanes, goal.target, label.node) == 0
+        and start <= goal.latest
+        and ends <= label.until + OVERLAP_TOLERANCE
+    ):
         _offer(search, lanes, goals, label.node, label.stage + 1, start + goal.duration, label.until, start, number, -1)
 
 
 @routine
 def _drive(search: Search, lanes: Lanes, goals: Array, parent: int, number: int, sets_off: float) -> None:
-    """Along an arc, into the first interval from then on that no label has reached sooner."""
+    """Follows an arc into the first safe interval from `sets_off` on that no label has reached sooner."""
     bookings, robot, label, arc = search.bookings, search.robot, search.labels[parent], lanes.arcs[number]
     takes, goal = arc.time * search.pace, goals[label.stage]
     to_go = _to_go(search, lanes, goal.target, arc.goal)
-    leaves_by = label.until + TOUCHING - (bookings.headway if bookings.following else takes)
+    leaves_by = label.until + OVERLAP_TOLERANCE - (bookings.headway if bookings.following else takes)
     while sets_off < np.inf and to_go < np.inf:
         node_is_free = free_from(bookings, robot, arc.goal, sets_off, takes)
         sets_off = free_from(bookings, robot, arc.lane, node_is_free, takes)
         arrives = sets_off + takes
-        if sets_off > leaves_by or arrives > search.drives_until or arrives + to_go > goal.latest + TOUCHING:
+        if sets_off > leaves_by or arrives > search.drives_until or arrives + to_go > goal.latest + OVERLAP_TOLERANCE:
             return
         if sets_off == node_is_free and sets_off < np.inf:
             until = free_until(bookings, robot, arc.goal, sets_off)
@@ -138,11 +145,11 @@ def _offer(
     parent: int,
     arc: int,
 ) -> bool:
-    """Says whether it is a new label."""
+    """Adds a label and returns True, unless another label reaches the same interval at least as soon."""
     slot = _slot_of(search, node, stage, until)
     if search.slots[slot] >= search.stamp:
         rival = search.labels[search.slots[slot] - search.stamp]
-        if rival.time <= time + TOUCHING:
+        if rival.time <= time + OVERLAP_TOLERANCE:
             return False
         rival.is_beaten = True
     if search.count == MOST_LABELS:
@@ -156,7 +163,7 @@ def _offer(
     if stage < len(goals):
         to_go = _to_go(search, lanes, goals[stage].target, node)
         chance = uniform(search.stream) * (time - entered) if arc >= 0 else 0.0
-        label.key = fmax(time + to_go, goals[stage].earliest) + NUDGE * (2 * to_go + label.moved + chance / 2)
+        label.key = fmax(time + to_go, goals[stage].earliest) + TIE_BREAK * (2 * to_go + label.moved + chance / 2)
     search.slots[slot] = search.stamp + search.count
     _push(search, search.count)
     search.count += 1
@@ -165,12 +172,12 @@ def _offer(
 
 @entry
 def mark_those_in_the_way(search: Search, lanes: Lanes, node: int, target: int, time: float, marks: Array) -> None:
-    """The robots that hold some node of a quickest way, just when this one would want it."""
+    """Sets `marks` for the robots that hold some node of a quickest way just when this robot would want it."""
     while 0 < lanes.to_go[target, node] < np.inf:
         chosen, lowest = 0, np.inf
         for number in range(lanes.arcs_from[node], lanes.arcs_from[node + 1]):
             arc = lanes.arcs[number]
-            key = lanes.to_go[target, arc.goal] + arc.time * (1 + NUDGE * uniform(search.stream))
+            key = lanes.to_go[target, arc.goal] + arc.time * (1 + TIE_BREAK * uniform(search.stream))
             if key < lowest:
                 chosen, lowest = number, key
         takes = lanes.arcs[chosen].time * search.pace
@@ -181,7 +188,7 @@ def mark_those_in_the_way(search: Search, lanes: Lanes, node: int, target: int, 
 
 @inner
 def _slot_of(search: Search, node: int, stage: int, until: float) -> int:
-    """The one that has that interval, or else a free one."""
+    """Returns the slot of the hash table that has this interval's label, or else a free slot."""
     ticks = np.uint64(until * 1024) if until < 1e15 else np.uint64(0)
     bits = scramble(np.uint64(node) + (np.uint64(stage) << np.uint64(20)) + (ticks << np.uint64(32)))
     slot = signed(bits & np.uint64(len(search.slots) - 1))

@@ -1,12 +1,12 @@
-"""The search says who does what, and the paths say what that really takes. If they differ, the search tries again."""
+"""Alternates the search, which decides who does what, with path finding, until the paths leave no task out."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from muster.kernels.clock import working_time
 from muster.planning.budget import Budget, Watch
-from muster.planning.traffic.allowances import Detour, Shown, with_scarce_places
-from muster.planning.traffic.driven import Driven, Driving
+from muster.planning.traffic.allowances import Shown, TaskChange, with_scarce_places
+from muster.planning.traffic.driven import PathPlanner, RoutedPlan
 from muster.planning.traffic.polishing import Polishing
 from muster.problems.schedule.entries import ScheduleTask
 from muster.problems.schedule.history import History
@@ -15,12 +15,12 @@ from muster.problems.schedule.plan import SchedulePlan
 
 # Shares of the budget: for the first search, and for each further one. The rest is for the paths.
 FIRST_SHARE, LATER_SHARE = 0.6, 0.07
-# Of time and of travel, as shares, in the rounds after one that has had to leave tasks out.
+# The margins on time and travel, as shares, for the successive rounds after one that has had to leave tasks out.
 MARGINS = (0.05, 0.15, 0.35, 0.8)
-FOR_BATTERIES = 0.03  # of travel, in the first round
+BATTERY_MARGIN = 0.03  # the margin on travel that every round has, including the first
 MOST_ROUNDS = 12
-GRACE = 2.0  # seconds beyond those that the search may take, since a plan without paths is none
-CHANGES_FOR_AN_ITERATION = 0.2
+GRACE = 2.0  # the seconds allowed beyond the search's own, since a plan without paths is useless
+CHANGES_FOR_AN_ITERATION = 0.2  # the changes that polishing tries for each iteration of the budget
 
 Allocate = Callable[[History, Budget], SchedulePlan]
 
@@ -28,9 +28,10 @@ Allocate = Callable[[History, Budget], SchedulePlan]
 def plan_with_paths(
     past: History, old: SchedulePlan | None, budget: Budget, seed: int, allocate: Allocate
 ) -> SchedulePlan:
+    """Returns the best plan with paths from several rounds of `allocate`, after polishing its paths."""
     watch = Watch(budget).allow_for(len(past.tasks))
-    driving = Driving(past, standing_nodes(past, old), seed, lambda: _is_long_over(watch))
-    best = min(_rounds(driving, watch, allocate), key=lambda driven: driven.rank)
+    planner = PathPlanner(past, standing_nodes(past, old), seed, lambda: _is_far_over_budget(watch))
+    best = min(_rounds(planner, watch, allocate), key=lambda driven: driven.rank)
 
     def should_stop(changes: int) -> bool:
         if budget.iterations is None:
@@ -38,28 +39,28 @@ def plan_with_paths(
         return changes >= CHANGES_FOR_AN_ITERATION * budget.iterations or watch.should_stop()
 
     Polishing(best.routing, seed).run(should_stop)
-    polished, faults = driving.written(best.routing, best.plan)
+    polished, faults = planner.written(best.routing, best.plan)
     plan = best.plan if faults or polished.cost > best.plan.cost else polished
     return plan.model_copy(update={"working_day": True, "lower_bound": None, "gap": None, "proved_optimal": None})
 
 
-def _is_long_over(watch: Watch) -> bool:
+def _is_far_over_budget(watch: Watch) -> bool:
     budget = watch.budget
     return budget.iterations is None and watch.seconds > 2 * budget.seconds + watch.gives_up_after + GRACE
 
 
-def _rounds(driving: Driving, watch: Watch, allocate: Allocate) -> Iterator[Driven]:
-    """Each goes on from the routes of the last.
+def _rounds(planner: PathPlanner, watch: Watch, allocate: Allocate) -> Iterator[RoutedPlan]:
+    """Yields a routed plan for each round of the search, which starts from the routes of the round before.
 
-    It bars the ways that were blocked, or else has wider margins, or else puts the tasks that were missed elsewhere.
+    A further round bars the ways that were blocked, or else has wider margins, or else changes the missed tasks.
     """
-    past, shown, margins = with_scarce_places(driving.past), Shown({}, 0.0, FOR_BATTERIES), iter(MARGINS)
+    past, shown, margins = with_scarce_places(planner.past), Shown({}, 0.0, BATTERY_MARGIN), iter(MARGINS)
     seconds, detours = FIRST_SHARE * watch.budget.seconds - watch.seconds, iter((_by_others, _sooner, _later))
-    first: tuple[SchedulePlan, Driven] | None = None  # since the last way was barred
+    first: tuple[SchedulePlan, RoutedPlan] | None = None  # the first round since a way was last barred
     for _ in range(MOST_ROUNDS):
         allocation = allocate(shown.of(past), replace(watch.budget, seconds=seconds, began=working_time()))
         reasons = shown.true_reasons(past, allocation.unassigned)
-        yield (driven := driving.of(allocation.model_copy(update={"unassigned": reasons})))
+        yield (driven := planner.of(allocation.model_copy(update={"unassigned": reasons})))
         is_whole = not driven.missed and not (first and driven.rank[0] >= first[1].rank[0] > 0)
         if is_whole or watch.should_stop() or watch.is_out_of_time(GRACE):
             return
@@ -68,11 +69,13 @@ def _rounds(driving: Driving, watch: Watch, allocate: Allocate) -> Iterator[Driv
         if len(blocked) > len(shown.blocked):
             shown, first = shown._replace(blocked=blocked), None
         elif margin := next(margins, None):
-            shown = Shown(blocked, margin, margin + FOR_BATTERIES)
+            shown = Shown(blocked, margin, margin + BATTERY_MARGIN)
         elif detour := next(detours, None):
             allocation, missed = first[0], first[1].missed
-            changes = {name: Detour(detour(past.tasks[name], allocation), miss.words) for name, miss in missed.items()}
-            shown = Shown(blocked, MARGINS[0], MARGINS[0] + FOR_BATTERIES, changes)
+            changes = {
+                name: TaskChange(detour(past.tasks[name], allocation), miss.words) for name, miss in missed.items()
+            }
+            shown = Shown(blocked, MARGINS[0], MARGINS[0] + BATTERY_MARGIN, changes)
         else:
             return
         past = past.with_plan(past.plan.model_copy(update={"routes": allocation.routes}))
@@ -80,13 +83,15 @@ def _rounds(driving: Driving, watch: Watch, allocate: Allocate) -> Iterator[Driv
 
 
 def _by_others(task: ScheduleTask, allocation: SchedulePlan) -> dict[str, object]:
+    """Returns the fields that bar the first member of a task's team from it, unless the task is pinned."""
     return {} if task.robots else {"barred": (*task.barred, *allocation.teams()[task.name][:1])}
 
 
 def _sooner(task: ScheduleTask, allocation: SchedulePlan) -> dict[str, object]:
+    """Returns the fields that make a task start at most halfway between its opening and its planned start."""
     return {"latest_start": min((task.opens + allocation.starts()[task.name]) / 2, task.closes)}
 
 
 def _later(task: ScheduleTask, allocation: SchedulePlan) -> dict[str, object]:
-    """After all the rest, as far as its window lets it."""
+    """Returns the fields that put a task after all the rest, as far as its window allows."""
     return {"release": min(max(task.opens, allocation.makespan), task.closes)}

@@ -10,12 +10,12 @@ from muster.arithmetic import Array
 from muster.planning.traffic.bookings import IN_ITS_ZONE, ITSELF, NEAR
 from muster.problems.schedule.lanes.network import Network
 
-ROUNDING = 1e-10  # robots whose radii add up to a gap just fit
+ROUNDING = 1e-10  # a tolerance, so that robots whose radii add up to a gap just fit
 
 
 @lru_cache(4)
 def near_spots(network: Network, reach: float) -> tuple[Array, Array]:
-    """As `Bookings` has them. `reach` is twice the largest radius."""
+    """Returns the arrays `near` and `near_from` of `Bookings`. `reach` is twice the largest radius."""
     count = len(network.names) + len(network.roads)
     zones: dict[str, set[int]] = {}
     for lane, road in zip(network.layout.lanes, network.road_of_lane.tolist()):
@@ -31,7 +31,7 @@ def near_spots(network: Network, reach: float) -> tuple[Array, Array]:
 
 
 def _close_pairs(network: Network, reach: float) -> tuple[Array, Array]:
-    """With their gaps. Each spot is a segment here, and a node one of no length."""
+    """Returns the pairs of spots closer than `reach`, and their gaps. A node counts as a segment of no length."""
     ends = np.r_[np.arange(len(network.names)).repeat(2).reshape(-1, 2), network.roads]
     a, b = network.points[ends[:, 0]], network.points[ends[:, 1]]
     lengths = np.hypot(*(a - b).T)
@@ -47,7 +47,7 @@ def _close_pairs(network: Network, reach: float) -> tuple[Array, Array]:
 
 
 def _gaps(a: Array, b: Array, c: Array, d: Array) -> Array:
-    """Between the segments from `a` to `b`, and those from `c` to `d`."""
+    """Returns the distances between the segments from `a` to `b` and those from `c` to `d`."""
 
     def side(origin: Array, goal: Array, point: Array) -> Array:
         (x, y), (across, up) = (goal - origin).T, (point - origin).T

@@ -1,4 +1,4 @@
-"""On a live day, only the order of visits is kept of some paths (Hoenig et al., 2019). Their times are made anew."""
+"""Retimes paths on a live day, keeping only the order in which robots visit each spot (Hoenig et al., 2019)."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from muster.arithmetic import Array
 from muster.kernels.compiled import entry, fmax, records
 from muster.planning.traffic.bookings import Bookings, change_holds, cleared_at, mark_holders
 
-# Of a step: the time on the lane to it, and then a wait until `earliest` and for the `stay` after that.
+# The timing of a step: the robot `takes` a time on the lane to it, waits until `earliest`, and then for the `stay`.
 TIMING = records(takes="f8", earliest="f8", stay="f8", robot="i8")
 
 
@@ -31,6 +31,6 @@ def retime(bookings: Bookings, steps: Array, timings: Array, order: Array, lasts
 
 @entry
 def mark_those_before(bookings: Bookings, robot: int, steps: Array, number: int, marks: Array) -> None:
-    """The robots that have to be out of the way before this one may take that step."""
+    """Sets `marks` for the robots that have to be out of the way before this one may take the step `number`."""
     for spot in (steps[number].node, steps[number].lane):
         mark_holders(bookings, robot, spot, 0.0, steps[number].entered, marks)

@@ -1,4 +1,4 @@
-"""The paths of all robots. They never break the rule of the road, and each ends where its robot can stay for ever."""
+"""The paths of all robots. They never conflict, and each ends where its robot can stay for ever."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -19,7 +19,7 @@ from muster.problems.schedule.lanes.network import LaneWays, Network
 
 
 class Goal(NamedTuple):
-    """As `GOAL`. The target is a node, a station, or `ANYWHERE`."""
+    """A goal of a path, with the fields of `intervals.GOAL`. The target is a node, a station, or `ANYWHERE`."""
 
     target: int
     earliest: float = 0.0
@@ -37,14 +37,14 @@ class Cut(NamedTuple):
 
 
 class Found(NamedTuple):
-    """Another rest for a path."""
+    """A new continuation of a path, which is not booked yet."""
 
-    steps: Array  # from the cut on
+    steps: Array  # the steps from the cut on
     meetings: list[Cut]  # for each goal, its step in the whole path and its start
 
 
 class Paths:
-    """Robots go by their numbers."""
+    """One booked path for each robot. Robots are identified by their numbers."""
 
     def __init__(
         self,
@@ -56,7 +56,7 @@ class Paths:
         seed: int = 0,
         spent: "Paths | None" = None,
     ) -> None:
-        """The robots stand on these `nodes`. It may use the memory of paths that are `spent`."""
+        """The robots start on these `nodes`. The memory of `spent` paths, which are no longer needed, is reused."""
         self.network, self.robots, self.ways = network, robots, ways
         radii, stream = np.array([robot.radius for robot in robots], float), np.array([seed], np.uint64)
         near = near_spots(network, 2 * float(radii.max()))
@@ -72,7 +72,7 @@ class Paths:
             self._book(robot, 0, True)
 
     def close(self, closures: Mapping[tuple[str, str], float], now: float) -> None:
-        """Takes the ends of each lane that is out, with the time at which it is back."""
+        """Books the closed lanes. `closures` maps the two ends of each to the time at which it reopens."""
         for ends, until in closures.items():
             if until > now:
                 lane = len(self.network.names) + self.network.road_between(*ends)
@@ -88,19 +88,19 @@ class Paths:
         return int(self.steps[robot]["node"][step])
 
     def names_on(self, robot: int) -> tuple[str, ...]:
-        """The nodes of its path."""
+        """Returns the names of the nodes on a robot's path."""
         return tuple(self.network.names[node] for node in self.steps[robot]["node"].tolist())
 
     def end_of(self, robot: int) -> Cut:
         return Cut(len(self.steps[robot]) - 1, float(self.steps[robot]["arrive"][-1]))
 
     def time_to(self, robot: int, node: int, target: int) -> float:
-        """If no other robot were about."""
+        """Returns a robot's travel time from a node to a target, if there were no other robots."""
         self.ways[robot].fill([target])
         return float(self.ways[robot].to_go[target, node]) / self.robots[robot].speed
 
     def find(self, robot: int, cut: Cut, goals: Sequence[Goal], drives_until: float = math.inf) -> Found | None:
-        """The quickest way through these goals, of which the last must be one `is_last`. It books nothing."""
+        """Returns the quickest way through the goals without booking it, or None. The last goal must be `is_last`."""
         table = np.array([(*goal[1:5], goal.target, goal.is_last, 0.0, 0) for goal in goals], GOAL)
         self.ways[robot].fill(goal.target for goal in goals if goal.target != ANYWHERE)
         search, lanes = self._search_for(robot, drives_until), _lanes_of(self.ways[robot])
@@ -112,31 +112,31 @@ class Paths:
         return Found(steps, [*map(Cut, (table["step"] + cut.step).tolist(), table["start"].tolist())])
 
     def take(self, robot: int, step: int, steps: Array) -> None:
-        """These are its path from that step on. No other robot may hold anything in their way."""
+        """Replaces a robot's path from `step` on with `steps`. No other robot may hold anything in their way."""
         self._book(robot, step, False)
         self.steps[robot] = np.concatenate([self.steps[robot][:step], steps], dtype=STEP)
         self._book(robot, step, True)
 
     def extend(self, robot: int, cut: Cut, goals: Sequence[Goal], drives_until: float = math.inf) -> list[Cut] | None:
-        """As `find` and `take`. Gives the meetings."""
+        """Finds a way through the goals and books it. Returns where and when each goal is met, or None."""
         if found := self.find(robot, cut, goals, drives_until):
             self.take(robot, cut.step, found.steps)
         return found.meetings if found else None
 
     def lift(self, robot: int, cut: Cut) -> None:
-        """It vanishes at the cut, so that others can go first. It must then get a path again."""
+        """Takes a robot off the layout at the cut, so that others can go first. It must then get a path again."""
         stub = self.steps[robot][cut.step : cut.step + 1].copy()
         stub["leave"] = cut.time
         self.take(robot, cut.step, stub)
 
     def later(self, robot: int, cut: Cut, time: float) -> Cut:
-        """Where its path has it by then, or else the node that it is bound for."""
+        """Returns the cut at which a robot is at `time` or, if it is on a lane then, at its next node."""
         steps = self.steps[robot]
         step = max(int(steps["leave"].searchsorted(time)), cut.step)
         return cut if time <= cut.time else Cut(step, max(time, float(steps["arrive"][step])))
 
     def in_the_way(self, robot: int, cut: Cut, target: int) -> list[int]:
-        """The robots that it would meet, if it went straight there."""
+        """Returns the robots that this one would meet, if it went straight to a target."""
         marks = np.zeros(len(self.robots) + 1, bool)
         self.ways[robot].fill([target])
         lanes, node = _lanes_of(self.ways[robot]), self.node_at(robot, cut.step)
@@ -144,13 +144,16 @@ class Paths:
         return np.flatnonzero(marks[:-1]).tolist()
 
     def before(self, robot: int, step: int) -> list[int]:
-        """The robots that come before it at a step. One more than the last stands for the closing of its lane."""
+        """Returns the robots that come before this one at a step. The number `len(robots)` stands for a closed lane."""
         marks = np.zeros(len(self.robots) + 1, bool)
         mark_those_before(self.bookings, robot, self.steps[robot], step, marks)
         return np.flatnonzero(marks).tolist()
 
     def append(self, onward: Sequence[Array], timings: Sequence[Array]) -> None:
-        """Adds these steps to each path, in the order of their `entered`. Each has a timing, as has the one before."""
+        """Adds the `onward` steps to each path, and times them anew in the order of their `entered`.
+
+        A robot's `timings` have a row for its present last step, and one for each new step.
+        """
         steps = np.concatenate(
             [each for path, more in zip(self.steps, onward) for each in (path[-1:], more)], dtype=STEP
         )
@@ -168,7 +171,7 @@ class Paths:
         return search
 
     def restore(self, saved: Sequence[Array]) -> None:
-        """Takes an earlier copy of the list `steps`."""
+        """Goes back to an earlier copy of the list `steps`."""
         changed = [robot for robot, steps in enumerate(saved) if steps is not self.steps[robot]]
         for robot in changed:
             self._book(robot, 0, False)

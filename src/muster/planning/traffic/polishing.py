@@ -1,4 +1,7 @@
-"""Improves paths by large neighbourhoods (Li et al., 2021). A robot that is held up goes first, and others after it."""
+"""Improves paths by large neighbourhood search (Li et al., 2021).
+
+Each change replans a robot that is held up first, and then some of the robots that were in its way.
+"""
 
 import math
 from collections.abc import Callable, Sequence
@@ -15,17 +18,17 @@ from muster.planning.traffic.stops import Meeting
 from muster.problems.schedule.rules.duty import minds_duty
 from muster.problems.schedule.visits import Visit
 
-MOST_OTHERS = 4  # that give way in one change
-PATIENCE = 150  # changes in vain for each robot, after which it stops
-SLIGHT = 1e-3  # the weight of time and travel that the objective does not price, as a share of what it does
+MOST_OTHERS = 4  # the most robots that give way in one change
+PATIENCE = 150  # the failed changes in a row, per robot, after which the search stops
+TIE_BREAK_WEIGHT = 1e-3  # the relative weight of the time and travel that the objective does not price
 
 
 class Tally(NamedTuple):
-    """Of one robot."""
+    """The cost and the delays of one robot's path."""
 
     cost: float
-    home: float  # 0, if it has no say in the makespan
-    delays: Sequence[float]  # on the way to each of its meetings
+    home: float  # the time at which the robot is done, or 0 if it does not count for the makespan
+    delays: Sequence[float]  # the time lost on the way to each of its meetings
 
 
 class Polishing:
@@ -39,7 +42,10 @@ class Polishing:
         self.tallies = [self._tally(robot) for robot in range(len(self.meetings))]
 
     def run(self, should_stop: Callable[[int], bool]) -> None:
-        """First each robot by itself, which takes out the detours to parkings that were only a precaution."""
+        """Improves the paths in place.
+
+        Each robot is first replanned by itself, which removes the detours to parking nodes that were only a precaution.
+        """
         for robot in sorted(range(len(self.meetings)), key=lambda robot: -self.tallies[robot].home):
             self._change([robot], -math.inf)
         changes, in_vain = 0, 0
@@ -48,20 +54,20 @@ class Polishing:
             changes += 1
 
     def _choose(self) -> tuple[list[int], float] | None:
-        """A robot that is held up, with some that are in its way, and the time from which they are changed."""
+        """Draws a robot that is held up and some that are in its way, with the time from which to replan them."""
         homes, delays = np.array([(each.home, sum(each.delays)) for each in self.tallies]).T
         pressing = np.exp((homes - homes.max()) / (2 * self.moment)) if self.weights.makespan else delays
         chances = (pressing + 0.02 * pressing.max()) * (delays > 1e-6 * self.moment)
         if not chances.any():
             return None
-        robot = self._drawn(chances)
-        number = self._drawn(np.array(self.tallies[robot].delays))
+        robot = self._draw_index(chances)
+        number = self._draw_index(np.array(self.tallies[robot].delays))
         cut, target = self._cut_before(robot, number), self.meetings[robot][number].goal.target
         others = [other for other in self.paths.in_the_way(robot, cut, target) if other not in self.floor.pinned]
         self.random.shuffle(others)
         return [robot, *others[: self.random.integers(MOST_OTHERS) + 1]], cut.time
 
-    def _drawn(self, chances: np.ndarray) -> int:
+    def _draw_index(self, chances: np.ndarray) -> int:
         return int(chances.cumsum().searchsorted(self.random.random() * chances.sum(), "right"))
 
     def _cut_before(self, robot: int, number: int) -> Cut:
@@ -71,7 +77,7 @@ class Polishing:
         return Cut(before.at.step, before.at.time + before.goal.duration)
 
     def _first_to_change(self, robot: int, time: float) -> int:
-        """The meeting that it is bound for then. Only its last shift can be changed."""
+        """Returns the index of the meeting that a robot is bound for at `time`. Only its last shift can be changed."""
         meetings = self.meetings[robot]
         for number, each in enumerate(meetings):
             if each.at.time + each.goal.duration > time and each.state is meetings[-1].state:
@@ -79,7 +85,7 @@ class Polishing:
         return len(meetings)
 
     def _change(self, robots: list[int], time: float) -> bool:
-        """Keeps it unless it is worse. Says whether it is better."""
+        """Replans the robots from `time` on, and keeps the result unless it is worse. Returns whether it is better."""
         paths, robots = self.paths, [robot for robot in robots if self.floor.hours[robot]]
         steps, meetings, tallies, energy = list(paths.steps), list(self.meetings), list(self.tallies), self._energy()
         firsts = {robot: self._first_to_change(robot, time) for robot in robots}
@@ -96,7 +102,7 @@ class Polishing:
         return False
 
     def _departure(self, robot: int, first: int) -> Cut:
-        """A duty must not begin sooner than it did."""
+        """Returns the cut from which a robot is replanned. A duty must not begin sooner than it did."""
         cut, meetings = self._cut_before(robot, first), self.meetings[robot]
         if first == len(meetings):
             return cut
@@ -127,7 +133,7 @@ class Polishing:
     def _tally(self, robot: int) -> Tally:
         weights, meetings, steps = self.weights, self.meetings[robot], self.paths.steps[robot]
         nodes, speed, to_go = steps["node"], self.paths.robots[robot].speed, self.paths.ways[robot].to_go
-        cost = (weights.travel + SLIGHT * self.of_time / speed) * float(steps["length"].sum())
+        cost = (weights.travel + TIE_BREAK_WEIGHT * self.of_time / speed) * float(steps["length"].sum())
         delays, cut = [], self._cut_before(robot, 0) if meetings else Cut(0, 0.0)
         for each in meetings:
             goal, start = each.goal, each.at.time
@@ -140,18 +146,21 @@ class Polishing:
                 cost += task.weight * (weights.response * start + weights.lateness * task.lateness(start))
                 cost += weights.max_lateness * task.lateness(start)
         home = cut.time if any(each.entry for each in meetings) else 0.0
-        cost += (weights.duty + 10 * SLIGHT * self.of_time) * home
+        cost += (weights.duty + 10 * TIE_BREAK_WEIGHT * self.of_time) * home
         return Tally(
             cost + weights.overtime * (meetings[-1].state.robot.overtime_at(home) if home else 0), home, delays
         )
 
     def _energy(self) -> float:
-        """The makespan is smoothed, so that it counts when one of several last robots gets sooner."""
+        """Returns the value to minimise.
+
+        The makespan is smoothed, so that it counts when one of several last robots finishes sooner.
+        """
         last = max(each.home for each in self.tallies)
         crowd = sum(math.exp((each.home - last) / self.moment) for each in self.tallies)
         return sum(each.cost for each in self.tallies) + self.weights.makespan * (last + self.moment * math.log(crowd))
 
 
 def _lengths(steps: np.ndarray, meetings: list[Meeting]) -> list[float]:
-    """Of the way to each meeting, and on to the end."""
+    """Returns the length of the way to each meeting, and from the last one to the end of the path."""
     return np.diff(steps["length"].cumsum()[[0, *(each.at.step for each in meetings), -1]]).tolist()

@@ -1,4 +1,4 @@
-"""The plugs and the resources that stops take, as the paths give them their times."""
+"""Books the plugs and resources that stops use, at the times that their paths give them."""
 
 import math
 from collections.abc import Mapping
@@ -8,7 +8,7 @@ from muster.problems.schedule.fields import Station
 from muster.problems.schedule.history import History
 from muster.problems.schedule.rules.batteries import Charger
 
-Pool = tuple[str, str]  # a sort and a name, as an `out` has them
+Pool = tuple[str, str]  # "charger" or "resource" and its name, as in an `out` event
 Needs = Mapping[Pool, float]
 
 
@@ -37,7 +37,7 @@ class Pools:
             self.holds[pool].append((start, finish, count))
 
     def free_from(self, needs: Needs, start: float, duration: float) -> float:
-        """The first time from then on at which all of these can be had for so long."""
+        """Returns the first time from `start` on at which all the needs can be met for `duration`."""
         while duration and start < math.inf:
             later = max((self._wait(pool, count, start, duration) for pool, count in needs.items()), default=start)
             if later == start:
@@ -46,7 +46,7 @@ class Pools:
         return start
 
     def _wait(self, pool: Pool, count: float, start: float, duration: float) -> float:
-        """Until the first of those that are in its way is over."""
+        """Returns `start` if a pool has room for the whole duration, or else the first end of a hold in the way."""
         rivals = [hold for hold in self.holds[pool] if is_late(hold[1], start) and is_late(start + duration, hold[0])]
         for moment in (start, *(begins for begins, _, _ in rivals if begins > start)):
             present = [(ends, held) for begins, ends, held in rivals if begins <= moment and is_late(ends, moment)]

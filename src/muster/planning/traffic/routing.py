@@ -20,12 +20,12 @@ from muster.problems.schedule.timetable import Passage, Timetable
 from muster.problems.schedule.travel import Place
 from muster.problems.schedule.visits import Entry, Rest, Visit
 
-RETRIES = 8  # at a start that a window or a resource does not allow
+RETRIES = 8  # the attempts to find a start that the windows and the resources allow
 
 
 class Routing:
     def __init__(self, times: Timetable, floor: Floor) -> None:
-        """Takes a plan without paths. The robots of the floor are in the order of its states."""
+        """`times` is the timetable of a plan without paths. The floor's robots are in the order of its states."""
         self.times, self.past, self.floor, self.pools = times, times.past, floor, Pools(times.past)
         self.numbers = {name: number for number, name in enumerate(self.past.states)}
         self.targets = floor.paths.network.targets
@@ -38,7 +38,7 @@ class Routing:
         self._linked = {name for task, lag in lags if not self._is_implied(task, lag) for name in (task.name, lag.task)}
 
     def _is_implied(self, task: ScheduleTask, lag: Lag) -> bool:
-        """By the order of one robot's route."""
+        """Whether a lag holds anyway, by the order of the tasks in their shared route."""
         is_one_robot = self.times.teams.get(lag.task) == self.times.teams.get(task.name)
         return is_one_robot and not lag.min and lag.max is None
 
@@ -48,15 +48,16 @@ class Routing:
             if leg.task and is_out_of_time():
                 self.missed[leg.task.name] = Miss("time ran out before it had a path; give more `seconds`")
             elif leg.task:
-                self._do(leg.task, stop)
+                self._route_task(leg.task, stop)
             elif leg.station:
-                self._call(state, passage)
+                self._route_call(state, passage)
             else:
                 self._go_home(state, passage)
         self._come_back_home()
         return self
 
-    def _do(self, task: ScheduleTask, stop: Stop) -> None:
+    def _route_task(self, task: ScheduleTask, stop: Stop) -> None:
+        """Sends a task's team to it, or records in `missed` why that fails."""
         if lacking := [name for name in task.predecessors if name not in self.spans]:
             self.missed[task.name] = Miss(f"it comes after {lacking[0]!r}, which is left out")
             return
@@ -92,17 +93,22 @@ class Routing:
         is_fixed = len(stop.members) > 1 or bool(needs or ended) or task.name in self._linked
         for state, passage in stop.members:
             window = (start, start) if is_fixed else _window_around(task, start, opens, goal.latest)
-            self._note(state, passage.leg.breaks, sent[state], Visit(task=task.name), start, finish - start, window)
+            self._record_meetings(
+                state, passage.leg.breaks, sent[state], Visit(task=task.name), start, finish - start, window
+            )
             if ended:
-                self._note(state, (), ended[1][state], None, finish, 0.0, (finish, finish))
+                self._record_meetings(state, (), ended[1][state], None, finish, 0.0, (finish, finish))
 
     def _with_their_breaks(
         self, members: list[tuple[StartState, Passage]], finish: float
     ) -> list[tuple[StartState, Passage]]:
-        """Traffic may put a stop off so far that a break has to come before it, and then not where it was planned."""
+        """Revises the breaks before a stop, adding those that cannot wait until `finish` and dropping those taken.
+
+        Traffic may delay a stop so much that a break planned for later has to come before it.
+        """
 
         def revised(state: StartState, passage: Passage) -> Passage:
-            taken = {each.entry.name for each in self._of(state) if isinstance(each.entry, Rest)}
+            taken = {each.entry.name for each in self._meetings_of(state) if isinstance(each.entry, Rest)}
             planned = {pause.name: pause for pause in passage.leg.breaks}
             due = {pause.name: pause for pause in state.breaks if is_late(finish, pause.latest_start)}
             breaks = [pause for name, pause in (planned | due | planned).items() if name not in taken]
@@ -114,7 +120,7 @@ class Routing:
         return self.past.atlas.site(task), self.past.atlas.exit(task)
 
     def _window(self, task: ScheduleTask, stop: Stop) -> tuple[float, float]:
-        """A start that was put off on purpose is kept."""
+        """Returns a task's earliest and latest start. A start that the plan put off on purpose is kept."""
         opens, closes = self.past.window(task)
         for lag in task.lags:
             start, finish = self.spans[lag.task]
@@ -122,7 +128,9 @@ class Routing:
             opens, closes = max(opens, start + least), min(closes, start + most)
         if task.is_required and (limit := self.past.scenario.limit) is not None:
             closes = min(closes, limit - task.duration)
-        is_first = any(minds_duty(self.past.scenario, state) and not self._of(state) for state, _ in stop.members)
+        is_first = any(
+            minds_duty(self.past.scenario, state) and not self._meetings_of(state) for state, _ in stop.members
+        )
         is_promised = self.past.plan.former.move_weight and task.name in self.past.plan.former.starts
         if task.name in self._punctual or is_first:
             opens = max(opens, min(stop.planned, closes))
@@ -138,7 +146,7 @@ class Routing:
     def _meet(
         self, members: list[tuple[StartState, Passage]], goal: Goal, admit: Callable[[float], float]
     ) -> tuple[float, dict[StartState, Sent]] | None:
-        """Gives the start, and how each has come."""
+        """Brings the members to a goal. Returns the start time and how each has come, or None if that fails."""
         floor, restore = self.floor, self.floor.saved()
         robots = {self.numbers[state.robot.name]: (state, passage) for state, passage in members}
         hours = {robot: self._hours(state) for robot, (state, _) in robots.items()}
@@ -167,7 +175,7 @@ class Routing:
         return {robot: sent for robot in plans if (sent := self.floor.send(robot, plans[robot], hours[robot]))}
 
     def _disperse(self, team: dict[int, Sent], finish: float) -> None:
-        """The last to come is the first that can leave."""
+        """Parks the members of a team after their task. The last to come is the first that can leave."""
         for robot in team if len(team) > 1 else ():
             self.floor.cuts[robot] = Cut(team[robot].meetings[-1].step, finish)
         for robot in reversed(team) if len(team) > 1 else ():
@@ -178,7 +186,7 @@ class Routing:
         return state.free, math.inf if ends is None or self.past.plan.now is not None else ends + leeway(ends) / 2
 
     def _plans(self, robot: int, breaks: Sequence[Break], goal: Goal) -> Plans:
-        """Breaks are best taken on a parking. Else they are taken at the goal, or wherever the robot is."""
+        """Returns the ways to take breaks before a goal: best on a parking node, else at the goal, else anywhere."""
         if not breaks:
             return [[goal]]
         near = self.floor.paths.node_at(robot, self.floor.cuts[robot].step) if goal.target == ANYWHERE else goal.target
@@ -188,10 +196,10 @@ class Routing:
             for target in targets
         ]
 
-    def _of(self, state: StartState) -> list[Meeting]:
+    def _meetings_of(self, state: StartState) -> list[Meeting]:
         return [each for each in self.meetings[self.numbers[state.robot.name]] if each.state is state]
 
-    def _note(
+    def _record_meetings(
         self,
         state: StartState,
         breaks: Sequence[Break],
@@ -201,13 +209,15 @@ class Routing:
         lasts: float,
         window: tuple[float, float],
     ) -> None:
+        """Records a robot's meetings for a stop, and for the breaks before it."""
         meetings = self.meetings[self.numbers[state.robot.name]]
         for pause, goal, at in zip(breaks, sent.goals, sent.meetings):
             meetings.append(Meeting(goal, at, state, Rest(name=pause.name), pause.duration))
         goal = sent.goals[-1]._replace(earliest=window[0], latest=window[1], is_last=False)
         meetings.append(Meeting(goal, Cut(sent.meetings[-1].step, start), state, entry, lasts))
 
-    def _call(self, state: StartState, passage: Passage) -> None:
+    def _route_call(self, state: StartState, passage: Passage) -> None:
+        """Sends a robot to a charger or a depot, or records in `stranded` why that fails."""
         [(_, passage)] = self._with_their_breaks([(state, passage)], -math.inf)
         station, stay = passage.leg.station, passage.finish - passage.start
         assert station and passage.leg.call
@@ -224,11 +234,11 @@ class Routing:
         is_scarce = any(self.pools.rooms[pool] < room or pool[0] == "resource" for pool in needs)
         is_fixed = is_scarce or self.past.day.closures
         window = (start, start) if is_fixed else (goal.earliest, goal.latest)
-        self._note(state, passage.leg.breaks, sent[state], passage.leg.call, start, stay, window)
+        self._record_meetings(state, passage.leg.breaks, sent[state], passage.leg.call, start, stay, window)
 
     def _go_home(self, state: StartState, passage: Passage) -> None:
-        """It may be owed more breaks than were planned, if it comes later."""
-        floor, robot, done = self.floor, self.numbers[state.robot.name], self._of(state)
+        """Sends a robot to its end. If it arrives later than planned, it may be owed more breaks."""
+        floor, robot, done = self.floor, self.numbers[state.robot.name], self._meetings_of(state)
         taken = {each.entry.name for each in done if isinstance(each.entry, Rest)}
         untaken = [pause for pause in state.breaks if pause.name not in taken]
         count = sum(pause.name not in taken for pause in passage.leg.breaks)
@@ -240,20 +250,20 @@ class Routing:
             home = sent.meetings[-1].time
             if not ((done or state.used) and any(is_late(home, pause.latest_start) for pause in untaken[count:])):
                 latest = min([self._hours(state)[1], *(pause.latest_start for pause in untaken[count:])])
-                self._note(state, untaken[:count], sent, None, home, 0.0, (0.0, max(latest, home)))
+                self._record_meetings(state, untaken[:count], sent, None, home, 0.0, (0.0, max(latest, home)))
                 return
             restore()
             count += 1
         self.stranded.setdefault(state, self._miss([(state, passage)], target, None, self._hours(state)[1]))
 
     def _come_back_home(self) -> None:
-        """Those that have given way since they got there."""
+        """Sends the robots home again that have given way since they got there."""
         for robot, nodes in enumerate(self.floor.homes):
             if nodes and self.floor.paths.node_at(robot) not in nodes and robot not in self.floor.pinned:
                 self.floor.move(robot, nodes[0])
 
     def _miss(self, members: list[tuple[StartState, Passage]], target: int, stop: Site | None, closes: float) -> Miss:
-        """Of a stop, or of the way home."""
+        """Explains why the members could not get to a stop or, if `stop` is None, to their end."""
         for name in (state.robot.name for state, _ in members if target != ANYWHERE):
             if words := self.floor.impasse(self.numbers[name], target):
                 return Miss(words, (name, self.floor.paths.network.target_names[target]))
@@ -264,11 +274,11 @@ class Routing:
 
 
 def _at_work(passage: Passage) -> Passage:
-    """For the way during a task, on which there is no break and no setting up."""
+    """Returns the passage for the way during a task, which has no break and no setup."""
     return passage._replace(leg=passage.leg._replace(breaks=[], added=0.0))
 
 
 def _window_around(task: ScheduleTask, start: float, opens: float, closes: float) -> tuple[float, float]:
-    """Of several windows, only the one that this start is in."""
+    """Narrows the span from `opens` to `closes` to the one of a task's windows that `start` is in."""
     own = next(((a, b) for a, b in task.windows if a <= start and not is_late(start, b)), (opens, closes))
     return max(own[0], opens), max(min(own[1], closes), start)

@@ -15,10 +15,10 @@ from muster.problems.schedule.visits import Entry
 class Meeting:
     """A goal that a robot's path meets."""
 
-    goal: Goal  # with all the leeway that it has while the other robots' times stay as they are
+    goal: Goal  # the goal, with the widest window that leaves the other robots' times as they are
     at: Cut
     state: StartState
-    entry: Entry | None = None  # without its times; none for the end of a shift or of a carry
+    entry: Entry | None = None  # the plan's entry without its times; None for the end of a shift or of a carry
     lasts: float = 0.0
 
 
@@ -34,12 +34,12 @@ class Miss:
 class Stop:
     """A task with its team, or one robot's call or way home."""
 
-    planned: float
+    planned: float  # the start time in the plan without paths
     members: list[tuple[StartState, Passage]]
 
 
 def in_order(times: Timetable) -> Iterator[Stop]:
-    """By their planned times, with each after all that it has to follow."""
+    """Yields the stops in the order of their planned times, but each after all that it has to follow."""
     stops: dict[object, Stop] = {}
     sorter: graphlib.TopologicalSorter[Stop] = graphlib.TopologicalSorter()
     for states in times.past.shifts.values():

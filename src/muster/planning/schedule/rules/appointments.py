@@ -1,4 +1,4 @@
-"""A time that falls between two windows of a task moves on to the next."""
+"""Tasks with several time windows. A start that falls between two windows moves on to the next."""
 
 import numpy as np
 
@@ -8,11 +8,11 @@ from muster.kernels.structs import Struct
 from muster.planning.schedule.instance import Instance, Lists
 from muster.planning.schedule.roster import Roster
 
-WINDOW = records(opens="f8", closes="f8")  # for a start
+WINDOW = records(opens="f8", closes="f8")  # an interval in which a task may start
 
 
 class Appointments(Struct):
-    windows: Lists  # of each stop that has several, in order
+    windows: Lists  # the windows of each stop in order; empty unless the stop has several
 
     @staticmethod
     def of(roster: Roster, instance: Instance) -> "Appointments":
@@ -29,7 +29,7 @@ def exist(rule: Appointments) -> bool:
 
 @routine
 def next_start(rule: Appointments, stop: int, time: float) -> float:
-    """The same time, if it is past the last window."""
+    """Returns the first allowed start at or after `time`, or `time` itself if it is past the last window."""
     for index in range(rule.windows.bounds[stop], rule.windows.bounds[stop + 1]):
         if time <= rule.windows.entries[index].closes:
             return fmax(time, rule.windows.entries[index].opens)
@@ -38,7 +38,7 @@ def next_start(rule: Appointments, stop: int, time: float) -> float:
 
 @routine
 def last_start(rule: Appointments, stop: int, time: float) -> float:
-    """The latest that is no later than this."""
+    """Returns the last allowed start at or before `time`, or `time` itself if it is before the first window."""
     latest = time
     for index in range(rule.windows.bounds[stop], rule.windows.bounds[stop + 1]):
         if rule.windows.entries[index].opens <= time + 1e-12 * abs(time):
@@ -48,7 +48,7 @@ def last_start(rule: Appointments, stop: int, time: float) -> float:
 
 @routine
 def window_closes(rule: Appointments, stop: int, start: float) -> float:
-    """That of a start."""
+    """Returns the end of the first window that has not closed by `start`, or infinity if there is none."""
     for index in range(rule.windows.bounds[stop], rule.windows.bounds[stop + 1]):
         if start <= rule.windows.entries[index].closes:
             return rule.windows.entries[index].closes

@@ -13,15 +13,15 @@ from muster.planning.schedule.rules.carries import carried
 from muster.planning.schedule.stations import calls
 from muster.planning.schedule.stations.table import Stations
 
-# Charges count from the reserve. Until it is first charged, a robot may `dip` so far below that.
+# Charges are measured from the reserve. Until a robot is first charged, it may go below the reserve by `dip`.
 BATTERY = records(full="f8", charge="f8", dip="f8", per_distance="f8", per_carrying="f8", per_work="f8")
 
 
 class Batteries(Struct):
     table: Array  # [R]
     exist: bool
-    ways_back: Array  # [sorts, stops] from the end of a route with that last stop to the nearest charger
-    sorts: Array  # [R] the row of each. The first row is all 0.
+    ways_back: Array  # [sorts, stops] the distance to the nearest charger from the end of a route, by its last stop
+    sorts: Array  # [R] each robot's row in `ways_back`, whose first row is all 0
 
     @staticmethod
     def of(roster: Roster, instance: Instance, stations: Stations) -> "Batteries":
@@ -34,7 +34,7 @@ class Batteries(Struct):
         exist = any(state.robot.battery for state in roster.states)
         return Batteries(np.array(rows, BATTERY), exist, *_ways_back(roster, instance, stations))
 
-    def likeness(self) -> list[object]:
+    def twin_keys(self) -> list[object]:
         return [*zip(self.table[["full", "per_distance", "per_carrying", "per_work"]].tolist(), self.sorts.tolist())]
 
 
@@ -55,7 +55,7 @@ def _ways_back(roster: Roster, instance: Instance, stations: Stations) -> tuple[
 
 @inner
 def use_for_the_way_back(rule: Batteries, robot: int, last_stop: int) -> float:
-    """What it has to have left at the end of its route."""
+    """Returns the charge that a robot must have left at the end of its route, to reach a charger."""
     return rule.table[robot].per_distance * rule.ways_back[rule.sorts[robot], last_stop]
 
 
@@ -67,7 +67,7 @@ def use_at(rule: Batteries, routes: Routes, robot: int, stop: int) -> float:
 
 @inner
 def admits_more(rule: Batteries, routes: Routes, robot: int, length: float, carry: float, work: float) -> bool:
-    """Whether a battery has enough for so much more, without any charging."""
+    """Whether a battery lasts for its route plus this much travel, carrying and work, without any charging."""
     battery, route = rule.table[robot], routes.robots[robot]
     use = battery.per_distance * (route.length - route.carried + length) + battery.per_work * (route.work + work)
     return use + battery.per_carrying * (route.carried + carry) <= battery.charge + battery.dip + TOLERANCE / 2
@@ -75,6 +75,7 @@ def admits_more(rule: Batteries, routes: Routes, robot: int, length: float, carr
 
 @routine
 def admits(rule: Batteries, stations: Stations, routes: Routes, robot: int) -> bool:
+    """Whether a battery lasts for its route, with the calls that the route has."""
     battery = rule.table[robot]
     charge, lowest = battery.charge, -battery.dip - TOLERANCE / 2
     visit, way_back = first_visit(routes, robot), 0.0
@@ -98,7 +99,7 @@ def admits(rule: Batteries, stations: Stations, routes: Routes, robot: int) -> b
 
 @routine
 def detour_to_charge(stations: Stations, instance: Instance, robot: int, origin: int, goal: int) -> float:
-    """The shortest between two places, or 0 if it has no charger."""
+    """Returns the shortest detour by a charger between two places, or 0 if the robot can reach no charger."""
     roads, profile = instance.roads, instance.robots[robot].profile
     shortest = np.inf
     for number, station in enumerate(stations.table):

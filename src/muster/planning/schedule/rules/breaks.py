@@ -25,8 +25,8 @@ BREAK = records(duration="f8", release="f8", latest_start="f8", home_by="f8")
 
 
 class Breaks(Struct):
-    table: Array
-    first: Array  # [R + 1] where each robot's begin
+    table: Array  # the breaks of all robots, robot by robot
+    first: Array  # [R + 1] the row of each robot's first break
 
     @staticmethod
     def of(roster: Roster) -> "Breaks":
@@ -45,18 +45,18 @@ class Breaks(Struct):
     def counts(self) -> Array:
         return np.diff(self.first)
 
-    def likeness(self) -> list[tuple[float, ...]]:
+    def twin_keys(self) -> list[tuple[float, ...]]:
         return [tuple(self.of_robot(robot)["latest_start"].tolist()) for robot in range(len(self.counts))]
 
 
 def hides_plans(roster: Roster) -> bool:
-    """Planners keep a robot's breaks in one order."""
+    """Whether some robot could take its breaks in another order, which no planner tries."""
     return any(could_swap(state.breaks) for state in roster.states)
 
 
 @routine
 def cross(rule: Breaks, side: int, arc: Arc, leaves: float) -> float:
-    """When a robot that leaves one end of an arc can start at the other."""
+    """Returns when a robot that leaves one end of an arc can start at the other."""
     first = rule.first[arc.robot] + arc.first_phase
     last = rule.first[arc.robot] + arc.last_phase
     if side == TAIL:
@@ -64,17 +64,17 @@ def cross(rule: Breaks, side: int, arc: Arc, leaves: float) -> float:
             leaves += rule.table[number].duration
         return leaves + arc.travel
     if not arc.leads_home:
-        return _taking(rule, first, last, side, arc.travel, leaves)
+        return _arrival_with_breaks(rule, first, last, side, arc.travel, leaves)
     # The robot takes some number of them, and is home in time to be spared the next.
     soonest = np.inf
     for spared in range(first, last + 1):
         home_by = rule.table[spared].home_by if spared < last else np.inf
         if side == EARLIEST:
-            time = _taking(rule, first, spared, side, arc.travel, leaves)
+            time = _arrival_with_breaks(rule, first, spared, side, arc.travel, leaves)
             is_possible = time <= home_by
         else:
             home_by = fmin(home_by, -leaves)
-            time = _taking(rule, first, spared, side, arc.travel, -home_by)
+            time = _arrival_with_breaks(rule, first, spared, side, arc.travel, -home_by)
             is_possible = spared == first or _soonest_end(rule.table[spared - 1]) <= home_by
         if is_possible:
             soonest = fmin(soonest, time)
@@ -87,8 +87,11 @@ def _soonest_end(pause: Record) -> float:
 
 
 @inner
-def _taking(rule: Breaks, first: int, last: int, side: int, travel: float, time: float) -> float:
-    """Each break begins as soon as it may, and the robot travels on while it waits for that."""
+def _arrival_with_breaks(rule: Breaks, first: int, last: int, side: int, travel: float, time: float) -> float:
+    """Returns the arrival time on a leg with the breaks from `first` up to, but not including, `last`.
+
+    Each break begins as soon as it may, and the robot travels on while it waits for that.
+    """
     for step in range(last - first):
         pause = rule.table[first + step if side == EARLIEST else last - 1 - step]
         opens = pause.release if side == EARLIEST else -(pause.latest_start + pause.duration)
@@ -100,7 +103,7 @@ def _taking(rule: Breaks, first: int, last: int, side: int, travel: float, time:
 
 @inner
 def latest_departure(rule: Breaks, arc: Arc, start: float) -> float:
-    """On a robot's first leg, whose breaks begin as soon as they may."""
+    """Returns the latest departure on a robot's first leg to arrive by `start`. Breaks begin as soon as they may."""
     time, travel = start, arc.travel
     for phase in range(arc.last_phase - 1, -1, -1):
         pause = rule.table[rule.first[arc.robot] + phase]
@@ -121,7 +124,10 @@ def admits(rule: Breaks, arc: Arc, leaves: float) -> bool:
 
 @routine
 def move_one(rule: Breaks, routes: Routes, robot: int, stream: Array) -> int:
-    """To the other side of a task that it is next to, if its window seems to allow that. Gives that visit, or -1."""
+    """Moves a random break to the other side of an adjacent task, if its window seems to allow that.
+
+    Returns the visit at that task, or -1 if nothing has moved.
+    """
     count = rule.first[robot + 1] - rule.first[robot]
     if count == 0:
         return -1

@@ -7,7 +7,7 @@ from muster.planning.schedule.roads import distance
 
 @inner
 def carried(instance: Instance, robot: int, task: int) -> float:
-    """How far a robot moves during a task."""
+    """Returns how far a robot moves during a task."""
     job = instance.stops[task]
     if job.place == job.exit:
         return 0.0

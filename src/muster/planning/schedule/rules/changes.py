@@ -1,4 +1,4 @@
-"""A task costs if it loses the team that it had in the plan to start from, or moves far from its start there."""
+"""The cost of changing the plan to start from: a task gets another team, or its start moves far."""
 
 import numpy as np
 
@@ -11,22 +11,23 @@ from muster.planning.schedule.routes import EARLIEST, LATEST, Routes, is_planned
 from muster.planning.schedule.rules.ties import count_crew
 from muster.problems.schedule.rules.changes import dearest_move, forced_size
 
-# By default a changed team costs so many short trips and typical tasks on the makespan or, if that is more, prizes.
+# By default a changed team costs this many short trips plus this many typical tasks on the makespan or, if that is
+# more, this many typical prizes.
 CHANGE_IN_TRIPS, CHANGE_IN_TASKS, CHANGE_IN_PRIZES = 4.0, 0.25, 1.5
-MOVE_IN_CHANGES = 0.5
-SCALE_IN_TOLERANCES = 4  # with a clock, a move of an hour costs the weight
+MOVE_IN_CHANGES = 0.5  # the default cost of a moved start, relative to that of a changed team
+SCALE_IN_TOLERANCES = 4  # the default `move_scale`, in tolerances; with a clock, that is an hour
 
 
 class Changes(Struct):
     weight: float
-    former: Lists  # the team of each task
-    settled: float  # a team that has lost a member changes in every plan
+    former: Lists  # the former team of each task
+    settled: float  # the cost of the forced moves, and of the teams that have lost a member and so must change
     move_weight: float
-    move_scale: float  # a move of this length costs the weight. If it is 0, any does.
-    earliest: Array  # of each stop: a start before this costs,
-    latest: Array  # and so does one after this
-    forced: Array  # the cost of the move that no plan can spare a stop, which is `settled`
-    dearest: Array  # the most that a further move costs
+    move_scale: float  # the size of a move that costs `move_weight`; if it is 0, every move costs that
+    earliest: Array  # the earliest start of each stop that does not count as a move
+    latest: Array  # the latest start of each stop that does not count as a move
+    forced: Array  # the cost of each stop's unavoidable move, which is part of `settled`
+    dearest: Array  # the most that a further move of each stop costs
 
     @staticmethod
     def of(roster: Roster, instance: Instance, default_weight: float) -> "Changes":
@@ -59,7 +60,10 @@ class Changes(Struct):
         )
 
     def floors(self, routes: Routes) -> dict[int, float]:
-        """Later starts for the tasks that have only moved since they could start sooner. Each has room for its own."""
+        """Returns later starts for the tasks that count as moved only because they could start sooner.
+
+        Each of these starts is feasible when taken by itself.
+        """
         count = routes.instance.task_count
         times, earliest = routes.stops["times"][:count], self.earliest[:count]
         floors = np.minimum((earliest + self.latest[:count]) / 2, -times[:, LATEST] - routes.stops["duration"][:count])
@@ -68,7 +72,10 @@ class Changes(Struct):
 
 
 def default_weight(trip: float, task: float, prize: float, typical_cost: float) -> float:
-    """It keeps most teams as they were. Takes the typical cost of each of those things."""
+    """Returns a price for a changed team that keeps most teams as they were.
+
+    The arguments are the typical costs of a trip, a task and a prize.
+    """
     weight = max(CHANGE_IN_TRIPS * trip + CHANGE_IN_TASKS * task, CHANGE_IN_PRIZES * prize)
     # Where neither time nor a prize is at stake, it only has to break ties.
     return float(f"{weight or typical_cost / 100:.2g}")
@@ -76,12 +83,13 @@ def default_weight(trip: float, task: float, prize: float, typical_cost: float) 
 
 @inner
 def at_stake(rule: Changes, task: int) -> float:
+    """Returns what changing a task's team would cost."""
     return rule.weight if rule.weight > 0 and size_of(rule.former, task) > 0 else 0.0
 
 
 @inner
 def cost_of_member(rule: Changes, instance: Instance, robot: int, task: int) -> float:
-    """A team pays it once, however many of its members are new."""
+    """Returns the price of a robot that is new to a task's team. A team pays it once, however many are new."""
     if at_stake(rule, task) == 0 or is_unit(instance, robot):
         return 0.0
     return 0.0 if is_listed(rule.former, task, owner_of(instance, robot)) else rule.weight

@@ -11,12 +11,12 @@ from muster.planning.schedule.routes import Routes, visits_at
 
 
 class Durations(Struct):
-    """Its arrays are empty if no duration depends on the team."""
+    """Each task's duration for each sort of robot. The arrays are empty if no duration depends on the team."""
 
     table: Array  # [T, sorts of robot]
-    sorts: Array  # [R]
+    sorts: Array  # [R] each robot's column in `table`
     longest: Array  # [T]
-    latest_starts: Array  # [T] a task's `closes` is for its longest duration
+    latest_starts: Array  # [T] the latest starts, needed because a task's `closes` assumes its longest duration
 
     @staticmethod
     def of(roster: Roster) -> "Durations":
@@ -34,7 +34,7 @@ class Durations(Struct):
         latest_starts = np.array([roster.latest(roster.past.window(task)[1]) for task in roster.tasks])
         return Durations(table, sorts, table.max(1), latest_starts)
 
-    def likeness(self, robots: int) -> list[int]:
+    def twin_keys(self, robots: int) -> list[int]:
         return self.sorts.tolist() or [0] * robots
 
 
@@ -62,14 +62,15 @@ def admits_start(rule: Durations, task: int, time: float) -> bool:
 
 
 @inner
-def take_the_longest(rule: Durations, routes: Routes, task: int) -> None:
-    """For a task that has no team yet. That rules out no start which some team would allow."""
+def set_to_longest(rule: Durations, routes: Routes, task: int) -> None:
+    """Gives a task without a team its longest duration, which rules out no start that some team would allow."""
     if vary(rule):
         routes.stops[task].duration = rule.longest[task]
 
 
 @routine
-def take_the_teams(rule: Durations, routes: Routes) -> None:
+def set_from_teams(rule: Durations, routes: Routes) -> None:
+    """Gives every task the duration of the slowest member of its team."""
     for task in range(len(rule.table)):
         duration = routes.instance.stops[task].duration
         for visit in visits_at(routes, task):

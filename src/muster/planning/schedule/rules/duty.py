@@ -12,15 +12,15 @@ from muster.planning.schedule.roster import Roster
 from muster.planning.schedule.routes import LATEST, Routes, first_visit, following, last_visit, start_time
 from muster.problems.schedule.rules.duty import most_duty
 
-IS_SUMMED = 2
+IS_SUMMED = 2  # this rule's bit in `Routes.is_summed`
 
 
 class Duty(Struct):
     weight: float
-    most: Array  # [R]
-    left_at: Array  # [R] infinite unless its duty has begun
-    since: Array  # [R] when it got to where it is
-    counts: bool  # it has a price or a limit
+    most: Array  # [R] the longest duty allowed
+    left_at: Array  # [R] when the duty began, or infinity if it has not
+    since: Array  # [R] when the robot got to where it is
+    counts: bool  # whether duty has a price or a limit
     settled: float
 
     @staticmethod
@@ -34,14 +34,14 @@ class Duty(Struct):
             settled += (state.idle_trip().ready if 0 < state.to_end < math.inf else state.since) - (state.left_at or 0)
         return Duty(weight, most, left_at, since, bool(weight or (most < np.inf).any()), weight * settled)
 
-    def likeness(self) -> list[float]:
+    def twin_keys(self) -> list[float]:
         return self.most.tolist()
 
 
 class BusyTimes(Struct):
-    """Along each route, without any waiting. They are summed when they are needed."""
+    """The cumulative travel and work time along each route, without waiting. It is summed when it is needed."""
 
-    before: Array  # [visits] until it leaves that one
+    before: Array  # [visits] the busy time until the robot leaves that visit
 
     @staticmethod
     def of(rule: Duty, instance: Instance) -> "BusyTimes":
@@ -55,7 +55,7 @@ def admits(rule: Duty, routes: Routes, robot: int) -> bool:
 
 @inner
 def of_route(rule: Duty, routes: Routes, robot: int, leaves: float) -> float:
-    """Takes its latest departure."""
+    """Returns the duty time of a route, given the latest departure `leaves`."""
     route, home = routes.robots[robot], start_time(routes, end_stop(routes.instance, robot))
     has_stops = route.tasks > 0 or route.calls > 0
     if rule.left_at[robot] < np.inf:
@@ -67,9 +67,10 @@ def of_route(rule: Duty, routes: Routes, robot: int, leaves: float) -> float:
 def estimate(
     rule: Duty, busy: BusyTimes, routes: Routes, gap: int, there: float, on: float, starts: tuple[float, float]
 ) -> tuple[float, float]:
-    """A robot's duty as it is, and with a task in a gap.
+    """Estimates a robot's duty as it is, and with a task inserted in a gap.
 
-    Takes the time to get `there`, that from its start `on` to the next stop, and its earliest and latest start.
+    `there` is the time to get to the task, and `on` the time from its start to the next stop. `starts` holds its
+    earliest and latest start.
     """
     robot, instance = routes.visits[gap].robot, routes.instance
     if not routes.is_summed[robot] & IS_SUMMED:

@@ -11,8 +11,8 @@ from muster.planning.schedule.roster import Roster
 
 
 class Eligibility(Struct):
-    table: Array  # [sorts of task, R]; empty, if anyone may do anything
-    sorts: Array  # [T]
+    table: Array  # [sorts of task, R] whether a robot is admitted; empty if anyone may do anything
+    sorts: Array  # [T] each task's row in `table`
 
     @staticmethod
     def of(roster: Roster) -> "Eligibility":
@@ -26,7 +26,7 @@ class Eligibility(Struct):
         return Eligibility(np.array(rows, bool).reshape(-1, len(roster.states)), np.array(sorts, np.uint32))
 
     def shared_by(self, groups: Sequence[Sequence[int]], is_real: Array) -> "Eligibility":
-        """The tasks of each group admit only the robots that all of them do."""
+        """Returns a copy in which the tasks of each group admit only the robots that all of them admit."""
         if not (len(self.table) and groups):
             return self
         sorts, rows, numbers = self.sorts.tolist(), list(self.table), dict[object, int]()
@@ -45,7 +45,7 @@ class Eligibility(Struct):
     def allows_one(self, robot: int, task: int) -> bool:
         return not len(self.sorts) or bool(self.table[self.sorts[task], robot])
 
-    def likeness(self) -> list[bytes]:
+    def twin_keys(self) -> list[bytes]:
         return [column.tobytes() for column in self.table.T]
 
 
@@ -56,7 +56,7 @@ def admits(rule: Eligibility, robot: int, task: int) -> bool:
 
 @inner
 def is_choosy(rule: Eligibility, task: int) -> bool:
-    """Whether most robots may not serve it."""
+    """Whether fewer than a quarter of the robots may serve a task."""
     admitted = 0
     for robot in range(rule.table.shape[1] if len(rule.sorts) else 0):
         admitted += rule.table[rule.sorts[task], robot]

@@ -12,7 +12,7 @@ from muster.planning.schedule.routes import Routes, has_no_work, is_unused
 
 class Fleet(Struct):
     weight: float
-    fees: Array  # [R] nothing for a robot that has worked already
+    fees: Array  # [R] the fixed cost, which is 0 for a robot that has worked already
     settled: float
 
     @staticmethod
@@ -22,15 +22,15 @@ class Fleet(Struct):
         return Fleet(weight, np.array(fees, float), weight * sum(state.used for state in present.values()))
 
 
-def fewest_conceivable(instance: Instance, is_planned: Array) -> int:
-    """The routes that these tasks would take, if there were no travel."""
+def fewest_routes(instance: Instance, is_planned: Array) -> int:
+    """Returns the number of routes that the planned tasks would need if there were no travel."""
     longest = (instance.ends["closes"] - instance.starts["opens"]).max()
     return max(int(np.ceil(instance.tasks["duration"][is_planned].sum() / max(longest, 1e-300))), 1)
 
 
 @inner
 def cost_of_route(rule: Fleet, routes: Routes, robot: int) -> float:
-    """The first shift pays for all."""
+    """Returns a robot's fee if any of its shifts is used. The fee is charged to the first shift alone."""
     is_used = False
     for shift in shifts_of(routes.instance, robot):
         is_used |= not is_unused(routes, shift)

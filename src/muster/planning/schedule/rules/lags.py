@@ -1,4 +1,4 @@
-"""Lags become links between stops, along which the timing passes delays on."""
+"""Lags become links between stops, along which delays are propagated."""
 
 import math
 
@@ -20,7 +20,7 @@ from muster.planning.schedule.routes import (
     is_planned,
 )
 
-# `later` starts at least and at most so long after `earlier` has finished, if that takes its shortest duration.
+# `later` starts between `least` and `most` after `earlier` has finished, if that takes its shortest duration.
 LAG = records(earlier="u4", later="u4", least="f8", most="f8", from_start="?")
 
 
@@ -29,7 +29,7 @@ class Lags(Struct):
 
     @staticmethod
     def of(roster: Roster) -> "Lags":
-        """Those from a task that has begun are part of the later task's window."""
+        """Collects the lags between open tasks. A lag from a task that has begun is part of the later task's window."""
         rows = set()
         for later, task in enumerate(roster.tasks):
             for lag in (lag for lag in task.lags[: len(task.after)] if lag.task in roster.task_numbers):
@@ -39,7 +39,10 @@ class Lags(Struct):
         return Lags(np.array(sorted(rows), LAG))
 
     def links(self, stops: Array, durations_vary: bool) -> Lists:
-        """A lag's most is a link in the other direction: the earlier task cannot start too long before the later."""
+        """Returns the links of each stop.
+
+        A lag's maximum is a link in the other direction: the earlier task cannot start too long before the later.
+        """
         lags = self.table
         bounded = lags[np.isfinite(lags["most"])]
         both_durations = stops["duration"][bounded["earlier"]] + stops["duration"][bounded["later"]]
@@ -56,7 +59,7 @@ class Lags(Struct):
 
 
 def order(roster: Roster) -> Array:
-    """Of the tasks, with each after those that it follows."""
+    """Returns the tasks in an order in which each comes after its predecessors."""
     scenario, numbers = roster.scenario, roster.task_numbers
     if not any(task.predecessors for task in roster.tasks):
         return np.arange(len(roster.tasks), dtype=np.uint32)
@@ -66,7 +69,7 @@ def order(roster: Roster) -> Array:
 
 @inner
 def missing_predecessor(routes: Routes, task: int) -> int:
-    """-1 if there is none."""
+    """Returns a predecessor of a task that is not planned, or -1 if there is none."""
     for index in links_of(routes.instance, task, BACKWARD):
         link = routes.instance.links.entries[index]
         if link.orders and not is_planned(routes, link.other):

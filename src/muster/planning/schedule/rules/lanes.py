@@ -1,11 +1,11 @@
-"""On a layout, a team is no larger than its station. `planning/traffic` keeps the rule of the road."""
+"""On a layout, a team has no more robots than its station has nodes. `planning/traffic` avoids collisions."""
 
 from muster.planning.schedule.roster import Roster
 from muster.problems.scenario import MAX_ROBOTS
 
 
 def most_seats(roster: Roster) -> list[int] | int:
-    """For each task: for robots, and for the units of the resources that it holds."""
+    """Returns the largest team that each task has room for, counting robots and the units of its resources."""
     layout, scarce = roster.scenario.layout, {name for name, _ in roster.units}
     if layout is None:
         return 2 * MAX_ROBOTS

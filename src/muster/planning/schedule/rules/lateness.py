@@ -1,4 +1,4 @@
-"""A start after a task's due time costs, and the latest of all costs again."""
+"""The cost of starts after their due times: the weighted sum of all lateness, and the worst lateness."""
 
 import math
 
@@ -21,10 +21,10 @@ from muster.planning.schedule.routes import (
 class Lateness(Struct):
     weight: float
     worst_weight: float
-    dues: Array  # of each stop
-    prices: Array  # of each stop: the weight, times its own
-    settled: float  # the cost of the sum, for the tasks that have begun
-    settled_worst: float
+    dues: Array  # the due time of each stop
+    prices: Array  # each stop's price per unit of lateness: the objective's weight times the task's
+    settled: float  # the cost of the summed lateness of the tasks that have begun
+    settled_worst: float  # the worst lateness among the tasks that have begun
 
     @staticmethod
     def of(roster: Roster, instance: Instance) -> "Lateness":
@@ -41,7 +41,7 @@ class Lateness(Struct):
 
 
 class Prices(Struct):
-    free: float = 0.0  # the worst lateness costs only beyond this
+    free: float = 0.0  # the lateness up to which an insertion pays nothing for the worst lateness
 
 
 @inner
@@ -58,7 +58,7 @@ def cost_of_task(rule: Lateness, routes: Routes, task: int) -> float:
 
 @routine
 def worst(rule: Lateness, routes: Routes) -> float:
-    """0 if it costs nothing."""
+    """Returns the worst lateness of the plan, or 0 if that has no weight."""
     if rule.worst_weight == 0:
         return 0.0
     highest = rule.settled_worst

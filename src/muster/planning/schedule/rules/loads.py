@@ -16,17 +16,17 @@ from muster.problems.schedule.rules.loads import Amounts, by_kind, fewest_carrie
 
 # What a task does to one kind of goods. Those of a pair stay on board at a depot.
 GOODS = records(delivery="f8", pickup="f8", paired_on="f8", paired_off="f8", from_history="f8")
-# A robot and one kind of goods, when the plan begins. A stock of infinity is yet to be chosen.
+# What one robot has of one kind of goods when the plan begins. An infinite stock is one that is yet to be chosen.
 HOLD = records(capacity="f8", paired="f8", loose="f8", stock="f8")
-LEVEL = records(now="f8", peak_before="f8", peak_after="f8")  # on the leg that a visit begins
-IS_SUMMED = 1
+LEVEL = records(now="f8", peak_before="f8", peak_after="f8")  # the load on the leg that a visit begins
+IS_SUMMED = 1  # this rule's bit in `Routes.is_summed`
 
 
 class Loads(Struct):
     goods: Array  # [T, kinds]
     holds: Array  # [R, kinds]
-    most_carriers: Array  # [T] that it is worth sharing its goods among
-    reloads: Array  # [R] it may call at depots
+    most_carriers: Array  # [T] the most robots among which a task's goods are worth sharing
+    reloads: Array  # [R] whether the robot may call at depots
 
     @staticmethod
     def of(roster: Roster) -> "Loads":
@@ -63,7 +63,10 @@ class Loads(Struct):
         return np.maximum(self.goods["delivery"], self.goods["pickup"] + self.goods["paired_on"])
 
     def as_skills(self) -> tuple[Array, Array, Array]:
-        """Having room for a kind is a skill. Gives who has it, and the fewest and the most carriers of each task."""
+        """Treats having room for a kind of goods as a skill.
+
+        Returns which robots have it, and the fewest and the most carriers that each task needs.
+        """
         rooms, fewest, most = self.holds["capacity"], np.zeros(self.goods.shape), np.zeros(self.goods.shape)
         for kind, (room, amounts) in enumerate(zip(rooms.T, self.amounts.T)):
             for amount in np.unique(amounts[amounts > 0]):
@@ -73,7 +76,7 @@ class Loads(Struct):
                 )
         return (rooms > 0).astype(float), fewest, np.maximum(most, fewest)
 
-    def likeness(self) -> list[bytes]:
+    def twin_keys(self) -> list[bytes]:
         return [row["capacity"].tobytes() for row in self.holds]
 
 
@@ -82,7 +85,7 @@ def _row(amounts: Amounts, kinds: list[str]) -> list[float]:
 
 
 class Levels(Struct):
-    """Of a robot that reloads, they count only the goods of pairs. Each route's are summed when they are needed."""
+    """The loads along each route, summed when they are needed. For a robot that reloads, only goods of pairs count."""
 
     table: Array  # [visits, kinds]
     spare_stock: Array  # [R, kinds]
@@ -99,7 +102,7 @@ def exist(rule: Loads) -> bool:
 
 @inner
 def shares(rule: Loads, routes: Routes, visit: int, kind: int) -> tuple[float, float, float]:
-    """Of one member: what it delivers, what it picks up, and by how much the goods of pairs grow."""
+    """Returns what one member delivers at a visit, what it picks up, and by how much its goods of pairs grow."""
     task = routes.visits[visit].stop
     goods = rule.goods[task, kind]
     carriers = 1
@@ -146,7 +149,7 @@ def _sum(rule: Loads, levels: Levels, routes: Routes, robot: int) -> None:
 
 @routine
 def count_carriers(rule: Loads, levels: Levels, routes: Routes, gap: int, task: int) -> float:
-    """Among how many a task's goods have to be shared, if a robot is to take its part at a gap."""
+    """Returns among how many robots a task's goods must be shared, for the robot of a gap to take its part."""
     robot = routes.visits[gap].robot
     if not routes.is_summed[robot] & IS_SUMMED:
         _sum(rule, levels, routes, robot)
@@ -187,7 +190,7 @@ def has_room_beside(rule: Loads, levels: Levels, robot: int, visit: int, task: i
 
 @routine
 def admits(rule: Loads, stations: Stations, routes: Routes, robot: int, at_will: bool) -> bool:
-    """With the calls at depots that the route has or, `at_will`, with one on every leg."""
+    """Whether a route's loads fit, with the depot calls that it has or, if `at_will`, with a depot on every leg."""
     for kind in range(rule.goods.shape[1]):
         hold = rule.holds[robot, kind]
         # In a trip, the load is its whole stock, and what has come on board less what has been delivered.
@@ -222,7 +225,7 @@ def _has_a_depot(stations: Stations, routes: Routes, visit: int) -> bool:
 
 @routine
 def find_trips(rule: Loads, routes: Routes, robot: int, stops: Array, count: int, sums: Array) -> None:
-    """For each of a route's `stops`, its `trip`: the first position from which a trip could get there without a depot.
+    """Sets the `trip` of each of a route's `stops`: the first position from which it is reached without a depot.
 
     That is 0 for the trip that the robot begins with. `sums` is working space.
     """

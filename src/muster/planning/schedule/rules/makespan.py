@@ -13,13 +13,14 @@ from muster.planning.schedule.makespan_tuning import MakespanTuning
 from muster.planning.schedule.roster import Roster
 from muster.planning.schedule.routes import EARLIEST, TAIL, Routes, is_planned, is_unused, leaving, start_time
 
-PRICE_INERTIA = 0.8
-LARGE_FLEET = 20  # beyond it, one robot's time is worth ever less. Or else a few would do all the work.
+PRICE_INERTIA = 0.8  # the share of its old value that a scarcity keeps in an update
+# In larger fleets the price of one robot's time falls with their size, or a few robots would do all the work.
+LARGE_FLEET = 20
 
 
 class Makespan(Struct):
     weight: float
-    settled: float  # by what has happened, and by the robots that can do no more
+    settled: float  # the least makespan, given the history and the robots that can take no more work
 
     @staticmethod
     def of(roster: Roster) -> "Makespan":
@@ -30,27 +31,30 @@ class Makespan(Struct):
 
 
 def ending_by(rule: Makespan, routes: Routes) -> Instance:
-    """Their instance, in which no robot that works is home later than all are now. Others can stay unused."""
+    """Returns a copy of the instance in which working robots must be home by the makespan of these routes.
+
+    A robot that only becomes free after that can stay unused.
+    """
     instance = routes.instance.copy()
-    is_about = (routes.robots["length"] > 0) | (routes.robots["tasks"] > 0) | instance.robots["is_out"]
+    is_active = (routes.robots["length"] > 0) | (routes.robots["tasks"] > 0) | instance.robots["is_out"]
     homes = routes.stops["times"][-len(routes.robots) :, EARLIEST]
-    time = homes.max(where=is_about, initial=rule.settled)
+    time = homes.max(where=is_active, initial=rule.settled)
     limits = np.maximum(time + 1e-12 * (abs(time) + instance.units.time), instance.starts["opens"])
     instance.ends["closes"] = np.minimum(instance.ends["closes"], limits)
     return instance
 
 
 class Prices(Struct):
-    """Those of one iteration."""
+    """The makespan's prices for one iteration."""
 
     tuning: MakespanTuning
-    steers: bool  # or else only the makespan itself has a price
+    steers: bool  # whether the guiding prices apply; otherwise only the makespan itself has a price
     scarcities: Array  # [R] near 1 for the busiest species, and near 0 for an idle one
     loads: Array  # [species, 2] working space
-    target: float = 0.0  # a path costs as far as it goes beyond this,
-    reached: float = 0.0  # and beyond the makespan of the half-built plan
-    comfortable: float = 0.0
-    time: float = 0.0  # of the busiest robots
+    target: float = 0.0  # the makespan that insertions aim at
+    reached: float = 0.0  # the makespan of the half-built plan; a path pays for exceeding both this and `target`
+    comfortable: float = 0.0  # the length beyond which a path is penalised when twins swap
+    time: float = 0.0  # the price of the busiest robots' time
     slack: float = 0.0
     noise: float = 0.0
 
@@ -65,7 +69,7 @@ def counts(rule: Makespan) -> bool:
 
 
 @inner
-def _is_about(routes: Routes, robot: int) -> bool:
+def _is_active(routes: Routes, robot: int) -> bool:
     return routes.robots[robot].length > 0 or not is_unused(routes, robot)
 
 
@@ -76,24 +80,25 @@ def _busy_time(routes: Routes, robot: int) -> float:
 
 @routine
 def value(rule: Makespan, routes: Routes) -> float:
-    """0 if it costs nothing."""
+    """Returns the makespan, or 0 if it has no weight."""
     if not counts(rule):
         return 0.0
     makespan = rule.settled
     for robot in range(len(routes.robots)):
-        if _is_about(routes, robot):
+        if _is_active(routes, robot):
             makespan = fmax(makespan, start_time(routes, end_stop(routes.instance, robot)))
     return makespan
 
 
 @inner
 def path_through(routes: Routes, task: int) -> float:
+    """Returns the length in time of the longest path through a task."""
     return leaving(routes, EARLIEST, task) + routes.stops[task].times[TAIL]
 
 
 @routine
 def guidance(rule: Makespan, prices: Prices, routes: Routes) -> float:
-    """Weighted means of the robots' finishes, of their busy times, and of the paths through the tasks."""
+    """Returns the weighted means of the robots' finishes, of their busy times, and of the paths through the tasks."""
     if not (counts(rule) and prices.steers):
         return 0.0
     instance, tuning = routes.instance, prices.tuning
@@ -152,12 +157,12 @@ def cost_of_time(prices: Prices, robot: int, time: float) -> float:
 
 @inner
 def cost_of_leg(prices: Prices, routes: Routes, travel: float, path: float) -> float:
-    """When twins think of swapping."""
+    """Returns the price of a leg, for deciding whether twins should swap the rest of their routes."""
     excess = fmax(path - prices.comfortable, 0.0)
     return prices.time * (travel + prices.tuning.strain * excess * excess / routes.instance.units.time)
 
 
 @inner
 def is_critical(prices: Prices, routes: Routes, task: int) -> bool:
-    """Only a change on a longest path can shorten the plan."""
+    """Whether a task is on a longest path. Only a change there can shorten the plan."""
     return path_through(routes, task) > prices.reached - 1e-6 * routes.instance.units.time

@@ -1,4 +1,4 @@
-"""Being at its end after its `available_until` costs. How late it may be is part of its shift."""
+"""The cost of a robot reaching its end after its `available_until`. The limit on overtime is part of its shift."""
 
 import math
 
@@ -14,9 +14,9 @@ from muster.problems.schedule.states import StartState
 
 
 class Overtime(Struct):
-    weight: float  # 0 if nobody may work any
-    begins: Array  # of each stop: infinite, but at the end of a robot that may
-    if_it_stays: Array  # [R] what a robot has worked if it gets nothing more to do, and need not move
+    weight: float  # the price of overtime, or 0 if no robot may work any
+    begins: Array  # for each stop, when overtime begins; finite only at the end of a robot that may work some
+    if_it_stays: Array  # [R] a robot's overtime if it gets nothing more to do, and need not move
     settled: float
 
     @staticmethod

@@ -19,10 +19,10 @@ NONE = -1
 
 
 class Pairs(Struct):
-    """Its arrays are empty if there are none."""
+    """The pickups and deliveries that belong together. The arrays are empty if there are no pairs."""
 
-    pickups: Array  # [T] of each delivery
-    deliveries: Array  # [T] of each pickup
+    pickups: Array  # [T] the pickup of each delivery, or `NONE`
+    deliveries: Array  # [T] the delivery of each pickup, or `NONE`
 
     @staticmethod
     def of(roster: Roster) -> "Pairs":
@@ -35,7 +35,7 @@ class Pairs(Struct):
         return [(pickup, task) for task, pickup in enumerate(self.pickups.tolist()) if pickup != NONE]
 
     def narrow(self, tasks: Array) -> None:
-        """A delivery is not open before its pickup can be done."""
+        """Delays the opening of each delivery until its pickup can have finished."""
         for pickup, delivery in self.listed():
             tasks["opens"][delivery] = max(tasks["opens"][delivery], tasks["opens"][pickup] + tasks["duration"][pickup])
 
@@ -63,11 +63,6 @@ def pickup_of(rule: Pairs, task: int) -> int:
 @inner
 def delivery_of(rule: Pairs, task: int) -> int:
     return rule.deliveries[task] if exist(rule) else NONE
-
-
-@inner
-def is_paired(rule: Pairs, task: int) -> bool:
-    return pickup_of(rule, task) != NONE or delivery_of(rule, task) != NONE
 
 
 @inner

@@ -12,27 +12,27 @@ from muster.planning.schedule.roster import Roster
 
 
 class Pins(Struct):
-    teams: Lists  # of each task, by the first shifts of its robots
+    teams: Lists  # the pinned team of each task, as the numbers of its robots' first shifts
 
     @staticmethod
     def of(roster: Roster) -> "Pins":
         return Pins(roster.robot_lists(task.robots for task in roster.tasks))
 
-    def or_else(self, crews: Sequence[set[int]]) -> "Pins":
-        """A task that has no pin yet chooses among these robots alone."""
+    def with_default_teams(self, crews: Sequence[set[int]]) -> "Pins":
+        """Returns pins that also restrict each task without a pin to its robots in `crews`."""
         return Pins(Lists.of_numbers([self.teams.at(task) or sorted(crew) for task, crew in enumerate(crews)]))
 
     def allows(self, crews: Sequence[set[int]]) -> bool:
         pinned = np.flatnonzero(self.teams.sizes).tolist()
         return all(crews[task] in (set(), set(self.teams.at(task))) for task in pinned)
 
-    def likeness(self, robots: int) -> list[int]:
-        """A robot that is pinned to something is like no other."""
+    def twin_keys(self, robots: int) -> list[int]:
+        """Returns a key for each robot. A robot that is pinned to some task has no twin."""
         return np.where(np.isin(np.arange(robots), self.teams.entries), np.arange(robots), -1).tolist()
 
 
 def narrow(roster: Roster, tasks: Array) -> None:
-    """A task fits nowhere if one of its robots can do no more."""
+    """Gives a task an empty window if one of its pinned robots can take no more work."""
     for number, task in enumerate(roster.tasks):
         if task.robots and roster.numbers_of(task.robots) is None:
             tasks[["opens", "closes"]][number] = 0.0, -1.0

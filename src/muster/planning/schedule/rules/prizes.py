@@ -1,4 +1,4 @@
-"""Leaving a task out costs its prize. One without a prize counts as missing."""
+"""Leaving a task out costs its prize. A task without a prize is required, and counts as missing."""
 
 import math
 from collections.abc import Sequence
@@ -17,17 +17,17 @@ from muster.planning.schedule.routes import (
     is_planned,
 )
 
-HIGHEST_PRIZE = 40.0  # in typical costs; one that is higher only says that the task is all but required
+HIGHEST_PRIZE = 40.0  # the cap on the typical prize, in typical costs; more only means "all but required"
 
 
 class Prizes(Struct):
-    prizes: Array  # [T] infinite if it is required
-    worths: Array  # [T] with the prizes of the tasks that have to follow it
-    forfeits: Array  # [T] what leaving it out costs. Goods that are on board are required, whatever their prize.
+    prizes: Array  # [T] each task's prize, or infinity if it is required
+    worths: Array  # [T] each task's prize plus those of the tasks that depend on it
+    forfeits: Array  # [T] the cost of leaving a task out; delivering goods on board is required despite its prize
 
     @staticmethod
     def of(roster: Roster, instance: Instance, tied: Sequence[tuple[int, int]]) -> "Prizes":
-        """The second task of each `tied` pair needs the first, beside those that it has links from."""
+        """Builds the arrays. In each `tied` pair the second task depends on the first, as it does on a predecessor."""
         forfeits = np.array([task.prize or 0 for task in roster.tasks], float)
         prizes = np.where(
             [task.is_required or task.delivers in roster.past.starts for task in roster.tasks], np.inf, forfeits
@@ -47,7 +47,10 @@ class Prizes(Struct):
 
 
 def _worths(prizes: Array, instance: Instance, tied: Sequence[tuple[int, int]]) -> Array:
-    """A task that follows by two paths counts twice, so these are only upper limits."""
+    """Adds to each prize those of the tasks that depend on it.
+
+    A task that follows by two paths counts twice, so the results are upper bounds.
+    """
     worths = prizes.tolist()
     total = float(prizes.sum(where=prizes < math.inf))
     positions = instance.order.argsort().tolist()

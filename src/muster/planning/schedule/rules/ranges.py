@@ -12,7 +12,7 @@ from muster.problems.schedule.rules.ranges import range_left
 
 
 class Ranges(Struct):
-    left: Array  # [R]
+    left: Array  # [R] the distance that the real robot may still travel
 
     @staticmethod
     def of(roster: Roster) -> "Ranges":

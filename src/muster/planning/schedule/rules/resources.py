@@ -7,7 +7,7 @@ from muster.planning.schedule.roster import Roster
 
 
 def as_skills(roster: Roster) -> tuple[Array, Array]:
-    """What each robot holds and each task needs. A task that takes no time holds nothing."""
+    """Returns what each robot holds and each task needs of each resource. A task that takes no time needs none."""
     names = list(dict.fromkeys(resource for resource, _ in roster.units))
     held, needs = np.zeros((len(roster.states), len(names))), np.zeros((len(roster.tasks), len(names)))
     for column, name in enumerate(names):
@@ -16,6 +16,6 @@ def as_skills(roster: Roster) -> tuple[Array, Array]:
     return held, needs
 
 
-def never_travel(roster: Roster, robots: Array) -> None:
+def set_travel(roster: Roster, robots: Array) -> None:
     robots["odometer"][: len(roster.shifts)] = 1
     robots["pace"][len(roster.shifts) :] = 0

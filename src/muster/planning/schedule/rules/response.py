@@ -12,7 +12,7 @@ from muster.planning.schedule.routes import EARLIEST, Routes, is_planned, leavin
 
 class Response(Struct):
     weight: float
-    prices: Array  # of each stop
+    prices: Array  # each stop's price per unit of time
     releases: Array
     settled: float
 

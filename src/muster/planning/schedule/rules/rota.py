@@ -1,4 +1,4 @@
-"""Each shift of a robot is a robot of its own. The rules that are about the real one add its shifts up."""
+"""Each shift of a robot is planned as a robot of its own. Rules about the real robot add up its shifts."""
 
 import numpy as np
 
@@ -11,7 +11,7 @@ def number_shifts(roster: Roster, robots: Array) -> None:
     robots["shifts"] = np.bincount(robots["owner"])[robots["owner"]]
 
 
-def likeness(robots: Array) -> list[int]:
-    """One of several shifts is like no other, and nor is a unit of a resource."""
+def twin_keys(robots: Array) -> list[int]:
+    """Returns a key for each robot. A robot with several shifts has no twin, and nor has a unit of a resource."""
     is_apart = (robots["shifts"] > 1) | (robots["odometer"] == 0)
     return np.where(is_apart, np.arange(len(robots)), -1).tolist()

@@ -1,4 +1,4 @@
-"""A leg takes as much longer as the task that it leads to needs for setting up."""
+"""The setup time of a task is added to the leg that leads to it."""
 
 import math
 
@@ -9,13 +9,14 @@ from muster.kernels.compiled import fmax, inner, records
 from muster.kernels.structs import Struct
 from muster.planning.schedule.roster import Roster
 
-# Equal numbers stand for one place. A robot that leaves a stop for a task at its `exit` has the `head_start`.
+# `site` and `exit` number the places. If a robot's next task is at the `exit` of its stop, that task's setup is shorter
+# by the stop's `head_start`.
 SETUP = records(duration="f8", head_start="f8", site="i8", exit="i8")
 
 
 class Setups(Struct):
-    table: Array  # of each stop; empty if no task has any
-    has_short_cuts: bool  # a task may spare the next at its place more than it takes itself
+    table: Array  # a row for each stop; empty if no task has a setup
+    has_short_cuts: bool  # whether a task can save the next one at its place more time than it takes itself
 
     @staticmethod
     def of(roster: Roster) -> "Setups":

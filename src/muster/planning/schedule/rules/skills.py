@@ -1,4 +1,4 @@
-"""Who is of use to a task."""
+"""The skills that robots have and tasks need. Room for goods and units of resources count as skills too."""
 
 from collections.abc import Sequence
 
@@ -13,22 +13,22 @@ from muster.planning.skills import as_bits, largest_teams
 
 
 class Skills(Struct):
-    """Every robot has one more skill, being there, which a task needs for the size of its team."""
+    """The tables of skills and needs. Every robot has the extra skill of presence, which enforces team sizes."""
 
-    species: Array  # [R] equal for equal skills
+    species: Array  # [R] a number that is equal for robots with equal skills
     levels: Array  # [species, skills]
     needs: Array  # [T, skills]
     suffices: Array  # [T, species] whether one such robot meets the needs
-    skill_bits: Array  # [R]
-    need_bits: Array  # [T]
-    own_needs: Array  # [T, skills] without those of the tasks that share its team
-    most_needs: Array  # [T, skills] if the weakest robots carry its goods
-    presence: int  # the column for being there. Those before it are for carrying each kind of goods.
-    first_resource: int  # a column too
+    skill_bits: Array  # [R] each robot's skills as a bit mask
+    need_bits: Array  # [T] each task's needs as a bit mask
+    own_needs: Array  # [T, skills] the needs without those of the tasks that share the team
+    most_needs: Array  # [T, skills] the needs if the weakest robots carry the goods
+    presence: int  # the column of presence; those before it are for carrying each kind of goods
+    first_resource: int  # the column of the first resource
 
     @staticmethod
     def of(roster: Roster, carrying: tuple[Array, Array, Array], resources: tuple[Array, Array]) -> "Skills":
-        """Takes the `as_skills` of the loads and of the resources."""
+        """Builds the tables. `carrying` and `resources` come from the `as_skills` of those two rules."""
         held, own_needs = _tables(roster, has_goods=carrying[1].sum(1) > 0)
         held = np.c_[carrying[0], held]
         own_needs, most_needs = np.c_[carrying[1], own_needs], np.c_[carrying[2], own_needs]
@@ -62,7 +62,7 @@ class Skills(Struct):
 
     @property
     def held(self) -> Array:
-        """[R, skills]"""
+        """The level of each robot in each skill, as [R, skills]."""
         return self.levels[self.species]
 
     @property
@@ -71,7 +71,7 @@ class Skills(Struct):
         return bool((self.needs - self.held.sum(0) <= TOLERANCE).all())
 
     def without_sure_carriers(self) -> "Skills":
-        """Where every robot has room, any team has the one carrier that its task needs."""
+        """Drops a task's need for one carrier where every robot has room, since any team then meets it."""
         needs, kinds = self.needs.copy(), slice(self.presence)
         has_a_team = needs[:, self.presence : self.first_resource].any(1, keepdims=True)
         needs[:, kinds] *= ~(has_a_team & (needs[:, kinds] == 1) & self.levels[:, kinds].all(0))
@@ -81,7 +81,7 @@ class Skills(Struct):
         return largest_teams(self.held, self.most_needs)
 
     def most_carriers(self, seats: Array) -> Array:
-        """For each task. Goods are not shared where a single robot can do all."""
+        """Returns the most carriers of each task. Goods are not shared where a single robot can do the whole task."""
         is_light = (self.most_needs[:, : self.presence] <= 1).all(1)
         return np.where(is_light & self.suffices.any(1), 1, seats)
 
@@ -93,14 +93,17 @@ class Skills(Struct):
         return not (self.own_needs - supplied > TOLERANCE)[sizes > 0].any()
 
     def spare_members(self, task: int, team: list[int]) -> list[int]:
-        """Each of them could leave, if the others stay."""
+        """Returns the members of a team that could each leave it, if the others stay."""
         levels = self.levels[self.species[team]]
         is_spare = (self.own_needs[task] - levels.sum(0) + levels <= TOLERANCE).all(1)
         return [team[seat] for seat in np.flatnonzero(is_spare)]
 
 
 def _shared_by_groups(roster: Roster, held: Array, own_needs: Array) -> Array:
-    """One team has to do for a whole group. It is made for the optional tasks too, if the fleet has such a team."""
+    """Raises each task's needs to the highest in its group, since one team does the whole group.
+
+    Optional tasks count too, if the fleet has a team for them.
+    """
     needs = own_needs.copy()
     for group in ties.heeded_groups(roster, for_certain=True):
         needs[group] = needs[group].max(0)
@@ -112,7 +115,7 @@ def _shared_by_groups(roster: Roster, held: Array, own_needs: Array) -> Array:
 
 
 def _tables(roster: Roster, has_goods: Array) -> tuple[Array, Array]:
-    """Of being there, and of each skill."""
+    """Returns the robots' levels and the tasks' needs, with a column for presence and then one for each skill."""
     columns = {skill: column for column, skill in enumerate(roster.scenario.skills, 1)}
     held = np.zeros((len(roster.states), len(columns) + 1))
     for row, state in zip(held, roster.states):

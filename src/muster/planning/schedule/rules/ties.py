@@ -7,7 +7,7 @@ import numpy as np
 from muster.arithmetic import Array
 from muster.kernels.compiled import inner, routine
 from muster.kernels.structs import Struct
-from muster.planning.schedule.instance import is_unit, owner_of
+from muster.planning.schedule.instance import is_unit
 from muster.planning.schedule.roster import Roster
 from muster.planning.schedule.routes import Routes, is_planned, visits_at
 from muster.problems.schedule.entries import ScheduleTask
@@ -16,11 +16,11 @@ NONE = -1
 
 
 class Ties(Struct):
-    """Its arrays are empty if there are none. Pairs are tied too."""
+    """The groups of tasks that share a team, including pairs. The arrays are empty if there are no groups."""
 
-    ring: Array  # [T] the next task of its group, and at last the first again
-    leaders: Array  # [T] what it is `same_team_as`, and so cannot be done without
-    awaits_its_leader: Array  # [T] not where the leader in turn depends on it
+    ring: Array  # [T] the next task of the same group; the last one points to the first
+    leaders: Array  # [T] the task that each is `same_team_as`, and so cannot be done without; or `NONE`
+    awaits_its_leader: Array  # [T] whether the leader is planned first; not so if it depends on this task
     has_leaders: bool
 
     @staticmethod
@@ -36,16 +36,20 @@ class Ties(Struct):
         return Ties(ring, leaders, np.array(awaits), bool((leaders != NONE).any()))
 
     def listed(self) -> list[tuple[int, int]]:
-        """Pairs of a leader and a task that awaits it."""
+        """Returns the pairs of a leader and a task that awaits it."""
         return [(int(self.leaders[task]), int(task)) for task in np.flatnonzero(self.awaits_its_leader)]
 
     def allows(self, crews: Sequence[set[int]]) -> bool:
-        """Takes the real robots of each task. One whose leader is left out is dropped when the routes are timed."""
+        """Whether planned tasks have their leaders' crews.
+
+        `crews` holds the real robots of each task. A task whose leader is left out is dropped when the routes are
+        timed.
+        """
         return all(not (crews[a] and crews[b]) or crews[a] == crews[b] for a, b in enumerate(self.leaders) if b != NONE)
 
 
 def groups(roster: Roster, counts: Callable[[ScheduleTask], bool] = lambda _: True) -> list[list[int]]:
-    """Those of more than one task, by all pairs and by the ties to a leader that count."""
+    """Returns the groups of several tasks, joined by all pairs and by each `same_team_as` that `counts`."""
     numbers, found = roster.task_numbers, dict[int, list[int]]()
     for number, task in enumerate(roster.tasks):
         leader = task.same_team_as if task.same_team_as and counts(task) else None
@@ -56,7 +60,7 @@ def groups(roster: Roster, counts: Callable[[ScheduleTask], bool] = lambda _: Tr
 
 
 def heeded_groups(roster: Roster, for_certain: bool = False) -> list[list[int]]:
-    """Those that a team is chosen for. `for_certain` leaves out an optional task's tie to its leader."""
+    """Returns the groups for which one team is chosen. `for_certain` ignores an optional task's tie to its leader."""
     return groups(roster, lambda task: task.name not in roster.unheeded and (task.is_required or not for_certain))
 
 
@@ -80,7 +84,7 @@ def exist(rule: Ties) -> bool:
 
 @inner
 def planned_mate(rule: Ties, routes: Routes, task: int) -> int:
-    """Any task of its group that has a team, or NONE."""
+    """Returns another task of the same group that has a team, or `NONE`."""
     if not exist(rule):
         return NONE
     mate = rule.ring[task]
@@ -96,18 +100,8 @@ def lacks_its_leader(rule: Ties, routes: Routes, task: int) -> bool:
 
 @routine
 def count_crew(routes: Routes, task: int) -> int:
-    """The real robots of its team."""
+    """Returns the number of real robots in a task's team."""
     count = 0
     for visit in visits_at(routes, task):
         count += not is_unit(routes.instance, routes.visits[visit].robot)
     return count
-
-
-@routine
-def is_in_crew(routes: Routes, robot: int, task: int) -> bool:
-    """In any of its shifts."""
-    instance = routes.instance
-    is_found = False
-    for visit in visits_at(routes, task):
-        is_found |= owner_of(instance, routes.visits[visit].robot) == owner_of(instance, robot)
-    return is_found

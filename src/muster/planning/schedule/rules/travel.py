@@ -6,7 +6,7 @@ from muster.planning.schedule.roster import Roster
 
 class Travel(Struct):
     weight: float
-    settled: float  # the cost of what is behind the robots, and of the way home for those that can do no more
+    settled: float  # the cost of past travel, and of the way home for the robots that can take no more work
 
     @staticmethod
     def of(roster: Roster) -> "Travel":

@@ -1,4 +1,4 @@
-"""No plan may keep a leg that has no way."""
+"""A plan must not use a leg between two places that no way connects."""
 
 from muster.kernels.compiled import fmax, inner
 from muster.planning.schedule.roads import Roads
@@ -25,7 +25,7 @@ def is_cut_off(routes: Routes, task: int) -> bool:
 
 @inner
 def count_missing(routes: Routes, robot: int) -> int:
-    """A robot whose only way to its end is by tasks has to get some. To get none is worse than missing all."""
+    """Penalises an unused robot that can only reach its end by way of tasks, as worse than missing all tasks."""
     way_home = routes.visits[first_visit(routes, robot)].length
     is_stranded = is_unused(routes, robot) and not admits(routes.instance.roads, way_home)
     return routes.instance.task_count + 1 if is_stranded else 0

@@ -7,7 +7,7 @@ from muster.planning.schedule.roster import Roster
 
 
 def narrow(roster: Roster, tasks: Array) -> None:
-    """A required task is left out rather than finished after the `limit`."""
+    """Sets each task's earliest start and latest finish. A required task must also finish by the `limit`."""
     limit = roster.latest(roster.scenario.limit)
     spans = [roster.past.window(task) for task in roster.tasks]
     tasks["opens"] = [max(opens - roster.origin, 0) for opens, _ in spans]

@@ -12,14 +12,14 @@ from muster.planning.schedule.roster import Roster
 from muster.planning.schedule.routes import Routes, first_visit, following, last_visit
 from muster.planning.schedule.stations import calls
 
-AMBITION = 2.0  # in typical tasks: how far below the present highest workload insertions may aim
-SPREAD_WEIGHT = 0.5  # beside the highest: of the root mean square, which falls with each step toward balance
+AMBITION = 2.0  # how far below the present highest workload insertions may aim, in typical task times
+SPREAD_WEIGHT = 0.5  # the relative weight of the root mean square, which falls with each step toward balance
 
 
 class Workload(Struct):
     weight: float
-    settled: Array  # [R] in the history of each, and in the shifts that can take no more
-    least: float  # by the robots that can take no more at all
+    settled: Array  # [R] each robot's workload from its history, and from shifts that can take no more work
+    least: float  # the highest settled workload, including that of robots that are not planned
 
     @staticmethod
     def of(roster: Roster) -> "Workload":
@@ -32,7 +32,7 @@ class Workload(Struct):
 
 
 class Prices(Struct):
-    free: float = 0.0  # a workload costs only beyond this
+    free: float = 0.0  # the workload up to which an insertion pays nothing
 
 
 @inner
@@ -68,7 +68,7 @@ def _time_in_motion(routes: Routes, robot: int) -> float:
 
 @routine
 def highest(rule: Workload, routes: Routes) -> float:
-    """0 if it costs nothing."""
+    """Returns the highest workload of any robot, or 0 if that has no weight."""
     workload = rule.least if counts(rule) else 0.0
     for robot in range(len(routes.robots) if counts(rule) else 0):
         workload = fmax(workload, _of_robot(rule, routes, robot))
@@ -91,7 +91,10 @@ def draw_prices(rule: Workload, prices: Prices, routes: Routes, steers: bool, st
 
 @inner
 def cost_of_time(rule: Workload, prices: Prices, routes: Routes, robot: int, time: float) -> float:
-    """The whole excess counts, so that of two robots beyond the aim the less busy one is cheaper."""
+    """Returns the price of adding `time` to a robot's workload.
+
+    The whole excess counts, so that of two robots beyond the aim the less busy one is cheaper.
+    """
     return (
         0.0
         if is_unit(routes.instance, robot)
