@@ -1,4 +1,7 @@
-"""Compiles kernels on several cores. Numba compiles one at a time, so helpers do the others and save them."""
+"""Compiles kernels on several cores.
+
+Numba compiles one kernel at a time, so helper processes compile the others and save them in the cache.
+"""
 
 import os
 import subprocess
@@ -12,11 +15,11 @@ from numba.core import event
 from muster.kernels.cache import PACKAGES
 from muster.progress import progress_bar
 
-WarmUp = Callable[[], None]  # a function of a module, which calls some kernels on a tiny input
+WarmUp = Callable[[], None]  # a module-level function that calls some kernels on a tiny input
 
 
 def side_by_side(warm_ups: Sequence[WarmUp]) -> None:
-    """Runs them all here. If one turns out to need compiling, helpers compile those after it meanwhile."""
+    """Runs all warm-ups in this process. If one needs compiling, helpers compile those after it meanwhile."""
     for number, warm_up in enumerate(warm_ups):
         helpers = _Helpers(warm_ups[number + 1 :])
         try:
@@ -30,7 +33,7 @@ def side_by_side(warm_ups: Sequence[WarmUp]) -> None:
 
 
 def in_helpers(warm_ups: Sequence[WarmUp], cores: int, environment: Mapping[str, str] = {}) -> None:
-    """Runs each in a process of its own, so many at a time."""
+    """Runs each warm-up in a process of its own, `cores` at a time."""
 
     def run(warm_up: WarmUp) -> None:
         command, variables = _command(warm_up), {**os.environ, **environment}
@@ -49,12 +52,14 @@ def _command(warm_up: WarmUp) -> list[str]:
 
 
 class _Helpers(event.Listener):
+    """A listener that starts a helper process for each waiting warm-up as soon as Numba begins to compile."""
+
     def __init__(self, warm_ups: Sequence[WarmUp]) -> None:
         self.waiting = list(warm_ups)
         self.processes: list[subprocess.Popen[bytes]] = []
 
     def on_start(self, _: Any) -> None:
-        """They say nothing. What one fails to save is compiled here, with any error shown."""
+        """Starts the helpers silently. What one fails to save is compiled in this process, which shows any error."""
         silent = subprocess.DEVNULL
         while self.waiting:
             command = _command(self.waiting.pop())

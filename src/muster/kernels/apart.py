@@ -17,7 +17,10 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def apart(function: Function) -> Function:
-    """As `routine`, for one with a single signature. Python has to `link` it before any kernel calls it."""
+    """Compiles like `routine`, for a function with a single signature, which kernels call through a pointer.
+
+    Python has to `link` the function before any kernel calls it.
+    """
     symbol, address = f"{function.__module__}.{function.__name__}.address", ctypes.c_void_p()
     binding.add_symbol(symbol, ctypes.addressof(address))
     result = NUMBERS.get(function.__annotations__["return"], types.none)
@@ -37,13 +40,13 @@ def apart(function: Function) -> Function:
         return result(types.StarArgTuple(kinds)), call
 
     caller: Any = intrinsic(typed)
-    caller.__qualname__ = f"{symbol} {function.__annotations__}"  # for the fingerprint
+    caller.__qualname__ = f"{symbol} {function.__annotations__}"  # the fingerprint reads this
     caller.kernel, caller.address = entry(function), address
     return cast(Function, caller)
 
 
 def link(function: Any, *examples: Any) -> None:
-    """Loads or compiles it, for arguments like these."""
+    """Loads or compiles an `apart` function for arguments like the examples, and sets the pointer to it."""
     signature = tuple(map(numba.typeof, examples))
     if function.kernel.signatures not in ([], [signature]):
         raise TypeError(f"{function.kernel.__name__} has been linked for other arguments")

@@ -1,7 +1,7 @@
-"""Where machine code is kept: in the package, if it was built with that, and else in Numba's folder for caches.
+"""The cache of machine code: in the package, if it was built with kernels, and else in Numba's folder for caches.
 
-Each kernel has a file for each signature. Its name has a fingerprint of all that the kernel uses, since Numba looks
-only at a kernel's own file, and so keeps stale code when a function or constant that it imports changes.
+Each kernel has a file for each signature. The file's name holds a fingerprint of all that the kernel uses. Numba's own
+cache looks only at a kernel's source file, so it keeps stale code when an imported function or constant changes.
 """
 
 import pickle
@@ -22,7 +22,7 @@ from muster.kernels.fingerprint import digest, fingerprint
 from muster.progress import notice
 
 PACKAGES = Path(__file__).parents[2]  # the folder that holds `muster`
-DIGITS = 12
+DIGITS = 12  # the length of each digest in a file's name
 
 
 class _KernelCache(NullCache):
@@ -52,7 +52,7 @@ class _KernelCache(NullCache):
 
     @property
     def _stem(self) -> str:
-        """It is worked out at the first call, when all that the kernel names has been defined."""
+        """The start of the kernel's file names. It is worked out late, once all that the kernel uses is defined."""
         return f"{self.name}-{fingerprint(self.function)[:DIGITS]}"
 
     def _file_name(self, signature: Any, processor: Any) -> str:
@@ -62,7 +62,7 @@ class _KernelCache(NullCache):
 
 @cache
 def _describe(kind: Any) -> str:
-    """With the names of all fields. Numba's own names would not show that two have changed places."""
+    """Describes a Numba type with all its fields. Numba's own name would not show that two have changed places."""
     if isinstance(kind, types.BaseTuple):
         names = getattr(kind, "instance_class", tuple), getattr(kind, "fields", ())
         return f"{names} {[*map(_describe, kind.types)]}"  # type: ignore[attr-defined]
@@ -71,7 +71,7 @@ def _describe(kind: Any) -> str:
 
 
 def _own_folder(function: Any) -> Path | None:
-    """Beside the source, or else in the user's home. None if it can write to neither."""
+    """Returns the cache folder: beside the source, or else in the user's home, or None if neither is writable."""
     try:
         return Path(CompileResultCacheImpl(function).locator.get_cache_path())
     except RuntimeError:
@@ -79,6 +79,7 @@ def _own_folder(function: Any) -> Path | None:
 
 
 def cached(dispatcher: Any) -> Any:
+    """Makes a Numba dispatcher use this cache."""
     dispatcher._cache = _KernelCache(dispatcher.py_func)
     return dispatcher
 

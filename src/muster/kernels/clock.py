@@ -2,12 +2,13 @@
 
 import time
 
-_pauses = [0.0]
+_compile_seconds = [0.0]
 
 
 def working_time() -> float:
-    return time.perf_counter() - _pauses[0]
+    """Returns the seconds of `time.perf_counter`, less all time spent compiling."""
+    return time.perf_counter() - _compile_seconds[0]
 
 
 def note_pause(seconds: float) -> None:
-    _pauses[0] += seconds
+    _compile_seconds[0] += seconds

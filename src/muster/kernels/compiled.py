@@ -1,4 +1,4 @@
-"""What every compiled kernel shares: decorators, random streams and column writing."""
+"""The decorators that compile kernels, and small kernels for random numbers and feature columns."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -14,8 +14,8 @@ from muster.kernels.report import CompileReport
 
 # Features are cut off here, so that an outlier cannot swamp a network.
 CEILING = 8.0
-STRIDE = np.uint64(0x9E3779B97F4A7C15)  # of SplitMix64
-FADING = 0.67  # of a drawn path, from each cell to the next
+STRIDE = np.uint64(0x9E3779B97F4A7C15)  # the increment of SplitMix64
+FADING = 0.67  # the factor by which a path in an image fades from each cell to the next
 
 ARITHMETIC: dict[str, Any] = {"error_model": "numpy"}
 INNER: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False, **ARITHMETIC}
@@ -24,7 +24,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Record = Any  # one element of a structured array, whose fields compiled code reads as attributes
 
 
-# Numba makes a float of a signed and an unsigned number, and checks signed indices for counting backwards.
+# Casts for use in kernels. Numba turns arithmetic on a signed and an unsigned integer into a float, and it checks every
+# signed index for being negative.
 signed: Any = np.int64
 unsigned: Any = np.uint32
 
@@ -36,26 +37,27 @@ def compiled(function: Function, **options: Any) -> Function:
 
 
 def kernel(function: Function) -> Function:
-    """As `compiled`, for code that allocates nothing: passing arrays then costs no reference counting."""
+    """Compiles like `compiled`, for code that allocates nothing: passing arrays then costs no reference counting."""
     return compiled(function, forceinline=True, _nrt=False)
 
 
 def entry(function: Function) -> Function:
-    """As `kernel`, for a long function, which is called and not copied into its callers."""
+    """Compiles like `kernel`, for a long function, which is called and not inlined."""
     return compiled(function, _nrt=False, pipeline_class=Finisher)
 
 
 def inner(function: Function) -> Function:
-    """As `kernel`, for code that only other kernels call. Without a way in from Python it compiles much faster."""
+    """Compiles like `kernel`, for code that only kernels call. Without a Python wrapper it compiles much faster."""
     return cast(Function, linked(function, forceinline=True, **INNER))
 
 
 def routine(function: Function) -> Function:
-    """As `entry`, for code that only other kernels call."""
+    """Compiles like `entry`, for code that only kernels call."""
     return cast(Function, linked(function, forceinline=False, **INNER))
 
 
 def records(**fields: Any) -> np.dtype:
+    """Returns the dtype of an aligned structured array with these fields."""
     return np.dtype(list(fields.items()), align=True)
 
 
@@ -64,6 +66,7 @@ event.register("numba:compile", CompileReport())
 
 @kernel
 def scramble(bits: np.uint64) -> np.uint64:
+    """Applies the SplitMix64 finaliser."""
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return bits ^ (bits >> np.uint64(31))
@@ -79,25 +82,26 @@ def mix_keys(keys: Array, salts: Array) -> Array:
 
 @kernel
 def uniform(stream: Array) -> float:
-    """The next number in [0, 1) of a SplitMix64 stream, whose state is the one uint64 in `stream`."""
+    """Draws the next number in [0, 1) from a SplitMix64 stream, whose state is the one uint64 in `stream`."""
     stream[0] += STRIDE
     return (scramble(stream[0]) >> np.uint64(11)) * 2.0**-53
 
 
 @kernel
 def between(stream: Array, low: float, high: float) -> float:
+    """Draws a number uniformly from [`low`, `high`)."""
     return low + (high - low) * uniform(stream)
 
 
 @kernel
 def scale_between(stream: Array, low: float, high: float) -> float:
-    """Uniform in the logarithm."""
+    """Draws a number between `low` and `high`, uniformly in its logarithm."""
     return low * (high / low) ** uniform(stream)
 
 
 @kernel
 def whole(stream: Array, low: int, high: int) -> int:
-    """A whole number from `low` to `high`, both included."""
+    """Draws an integer from `low` to `high`, both included."""
     return low + int((high - low + 1) * uniform(stream))
 
 
@@ -110,13 +114,13 @@ def distance(a: Record, b: Record) -> float:
 def put(row: Array, at: int, values: tuple[float, ...]) -> int:
     """Writes columns from `at` on, and returns the index after them."""
     for offset in range(len(values)):
-        row[np.uint64(at + offset)] = values[offset]  # unsigned, so that it is not checked for counting backwards
+        row[np.uint64(at + offset)] = values[offset]  # an unsigned index is not checked for being negative
     return at + len(values)
 
 
 @kernel
 def fmin(a: float, b: float) -> float:
-    """One instruction, where `min` takes several to handle NaN."""
+    """Returns the smaller number in one instruction, where `min` takes several to handle NaN."""
     return a if a < b else b
 
 
@@ -127,6 +131,7 @@ def fmax(a: float, b: float) -> float:
 
 @kernel
 def cap(value: float) -> float:
+    """Clips a feature to the range from -CEILING to CEILING."""
     return fmax(fmin(value, CEILING), -CEILING)
 
 

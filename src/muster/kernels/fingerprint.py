@@ -1,6 +1,7 @@
 """A digest of all that goes into a kernel's machine code: its own code, the kernels that it calls, and their constants.
 
-Comments, docstrings and plain Python around the kernels are not in it, so editing those compiles nothing again.
+Comments, the text of docstrings and plain Python around the kernels are not in it, so editing those compiles nothing
+again. The files of the TOOLCHAIN are the exception: any edit to one of them makes every kernel stale.
 """
 
 import hashlib
@@ -15,7 +16,7 @@ import numpy as np
 from numba.core.dispatcher import Dispatcher
 
 Function = Callable[..., Any]
-TOOLCHAIN = ("apart.py", "compiled.py", "linking.py", "structs.py")  # these decide how any kernel is translated
+TOOLCHAIN = ("apart.py", "compiled.py", "linking.py", "structs.py")  # the files that decide how kernels are compiled
 
 
 @cache
@@ -37,7 +38,7 @@ def digest(*parts: str) -> str:
 
 @cache
 def _contents(function: Function) -> tuple[str, list[Function]]:
-    """The digest of one function with the constants that it reads, and the functions that it calls."""
+    """Returns the digest of one function with the constants that it reads, and the kernels that it calls."""
     codes = list(_with_nested(function.__code__))
     names = list(dict.fromkeys(name for code in codes for name in code.co_names))
     values = [*_named_in(function.__globals__, names), *(function.__defaults__ or ())]
@@ -55,7 +56,10 @@ def _with_nested(code: CodeType) -> Iterator[CodeType]:
 
 
 def _named_in(namespace: dict[str, Any], names: list[str]) -> Iterator[Any]:
-    """The globals of these names, and what modules among them hold under such a name. Libraries have their version."""
+    """Yields the globals of these names, and what Muster's modules among them hold under such a name.
+
+    Other libraries are not looked into. Numba's version is part of the name of a cached file instead.
+    """
     namespaces = [namespace]
     for each in namespaces:
         for value in (each[name] for name in names if name in each):
@@ -70,7 +74,7 @@ def _is_own(module: ModuleType) -> bool:
 
 
 def _describe(value: Any) -> str:
-    """Without addresses, so that it is the same in every process."""
+    """Describes a value without memory addresses, so that the text is the same in every process."""
     if isinstance(value, Dispatcher):
         return f"{value.py_func.__module__}.{value.py_func.__qualname__} {sorted(value.targetoptions.items())}"
     if isinstance(value, np.ndarray):

@@ -13,13 +13,13 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.registry import CPUDispatcher
 
-# They are for closures, `with`, and arithmetic on whole arrays. Code that allocates nothing has none of these.
+# These passes serve closures, `with`, and arithmetic on whole arrays. Code that allocates nothing has none of those.
 NEEDLESS_PASSES = ("with_lifting", "inline_closure_likes", "make_function_op_code_to_jit_function", "nopython_rewrites")
 
 
 class _Library(JITCodeLibrary):
     def _optimize_functions(self, module: Any) -> None:
-        """Only variables are turned into registers, which leaves a fraction of the code to link."""
+        """Runs only the cheap passes that turn variables into registers, which leaves far less code to link."""
         module.data_layout = self._codegen._data_layout
         passes = binding.create_new_module_pass_manager()
         passes.add_sroa_pass()
@@ -28,7 +28,7 @@ class _Library(JITCodeLibrary):
         passes.run(module, self._codegen._pass_builder())
 
     def _link_into(self, whole: Any) -> None:
-        """All that it calls, each once."""
+        """Links all that this library calls into the module `whole`, each library once."""
         libraries: list[Any] = [self]
         for library in libraries:
             if library is self or isinstance(library, _Unfinished):
@@ -45,11 +45,11 @@ class _Library(JITCodeLibrary):
 
 
 class _Unfinished(_Library):
-    """Of a function that only kernels call."""
+    """The library of a function that only kernels call. It stays LLVM code until a kernel links it in."""
 
     @property
     def codegen(self) -> Any:
-        """Numba asks only in order to give the machine code its Python environment, and here there is neither."""
+        """A stand-in. Numba asks only in order to give the machine code its Python environment, and neither exists."""
         return SimpleNamespace(set_env=lambda *_: None)
 
     def add_ir_module(self, module: Any) -> None:
@@ -75,7 +75,7 @@ class _Unfinished(_Library):
 
 
 class _Whole(_Library):
-    """Of a long kernel, which Python calls."""
+    """The library of a long kernel, which Python calls."""
 
     def finalize(self) -> None:
         self._link_into(self._final_module)
@@ -83,7 +83,7 @@ class _Whole(_Library):
         super().finalize()
 
     def _optimize_final_module(self) -> None:
-        """Without Numba's first round, which only serves to save reference counts."""
+        """Optimises once, without Numba's first round, which only serves to save reference counts."""
         builder = self._codegen._pass_builder()
         builder.getModulePassManager().run(self._final_module, builder)
 
@@ -114,10 +114,11 @@ class _Linked(CPUDispatcher):
 
 
 def widened(kind: types.Type) -> types.Type:
+    """Returns the type that an argument is compiled for: no literal, and int64 for every integer."""
     kind = types.unliteral(kind)
     return types.int64 if isinstance(kind, types.Integer) else kind
 
 
 def linked(function: Callable[..., Any], **options: Any) -> Any:
-    """Its integer arguments are all int64."""
+    """Returns a dispatcher for a function that only kernels call. All its integer arguments become int64."""
     return _Linked(function, {}, {"nopython": True, **options}, _Translator)

@@ -1,4 +1,4 @@
-"""Explains the pause of a first run, and says how far it has got."""
+"""Tells the user that kernels are being compiled, and how far that has got."""
 
 import gc
 import time
@@ -15,9 +15,11 @@ SECONDS_BETWEEN_LINES = 3
 
 
 class CompileReport(event.Listener):
+    """A listener to Numba's compile events. It shows progress, and notes the time taken for `clock.py`."""
+
     def __init__(self) -> None:
         self.depth = 0
-        self.collects = True
+        self.gc_was_enabled = True
         self.began = self.last_line = 0.0
         self.kernel = ""
         self.parts: list[Dispatcher] = []
@@ -25,7 +27,7 @@ class CompileReport(event.Listener):
     def on_start(self, started: Any) -> None:
         if not self.depth:
             # All that the compiler makes stays in use until it is done, so looking for garbage would only slow it.
-            self.collects = gc.isenabled()
+            self.gc_was_enabled = gc.isenabled()
             gc.disable()
             self.began = time.perf_counter()
             notice_once("Compiling kernels. This happens once, and is not charged to any budget.")
@@ -39,7 +41,7 @@ class CompileReport(event.Listener):
         self.depth -= 1
         if not self.depth:
             note_pause(time.perf_counter() - self.began)
-        if not self.depth and self.collects:
+        if not self.depth and self.gc_was_enabled:
             gc.enable()
         if self.depth and time.monotonic() - self.last_line > SECONDS_BETWEEN_LINES:
             self.last_line = time.monotonic()
@@ -48,6 +50,7 @@ class CompileReport(event.Listener):
 
 
 def _with_all_that_it_calls(kernel: Dispatcher) -> list[Dispatcher]:
+    """Lists a kernel and all that it calls, directly or not."""
     found = [kernel]
     for dispatcher in found:
         names, known = dispatcher.py_func.__code__.co_names, dispatcher.py_func.__globals__

@@ -8,10 +8,10 @@ from muster.kernels.structs import Struct
 
 
 class IndexSet(Struct):
-    """Numbers below some limit, in the order in which they were added. It also serves as a stack."""
+    """A set of integers below some limit, in the order in which they were added. It also serves as a stack."""
 
-    members: Array
-    has: Array
+    members: Array  # the members, in its first `size` entries
+    has: Array  # [limit] whether each integer is a member
     size: int = 0
 
     @staticmethod
@@ -19,7 +19,7 @@ class IndexSet(Struct):
         return IndexSet(np.zeros(limit + 1, np.uint32), np.zeros(limit, bool))
 
     def fill(self, members: Array) -> None:
-        """It must hold no others."""
+        """Sets the members. Any that the set already has must be among them."""
         self.members[: len(members)] = members
         self.has[members] = True
         self.size = len(members)
@@ -35,7 +35,7 @@ def add(numbers: IndexSet, number: int) -> None:
 
 @inner
 def add_if(numbers: IndexSet, number: int, condition: bool) -> None:
-    """Without a branch, for a condition that the processor could not foresee."""
+    """Adds a number if the condition holds. It has no branch, so it suits conditions that are hard to predict."""
     had = numbers.has[number]
     numbers.has[number] = had | condition
     numbers.members[np.uint64(numbers.size)] = number
@@ -59,7 +59,7 @@ def clear(numbers: IndexSet) -> None:
 
 @inner
 def insert_sorted(numbers: Array, keys: Array, count: int, number: int, key: float) -> None:
-    """Adds a number to the first `count`, lowest key first. Both arrays need room for one more."""
+    """Inserts a number among the first `count`, which are sorted by rising key. Both arrays need room for one more."""
     while count and keys[count - 1] > key:
         numbers[count] = numbers[count - 1]
         keys[count] = keys[count - 1]

@@ -7,7 +7,7 @@ from muster.kernels.compiled import mix_keys
 
 
 def mix(keys: Array, salt: Array | int) -> Array:
-    """New keys that look independent of the old ones, by the SplitMix64 finaliser."""
+    """Returns new keys that look independent of the old ones, by the SplitMix64 finaliser."""
     return mix_keys(keys, np.array(salt, np.uint64, ndmin=1))
 
 

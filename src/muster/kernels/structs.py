@@ -18,13 +18,19 @@ from numba.extending import NativeValue, models, register_model, unbox
 from numba.np.arrayobj import populate_array
 
 NUMBERS = {int: types.int64, float: types.float64, bool: types.boolean}
-WORDS = 4  # for each field: a number, or the address of a struct, or that of an array with up to three sizes
+# Each field takes so many 64-bit words. They hold a number, a struct's address, or an array's address and its shape,
+# which has at most three axes.
+WORDS = 4
 WORD = ir.IntType(64)
 
 
 @dataclass_transform(eq_default=False)
 class Struct:
-    """A dataclass of numbers, contiguous arrays and other structs. Its numbers can be set, and nothing else."""
+    """A dataclass of numbers, contiguous arrays and other structs.
+
+    Python and kernels can both set its numbers and write into its arrays. Replacing an array or a struct raises an
+    AttributeError, since kernels hold its address; `but` makes a copy with other fields.
+    """
 
     __dataclass_fields__: ClassVar[dict[str, Any]]
     _words: Any
@@ -32,7 +38,7 @@ class Struct:
     _numba_type_: "_StructType"
 
     def __init_subclass__(cls) -> None:
-        dataclass(eq=False, frozen=True)(cls)  # whose `__init__` does without the slow method below
+        dataclass(eq=False, frozen=True)(cls)  # a frozen class's `__init__` bypasses the slow `__setattr__` below
         del cls.__setattr__, cls.__delattr__
         for index, field in enumerate(fields(cls)):
             if field.type in NUMBERS:
@@ -45,6 +51,7 @@ class Struct:
         return struct
 
     def __post_init__(self) -> None:
+        """Writes the addresses and shapes of the fields into the words that kernels read."""
         kinds: list[Any] = []
         values, words = vars(self), self._words
         for index, (name, field) in enumerate(self.__dataclass_fields__.items()):
@@ -72,15 +79,16 @@ class Struct:
         raise AttributeError(f"kernels would go on reading {name}")
 
     def __reduce__(self) -> Any:
-        """A copy has to note the addresses of its own arrays."""
+        """Makes copies and pickles go through `__init__`, so that they note the addresses of their own arrays."""
         return type(self), tuple(getattr(self, name) for name in self.__dataclass_fields__)
 
     def but(self, **changes: Any) -> Self:
-        """A copy with other fields. It shares the remaining arrays."""
+        """Returns a copy with these fields changed. It shares the other arrays with the original."""
         return replace(self, **changes)
 
 
 def _number_at(index: int, kind: Any) -> property:
+    """Returns a property that keeps a number in the struct's words, where kernels read and write it too."""
     view = "_floats" if kind is float else "_words"
 
     def read(struct: Struct) -> Any:
@@ -138,7 +146,7 @@ def _from_python(_: _StructType, struct: Any, c: Any) -> NativeValue:
 
 
 def _word(builder: Any, struct: _StructType, pointer: Any, name: str, kind: Any, word: int = 0) -> Any:
-    """A pointer to one word of a field, as a value of that kind."""
+    """Returns a pointer to one word of a field, cast to the LLVM type `kind`."""
     offset = WORDS * list(struct.kinds).index(name) + word
     return builder.bitcast(builder.gep(pointer, [WORD(offset)], inbounds=True), kind.as_pointer())
 
@@ -147,7 +155,7 @@ def _word(builder: Any, struct: _StructType, pointer: Any, name: str, kind: Any,
 def _read(context: Any, builder: Any, struct: _StructType, pointer: Any, name: str) -> Any:
     def constant(kind: Any, word: int = 0) -> Any:
         value = builder.load(_word(builder, struct, pointer, name, kind, word))
-        value.set_metadata("invariant.load", builder.module.add_metadata([]))  # so that it is not read again and again
+        value.set_metadata("invariant.load", builder.module.add_metadata([]))  # LLVM may then load it only once
         return value
 
     kind = struct.kinds[name]

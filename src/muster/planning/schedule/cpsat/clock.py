@@ -11,7 +11,7 @@ RESOLUTION, MOST_TICKS = 1e-7, 1e13
 
 
 class Clock:
-    """All is rounded down. Times that obey a rule then still do, so the model allows more, never less."""
+    """Turns times into ticks. It always rounds down, so times that obey a rule still do, and no plan is lost."""
 
     def __init__(self, problem: Problem, most_cost: float) -> None:
         instance, latest = problem.instance, _latest_time(problem, most_cost)
@@ -23,15 +23,16 @@ class Clock:
         self.horizon = math.ceil(span / self.tick) + 1
 
     def ticks(self, span: float) -> int:
-        """Whatever lies far beyond the horizon is as good as any other such time."""
+        """Returns a duration in ticks. It is clipped at twice the horizon, beyond which all durations are alike."""
         return math.floor(min(max(span / self.tick, -2 * self.horizon), 2 * self.horizon))
 
     def at(self, time: float) -> int:
+        """Returns a point in time, in ticks since `zero`."""
         return self.ticks(time - self.zero)
 
 
 def _latest_time(problem: Problem, most_cost: float) -> float:
-    """No plan that matters goes on beyond this."""
+    """Returns a time beyond which no plan that matters goes on."""
     instance, breaks, weight = problem.instance, problem.breaks.table, problem.makespan.weight
     longest_leg = instance.roads.longest() * instance.robots["pace"].max()
     work = max(instance.stops["duration"].sum(), problem.durations.longest.sum())

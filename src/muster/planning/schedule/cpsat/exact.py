@@ -17,7 +17,8 @@ from muster.planning.schedule.stages import Result, Search
 MAX_ARCS = 300_000
 # With fewer workers CP-SAT leaves out the strategies that prove bounds.
 FEWEST_WORKERS = 8
-# The search runs first, for the least of these, and at last lowers the travel for a quarter as long.
+# The search runs first, for the least of three times: a share of the budget, a number of seconds, and a time for each
+# pair of tasks. After the solver, it lowers the travel for a quarter as long.
 SEARCH_SHARE, LONGEST_SEARCH, SECONDS_FOR_A_PAIR_OF_TASKS = 0.2, 2.0, 0.002
 # A plan is proved optimal if the bound is within this share of a typical task's cost. The model's rounding is far less.
 PROOF_GAP = 1e-4
@@ -29,7 +30,7 @@ def cp_model() -> Any:
 
 
 def exact(problem: Problem, budget: Budget, seed: int, start: Draft | None = None) -> Result:
-    """The budget's `iterations` are the search's. Its `seconds` hold for the whole."""
+    """Plans with the search and then with CP-SAT. The budget's `iterations` limit the search, its `seconds` both."""
     watch = Watch(budget)
     search = Search(problem, watch, seed)
     pairs = (problem.instance.task_count + 2) ** 2
@@ -37,7 +38,7 @@ def exact(problem: Problem, budget: Budget, seed: int, start: Draft | None = Non
     first = search.run(start)
     prover = Prover(problem, Found(first.draft, first.score), watch, seed, budget.seconds - searching / 4)
     bound = prover.run()
-    # The solver does not mind the travel, where it costs nothing.
+    # The solver ignores travel that costs nothing, so the search lowers it afterwards.
     search.seconds = watch.seconds + searching / 4
     watch.iterations = 0
     found = search.least_travel(prover.best) if prover.best.draft is not first.draft else prover.best
@@ -48,11 +49,16 @@ def exact(problem: Problem, budget: Budget, seed: int, start: Draft | None = Non
 
 
 class Prover:
+    """Runs CP-SAT from a known plan, which it keeps in `best` and replaces with any better one."""
+
     def __init__(self, problem: Problem, known: Found, watch: Watch, seed: int, seconds: float) -> None:
         self.problem, self.best, self.watch, self.seed, self.seconds = problem, known, watch, seed, seconds
 
     def run(self) -> float | None:
-        """Improves `best`. Once it is certain how few required tasks can be left out, gives a bound on their cost."""
+        """Improves `best`, and returns a lower bound on the cost or None.
+
+        There is a bound only once it is certain that no plan leaves out fewer required tasks.
+        """
         # The model counts a makespan from the origin at least, which is too much only for a plan in which nobody moves.
         idle = scored(self.problem, Draft.idle(len(self.problem.instance.robots)))
         self._offer(idle)
@@ -74,7 +80,11 @@ class Prover:
         return self.watch.should_stop() or self.watch.seconds >= self.seconds
 
     def _minimise(self, counting: bool) -> float:
-        """The model is a little lax, which keeps its bound true. A plan that only it allows is ruled out again."""
+        """Solves the model, and returns its bound.
+
+        The model is a little lax, which keeps the bound true. A plan that only the model allows is ruled out, and the
+        solver runs again.
+        """
         model, bound = Model(cp_model(), self.problem, self.best, counting, self._is_over), -math.inf
         while solver := self._solve(model):
             bound = model.bound(solver)
@@ -86,7 +96,7 @@ class Prover:
         return bound
 
     def _solve(self, model: Model) -> Any:
-        """The solver, once it has a plan, or None if the time runs out first."""
+        """Runs the solver and returns it, or None if it has no plan when the time runs out."""
         solver, statuses = cp_model().CpSolver(), []
         settings = solver.parameters
         settings.max_time_in_seconds = max(self.seconds - self.watch.seconds, 0)
@@ -105,7 +115,7 @@ class Prover:
                 solver.stop_search()
                 worker.join(SECONDS_BETWEEN_LOOKS)
         if statuses == ["INFEASIBLE"] and self.best.score.missing > self.problem.instance.task_count:
-            return None  # a robot has no way to its end, so the known plan is none
+            return None  # a robot has no way to its end, so the known plan is not legal either
         if statuses and statuses[0] in ("INFEASIBLE", "MODEL_INVALID"):
             raise ArithmeticError(f"CP-SAT finds its model {statuses[0]}, though a plan is known; use `search`")
         return solver if statuses and statuses[0] != "UNKNOWN" else None

@@ -12,7 +12,11 @@ from muster.planning.schedule.problem import Problem
 
 
 class Model:
-    """It minimises the required tasks left out if it is `counting`, and otherwise the cost of leaving out no more."""
+    """The CP-SAT model of a problem.
+
+    If `counting`, it minimises the number of required tasks that are left out. Otherwise it minimises the cost, among
+    the plans that leave out no more of them than the known one.
+    """
 
     def __init__(
         self, cp_model: Any, problem: Problem, known: Found, counting: bool, is_over: Callable[[], bool]
@@ -42,12 +46,16 @@ class Model:
         return Draft([tour.route(solver) for tour in self.tours])
 
     def rule_out(self, solver: Any) -> None:
+        """Forbids the routes of the solver's present solution."""
         choices = (each for tour in self.tours for each in tour.choices())
         self.cp.add_bool_or(~each if solver.boolean_value(each) else each for each in choices)
 
 
 def _most_cost(problem: Problem, known: Found) -> float:
-    """The known plan's cost here. It is above the true one if nobody moves, and the day ends before the origin."""
+    """Returns the known plan's cost in the model, with some slack for rounding.
+
+    That is above the true cost if nobody moves, and the day ends before the origin.
+    """
     early = 0 if any(known.draft.routes) else max(-problem.makespan.settled, 0)
     slack = 1e-12 * abs(known.score.cost) + 1e-6 * problem.typical_cost
     return known.score.cost + problem.makespan.weight * early + slack

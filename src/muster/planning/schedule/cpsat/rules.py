@@ -11,20 +11,20 @@ from muster.arithmetic import TOLERANCE
 from muster.planning.schedule.cpsat.tour import HOME, Tour
 from muster.planning.schedule.cpsat.variables import Variables
 
-SCALE = 10**12  # a whole need, or a whole range
-MOST_WORKLOAD = 10**15  # in ticks
+SCALE = 10**12  # the integer that stands for a whole need, or a whole range
+MOST_WORKLOAD = 10**15  # the largest workload, in ticks
 
 Tours = Sequence[Tour]
 Costs = Iterator[tuple[float, Any]]  # weights, and what they multiply
 
 
-def _able(tours: Tours, task: int) -> dict[int, Any]:
-    """For each robot that could serve a task, whether it does."""
+def _serves_by_robot(tours: Tours, task: int) -> dict[int, Any]:
+    """Returns, for each robot that could serve a task, the literal that says whether it does."""
     return {tour.number: tour.serves[task] for tour in tours if task in tour.serves}
 
 
-def _crew(tours: Tours, task: int) -> dict[int, Any]:
-    """The same by real robot, whichever its shift."""
+def _serves_by_owner(tours: Tours, task: int) -> dict[int, Any]:
+    """Returns, for each real robot that could serve a task, the number of its shifts that do."""
     crew: dict[int, Any] = {}
     for tour in (tour for tour in tours if tour.is_real and task in tour.serves):
         crew[tour.owner] = crew.get(tour.owner, 0) + tour.serves[task]
@@ -32,21 +32,22 @@ def _crew(tours: Tours, task: int) -> dict[int, Any]:
 
 
 def _by_owner(tours: Tours) -> dict[int, list[Tour]]:
+    """Groups the tours by real robot, which has one for each shift."""
     return {
         owner: [*shifts] for owner, shifts in groupby((tour for tour in tours if tour.is_real), lambda tour: tour.owner)
     }
 
 
 def _rota(model: Variables, tours: Tours) -> None:
-    """Where one shift ends as the next begins, a robot must not count twice."""
+    """Keeps a robot from counting twice in a team, where one of its shifts ends as the next begins."""
     for task in range(len(model.done)) if len(_by_owner(tours)) < len(tours) else ():
-        for serves in _crew(tours, task).values():
+        for serves in _serves_by_owner(tours, task).values():
             model.cp.add(serves <= 1)
 
 
 def _ties(model: Variables, tours: Tours) -> None:
     for task, leader in enumerate(model.problem.ties.leaders.tolist()):
-        own, theirs = (_crew(tours, each) if leader >= 0 else {} for each in (task, leader))
+        own, theirs = (_serves_by_owner(tours, each) if leader >= 0 else {} for each in (task, leader))
         for robot in own.keys() | theirs.keys():
             model.cp.add(own.get(robot, 0) == theirs.get(robot, 0)).only_enforce_if(model.done[task])
 
@@ -55,7 +56,7 @@ def _durations(model: Variables, tours: Tours) -> None:
     rule = model.problem.durations
     for task, row in enumerate(rule.table):
         model.cp.add(model.starts[task] <= model.clock.at(rule.latest_starts[task])).only_enforce_if(model.done[task])
-        for robot, serves in _able(tours, task).items():
+        for robot, serves in _serves_by_robot(tours, task).items():
             model.cp.add(model.durations[task] >= model.clock.ticks(row[rule.sorts[robot]])).only_enforce_if(serves)
 
 
@@ -72,7 +73,7 @@ def _appointments(model: Variables, tours: Tours) -> None:
 def _skills(model: Variables, tours: Tours) -> None:
     held = model.problem.skills.held
     for task, needs in enumerate(model.problem.skills.own_needs):
-        able = _able(tours, task)
+        able = _serves_by_robot(tours, task)
         for skill in np.flatnonzero(needs):
             shares = np.minimum(held[:, skill] / (needs[skill] - TOLERANCE), 1)
             supplied = sum(math.ceil(shares[robot] * SCALE) * serves for robot, serves in able.items())
@@ -120,7 +121,7 @@ def _breaks(model: Variables, tours: Tours) -> None:
 
 
 def _add_break(model: Variables, tour: Tour, number: int, pause: Any, last_one_ends: Any) -> Any:
-    """Gives its end."""
+    """Constrains one break of a robot, and returns the time at which it ends."""
     cp, clock = model.cp, model.clock
     begins = cp.new_int_var(clock.at(pause["release"]), clock.at(pause["latest_start"]), "")
     ends = begins + tour.pauses[number]
@@ -181,7 +182,7 @@ def _workload(model: Variables, tours: Tours) -> Costs:
     rule, cp, clock = model.problem.workload, model.cp, model.clock
     if not rule.weight:
         return
-    beyond = cp.new_int_var(0, 2 * MOST_WORKLOAD, "")  # the least
+    beyond = cp.new_int_var(0, 2 * MOST_WORKLOAD, "")  # by how much the largest workload exceeds `rule.least`
     for owner, shifts in _by_owner(tours).items():
         busy = [math.floor((rule.settled[owner] - rule.least) / clock.tick)]
         for tour in shifts:
@@ -209,11 +210,11 @@ def _lateness(model: Variables, tours: Tours) -> Costs:
 
 
 def _changes(model: Variables, tours: Tours) -> Costs:
-    """Moves are left out. That keeps the bound true, but only a plan without any can then be proved."""
+    """Prices changed teams, but not moved starts. The bound stays true, but only a plan without moves can be proved."""
     rule = model.problem.changes
     for task in np.flatnonzero(rule.former.sizes).tolist() if rule.weight else ():
         is_changed = model.cp.new_bool_var("")
-        former, able = rule.former.at(task), _crew(tours, task)
+        former, able = rule.former.at(task), _serves_by_owner(tours, task)
         for robot, serves in able.items():
             model.cp.add(serves == int(robot in former)).only_enforce_if(~is_changed)
         if not able.keys() >= set(former):
@@ -221,7 +222,7 @@ def _changes(model: Variables, tours: Tours) -> Costs:
         yield rule.weight, is_changed
 
 
-# These decide which tours there are, which arcs each has, and how long those are.
+# These rules decide which tours there are, which arcs each has, and how long those are.
 IN_THE_CIRCUITS = ("ways", "carries", "pins", "eligibility", "resources", "future")
 CONSTRAINTS: dict[str, Callable[[Variables, Tours], None]] = {
     "skills": _skills,

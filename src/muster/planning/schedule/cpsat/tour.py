@@ -14,7 +14,7 @@ HOME = -1  # the robot's start before its tasks, and its end after them
 
 class Tour:
     def __init__(self, variables: Variables, number: int, known: list[int]) -> None:
-        """`known` is its route in the best plan so far, which the solver gets as a hint."""
+        """Builds the circuit of robot `number`. `known` is its route in the best plan so far, which becomes a hint."""
         instance, cp, clock = variables.problem.instance, variables.cp, variables.clock
         self.variables, self.number = variables, number
         self.robot, self.start, self.end = instance.robots[number], instance.starts[number], instance.ends[number]
@@ -25,8 +25,8 @@ class Tour:
         self.arcs = {(stop, stop): cp.new_bool_var("") for stop in (HOME, *self.tasks)}
         self.serves = {task: ~self.arcs[task, task] for task in self.tasks}
         self.is_idle = self.arcs[HOME, HOME]
-        self.home = cp.new_int_var(-2 * clock.horizon, 2 * clock.horizon, "")
-        # How long it takes to pass into each later phase of its day; and for each stop, whether that comes before it.
+        self.home = cp.new_int_var(-2 * clock.horizon, 2 * clock.horizon, "")  # when the robot reaches its end
+        # `pauses` has the duration of each break, and `passed[stop]` whether each break is taken before that stop.
         self.pauses = [clock.ticks(pause) for pause in variables.problem.breaks.of_robot(number)["duration"]]
         self.passed = {stop: [cp.new_bool_var("") for _ in self.pauses] for stop in (HOME, *self.tasks)}
         self.lengths = [(self._carry(task), serves) for task, serves in self.serves.items() if self._carry(task)]
@@ -40,7 +40,7 @@ class Tour:
 
     @property
     def may_stay(self) -> bool:
-        """Whether it neither works nor moves, if it gets no task."""
+        """Whether the robot neither works nor moves, if it gets no task."""
         return not (self.distances(self.start["place"], self.end["place"]) or self.robot["is_out"])
 
     def route(self, solver: Any) -> list[int]:
@@ -53,7 +53,7 @@ class Tour:
         return route
 
     def choices(self) -> list[Any]:
-        """The variables that make its route."""
+        """Returns the variables that make up the route."""
         return [*self.arcs.values(), *(each for task in self.tasks for each in self.passed[task])]
 
     def _may_serve(self, task: int) -> bool:
@@ -70,7 +70,7 @@ class Tour:
         return 0.0 if job["place"] == job["exit"] else float(self.distances(job["place"], job["exit"]))
 
     def _possible_legs(self) -> tuple[list[list[float]], list[list[bool]]]:
-        """From HOME and each of its tasks to each: the length, and whether a plan that matters could have the leg."""
+        """Returns two matrices over HOME and the tasks: each leg's length, and whether a useful plan could have it."""
         variables, problem = self.variables, self.variables.problem
         jobs = problem.instance.tasks[self.tasks]
         origins = np.r_[self.start["place"], jobs["exit"]]
@@ -88,7 +88,7 @@ class Tour:
         lengths, is_possible = self._possible_legs()
         busy = []
         for a, row, allowed in zip(stops, lengths, is_possible):
-            variables.require_time()
+            variables.check_deadline()
             for b, length, is_allowed in zip(stops, row, allowed):
                 if a == b != HOME:
                     cp.add_hint(self.arcs[a, a], a not in self.known)

@@ -8,12 +8,12 @@ from muster.planning.schedule.problem import Problem
 
 
 class OutOfTime(Exception):
-    """Building a large model takes seconds, which count toward the budget."""
+    """The budget has run out while the model was being built, which takes seconds for a large one."""
 
 
 class Variables:
     def __init__(self, cp: Any, problem: Problem, most_cost: float, is_over: Callable[[], bool]) -> None:
-        """What alone costs more than `most_cost` is left out of the model, which keeps its numbers small."""
+        """Makes the variables. What alone costs more than `most_cost` is left out, which keeps the numbers small."""
         self.cp, self.problem, self.most_cost, self._is_over = cp, problem, most_cost, is_over
         self.clock = Clock(problem, most_cost)
         tasks = problem.instance.tasks
@@ -28,9 +28,12 @@ class Variables:
         return self.cp.new_int_var(earliest, self.clock.horizon, "")
 
     def rank(self, earlier: int, later: int, condition: Any) -> None:
-        """Times alone would let instant tasks wait for each other in a circle."""
+        """Orders two tasks if the condition holds.
+
+        Times alone would let instant tasks wait for each other in a circle.
+        """
         self.cp.add(self.ranks[later] > self.ranks[earlier]).only_enforce_if(condition)
 
-    def require_time(self) -> None:
+    def check_deadline(self) -> None:
         if self._is_over():
             raise OutOfTime

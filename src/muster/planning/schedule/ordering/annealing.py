@@ -32,10 +32,10 @@ class Chain(Struct):
     trial: Solution
     best: Solution
     space: Workspace
-    removed: Array  # [T]
-    keys: Array  # [T]
-    loads: Array  # [species, 2]
-    weight: float  # of the makespan in the cost
+    removed: Array  # [T] the removed tasks, in the order in which they go back
+    keys: Array  # [T] working space for sorting
+    loads: Array  # [species, 2] the busy time and the number of the robots of each species
+    weight: float  # the weight of the makespan in the cost
     best_makespan: float = math.inf
 
     @staticmethod
@@ -59,7 +59,7 @@ class Chain(Struct):
         _anneal(self, stretch)
 
     def score(self) -> Score:
-        """Its travel is not counted."""
+        """Returns the score of the best plan. Its travel is not counted."""
         return Score(0, self.weight * self.best_makespan, math.inf)
 
     def found(self) -> Found:
@@ -71,13 +71,13 @@ def _anneal(chain: Chain, stretch: Stretch) -> None:
     tuning, current, trial = chain.tuning, chain.current, chain.trial
     stream, unit = chain.space.stream, chain.instance.units.time
     cooling = tuning.last_temperature / tuning.first_temperature
-    makespan, energy = _assess(chain, current)
+    makespan, energy = _evaluate(chain, current)
     _keep_if_best(chain, current, makespan)
     for step in range(stretch.iterations):
         if (stretch.done + step) % max(1, WORK_BETWEEN_PRICES // len(current.order)) == 0:
-            _assess(chain, current)
+            _evaluate(chain, current)
             _set_prices(chain)
-            makespan, energy = _assess(chain, current)
+            makespan, energy = _evaluate(chain, current)
         temperature = unit * tuning.first_temperature * cooling ** (stretch.cooled + step * stretch.cooling)
         allowed = -temperature * np.log(1 - uniform(stream))
         reorder(current, uniform(stream), chain.keys)
@@ -87,7 +87,7 @@ def _anneal(chain: Chain, stretch: Stretch) -> None:
         if uniform(stream) < tuning.swap_chance:
             comfortable = makespan - tuning.comfort * unit * between(stream, 0.0, 2.0)
             swap_twins(trial, chain.space.sweep, comfortable, tuning.strain / unit)
-        trial_makespan, trial_energy = _assess(chain, trial)
+        trial_makespan, trial_energy = _evaluate(chain, trial)
         _keep_if_best(chain, trial, trial_makespan)
         if trial_energy < energy + allowed:
             makespan = trial_makespan
@@ -103,8 +103,8 @@ def _keep_if_best(chain: Chain, solution: Solution, makespan: float) -> None:
 
 
 @routine
-def _assess(chain: Chain, solution: Solution) -> tuple[float, float]:
-    """The makespan, and the energy: it adds means that give the search a slope where the makespan is flat."""
+def _evaluate(chain: Chain, solution: Solution) -> tuple[float, float]:
+    """Returns the makespan and the energy, which adds means that give the search a slope where the makespan is flat."""
     sweep, tuning = chain.space.sweep, chain.tuning
     makespan = backward(solution, sweep)
     paths = 0.0
@@ -124,7 +124,7 @@ def _assess(chain: Chain, solution: Solution) -> tuple[float, float]:
 
 @inner
 def _set_prices(chain: Chain) -> None:
-    """The time of a busy species is dear, and that of an idle one cheap."""
+    """Renews the price of each robot's time: that of a busy species is high, and that of an idle one low."""
     cursors, loads, species = chain.space.sweep.cursors, chain.loads, chain.space.skills.species
     for kind in range(len(loads)):
         loads[kind, 0] = loads[kind, 1] = 0.0
@@ -157,7 +157,7 @@ def _ruin(chain: Chain, makespan: float) -> int:
 
 @inner
 def _choose_seed(chain: Chain, makespan: float) -> int:
-    """Any task, or one on a longest path: only a change there can shorten the plan."""
+    """Draws any task, or one on a longest path: only a change there can shorten the plan."""
     solution, stream, tasks = chain.trial, chain.space.stream, chain.instance.task_count
     seed = whole(stream, 0, tasks - 1)
     if uniform(stream) < chain.tuning.from_critical:
@@ -170,7 +170,10 @@ def _choose_seed(chain: Chain, makespan: float) -> int:
 
 @inner
 def _list_related(chain: Chain, seed: int) -> int:
-    """What "related" means changes each time: near in space, near in time, or with a robot in common."""
+    """Lists the tasks most related to the `seed`, and returns their number.
+
+    Relatedness is a random mix of distance, time and shared robots.
+    """
     instance, solution, stream = chain.instance, chain.trial, chain.space.stream
     by_space = uniform(stream)
     by_time = uniform(stream) ** 2

@@ -13,28 +13,29 @@ from muster.planning.schedule.ordering.solution import Solution
 from muster.planning.schedule.rules.skills import is_useful
 from muster.planning.schedule.team import add_member, drop_spares, is_wanted, per_cover, start_team, weigh_species
 
-LOOKS = 6_000_000  # at a robot for a task, in all. It bounds how many tasks are weighed at each step.
+# About so many pairs of a robot and a task are evaluated in all. That bounds how many tasks are weighed at each step.
+MOST_EVALUATIONS = 6_000_000
 MOST_WEIGHED = 24
-EAGERNESS = 0.3  # for long tasks: a team may lose so much more time, for each unit of its work
+LONG_TASK_BONUS = 0.3  # the extra time that a team may lose for each unit of a task's duration
 
 
 class Dispatching(Struct):
     solution: Solution
     space: Workspace
-    open: Array  # the tasks whose predecessors all have teams,
-    ready: Array  # [T] and when those have finished
-    waits: Array  # [T] for so many
-    near: Array
+    open: Array  # the tasks that have no team yet, but whose predecessors all have one
+    ready: Array  # [T] when each task is released and its predecessors have finished
+    waits: Array  # [T] the number of each task's predecessors that have no team yet
+    near: Array  # the positions in `open` of the tasks that are weighed
     keys: Array
     arrivals: Array  # [R]
     travels: Array  # [R]
-    is_spent: Array  # [R] it is of no use to any open task
+    has_no_task: Array  # [R] whether a robot is of no use to any open task
     open_count: int = 0
 
     @staticmethod
     def of(solution: Solution, space: Workspace) -> "Dispatching":
         tasks, robots = len(solution.order), len(space.instance.robots)
-        weighed = int(np.clip(LOOKS // (tasks * robots), 2, MOST_WEIGHED))
+        weighed = int(np.clip(MOST_EVALUATIONS // (tasks * robots), 2, MOST_WEIGHED))
         by_task = np.zeros(tasks, np.int64), np.zeros(tasks), np.zeros(tasks, np.int64)
         near = np.zeros(weighed + 1, np.int64), np.zeros(weighed + 1)
         return Dispatching(solution, space, *by_task, *near, np.zeros(robots), np.zeros(robots), np.zeros(robots, bool))
@@ -42,7 +43,7 @@ class Dispatching(Struct):
 
 @entry
 def dispatch_all(work: Dispatching) -> None:
-    """The solution must have no teams yet."""
+    """Gives every task a team and a place in the order. The solution must have no teams yet."""
     solution, instance, team = work.solution, work.space.instance, work.space.team
     backward(solution, work.space.sweep)
     for task in range(instance.task_count):
@@ -69,19 +70,20 @@ def _open_if_ready(work: Dispatching, task: int) -> None:
         work.ready[task] = ready_at(work.space.instance, work.solution, task)
         work.open[work.open_count] = task
         work.open_count += 1
-        for robot in range(len(work.is_spent)):
-            work.is_spent[robot] = False
+        for robot in range(len(work.has_no_task)):
+            work.has_no_task[robot] = False
 
 
 @inner
 def _take_next(work: Dispatching) -> int:
+    """Takes the best task for the robot that is free soonest off the open list, and returns it."""
     count = 0
     while count == 0:
         robot = _soonest_robot(work)
         if robot < 0:
             break
         count = _list_near(work, robot)
-        work.is_spent[robot] = count == 0
+        work.has_no_task[robot] = count == 0
     chosen, least = 0, np.inf
     for rank in range(count):
         index = work.near[rank]
@@ -98,14 +100,14 @@ def _take_next(work: Dispatching) -> int:
 def _soonest_robot(work: Dispatching) -> int:
     chosen, soonest = -1, np.inf
     for robot, cursor in enumerate(work.space.sweep.cursors):
-        if cursor.free_at < soonest and not work.is_spent[robot]:
+        if cursor.free_at < soonest and not work.has_no_task[robot]:
             chosen, soonest = robot, cursor.free_at
     return chosen
 
 
 @inner
 def _list_near(work: Dispatching, robot: int) -> int:
-    """The open tasks that it could start soonest, by their places in `open`. Gives their number."""
+    """Lists in `near` the open tasks that a robot could start soonest, and returns their number."""
     instance, cursor, most = work.space.instance, work.space.sweep.cursors[robot], len(work.near) - 1
     count = 0
     for index in range(work.open_count):
@@ -113,7 +115,7 @@ def _list_near(work: Dispatching, robot: int) -> int:
         if is_useful(work.space.skills, robot, task):
             job = instance.stops[task]
             start = fmax(cursor.free_at + travel_time(instance, robot, cursor.place, job.place), work.ready[task])
-            key = start - EAGERNESS * job.duration
+            key = start - LONG_TASK_BONUS * job.duration
             if count < most or key < work.keys[most - 1]:
                 insert_sorted(work.near, work.keys, count, index, key)
                 count = min(count + 1, most)
@@ -122,7 +124,10 @@ def _list_near(work: Dispatching, robot: int) -> int:
 
 @routine
 def _gather_team(work: Dispatching, task: int) -> float:
-    """Of the robots that bring most for the time that it takes them. Gives the time that each member loses."""
+    """Builds a team of the robots that cover most for the time that it takes them.
+
+    Returns the mean time that a member loses, less the bonus for a long task.
+    """
     instance, team, cursors = work.space.instance, work.space.team, work.space.sweep.cursors
     job, now = instance.stops[task], np.inf
     for robot, cursor in enumerate(cursors):
@@ -148,4 +153,4 @@ def _gather_team(work: Dispatching, task: int) -> float:
     lost = 0.0
     for seat in range(team.size):
         lost += start - cursors[team.members[seat]].free_at
-    return lost / team.size - EAGERNESS * job.duration
+    return lost / team.size - LONG_TASK_BONUS * job.duration

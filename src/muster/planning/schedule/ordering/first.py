@@ -1,4 +1,4 @@
-"""The first plan."""
+"""Builds the first plan of the search by order."""
 
 from collections.abc import Callable
 
@@ -12,7 +12,7 @@ from muster.planning.schedule.ordering.insertion import Weights, Workspace, inse
 from muster.planning.schedule.ordering.solution import Solution
 from muster.planning.schedule.problem import Problem
 
-TASKS_BETWEEN_LOOKS = 32
+TASKS_BETWEEN_TIME_CHECKS = 32
 LEAST_SLACK_PRICE = 0.5
 
 
@@ -31,12 +31,12 @@ def first_solution(
         sizes = (skills.needs / skills.levels.max(0)).sum(1) * (instance.tasks["duration"] + instance.units.time)
         tasks = np.argsort(-sizes, kind="stable").astype(np.uint32)
     weights = Weights(deadline, tuning.overrun, max(tuning.slack, LEAST_SLACK_PRICE), 0.0)
-    for done in range(0, len(tasks), TASKS_BETWEEN_LOOKS):
+    for done in range(0, len(tasks), TASKS_BETWEEN_TIME_CHECKS):
         if in_a_hurry():
             solution.sizes[:] = 0
             dispatch_all(Dispatching.of(solution, space))
             break
-        _insert_all(solution, tasks[done : done + TASKS_BETWEEN_LOOKS], weights, space)
+        _insert_all(solution, tasks[done : done + TASKS_BETWEEN_TIME_CHECKS], weights, space)
     return solution
 
 

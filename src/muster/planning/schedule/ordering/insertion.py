@@ -22,12 +22,12 @@ from muster.planning.schedule.team import Team, add_member, drop_spares, start_t
 OFFER = records(
     arrival="f8",
     tail="f8",  # the longest path from the task's finish, by way of this robot
-    cost="f8",  # of the detour and the work
-    price="f8",
+    cost="f8",  # the cost of the detour and the work
+    price="f8",  # the price of a unit of the robot's time
     alone="f8",  # the cost if the robot had nobody to wait for; no team with it costs less
-    bits="i8",
-    first="i4",  # the gap, as the positions that the task could be put before
-    last="i4",
+    bits="i8",  # the robot's skills, as bits
+    first="i4",  # the first position in the order that the task could be put before, within this gap
+    last="i4",  # the last such position
     robot="u4",
     species="u4",
 )
@@ -37,19 +37,19 @@ class Weights(NamedTuple):
     """What an insertion pays, beside the time that it takes from its robots."""
 
     deadline: float
-    overrun: float  # for each unit of time by which the longest path through the task passes the deadline
-    slack: float  # for each unit of slack that a member loses by keeping in step with the others
-    noise: float
+    overrun: float  # the price of each unit of time by which the longest path through the task passes the deadline
+    slack: float  # the price of each unit of slack that a member loses by keeping in step with the others
+    noise: float  # the largest random cost that is added to an offer
 
 
 class Slot(NamedTuple):
-    """Where a task can go, which each member of its team narrows."""
+    """The times and positions at which a task can go. Each team member narrows them."""
 
     task: int
     head: float  # its earliest start
     tail: float  # the longest path from its finish
-    first: int  # the positions in the order that it could be put before
-    last: int
+    first: int  # the first position in the order that it could be put before
+    last: int  # the last such position
 
 
 class Workspace(Struct):
@@ -117,7 +117,7 @@ def insert(solution: Solution, task: int, weights: Weights, give_up: float, spac
 
 @inner
 def _collect_offers(solution: Solution, task: int, weights: Weights, space: Workspace) -> int:
-    """A forward pass that notes an offer for each gap of each robot with a skill that the task needs."""
+    """Makes a forward pass that notes an offer for each gap of each useful robot. Returns the number of offers."""
     cursors, offers = space.sweep.cursors, space.offers
     count = 0
     for robot in range(len(cursors)):
@@ -159,7 +159,7 @@ def _offer(task: int, robot: int, number: int, first: int, weights: Weights, spa
 
 @inner
 def _open_slot(instance: Instance, solution: Solution, task: int) -> Slot:
-    """After all of a task's predecessors, and before all of its successors."""
+    """Returns the slot after all of a task's predecessors, and before all of its successors."""
     first, last = 0, len(solution.order)
     if len(links_of(instance, task, FORWARD)) or len(links_of(instance, task, BACKWARD)):
         for position, other in enumerate(solution.order):
@@ -195,7 +195,7 @@ def _narrowed(slot: Slot, offer: Record) -> Slot:
 
 @inner
 def _choose_anchors(task: int, listed: int, space: Workspace) -> int:
-    """The cheapest offers of the skill whose cheapest offer is dearest."""
+    """Lists the cheapest offers of the scarcest skill, whose cheapest offer is the dearest. Returns their number."""
     offers, needs = space.offers, space.skills.needs
     scarce = 0
     dearest = -1.0

@@ -11,9 +11,17 @@ from muster.planning.schedule.ordering.solution import Solution
 from muster.planning.schedule.problem import Problem, twins
 from muster.planning.schedule.roads import distance
 
-# Where a pass has got to on a robot's route: the last place behind it, and the next ahead.
+# A cursor says where a pass has got to on a robot's route.
 CURSOR = records(
-    place="u4", ahead="u4", free_at="f8", tail="f8", busy="f8", price="f8", offer="u4", robot="u4", works="?"
+    place="u4",  # the last place behind it
+    ahead="u4",  # the next place ahead of it
+    free_at="f8",  # when the robot can leave `place`
+    tail="f8",  # the longest path from the start at `ahead` to the end of the plan
+    busy="f8",  # the robot's time of travel and work so far
+    price="f8",  # the price of a unit of the robot's time
+    offer="u4",  # the index of the offer for the gap that the cursor is in
+    robot="u4",  # the robot that travels the rest of this route, which `swap_twins` changes
+    works="?",  # whether the route has a task
 )
 ONWARD = records(place="u4", tail="f8")
 
@@ -24,8 +32,8 @@ class Sweep(Struct):
     instance: Instance
     cursors: Array  # [R]
     onward: Array  # [T, largest team] where each member goes next
-    routes: Array  # [largest team]
-    next_twin: Array  # [R] in a ring of robots that differ only in how they start
+    routes: Array  # [largest team] the routes through the task in hand, for `swap_twins`
+    next_twin: Array  # [R] the next robot in a ring of those that differ only in how they start
 
     @staticmethod
     def of(problem: Problem, solution: Solution) -> "Sweep":
@@ -93,7 +101,7 @@ def backward(solution: Solution, sweep: Sweep) -> float:
 
 @inner
 def ready_at(instance: Instance, solution: Solution, task: int) -> float:
-    """When a task is released and its predecessors have finished."""
+    """Returns the time by which a task is released and its predecessors have finished."""
     ready = instance.stops[task].opens
     if has_links(instance):
         for index in links_of(instance, task, BACKWARD):
@@ -105,7 +113,7 @@ def ready_at(instance: Instance, solution: Solution, task: int) -> float:
 
 @inner
 def pass_task(solution: Solution, sweep: Sweep, task: int) -> None:
-    """One step of a forward pass: times a task, and moves its team's cursors past it."""
+    """Makes one step of a forward pass: times a task, and moves its team's cursors past it."""
     instance = sweep.instance
     duration, place = instance.stops[task].duration, instance.stops[task].place
     start = ready_at(instance, solution, task)
@@ -125,14 +133,14 @@ def pass_task(solution: Solution, sweep: Sweep, task: int) -> None:
 
 
 @inner
-def reorder(solution: Solution, lateness: float, keys: Array) -> None:
-    """Sorts tasks by a time between their earliest (0) and latest (1) start. No route changes.
+def reorder(solution: Solution, by_tail: float, keys: Array) -> None:
+    """Sorts the tasks by a time between their earliest start (`by_tail` is 0) and their latest (1).
 
-    Each order rules out some insertions, so the search keeps varying it.
+    No route changes. Each order rules out some insertions, so the search keeps varying it.
     """
     for position in range(len(solution.order)):
         task = solution.order[position]
-        key = (1 - lateness) * solution.starts[task] - lateness * solution.tails[task]
+        key = (1 - by_tail) * solution.starts[task] - by_tail * solution.tails[task]
         insert_sorted(solution.order, keys, position, task, key)
 
 

@@ -17,11 +17,12 @@ from muster.planning.schedule.problem import Problem
 from muster.planning.schedule.search.tuning import TINY
 from muster.planning.score import Score
 
-SMALL_SHARE = 0.1  # of the makespan's typical cost, that the other weights may have
-NEXT_TO_NOTHING = 0.003  # of a relaxed plan's cost
+SMALL_SHARE = 0.1  # the largest share of other costs beside the makespan, and of tasks with restricted teams
+NEGLIGIBLE_SHARE = 0.003  # the share of a relaxed plan's cost, or of a typical step, that counts as nothing
 
 
 def suits(problem: Problem) -> bool:
+    """Says whether the search by order is worth trying on a problem."""
     instance = problem.instance
     if problem.is_plain and problem.skills.is_within_reach:
         return True
@@ -36,7 +37,7 @@ def suits(problem: Problem) -> bool:
 
 
 def _is_mostly_about_teams(problem: Problem) -> bool:
-    """A plan that ignores who may do what, and how fast, would then be no start."""
+    """Says whether many tasks restrict who does them, or how fast. A plan that ignores this is then a poor start."""
     count = problem.instance.task_count
     is_tied = problem.ties.ring != np.arange(len(problem.ties.ring))
     is_varying = np.ptp(problem.durations.table, axis=1) > 0 if problem.durations.table.size else []
@@ -45,28 +46,31 @@ def _is_mostly_about_teams(problem: Problem) -> bool:
 
 
 def is_as_good(true: Score, relaxed: Score) -> bool:
-    return not true.missing and true.cost <= (1 + NEXT_TO_NOTHING) * relaxed.cost
+    """Says whether a relaxed plan keeps all required tasks and nearly its cost under all the rules."""
+    return not true.missing and true.cost <= (1 + NEGLIGIBLE_SHARE) * relaxed.cost
 
 
 def has_the_best_plans(problem: Problem, cost: float) -> bool:
-    """Whether no plan can gain by a short cut, by an overlap of two tasks, or by leaving one out."""
+    """Says whether no plan can gain by a short cut, by an overlap of two tasks, or by leaving one out."""
     instance = problem.instance
     carries = instance.roads.between(0, instance.tasks["place"], instance.tasks["exit"])
-    has_carries = (carries > NEXT_TO_NOTHING * instance.units.step).any()
+    has_carries = (carries > NEGLIGIBLE_SHARE * instance.units.step).any()
     has_overlaps = (problem.lags.table["least"] < 0).any()
     return not (instance.has_short_cuts or has_carries or has_overlaps or (problem.prizes.prizes < cost).any())
 
 
 @dataclass(frozen=True)
 class Relaxation:
+    """The search by order on one problem, which ignores all rules but skills, releases and precedence."""
+
     problem: Problem
-    bound: float  # on its cost
+    bound: float  # a lower bound on the cost
     tuning: MakespanTuning
-    keys: Array
+    keys: Array  # a random stream for each chain
     watch: Watch
 
     def first(self, start: Draft | None, in_a_hurry: Callable[[], bool]) -> Found:
-        """A `start` must have all tasks."""
+        """Returns the first plan, with its relaxed score. A `start` must have all tasks."""
         problem = self.problem
         if start:
             solution = Solution.of(problem.instance, start)

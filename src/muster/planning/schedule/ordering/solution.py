@@ -12,12 +12,15 @@ from muster.planning.schedule.instance import Instance
 
 
 class Solution(Struct):
-    """A task with an empty team is waiting to be put back. It keeps its place, so that precedence holds through it."""
+    """A plan. A task with an empty team is waiting to be put back.
+
+    Such a task keeps its place in the order, so that precedence holds through it.
+    """
 
     order: Array  # [T]
-    sizes: Array  # [T]
+    sizes: Array  # [T] the size of each task's team
     teams: Array  # [T, largest team]
-    starts: Array  # [T] the earliest
+    starts: Array  # [T] each task's earliest start
     tails: Array  # [T] the longest path from each task's start to the end
 
     @staticmethod

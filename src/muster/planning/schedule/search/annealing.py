@@ -11,11 +11,11 @@ from muster.planning.schedule.instance import is_unit
 from muster.planning.schedule.routes import is_planned, visits_at
 from muster.planning.schedule.search.iteration import (
     Annealing,
+    accept_or_reject,
     add_guidance,
     beats_the_best,
-    conclude,
     rebuild,
-    ruined,
+    ruin_and_swap,
     tally_the_trial,
 )
 from muster.planning.schedule.search.reduction import reduce_fleet
@@ -23,19 +23,24 @@ from muster.planning.schedule.search.removal import make_room
 from muster.planning.schedule.search.timing import refresh
 from muster.planning.schedule.search.trial import Trial
 
-# What a call does: iterate, for the least cost or for the fewest robots; or insert the waiting tasks, and keep that if
-# it is legal, if it is better, or never; or make room for the one task that waits; or choose all calls anew.
+# The jobs that `work` can do:
+# ANNEAL iterates for the least cost, and REDUCE for the fewest robots.
+# FILL, TOP_UP and TRY insert the waiting tasks. FILL keeps any legal result, TOP_UP only a better one, and TRY none.
+# SQUEEZE_IN makes room for the one waiting task. SUPPLY chooses the calls of all routes anew.
 ANNEAL, REDUCE, FILL, TOP_UP, TRY, SQUEEZE_IN, SUPPLY = range(7)
-TRIES = 5  # at one task. The last is with idle robots alone.
+TRIES = 5  # the attempts to insert a single task, of which the last uses only idle robots
 
 
 @entry
 def work(run: Annealing, job: int, stretch: Stretch) -> bool:
-    """The one way in, so that what the jobs share is compiled once. Says whether the last waiting task fits."""
+    """Does a job. For the jobs that insert tasks, says whether the last of them fits.
+
+    This is the only entry point, so that what the jobs share is compiled once.
+    """
     trial, tuning = run.trial, run.trial.tuning
     if job != ANNEAL and job != REDUCE:
-        return _persist(run, job)
-    _take_stock(run, stretch.cooled)
+        return _run_job_with_retries(run, job)
+    _recompute_totals(run, stretch.cooled)
     cooling = tuning.last_temperature / tuning.first_temperature
     for step in range(stretch.iterations):
         temperature = tuning.first_temperature * cooling ** (stretch.cooled + step * stretch.cooling)
@@ -47,18 +52,21 @@ def work(run: Annealing, job: int, stretch: Stretch) -> bool:
 
 
 @inner
-def _persist(run: Annealing, job: int) -> bool:
-    """The cheapest offers may all fail for what they could not foresee. A task by itself then tries other robots."""
+def _run_job_with_retries(run: Annealing, job: int) -> bool:
+    """Runs a job that inserts tasks or chooses calls.
+
+    The cheapest offers may all fail for a reason that they could not foresee. A single task then tries other robots.
+    """
     trial, last = run.trial, run.trial.waiting.members[0]
-    is_by_itself = trial.waiting.size == 1 and job != SQUEEZE_IN and trial.problem.has_commitments
+    may_retry = trial.waiting.size == 1 and job != SQUEEZE_IN and trial.problem.has_commitments
     fits = False
-    for tries_left in range(TRIES - 1 if is_by_itself else 0, -1, -1):
-        clear(trial.let_down)
-        fits = _do(run, job, last)
-        if fits or tries_left == 0 or trial.let_down.size == 0:
+    for tries_left in range(TRIES - 1 if may_retry else 0, -1, -1):
+        clear(trial.failed_robots)
+        fits = _run_job(run, job, last)
+        if fits or tries_left == 0 or trial.failed_robots.size == 0:
             break
         for robot in range(len(trial.routes.robots)):
-            add_if(trial.barred, robot, trial.let_down.has[robot] or (tries_left == 1 and _is_busy(trial, robot)))
+            add_if(trial.barred, robot, trial.failed_robots.has[robot] or (tries_left == 1 and _is_busy(trial, robot)))
         add(trial.waiting, last)
     clear(trial.barred)
     return fits
@@ -70,8 +78,8 @@ def _is_busy(trial: Trial, robot: int) -> bool:
 
 
 @inner
-def _do(run: Annealing, job: int, last: int) -> bool:
-    """Says whether the `last` of the waiting tasks fits."""
+def _run_job(run: Annealing, job: int, last: int) -> bool:
+    """Runs a job once, and says whether the task `last`, which is inserted last, fits."""
     trial, routes = run.trial, run.trial.routes
     for robot in range(len(routes.robots) if job == SUPPLY else 0):
         add(routes.touched.robots, robot)
@@ -80,9 +88,9 @@ def _do(run: Annealing, job: int, last: int) -> bool:
     is_legal = is_legal and rebuild(run, np.inf, routes.instance.task_count, np.inf)
     fits = is_legal and (job == SUPPLY or is_planned(routes, last))
     if not is_legal and job != SUPPLY and is_planned(routes, last):
-        add(trial.let_down, routes.visits[visits_at(routes, last).start].robot)
+        add(trial.failed_robots, routes.visits[visits_at(routes, last).start].robot)
     is_wanted = job in (FILL, SUPPLY) or (job == SQUEEZE_IN and fits)
-    conclude(run, is_legal and (is_wanted or (job == TOP_UP and beats_the_best(run, run.trial_tally))))
+    accept_or_reject(run, is_legal and (is_wanted or (job == TOP_UP and beats_the_best(run, run.trial_tally))))
     return fits
 
 
@@ -93,8 +101,8 @@ def _make_room(run: Annealing, task: int) -> bool:
 
 
 @inner
-def _take_stock(run: Annealing, cooled: float) -> None:
-    """Adds the plans up anew, since rounding piles up in their tallies."""
+def _recompute_totals(run: Annealing, cooled: float) -> None:
+    """Renews the prices for this stage of the cooling, and adds the plans up anew, since rounding piles up."""
     prices = run.trial.prices
     tuning = run.trial.tuning
     discount = tuning.discount * fmax(1 - cooled / tuning.discount_until, 0.0)
@@ -107,20 +115,20 @@ def _take_stock(run: Annealing, cooled: float) -> None:
 
 @inner
 def _iterate(run: Annealing, allowed: float) -> None:
-    """The energy may rise by `allowed`."""
+    """Ruins and recreates the plan once. The result is kept if the energy rises by less than `allowed`."""
     current, reached = run.current_tally, run.trial_tally
     most_energy = current.energy + allowed + run.trial.tuning.supply_tolerance * run.scale
-    is_kept = ruined(run, -1) and rebuild(run, _allowance(run, allowed), current.missing, most_energy)
+    is_kept = ruin_and_swap(run, -1) and rebuild(run, _allowance(run, allowed), current.missing, most_energy)
     if is_kept and reached.missing != current.missing:
         is_kept = reached.missing < current.missing
     elif is_kept:
         is_kept = reached.energy < current.energy + allowed or beats_the_best(run, reached)
-    conclude(run, is_kept)
+    accept_or_reject(run, is_kept)
 
 
 @inner
 def _allowance(run: Annealing, allowed: float) -> float:
-    """How much energy the insertions may add to the ruined plan, if each gains all that it can."""
+    """Returns how much energy the insertions may add to the ruined plan, if each gains all that it can."""
     trial = run.trial
     if run.current_tally.missing or trial.strategy.insists or trial.routes.instance.has_short_cuts:
         return np.inf

@@ -24,9 +24,9 @@ from muster.planning.schedule.search.trial import Region, Trial
 from muster.planning.schedule.search.tuning import Tuning
 from muster.planning.score import Score
 
-# Where travel costs nothing, a typical leg still weighs this share of a typical cost: to give the search a slope,
+# Where travel costs nothing, a typical leg still weighs this share of a typical cost, to give the search a slope.
 GUIDING_TRAVEL = 0.1
-# and at last so little that it only breaks ties.
+# While the cost is held, a typical leg weighs only this share, so that travel merely breaks ties.
 TIE_BREAKING_TRAVEL = 1e-6
 # Prizes set the temperature in full once this share of the tasks is left out.
 CONTESTED_SHARE = 0.1
@@ -35,13 +35,14 @@ NO_ITERATIONS = Stretch(0, 0, 0.0, 0.0)
 
 @dataclass(frozen=True)
 class Steering:
-    """The search lowers an energy: the cost, and what guides it there."""
+    """The settings that define a chain's energy: the cost, plus the terms that only guide the search."""
 
     tuning: Tuning
     of_makespan: MakespanTuning
-    holds_cost: bool = False  # it is as good as it gets, and only ties are left to break
+    holds_cost: bool = False  # whether the cost is as low as it gets, so that only ties are left to break
 
     def heated(self, heat: float) -> "Steering":
+        """Returns a copy whose first temperature, discount and route bonus are multiplied by `heat`."""
         tuning = self.tuning.but(
             first_temperature=max(heat * self.tuning.first_temperature, self.tuning.last_temperature),
             discount=heat * self.tuning.discount,
@@ -50,6 +51,7 @@ class Steering:
         return replace(self, tuning=tuning)
 
     def holding_cost(self) -> "Steering":
+        """Returns a copy for a search that lowers the travel without raising the cost."""
         tuning = self.tuning.but(critical_chance=0.0, discount=0.0, route_bonus=0.0)
         return Steering(tuning, self.of_makespan, holds_cost=True)
 
@@ -60,7 +62,7 @@ class Steering:
         return pricing.Prices.of(problem, self.of_makespan, not self.holds_cost, travel)
 
     def scale(self, problem: Problem, routes: Routes) -> float:
-        """A typical change in the energy of plans like this one."""
+        """Returns a typical change in the energy of plans like this one, which is the unit of the temperature."""
         if self.holds_cost:
             return TIE_BREAKING_TRAVEL * problem.typical_cost
         left_out = np.mean(~routes.is_planned & traits.is_optional(problem))
@@ -71,13 +73,15 @@ class Steering:
 
 
 def link_commitments(trial: Trial, teams: Teams) -> None:
-    """Only problems that have any wait for this code to be compiled."""
+    """Links the kernels for commitments. Only problems that have any wait for this code to be compiled."""
     link(commit, trial.commitments, 0, teams.offers[0], 0.0, 0.0, 0.0)
     link(keeps_commitments, trial.timing, True)
     trial.supplies.link()
 
 
 class Chain:
+    """One annealing run. It also inserts given tasks into its plan on request."""
+
     def __init__(
         self,
         problem: Problem,
@@ -88,7 +92,7 @@ class Chain:
         neighbours: Neighbours | None = None,
         region: Region | None = None,
     ) -> None:
-        """It draws from the `stream` in place. The routes are copied, and their times must be true."""
+        """Copies the routes, whose times must be up to date. The chain advances the `stream` in place."""
         instance, tuning = problem.instance, steering.tuning
         neighbours = neighbours or Neighbours.of(instance, tuning.by_window)
         region = region or Region.whole(instance)
@@ -110,6 +114,7 @@ class Chain:
         self.take_stock()
 
     def take_stock(self) -> None:
+        """Adds the current and the best plan up anew."""
         work(self.run, ANNEAL, NO_ITERATIONS)
 
     def advance(self, stretch: Stretch) -> None:
@@ -130,7 +135,7 @@ class Chain:
         return self.run.current_tally.score(self.problem)
 
     def fill(self, tasks: Array) -> bool:
-        """Inserts those that fit, in this order. Says whether the last does."""
+        """Inserts those of the tasks that fit, in this order. Says whether the last one does."""
         self.trial.waiting.fill(tasks[::-1])
         return self._work(FILL)
 
@@ -139,22 +144,26 @@ class Chain:
         return self._work(SUPPLY)
 
     def squeeze_in(self, task: int) -> bool:
-        """With a team and a time that are drawn by chance. What was in its way goes elsewhere, if it can."""
+        """Clears a random team and time for a task, and says whether it then fits.
+
+        The tasks that were in its way go elsewhere, if they can.
+        """
         self.trial.waiting.fill(np.array([task]))
         return self._work(SQUEEZE_IN)
 
     def top_up(self, task: int) -> Score | None:
-        """Inserts a task if that pays. Gives the score with it, if it fits."""
+        """Inserts a task if that pays. Returns the score with the task, or None if it does not fit."""
         self.trial.waiting.fill(np.array([task]))
         fits = self._work(TOP_UP)
         return self.run.trial_tally.score(self.problem) if fits else None
 
     def has_room_for(self, task: int) -> bool:
+        """Says whether a task fits, and leaves the plan as it is."""
         self.trial.waiting.fill(np.array([task]))
         return self._work(TRY)
 
     def go_on_from(self, routes: Routes) -> None:
-        """It keeps its best plan."""
+        """Makes these routes the current plan. The chain keeps its best plan."""
         for own in (self.run.current, self.trial.routes):
             own.stops[:] = routes.stops
             own.visits[:] = routes.visits

@@ -1,4 +1,4 @@
-"""One fall of the temperature, on several chains. It has epochs, between which they share what they have found."""
+"""Lowers the temperature once on several chains, which share what they have found between epochs."""
 
 from collections.abc import Iterator
 
@@ -17,8 +17,8 @@ from muster.planning.schedule.search.neighbours import Neighbours
 from muster.planning.schedule.search.regions import Split, count_regions
 
 MOST_EPOCHS = 16
-PATIENCE = 7  # epochs in which no robot has been saved
-# An epoch has at least so many seconds or iterations, for each task, since it takes some time to begin.
+PATIENCE = 7  # the number of epochs without saving a robot after which `fewest_robots` gives up
+# An epoch has at least so many seconds or iterations for each task, since starting one takes time.
 EPOCH_SECONDS, EPOCH_ITERATIONS = 2e-4, 5
 LOCAL_WORK = 80  # an iteration that looks only near its tasks takes as long as one on a plan of this many
 
@@ -30,7 +30,7 @@ class Cooling:
         self.random = np.random.default_rng(int(keys[0, 0]))
 
     def run(self, problem: Problem, first: Routes, steering: Steering, stage: Stage) -> Routes:
-        """Gives the best plan that it has met."""
+        """Anneals from `first`, and returns the best plan that any chain has met."""
         regions = count_regions(problem, len(self.keys))
         epochs = self._epochs(problem, stage)
         if regions > 1:
@@ -38,24 +38,27 @@ class Cooling:
         return self._as_a_whole(problem, first, steering, epochs)
 
     def fewest_robots(self, problem: Problem, first: Routes, steering: Steering, stage: Stage) -> Routes:
-        """It gives up when it has had no success for long. A chain that falls behind goes on from the leader's plan."""
+        """Lowers the number of robots, until that has long failed.
+
+        A chain that falls behind takes the leader's plan.
+        """
 
         def chain_from(routes: Routes, number: int) -> Chain:
             chain = Chain(problem, routes, steering, self.keys[number], scale, self.neighbours[number])
             chain.job = REDUCE
             return chain
 
-        scale, best, in_vain = steering.scale(problem, first), first, 0
+        scale, best, stalled_epochs = steering.scale(problem, first), first, 0
         chains = [chain_from(first, number) for number in range(len(self.keys))]
         for epoch in parts_of(stage, MOST_EPOCHS, self.watch):
             leader = self._run(problem, chains, steering, epoch)
-            hired = leader.run.best_tally.routes
-            in_vain = 0 if hired < np.count_nonzero(best.robots["tasks"]) else in_vain + 1
+            robots_used = leader.run.best_tally.routes
+            stalled_epochs = 0 if robots_used < np.count_nonzero(best.robots["tasks"]) else stalled_epochs + 1
             best = leader.run.best.copy()
-            if in_vain >= PATIENCE or hired <= traits.fewest_robots(problem, best):
+            if stalled_epochs >= PATIENCE or robots_used <= traits.fewest_robots(problem, best):
                 break
             for number, chain in enumerate(chains):
-                chains[number] = chain_from(best, number) if chain.run.best_tally.routes > hired else chain
+                chains[number] = chain_from(best, number) if chain.run.best_tally.routes > robots_used else chain
         return best
 
     def _epochs(self, problem: Problem, stage: Stage) -> Iterator[Stage]:
@@ -64,7 +67,7 @@ class Cooling:
         return parts_of(stage, int(np.clip(room, 1, MOST_EPOCHS if len(self.keys) > 1 else 1)), self.watch)
 
     def _as_a_whole(self, problem: Problem, first: Routes, steering: Steering, epochs: Iterator[Stage]) -> Routes:
-        """After each epoch, the worse half of the chains goes on from the plans of the better half."""
+        """Anneals the whole plan. After each epoch, the worse half of the chains takes the plans of the better half."""
         scale = steering.scale(problem, first)
         chains = [Chain(problem, first, steering, key, scale, near) for key, near in zip(self.keys, self.neighbours)]
         for epoch in epochs:
@@ -77,6 +80,7 @@ class Cooling:
     def _by_region(
         self, problem: Problem, first: Routes, steering: Steering, epochs: Iterator[Stage], regions: int
     ) -> Routes:
+        """Splits the plan anew for each epoch, anneals its regions side by side, and joins the results."""
         scale = steering.scale(problem, first)
         best = current = first
         for epoch in epochs:
@@ -97,6 +101,7 @@ class Cooling:
         return best
 
     def _run(self, problem: Problem, chains: list[Chain], steering: Steering, epoch: Stage) -> Chain:
+        """Runs the chains for one epoch, and returns the one with the best plan."""
         tasks = problem.instance.task_count
         size = tasks if tasks <= steering.tuning.few_tasks else min(tasks, LOCAL_WORK)
         return run_chains(Scale(size, problem.same_cost, problem.cost_of(0)), chains, epoch, self.watch)

@@ -7,12 +7,12 @@ from muster.planning.schedule.problem import Problem
 from muster.planning.schedule.search.first import insisting_chain
 from muster.planning.schedule.search.loading import routes_of, scored
 
-# Each try takes time in proportion to the number of tasks, so there are at most these, divided by it.
+# The most guests that are tried is this divided by the number of tasks, since each try times the whole plan.
 TRIES_AT_GUESTS = 50_000
 
 
 def without_guests(problem: Problem, found: Found) -> Found:
-    """Sends away the members that a task does not need, unless the plan gains by their being there."""
+    """Removes the team members that a task does not need, unless the plan gains by their being there."""
     count = problem.instance.task_count
     teams = [(task, team) for task, team in enumerate(found.draft.teams(count)) if len(team) > 1]
     guests = [(robot, task) for task, team in teams for robot in traits.spare_members(problem, task, team)]
@@ -26,7 +26,7 @@ def without_guests(problem: Problem, found: Found) -> Found:
 
 
 def with_the_best_calls(problem: Problem, found: Found) -> Found:
-    """The search keeps calls that will do, though a charge may have become longer than it has to be."""
+    """Chooses all calls anew, since the search keeps feasible ones even if a charge has become longer than needed."""
     roomy = problem.with_seats_for(found.draft)
     routes = routes_of(roomy, found.draft) if found.draft.calls else None
     chain = routes and insisting_chain(roomy, routes)
@@ -38,7 +38,7 @@ def with_the_best_calls(problem: Problem, found: Found) -> Found:
 def topped_up(problem: Problem, found: Found, watch: Watch) -> tuple[Found, dict[int, float], set[int]]:
     """Adds each task that is left out, if that pays.
 
-    Also gives the loss by each that fits but does not pay, and those that there was no time to try.
+    Returns the plan, the loss from each task that fits but does not pay, and the tasks that there was no time to try.
     """
     count = problem.instance.task_count
     left_out = [task for task, team in enumerate(found.draft.teams(count)) if not team]

@@ -1,4 +1,4 @@
-"""The first routes: those of a draft, as far as they hold, and then whatever else fits."""
+"""Builds the first routes: those of a draft, as far as they are legal, and then whatever else fits."""
 
 from contextlib import suppress
 from graphlib import CycleError
@@ -19,11 +19,14 @@ from muster.planning.schedule.search.tuning import Tuning
 
 # Tasks are inserted in about so many batches. Between them the clock is read, and the makespan to aim for renewed.
 BATCHES = 100
-ROBOTS_IN_A_HURRY = 200
+ROBOTS_IN_A_HURRY = 200  # the most robots that are considered for a task when time is short
 
 
 def first_routes(problem: Problem, start: Draft | None, steering: Steering, watch: Watch) -> Routes:
-    """A draft that breaks a rule is rebuilt task by task, with its teams wherever they still work."""
+    """Returns a plan to start from.
+
+    A draft that breaks a rule is rebuilt task by task, with its teams where they work.
+    """
     routes = start and supplied_routes(problem, start)
     if not routes:
         routes = idle_routes(problem)
@@ -33,7 +36,7 @@ def first_routes(problem: Problem, start: Draft | None, steering: Steering, watc
 
 
 def supplied_routes(problem: Problem, draft: Draft) -> Routes | None:
-    """As `routes_of`, with other calls if those of the draft will not do."""
+    """Works like `routes_of`, but chooses other calls if the draft's own break a rule."""
     routes = routes_of(problem, draft)
     if routes or not traits.has_stations(problem):
         return routes
@@ -49,14 +52,14 @@ def idle_routes(problem: Problem) -> Routes:
 
 
 def insisting_chain(problem: Problem, routes: Routes) -> Chain:
-    """One that inserts each task that it is given where that costs least, whether or not it pays."""
+    """Returns a chain that inserts each given task where that costs least, whether or not it pays."""
     chain = Chain(problem, routes, Steering(Tuning(), makespan_tuning(1)).holding_cost(), np.zeros(1, np.uint64))
     chain.trial.strategy.insists = True
     return chain
 
 
 def _rebuilt(problem: Problem, routes: Routes, start: Draft, steering: Steering, watch: Watch) -> Routes:
-    """First in the old order, and then wherever the old teams have room."""
+    """Inserts a draft's tasks with their old teams: first in the old order, and then wherever those have room."""
     teams = start.teams(problem.instance.task_count)
     had_a_team = np.array([bool(team) for team in teams])
     with_old_teams = traits.with_teams(problem, teams)
@@ -70,25 +73,26 @@ def _rebuilt(problem: Problem, routes: Routes, start: Draft, steering: Steering,
 def _filled(
     problem: Problem, routes: Routes, tasks: Array, steering: Steering, watch: Watch, appends: bool = False
 ) -> Routes:
+    """Returns the routes with those of the tasks that fit. With `appends`, tasks only go to the ends of routes."""
     tasks = tasks[~routes.is_planned[tasks]]
     if not len(tasks):
         return routes
     chain = Chain(problem, routes, steering.heated(0), np.zeros(1, np.uint64))
     prices = chain.trial.prices
     prices.waiting = steering.tuning.waiting * prices.travel / problem.instance.units.pace
-    # No one task pays for the way to a far town. The search then takes out what does not pay even in company.
+    # Far tasks may pay only together, so all are inserted. The search later takes out those that still do not pay.
     chain.trial.strategy.insists = steering.tuning.discount > 0 and not problem.instance.has_short_cuts
     chain.trial.strategy.appends = appends
     for batch in np.array_split(tasks, len(tasks) if problem.may_refuse_late else min(BATCHES, len(tasks))):
         if watch.is_out_of_time():
             break
         if watch.is_in_a_hurry():
-            _hurry(chain.trial)
+            _switch_to_appending(chain.trial)
         chain.fill(batch)
     return chain.run.current
 
 
-def _hurry(trial: Trial) -> None:
+def _switch_to_appending(trial: Trial) -> None:
     trial.strategy.appends = True
     trial.strategy.margin = 0.0
     trial.strategy.most_robots = ROBOTS_IN_A_HURRY

@@ -21,7 +21,7 @@ from muster.planning.schedule.search.trial import Trial
 
 @routine
 def open_gaps(trial: Trial) -> None:
-    """After a ruin: those around the holes that it has made, and some of unused robots."""
+    """Notes the gaps that every task is offered after a ruin: those around its holes, and some of unused robots."""
     routes, stops = trial.routes, trial.routes.touched.stops
     for index in range(stops.size):
         for visit in visits_at(routes, stops.members[index]):
@@ -46,7 +46,10 @@ def _may_serve(trial: Trial, robot: int, task: int) -> bool:
 
 @routine
 def list_gaps(trial: Trial, task: int, finishes: float, starts_by: float, everywhere: bool) -> None:
-    """Those that a robot can leave by `starts_by`, and that need not be left before the task `finishes`."""
+    """Lists a task's gaps in `trial.gaps`: those of all routes if `everywhere`, or else the opened and nearby ones.
+
+    A gap is listed only if its robot can set out by `starts_by`, and its next stop can wait until the task `finishes`.
+    """
     routes = trial.routes
     clear(trial.gaps)
     if everywhere:
@@ -75,7 +78,7 @@ def list_gaps(trial: Trial, task: int, finishes: float, starts_by: float, everyw
 
 @inner
 def _list_all_routes(trial: Trial, task: int, finishes: float, starts_by: float) -> None:
-    """Where only some robots are looked at, those from a random one on, and every unit of a resource."""
+    """Lists the gaps of up to `most_robots` robots, from a random one on, and those of every unit of a resource."""
     routes, left, count = trial.routes, trial.strategy.most_robots, len(trial.routes.robots)
     first = whole(trial.stream, 0, count - 1) if left < count else 0
     for step in range(first, first + count):
@@ -87,7 +90,10 @@ def _list_all_routes(trial: Trial, task: int, finishes: float, starts_by: float)
 
 @routine
 def list_gaps_of_crew(trial: Trial, task: int, mate: int, finishes: float, starts_by: float) -> None:
-    """For a task that has to get the robots of another. A delivery comes after its pickup, in the same routes."""
+    """Lists the gaps for a task that needs the robots of its `mate`.
+
+    A delivery follows its pickup in the same routes.
+    """
     routes, instance = trial.routes, trial.routes.instance
     pickup = hooks.partner_before(trial.problem, task)
     clear(trial.gaps)
@@ -111,7 +117,7 @@ def list_gaps_of_crew(trial: Trial, task: int, mate: int, finishes: float, start
 
 @inner
 def _list_route(trial: Trial, gap: int, finishes: float, starts_by: float) -> None:
-    """From a gap on."""
+    """Lists the open gaps of one route, from `gap` on."""
     routes = trial.routes
     end = last_visit(routes, routes.visits[gap].robot)
     gap = preceding(routes, end) if trial.strategy.appends else gap
@@ -122,7 +128,7 @@ def _list_route(trial: Trial, gap: int, finishes: float, starts_by: float) -> No
 
 @inner
 def _is_open(routes: Routes, gap: int, finishes: float, starts_by: float) -> bool:
-    """Without short circuits, since a processor cannot foresee any of these."""
+    """Says whether a gap's times could hold the task. It avoids branches, since these tests are hard to predict."""
     before = routes.visits[gap].stop
     after = routes.visits[following(routes, gap)].stop
     is_in_time = (leaving(routes, EARLIEST, before) <= starts_by) & (finishes + leaving(routes, LATEST, after) <= 0)

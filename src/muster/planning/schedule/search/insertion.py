@@ -33,23 +33,23 @@ from muster.planning.schedule.search.timing import (
     mark_beside,
     mark_stale,
     propagate,
+    recompute_time,
     refresh,
     take_out,
-    take_time,
     undo,
     waits_for_itself,
 )
 from muster.planning.schedule.search.trial import Trial
 from muster.planning.schedule.stations import supplying
 
-DELIVERERS_TRIED = 6
+DELIVERERS_TRIED = 6  # the most robots that are tried for a pickup whose delivery does not fit
 
 
 @apart
 def recreate(trial: Trial, teams: Teams, allowance: float, most_missing: int) -> bool:
     """Inserts the waiting tasks, and any that each makes possible.
 
-    It gives up when more required tasks are missing, or when it has spent its `allowance` of energy.
+    Returns False once more than `most_missing` required tasks do not fit, or the `allowance` of energy is spent.
     """
     routes, prices = trial.routes, trial.prices
     missing = 0
@@ -72,7 +72,10 @@ def recreate(trial: Trial, teams: Teams, allowance: float, most_missing: int) ->
 
 @inner
 def _insert_with_its_delivery(trial: Trial, teams: Teams, task: int, allowance: float) -> bool:
-    """An offer cannot foresee all that may keep a robot from delivering. So where it is pressing, others get a try."""
+    """Inserts a task and then its delivery, if it has one.
+
+    An offer cannot foresee all that may keep a robot from delivering. So with an infinite allowance, others get a try.
+    """
     is_inserted, barred = False, trial.barred.size
     for _ in range(DELIVERERS_TRIED if allowance == np.inf else 1):
         if not _insert(trial, teams, task, allowance):
@@ -89,7 +92,7 @@ def _insert_with_its_delivery(trial: Trial, teams: Teams, task: int, allowance: 
 
 @inner
 def _deliver(trial: Trial, teams: Teams, task: int) -> bool:
-    """Inserts what delivers a task's goods, whatever that costs. If it fits nowhere, the task comes out again."""
+    """Inserts the delivery of a task's goods, whatever that costs. If it fits nowhere, the task comes out again."""
     problem, delivery = trial.problem, hooks.partner_after(trial.problem, task)
     while delivery >= 0 and hooks.awaited(problem, trial.routes, delivery) < 0:
         if not _insert_within(trial, teams, delivery, np.inf, True):
@@ -109,7 +112,7 @@ def _deliver(trial: Trial, teams: Teams, task: int) -> bool:
 
 @inner
 def _note_insertions(trial: Trial, task: int) -> None:
-    """Of a task and of what delivers its goods."""
+    """Notes the insertion of a task, and that of the deliveries which follow from it."""
     while task >= 0 and is_planned(trial.routes, task):
         _note_insertion(trial, task)
         task = hooks.partner_after(trial.problem, task)
@@ -117,6 +120,7 @@ def _note_insertions(trial: Trial, task: int) -> None:
 
 @inner
 def _note_insertion(trial: Trial, task: int) -> None:
+    """Opens the gaps beside an inserted task, and lets its unplanned successors and mates wait for their turn."""
     routes, instance = trial.routes, trial.routes.instance
     add(trial.inserted, task)
     pricing.note_insertion(trial.prices, routes, task)
@@ -137,19 +141,20 @@ def _note_insertion(trial: Trial, task: int) -> None:
 
 @inner
 def _insert(trial: Trial, teams: Teams, task: int, allowance: float) -> bool:
+    """Inserts a task nearby. A required task that fits nowhere near may then try all gaps."""
     everywhere = trial.strategy.looks_everywhere or hooks.is_choosy(trial.problem, task)
     if _insert_within(trial, teams, task, allowance, everywhere):
         return True
-    is_pressing = allowance == np.inf and hooks.is_required(trial.problem, task)
-    return is_pressing and not everywhere and _insert_within(trial, teams, task, allowance, True)
+    must_fit = allowance == np.inf and hooks.is_required(trial.problem, task)
+    return must_fit and not everywhere and _insert_within(trial, teams, task, allowance, True)
 
 
 @routine
 def _insert_within(trial: Trial, teams: Teams, task: int, allowance: float, everywhere: bool) -> bool:
-    """Leaves the routes as they were if the task fits nowhere, or is not worth it."""
+    """Inserts a task with its cheapest team. The routes stay as they were if it fits nowhere, or is not worth it."""
     problem = trial.problem
-    is_owed = hooks.partner_before(problem, task) >= 0
-    ceiling = np.inf if trial.strategy.insists or is_owed else pricing.worth(trial.prices, task)
+    is_delivery = hooks.partner_before(problem, task) >= 0
+    ceiling = np.inf if trial.strategy.insists or is_delivery else pricing.worth(trial.prices, task)
     slot = open_slot(trial, task)
     finishes, starts_by = slot.head + slot.duration, -slot.latest - slot.duration
     mate = hooks.planned_mate(problem, trial.routes, task)
@@ -186,7 +191,7 @@ def _insert_within(trial: Trial, teams: Teams, task: int, allowance: float, ever
             if trial.supplies.are_needed:  # the gap has lost any calls that it had
                 mark_beside(trial.timing, visit)
         remove_visits(trial.routes, task)
-        add_if(trial.let_down, teams.offers[teams.members[best, 0]].robot, cost == np.inf)
+        add_if(trial.failed_robots, teams.offers[teams.members[best, 0]].robot, cost == np.inf)
         candidate.cost = cost
         candidate.guess = 0.0 if trial.supplies.are_priced and is_last else candidate.guess
     return False
@@ -194,7 +199,7 @@ def _insert_within(trial: Trial, teams: Teams, task: int, allowance: float, ever
 
 @inner
 def _two_cheapest(candidates: Array, count: int, ceiling: float) -> tuple[int, float]:
-    """The one below the ceiling that seems cheapest, or -1; and what the next seems to cost."""
+    """Returns the candidate below the ceiling that seems cheapest, or -1, and what the runner-up seems to cost."""
     best = -1
     lowest = runner_up = np.inf
     for number in range(count):
@@ -212,7 +217,7 @@ def _time_forward(trial: Trial, task: int, ceiling: float) -> float:
     timing = trial.timing
     timing.entries = 0
     for side in range(hooks.sides(trial.problem)):
-        take_time(timing, side, task)
+        recompute_time(timing, side, task)
     if waits_for_itself(timing, task):
         return np.inf
     own = pricing.cost_of_starting(trial.prices, task, start_time(trial.routes, task))
@@ -222,7 +227,10 @@ def _time_forward(trial: Trial, task: int, ceiling: float) -> float:
 
 @inner
 def _time_backward(trial: Trial, task: int) -> bool:
-    """Brings the other times up to date. A stop that the task did not delay may no longer be held up at all."""
+    """Updates the latest times and the tails, and says whether they are possible.
+
+    A neighbouring stop whose time came along the replaced leg is marked stale, since it may no longer be held up.
+    """
     routes, timing = trial.routes, trial.timing
     for side in range(LATEST, hooks.sides(trial.problem)):
         enqueue(timing, task)
@@ -240,7 +248,7 @@ def _time_backward(trial: Trial, task: int) -> bool:
 
 @routine
 def prune(trial: Trial) -> None:
-    """Takes out again the inserted tasks whose detours cost more than they are worth, now that the others are in."""
+    """Takes out again the inserted tasks whose detours cost more than they are worth, once all the others are in."""
     routes, instance = trial.routes, trial.routes.instance
     for index in range(trial.inserted.size - 1, -1, -1):
         task = trial.inserted.members[index]
@@ -253,6 +261,10 @@ def prune(trial: Trial) -> None:
             direct = robot.odometer * distance(instance.roads, robot.profile, origin, goal)
             detour += before.length + visit.length - direct
             detour += hooks.distance_during(trial.problem, visit.robot, task)
-        is_dear = trial.prices.travel * detour > pricing.worth(trial.prices, task)
-        if is_dear and hooks.partner_before(trial.problem, task) < 0 and hooks.partner_after(trial.problem, task) < 0:
+        is_too_costly = trial.prices.travel * detour > pricing.worth(trial.prices, task)
+        if (
+            is_too_costly
+            and hooks.partner_before(trial.problem, task) < 0
+            and hooks.partner_after(trial.problem, task) < 0
+        ):
             take_out(trial.timing, task)

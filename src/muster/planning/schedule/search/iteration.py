@@ -1,4 +1,4 @@
-"""The steps that every iteration has: it draws a manner, rebuilds the plan, and keeps that or takes it back."""
+"""The steps of every iteration: it draws a strategy, ruins and rebuilds the plan, and keeps or rejects the result."""
 
 from muster.arithmetic import Array
 from muster.kernels.compiled import between, inner, routine, uniform, whole
@@ -12,44 +12,46 @@ from muster.planning.schedule.search.gaps import open_gaps
 from muster.planning.schedule.search.insertion import prune, recreate
 from muster.planning.schedule.search.ruin import Ruin, ruin
 from muster.planning.schedule.search.settling import drop_stranded, settle
-from muster.planning.schedule.search.swaps import polish, swap_at
+from muster.planning.schedule.search.swaps import improve_by_swaps, swap_at
 from muster.planning.schedule.search.teams import Teams
 from muster.planning.schedule.search.timing import forget_stale, refresh
 from muster.planning.schedule.search.trial import Trial
 from muster.planning.schedule.stations import supplying
 
-INVITE_CHANCE = 0.2
-FORESIGHT_CHANCE = 0.5  # that offers guess at the calls which they would need
-EXPLORING_BLINK_RATE = 0.25  # where one task may open the way to another, the cheapest offer for the first says little
-MARGIN = 4.0  # in typical costs
+INVITE_CHANCE = 0.2  # the chance that an iteration invites guests, where there are short cuts
+CALL_GUESS_CHANCE = 0.5  # the chance that offers guess at the cost of the charging that they would need
+# More offers are overlooked where one task may open the way to another, since its cheapest offer then says little.
+EXPLORING_BLINK_RATE = 0.25
+MARGIN = 4.0  # the strategy's margin where offers are uncertain, in typical costs
 
 
 class Annealing(Struct):
-    """One run. Between iterations, the routes of the trial are the current ones."""
+    """The state of one annealing run. Between iterations, the trial's routes equal the current ones."""
 
     trial: Trial
     teams: Teams
     ruin: Ruin
-    current: Routes  # what it has `touched` is where it differs from the best
+    current: Routes  # the accepted plan, whose `touched` says where it differs from the best
     best: Routes
     trial_tally: Tally
     current_tally: Tally
     best_tally: Tally
-    absences: Array  # [T] in how many iterations each task was left out, while the fleet is reduced
+    absences: Array  # [T] the number of iterations in which each task was left out, while the fleet is reduced
     scale: float  # a typical change in the energy
-    same_cost: float
+    same_cost: float  # the difference up to which two costs count as equal
 
 
 @inner
-def draw_manner(run: Annealing) -> None:
+def draw_strategy(run: Annealing) -> None:
+    """Draws the prices and the insertion strategy for one iteration."""
     trial, prices, strategy = run.trial, run.trial.prices, run.trial.strategy
     instance, stream, tuning = trial.routes.instance, trial.stream, trial.tuning
     pricing.draw(prices, trial.routes, stream)
     prices.waiting = tuning.waiting * between(stream, 0.0, 2.0) * prices.travel / instance.units.pace
     is_certain = not has_links(instance) and not pricing.delays_cost(prices)
-    supplying.draw_manner(trial.supplies, tuning, run.scale)
+    supplying.draw_strategy(trial.supplies, tuning, run.scale)
     if trial.supplies.are_needed:
-        trial.commitments.foresees_charging = uniform(stream) < FORESIGHT_CHANCE
+        trial.commitments.foresees_charging = uniform(stream) < CALL_GUESS_CHANCE
     is_certain &= not (trial.supplies.are_priced or hooks.postpones(trial.problem))
     strategy.margin = 0.0 if is_certain else MARGIN * run.scale
     strategy.insists = uniform(stream) < tuning.insist_chance
@@ -62,10 +64,10 @@ def draw_manner(run: Annealing) -> None:
 
 
 @routine
-def ruined(run: Annealing, seed: int) -> bool:
-    """Around a `seed`, or -1 for any. False if no legal times are left."""
+def ruin_and_swap(run: Annealing, seed: int) -> bool:
+    """Ruins the plan around the task `seed`, or anywhere for -1, and may swap. False if no legal times are left."""
     trial = run.trial
-    draw_manner(run)
+    draw_strategy(run)
     ruin(trial, run.ruin, seed)
     supplying.strip_touched(trial.supplies)
     open_gaps(trial)
@@ -74,7 +76,7 @@ def ruined(run: Annealing, seed: int) -> bool:
 
 @inner
 def swap_somewhere(run: Annealing) -> bool:
-    """Just after a ruin the routes have time to spare, so a swap is more likely to fit."""
+    """Now and then lets twins swap at an opened gap. Just after a ruin routes have time to spare, so more swaps fit."""
     trial, stream = run.trial, run.trial.stream
     if trial.opened.size == 0 or uniform(stream) >= trial.tuning.swap_chance:
         return True
@@ -96,13 +98,13 @@ def tally_the_trial(run: Annealing) -> None:
 
 @routine
 def rebuild(run: Annealing, allowance: float, most_missing: int, most_energy: float) -> bool:
-    """Recreates the trial's plan and tallies it. False if nothing legal comes of it, or nothing worth finishing."""
+    """Recreates the trial's plan and tallies it. Returns False if the result is illegal, or not worth finishing."""
     trial = run.trial
     supplying.forget_prices(trial.supplies)
     pricing.note_ruin(trial.prices, trial.routes)
     if not recreate(trial, run.teams, allowance, most_missing):
         return False
-    if uniform(trial.stream) < trial.strategy.polish_chance and not (refresh(trial.timing) and polish(trial)):
+    if uniform(trial.stream) < trial.strategy.polish_chance and not (refresh(trial.timing) and improve_by_swaps(trial)):
         return False
     if trial.strategy.prunes:
         prune(trial)
@@ -113,27 +115,27 @@ def rebuild(run: Annealing, allowance: float, most_missing: int, most_energy: fl
         is_hopeless = run.trial_tally.missing >= run.current_tally.missing and run.trial_tally.energy > most_energy
         if is_hopeless or not supplying.supply_touched(trial.supplies):
             return False
-    if not settle(trial.timing, True) or _has_strayed(run):
+    if not settle(trial.timing, True) or _dropped_a_foreign_task(run):
         return False
     tally_the_trial(run)
     return True
 
 
 @inner
-def _has_strayed(run: Annealing) -> bool:
-    """Whether a task of another region has been dropped."""
+def _dropped_a_foreign_task(run: Annealing) -> bool:
+    """Says whether a task of another region has been dropped."""
     routes, region = run.trial.routes, run.trial.region
-    has_strayed = False
+    has_dropped = False
     for index in range(routes.touched.stops.size if hooks.may_strand(run.trial.problem) else 0):
         task = routes.touched.stops.members[index]
         if is_task(routes.instance, task) and not region.has_task[task]:
-            has_strayed |= is_planned(run.current, task) and not is_planned(routes, task)
-    return has_strayed
+            has_dropped |= is_planned(run.current, task) and not is_planned(routes, task)
+    return has_dropped
 
 
 @inner
 def beats_the_best(run: Annealing, tally: Tally) -> bool:
-    """As `Score.beats`."""
+    """Compares a tally with that of the best plan, as `Score.beats` does."""
     best = run.best_tally
     if tally.missing != best.missing:
         return tally.missing < best.missing
@@ -143,8 +145,8 @@ def beats_the_best(run: Annealing, tally: Tally) -> bool:
 
 
 @routine
-def conclude(run: Annealing, is_kept: bool) -> None:
-    """Makes the trial the current plan, or puts that back."""
+def accept_or_reject(run: Annealing, is_kept: bool) -> None:
+    """Makes the trial the current plan if it `is_kept`, and otherwise restores the trial from the current plan."""
     trial, touched = run.trial, run.trial.routes.touched
     if is_kept:
         copy_touched(run.current, trial.routes, touched)

@@ -1,4 +1,4 @@
-"""From a draft to routes with their times, and its score."""
+"""Turns a draft into routes with their times, and scores it."""
 
 from contextlib import suppress
 from graphlib import CycleError
@@ -31,7 +31,7 @@ from muster.planning.score import Score
 
 
 def routes_of(problem: Problem, draft: Draft, has_its_calls: bool = True) -> Routes | None:
-    """None if the draft breaks a rule. Tasks that it strands are dropped."""
+    """Returns a draft's timed routes, or None if it breaks a rule. Tasks that it strands are dropped."""
     if (order := legal_order(problem, draft)) is None:
         return None
     routes = Routes.of(problem.instance, draft)
@@ -40,7 +40,7 @@ def routes_of(problem: Problem, draft: Draft, has_its_calls: bool = True) -> Rou
 
 
 def legal_order(problem: Problem, draft: Draft) -> list[int] | None:
-    """None if a team is not allowed, or robots wait for each other in a circle."""
+    """Returns an order of a draft's tasks, or None if a team is not allowed or the routes deadlock."""
     with suppress(CycleError):
         return draft.order(problem.instance) if problem.allows(draft) else None
     return None
@@ -63,7 +63,7 @@ def score_of(problem: Problem, routes: Routes) -> Score:
 
 
 def scored(problem: Problem, draft: Draft) -> Found | None:
-    """None if the draft breaks a rule."""
+    """Returns a draft with its score, or None if it breaks a rule."""
     roomy = problem.with_seats_for(draft)
     routes = routes_of(roomy, draft)
     return Found(routes.draft(), score_of(roomy, routes)) if routes else None

@@ -15,11 +15,11 @@ LISTED_TASKS, LISTED_ROBOTS = 64, 2
 
 
 class Neighbours(Struct):
-    tasks: Array  # [T, LISTED_TASKS + 1] nearest first, after the task itself
-    counts: Array  # [T] 0 until its lists are made
-    robots: Array  # [T, LISTED_ROBOTS + 1] of use to it, by how near they start
-    keys: Array
-    by_window: float  # how much the time between two windows counts beside the travel
+    tasks: Array  # [T, LISTED_TASKS + 1] the task itself, and then the others, nearest first
+    counts: Array  # [T] the length of each list of tasks, or 0 until it is made
+    robots: Array  # [T, LISTED_ROBOTS + 1] the robots that may serve each task, nearest start first
+    keys: Array  # working space for sorting
+    by_window: float  # the weight of the time between two windows, relative to the travel time
 
     @staticmethod
     def of(instance: Instance, by_window: float) -> "Neighbours":
@@ -31,6 +31,7 @@ class Neighbours(Struct):
 
 @inner
 def count_neighbours(neighbours: Neighbours, problem: Problem, task: int) -> int:
+    """Returns the length of a task's list of neighbours, and makes its lists if that has not been done."""
     if neighbours.counts[task] == 0:
         _list_tasks(neighbours, problem, task, _list_robots(neighbours, problem, task))
     return neighbours.counts[task]
@@ -38,7 +39,10 @@ def count_neighbours(neighbours: Neighbours, problem: Problem, task: int) -> int
 
 @routine
 def _list_robots(neighbours: Neighbours, problem: Problem, task: int) -> int:
-    """Gives the skills of all that are of use to it, as bits. Each task breaks ties from another robot on."""
+    """Lists a task's nearest robots, and returns the skills of all that may serve it, as bits.
+
+    Each task starts from another robot, so that ties are broken differently.
+    """
     instance = problem.instance
     count = bits = 0
     for step in range(len(instance.robots)):
@@ -54,7 +58,7 @@ def _list_robots(neighbours: Neighbours, problem: Problem, task: int) -> int:
 
 @routine
 def _list_tasks(neighbours: Neighbours, problem: Problem, task: int, bits: int) -> None:
-    """Those that could share a robot with it, by the travel of its nearest robot and by their windows."""
+    """Lists the nearest tasks that need a skill in `bits`, by the nearest robot's travel and by their windows."""
     instance = problem.instance
     own, profile = instance.stops[task], instance.robots[neighbours.robots[task, 0]].profile
     own_end = hooks.wanted_by(problem, task) + own.duration

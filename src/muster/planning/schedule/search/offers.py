@@ -19,17 +19,17 @@ from muster.planning.schedule.search.trial import Trial, rank, tail_after
 OFFER = records(
     head="f8",  # the task's earliest start, with this robot
     latest="f8",  # minus its latest finish
-    tail="f8",
+    tail="f8",  # how long the plan goes on after its finish
     duration="f8",
-    carriers="f8",  # among so many its goods have to be shared, for this robot to have room
-    first="f8",  # the ranks on each side of the gap
-    last="f8",
+    carriers="f8",  # the number of robots that must share its goods, for this robot to have room
+    first="f8",  # the `rank` of the stop before the gap
+    last="f8",  # the `rank` of the stop after the gap
     own="f8",  # the cost of the travel, and of the robot's joining
-    shared="f8",  # one that a team pays once
-    delay="f8",  # that of the delays along the robot's own route
-    guess="f8",  # at the cost of its calls
-    cost="f8",  # all of these, with that of the path
-    waiting="f8",  # the price of its waiting for others
+    shared="f8",  # the cost that a team pays only once
+    delay="f8",  # the cost of the task's start, and of the delays along the robot's own route
+    guess="f8",  # a guess at the cost of the calls that the robot would need
+    cost="f8",  # the sum of the four costs above and that of the longest path through the task
+    waiting="f8",  # the price of each unit of time that the robot waits for the rest of its team
     gap="u4",
     phase="u4",
     robot="u4",
@@ -38,7 +38,7 @@ OFFER = records(
 
 
 class Slot(NamedTuple):
-    """Where a task can go, which each member of its team narrows. The fields are as in an offer."""
+    """The times and ranks at which a task can go. Each team member narrows them. The fields are as in OFFER."""
 
     head: float
     latest: float
@@ -50,7 +50,7 @@ class Slot(NamedTuple):
 
 @inner
 def open_slot(trial: Trial, task: int) -> Slot:
-    """By the task's own limits and its links."""
+    """Returns the slot that a task's own limits and its links allow, before it has a team."""
     problem, routes = trial.problem, trial.routes
     hooks.before_it_has_a_team(problem, routes, task)
     head = bound_by_links(problem, routes, EARLIEST, task)[0]
@@ -77,8 +77,8 @@ def is_possible(slot: Slot) -> bool:
 
 
 @routine
-def collect_offers(trial: Trial, task: int, slot: Slot, ceiling: float, dearest_detour: float, offers: Array) -> int:
-    """Notes those that cost less than `ceiling`, and counts them."""
+def collect_offers(trial: Trial, task: int, slot: Slot, ceiling: float, max_detour_cost: float, offers: Array) -> int:
+    """Writes into `offers` those of the listed gaps that cost less than `ceiling`, and returns their number."""
     problem, routes, strategy = trial.problem, trial.routes, trial.strategy
     instance, roads = routes.instance, routes.instance.roads
     job = instance.stops[task]
@@ -96,7 +96,7 @@ def collect_offers(trial: Trial, task: int, slot: Slot, ceiling: float, dearest_
         carry = hooks.distance_during(problem, before.robot, task)
         own = trial.prices.travel * (there + carry + on - before.length)
         is_short_cut = there + carry + on < before.length
-        if own >= fmin(ceiling, dearest_detour) or not hooks.admits_legs(problem, carry, carry):
+        if own >= fmin(ceiling, max_detour_cost) or not hooks.admits_legs(problem, carry, carry):
             continue
         if not (strategy.insists or hooks.admits_legs(problem, there, on)):
             continue
@@ -119,7 +119,7 @@ def collect_offers(trial: Trial, task: int, slot: Slot, ceiling: float, dearest_
             offer.duration = duration
             offer.carriers = offer.guess = 0.0
             offer.is_short_cut = is_short_cut
-            fits = _complete(trial, task, slot, offer, way_in, way_out, ceiling)
+            fits = _time_and_price(trial, task, slot, offer, way_in, way_out, ceiling)
             fits = fits and (not problem.has_commitments or commit(trial.commitments, task, offer, there, on, ceiling))
             if fits and uniform(trial.stream) >= blink:
                 count += 1
@@ -129,8 +129,13 @@ def collect_offers(trial: Trial, task: int, slot: Slot, ceiling: float, dearest_
 
 
 @inner
-def _complete(trial: Trial, task: int, slot: Slot, offer: Record, there: float, on: float, ceiling: float) -> bool:
-    """Takes the travel times. Says whether the task fits, at less than `ceiling`."""
+def _time_and_price(
+    trial: Trial, task: int, slot: Slot, offer: Record, there: float, on: float, ceiling: float
+) -> bool:
+    """Fills in an offer's times and costs, and says whether the task fits at less than `ceiling`.
+
+    `there` and `on` are the travel times to the task, and from it to the next stop.
+    """
     problem, routes, prices = trial.problem, trial.routes, trial.prices
     duration = offer.duration
     before = routes.visits[offer.gap]

@@ -21,12 +21,15 @@ from muster.planning.schedule.search.timing import Propagation
 
 @routine
 def postpone(timing: Propagation) -> None:
-    """Where routes share nothing, only those that have been touched are looked at."""
+    """Works out the postponed starts and each robot's duty.
+
+    Where routes share nothing, only touched ones are redone.
+    """
     routes, instance = timing.routes, timing.routes.instance
     is_shared = has_links(instance) or len(routes.visits) > len(instance.stops)
     count = len(routes.robots) if is_shared else routes.touched.robots.size
     for index in range(count):
-        _begin(timing, index if is_shared else routes.touched.robots.members[index])
+        _init_starts(timing, index if is_shared else routes.touched.robots.members[index])
     is_changing = True
     while is_changing:
         is_changing = False
@@ -37,7 +40,8 @@ def postpone(timing: Propagation) -> None:
 
 
 @inner
-def _begin(timing: Propagation, robot: int) -> None:
+def _init_starts(timing: Propagation, robot: int) -> None:
+    """Sets each task of a route to the latest start that is legal and costs nothing. The route's end keeps its time."""
     routes = timing.routes
     visit = following(routes, first_visit(routes, robot))
     while is_task(routes.instance, routes.visits[visit].stop):
@@ -45,26 +49,26 @@ def _begin(timing: Propagation, robot: int) -> None:
         latest = -routes.stops[task].times[LATEST] - routes.stops[task].duration
         routes.postponed[task] = np.inf
         latest = fmin(latest, pricing.free_until(timing.prices, task))
-        _lower(timing, task, latest if hooks.may_postpone(timing.problem, task) else start_time(routes, task))
+        _lower_start(timing, task, latest if hooks.may_postpone(timing.problem, task) else start_time(routes, task))
         visit = following(routes, visit)
     end = routes.visits[visit].stop
     routes.postponed[end] = np.inf if is_unit(routes.instance, robot) else start_time(routes, end)
 
 
 @routine
-def _lower(timing: Propagation, task: int, start: float) -> bool:
-    """Says whether that is news."""
+def _lower_start(timing: Propagation, task: int, start: float) -> bool:
+    """Moves a task's postponed start to `start` if that is earlier, and says whether it moved by more than rounding."""
     routes, duration = timing.routes, timing.routes.stops[task].duration
     start = -hooks.allowed_time(timing.problem, routes, LATEST, task, -start - duration) - duration
     start = fmax(start, start_time(routes, task))
-    is_news = start < routes.postponed[task] - 1e-13 * (abs(start) + routes.instance.units.time)
+    has_moved_earlier = start < routes.postponed[task] - 1e-13 * (abs(start) + routes.instance.units.time)
     routes.postponed[task] = fmin(routes.postponed[task], start)
-    return is_news
+    return has_moved_earlier
 
 
 @inner
 def _sweep(timing: Propagation, robot: int) -> bool:
-    """Backward along a route. Says whether some start has moved."""
+    """Passes the postponed starts backward along a route and its links. Says whether any start has moved."""
     routes, instance = timing.routes, timing.routes.instance
     has_moved = False
     visit = last_visit(routes, robot)
@@ -73,12 +77,12 @@ def _sweep(timing: Propagation, robot: int) -> bool:
         visit = preceding(routes, visit)
         task = routes.visits[visit].stop
         finish = -hooks.cross_leg(timing.problem, routes, LATEST, visit, -routes.postponed[later])
-        has_moved |= _lower(timing, task, finish - routes.stops[task].duration)
+        has_moved |= _lower_start(timing, task, finish - routes.stops[task].duration)
         for index in links_of(instance, task, BACKWARD):
             link = instance.links.entries[index]
             if is_planned(routes, link.other):
                 finish = routes.postponed[task] - gap_of(routes, link)
-                has_moved |= _lower(timing, link.other, finish - routes.stops[link.other].duration)
+                has_moved |= _lower_start(timing, link.other, finish - routes.stops[link.other].duration)
     return has_moved
 
 

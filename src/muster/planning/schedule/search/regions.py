@@ -15,12 +15,12 @@ from muster.planning.schedule.routes import EARLIEST, Routes
 from muster.planning.schedule.search.loading import retime
 from muster.planning.schedule.search.trial import Region
 
-SMALLEST_REGION = 300  # tasks
-BETWEEN = -1
+SMALLEST_REGION = 300  # the fewest tasks for each region
+BETWEEN = -1  # the region number of a task that involves several regions
 
 
 def count_regions(problem: Problem, chains: int) -> int:
-    """Tasks that take no time could come to wait in a circle across regions."""
+    """Returns how many regions to use. Tasks that take no time allow only one: they could deadlock across regions."""
     instance = problem.instance
     if traits.is_one_whole(problem) or not instance.tasks["duration"].all():
         return 1
@@ -28,6 +28,8 @@ def count_regions(problem: Problem, chains: int) -> int:
 
 
 class Split:
+    """A plan cut into regions. It can be used only if it `is_sound`: legal, and with a task in every region."""
+
     def __init__(self, problem: Problem, routes: Routes, count: int, random: np.random.Generator) -> None:
         instance, tasks = problem.instance, problem.instance.task_count
         self.whole, self.routes = problem, routes
@@ -56,7 +58,7 @@ class Split:
         return Region.of(self.of_tasks == number, self.of_robots == number)
 
     def joined(self, parts: Sequence[Routes]) -> Routes:
-        """The plan that was split, if they do not fit together."""
+        """Returns the plan made of each part's own region, or the plan that was split if they do not fit together."""
         of_stops = np.r_[self.of_tasks, self.of_robots, self.of_robots]
         of_seats = of_stops[self.stop_of_seat]
         of_seats = np.where(of_seats == BETWEEN, self.of_robots[self.routes.visits["robot"]], of_seats)
@@ -68,7 +70,10 @@ class Split:
 
 
 def _positions(instance: Instance, random: np.random.Generator) -> Array:
-    """Of the tasks, along a line from one place to another. That needs no coordinates."""
+    """Returns the tasks' positions along a line between two random places.
+
+    That takes only distances, no coordinates.
+    """
     places = instance.tasks["place"]
     one, other = random.choice(places, 2)
     profile = random.choice(instance.robots["profile"])
@@ -77,7 +82,7 @@ def _positions(instance: Instance, random: np.random.Generator) -> Array:
 
 
 def _cut(positions: Array, robots: Array, fleet_size: int, count: int) -> tuple[Array, Array]:
-    """Takes the position and the robot of each visit. Gives each robot's region, and the positions between them."""
+    """Takes the position and the robot of each visit. Returns each robot's region, and the borders between regions."""
     loads = np.bincount(robots, minlength=fleet_size)
     centres = np.bincount(robots, positions, fleet_size) / loads.clip(1)
     order = centres.argsort()
@@ -88,6 +93,7 @@ def _cut(positions: Array, robots: Array, fleet_size: int, count: int) -> tuple[
 
 
 def _with_fixed_times(routes: Routes, is_fixed: Array) -> Instance:
+    """Returns an instance whose windows hold the fixed tasks to their present times."""
     instance = routes.instance.copy()
     tasks, fixed = instance.tasks, np.flatnonzero(is_fixed & routes.is_planned)
     starts = routes.stops["times"][fixed, EARLIEST]

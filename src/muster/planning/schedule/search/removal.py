@@ -1,4 +1,4 @@
-"""The ways of taking tasks out of a plan. Each puts them on the stack of those that wait."""
+"""The ways of taking tasks out of a plan. Each pushes them onto the stack `trial.waiting`."""
 
 import numpy as np
 
@@ -24,14 +24,14 @@ from muster.planning.schedule.search.timing import mark_beside, mark_stale, take
 from muster.planning.schedule.search.trial import Trial
 from muster.planning.schedule.team import Team, add_member, is_wanted, start_team
 
-TIED_CHANCE = 0.9  # that a task goes out along with one that it has a longest lag to
-MEMBER_CHANCE = 0.5  # that a robot which passes near a task is picked for it
-RANDOM_MEMBERS = 30  # draws, for a team that those nearby do not complete
+TIED_CHANCE = 0.9  # the chance that a task goes out along with one that it has a longest lag to, or shares a team with
+MEMBER_CHANCE = 0.5  # the chance that a robot which passes near a task is picked for its team
+RANDOM_MEMBERS = 30  # the random draws of a robot, for a team that the nearby ones do not complete
 
 
 @routine
 def remove(trial: Trial, task: int) -> int:
-    """With the tasks that it is tied to. Gives how many have gone."""
+    """Removes a task along with those that it is tied to, and returns how many have gone."""
     routes, instance, waiting = trial.routes, trial.routes.instance, trial.waiting
     if not (is_planned(routes, task) and trial.region.has_task[task]):
         return 0
@@ -53,7 +53,7 @@ def remove(trial: Trial, task: int) -> int:
 
 @inner
 def _add_mates(trial: Trial, task: int) -> None:
-    """Its pickup and its delivery, and often all that share its team: otherwise that could never change."""
+    """Adds a task's pickup and delivery to the stack, and often all that share its team, so that this can change."""
     problem = trial.problem
     takes_all = hooks.has_loose_mates(problem) and uniform(trial.stream) < TIED_CHANCE
     mate = hooks.next_mate(problem, task)
@@ -66,7 +66,7 @@ def _add_mates(trial: Trial, task: int) -> None:
 
 @routine
 def retry(trial: Trial, task: int) -> None:
-    """Gives a task that is left out another chance. If it awaits others, it is the first of them that gets it."""
+    """Gives a task that is left out another chance. If it awaits others, the first of those gets the chance instead."""
     awaited = task
     while awaited >= 0:
         task = awaited
@@ -77,7 +77,7 @@ def retry(trial: Trial, task: int) -> None:
 
 @routine
 def remove_strings(trial: Trial, seed: int, count: int) -> None:
-    """Strings of tasks from neighbouring routes (Christiaens and Vanden Berghe, 2020)."""
+    """Removes about `count` tasks, in strings from routes near the `seed` (Christiaens and Vanden Berghe, 2020)."""
     routes, stream = trial.routes, trial.stream
     for index in range(count_neighbours(trial.neighbours, trial.problem, seed)):
         task = trial.neighbours.tasks[seed, index]
@@ -89,12 +89,12 @@ def remove_strings(trial: Trial, seed: int, count: int) -> None:
             visit = routes.instance.stops[task].first_seat + whole(stream, 0, routes.stops[task].size - 1)
             robot = routes.visits[visit].robot
             count -= _remove_string(trial, visit, whole(stream, 1, min(int(trial.tuning.longest_string), count)))
-            _shake(trial, robot)
+            _perturb_route(trial, robot)
 
 
 @inner
 def _remove_string(trial: Trial, visit: int, length: int) -> int:
-    """Around a visit. Gives how many tasks have gone."""
+    """Removes a string around a visit, and returns how many tasks have gone. It may keep some in its middle."""
     routes, instance, stream = trial.routes, trial.routes.instance, trial.stream
     kept = whole(stream, 1, length) if length > 1 and uniform(stream) < trial.tuning.split_chance else 0
     kept_from = whole(stream, 1, length - 1)
@@ -114,7 +114,8 @@ def _remove_string(trial: Trial, visit: int, length: int) -> int:
 
 
 @routine
-def _shake(trial: Trial, robot: int) -> None:
+def _perturb_route(trial: Trial, robot: int) -> None:
+    """Now and then makes a random change to what a robot does between its tasks, such as moving a break."""
     if trial.routes.instance.robots[robot].last_phase == 0 or uniform(trial.stream) >= trial.tuning.shake_chance:
         return
     visit = hooks.shake_route(trial.problem, trial.routes, robot, trial.stream)
@@ -126,7 +127,7 @@ def _shake(trial: Trial, robot: int) -> None:
 
 @routine
 def remove_related(trial: Trial, seed: int, count: int, related: Array, keys: Array) -> None:
-    """What "related" means changes each time: near in space, near in time, or with a robot in common."""
+    """Removes the `count` tasks most related to the `seed`, by a random mix of distance, time and shared robots."""
     routes, instance, stream = trial.routes, trial.routes.instance, trial.stream
     robot = routes.visits[instance.stops[seed].first_seat].robot
     by_space = uniform(stream) * instance.robots[robot].pace
@@ -146,7 +147,7 @@ def remove_related(trial: Trial, seed: int, count: int, related: Array, keys: Ar
             found = min(found + 1, count)
     for index in range(found):
         remove(trial, related[index])
-    _shake(trial, robot)
+    _perturb_route(trial, robot)
 
 
 @inner
@@ -168,12 +169,14 @@ def make_room(trial: Trial, team: Team, task: int) -> None:
     for index in range(1, count_neighbours(trial.neighbours, trial.problem, task)):
         neighbour = trial.neighbours.tasks[task, index]
         for visit in visits_at(routes, neighbour):
-            is_enlisted = uniform(stream) < MEMBER_CHANCE and _enlist(trial, team, task, routes.visits[visit].robot)
-            if is_enlisted and team.size == 1:
+            is_added = uniform(stream) < MEMBER_CHANCE and _try_to_add_member(
+                trial, team, task, routes.visits[visit].robot
+            )
+            if is_added and team.size == 1:
                 time = start_time(routes, neighbour) + between(stream, -1.0, 1.0) * job.duration
     for _ in range(RANDOM_MEMBERS):
         if team.wanted:
-            _enlist(trial, team, task, whole(stream, 0, len(instance.robots) - 1))
+            _try_to_add_member(trial, team, task, whole(stream, 0, len(instance.robots) - 1))
     latest = job.closes - job.duration
     if not job.opens <= time <= latest:
         time = between(stream, job.opens, latest) if latest < np.inf else job.opens
@@ -183,7 +186,7 @@ def make_room(trial: Trial, team: Team, task: int) -> None:
 
 
 @routine
-def _enlist(trial: Trial, team: Team, task: int, robot: int) -> bool:
+def _try_to_add_member(trial: Trial, team: Team, task: int, robot: int) -> bool:
     is_new = team.size < trial.routes.instance.stops[task].seats and is_wanted(team, robot)
     for seat in range(team.size):
         is_new &= team.members[seat] != robot
@@ -195,7 +198,7 @@ def _enlist(trial: Trial, team: Team, task: int, robot: int) -> bool:
 
 @inner
 def _clear_route(trial: Trial, robot: int, task: int, time: float) -> None:
-    """Of the tasks that a robot could not do, at their present times, along with another at that time."""
+    """Removes the tasks that a robot could not do at their present times, if it also did `task` at `time`."""
     routes, instance = trial.routes, trial.routes.instance
     job, unit = instance.stops[task], instance.robots[robot]
     visit = following(routes, first_visit(routes, robot))
@@ -207,7 +210,7 @@ def _clear_route(trial: Trial, robot: int, task: int, time: float) -> None:
         if leaving(routes, EARLIEST, other) + travel > time:
             remove(trial, other)
         visit = following(routes, visit)
-    # So that its gaps then are opened, even if nothing was in the way.
+    # Touching the route opens its gaps at that time, even if nothing was in the way.
     add(routes.touched.robots, robot)
     add(routes.touched.stops, routes.visits[visit].stop)
-    _shake(trial, robot)
+    _perturb_route(trial, robot)

@@ -14,12 +14,12 @@ from muster.planning.schedule.search.removal import make_room, remove_related, r
 from muster.planning.schedule.search.trial import Trial
 from muster.planning.schedule.team import Team
 
-CRITICAL_DRAWS = 4  # for each task, to find a critical one
-STRINGS_BESIDE_ROOM = 0.3  # the share of the usual number of tasks
+CRITICAL_DRAWS = 4  # the random draws for each task of the region, to find a critical one
+STRINGS_BESIDE_ROOM = 0.3  # the share of the usual number of tasks that go out in strings, after making room
 
 
 class Ruin(Struct):
-    """Its workspace."""
+    """The workspace of a ruin."""
 
     team: Team
     related: Array
@@ -33,12 +33,15 @@ class Ruin(Struct):
 
 @routine
 def ruin(trial: Trial, workspace: Ruin, seed: int) -> None:
-    """Around a `seed`, or -1 for any. Tasks that were left out get another chance: those nearby, and a few others."""
+    """Removes tasks around the task `seed`, or around any for -1.
+
+    Tasks that were left out get another chance: those nearby, and a few others.
+    """
     routes, stream, tuning = trial.routes, trial.stream, trial.tuning
     count = whole(stream, 1, min(int(tuning.most_removed), len(trial.region.tasks)))
     favourite = -1
     if uniform(stream) < tuning.room_chance:
-        favourite = _task_in_need(trial) if seed < 0 else seed
+        favourite = _task_needing_room(trial) if seed < 0 else seed
     seed = favourite if favourite >= 0 else _choose_seed(trial) if seed < 0 else seed
     if favourite >= 0:
         make_room(trial, workspace.team, favourite)
@@ -55,7 +58,7 @@ def ruin(trial: Trial, workspace: Ruin, seed: int) -> None:
             retried += 1
             if retried >= tuning.most_retried:
                 break
-    _shuffle(trial, workspace.keys, seed, favourite)
+    _sort_waiting(trial, workspace.keys, seed, favourite)
 
 
 @inner
@@ -75,8 +78,8 @@ def _choose_seed(trial: Trial) -> int:
 
 
 @inner
-def _task_in_need(trial: Trial) -> int:
-    """One that takes a team, or is left out; -1 if none turns up. The more it is worth, the likelier."""
+def _task_needing_room(trial: Trial) -> int:
+    """Draws a task that has several robots or is left out, or -1 if none turns up. Valuable ones are likelier."""
     routes = trial.routes
     chosen = -1
     highest = 0.0
@@ -91,8 +94,8 @@ def _task_in_need(trial: Trial) -> int:
 
 
 @routine
-def _shuffle(trial: Trial, keys: Array, seed: int, favourite: int) -> None:
-    """Sorts the stack by a mix of chance and of traits that is drawn anew each time. The top is inserted first."""
+def _sort_waiting(trial: Trial, keys: Array, seed: int, favourite: int) -> None:
+    """Sorts the stack by a random mix of criteria. The top is inserted first, and the `favourite` goes there."""
     instance, stream, waiting = trial.routes.instance, trial.stream, trial.waiting
     units = instance.units
     by_size = fmax(between(stream, -2.0, 2.0), 0.0)

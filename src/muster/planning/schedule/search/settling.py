@@ -1,4 +1,4 @@
-"""The end of a change: what it has stranded is dropped, and the routes that it has touched are held to the rules."""
+"""Finishes a change: drops the tasks that it has stranded, and checks the routes that it has touched."""
 
 from muster.kernels.apart import apart
 from muster.kernels.compiled import inner, routine
@@ -12,7 +12,7 @@ from muster.planning.schedule.search.timing import Propagation, refresh, take_ou
 
 @routine
 def drop_stranded(timing: Propagation) -> bool:
-    """Also refreshes the times, and says whether they are possible."""
+    """Drops the tasks that have lost what they depend on. Refreshes the times, and says whether they are possible."""
     is_possible = refresh(timing)
     while hooks.may_strand(timing.problem) and _drop_some(timing):
         is_possible = refresh(timing)
@@ -37,7 +37,7 @@ def _drop_some(timing: Propagation) -> bool:
 
 @routine
 def settle(timing: Propagation, has_its_calls: bool) -> bool:
-    """Adds the routes up, and says whether they are legal. Without their calls, charge and room are not asked about."""
+    """Adds the touched routes up, and says whether they are legal. Charge and load count only if `has_its_calls`."""
     problem, routes, robots = timing.problem, timing.routes, timing.routes.touched.robots
     for index in range(robots.size):
         measure_route(routes, robots.members[index])
@@ -52,6 +52,7 @@ def settle(timing: Propagation, has_its_calls: bool) -> bool:
 
 @apart
 def keeps_commitments(timing: Propagation, has_its_calls: bool) -> bool:
+    """Postpones work where duty counts, and says whether the bookings, charges and loads are legal."""
     problem, routes, robots = timing.problem, timing.routes, timing.routes.touched.robots
     if hooks.postpones(problem):
         postpone(timing)

@@ -64,7 +64,7 @@ def swap_at(trial: Trial, gap: int, allowance: float) -> bool:
 
 @inner
 def _cost_of_leg(trial: Trial, gap: int, other: int) -> float:
-    """From the beginning of one gap to the end of another. Infinite if there is no time for it."""
+    """Returns the cost of a leg from the start of `gap` to the end of `other`, or infinity if it is too late."""
     routes, instance = trial.routes, trial.routes.instance
     before = routes.visits[gap]
     after = routes.visits[following(routes, other)].stop
@@ -82,6 +82,7 @@ def _cost_of_leg(trial: Trial, gap: int, other: int) -> float:
 
 @inner
 def _may_cross(trial: Trial, gap: int, other: int) -> bool:
+    """Says whether a leg from the start of `gap` to the end of `other` keeps phases in order and cannot deadlock."""
     before = trial.routes.visits[gap]
     after = trial.routes.visits[following(trial.routes, other)]
     instance = trial.routes.instance
@@ -96,15 +97,15 @@ def _swap(trial: Trial, gap: int, other: int) -> None:
     strip_route(trial.supplies, routes.visits[gap].robot)
     strip_route(trial.supplies, routes.visits[other].robot)
     rest, other_rest = following(routes, gap), following(routes, other)
-    _graft(trial, gap, other_rest)
-    _graft(trial, other, rest)
+    _append_rest(trial, gap, other_rest)
+    _append_rest(trial, other, rest)
     measure_route(routes, routes.visits[gap].robot)
     measure_route(routes, routes.visits[other].robot)
 
 
 @routine
-def _graft(trial: Trial, gap: int, first: int) -> None:
-    """A robot goes on from a gap with the tasks from `first` on, and then to its own end."""
+def _append_rest(trial: Trial, gap: int, first: int) -> None:
+    """Makes a gap's robot go on with the tasks from the visit `first` on, and then to its own end."""
     routes = trial.routes
     robot = routes.visits[gap].robot
     last, visit = gap, first
@@ -126,7 +127,7 @@ def _join(trial: Trial, first: int, second: int) -> None:
 
 
 @routine
-def polish(trial: Trial) -> bool:
+def improve_by_swaps(trial: Trial) -> bool:
     """Makes the swaps that pay beside the tasks that have just been inserted."""
     routes = trial.routes
     least_gain = 1e-9 * trial.prices.travel * routes.instance.units.step + 1e-12 * trial.problem.typical_cost

@@ -23,9 +23,15 @@ from muster.planning.schedule.team import (
     weigh_species,
 )
 
-ANCHORS = 5
-CANDIDATE = records(cost="f8", guess="f8", without_delays="f8", duration="f8", size="i8")
-GUEST_CHANCE = 0.7  # for a robot that the task is a short cut for
+ANCHORS = 5  # the most offers that a team is built around, one team for each
+CANDIDATE = records(
+    cost="f8",  # the team's estimated cost, or its true cost once it has been tried
+    guess="f8",  # a guess at the cost of its members' calls
+    without_delays="f8",  # the cost without that of the task's start and of the delays that it causes
+    duration="f8",
+    size="i8",
+)
+GUEST_CHANCE = 0.7  # the chance that a robot is invited to a task that is a short cut for it
 
 
 class Teams(Struct):
@@ -36,7 +42,7 @@ class Teams(Struct):
     anchors: Array  # the offers that teams are built around
     keys: Array
     team: Team
-    is_member: Array  # [R]
+    is_member: Array  # [R] whether each robot is in the team that is being built
     candidates: Array
     members: Array  # [candidates, largest team] indices of offers
 
@@ -59,7 +65,7 @@ class Teams(Struct):
 
 @routine
 def propose_teams(trial: Trial, teams: Teams, task: int, slot: Slot, offers: int) -> int:
-    """Fills in the candidates, and counts them."""
+    """Builds a candidate team around each anchor, and returns the number of candidates."""
     for index in range(offers):
         teams.shortlist[index] = index
     listed = offers
@@ -83,7 +89,7 @@ def propose_teams(trial: Trial, teams: Teams, task: int, slot: Slot, offers: int
 
 @inner
 def _choose_anchors(trial: Trial, teams: Teams, task: int, offers: int) -> int:
-    """The cheapest offers of the needed skill whose cheapest offer is dearest."""
+    """Lists the cheapest offers of the scarcest skill, whose cheapest offer is the dearest. Returns their number."""
     problem = trial.problem
     needed = scarce = hooks.needs_of(problem, task)
     dearest = -np.inf
@@ -107,7 +113,7 @@ def _choose_anchors(trial: Trial, teams: Teams, task: int, offers: int) -> int:
 
 @inner
 def _grow_team(trial: Trial, teams: Teams, task: int, slot: Slot, chosen: int, listed: int) -> bool:
-    """From an anchor on, until the needs are met. False if they cannot be."""
+    """Adds members to the anchor `chosen` until the task's needs are met. Returns False if they cannot be."""
     team = teams.team
     start_team(team, task)
     mate = hooks.planned_mate(trial.problem, trial.routes, task)
@@ -136,7 +142,10 @@ def _grow_team(trial: Trial, teams: Teams, task: int, slot: Slot, chosen: int, l
 
 @inner
 def _next_member(trial: Trial, teams: Teams, task: int, slot: Slot, waiting: float, listed: int) -> int:
-    """The offer with the lowest extra cost for what it covers, or -1. `waiting` is the price of those so far."""
+    """Returns the offer with the lowest extra cost for what it covers, or -1.
+
+    `waiting` is what the members so far pay together for each unit of time that they wait.
+    """
     team, prices = teams.team, trial.prices
     weigh_species(team)
     span = slot.head + slot.tail
@@ -180,7 +189,7 @@ def _invite_guests(trial: Trial, teams: Teams, task: int, slot: Slot, offers: in
 
 @inner
 def _note_candidate(trial: Trial, teams: Teams, task: int, slot: Slot, number: int) -> float:
-    """Gives its cost."""
+    """Stores the team as candidate `number`, and returns its estimated cost."""
     team, candidate = teams.team, teams.candidates[number]
     cost = shared = delay = guess = 0.0
     for seat in range(team.size):
@@ -203,6 +212,7 @@ def _note_candidate(trial: Trial, teams: Teams, task: int, slot: Slot, number: i
 
 @inner
 def _shorten(teams: Teams, listed: int, bound: float) -> int:
+    """Drops the offers that cost more than `bound` from the shortlist, and returns its new length."""
     kept = 0
     for position in range(listed):
         index = teams.shortlist[position]

@@ -1,6 +1,7 @@
-"""Time propagation: keeps the times of the stops true as routes change.
+"""Time propagation: keeps the times of the stops up to date as routes change.
 
-Each is the longest path to its stop along legs and links, so one piece of code serves all three sides.
+A stop has a time on each of three sides: EARLIEST, LATEST and TAIL (see `routes.py`). Each is the longest path to the
+stop along legs and links, so one piece of code serves all three.
 """
 
 import numpy as np
@@ -28,9 +29,11 @@ from muster.planning.schedule.routes import (
 
 # A time that rises by less than this share of itself has only been rounded.
 ROUNDING = 4e-15
-# Times that keep rising go round a circle. That is certain long before each has risen this often.
+# Times that keep rising go round a circle. That is certain long before each stop's time has risen MOST_RISES times, or
+# the stop that set them off has come round MOST_LAPS times.
 MOST_RISES, MOST_LAPS = 32, 3
 
+# An entry of the journal holds the time and the cause that a stop had on one side before it was delayed.
 ENTRY = records(time="f8", stop="u4", cause="u4", side="u4")
 
 
@@ -43,12 +46,12 @@ class Propagation(Struct):
     queue: Array  # a ring of the stops that have yet to pass their time on
     is_queued: Array
     journal: Array  # the times that were replaced, for `undo`
-    stale: Array  # [sides, stops] those whose times may have become too tight
+    stale: Array  # [sides, stops] lists of the stops whose times may have become too tight
     is_stale: Array  # [sides, stops]
     stale_counts: Array  # [sides]
-    first: int = 0  # of the queue
-    last: int = 0
-    entries: int = 0  # in the journal
+    first: int = 0  # the position of the queue's first stop
+    last: int = 0  # the position after its last stop
+    entries: int = 0  # the number of entries in the journal
 
     @staticmethod
     def of(routes: Routes, prices: pricing.Prices) -> "Propagation":
@@ -73,7 +76,7 @@ def direction_of(side: int) -> int:
 
 @inner
 def _reached_from(timing: Propagation, side: int, origin: Record, goal: Record) -> float:
-    """The time that one visit allows the next on some side."""
+    """Returns the time that the visit `origin` allows its neighbour `goal`, on one side."""
     leaves = leaving(timing.routes, side, origin.stop)
     first = origin if side == EARLIEST else goal
     if (origin.phase == goal.phase) & (first.calls == 0):
@@ -84,7 +87,7 @@ def _reached_from(timing: Propagation, side: int, origin: Record, goal: Record) 
 
 @inner
 def bound_by_links(problem: Problem, routes: Routes, side: int, stop: int) -> tuple[float, int]:
-    """The time that a stop's own limit and its links allow, and the cause of it."""
+    """Returns the time that a stop's own limit and its links allow, and the stop that causes it."""
     instance = routes.instance
     time, cause = hooks.own_limit(problem, routes, side, stop), stop
     if has_links(instance):
@@ -112,7 +115,7 @@ def _bound_by_neighbours(timing: Propagation, side: int, stop: int, ignored: int
 
 
 @routine
-def take_time(timing: Propagation, side: int, stop: int) -> None:
+def recompute_time(timing: Propagation, side: int, stop: int) -> None:
     """Works a stop's time out from those of its neighbours."""
     time, cause = _bound_by_neighbours(timing, side, stop, -1)
     timing.routes.stops[stop].times[side] = time
@@ -121,7 +124,7 @@ def take_time(timing: Propagation, side: int, stop: int) -> None:
 
 @routine
 def bound_by_others(timing: Propagation, side: int, visit: int) -> float:
-    """A stop's time, were it not for the route of one member."""
+    """Returns the time that a visit's stop would have without the route of that visit's robot."""
     return _bound_by_neighbours(timing, side, timing.routes.visits[visit].stop, visit)[0]
 
 
@@ -187,6 +190,7 @@ def propagate(timing: Propagation, side: int, ceiling: float) -> float:
 
 @inner
 def _delay(timing: Propagation, side: int, stop: int, time: float, cause: int) -> float:
+    """Raises a stop's time to `time` if that is later, notes it in the journal, and returns what the delay costs."""
     state = timing.routes.stops[stop]
     before = state.times[side]
     if not time - before > ROUNDING * (abs(time) + timing.routes.instance.units.time):
@@ -221,7 +225,7 @@ def undo(timing: Propagation) -> None:
 
 @routine
 def waits_for_itself(timing: Propagation, task: int) -> bool:
-    """Stops that take no time can wait for each other in a circle without any time rising."""
+    """Says whether a task is in a deadlock. Stops that take no time can form one without any time rising."""
     routes, instance = timing.routes, timing.routes.instance
     now = start_time(routes, task)
     rounding = ROUNDING * (abs(now) + instance.units.time)
@@ -282,7 +286,7 @@ def take_out(timing: Propagation, task: int) -> None:
             mark_stale(timing, side, instance.links.entries[index].other)
     remove_visits(timing.routes, task)
     mate = hooks.next_mate(timing.problem, task)
-    while mate != task:  # so that it is noticed if they are stranded
+    while mate != task:  # touching the mates lets `drop_stranded` look at them
         add(timing.routes.touched.stops, mate)
         mate = hooks.next_mate(timing.problem, mate)
 
@@ -292,13 +296,13 @@ def refresh(timing: Propagation) -> bool:
     """Works out anew the stale times and all that they held in place, and says whether the plan is still possible."""
     sides = hooks.sides(timing.problem)
     for side in range(sides):
-        _loosen(timing, side)
+        _reset_stale(timing, side)
     is_possible = True
     for side in range(sides):
         for index in range(timing.stale_counts[side]):
             stop = timing.stale[side, index]
             if is_planned(timing.routes, stop):
-                take_time(timing, side, stop)
+                recompute_time(timing, side, stop)
                 enqueue(timing, stop)
         timing.entries = 0
         is_possible &= propagate(timing, side, np.inf) < np.inf
@@ -307,7 +311,7 @@ def refresh(timing: Propagation) -> bool:
 
 
 @inner
-def _loosen(timing: Propagation, side: int) -> None:
+def _reset_stale(timing: Propagation, side: int) -> None:
     """Puts the stale stops back to their own limits, and makes stale those that they are the cause of."""
     routes, instance = timing.routes, timing.routes.instance
     direction = direction_of(side)

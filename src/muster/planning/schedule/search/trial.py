@@ -42,21 +42,24 @@ class Region(Struct):
 
 
 class InsertionStrategy(Struct):
-    """How the insertions of one iteration go about it."""
+    """The choices that steer the insertions of one iteration."""
 
-    margin: float = math.inf  # offers this much dearer than the best are kept, in case it does not hold
-    insists: bool = False  # on inserting a task even at more than it is worth, or by a way that a later one may open
-    prunes: bool = False  # takes out again what is still not worth it once all are in
-    invites: bool = False  # robots to a task that they are of no use to, in case it is a short cut for them
-    appends: bool = False  # only to the ends of routes
-    most_robots: int = MAX_ROBOTS  # that are looked at for a task
-    looks_everywhere: bool = True  # or else only near each task
+    margin: float = math.inf  # how much dearer than the best an offer may be and still be kept, in case that fails
+    # Whether a task is inserted even at more than it is worth, or by a way that only a later task may open.
+    insists: bool = False
+    prunes: bool = False  # whether tasks that still do not pay, once all are in, are taken out again
+    invites: bool = False  # whether robots may join a task as guests, in case it is a short cut for them
+    appends: bool = False  # whether tasks go only to the ends of routes
+    most_robots: int = MAX_ROBOTS  # the most robots that are considered for a task
+    looks_everywhere: bool = True  # whether a task is offered all gaps, and not only those near it
     blink: float = 0.0  # the chance that an offer is overlooked
-    polish_chance: float = 0.0
-    by_tail: float = 0.0  # how far `rank` goes by tails, and not by starts
+    polish_chance: float = 0.0  # the chance that twins try swaps after the insertions
+    by_tail: float = 0.0  # the weight of tails against starts in `rank`, from 0 to 1
 
 
 class Trial(Struct):
+    """The routes that an iteration changes, with their prices, settings and working space."""
+
     problem: Problem
     routes: Routes
     prices: pricing.Prices
@@ -69,11 +72,11 @@ class Trial(Struct):
     strategy: InsertionStrategy
     stream: Array
     waiting: IndexSet  # a stack of the tasks to insert
-    inserted: IndexSet
+    inserted: IndexSet  # the tasks that this iteration has inserted
     barred: IndexSet  # robots that have failed at the task in hand, and get no more offers of it
-    let_down: IndexSet  # robots whose offers have not held, since some task was last inserted by itself
-    opened: IndexSet  # gaps that may have room now, and that every task is offered
-    gaps: IndexSet  # those that are listed for the task in hand
+    failed_robots: IndexSet  # robots whose offers have failed since the last attempt at a job began
+    opened: IndexSet  # gaps that this iteration may have given room, and that every task is offered
+    gaps: IndexSet  # the gaps that are listed for the task in hand
 
     @staticmethod
     def of(
@@ -95,7 +98,7 @@ class Trial(Struct):
             waiting=IndexSet.below(routes.instance.task_count),
             inserted=IndexSet.below(routes.instance.task_count),
             barred=IndexSet.below(len(routes.robots)),
-            let_down=IndexSet.below(len(routes.robots)),
+            failed_robots=IndexSet.below(len(routes.robots)),
             opened=IndexSet.below(len(routes.visits)),
             gaps=IndexSet.below(len(routes.visits)),
         )
@@ -103,13 +106,13 @@ class Trial(Struct):
 
 @inner
 def tail_after(trial: Trial, stop: int) -> float:
-    """How long the plan goes on from a stop's start; 0 where tails are not kept."""
+    """Returns how long the plan goes on from a stop's start, or 0 where tails are not kept."""
     return leaving(trial.routes, TAIL, stop) if hooks.sides(trial.problem) > TAIL else 0.0
 
 
 @inner
 def rank(trial: Trial, stop: int) -> float:
-    """It never falls along a route or a lag. So a change that keeps it rising cannot make robots wait in a circle."""
+    """Returns a number that never falls along a route or a lag. A change that keeps it rising cannot deadlock."""
     instance, by_tail = trial.routes.instance, trial.strategy.by_tail
     if not is_task(instance, stop):
         return np.inf if is_end(instance, stop) else -np.inf

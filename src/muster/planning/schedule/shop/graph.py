@@ -1,4 +1,4 @@
-"""A job shop's plan as a graph: each task follows some by `after`, and one on its robot."""
+"""A job shop's plan as a disjunctive graph: each task follows its predecessors, and one task on its robot."""
 
 import numpy as np
 
@@ -9,28 +9,31 @@ from muster.planning.schedule.draft import Draft
 from muster.planning.schedule.instance import Lists
 from muster.planning.schedule.problem import Problem
 
+# An arc is a precedence: the other task, and the least time between the two.
 ARC = records(gap="f8", task="i8")
+# An option is a robot that may do a task, with the time that it takes.
 OPTION = records(duration="f8", robot="i8")
-# A task. After them comes a node for each robot, which is both before its first task and after its last.
+# The first nodes are the tasks. After them comes a node for each robot, which is both before its first task and after
+# its last.
 NODE = records(
     duration="f8",
-    ready="f8",  # its earliest start by `after` and its release,
-    finish="f8",  # and its earliest finish with its robot too
-    owed="f8",  # how long the plan goes on after its finish by `after`,
-    tail="f8",  # and from its start with its robot too
+    ready="f8",  # the earliest start that its release and its predecessors allow
+    finish="f8",  # the earliest finish, which also counts the task before it on its robot
+    owed="f8",  # the longest path from its finish to the end, by way of its successors
+    tail="f8",  # the longest path from its start to the end, which also counts the next task on its robot
     robot="i4",
-    before="i4",
-    after="i4",
-    waits="i4",
+    before="i4",  # the previous node on its robot
+    after="i4",  # the next node on its robot
+    waits="i4",  # the number of nodes before it that `time_all` has yet to time
 )
 
 
 class Shop(Struct):
     releases: Array
-    available: Array  # [R]
-    earlier: Lists  # of each task
-    later: Lists
-    options: Lists
+    available: Array  # [R] when each robot can start
+    earlier: Lists  # the arcs to each task's predecessors
+    later: Lists  # the arcs to each task's successors
+    options: Lists  # the options of each task
 
     @staticmethod
     def of(problem: Problem) -> "Shop":
@@ -46,7 +49,7 @@ class Shop(Struct):
         return Shop(releases, available, arcs("later", "earlier"), arcs("earlier", "later"), options)
 
     def nodes_of(self, draft: Draft) -> Array:
-        """Without their times."""
+        """Returns the nodes of a draft, without their times."""
         count = len(self.releases)
         nodes = np.zeros(count + len(self.available), NODE)
         nodes["finish"][count:] = self.available
@@ -73,7 +76,7 @@ class Shop(Struct):
 
 
 def durations_by_robot(problem: Problem) -> Array:
-    """[T, R] infinite for a robot that may not do a task."""
+    """Returns the [T, R] durations, which are infinite for a robot that may not do a task."""
     table, sorts = problem.durations.table, problem.durations.sorts
     durations = table[:, sorts] if len(sorts) else problem.instance.tasks["duration"][:, None]
     return np.where(problem.who_could_do_it_alone(), durations, np.inf)
@@ -81,13 +84,13 @@ def durations_by_robot(problem: Problem) -> Array:
 
 @inner
 def span(lists: Lists, task: int) -> range:
-    """Indices into their entries."""
+    """Returns the indices of a task's list in `lists.entries`."""
     return range(lists.bounds[task], lists.bounds[task + 1])
 
 
 @routine
 def time_all(shop: Shop, nodes: Array, order: Array) -> float:
-    """Works all longest paths out, and gives the makespan. Leaves the tasks in `order`."""
+    """Works all longest paths out, and returns the makespan. Leaves a topological order of the tasks in `order`."""
     count, found = len(shop.releases), 0
     for task in range(count):
         node = nodes[task]
@@ -125,7 +128,7 @@ def time_all(shop: Shop, nodes: Array, order: Array) -> float:
 
 @inner
 def move(nodes: Array, task: int, after: int, duration: float) -> None:
-    """To directly after another node."""
+    """Moves a task to directly after the node `after`, where it takes `duration`."""
     node = nodes[task]
     nodes[node.before].after = node.after
     nodes[node.after].before = node.before

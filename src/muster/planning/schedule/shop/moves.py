@@ -14,25 +14,25 @@ from muster.planning.schedule.shop.graph import Shop, span
 NONE = -1
 
 
-class Choice(Struct):
-    """The best move so far."""
+class BestMove(Struct):
+    """The best move so far, with the working space for finding it."""
 
     shop: Shop
     nodes: Array
-    neighbour_of: Array  # for each node, the last task in hand that it is directly before or after by `after`
-    loads: Array  # [R] the price of a unit of work on each
+    neighbour_of: Array  # [nodes] 2 * task for a successor of the task in hand, and 2 * task + 1 for a predecessor
+    work_prices: Array  # [R] the price of a unit of work on each robot
     stream: Array
-    noise: float = 0.0  # breaks ties
-    first_finish: float = 0.0  # among the tasks that directly follow it
-    least_tail: float = 0.0  # among those that it directly follows
-    value: float = 0.0
+    noise: float = 0.0  # the largest random amount that is added to a move's value, to break ties
+    first_finish: float = 0.0  # the earliest finish among the successors of the task in hand
+    least_tail: float = 0.0  # the shortest tail among its predecessors
+    value: float = 0.0  # the move's estimated path, with its price and noise
     task: int = NONE
-    after: int = NONE
+    after: int = NONE  # the node that the task is moved behind
     duration: float = 0.0
 
 
 @inner
-def _offer(choice: Choice, task: int, after: int, duration: float, estimate: float, price: float) -> None:
+def _offer(choice: BestMove, task: int, after: int, duration: float, estimate: float, price: float) -> None:
     if estimate + price < choice.value:
         value = estimate + price + choice.noise * uniform(choice.stream)
         if value < choice.value:
@@ -43,21 +43,25 @@ def _offer(choice: Choice, task: int, after: int, duration: float, estimate: flo
 
 
 @inner
-def _may_precede(choice: Choice, other: int, task: int) -> bool:
-    """No path leads from the task to it by way of `after`."""
+def _may_precede(choice: BestMove, other: int, task: int) -> bool:
+    """Says whether `other` can go before the task: it surely waits for none of the task's successors, nor is one."""
     node = choice.nodes[other]
     return node.finish - node.duration < choice.first_finish and choice.neighbour_of[other] != 2 * task
 
 
 @inner
-def _may_follow(choice: Choice, other: int, task: int) -> bool:
+def _may_follow(choice: BestMove, other: int, task: int) -> bool:
+    """Says whether `other` can go after the task: it surely holds up none of the task's predecessors, nor is one."""
     node = choice.nodes[other]
     return node.tail - node.duration < choice.least_tail and choice.neighbour_of[other] != 2 * task + 1
 
 
 @inner
-def try_task(choice: Choice, task: int, first: int, last: int) -> None:
-    """It is in a block of tasks that follow each other on its robot and on the longest path, from `first` to `last`."""
+def try_task(choice: BestMove, task: int, first: int, last: int) -> None:
+    """Tries all moves of a task on the longest path.
+
+    Its block runs from `first` to `last`: these tasks follow each other both on its robot and on that path.
+    """
     nodes = choice.nodes
     choice.first_finish = choice.least_tail = np.inf
     for index in span(choice.shop.later, task):
@@ -79,8 +83,11 @@ def try_task(choice: Choice, task: int, first: int, last: int) -> None:
 
 
 @inner
-def _try_later(choice: Choice, task: int, last: int, is_first: bool) -> None:
-    """Only a move to the end of its block can shorten the path, unless the task is the first."""
+def _try_later(choice: BestMove, task: int, last: int, is_first: bool) -> None:
+    """Tries later places in the task's block.
+
+    Only the block's end can shorten the path, unless the task is its first.
+    """
     nodes, node = choice.nodes, choice.nodes[task]
     finish, longest, other = nodes[node.before].finish, 0.0, task
     while other != last and _may_precede(choice, nodes[other].after, task):
@@ -94,7 +101,8 @@ def _try_later(choice: Choice, task: int, last: int, is_first: bool) -> None:
 
 
 @inner
-def _try_sooner(choice: Choice, task: int, first: int, is_last: bool) -> None:
+def _try_sooner(choice: BestMove, task: int, first: int, is_last: bool) -> None:
+    """Tries earlier places in the task's block, as the mirror image of `_try_later`."""
     nodes, node = choice.nodes, choice.nodes[task]
     tail, longest, other = nodes[node.after].tail, 0.0, task
     while other != first and _may_follow(choice, nodes[other].before, task):
@@ -108,9 +116,10 @@ def _try_sooner(choice: Choice, task: int, first: int, is_last: bool) -> None:
 
 
 @inner
-def _try_robot(choice: Choice, task: int, robot: int, duration: float) -> None:
+def _try_robot(choice: BestMove, task: int, robot: int, duration: float) -> None:
+    """Tries the places on another robot, where the task takes `duration`."""
     nodes, node, count = choice.nodes, choice.nodes[task], len(choice.shop.releases)
-    price = choice.loads[robot] * duration - choice.loads[node.robot] * node.duration
+    price = choice.work_prices[robot] * duration - choice.work_prices[node.robot] * node.duration
     left_behind = nodes[node.before].finish + nodes[node.after].tail
     if fmax(node.ready + duration + node.owed, left_behind) + price >= choice.value:
         return

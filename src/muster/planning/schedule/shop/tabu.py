@@ -24,37 +24,39 @@ from muster.planning.schedule.draft import Draft
 from muster.planning.schedule.problem import Problem
 from muster.planning.schedule.search.tuning import TINY
 from muster.planning.schedule.shop.graph import Shop, durations_by_robot, move, span, time_all
-from muster.planning.schedule.shop.moves import NONE, Choice, try_task
+from muster.planning.schedule.shop.moves import NONE, BestMove, try_task
 from muster.planning.score import Score
 
 
 class Settings(Struct):
-    """benchmarks/tune_search.py tunes them."""
+    """The settings of the tabu search. benchmarks/tune_search.py tunes them."""
 
-    patience: float = 20.0  # steps without success, for each task
-    least_price: float = 0.1  # of work on the busiest robot, beside the length of a path
+    patience: float = 20.0  # the steps without improvement before a restart, for each task
+    least_price: float = 0.1  # the lowest price of work on a fully busy robot, relative to the length of a path
     most_price: float = 3.0
-    sharpness: float = 4.0  # the power of a robot's load that its price goes by
-    shortest_tenure: float = 0.1  # in tasks of the longest path
+    sharpness: float = 4.0  # the power of a robot's load that its price is proportional to
+    shortest_tenure: float = 0.1  # the shortest tabu tenure, as a share of the number of tasks on the longest path
     longest_tenure: float = 0.8
-    tolerance: float = 0.01  # a walk whose best is longer than the last by up to this share is gone on from
+    tolerance: float = 0.01  # the share by which a walk's best may exceed the overall best, and still be gone on from
 
 
 class Walk(Struct):
+    """The state of a tabu search. A walk lasts from one restart to the next."""
+
     shop: Shop
     settings: Settings
     nodes: Array
-    own_best: Array  # of this walk
-    base: Array  # that it began from
-    best: Array  # of all walks
-    choice: Choice
+    own_best: Array  # the best nodes of this walk
+    base: Array  # the nodes that this walk began from
+    best: Array  # the best nodes of all walks
+    choice: BestMove
     order: Array
     path: Array
-    free_at: Array  # [T] the step from which each may move again
-    busy: Array  # [R]
+    tabu_until: Array  # [T] the step from which each task may move again
+    busy: Array  # [R] the work on each robot
     stream: Array
     step: int = 0
-    gives_up_at: int = 0
+    restarts_at: int = 0
     price: float = 0.0
     tenure: float = 0.0
     makespan: float = 0.0
@@ -64,6 +66,7 @@ class Walk(Struct):
 
 
 def suits(problem: Problem) -> bool:
+    """Says whether a problem is a job shop that this search can solve."""
     instance, lags = problem.instance, problem.lags.table
     if not (problem.is_a_shop and instance.task_count > TINY and (problem.skills.largest_teams() <= 1).all()):
         return False
@@ -78,11 +81,11 @@ def suits(problem: Problem) -> bool:
 class Chain:
     def __init__(self, shop: Shop, first: Draft, weight: float, stream: Array, settings: Settings) -> None:
         nodes, tasks, robots = shop.nodes_of(first), len(shop.releases), len(shop.available)
-        choice = Choice(shop, nodes, np.full(len(nodes), NONE), np.zeros(robots), stream)
+        choice = BestMove(shop, nodes, np.full(len(nodes), NONE), np.zeros(robots), stream)
         choice.noise = 0.01 * nodes["duration"].mean()
         copies = nodes.copy(), nodes.copy(), nodes.copy()
-        order, path, free_at = np.zeros((3, tasks + 1), np.int64)
-        self.walk = Walk(shop, settings, nodes, *copies, choice, order, path, free_at, np.zeros(robots), stream)
+        order, path, tabu_until = np.zeros((3, tasks + 1), np.int64)
+        self.walk = Walk(shop, settings, nodes, *copies, choice, order, path, tabu_until, np.zeros(robots), stream)
         self.weight = weight
         self.advance(Stretch(0, 0, 0.0, 0.0))
 
@@ -98,25 +101,26 @@ class Chain:
 
 @entry
 def _walk(walk: Walk, steps: int) -> None:
-    _take_stock(walk)
+    _evaluate(walk)
     for _ in range(steps):
-        if walk.step >= walk.gives_up_at:
-            _begin_again(walk)
+        if walk.step >= walk.restarts_at:
+            _restart(walk)
         walk.step += 1
         _price_work(walk)
         length = _longest_path(walk)
         if _choose(walk, length, False) or _choose(walk, length, True):
             choice = walk.choice
             move(walk.nodes, choice.task, choice.after, choice.duration)
-            walk.free_at[choice.task] = walk.step + 2 + int(between(walk.stream, 0.5, 1.5) * walk.tenure * length)
-            _take_stock(walk)
+            walk.tabu_until[choice.task] = walk.step + 2 + int(between(walk.stream, 0.5, 1.5) * walk.tenure * length)
+            _evaluate(walk)
 
 
 @routine
-def _take_stock(walk: Walk) -> None:
+def _evaluate(walk: Walk) -> None:
+    """Times the plan, and saves it if it is the best of this walk or of all."""
     walk.makespan = time_all(walk.shop, walk.nodes, walk.order)
     if walk.makespan < walk.own_makespan and walk.step:
-        walk.gives_up_at = walk.step + int(walk.settings.patience * len(walk.shop.releases))
+        walk.restarts_at = walk.step + int(walk.settings.patience * len(walk.shop.releases))
     if walk.makespan <= walk.own_makespan:
         walk.own_makespan = walk.makespan
         _copy(walk.own_best, walk.nodes)
@@ -132,8 +136,8 @@ def _copy(target: Array, source: Array) -> None:
 
 
 @inner
-def _begin_again(walk: Walk) -> None:
-    """From the best of the last walk if that is good enough, and else from where that one began."""
+def _restart(walk: Walk) -> None:
+    """Starts a new walk: from the best plan of the last if that is good enough, and else from where that one began."""
     settings, stream = walk.settings, walk.stream
     if walk.own_makespan <= fmax(walk.base_makespan, walk.best_makespan * (1 + settings.tolerance * uniform(stream))):
         walk.base_makespan = walk.own_makespan
@@ -141,13 +145,14 @@ def _begin_again(walk: Walk) -> None:
     _copy(walk.nodes, walk.base)
     walk.makespan = time_all(walk.shop, walk.nodes, walk.order)
     walk.own_makespan = np.inf
-    walk.gives_up_at = walk.step + len(walk.shop.releases)
+    walk.restarts_at = walk.step + len(walk.shop.releases)
     walk.price = scale_between(stream, settings.least_price, settings.most_price)
     walk.tenure = scale_between(stream, settings.shortest_tenure, settings.longest_tenure)
 
 
 @inner
 def _price_work(walk: Walk) -> None:
+    """Renews the price of work on each robot from its load, in every 16th step."""
     if walk.step % 16 != 1:
         return
     for robot in range(len(walk.busy)):
@@ -155,12 +160,12 @@ def _price_work(walk: Walk) -> None:
     for task in range(len(walk.shop.releases)):
         walk.busy[walk.nodes[task].robot] += walk.nodes[task].duration
     for robot in range(len(walk.busy)):
-        walk.choice.loads[robot] = walk.price * (walk.busy[robot] / walk.makespan) ** walk.settings.sharpness
+        walk.choice.work_prices[robot] = walk.price * (walk.busy[robot] / walk.makespan) ** walk.settings.sharpness
 
 
 @inner
 def _longest_path(walk: Walk) -> int:
-    """Draws one, from its last task back. Gives its length."""
+    """Writes a random longest path into `walk.path`, from its last task back. Returns its number of tasks."""
     nodes, count = walk.nodes, len(walk.shop.releases)
     task, ties, length = NONE, 0, 0
     for robot in range(len(walk.busy)):
@@ -185,8 +190,8 @@ def _longest_path(walk: Walk) -> int:
 
 
 @routine
-def _choose(walk: Walk, length: int, is_desperate: bool) -> bool:
-    """A task that has moved lately may only do so again if no other can."""
+def _choose(walk: Walk, length: int, relaxes_tabu: bool) -> bool:
+    """Finds the best move on the path, and says whether there is any. With `relaxes_tabu`, some tabu tasks may move."""
     choice, nodes, path = walk.choice, walk.nodes, walk.path
     choice.value = np.inf
     choice.task = NONE
@@ -197,7 +202,7 @@ def _choose(walk: Walk, length: int, is_desperate: bool) -> bool:
             while first + 1 < length and nodes[path[first]].before == path[first + 1]:
                 first += 1
         task = path[position]
-        is_free = walk.free_at[task] <= walk.step or (is_desperate and uniform(walk.stream) < 0.3)
+        is_free = walk.tabu_until[task] <= walk.step or (relaxes_tabu and uniform(walk.stream) < 0.3)
         if is_free:
             try_task(choice, task, path[first], path[last])
     return choice.task != NONE

@@ -1,4 +1,4 @@
-"""When a station has a plug or a dock free. A call there is held to the time at which it was booked."""
+"""Finds when a station has a plug or a dock free. A call there is held to the time at which it was booked."""
 
 import numpy as np
 
@@ -16,8 +16,8 @@ class Bookings(Struct):
 
     stations: Stations
     times: Array  # [pools, events]
-    changes: Array  # [pools, events] in the number that is taken
-    counts: Array  # [pools]
+    changes: Array  # [pools, events] the change in the number of units that are taken
+    counts: Array  # [pools] the number of events
 
     @staticmethod
     def of(stations: Stations, instance: Instance) -> "Bookings":
@@ -28,7 +28,7 @@ class Bookings(Struct):
 
 @routine
 def gather(bookings: Bookings, routes: Routes, without: int, since: float) -> None:
-    """Those of all robots but one, that are not over by some time."""
+    """Collects the bookings of all robots but the one `without`. Calls that are over by `since` are skipped."""
     stations = bookings.stations
     for pool in range(len(bookings.counts)):
         bookings.counts[pool] = 0
@@ -71,7 +71,7 @@ def _book(bookings: Bookings, pool: int, need: int, begins: float, ends: float) 
 
 @routine
 def next_free(bookings: Bookings, number: int, time: float) -> tuple[float, float]:
-    """The first span from that time on in which a station could take a call. It begins at infinity if there is none."""
+    """Returns the first span from `time` on in which station `number` could take a call, or else infinities."""
     stations = bookings.stations
     station = stations.table[number]
     begins = fmax(time, station.opens)
@@ -92,7 +92,7 @@ def next_free(bookings: Bookings, number: int, time: float) -> tuple[float, floa
 
 @inner
 def _next_room(bookings: Bookings, pool: int, most: int, time: float) -> tuple[float, float]:
-    """The first span from that time on in which the others hold at most so many."""
+    """Returns the first span from `time` on in which the others hold at most `most` units of a pool."""
     held = 0
     for index in range(bookings.counts[pool]):
         at = bookings.times[pool, index]
@@ -107,7 +107,7 @@ def _next_room(bookings: Bookings, pool: int, most: int, time: float) -> tuple[f
 
 @routine
 def has_lost_a_booking(stations: Stations, routes: Routes, robot: int) -> bool:
-    """To a task that has moved into the time of one of its calls."""
+    """Says whether a task has moved into the time of one of a robot's calls, and overbooks that station."""
     for row in range(routes.robots[robot].call_rows):
         call = routes.calls[robot, row]
         for task in stations.users:
@@ -121,7 +121,7 @@ def has_lost_a_booking(stations: Stations, routes: Routes, robot: int) -> bool:
 
 @routine
 def _is_crowded(stations: Stations, routes: Routes, number: int, time: float) -> bool:
-    """Whether some pool of a station is overbooked at that time."""
+    """Says whether some pool of a station is overbooked at that time."""
     for pool in _pools_of(stations.table[number]):
         held = 0
         for taken in stations.taken:

@@ -10,7 +10,7 @@ from muster.planning.schedule.stations.table import GRACE, Stations
 
 
 def write(draft: Draft, routes: Routes) -> None:
-    """A draft's calls, as far as their legs are there. `attach` then makes them count."""
+    """Writes a draft's calls into the routes, as far as their legs exist. `attach` then makes them count."""
     for call in draft.calls:
         state, route = routes.stops[call.after], routes.robots[call.robot]
         seats = range(state["first_seat"], state["first_seat"] + state["size"])
@@ -28,7 +28,7 @@ def write(draft: Draft, routes: Routes) -> None:
 
 @routine
 def attach(stations: Stations, routes: Routes, robot: int) -> None:
-    """Measures a route's rows of calls, and puts them on their legs. Those must have none yet."""
+    """Measures a route's rows of calls, and puts them on their legs. Those legs must have no calls yet."""
     instance, route = routes.instance, routes.robots[robot]
     profile = instance.robots[robot].profile
     place = 0
@@ -56,7 +56,7 @@ def attach(stations: Stations, routes: Routes, robot: int) -> None:
 
 @inner
 def rows_of(routes: Routes, number: int) -> range:
-    """Of the calls on the leg that a visit begins."""
+    """Returns the rows of the calls on the leg that the visit `number` begins."""
     visit = routes.visits[number]
     first = last = signed(visit.calls) - 1
     while visit.calls and not routes.calls[visit.robot, last].is_last:
@@ -66,7 +66,7 @@ def rows_of(routes: Routes, number: int) -> range:
 
 @inner
 def last_stretch(routes: Routes, number: int) -> float:
-    """The length of a leg after its calls."""
+    """Returns the length of a leg from its last call on, or its whole length if it has none."""
     visit = routes.visits[number]
     length = visit.length
     for row in rows_of(routes, number):

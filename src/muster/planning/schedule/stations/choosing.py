@@ -1,6 +1,7 @@
 """Chooses a route's calls: on which legs, at which chargers and depots, and for how long.
 
-The tasks and their order are given. Labels go along the route, and each stop keeps those that no other beats.
+The tasks and their order are given. Labels are extended along the route, and each stop keeps those that no other
+dominates.
 """
 
 import numpy as np
@@ -20,56 +21,63 @@ from muster.planning.schedule.search.timing import Propagation, bound_by_others
 from muster.planning.schedule.stations import bookings, labels
 from muster.planning.schedule.stations.labels import LABEL, MOST_LABELS
 
-NEAR_CHARGERS, NEAR_DEPOTS = 4, 2  # that are tried on a leg, unless all are
-BOOKINGS_TRIED = 3
-MADE_FOR_A_STOP, MOST_MADE = 200, 200_000
-CHARGER, DEPOT = 1, 2  # bits
+NEAR_CHARGERS, NEAR_DEPOTS = 4, 2  # the stations of each sort that are tried on a leg, unless all are
+BOOKINGS_TRIED = 3  # the most free spans of a station that are tried for one call
+MADE_FOR_A_STOP, MOST_MADE = 200, 200_000  # the room in `made` for each stop, and in all
+CHARGER, DEPOT = 1, 2  # the bits of a label's `sorts`
 # A stop of the route in hand.
 STOP = records(
-    opens="f8",  # by its own limits and the other members' routes
+    opens="f8",  # the earliest start that its own limits and the other members' routes allow
     latest="f8",  # its latest start, were there no calls after it
-    free_until="f8",
-    use="f8",  # of charge, for its work
-    need="f8",  # for all that comes after it
+    free_until="f8",  # the time up to which a later start costs nothing
+    use="f8",  # the charge that its work uses
+    need="f8",  # the charge that the rest of the route uses
     spare="f8",  # the most time that calls may add to the leg after it
     visit="i4",
-    trip="i4",
+    trip="i4",  # the first position from which the robot could get here without calling at a depot
 )
-MADE = records(start="f8", taken_before="f8", before="i4", position="i4", station="i4")  # a call of some label
+# A call that some label has made.
+MADE = records(
+    start="f8",
+    taken_before="f8",  # the charge that the label had taken at its previous charger
+    before="i4",  # the label's previous call, or -1
+    position="i4",  # the position of the stop whose leg the call is on
+    station="i4",
+)
 
 
-class Choice(Struct):
-    """Its workspace."""
+class CallChoice(Struct):
+    """The workspace of `choose_calls`, which also holds its result."""
 
     timing: Propagation
     bookings: bookings.Bookings
     stops: Array
-    sums: Array
-    here: Array  # the labels at the stop that a leg begins at,
-    on_the_way: Array  # those at its stations,
-    there: Array  # and those at its end
-    spare: Array  # one more
-    made: Array
-    near: Array  # the stations that are tried on the leg,
+    sums: Array  # working space for `loads.find_trips`
+    here: Array  # the labels at the stop where the leg in hand begins
+    on_the_way: Array  # the labels at the leg's stations
+    there: Array  # the labels at the leg's end
+    spare: Array  # room for the one label that is being extended
+    made: Array  # the calls of all labels, in its first `calls_made` entries
+    near: Array  # the stations that are tried on the leg
     keys: Array
-    reached: Array  # and for each, the `sorts` with which a label has got there, as bits
+    reached: Array  # [stations] a bit for each value of `sorts` with which a label has got to the station
     robot: int = 0
-    count: int = 0  # of the stops
-    arrived: int = 0  # of the labels `there`
+    count: int = 0  # the number of stops
+    arrived: int = 0  # the number of labels in `there`
     calls_made: int = 0
-    is_thorough: bool = True  # it tries every station on every leg
+    is_thorough: bool = True  # whether every station is tried on every leg
     most_labels: int = MOST_LABELS
     widest: float = np.inf  # by how much a label may cost more than the cheapest at its stop
-    cheapest: float = 0.0  # of those `there`
-    last_call: int = -1  # of the best label,
-    last_taken: float = 0.0  # and what it takes at its last charger
+    cheapest: float = 0.0  # the lowest cost of a label in `there`
+    last_call: int = -1  # the best label's last call in `made`, or -1
+    last_taken: float = 0.0  # the charge that the best label takes at its last charger
 
     @staticmethod
-    def of(timing: Propagation) -> "Choice":
+    def of(timing: Propagation) -> "CallChoice":
         stations, instance = timing.problem.stations, timing.routes.instance
         count = len(stations.table)
         longest = instance.task_count + 2 if count else 0
-        return Choice(
+        return CallChoice(
             timing=timing,
             bookings=bookings.Bookings.of(stations, instance),
             stops=np.zeros(longest, STOP),
@@ -86,24 +94,27 @@ class Choice(Struct):
 
 
 @apart
-def choose_calls(space: Choice, robot: int) -> float:
-    """Gives what the best ones add to the cost, or infinity if none will do. It changes no route."""
+def choose_calls(space: CallChoice, robot: int) -> float:
+    """Returns what a route's best calls add to the cost, or infinity if none are feasible. It changes no route."""
     problem = space.timing.problem
     space.robot = robot
     space.calls_made = 0
     space.last_call = -1
-    _lay_out(space)
+    _list_stops(space)
     battery = problem.batteries.table[robot]
     needs_a_depot = space.stops[space.count - 2].trip > 0
     if space.stops[0].need <= battery.charge + battery.dip + 1e-10 and not needs_a_depot:
         return 0.0
-    without_calls = _follow(space, np.inf, False)
+    without_calls = _extend_labels(space, np.inf, False)
     bookings.gather(space.bookings, space.timing.routes, robot, space.stops[0].opens)
-    return _follow(space, battery.charge + battery.dip, True) - without_calls if without_calls < np.inf else np.inf
+    return (
+        _extend_labels(space, battery.charge + battery.dip, True) - without_calls if without_calls < np.inf else np.inf
+    )
 
 
 @inner
-def _lay_out(space: Choice) -> None:
+def _list_stops(space: CallChoice) -> None:
+    """Fills in `space.stops` for the robot's route."""
     timing, robot = space.timing, space.robot
     problem, routes = timing.problem, timing.routes
     visit = first_visit(routes, robot)
@@ -117,7 +128,7 @@ def _lay_out(space: Choice) -> None:
         stop.use = batteries.use_at(problem.batteries, routes, robot, number)
         stop.need = 0.0
         stop.spare = np.inf
-        _keep_the_longest_lags(space, number)
+        _limit_spare_time(space, number)
         stop.trip = 0
         space.count += 1
         if is_end(routes.instance, number):
@@ -137,8 +148,8 @@ def _lay_out(space: Choice) -> None:
 
 
 @inner
-def _keep_the_longest_lags(space: Choice, number: int) -> None:
-    """From earlier stops of the route to the one that has just been laid out."""
+def _limit_spare_time(space: CallChoice, number: int) -> None:
+    """Limits the `spare` time of the legs that lie within a longest lag from an earlier stop to the stop `number`."""
     routes = space.timing.routes
     for index in links_of(routes.instance, number, FORWARD):
         link = routes.instance.links.entries[index]
@@ -153,8 +164,8 @@ def _keep_the_longest_lags(space: Choice, number: int) -> None:
 
 
 @routine
-def _follow(space: Choice, charge: float, makes_calls: bool) -> float:
-    """Gives the cost of the best label at the end. One that makes no calls has room for all."""
+def _extend_labels(space: CallChoice, charge: float, makes_calls: bool) -> float:
+    """Extends labels along the route, and returns the cost of the best at its end. Without calls, loads are ignored."""
     timing, first = space.timing, space.here[0]
     first.cost = first.taken = first.more = first.pace = first.price = 0.0
     first.time = space.stops[0].opens
@@ -192,8 +203,8 @@ def _follow(space: Choice, charge: float, makes_calls: bool) -> float:
 
 
 @inner
-def _list_stations(space: Choice, position: int) -> int:
-    """Those with the shortest detours, of the sorts that may be needed. Gives their number."""
+def _list_stations(space: CallChoice, position: int) -> int:
+    """Lists a leg's stations with the shortest detours, of the sorts that may be needed. Returns their number."""
     problem, routes = space.timing.problem, space.timing.routes
     instance, stations = routes.instance, problem.stations
     robot, leg = instance.robots[space.robot], routes.visits[space.stops[position].visit]
@@ -222,8 +233,11 @@ def _list_stations(space: Choice, position: int) -> int:
 
 
 @inner
-def _go_by_stations(space: Choice, position: int, origin: Record, listed: int) -> None:
-    """One after another too, where the second is out of reach otherwise, or of the other sort."""
+def _go_by_stations(space: CallChoice, position: int, origin: Record, listed: int) -> None:
+    """Extends a label along a leg by way of the listed stations.
+
+    It may call at several in a row, where the later one is otherwise out of reach, or of the other sort.
+    """
     problem, routes = space.timing.problem, space.timing.routes
     instance, table = routes.instance, problem.stations.table
     profile = instance.robots[space.robot].profile
@@ -255,8 +269,11 @@ def _go_by_stations(space: Choice, position: int, origin: Record, listed: int) -
 
 
 @routine
-def _call_at(space: Choice, position: int, origin: Record, place: int, number: int, count: int) -> int:
-    """From a place, adds the labels that leave a station to those on the way. Gives how many those are."""
+def _call_at(space: CallChoice, position: int, origin: Record, place: int, number: int, count: int) -> int:
+    """Takes a label from `place` to station `number`, and adds the labels that leave it to `on_the_way`.
+
+    `count` is the number of labels there so far, and the new number is returned.
+    """
     timing, label = space.timing, space.spare[0]
     problem, instance = timing.problem, timing.routes.instance
     station, battery = problem.stations.table[number], problem.batteries.table[space.robot]
@@ -274,7 +291,7 @@ def _call_at(space: Choice, position: int, origin: Record, place: int, number: i
         begins, ends = bookings.next_free(space.bookings, number, time)
         if begins == np.inf or begins > space.stops[position + 1].latest or space.calls_made == len(space.made):
             break
-        count = _stay(space, position, number, begins, ends, count)
+        count = _make_call(space, position, number, begins, ends, count)
         if station.pace == 0 or ends - begins >= station.duration + station.pace * battery.full:
             break
         time = ends
@@ -282,8 +299,11 @@ def _call_at(space: Choice, position: int, origin: Record, place: int, number: i
 
 
 @inner
-def _stay(space: Choice, position: int, number: int, begins: float, ends: float, count: int) -> int:
-    """The spare label has come to a station, which is free for it between those times."""
+def _make_call(space: CallChoice, position: int, number: int, begins: float, ends: float, count: int) -> int:
+    """Adds the labels for a call of the `spare` label, at a station that is free from `begins` to `ends`.
+
+    Returns the new number of labels in `on_the_way`.
+    """
     problem = space.timing.problem
     station, battery = problem.stations.table[number], problem.batteries.table[space.robot]
     space.on_the_way[count] = space.spare[0]
@@ -307,7 +327,7 @@ def _stay(space: Choice, position: int, number: int, begins: float, ends: float,
     label.pace = station.pace
     label.more = battery.full - label.charge
     labels.be_no_later_than(label, ends)
-    if _trusts_more(space) or label.more == 0:
+    if _defers_charging(space) or label.more == 0:
         return count + 1
     space.on_the_way[count + 1] = label
     filled = space.on_the_way[count + 1]
@@ -316,13 +336,13 @@ def _stay(space: Choice, position: int, number: int, begins: float, ends: float,
 
 
 @inner
-def _trusts_more(space: Choice) -> bool:
-    """Whether it is never better to charge sooner than is needed. Otherwise a full charge is tried as well."""
+def _defers_charging(space: CallChoice) -> bool:
+    """Says whether it is never better to charge sooner than is needed. Otherwise a full charge is tried as well."""
     return space.timing.problem.stations.is_uniform and not pricing.delays_cost(space.timing.prices)
 
 
 @routine
-def _arrive(space: Choice, position: int, origin: Record, length: float, arrives_by: float) -> bool:
+def _arrive(space: CallChoice, position: int, origin: Record, length: float, arrives_by: float) -> bool:
     """Takes a label the rest of the way to the next stop, and through its work. Says whether it is kept."""
     timing, stop, label = space.timing, space.stops[position + 1], space.spare[0]
     problem, routes, prices = timing.problem, timing.routes, timing.prices
@@ -367,6 +387,6 @@ def _arrive(space: Choice, position: int, origin: Record, length: float, arrives
     last_trip = space.stops[space.count - 1].trip
     label.trip = min(label.trip, last_trip) if label.trip < space.count else label.trip
     enough = stop.need if label.trip >= last_trip else np.inf
-    count = labels.keep(space.there, space.arrived, label, enough, _trusts_more(space), space.most_labels)
+    count = labels.keep(space.there, space.arrived, label, enough, _defers_charging(space), space.most_labels)
     space.arrived = count if count >= 0 else space.arrived
     return count >= 0

@@ -1,7 +1,7 @@
 """A label is one way for a robot to have come so far along its route, with the calls that it has made.
 
 How long its last charge lasts is left open (Desaulniers, Errico, Irnich and Schneider, 2016). It grows when the battery
-would run out, and for nothing where the robot would otherwise wait.
+would run out, and at no cost where the robot would otherwise wait.
 """
 
 import numpy as np
@@ -13,21 +13,22 @@ MOST_LABELS = 12
 LABEL = records(
     cost="f8",
     time="f8",
-    charge="f8",  # above the least that it may have
-    dip="f8",  # by which that least is below its reserve, until it has charged
-    taken="f8",  # at the last charger, so far
-    more="f8",  # that it could take there, without missing a window
-    pace="f8",  # the time for each unit of that
-    grace="f8",  # for so long that costs nothing,
-    price="f8",  # and then this, for each unit of time
+    charge="f8",  # the charge above the least that the robot may have
+    dip="f8",  # how far that least charge is below the reserve, until the robot has charged
+    taken="f8",  # the charge taken at the last charger so far
+    more="f8",  # the further charge that it could take there, without missing a window
+    pace="f8",  # the time for each unit of further charge
+    grace="f8",  # the further charging time that costs nothing
+    price="f8",  # the cost of each unit of charging time beyond the grace
     trip="i4",  # the first position since its last depot
-    call="i4",  # its last, or -1
-    sorts="i4",  # bits, for the sorts of station that it has called at on this leg
+    call="i4",  # the index of its last call, or -1
+    sorts="i4",  # the sorts of station that it has called at on this leg, as bits
 )
 
 
 @inner
 def take_more(label: Record, amount: float) -> None:
+    """Makes the label's last charge longer, by `amount` of charge."""
     delay = amount * label.pace
     label.charge += amount
     label.taken += amount
@@ -39,7 +40,7 @@ def take_more(label: Record, amount: float) -> None:
 
 @inner
 def spend(label: Record, amount: float) -> bool:
-    """False if it cannot have had so much."""
+    """Uses up charge, and makes the last charge longer if needed. Returns False if that cannot give enough."""
     label.charge -= amount
     if label.charge < -label.more - 1e-10:
         return False
@@ -50,6 +51,7 @@ def spend(label: Record, amount: float) -> bool:
 
 @inner
 def wait_until(label: Record, time: float) -> None:
+    """Waits until `time`, and turns as much of the wait as is free into a longer last charge."""
     if label.more > 0 and time > label.time:
         take_more(label, fmin(label.more, fmin(time - label.time, label.grace) / label.pace))
     label.time = fmax(label.time, time)
@@ -57,13 +59,17 @@ def wait_until(label: Record, time: float) -> None:
 
 @inner
 def be_no_later_than(label: Record, time: float) -> None:
+    """Limits the further charge, so that taking it cannot delay the label beyond `time`."""
     if label.more > 0:
         label.more = fmin(label.more, fmax(time - label.time, 0.0) / label.pace)
 
 
 @inner
 def pay_beyond(label: Record, time: float, cost: float) -> None:
-    """It has come to a stop at which delays cost from that time on: so much, if it took all that it could."""
+    """Notes a stop at which delays cost from `time` on.
+
+    `cost` is what taking all the further charge would cost there.
+    """
     most = label.more * label.pace
     grace = fmax(time - label.time, 0.0)
     if grace < most and cost > 0:
@@ -72,27 +78,27 @@ def pay_beyond(label: Record, time: float, cost: float) -> None:
 
 
 @inner
-def _beats(one: Record, other: Record, enough: float, trusts_more: bool) -> bool:
+def _dominates(one: Record, other: Record, enough: float, defers_charging: bool) -> bool:
     if one.cost > other.cost or one.time > other.time or one.trip < other.trip:
         return False
     by_then = one.charge
-    if trusts_more and one.more > 0:
+    if defers_charging and one.more > 0:
         by_then += fmin(one.more, (other.time - one.time) / one.pace)
     return by_then >= fmin(other.charge, enough) and one.charge + one.more >= fmin(other.charge + other.more, enough)
 
 
 @routine
-def keep(labels: Array, count: int, new: Record, enough: float, trusts_more: bool, most: int) -> int:
-    """Adds a label unless another beats it. Gives their number, or -1 if nothing has changed.
+def keep(labels: Array, count: int, new: Record, enough: float, defers_charging: bool, most: int) -> int:
+    """Adds a label unless another dominates it. Returns the new number of labels, or -1 if nothing has changed.
 
-    No charge beyond `enough` is of use. Unless it `trusts_more`, a charge that is yet to be taken counts for less.
+    No charge beyond `enough` is of use. Unless `defers_charging`, a charge that is yet to be taken counts for less.
     """
     for index in range(count):
-        if _beats(labels[index], new, enough, trusts_more):
+        if _dominates(labels[index], new, enough, defers_charging):
             return -1
     kept = 0
     for index in range(count):
-        if not _beats(new, labels[index], enough, trusts_more):
+        if not _dominates(new, labels[index], enough, defers_charging):
             labels[kept] = labels[index]
             kept += 1
     labels[kept] = new
@@ -104,7 +110,7 @@ def keep(labels: Array, count: int, new: Record, enough: float, trusts_more: boo
 
 @inner
 def _least_promising(labels: Array, count: int) -> int:
-    """The dearest, but for those that go furthest and the earliest."""
+    """Returns the dearest label, sparing those with the most range, the latest depot call and the earliest time."""
     furthest = freshest = earliest = 0
     for index in range(count):
         label = labels[index]

@@ -1,7 +1,8 @@
 """Gives the routes that a change has touched the calls that they need.
 
-While tasks are inserted, either the calls stay where they are, and nobody asks whether they will do. Or they are taken
-away, and each insertion is priced with the best ones. That is much slower, and pays where routes are short and tight.
+There are two modes while tasks are inserted. In one, the calls stay where they are and are checked only afterwards. In
+the other, they are taken away, and each insertion is priced with the best ones. That is much slower, and pays where
+routes are short and tight.
 """
 
 import numpy as np
@@ -17,28 +18,29 @@ from muster.planning.schedule.search.timing import Propagation, mark_beside, ref
 from muster.planning.schedule.search.tuning import TINY, Tuning
 from muster.planning.schedule.stations import calls
 from muster.planning.schedule.stations.bookings import has_lost_a_booking
-from muster.planning.schedule.stations.choosing import Choice, choose_calls
+from muster.planning.schedule.stations.choosing import CallChoice, choose_calls
 from muster.planning.schedule.stations.labels import MOST_LABELS
 
-THOROUGH_CHANCE = 0.02  # that all chargers are tried on every leg
-THOROUGH_WORK = 100_000  # stations squared times tasks, up to which they always are outside the iterations
-REBOOKINGS = 3  # rounds, since new calls move tasks, which may take the docks of others
+THOROUGH_CHANCE = 0.02  # the chance that an iteration tries all stations on every leg
+# Outside the iterations, all stations are tried if their number squared, times that of the tasks, is below this.
+THOROUGH_WORK = 100_000
+REBOOKINGS = 3  # the rounds of rebooking, since new calls move tasks, which may take the docks of others
 
 
 class Supplies(Struct):
     timing: Propagation
-    choice: Choice
+    choice: CallChoice
     stream: Array
-    costs: Array  # [R, 2] of the calls without and with the task in hand; the first is not a number until it is needed
-    are_needed: bool  # there are stations
-    are_priced: bool  # at each insertion
-    recall_chance: float = 1.0  # that a route's calls are chosen anew, though they will do
+    costs: Array  # [R, 2] the cost of the calls without and with the task in hand; the first is NaN until needed
+    are_needed: bool  # whether there are stations
+    are_priced: bool  # whether each insertion is priced with the best calls
+    recall_chance: float = 1.0  # the chance that a route's calls are chosen anew, though they are feasible
 
     @staticmethod
     def of(timing: Propagation, stream: Array) -> "Supplies":
         are_needed = len(timing.problem.stations.table) > 0
         costs = np.zeros((len(timing.routes.robots), 2))
-        choice = Choice.of(timing)
+        choice = CallChoice.of(timing)
         choice.is_thorough = len(timing.problem.stations.table) ** 2 * timing.routes.instance.task_count < THOROUGH_WORK
         return Supplies(timing, choice, stream, costs, are_needed, are_needed)
 
@@ -50,8 +52,8 @@ class Supplies(Struct):
 
 
 @inner
-def draw_manner(supplies: Supplies, tuning: Tuning, scale: float) -> None:
-    """For one iteration. Takes a typical change in the energy."""
+def draw_strategy(supplies: Supplies, tuning: Tuning, scale: float) -> None:
+    """Draws how calls are chosen in one iteration. `scale` is a typical change in the energy."""
     if not supplies.are_needed:
         return
     choice = supplies.choice
@@ -65,6 +67,7 @@ def draw_manner(supplies: Supplies, tuning: Tuning, scale: float) -> None:
 
 @routine
 def strip_route(supplies: Supplies, robot: int) -> None:
+    """Removes all calls from a route."""
     routes = supplies.timing.routes
     for row in range(routes.robots[robot].call_rows):
         call = routes.calls[robot, row]
@@ -82,7 +85,7 @@ def _mark_leg(timing: Propagation, visit: int) -> None:
 
 @routine
 def strip_touched(supplies: Supplies) -> None:
-    """If they are to be priced."""
+    """Removes the calls of the touched routes, if insertions are priced with their calls."""
     robots = supplies.timing.routes.touched.robots
     for index in range(robots.size if supplies.are_priced else 0):
         strip_route(supplies, robots.members[index])
@@ -96,7 +99,7 @@ def forget_prices(supplies: Supplies) -> None:
 
 @routine
 def price_calls(supplies: Supplies, robot: int) -> None:
-    """Of a route as it is, before a task is tried in it."""
+    """Works out the cost of a route's best calls before a task is tried in it, unless that is known."""
     if supplies.are_priced and np.isnan(supplies.costs[robot, 0]):
         cost = choose_calls(supplies.choice, robot)
         supplies.costs[robot, 0] = cost if cost < np.inf else 0.0
@@ -104,7 +107,7 @@ def price_calls(supplies: Supplies, robot: int) -> None:
 
 @apart
 def cost_of_task(supplies: Supplies, task: int) -> float:
-    """By how much calls cost more, now that a task has been inserted. Infinite if it leaves a member short."""
+    """Returns how much more the calls cost with a task just inserted, or infinity if a member cannot be supplied."""
     problem, routes = supplies.timing.problem, supplies.timing.routes
     rise = 0.0
     for visit in visits_at(routes, task):
@@ -127,14 +130,17 @@ def note_insertion(supplies: Supplies, task: int) -> None:
 
 @apart
 def supply_touched(supplies: Supplies) -> bool:
-    """Calls that will do are chosen anew only now and then. False if no legal times are left."""
+    """Chooses calls for the touched routes, and returns False if that leaves no legal plan.
+
+    Calls that are still feasible are chosen anew only now and then.
+    """
     problem, routes = supplies.timing.problem, supplies.timing.routes
     for index in range(routes.touched.robots.size):
         robot = routes.touched.robots.members[index]
-        will_do = hooks.is_supplied(problem, routes, robot)
-        if will_do and (routes.robots[robot].calls == 0 or uniform(supplies.stream) >= supplies.recall_chance):
+        is_feasible = hooks.is_supplied(problem, routes, robot)
+        if is_feasible and (routes.robots[robot].calls == 0 or uniform(supplies.stream) >= supplies.recall_chance):
             continue
-        if not _supply(supplies, robot, will_do):
+        if not _supply(supplies, robot, is_feasible):
             return False
     for turn in range(REBOOKINGS * len(routes.robots) if len(problem.stations.users) else 0):
         robot = turn % len(routes.robots)
@@ -146,15 +152,15 @@ def supply_touched(supplies: Supplies) -> bool:
 
 
 @routine
-def _supply(supplies: Supplies, robot: int, will_do: bool) -> bool:
+def _supply(supplies: Supplies, robot: int, is_feasible: bool) -> bool:
     if choose_calls(supplies.choice, robot) == np.inf:
-        return will_do
+        return is_feasible
     return _write_calls(supplies, robot) and refresh(supplies.timing)
 
 
 @inner
 def _write_calls(supplies: Supplies, robot: int) -> bool:
-    """Those that have just been chosen, if there is room for them."""
+    """Replaces a route's calls with those that have just been chosen. Returns False if there is no room for them."""
     routes, choice, stations = supplies.timing.routes, supplies.choice, supplies.timing.problem.stations
     count, number = 0, choice.last_call
     while number >= 0:

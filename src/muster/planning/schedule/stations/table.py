@@ -11,32 +11,39 @@ from muster.planning.schedule.draft import Draft
 from muster.planning.schedule.roster import Roster
 from muster.problems.schedule.rules.batteries import Charger
 
-# A depot has the pace of a swap, which is 0. A call is held to its time if its station `is_booked`.
-# All that it needs lies between its two `pools`.
 STATION = records(
-    duration="f8", pace="f8", opens="f8", closes="f8", place="u4", pools=("u4", 2), is_charger="?", is_booked="?"
+    duration="f8",  # the fixed time of a call
+    pace="f8",  # the time for each unit of charge; 0 for a depot or a battery swap
+    opens="f8",
+    closes="f8",
+    place="u4",
+    pools=("u4", 2),  # the range of pool numbers that holds all the pools which a call needs
+    is_charger="?",
+    is_booked="?",  # whether a call needs a pool, and so is held to its booked time
 )
-# A pool is the plugs of one charger, or a resource that some depot uses.
-TAKEN = records(until="f8", pool="i8", count="i8")  # by what is going on, or by an outage
-GRACE = 1e-10  # by which a robot may miss its booking, since times are rounded
-CALLS_FOR_A_TASK, SPARE_CALLS, MOST_CALLS = 8, 24, 4000  # room in a route, for its share of the tasks
+# A pool is the plugs of one charger, or a resource that some depot uses. When the plan begins, `count` of its units may
+# be taken `until` some time, by what is going on or by an outage.
+TAKEN = records(until="f8", pool="i8", count="i8")
+GRACE = 1e-10  # the time by which a robot may miss its booking, since times are rounded
+# A route has room for so many calls for each task of its share, and for some spare ones, up to a limit.
+CALLS_FOR_A_TASK, SPARE_CALLS, MOST_CALLS = 8, 24, 4000
 
-Pool = tuple[str, str]  # its sort and its name
+Pool = tuple[str, str]  # a pool's sort, "charger" or "resource", and its name
 
 
 class Stations(Struct):
     table: Array
-    is_open_to: Array  # [R, stations]
-    rooms: Array  # [pools]
-    needs: Array  # [stations, pools]
-    task_needs: Array  # [T, pools]
+    is_open_to: Array  # [R, stations] whether a robot may call at a station
+    rooms: Array  # [pools] the number of units in each pool
+    needs: Array  # [stations, pools] the units that a call holds
+    task_needs: Array  # [T, pools] the units that a task holds
     users: Array  # the tasks that need some pool
     taken: Array
-    is_uniform: bool  # all chargers are equally fast, and nothing is booked
+    is_uniform: bool  # whether all chargers are equally fast, and nothing is booked
 
     @staticmethod
     def of(roster: Roster, places: Array) -> "Stations":
-        rooms = _rooms(roster)
+        rooms = _capacities(roster)
         table, needs = np.zeros(len(roster.stations), STATION), np.zeros((len(roster.stations), len(rooms)), np.int64)
         is_open_to = np.zeros((len(roster.states), len(table)), bool)
         for number, station in enumerate(roster.stations):
@@ -70,7 +77,7 @@ class Stations(Struct):
         return int(min(CALLS_FOR_A_TASK * share + SPARE_CALLS, MOST_CALLS))
 
     def allows(self, draft: Draft) -> bool:
-        """By all that can be told without the times of its tasks."""
+        """Says whether a draft's calls are legal, as far as that can be told without the times of its tasks."""
         for call in draft.calls:
             station = self.table[call.station]
             is_in_its_hours = station["opens"] - GRACE <= call.booked <= station["closes"] - call.duration
@@ -88,7 +95,7 @@ class Stations(Struct):
         return bool((taken["count"].sum() + steps.cumsum() <= self.rooms[pool])[steps > 0].all())
 
 
-def _rooms(roster: Roster) -> dict[Pool, int]:
+def _capacities(roster: Roster) -> dict[Pool, int]:
     rooms: dict[Pool, int] = {}
     for station in roster.stations:
         rooms |= {("resource", name): int(roster.scenario.resources[name]) for name in station.holds}

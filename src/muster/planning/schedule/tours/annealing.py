@@ -18,18 +18,19 @@ from muster.planning.schedule.tours.changing import (
     Settings,
     Totals,
     keep,
+    recompute_totals,
     recreate,
     remove,
     ruin,
     take_back,
-    take_stock,
 )
 from muster.planning.schedule.tours.inserting import Insertion
 from muster.planning.schedule.tours.model import Model, Tours, copy_tour
 from muster.planning.score import Score
 
 ANY_NUMBER = 1 << 30
-FALL = 0.01  # prices fall by this share now and then, which is quicker than by less in every iteration
+# Prices fall by this share now and then, which takes less time than a smaller fall in every iteration.
+DECAY_STEP = 0.01
 
 
 class Run(Struct):
@@ -37,15 +38,15 @@ class Run(Struct):
     best: Tours
     best_totals: Totals
     waited: Array  # the requests that were left out before the change
-    scale: float  # of the temperature
-    reduces: bool  # the fleet
+    scale: float  # the unit of the temperature, which is a mean leg of the first plan
+    reduces: bool  # whether the run lowers the number of robots
 
 
 class Chain:
     def __init__(
         self, model: Model, first: Draft, settings: Settings, stream: Array, weight: float, reduces: bool = False
     ) -> None:
-        """`weight` is that of travel."""
+        """Starts from the plan `first`. `weight` is the weight of travel in the cost."""
         tasks, robots, plan = len(model.jobs), len(model.vehicles), Tours.of(model, first)
         change = Change(
             model=model,
@@ -83,7 +84,7 @@ class Chain:
         return Score(totals.missing, self.weight * totals.cost, 0.0)
 
     def go_on_from(self, other: "Chain") -> None:
-        """It keeps its best plan."""
+        """Takes over another chain's current plan. This chain keeps its own best plan."""
         own, theirs = self.run.change.plan, other.run.change.plan
         longest = theirs.tours["size"].max()
         own.nodes[:, :longest], own.tours[:] = theirs.nodes[:, :longest], theirs.tours
@@ -92,7 +93,7 @@ class Chain:
 @entry
 def _work(run: Run, stretch: Stretch) -> None:
     change, settings = run.change, run.change.settings
-    take_stock(change)  # since rounding piles up in its totals
+    recompute_totals(change)  # rounding piles up in them
     _save_if_best(run)
     cooling = settings.last_temperature / settings.first_temperature
     for step in range(stretch.iterations):
@@ -107,7 +108,7 @@ def _work(run: Run, stretch: Stretch) -> None:
 
 @inner
 def _iterate(run: Run, allowed: float) -> None:
-    """The cost and the penalty together may rise by `allowed`."""
+    """Ruins and recreates the plan once. The cost and the penalty together may rise by `allowed`."""
     change, totals = run.change, run.change.totals
     cost, missing, penalty, count = totals.cost, totals.missing, totals.penalty, change.waiting_count
     for index in range(count):
@@ -123,19 +124,20 @@ def _iterate(run: Run, allowed: float) -> None:
 
 @inner
 def _renew_prices(run: Run) -> None:
+    """Raises the prices of the requests that are left out. If none is, all prices drift back to their first values."""
     change, settings = run.change, run.change.settings
     for index in range(change.waiting_count):
-        rise = settings.impatience * run.scale * change.model.jobs[change.waiting[index]].missing
+        rise = settings.price_rise * run.scale * change.model.jobs[change.waiting[index]].missing
         change.prices[change.waiting[index]] += rise
         change.totals.penalty += rise
-    if change.totals.missing == 0 and uniform(change.stream) < settings.forgiveness / FALL:
+    if change.totals.missing == 0 and uniform(change.stream) < settings.price_decay / DECAY_STEP:
         for task, job in enumerate(change.model.jobs):
-            change.prices[task] += FALL * (settings.first_price * run.scale * job.missing - change.prices[task])
+            change.prices[task] += DECAY_STEP * (settings.first_price * run.scale * job.missing - change.prices[task])
 
 
 @inner
 def _close_a_route(change: Change) -> None:
-    """One with few tasks, most likely. No robot that is then unused may be hired again."""
+    """Empties a route, most likely one with few tasks. No robot that is then unused may be hired again."""
     chosen, fewest = -1, np.inf
     for robot, tour in enumerate(change.plan.tours):
         change.is_closed[robot] = tour.size == 2

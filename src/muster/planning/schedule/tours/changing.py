@@ -12,41 +12,43 @@ from muster.planning.schedule.tours.model import NONE, Model, Tours, copy_tour, 
 
 
 class Settings(Struct):
-    """benchmarks/tune_search.py tunes them."""
+    """The settings of the search by tours. benchmarks/tune_search.py tunes them."""
 
-    first_temperature: float = 4.0  # in mean legs
+    first_temperature: float = 4.0  # the temperature at the start, in mean legs
     last_temperature: float = 0.1
-    mean_removed: float = 14.0  # in strings, beside their partners
+    mean_removed: float = 14.0  # the mean number of tasks in the removed strings, without their partners
     longest_string: float = 20.0
-    split_chance: float = 0.5  # that a string keeps some tasks in its middle,
-    longer_chance: float = 0.5  # and then each time that it keeps one more
-    blink: float = 0.03
-    hunger: float = 0.3  # the chance that a ruin is around a request that is left out
-    first_price: float = 8.0  # of leaving a task out for a while, in mean legs
-    impatience: float = 0.02  # by so many that rises in each iteration in which it is,
-    forgiveness: float = 0.0003  # and by this share it falls back, in each in which none is
+    split_chance: float = 0.5  # the chance that a string keeps some tasks in its middle
+    longer_chance: float = 0.5  # the chance, again and again, that a split string keeps one more
+    blink: float = 0.03  # the chance that a place is overlooked
+    left_out_seed_chance: float = 0.3  # the chance that a ruin is around a request that is left out
+    first_price: float = 8.0  # the first price of leaving a task out, in mean legs
+    price_rise: float = 0.02  # the rise of that price in each iteration in which the task is left out, in mean legs
+    price_decay: float = 0.0003  # the share by which prices fall back in each iteration in which no task is left out
 
 
 class Totals(Struct):
-    cost: float = 0.0  # in units of distance
-    missing: int = 0
-    penalty: float = 0.0  # for those
+    cost: float = 0.0  # the travel and the robots' fees, in units of distance
+    missing: int = 0  # the number of tasks that are left out
+    penalty: float = 0.0  # the sum of the prices of the requests that are left out
 
 
 class Change(Struct):
+    """The plan that an iteration changes, with its working space."""
+
     model: Model
     settings: Settings
     plan: Tours
-    before: Tours
+    before: Tours  # the plan as it was before this change
     totals: Totals
     insertion: Insertion
-    robots: Array  # [T] of each task, or NONE
-    is_closed: Array  # [R] it may get no tasks
-    touched: IndexSet
-    twins: IndexSet  # of which an idle one has been tried
-    waiting: Array  # the requests that are in no route,
+    robots: Array  # [T] the robot of each task, or NONE
+    is_closed: Array  # [R] whether a robot may not be hired
+    touched: IndexSet  # the robots whose routes this change has altered
+    twins: IndexSet  # the groups of twins of which an idle robot has been tried for the request in hand
+    waiting: Array  # the requests that are in no route, in its first `waiting_count` entries
     keys: Array
-    prices: Array  # [T] of leaving each request out
+    prices: Array  # [T] the price of leaving each request out
     stream: Array
     waiting_count: int = 0
 
@@ -58,14 +60,14 @@ def _fee(change: Change, robot: int) -> float:
 
 @inner
 def _count_request(change: Change, request: int, sign: int) -> None:
-    """As left out."""
+    """Adds a left-out request to the totals if `sign` is 1, and takes it off them if `sign` is -1."""
     change.totals.missing += sign * change.model.jobs[request].missing
     change.totals.penalty += sign * change.prices[request]
 
 
 @routine
-def take_stock(change: Change) -> None:
-    """Of `plan`, from its tasks alone."""
+def recompute_totals(change: Change) -> None:
+    """Works out the times, the totals and the waiting requests anew, from the tasks in the routes of `plan`."""
     change.totals.cost = change.totals.penalty = 0.0
     change.totals.missing = 0
     for task in range(len(change.robots)):
@@ -99,7 +101,10 @@ def _leave_out(change: Change, request: int) -> None:
 
 @routine
 def remove(change: Change, robot: int, first: int, last: int, kept_from: int, kept: int) -> bool:
-    """The requests at these positions of a route, but for some in their middle. False if the rest is then too late."""
+    """Removes the requests at positions `first` to `last` of a route, but for `kept` positions from `kept_from` on.
+
+    Returns False if the rest of the route is then too late.
+    """
     nodes, tour = change.plan.nodes[robot], change.plan.tours[robot]
     add(change.touched, robot)
     change.totals.cost -= tour.length + _fee(change, robot)
@@ -120,6 +125,7 @@ def remove(change: Change, robot: int, first: int, last: int, kept_from: int, ke
 
 @routine
 def ruin(change: Change) -> bool:
+    """Removes a string from each of a few routes near a random task. Returns False if a route is then too late."""
     settings, stream, tasks = change.settings, change.stream, len(change.robots)
     used = 0
     for tour in change.plan.tours:
@@ -127,7 +133,7 @@ def ruin(change: Change) -> bool:
     longest = min(settings.longest_string, tasks / max(used, 1))
     strings = int(between(stream, 1.0, max(4 * settings.mean_removed / (1 + longest), 2.0)))
     seed = whole(stream, 0, tasks - 1)
-    if change.totals.missing and uniform(stream) < settings.hunger:
+    if change.totals.missing and uniform(stream) < settings.left_out_seed_chance:
         seed = change.waiting[whole(stream, 0, change.waiting_count - 1)]
         seed = max(seed, change.model.jobs[seed].partner) if uniform(stream) < 0.5 else seed
     is_in_time = True
@@ -158,29 +164,29 @@ def _remove_string(change: Change, robot: int, task: int, longest: float) -> boo
 
 @routine
 def _sort_waiting(change: Change) -> None:
-    """By one of several traits. The last is inserted first."""
-    model, trait = change.model, whole(change.stream, 0, 15)
+    """Sorts the waiting requests by a criterion that is drawn at random. The last one is inserted first."""
+    model, criterion = change.model, whole(change.stream, 0, 15)
     for index in range(change.waiting_count):
         job = model.jobs[change.waiting[index]]
         last = model.jobs[change.waiting[index] if job.partner == NONE else job.partner]
         away = distance(model.roads, model.vehicles[0].profile, model.ends[0, 0], job.place)
         key = uniform(change.stream)
-        if trait >= 14:
+        if criterion >= 14:
             key = -job.opens
-        elif trait >= 12:
+        elif criterion >= 12:
             key = last.latest
-        elif trait >= 10:
+        elif criterion >= 10:
             key = job.opens - job.latest + last.opens - last.latest
-        elif trait >= 7:
-            key = away if trait > 7 else -away
-        elif trait >= 5:
+        elif criterion >= 7:
+            key = away if criterion > 7 else -away
+        elif criterion >= 5:
             key += abs(job.change)
         insert_sorted(change.waiting, change.keys, index, change.waiting[index], key)
 
 
 @routine
 def recreate(change: Change, most: float) -> bool:
-    """Gives up when its cost and its penalty together are sure to end beyond that."""
+    """Inserts the waiting requests that fit. Returns False once the cost and the penalty together exceed `most`."""
     _sort_waiting(change)
     totals, count = change.totals, change.waiting_count
     for index in range(count):
@@ -235,7 +241,7 @@ def keep(change: Change) -> None:
 
 @inner
 def take_back(change: Change) -> None:
-    """Its routes. The caller has the totals and the waiting requests."""
+    """Restores the routes as they were before the change. The caller restores the totals and the waiting requests."""
     for index in range(change.touched.size):
         robot = change.touched.members[index]
         for position in range(1, change.plan.tours[robot].size - 1):

@@ -1,4 +1,4 @@
-"""The cheapest place for a request in one route."""
+"""Finds the cheapest place for a request in one route, and puts it there."""
 
 import numpy as np
 
@@ -8,12 +8,17 @@ from muster.kernels.structs import Struct
 from muster.planning.schedule.roads import distance, distance_to
 from muster.planning.schedule.tours.model import NONE, Model, Tours
 
-# A delivery in the gap after a node, were it not for its pickup. `least` is the lowest detour from that gap on.
-DROP = records(there="f8", on="f8", detour="f8", least="f8")
+# A drop prices a delivery in the gap after a node, as if its pickup were not in the route.
+DROP = records(
+    there="f8",  # the distance from the node to the delivery
+    on="f8",  # the distance from the delivery to the next node
+    detour="f8",  # the added distance, or infinity if the times do not fit
+    least="f8",  # the lowest detour from this gap on
+)
 
 
 class Insertion(Struct):
-    """The best that has been found for the request in hand."""
+    """The best place that has been found for the request in hand."""
 
     model: Model
     plan: Tours
@@ -23,7 +28,7 @@ class Insertion(Struct):
     cost: float = 0.0
     robot: int = NONE
     gap: int = 0
-    second_gap: int = 0  # of the delivery, in the route as it is
+    second_gap: int = 0  # the gap of the delivery, in the route as it is without the pickup
 
     @staticmethod
     def of(model: Model, plan: Tours, stream: Array, blink: float) -> "Insertion":
@@ -41,6 +46,7 @@ def _offer(best: Insertion, cost: float, robot: int, gap: int, second_gap: int) 
 
 @inner
 def try_route(best: Insertion, robot: int, task: int, fee: float) -> None:
+    """Tries a request in every gap of a route, and notes any place that beats the best so far."""
     model, nodes, gaps = best.model, best.plan.nodes[robot], best.plan.tours[robot].size - 1
     job, vehicle = model.jobs[task], model.vehicles[robot]
     finishes, knows_its_drops = job.opens + job.duration, False
@@ -70,6 +76,7 @@ def try_route(best: Insertion, robot: int, task: int, fee: float) -> None:
 
 @inner
 def _list_drops(best: Insertion, robot: int, task: int, first: int) -> None:
+    """Fills in the drops of the delivery `task`, for the gaps from `first` on."""
     model, nodes, gaps = best.model, best.plan.nodes[robot], best.plan.tours[robot].size - 1
     job, vehicle = model.jobs[task], model.vehicles[robot]
     best.drops[gaps].least = least = np.inf
@@ -87,7 +94,10 @@ def _list_drops(best: Insertion, robot: int, task: int, first: int) -> None:
 
 @inner
 def _try_deliveries(best: Insertion, robot: int, task: int, gap: int, leaves: float, cost: float, on: float) -> None:
-    """The pickup is in that gap, at that cost, and `on` from the next node."""
+    """Tries every place for a delivery whose pickup, `task`, is in `gap`.
+
+    The pickup adds `cost`, the robot `leaves` it at that time, and `on` is its distance from the next node.
+    """
     model, nodes, gaps = best.model, best.plan.nodes[robot], best.plan.tours[robot].size - 1
     pickup, vehicle = model.jobs[task], model.vehicles[robot]
     job, drop = model.jobs[pickup.partner], best.drops[gap]
@@ -111,7 +121,7 @@ def _try_deliveries(best: Insertion, robot: int, task: int, gap: int, leaves: fl
 
 @inner
 def put(best: Insertion, task: int) -> None:
-    """Into its route, which then has to be measured."""
+    """Puts a request into the best place that was found. The route then has to be measured."""
     partner = best.model.jobs[task].partner
     if partner != NONE:
         _put_after(best, partner, best.second_gap)

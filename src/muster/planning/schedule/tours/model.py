@@ -11,25 +11,32 @@ from muster.planning.schedule.roads import Roads, distance
 
 NONE = -1
 NEIGHBOURS = 100
-# A request is a task by itself, or a pickup with its delivery. It goes by the number of its first task.
+# A job is a task. A request is a task by itself, or a pickup with its delivery, and has its first task's number.
 JOB = records(
-    opens="f8",
-    latest="f8",  # start
+    opens="f8",  # the earliest start
+    latest="f8",  # the latest start
     duration="f8",
-    delivery="f8",  # on board from the robot's start,
-    pickup="f8",  # and until its end
-    change="f8",  # in the load
+    delivery="f8",  # the goods that are on board from the robot's start until this task
+    pickup="f8",  # the goods that are on board from this task until the robot's end
+    change="f8",  # the change in the load at this task
     place="i4",
     request="i4",
-    partner="i4",
-    missing="i4",  # the tasks of its request
+    partner="i4",  # the other task of its request, or NONE
+    missing="i4",  # the number of tasks in the request that it begins
 )
 VEHICLE = records(opens="f8", closes="f8", pace="f8", capacity="f8", fee="f8", profile="i4", twin="i4")
-# A stop of a route. Its loads are those of the leg that it begins: on it, the most until there, and from there on.
+# A node is a stop of a route, with the leg that begins there.
 NODE = records(
-    leaves="f8", latest="f8", length="f8", load="f8", peak_before="f8", peak_after="f8", task="i4", place="i4"
+    leaves="f8",  # the earliest departure
+    latest="f8",  # the latest start
+    length="f8",  # the length of the leg
+    load="f8",  # the load on the leg
+    peak_before="f8",  # the highest load up to and including the leg
+    peak_after="f8",  # the highest load from the leg on
+    task="i4",  # the task, or NONE at the start and the end
+    place="i4",
 )
-TOUR = records(length="f8", size="i8")  # with its start and its end
+TOUR = records(length="f8", size="i8")  # a route's length, and its number of nodes with the start and the end
 
 
 class Model(Struct):
@@ -37,7 +44,7 @@ class Model(Struct):
     vehicles: Array
     ends: Array  # [R, 2] the places of each start and end
     may_serve: Array  # [T, R]
-    neighbours: Array  # [T, NEIGHBOURS] nearest first
+    neighbours: Array  # [T, NEIGHBOURS] the task itself, and then the others, nearest first
     roads: Roads
 
     @staticmethod
@@ -76,12 +83,12 @@ def _jobs(problem: Problem) -> Array:
 
 
 class Tours(Struct):
-    nodes: Array  # [R, T + 2]
+    nodes: Array  # [R, T + 2] the nodes of each route
     tours: Array  # [R]
 
     @staticmethod
     def of(model: Model, draft: Draft) -> "Tours":
-        """Without their times."""
+        """Returns the routes of a draft, without their times."""
         nodes, tours = np.zeros((len(model.vehicles), len(model.jobs) + 2), NODE), np.zeros(len(model.vehicles), TOUR)
         for robot, route in enumerate(draft.routes):
             start, end = model.ends[robot]

@@ -1,4 +1,4 @@
-"""When a problem is plain routing, and the stages of its search."""
+"""Decides whether a problem is plain routing, and runs the stages of its search."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -17,14 +17,14 @@ from muster.planning.schedule.tours.model import Model
 
 MOST_TASKS = 1500  # an insertion looks at every route, so beyond this the search by routes is faster
 EPOCHS = 16
-PATIENCE = 6  # epochs in which no robot has been saved
+PATIENCE = 6  # the number of epochs without saving a robot after which `fewest_robots` gives up
 
 
 def suits(problem: Problem) -> bool:
-    """Only with pairs, and without prizes.
+    """Says whether to use this search, which is only for plain routing with pairs and without prizes.
 
     Without pairs the search by routes does as well, since it can swap the ends of routes. And only that search finds
-    the tasks that pay in company, though none of them pays alone.
+    the tasks that pay together, though none of them pays alone.
     """
     instance, goods = problem.instance, problem.loads.goods
     if not problem.prizes.is_required.all():
@@ -50,14 +50,17 @@ class Touring:
         return Model.of(self.problem)
 
     def fewest_robots(self, first: Draft, stage: Stage) -> Draft:
-        """It gives up when it has had no success for long. A chain that falls behind goes on from the leader's plan."""
+        """Lowers the number of robots, until that has long failed.
+
+        A chain that falls behind takes the leader's plan.
+        """
         chains = [self._chain(first, key, self.settings, reduces=True) for key in self.keys]
-        best, in_vain = first, 0
+        best, stalled_epochs = first, 0
         for epoch in parts_of(stage, EPOCHS, self.watch):
             found = self._run(chains, epoch).run.best.draft()
-            in_vain = 0 if _used(found) < _used(best) else in_vain + 1
+            stalled_epochs = 0 if _used(found) < _used(best) else stalled_epochs + 1
             best = found
-            if in_vain >= PATIENCE or _used(best) <= 1:
+            if stalled_epochs >= PATIENCE or _used(best) <= 1:
                 break
             for number, chain in enumerate(chains):
                 if _used(chain.run.best.draft()) > _used(best):
@@ -65,7 +68,7 @@ class Touring:
         return best
 
     def anneal(self, first: Draft, stage: Stage, heat: float, keeps_the_fleet: bool) -> Draft:
-        """After each epoch, the worse half of the chains goes on from the plans of the better half."""
+        """Anneals from `first`. After each epoch, the worse half of the chains takes the plans of the better half."""
         hottest = max(heat * self.settings.first_temperature, self.settings.last_temperature)
         settings = self.settings.but(first_temperature=hottest)
         chains = [self._chain(first, key, settings) for key in self.keys]
