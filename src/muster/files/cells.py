@@ -1,4 +1,4 @@
-"""The values of a workbook, a DataFrame or a program, as the text that a sheet would have."""
+"""Converts the values of a workbook, a DataFrame or records to the text that a CSV file would have."""
 
 import re
 import unicodedata
@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-Lines = Iterator[tuple[str, list[Any]]]  # the place of each, and its cells
+Lines = Iterator[tuple[str, list[Any]]]  # each line's place, for messages, and its cells
 HiddenRows = Literal["keep", "skip"]
 
 ESCAPED_RETURN = re.compile(r"_x000[dD]_\n?")  # as a workbook stores one, and many programs pass it on
@@ -16,7 +16,7 @@ TIME_TYPES = (date, time, timedelta, np.datetime64, np.timedelta64)
 
 
 class Exact(str):
-    """The text of what was a number, so that its point is known to be a decimal point."""
+    """The text of a value that was stored as a number, so that its point is known to be a decimal point."""
 
 
 class Formatted(Exact):
@@ -41,23 +41,23 @@ class Percentage(Exact):
 
 
 class Hidden(list[Any]):
-    """The cells of a hidden row, where nobody has said whether such rows count."""
+    """The cells of a hidden row, if the user has not said whether hidden rows count."""
 
 
 def composed(text: str) -> str:
-    """An accent can be stored apart from its letter, as a Mac does, and look just the same."""
+    """Normalises text to NFC. An accent can be stored apart from its letter, as on a Mac, and look the same."""
     return unicodedata.normalize("NFC", text)
 
 
 def is_missing(value: Any) -> bool:
-    """None, NaN, NaT, and pandas' NA, which cannot even be compared with itself."""
+    """Whether the value is None, NaN, NaT, or pandas' NA, which cannot even be compared with itself."""
     if value is None or type(value).__name__ == "NAType":
         return True
     return isinstance(value, (float, np.floating, *TIME_TYPES)) and bool(value != value)
 
 
 def as_cell(value: Any) -> Any:
-    """A missing value is empty. A list or a mapping stays as it is."""
+    """Returns a value as a cell's text, which is empty if it is missing. A list or a mapping stays as it is."""
     if isinstance(value, str):
         return composed(ESCAPED_RETURN.sub("\n", value).strip())
     if is_missing(value):
@@ -81,17 +81,17 @@ def _without_numpy(value: Any) -> Any:
 
 
 def is_frame(given: Any) -> bool:
-    """Told by its members, so that Muster need not depend on pandas."""
+    """Recognises a DataFrame by its attributes, so that Muster need not depend on pandas."""
     return hasattr(given, "itertuples")
 
 
 def without_gaps(frame: Any) -> Any:
-    """With None for each sort of missing value."""
+    """Returns the DataFrame with None for every sort of missing value."""
     return frame.astype(object).where(frame.notna(), None)
 
 
 def lines_of(rows: Any, origin: str) -> Lines:
-    """Of a DataFrame or of records, with the header first."""
+    """Yields the lines of a DataFrame or of a list of records, with the header first."""
     if is_frame(rows):
         is_indexed = any(name is not None and name not in rows.columns for name in rows.index.names)
         frame = without_gaps(rows.reset_index() if is_indexed else rows)
@@ -105,7 +105,7 @@ def lines_of(rows: Any, origin: str) -> Lines:
 
 
 def _as_cells(column: Sequence[Any]) -> list[Any]:
-    """A DataFrame keeps dates as their midnights, so a column with no other time holds dates."""
+    """Converts one column. A DataFrame stores dates as midnights, so a column of only midnights holds dates."""
     given = [value for value in column if not is_missing(value)]
     cells = [as_cell(value) for value in column]
     if all(isinstance(value, datetime) and value.time() == time.min and not value.tzinfo for value in given):

@@ -11,17 +11,19 @@ from muster.files.writing import LOCK, locked, write_atomic
 
 @dataclass(frozen=True)
 class OutputFile:
+    """An output path that `claim_file` has checked."""
+
     path: Path
     force: bool
 
     def write(self, content: str | bytes) -> Path:
-        """Without `force`, it does not even replace a file that has appeared since the claim."""
+        """Writes the file. Without `force`, it does not even replace a file that has appeared since the claim."""
         write_atomic(self.path, content, replace=self.force)
         return self.path
 
 
 def claim_file(path: Path, force: bool, suffixes: tuple[str, ...], inputs: Iterable[Path]) -> OutputFile:
-    """A file that is named as the output may be replaced with `force`, unless it is also read."""
+    """Checks that an output file can be written. `force` allows replacing a file, unless that is also an input."""
     if path.suffix.lower() not in suffixes:
         raise InputError(f"{path}: cannot write a {path.suffix!r} file; accepted: {', '.join(suffixes)}")
     _require_room(path)
@@ -32,7 +34,7 @@ def claim_file(path: Path, force: bool, suffixes: tuple[str, ...], inputs: Itera
 
 
 def claim_folder(path: Path, force: bool) -> None:
-    """Only `force` allows writing into a folder that holds anything."""
+    """Checks that an output folder can be used. Only `force` allows one that is not empty."""
     if path.exists() and not path.is_dir():
         raise InputError(f"{path} is a file; give the name of a folder")
     if path.exists() and any(entry.name != LOCK for entry in path.iterdir()) and not force:
@@ -41,7 +43,10 @@ def claim_folder(path: Path, force: bool) -> None:
 
 @contextmanager
 def holding_folder(path: Path, force: bool) -> Iterator[None]:
-    """Keeps other commands out of a claimed folder while it is filled. One may have filled it since the claim."""
+    """Locks a claimed folder while it is filled.
+
+    It claims the folder again, since another command may have filled it in the meantime.
+    """
     is_new = not path.exists()
     try:
         with locked(path):
@@ -53,12 +58,12 @@ def holding_folder(path: Path, force: bool) -> Iterator[None]:
                     (path / LOCK).unlink()
     finally:
         if is_new:
-            with suppress(OSError):  # it has results
+            with suppress(OSError):  # the folder is not empty
                 path.rmdir()
 
 
 def spare_others(wanted: Iterable[Path]) -> None:
-    """Takes the paths to be written at which Muster has no file of its own. There must be nothing there."""
+    """Raises `InputError` if anything exists at these paths, which are to be written and hold no file of Muster's."""
     for path in wanted:
         _require_room(path)
         if path.exists() or path.is_symlink():
@@ -69,7 +74,7 @@ def spare_others(wanted: Iterable[Path]) -> None:
 
 
 def spare_inputs(touched: Iterable[Path], inputs: Iterable[Path]) -> None:
-    """No file that will be replaced or removed may be an input, under any of its names."""
+    """Raises `InputError` if a file that will be replaced or removed is an input, under any of its names."""
     read = {_identity(path) for path in inputs if path.is_file()}
     for path in touched:
         if path.is_file() and _identity(path) in read:

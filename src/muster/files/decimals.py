@@ -1,4 +1,4 @@
-"""Numbers in a sheet, whose points and commas mean different things in different countries."""
+"""Reads the numbers in a sheet, whose points and commas mean different things in different countries."""
 
 import math
 import re
@@ -8,39 +8,40 @@ from statistics import median
 from muster.files.cells import Exact
 from muster.files.errors import InputError
 
-OTHER = {".": ",", ",": "."}
+OTHER_MARK = {".": ",", ",": "."}
 # 1.250 and 1,250 are a little over one in some countries and over a thousand in others.
 MAYBE_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 NUMBER_WITH_UNIT = re.compile(r"([+-]?[\d.,\s']*\d(?:[eE][+-]?\d+)?)(\s*[^\W\d].*)?")
 DECIMAL = re.compile(r"[+-]?\d*[.,]\d+([eE][+-]?\d+)?")
-# By the decimal mark that goes with them.
+# For each decimal mark, the pattern of a number that has thousands separators.
 GROUPED = {
     mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(?:[{other} \xa0\u202f']\d{{3}})+(?:[{mark}]\d+)?")
-    for mark, other in OTHER.items()
+    for mark, other in OTHER_MARK.items()
 }
-TELLING = {
+# For each decimal mark, the pattern of a number that can only be read with that mark.
+SHOWS_MARK = {
     mark: re.compile(
         rf"^(?!{MAYBE_GROUPED.pattern}(?![\d.,eE]))[+-]?"
         rf"(\d*[{mark}]\d+([eE][+-]?\d+)?|[1-9]\d{{0,2}}([{other}]\d{{3}})+([{mark}]\d+)?)( ?[a-zA-Z/]+)?$",
         re.MULTILINE,
     )
-    for mark, other in OTHER.items()
+    for mark, other in OTHER_MARK.items()
 }
 
 
 class Decimals:
-    """How a sheet writes numbers, as far as its `cells`, one on each line, show it."""
+    """The decimal mark of a sheet, as far as its numbers show it. `cells` has one cell on each line."""
 
     def __init__(self, cells: str, separator: str) -> None:
-        present = [mark for mark in OTHER if mark in cells]
-        shown = [mark for mark, telling in TELLING.items() if present and telling.search(cells)]
+        present = [mark for mark in OTHER_MARK if mark in cells]
+        shown = [mark for mark, telling in SHOWS_MARK.items() if present and telling.search(cells)]
         self.is_shown = len(shown) == 1
         self.mark = shown[0] if self.is_shown else "." if separator == "," and not shown else None
 
     def require_no_lost_thousands(self, cells: Mapping[str, str], column: str) -> None:
-        """Among whole numbers such as 900, `1.250` may be 1,250 whatever the rest of the sheet shows.
+        """Refuses `1.250` among whole numbers such as 900, where it may be 1250 whatever the rest of the sheet shows.
 
-        Takes a column's cells by their places.
+        `cells` has the cells of one column, by their places.
         """
         numbers = {place: match[1] for place, cell in cells.items() if (match := NUMBER_WITH_UNIT.fullmatch(cell))}
         unclear = {
@@ -59,7 +60,7 @@ class Decimals:
                 raise _ambiguous(cells[place], number, f"{place}: {column}")
 
     def plain(self, cell: str, place: str) -> str:
-        """With a decimal point, and no thousands separator. It may have a unit. Other text stays as it is."""
+        """Rewrites a number with a decimal point and no thousands separator. Its unit, and any other text, is kept."""
         if not (match := NUMBER_WITH_UNIT.fullmatch(cell)):
             return cell
         number, unit = match[1], match[2] or ""

@@ -1,4 +1,4 @@
-"""YAML and JSON files as plain data that remembers where each part came from."""
+"""Reads YAML and JSON files as plain data that remembers where each part came from."""
 
 import json
 import re
@@ -16,7 +16,7 @@ MAX_BYTES = 64 * 2**20
 MAX_YAML_VALUES = 500_000
 MAX_DEPTH = 32
 SUFFIXES = (".yaml", ".yml", ".json")
-ENCODINGS = ["utf-8", "windows-1252"]  # those that Excel saves in, beside UTF-16, which says so itself
+ENCODINGS = ["utf-8", "windows-1252"]  # what Excel saves in, beside UTF-16, which its byte order mark shows
 NULLS = ("", "~", "null", "Null", "NULL")
 YAML_LINE_BREAK = re.compile("\r\n|[\n\r\x85\u2028\u2029]")
 
@@ -30,11 +30,11 @@ class Document:
     data: dict[str, Any]
     origin: str
     places: dict[Location, str] = field(default_factory=dict)
-    files: list[Path] = field(default_factory=list)  # that it was read from
-    job_sheet: Any = None  # the user's own columns and cells, if its tasks are in a sheet
+    files: list[Path] = field(default_factory=list)  # the files that the data was read from
+    job_sheet: Any = None  # the user's own columns and cells, if the tasks are in a sheet
 
     def place(self, location: Location) -> str:
-        """The nearest known place at or above a location."""
+        """Returns the nearest known place at or above a location."""
         for length in range(len(location), 0, -1):
             if location[:length] in self.places:
                 return self.places[location[:length]]
@@ -68,7 +68,7 @@ def read_text(path: Path, encoding: str | None = None) -> str:
 
 
 def read_document(path: Path, suffix: str | None = None) -> Document:
-    """A `suffix` counts in place of the file's own."""
+    """Reads a YAML or JSON file. A `suffix`, if given, sets the format in place of the file's own suffix."""
     suffix = suffix or path.suffix.lower()
     if suffix not in SUFFIXES:
         raise InputError(f"{path}: expected a file that ends in {', '.join(SUFFIXES)}")
@@ -101,7 +101,10 @@ def _parse_json(text: str, path: Path) -> Any:
 
 
 def parse_yaml(text: str, origin: str) -> tuple[Any, dict[Location, str]]:
-    """Every scalar but null stays text, and the schema converts it: a robot called `007` or `no` is safe."""
+    """Returns the data, and the place of each location in it.
+
+    Every scalar but null stays text, which the schema converts later. So a robot called `007` or `no` keeps its name.
+    """
     try:
         reader = _YamlReader(yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)), text, origin)
         return reader.read(), reader.places
@@ -175,7 +178,10 @@ class _YamlReader:
         return mapping
 
     def has_colon(self, key: Any) -> bool:
-        """YAML reads `{lift:2}` as the key "lift:2" without a value, and `{lift: 1,5}` as two keys."""
+        """Whether a colon follows the key.
+
+        YAML reads `{lift:2}` as the key "lift:2" without a value, and `{lift: 1,5}` as two keys.
+        """
         return self.lines[key.end_mark.line][key.end_mark.column :].lstrip().startswith(":")
 
     def children(self) -> Iterator[Any]:

@@ -8,11 +8,11 @@ from types import ModuleType
 
 
 class InputError(ValueError):
-    """Bad input. The message names the place, the value found and what would be accepted."""
+    """The error for bad input. Its message names the place, the value found and what would be accepted."""
 
 
 class BrokenPlan(InputError):
-    """A plan that breaks a rule, where a valid one is needed."""
+    """The error for a plan that breaks a rule, where a valid one is needed."""
 
 
 def suggestion(found: str, accepted: Collection[str]) -> str:
@@ -28,7 +28,7 @@ def unknown(what: str, found: str, accepted: Collection[str]) -> str:
 
 
 def brief(value: object) -> str:
-    """A value as it appears in a message: cut short when it is long."""
+    """Returns a value's `repr` for a message, cut short if it is long."""
     shortener = reprlib.Repr()
     shortener.maxstring = 80
     return shortener.repr(value)

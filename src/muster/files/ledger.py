@@ -10,11 +10,14 @@ from muster.files.claims import spare_inputs, spare_others
 from muster.files.writing import write_atomic
 
 LEDGER = ".muster-files"
-ENTRY = re.compile(r"^([0-9a-f]{64})  (.+)$", re.MULTILINE)  # as `sha256sum` writes it
+ENTRY = re.compile(r"^([0-9a-f]{64})  (.+)$", re.MULTILINE)  # one line, in the format of `sha256sum`
 
 
 class OutputFolder:
-    """A file is Muster's own while its name and checksum stand in the ledger. No other is replaced or removed."""
+    """A folder in which Muster replaces or removes only its own files.
+
+    A file is Muster's own while its name and checksum are listed in `.muster-files`.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path, self._ledger = path, path / LEDGER
@@ -22,7 +25,7 @@ class OutputFolder:
         self._entries = set(ENTRY.findall(listed))
 
     def claim(self, names: Iterable[str], inputs: Iterable[Path], clearing: Iterable[str] = ()) -> None:
-        """Refuses at once what writing these files, after `clear` on some subfolders, would be refused for."""
+        """Raises at once any error that would come from writing these files after `clear(clearing)`."""
         wanted = list(names)
         spare_inputs((self.path / name for name in (*wanted, *self._own_in(clearing))), inputs)
         spare_others(self.path / name for name in wanted if not self._owns(name))
@@ -33,7 +36,7 @@ class OutputFolder:
         if not is_own:
             spare_others([path])
         self.path.mkdir(parents=True, exist_ok=True)
-        # Entered first, so that after a crash the file is known with either content.
+        # The entry is written first, so that after a crash the file is known with either content.
         self._entries.add((_checksum(data), name))
         with self._ledger.open("a", encoding="utf-8") as ledger:
             ledger.write(f"{_checksum(data)}  {name}\n")

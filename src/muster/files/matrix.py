@@ -15,15 +15,15 @@ from muster.files.cells import TIME_TYPES, Formatted, composed, is_frame, withou
 from muster.files.decimals import Decimals
 from muster.files.errors import InputError, brief
 from muster.files.schema import LARGEST, Invalid
-from muster.files.sheets import SheetFile, Sought, open_table
+from muster.files.sheets import SheetFile, SoughtTable, open_table
 
 MAX_LABELS = 2_500
 NO_WAY = ("", "null", "inf", ".inf", "infinity", "\N{INFINITY}")
-CORNER = "\n"  # names a sheet's first column, since no label can
+CORNER = "\n"  # the name of a sheet's first column, which no label can have
 
 
 class Matrix(Mapping[str, dict[str, float | None]]):
-    """Reads as {from: {to: distance}}. In `entries`, NaN stands where none was given, and infinity for no way."""
+    """A mapping {from: {to: distance}}. In `entries`, NaN means that none was given, and infinity means no way."""
 
     def __init__(self, origins: Sequence[str], goals: Sequence[str], entries: NDArray[np.float64]) -> None:
         self.origins = {label: index for index, label in enumerate(origins)}
@@ -58,7 +58,7 @@ class Matrix(Mapping[str, dict[str, float | None]]):
         return float(self.entries[self.origins[origin], self.goals[goal]]) if is_known else math.nan
 
     def part(self, origins: Sequence[str], goals: Sequence[str]) -> NDArray[np.float64]:
-        """The entries between any labels, in this order. A label is 0 from itself."""
+        """Returns the entries between any labels, in the given order. The distance from a label to itself is 0."""
         rows = np.array([self.origins.get(a, -1) for a in origins], int)
         columns = np.array([self.goals.get(b, -1) for b in goals], int)
         part = self.entries[np.ix_(rows, columns)] if self.entries.size else np.empty((len(rows), len(columns)))
@@ -116,19 +116,22 @@ def _distance(entry: Any) -> float:
 
 
 def read_matrix(path: Path, how: SheetFile, spelled: Callable[[str], str], usual: str) -> Matrix:
-    """Reads a sheet whose first row and column are labels, which `spelled` may correct. `usual` is its name."""
+    """Reads a sheet whose first row and first column are labels.
+
+    `spelled` corrects the spelling of a label. `usual` is the name of the sheet to look for in a workbook.
+    """
 
     def header_of(cells: list[str]) -> list[str] | None:
         labels = [spelled(cell) for cell in cells[1:]]
         return [CORNER, *labels] if sum(map(bool, labels)) > 1 else None
 
-    table = open_table(path, Sought(header_of, "header with labels", MAX_LABELS, hidden_rows="keep"), how, usual)
+    table = open_table(path, SoughtTable(header_of, "header with labels", MAX_LABELS, hidden_rows="keep"), how, usual)
     columns = [index for index, label in enumerate(table.header) if label and index]
     goals = [table.header[index] for index in columns]
     if len(goals) > 2 * MAX_LABELS:
         raise InputError(f"{path}: more than the limit of {2 * MAX_LABELS:,} columns")
     places: dict[str, str] = {}
-    texts = []  # a row's cells, one on each line: millions of small strings would take gigabytes
+    texts = []  # one string for each row, with a cell on each line: millions of small strings would take gigabytes
     for place, cells in table.rows:
         label = spelled(cells[0])
         if not label or label in places:
@@ -149,7 +152,7 @@ def read_matrix(path: Path, how: SheetFile, spelled: Callable[[str], str], usual
 
 
 def _numbers(text: str, decimals: Decimals, goals: list[str], place: str) -> Any:
-    """A whole row at once where its marks leave no doubt, and otherwise cell by cell, to name the one at fault."""
+    """Parses a row at once if its decimal marks leave no doubt, and otherwise cell by cell, to name a bad one."""
     cells = text.split("\n")
     if len(cells) != len(goals):
         raise InputError(f"{place}: a cell has a line break in it")

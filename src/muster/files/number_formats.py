@@ -1,4 +1,4 @@
-"""What a workbook's cell shows, where its number format says more than its value does."""
+"""Works out what a workbook's cell shows, where its number format says more than its value does."""
 
 import re
 import unicodedata
@@ -10,7 +10,7 @@ from openpyxl.utils.datetime import to_excel
 
 from muster.files.cells import Formatted, Percentage, as_cell
 
-# Colours and currencies in brackets, and the characters that only pad.
+# This matches colours and currencies in brackets, and the characters that only pad.
 DECORATION = r"\[[^\]]*\]|[_*]."
 TOKEN = re.compile(
     rf'{DECORATION}|"(?P<quoted>[^"]*)"|\\(?P<escaped>.)|(?P<digits>(?i:general)|[0#?][0#?,.]*)|(?P<plain>.)'
@@ -39,7 +39,7 @@ def _shown_time(value: datetime | time | timedelta, codes: str, epoch: datetime)
 
 
 def _shown_number(value: float, number_format: str) -> Any:
-    """With all its decimals, and the text around it."""
+    """Returns a number with all its decimals, and with the text that its format puts around it."""
     number, (literals, placeholders) = as_cell(value), _parts(number_format)
     if not placeholders:
         return Percentage(number) if "%" in LITERAL.sub("", number_format) else number
@@ -48,7 +48,7 @@ def _shown_number(value: float, number_format: str) -> Any:
     elif len(placeholders) == 1:
         groups = [number]
     else:
-        return number  # a fraction, or an exponent
+        return number  # the format is that of a fraction or an exponent
     shown = "".join(literal + group for literal, group in zip(literals, [*groups, ""])).strip()
     if len(groups) > 1:
         return shown
@@ -56,7 +56,7 @@ def _shown_number(value: float, number_format: str) -> Any:
 
 
 def _digit_groups(digits: str, placeholders: tuple[str, ...]) -> list[str]:
-    """Fills them from the right, as `00":"00` makes 08:30 of 830."""
+    """Fills the placeholders with the digits from the right, as the format `00":"00` makes 08:30 of 830."""
     digits = digits.zfill("".join(placeholders).count("0"))
     groups: list[str] = []
     for each in placeholders[:0:-1]:
@@ -67,7 +67,7 @@ def _digit_groups(digits: str, placeholders: tuple[str, ...]) -> list[str]:
 
 @lru_cache(256)
 def _parts(number_format: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The texts before, between and after its runs of digits, and those runs. Only the first section counts."""
+    """Splits the first section of a number format into the texts around its digit placeholders, and those."""
     literals, placeholders = [""], []
     for token in TOKEN.finditer(number_format):
         if token["plain"] == ";":

@@ -1,4 +1,4 @@
-"""Clock times and quantities, as people write them. Each reader raises a ValueError that says what to write."""
+"""Parses clock times and quantities as people write them. Each parser raises a ValueError that says what to write."""
 
 import re
 from datetime import datetime, timedelta
@@ -9,7 +9,10 @@ from muster.files.errors import brief
 
 
 def _sizes(**names: Fraction | int) -> dict[str, Fraction]:
-    """Takes the spellings of each unit, joined by underscores. Each but a single letter may be in the plural."""
+    """Maps each spelling of a unit to its size.
+
+    A keyword joins the spellings of one unit by underscores, and each that is longer than a letter also gets a plural.
+    """
     spelled = {word: Fraction(size) for words, size in names.items() for word in words.split("_")}
     return {f"{word}s": size for word, size in spelled.items() if len(word) > 1} | spelled
 
@@ -32,6 +35,7 @@ OTHER_DATE = re.compile(r"\d{1,4}[./-]\w{1,9}[./-]\d{2,4}")
 
 
 def is_bare(text: str) -> bool:
+    """Whether the text is a plain number, without a unit or a colon."""
     try:
         float(text)
     except ValueError:
@@ -50,7 +54,7 @@ def _from_colons(hours: str, minutes: str | None, seconds: str | None) -> Fracti
 
 
 def seconds_in(text: str) -> Fraction:
-    """Of `45 min`, `1 h 30 min`, `1h30` or `0:45`."""
+    """Returns the seconds in a duration such as `45 min`, `1 h 30 min`, `1h30` or `0:45`."""
     words = text.lower()
     if match := re.fullmatch(rf"{COLONS}(?:\s*h)?", words):
         if int(match[1]) >= 24 and not match[3]:
@@ -87,7 +91,7 @@ def metres_a_second_in(text: str) -> Fraction:
 
 
 def names_its_day(text: str) -> bool:
-    """As `02:00 +1d` does, and even `02:00 +0d`."""
+    """Whether a clock time says which day it is on, as `02:00 +1d` and even `02:00 +0d` do."""
     return bool((match := CLOCK.fullmatch(text.lower())) and match[6])
 
 
@@ -96,7 +100,10 @@ def is_only_a_date(text: str) -> bool:
 
 
 def clock_time_in(text: str) -> datetime | timedelta | None:
-    """With its date, or else as the time since midnight. None if the text is not meant as one."""
+    """Parses a clock time into a datetime if it has a date, and otherwise into the time since midnight.
+
+    Returns None if the text is not meant as a clock time.
+    """
     words = text.lower()
     if match := DATED.fullmatch(words):
         try:
@@ -119,7 +126,10 @@ def _since_midnight(words: str, text: str) -> timedelta:
 
 
 def ends_of(span: str) -> tuple[str, str] | None:
-    """Of `12:00-12:30` or `120 to 200`. A date has hyphens of its own, so each is tried."""
+    """Returns the two ends of a span such as `12:00-12:30` or `120 to 200`, or None if the text is no span.
+
+    A date has hyphens of its own, so each hyphen is tried as the separator.
+    """
     for dash in re.finditer(r"\s*(?:[-\N{EN DASH}\N{EM DASH}]|\bto\b)\s*", span[:200]):
         ends = span[: dash.start()], span[dash.end() :]
         if all(is_bare(end) or CLOCK.fullmatch(end.lower()) for end in ends) or all(map(_is_dated, ends)):

@@ -1,4 +1,4 @@
-"""Users' own code, named as `file.py:name` or `module:name`."""
+"""Loads users' own code, which is named as `file.py:name` or `module:name`."""
 
 import importlib
 import importlib.util
@@ -39,7 +39,7 @@ def _module(source: str, reference: str) -> ModuleType:
 
 
 def load_reference(reference: str, expected: type) -> Any:
-    """An instance or a subclass of `expected`. This runs the code that the reference names."""
+    """Returns the named instance or subclass of `expected`. This runs the code that the reference names."""
     source, _, name = reference.rpartition(":")
     found = _given.get(reference) or getattr(_module(source, reference), name, None)
     if not (issubclass(found, expected) if isinstance(found, type) else isinstance(found, expected)):
@@ -48,7 +48,7 @@ def load_reference(reference: str, expected: type) -> Any:
 
 
 def absolute_reference(name: str, folder: Path = Path()) -> str:
-    """A name that holds in any working folder."""
+    """Makes the path in a `file.py:name` absolute, so that the reference holds in any working folder."""
     source, _, attribute = name.rpartition(":")
     return (
         f"{(folder / source).resolve()}:{attribute}" if source.endswith(".py") and (folder / source).exists() else name
@@ -56,7 +56,7 @@ def absolute_reference(name: str, folder: Path = Path()) -> str:
 
 
 def reference_to(own: type) -> str:
-    """What a config calls a class."""
+    """Registers a class that was passed to the API, and returns the reference by which a config names it."""
     reference = f"{own.__module__}:{own.__name__}"
     _given[reference] = own
     return reference

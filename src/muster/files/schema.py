@@ -44,12 +44,12 @@ else:
 
 
 def unstated(default: Any, **constraints: Any) -> Any:
-    """A field that is not saved while it has its default, so that files and their hashes do not depend on it."""
+    """Returns a field that is left out of saved files while it has its default, so their hashes do not change."""
     return Field(default=default, exclude_if=lambda value: value == default, **constraints)
 
 
 class Invalid(ValueError):
-    """Raised by a validator to blame one part of the value that it was given."""
+    """The error that a validator raises to blame one part of the value that it was given."""
 
     def __init__(self, message: str, *location: str | int) -> None:
         super().__init__(message)
@@ -57,7 +57,7 @@ class Invalid(ValueError):
 
 
 class Schema(BaseModel):
-    """Immutable, finite, and without unknown keys."""
+    """The base of Muster's pydantic models. They are immutable, and refuse unknown keys, infinity and NaN."""
 
     model_config = ConfigDict(
         frozen=True,
@@ -85,7 +85,7 @@ class Schema(BaseModel):
 
 
 def _is_for_a_number(annotation: Any) -> bool:
-    """Also where it may be left out, or be something else, as long as that is no truth value."""
+    """Whether a type annotation accepts an int or a float anywhere in it, and nowhere a bool."""
     kinds = [annotation]
     for kind in kinds:
         kinds += get_args(kind)
@@ -102,6 +102,7 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 def validate(model: type[Model], document: Document, context: Any = None) -> Model:
+    """Validates a document's data. The first error is raised as an `InputError` that points into the file."""
     try:
         return model.model_validate(document.data, context=context)
     except ValidationError as errors:
@@ -119,10 +120,13 @@ def validate(model: type[Model], document: Document, context: Any = None) -> Mod
 
 
 def blamed(document: Document, location: Location, problem: str) -> InputError:
-    return InputError(": ".join(filter(None, [document.place(location), _spell(location, document.data), problem])))
+    """Returns an error whose message begins with the file, the line and the field of a location."""
+    return InputError(
+        ": ".join(filter(None, [document.place(location), _location_text(location, document.data), problem]))
+    )
 
 
-def _spell(location: Location, data: Any) -> str:
+def _location_text(location: Location, data: Any) -> str:
     """Writes a location as `robots[crane].speed`, with list items by name where they have one."""
     words = ""
     for part in location:

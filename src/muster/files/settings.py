@@ -8,9 +8,12 @@ from muster.files.schema import Schema, validate
 
 
 class Settings(Schema):
-    """Subclass it as `Settings` inside your network or trainer, with a typed field and a default for each setting."""
+    """The base class for the settings of your own network or trainer.
+
+    Subclass it as `Settings` inside your class, with a typed field and a default for each setting.
+    """
 
 
 def settings_of(owner: type, given: Mapping[str, Any], section: str) -> Any:
-    """`section` is where a config has them."""
+    """Validates settings against the `Settings` of a class. `section` names their place in a config, for errors."""
     return validate(getattr(owner, "Settings", Settings), Document(dict(given), f"{section} of {owner.__name__}"))

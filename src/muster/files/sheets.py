@@ -1,4 +1,4 @@
-"""Tables as spreadsheets save them, and CSV as spreadsheets may safely open it."""
+"""Reads tables from CSV files and workbooks, and writes CSV that a spreadsheet can safely open."""
 
 import csv
 import io
@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from pydantic import Field
 
 from muster.files.cells import ESCAPED_RETURN, Exact, Hidden, HiddenRows, Lines, composed, lines_of
 from muster.files.decimals import Decimals
@@ -32,34 +34,34 @@ FORMULA = re.compile(r"'*[=+\-@]")
 
 @dataclass(frozen=True)
 class Row:
-    """The cells that are not empty, by their column's name in lower case."""
+    """One row of a table. `cells` has those that are not empty, by their column's name in lower case."""
 
     place: str
     cells: dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Sought:
-    """What tells a table's header from the lines above it, and how many rows may follow."""
+class SoughtTable:
+    """Describes the table to look for: how to tell its header from the lines above, and how many rows may follow."""
 
     header_of: Callable[[list[str]], list[str] | None]  # the names of the columns, if these cells are the header
     description: str
     max_rows: int
-    hidden_rows: HiddenRows | None = None  # unless the user says
+    hidden_rows: HiddenRows | None = None  # what to do with hidden rows if the user does not say
 
 
 @dataclass(frozen=True)
 class Table:
-    """`rows` reads on as it is asked, and gives the place and the cells of each row that is not empty."""
+    """An opened table. `rows` is read lazily, and yields the place and the cells of each row that is not empty."""
 
-    place: str  # of the header
-    titles: list[str]  # as they are written
-    header: list[str]
-    separator: str  # a workbook has none
+    place: str  # the place of the header
+    titles: list[str]  # the header's cells, as they are written
+    header: list[str]  # the normalised names of the columns
+    separator: str  # the delimiter of a CSV file; empty for a workbook
     rows: Lines
 
     @staticmethod
-    def of(place: str, titles: list[str], separator: str, lines: Lines, sought: Sought) -> "Table":
+    def of(place: str, titles: list[str], separator: str, lines: Lines, sought: SoughtTable) -> "Table":
         if not (header := sought.header_of(titles)):
             raise InputError(f"{place}: found no {sought.description}")
         if repeated := [name for name, uses in Counter(header).items() if name and uses > 1]:
@@ -67,7 +69,7 @@ class Table:
         return Table(place, titles, header, separator, _filled(lines, header, sought.max_rows))
 
     def named_rows(self, first_is_wanted: bool = False) -> list[Row]:
-        """Without a first column that only numbers the rows, as pandas writes one."""
+        """Reads all rows. A first column that only numbers them, as pandas writes one, is left out unless wanted."""
         lines = list(self.rows)
         is_index = self.header[0] in INDEX_COLUMNS and all(str(cells[0]).isdecimal() for _, cells in lines)
         skipped = int(is_index and bool(lines) and not first_is_wanted)
@@ -81,7 +83,7 @@ class Table:
         ]
 
     def make_plain(self, rows: list[Row], text_columns: Collection[str]) -> None:
-        """Gives the numbers in all other columns decimal points."""
+        """Rewrites, in place, the numbers outside `text_columns` with decimal points and no thousands separators."""
         numbers = [
             (row, column)
             for row in rows
@@ -99,25 +101,44 @@ class Table:
 class SheetFile(Schema):
     """A file with a table in it, and how to read it."""
 
-    file: Any = None
-    sheet: str | None = None
-    encoding: str | None = None
-    hidden_rows: HiddenRows | None = None
+    file: Any = Field(
+        default=None,
+        description="The path of a CSV file or an `.xlsx` workbook. In a scenario file, it is relative to that file.",
+    )
+    sheet: str | None = Field(
+        default=None,
+        description="The name of the sheet to read in a workbook. By default Muster reads the visible sheet that is "
+        "called as the table, such as `robots` or `tasks`, or else the only visible one that fits.",
+    )
+    encoding: str | None = Field(
+        default=None,
+        description="The encoding of a CSV file, such as `cp1251`. It is needed only if the file is not in UTF-8, "
+        "UTF-16 or Windows-1252.",
+    )
+    hidden_rows: HiddenRows | None = Field(
+        default=None,
+        description="Whether a workbook's rows that are hidden or filtered out count (`keep`) or not (`skip`). "
+        "Without this setting, a table of entries that has such rows is refused.",
+    )
 
 
-def header_with(keys: Sequence[str], max_rows: int) -> Sought:
-    """For a table that Muster wrote, in which a filter only hides rows from view."""
+def header_with(keys: Sequence[str], max_rows: int) -> SoughtTable:
+    """Describes a table that Muster wrote, whose header has these keys. A filter only hides its rows from view."""
 
     def header_of(cells: list[str]) -> list[str] | None:
         names = [column_name(cell) for cell in cells]
         return names if set(keys) <= set(names) else None
 
     description = "header with " + " and ".join(f"a {key!r} column" for key in keys)
-    return Sought(header_of, description, max_rows, hidden_rows="keep")
+    return SoughtTable(header_of, description, max_rows, hidden_rows="keep")
 
 
-def open_table(path: Path, sought: Sought, how: SheetFile, usual: str = "") -> Table:
-    """In a workbook, that of the named sheet, or else of the one with the `usual` name, or of the only one to fit."""
+def open_table(path: Path, sought: SoughtTable, how: SheetFile, usual: str = "") -> Table:
+    """Opens the table in a CSV file or a workbook.
+
+    In a workbook it takes the sheet that `how` names, or else the one with the `usual` name, or else the only one that
+    fits.
+    """
     if path.suffix.lower() in OTHER_WORKBOOKS:
         raise InputError(f"{path}: cannot read a {path.suffix} file; save it as .xlsx or as CSV")
     if path.suffix.lower() in WORKBOOKS:
@@ -132,13 +153,13 @@ def open_table(path: Path, sought: Sought, how: SheetFile, usual: str = "") -> T
     return _open_csv(path, sought, how.encoding)
 
 
-def table_of(rows: Any, origin: str, sought: Sought) -> Table:
-    """Of a DataFrame, or of records."""
+def table_of(rows: Any, origin: str, sought: SoughtTable) -> Table:
+    """Returns the table in a DataFrame or a list of records."""
     lines = lines_of(rows, origin)
     return Table.of(*next(lines), ",", lines, sought)
 
 
-def _open_csv(path: Path, sought: Sought, encoding: str | None) -> Table:
+def _open_csv(path: Path, sought: SoughtTable, encoding: str | None) -> Table:
     texts = re.findall(".*\n?", composed(ESCAPED_RETURN.sub("\n", read_text(path, encoding))))
 
     def lines(start: int, separator: str) -> Lines:
@@ -162,13 +183,13 @@ def _open_csv(path: Path, sought: Sought, encoding: str | None) -> Table:
 
 
 def _first_row(texts: list[str], separator: str) -> tuple[list[str], int]:
-    """And how many lines it takes, since a header's cell may be wrapped."""
+    """Returns the first row and the number of lines that it takes, since a header's cell may be wrapped."""
     reader = csv.reader(texts, delimiter=separator, skipinitialspace=True)
     return [as_text(cell.strip()) for cell in next(reader, [])], reader.line_num
 
 
-def table_in(book: "Workbook", sought: Sought, how: SheetFile, usual: str = "") -> Table:
-    """A hidden sheet is read only if it is named."""
+def table_in(book: "Workbook", sought: SoughtTable, how: SheetFile, usual: str = "") -> Table:
+    """Finds the table among a workbook's sheets. A hidden sheet is read only if `how` names it."""
     offered = book.visible if how.sheet is None else book.names
     named = [name for name in offered if column_name(name) == column_name(how.sheet or usual)]
     if how.sheet is not None and not named:
@@ -217,6 +238,7 @@ def _as_input_error(path: Path) -> Iterator[None]:
 
 
 def as_text(cell: str) -> str:
+    """Removes the apostrophe that keeps a spreadsheet from running a cell as a formula."""
     return cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell
 
 

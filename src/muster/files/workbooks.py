@@ -18,7 +18,7 @@ from muster.files.documents import MAX_BYTES, read_bytes
 from muster.files.errors import InputError
 from muster.files.number_formats import shown_cell
 
-MAX_CELLS = 10_000_000  # of a sheet, with the empty ones between
+MAX_CELLS = 10_000_000  # the limit for one sheet, counting the empty cells in between
 MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 HIDDEN_ROW = re.compile(rb'<(?:\w+:)?row(?=[^<>]* (?:hidden="(?:1|true)"|ht="0"))[^<>]*? r="(\d+)"')
 # A program that cannot calculate stores 0 for each formula, and asks for this. A spreadsheet removes it on saving.
@@ -41,7 +41,7 @@ class Workbook:
         self.properties = {each.name: each.value for each in self._values.custom_doc_props}  # type: ignore[attr-defined]
 
     def lines(self, name: str, hidden_rows: HiddenRows | None) -> Lines:
-        """Cells that are merged downward all have the value that they show."""
+        """Yields the place and the cells of each row. Cells that are merged downward all have the value shown."""
         values, formulas = self._values[name], self._formulas[name]
         with self._as_input_error():
             source = self._archive.read(values._worksheet_path)  # type: ignore[attr-defined]
@@ -76,21 +76,24 @@ class Workbook:
     @contextmanager
     def _as_input_error(self) -> Iterator[None]:
         try:
-            with warnings.catch_warnings(action="ignore"):  # about styles and other parts that are not read
+            with warnings.catch_warnings(action="ignore"):  # openpyxl warns of styles and other unread parts
                 yield
         except InputError:
             raise
-        except Exception as error:  # a damaged file fails in openpyxl in any way
+        except Exception as error:  # a damaged file can make openpyxl raise any error
             raise InputError(f"{self.path}: not a valid .xlsx workbook: {error}") from None
 
 
 def _rows(sheet: Any) -> Iterator[Any]:
-    sheet.reset_dimensions()  # some programs state them wrongly
+    sheet.reset_dimensions()  # some programs state a sheet's size wrongly
     return sheet.iter_rows()
 
 
 def _merged(source: bytes) -> dict[int, list[tuple[int, int]]]:
-    """By its first row, the column and the last row of each range. openpyxl gives them only by filling them."""
+    """Returns the column and the last row of each merged range, by its first row.
+
+    It searches the XML, since openpyxl gives the ranges only by filling them.
+    """
     merged: dict[int, list[Any]] = {}
     for cells in MERGED.findall(source):
         left, top, _, bottom = (bound or 0 for bound in range_boundaries(cells.decode()))

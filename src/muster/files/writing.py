@@ -19,12 +19,12 @@ LOCK = ".lock"
 
 
 def write_atomic(path: Path, content: str | bytes, replace: bool = True) -> None:
-    """After a crash or a full disk, `path` holds either all of the old content or all of the new.
+    """Writes a file so that, after a crash or a full disk, it holds all of the old content or all of the new.
 
     Without `replace`, a file that has appeared there since it was claimed stays, and the content goes beside it.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
-    token = secrets.token_hex(4)  # so that two writers never share a file
+    token = secrets.token_hex(4)  # a random name, so that two writers never share a file
     partial = path.with_name(f".{token}.partial")
     try:
         with partial.open("xb") as file:
@@ -46,7 +46,7 @@ def write_atomic(path: Path, content: str | bytes, replace: bool = True) -> None
 
 
 def _reserve(path: Path) -> bool:
-    """Of several writers that ask for a name, only one gets it."""
+    """Creates an empty file unless one exists, and says whether it did. Of several writers, only one succeeds."""
     try:
         path.touch(exist_ok=False)
     except FileExistsError:
@@ -63,7 +63,7 @@ def write_json(path: Path, data: object) -> None:
 
 
 def file_name(text: str) -> str:
-    """A user's text as one safe path component. Different texts get different names."""
+    """Turns a user's text into one safe path component. Different texts get different names."""
     name = quote(text, safe="@=+, ")
     if name.startswith("."):
         name = "%2E" + name[1:]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-Point = tuple[float, float]  # in the scenario's coordinates
+Point = tuple[float, float]  # a position in the scenario's coordinates
 
 
 @dataclass
@@ -13,9 +13,9 @@ class Item:
     activity: Literal["job", "load", "travel", "break", "home", "out", "turn", "abandoned", "charge", "depot"]
     name: str = ""
     place: str = ""
-    points: tuple[Point, ...] = ()  # where it is and, for a carry, where it ends
-    course: tuple[Point, ...] = ()  # on roads, the streets that lead there and on to its end
-    leave: float | None = None  # the place before
+    points: tuple[Point, ...] = ()  # its position and, for a job that ends elsewhere, that end
+    course: tuple[Point, ...] = ()  # on roads, the points along the streets to it and on to its end
+    leave: float | None = None  # when the robot leaves the place before
     arrive: float | None = None
     start: float | None = None
     finish: float | None = None
@@ -25,21 +25,23 @@ class Item:
     late: float | None = None
     loaded: float | None = None
     unloaded: float | None = None
-    on_board: float | None = None  # afterwards
-    cargo: str = ""  # the same, of a schedule's kinds of goods
-    battery: float | None = None  # the share that is left afterwards
+    on_board: float | None = None  # the load on board afterwards
+    cargo: str = ""  # a schedule's goods on board afterwards, in words
+    battery: float | None = None  # the share of the battery that is left afterwards
     note: str = ""
-    status: str = ""  # in a replan: that it is history, or how it has changed
+    status: str = ""  # in a replan, a remark that it is history or on how it has changed
     is_history: bool = False
 
     @property
     def begins(self) -> float:
-        """The time that says on which day it is."""
+        """The first of its times that is set, which decides the day that it is listed under."""
         return next((time for time in (self.start, self.leave, self.arrive, self.finish) if time is not None), 0.0)
 
 
 @dataclass
 class Itinerary:
+    """All that one robot does, in order."""
+
     robot: str
     about: str
     origin: Point | None
@@ -52,32 +54,34 @@ class Itinerary:
 
     @property
     def ends(self) -> float | None:
-        """When it is home, or has done its last job."""
+        """The time at which the robot is home, or has done its last job."""
         items = (item for item in self.items if item.activity in ("job", "home"))
         return max((time for item in items for time in (item.arrive, item.finish) if time is not None), default=None)
 
 
 @dataclass
 class Job:
+    """What becomes of one task."""
+
     name: str
     place: str
     point: Point | None
     needs: str
     note: str
     opens: float = 0
-    closes: float | None = None  # for its start
+    closes: float | None = None  # the latest time at which it may start
     due: float | None = None
     windows: tuple[tuple[float, float], ...] = ()
     after: tuple[str, ...] = ()
-    lags: tuple[str, ...] = ()  # in words
-    pickup: str | None = None  # whose goods it delivers
+    lags: tuple[str, ...] = ()  # its lags, in words
+    pickup: str | None = None  # the task whose goods it delivers
     team: tuple[str, ...] = ()
-    last_to_arrive: str | None = None  # of its team, if the others wait for it
+    last_to_arrive: str | None = None  # the member that the rest of its team waits for
     last_break: tuple[str, str] | None = None  # a robot and its break, if the work waits for that
     queue: tuple[str, str, float] | None = None  # the resource that it waits for, who has it, and for how long
     start: float | None = None
     finish: float | None = None
-    estimate: float | None = None  # of its duration, once it has begun
+    estimate: float | None = None  # its estimated duration, once it has begun
     late: float = 0
     was: str = ""  # its team and its start in the plan before, if it has lost them
     reason: str | None = None  # why it is left out, or unfinished
@@ -94,11 +98,13 @@ class Amendment:
     was: str
     now: str
     words: str
-    robots: tuple[str, ...]  # whom to tell
+    robots: tuple[str, ...]  # the robots that have to be told
 
 
 @dataclass(frozen=True)
 class Programme:
+    """A whole plan for people. Every table and page about a plan is made from this."""
+
     itineraries: list[Itinerary]
     jobs: list[Job]
     changes: list[Amendment] = field(default_factory=list)
@@ -110,7 +116,7 @@ class Programme:
 
     @property
     def last_robots(self) -> list[str]:
-        """Those that finish last."""
+        """The names of the robots that finish last."""
         ends = {each.robot: time for each in self.itineraries if (time := each.ends) is not None}
         latest = max(ends.values(), default=None)
         return [robot for robot, time in ends.items() if time == latest]

@@ -30,20 +30,22 @@ from muster.problems.timeline import Timeline
 
 @dataclass(frozen=True)
 class ProblemKind:
+    """What the rest of Muster needs to know of one world's scenarios and plans."""
+
     name: str
     scenario_type: type[Scenario]
     plan_type: type[Plan]
     check: Callable[[Any, Any], Verdict]
     timeline: Callable[[Any, Any], Timeline]
-    metrics: tuple[str, ...]  # that every plan has, the main one first
-    counts: tuple[str, ...] = ()  # of things that only some scenarios have, and so 0 in the others
-    costs: tuple[str, ...] = ()  # that only some scenarios have, and that no plan can be checked for
+    metrics: tuple[str, ...]  # the metrics that every plan has, the main one first
+    counts: tuple[str, ...] = ()  # metrics that only some scenarios have, and that are 0 in the others
+    costs: tuple[str, ...] = ()  # metrics that only some scenarios have, and that the checker cannot recompute
     maximised: tuple[str, ...] = ()  # the metrics of which more is better
     programme: Callable[[Any, Any], Programme] | None = None
-    timed: Callable[[Any, Any], Plan] = lambda scenario, plan: plan  # with the times that follow from an edit
+    timed: Callable[[Any, Any], Plan] = lambda scenario, plan: plan  # fills in the times that follow from an edit
 
     def tabulate(self, episodes: Sequence[Mapping[str, float]]) -> dict[str, Array]:
-        """A column for each metric, in the declared order. Those that a user's world adds come last."""
+        """Returns a column for each metric, in the declared order. Those that a user's world adds come last."""
         found = dict.fromkeys(name for episode in episodes for name in episode)
         columns = {}
         for name in dict.fromkeys([*self.metrics, *(count for count in self.counts if count in found), *found]):
@@ -58,7 +60,7 @@ def _refuse(scenario: Scenario, _: Plan) -> NoReturn:
     raise InputError(f"the {scenario.world} world has no plans to check or to draw")
 
 
-WITHOUT_FILES = ProblemKind("", Scenario, Plan, _refuse, _refuse, ())  # of a user's own world
+WITHOUT_FILES = ProblemKind("", Scenario, Plan, _refuse, _refuse, ())  # the kind of a user's own world
 DELIVERY = ProblemKind(
     "delivery",
     DeliveryScenario,

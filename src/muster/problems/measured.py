@@ -16,7 +16,7 @@ from muster.problems.units import BARE, DEFAULT_TIME_UNIT, Units, with_amount
 
 
 def _as_midnight(given: Any) -> str:
-    """A date, which keeps its time only if that has a zone."""
+    """Returns a date in ISO format. It keeps its time, which is midnight, only if that has a UTC offset."""
     midnight = clock_time_in(as_cell(given)) if isinstance(given, str | date) else None
     if not isinstance(midnight, datetime) or midnight.time() != datetime.min.time():
         raise Invalid(f"found {brief(given)}; expected a date such as 2026-03-02")
@@ -25,7 +25,7 @@ def _as_midnight(given: Any) -> str:
 
 @cache
 def zone_names() -> dict[str, str]:
-    """By their spelling in lower case."""
+    """Returns the names of all time zones, by their spelling in lower case."""
     return {name.casefold(): name for name in sorted(available_timezones() - {"localtime"})}
 
 
@@ -36,11 +36,33 @@ def _as_zone_name(given: str) -> str:
 
 
 class Measures(Schema):
-    time_unit: str | None = unstated(None, description="By default minutes, wherever a time has a unit or a clock.")
-    distance_unit: str | None = unstated(None, description="Of `xy` coordinates and of matrices.")
-    clock: bool = unstated(False, description="Show times as clock times. Writing one sets it.")
-    date: Annotated[str, BeforeValidator(_as_midnight)] | None = unstated(None, description="Time 0 is its midnight.")
-    time_zone: Annotated[str, AfterValidator(_as_zone_name)] | None = unstated(None, description="Of its clock times.")
+    """The units of a scenario's numbers, and the calendar of its clock times."""
+
+    time_unit: str | None = unstated(
+        None,
+        description="The unit of times and durations that are written as bare numbers, such as `seconds`, `hours` or "
+        "`10 s`. It is `minutes` by default, wherever a time has a unit or a clock. In a delivery it is one step.",
+    )
+    distance_unit: str | None = unstated(
+        None,
+        description="The unit of `x` and `y` and of distance matrices, such as `km`. A speed or a length that is "
+        "written with a unit needs it. Between latitudes and longitudes it is always metres.",
+    )
+    clock: bool = unstated(
+        False,
+        description="Whether times are shown as clock times in summaries, itineraries, pictures, messages and the "
+        "plan's CSV. Writing one clock time sets it. A plan's JSON and the metrics keep numbers.",
+    )
+    date: Annotated[str, BeforeValidator(_as_midnight)] | None = unstated(
+        None,
+        description="The date, such as `2026-03-02`, whose midnight is time 0. By default it is the earliest date "
+        "that you wrote.",
+    )
+    time_zone: Annotated[str, AfterValidator(_as_zone_name)] | None = unstated(
+        None,
+        description="The time zone of the crews' clocks, such as `Europe/Berlin`. Times are read and shown by that "
+        "zone's clocks, and durations stay true when the clocks change. It needs a date.",
+    )
 
     @field_validator("time_unit", "distance_unit")
     @classmethod
@@ -77,6 +99,7 @@ class Measured(Measures, Scenario):
 
 
 def units_of(scenario: Scenario) -> Units:
+    """Returns the units of a scenario's numbers, or `BARE` if its world has none."""
     if not isinstance(scenario, Measured):
         return BARE
     on_earth = getattr(scenario, "coordinates", None) == "latlon"

@@ -19,8 +19,18 @@ MAX_ROBOTS = 2_000
 MAX_TASKS = 10_000
 MAX_SKILLS = 60  # kernels keep sets of skills as the bits of one integer
 MAX_STEPS = 1_000_000
-# These change how a scenario reads, or where idle robots wait, and nothing that a method has to honour.
-FOR_PEOPLE = ("time_unit", "distance_unit", "clock", "date", "time_zone", "note", "parking", "vda5050", "action")
+# These fields change how a scenario reads, or where idle robots wait, and nothing that a method has to honour.
+IGNORED_BY_METHODS = (
+    "time_unit",
+    "distance_unit",
+    "clock",
+    "date",
+    "time_zone",
+    "note",
+    "parking",
+    "vda5050",
+    "action",
+)
 
 Step = Annotated[int, Field(ge=0, le=MAX_STEPS)]
 Point = tuple[Number, Number]
@@ -32,7 +42,7 @@ def skill_name(written: object) -> str:
 
 
 def _fold_skills(skills: Any) -> Any:
-    """Skill names ignore letter case, since a spreadsheet's header may differ from the YAML beside it."""
+    """Puts skill names in lower case, since a spreadsheet's header may differ in case from the YAML beside it."""
     if not isinstance(skills, dict):
         return skills
     for name in (name for name, level in skills.items() if level is None):
@@ -51,10 +61,10 @@ Skills = Annotated[
 
 
 class Reading(NamedTuple):
-    """The context of a scenario's validation."""
+    """The context that pydantic passes to a scenario's validators."""
 
     units: Units = BARE
-    is_under_way: bool = False
+    is_under_way: bool = False  # whether the scenario is read for a day that has begun
 
     @staticmethod
     def of(info: Any) -> "Reading":
@@ -62,51 +72,72 @@ class Reading(NamedTuple):
 
 
 def overnight_advice(info: Any) -> str:
-    """For a message about a time that is too early."""
+    """Returns the advice to add to a message about a time that is too early, if times are clock times."""
     return ". Write a time of the next day as in 06:00 +1d" if Reading.of(info).units.has_clock else ""
 
 
 class Named(Schema):
-    name: Name
-    note: Note = unstated("")
+    """An entry of a scenario that has a name."""
+
+    name: Name = Field(
+        description="The name by which plans and other entries refer to it. A name is always text, so `007` and `no` "
+        "stay as they are, and letter case matters."
+    )
+    note: Note = unstated(
+        "", description="Any text for people. It changes no plan, and a task's note is shown in the itineraries."
+    )
 
 
 class Counted(Named):
     """A robot entry, which may stand for several robots."""
 
-    count: int | None = Field(default=None, ge=1, le=MAX_ROBOTS, exclude=True)
-    kind: Name | None = None
+    count: int | None = Field(
+        default=None,
+        ge=1,
+        le=MAX_ROBOTS,
+        exclude=True,
+        description="The number of such robots. With `count: 3`, the robot `van` becomes `van-1` to `van-3`.",
+    )
+    kind: Name | None = Field(
+        default=None,
+        description="The name of the robot's type. It defaults to the entry's `name`, so robots that are counted from "
+        "one entry share a kind.",
+    )
 
     def robots(self) -> Iterator[Self]:
+        """Yields the robots that this entry stands for, each with a name of its own."""
         names = [f"{self.name}-{n}" for n in range(1, self.count + 1)] if self.count else [self.name]
         for name in names:
             yield self.model_copy(update={"name": name, "count": None, "kind": self.kind or self.name})
 
 
 def kind_of(robot: Any) -> str:
-    """A robot's kind without a serial number, so that `van0` and `van1` are both vans."""
+    """Returns a robot's kind without a serial number, so that `van0` and `van1` are both vans."""
     kind = getattr(robot, "kind", None) or "robot"
     return re.sub(r"(?<=[^\d\s_-])[\s_-]*\d+$", "", kind)
 
 
 @dataclass(frozen=True)
 class Origin:
-    """How a scenario was written. That makes no difference to equality."""
+    """Where and how a scenario was written. It makes no difference to equality."""
 
-    files: tuple[Path, ...] = field(default=(), compare=False)  # which no output may replace
-    takes_bare_times: bool = field(default=True, compare=False)  # not among clock times without a `time_unit`
+    files: tuple[Path, ...] = field(default=(), compare=False)  # its files, which no output may replace
+    takes_bare_times: bool = field(default=True, compare=False)  # false among clock times without a `time_unit`
     job_sheet: Any = field(default=None, compare=False, repr=False)  # the `JobSheet` that its tasks were read from
 
 
 class Scenario(Schema):
     """A problem to plan: a world, its robots and its tasks."""
 
-    world: str
-    name: Name = "scenario"
-    robots: Many[Any]
-    tasks: Many[Any]
+    world: str = Field(description="The kind of problem: `delivery`, `schedule` or `grid`.")
+    name: Name = Field(
+        default="scenario",
+        description="The scenario's name in plans and reports. That of a scenario file defaults to the file's name.",
+    )
+    robots: Many[Any] = Field(description="The robots. There must be at least one, and at most 2,000.")
+    tasks: Many[Any] = Field(description="The tasks. There may be at most 10,000.")
     _origin: Origin = Origin()
-    _is_short_handed: bool = False  # it is valid only for a plan that is under way
+    _is_short_handed: bool = False  # whether it has too few robots, which only a day under way allows
 
     @field_validator("robots", "tasks", mode="before")
     @classmethod
@@ -131,28 +162,28 @@ class Scenario(Schema):
 
     @property
     def fleets(self) -> tuple[str, ...]:
-        """The names of its fleets, where robots have any. Two fleets are rivals."""
+        """The names of the fleets, if the robots belong to any. Two fleets are rivals."""
         return ()
 
     @property
     def skills(self) -> tuple[str, ...]:
-        """Every skill that a robot has, sorted."""
+        """The names of all skills that any robot has, sorted."""
         return tuple(sorted({skill for robot in self.robots for skill in getattr(robot, "skills", ())}))
 
     def _features(self) -> dict[str, str]:
-        """What a method has to honour, such as `tasks.release`, each with the first entry that makes use of it."""
+        """Returns the fields that a method has to honour, such as `tasks.release`, each with an entry that sets it."""
         used = dict.fromkeys(_fields_in_use(self), "the scenario")
         for table, entries in self:
-            for entry in entries if isinstance(entries, tuple) and table not in FOR_PEOPLE else ():
+            for entry in entries if isinstance(entries, tuple) and table not in IGNORED_BY_METHODS else ():
                 for name in _fields_in_use(entry) if isinstance(entry, Schema) else ():
                     used.setdefault(f"{table}.{name}", repr(getattr(entry, "name", table)))
         return used
 
 
 def _fields_in_use(entry: Schema) -> list[str]:
-    """Those that are not at their defaults."""
+    """Returns the names of the entry's fields that are not at their defaults, and that a method has to honour."""
     defaults = _defaults(type(entry))
-    given = entry.model_fields_set.intersection(defaults).difference(FOR_PEOPLE)
+    given = entry.model_fields_set.intersection(defaults).difference(IGNORED_BY_METHODS)
     return [name for name in sorted(given) if getattr(entry, name) != defaults[name]]
 
 
@@ -162,13 +193,16 @@ def _defaults(schema: type[Schema]) -> dict[str, Any]:
 
 
 def feature_set(**tables: str) -> frozenset[str]:
-    """Takes the names of the fields of each table, and under `scenario` those at the top."""
+    """Builds feature names such as `tasks.release`.
+
+    Each keyword lists the fields of one table, and `scenario` lists those at the top.
+    """
     prefixes = {table: "" if table == "scenario" else f"{table}." for table in tables}
     return frozenset(prefixes[table] + name for table, names in tables.items() for name in names.split())
 
 
 def require_features(scenario: Scenario, supported: Collection[str] | None, user: str, advice: str = "") -> None:
-    """So that a field is refused by name, and never ignored. None supports all."""
+    """Refuses by name the fields that `user` does not support, so that none is ignored. None supports all."""
     used = {} if supported is None else scenario._features()
     if lacking := [f"`{name}` (of {owner})" for name, owner in used.items() if name not in (supported or ())]:
         raise InputError(f"{scenario.name}: {user} cannot honour {', '.join(lacking)}{advice}")
@@ -189,7 +223,7 @@ def require_few_skills(skills: Collection[str]) -> None:
 
 
 def require_coverable(robots: Sequence[Any], tasks: Mapping[int, Any], fleet: str = "the whole fleet") -> None:
-    """Takes the tasks by their index."""
+    """Raises `Invalid` if all robots together lack the skills for a task. `tasks` has the tasks by their index."""
     totals: dict[str, float] = {}
     for robot in robots:
         for skill, level in robot.skills.items():

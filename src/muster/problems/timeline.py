@@ -7,11 +7,11 @@ from typing import Literal, NamedTuple
 
 Activity = Literal["travel", "wait", "work", "load", "charge", "break", "out"]
 
-Levels = list[tuple[float, float]]  # (time, amount). It changes evenly in between, and then stays as it is.
+Levels = list[tuple[float, float]]  # (time, amount) points, linear in between and constant after the last
 
 
 def record_level(levels: Levels, step: int, amount: float) -> None:
-    """Takes the amount after a step."""
+    """Records the amount after a step. Steps with the same slope are merged into one segment."""
     before = levels[-1][1]
     if amount == before:
         return
@@ -23,7 +23,7 @@ def record_level(levels: Levels, step: int, amount: float) -> None:
 
 
 def step_to(levels: Levels, time: float, amount: float) -> None:
-    """For goods, which come on board all at once."""
+    """Records a jump to an amount, as when goods come on board all at once."""
     if not levels or levels[-1][1] != amount:
         levels += [*((time, before) for _, before in levels[-1:]), (time, amount)]
 
@@ -45,7 +45,7 @@ class Span(NamedTuple):
 
 @dataclass
 class Track:
-    """A robot moves in a straight line from each (time, x, y) of `path` to the next."""
+    """What one robot does. It moves in a straight line from each (time, x, y) of `path` to the next."""
 
     name: str
     group: str  # robots of one group share a colour
@@ -53,9 +53,9 @@ class Track:
     spans: list[Span] = field(default_factory=list)
     load: Levels = field(default_factory=list)
     goods: list[tuple[float, list[str]]] = field(default_factory=list)  # the pickups on board, from each time on
-    charge: Levels = field(default_factory=list)  # in percent
+    charge: Levels = field(default_factory=list)  # the battery level, in per cent
     planned: list[Span] = field(default_factory=list)  # its work, as it was first planned
-    waits: list[tuple[float, float, str]] = field(default_factory=list)  # from and until when, for which robot
+    waits: list[tuple[float, float, str]] = field(default_factory=list)  # each wait's start, end and awaited robot
 
     def record(self, span: Span, x: float, y: float) -> None:
         """Adds what the robot did and where that left it. More of the same extends the last entry."""
@@ -74,6 +74,8 @@ class Track:
 
 @dataclass
 class Site:
+    """A task or another place on the map."""
+
     name: str
     x: float
     y: float
@@ -81,20 +83,20 @@ class Site:
     note: str = ""
     appears: float = 0
     done: float | None = None
-    left: Levels = field(default_factory=list)  # to deliver
-    is_landmark: bool = False  # a named place that is nobody's base
+    left: Levels = field(default_factory=list)  # the amount that is left to deliver
+    is_landmark: bool = False  # whether it is a named place that is nobody's base
     known: float = 0  # when the task came in
     leads_to: tuple[float, float] | None = None  # where its goods go
 
 
 class Use(NamedTuple):
-    """Of a plug or a resource. From `ready` until its `start`, it queues."""
+    """One use of a plug or a resource. From `ready` until `start`, the robots queue for it."""
 
     ready: float
     start: float
     end: float
     robots: tuple[str, ...]
-    task: str  # none for a call
+    task: str  # empty for a call at a station
     amount: float
     behind: str = ""  # the last holder that it has to wait for
 
@@ -118,14 +120,14 @@ class Timeline:
     duration: float
     tracks: list[Track]
     sites: list[Site]
-    cells: int = 0  # on each side, if the map is a grid; finished tasks then leave it
-    is_to_scale: bool = True  # or else places are only laid out to resemble a matrix
-    lanes: list[tuple[float, float, float, float, bool]] = field(default_factory=list)  # two ends, and if one way only
+    cells: int = 0  # the cells on each side, if the map is a grid; finished tasks then disappear from it
+    is_to_scale: bool = True  # false if places are only laid out to resemble a matrix
+    lanes: list[tuple[float, float, float, float, bool]] = field(default_factory=list)  # x, y, x, y, is one-way
     pools: list[Pool] = field(default_factory=list)
 
     @property
     def begins(self) -> float:
-        """Where a time axis starts: at 0, unless nothing happens for a long while."""
+        """The time at which a time axis starts: 0, unless nothing happens for a long while."""
         first = min((span.start for track in self.tracks for span in track.spans if span.activity != "out"), default=0)
         return first if 0.1 * self.duration < first < self.duration else 0
 

@@ -21,6 +21,8 @@ from muster.problems.plan import Verdict
 
 @dataclass
 class Carrier:
+    """The state of one robot during a replay."""
+
     robot: DeliveryRobot
     position: tuple[float, float]
     load: float
@@ -78,7 +80,7 @@ class Replay:
         }
         self.targets: dict[str, Depot | DeliveryTask] = {depot.name: depot for depot in scenario.depots}
         self.targets |= {task.name: task for task in scenario.tasks}
-        self.left = {task.name: task.amount for task in scenario.tasks}  # of the unfinished tasks
+        self.left = {task.name: task.amount for task in scenario.tasks}  # what each unfinished task lacks
         self.choices = defaultdict(list)
         for step, robot, target in plan.decisions:
             self.choices[step].append((robot, target))
@@ -141,6 +143,7 @@ class Replay:
         self.travelled += min(length, speed)
 
     def _pace(self, carrier: Carrier) -> float:
+        """Returns the factor on a robot's speed in this step, which `travel_noise` draws."""
         if not self.scenario.travel_noise:
             return 1
         luck = split_mix(split_mix(self.scenario.noise_seed << 32 | carrier.number) + self.step // NOISE_SPELL)
@@ -168,6 +171,7 @@ class Replay:
             del self.left[name]
 
     def _offer(self, name: str, team: list[Carrier]) -> float:
+        """Returns what a team could unload at a task in this step, which is 0 if it lacks the skills."""
         task = self.targets[name]
         is_open = isinstance(task, DeliveryTask) and all(
             meets(sum(carrier.robot.skills.get(skill, 0) for carrier in team), need)

@@ -1,4 +1,4 @@
-"""A stand-in for the real world and its air, on which to try agents. It shares no code with the kernel."""
+"""A stand-in for the real world and its radio channel, in which to try agents. It shares no code with the kernel."""
 
 import math
 from collections import defaultdict
@@ -15,13 +15,15 @@ from muster.problems.delivery.stops import played
 from muster.problems.plan import Plan
 from muster.problems.reading.loading import ScenarioLike, load_scenario
 
-BLACKOUT, LOSS = 1, 2  # what a draw is for
+BLACKOUT, LOSS = 1, 2  # the purposes of random draws
 
 
 class RadioField:
-    """In each step, every robot in turn takes its `reading` and what it has `heard`, and then has its move `played`.
+    """Simulates the world and the radio of a delivery scenario, so that you can try agents without robots.
 
-    After the last robot's, the step passes. The messages that arrive are those that would in the simulator.
+    In each step, go through `robots` in order: take the robot's `reading` and what it has `heard`, and then `play` its
+    move. The step passes after the last robot's move. The messages that arrive are those that would in the simulator.
+    `bytes` counts all that the robots have sent.
     """
 
     def __init__(self, scenario: ScenarioLike) -> None:
@@ -30,25 +32,28 @@ class RadioField:
             raise InputError(f"{scenario.name} has no `radio`; add one to a delivery scenario, as in `radio: true`")
         self.scenario, self.radio = scenario, scenario.radio
         self.robots = [robot.name for robot in scenario.robots]
-        self.bytes = 0  # that the robots have sent
+        self.bytes = 0
         self._world = Replay(scenario, DeliveryPlan(decisions=()))
         self._carriers = [*self._world.carriers.values()]
         self._turn = 0  # the number of the robot that is next
         self._cut_off = [False] * len(self.robots)
-        self._on_the_air: dict[tuple[int, int], tuple[bytes, Point]] = {}  # by the step of arrival and the sender
+        self._on_the_air: dict[tuple[int, int], tuple[bytes, Point]] = {}  # messages by arrival step and sender
         self._inboxes: defaultdict[str, list[bytes]] = defaultdict(list)
         self._decisions: list[tuple[int, str, str | None]] = []
         self._begin_a_step()
 
     @property
     def step(self) -> int:
+        """The number of the present step, counted from 0."""
         return self._world.step
 
     @property
     def is_over(self) -> bool:
+        """Whether every task is done, or the scenario's `limit` is reached."""
         return self._world.over
 
     def reading(self, robot: str) -> Reading:
+        """Returns what the robot senses in this step. It has to be that robot's turn."""
         carrier = self._whose_turn(robot)
         is_out = carrier.is_out(self.step)
         return Reading(
@@ -61,11 +66,15 @@ class RadioField:
         )
 
     def heard(self, robot: str) -> list[bytes]:
-        """The messages that have reached it since it was last asked."""
+        """Returns the messages that have reached the robot since the last call. It has to be that robot's turn."""
         self._whose_turn(robot)
         return self._inboxes.pop(robot, [])
 
     def play(self, robot: str, target: str | None, message: bytes | None = None) -> None:
+        """Gives the robot its target, broadcasts its message, and passes the turn to the next robot.
+
+        The target is the name of a task or a depot, or None to hold.
+        """
         carrier, world = self._whose_turn(robot), self._world
         if target is not None and target not in world.targets:
             raise InputError(f"{robot!r} is given an {unknown('target', target, world.targets)}")
@@ -84,7 +93,7 @@ class RadioField:
             self._begin_a_step()
 
     def plan(self) -> Plan:
-        """What the robots have done, for `check` and `show`."""
+        """Returns what the robots have done as a plan, for `muster.check` and `muster.show`."""
         about = {"world": "delivery", "scenario": self.scenario.name, "method": "agents"}
         return played(self.scenario, self._decisions).model_copy(update=about)
 
@@ -96,6 +105,7 @@ class RadioField:
         return self._carriers[self._turn]
 
     def _as_given(self, point: Point) -> Point:
+        """Converts a point on the plane to the scenario's own coordinates."""
         return point if self.scenario.coordinates == "xy" else on_globe(point, self.scenario.depots[0].position)
 
     def _sightings(self, carrier: Carrier) -> Iterator[Sighting]:
@@ -134,6 +144,7 @@ class RadioField:
         return wire.SiteRecord(task.amount, task.release, row, task.position, needs)
 
     def _is_cut_off_next(self, robot: int) -> bool:
+        """Draws whether a robot is in a blackout in this step, from a Markov chain with two states."""
         share, steps = self.radio.blackout_share, self.radio.blackout_steps
         if self.step == 0 or share == 1:
             chance = share
@@ -141,7 +152,7 @@ class RadioField:
             chance = 1 - 1 / steps
         else:
             chance = share / (1 - share) / steps
-        return self._luck(BLACKOUT, robot, 0) < chance
+        return self._draw(BLACKOUT, robot, 0) < chance
 
     def _deliver(self, sender: int) -> None:
         if not (sent := self._on_the_air.pop((self.step, sender), None)):
@@ -150,10 +161,11 @@ class RadioField:
         for listener in self._carriers:
             is_deaf = listener.number == sender or self._cut_off[listener.number] or listener.is_out(self.step)
             is_in_range = _is_within(self.radio.range or math.inf, origin, listener.position)
-            if is_in_range and not is_deaf and self._luck(LOSS, sender, listener.number) >= self.radio.loss:
+            if is_in_range and not is_deaf and self._draw(LOSS, sender, listener.number) >= self.radio.loss:
                 self._inboxes[listener.robot.name].append(message)
 
-    def _luck(self, purpose: int, robot: int, other: int) -> float:
+    def _draw(self, purpose: int, robot: int, other: int) -> float:
+        """Returns a uniform number in [0, 1) that depends only on the seed, the step and the arguments."""
         link = split_mix(self.scenario.noise_seed << 32 | robot << 16 | other)
         return (split_mix(link + (self.step << 2 | purpose)) >> 11) / 2**53
 

@@ -11,7 +11,7 @@ from muster.problems.itinerary import Item, Itinerary, Job, Point, Programme, de
 from muster.problems.timeline import Site, Span, Track, describe_needs, level_at
 from muster.problems.units import rounded
 
-Stay = tuple[str, Item, float]  # a robot, its line, and until when it is there
+Stay = tuple[str, Item, float]  # a robot, its item in the itinerary, and until when it is there
 
 
 def programme(scenario: DeliveryScenario, plan: DeliveryPlan) -> Programme:
@@ -22,7 +22,7 @@ def programme(scenario: DeliveryScenario, plan: DeliveryPlan) -> Programme:
     for robot, track in zip(scenario.robots, played.tracks):
         about = describe_robot(robot.kind, robot.name, describe_needs(robot.skills), robot.note)
         itineraries.append(Itinerary(robot.name, about, robot.position))
-        for spans in _errands(track.spans):
+        for spans in _by_target(track.spans):
             item = _item(spans, track, plane.get(spans[0].target))
             if item.activity == "turn":
                 item.points = (_in_coordinates(_position(track, spans[-1].end), scenario),)
@@ -34,8 +34,8 @@ def programme(scenario: DeliveryScenario, plan: DeliveryPlan) -> Programme:
     return Programme(itineraries, [_job(task, plane[task.name], stays.get(task.name, [])) for task in scenario.tasks])
 
 
-def _errands(spans: list[Span]) -> Iterator[list[Span]]:
-    """Runs of spans with one target."""
+def _by_target(spans: list[Span]) -> Iterator[list[Span]]:
+    """Groups the spans into runs that have the same target."""
     errand: list[Span] = []
     for span in spans:
         if errand and errand[-1].target != span.target:
@@ -70,7 +70,7 @@ def _item(spans: list[Span], track: Track, site: Site | None) -> Item:
 
 
 def _position(track: Track, step: float) -> Point:
-    """At the start or the end of a span, where the path has a corner."""
+    """Returns the position at the start or the end of a span, where the path has a corner."""
     _, x, y = track.path[bisect.bisect_left(track.path, (step,))]
     return x, y
 
@@ -80,7 +80,7 @@ def _in_coordinates(point: Point, scenario: DeliveryScenario) -> Point:
 
 
 def _job(task: DeliveryTask, site: Site, stays: list[Stay]) -> Job:
-    """Also tells each stay who else is there."""
+    """Returns what becomes of a task. It also sets the `teammates` of each stay there."""
     for robot, item, until in stays:
         met = (other for other, its, ends in stays if (its.arrive or 0) < until and (item.arrive or 0) < ends)
         item.teammates = tuple(other for other in dict.fromkeys(met) if other != robot)

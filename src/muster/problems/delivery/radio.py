@@ -6,23 +6,45 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from muster.files.schema import Invalid, NonNegative, Positive, Schema, Share, unstated
 
-MOST_DELAY = 100
-MOST_RECORDS = 5_000_000  # that the robots of one episode believe, or have on the air
+MAX_DELAY = 100
+MAX_RECORDS = 5_000_000  # the limit on the records that the robots of one episode keep or have on the air
 
 
 class Radio(Schema):
-    """Its channels combine. With none of them, every message arrives at once."""
+    """The radio over which a delivery's robots talk; its faults combine, and without any, messages arrive at once."""
 
-    range: Positive | None = unstated(None, description="No message carries further.")
-    loss: Share = unstated(0.0, description="The chance that one listener misses one message.")
-    blackout_share: Share = unstated(0.0, description="The share of its time for which a robot is cut off.")
-    blackout_steps: Annotated[float, Field(ge=1, le=1e9)] = unstated(50.0, description="The mean length of that.")
-    delay: int = unstated(0, ge=0, le=MOST_DELAY, description="The steps that a message takes.")
-    relayed: int | None = unstated(None, ge=0, le=10**6, description="The most other records in a message.")
-    budget: NonNegative | None = unstated(None, description="The bytes that each robot may send in an episode.")
-    sensing: NonNegative = unstated(10.0, description="Within this distance, a robot sees what is left of a task.")
-    byte_price: NonNegative = unstated(0.0, description="The steps that 1,000 bytes cost in the reward.")
-    switch_price: NonNegative = unstated(0.0, description="The steps that it costs when a gate changes a target.")
+    range: Positive | None = unstated(
+        None, description="No message carries further than this distance. By default there is no limit."
+    )
+    loss: Share = unstated(0.0, description="Each listener misses each message with this chance.")
+    blackout_share: Share = unstated(
+        0.0, description="Each robot is cut off for this share of its time. It then neither hears nor is heard."
+    )
+    blackout_steps: Annotated[float, Field(ge=1, le=1e9)] = unstated(
+        50.0, description="A blackout lasts this many steps on average."
+    )
+    delay: int = unstated(0, ge=0, le=MAX_DELAY, description="A message takes this many steps to arrive.")
+    relayed: int | None = unstated(
+        None,
+        ge=0,
+        le=10**6,
+        description="A message carries at most this many records beside its sender's own and that of the task where "
+        "the sender last stood. News goes first. By default there is no limit.",
+    )
+    budget: NonNegative | None = unstated(
+        None,
+        description="Each robot may send this many bytes in an episode. A robot that would send at every step spreads "
+        "them out. By default there is no limit.",
+    )
+    sensing: NonNegative = unstated(10.0, description="Within this distance, a robot sees how much a task still lacks.")
+    byte_price: NonNegative = unstated(
+        0.0, description="In the reward and in the metric `cost`, 1,000 bytes cost as much as this many steps."
+    )
+    switch_price: NonNegative = unstated(
+        0.0,
+        description="In the reward and in the metric `cost`, it costs this many steps when a reconfiguration gate "
+        "changes a target.",
+    )
 
     @model_validator(mode="after")
     def _check_blackouts(self) -> Self:
@@ -40,22 +62,26 @@ class Radio(Schema):
 
     @property
     def has_prices(self) -> bool:
+        """Whether bytes or changes of target have a price. Methods are then ranked by `cost`, not by makespan."""
         return bool(self.byte_price or self.switch_price)
 
     def require_fit(self, robots: int, rows: int, is_contested: bool, communication_range: float | None) -> None:
+        """Raises a ValueError if a scenario cannot have this radio.
+
+        That is so with two fleets (`is_contested`), with a `communication_range`, or if the robots would have to keep
+        too many records. `rows` is the number of depots and tasks.
+        """
         if is_contested:
             raise Invalid("a radio is for one fleet, and there are two", "radio")
         if communication_range:
             raise Invalid("with a `radio`, give the range as `radio.range`", "communication_range")
-        if (records := robots * (robots + rows) * (self.delay + 2)) > MOST_RECORDS:
+        if (records := robots * (robots + rows) * (self.delay + 2)) > MAX_RECORDS:
             advice = "use fewer robots or tasks, or a shorter `delay`"
-            raise Invalid(
-                f"the robots would keep {records:,} records; the limit is {MOST_RECORDS:,}; {advice}", "radio"
-            )
+            raise Invalid(f"the robots would keep {records:,} records; the limit is {MAX_RECORDS:,}; {advice}", "radio")
 
 
 def _as_settings(given: Any) -> Any:
-    """`radio: true` is a perfect one."""
+    """Reads `radio: true` as a perfect radio, and `radio: false` as none."""
     word = given.strip().lower() if isinstance(given, str) else given
     return {} if word is True or word in ("true", "perfect") else None if word is False or word == "false" else given
 

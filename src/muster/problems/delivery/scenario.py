@@ -32,19 +32,19 @@ from muster.progress import notice
 DEFAULT_LIMIT = 750
 MAX_DEPOTS = 1_000
 MAX_OUTAGES = 100
-# What both the simulator and the search honour.
+# These are the fields that both the simulator and the search honour.
 FEATURES = feature_set(
     scenario="world name coordinates limit depots robots tasks",
     depots="name position stock",
     robots="name kind position speed capacity rate fleet skills outages",
     tasks="name position needs amount release",
 )
-# The search takes travel for certain, and plans for all robots at once.
+# Only the simulator honours these: the search takes travel for certain, and plans for all robots at once.
 SIMULATED = FEATURES | feature_set(scenario="travel_noise noise_seed communication_range radio")
-NOISE_SPELL = 25  # steps for which a robot keeps its pace
+NOISE_SPELL = 25  # the number of steps for which a robot keeps its pace under `travel_noise`
 
 
-def _forwards(outage: tuple[int, int], info: ValidationInfo) -> tuple[int, int]:
+def _check_outage(outage: tuple[int, int], info: ValidationInfo) -> tuple[int, int]:
     if outage[0] >= outage[1]:
         found = ", ".join(map(Reading.of(info).units.exactly_at, outage))
         raise Invalid(
@@ -54,40 +54,108 @@ def _forwards(outage: tuple[int, int], info: ValidationInfo) -> tuple[int, int]:
 
 
 class Depot(Named):
-    position: Point
-    stock: NonNegative | None = unstated(None)  # by default it never runs out
+    """A place in a delivery scenario where robots load goods."""
+
+    position: Point = Field(description="Where the depot is, as `[x, y]` or `[latitude, longitude]`.")
+    stock: NonNegative | None = unstated(
+        None,
+        description="The amount of goods that the depot has. By default it never runs out. With too little stock, a "
+        "plan delivers what it can, and a notice says how much is short.",
+    )
 
 
 class DeliveryRobot(Counted):
-    position: Point
-    speed: Positive
-    capacity: NonNegative
-    rate: Positive = 1
-    fleet: Annotated[Name, AfterValidator(str.casefold)] | None = None
-    skills: Skills = Field(default_factory=dict)
-    outages: Many[Annotated[tuple[Step, Step], AfterValidator(_forwards)]] = Field(default=(), max_length=MAX_OUTAGES)
+    """A robot that carries goods from depots to tasks, and brings its skills to them."""
+
+    position: Point = Field(description="Where the robot starts, as `[x, y]` or `[latitude, longitude]`.")
+    speed: Positive = Field(
+        description="The distance that the robot moves in a step. With `coordinates: latlon`, it is in metres."
+    )
+    capacity: NonNegative = Field(description="The amount of goods that the robot can carry. It starts full.")
+    rate: Positive = Field(default=1, description="The amount of goods that the robot loads or unloads in a step.")
+    fleet: Annotated[Name, AfterValidator(str.casefold)] | None = Field(
+        default=None,
+        description="The robot's fleet, such as `a` or `b`, in a game between two fleets. Give one to every robot, or "
+        "to none. A task opens for each fleet by that fleet's own skills, and both draw on one amount.",
+    )
+    skills: Skills = Field(
+        default_factory=dict,
+        description="The robot's skills with their levels, as in `{lift: 2}`. Letter case does not matter in the "
+        "names of skills.",
+    )
+    outages: Many[Annotated[tuple[Step, Step], AfterValidator(_check_outage)]] = Field(
+        default=(),
+        max_length=MAX_OUTAGES,
+        description="The times at which the robot is broken down, each as `[from, until]` in steps. It then loses its "
+        "target and does nothing. No rule or policy sees an outage before it starts.",
+    )
 
 
 class DeliveryTask(Named):
-    position: Point
-    needs: Skills = Field(default_factory=dict)
-    amount: Positive
-    release: Step = 0
+    """A site that takes an amount of goods while the robots at it have the skills that it needs."""
+
+    position: Point = Field(description="Where the task is, as `[x, y]` or `[latitude, longitude]`.")
+    needs: Skills = Field(
+        default_factory=dict,
+        description="The skills that the task needs, with their levels, as in `{lift: 3}`. It takes goods only while "
+        "the skills of the robots at it, empty ones included, add up to these.",
+    )
+    amount: Positive = Field(description="The amount of goods to deliver.")
+    release: Step = Field(
+        default=0, description="The step at which the task appears. No rule or policy sees it before then."
+    )
 
 
 class DeliveryScenario(Measured):
+    """A problem in which a mixed fleet carries goods from depots to sites, and forms teams to unload them."""
+
     _has_steps: ClassVar[bool] = True
 
-    world: Literal["delivery"] = "delivery"
-    coordinates: Literal["xy", "latlon"] = unstated("xy")
-    limit: int = Field(default=DEFAULT_LIMIT, ge=1, le=MAX_STEPS)
-    travel_noise: Share = unstated(0.0)  # the share by which a robot's speed may differ, either way
-    noise_seed: int = unstated(0, ge=0, lt=2**32)
-    communication_range: Positive | None = unstated(None)
-    radio: OptionalRadio = unstated(None)
-    depots: Many[Depot] = Field(max_length=MAX_DEPOTS)
-    robots: Many[DeliveryRobot]
-    tasks: Many[DeliveryTask]
+    world: Literal["delivery"] = Field(default="delivery", description="The kind of problem, which is `delivery`.")
+    coordinates: Literal["xy", "latlon"] = unstated(
+        "xy",
+        description="With `xy`, positions are points on a plane. With `latlon`, they are `[latitude, longitude]`, and "
+        "speeds are metres in a step. The world is then a plane around the first depot, true to 0.005% within 100 km, "
+        "and a place more than 1,000 km away is refused.",
+    )
+    limit: int = Field(
+        default=DEFAULT_LIMIT,
+        ge=1,
+        le=MAX_STEPS,
+        description="The number of steps after which the episode ends. No policy sees it. A scenario with clock times "
+        "and no `limit` ends 750 steps after the last of them.",
+    )
+    travel_noise: Share = unstated(
+        0.0,
+        description="With noise n, a robot moves at its speed times a pace that is drawn evenly from 1 - n to 1 + n, "
+        "anew every 25 steps. No method sees the paces, and `search` refuses noise.",
+    )
+    noise_seed: int = unstated(
+        0,
+        ge=0,
+        lt=2**32,
+        description="The seed of the travel noise and of the radio's losses and blackouts. All methods therefore meet "
+        "the same chance, and a plan can be checked.",
+    )
+    communication_range: Positive | None = unstated(
+        None,
+        description="Beyond this distance, a robot sees no other robot: not its place, its load or its target. Tasks "
+        "and what they still need are known to all. `search` and `lookahead` refuse a range.",
+    )
+    radio: OptionalRadio = unstated(
+        None,
+        description="With a radio, a robot knows only what it has sensed and heard. Give the radio's settings, or "
+        "`true` for one on which every message arrives at once. It cannot be combined with two fleets or a "
+        "`communication_range`, and `search` and `lookahead` refuse it.",
+    )
+    depots: Many[Depot] = Field(
+        max_length=MAX_DEPOTS,
+        description="The depots, of which there must be at least one. A depot and a task cannot share a name.",
+    )
+    robots: Many[DeliveryRobot] = Field(
+        description="The robots, of which there may be up to 2,000. At least one must have a capacity above 0."
+    )
+    tasks: Many[DeliveryTask] = Field(description="The sites to deliver to, of which there may be from 1 to 10,000.")
 
     @model_validator(mode="after")
     def _check_whole(self) -> Self:
@@ -130,21 +198,23 @@ class DeliveryScenario(Measured):
 
     @cached_property
     def fleets(self) -> tuple[str, ...]:
+        """The names of the fleets, sorted. It is empty if the robots have no `fleet`."""
         return tuple(sorted({robot.fleet for robot in self.robots if robot.fleet}))
 
     @property
     def has_own_cost(self) -> bool:
+        """Whether methods are ranked by the metric `cost`, as they are if the radio has prices."""
         return bool(self.radio and self.radio.has_prices)
 
     @property
     def shortfall(self) -> float:
-        """Of all the goods that there are."""
+        """By how much the depots' stocks and the robots' first loads fall short of the tasks' amounts, or 0."""
         stock = sum(math.inf if depot.stock is None else depot.stock for depot in self.depots)
         goods, wanted = stock + sum(robot.capacity for robot in self.robots), sum(task.amount for task in self.tasks)
         return 0.0 if meets(goods, wanted) else wanted - goods
 
     def flattened(self) -> Self:
-        """The same scenario on a plane."""
+        """Returns the same scenario on a plane. Latitudes and longitudes become metres from the first depot."""
         if self.coordinates == "xy":
             return self
         centre = self.depots[0].position
@@ -157,27 +227,39 @@ class DeliveryScenario(Measured):
         return self.model_copy(update=tables | {"coordinates": "xy"})
 
     def team_of(self, robot: DeliveryRobot) -> int:
+        """Returns the index of the robot's fleet in `fleets`, or 0 if it has none."""
         return self.fleets.index(robot.fleet) if robot.fleet else 0
 
 
 class Stop(Schema):
     """A robot's stay at a depot or a task, in steps."""
 
-    place: Name
-    arrive: int
-    start: int | None = None  # of its loading or unloading
-    depart: int
-    loaded: float = 0
-    unloaded: float = 0
+    place: Name = Field(description="The name of the depot or the task.")
+    arrive: int = Field(description="The step at which the robot gets there.")
+    start: int | None = Field(
+        default=None, description="The step at which it begins to load or unload, or null if it does neither."
+    )
+    depart: int = Field(description="The step at which its stay ends.")
+    loaded: float = Field(default=0, description="The amount that it loads there.")
+    unloaded: float = Field(default=0, description="The amount that it unloads there.")
 
 
 class DeliveryPlan(Plan):
-    decisions: tuple[tuple[Step, Name, Name | None], ...]
-    stops: dict[Name, tuple[Stop, ...]] = unstated({}, description="For people. They follow from the decisions.")
+    """The targets that the robots of a delivery scenario choose, step by step."""
+
+    decisions: tuple[tuple[Step, Name, Name | None], ...] = Field(
+        description="Each decision is `[step, robot, target]`, where the target is a depot, a task, or `null` for "
+        "hold. A plan may set any target at any step, except a task before its release."
+    )
+    stops: dict[Name, tuple[Stop, ...]] = unstated(
+        {}, description="Each robot's stays at depots and tasks, for people to read. They follow from the decisions."
+    )
 
     def sheet_rows(self) -> list[Sequence[object]]:
+        """Returns the rows of the plan's CSV file: `step`, `robot` and `target` for each decision."""
         return list(self.decisions)
 
     @classmethod
     def from_sheet(cls, rows: list[Row]) -> dict[str, Any]:
+        """Returns the fields of the plan that the rows of a CSV file stand for."""
         return {"decisions": [[row.cells.get(column) for column in cls.sheet_columns] for row in rows]}

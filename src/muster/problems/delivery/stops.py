@@ -19,7 +19,10 @@ class _Stay:
 
 
 def played(scenario: DeliveryScenario, decisions: Sequence[tuple[int, str, str | None]]) -> DeliveryPlan:
-    """The decisions with their stops and metrics. A robot's last stop ends when it no longer has that target."""
+    """Replays the decisions, and returns them as a plan with its stops and metrics.
+
+    A robot's last stop ends when it no longer has that target.
+    """
     replay = Replay(scenario, DeliveryPlan(decisions=tuple(decisions)))
     stays: dict[str, list[_Stay]] = {name: [] for name in replay.carriers}
     while not replay.over:

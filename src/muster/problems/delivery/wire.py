@@ -8,17 +8,19 @@ from typing import Any, NamedTuple
 from muster.files.errors import InputError
 
 VERSION = 1
-THE_BASE = 0xFFFF  # in place of a robot's number
+THE_BASE = 0xFFFF  # the sender of the base's messages, in place of a robot's number
 HEAD = struct.Struct("<BHHH")  # the version, the sender, and the counts of its robots' and its sites' records
-ROBOT = struct.Struct("<fffiHHHH?")
-BUNDLE = struct.Struct("<HfHf")  # after each robot's record, where the method bids: two rows, each with its bid
-SITE = struct.Struct("<fiH?")
-PLACE = struct.Struct("<ddB")  # after that of a late task which is not done, with the count of its needs
-NEED = struct.Struct("<Bd")
+ROBOT = struct.Struct("<fffiHHHH?")  # the fields of a `RobotRecord`, without the bundle
+BUNDLE = struct.Struct("<HfHf")  # two rows with their bids, after each robot's record if the method bids
+SITE = struct.Struct("<fiH?")  # what is left, the step, the row, and whether a place follows
+PLACE = struct.Struct("<ddB")  # x, y and the count of needs, after the record of a late task that is not done
+NEED = struct.Struct("<Bd")  # a skill's number and its level
 LARGEST_NUMBER = 1e30
 
 
 class RobotRecord(NamedTuple):
+    """What the sender knows of a robot. Targets are rows: 0 is hold, the depots follow, and then the tasks."""
+
     x: float
     y: float
     load: float
@@ -32,7 +34,7 @@ class RobotRecord(NamedTuple):
 
 
 class SiteRecord(NamedTuple):
-    """Of a task, or of a depot that can run out."""
+    """What the sender knows of a task, or of a depot that can run out."""
 
     left: float
     time: int
@@ -62,7 +64,7 @@ def encode(message: Message) -> bytes:
 
 
 class Sizes(NamedTuple):
-    """Of a scenario. No number in a message may lie beyond them."""
+    """The sizes of a scenario. No index in a message may lie beyond them."""
 
     robots: int
     rows: int

@@ -8,7 +8,7 @@ from muster.files.errors import unknown
 from muster.problems.grid.scenario import Cell, GridPlan, GridScenario
 from muster.problems.plan import Verdict
 
-CYCLE = [(0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1)]
+DIRECTIONS = [(0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1)]
 STAY = (0, 0)
 
 
@@ -50,9 +50,9 @@ class Replay:
             self.spawns[step].append(((x, y), level))
         self.step, self.earned = 0, 0.0
         self.pickups: Counter[int] = Counter()
-        self.pushed: dict[str, Cell] = {}  # in the last step
-        self.collected: dict[Cell, int] = {}
-        self.doubts: list[str] = []
+        self.pushed: dict[str, Cell] = {}  # the cell that each robot pushed in the last step
+        self.collected: dict[Cell, int] = {}  # the level of each task that was collected in the last step
+        self.doubts: list[str] = []  # the warnings for the verdict
 
     @property
     def over(self) -> bool:
@@ -62,7 +62,7 @@ class Replay:
         return cell in self.taken or not 0 <= min(cell) <= max(cell) < self.scenario.size
 
     def steer(self, origin: Cell, target: Cell) -> Cell:
-        """The first move of the A* path to a target, both as offsets."""
+        """Returns the first move of the A* path to a target. The move and the target are offsets from `origin`."""
         radius, queue = self.scenario.radius, [(0.0, STAY)]
         costs, parents = {STAY: 0.0}, dict[Cell, Cell]()
         while queue and target != STAY:
@@ -71,7 +71,7 @@ class Replay:
                 while parents[node] != STAY:
                     node = parents[node]
                 return node
-            for move in CYCLE:
+            for move in DIRECTIONS:
                 offset = plus(node, move)
                 seen, cell = max(map(abs, offset)) <= self.scenario.view_range, plus(origin, offset)
                 level = self.tasks.get(cell, 0) if seen else 0
@@ -94,8 +94,8 @@ class Replay:
         for name, move in moves.items():
             if move == STAY:
                 continue
-            turn, origin = CYCLE.index(move), self.robots[name]
-            tries = (plus(origin, direction) for direction in CYCLE[turn:] + CYCLE[:turn])
+            turn, origin = DIRECTIONS.index(move), self.robots[name]
+            tries = (plus(origin, direction) for direction in DIRECTIONS[turn:] + DIRECTIONS[:turn])
             goal = next((cell for cell in tries if not self._is_blocked(cell)), origin)
             if goal in self.tasks:
                 self.pushed[name] = goal

@@ -13,7 +13,7 @@ from muster.problems.scenario import Counted, Scenario, Step
 
 MAX_SIZE = 512
 MAX_RANGE = 32
-MAX_LEVEL = 8  # a task has no more neighbours than this
+MAX_LEVEL = 8  # a task has only so many neighbouring cells to be pushed from
 MAX_ROBOT_STEPS = 5_000_000
 
 Cell = tuple[int, int]
@@ -21,27 +21,57 @@ Range = Annotated[int, Field(ge=1, le=MAX_RANGE)]
 
 
 class Settings(Schema):
-    """The rules that a family and its scenarios share. The defaults are the paper's."""
+    """The rules that a grid family and its scenarios share, with the defaults of the GyMRT2A paper."""
 
-    size: int = Field(default=20, ge=1, le=MAX_SIZE)
-    sectors_per_side: int = Field(default=2, ge=1, le=MAX_SIZE)
-    view_range: Range = 5
-    comm_range: Range = 8
-    spawn: Literal["instant", "bernoulli", "none"] = "instant"
-    spawn_rate: float = Field(default=0.02, ge=0, le=100, description="For each free cell and step, with `bernoulli`.")
-    reward_exponent: float = Field(default=2, ge=0, le=16)
-    limit: int = Field(default=100, ge=1, le=MAX_ROBOT_STEPS)
+    size: int = Field(default=20, ge=1, le=MAX_SIZE, description="The number of cells on each side of the grid.")
+    sectors_per_side: int = Field(
+        default=2,
+        ge=1,
+        le=MAX_SIZE,
+        description="The number of sectors along each side of the grid. Tasks spawn in one sector for the whole "
+        "episode.",
+    )
+    view_range: Range = Field(
+        default=5,
+        description="How many cells far a robot sees, as a Chebyshev distance. The larger of this and `comm_range` is "
+        "the radius of a robot's window.",
+    )
+    comm_range: Range = Field(
+        default=8, description="Within this Chebyshev distance, a robot knows the paths that other robots plan."
+    )
+    spawn: Literal["instant", "bernoulli", "none"] = Field(
+        default="instant",
+        description="With `instant`, each collected task is replaced at once. With `bernoulli`, each free cell of the "
+        "sector gains a task at `spawn_rate`. With `none`, rewards fade by 0.95 a step, and the episode ends with the "
+        "last task.",
+    )
+    spawn_rate: float = Field(
+        default=0.02,
+        ge=0,
+        le=100,
+        description="With `spawn: bernoulli`, this is the rate at which each free cell of the sector gains a task in "
+        "a step.",
+    )
+    reward_exponent: float = Field(default=2, ge=0, le=16, description="A task of level k earns k to this power.")
+    limit: int = Field(
+        default=100,
+        ge=1,
+        le=MAX_ROBOT_STEPS,
+        description="The number of steps in an episode. Times the number of robots, it may be up to 5 million.",
+    )
 
     @property
     def radius(self) -> int:
-        """Of a robot's window."""
+        """The radius of a robot's window, in cells: the larger of `view_range` and `comm_range`."""
         return max(self.view_range, self.comm_range)
 
     @property
     def sector_side(self) -> int:
+        """The number of cells on each side of a sector."""
         return self.size // self.sectors_per_side
 
     def require_room(self, robots: int, tasks: int) -> None:
+        """Raises a ValueError if so many robots and tasks do not fit the grid, or the episode is too long."""
         if not self.sector_side:
             raise Invalid(f"found {self.sectors_per_side}; it cannot exceed the size, {self.size}", "sectors_per_side")
         if robots + tasks > self.size**2:
@@ -53,23 +83,43 @@ class Settings(Schema):
 
 
 class GridRobot(Counted):
-    position: Cell
+    """A robot on the grid, which is called `r0`, `r1` and so on if it has no name."""
+
+    position: Cell = Field(
+        description="The cell in which the robot starts, as `[x, y]`, counted from 0. A cell holds one robot or one "
+        "task."
+    )
 
 
 class GridTask(Schema):
-    name: Name | None = None
-    note: Note = unstated("")
-    position: Cell
-    level: int = Field(ge=1, le=MAX_LEVEL)
+    """A task that is on the grid from the start."""
+
+    name: Name | None = Field(default=None, description="An optional name for people. Plans do not refer to it.")
+    note: Note = unstated("", description="Any text for people. It changes no plan.")
+    position: Cell = Field(description="The task's cell, as `[x, y]`, counted from 0.")
+    level: int = Field(
+        ge=1,
+        le=MAX_LEVEL,
+        description="The number of robots that must push the task in the same step to collect it. It cannot exceed "
+        "the scenario's `levels`.",
+    )
 
 
 class GridScenario(Settings, Scenario):
-    world: Literal["grid"] = "grid"
-    levels: int = Field(default=3, ge=1, le=MAX_LEVEL)
-    sector: Cell = Field(default=(0, 0), description="Which one tasks spawn in, counted in sectors along x and y.")
-    seed: Seed = 0
-    robots: Many[GridRobot]
-    tasks: Many[GridTask] = Field(default=(), description="Oldest first.")
+    """A problem in which robots that see only a few cells collect tasks, by pushing them together."""
+
+    world: Literal["grid"] = Field(default="grid", description="The kind of problem, which is `grid`.")
+    levels: int = Field(default=3, ge=1, le=MAX_LEVEL, description="The highest level that a task may have.")
+    sector: Cell = Field(
+        default=(0, 0), description="The sector in which tasks spawn, counted from 0 in sectors along x and y."
+    )
+    seed: Seed = Field(default=0, description="The seed of the random draws by which tasks spawn.")
+    robots: Many[GridRobot] = Field(
+        description="The robots. They move in this order, so earlier ones win contested cells."
+    )
+    tasks: Many[GridTask] = Field(
+        default=(), description="The tasks that are on the grid at the start, the oldest first."
+    )
 
     @field_validator("robots", mode="before")
     @classmethod
@@ -99,17 +149,27 @@ class GridScenario(Settings, Scenario):
 
 
 class GridPlan(Plan):
-    """In a sheet, a target reads `dx dy`, and a spawn is a row without a robot whose target reads `x y level`."""
+    """The cells that the robots of a grid scenario aim at, step by step, and the tasks that spawn meanwhile."""
 
-    decisions: tuple[tuple[Step, Name, Cell], ...]
-    spawns: tuple[tuple[Step, int, int, int], ...] = ()
+    decisions: tuple[tuple[Step, Name, Cell], ...] = Field(
+        description="Each decision is `[step, robot, [dx, dy]]`, where the target is a cell of the robot's window, "
+        "relative to the robot. A robot without a decision in a step stays where it is."
+    )
+    spawns: tuple[tuple[Step, int, int, int], ...] = Field(
+        default=(), description="The tasks that spawn during the episode, each as `[step, x, y, level]`."
+    )
 
     def sheet_rows(self) -> list[Sequence[object]]:
+        """Returns the rows of the plan's CSV file, in the columns `step`, `robot` and `target`.
+
+        A decision's target reads `dx dy`. A spawn is a row without a robot, whose target reads `x y level`.
+        """
         rows = [*self.decisions, *((step, None, spawn) for step, *spawn in self.spawns)]
         return [(step, robot, " ".join(map(str, numbers))) for step, robot, numbers in rows]
 
     @classmethod
     def from_sheet(cls, rows: list[Row]) -> dict[str, Any]:
+        """Returns the fields of the plan that the rows of a CSV file stand for."""
         decisions, spawns = [], []
         for row in rows:
             step, robot, numbers = row.cells.get("step"), row.cells.get("robot"), row.cells.get("target", "").split()

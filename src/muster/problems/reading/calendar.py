@@ -1,4 +1,4 @@
-"""The first day and the time zone of a scenario, as far as its times show them."""
+"""Infers the first day and the time zone of a scenario from the times that are written in it."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -11,7 +11,7 @@ from muster.files.schema import blamed
 from muster.problems.measured import Measures, zone_names
 from muster.progress import notice
 
-MOST_SAMPLES = 200  # of the moments at which zones are compared
+ZONE_SAMPLES = 200  # the number of moments at which time zones are compared
 LAST_STAND_IN_DATE = date(1904, 1, 2)  # Excel and pandas put a time that has no date on a day up to this
 
 
@@ -22,7 +22,7 @@ class ClockTime(NamedTuple):
 
 
 def implied_calendar(document: Document, times: Sequence[ClockTime], stated: Measures) -> dict[str, Any]:
-    """The `date` and `time_zone` that these times imply, where none is `stated`."""
+    """Returns the `date` and the `time_zone` that these times imply, where none is `stated`."""
     dated = [(each.given, each) for each in times if isinstance(each.given, datetime)]
     zoned = [given for given, _ in dated if given.tzinfo]
     if stated.time_zone and not (dated or stated.date):
@@ -50,7 +50,7 @@ def _require_zones_throughout(document: Document, times: Sequence[ClockTime]) ->
 
 
 def _require_one_day(document: Document, times: Sequence[ClockTime], first: date, last: date) -> None:
-    """Or else a time without a date could be on any."""
+    """Refuses a time without a date if the dated ones span several days, or are on a spreadsheet's dummy date."""
     undated = next((each for each in times if isinstance(each.given, timedelta)), None)
     if undated and first != last:
         problem = f"{undated.text!r} is ambiguous, since other times run from {first} to {last}"
@@ -61,7 +61,7 @@ def _require_one_day(document: Document, times: Sequence[ClockTime], first: date
 
 
 def _zone_showing(document: Document, times: Sequence[datetime]) -> str | None:
-    """A zone whose clocks show all these times as they are written. One offset throughout needs none."""
+    """Returns a zone whose clocks show all these times as they are written, or None if they have one offset."""
     by_offset: dict[timedelta | None, list[datetime]] = {}
     for time in sorted(times):
         by_offset.setdefault(time.utcoffset(), []).append(time)
@@ -89,8 +89,8 @@ def _fitting_zones(times: Sequence[datetime]) -> dict[str, ZoneInfo]:
 
 
 def _most_usual(zones: Mapping[str, ZoneInfo], first: datetime, last: datetime) -> str:
-    """One of those that change their clocks when most of them do."""
-    moments = [first + (last - first) * step / MOST_SAMPLES for step in range(MOST_SAMPLES)]
+    """Picks one of the zones that change their clocks when most of these zones do."""
+    moments = [first + (last - first) * step / ZONE_SAMPLES for step in range(ZONE_SAMPLES)]
     offsets = {name: tuple(each.astimezone(zone).utcoffset() for each in moments) for name, zone in zones.items()}
     [(usual, _)] = Counter(offsets.values()).most_common(1)
     alike = [name for name in zones if offsets[name] == usual]

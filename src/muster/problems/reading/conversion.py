@@ -34,7 +34,10 @@ from muster.progress import notice
 
 
 def convert_to_numbers(document: Document, scenario_type: type[Measured]) -> TimeReader:
-    """Also states in the data the units that this took for granted, so that a saved copy means the same."""
+    """Converts a scenario's data in place, and returns the reader of its times.
+
+    It also writes the units that it assumed into the data, so that a saved copy means the same.
+    """
     data, on_earth = document.data, document.data.get("coordinates") == "latlon"
     found = list(written_in(document, on_earth))
     clock_times = _clock_times(document, found)
@@ -54,7 +57,7 @@ def convert_to_numbers(document: Document, scenario_type: type[Measured]) -> Tim
 
 
 def convert_entries(document: Document, reader: TimeReader, on_earth: bool) -> None:
-    """Of robots and tasks that come after their scenario has been read. A number among them is in its units."""
+    """Converts robots and tasks that come after their scenario has been read. Numbers are already in its units."""
     found = [each for each in written_in(document, on_earth) if not isinstance(each.value, int | float)]
     for each in (each for each in found if each.field in TIMES):
         with blaming(document, each.location):
@@ -73,7 +76,7 @@ def _clock_times(document: Document, found: Sequence[Written]) -> list[ClockTime
 
 
 def _measures(document: Document, found: Sequence[Written], clock_times: Sequence[ClockTime]) -> Measures:
-    """Those that are stated, and those that the written values imply."""
+    """Returns the units that are stated or that the written values imply, and writes them into the data."""
 
     def validated(fields: dict[str, Any]) -> Measures:
         return validate(Measures, Document(fields, document.origin, document.places))
@@ -95,14 +98,17 @@ def _involves_time(written: Written) -> bool:
 
 
 def _with_its_hint(written: Written, units: Units) -> Written:
-    """Where nothing has a unit, the numbers only have to agree with each other."""
+    """Applies the unit that a header such as `Hours` hints at, if the scenario has a unit of time.
+
+    Where nothing has a unit, the numbers only have to agree with each other.
+    """
     if isinstance(written.text, Hinted) and units.time:
         return replace(written, text=f"{written.text} {written.text.unit}")
     return written
 
 
 def _convert_times(document: Document, times: Sequence[Written], reader: TimeReader) -> None:
-    """The shifts are read twice: first to know when the fleet works, and so which day each time is on."""
+    """Converts all times. Shifts are read first, since the fleet's hours decide which day a time is on."""
     shifts: dict[object, dict[str, float]] = {}
     of_robots = (each for each in times if each.location[0] == "robots")
     for each in (each for each in of_robots if each.field in ("available_from", "available_until")):
@@ -136,7 +142,7 @@ def _time(written: Written, reader: TimeReader) -> float:
 
 
 def _require_due_on_its_day(due: Written, units: Units) -> None:
-    """A job may be overdue when it is released, but hardly by half a day."""
+    """Refuses a `due` without a day that is half a day before the `release`, since it may mean the next day."""
     if not isinstance(clock_time_in(due.text), timedelta) or names_its_day(due.text):
         return
     release = float(due.holder.get("release") or 0)
@@ -149,7 +155,7 @@ def _require_due_on_its_day(due: Written, units: Units) -> None:
 
 def _convert_quantities(document: Document, quantities: Sequence[Written], units: Units) -> None:
     readers: dict[object, GoodsReader] = defaultdict(lambda: GoodsReader(units))  # each kind has a unit of its own
-    # A reach may be a time, which takes the speed as a number.
+    # Ranges come last: one may be written as a time, and converting that needs the speed as a number.
     for each in sorted(quantities, key=lambda each: each.field in REACHES):
         goods = readers[_kind_of_goods(each)]
         with blaming(document, each.location):
@@ -183,7 +189,7 @@ def _close_spans(document: Document) -> None:
 
 
 def _close_breaks(document: Document, owner: Any, location: Location) -> None:
-    """Of a robot or a shift."""
+    """Replaces the end of each break's span by a `latest_start`. The owner is a robot or a shift."""
     for index, pause in entries_of(owner, "breaks"):
         if pause.get("deadline") is not None and "latest_start" not in pause:
             with blaming(document, (*location, "breaks", index)):

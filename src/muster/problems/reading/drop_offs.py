@@ -1,4 +1,4 @@
-"""Other tools write one signed amount for each stop: what a pickup adds, its drop-off takes away."""
+"""Reads signed amounts. Other tools write one for each stop: positive at a pickup, and negative at its drop-off."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -11,7 +11,10 @@ MINUS = ("-", "\N{MINUS SIGN}")
 
 
 def read_signed_amounts(tasks: Sequence[dict[str, Any]], rows: Sequence[Row]) -> None:
-    """A negative amount on a task that `delivers` says nothing new. On any other it is a `delivery`."""
+    """Removes negative amounts from the tasks.
+
+    On a task that `delivers`, one has to match the pickup, and on any other it becomes a `delivery`.
+    """
     pickups = {task.get("name"): _by_kind(task.get("pickup")) for task in tasks}
     unpaired = []
     for task, row in zip(tasks, rows):
@@ -30,7 +33,7 @@ def read_signed_amounts(tasks: Sequence[dict[str, Any]], rows: Sequence[Row]) ->
 
 
 def _by_kind(amount: Any) -> dict[str, str]:
-    """A plain amount is of the kind without a name."""
+    """Splits an amount by kind of goods. A plain amount has the empty name as its kind."""
     if isinstance(amount, str) and "=" in amount:
         amount = dict(part.partition("=")[::2] for part in amount.replace(";", "|").split("|"))
     parts = amount.items() if isinstance(amount, dict) else [] if amount is None else [("", amount)]
@@ -38,7 +41,7 @@ def _by_kind(amount: Any) -> dict[str, str]:
 
 
 def _take_negative(task: dict[str, Any], field: str) -> dict[str, str]:
-    """Gives those parts without their signs, and leaves the rest."""
+    """Removes the negative parts from a task's field, and returns them without their signs."""
     parts = _by_kind(task.get(field))
     dropped = {kind: text[1:].strip() for kind, text in parts.items() if text.startswith(MINUS)}
     if dropped:

@@ -1,4 +1,4 @@
-"""One event, from the way that it is written to the scenario's numbers."""
+"""Reads one event as it is written, and converts its times and quantities to the scenario's numbers."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -14,13 +14,13 @@ from muster.problems.reading.times import TimeReader
 from muster.problems.scenario import MAX_SKILLS, Reading
 from muster.problems.schedule.atlas import Atlas
 from muster.problems.schedule.coverage import Coverage
-from muster.problems.schedule.day.events import OF_ANY_KIND, Event, Source
+from muster.problems.schedule.day.events import COMMON_FIELDS, Event, Source
 from muster.problems.schedule.entries import ScheduleRobot, ScheduleTask
 from muster.problems.schedule.rules.breaks import Breaks
 from muster.problems.schedule.rules.resources import Resources
 from muster.problems.schedule.scenario import ScheduleScenario
 
-NO_GOODS = ("none", "nothing", "empty", "-")  # in a cell, where a blank one says nothing of the goods
+NO_GOODS = ("none", "nothing", "empty", "-")  # the words for an empty load; a blank cell says nothing of the goods
 
 
 class EventReader:
@@ -39,7 +39,10 @@ class EventReader:
             raise InputError(f"{place}: {field}: {error}") from None
 
     def event(self, record: Any, place: str, time: float | None = None, reached: float = 0.0) -> Event:
-        """An event without a time gets this one. Its clock times are on the day of the time that has been `reached`."""
+        """Reads and validates one record. If it has no time, it gets `time`.
+
+        Clock times without a date are on the day of `reached`, the time that the log has got to.
+        """
         if isinstance(record, Event):
             return record
         if not isinstance(record, Mapping):
@@ -69,11 +72,11 @@ class EventReader:
         return data
 
     def _is_a_team(self, cell: Any) -> bool:
-        """A log with one column for who did it has whole teams under `robot`."""
+        """Whether a `robot` cell lists several robots, as it does in a log with one column for who did the work."""
         return isinstance(cell, str) and "|" in cell and all(robot.name != cell for robot in self.scenario.robots)
 
     def _with_numbers(self, data: dict[str, Any], place: str) -> dict[str, Any]:
-        """In its position, its changes, and the task or the robot that it adds."""
+        """Converts the units in an event's position, in its changes, and in the task or the robot that it adds."""
         position = data.get("position")
         has_text = isinstance(position, list | tuple) and any(isinstance(each, str) for each in position)
         if not (has_text or any(isinstance(data.get(key), dict) for key in ("task", "changes", "robot"))):
@@ -86,7 +89,7 @@ class EventReader:
         return data | {"position": seen["position"], "robot": robot, "task": task, "changes": changes}
 
     def probe_for(self, event: Event, document: Document | None = None) -> ScheduleTask | None:
-        """The task that it adds, or one with nothing but the fields that it changes."""
+        """Returns a task to validate: the one that the event adds, or a dummy with the fields that it changes."""
         if isinstance(event.task, ScheduleTask) or not event.changes:
             return event.task if isinstance(event.task, ScheduleTask) else None
         atlas, robot = Atlas(self.scenario), self.scenario.robots[0]
@@ -124,7 +127,7 @@ class EventReader:
 
 
 class _OnTheDay(TimeReader):
-    """Reads the times of a task or a robot that comes in, which are on the day on which it does."""
+    """Reads the times of an added task or robot. Those without a date are on the day on which it is added."""
 
     def __init__(self, reader: TimeReader, reached: float) -> None:
         super().__init__(reader.units, reader.takes_bare_times, reader.hours)
@@ -138,8 +141,8 @@ class _OnTheDay(TimeReader):
 
 
 def _with_its_changes(data: dict[str, Any]) -> dict[str, Any]:
-    """The fields that change may stand beside the task's name, or with it in one object."""
-    own = {name: value for name, value in data.items() if name in OF_ANY_KIND or name in ("task", "changes")}
+    """Gathers the edited fields under `changes`. They may stand beside the task's name, or inside `task`."""
+    own = {name: value for name, value in data.items() if name in COMMON_FIELDS or name in ("task", "changes")}
     changes = {name: value for name, value in data.items() if name not in own}
     if "robot" in changes and "robots" not in changes:  # a sheet has one column for who
         changes["robots"] = short_forms.items(changes.pop("robot"))

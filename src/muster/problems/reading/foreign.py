@@ -1,4 +1,4 @@
-"""Scenario files of other programs."""
+"""Reads the scenario files of HeteroMRTA."""
 
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ def is_heteromrta(document: Document) -> bool:
 
 
 def from_heteromrta(document: Document, path: Path) -> Document:
-    """The files are all called config.json, so a scenario takes the name of its folder."""
+    """Converts an instance to a schedule. The files are all called config.json, so it is named after its folder."""
 
     def entries(table: str, prefix: str, place: str, levels: str) -> list[dict[str, Any]]:
         return [

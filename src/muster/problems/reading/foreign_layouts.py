@@ -12,9 +12,9 @@ from muster.files.documents import Document
 from muster.files.errors import InputError
 from muster.problems.schedule.travel import Point
 
-SHORTEST = 0.001  # metres, for a lane between two nodes at one point
-# What a file may state that has no effect here, by its key.
-OF_LIF = {
+MIN_LANE_LENGTH = 0.001  # the length of a lane between two nodes at one point, in metres
+# These map the keys that a file may have, and that Muster does not model, to their words in the notice.
+UNMODELLED_IN_LIF = {
     "actions": "actions",
     "vehicleOrientation": "orientations on edges",
     "maxRotationSpeed": "limits on turning",
@@ -25,7 +25,7 @@ OF_LIF = {
     "maxHeight": "heights",
     "trajectory": "curves (a lane is as long as its control points, and is drawn straight)",
 }
-OF_OPEN_RMF = {
+UNMODELLED_IN_OPEN_RMF = {
     "doors": "doors",
     "human_lanes": "lanes for people",
     "orientation": "orientations",
@@ -36,7 +36,7 @@ OF_OPEN_RMF = {
 
 @dataclass
 class ForeignLayout:
-    """In metres and seconds. A lane is `allowed` for the file's own fleets."""
+    """A layout from another tool, in metres and seconds. A lane's `allowed` names the file's own fleets."""
 
     word_for_a_fleet: str
     nodes: dict[str, Point] = field(default_factory=dict)
@@ -48,11 +48,12 @@ class ForeignLayout:
     unmodelled: dict[str, None] = field(default_factory=dict)
 
     def note(self, entry: dict[str, Any], words: dict[str, str]) -> None:
+        """Records which of an entry's keys Muster does not model."""
         self.unmodelled |= {words[key]: None for key in words if entry.get(key) not in (None, "", [], {}, False)}
 
     def add_lane(self, origin: str, goal: str, **fields: Any) -> None:
         if origin in self.nodes and self.nodes[origin] == self.nodes.get(goal):
-            fields["length"] = fields.get("length") or SHORTEST
+            fields["length"] = fields.get("length") or MIN_LANE_LENGTH
         self.lanes.append({"from": origin, "to": goal, **fields})
 
     def finished(self) -> "ForeignLayout":
@@ -73,7 +74,7 @@ def _reading(document: Document, what: str) -> Iterator[None]:
 
 
 def from_lif(document: Document) -> ForeignLayout:
-    """It asks only for what it needs, since even the examples of the standard fail its schema."""
+    """Reads a LIF file. It asks only for what it needs, since even the standard's examples fail its schema."""
     layout, types = ForeignLayout("vehicle type"), dict[str, set[str]]()
     with _reading(document, "a layout"):
         parts = [
@@ -88,7 +89,7 @@ def from_lif(document: Document) -> ForeignLayout:
             layout.levels[name] = str(node.get("mapId") or "map")
             for each in node.get("vehicleTypeNodeProperties") or ():
                 types.setdefault(name, set()).add(str(each["vehicleTypeId"]))
-                layout.note(each, OF_LIF)
+                layout.note(each, UNMODELLED_IN_LIF)
             _add_orientation(layout, name, node.get("vehicleTypeNodeProperties") or [])
     for number, edge in enumerate(edges, 1):
         with _reading(document, f"edge {number}"):
@@ -108,7 +109,7 @@ def _add_orientation(layout: ForeignLayout, node: str, by_type: list[dict[str, A
 
 
 def _add_edge(layout: ForeignLayout, edge: dict[str, Any], types: dict[str, set[str]]) -> None:
-    """An edge goes one way, and each type of vehicle has its own limit and curve on it."""
+    """Adds a one-way lane for each vehicle type, since each has its own speed limit and curve on an edge."""
     ends = str(edge["startNodeId"]), str(edge["endNodeId"])
     if ends[0] == ends[1]:
         layout.unmodelled["edges from a node to itself"] = None
@@ -116,7 +117,7 @@ def _add_edge(layout: ForeignLayout, edge: dict[str, Any], types: dict[str, set[
     for each in edge["vehicleTypeEdgeProperties"]:
         vehicle, curve = str(each["vehicleTypeId"]), (each.get("trajectory") or {}).get("controlPoints") or ()
         points = [(float(point["x"]), float(point["y"])) for point in curve]
-        layout.note(each, OF_LIF)
+        layout.note(each, UNMODELLED_IN_LIF)
         if all(vehicle in types.get(node, [vehicle]) for node in ends):
             length, limit = sum(map(math.dist, points, points[1:])), float(each.get("maxSpeed") or 0)
             fields: dict[str, Any] = {
@@ -128,7 +129,10 @@ def _add_edge(layout: ForeignLayout, edge: dict[str, Any], types: dict[str, set[
 
 
 def from_open_rmf(document: Document) -> ForeignLayout:
-    """Its nodes are the vertices that have lanes. One without a name is called by its number, as in `v12`."""
+    """Reads an Open-RMF building.
+
+    The vertices that have lanes become nodes, and one without a name is called by its number, as in `v12`.
+    """
     layout = ForeignLayout("graph")
     system = document.data.get("coordinate_system", "reference_image")
     if system not in ("reference_image", "cartesian_meters"):
@@ -156,30 +160,30 @@ def _metres_in_a_pixel(level: dict[str, Any], place: str) -> float:
 
 
 def _parameters(rest: list[Any]) -> dict[str, Any]:
-    """Each is written as its type and its value."""
+    """Returns the parameters of a vertex, a lane or a measurement. The file has each as [type, value]."""
     given = next((each for each in rest if isinstance(each, dict)), {})
     return {name: {"true": True, "false": False}.get(str(value).lower(), value) for name, (_, value) in given.items()}
 
 
 def _add_level(layout: ForeignLayout, name: str, level: dict[str, Any], scale: float | None, has_others: bool) -> None:
-    """Pixels count downward, and metres upward."""
+    """Adds the nodes and lanes of one level. With a `scale`, y is flipped, since pixels count downward."""
     vertices, names = level["vertices"], dict[int, str]()
     used = sorted({int(end) for lane in level["lanes"] for end in lane[:2]})
     given = {number: str(vertices[number][3] or "") if len(vertices[number]) > 3 else "" for number in used}
     counts = Counter(given.values())
-    layout.note(level, OF_OPEN_RMF)
+    layout.note(level, UNMODELLED_IN_OPEN_RMF)
     for number in used:
         (x, y, *rest), own = vertices[number], given[number]
         is_its_own = own and counts[own] == 1 and own not in layout.nodes
         node = names[number] = own if is_its_own else f"{f'{name}-' * has_others}{own or 'v'}{'-' * bool(own)}{number}"
         layout.nodes[node] = (float(x) * scale, -float(y) * scale) if scale else (float(x), float(y))
         layout.levels[node] = name
-        layout.note(stated := _parameters(rest), OF_OPEN_RMF)
+        layout.note(stated := _parameters(rest), UNMODELLED_IN_OPEN_RMF)
         layout.parking += [node] if stated.get("is_parking_spot") else []
         if own and counts[own] > 1:  # vertices that share a name are one station
             layout.stations.setdefault(own, []).append(node)
     for origin, goal, *rest in (lane for lane in level["lanes"] if lane[0] != lane[1]):
-        layout.note(stated := _parameters(rest), OF_OPEN_RMF)
+        layout.note(stated := _parameters(rest), UNMODELLED_IN_OPEN_RMF)
         limits = {"speed_limit": float(stated.get("speed_limit") or 0) or None, "zone": stated.get("mutex") or None}
         fleet, one_way = str(stated.get("graph_idx", 0)), not stated.get("bidirectional")
         layout.add_lane(names[int(origin)], names[int(goal)], one_way=one_way, allowed=[fleet], **limits)

@@ -1,4 +1,4 @@
-"""What a unit in a column's header, or in a cell's number format, makes of a cell. A fault is a ValueError."""
+"""Applies the unit in a column's header, or in a cell's number format, to a cell. Bad input raises ValueError."""
 
 import re
 import unicodedata
@@ -16,7 +16,7 @@ REMARKS = ("optional", "required")
 
 
 def with_unit(cell: str, unit: str, field: str) -> str:
-    """The cell as it would be written in a column without a unit."""
+    """Returns the cell as it would be written in a column without a unit, such as `45 min` for `45`."""
     words, axis = unit.lower(), field.removeprefix("end_")
     if words in REMARKS:
         return cell
@@ -34,7 +34,7 @@ def with_unit(cell: str, unit: str, field: str) -> str:
 
 
 def hinted(cell: str, title: str, field: str) -> str:
-    """A header such as `Hours` or `speed_kmh` has its unit without brackets."""
+    """Marks a bare number with the unit that ends a header without brackets, such as `Hours` or `speed_kmh`."""
     word = re.split(r"[\s_]", title.lower())[-1]
     of_time = SECONDS.keys() - {"d", "day", "days"}  # `Start day` has dates
     units = SPEEDS if field == "speed" else {*METRES, *of_time} if field in REACHES else of_time

@@ -12,12 +12,12 @@ from muster.problems.reading.times import TimeReader
 from muster.problems.schedule.plan import SchedulePlan
 
 PLAN_SHEET, ALL_ITINERARIES = "Plan", "Itineraries"
-OF_A_ROUTE = ("job", "break", "charge", "depot")
-SEAL = "Muster "  # and a sheet's digest: the name of a property of the workbook
+ROUTE_ACTIVITIES = ("job", "break", "charge", "depot")
+SEAL = "Muster "  # the prefix of the workbook properties that are named by a sheet's digest
 
 
 class Line(NamedTuple):
-    """What of an itinerary's row would be a change of plan."""
+    """The cells of an itinerary's row whose editing would change the plan."""
 
     robot: str
     activity: str
@@ -27,12 +27,12 @@ class Line(NamedTuple):
 
 
 def seal(rows: Iterable[list[str]], reader: TimeReader) -> str | None:
-    """If a sheet is an itinerary, what tells later on that it is as it was written."""
+    """Returns a digest that shows later whether an itinerary has been edited, or None for any other sheet."""
     return None if (lines := _lines(rows, reader)) is None else _seal(lines)
 
 
 def require_unedited(book: Workbook, plan: Plan, reader: TimeReader) -> None:
-    """An edit that was made in the plan as well does no harm."""
+    """Raises `InputError` if an itinerary has been edited, unless the plan has the same edit."""
     read = {title: _lines((cells for _, cells in book.lines(title, "keep")), reader) for title in book.names}
     sheets = {title: lines for title, lines in read.items() if lines is not None}
     is_sealed = any(name.startswith(SEAL) for name in book.properties)
@@ -46,7 +46,7 @@ def require_unedited(book: Workbook, plan: Plan, reader: TimeReader) -> None:
 
 
 def _lines(rows: Iterable[list[str]], reader: TimeReader) -> list[Line] | None:
-    """Sorted, since people sort sheets. None if the rows are no itinerary."""
+    """Returns an itinerary's lines, or None for another sheet. They are sorted, since people sort sheets."""
     filled = (cells for cells in rows if any(cells))
     header = [column_name(cell) for cell in next(filled, [])]
     if not set(Line._fields) <= set(header):
@@ -70,7 +70,10 @@ def _seal(lines: list[Line]) -> str:
 
 
 def _agrees_with_the_rest(title: str, sheets: dict[str, list[Line]]) -> bool:
-    """Some programs drop a workbook's properties. Each line stands twice, so an edit to one still shows."""
+    """Compares the robots' own sheets with the sheet of all itineraries.
+
+    Some programs drop a workbook's properties, but each line is written twice, so an edit to one copy still shows.
+    """
     overview = sheets.get(ALL_ITINERARIES)
     own = [line for other, lines in sheets.items() if other != ALL_ITINERARIES for line in lines]
     if overview is None or not own:
@@ -94,7 +97,9 @@ def _agrees_with(plan: Plan, title: str, lines: list[Line], reader: TimeReader) 
         for robot in robots
         for entry in plan.routes.get(robot, ())
     )
-    shown = sorted((line.robot, line.name, line.start, line.finish) for line in lines if line.activity in OF_A_ROUTE)
+    shown = sorted(
+        (line.robot, line.name, line.start, line.finish) for line in lines if line.activity in ROUTE_ACTIVITIES
+    )
     return len(shown) == len(planned) and all(
         stated in ("", text) for entry, line in zip(planned, shown) for stated, text in zip(entry, line)
     )

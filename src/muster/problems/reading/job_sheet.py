@@ -15,17 +15,17 @@ DECIMAL_COMMA = re.compile(r"-?[\d.]+,\d+")
 
 @dataclass(frozen=True)
 class JobSheet:
-    columns: Sequence[Column]  # in their order
-    rows: Mapping[str, Mapping[str, Any]]  # by the names of the tasks, and then by those of the columns
-    notes: Mapping[str, str] = field(default_factory=dict)  # that the rows have given the tasks
+    columns: Sequence[Column]  # the columns, in the sheet's order
+    rows: Mapping[str, Mapping[str, Any]]  # the cells, by task name and then by column name
+    notes: Mapping[str, str] = field(default_factory=dict)  # the note that each task got from its row
 
     @staticmethod
     def of(
         header: list[str], lines: Iterable[tuple[str, Sequence[Any]]], columns: Sequence[Column], rows: Sequence[Row]
     ) -> "JobSheet":
-        """Takes its lines as they were written, and its `rows` as they have been read."""
+        """Builds it from the `lines` as they were written, and the `rows` as they have been read."""
         written = {place: dict(zip(header, cells)) for place, cells in lines}
-        for row in rows:  # a decimal comma would be read otherwise in a workbook
+        for row in rows:  # decimal commas become points, since a workbook would read them differently
             numbers = {
                 each.name: row.cells.get(each.field) for each in columns if not each.values and each.field != "name"
             }
@@ -41,17 +41,20 @@ class JobSheet:
         return JobSheet([*once.values()], {name: written[row.place] for name, row in named.items()}, notes)
 
     def words_for(self, name: str) -> dict[str, Any]:
-        """What each of the texts stands for that the column of a field may have."""
+        """Returns the `values` of a field's column, which say what each text in it stands for."""
         return next((column.values for column in self.columns if column.field == name and column.values), {})
 
     @property
     def own_titles(self) -> list[str]:
-        """Of the columns that have no effect on the plan."""
+        """The titles of the user's own columns, which have no effect on the plan."""
         return [column.title for column in self.columns if column.field == "note"]
 
 
 def own_columns(scenario: Scenario, task: ScheduleTask) -> list[tuple[str, str]]:
-    """Their titles and cells. A task that was added or edited has them in its note, as in `Phone: 123; Name: Ada`."""
+    """Returns the title and the cell of each of the user's own columns for a task.
+
+    A task that was added or edited has them in its note, as in `Phone: 123; Name: Ada`.
+    """
     sheet: JobSheet | None = scenario._origin.job_sheet
     if sheet and sheet.notes.get(task.name) == task.note:
         cells = (

@@ -1,4 +1,4 @@
-"""The files that a dispatcher keeps: its log, beside that its orders, and a note of where it stood."""
+"""Reads the files that a dispatcher keeps: its log of events, its orders, and a note of where it stood."""
 
 import json
 from collections.abc import Iterator
@@ -23,17 +23,17 @@ LINE_BEGINS = b'{"time":'
 
 class JournalFiles:
     def __init__(self, path: Path) -> None:
-        self.log = path.resolve()  # so that a link leads to the same companions
+        self.log = path.resolve()  # resolved, so that a link leads to the same note and orders
         self.note, self.orders = (self.log.with_name(f"{self.log.name}.{suffix}") for suffix in ("next", "orders"))
 
     def is_own(self, path: Path) -> bool:
-        """Also an empty file, or one whose first line a crash has cut short."""
+        """Whether the dispatcher wrote this file. An empty one counts, as does one that a crash has cut short."""
         head = json.dumps(MARK).encode()[:-1]
         with path.open("rb") as file:
             return head.startswith(file.read(len(head)))
 
     def read_note(self, scenario: ScheduleScenario) -> dict[str, Any] | None:
-        """None if the dispatcher has written none. Refuses that of another day."""
+        """Returns the dispatcher's note, or None if there is no usable one. The note of another day is refused."""
         if not (self.note.is_file() and self.is_own(self.note) and self.log.exists()):
             return None
         try:
@@ -52,7 +52,7 @@ class JournalFiles:
         return note
 
     def companions(self, note: dict[str, Any]) -> Iterator[Record]:
-        """The orders that were given, and the events that are not in the log: those that wait, or came with a plan."""
+        """Yields the orders, and the events that are not in the log because they wait or came with a plan."""
         yield from map(record_in, note.get("records", ()))
         if not (self.orders.is_file() and self.is_own(self.orders)):
             return

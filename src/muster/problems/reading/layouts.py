@@ -1,8 +1,10 @@
-"""A scenario's `layout`, where it names a file or has quantities with units."""
+"""Reads a scenario's `layout`, where it names a file or has quantities with units."""
 
 import re
 from pathlib import Path
 from typing import Any
+
+from pydantic import Field
 
 from muster.files.documents import Document, read_document
 from muster.files.errors import InputError, unknown
@@ -15,15 +17,25 @@ from muster.progress import notice
 
 
 class LayoutFile(Schema):
-    file: str
-    fleets: dict[Name, Name] = unstated({}, description="For each kind of robot, its graph or its vehicle type.")
-    graph: Name | None = unstated(None, description="The same for all robots.")
-    stations: dict[Name, Any] = unstated({}, description="Beside those of the file.")
-    parking: Any = unstated(None, description="In place of that of the file.")
+    """A file with a layout in it, and how to use it."""
+
+    file: str = Field(
+        description="The path of the file, which may be in Muster's own format, in LIF, or an Open-RMF building."
+    )
+    fleets: dict[Name, Name] = unstated(
+        {},
+        description="For each kind of robot, the Open-RMF graph or the LIF vehicle type whose lanes it uses. A robot "
+        "whose name or kind is that of a vehicle type needs none.",
+    )
+    graph: Name | None = unstated(
+        None, description="The one graph or vehicle type whose lanes all robots use, in place of `fleets`."
+    )
+    stations: dict[Name, Any] = unstated({}, description="Stations to add to those of the file, each with its nodes.")
+    parking: Any = unstated(None, description="The parking places, in place of those of the file.")
 
 
 def inline_layout(document: Document, folder: Path) -> bool:
-    """Puts what a file has in the place of its name. Says whether that is in metres and seconds."""
+    """Replaces the name of a layout file by its content. Returns whether that is in metres and seconds."""
     given = document.data["layout"]
     source = {"file": given} if isinstance(given, str | Path) else given
     if not (isinstance(source, dict) and "file" in source):
@@ -49,7 +61,7 @@ def inline_layout(document: Document, folder: Path) -> bool:
 
 
 def _read(path: Path) -> Document:
-    """A LIF file is JSON, whatever it is called."""
+    """Reads a layout file. One that ends in `.lif` is JSON."""
     return read_document(path, ".json" if path.suffix.lower() == ".lif" else None)
 
 
@@ -58,14 +70,14 @@ def _is_a_building(read: Document) -> bool:
 
 
 def _own(read: Document, document: Document) -> dict[str, Any]:
-    """The file may have it at the top, or under `layout` as a scenario does."""
+    """Returns a layout in Muster's own format. The file may have it at the top, or under `layout`."""
     is_nested = read.data.keys() == {"layout"} and isinstance(read.data["layout"], dict)
     document.places |= {at if is_nested else ("layout", *at): place for at, place in read.places.items()}
     return dict(read.data["layout"] if is_nested else read.data)
 
 
 def _for_these_robots(foreign: ForeignLayout, how: LayoutFile, document: Document, origin: str) -> dict[str, Any]:
-    """In the file each lane is for some fleets. Here it is `allowed` for the robots that belong to them."""
+    """Returns a foreign layout in Muster's format, with each lane `allowed` for the robots of its fleets."""
     known = dict.fromkeys(fleet for lane in foreign.lanes for fleet in lane["allowed"])
     for fleet in (each for each in (*how.fleets.values(), how.graph) if each is not None and each not in known):
         raise InputError(f"{origin}: {unknown(foreign.word_for_a_fleet, fleet, known)}")
@@ -97,7 +109,7 @@ def _robots_called(fleet: str, document: Document) -> list[str]:
 
 
 def convert_layout(document: Document, units: Units, is_in_metres: bool) -> None:
-    """Into the scenario's units. Without a `time_unit`, a file's seconds stay as they are."""
+    """Converts the layout to the scenario's units. Without a `time_unit`, a file's seconds stay as they are."""
     if not isinstance(layout := document.data["layout"], dict):
         return
     length = 1 / float(units.metres) if is_in_metres else 1.0

@@ -1,4 +1,4 @@
-"""Scenarios, from and to their files."""
+"""Loads scenarios from files, folders and dicts, and saves them."""
 
 import re
 from collections.abc import Iterable
@@ -26,12 +26,16 @@ Scenarios = ScenarioLike | Iterable[ScenarioLike]
 
 
 def load_scenario(scenario: ScenarioLike) -> Scenario:
-    """Reads and validates a YAML or JSON file, or the same data as a dict."""
+    """Reads and validates a scenario from a YAML or JSON file, or from the same data as a dict.
+
+    It reads the sheets that the scenario names, and turns clock times and units into numbers. A `Scenario` is returned
+    as it is. Bad input raises `InputError`.
+    """
     return read_scenario(scenario, under_way=False)
 
 
 def read_scenario(scenario: ScenarioLike, under_way: bool) -> Scenario:
-    """On a day that is `under_way`, the robots that are left need not be able to do every task."""
+    """Loads a scenario. On a day that is `under_way`, the robots that are left need not be able to do every task."""
     if isinstance(scenario, Scenario):
         return scenario
     if isinstance(scenario, dict):
@@ -62,7 +66,7 @@ def read_scenario(scenario: ScenarioLike, under_way: bool) -> Scenario:
 
 
 def load_scenarios(given: Scenarios) -> list[Scenario]:
-    """One scenario, several, or all those in a folder. They must share a world and differ in name."""
+    """Loads one scenario, several, or all those in a folder. They must share a world and differ in name."""
     if isinstance(given, str | Path) and Path(given).is_dir():
         sources: list[ScenarioLike] = [*_scenario_files(Path(given))]
     else:
@@ -96,7 +100,7 @@ def _scenario_files(folder: Path) -> list[Path]:
 
 
 def _with_their_logs(scenarios: list[Scenario], paths: list[Path], root: Path) -> list[Scenario]:
-    """A day's log is called as its scenario, or lies with it in a folder of their own."""
+    """Merges each scenario with its log, which has the same stem or shares a folder with it alone."""
     if scenarios[0].world != "schedule":
         return scenarios
     logs = {folder: logs_in(folder) for folder in {path.parent for path in paths}}
@@ -122,6 +126,6 @@ def save_scenarios(scenarios: list[Scenario], path: Path) -> None:
 
 
 def files_of(*inputs: object) -> list[Path]:
-    """The files that some arguments name, or that those scenarios were read from."""
+    """Returns the files that these arguments name, or that these scenarios were read from."""
     named = [Path(given) for given in inputs if isinstance(given, str | Path)]
     return named + [path for given in inputs if isinstance(given, Scenario) for path in given._origin.files]

@@ -1,4 +1,4 @@
-"""Clock times in a log, which are read in the light of the time that the log has reached."""
+"""Reads the clock times in a log. The day of each follows from the time that the log has reached."""
 
 from datetime import timedelta
 from typing import Any
@@ -13,19 +13,19 @@ from muster.problems.units import DAY
 
 HOUR = 3600
 NEXT_DAY = 18 * HOUR  # a time that is further than this before the last is on the day after
-HELD_UP = 2 * HOUR  # a report may come so late, from before midnight
+HELD_UP = 2 * HOUR  # how late a report from before midnight may come
 LONG_BEFORE_WORK, FAR_BEFORE_WORK = 2 * HOUR, 4 * HOUR
 
 
 def undated_seconds(text: str) -> float | None:
-    """Since midnight, if the text is a clock time that does not say which day it is on."""
+    """Returns the seconds since midnight if the text is a clock time that names no day, and otherwise None."""
     given = None if is_bare(text) else clock_time_in(text)
     is_undated = isinstance(given, timedelta) and not names_its_day(text) and not given.days
     return given.total_seconds() if isinstance(given, timedelta) and is_undated else None
 
 
 def read_after(reader: TimeReader, text: str, reached: float) -> float:
-    """A clock time without a date is on the day that the log has reached. A fault is a ValueError."""
+    """Reads a time. One without a date is on the day that the log has reached. Bad text raises ValueError."""
     seconds, since = undated_seconds(text), reader.units.on_the_clock(reached)
     if seconds is None or since is None:
         return reader.read(text)
@@ -35,12 +35,12 @@ def read_after(reader: TimeReader, text: str, reached: float) -> float:
     day = max(since.days + _days_on(reader, since, seconds), 0)
     time = reader.read(f"{text} +{day}d" if day or since.days else text)
     if (reached - time) * reader.units.seconds > HOUR:
-        require_no_afternoon(reader, text, time, LONG_BEFORE_WORK)
+        require_no_missing_pm(reader, text, time, LONG_BEFORE_WORK)
     return time
 
 
 def _days_on(reader: TimeReader, reached: timedelta, seconds: float) -> int:
-    """1 for a time after the coming midnight, -1 for one before the last midnight, and else 0."""
+    """Returns 1 for a time after the coming midnight, -1 for one before the last midnight, and otherwise 0."""
     ahead = seconds - reached.seconds
     now = reached.total_seconds()
 
@@ -56,8 +56,11 @@ def _days_on(reader: TimeReader, reached: timedelta, seconds: float) -> int:
     return 0
 
 
-def require_no_afternoon(reader: TimeReader, text: str, time: float, lead: float) -> None:
-    """Of a time that lies before its neighbours. If it is hours before every shift too, it may lack its PM."""
+def require_no_missing_pm(reader: TimeReader, text: str, time: float, lead: float) -> None:
+    """Refuses a morning time that is `lead` seconds or more before every shift, since it may lack its PM.
+
+    It is called for a time that lies before its neighbours in the log.
+    """
     seconds, unit = undated_seconds(text), float(reader.units.seconds)
     if seconds is None or seconds >= HALF_A_DAY or "m" in text.lower():
         return
@@ -71,7 +74,7 @@ def require_no_afternoon(reader: TimeReader, text: str, time: float, lead: float
 
 
 def now_in(scenario: Scenario, given: Any, reached: float) -> float | None:
-    """The argument `now`, as a number."""
+    """Returns the argument `now` as a number in the scenario's units."""
     try:
         return None if given is None else read_after(TimeReader.of(scenario), str(as_cell(given)), reached)
     except ValueError as error:

@@ -1,4 +1,4 @@
-"""Logs of events, from sheets, JSON lines and records."""
+"""Reads logs of events from sheets, JSON lines and records."""
 
 import json
 import re
@@ -10,10 +10,10 @@ from muster.files.cells import as_cell, is_frame, is_missing
 from muster.files.documents import Document, parse_yaml, read_text
 from muster.files.errors import InputError, brief
 from muster.files.schema import validate
-from muster.files.sheets import Row, Sought, column_name, open_table, table_of
+from muster.files.sheets import Row, SoughtTable, column_name, open_table, table_of
 from muster.problems.reading.event_reader import EventReader
 from muster.problems.reading.journals import JournalFiles, is_torn
-from muster.problems.reading.log_times import FAR_BEFORE_WORK, require_no_afternoon, undated_seconds
+from muster.problems.reading.log_times import FAR_BEFORE_WORK, require_no_missing_pm, undated_seconds
 from muster.problems.reading.sheet_columns import AXES, SheetSource, Vocabulary
 from muster.problems.reading.sheet_entries import entry_of, fill_in, rows_by_field
 from muster.problems.scenario import Scenario
@@ -28,7 +28,7 @@ COLUMNS = ("time", "event", "task", "robot", "robots", "until", "position", "bre
 EDITS = ("duration", "release", "latest_start", "deadline", "due", "windows", "prize", "start")
 OPTIONAL_COLUMNS = ("id", "of", "goods", "charger", "resource", *EDITS)
 
-EventsLike = str | Path | Sequence[Mapping[str, Any] | Event] | Mapping[str, Any] | Any  # the last for a DataFrame
+EventsLike = str | Path | Sequence[Mapping[str, Any] | Event] | Mapping[str, Any] | Any  # Any is for a DataFrame
 Written = list[tuple[str, Any]]  # records as they were written, with their places
 
 
@@ -40,7 +40,10 @@ class _Columns(Vocabulary):
 
 
 def read_log(scenario: Scenario, given: EventsLike, reached: float = 0.0) -> list[Record]:
-    """With the orders beside it, if it is a dispatcher's. A log that names no day is on that of the time `reached`."""
+    """Returns a log's events and, if it is a dispatcher's journal, the orders beside it.
+
+    A log that names no day is on the day of the time `reached`.
+    """
     if not isinstance(scenario, ScheduleScenario):
         raise InputError("`events` are for schedules; a delivery that is under way is for the dispatcher")
     companions: list[Record] = []
@@ -61,7 +64,7 @@ def read_log(scenario: Scenario, given: EventsLike, reached: float = 0.0) -> lis
 
 
 def with_columns(log: EventsLike | None, columns: str | None) -> EventsLike | None:
-    """Takes a sheet's own headers as they are typed: `time=When, event=What`, or a mapping as in a scenario."""
+    """Attaches the option `--columns` to a log. It reads `time=When, event=What`, or a mapping as in a scenario."""
     if columns is None:
         return log
     if not isinstance(log, str | Path) or Path(log).suffix.lower() in JSON_LINES:
@@ -80,7 +83,7 @@ def with_columns(log: EventsLike | None, columns: str | None) -> EventsLike | No
 
 
 def _without_waiting_reports(companions: list[Record], logged: list[Event]) -> list[Record]:
-    """The dispatcher puts such a report into the log once its cause has come."""
+    """Drops the reports that wait for their causes. The dispatcher logs such a report once its cause has come."""
     waiting = {each.key for each in companions if isinstance(each, Event) and each.heard is not None}
     if waiting and (count := len(waiting - {event.key for event in logged})):
         notice(f"notice: {count} of the dispatcher's reports are still waiting for their causes, and do not count")
@@ -93,7 +96,7 @@ def last_time(log: Iterable[Record]) -> float:
 
 def _events(reader: EventReader, written: Written, reached: float) -> list[Event]:
     times = [str(as_cell(record.get("time"))) for _, record in written if isinstance(record, Mapping)]
-    reached = 0.0 if any("-" in text or "+" in text for text in times) else reached  # it names its own days
+    reached = 0.0 if any("-" in text or "+" in text for text in times) else reached  # the log names its own days
     events, era, toggles = list[Event](), 0, dict[float, list[Event]]()
     for place, record in written:
         event = reader.event(record, place, reached=events[-1].time if events else reached)
@@ -102,9 +105,9 @@ def _events(reader: EventReader, written: Written, reached: float) -> list[Event
             toggles[event.time].append(event)
         events.append(event.model_copy(update={"era": era}) if era else event)
         era += event.event == "clock"
-    if len(times) == len(events) > 1 and undated_seconds(times[0]) is not None:  # as a sheet that was sorted has it
+    if len(times) == len(events) > 1 and undated_seconds(times[0]) is not None:  # sorting puts a 1:05 PM first
         try:
-            require_no_afternoon(reader.times, times[0], events[0].time, FAR_BEFORE_WORK)
+            require_no_missing_pm(reader.times, times[0], events[0].time, FAR_BEFORE_WORK)
         except ValueError as error:
             raise InputError(f"{written[0][0]}: time: {error}") from None
     return events
@@ -119,11 +122,11 @@ def _without_a_torn_line(path: Path) -> str:
 
 
 def _rows(scenario: ScheduleScenario, given: Any) -> Written:
-    """A mapping says how to read a sheet, as for a scenario's tables."""
+    """Reads the records of a log that is a table. A dict says how to read it, as for a scenario's tables."""
     fields = given if isinstance(given, dict) else {"file" if isinstance(given, str | Path) else "rows": given}
     source = validate(SheetSource, Document(fields, "events"))
     columns = _Columns((*COLUMNS, *OPTIONAL_COLUMNS), source)
-    sought = Sought(columns.header_of, f"header with an {columns.name_title!r} column", MAX_EVENTS)
+    sought = SoughtTable(columns.header_of, f"header with an {columns.name_title!r} column", MAX_EVENTS)
     if isinstance(source.file, str | Path):
         table = open_table(Path(source.file), sought, source, usual="events")
     elif is_frame(source.rows) or isinstance(source.rows, list | tuple):
@@ -160,7 +163,7 @@ def _is_blank(value: Any) -> bool:
 
 
 def json_lines(text: str, origin: str, first: int = 1) -> Written:
-    """A line may also be one that the dispatcher reads, and the whole a list."""
+    """Parses JSON lines, or one JSON list, into records. A line may hold several `events`, as a dispatcher's does."""
     if text.lstrip().startswith("["):
         return [(f"{origin}, event {n}", each) for n, each in enumerate(_parsed(text, origin), 1)]
     records = []

@@ -1,4 +1,4 @@
-"""Which day a clock time without a date is on, where the fleet works through midnight."""
+"""Decides which day a clock time without a date is on, where the fleet works through midnight."""
 
 import math
 from collections.abc import Iterable
@@ -12,14 +12,17 @@ HALF_A_DAY = DAY // 2
 
 @dataclass(frozen=True)
 class WorkingHours:
-    """From the first start of a shift to the last end, in seconds since the first midnight."""
+    """The span from the first start of a shift to the last end, in seconds since the first midnight."""
 
     begins: float = 0
     ends: float = math.inf
 
     @classmethod
     def of(cls, shifts: Iterable[tuple[float, float]]) -> Self:
-        """A shift that is over half a day before a night shift begins may be part of that night, and has no say."""
+        """Returns the span of these shifts.
+
+        One that ends half a day or more before a night shift begins may be part of that night, and is ignored.
+        """
         hours = None
         for begins, ends in sorted(shift for shift in shifts if shift != (0, math.inf)):
             if hours is None or (ends > DAY > begins >= hours.ends + HALF_A_DAY):
@@ -28,7 +31,7 @@ class WorkingHours:
         return hours or cls()
 
     def day_of(self, time: float, is_closing: bool) -> int | None:
-        """0 for the first day and 1 for the next, or None where it could be either."""
+        """Returns 0 for the first day and 1 for the next, or None where it could be either."""
         if time >= min(self.begins, DAY):
             return 0
         lead, overrun = self.begins - time, time + DAY - self.ends

@@ -1,4 +1,4 @@
-"""A day that has been, as a scenario that hides what its log tells."""
+"""Merges a past day's scenario with its log, so that the day can be played again with its surprises hidden."""
 
 import re
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ MARK = re.compile(r"(?:^|[._ -])(?:events|log)$", re.IGNORECASE)
 
 
 def logs_in(folder: Path) -> dict[str, Path]:
-    """By the stem of their scenarios, which is empty for a file that is only called `events` or `log`."""
+    """Returns a folder's logs by the stem of their scenarios. That is empty for one called `events` or `log`."""
     logs: dict[str, Path] = {}
     for path in sorted(folder.iterdir()):
         suffix = path.suffix.lower()
@@ -32,6 +32,7 @@ def logs_in(folder: Path) -> dict[str, Path]:
 
 
 def with_its_log(scenario: Scenario, path: Path) -> ScheduleScenario:
+    """Returns the scenario with the added tasks and robots, the real durations and the outages of its log."""
     events = in_order(each for each in that_count(read_log(scenario, path)) if isinstance(each, Event))
     assert isinstance(scenario, ScheduleScenario)
     scenario = scenario.model_copy(update={"robots": (*scenario.robots, *_added_robots(scenario, events))})
@@ -91,7 +92,7 @@ def _tasks(scenario: ScheduleScenario, events: Sequence[Event], path: Path) -> l
 
 
 def _outages(robot: str, events: Sequence[Event]) -> list[tuple[float, float]]:
-    """One whose end the log does not tell lasts until its last event."""
+    """Returns a robot's outages. One whose end the log does not tell lasts until the log's last event."""
     spans: list[tuple[float, float]] = []
     is_out = False
     for event in (event for event in events if event.robot == robot and event.event in ("out", "back")):

@@ -1,4 +1,4 @@
-"""Plans, from and to their files."""
+"""Reads plans from JSON, CSV and workbooks, and writes them as JSON or CSV."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -55,7 +55,7 @@ def _validated(document: Document, kind: ProblemKind, scenario: Scenario) -> Pla
 
 
 def _with_starts_as_numbers(document: Document, scenario: Scenario) -> Document:
-    """A plan's JSON keeps numbers, but whoever edits a start may write a clock time."""
+    """Converts clock times in a plan's JSON. It keeps numbers, but whoever edits a start may write `9:30`."""
     routes = document.data.get("routes")
     for robot, route in routes.items() if isinstance(routes, dict) else ():
         for index, entry in enumerate(route if isinstance(route, list) else ()):
@@ -77,7 +77,7 @@ def _from_table(path: Path, table: Table, kind: ProblemKind, scenario: Scenario)
 
 
 def plan_sheet(plan: Plan, units: Units) -> tuple[Sequence[str], Sequence[Sequence[object]]]:
-    """The header and the rows."""
+    """Returns the header and the rows of a plan's sheet, with clock times if the scenario has them."""
     header = plan.sheet_header()
     if not (units.has_clock and set(TIMES) & set(header)):
         return header, plan.sheet_rows()

@@ -16,12 +16,12 @@ from muster.progress import notice
 
 TIMES = ("arrive", "start", "finish", "leave")
 EXACT = "exact"  # the column that has the numbers behind rounded clock times, which replanning needs
-# As a spreadsheet rewrites a date on saving, in the order of its own country.
+# This matches a date that a spreadsheet has rewritten on saving, in the order of its own country.
 LOCAL_DATE = re.compile(r"(\d{1,4})[./-] ?(\d{1,2})[./-] ?(\d{1,4})\.?,?\s+(.+)")
 
 
 def with_clock_times(cells: dict[str, Any], units: Units) -> list[object]:
-    """A row's cells, and last that of `EXACT`."""
+    """Returns a row's cells with clock times, followed by the cell of the column `EXACT`."""
     times = {column: cells[column] for column in TIMES if cells.get(column) is not None}
     exact = "|".join(str(times.get(column, "")) for column in TIMES) if times else None
     shown = {column: _shown(time, column, units) for column, time in times.items()}
@@ -34,7 +34,7 @@ def _shown(time: float, column: str, units: Units) -> str:
 
 
 def read_times(rows: Sequence[Row], reader: TimeReader) -> None:
-    """A time that has been edited no longer matches its exact value, and then counts as it is written."""
+    """Converts the rows' times to numbers. One that no longer matches its exact value counts as it is written."""
     texts = (row.cells[column] for row in rows for column in TIMES if column in row.cells)
     writers = [reader]
     if reader.units.zone and keeps_its_first_offset(texts):
@@ -47,7 +47,7 @@ def read_times(rows: Sequence[Row], reader: TimeReader) -> None:
 
 
 def _read_row(row: Row, reader: TimeReader, writers: Sequence[TimeReader]) -> list[str]:
-    """Gives the columns that have been edited."""
+    """Converts the times of one row, and returns the columns that have been edited."""
     exact = {column: float(text) for column, text in zip(TIMES, row.cells.pop(EXACT, "").split("|")) if is_bare(text)}
     edited = []
     for column in (column for column in TIMES if column in row.cells):
@@ -64,7 +64,7 @@ def _read_row(row: Row, reader: TimeReader, writers: Sequence[TimeReader]) -> li
 
 
 def _with_a_plain_date(text: str, near: float, units: Units) -> str:
-    """The time that the cell had before tells which number is the day, and which the month."""
+    """Rewrites a local date as year-month-day. The cell's exact time, `near`, tells the day from the month."""
     if not (match := LOCAL_DATE.fullmatch(text)) or not units.midnight:
         return text
     written, day = (
@@ -83,6 +83,7 @@ def _spellings(day: date) -> list[tuple[int, int, int]]:
 
 
 def _is_rounded(text: str, exact: float, column: str, writer: TimeReader) -> bool:
+    """Whether a cell's text is what Muster would have shown for the exact time."""
     units = writer.units
     if is_bare(text):
         return False

@@ -1,4 +1,4 @@
-"""A scenario's tables and matrices, where they are given as sheets, DataFrames or records."""
+"""Reads a scenario's tables and matrices, where they are given as sheets, DataFrames or records."""
 
 import re
 from collections.abc import Callable, Collection, Mapping
@@ -11,7 +11,7 @@ from muster.files.documents import Document
 from muster.files.errors import InputError, brief
 from muster.files.matrix import read_matrix
 from muster.files.schema import validate
-from muster.files.sheets import Row, SheetFile, Sought, column_name, open_table, table_of
+from muster.files.sheets import Row, SheetFile, SoughtTable, column_name, open_table, table_of
 from muster.problems.reading.drop_offs import read_signed_amounts
 from muster.problems.reading.job_sheet import JobSheet
 from muster.problems.reading.sheet_columns import AXES, SheetSource, Vocabulary
@@ -24,7 +24,7 @@ PLACE_FIELDS = ("name", "position", "note")
 
 
 def inline_sheets(document: Document, folder: Path, scenario_type: type[Scenario]) -> None:
-    """Replaces each by the entries that its rows stand for."""
+    """Replaces each sheet in a scenario's data by the entries or the matrix that it stands for."""
     data, fields, sheets = document.data, scenario_type.model_fields, {}
     for table in (table for table in TABLES if table in fields):
         names = PLACE_FIELDS if table == "places" else get_args(fields[table].annotation)[0].model_fields
@@ -97,7 +97,7 @@ def _are_records(entries: Collection[Any], vocabulary: Vocabulary) -> bool:
 def _read(document: Document, table: str, vocabulary: Vocabulary, folder: Path) -> list[Row]:
     source, place = vocabulary.source, f"{document.place((table,))}: {table}"
     advice = "" if source.columns else "; to map other headers, write {file: ..., columns: {name: Your header}}"
-    sought = Sought(vocabulary.header_of, f"header with a {vocabulary.name_title!r} column{advice}", MAX_TASKS)
+    sought = SoughtTable(vocabulary.header_of, f"header with a {vocabulary.name_title!r} column{advice}", MAX_TASKS)
     given, *more = [each for each in (source.file, source.rows) if each is not None] or [None]
     if isinstance(given, str | Path) and not more:
         opened = open_table(folder / given, sought, source, usual=table)
@@ -129,7 +129,7 @@ def _by_name(entries: list[dict[str, Any]], rows: list[Row]) -> dict[str, Any]:
 
 
 def _agreed_axes(document: Document, sheets: dict[str, list[Row]]) -> tuple[str, str]:
-    """The columns that places are in. Sheets with `lat` and `lon` settle `coordinates`, if it is not stated."""
+    """Returns the two columns of a position. Sheets with `lat` and `lon` set `coordinates`, if it is not stated."""
     users = {
         coordinates: row.place
         for rows in sheets.values()
@@ -150,7 +150,10 @@ def _agreed_axes(document: Document, sheets: dict[str, list[Row]]) -> tuple[str,
 
 
 def _speller(scenario: dict[str, Any]) -> Callable[[str], str]:
-    """Labels may differ in letter case from the names that they stand for, unless two names differ only so."""
+    """Returns a function that gives a matrix's label the letter case of the name that it stands for.
+
+    If two names differ only in case, labels stay as they are.
+    """
     tables = [table for name in TABLES if isinstance(table := scenario.get(name), list)]
     entries = [entry for table in tables for entry in table if isinstance(entry, dict)]
     names = {composed(str(entry[key])) for entry in entries for key in ("name", "kind") if entry.get(key)}

@@ -1,4 +1,4 @@
-"""Which field each column of a user's sheet stands for."""
+"""Works out which field each column of a user's sheet stands for."""
 
 import difflib
 import re
@@ -17,18 +17,30 @@ SYNONYMS = {"latitude": "lat", "longitude": "lon", "long": "lon", "lng": "lon"}
 SYNONYMS |= {f"end_{word}": f"end_{axis}" for word, axis in SYNONYMS.items()} | {"notes": "note"}
 # Several columns may fill each of these.
 LISTS = ("skills", "needs", "after", "robots", "allowed", "barred", "breaks", "outages", "windows", "shifts", "note")
-MAPPINGS = ("capacity", "pickup", "delivery", "durations", "uses", "battery")  # with columns such as `pickup:totes`
+MAPPINGS = ("capacity", "pickup", "delivery", "durations", "uses", "battery")  # fields with columns such as `uses:dock`
 SPANS = ("outages", "windows")
-# Common headers that only look like a misspelt field.
-EVERYDAY = ("account", "country", "county", "state", "states", "change", "street")
+# These headers are common, and only look like misspelt fields.
+COMMON_HEADERS = ("account", "country", "county", "state", "states", "change", "street")
 LIKENESS, LIKENESS_BEFORE_COLON = 0.8, 0.7
 BRACKETED = re.compile(r"(.+?)\s*[(\[\uff08]([^()\[\]]*)[)\]\uff09]", re.DOTALL)  # full-width brackets too
 
 
 class Mapped(Schema):
-    column: str
-    unit: str | None = None
-    values: dict[str, Any] | None = None  # what each text in the column stands for
+    """The column that gives a field, and how to read its cells."""
+
+    column: str = Field(
+        description="The column's header. Letter case does not matter, and a unit in brackets may be left out."
+    )
+    unit: str | None = Field(
+        default=None,
+        description="The unit of the column's bare numbers, such as `h`. A header such as `Speed (km/h)` says so by "
+        "itself. If the header's brackets hold no unit, write `unit: ''`.",
+    )
+    values: dict[str, Any] | None = Field(
+        default=None,
+        description="What each text in the column stands for, as in `{P1: 1000, Must: null}`. `null` means the "
+        "field's default, and a text that is not listed is an error.",
+    )
 
 
 def _as_column(given: Any) -> Any:
@@ -36,12 +48,18 @@ def _as_column(given: Any) -> Any:
 
 
 class MappedSpan(Schema):
-    """A break or an outage whose parts have columns of their own."""
+    """A break, an outage or a window whose parts have columns of their own."""
 
-    name: Name | None = None
-    from_: Annotated[Mapped, Field(alias="from"), BeforeValidator(_as_column)]
-    to: Annotated[Mapped, BeforeValidator(_as_column)] | None = None
-    duration: Annotated[Mapped, BeforeValidator(_as_column)] | None = None
+    name: Name | None = Field(
+        default=None, description="The name of the break. By default it is made of the words that its headers share."
+    )
+    from_: Annotated[Mapped, Field(alias="from", description="The column of its start."), BeforeValidator(_as_column)]
+    to: Annotated[Mapped, BeforeValidator(_as_column)] | None = Field(
+        default=None, description="The column of its end."
+    )
+    duration: Annotated[Mapped, BeforeValidator(_as_column)] | None = Field(
+        default=None, description="The column of a break's duration, beside `to` or in place of it."
+    )
 
     @model_validator(mode="after")
     def _check_end(self) -> Self:
@@ -65,32 +83,44 @@ MappedColumns = Annotated[list[Annotated[Mapped | MappedSpan, BeforeValidator(_a
 class SheetSource(SheetFile):
     """Where a table comes from: a `file`, or in Python the `rows` of a DataFrame or of records."""
 
-    rows: Any = None
-    columns: dict[str, MappedColumns] = Field(default_factory=dict)
-    defaults: dict[str, Any] = Field(default_factory=dict)  # for the rows that have no value of their own
+    rows: Any = Field(default=None, description="In Python, a DataFrame or a list of dicts, in place of a `file`.")
+    columns: dict[str, MappedColumns] = Field(
+        default_factory=dict,
+        description="The header that stands for each field, as in `name: Work order`; a header that is a field's name "
+        "needs no mapping. In place of a header you can give `{column: ..., unit: ..., values: ...}`, a list of "
+        "headers that fill one list or note, or `{from: ..., to: ...}` for a break, an outage or a window. Any other "
+        "column is kept in the entry's `note`.",
+    )
+    defaults: dict[str, Any] = Field(
+        default_factory=dict,
+        description="The value of a field for every row that has none of its own, as in `{speed: 50 km/h, position: "
+        "yard}`.",
+    )
 
 
 @dataclass(frozen=True)
 class Column:
-    name: str  # in the sheet's rows
+    """One column of a sheet, with the field that it gives."""
+
+    name: str  # its normalised header, which is the key of its cell in a row
     title: str
     field: str
     unit: str = ""
     values: dict[str, Any] | None = None
     is_mapped: bool = False
-    is_extra: bool = False  # it is no field, and is kept as a note
+    is_extra: bool = False  # whether it is no field, and is kept as a note
     span: str = ""  # the name of the break or outage that it is a part of
-    part: str = ""  # `release`, `deadline` or `duration`
+    part: str = ""  # its part of that span: `release`, `deadline` or `duration`
 
 
 def _parts(title: str) -> tuple[str, str]:
-    """`Speed (km/h)` as a name and a unit."""
+    """Splits a title such as `Speed (km/h)` into a name and a unit."""
     match = None if ":" in title.partition("(")[0].partition("[")[0] else BRACKETED.fullmatch(title)
     return (column_name(match[1]), match[2].strip()) if match else (column_name(title), "")
 
 
 def _matches(wanted: str, titles: list[str]) -> list[str]:
-    """A unit in brackets may be left out."""
+    """Returns the titles that match the wanted one, which may leave out a unit in brackets."""
     exact = [title for title in titles if column_name(title) == column_name(wanted)]
     return exact or [title for title in titles if _parts(title)[0] == column_name(wanted)]
 
@@ -99,8 +129,8 @@ def _matches(wanted: str, titles: list[str]) -> list[str]:
 class Vocabulary:
     """The columns that one table of a scenario can have."""
 
-    key: ClassVar[str] = "name"  # the column by which its header is known
-    fields: Collection[str]  # of its entries
+    key: ClassVar[str] = "name"  # the column by which the header is recognised
+    fields: Collection[str]  # the fields of the table's entries
     source: SheetSource = field(default_factory=SheetSource)
 
     @property
@@ -113,7 +143,7 @@ class Vocabulary:
         return [*self.fields, *axes, *(f"end_{axis}" for axis in axes if "end" in self.fields)]
 
     def field_for(self, name: str) -> str | None:
-        """A job's skills are its needs."""
+        """Returns the field that a column's name stands for, or None. A job's `skills` are its `needs`."""
         prefix, colon, skill = name.partition(":")
         if prefix in ("skill", "skills") or (prefix in ("need", "needs") and self.skill_field == "needs"):
             return self.skill_field and self.skill_field + colon + skill
@@ -132,7 +162,7 @@ class Vocabulary:
         return [*map(column_name, titles)] if is_header else None
 
     def columns(self, table: Table, place: str) -> list[Column]:
-        """`place` is that of the mapping."""
+        """Returns all columns of a table with their fields. `place` says where the mapping stands, for errors."""
         found = list(self._mapped(table, place))
         used, taken = {each.name for each in found}, {each.field for each in found} - {*LISTS}
         for name, title in zip(table.header, table.titles):
@@ -145,7 +175,7 @@ class Vocabulary:
         return found
 
     def defaults(self, place: str) -> dict[str, Any]:
-        """By field."""
+        """Returns the source's `defaults`, by field."""
         given = self.source.defaults.items()
         return {self._field_named(key, "`field: value`", place): value for key, value in given if value is not None}
 
@@ -177,13 +207,16 @@ class Vocabulary:
         return replace(column, is_extra=True)
 
     def _misspelt(self, name: str, taken: Collection[str]) -> str | None:
+        """Returns the field that a column's name seems to be a misspelling of, or None."""
         prefix, colon, _ = name.partition(":")
         if colon:
             words = ["skill", "skills", "need", "needs"] if self.skill_field else []
             words += [word for word in MAPPINGS if word in self.fields]
         else:
             words = [word for word in (*self.accepted, *SYNONYMS, "skills") if self.field_for(word)]
-            words = [word for word in words if self.field_for(word) not in (*taken, "note") and name not in EVERYDAY]
+            words = [
+                word for word in words if self.field_for(word) not in (*taken, "note") and name not in COMMON_HEADERS
+            ]
         near = difflib.get_close_matches(prefix, words, n=1, cutoff=LIKENESS_BEFORE_COLON if colon else LIKENESS)
         near += [word for word in words if sorted(word) == sorted(prefix)]  # with two letters swapped
         if not near:
@@ -203,7 +236,7 @@ def _found(mapped: Mapped, target: str, table: Table) -> Column:
 
 
 def _span_columns(span: MappedSpan, target: str, table: Table) -> list[Column]:
-    """Without a name, it is called by the words that its headers share."""
+    """Returns the columns of a span. One without a name is called by the words that its headers share."""
     parts = {"release": span.from_, "deadline": span.to, "duration": span.duration}
     columns = [replace(_found(each, target, table), part=part) for part, each in parts.items() if each]
     words = [re.split(r"[\s_]+", column.title) for column in columns]

@@ -1,4 +1,4 @@
-"""The robots, tasks or places that a sheet's rows stand for."""
+"""Turns a sheet's rows into the robots, tasks or places that they stand for."""
 
 import re
 from collections.abc import Mapping
@@ -13,7 +13,7 @@ from muster.problems.reading.sheet_columns import AXES, LISTS, MAPPINGS, Column
 from muster.problems.reading.totals import without_totals
 from muster.progress import notice
 
-OF_A_LOG = ("event", "task", "robot", "break", "depot", "id", "of", "goods", "charger", "resource")
+LOG_FIELDS = ("event", "task", "robot", "break", "depot", "id", "of", "goods", "charger", "resource")
 TEXT_FIELDS = (
     "name",
     "kind",
@@ -25,15 +25,15 @@ TEXT_FIELDS = (
     "same_team_as",
     "uses",
     *LISTS,
-    *OF_A_LOG,
+    *LOG_FIELDS,
 )
-LEVELS = ("charge", "battery:charge", "battery:reserve")  # of a battery, which may be shares of it
-# What a spreadsheet shows where a formula has failed.
+LEVELS = ("charge", "battery:charge", "battery:reserve")  # the fields that may be percentages of a battery
+# This matches what a spreadsheet shows where a formula has failed.
 FAILED_FORMULA = re.compile(r"#(N/A|NV|(DIV/0|NULL|NUM|REF|VALUE|SPILL|CALC|WERT|BEZUG)!|NAME\?)|Err:\d{3}")
 
 
 def rows_by_field(table: Table, columns: list[Column]) -> list[Row]:
-    """Each of the `LISTS` has a cell for each column that fills it."""
+    """Returns the rows with their cells by field. Each of the `LISTS` has one cell for each column that fills it."""
     written = table.named_rows(first_is_wanted=any(each.is_mapped and each.name == table.header[0] for each in columns))
     rows, formats = [Row(row.place, {}) for row in written], {}
     for column in columns:
@@ -61,7 +61,7 @@ def rows_by_field(table: Table, columns: list[Column]) -> list[Row]:
 
 
 def _key(column: Column) -> str:
-    """Of its cells in a row. A part of a span keeps its own, until the parts are joined."""
+    """Returns the key of a column's cell in a row. A part of a span has its own key until the parts are joined."""
     return column.title if column.part else column.field
 
 
@@ -93,7 +93,7 @@ def _enter(row: Row, column: Column, cell: Any) -> None:
 
 
 def _apply_unit(row: Row, column: Column, shown_unit: str) -> None:
-    """A unit that the cell itself shows comes before its header's."""
+    """Adds the column's unit to a cell. A unit that the cell itself shows takes precedence over the header's."""
     cell, field = row.cells[_key(column)], column.part or column.field.partition(":")[0]
     unit = shown_unit or column.unit
     try:
@@ -121,7 +121,7 @@ def _join_spans(row: Row, parts: list[Column]) -> None:
 
 
 def fill_in(rows: list[Row], defaults: Mapping[str, Any]) -> None:
-    """A place counts as one value, however it is written."""
+    """Fills in the defaults. A position counts as one value, whether it is a name or two coordinates."""
     for row in rows:
         own = set(map(_whole_field, row.cells))
         for field, value in defaults.items():
@@ -159,7 +159,7 @@ def entry_of(row: Row, axes: tuple[str, str]) -> dict[str, Any]:
 
 
 def _places(cells: dict[str, Any], axes: tuple[str, str], place: str) -> dict[str, Any]:
-    """Takes the coordinates out of the cells."""
+    """Removes the coordinates from the cells, and returns them as `position` and `end`."""
     points = {}
     for field, prefix in (("position", ""), ("end", "end_")):
         names = [prefix + axis for axis in axes]
@@ -174,7 +174,7 @@ def _places(cells: dict[str, Any], axes: tuple[str, str], place: str) -> dict[st
 
 
 def _add_part(entry: dict[str, Any], field: str, part: str, cell: Any) -> None:
-    """A column such as `pickup:totes` joins the others of its field. A plain `battery` is that one's capacity."""
+    """Merges a column such as `pickup:totes` into its field. A plain `battery` is the battery's capacity."""
 
     def as_parts(value: Any) -> dict[str, Any]:
         parts = {"battery": short_forms.battery, "uses": short_forms.counts}.get(field, short_forms.by_name)(value)

@@ -1,4 +1,4 @@
-"""Skills, amounts, lags, breaks, shifts and spans of time as they are written in one cell. A fault is a ValueError."""
+"""Parses skills, amounts, lags, breaks, shifts and spans that are written in one cell. Bad text raises ValueError."""
 
 import re
 from collections import Counter
@@ -7,22 +7,22 @@ from typing import Any
 from muster.files.errors import brief
 from muster.files.quantities import ends_of, is_bare
 
-SKILL_SEPARATOR = re.compile(r"[|;\n]|(?<!\d),|,(?!\d)")  # but no decimal comma
-# After the end of a span. A comma between digits is a decimal one, unless a clock time follows.
+SKILL_SEPARATOR = re.compile(r"[|;\n]|(?<!\d),|,(?!\d)")  # a comma between digits separates nothing
+# This matches after the end of a span. A comma between digits is a decimal one, unless a clock time follows.
 SPAN_SEPARATOR = re.compile(
     r"[|;\n]|(?:(?<=\d)|(?<=\d[dh])|(?<=[ap]m)|(?<=min))\s*(?:,(?!\d)|,(?=\d+[:-])|&|/|\band\b)", re.IGNORECASE
 )
 
 
 def items(cell: Any) -> list[Any]:
-    """A list stays as it is."""
+    """Splits a cell at each `|`. A list stays as it is."""
     if isinstance(cell, str):
         return [item.strip() for item in cell.split("|") if item.strip()]
     return list(cell) if isinstance(cell, list | tuple) else [cell]
 
 
 def spans(cell: Any) -> list[Any]:
-    """As `items`, for breaks and outages, which people also list with commas."""
+    """Splits a cell of breaks or outages, which people also separate by commas, `&`, `/` or `and`."""
     found = []
     for item in items(cell):
         found += items(SPAN_SEPARATOR.sub("|", item)) if isinstance(item, str) else [item]
@@ -42,7 +42,7 @@ def skills(cell: Any) -> list[tuple[str, Any]]:
 
 
 def by_name(cell: Any) -> Any:
-    """Reads `totes=2|boxes=1`. Whatever names nothing stays as it is."""
+    """Reads `totes=2|boxes=1`. A cell without `=` stays as it is."""
     if not isinstance(cell, str) or "=" not in cell:
         return cell
     parts = [item.partition("=") for item in SKILL_SEPARATOR.split(cell) if item.strip()]
@@ -53,7 +53,7 @@ def by_name(cell: Any) -> Any:
 
 
 def counts(cell: Any) -> Any:
-    """As `skills`, for resources."""
+    """Reads the resources in `dock|crane=2`. One without a number has 1."""
     return dict(skills(cell)) if isinstance(cell, str) else cell
 
 
@@ -78,7 +78,7 @@ def shifts(cell: Any) -> list[Any]:
 
 
 def windows(cell: Any) -> list[Any]:
-    """One window may stand without a list around it."""
+    """Reads spans of time. One window may stand without a list around it."""
     is_one = not isinstance(cell, str) and len(cell) == 2 and not any(map(_is_a_span, cell))
     return [cell] if is_one else outages(cell)
 
@@ -99,7 +99,7 @@ def lag(item: Any) -> Any:
 
 
 def breaks(cell: Any) -> list[Any]:
-    """The end of a span stands under `deadline`, until `close_span` has it as a number."""
+    """Reads a list of breaks. The end of a span is kept under `deadline` until `close_span` gets it as a number."""
     found, uses = spans(cell), Counter[str]()
     for index, item in enumerate(found):
         if isinstance(item, str):
@@ -128,7 +128,7 @@ def _break(item: str) -> dict[str, str]:
 
 
 def close_span(pause: dict[str, Any]) -> None:
-    """A break fills its span, unless it has a duration of its own."""
+    """Replaces a break's `deadline` by a `latest_start`. It fills its span, unless it has a duration of its own."""
     opens, closes = float(pause.get("release") or 0), float(pause.pop("deadline"))
     if closes < opens:
         raise ValueError("this break ends before it starts. Use 24 hours, and write the next day as in 00:15 +1d")

@@ -15,19 +15,19 @@ from muster.problems.reading.nights import WorkingHours
 from muster.problems.scenario import Scenario
 from muster.problems.units import Units
 
-# As in 0830 and 08.30. Nobody writes an amount so.
+# This matches clock times without a colon, such as 0830 and 08.30. Nobody writes an amount so.
 PADDED = re.compile(r"0\d{3}|0\d[.,]\d\d")
 
 
 @dataclass
 class TimeReader:
-    """Turns what people write into a number of the scenario's units. A fault is a ValueError."""
+    """Turns a time as people write it into a number of the scenario's units. Bad text raises ValueError."""
 
     units: Units
     takes_bare_times: bool = True
     hours: WorkingHours = field(default_factory=WorkingHours)
-    shifts: list[tuple[float, float]] = field(default_factory=list)  # in seconds since the first midnight
-    moved: list[str] = field(default_factory=list)  # the times that it took to be in the night after the first day
+    shifts: list[tuple[float, float]] = field(default_factory=list)  # the shifts, in seconds since the first midnight
+    moved: list[str] = field(default_factory=list)  # the texts that it has read as times of the next day
 
     @classmethod
     def of(cls, scenario: Scenario) -> Self:
@@ -37,7 +37,7 @@ class TimeReader:
         return cls(units, scenario._origin.takes_bare_times, working_hours(shifts, units), _in_seconds(shifts, units))
 
     def read(self, text: str, is_closing: bool = True) -> float:
-        """A number, a clock time, or the time since the start. A time by which something is over `is_closing`."""
+        """Reads a number, a clock time, or a duration since the start. `is_closing` marks an end, as a deadline is."""
         if is_bare(text):
             return self._bare(text)
         if (given := clock_time_in(text)) is None:
@@ -94,7 +94,7 @@ class TimeReader:
 
 
 def _likely_clock_time(text: str) -> str:
-    """For a message: what 830, 13.30, 11 or a spreadsheet's share of a day would be."""
+    """Returns, for a message, the clock time that 830, 13.30, 11 or a spreadsheet's share of a day would be."""
     if 0 < (number := float(text)) < 1 and not PADDED.fullmatch(text):
         return "{:02}:{:02}".format(*divmod(round(number * 1440), 60))
     match = re.fullmatch(r"([01]?\d|2[0-3])(?:\.?([0-5]\d))?", text.removesuffix(".0"))
@@ -102,7 +102,7 @@ def _likely_clock_time(text: str) -> str:
 
 
 def working_hours(shifts: list[tuple[float, float | None]], units: Units) -> WorkingHours:
-    """Takes each robot's start and end, in the scenario's units."""
+    """Returns the fleet's working hours, from the start and the end of each shift in the scenario's units."""
     return WorkingHours.of(_in_seconds(shifts, units))
 
 
@@ -112,7 +112,7 @@ def _in_seconds(shifts: list[tuple[float, float | None]], units: Units) -> list[
 
 
 def time_in(scenario: Scenario, given: Any, name: str) -> float | None:
-    """An argument that is a time, as a number."""
+    """Reads the argument `name`, which is a time, as a number in the scenario's units."""
     try:
         return None if given is None else TimeReader.of(scenario).read(str(as_cell(given)))
     except ValueError as error:
@@ -120,7 +120,7 @@ def time_in(scenario: Scenario, given: Any, name: str) -> float | None:
 
 
 def duration_in(scenario: Scenario, given: Any, name: str) -> float | None:
-    """An argument that is a duration, as a number."""
+    """Reads the argument `name`, which is a duration, as a number in the scenario's units."""
     try:
         return None if given is None else units_of(scenario).read_duration(str(as_cell(given)))
     except ValueError as error:

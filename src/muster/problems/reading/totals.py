@@ -1,4 +1,4 @@
-"""Rows that only add up the others."""
+"""Finds the rows of a sheet that only add up the others."""
 
 import math
 import re
@@ -36,7 +36,10 @@ def without_totals(rows: list[Row]) -> list[Row]:
 
 
 def _is_total(row: Row, above: list[Row]) -> bool:
-    """Total is also a chain of petrol stations, so a row with a place of its own is an entry."""
+    """Whether a row adds up those above.
+
+    Total is also a chain of petrol stations, so a row with a place of its own is an entry.
+    """
     summed, name = _summed_columns(row, above), row.cells["name"]
     if not any(summed.values()) or row.cells.keys() & PLACES - summed.keys():
         return False
@@ -48,7 +51,7 @@ def _is_total(row: Row, above: list[Row]) -> bool:
 
 
 def _summed_columns(row: Row, above: list[Row]) -> dict[str, float]:
-    """Those of a row's numbers that are the sums of their columns."""
+    """Returns those of a row's numbers that are the sums of the rows above, by column."""
     summed = {}
     for column, cell in row.cells.items():
         with suppress(ValueError, TypeError):

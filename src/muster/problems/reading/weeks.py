@@ -1,4 +1,4 @@
-"""Shifts that are written once for several `days`."""
+"""Expands the shifts that are written once for several `days`."""
 
 import re
 from datetime import timedelta
@@ -15,7 +15,10 @@ TIMES = ("available_from", "available_until", "release", "latest_start")
 
 
 def repeat_shifts(document: Document, units: Units) -> None:
-    """Their times are numbers by now. A break of the robot's own that falls in such a shift is repeated with it."""
+    """Repeats each shift on its `days`, with those of the robot's own breaks that fall in it.
+
+    Times must already be numbers.
+    """
     for number, robot in entries_of(document.data, "robots"):
         shifts = []
         for index, shift in entries_of(robot, "shifts"):
@@ -39,7 +42,7 @@ def _repeated(robot: dict[str, Any], shift: dict[str, Any], units: Units) -> lis
 
 
 def _later(entry: dict[str, Any], days: int, units: Units) -> dict[str, Any]:
-    """At the same times on the clock."""
+    """Moves the times of a shift or a break by some days, to the same times on the clock."""
 
     def moved(time: float) -> float:
         before = timedelta(seconds=time * float(units.seconds))
@@ -50,7 +53,7 @@ def _later(entry: dict[str, Any], days: int, units: Units) -> dict[str, Any]:
 
 
 def _days(given: Any, units: Units) -> list[int]:
-    """From the first, which is 0. Takes a count, or weekdays of the week that begins on the scenario's `date`."""
+    """Returns day numbers, counted from 0. It reads a count, or weekdays of the week that begins on the `date`."""
     if not units.time:
         raise ValueError("a day has no length here; write the shift in clock times, or state `time_unit`")
     text = " ".join(map(str, given)) if isinstance(given, list | tuple) else str(given)

@@ -1,4 +1,4 @@
-"""Finds the values in a scenario's data that are more than a number, or may be."""
+"""Finds the values in a scenario's data that may be written as clock times or with units."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,13 +22,13 @@ TIMES = (*OPENINGS, *CLOSINGS)
 DURATIONS = (*fields_in(Unit.DURATION), "battery")
 REACHES = fields_in(Unit.REACH)
 MEASURED = (*TIMES, *DURATIONS, *REACHES, "speed", "communication_range")
-# Each is read as the field that it is given here.
-OF_A_RADIO = dict.fromkeys(("range", "sensing"), "communication_range") | dict.fromkeys(
+# Each setting of a radio is read like the field that it maps to here.
+RADIO_FIELDS = dict.fromkeys(("range", "sensing"), "communication_range") | dict.fromkeys(
     ("delay", "blackout_steps"), "duration"
 )
 WITH_ENTRIES = ("robots", "tasks", "depots", "chargers", "parking", "shifts", "breaks", "after")
-BY_NAME = ("durations", "capacity", "pickup", "delivery")  # a value, or one for each robot or kind of goods
-LEVELS = ("capacity", "charge", "reserve")  # of a battery
+BY_NAME = ("durations", "capacity", "pickup", "delivery")  # fields that may have a value per robot or kind
+LEVELS = ("capacity", "charge", "reserve")  # the fields of a battery that may be written as times
 POINTS = ("position", "end")
 SHORT_FORMS = dict.fromkeys(BY_NAME, short_forms.by_name) | {
     "breaks": short_forms.breaks,
@@ -38,7 +38,7 @@ SHORT_FORMS = dict.fromkeys(BY_NAME, short_forms.by_name) | {
     "battery": short_forms.battery,
     "uses": short_forms.counts,
 }
-DEEPEST = 6  # of a list that can hold such a value
+MAX_NESTING = 6  # the deepest level at which a list can hold such a value
 
 
 class Hinted(str):
@@ -72,6 +72,7 @@ class Written:
 
 @contextmanager
 def blaming(document: Document, location: Location) -> Iterator[None]:
+    """Turns an error in the block into an `InputError` that points to this location."""
     try:
         yield
     except (ValueError, TypeError, OverflowError) as error:
@@ -79,7 +80,7 @@ def blaming(document: Document, location: Location) -> Iterator[None]:
 
 
 def entries_of(owner: Any, field: str) -> list[tuple[int, dict[str, Any]]]:
-    """With their indices. What is malformed is left for the validation to name."""
+    """Returns the entries under a field with their indices. Malformed ones are left for the validation to name."""
     listed = owner.get(field) if isinstance(owner, dict) else None
     return [
         (index, each) for index, each in enumerate(listed if isinstance(listed, list) else ()) if isinstance(each, dict)
@@ -87,7 +88,10 @@ def entries_of(owner: Any, field: str) -> list[tuple[int, dict[str, Any]]]:
 
 
 def written_in(document: Document, on_earth: bool) -> Iterator[Written]:
-    """Puts copies in the place of the lists and entries that it looks at, so that the caller's own stay as they are."""
+    """Yields the values to convert, and expands short forms on the way.
+
+    It replaces the lists and entries that it visits by copies, so that the caller's own stay as they are.
+    """
 
     def look(holder: Any, location: Location, field: str) -> Iterator[Written]:
         key, value = location[-1], holder[location[-1]]
@@ -99,11 +103,11 @@ def written_in(document: Document, on_earth: bool) -> Iterator[Written]:
         ):
             with blaming(document, location):
                 holder[key] = value = SHORT_FORMS[field](value)
-        if isinstance(value, dict) and field in (*WITH_ENTRIES, *BY_NAME, "battery") and len(location) <= DEEPEST:
+        if isinstance(value, dict) and field in (*WITH_ENTRIES, *BY_NAME, "battery") and len(location) <= MAX_NESTING:
             holder[key] = value = dict(value)
             for name in (name for name in value if field != "battery" or _is_a_level(name, value[name])):
                 yield from look(value, (*location, name), name if field in WITH_ENTRIES else field)
-        elif isinstance(value, list | tuple) and len(value) <= MAX_TASKS and len(location) < DEEPEST:
+        elif isinstance(value, list | tuple) and len(value) <= MAX_TASKS and len(location) < MAX_NESTING:
             holder[key] = value = list(value)
             for index in range(len(value)):
                 yield from look(value, (*location, index), field)
@@ -117,8 +121,8 @@ def written_in(document: Document, on_earth: bool) -> Iterator[Written]:
         yield from look(document.data, (name,), name)
     if isinstance(radio := document.data.get("radio"), dict):
         document.data["radio"] = radio = dict(radio)
-        for name in radio.keys() & OF_A_RADIO:
-            yield from look(radio, ("radio", name), OF_A_RADIO[name])
+        for name in radio.keys() & RADIO_FIELDS:
+            yield from look(radio, ("radio", name), RADIO_FIELDS[name])
     if isinstance(places := document.data.get("places"), dict):
         document.data["places"] = places = dict(places)
         for name in places:
@@ -126,12 +130,12 @@ def written_in(document: Document, on_earth: bool) -> Iterator[Written]:
 
 
 def _is_a_level(name: str, value: Any) -> bool:
-    """Of a battery, which may be a time. The battery itself reads a percentage."""
+    """Whether a battery's field is a level that may be written as a time. The battery itself reads a percentage."""
     return name in LEVELS and "%" not in str(value)
 
 
 def _text_to_read(value: Any, field: str) -> str:
-    """Empty for a plain number, unless it is a time: that may be a clock time without its colon."""
+    """Returns a value's text, or "" for a plain number. A time always counts, since it may lack its colon."""
     if isinstance(value, Hinted):
         return value
     if field in TIMES and value is not None and not isinstance(value, bool | dict | list | tuple):

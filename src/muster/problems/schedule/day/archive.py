@@ -1,4 +1,4 @@
-"""The tasks that a long day is done with, in a few bytes each. They come back when an event names them."""
+"""Stores the tasks that a long day is done with, in a few bytes each. They come back when an event names them."""
 
 from collections.abc import Container, Iterable, Iterator, Mapping
 from functools import lru_cache
@@ -12,29 +12,29 @@ from muster.problems.schedule.day.tracks import Interval
 from muster.problems.schedule.entries import ScheduleTask
 from muster.problems.schedule.visits import Visit
 
-MOST_LAPSED = 200  # tasks whose windows have closed, which stay at hand
-MOST_SET_ASIDE = 200
+MAX_LAPSED = 200  # how many tasks whose windows have closed stay in the state
+MAX_SET_ASIDE = 200  # how many refused events stay in the state
 
 
-_Work = tuple[float, float, tuple[str, ...], bool, bool]  # as a `TaskRecord` has it
+_Work = tuple[float, float, tuple[str, ...], bool, bool]  # the last five fields of a `TaskRecord`
 
 
 class _Filed(NamedTuple):
     time: float
-    task: str  # as JSON
+    task: str  # the task as JSON
     is_open: bool
     work: _Work | None
-    partners: tuple[str, ...]  # that were filed with it
-    earlier: "_Filed | None"
+    partners: tuple[str, ...]  # the tasks tied to it by a dependency, which are restored with it
+    earlier: "_Filed | None"  # the entry that this one replaced, for `rewind`
 
 
 class Archive:
-    """Filing a task makes no difference to what any later event does."""
+    """Holds the tasks and pauses that were taken out of the state. That changes nothing for any later event."""
 
     def __init__(self) -> None:
         self._tasks: dict[str, _Filed] = {}
-        self._names: list[str] = []  # in the order of filing
-        self._pauses: list[tuple[float, Pause]] = []  # with the times of their filing
+        self._names: list[str] = []  # the names of the tasks, in the order of filing
+        self._pauses: list[tuple[float, Pause]] = []  # each pause, with the time of its filing
 
     def is_done(self, name: str) -> bool:
         return name in self._tasks and self._tasks[name].work is not None
@@ -43,7 +43,7 @@ class Archive:
         return sum(filed.work is not None and name not in but_for for name, filed in self._tasks.items())
 
     def diary(self, most: int | None) -> Diary:
-        """Of all that it has, or only of so many of the last."""
+        """Returns the filed tasks and pauses: all of them, or only the last `most` of each."""
         first = -most if most else 0
         records = {name: _record_of(self._tasks[name][1:4]) for name in self._names[first:]}
         return Diary(records, [pause for _, pause in self._pauses[first:]])
@@ -58,7 +58,8 @@ class Archive:
                 self._tasks[name] = filed.earlier
 
     def file_away(self, day: DayState, time: float) -> None:
-        day.events, day.set_aside = [], day.set_aside[-MOST_SET_ASIDE:]
+        """Moves all that no longer matters at this time out of the state, and into the archive."""
+        day.events, day.set_aside = [], day.set_aside[-MAX_SET_ASIDE:]
         for robot, track in day.tracks.items():
             self._pauses += ((time, pause) for pause in pauses_among(robot, track.forget(), time))
         wanted = _still_wanted(day, time)
@@ -77,7 +78,7 @@ class Archive:
                 table.pop(name, None)
 
     def fetch(self, day: DayState, event: Event) -> None:
-        """All that an event is about."""
+        """Restores into the state all filed tasks that an event is about."""
         names = [event.task_name or "", *(event.goods or ())]
         names += _depended_on(event.task) if isinstance(event.task, ScheduleTask) else ()
         for name in names:
@@ -112,9 +113,9 @@ def _depended_on(task: ScheduleTask) -> list[str]:
 
 
 def _still_wanted(day: DayState, time: float) -> set[str]:
-    """The tasks that are in play, and those that these depend on. The two of a pair stay or go together."""
+    """Returns the tasks that are in play, and those that they depend on. A pickup goes with its delivery."""
     lapsed = lapsed_tasks(day, time)
-    wanted = {name for name in day.open if name not in lapsed} | {*[*lapsed][-MOST_LAPSED:]} | {*_named_by_robots(day)}
+    wanted = {name for name in day.open if name not in lapsed} | {*[*lapsed][-MAX_LAPSED:]} | {*_named_by_robots(day)}
     wanted |= {other for name in wanted if name in day.tasks for other in _depended_on(day.tasks[name])}
     wanted |= {name for name, task in day.tasks.items() if task.delivers in wanted}
     return wanted | {day.tasks[name].delivers or name for name in wanted if name in day.tasks}
@@ -129,7 +130,7 @@ def _named_by_robots(day: DayState) -> Iterator[str]:
 
 
 def lapsed_tasks(day: DayState, now: float, withheld: Mapping[str, str] = {}) -> dict[str, str]:
-    """The open tasks that can no longer be done, or are `withheld`, with the reasons. The last to lapse comes last."""
+    """Returns the open tasks that can no longer be done or are `withheld`, with reasons, in the order of lapsing."""
     closed = sorted((closes, name) for name, task in day.open.items() if is_late(now, closes := task.closes))
     if not (closed or withheld):
         return {}
@@ -143,16 +144,18 @@ def lapsed_tasks(day: DayState, now: float, withheld: Mapping[str, str] = {}) ->
         reasons[name] = f"it had to start by {day.units.exactly_at(closes)}, and nobody did"
         if tries := day.broken_off.get(name):
             reasons[name] += f" again after it was broken off, or nobody was home, at {day.units.at(tries[-1])}"
-        _take_along(day, [name], dependants, reasons)
+        _lose_dependants(day, [name], dependants, reasons)
     for name in (name for name in withheld if name in day.open):
         reasons[name] = withheld[name]
-        _take_along(day, [name], dependants, reasons)
+        _lose_dependants(day, [name], dependants, reasons)
     return reasons
 
 
-def _take_along(
+def _lose_dependants(
     day: DayState, names: list[str], dependants: dict[str, list[ScheduleTask]], reasons: dict[str, str]
 ) -> None:
+    """Adds to `reasons` the open tasks that cannot be done without these, directly or through others."""
+
     def lose(others: Iterable[str | None], why: str) -> None:
         for other in (each for each in others if each and each in day.open and each not in reasons):
             reasons[other] = why

@@ -1,4 +1,4 @@
-"""A day's records by time. Those of long ago are kept compressed, so that memory hardly grows with the day."""
+"""Stores a day's records in chapters by time. Old ones are compressed, so that memory hardly grows with the day."""
 
 import json
 import zlib
@@ -13,12 +13,12 @@ from muster.problems.schedule.day.state import DayState
 
 @dataclass
 class Chapter:
-    """The records from `since` until the next chapter, each in the order of its coming."""
+    """The records from `since` until the next chapter. Those of one moment are in the order of their arrival."""
 
     since: float
     _records: list[Record] | None = field(default_factory=list)
-    _packed: bytes = b""  # the same, unless they have changed since
-    state: DayState | None = None  # before the first of them, where that is kept
+    _packed: bytes = b""  # the compressed records; empty if they have changed since they were packed
+    state: DayState | None = None  # the checkpoint before the first record, if one is kept
 
     @property
     def records(self) -> list[Record]:
@@ -29,7 +29,7 @@ class Chapter:
         return self._records
 
     def peek(self) -> list[Record]:
-        """Its records, without keeping them unpacked."""
+        """Returns the records without keeping them unpacked."""
         records = self.records
         if self._packed:
             self.pack()
@@ -40,7 +40,7 @@ class Chapter:
         self._packed = b""
 
     def remove(self, record: Record) -> None:
-        """The last that is equal to it."""
+        """Removes the last record that is equal to this one."""
         records = self.records
         del records[
             next(n for n in reversed(range(len(records))) if records[n] is record or _text(records[n]) == _text(record))
@@ -53,7 +53,7 @@ class Chapter:
             self._records = None
 
     def cut(self, size: int) -> list["Chapter"]:
-        """Keeps about so many of its records, and gives chapters with the rest. A moment is never cut."""
+        """Keeps about `size` records, and returns new chapters with the rest. Those of one moment stay together."""
         if self._records is None or len(self._records) < 2 * size:
             return []
         parts = [Chapter(self.since)]
@@ -75,7 +75,7 @@ def _unpacked(mark: str, text: str) -> Record:
 
 
 class IdIndex:
-    """The times at which events with an `id` may be, in 16 bytes for each."""
+    """A hash index from an event's `id` to the times at which it may be. It takes 16 bytes for each event."""
 
     BUCKETS = 4096
 

@@ -1,4 +1,4 @@
-"""Which events and orders count, after `undo` and after corrections of the clock."""
+"""Decides which events and orders count, after `undo` and after corrections of the clock."""
 
 import math
 from collections.abc import Iterable
@@ -10,10 +10,11 @@ Record = Event | Order
 
 
 class Corrections:
-    """A `clock` event ends an era.
+    """The `undo` and `clock` events of a day. Each `clock` event ends an era, and each record belongs to one.
 
-    One with `until` sets the clock back from then to its `time`, which voids whatever came with a later time. One
-    without says that the last such was itself the mistake: it voids that era, and what that had voided counts again.
+    A `clock` event with `until` sets the clock back from then to its `time`, which voids the earlier records that have
+    a later time. One without `until` says that the last setting back was itself the mistake: it voids the era since
+    then, and the records that were voided count again.
     """
 
     def __init__(self, records: Iterable[Record] = ()) -> None:
@@ -33,19 +34,19 @@ class Corrections:
         return record.era < len(self._limits) and record.time > self._limits[record.era]
 
     def _latest_times(self) -> list[float]:
-        """Of what counts from each era that is over."""
+        """Returns, for each era that is over, the latest time at which its records still count."""
         limits: list[float] = []
         limit, is_withdrawn = math.inf, False
         for number, clock in reversed([*enumerate(self.clocks)]):
             if clock.until is not None and not is_withdrawn:
                 limit = min(limit, clock.time)
-            # Unless a later line has gone back to that time again.
+            # The setting back is withdrawn, unless a later line has gone back to that time again.
             is_withdrawn = clock.until is None and limit > (clock.time + self.clocks[number - 1].time) / 2
             limits.append(-math.inf if is_withdrawn else limit)
         return limits[::-1]
 
     def _undone_ids(self) -> set[str]:
-        """An `undo` may itself be undone."""
+        """Returns the ids of the events that are undone. An `undo` may itself be undone."""
         undos = [each for each in self.events if each.event == "undo" and not self.is_void(each)]
         undone: set[str] = set()
         for _ in undos:
@@ -56,7 +57,7 @@ class Corrections:
 
 
 def that_count(records: Iterable[Record]) -> list[Record]:
-    """Without the corrections themselves."""
+    """Returns the records that count, without the corrections themselves."""
     records = list(records)
     corrections = Corrections(records)
     kept = (each for each in records if corrections.counts(each))

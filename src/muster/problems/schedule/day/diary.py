@@ -14,13 +14,15 @@ class TaskRecord(NamedTuple):
     task: ScheduleTask
     progress: Progress
     start: float | None = None
-    finish: float | None = None  # as it is expected, while the task is under way
+    finish: float | None = None  # the expected finish, while the task is under way
     team: tuple[str, ...] = ()
-    is_end_guessed: bool = False  # nobody has reported it
+    is_end_guessed: bool = False  # whether the finish was inferred, not reported
     is_start_guessed: bool = False
 
 
 class Pause(NamedTuple):
+    """A time that a robot has spent on anything but a task that is done or under way."""
+
     robot: str
     sort: str  # break, charge, depot, out or abandoned
     name: str
@@ -41,7 +43,7 @@ class Diary(NamedTuple):
 
 
 def diary_of(day: DayState, now: float, filed: Diary | None = None) -> Diary:
-    """A live day's state lacks what has been `filed` away."""
+    """Returns the tasks and pauses so far. Pass the archive's as `filed`, since a live day's state lacks them."""
     earlier = filed or Diary({}, [])
     records = {name: record_of(day, name, now) for name in day.tasks if name not in day.gone or name in day.work}
     pauses = [
@@ -62,7 +64,7 @@ def record_of(day: DayState, name: str, now: float) -> TaskRecord:
 
 
 def guesses_of(work: Interval) -> tuple[bool, bool]:
-    """Whether its end is only a guess, and whether its start is."""
+    """Returns whether the work's end is only a guess, and whether its start is."""
     return bool(work.ended_by and work.ended_by.inferred), work.cause.inferred or work.cause.event != "started"
 
 

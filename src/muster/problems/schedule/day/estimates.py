@@ -4,12 +4,12 @@ import math
 from typing import NamedTuple
 
 FADING = 0.95  # the weight that earlier samples keep at each new one
-FEWEST_PACES = 3  # samples, before they are believed
-PLAUSIBLE_RATIOS = (0.5, 2.0)  # a sample beyond these is a jump of the gauge or a hold-up, and no habit
+MIN_PACE_SAMPLES = 3  # the number of samples before a measured pace is used
+PLAUSIBLE_RATIOS = (0.5, 2.0)  # a sample outside this range is a jump of the gauge or a hold-up, and is ignored
 
 
 class Ratio(NamedTuple):
-    """Of what was measured to what was stated. It is 1 until there are samples."""
+    """A fading, weighted mean of the ratio of measured to stated values. It is 1 until there are samples."""
 
     samples: int = 0
     weight: float = 0.0
@@ -29,7 +29,7 @@ class Ratio(NamedTuple):
 
     @property
     def mean(self) -> float:
-        """Rounded, so that a robot which is as it was described has exactly 1."""
+        """The mean ratio. It is rounded, so that a robot which behaves as described has exactly 1."""
         return round(self.total / self.weight, 3) if self.weight else 1.0
 
     @property
@@ -38,30 +38,31 @@ class Ratio(NamedTuple):
         return round(math.sqrt(max(variance, 0)), 3)
 
 
-class Gauged(NamedTuple):
+class BatteryReading(NamedTuple):
     """A reading of a battery, which a later one is compared with."""
 
     time: float
     level: float
-    spent: float  # by the scenario's figures, since the day began
-    spell: tuple[int, float]  # the number of its calls and the start of its shift; the battery is filled between spells
+    spent: float  # the charge used since the day began, by the scenario's figures
+    cycle: tuple[int, float]  # its count of calls and its shift's start; equal if it has not charged since
 
 
 class Calibration(NamedTuple):
-    """Of one robot, from its readings."""
+    """What the readings of one robot have shown of it."""
 
-    drain: Ratio = Ratio()
-    paces: Ratio = Ratio()  # of the time that its ways take
-    gauged: Gauged | None = None
+    drain: Ratio = Ratio()  # measured over stated use of the battery
+    paces: Ratio = Ratio()  # measured over stated travel time
+    gauged: BatteryReading | None = None  # the reading that the next one is compared with
     sighted_at: float | None = None  # the time of its last reading of a position
 
     @property
     def pace(self) -> float:
-        return self.paces.mean if self.paces.samples >= FEWEST_PACES else 1.0
+        """The factor on the robot's stated travel times."""
+        return self.paces.mean if self.paces.samples >= MIN_PACE_SAMPLES else 1.0
 
 
 class Trends(NamedTuple):
-    """Of the whole day."""
+    """What the day has shown of all robots and tasks together."""
 
-    durations: Ratio = Ratio()
-    surprises: int = 0  # tasks that have come in, and outages
+    durations: Ratio = Ratio()  # measured over stated duration of tasks
+    surprises: int = 0  # the number of added tasks and outages

@@ -1,4 +1,4 @@
-"""A day's history, as the entries of routes."""
+"""Turns what has happened in a day into the entries of routes."""
 
 from collections.abc import Iterable
 
@@ -11,7 +11,10 @@ from muster.problems.schedule.visits import CALLS, Entry, Rest, Visit
 
 
 def history_of(day: DayState, now: float, old: SchedulePlan) -> dict[str, list[Entry]]:
-    """Without the work that was abandoned. A visit that began as the old plan had it keeps that plan's way there."""
+    """Returns each robot's route so far, without the work that was abandoned.
+
+    A visit that began when the old plan had it keeps that plan's times for the way there.
+    """
     history = {}
     for name, track in day.tracks.items():
         planned = {each.task: each for each in old.routes.get(name, ()) if isinstance(each, Visit)}
@@ -34,7 +37,7 @@ def _entry_of(pause: Interval, robot: str, now: float) -> Entry:
 
 
 def places_of(day: DayState) -> dict[str, Position]:
-    """Of the tasks that robots have been to, in case the scenario loses them."""
+    """Returns the positions of the tasks that robots have been to, in case they are deleted from the scenario."""
     names = dict.fromkeys(str(work.cause.task) for track in day.tracks.values() for work in track.tasks)
     return places_in(day.tasks[name] for name in names)
 

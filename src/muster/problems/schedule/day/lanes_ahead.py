@@ -14,9 +14,10 @@ from muster.problems.schedule.lanes.layout import Stay
 def nodes_ahead(
     atlas: Atlas, robot: ScheduleRobot, path: Sequence[Stay], track: Track, goal: str | None, start: float
 ) -> list[tuple[str, float]]:
-    """Each with the time at which it was to set off for it, up to its `goal` at the planned `start` of its stop there.
+    """Returns the nodes ahead, each with the time at which the robot was to set off for it.
 
-    A robot that has left its path takes the quickest way.
+    They end where the path is at `goal` at the planned `start` of the stop there. A robot that has left its path takes
+    the quickest way.
     """
     assert atlas.layout
     here, goals = atlas.layout.nodes_at(track.place.label), atlas.layout.nodes_at(goal) if goal else ()

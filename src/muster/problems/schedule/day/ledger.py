@@ -18,12 +18,12 @@ from muster.problems.schedule.day.reports import Reports
 from muster.problems.schedule.day.state import DayState, Premature, SetAside
 
 CHAPTER_SIZE = 50
-AT_HAND = 8  # chapters, which stay unpacked and keep their checkpoints. Beyond them, checkpoints thin out.
+RECENT_CHAPTERS = 8  # how many recent chapters stay unpacked and keep their checkpoints; older checkpoints thin out
 
 
 class Ledger:
     def __init__(self, morning: DayState, is_live: bool, chapter_size: int | None = None) -> None:
-        """With a `chapter_size`, its states lack the history that has no say in what follows."""
+        """With a `chapter_size`, the history that cannot affect later events moves from states to the archive."""
         self._is_live, self._chapter_size = is_live, chapter_size
         self._chapters = [Chapter(0.0, state=morning)]
         self.archive, self._ids = Archive(), IdIndex()
@@ -37,7 +37,7 @@ class Ledger:
             self._revise(record, [*self.corrections.events, record])
 
     def remove(self, records: Iterable[Record]) -> None:
-        """As if they had never come."""
+        """Removes these records, as if they had never come."""
         for record in records:
             self._chapter_at(record.time).remove(record)
             self._revise(record, [each for each in self.corrections.events if each is not record])
@@ -46,33 +46,36 @@ class Ledger:
         return [each for each in self._events_in(self._chapter_at(time)) if each.time == time]
 
     def events_after(self, time: float) -> Iterator[Event]:
-        """The reports that count."""
+        """Yields the reported events after this time that count."""
         for chapter in self._chapters[self._index_at(time) :]:
             later = (each for each in self._events_in(chapter) if each.time > time and not each.inferred)
             yield from (each for each in later if each.event != "clock" and self.corrections.counts(each))
 
     def all_events(self) -> Iterator[Event]:
-        """With those that have been undone."""
+        """Yields all events that are not void, with those that have been undone."""
         return (event for chapter in self._chapters for event in self._events_in(chapter))
 
     def named(self, name: str) -> Event | None:
-        """The event with this `id`, also if it has been undone."""
+        """Returns the event with this `id`, even if it has been undone."""
         return next(
             (each for time in self._ids.times_of(name) for each in self.events_at(time) if each.id == name), None
         )
 
     def has_begun(self, day: DayState, task: str) -> bool:
-        """Takes the state that was last asked for, which may lack a task that is long done."""
+        """Whether a task has begun. `day` is the state last asked for, which may lack a task that is long done."""
         return task in day.work or (task not in day.tasks and self.archive.is_done(task))
 
     def state_at(self, now: float) -> DayState:
-        """It is the caller's own. Reports that cannot be true are in its `set_aside`."""
+        """Returns the state at `now`, with the robots moved on by their orders.
+
+        The caller may change it. Reports that cannot be true are in its `set_aside`.
+        """
         day = self.settled_at(now)
         Reports(day, self._is_live).catch_up(now)
         return day
 
     def settled_at(self, now: float) -> DayState:
-        """With each robot as it was at its last report."""
+        """Returns the state after all records until `now`, with each robot as it was at its last report."""
         chapters = self._chapters
         first = next(n for n in range(self._index_at(now), -1, -1) if chapters[n].state)
         self._drop_checkpoints_after(chapters[first].since)
@@ -93,10 +96,10 @@ class Ledger:
         chapters = self._chapters
         self.archive.file_away(day, chapters[number].since)
         chapters[number].state = day.copy()
-        age = AT_HAND
-        while age < number:  # of those between two such ages, one checkpoint in `2 * age / AT_HAND` stays
+        age = RECENT_CHAPTERS
+        while age < number:  # each time that the age doubles, half of the checkpoints are dropped
             chapters[number - age].pack()
-            if (number - age) % (2 * age // AT_HAND * 2):
+            if (number - age) % (2 * age // RECENT_CHAPTERS * 2):
                 chapters[number - age].state = None
             age *= 2
 
@@ -115,7 +118,10 @@ class Ledger:
                 reports.give(order)
 
     def _in_order(self, events: list[Event]) -> list[Event]:
-        """Without repeats. The order of a live fleet's messages has no say, but for tasks that take no time."""
+        """Sorts the events of one moment, and drops repeats.
+
+        The order in which a live fleet's messages arrived does not matter, except for tasks that take no time.
+        """
         if len(events) < 2:
             return events
         once: dict[tuple[bool, object], Event] = {}
@@ -130,7 +136,7 @@ class Ledger:
         )
 
     def _take(self, reports: Reports, events: list[Event]) -> None:
-        """Of one moment. An event whose cause is among the others comes after that."""
+        """Applies the events of one moment. One whose cause is among the others is tried again after those."""
         refused: list[SetAside] = []
         events.sort(key=lambda event: not _ends_an_earlier_call(reports.day, event))
         while events:
@@ -147,7 +153,10 @@ class Ledger:
         reports.day.set_aside += refused
 
     def _revise(self, record: Record, corrections: Iterable[Record]) -> None:
-        """Drops the checkpoints that a record would have had a say in. Takes the corrections that hold if it is one."""
+        """Drops the checkpoints that adding or removing a record makes stale.
+
+        If the record is a correction, `corrections` are those that hold afterwards.
+        """
         since = record.time
         if isinstance(record, Event) and record.event in CORRECTIONS:
             before, self.corrections = self.corrections, Corrections(corrections)
@@ -171,7 +180,7 @@ class Ledger:
 
 
 def _ends_an_earlier_call(day: DayState, event: Event) -> bool:
-    """It then comes before a `started` of the same moment, which begins another."""
+    """Whether the event ends a reported call. It then comes before a `started` of its moment, which begins another."""
     track = day.tracks.get(event.team[0]) if event.event == "finished" and event.subject else None
     return bool(track and track.call and track.call.cause.subject == event.subject and not track.call.cause.inferred)
 

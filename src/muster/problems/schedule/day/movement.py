@@ -21,7 +21,7 @@ from muster.problems.schedule.rules.loads import Amounts, total
 from muster.problems.schedule.travel import Place
 from muster.problems.schedule.visits import CALLS, Call, Entry, Reload, Rest, Visit
 
-HASTE_ALLOWED = 1.25  # times its speed, that a guess may ask of a robot in order to fit the next report
+MAX_SPEED_UP = 1.25  # the factor on its speed that a guess may ask of a robot in order to fit the next report
 NO_ORDER = Order(time=0, robot="nobody", route=(), played=True)
 
 
@@ -30,16 +30,18 @@ class Sighting(NamedTuple):
 
     place: Place
     time: float
-    call: tuple[str, str] | None = None  # the one that it reports
+    call: tuple[str, str] | None = None  # the call at a station that it reports, if any
 
 
 class Heading(NamedTuple):
+    """Where a robot is going."""
+
     goal: Place
-    leaves: float  # at the soonest
+    leaves: float  # the earliest time at which it sets off
 
 
 class Mover:
-    """Of one robot. It stops short of a `sighting`, since the report itself moves the robot there."""
+    """Moves one robot by its orders. It stops short of a `sighting`, since the report itself moves it there."""
 
     def __init__(self, day: DayState, name: str, sighting: Sighting | None = None) -> None:
         self.day, self.name, self.sighting = day, name, sighting
@@ -56,11 +58,11 @@ class Mover:
 
     @property
     def _is_on_live_lanes(self) -> bool:
-        """Traffic may hold it up anywhere, so it is only where it has been seen."""
+        """Whether it is dispatched on a layout. Traffic may hold it up anywhere, so only reports move it."""
         return self.day.atlas.layout is not None and self.order.is_live
 
     def advance(self, now: float) -> None:
-        """Through its orders until then."""
+        """Lets the robot follow its orders, one after another, until `now`."""
         track = self.track
         while track.robot and len(track.orders) > 1 and track.orders[1].time < now:
             self.follow_first_order()
@@ -90,7 +92,7 @@ class Mover:
                 return
 
     def _entries(self) -> list[Entry]:
-        """What it has yet to do by its order."""
+        """Returns what the robot has yet to do by its order."""
         order = self.order
         if not order.is_live:
             return [*left_to_do(self.day, self.track, order.route or (), order.time)]
@@ -101,7 +103,7 @@ class Mover:
         return [(Rest if stop.break_ else CALLS[sort])(name=name, start=stop.start, finish=stop.finish)]
 
     def _next_stop(self) -> Entry | None:
-        """In its present shift."""
+        """Returns the robot's next task or call, unless that is in a later shift."""
         stop = next((each for each in self._entries() if not isinstance(each, Rest)), None)
         is_later = stop and any((stop.start or 0) >= shift.available_from for shift in self.track.later_shifts[:1])
         return None if is_later else stop
@@ -121,7 +123,7 @@ class Mover:
         return Heading(end, 0.0) if end and order is not NO_ORDER else None
 
     def _heading_home(self) -> Heading | None:
-        """From wherever it has waited for work that nobody reported."""
+        """Returns the way home from wherever the robot has waited for work that nobody reported."""
         end = self.day.atlas.trip(self.robot)[1]
         if end is None:
             return None
@@ -135,7 +137,7 @@ class Mover:
         return max(floor, track.since, track.free_since, self.robot.available_from, self.order.time)
 
     def arrival_at(self, site: Place) -> float:
-        """If it goes straight there, as soon as its order lets it."""
+        """Returns when the robot would reach a site if it went straight there, as soon as its order lets it."""
         heading = self.heading()
         return self._arrival(self._leaves(heading.leaves if heading else 0.0), site)
 
@@ -149,6 +151,7 @@ class Mover:
         return sorted((max(each.start, time), each.until) for each in self.track.breaks.values() if each.until > time)
 
     def _go_on(self, heading: Heading | None, now: float, must_stop: bool) -> None:
+        """Moves the robot toward its goal, as far as it gets by `now`."""
         track, atlas = self.track, self.day.atlas
         if track.work or track.call or track.back_at > now or self._is_on_live_lanes:
             return
@@ -175,7 +178,7 @@ class Mover:
             self._put(Place("", atlas.between(track.place.point, heading.goal.point, moved / length)), now)
 
     def _drive_on(self, heading: Heading | None, now: float) -> None:
-        """From node to node, and never sooner than its path has it. It finishes the lane that it is on."""
+        """Moves the robot from node to node, never sooner than its path has it. It finishes the lane it is on."""
         atlas, stop = self.day.atlas, self._next_stop()
         goal, start = heading and heading.goal.label, (stop.start or 0.0) if stop else math.inf
         for node, floor in nodes_ahead(atlas, self.robot, self.order.path, self.track, goal, start):
@@ -187,21 +190,22 @@ class Mover:
                 return
 
     def _put(self, place: Place, time: float) -> None:
+        """Infers that the robot was at a place, unless it could not reach its sighting from there in time."""
         sighting = self.sighting
-        if not sighting or time + self._time_between(place, sighting.place) / HASTE_ALLOWED <= sighting.time:
+        if not sighting or time + self._time_between(place, sighting.place) / MAX_SPEED_UP <= sighting.time:
             self._infer(time, "at", position=self.day.atlas.position_of(self.robot, place))
 
     def _infer(self, time: float, event: str, **fields: object) -> None:
         apply(self.day, inferred(time, event, robot=self.name, **fields))
 
     def load_up(self, time: float) -> None:
-        """For its deliveries, as it sets off from its start or a depot."""
+        """Infers the stock that the robot loads for its deliveries, as it sets off from its start or a depot."""
         if self.day.has_deliveries and self.robot.capacity and self.track.cargo.stock is None:
             told = self.order.next
             self._infer(time, "at", stock=(told and told.stock) or self._planned_stock())
 
     def _planned_stock(self) -> Amounts:
-        """Until its next depot, or the end of its shift."""
+        """Returns what the robot is to deliver until its next depot, or the end of its shift."""
         day, shares = self.day, []
         for entry in self._entries():
             if isinstance(entry, Reload) or any(
@@ -214,7 +218,7 @@ class Mover:
         return total(shares)
 
     def _make_calls(self, now: float) -> None:
-        """Those before its next task, as far as it has had the time and a plug for them."""
+        """Infers the calls before the robot's next task, as far as it has had the time and a plug for them."""
         track = self.track
         for _ in range(2 + len(self.order.route or ()) if self.day.stations else 0):
             if track.work or track.back_at > now:
@@ -226,12 +230,13 @@ class Mover:
                 return
 
     def _latest_departure(self, site: Place) -> float:
-        """In order to be where it is sighted."""
+        """Returns the latest time at which the robot can leave a site and still be where it is sighted."""
         if self.sighting is None or self.day.is_near(self.track, site, self.sighting.place):
             return math.inf
         return self.sighting.time - self._time_between(site, self.sighting.place)
 
     def _begin_call(self, planned: Call, now: float) -> bool:
+        """Infers the start of a planned call if it can have begun before `now`, and returns whether it has."""
         if self.sighting and self.sighting.call == planned.key:
             return False
         station = self.day.stations[planned.key]
@@ -255,7 +260,7 @@ class Mover:
         return True
 
     def _end_call(self, call: Interval, now: float) -> bool:
-        """Says whether it has ended."""
+        """Infers the end of a call if it is over by `now`, and returns whether it is."""
         if self.sighting and self.sighting.call == call.cause.subject:
             return False
         station = self.day.station_of(call)
@@ -271,7 +276,11 @@ class Mover:
         return True
 
     def _planned_end(self, call: Interval) -> float:
-        """A robot unplugs at the `leave` of its next stop. Any other call that was reported lasts until its report."""
+        """Returns when a call should end.
+
+        A dispatched robot unplugs at the `leave` of its next stop, and any other call that was reported lasts until its
+        end is reported.
+        """
         station, told = self.day.station_of(call), self.order.next
         if not (self.order.is_live and isinstance(station, Charger) and station.rate):
             return call.until if call.cause.inferred else math.inf
@@ -282,9 +291,9 @@ class Mover:
         return max(told.leave, self.order.time)
 
     def _take_breaks(self, now: float) -> None:
-        """Those that were planned by now, if it had the time for them.
+        """Infers the breaks that were planned before `now`, if the robot had the time for them.
 
-        One whose window has closed is taken to have been had, unless the robot's readings would have shown that.
+        One whose window has closed is assumed to have been taken, unless the robot's readings would have shown that.
         """
         track, robot = self.track, self.robot
         untaken = [pause for pause in robot.breaks if pause.name not in track.breaks]
@@ -305,7 +314,7 @@ class Mover:
 
 
 def _idle_from(track: Track, time: float, pause: Break) -> float:
-    """The first time from then on at which nothing else that it is known to have done is in the way of a break."""
+    """Returns the first time, from `time` on, at which a break fits between the robot's known activities."""
     others = [(each.start, each.until) for each in (*track.breaks.values(), *track.recent_calls, *track.outages[-1:])]
     others += [(work.start, work.until if work.ended_by else math.inf) for work in track.recent_tasks]
     if track.tasks_begun > len(track.recent_tasks):
@@ -317,7 +326,7 @@ def _idle_from(track: Track, time: float, pause: Break) -> float:
 
 
 def ordered_team(day: DayState, task: str) -> tuple[str, ...]:
-    """The robots whose last orders have a task."""
+    """Returns the robots whose last orders have this task."""
     team: list[str] = []
     for name, order in ((name, track.orders[-1]) for name, track in day.tracks.items() if track.orders):
         if order.next and order.next.task == task:

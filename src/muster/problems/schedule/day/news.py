@@ -1,4 +1,4 @@
-"""Events in the words of a dispatcher."""
+"""Puts events into words for people."""
 
 from muster.problems.itinerary import describe_place
 from muster.problems.schedule.day.events import Event
@@ -6,7 +6,7 @@ from muster.problems.units import Units
 
 
 def in_words(event: Event, units: Units) -> str:
-    """Without its time."""
+    """Describes an event, without its time."""
     who = ", ".join(event.crew)
     until = "" if event.until is None else f" until {units.at(event.until)}"
     subject = event.task_name or (f"{event.equipment[0]} {event.equipment[1]}" if event.equipment else event.robot_name)
@@ -31,6 +31,6 @@ def in_words(event: Event, units: Units) -> str:
 
 
 def is_a_surprise(event: Event) -> bool:
-    """Whether it is more than work that goes its way."""
+    """Whether a reported event is more than routine, as an overrun, an outage or a new task is."""
     is_an_overrun = event.event == "started" and event.task is not None and event.until is not None
     return not event.inferred and (is_an_overrun or event.event not in ("started", "finished", "at", "undo", "clock"))

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 class Stop(Schema):
-    """It has one of `task`, `charge`, `depot`, `break`, `park` and `home`."""
+    """Where a robot should go next. It has one of `task`, `charge`, `depot`, `break`, `park` and `home`."""
 
     model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
 
@@ -40,13 +40,16 @@ class Stop(Schema):
 
     @property
     def key(self) -> tuple[str, str]:
-        """As that of a route's entry."""
+        """The stop's sort and name, like the `key` of a route's entry."""
         named = ("task", self.task), ("charge", self.charge), ("depot", self.depot), ("break", self.break_)
         return next(((sort, name) for sort, name in named if name), ("home" if self.home else "park", ""))
 
 
 class Order(Schema):
-    """A dispatcher gives a robot its `next` stop, or none. A plan gives it a whole `route`, and then sends it home."""
+    """What one robot is told at one time.
+
+    A dispatcher gives it its `next` stop, or none. A plan gives it a whole `route`, and then sends it home.
+    """
 
     time: NonNegative
     robot: Name
@@ -55,14 +58,15 @@ class Order(Schema):
     path: Many[Stay] = unstated((), description="On a layout, the path that goes with its route.")
     holds: Many[Name] = unstated((), description="On a layout, its node and those that have been released to it.")
     played: bool = unstated(False, description="No log was kept, so the robot stops where its shift ends.")
-    era: int = unstated(0, description="As that of an event.")
+    era: int = unstated(0, description="How often the clock had been corrected when the order was given.")
 
     @property
     def is_live(self) -> bool:
+        """Whether a dispatcher gave the order, and not a plan."""
         return self.route is None
 
     def stop_for(self, track: "Track") -> Stop | None:
-        """Its `next`, unless the robot has got on with that."""
+        """Returns the order's `next` stop, or None if the robot has already begun or done it."""
         if self.next is None:
             return None
         sort, name = key = self.next.key
@@ -78,7 +82,10 @@ class Order(Schema):
 
 
 def left_to_do(day: "DayState", track: "Track", route: Sequence[Entry], since: float) -> Iterator[Entry]:
-    """Of a route from that time on: the open tasks, the breaks that are owed, and the calls not yet made or passed."""
+    """Yields what is left of a route that was given at `since`.
+
+    That is its open tasks, the breaks that are owed, and the calls that have not been made or passed.
+    """
     assert track.robot
     owed = Counter((Rest.sort, pause.name) for shift in (track.robot, *track.later_shifts) for pause in shift.breaks)
     owed.subtract((Rest.sort, pause) for pause in track.breaks)
@@ -101,7 +108,7 @@ def left_to_do(day: "DayState", track: "Track", route: Sequence[Entry], since: f
 
 
 def _is_over(track: "Track", entry: Rest | Call, since: float) -> bool:
-    """By its planned time: it belongs to an earlier shift, or was history when the route was given."""
+    """Whether, by its planned time, a break or a call belongs to an earlier shift or was history at `since`."""
     assert track.robot
     if entry.start is None:
         return False

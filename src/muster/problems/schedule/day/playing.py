@@ -17,7 +17,7 @@ from muster.problems.schedule.visits import Entry, Rest, Visit
 
 
 def delays_in(past: History) -> dict[str, float]:
-    """The starts that the plan's tasks have slipped to, if every robot keeps to its route."""
+    """Returns the starts that the plan's tasks have slipped to, if every robot keeps to its route."""
     told, playback = past.plan.former.starts, Playback(past, math.inf)
     with suppress(InputError):  # its routes wait for each other
         playback.play()
@@ -26,7 +26,10 @@ def delays_in(past: History) -> dict[str, float]:
 
 
 class Playback:
-    """A stated start is a floor. A task that can no longer be done as planned is passed over, and so stays open."""
+    """Plays a plan until `now`, and collects the events that this gives.
+
+    No task begins before its stated start. One that can no longer be done as planned is passed over, and stays open.
+    """
 
     def __init__(self, past: History, now: float) -> None:
         self.past, self.day, self.now = past, past.day, now
@@ -36,8 +39,8 @@ class Playback:
         self.free = dict.fromkeys(past.ahead, past.plan.now or 0.0)
         self.free |= {name: state.free for name, state in past.states.items()}
         self.stopped = {name for name, state in past.states.items() if state.is_retired}
-        self.states = dict(past.states)  # in the shift that each has got to
-        self.rests: dict[str, list[Entry]] = {name: [] for name in past.ahead}  # with the calls, until its next task
+        self.states = dict(past.states)  # each robot's state in the shift that it has got to
+        self.rests: dict[str, list[Entry]] = {name: [] for name in past.ahead}  # breaks and calls before the next task
         self.events: list[Event] = []
 
     def play(self) -> list[Event]:
@@ -59,7 +62,7 @@ class Playback:
         return self.events
 
     def _order(self) -> list[str]:
-        """By the routes and, unless an edit has set it against them, by `after`."""
+        """Sorts the tasks by the routes and, unless an edit has set it against them, by `after`."""
         routes = ([each.task for each in route if isinstance(each, Visit)] for route in self.past.ahead.values())
         by_routes = [pair for route in routes for pair in pairwise(["", *route])]
         by_lags = [(earlier, task.name) for task in self.day.open.values() for earlier in task.predecessors]
@@ -137,7 +140,7 @@ class Playback:
         return len(robots) < len(team) or not any(faults)
 
     def _end(self, name: str, team: tuple[str, ...], finish: float) -> None:
-        """Work is abandoned when a member's shift ends, or if one has left the scenario before it is done."""
+        """Ends a task. It is abandoned if a member's shift ends first, or if a member has left the scenario."""
         stops = [self._stops_at(robot) for robot in team]
         if is_late(finish, first := min(stops)) and first <= self.now < math.inf:
             finish = max(first, self.begun[name].start, self.past.plan.now or 0)

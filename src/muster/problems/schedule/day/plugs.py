@@ -9,7 +9,7 @@ from muster.problems.schedule.rules.batteries import Charger
 
 
 def free_span(day: DayState, station: Station, robot: str, time: float) -> tuple[float, float]:
-    """The first span from that time on in which the other robots leave this one a plug."""
+    """Returns the first span, from `time` on, in which a station is in service and has a plug for this robot."""
     if not isinstance(station, Charger):
         outages = (day.back_in_service("resource", name) for name in station.holds)
         return max(time, station.opens, *outages), math.inf
@@ -33,8 +33,8 @@ def free_span(day: DayState, station: Station, robot: str, time: float) -> tuple
 
 
 def _released_at(track: Track, call: Interval) -> float:
-    """A robot that has reported plugging in holds its plug until a report shows that it has let go."""
+    """Returns when a call frees its plug. One that was reported holds it until a report shows that it has ended."""
     if call.cause.inferred:
         return call.until
-    is_confirmed = call.ended_by and (not call.ended_by.inferred or track.seen_off_at >= call.until)
+    is_confirmed = call.ended_by and (not call.ended_by.inferred or track.seen_unplugged_at >= call.until)
     return call.until if is_confirmed else math.inf

@@ -1,4 +1,4 @@
-"""The day that a stored plan holds."""
+"""Recovers the events, the orders and the state of a day from a stored plan."""
 
 from muster.migration import events_of_a_bare_history
 from muster.problems.schedule.atlas import Atlas
@@ -15,7 +15,7 @@ from muster.problems.schedule.visits import Visit
 
 
 def events_of(scenario: ScheduleScenario, plan: SchedulePlan) -> list[Event]:
-    """In the order in which they count, and without those that an edit of the scenario has made pointless."""
+    """Returns a plan's events in order, without those that an edit of the scenario has made pointless."""
     if plan.now is None:
         return []
     events = list(plan.events)
@@ -36,12 +36,12 @@ def events_of(scenario: ScheduleScenario, plan: SchedulePlan) -> list[Event]:
 
 
 def as_played(event: Event) -> Event:
-    """An inferred event that no order would give again, and that therefore stays until a report overtakes it."""
+    """Marks an inferred event as `played`. No order would give it again, so it stays until a report overtakes it."""
     return event.model_copy(update={"played": True}) if event.inferred else event
 
 
 def orders_in(plan: SchedulePlan, played: bool = False) -> list[Order]:
-    """What it tells each robot from its `now` on."""
+    """Returns what a plan tells each robot from its `now` on."""
     now = plan.now or 0.0
     ahead = {
         robot: tuple(entry for entry in route if entry.start is None or entry.start >= now)
@@ -54,14 +54,18 @@ def orders_in(plan: SchedulePlan, played: bool = False) -> list[Order]:
 
 
 def records_of(scenario: ScheduleScenario, plan: SchedulePlan) -> list[Record]:
-    """All that it knows of the day, but for what its orders let one infer again."""
+    """Returns a plan's events and orders, without the events that can be inferred again from the orders."""
     events = events_of(scenario, plan)
     events = [each for each in events if each.played or not each.inferred] if plan.orders else [*map(as_played, events)]
     return [*events, *plan.orders, *orders_in(plan)]
 
 
 def blank_day(scenario: ScheduleScenario, plan: SchedulePlan, knows_its_routes: bool = False) -> DayState:
-    """It knows the tasks and robots of the plan's events and, if asked, those of its routes."""
+    """Returns the state before any event.
+
+    It also knows the tasks and robots that the scenario has lost, if the plan's events name them or, with
+    `knows_its_routes`, its routes do.
+    """
     added = {event.task_name for event in plan.events if event.event == "added"}
     named = {event.task for event in plan.events if isinstance(event.task, str)}
     named |= {*plan.teams(), *plan.unassigned} if knows_its_routes else set()
@@ -79,7 +83,7 @@ def blank_day(scenario: ScheduleScenario, plan: SchedulePlan, knows_its_routes: 
 
 
 def day_of(scenario: ScheduleScenario, plan: SchedulePlan) -> DayState:
-    """Raises `InputError` if its history cannot be true."""
+    """Returns the state after a plan's events. Raises `InputError` if they cannot be true."""
     day = blank_day(scenario, plan)
     for event in events_of(scenario, plan):
         apply(day, event)
@@ -87,7 +91,7 @@ def day_of(scenario: ScheduleScenario, plan: SchedulePlan) -> DayState:
 
 
 def known_position(scenario: ScheduleScenario, plan: SchedulePlan, name: str) -> Position | None:
-    """Of a task that the scenario no longer has: what the plan says, or a place that is called as the task."""
+    """Returns where a task was that the scenario no longer has: by the plan, or at a place of the same name."""
     matrices = Atlas(scenario).matrices.values()
     position = plan.places.get(name, name)
     is_a_node = scenario.layout and isinstance(position, str) and scenario.layout.has(position)
@@ -100,7 +104,10 @@ def known_position(scenario: ScheduleScenario, plan: SchedulePlan, name: str) ->
 
 
 def _stand_ins(scenario: ScheduleScenario, plan: SchedulePlan, names: set[str]) -> dict[str, ScheduleTask]:
-    """One whose place nobody knows any more is put where its first robot was before."""
+    """Makes up the tasks that the scenario has lost.
+
+    One whose place is unknown is put where its first robot was before.
+    """
     if not names:
         return {}
     positions = {task.name: task.end or task.position for task in scenario.tasks}

@@ -1,4 +1,4 @@
-"""From an old plan, an edited scenario and a log, to what a new plan takes as given."""
+"""Turns an old plan, an edited scenario and a log into the history that a new plan takes as given."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -29,11 +29,11 @@ from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.schedule.visits import Entry, Visit
 from muster.progress import notice
 
-MOST_NAMED = 5
+MAX_NAMED = 5  # how many names a notice lists
 
 
-class _Course(NamedTuple):
-    """How the day has gone."""
+class _DaySoFar(NamedTuple):
+    """How the day has gone: its state, the orders that led there, and the events that no longer count."""
 
     day: DayState
     orders: Sequence[Order]
@@ -47,13 +47,13 @@ def carried_over(
     now: float | None,
     events_are: EventsAre | None = None,
 ) -> History:
-    """The day at `now`, with what is left of the old plan. That may break rules."""
+    """Returns the day at `now`, with what is left of the old plan. That remainder may break rules."""
     if old is None and log is None:
         return History(scenario)
     old = old or SchedulePlan(routes={})
     if log and _has_its_time_from_a_typo(scenario, old, log, events_are):
-        old = rewound(old, _moment(scenario, SchedulePlan(routes={}), log, now) or 0.0)
-    now = _moment(scenario, old, log, now)
+        old = rewound(old, _replanning_time(scenario, SchedulePlan(routes={}), log, now) or 0.0)
+    now = _replanning_time(scenario, old, log, now)
     _notice_what_is_gone(scenario, old, [each for each in log or () if isinstance(each, Event)])
     stated, scenario = scenario, foreseen(scenario, now)
     if now is None:
@@ -101,9 +101,10 @@ def _with_its_delays(past: History) -> History:
     return past.with_plan(past.plan.model_copy(update={"former": former}))
 
 
-def _moment(
+def _replanning_time(
     scenario: ScheduleScenario, old: SchedulePlan, log: Sequence[Record] | None, now: float | None
 ) -> float | None:
+    """Returns the time of the replan: `now` if it is given, or else the latest that the log and the old plan reach."""
     if now is not None and old.now is not None and now < old.now:
         at = units_of(scenario).exactly_at
         raise InputError(
@@ -131,13 +132,13 @@ def _notice_what_is_gone(scenario: ScheduleScenario, old: SchedulePlan, log: Seq
     }
     for what, names in gone.items():
         if names:
-            more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
-            listed = ", ".join(names[:MOST_NAMED]) + more
+            more = f" and {len(names) - MAX_NAMED} more" if len(names) > MAX_NAMED else ""
+            listed = ", ".join(names[:MAX_NAMED]) + more
             notice(f"notice: the plan to start from has {what} that the scenario lacks: {listed}")
 
 
 def _is_outdated(scenario: ScheduleScenario, old: SchedulePlan) -> bool:
-    """Whether it needs a repair, and is not only there to be improved."""
+    """Whether the old plan needs a repair, and is not only there to be improved."""
     verdict = check(scenario, old)
     known = {*old.teams(), *old.unassigned}
     has_new_tasks = bool(old.metrics) and any(task.name not in known for task in scenario.tasks)
@@ -152,7 +153,7 @@ def _remainder(day: DayState, old: SchedulePlan) -> dict[str, tuple[Entry, ...]]
 
 
 def _without_foreseen_tasks(scenario: ScheduleScenario, log: Sequence[Record]) -> list[Record]:
-    """A planner knows the tasks that a scenario hides, so their coming in is no news."""
+    """Drops the `added` events of the tasks that a scenario hides, since a planner knows those already."""
     hidden = {task.name for task in scenario.tasks if task.known_at}
     hidden |= {
         task.name for task in scenario.tasks if hidden.intersection([*task.predecessors, task.same_team_as or ""])
@@ -160,7 +161,8 @@ def _without_foreseen_tasks(scenario: ScheduleScenario, log: Sequence[Record]) -
     return [each for each in log if isinstance(each, Order) or each.event != "added" or each.task_name not in hidden]
 
 
-def _played(scenario: ScheduleScenario, old: SchedulePlan, now: float) -> _Course:
+def _played(scenario: ScheduleScenario, old: SchedulePlan, now: float) -> _DaySoFar:
+    """Works the day out without a log, by playing the old plan until `now`."""
     day = blank_day(scenario, old, knows_its_routes=True)
     try:
         for event in events_of(scenario, old):
@@ -170,13 +172,16 @@ def _played(scenario: ScheduleScenario, old: SchedulePlan, now: float) -> _Cours
         day = blank_day(scenario, old, knows_its_routes=True)
     played = [*map(as_played, Playback(History(scenario, old, day.copy()), now).play())]
     orders = orders_in(old, played=True)
-    return _Course(_followed(scenario, old, day, [*orders, *played], now), orders)
+    return _DaySoFar(_followed(scenario, old, day, [*orders, *played], now), orders)
 
 
 def _reported(
     scenario: ScheduleScenario, old: SchedulePlan, log: Sequence[Record], now: float, events_are: EventsAre | None
-) -> _Course:
-    """A dispatcher's own orders take the place of the plan's. What was only played gives way to what is reported."""
+) -> _DaySoFar:
+    """Works the day out from a log.
+
+    A dispatcher's own orders take the place of the plan's, and events that were only played give way to reported ones.
+    """
     stored = records_of(scenario, old)
     reports = [each for each in stored if isinstance(each, Event) and not each.inferred]
     played = [each for each in stored if isinstance(each, Event) and each.inferred]
@@ -196,10 +201,10 @@ def _reported(
     counted = {event.id for event in events}
     withdrawn = [*revision.withdrawn, *(each for each in reports if each.id and each.id not in counted)]
 
-    def course(guesses: Sequence[Event]) -> _Course:
+    def course(guesses: Sequence[Event]) -> _DaySoFar:
         morning = blank_day(scenario, old, knows_its_routes=True)
         day = _followed(scenario, old, morning, [*orders, *guesses, *events], now)
-        return _Course(day, orders, [*{id(each): each for each in withdrawn}.values()])
+        return _DaySoFar(day, orders, [*{id(each): each for each in withdrawn}.values()])
 
     with suppress(Impossible):
         return course(_not_overtaken(played, revision.news, old))
@@ -207,7 +212,7 @@ def _reported(
 
 
 def _require_known_ids(events: Sequence[Event], scenario: ScheduleScenario) -> None:
-    """The dispatcher has already seen to those that it heard."""
+    """Refuses an `undo` of an unknown or ambiguous `id`. The dispatcher has checked the events that it heard."""
     units, named = units_of(scenario), dict[str, Event]()
     undone = {event.of for event in events if event.of}
     for event in (event for event in events if event.id in undone and event.heard is None):
@@ -219,13 +224,16 @@ def _require_known_ids(events: Sequence[Event], scenario: ScheduleScenario) -> N
 
 
 def _with_its_team(event: Event, teams: dict[str, list[str]]) -> Event:
-    """For the case that no order names it."""
-    is_unmanned = event.event in ("started", "finished") and event.task and not event.crew
-    return event.model_copy(update={"planned": tuple(teams.get(str(event.task), ()))}) if is_unmanned else event
+    """Gives an event that names no robots the old plan's team, in case no order names one."""
+    names_no_team = event.event in ("started", "finished") and event.task and not event.crew
+    return event.model_copy(update={"planned": tuple(teams.get(str(event.task), ()))}) if names_no_team else event
 
 
 def _not_overtaken(played: Sequence[Event], news: Sequence[Event], old: SchedulePlan) -> list[Event]:
-    """Neither by a report of the same thing nor, for where a robot was, by earlier news of it."""
+    """Returns the played events that no new report overtakes.
+
+    A report overtakes an event about the same thing, and any later position of its robots.
+    """
     started = {each.about for each in news if each.event == "started"}
     started |= {each.about for each in news if each.event == "finished" and each.task and each.time <= (old.now or 0)}
     ended = started | {each.about for each in news if each.event in ("finished", "abandoned") and each.task}
@@ -245,7 +253,11 @@ def _not_overtaken(played: Sequence[Event], news: Sequence[Event], old: Schedule
 def _followed(
     scenario: ScheduleScenario, old: SchedulePlan, day: DayState, records: Sequence[Record], now: float
 ) -> DayState:
-    """A log that was kept by hand is refused if it cannot be true. A dispatcher has set such reports aside before."""
+    """Plays the records on `day` until `now`, and returns the state.
+
+    A log that was kept by hand is refused if it cannot be true, whereas a dispatcher has already set such reports
+    aside.
+    """
     is_live = any(each.is_live if isinstance(each, Order) else each.heard is not None for each in records)
     ledger = Ledger(day, is_live)
     ledger.add(records)
@@ -261,7 +273,7 @@ def _followed(
 
 
 def _pass_unknown_places(day: DayState, old: SchedulePlan) -> None:
-    """A robot that has last been at a task whose place nobody knows any more arrives at its next one as planned."""
+    """Lets a robot whose last task has no known place any more arrive at its next task as planned."""
     for name, track in day.tracks.items():
         last = str(track.tasks[-1].cause.task) if track.tasks and track.robot else None
         if last not in day.gone or known_position(day.scenario, old, str(last)) or track.since > track.tasks[-1].until:

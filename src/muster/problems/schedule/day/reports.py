@@ -1,4 +1,4 @@
-"""Takes a report into a day: first what must have happened since its robots' last ones, and then the report itself."""
+"""Applies a report to a day: first what must have happened since its robots' last reports, then the report itself."""
 
 import math
 from dataclasses import replace
@@ -20,19 +20,22 @@ from muster.problems.schedule.rules.batteries import Charger
 from muster.problems.schedule.rules.loads import Loads
 from muster.problems.schedule.travel import Place
 
-LEAST_SHARE = 0.5  # of a task and the way on, after which a robot may have finished it without a word
-STRAY_SHARE = 0.2  # of an inferred way, by which a reading may lie off it
-MOST_PENDING_ORDERS = 16
+MIN_SHARE = 0.5  # the share of a task and the way onward after which it may have ended without a report
+STRAY_SHARE = 0.2  # the detour that a reading may imply, as a share of the inferred way
+MAX_PENDING_ORDERS = 16
 
 
 class Reports:
-    """A live fleet loses messages, so there a robot's next start ends its last task. Otherwise that is refused."""
+    """Applies reports and orders to a day's state.
+
+    A live fleet loses messages, so with `is_live` a robot's next start ends its last task. Otherwise that is refused.
+    """
 
     def __init__(self, day: DayState, is_live: bool) -> None:
         self.day, self.is_live = day, is_live
 
     def take(self, event: Event) -> bool:
-        """Says whether it was news. Raises `InputError` for one that cannot be true."""
+        """Applies an event, and returns whether it was news. Raises `InputError` if it cannot be true."""
         if event.subject:
             return self._take_break(event) if event.break_ else self._take_call(event)
         if event.event in ("started", "finished"):
@@ -51,25 +54,31 @@ class Reports:
         return is_news
 
     def give(self, order: Order) -> None:
-        """What a robot has made of a dispatcher's orders is left open until its next report, which may know better."""
+        """Gives a robot an order.
+
+        What it has made of a dispatcher's orders is left open until its next report, which may know better.
+        """
         track = self.day.tracks.get(order.robot)
         if not (track and track.robot):
             return
         track.orders = (*track.orders, order) if not track.work else (order,)
         mover = Mover(self.day, order.robot)
-        while len(track.orders) > 1 and (len(track.orders) > MOST_PENDING_ORDERS or not mover.order.is_live):
+        while len(track.orders) > 1 and (len(track.orders) > MAX_PENDING_ORDERS or not mover.order.is_live):
             mover.follow_first_order()
 
     def catch_up(self, now: float) -> None:
         """Lets all robots go on by their orders, and drain as their readings have shown them to."""
         for name, track in self.day.tracks.items():
             Mover(self.day, name).advance(now)
-            if track.robot and (excess := (track.calibration.drain.mean - 1) * track.ungauged):
+            if track.robot and (excess := (track.calibration.drain.mean - 1) * track.spent_since_reading):
                 charge = min(max(self.day.charge_at(track, now) - excess, 0), track.robot.full_charge)
                 apply(self.day, inferred(now, "at", robot=name, charge=charge))
 
     def _before_a_task_changes(self, event: Event) -> Event:
-        """A robot that follows a plan has been on its way to it. Goods that were for it stay on board."""
+        """Advances the robots that a plan has sent toward a task which is edited or cancelled.
+
+        For a cancelled delivery, the returned event names the goods that stay on board.
+        """
         task = self.day.task_of(event)
         for name, track in self.day.tracks.items():
             if track.orders and not track.orders[0].is_live and not track.work:
@@ -83,7 +92,7 @@ class Reports:
         return event
 
     def _require_its_robots(self, event: Event) -> None:
-        """Those that a task names, and some with room for its kinds of goods. They may yet be added."""
+        """Refuses a task that names unknown robots, or whose goods no robot has room for. They may yet be added."""
         day, fields = self.day, event.changes or vars(event.task)
         if len(day.tracks) > len(day.scenario.robots):  # some have left the scenario
             return
@@ -115,11 +124,14 @@ class Reports:
         if is_news and event.event == "finished" and not event.inferred:
             calibrating.note_work(day, day.work[task.name])
         for name in day.work[task.name].team if is_news else ():
-            day.tracks[name].seen_off_at, day.tracks[name].is_waiting = event.time, False
+            day.tracks[name].seen_unplugged_at, day.tracks[name].is_waiting = event.time, False
         return is_news
 
     def _with_its_team(self, event: Event, task: ScheduleTask) -> Event:
-        """Where it names nobody, that is the team which was told. So is the rest, if one member speaks for it."""
+        """Fills in `planned` with the team that was told to do the task.
+
+        That happens if the event names nobody, or if one member of a live fleet reports for its team.
+        """
         day = self.day
         if event.team and not (self.is_live and not is_a_whole_team(day, task, event.team)):
             return event.model_copy(update={"planned": ()}) if event.planned else event
@@ -136,13 +148,14 @@ class Reports:
         return event.model_copy(update={"planned": told})
 
     def _require_in_service(self, event: Event, told: tuple[str, ...]) -> None:
-        """A report that names nobody is too weak to end an outage."""
+        """Refuses a report that names nobody if a planned member is out. It is too weak to end an outage."""
         for name, track in self.day.tracks.items():
             if name in told and event.time < track.back_at < math.inf:
                 why = f"{name!r} was to do it, and is out. Correct the task, or name its `robots`"
                 raise self.day.contradiction(event, track.outages[-1].cause, why)
 
     def _bring_to_work(self, event: Event, task: ScheduleTask, team: tuple[str, ...]) -> None:
+        """Infers what a team has done on its way to a reported task, with the pickup that a delivery implies."""
         day, site = self.day, self.day.atlas.site(task)
         self._free(event, team, site, task.delivers)
         start = event.time - (task.done_by(day.robots_of(team)).duration if event.event == "finished" else 0)
@@ -154,7 +167,7 @@ class Reports:
             mover.load_up(max(start, 0))
 
     def _free(self, event: Event, team: tuple[str, ...], site: Place | None, pickup: str | None = None) -> None:
-        """Of the tasks that they must have finished without a word. Refuses before it changes anything."""
+        """Ends the tasks that a team must have finished without a report. It refuses before it changes anything."""
         day = self.day
         tracks = {name: day.track_of(event, name) for name in team}
         busy = {
@@ -169,7 +182,7 @@ class Reports:
                 self._imply_finish(track.work, event.time - self._way_on(track, site))
 
     def _way_on(self, track: Track, site: Place | None) -> float:
-        """The time from its task to the next place."""
+        """Returns the travel time from the robot's present task to the next site."""
         if not (track.work and track.robot and site):
             return 0.0
         return self.day.time(track, self.day.atlas.exit(self.day.task_in(track.work)), site)
@@ -179,14 +192,14 @@ class Reports:
         assert work
         if work.cause.task == pickup:
             return True
-        least = LEAST_SHARE * (work.until - work.start + self._way_on(track, site))
+        least = MIN_SHARE * (work.until - work.start + self._way_on(track, site))
         return self.is_live and event.time - work.start >= least and event.time > work.start
 
     def _imply_finish(self, work: Interval, latest: float) -> None:
         apply(self.day, inferred(max(min(work.until, latest), work.start), "finished", task=work.cause.task))
 
     def _imply_pickup(self, pickup: ScheduleTask, team: tuple[str, ...], sighting: Sighting, now: float) -> None:
-        """Goods that are delivered, or seen on board, have been picked up."""
+        """Infers that a pickup was done, since its goods are delivered or seen on board."""
         day = self.day
         if pickup.name in day.work:
             self._imply_finish(day.work[pickup.name], now)
@@ -228,7 +241,7 @@ class Reports:
         return apply(day, event)
 
     def _is_a_resent_finish(self, event: Event, track: Track) -> bool:
-        """Nobody has sent the robot back there since its last."""
+        """Whether the event repeats the end of the robot's last call, since no order has sent it back there."""
         last = track.calls[-1] if track.calls else None
         if not (self.is_live and event.event == "finished" and last and last.cause.subject == event.subject):
             return False
@@ -237,14 +250,14 @@ class Reports:
         return is_reported and bool(track.orders) and not any(stop and stop.key == event.subject for stop in stops)
 
     def _has_not_left(self, track: Track, event: Event) -> bool:
-        """Since a call there that was only inferred to have ended."""
+        """Whether the robot may still be at this station, since its call there was only inferred to have ended."""
         last = track.calls[-1] if track.calls else None
         if not (last and last.cause.subject == event.subject and last.ended_by and last.ended_by.inferred):
             return False
-        return track.seen_off_at < last.until
+        return track.seen_unplugged_at < last.until
 
     def _imply_plugging_in(self, event: Event, mover: Mover, site: Place) -> None:
-        """Not before it could have been there."""
+        """Infers the start of a call whose end is reported, no sooner than the robot could have been there."""
         sort, name = event.subject or ("", "")
         if not mover.track.call and (start := mover.arrival_at(site)) < math.inf:
             told = mover.order.next
@@ -271,7 +284,7 @@ class Reports:
         if event.goods:
             self._imply_pickups(event, track, place)
         if place:
-            self._bridge_to(place, event.time, name)
+            self._advance_to_reading(place, event.time, name)
         elif level is not None and not (track.call and not track.call.cause.inferred):
             Mover(day, name).advance(event.time)
         track = day.tracks[name]
@@ -284,7 +297,7 @@ class Reports:
         return True
 
     def _end_work_that_it_has_left(self, track: Track, place: Place, time: float) -> None:
-        """A robot that is seen on another node, or elsewhere in its next shift, has finished without a word."""
+        """Infers that a robot has finished its task if it is seen on another node, or elsewhere in its next shift."""
         if not (work := track.work):
             return
         day, task = self.day, self.day.task_in(work)
@@ -301,19 +314,22 @@ class Reports:
                 self._imply_pickup(task, team, Sighting(place or self.day.atlas.exit(task), event.time), event.time)
 
     def _finish_its_leg(self, event: Event, track: Track, level: float) -> None:
-        """On a matrix a robot is put at the end of its leg, so the rest of that leg comes off a reading on the way."""
+        """Takes the drain of the rest of a leg off a reading on the way.
+
+        On a matrix, the robot has already been put at the end of its leg.
+        """
         if track.robot and track.since > event.time and not (track.work or track.call):
             rest = track.robot.drain.distance * track.speed * (track.since - event.time)
             apply(self.day, inferred(event.time, "at", robot=event.robot, charge=max(level - rest, 0)))
 
-    def _bridge_to(self, place: Place, time: float, name: str) -> None:
-        """What its orders suggest since its last report counts only if this reading bears it out."""
+    def _advance_to_reading(self, place: Place, time: float, name: str) -> None:
+        """Advances a robot by its orders up to a reading of its position, and undoes that if the two disagree."""
         day, track = self.day, self.day.tracks[name]
         mover, count = Mover(day, name, Sighting(place, time)), len(day.events)
         may_be_wrong = not track.work and not track.call and (len(track.orders) > 1 or bool(day.stations))
         before = track.copy({id(each): replace(each) for each in track.changeable()}) if may_be_wrong else None
         mover.advance(time)
-        if before and len(day.events) > count and not self._bears_out(mover, place, track.travelled - before.travelled):
+        if before and len(day.events) > count and not self._confirms(mover, place, track.travelled - before.travelled):
             vars(track).update(vars(before), orders=track.orders, tasks=track.tasks)
             del day.events[count:]
         calibrating.note_position(day, track, mover.heading(), place, time)
@@ -322,9 +338,9 @@ class Reports:
             mover.load_up(time)
         last = track.calls and day.station_of(track.calls[-1])
         if not (isinstance(last, Charger) and day.is_near(track, day.atlas.site(last), place)):
-            track.seen_off_at = time
+            track.seen_unplugged_at = time
 
-    def _bears_out(self, mover: Mover, place: Place, length: float) -> bool:
+    def _confirms(self, mover: Mover, place: Place, length: float) -> bool:
         """Whether a reading lies on the way that the robot should be on, after an inferred way of that length."""
         day, track, heading = self.day, mover.track, mover.heading()
         if track.call or heading is None:

@@ -1,4 +1,4 @@
-"""A log beside the old plan's copy of it: does it correct that copy, or continue it?"""
+"""Compares a log with the old plan's copy of it, to tell whether it corrects that copy or continues it."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
@@ -11,19 +11,19 @@ EventsAre = Literal["all", "new"]
 
 
 class Revision(NamedTuple):
-    events: list[Event]  # of both, each once
-    news: list[Event]  # those that the plan lacks
-    withdrawn: list[Event]  # those of the plan that the log no longer has
+    events: list[Event]  # the events of the plan and the log that count, each once
+    news: list[Event]  # the events of the log that the plan lacks
+    withdrawn: list[Event]  # the events of the plan that the log no longer has
 
 
 def revised(stored: Sequence[Event], log: Sequence[Event], events_are: EventsAre | None, units: Units) -> Revision:
-    """Takes the reports of the old plan. Where the log has one of them too, its own version counts."""
+    """Merges a log with the reports that the old plan has `stored`. Where both have one, the log's version counts."""
     copies: dict[object, list[Event]] = {}
     for event in stored:
-        copies.setdefault(_gist(event), []).append(event)
+        copies.setdefault(_matching_key(event), []).append(event)
     events, news, matched = [], [], set[int]()
     for event in log:
-        twins = [each for each in copies.get(_gist(event), ()) if _may_be_one_team(each, event)]
+        twins = [each for each in copies.get(_matching_key(event), ()) if _may_be_one_team(each, event)]
         matched.update(map(id, twins))
         news += [] if twins else [event]
         events.append(event.model_copy(update={"planned": twins[0].crew}) if twins and not event.team else event)
@@ -33,8 +33,11 @@ def revised(stored: Sequence[Event], log: Sequence[Event], events_are: EventsAre
     return Revision([*missing, *events], news, [])
 
 
-def _gist(event: Event) -> object:
-    """Without what Muster fills in: the team of a task, the end of a call, and the goods that a cancellation leaves."""
+def _matching_key(event: Event) -> object:
+    """Returns a key that is equal for an event and its stored copy.
+
+    It leaves out what Muster fills in: the team of a task, the end of a call, and the goods that a cancellation leaves.
+    """
     until, goods = None if event.subject else event.until, event.goods if event.event == "at" else None
     return (
         event.time,

@@ -1,4 +1,4 @@
-"""An old plan that was made from a typo, once the log no longer has that."""
+"""Takes back what an old plan made of a typo, once the log has been corrected."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,7 @@ from muster.problems.schedule.visits import Visit
 
 
 def rewound(old: SchedulePlan, now: float) -> SchedulePlan:
-    """As it was before the replans after that time. It keeps all its reports, so that a log can withdraw them."""
+    """Returns the plan as it was before any replan after `now`. It keeps all reports, so a log can withdraw them."""
     orders = [each for each in old.orders if each.time <= now]
     made_at = max((each.time for each in orders), default=0.0)
     last = [each for each in orders if each.time == made_at and each.route is not None]
@@ -23,7 +23,10 @@ def rewound(old: SchedulePlan, now: float) -> SchedulePlan:
 
 
 def as_last_planned(former: Former, old: SchedulePlan, withdrawn: Sequence[Event]) -> Former:
-    """Nobody was promised the start that a withdrawn report gave a task."""
+    """Restores the last planned team and start of each task whose report was withdrawn.
+
+    Nobody was promised the start that such a report gave it.
+    """
     tasks = {event.task_name for event in withdrawn if event.event in ("started", "finished")}
     tasks &= {task for task, start in former.starts.items() if start < (old.now or 0)}
     teams = {task: team for task, team in former.teams.items() if task not in tasks}

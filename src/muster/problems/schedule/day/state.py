@@ -18,54 +18,56 @@ from muster.problems.schedule.rules.batteries import Charger
 from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.schedule.travel import Place, Way
 
-NEARBY = 0.005  # of the scenario's extent: a robot that is read so close to a place is there
+NEARBY = 0.005  # the share of the scenario's extent within which a robot counts as being at a place
 
 
 class Premature(InputError):
-    """An event that another one, which has not been heard of, could make true."""
+    """The error for an event that could be true after another one, which has not been heard of yet."""
 
 
 class Impossible(Premature):
-    """Two events that cannot both be true."""
+    """The error for two events that cannot both be true."""
 
 
 class SetAside(NamedTuple):
-    """An event that does not count."""
+    """An event that does not count, with the reason."""
 
     event: Event
     error: InputError
 
 
 class DayState:
+    """All that is known of the tasks, the robots and the equipment at one moment."""
+
     def __init__(
         self, scenario: ScheduleScenario, gone: Mapping[str, ScheduleTask] = {}, gone_robots: Iterable[str] = ()
     ) -> None:
-        """An earlier plan may know tasks and robots that are `gone` from the scenario."""
+        """`gone` and `gone_robots` are those of an earlier plan that the scenario may no longer have."""
         self.scenario, self.atlas, self.units = scenario, Atlas(scenario), units_of(scenario)
         self.stations = scenario.stations
         self.nearby = NEARBY * self.atlas.extent()
-        self.open = {task.name: task for task in scenario.tasks}  # neither begun nor cancelled
+        self.open = {task.name: task for task in scenario.tasks}  # the tasks neither begun nor cancelled
         self.tasks = {**gone, **self.open}
         self.gone = gone.keys() - self.open.keys()
         self.has_deliveries = any(task.delivery for task in scenario.tasks)
-        self.added_at: dict[str, float] = {}  # of the tasks that have come in
-        self.retry_at: dict[str, float] = {}  # of those that were abandoned until some time
-        self.broken_off: dict[str, tuple[float, ...]] = {}  # the times at which each was abandoned
-        self.work: dict[str, Interval] = {}  # on the tasks that are going on, or done
-        self.deliverers = {task.delivers: task.name for task in scenario.tasks if task.delivers}  # by pickup
-        self.carriers: dict[str, tuple[str, ...]] = {}  # of the pickups whose goods have changed hands
+        self.added_at: dict[str, float] = {}  # when each added task came in
+        self.retry_at: dict[str, float] = {}  # when each abandoned task may be tried again
+        self.broken_off: dict[str, tuple[float, ...]] = {}  # the times at which each task was abandoned
+        self.work: dict[str, Interval] = {}  # the work on each task that is under way or done
+        self.deliverers = {task.delivers: task.name for task in scenario.tasks if task.delivers}  # pickup: delivery
+        self.carriers: dict[str, tuple[str, ...]] = {}  # the new team of each pickup whose goods changed hands
         self.orphans: set[str] = set()  # pickups on board whose deliveries have been cancelled
         self.closures: dict[tuple[str, str], float] = {}  # when each charger, resource or lane that is out is back
-        self.lanes_named: dict[str, tuple[str, str]] = {}  # the ends of those among them
+        self.lanes_named: dict[str, tuple[str, str]] = {}  # the two nodes of each lane, by its name in `closures`
         self.tracks = {name: Track(None, Place("", None)) for name in gone_robots}
         for robot in scenario.robots:
             self.tracks[robot.name] = Track.of(robot, self.atlas.trip(robot)[0])
         self.trends = Trends()
-        self.events: list[Event] = []  # those that count, in the order in which they were applied
+        self.events: list[Event] = []  # the events that count, in the order in which they were applied
         self.set_aside: list[SetAside] = []
 
     def copy(self) -> "DayState":
-        """Whatever happens to the copy leaves this one as it is."""
+        """Returns a copy that can be changed without affecting this state."""
         other = copy.copy(self)
         for name, value in vars(self).items():
             if isinstance(value, dict | set | list):
@@ -101,7 +103,7 @@ class DayState:
         return self.stations[call.cause.subject or ("", "")]
 
     def robots_of(self, team: Iterable[str]) -> list[ScheduleRobot]:
-        """Those that the scenario has."""
+        """Returns the robots with these names, without those that the scenario no longer has."""
         return [robot for name in team if name in self.tracks and (robot := self.tracks[name].robot)]
 
     @property
@@ -110,31 +112,31 @@ class DayState:
         return self.awaited_at(math.inf)
 
     def awaited_at(self, time: float) -> Collection[str]:
-        """By the deliveries that people know of then."""
+        """Returns `awaited`, counting only the deliveries that are known at that time."""
         going_on = (self.task_in(track.work) for track in self.tracks.values() if track.work)
         known = (task for task in (*self.open.values(), *going_on) if task.known_at <= time)
         return self.orphans | {task.delivers for task in known if task.delivers}
 
     def carriers_of(self, pickup: str) -> tuple[str, ...]:
-        """The team that has to deliver the goods of a pickup that has begun. It is empty if they were taken off."""
+        """Returns the team that has to deliver a begun pickup's goods. It is empty if they were taken off."""
         return self.carriers.get(pickup, self.work[pickup].team)
 
     def deliverer_of(self, pickup: str) -> str | None:
-        """Unless it has been cancelled."""
+        """Returns the task that delivers a pickup's goods, or None if there is none or it was cancelled."""
         name = self.deliverers.get(pickup)
         return name if name in self.open or name in self.work else None
 
     def back_in_service(self, sort: str, name: str) -> float:
-        """When a charger or a resource can be used again. Infinite if nobody knows."""
+        """Returns when a charger or a resource can be used again, or infinity if nobody knows."""
         return self.closures.get((sort, name), 0.0)
 
     @property
     def closed_lanes(self) -> dict[tuple[str, str], float]:
-        """By their ends, with the times at which they are back."""
+        """The time at which each closed lane is back, by its two nodes."""
         return {self.lanes_named[name]: until for (sort, name), until in self.closures.items() if sort == "lane"}
 
     def chargers_for(self, robot: ScheduleRobot) -> list[Charger]:
-        """Those that serve it, and are not out until further notice."""
+        """Returns the chargers that serve a robot, and that are not out until further notice."""
         chargers = (each for each in self.scenario.chargers if each.serves(robot))
         return [each for each in chargers if self.back_in_service("charger", each.name) < math.inf]
 
@@ -143,17 +145,17 @@ class DayState:
         return min(ways, default=math.inf)
 
     def distance(self, track: Track, origin: Place, goal: Place) -> float:
-        """A robot that has come by a way that the scenario lacks has still come."""
+        """Returns the length of a way. It is 0 if the scenario lacks that way, since the robot has still come."""
         length = self.atlas.distance(track.robot, origin, goal) if track.robot else 0.0
         return length if length < math.inf else 0.0
 
     def way(self, track: Track, origin: Place, goal: Place) -> Way:
-        """As `distance`, with the time at its stated speed."""
+        """Returns the `distance`, together with the time that it takes at the robot's stated speed."""
         way = self.atlas.way(track.robot, origin, goal) if track.robot else Way()
         return way if way.length < math.inf else Way()
 
     def time(self, track: Track, origin: Place, goal: Place) -> float:
-        """At the speed that its readings show."""
+        """Returns the travel time at the speed that the robot's readings show."""
         return self.way(track, origin, goal).time * track.calibration.pace
 
     def is_near(self, track: Track, one: Place, other: Place) -> bool:
@@ -165,10 +167,11 @@ class DayState:
         return one.label == other.label
 
     def carry(self, track: Track, task: ScheduleTask) -> float:
+        """Returns the distance from a task's position to its `end`."""
         return self.distance(track, self.atlas.site(task), self.atlas.exit(task)) if task.end else 0.0
 
     def charge_at(self, track: Track, time: float) -> float:
-        """With what the task or the call that is going on has done to it by then."""
+        """Returns a robot's charge at a time, with what its present task or call has used or added by then."""
         if track.robot and track.work:
             return max(track.charge - track.robot.drain.work * max(time - max(track.work.start, track.gauged_at), 0), 0)
         if track.robot and track.call and isinstance(charger := self.station_of(track.call), Charger):
@@ -176,7 +179,7 @@ class DayState:
         return track.charge
 
     def finish(self, track: Track, work: Interval, time: float) -> None:
-        """What a task does to one member's gauges."""
+        """Books a finished task on one member's distance, working time, battery and cargo."""
         task = self.task_in(work)
         track.do_work(work, time, self.carry(track, task))
         if track.robot:
@@ -190,7 +193,7 @@ class DayState:
         track.gauged_at = max(track.gauged_at, until)
 
     def change_shifts(self, track: Track, time: float) -> None:
-        """Up to the one that has last begun by then."""
+        """Moves a robot on to the last shift that has begun by this time, unless it is on a task."""
         while track.robot and track.later_shifts and track.later_shifts[0].available_from <= time and not track.work:
             if track.call:
                 self.end_call(track, track.call.cause, track.call.until)
@@ -200,7 +203,10 @@ class DayState:
             track.begin_next_shift(self.way(track, track.place, end or track.place), start, awaited)
 
     def scenario_at(self, now: float, names: Collection[str] | None = None) -> ScheduleScenario:
-        """With the tasks that are wanted or have begun, or those of these `names`. Work lasts as it really does."""
+        """Returns the scenario with the tasks that are open or have begun, or with those of these `names`.
+
+        Tasks that have begun get their real durations.
+        """
         if names is None:
             names = dict.fromkeys(name for name in self.tasks if name in self.open or name in self.work)
         return self.scenario.with_tasks([self._as_it_is(self.tasks[name], now, names) for name in names])
@@ -219,6 +225,6 @@ class DayState:
         return task.model_copy(update=changes) if changes else task
 
     def held_until(self, task: ScheduleTask) -> float:
-        """Since nobody was home, or since a resource is out until a known time."""
+        """Returns until when a task has to wait, since it was abandoned or a resource is out until a known time."""
         closures = (self.back_in_service("resource", name) for name in task.uses)
         return max([self.retry_at.get(task.name, 0.0), *(time for time in closures if time < math.inf)])

@@ -13,16 +13,16 @@ from muster.problems.schedule.rules.batteries import Charger
 from muster.problems.schedule.rules.loads import Cargo
 from muster.problems.schedule.travel import Place, Way
 
-RECENT = 8  # of a robot's tasks and calls, so many have a say in what is inferred
+RECENT = 8  # how many of a robot's last tasks and calls affect what is inferred
 
 
 @dataclass
 class Interval:
     """A time on a task, on a break, at a station or out of service."""
 
-    cause: Event
+    cause: Event  # the event that began it
     start: float
-    until: float  # when it is expected to end, or has
+    until: float  # when it ended, or is expected to end
     ended_by: Event | None = None
     team: tuple[str, ...] = ()
     arrivals: dict[str, float] = field(default_factory=dict)
@@ -36,25 +36,27 @@ class Interval:
         self.ended_by = event
 
     def finish_by(self, now: float) -> float:
-        """Work that outlasts its expected finish is still going on."""
+        """Returns the end of the work as it looks at `now`. Work that outlasts its expected end is still going on."""
         return self.until if self.ended_by else max(self.until, now)
 
     def stay_by(self, now: float) -> float:
-        """So is a call that was reported. One that was inferred lasts as long as it was meant to."""
+        """Returns the end of a call as it looks at `now`. Only a reported call can outlast its expected end."""
         return self.until if self.cause.inferred else self.finish_by(now)
 
 
 @dataclass
 class Track:
-    robot: ScheduleRobot | None  # as it is in its present shift; None for one that the scenario no longer has
+    """The state and the history of one robot."""
+
+    robot: ScheduleRobot | None  # the robot in its present shift; None if the scenario no longer has it
     place: Place
-    since: float = 0.0  # when it got there, or finished its task there
-    arrived_at: float = 0.0  # as `since`, but a reading at the same place does not move it
+    since: float = 0.0  # when it got to `place`, or finished its task there
+    arrived_at: float = 0.0  # like `since`, but not moved by a reading at the same place
     is_placed_by_a_guess: bool = False
     travelled: float = 0.0
     used: bool = False
-    tasks: list[Interval] = field(default_factory=list)  # with those that were abandoned
-    breaks: dict[str, Interval] = field(default_factory=dict)  # of its present shift
+    tasks: list[Interval] = field(default_factory=list)  # its work, with the tasks that it abandoned
+    breaks: dict[str, Interval] = field(default_factory=dict)  # the breaks taken in its present shift
     earlier_breaks: list[Interval] = field(default_factory=list)
     calls: list[Interval] = field(default_factory=list)
     outages: list[Interval] = field(default_factory=list)
@@ -65,17 +67,17 @@ class Track:
     duty_before: float = 0.0
     overtime_before: float = 0.0
     worked: float = 0.0  # the time on tasks, less that which `travelled` accounts for
-    slowed: float = 0.0  # by how much its ways have taken longer than their lengths say
+    slowed: float = 0.0  # the travel time beyond what its distances take at its speed
     charge: float = math.inf
-    gauged_at: float = 0.0  # the charge takes in what a task or a charger has done by then
-    spent: float = 0.0  # of its battery in all, by the scenario's figures
-    ungauged: float = 0.0  # the part of that since its last reading, or since it was full
+    gauged_at: float = 0.0  # the time up to which `charge` includes the effect of a task or a charger
+    spent: float = 0.0  # all the charge that it has used, by the scenario's figures
+    spent_since_reading: float = 0.0  # the charge used since its last reading, or since it was full
     cargo: Cargo = field(default_factory=Cargo)
-    orders: tuple[Order, ...] = ()  # the one that it was following at its last report, and those since
-    sighted_on: Place | None = None  # by its last reading
-    toward: str | None = None  # the node that it has set off toward from there
-    is_waiting: bool = False  # its last reading showed that it had not set off
-    seen_off_at: float = 0.0  # the last time at which a report showed it to be at no charger
+    orders: tuple[Order, ...] = ()  # the order that it was following at its last report, and those since
+    sighted_on: Place | None = None  # the place of its last reading
+    toward: str | None = None  # the node that it has set off toward from `sighted_on`
+    is_waiting: bool = False  # whether its last reading showed that it had not set off
+    seen_unplugged_at: float = 0.0  # the last time at which a report showed it to be at no charger
     calibration: Calibration = field(default_factory=Calibration)
 
     @staticmethod
@@ -85,12 +87,12 @@ class Track:
 
     @property
     def work(self) -> Interval | None:
-        """The task that it is on."""
+        """The task that the robot is on, or None."""
         return self.tasks[-1] if self.tasks and not self.tasks[-1].ended_by else None
 
     @property
     def call(self) -> Interval | None:
-        """The call that it is making."""
+        """The call at a charger or a depot that the robot is making, or None."""
         return self.calls[-1] if self.calls and not self.calls[-1].ended_by else None
 
     @property
@@ -103,12 +105,12 @@ class Track:
 
     @property
     def pauses(self) -> list[Interval]:
-        """All its breaks and calls."""
+        """All the robot's breaks and calls."""
         return [*self.earlier_breaks, *self.breaks.values(), *self.calls]
 
     @property
     def back_at(self) -> float:
-        """From its last outage. Infinite if nobody knows when."""
+        """When the robot is back from its last outage, or infinity if nobody knows."""
         return self.outages[-1].until if self.outages else 0.0
 
     @property
@@ -117,11 +119,11 @@ class Track:
 
     @property
     def free_since(self) -> float:
-        """Of tasks, calls and outages."""
+        """When the robot's last task, call or outage ends."""
         return max(self.back_at, self.tasks[-1].until if self.tasks else 0, self.calls[-1].until if self.calls else 0)
 
     def busy_until(self, now: float) -> float:
-        """With a task or a call."""
+        """Returns when the robot's last task or call ends, as it looks at `now`."""
         ends = [work.finish_by(now) for work in self.tasks[-1:]] + [call.stay_by(now) for call in self.calls[-1:]]
         return max(ends, default=0.0)
 
@@ -131,7 +133,7 @@ class Track:
 
     @property
     def speed(self) -> float:
-        """As its readings show it."""
+        """The robot's speed, as its readings show it."""
         assert self.robot
         return self.robot.speed / self.calibration.pace
 
@@ -152,7 +154,7 @@ class Track:
 
     def _drain(self, use: float) -> None:
         self.charge = max(self.charge - use, 0.0)
-        self.ungauged += use
+        self.spent_since_reading += use
 
     def charged_by(self, charger: Charger, call: Interval, until: float) -> float:
         assert self.robot
@@ -164,11 +166,11 @@ class Track:
             self.cargo = self.cargo.unloaded(awaited)
         elif self.robot:
             self.charge = self.charged_by(station, call, until)
-            self.ungauged = 0.0 if self.charge == self.robot.full_charge else self.ungauged
+            self.spent_since_reading = 0.0 if self.charge == self.robot.full_charge else self.spent_since_reading
         self.since = max(self.since, until)
 
     def begin_next_shift(self, way_home: Way, start: Place, awaited: Collection[str]) -> None:
-        """It is taken to have gone home."""
+        """Ends the present shift, assuming that the robot has gone home, and begins the next one at `start`."""
         assert self.robot
         sets_off = max(self.arrived_at, self.busy_until(0.0))
         self.overtime_before += self.robot.overtime_at(sets_off + way_home.time)
@@ -179,17 +181,17 @@ class Track:
         self.travelled += way_home.length
         self.robot, self.later_shifts = self.later_shifts[0], self.later_shifts[1:]
         self.place, self.left_at = start, None
-        self.charge, self.ungauged = self.robot.full_charge, 0.0
+        self.charge, self.spent_since_reading = self.robot.full_charge, 0.0
         self.cargo = self.cargo.unloaded(awaited)
         self.earlier_breaks = [*self.earlier_breaks, *self.breaks.values()]
         self.breaks = {}
 
     def changeable(self) -> list[Interval]:
-        """The intervals that a later event may still alter."""
+        """Returns the intervals that a later event may still alter."""
         return [*self.tasks[-1:], *self.calls[-1:], *self.outages[-1:], *self.breaks.values()]
 
     def copy(self, twins: dict[int, Interval]) -> "Track":
-        """Takes copies of the `changeable` intervals, by the ids of their originals."""
+        """Returns a copy. `twins` has copies of the `changeable` intervals, by the ids of their originals."""
         other = Track(**vars(self))
         other.tasks = [twins.get(id(each), each) for each in self.tasks]
         other.calls = [twins.get(id(each), each) for each in self.calls]
@@ -198,7 +200,7 @@ class Track:
         return other
 
     def forget(self) -> list[Interval]:
-        """All that has no say in what follows. Gives that."""
+        """Removes the intervals that cannot affect later events, and returns them."""
         forgotten = [*self.tasks[:-RECENT], *self.calls[:-RECENT], *self.outages[:-1], *self.earlier_breaks[:-1]]
         self.tasks, self.calls = self.recent_tasks, self.recent_calls
         self.outages, self.earlier_breaks = self.outages[-1:], self.earlier_breaks[-1:]

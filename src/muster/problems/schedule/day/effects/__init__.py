@@ -1,4 +1,9 @@
-"""What each event does to a day. Nothing here looks at orders, so a plan's events alone give its history."""
+"""What each event does to a day's state. Nothing here looks at orders, so a plan's events alone give its history.
+
+Begin with `apply` below, which picks the function for an event. `work.py` starts and ends tasks, `pauses.py` has breaks
+and calls at stations, `readings.py` has `at`, and `service.py` has `out` and `back`. `catalogue.py` adds, edits and
+cancels, and `goods.py` moves goods between robots.
+"""
 
 from collections.abc import Callable
 
@@ -6,7 +11,7 @@ from muster.problems.schedule.day.effects import catalogue, pauses, readings, se
 from muster.problems.schedule.day.events import Event
 from muster.problems.schedule.day.state import DayState
 
-Effect = Callable[[DayState, Event], bool]  # says whether the event was news
+Effect = Callable[[DayState, Event], bool]  # an effect returns whether the event was news
 
 EFFECTS: dict[str, Effect] = {
     "added": catalogue.add,
@@ -22,7 +27,7 @@ EFFECTS: dict[str, Effect] = {
 
 
 def apply(day: DayState, event: Event) -> bool:
-    """Says whether it was news. An event that raises `InputError` has changed nothing."""
+    """Applies an event, and returns whether it was news. An event that raises `InputError` has changed nothing."""
     for name in event.crew if event.event != "finished" else ():
         if name in day.tracks:
             day.change_shifts(day.tracks[name], event.time)

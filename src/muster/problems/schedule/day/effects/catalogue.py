@@ -37,7 +37,7 @@ def add(day: DayState, event: Event) -> bool:
 
 
 def _claim_goods(day: DayState, event: Event, pickup: str) -> None:
-    """A pickup that was cancelled with its former delivery is wanted again."""
+    """Ties an added delivery to its pickup. A pickup that was cancelled with its former delivery is open again."""
     if day.tasks[pickup].pickup is None:
         day.refuse(event, f"task {pickup!r} has no `pickup`, so there is nothing to deliver")
     if other := day.deliverer_of(pickup):
@@ -101,7 +101,7 @@ def _edited(day: DayState, event: Event, task: ScheduleTask) -> ScheduleTask:
 
 
 def cancel(day: DayState, event: Event) -> bool:
-    """A task that is done stays done. One half of a pair takes the other with it, unless that has begun."""
+    """Cancels a task, unless it is done. A pickup and its delivery go together, unless the other has begun."""
     task = day.task_of(event)
     if task.name in day.work and not day.work[task.name].ended_by:
         give_up(day, event, task.name)

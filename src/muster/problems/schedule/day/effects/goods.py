@@ -6,6 +6,7 @@ from muster.problems.schedule.day.state import DayState
 
 
 def holders_of(day: DayState, pickup: str) -> tuple[str, ...]:
+    """Returns the robots that have a pickup's goods on board."""
     return tuple(name for name in day.carriers_of(pickup) if pickup in day.tracks[name].cargo.picked)
 
 
@@ -16,7 +17,7 @@ def take_off(day: DayState, pickup: str) -> None:
 
 
 def hand_over(day: DayState, pickup: str, team: tuple[str, ...]) -> None:
-    """From whoever had them to this team, which may be empty."""
+    """Moves a pickup's goods from whoever had them to this team. An empty team takes them off."""
     if not day.work[pickup].ended_by or (set(team) == set(day.carriers_of(pickup)) and holders_of(day, pickup)):
         return
     take_off(day, pickup)

@@ -70,12 +70,13 @@ def make_a_call(day: DayState, event: Event) -> bool:
 
 
 def _was_inferred(call: Interval, report: Event) -> bool:
-    """The part of a call that a report is about. The report then takes its place."""
+    """Whether the part of a call that a report is about was only inferred. The report then takes its place."""
     has_an_inferred_end = call.ended_by is not None and call.ended_by.inferred
     return call.cause.inferred or (report.event == "finished" and has_an_inferred_end)
 
 
 def _whole_stay(day: DayState, track: Track, station: Station) -> float:
+    """Returns how long a call is expected to last. At a charger, that is until the battery is full."""
     if not (track.robot and isinstance(station, Charger)):
         return station.duration
     way = track.robot.drain.distance * day.distance(track, track.place, day.atlas.site(station))

@@ -28,7 +28,7 @@ def read(day: DayState, event: Event) -> bool:
         ahead = day.carry(track, day.task_in(track.work)) if track.work else 0.0
         track.travelled = max(event.travelled - ahead, 0.0)
     if charge is not None:
-        track.charge, track.gauged_at, track.ungauged = charge, event.time, 0.0
+        track.charge, track.gauged_at, track.spent_since_reading = charge, event.time, 0.0
     if event.stock is not None:
         track.cargo = replace(track.cargo, stock=by_kind(event.stock))
     if event.goods is not None:
@@ -40,7 +40,7 @@ def read(day: DayState, event: Event) -> bool:
 def _see_it_at(day: DayState, event: Event, track: Track, place: Place) -> None:
     if track.call and event.time >= track.call.until and not day.is_near(track, place, track.place):
         day.end_call(track, event, track.call.until)
-    if track.work and not event.inferred:  # it counts if the work is abandoned
+    if track.work and not event.inferred:  # the place matters if the work is abandoned
         track.place = place
         track.since = max(track.since, event.time)
     elif not (track.work or track.call) and (event.time >= track.since or track.is_placed_by_a_guess):
@@ -54,7 +54,10 @@ def _mention_unknown_kinds(event: Event, track: Track) -> None:
 
 
 def _count_goods(day: DayState, event: Event, track: Track) -> None:
-    """Goods that are being picked up or delivered just then are left to that task."""
+    """Makes a robot's cargo agree with the reported `goods`.
+
+    Goods that are being picked up or delivered just then are left to that task.
+    """
     name, listed = str(event.robot), event.goods or ()
     in_hand = {day.task_in(each.work).delivers for each in day.tracks.values() if each.work}
     for pickup in [each for each in track.cargo.picked if each not in listed and each not in in_hand]:

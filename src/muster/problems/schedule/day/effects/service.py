@@ -27,7 +27,7 @@ def take_out(day: DayState, event: Event) -> bool:
 
 
 def bring_back(day: DayState, event: Event) -> bool:
-    """Also if that is later than was expected, unless it has worked since."""
+    """Ends an outage. A robot may also come back later than was expected, unless it has worked since."""
     if event.equipment:
         return day.closures.pop(equipment_in(day, event), None) is not None
     track = day.track_of(event, event.robot_name)
@@ -39,7 +39,7 @@ def bring_back(day: DayState, event: Event) -> bool:
 
 
 def _close(day: DayState, event: Event, until: float) -> bool:
-    """Work that holds a resource goes on, but a charger stops charging."""
+    """Takes equipment out of service. Work that holds a resource goes on, but a charger stops charging."""
     sort, name = key = equipment_in(day, event)
     is_news = day.closures.get(key) != until
     day.closures[key] = until

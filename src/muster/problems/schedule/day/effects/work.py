@@ -14,7 +14,7 @@ ONE_TEAM = "a task keeps its team until it is finished or abandoned"
 
 
 def start(day: DayState, event: Event) -> bool:
-    """Each member may report it. Sent again with another `until`, it corrects that."""
+    """Starts a task. Each member may report that, and a repeat with another `until` corrects the expected end."""
     task, work = day.task_of(event), day.work.get(str(event.task))
     if work is None:
         _begin(day, event, task, event.time)
@@ -76,6 +76,7 @@ def _put_to_work(day: DayState, track: Track, name: str, work: Interval) -> None
 
 
 def free_tracks(day: DayState, event: Event, team: tuple[str, ...]) -> list[Track]:
+    """Returns the tracks of a team, and raises `InputError` if a member is on a task or out until further notice."""
     if not team:
         day.refuse(event, "no plan gives the task a team; name its `robots`")
     tracks = [day.track_of(event, name) for name in team]
@@ -88,7 +89,7 @@ def free_tracks(day: DayState, event: Event, team: tuple[str, ...]) -> list[Trac
 
 
 def arrive(day: DayState, track: Track, name: str, site: Place, interval: Interval) -> None:
-    """At a task or a station. That ends whatever else it was doing."""
+    """Moves a robot to a task or a station, which ends any call, break or outage that it was in."""
     start = interval.start
     day.change_shifts(track, start)
     if track.call:
@@ -148,7 +149,7 @@ def finish(day: DayState, event: Event) -> bool:
 
 
 def abandon(day: DayState, event: Event) -> bool:
-    """Also a task that was never reported as started, or that was only inferred to be done."""
+    """Opens a task again. It may be one that was never reported as started, or was only inferred to be done."""
     task, work = day.task_of(event), day.work.get(str(event.task))
     if work and work.ended_by and (not work.ended_by.inferred or day.deliverer_of(task.name) in day.work):
         raise day.contradiction(event, work.ended_by, "the task was done")
@@ -164,6 +165,7 @@ def abandon(day: DayState, event: Event) -> bool:
 
 
 def _reopen(day: DayState, event: Event, work: Interval) -> None:
+    """Takes back a finish that was only inferred."""
     task, given_up = day.task_in(work), Interval(work.cause, work.start, work.until, event, work.team, work.arrivals)
     for track in (day.tracks[member] for member in work.team):
         track.tasks = [given_up if each is work else each for each in track.tasks]
@@ -176,6 +178,7 @@ def _reopen(day: DayState, event: Event, work: Interval) -> None:
 
 
 def give_up(day: DayState, event: Event, name: str) -> None:
+    """Ends the work on a task that is under way, and opens the task again."""
     work = day.work.pop(name)
     work.end(event)
     day.broken_off[name] = (*day.broken_off.get(name, ()), event.time)
