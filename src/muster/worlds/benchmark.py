@@ -27,7 +27,7 @@ class Benchmark:
 
     @staticmethod
     def drawn(world: type[World], family: Family, seed: int, split: Split, count: int) -> "Benchmark":
-        """A family's scenarios, as they would be saved, if the world has scenario files."""
+        """Draws a family's scenarios. If the world has scenario files, they are exactly as they would be saved."""
         if not 1 <= count <= MAX_SCENARIOS:
             raise InputError(f"asked for {count} scenarios; accepted: 1 to {MAX_SCENARIOS:,}")
         benchmark = Benchmark(world, Source(family, seed, split), count)
@@ -57,12 +57,12 @@ class Benchmark:
 
     @property
     def metric(self) -> str:
-        """The main one."""
+        """The metric that methods are ranked by."""
         given = [self.source.scenarios] if isinstance(self.source.scenarios, Family) else self.scenarios
         return "cost" if any(getattr(each, "has_own_cost", False) for each in given) else self.world.metric
 
     def size(self) -> dict[str, float]:
-        """The mean numbers of robots and of tasks, as far as the world tells."""
+        """Returns the mean numbers of robots and of tasks. For a world without files, it gives only the robots."""
         if isinstance(self.source.scenarios, Family):
             world = self.world(self.source, 1, Needs())
             world.reset()
@@ -71,12 +71,13 @@ class Benchmark:
         return {name: float(np.mean([*map(len, entries)])) for name, entries in lists.items()}
 
     def part(self, numbers: np.ndarray) -> Source:
-        """A source of just these consecutive episodes, so that a batch is padded to its own largest."""
+        """Returns a source of just these consecutive episodes, so that a batch is padded only to its own largest."""
         if isinstance(self.source.scenarios, Family):
             return self.source
         return replace(self.source, scenarios=self.source.scenarios[numbers[0] : numbers[-1] + 1], first=numbers[0])
 
     def digest(self) -> str:
+        """Returns a hash that identifies the scenarios."""
         if isinstance(self.source.scenarios, Family):
             return hashlib.sha256(repr((self.source, self.count)).encode()).hexdigest()
         return hashlib.sha256("".join(each.model_dump_json() for each in self.scenarios).encode()).hexdigest()

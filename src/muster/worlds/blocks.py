@@ -12,7 +12,7 @@ from muster.worlds.contract import Columns
 
 @dataclass(frozen=True)
 class PerSkill:
-    """A column for each skill, whose name follows the colon."""
+    """A block with one column for each skill. The skill's name is appended to `name`, which ends in a colon."""
 
     name: str
     meaning: str
@@ -27,7 +27,10 @@ class Group(NamedTuple):
 
 
 def meanings(*blocks: Any) -> dict[str, str]:
-    """By column, in order. A field that would be a keyword ends in an underscore."""
+    """Returns the meaning of each column, in order.
+
+    A field whose name would be a Python keyword ends in an underscore, which the column's name drops.
+    """
     found = {}
     for block in blocks:
         if isinstance(block, PerSkill):
@@ -38,6 +41,7 @@ def meanings(*blocks: Any) -> dict[str, str]:
 
 
 def columns_of(groups: Mapping[str, Group]) -> dict[str, Columns]:
+    """Returns the names of the columns in each group."""
     return {
         name: Columns(**{table: tuple(meanings(*blocks)) for table, blocks in group._asdict().items()})
         for name, group in groups.items()

@@ -1,4 +1,4 @@
-"""Finds a world by name, or a user's own by reference. Kernels are imported only then."""
+"""Finds a built-in world by its name, or a user's own by a reference. Its kernels are imported only then."""
 
 from dataclasses import replace
 
@@ -16,7 +16,7 @@ BUILT_IN = {
 
 
 def name_of(world: type[World]) -> str:
-    """What a config calls a class."""
+    """Returns the name by which a config refers to a world's class."""
     reference = reference_to(world)
     return world.name if reference in BUILT_IN.values() else reference
 
@@ -28,17 +28,17 @@ def world_type(name: str) -> type[World]:
 
 
 def ancestry(world: type[World] | World) -> str:
-    """The name of the built-in world that a world is, or derives from. Empty for any other."""
+    """Returns the name of the built-in world that a world is or derives from, or else an empty string."""
     return world._problem.name
 
 
 def problem_of(world: type[World]) -> ProblemKind:
-    """A user's own world has no files, and declares only its main metric."""
+    """Returns a world's kind of problem. A user's own world has no files, and declares only its main metric."""
     return world._problem if ancestry(world) else replace(world._problem, name=world.name, metrics=(world.metric,))
 
 
 def parent_of(name: str) -> str:
-    """The built-in world whose scenarios and checkpoints a variant shares. Any other world is its own."""
+    """Returns the built-in world whose scenarios and checkpoints a variant shares, or else the name itself."""
     return name if name in BUILT_IN else ancestry(world_type(name)) or name
 
 

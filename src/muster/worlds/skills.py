@@ -5,8 +5,8 @@ from muster.kernels.compiled import fmax, fmin, kernel
 
 
 @kernel
-def take_skill_weights(levels: Array, weights: Array) -> None:
-    """One over the mean level of the robots that have each skill."""
+def set_skill_weights(levels: Array, weights: Array) -> None:
+    """Sets each skill's weight to one over the mean level of the robots that have it."""
     for skill in range(len(weights)):
         holders, total = 0, 0.0
         for level in levels[:, skill]:
@@ -17,7 +17,7 @@ def take_skill_weights(levels: Array, weights: Array) -> None:
 
 @kernel
 def weigh(levels: Array, weights: Array) -> float:
-    """The positive part of a vector of skills, as one number."""
+    """Returns the weighted sum of the positive levels."""
     total = 0.0
     for skill in range(len(weights)):
         total += fmax(levels[skill], 0.0) * weights[skill]
@@ -26,6 +26,7 @@ def weigh(levels: Array, weights: Array) -> float:
 
 @kernel
 def overlap(levels: Array, wanted: Array, weights: Array) -> float:
+    """Returns the weighted sum of what the `levels` cover of the `wanted` skills."""
     total = 0.0
     for skill in range(len(weights)):
         total += fmin(levels[skill], fmax(wanted[skill], 0.0)) * weights[skill]
@@ -34,7 +35,7 @@ def overlap(levels: Array, wanted: Array, weights: Array) -> float:
 
 @kernel
 def put_skills(out: Array, at: int, levels: Array, weights: Array) -> int:
-    """A column for each skill."""
+    """Writes a weighted column for each skill from `at` on, and returns the index after them."""
     for skill in range(len(weights)):
         out[at + skill] = fmax(levels[skill], 0.0) * weights[skill]
     return at + len(weights)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, get_args
 
 import numpy as np
+from pydantic import Field
 
 from muster.arithmetic import Array
 from muster.files.schema import Schema
@@ -15,30 +16,31 @@ from muster.worlds.splits import Split
 
 Tables = Any  # a NamedTuple of arrays whose first axis is the episode
 
-# Salts that keep a scenario's numbers apart from those that methods sample with, and from a league's draws.
+# These salts keep a scenario's numbers apart from those that methods sample with, and from a league's draws.
 SCENARIO_STREAM, LUCK_STREAM, OPPONENT_STREAM = range(3)
 
 
 class Family(Schema):
-    """Settings of a world's generator. Each world adds its own."""
+    """The settings of a world's generator of random scenarios, to which each world's subclass adds its own."""
 
-    family: str = "standard"
+    family: str = Field(default="standard", description="The name of the family that the scenarios are drawn from.")
 
     def vocabulary(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
-        """The names of the skills and of the robot kinds that the family's scenarios use."""
+        """Returns the names of the skills and the names of the robot kinds that the family's scenarios use."""
         return (), ()
 
     @property
     def contested(self) -> bool:
+        """Whether two fleets compete in the family's scenarios."""
         return False
 
     @property
     def has_own_cost(self) -> bool:
-        """Whether its scenarios are compared by `cost`, and not by the world's main metric."""
+        """Whether methods are compared on the family's scenarios by `cost`, and not by the world's main metric."""
         return False
 
     def _written(self, key: int, name: str) -> Scenario | None:
-        """The scenario with this key, if the family's are beyond the simulator, which draws all others."""
+        """Returns the scenario with this key if the simulator cannot draw this family, and otherwise None."""
         return None
 
 
@@ -50,12 +52,12 @@ class Source:
     seed: int = 0
     split: Split = "train"
     first: int = 0  # the episode number of the first given scenario
-    state: Tables | None = field(default=None, repr=False)  # episodes that are under way, instead of new ones
-    past: "Source | None" = field(default=None, repr=False)  # other episodes like these, to draw futures from
-    skills: tuple[str, ...] | None = field(default=None, repr=False)  # the columns of its `state`
+    state: Tables | None = field(default=None, repr=False)  # episodes under way, to continue instead of new ones
+    past: "Source | None" = field(default=None, repr=False)  # similar episodes, from which forks draw futures
+    skills: tuple[str, ...] | None = field(default=None, repr=False)  # the names of the skills in `state`
 
     def keys(self, numbers: Array, stream: int) -> Array:
-        """Each episode's is derived from (seed, split, episode number) alone."""
+        """Returns each episode's random key for a stream. It depends only on the seed, the split and the number."""
         root = mix(mix(np.zeros(1, np.uint64), self.seed), get_args(Split).index(self.split))
         return mix(mix(root, numbers), stream)
 
@@ -76,6 +78,7 @@ class Source:
         return not all(radio.is_perfect for radio in self.radios)
 
     def vocabulary(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """Returns the names of the skills and the names of the robot kinds in the scenarios."""
         if isinstance(self.scenarios, Family):
             return self.scenarios.vocabulary()
         skills = self.skills or {skill for scenario in self.scenarios for skill in scenario.skills}

@@ -9,22 +9,51 @@ from muster.files.schema import Invalid, Many, Number, Schema, unstated
 
 MOST_STEPS = 10**6
 GATE_INPUTS = 10
-FIRST_SEND_LOGIT = -2.0  # a new gate sends at one step in eight, whatever has happened
+FIRST_SEND_LOGIT = -2.0  # the bias of an untrained send gate, which then sends in about one step of eight
 
 
 class Talk(Schema):
-    """Without a trigger and without a gate, a robot sends at every step."""
+    """The settings that say when a robot with a radio sends and reconsiders; by default it sends at every step."""
 
-    send_every: int | None = unstated(None, ge=1, le=MOST_STEPS, description="Steps between two messages, at most.")
-    send_on_change: bool = unstated(False, description="Send on changing target, or on seeing a task finished.")
-    send_on_contact: bool = unstated(False, description="Send on hearing somebody after a `silence`.")
-    learned: bool = unstated(False, description="A send gate decides, and is trained with the policy.")
-    send_gate: Many[Number] = unstated((), description="Its weights. A checkpoint has its own.")
-    reconsider_every: int | None = unstated(None, ge=1, le=MOST_STEPS, description="Steps between two decisions.")
-    reconsider_on_contact: bool = unstated(False, description="Decide again on hearing somebody after a `silence`.")
-    silence: int = unstated(5, ge=1, le=MOST_STEPS, description="Steps.")
+    send_every: int | None = unstated(
+        None,
+        ge=1,
+        le=MOST_STEPS,
+        description="A robot sends when this many steps have passed since its last message. This is one of the three "
+        "triggers for sending. With neither a trigger nor a send gate, a robot sends at every step.",
+    )
+    send_on_change: bool = unstated(
+        False, description="A robot sends when it changes its target, or sees that a task is finished."
+    )
+    send_on_contact: bool = unstated(False, description="A robot sends when it hears somebody after a silence.")
+    learned: bool = unstated(
+        False,
+        description="A send gate decides when a robot sends, and is trained together with the policy. Only `mappo` "
+        "trains it. It cannot be combined with the triggers for sending.",
+    )
+    send_gate: Many[Number] = unstated(
+        (),
+        description="The ten weights of the send gate, which is a logistic function of ten inputs. A checkpoint that "
+        "was trained with `learned` brings its own.",
+    )
+    reconsider_every: int | None = unstated(
+        None, ge=1, le=MOST_STEPS, description="A robot decides again after this many steps."
+    )
+    reconsider_on_contact: bool = unstated(
+        False, description="A robot decides again when it hears somebody after a silence. `pretrained-radio` does this."
+    )
+    silence: int = unstated(
+        5,
+        ge=1,
+        le=MOST_STEPS,
+        description="How many steps a robot must go without a message for that to count as a silence.",
+    )
     memory: int | None = unstated(
-        None, ge=1, le=MOST_STEPS, description="A teammate counts as out when its record is older than so many steps."
+        None,
+        ge=1,
+        le=MOST_STEPS,
+        description="A teammate counts as out of service when its record is older than this many steps. By default, "
+        "the number follows from the radio's settings.",
     )
 
     @model_validator(mode="after")
@@ -45,10 +74,14 @@ class Talk(Schema):
 
     @property
     def gate_weights(self) -> Sequence[float]:
+        """The weights of the send gate, or those of an untrained one."""
         return self.send_gate or (FIRST_SEND_LOGIT,) + (0.0,) * (GATE_INPUTS - 1)
 
     def changed(self, stated: "Talk") -> "Talk":
-        """By the settings that were stated. A way of sending among them replaces this one's."""
+        """Returns these settings, overridden by those that `stated` sets explicitly.
+
+        If `stated` names a way of sending, that replaces all of the present triggers and the gate.
+        """
         sending = ("send_every", "send_on_change", "send_on_contact", "learned", "send_gate")
         turns_the_gate_off = "learned" in stated.model_fields_set and not stated.learned and self.has_a_send_gate
         is_replaced = stated.has_a_send_trigger or bool(stated.send_gate) or turns_the_gate_off

@@ -29,40 +29,47 @@ def _first_illegal(legal: Array, actions: Array) -> int:
 
 
 def _as_bytes(table: Array) -> Array:
-    """NumPy copies records field by field, which is many times slower."""
+    """Views a table of records as raw bytes. NumPy copies records field by field, which is many times slower."""
     return table.view(f"V{table.itemsize}") if table.dtype.names else table
 
 
 def _repeats(numbers: Array) -> Array:
-    """How often each number has come before."""
+    """Returns, for each number, how often it has occurred earlier in the array."""
     order = numbers.argsort(kind="stable")
     return order.argsort() - numbers[order].searchsorted(numbers)
 
 
 class World(ABC):
-    """Runs a batch of episodes. A subclass supplies the rules; restarts and random streams are here.
+    """A simulator that runs a batch of episodes, and advances each until some robot has to decide.
 
-    All that changes in an episode lives in `tables`, so saving them is enough to resume exactly.
+    To play it, call `reset` and then `step`. To write a world of your own, set `name`, `metric`, `family_type` and
+    `groups`, and implement `draw`, `describe`, `advance`, `deciding`, `observe`, `survey` and `metrics`. This class
+    supplies restarts, random streams, forks and snapshots.
+
+    Keep everything that changes during an episode in `tables`, a named tuple of arrays whose first axis is the episode.
+    Saving the tables is then enough to resume exactly. In the shapes, B counts the episodes, N the robots, D the
+    deciding robots, and T the rows.
     """
 
-    name: ClassVar[str]
-    metric: ClassVar[str]  # the main one
-    maximise: ClassVar[bool] = False
-    maximised: ClassVar[tuple[str, ...]] = ()  # its other metrics of which more is better
-    tallies: ClassVar[tuple[str, ...]] = ()  # where two teams compete, the metric of each that decides who wins
-    foreseeable: ClassVar[bool] = False  # all is known in advance, so the best of several plays is a fair plan
-    family_type: ClassVar[type[Family]] = Family
-    groups: ClassVar[Mapping[str, Columns]]
-    extras: ClassVar[tuple[str, ...]] = ()  # which of reconfiguration, utility and images it can compute
-    rows_are_cells: ClassVar[bool] = False  # of its images, so that a convolutional policy needs no columns
+    name: ClassVar[str]  # the name that messages and results show
+    metric: ClassVar[str]  # the name of the main metric
+    maximise: ClassVar[bool] = False  # whether more of the main metric is better
+    maximised: ClassVar[tuple[str, ...]] = ()  # the other metrics of which more is better
+    tallies: ClassVar[tuple[str, ...]] = ()  # each team's metric that decides who wins, where two teams compete
+    foreseeable: ClassVar[bool] = False  # whether all is known in advance, so that the best of several plays is fair
+    family_type: ClassVar[type[Family]] = Family  # the class of the generator's settings
+    groups: ClassVar[Mapping[str, Columns]]  # the groups of columns that a method can ask for, by name
+    extras: ClassVar[tuple[str, ...]] = ()  # those of "reconfiguration", "utility" and "images" that it can compute
+    rows_are_cells: ClassVar[bool] = False  # whether the rows are image cells, so that `unet` needs no columns
+    # The accepted values of `reconfiguration` and `order`, each with its default first.
     cadences: ClassVar[Mapping[str, tuple[str, ...]]] = {"reconfiguration": ("event",), "order": ("in_turn",)}
-    options: ClassVar[tuple[str, ...]] = ()  # the other settings of `Cadence` that it obeys
-    rules: ClassVar[tuple[Rule, ...]] = ()
+    options: ClassVar[tuple[str, ...]] = ()  # the other settings of `Cadence` that the world obeys
+    rules: ClassVar[tuple[Rule, ...]] = ()  # the world's built-in rules
     _problem: ClassVar[ProblemKind] = WITHOUT_FILES
-    _simulated: ClassVar[frozenset[str] | None] = None  # the fields of scenarios that it simulates; None for all
-    added_columns: ClassVar[Columns] = Columns()  # of a variant, after its parent's
+    _simulated: ClassVar[frozenset[str] | None] = None  # the scenario fields that it simulates, or None for all
+    added_columns: ClassVar[Columns] = Columns()  # the columns that a variant adds after its parent's
 
-    restarts = False  # whether a finished episode gives way to a new one
+    restarts = False  # whether a finished episode is replaced by a new one
     _future_keys: Array
 
     def __init_subclass__(cls) -> None:
@@ -83,106 +90,123 @@ class World(ABC):
         self.layout = self.describe()
         self._team_count = max(1 + source.contested, int(self.team_counts().max()))
 
-    # The rules, which each world supplies.
+    # Each world supplies its dynamics through the following methods.
 
     @abstractmethod
     def draw(self, family: Any, keys: Array) -> Tables:
-        """New episodes of a family, one for each uint64 key, always padded to the same size."""
+        """Returns the tables of new episodes of a family, one for each uint64 key.
+
+        An episode must depend only on the family and its key, and the tables must always be padded to the same size.
+        """
 
     def pack(self, scenarios: Sequence[Any]) -> Tables:
-        """New episodes of given scenarios."""
+        """Returns the tables of new episodes, one for each scenario. Only a world with scenario files has this."""
         raise InputError(f"the {self.name} world has no scenario files; use its family")
 
     @abstractmethod
     def describe(self) -> Layout:
-        """The sizes of observations and states."""
+        """Returns the sizes of the world's observations and states."""
 
     @abstractmethod
     def advance(self, episode: Array, robot: Array, actions: Array) -> Outcome:
-        """Applies the actions, then runs every unfinished episode until some robot has to decide."""
+        """Applies the actions, and then runs every unfinished episode until some robot has to decide.
+
+        The three arrays give the episode, the robot and the chosen row of each decision. They are empty when episodes
+        have just been started.
+        """
 
     @abstractmethod
     def deciding(self) -> Array:
-        """A mask [B, N] of the robots that decide now. It is empty for a finished episode."""
+        """Returns a mask [B, N] of the robots that decide now. A finished episode has none."""
 
     @abstractmethod
     def observe(self, episode: Array, robot: Array) -> Observation:
-        """What the robots with these episodes and indices see."""
+        """Returns what some robots see. The two arrays give the episode and the index of each robot."""
 
     @abstractmethod
     def survey(self, episodes: Array) -> State:
-        """The critic's view of these episodes, but for `focal`."""
+        """Returns the critic's view of these episodes. It need not fill in `focal`."""
 
     @abstractmethod
     def metrics(self) -> dict[str, Array]:
-        """Each metric of each episode."""
+        """Returns the metrics by name, each with a value for every episode."""
 
     def add_columns(self, episode: Array, robot: Array, observation: Observation) -> Mapping[str, Array]:
-        """The values of `added_columns` by name: [D] for `ego`, [D, N] for `others` and [D, T] for `tasks`."""
+        """Returns the values of a variant's `added_columns` by name.
+
+        The shape is [D] for a column of `ego`, [D, N] for one of `others`, and [D, T] for one of `tasks`.
+        """
         return {}
 
     def teams(self, episode: Array, robot: Array) -> Array:
+        """Returns the team of each of these robots. By default, all are in team 0."""
         return np.zeros_like(robot)
 
     def team_counts(self) -> Array:
+        """Returns the number of competing teams in each episode."""
         return np.ones(self.batch, np.int64)
 
     def robot_counts(self) -> Array:
-        """How many of each episode's robots are real, and not padding."""
+        """Returns the number of robots in each episode, without the padding."""
         return np.full(self.batch, self.layout.robots)
 
     def active(self) -> Array:
+        """Returns a mask [B, N] of the robots that exist and are in service."""
         return np.arange(self.layout.robots) < self.robot_counts()[:, None]
 
     def _forget_future(self) -> None:  # noqa: B027
-        """Leaves in each episode only what its robots can know by now. It may draw others, by `_future_keys`."""
+        """Removes from each episode what its robots cannot know yet.
+
+        A world may draw another future in its place, from `_future_keys`.
+        """
 
     @property
     def futures(self) -> int:
-        """Over how many forks without foresight a return has to be averaged."""
+        """The number of forks without foresight over which a return has to be averaged."""
         return 1
 
     @classmethod
     def needs_on(cls, source: Source, needs: Needs, cadence: Cadence) -> Needs:
-        """What it computes for a method, on these scenarios."""
+        """Returns what the world will compute on these scenarios for a method that asks for `needs`."""
         return needs
 
     @classmethod
     def simulated_for(cls, needs: Needs) -> frozenset[str] | None:
-        """The fields of scenarios that a network with these needs can honour."""
+        """Returns the scenario fields that a network with these needs can honour, or None for all."""
         return cls._simulated
 
     @classmethod
     def sort_of(cls, scenario: Scenario) -> object:
-        """Scenarios of different sorts are played in different ways, and so not in one batch."""
+        """Returns a key for how a scenario is simulated. Scenarios with different keys cannot share a batch."""
         return None
 
     def rollout_error(self, ends: Array) -> Array:
-        """How far off each episode's return may be, when a fork without foresight is played until these times."""
+        """Returns how far off each episode's return may be, if a fork without foresight is played until `ends`."""
         return np.zeros(self.batch)
 
     def sunk_costs(self) -> Array:
-        """What the next reward will take from each episode, whatever is chosen. A critic need not learn that."""
+        """Returns what each episode's next reward will charge whatever is chosen. A critic need not learn that."""
         return np.zeros(self.batch)
 
     def clock(self) -> Array:
-        """Each episode's time, as its plan records it."""
+        """Returns the current time of each episode, as its plan records it."""
         return np.zeros(self.batch, np.int64)
 
     def scenario(self, episode: int, name: str) -> Scenario:
-        """An episode that was just drawn, as a scenario that can be saved."""
+        """Returns an episode that has just been drawn as a scenario that can be saved."""
         raise InputError(f"the {self.name} world has no scenario files")
 
     def plan(self, episode: int, scenario: Any, choices: Array) -> dict[str, Any]:
-        """The fields of a finished episode's plan. `choices` has a (time, robot, row) for each action."""
+        """Returns the fields of a finished episode's plan. `choices` has a (time, robot, row) for each action."""
         raise InputError(f"the {self.name} world has no plan files")
 
-    # The contract, which methods and trainers use.
+    # Methods and trainers use a world through the following methods.
 
     def reset(self, numbers: Array | None = None, *, restart: bool = False, stride: int | None = None) -> Turn:
-        """Starts the episodes with these numbers. Repeats of a number get one scenario but their own luck.
+        """Starts the episodes with these numbers, by default 0 to B - 1, and returns the first turn.
 
-        With `restart`, a finished episode gives way to the one whose number is `stride` (the batch) higher.
+        Episodes with the same number get the same scenario, but each has its own `luck`. With `restart`, a finished
+        episode is replaced by the one whose number is higher by `stride`, which defaults to the batch size.
         """
         self.numbers = np.arange(self.batch) if numbers is None else np.array(numbers)
         if self.numbers.shape != (self.batch,):
@@ -194,7 +218,10 @@ class World(ABC):
         return self._turn(self._begin())
 
     def step(self, actions: Array) -> Turn:
-        """Takes a row for each deciding robot. Without restarts, the last turn has no deciders."""
+        """Applies a row for each deciding robot, and returns the next turn.
+
+        Without restarts, the last turn has no deciding robots. A row that is not legal raises an `InputError`.
+        """
         turn, actions = self.turn, np.asarray(actions)
         self._require_legal(actions)
         outcome = self.advance(turn.episode, turn.robot, actions.astype(np.int64))
@@ -208,9 +235,9 @@ class World(ABC):
         return self._turn(outcome)
 
     def fork(self, episodes: Sequence[int] | Array, *, seed: int = 0, foresight: bool = True) -> Self:
-        """A new world with copies of some episodes, as they stand. Its `turn` is ready, and it does not restart.
+        """Returns a new world with copies of some episodes as they stand. Its `turn` is ready, and it never restarts.
 
-        An episode may be named many times. Each copy has its own luck, which the `seed` varies. Without
+        An episode may be named many times. Each copy has its own `luck`, which also depends on the `seed`. Without
         `foresight`, the copies forget what no robot can know yet.
         """
         chosen = np.asarray(episodes)
@@ -220,14 +247,13 @@ class World(ABC):
             raise InputError(f"found the episodes {chosen.tolist()}; expected numbers from 0 to {self.batch - 1}")
         forked = self._part(chosen)
         for name, value in vars(self).items():
-            if isinstance(
-                getattr(type(self), name, None), cached_property
-            ):  # working space, which threads cannot share
+            # Cached properties hold working space, which threads cannot share.
+            if isinstance(getattr(type(self), name, None), cached_property):
                 setattr(forked, name, copy.deepcopy(value))
         forked._luck = mix(mix(self._luck[chosen], seed), _repeats(chosen))
         forked.restarts, forked._ended = False, None
         if not foresight:
-            forked._future_keys = mix(self._luck[chosen], seed)  # alike for the copies of one episode
+            forked._future_keys = mix(self._luck[chosen], seed)  # the same for all copies of an episode
             forked._forget_future()
         forked._turn(forked._begin())
         return forked
@@ -236,7 +262,7 @@ class World(ABC):
     def from_state(
         cls, tables: Tables, needs: Needs | None = None, cadence: Cadence | None = None, *, seed: int = 0
     ) -> Self:
-        """A world whose episodes carry on from these `tables`, at once and after each `reset`."""
+        """Returns a world whose episodes continue from these `tables`, at once and again after each `reset`."""
         state = tables._make(table.copy() for table in tables)
         source = Source(cls.family_type.model_construct(), seed, state=state)
         world = cls(source, len(state[0]), needs or Needs(), cadence)
@@ -245,42 +271,47 @@ class World(ABC):
 
     @classmethod
     def more_is_better(cls, metric: str) -> bool:
+        """Returns whether a higher value of this metric is better."""
         if metric == cls.metric:
             return cls.maximise
         return metric in (*cls.maximised, *cls._problem.maximised, *cls._problem.counts)
 
     def state(self) -> State:
+        """Returns the critic's view of all episodes in the current turn."""
         return self.survey(np.arange(self.batch))._replace(focal=self.deciding())
 
     @property
     def last_state(self) -> State | None:
-        """After a restart, the state in which the episodes that have just finished ended."""
+        """The final state of the episodes that the last step has finished and restarted, or None."""
         return self._ended.survey(np.arange(self._ended.batch)) if self._ended else None
 
     @property
     def last_metrics(self) -> dict[str, Array]:
+        """The final metrics of the episodes that the last step has finished and restarted, if there are any."""
         return self._ended.metrics() if self._ended else {}
 
     def sides(self) -> Array:
-        """The team from whose side `state` sees each episode. It alternates between slots and between restarts."""
+        """Returns the team from whose side `state` sees each episode. It alternates along the batch and at restarts."""
         return (self.numbers + self.numbers // self._stride) % self.team_counts()
 
     def snapshot(self) -> dict[str, Array]:
-        """Copies of the arrays from which `restore` carries on."""
+        """Returns copies of all the arrays that `restore` needs in order to continue from here."""
         return {name: array.copy() for name, array in self._arrays().items()}
 
     def restore(self, snapshot: Mapping[str, Array]) -> Turn:
-        """Carries on from a snapshot of a world that was built and reset in the same way."""
+        """Continues from a snapshot of a world that was built and reset in the same way, and returns its turn."""
         for name, array in self._arrays().items():
-            array[...] = snapshot.get(name, array)  # an older one lacks the newer fields
+            array[...] = snapshot.get(name, array)  # a snapshot of an earlier release may lack some fields
         return self._turn(self._begin())
 
     @classmethod
     def default_cadence(cls) -> Cadence:
+        """Returns the world's default settings for who decides when."""
         return Cadence.model_validate({setting: values[0] for setting, values in cls.cadences.items()})
 
     @classmethod
     def require_support(cls, needs: Needs, cadence: Cadence) -> None:
+        """Raises an `InputError` if the world cannot compute these needs, or does not accept this cadence."""
         for group in needs.groups:
             if group not in cls.groups:
                 raise InputError(f"the {cls.name} world: {unknown('group of columns', group, cls.groups)}")
@@ -294,18 +325,20 @@ class World(ABC):
                 raise InputError(f"the {cls.name} world has no {setting} {value!r}; accepted: {', '.join(accepted)}")
 
     def _part(self, episodes: Array) -> Self:
+        """Returns a shallow copy of the world that has its own copies of these episodes' tables."""
         part = copy.copy(self)
         part.batch, part.numbers = len(episodes), self.numbers[episodes]
         part.tables = self.tables._make(_as_bytes(table)[episodes].view(table.dtype) for table in self.tables)
         return part
 
     def _fresh(self, numbers: Array) -> Tables:
+        """Returns the starting tables of the episodes with these numbers."""
         if self._bank is None:
             return self.draw(self.source.scenarios, self.source.keys(numbers, SCENARIO_STREAM))
         return self._bank._make(table[(numbers - self.source.first) % len(table)] for table in self._bank)
 
     def _begin(self) -> Outcome:
-        """In training, an episode that ends before any robot gets to decide gives way to the next."""
+        """Runs up to the first decisions. With restarts, an episode that ends before any decision is replaced."""
         nobody = np.zeros(0, np.int64)
         for _ in range(MOST_EMPTY_EPISODES):
             outcome = self.advance(nobody, nobody, nobody)
@@ -316,7 +349,7 @@ class World(ABC):
         raise InputError(f"{MOST_EMPTY_EPISODES} training scenarios in a row end before any robot gets to decide")
 
     def _replace(self, episodes: Array) -> None:
-        """By the next of their numbers."""
+        """Replaces these episodes by new ones, whose numbers are higher by the stride."""
         self.numbers[episodes] += self._stride
         self._luck[episodes] = mix(self.source.keys(self.numbers[episodes], LUCK_STREAM), 0)
         for table, fresh in zip(self.tables, self._fresh(self.numbers[episodes])):
@@ -335,7 +368,7 @@ class World(ABC):
         return self.turn
 
     def _by_team(self, outcome: Outcome) -> tuple[Outcome, Array | None]:
-        """Where a world rewards each robot, also gives those rewards."""
+        """Returns the outcome with a reward for each team, and each robot's own reward if the world gives those."""
         teams, robots, shape = self._team_count, self.layout.robots, np.shape(outcome.reward)
         if shape == (self.batch, teams):
             return outcome, None
@@ -351,6 +384,7 @@ class World(ABC):
         return outcome._replace(reward=means), np.where(is_real, outcome.reward, 0)
 
     def _seen(self, episode: Array, robot: Array) -> Observation:
+        """Returns the observation, with a variant's added columns filled in."""
         observation = self.observe(episode, robot)
         if ADDED not in self.needs.groups:
             return observation
@@ -375,6 +409,7 @@ class World(ABC):
             )
 
     def _arrays(self) -> dict[str, Array]:
+        """Returns views of all the arrays that a snapshot holds, by name."""
         arrays = {"numbers": self.numbers, "luck": self._luck}
         for name, table in self.tables._asdict().items():
             fields = table.dtype.names

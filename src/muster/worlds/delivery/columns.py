@@ -12,9 +12,9 @@ class OtherRaw(NamedTuple):
 
 
 class RobotRaw(NamedTuple):
-    speed: Annotated[float, "Over the mean speed."]
-    capacity: Annotated[float, "In cargoes."]
-    load: Annotated[float, "In cargoes."]
+    speed: Annotated[float, "Its speed over the mean speed."]
+    capacity: Annotated[float, "Its capacity, in cargoes."]
+    load: Annotated[float, "Its load, in cargoes."]
     load_share: Annotated[float, "Load over capacity; 1 without any capacity."]
     skill: Annotated[float, "The sum of its skills."]
     holding: Annotated[float, "1 if it has no target."]
@@ -23,7 +23,7 @@ class RobotRaw(NamedTuple):
 
 
 class OtherPhysics(NamedTuple):
-    distance: Annotated[float, "From me, in lengths."]
+    distance: Annotated[float, "Its distance from me, in lengths."]
     same_target: Annotated[float, "1 if its target is the same task as mine."]
 
 
@@ -87,7 +87,7 @@ class RowPhysics(NamedTuple):
 class RowResource(NamedTuple):
     committed: Annotated[float, "Half the cargoes that its members bring."]
     uncovered: Annotated[float, "Half the cargoes left beyond those."]
-    brings: Annotated[float, "The cargoes of those that I would bring or, at a depot, that I would load."]
+    brings: Annotated[float, "The uncovered cargoes that I would bring or, at a depot, the cargoes that I would load."]
     finishes: Annotated[float, "1 if my load is all that is uncovered, or more."]
     returning: Annotated[float, "Half the capacity, in cargoes, of those who have gone from this task to a depot."]
     gap: Annotated[float, "Half the skills that its members lack."]
@@ -158,7 +158,7 @@ GROUPS = columns_of(BLOCKS)
 
 
 class Wanted(NamedTuple):
-    """Which of `GROUPS` to write. Those of the radio have a kernel of their own."""
+    """Which of `GROUPS` to write. The radio's columns are written by a kernel of their own."""
 
     raw: bool
     physics: bool

@@ -1,4 +1,4 @@
-"""What teammates have promised each row, and which of them could come to help."""
+"""What the teammates that aim at each row will bring to it, and which other teammates could come to help."""
 
 from typing import NamedTuple
 
@@ -12,20 +12,23 @@ from muster.worlds.delivery.tables import DUE, HOLD, Tables
 NEIGHBOURS = 7
 
 
+# The robots that aim at a row: their number, their load and their latest arrival. `returning` is the capacity of those
+# that have gone from it to a depot.
 COMMITMENT = records(members="f8", load="f8", latest="f8", returning="f8")
 
+# A nearby teammate, with where and when it will be free. `skills` has a bit for each skill that it has.
 HELPER = records(x="f8", y="f8", free_in="f8", pace="f8", target="i8", skills="i8")
 
 
 class Scratch(NamedTuple):
     """Working space for one decision."""
 
-    commitments: Array  # [T] what robots have promised each row
+    commitments: Array  # [T] the `COMMITMENT` of each row
     gaps: Array  # [T, skills] needs less the skills promised, negative where there is a surplus
-    arrivals: Array  # [N] when each robot reaches its target
-    ranges: Array  # [N] how far each is from the one that decides
-    nearest: Array  # [NEIGHBOURS + 1]
-    helpers: Array  # [NEIGHBOURS]
+    arrivals: Array  # [N] the steps until each robot reaches its target
+    ranges: Array  # [N] each robot's distance from the one that decides
+    nearest: Array  # [NEIGHBOURS + 1] the slots of the nearest teammates
+    helpers: Array  # [NEIGHBOURS] a `HELPER` for each of the nearest teammates
 
     @staticmethod
     def of(tables: Tables) -> "Scratch":
@@ -42,19 +45,20 @@ class Scratch(NamedTuple):
 
 @kernel
 def is_visible(episode: Record, task: Record) -> bool:
+    """Returns whether a task is released and unfinished."""
     return task.left > 0 and task.release <= episode.step
 
 
 @kernel
 def is_in_range(tables: Tables, index: int, me: int, slot: int) -> bool:
-    """Whether I know of a robot. The critic, whose `me` is -1, knows of all."""
+    """Returns whether the robot `me` can see the robot in `slot`. The critic, whose `me` is -1, sees all."""
     reach, robots = tables.episodes[index].communication_range, tables.robots[index]
     return not reach or me < 0 or distance(robots[me], robots[slot]) <= reach
 
 
 @kernel
 def tally_commitments(tables: Tables, index: int, team: int, without: int, scratch: Scratch) -> None:
-    """Sums up the promises of a team as the robot `without` knows them, and leaves out its own."""
+    """Sums up a fleet's commitments as the robot `without` knows them, and leaves out its own."""
     episode, rows = tables.episodes[index], tables.rows[index]
     for row in range(episode.rows):
         promised = scratch.commitments[row]
@@ -80,7 +84,10 @@ def tally_commitments(tables: Tables, index: int, team: int, without: int, scrat
 
 @kernel
 def has_stock_for(tables: Tables, index: int, me: int, row: int, scratch: Scratch) -> bool:
-    """Whether the teammates that will be at a depot before me leave any. The commitments must have been tallied."""
+    """Returns whether the teammates that reach a depot before `me` leave any stock.
+
+    It needs `tally_commitments` to have been called.
+    """
     robots, depot = tables.robots[index], tables.rows[index, row]
     if not depot.can_run_out or robots[me].target == row:
         return True
@@ -93,7 +100,7 @@ def has_stock_for(tables: Tables, index: int, me: int, row: int, scratch: Scratc
 
 @kernel
 def find_helpers(tables: Tables, index: int, me: int, scratch: Scratch) -> int:
-    """Lists my nearest active teammates, with where and when each will next be free, and counts them."""
+    """Lists the nearest active teammates, with where and when each will next be free, and returns their number."""
     robots, nearest, count = tables.robots[index], scratch.nearest, 0
     for slot in range(tables.episodes[index].robots):
         scratch.ranges[slot] = distance(robots[me], robots[slot])
@@ -130,8 +137,8 @@ def _skill_bits(levels: Array) -> int:
 
 
 @kernel
-def call_for_help(helpers: Array, row: int, task: Record, travel: float, lacking: int) -> tuple[float, float]:
-    """The share of my neighbours that could be there before me, and how soon one with a lacking skill could."""
+def estimate_help(helpers: Array, row: int, task: Record, travel: float, lacking: int) -> tuple[float, float]:
+    """Returns the share of helpers that could reach a task within `travel`, and how soon a `lacking` skill could."""
     sooner, soonest = 0, np.inf
     for place in range(len(helpers)):
         helper = helpers[place]

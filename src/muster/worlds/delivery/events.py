@@ -7,12 +7,12 @@ from muster.kernels.compiled import Record, kernel
 from muster.worlds.contract import Cadence
 from muster.worlds.delivery.tables import ASKED_BY_GATE, DUE, HOLD, NOT_ASKED, Tables
 
-# Shares of a typical trip, which is about 36 steps in the standard family.
+# These defaults are shares of a typical trip, which is about 36 steps in the standard family.
 PATIENCE, GATE_INTERVAL = 0.7, 0.14
 
 
 class Timing(NamedTuple):
-    """A `Cadence` as the kernel reads it. 0 steps means a share of the typical trip."""
+    """A `Cadence` as the kernels read it. Where a number of steps is 0, a share of the typical trip applies."""
 
     every_step: bool
     gated: bool
@@ -35,7 +35,7 @@ class Timing(NamedTuple):
 
 @kernel
 def after_news(robot: Record) -> None:
-    """Of a new task, or of a robot that has gone out or come back."""
+    """Updates a robot after a task has been released, or after any robot has gone out or come back."""
     if robot.out:
         robot.target, robot.present = HOLD, False
     robot.asked = NOT_ASKED if robot.out else DUE
@@ -59,7 +59,7 @@ def is_empty(depot: Record) -> bool:
 
 @kernel
 def after_running_out(robot: Record) -> None:
-    """Of the stock at its target."""
+    """Updates a robot whose target is a depot that has run out of stock."""
     robot.asked = DUE
 
 
@@ -82,12 +82,13 @@ def steps_of_patience(timing: Timing, trip: float) -> int:
 
 @kernel
 def steps_between_questions(timing: Timing, trip: float) -> int:
+    """Returns the number of steps between two questions to a robot's reconfiguration gate."""
     return timing.gate_interval or max(1, int(timing.gate_trips * trip + 0.5))
 
 
 @kernel
 def ask_robots(episode: Record, robots: Array, timing: Timing) -> bool:
-    """Marks those whose time has come, and says whether anybody has to decide."""
+    """Marks the robots whose time to decide has come, and returns whether any robot has to decide."""
     patience = steps_of_patience(timing, episode.trip)
     gate_interval = steps_between_questions(timing, episode.trip)
     anybody = False
@@ -105,9 +106,9 @@ def ask_robots(episode: Record, robots: Array, timing: Timing) -> bool:
 
 @kernel
 def catch_up(tables: Tables, before: Array, has_news: bool, timing: Timing) -> None:
-    """For one episode that was observed, and not simulated: applies the rules to what has changed since `before`.
+    """Applies the event rules to what has changed since `before`, in one episode that is observed and not simulated.
 
-    There, a target that is gone has a negative row.
+    `before` holds the robots' earlier records. In it, a target that no longer exists has a negative row.
     """
     episode = tables.episodes[0]
     for robot, was in zip(tables.robots[0], before):

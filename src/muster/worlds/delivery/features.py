@@ -25,7 +25,7 @@ from muster.worlds.delivery.columns import (
 )
 from muster.worlds.delivery.commitments import (
     Scratch,
-    call_for_help,
+    estimate_help,
     find_helpers,
     has_stock_for,
     is_in_range,
@@ -41,7 +41,7 @@ from muster.worlds.skills import overlap, put_skills, weigh
 def _describe_robot(
     tables: Tables, index: int, me: int, slot: int, backlog: float, wanted: Wanted, scratch: Scratch, out: Array
 ) -> None:
-    """Writes `ego` when the robot is me, and otherwise its row of `others`."""
+    """Writes `ego` if `slot` is the deciding robot, and otherwise that robot's row of `others`."""
     episode, weights, levels = tables.episodes[index], tables.skill_weights[index], tables.skills[index, slot]
     robot, mine = tables.robots[index, slot], tables.robots[index, me]
     # A rival's target is hidden, and so is all that follows from it.
@@ -83,7 +83,7 @@ def _describe_robot(
             at = put(out, at, OtherResource(shared_skill=cap(overlap(levels, tables.skills[index, me], weights))))
         gaps, key_member = scratch.gaps[target], False
         for skill in range(len(weights)):
-            # The gaps count every robot but me.
+            # The gaps count every robot but the deciding one.
             key_member |= levels[skill] > 0 and gaps[skill] + (levels[skill] if slot != me else 0.0) > TOLERANCE
         resource = RobotResource(
             target_gap=cap(weigh(gaps, weights)),
@@ -105,7 +105,7 @@ def _describe_robot(
 def _describe_row(
     tables: Tables, index: int, me: int, row: int, helpers: Array, wanted: Wanted, scratch: Scratch, out: Array
 ) -> float:
-    """Writes a row of `tasks`, and returns its utility: what I could deliver or help with for each trip."""
+    """Writes a row of `tasks`, and returns its utility: the goods that the robot could bring or unlock per trip."""
     episode, rows, weights = tables.episodes[index], tables.rows[index], tables.skill_weights[index]
     robot, levels, promised, gaps = (
         tables.robots[index, me],
@@ -131,7 +131,7 @@ def _describe_row(
     uncovered = fmax(site.left - promised.load, 0.0)
     brings = fmin(robot.load, uncovered) if is_task else (robot.capacity - robot.load) * flag(row != HOLD)
     unlocks = fmin(promised.load, site.left) * closes / gap if gap else 0.0
-    nearer, help_time = call_for_help(helpers, row, site, travel, lacking) if is_task else (0.0, 0.0)
+    nearer, help_time = estimate_help(helpers, row, site, travel, lacking) if is_task else (0.0, 0.0)
     start = fmax(fmax(travel, help_time), promised.latest if is_task and gap > 0 else 0.0)
     utility = cap((brings + unlocks) * per_cargo / (0.25 + start * per_trip) / 2)
 
@@ -207,7 +207,7 @@ def _describe_row(
 
 @kernel
 def _rival_threat(tables: Tables, index: int, me: int, row: int, travel: float) -> RowRivals:
-    """How soon a loaded rival could be at a task, how much before me, the load that could, and the load there."""
+    """Returns the columns that say how soon loaded rivals could be at a task, and with how much."""
     episode, soonest, sooner, here = tables.episodes[index], np.inf, 0.0, 0.0
     for slot, robot in enumerate(tables.robots[index, : episode.robots]):
         is_threat = robot.team != tables.robots[index, me].team and robot.load > TOLERANCE and not robot.out
@@ -229,7 +229,7 @@ def _rival_threat(tables: Tables, index: int, me: int, row: int, travel: float) 
 
 @kernel
 def _look_past_depot(episode: Record, robot: Record, rows: Array, depot: Record, length: float) -> tuple[float, float]:
-    """A depot's distance to the nearest work, and the round trip by it back to my last task."""
+    """Returns a depot's distance to the nearest task, and the robot's way by that depot back to its last task."""
     onward = np.inf
     for task in rows[episode.first_task : episode.rows]:
         if is_visible(episode, task):
@@ -240,7 +240,10 @@ def _look_past_depot(episode: Record, robot: Record, rows: Array, depot: Record,
 
 @kernel
 def _changes_heard(tables: Tables, index: int, me: int) -> int:
-    """Since my last choice. With a limited range, these are the teammates within it that have chosen after me."""
+    """Counts the changes that a robot knows of since its last choice.
+
+    With a limited range, it counts the teammates within range that have chosen after it.
+    """
     episode, mine = tables.episodes[index], tables.robots[index, me]
     if not episode.communication_range:
         return tables.fleets[index, mine.team].changes - mine.changes_seen
@@ -254,6 +257,7 @@ def _changes_heard(tables: Tables, index: int, me: int) -> int:
 
 @kernel
 def observe(tables: Tables, episodes: Array, slots: Array, wanted: Wanted, scratch: Scratch, out: Observation) -> None:
+    """Fills in the observation of each deciding robot, given by its episode and its slot."""
     for decider, (index, me) in enumerate(zip(episodes, slots)):
         episode, robot, rows = tables.episodes[index], tables.robots[index, me], tables.rows[index]
         weights, levels = tables.skill_weights[index], tables.skills[index, me]

@@ -14,25 +14,78 @@ from muster.worlds.delivery import mixed, redraws, standard
 from muster.worlds.delivery.tables import Tables, blank
 from muster.worlds.workload import Workload
 
-USUAL_ARRIVAL_RATE = 1 / 60  # about that of the standard family
+USUAL_ARRIVAL_RATE = 1 / 60  # tasks per step, about as in the standard family
 
 
 class DeliveryFamily(Workload):
-    """In `mixed`, a size or limit that is left out varies from scenario to scenario."""
+    """The settings for drawing random delivery scenarios."""
 
-    family: Literal["standard", "mixed", "contested"] = "standard"
-    robots: int | None = Field(default=None, ge=len(standard.KINDS), le=MAX_ROBOTS, description="In each fleet.")
-    tasks: int | None = Field(default=None, ge=1, le=MAX_TASKS)
-    limit: int | None = Field(default=None, ge=1, le=MAX_STEPS)
-    most_robots: int | None = Field(
-        default=None, ge=len(standard.KINDS), le=MAX_ROBOTS, description="For `mixed` alone."
+    family: Literal["standard", "mixed", "contested"] = Field(
+        default="standard",
+        description="`standard` is a square of side 100 with 2 depots, 8 robots of 4 kinds and 16 tasks, in which a "
+        "quarter of the tasks come late and a quarter of the robots go out once. `mixed` draws the fleet "
+        "size, kinds, skills, depots, map and workload anew for each scenario and has a generous limit, "
+        "and a quarter of its scenarios have the standard kinds and map. `contested` has two competing "
+        "standard fleets, each at its own depot, on a map that is symmetric about its centre.",
     )
-    standard_share: Share = unstated(0.0, description="For `mixed` alone: of scenarios that are standard ones.")
-    skills: int | None = unstated(None, ge=1, le=MAX_SKILLS)
-    failure_rate: Share | None = unstated(None, description="Of each robot, in each step that it is in service.")
-    travel_noise: Share = unstated(0.0)
-    communication_range: Positive | None = unstated(None)
-    radio: OptionalRadio = unstated(None)
+    robots: int | None = Field(
+        default=None,
+        ge=len(standard.KINDS),
+        le=MAX_ROBOTS,
+        description="The number of robots in each fleet. The default is 8, but in `mixed` it varies from 4 to "
+        "`most_robots`.",
+    )
+    tasks: int | None = Field(
+        default=None,
+        ge=1,
+        le=MAX_TASKS,
+        description="The number of tasks. The default is 16, but in `mixed` it varies from 0.75 to 2.5 for each robot.",
+    )
+    limit: int | None = Field(
+        default=None,
+        ge=1,
+        le=MAX_STEPS,
+        description="The most steps in an episode. The default is 750, but in `mixed` it is several times what a good "
+        "method needs for the scenario.",
+    )
+    most_robots: int | None = Field(
+        default=None,
+        ge=len(standard.KINDS),
+        le=MAX_ROBOTS,
+        description="The size of the largest fleet in `mixed`, where the default is 100. No other family takes this "
+        "setting.",
+    )
+    standard_share: Share = unstated(
+        0.0,
+        description="The share of the scenarios in `mixed` that are drawn from the standard family instead, with its "
+        "sizes. It cannot be combined with `robots` or `tasks`, and no other family takes it.",
+    )
+    skills: int | None = unstated(
+        None,
+        ge=1,
+        le=MAX_SKILLS,
+        description="The number of skills. The default is 3, but in `mixed` it varies up to 6.",
+    )
+    failure_rate: Share | None = unstated(
+        None,
+        description="The chance in each step that a robot in service goes out, for 50 to 150 steps. These outages "
+        "replace the family's own.",
+    )
+    travel_noise: Share = unstated(
+        0.0,
+        description="With a noise of n, each robot moves at its speed times a factor that is drawn evenly from 1 - n "
+        "to 1 + n, anew every 25 steps. All methods meet the same factors, and none sees them.",
+    )
+    communication_range: Positive | None = unstated(
+        None,
+        description="The distance beyond which a robot sees nothing of another robot: not its place, its load or its "
+        "target. Tasks and what they still need are known to all. By default there is no limit.",
+    )
+    radio: OptionalRadio = unstated(
+        None,
+        description="The radio that the robots share, with the same settings as in a scenario file. With a radio, a "
+        "robot knows only what it has sensed and heard. With `true`, every message arrives at once.",
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -75,6 +128,7 @@ class DeliveryFamily(Workload):
 
 
 def draw(family: DeliveryFamily, keys: Array) -> Tables:
+    """Draws an episode of the family for each key."""
     streams, fleets, skills = keys.reshape(-1, 1).copy(), 1 + family.contested, len(family.vocabulary()[0])
     sizes = standard.Sizes(family.robots or 0, family.tasks or 0, family.depots or 0, family.skills or 0)
     outages = MAX_OUTAGES if family.failure_rate else 1

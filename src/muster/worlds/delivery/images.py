@@ -11,17 +11,18 @@ from muster.worlds.delivery.commitments import Scratch, is_in_range, is_visible,
 from muster.worlds.delivery.tables import HOLD, NOT_ASKED, Tables
 from muster.worlds.skills import overlap, weigh
 
+# Both a robot's image and the critic's begin with these channels.
 ROBOTS, LOADS, DEPOTS, TASKS, AMOUNTS, GAPS = range(6)
-# A robot's view goes on with these, then with needs and skills if it is `full`, and paths come last.
+# A robot's image continues with these. The `full` layout then has needs and skills, and the paths come last.
 ME, CLOSES, MY_LOAD, MY_SPEED, MY_CAPACITY, PER_SKILL = range(6, 12)
-# The critic's view goes on with these.
+# The critic's image continues with these.
 DECIDING, CLOCK, STATE_PATHS, STATE_CHANNELS = range(6, 10)
 
-Frame = tuple[float, float, float, int]  # the map's corner, cells in a unit of length, and the last cell
+Frame = tuple[float, float, float, int]  # the corner's x and y, the cells per unit of length, and the last cell's index
 
 
 class Style(NamedTuple):
-    """`Images`, as the kernel reads them."""
+    """The `Images` settings as the kernels read them."""
 
     per_skill: bool
     paths: bool
@@ -33,6 +34,7 @@ class Style(NamedTuple):
 
 
 def shape(needs: Needs) -> tuple[int, int, int]:
+    """Returns the shape of a robot's image."""
     if not (images := needs.images):
         return 0, 0, 0
     channels = PER_SKILL + 2 * len(needs.skills) * (images.layout == "full") + (images.share_intention == "path")
@@ -45,7 +47,7 @@ def state_shape(needs: Needs) -> tuple[int, int, int]:
 
 @kernel
 def _frame(tables: Tables, index: int, me: int, side: int) -> Frame:
-    """The square around the robots that I know of, the depots and the tasks released so far."""
+    """Returns the square around the robots that `me` can see, the depots, and the tasks released so far."""
     episode = tables.episodes[index]
     left, bottom, right, top = np.inf, np.inf, -np.inf, -np.inf
     for site in tables.rows[index, 1 : episode.rows]:
@@ -59,7 +61,7 @@ def _frame(tables: Tables, index: int, me: int, side: int) -> Frame:
 
 @kernel
 def _centred(frame: Frame, robot: Record) -> Frame:
-    """Twice as wide, so that it holds the whole map wherever the robot is."""
+    """Centres a frame on a robot, and doubles its width so that it holds the whole map wherever the robot is."""
     _, _, scale, last = frame
     reach = (last + 1) / scale
     return robot.x - reach, robot.y - reach, scale / 2, last
@@ -114,7 +116,7 @@ def draw_views(tables: Tables, episodes: Array, slots: Array, style: Style, scra
         tally_commitments(tables, index, robot.team, me, scratch)
         _draw_map(tables, index, me, frame, scratch, image)
         my_x, my_y = _cell(frame, robot)
-        # I am the peak of a slope, not a dot, so that every cell can tell how far away I am.
+        # The robot is drawn as the peak of a slope, not as a dot, so that every cell shows how far away it is.
         for x in range(side):
             for y in range(side):
                 image[ME, x, y] = 1 - 3 * np.sqrt((x - my_x) ** 2 + (y - my_y) ** 2) / side

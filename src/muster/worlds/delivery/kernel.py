@@ -18,11 +18,11 @@ from muster.worlds.delivery.events import (
     is_empty,
 )
 from muster.worlds.delivery.tables import ASKED_BY_GATE, HOLD, NOT_ASKED, Tables
-from muster.worlds.skills import take_skill_weights
+from muster.worlds.skills import set_skill_weights
 
 NEVER = 2**62
-GUESSED_OUTAGE = 2.0  # typical trips that are left of one
-LONGEST_ROLLOUT = 20.0  # typical trips, and as many again for each load that a robot has yet to deliver
+GUESSED_OUTAGE = 2.0  # the time that a fork expects a present outage to go on, in typical trips
+LONGEST_ROLLOUT = 20.0  # a fork's time limit in typical trips, added again for each load per robot that is left
 
 
 @kernel
@@ -40,13 +40,13 @@ def prepare(tables: Tables) -> None:
             episode.total += task.amount
             episode.unfinished += 1
         measure_onward(episode, rows)
-        take_skill_weights(tables.skills[index, : episode.robots], tables.skill_weights[index])
+        set_skill_weights(tables.skills[index, : episode.robots], tables.skill_weights[index])
         _handle_events(tables, index)
 
 
 @kernel
 def measure_onward(episode: Record, rows: Array) -> None:
-    """Once all depots are empty, the distances stay as they were."""
+    """Updates each task's distance to the nearest depot with stock. If all are empty, the distances stay."""
     for task in rows[episode.first_task : episode.rows]:
         nearest = np.inf
         for depot in rows[1 : episode.first_task]:
@@ -56,7 +56,7 @@ def measure_onward(episode: Record, rows: Array) -> None:
 
 @kernel
 def forget_future(tables: Tables) -> None:
-    """Drops the noise, the tasks that are not released and the outages to come, and guesses when the others end."""
+    """Drops the noise, the unreleased tasks and the outages to come, and guesses when present outages end."""
     for index, episode in enumerate(tables.episodes):
         known = episode.travel_noise = 0.0
         for task in tables.rows[index, episode.first_task : episode.rows]:
@@ -78,7 +78,7 @@ def forget_future(tables: Tables) -> None:
 
 @kernel
 def take_units(episode: Record, robots: Array, rows: Array) -> None:
-    """Units of time, length and load. Unreleased tasks have no say, or they would show through."""
+    """Sets the episode's units of time, length and load. Unreleased tasks are left out, so that they stay hidden."""
     speed = cargo = loading = onward = 0.0
     for robot in robots[: episode.robots]:
         speed += robot.speed / episode.robots
@@ -95,7 +95,7 @@ def take_units(episode: Record, robots: Array, rows: Array) -> None:
 
 @kernel
 def _handle_events(tables: Tables, index: int) -> None:
-    """At the start, a release or either end of an outage: every active robot is due."""
+    """Makes every active robot due. It is called at the start, at a release, and at either end of an outage."""
     episode = tables.episodes[index]
     note_outages(tables, index)
     for robot in tables.robots[index, : episode.robots]:
@@ -105,7 +105,7 @@ def _handle_events(tables: Tables, index: int) -> None:
 
 @kernel
 def note_outages(tables: Tables, index: int) -> None:
-    """Also notes the step of the next event."""
+    """Marks the robots that are out, and notes the step of the next release or start or end of an outage."""
     episode, rows = tables.episodes[index], tables.rows[index]
     now = episode.step
     episode.next_event = episode.limit
@@ -124,6 +124,7 @@ def note_outages(tables: Tables, index: int) -> None:
 
 @kernel
 def choose(episode: Record, fleet: Record, robot: Record, rows: Array, target: int) -> None:
+    """Gives a robot the target that it has chosen. Keeping a target at the gate does not count as a choice."""
     only_kept = robot.asked == ASKED_BY_GATE and target == robot.target
     robot.asked, robot.asked_at = NOT_ASKED, episode.step
     if only_kept:
@@ -140,7 +141,7 @@ def choose(episode: Record, fleet: Record, robot: Record, rows: Array, target: i
 
 @kernel
 def offer(tables: Tables, index: int, row: int, present: Array, team: int) -> float:
-    """What one fleet's robots at a site could unload in a step: nothing unless their own skills open it."""
+    """Returns what one fleet's robots at a site could unload in a step, or 0 if they lack the skills for it."""
     robots = tables.robots[index]
     for skill, need in enumerate(tables.needs[index, row]):
         level = 0.0
@@ -156,6 +157,7 @@ def offer(tables: Tables, index: int, row: int, present: Array, team: int) -> fl
 
 @kernel
 def _unload(tables: Tables, index: int, row: int, present: Array, tells_all: bool) -> None:
+    """Plays one step at a task, for the robots whose slots are in `present`."""
     episode, robots, task = tables.episodes[index], tables.robots[index], tables.rows[index, row]
     first = offer(tables, index, row, present, 0)
     second = offer(tables, index, row, present, 1) if episode.teams == 2 else 0.0
@@ -187,7 +189,10 @@ def _unload(tables: Tables, index: int, row: int, present: Array, tells_all: boo
 
 @kernel
 def play_step(tables: Tables, index: int, at_sites: Array, tells_all: bool) -> None:
-    """If it `tells_all`, robots learn at once that their task is done or their depot is empty."""
+    """Plays one step of an episode, in which each robot moves, loads or unloads. `at_sites` is working space.
+
+    With `tells_all`, robots learn at once that their task is done or that their depot is empty.
+    """
     episode, robots, rows = tables.episodes[index], tables.robots[index], tables.rows[index]
     waiting = 0
     for slot in range(episode.robots):
@@ -199,7 +204,7 @@ def play_step(tables: Tables, index: int, at_sites: Array, tells_all: bool) -> N
         elif robot.target < episode.first_task:
             _load(tables, index, robot, tells_all)
         else:
-            # Kept sorted by site, and by index within a site.
+            # The list stays sorted by site, and by slot within a site.
             place = waiting
             while place and robots[at_sites[place - 1]].target > robot.target:
                 at_sites[place] = at_sites[place - 1]
@@ -231,6 +236,7 @@ def _load(tables: Tables, index: int, robot: Record, tells_all: bool) -> None:
 
 @kernel
 def _pace(episode: Record, slot: int) -> float:
+    """Returns the factor by which travel noise changes a robot's speed in this step."""
     if not episode.travel_noise:
         return 1.0
     luck = scramble(scramble(np.uint64(episode.noise_seed << 32 | slot)) + np.uint64(episode.step // NOISE_SPELL))
@@ -267,6 +273,7 @@ def take_choices(tables: Tables, episodes: Array, slots: Array, actions: Array) 
 def advance(
     tables: Tables, timing: Timing, episodes: Array, slots: Array, actions: Array, scratch: Array, outcome: Outcome
 ) -> None:
+    """Applies the actions, plays each episode until some robot has to decide, and fills in the outcome."""
     take_choices(tables, episodes, slots, actions)
     for index, episode in enumerate(tables.episodes):
         robots = tables.robots[index]

@@ -12,11 +12,13 @@ from muster.worlds.delivery.events import is_empty
 from muster.worlds.delivery.tables import HOLD, Tables
 from muster.worlds.markets.market import Market, bid, keep_nearest
 
+# Where and when a bidder will be free, and the load that it will then have.
 PROSPECT = records(x="f8", y="f8", free_in="f8", load="f8")
 
 
 @compiled
 def fill(tables: Tables, episodes: Array, slots: Array, legal: Array, relayed: bool, market: Market) -> None:
+    """Fills in the market of each deciding robot. The bidders are that robot and its nearest teammates."""
     bidders, ranges = np.zeros(market.paces.shape[1], np.int64), np.zeros(market.paces.shape[1])
     prospect = np.zeros(1, PROSPECT)[0]
     for decision, (index, me) in enumerate(zip(episodes, slots)):
@@ -44,12 +46,12 @@ def fill(tables: Tables, episodes: Array, slots: Array, legal: Array, relayed: b
 
 @routine
 def _list_lots(tables: Tables, index: int, me: int, decision: int, market: Market) -> None:
-    """With what each lacks, as far as I know its team."""
+    """Enters each task as a lot, with what it still lacks given the members that `me` can see."""
     episode, robots, rows = tables.episodes[index], tables.robots[index], tables.rows[index]
     lots, gaps, weights = market.lots[decision], market.gaps[decision], tables.skill_weights[index]
     for row in range(episode.first_task, episode.rows):
         lots[row].x, lots[row].y, lots[row].goods = rows[row].x, rows[row].y, rows[row].left / episode.cargo
-        lots[row].duration = 2 * rows[row].onward / episode.length  # for a new load
+        lots[row].duration = 2 * rows[row].onward / episode.length  # the round trip for a new load
         for skill in range(len(weights)):
             gaps[row, skill] = tables.needs[index, row, skill] * weights[skill]
     for slot in range(episode.robots):
@@ -88,7 +90,10 @@ def _make_offer(
     bidder: int,
     market: Market,
 ) -> None:
-    """Straight there or by a depot, whichever earns the higher bid. The decider keeps to its legal rows."""
+    """Enters a bidder's offer to go to a task, straight or by a depot, whichever earns the higher bid.
+
+    The deciding robot keeps to its legal rows.
+    """
     episode, rows, highest = tables.episodes[index], tables.rows[index], 0.0
     offer, lot = market.offers[decision, bidder, row], market.lots[decision, row]
     for way in range(episode.first_task):
@@ -111,7 +116,7 @@ def _make_offer(
 
 @routine
 def _nearest_legal(episode: Record, robot: Record, rows: Array, legal: Array) -> int:
-    """Holding comes last."""
+    """Returns the nearest legal depot or task, or `HOLD` if there is none."""
     nearest, least = HOLD, np.inf
     for row in range(1, episode.rows):
         if legal[row] and distance(robot, rows[row]) < least:

@@ -12,13 +12,13 @@ SKILLS = (*standard.SKILLS, "grip", "scan", "weld")
 KINDS = (*standard.KINDS, "tug", "mule")
 MOST_DEPOTS = 4
 TASKS_A_ROBOT = (0.75, 2.5)
-STANDARD_SHARE = 0.25  # of scenarios that have the standard family's kinds, needs and map
-STANDARD_SPAN = 300.0  # what `_span` gives in that family
+STANDARD_SHARE = 0.25  # the share of scenarios that have the standard family's kinds, needs and map
+STANDARD_IDEAL_MAKESPAN = 300.0  # what `_ideal_makespan` gives in that family
 
 
 @kernel
 def draw(tables: Tables, streams: Array, fixed: Sizes, most: int, exact_share: float, needs: Array) -> None:
-    """A size that is `fixed` at 0 varies."""
+    """Draws an episode from each stream. A size that is 0 in `fixed` varies, and `needs` is working space."""
     fewest = fixed.robots or len(standard.KINDS)
     depots, skills = fixed.depots or standard.DEPOTS, fixed.skills or len(standard.SKILLS)
     for index, stream in enumerate(streams):
@@ -34,11 +34,11 @@ def draw(tables: Tables, streams: Array, fixed: Sizes, most: int, exact_share: f
             _draw_map(tables, index, stream)
             _draw_fleet(tables, index, fixed.skills, stream)
             _draw_work(tables, index, needs, stream)
-        # Several times what a good method takes, so that makespans measure speed, not failure.
-        span = _span(tables, index)
-        episode.limit = int(5 * span + 2 * STANDARD_SPAN)
-        # Near that time itself. Goods and time then nearly cancel, which leaves the critic less to learn.
-        episode.par = 1.6 * span + STANDARD_SPAN / 3
+        # The limit is several times what a good method takes, so that makespans measure speed, not failure.
+        span = _ideal_makespan(tables, index)
+        episode.limit = int(5 * span + 2 * STANDARD_IDEAL_MAKESPAN)
+        # `par` is near what a good method takes. Goods and time then nearly cancel, so the critic has less to learn.
+        episode.par = 1.6 * span + STANDARD_IDEAL_MAKESPAN / 3
 
 
 @kernel
@@ -56,7 +56,7 @@ def _draw_map(tables: Tables, index: int, stream: Array) -> None:
 
 @kernel
 def _draw_fleet(tables: Tables, index: int, fixed_skills: int, stream: Array) -> None:
-    """The first robots found the kinds, and each of the rest copies one of them."""
+    """Draws the robots. Each of the first few defines a kind, and each of the rest copies one of them."""
     episode, robots, levels = tables.episodes[index], tables.robots[index], tables.skills[index]
     kinds, skills = whole(stream, 2, min(len(KINDS), episode.robots)), fixed_skills or whole(stream, 1, len(SKILLS))
     homes = episode.first_task if uniform(stream) < 0.8 else episode.rows
@@ -78,7 +78,7 @@ def _draw_fleet(tables: Tables, index: int, fixed_skills: int, stream: Array) ->
 
 @kernel
 def _draw_work(tables: Tables, index: int, needs: Array, stream: Array) -> None:
-    """A task needs some of the skills of a few robots, so the fleet can always meet it."""
+    """Draws the tasks and outages. A task needs some of the skills of a few robots, so the fleet can always do it."""
     episode, robots, rows = tables.episodes[index], tables.robots[index], tables.rows[index]
     cargo = 0.0
     for robot in robots[: episode.robots]:
@@ -93,7 +93,7 @@ def _draw_work(tables: Tables, index: int, needs: Array, stream: Array) -> None:
                 needs[skill] += tables.skills[index, (first + member) % episode.robots, skill]
         for skill in range(len(needs)):
             tables.needs[index, row, skill] = needs[skill] * (uniform(stream) < 0.7)
-    stretch, late_share = _span(tables, index) / STANDARD_SPAN, between(stream, -0.15, 0.6)
+    stretch, late_share = _ideal_makespan(tables, index) / STANDARD_IDEAL_MAKESPAN, between(stream, -0.15, 0.6)
     for task in rows[episode.first_task + 1 : episode.rows]:
         task.release = int(stretch * between(stream, 30.0, 350.0)) if uniform(stream) < late_share else 0
     outages = int(episode.robots * between(stream, 0.0, 0.4))
@@ -101,8 +101,8 @@ def _draw_work(tables: Tables, index: int, needs: Array, stream: Array) -> None:
 
 
 @kernel
-def _span(tables: Tables, index: int) -> float:
-    """The time that the work would take if every robot always carried a full load, and none needed help."""
+def _ideal_makespan(tables: Tables, index: int) -> float:
+    """Returns the time that the work would take if every robot always carried a full load, and none needed help."""
     episode, rows, span = tables.episodes[index], tables.rows[index], 0.0
     for task in rows[episode.first_task : episode.rows]:
         onward, flow = np.inf, 0.0

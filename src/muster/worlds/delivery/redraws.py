@@ -1,4 +1,4 @@
-"""Replaces parts of scenarios that have been drawn, as a family's settings ask. Two fleets' tasks stay twins."""
+"""Redraws parts of drawn scenarios, as a family's settings ask. With two fleets, mirrored tasks stay alike."""
 
 import numpy as np
 
@@ -33,7 +33,7 @@ def redraw_releases(tables: Tables, streams: Array, late_share: float, rate: flo
 
 @kernel
 def redraw_outages(tables: Tables, streams: Array, rate: float) -> None:
-    """Each lasts 50 to 150 steps, as in the standard family."""
+    """Draws each robot's outages at this rate per step. Each lasts 50 to 150 steps, as in the standard family."""
     for index, (episode, stream) in enumerate(zip(tables.episodes, streams)):
         for slot in range(episode.robots):
             time = 0.0

@@ -1,4 +1,4 @@
-"""The way out of a stall: one task, with the nearest robots that can do it ordered there until it is done."""
+"""Ends a stall by choosing one task, and ordering the nearest robots that can do it there until it is done."""
 
 import numpy as np
 
@@ -13,7 +13,7 @@ NO_ORDER = -1
 
 @routine
 def task_to_rescue(tables: Tables, index: int, team: int, teams: Teams, orders: Array) -> int:
-    """The one at which goods could be unloaded soonest. `HOLD` if there is none."""
+    """Returns the task at which goods could be unloaded soonest, or `HOLD` if there is none."""
     episode, best, soonest = tables.episodes[index], HOLD, np.inf
     for row in range(episode.first_task, episode.rows):
         time = give_orders(tables, index, team, row, teams, orders)
@@ -24,7 +24,7 @@ def task_to_rescue(tables: Tables, index: int, team: int, teams: Teams, orders: 
 
 @routine
 def give_orders(tables: Tables, index: int, team: int, row: int, teams: Teams, orders: Array) -> float:
-    """Fills in the target of each robot that the task needs. Gives the time until they are there, or infinity."""
+    """Writes the target of each robot that a task needs, and returns the time until they are there, or infinity."""
     orders[:] = NO_ORDER
     if not can_be_opened(tables, index, row, teams):
         return np.inf
@@ -33,13 +33,15 @@ def give_orders(tables: Tables, index: int, team: int, row: int, teams: Teams, o
         return np.inf
     orders[carrier] = target
     for skill, need in enumerate(tables.needs[index, row]):
-        time = max(time, _call_up(tables, index, team, row, skill, need, orders))
+        time = max(time, _order_skill_holders(tables, index, team, row, skill, need, orders))
     return time
 
 
 @routine
-def _call_up(tables: Tables, index: int, team: int, row: int, skill: int, need: float, orders: Array) -> float:
-    """Orders the nearest robots with a skill to the task, until its need is met. Gives the time that they take."""
+def _order_skill_holders(
+    tables: Tables, index: int, team: int, row: int, skill: int, need: float, orders: Array
+) -> float:
+    """Orders the nearest robots with a skill to the task until its need is met, and returns their travel time."""
     episode, robots, levels = tables.episodes[index], tables.robots[index], tables.skills[index, :, skill]
     level = time = 0.0
     for slot in range(episode.robots):
@@ -59,7 +61,7 @@ def _call_up(tables: Tables, index: int, team: int, row: int, skill: int, need: 
 
 @routine
 def _quickest_carrier(tables: Tables, index: int, team: int, row: int) -> tuple[int, int, float]:
-    """The robot that can bring goods soonest, its next target, and how long it takes."""
+    """Returns the robot that can bring goods soonest, its next target, and the time that it takes."""
     episode, rows = tables.episodes[index], tables.rows[index]
     best, best_target, soonest = NOBODY, HOLD, np.inf
     for slot in range(episode.robots):
@@ -73,7 +75,10 @@ def _quickest_carrier(tables: Tables, index: int, team: int, row: int) -> tuple[
 
 @routine
 def _way_with_goods(episode: Record, robot: Record, rows: Array, row: int) -> tuple[int, float]:
-    """A robot's next target on its way to a task, and the length of that way. Infinite if it can get no goods."""
+    """Returns a robot's next target on its way to bring goods to a task, and the length of that way.
+
+    The length is infinite if the robot can get no goods.
+    """
     if robot.load > TOLERANCE:
         return robot.target if _is_loading(episode, robot, rows, row) else row, distance(robot, rows[row])
     best, shortest = HOLD, np.inf
@@ -86,6 +91,6 @@ def _way_with_goods(episode: Record, robot: Record, rows: Array, row: int) -> tu
 
 @inner
 def _is_loading(episode: Record, robot: Record, rows: Array, row: int) -> bool:
-    """And has yet to load what it can carry, or what the task needs."""
+    """Returns whether a robot is at a depot, and has less than both its capacity and what the task needs."""
     is_at_a_depot = robot.present and robot.target < episode.first_task and not is_empty(rows[robot.target])
     return is_at_a_depot and robot.load < min(robot.capacity, rows[row].left) - TOLERANCE

@@ -20,7 +20,7 @@ class Sizes(NamedTuple):
     robots: int
     tasks: int
     depots: int
-    skills: int  # beyond the three, each further three are held by other kinds
+    skills: int  # the number of skills; each further three repeat the first three, but are held by other kinds
 
 
 @kernel
@@ -44,7 +44,7 @@ def draw_one(tables: Tables, index: int, sizes: Sizes, stream: Array) -> None:
 
 @kernel
 def draw_contested(tables: Tables, streams: Array, sizes: Sizes) -> None:
-    """Each fleet starts at a depot of its own. Every place has a twin across the centre."""
+    """Draws episodes of two fleets, each at its own depot. Every place has a twin mirrored through the centre."""
     robots, tasks, depots, skills = sizes
     for index, stream in enumerate(streams):
         episode, rows = tables.episodes[index], tables.rows[index]

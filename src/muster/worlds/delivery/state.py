@@ -8,11 +8,12 @@ from muster.worlds.delivery.tables import HOLD, NOT_ASKED, Tables
 from muster.worlds.skills import weigh
 
 AGENT_COLUMNS, TASK_COLUMNS, GLOBAL_COLUMNS = 16, 12, 8
-RIVAL_TASK_COLUMNS = 3  # in contested play, after the others
+RIVAL_TASK_COLUMNS = 3  # further task columns, which follow the others when two fleets compete
 
 
 @kernel
 def survey(tables: Tables, episodes: Array, sides: Array, scratch: Scratch, out: State) -> None:
+    """Fills in the critic's state of these episodes, each from the side of its team in `sides`."""
     for place, index in enumerate(episodes):
         episode, rows, weights = tables.episodes[index], tables.rows[index], tables.skill_weights[index]
         per_trip, per_cargo = 1 / episode.trip, 1 / episode.cargo

@@ -24,13 +24,13 @@ from muster.worlds.delivery.usefulness import (
     list_teams,
 )
 
-LONGEST_LULL = 3.0  # typical trips without a delivery
+LONGEST_LULL = 3.0  # the time without a delivery after which a rescue starts, in typical trips
 
 
 class Workspace(NamedTuple):
     teams: Teams
     orders: Array  # [N] the targets that a rescue needs
-    present: Array  # [N]
+    present: Array  # [N] the slots of the robots at one task
 
     @staticmethod
     def of(tables: Tables) -> "Workspace":
@@ -40,7 +40,7 @@ class Workspace(NamedTuple):
 
 @entry
 def narrow(tables: Tables, episodes: Array, slots: Array, workspace: Workspace, legal: Array) -> None:
-    """Leaves each deciding robot the legal rows at which it is of use, or else the one that it is ordered to."""
+    """Narrows each deciding robot's legal rows to those where it is of use, or to the one that it is ordered to."""
     teams, orders = workspace.teams, workspace.orders
     for allowed, index, me in zip(legal, episodes, slots):
         episode, robot = tables.episodes[index], tables.robots[index, me]
@@ -57,12 +57,12 @@ def narrow(tables: Tables, episodes: Array, slots: Array, workspace: Workspace, 
                 allowed[row] &= may_fetch
             elif allowed[row]:
                 allowed[row] = may_serve and _is_of_use(tables, index, me, row, teams)
-        allowed[robot.target] |= robot.asked != DUE  # whoever only the gate asks may keep its target
+        allowed[robot.target] |= robot.asked != DUE  # a robot that only its gate asks may keep its target
 
 
 @inner
 def _is_of_use(tables: Tables, index: int, me: int, row: int, teams: Teams) -> bool:
-    """One that is there with goods at least speeds the unloading."""
+    """Returns whether a robot is of use at a task. One that is there with goods is, since it speeds the unloading."""
     robot = tables.robots[index, me]
     is_unloading = robot.target == row and robot.present and robot.load > TOLERANCE
     return can_be_opened(tables, index, row, teams) and (is_unloading or adds_to_task(tables, index, me, row, teams))
@@ -70,7 +70,7 @@ def _is_of_use(tables: Tables, index: int, me: int, row: int, teams: Teams) -> b
 
 @entry
 def review(tables: Tables, workspace: Workspace) -> None:
-    """Once all robots of a fleet have chosen, makes those due that have to think again."""
+    """Once all robots of a fleet have chosen, checks for a stall and marks the robots that have to choose again."""
     for index, episode in enumerate(tables.episodes):
         for team in range(episode.teams):
             is_choosing = False
@@ -83,7 +83,7 @@ def review(tables: Tables, workspace: Workspace) -> None:
 
 @routine
 def _watch_progress(tables: Tables, index: int, team: int, workspace: Workspace) -> None:
-    """Starts a rescue if the fleet has stalled, and ends one whose task is done or can no longer be."""
+    """Starts a rescue if the fleet has stalled, and ends a rescue whose task is done or has become impossible."""
     episode, fleet = tables.episodes[index], tables.fleets[index, team]
     if fleet.sent > fleet.sent_before:
         fleet.sent_before, fleet.lull_since = fleet.sent, episode.step
@@ -98,7 +98,7 @@ def _watch_progress(tables: Tables, index: int, team: int, workspace: Workspace)
 
 @routine
 def _renew_orders(tables: Tables, index: int, team: int, workspace: Workspace) -> bool:
-    """Whether a rescue is on, and can go on."""
+    """Recomputes the orders of the present rescue, and returns whether there is one that can go on."""
     workspace.orders[:] = NO_ORDER
     row = tables.fleets[index, team].rescue
     if row == HOLD:
@@ -109,7 +109,7 @@ def _renew_orders(tables: Tables, index: int, team: int, workspace: Workspace) -
 
 @routine
 def _stands_still(tables: Tables, index: int, team: int, workspace: Workspace) -> bool:
-    """Whether nobody travels, loads or unloads."""
+    """Returns whether no robot of the fleet travels, loads or unloads."""
     episode, robots = tables.episodes[index], tables.robots[index, : tables.episodes[index].robots]
     for robot in robots:
         if is_active(robot, team) and robot.target != HOLD and (not robot.present or robot.target < episode.first_task):
@@ -128,7 +128,7 @@ def _stands_still(tables: Tables, index: int, team: int, workspace: Workspace) -
 
 @routine
 def _ask_again(tables: Tables, index: int, team: int, workspace: Workspace) -> None:
-    """Those that are not where a rescue needs them or, if there are none, the last to arrive of the redundant."""
+    """Marks as due the robots that ignore a rescue's orders, or else each task's last redundant robot to arrive."""
     episode, robots, teams = tables.episodes[index], tables.robots[index], workspace.teams
     _renew_orders(tables, index, team, workspace)
     anybody = False

@@ -17,7 +17,7 @@ from muster.problems.scenario import kind_of
 
 HOLD = 0
 FLEET_NAMES = ("a", "b")
-NOT_ASKED, ASKED_BY_GATE, DUE = 0, 1, 2
+NOT_ASKED, ASKED_BY_GATE, DUE = 0, 1, 2  # the values of a robot's `asked`
 CONDITIONS = ("travel_noise", "noise_seed", "communication_range")
 
 EPISODE = records(
@@ -26,32 +26,32 @@ EPISODE = records(
     first_task="i8",
     rows="i8",
     limit="i8",
-    par="f8",  # the steps that cost as much as all the goods earn; by default, the limit
+    par="f8",  # the number of steps that cost as much reward as all the goods earn; by default, the limit
     step="i8",
-    next_event="i8",  # the next release, or start or end of an outage
+    next_event="i8",  # the step of the next release, or of the next start or end of an outage
     unfinished="i8",
-    total="f8",
-    sent="f8",
+    total="f8",  # the amount of goods that all tasks need
+    sent="f8",  # the amount of goods delivered so far
     travelled="f8",
-    waiting="i8",
+    waiting="i8",  # the steps that robots have spent at tasks without unloading
     switches="i8",
     travel_noise="f8",
     noise_seed="i8",
     communication_range="f8",  # 0 for no limit
-    # Units, taken from what robots have seen so far.
-    trip="f8",
-    length="f8",
-    cargo="f8",
-    speed="f8",
+    # The units of the features, which are taken only from what the robots have seen so far.
+    trip="f8",  # the steps of a typical trip: loading, and the way from a task's nearest depot to the task
+    length="f8",  # the distance that the mean speed covers in a typical trip
+    cargo="f8",  # the mean capacity
+    speed="f8",  # the mean speed
 )
 FLEET = records(
     robots="i8",
     sent="f8",
-    changes="i8",  # its choices and the tasks finished so far, which a gate may react to
-    # Only under supervision.
+    changes="i8",  # the count of its changes of target and of finished tasks, which a gate may react to
+    # Only supervision uses the following fields.
     rescue="i8",  # the task that robots are ordered to, or `HOLD`
-    lull_since="i8",  # its last delivery, as far as has been noticed
-    sent_before="f8",
+    lull_since="i8",  # the step at which its last delivery was noticed, or its last rescue began
+    sent_before="f8",  # the value of `sent` when a delivery was last noticed
 )
 ROBOT = records(
     x="f8",
@@ -65,13 +65,13 @@ ROBOT = records(
     out="?",
     asked="i8",
     target="i8",
-    last_task="i8",  # where it last stood, and may return to from a depot
-    present="?",
-    idle_since="i8",  # the later of its arrival and its last unloading
+    last_task="i8",  # the task where it last stood, to which it may return from a depot
+    present="?",  # whether it is at its target
+    idle_since="i8",  # the step of its last arrival, unloading or change of target
     asked_at="i8",
     chosen_at="i8",
-    chosen_from="f8",  # how far off the target was then
-    changes_seen="i8",
+    chosen_from="f8",  # the distance to its target when it chose that
+    changes_seen="i8",  # its fleet's `changes` when it last chose
 )
 ROW = records(
     x="f8",
@@ -110,7 +110,7 @@ def blank(episodes: int, robots: int, rows: int, skills: int, outages: int) -> T
 
 
 def pack(scenarios: Sequence[DeliveryScenario], skills: Sequence[str], kinds: Sequence[str]) -> Tables:
-    """Skills take the given order or, if there is none, each scenario's own."""
+    """Returns the tables of these scenarios. Skills take the given order or, if there is none, each scenario's own."""
     tables = blank(
         len(scenarios),
         max(len(scenario.robots) for scenario in scenarios),
@@ -147,7 +147,7 @@ def pack(scenarios: Sequence[DeliveryScenario], skills: Sequence[str], kinds: Se
 def unpack(
     tables: Tables, index: int, name: str, skills: Sequence[str], kinds: Sequence[str], radio: Radio | None = None
 ) -> DeliveryScenario:
-    """The scenario of an episode that has not started."""
+    """Returns the scenario of an episode that has not started."""
     episode = tables.episodes[index]
     first_task = episode["first_task"]
 

@@ -10,16 +10,16 @@ from muster.worlds.delivery.commitments import is_in_range, is_visible
 from muster.worlds.delivery.tables import DUE, HOLD, Tables
 
 NOBODY = -1
-LOAD = -1  # in place of a skill: a task needs goods as it needs skills
+LOAD = -1  # a skill index that stands for goods, since a task needs goods as it needs skills
 
 
 class Teams(NamedTuple):
     """The members of each row, as linked lists."""
 
-    first: Array  # [T]
-    following: Array  # [N]
-    arrivals: Array  # [N]
-    supply: Array  # [skills] of all teammates that are not out
+    first: Array  # [T] each row's first member, or `NOBODY`
+    following: Array  # [N] the next member of the same row, or `NOBODY`
+    arrivals: Array  # [N] the steps until each member reaches its row
+    supply: Array  # [skills] the summed skills of all teammates that are not out
 
     @staticmethod
     def of(tables: Tables) -> "Teams":
@@ -34,7 +34,7 @@ def is_active(robot: Record, team: int) -> bool:
 
 @routine
 def list_teams(tables: Tables, index: int, team: int, viewer: int, teams: Teams) -> None:
-    """As the `viewer` knows them. A robot that is about to choose is in none."""
+    """Lists the members of each row as the `viewer` knows them. A robot that is about to choose is in no team."""
     episode, rows = tables.episodes[index], tables.rows[index]
     teams.first[:] = NOBODY
     teams.supply[:] = 0.0
@@ -53,6 +53,7 @@ def list_teams(tables: Tables, index: int, team: int, viewer: int, teams: Teams)
 
 @inner
 def can_be_opened(tables: Tables, index: int, row: int, teams: Teams) -> bool:
+    """Returns whether a task is visible, and the fleet in service has the skills for it."""
     is_covered = is_visible(tables.episodes[index], tables.rows[index, row])
     for skill, need in enumerate(tables.needs[index, row]):
         is_covered &= teams.supply[skill] >= need - TOLERANCE
@@ -66,7 +67,7 @@ def _level(tables: Tables, index: int, slot: int, skill: int) -> float:
 
 @routine
 def _time_to_gather(tables: Tables, index: int, row: int, skill: int, need: float, me: int, teams: Teams) -> float:
-    """When the members but me add up to the need. Infinite if they never do."""
+    """Returns when the members other than `me` add up to the need, or infinity if they never do."""
     soonest, last = 0.0 if need <= TOLERANCE else np.inf, teams.first[row]
     while last != NOBODY:
         level, member = 0.0, teams.first[row]
@@ -82,7 +83,7 @@ def _time_to_gather(tables: Tables, index: int, row: int, skill: int, need: floa
 
 @routine
 def adds_to_task(tables: Tables, index: int, me: int, row: int, teams: Teams) -> bool:
-    """Whether I bring goods or a skill that its team lacks, or complete that team a step sooner."""
+    """Returns whether `me` brings goods or a skill that a task's team lacks, or completes it at least a step sooner."""
     robot, task = tables.robots[index, me], tables.rows[index, row]
     travel, without_me, with_me = distance(robot, task) / robot.speed, 0.0, 0.0
     for skill in range(LOAD, tables.needs.shape[2]):
@@ -98,7 +99,11 @@ def adds_to_task(tables: Tables, index: int, me: int, row: int, teams: Teams) ->
 
 @routine
 def is_worth_fetching(tables: Tables, index: int, me: int, teams: Teams) -> bool:
-    """Whether the tasks lack more goods, or more robots, than I bring, and those that reach a depot before me."""
+    """Returns whether `me` should fetch goods from a depot.
+
+    It should if the tasks lack more goods or more carriers than are covered by its own load and by the robots that will
+    reach a depot before it.
+    """
     episode, robots = tables.episodes[index], tables.robots[index]
     goods, trips = -robots[me].load, -1 if robots[me].load > TOLERANCE else 0
     for row in range(1, episode.rows):
@@ -118,7 +123,7 @@ def is_worth_fetching(tables: Tables, index: int, me: int, teams: Teams) -> bool
 
 @routine
 def are_goods_on_the_move(tables: Tables, index: int, me: int) -> bool:
-    """Whether a teammate has any, or is fetching some. One that is out of range may be."""
+    """Returns whether a teammate carries or fetches goods. One that is out of range is assumed to."""
     episode, robots = tables.episodes[index], tables.robots[index]
     for slot in range(episode.robots):
         robot = robots[slot]

@@ -37,12 +37,20 @@ from muster.worlds.rules import RANDOM
 from muster.worlds.source import LUCK_STREAM
 from muster.worlds.world import World
 
-# In typical trips, and tuned on validation scenarios. The longer a rollout, the likelier that news overtakes it.
+# Both are in typical trips, and were tuned on validation scenarios. The longer a rollout is, the likelier it is that
+# news overtakes it.
 LONG_ROLLOUT = 15.0
 LONG_ROLLOUT_ERROR = 0.16
 
 
 class DeliveryWorld(World):
+    """The simulator of deliveries, in which a mixed fleet carries goods from depots to sites that need a team.
+
+    Row 0 of an observation is hold, the depots follow, and then the tasks. The reward is the share of the goods
+    delivered, minus the share of the time limit used. To make a variant, subclass it and override `advance` for another
+    reward, or `add_columns` for more features.
+    """
+
     name = DELIVERY.name
     metric = DELIVERY.metrics[0]
     _problem = DELIVERY
@@ -61,10 +69,12 @@ class DeliveryWorld(World):
     tables: Any  # `Tables` or, with a radio, `RadioTables`
 
     def draw(self, family: generator.DeliveryFamily, keys: Array) -> Any:
+        """Returns the tables of new episodes of a delivery family, one for each key."""
         drawn = generator.draw(family, keys)
         return self._prepared(drawn, [family.radio] if family.radio else [])
 
     def pack(self, scenarios: Sequence[DeliveryScenario]) -> Any:
+        """Returns the tables of new episodes of these scenarios. Either all of them have a radio, or none has."""
         radios = [scenario.radio for scenario in scenarios if scenario.radio]
         if 0 < len(radios) < len(scenarios):
             raise InputError("some of the scenarios have a `radio`, and some have none; give one to all, or to none")
@@ -80,38 +90,44 @@ class DeliveryWorld(World):
 
     @classmethod
     def sort_of(cls, scenario: Any) -> object:
+        """Returns a key that separates scenarios with no radio, with a perfect radio, and with a lossy one."""
         return scenario.radio and scenario.radio.is_perfect
 
     @property
     def has_a_radio(self) -> bool:
+        """Whether the robots communicate by radio, so that each has its own beliefs."""
         return isinstance(self.tables, RadioTables)
 
     @cached_property
     def has_a_lossy_radio(self) -> bool:
+        """Whether any scenario has a radio that is not perfect."""
         return self.source.has_a_lossy_radio
 
     @property
     def truth(self) -> tables.Tables:
+        """The tables of the true state of the episodes, without the robots' beliefs."""
         return self.tables.truth if self.has_a_radio else self.tables
 
     def views(self, episode: Array, robot: Array) -> tables.Tables:
-        """With a radio, an episode for each of these robots, as that robot believes it to be."""
+        """With a radio, returns tables with an episode for each of these robots, as that robot believes it to be."""
         return views_of(self.truth, self.tables.radios, episode, robot)
 
     def as_known(self, episode: Array, robot: Array) -> tuple[tables.Tables, Array]:
-        """The tables that these robots decide by, and the episode of each in them."""
+        """Returns the tables that these robots decide by, and the index of each robot's episode in them."""
         return (self.views(episode, robot), np.arange(len(robot))) if self.has_a_radio else (self.tables, episode)
 
     def turn_of(self, robot: int, step: int) -> Turn:
-        """For an agent, whose world has one episode and is never stepped."""
+        """Returns a turn in which only this robot decides. An `Agent` uses it, and never steps its world."""
         self._luck = mix(self.source.keys(np.zeros(1, np.int64), LUCK_STREAM), step)
         return self._turn_for(np.zeros(1, np.int64), np.array([robot]), Outcome.blank(1))
 
     def scenario(self, episode: int, name: str) -> DeliveryScenario:
+        """Returns an episode that has just been drawn as a scenario that can be saved."""
         radio = radio_of(self.tables.channels[episode]) if self.has_a_radio else None
         return tables.unpack(self.truth, episode, name, *self.source.vocabulary(), radio)
 
     def describe(self) -> Layout:
+        """Returns the sizes of the observations and states."""
         return Layout(
             columns=self.columns,
             robots=self.tables.robots.shape[1],
@@ -127,10 +143,12 @@ class DeliveryWorld(World):
 
     @cached_property
     def timing(self) -> Timing:
+        """The settings for who decides when, in the form that the kernels read."""
         return Timing.of(self.cadence)
 
     @cached_property
     def habits(self) -> Habits:
+        """The `talk` settings, in the form that the radio's kernels read."""
         return Habits.of(self.cadence, self.needs)
 
     @cached_property
@@ -150,12 +168,16 @@ class DeliveryWorld(World):
         supervision.review(self.tables, self._workspace)
 
     def step_in_place(self, actions: Array) -> Turn:
-        """As `step` under supervision, but no time passes: once all have chosen, the turn has no deciders."""
+        """Applies the actions under supervision, but lets no time pass.
+
+        Once all robots have chosen, the turn that it returns has no deciding robots.
+        """
         self._require_legal(actions)
         self._take_choices(self.turn.episode, self.turn.robot, actions.astype(np.int64))
         return self._turn(Outcome.blank(self.batch))
 
     def advance(self, episode: Array, robot: Array, actions: Array) -> Outcome:
+        """Gives the robots their targets, and plays steps until some robot in each episode has to decide."""
         outcome = Outcome.blank(self.batch, 1 + self._contested)
         at_sites = np.empty(self.layout.robots, np.int64)
         if self.has_a_radio:
@@ -169,11 +191,13 @@ class DeliveryWorld(World):
         return outcome
 
     def deciding(self) -> Array:
+        """Returns a mask [B, N] of the robots that decide now. With `order: in_turn`, an episode has at most one."""
         deciding = np.zeros(self.tables.robots.shape, bool)
         kernel.find_deciders(self.truth, self.timing, deciding)
         return deciding
 
     def observe(self, episode: Array, robot: Array) -> Observation:
+        """Returns what these robots see. With a radio, each observation is made from the robot's own beliefs."""
         observation = self.layout.blank_observation(len(episode), self.needs)
         wanted = columns.Wanted(*(group in self.needs.groups for group in columns.Wanted._fields))
         known, views = self.as_known(episode, robot)
@@ -190,16 +214,20 @@ class DeliveryWorld(World):
 
     @cached_property
     def _radio_columns(self) -> tuple[Any, ...]:
-        """Where they begin in each table."""
+        """The index of the first radio column in each table."""
         return tuple(getattr(self.columns, table).index(names[0]) for table, names in columns.GROUPS[RADIO])
 
     def market(self, turn: Turn, weights: Array, relayed: bool) -> Market:
-        """Beyond the communication range, teammates bid only if their bids are `relayed`."""
+        """Returns the market that `auction`, `cbba` and `hungarian` clear for each deciding robot.
+
+        Teammates beyond the communication range bid only if their bids are `relayed`.
+        """
         made = Market.blank(weights, self.layout.robots, self.layout.rows, self.tables.skills.shape[2])
         market.fill(*self.as_known(turn.episode, turn.robot), turn.robot, turn.observation.legal, relayed, made)
         return made
 
     def survey(self, episodes: Array) -> State:
+        """Returns the critic's view of these episodes, which includes the tasks and outages to come."""
         view = self.layout.blank_state(len(episodes), self.layout.rows)
         state.survey(self.truth, episodes, self.sides(), self._scratch, view)
         if self.needs.state_image:
@@ -209,21 +237,27 @@ class DeliveryWorld(World):
         return view
 
     def teams(self, episode: Array, robot: Array) -> Array:
+        """Returns the fleet of each of these robots, as 0 or 1."""
         return self.tables.robots["team"][episode, robot]
 
     def team_counts(self) -> Array:
+        """Returns the number of fleets in each episode."""
         return self.tables.episodes["teams"]
 
     def robot_counts(self) -> Array:
+        """Returns the number of robots in each episode, without the padding."""
         return self.tables.episodes["robots"]
 
     def active(self) -> Array:
+        """Returns a mask [B, N] of the robots that exist and are not out of service."""
         return super().active() & ~self.tables.robots["out"]
 
     def clock(self) -> Array:
+        """Returns the current step of each episode."""
         return self.tables.episodes["step"]
 
     def metrics(self) -> dict[str, Array]:
+        """Returns each episode's metrics by name, with those of the two fleets or of the radio where they apply."""
         episodes = self.tables.episodes
         tasks, success = episodes["rows"] - episodes["first_task"], episodes["unfinished"] == 0
         return (
@@ -253,6 +287,7 @@ class DeliveryWorld(World):
         } | ({"cost": self.clock() + channels["price"]} if has_prices else {})
 
     def plan(self, episode: int, scenario: DeliveryScenario, choices: Array) -> dict[str, Any]:
+        """Returns the `decisions` and `stops` of a finished episode's plan."""
         targets = [None, *(depot.name for depot in scenario.depots), *(task.name for task in scenario.tasks)]
         decisions = [(step, scenario.robots[robot].name, targets[row]) for step, robot, row in choices.tolist()]
         return {"decisions": decisions, "stops": played(scenario, decisions).stops}
@@ -263,6 +298,7 @@ class DeliveryWorld(World):
         kernel.forget_future(self.tables)
 
     def rollout_error(self, ends: Array) -> Array:
+        """Returns how far off a fork's return may be. The error grows with the time until `ends`, up to a cap."""
         episodes = self.tables.episodes
         reach = np.minimum((ends - episodes["step"]) / episodes["trip"] / LONG_ROLLOUT, 1)
         return LONG_ROLLOUT_ERROR * reach**2 * episodes["trip"] / episodes["par"]

@@ -10,16 +10,16 @@ MOST_ROUNDS = 100
 NOBODY = -1
 
 BIDDER = records(
-    group="i8",  # followed until it names itself, it leads to one robot of each connected group
-    links="i8",
-    time="i8",  # when and where its queue ends
-    end_x="i8",
+    group="i8",  # its parent in a union-find forest, whose trees are the connected groups of robots
+    links="i8",  # the number of robots within its communication range
+    time="i8",  # the time at which its queue ends
+    end_x="i8",  # the cell at which its queue ends
     end_y="i8",
     bids="?",
-    x="i8",  # the task that it bids on
+    x="i8",  # the cell of the task that it bids on
     y="i8",
     arrival="i8",
-    previous="i8",  # the bidder before it on the same task
+    previous="i8",  # the previous bidder on the same task, in a linked list
     queued="i8",
 )
 
@@ -34,6 +34,7 @@ def _group_of(bidders: Array, slot: int) -> int:
 
 @kernel
 def _link(tables: Tables, index: int, bidders: Array) -> None:
+    """Resets the bidders, and finds each one's links and connected group."""
     comm = tables.episodes[index].comm
     for slot, bidder in enumerate(bidders):
         robot = tables.robots[index, slot]
@@ -66,7 +67,10 @@ def _bid(tables: Tables, index: int, slot: int, bidder: Record, impatience: floa
 
 @kernel
 def _applicants(tables: Tables, index: int, manager: int, last: int, bidders: Array, team: Array) -> int:
-    """Lists those who apply to a bidder, earliest first. 0 if a fitter one in its group manages the task."""
+    """Lists the robots that apply to a manager in `team`, earliest first, and returns their number.
+
+    It returns 0 if a fitter bidder in the same group manages the task.
+    """
     robots, count, slot = tables.robots[index], 0, last
     while slot != NOBODY:
         rank = bidders[slot].arrival, slot
@@ -86,7 +90,7 @@ def _applicants(tables: Tables, index: int, manager: int, last: int, bidders: Ar
 
 @compiled
 def hold_auctions(tables: Tables, impatience: float, repaired: bool, longest: int) -> Array:
-    """The first tasks of each robot's queue [B, N, longest, 2], as offsets. (0, 0) is no task."""
+    """Returns the first tasks of each robot's queue [B, N, longest, 2], as offsets. (0, 0) means no task."""
     queues = np.zeros((*tables.robots.shape, longest, 2), np.int64)
     everyone, team = np.zeros(tables.robots.shape[1], BIDDER), np.zeros(tables.robots.shape[1], np.int64)
     closed, last = np.zeros(tables.cells.shape[1:], np.bool_), np.full(tables.cells.shape[1:], NOBODY)

@@ -81,7 +81,7 @@ BLOCKS = {
     "resource": Group(ego=(EgoResource,), others=(OtherResource,), tasks=(RowResource,)),
 }
 GROUPS = columns_of(BLOCKS)
-# From the end of a row, since the regret is known only once all rows are written.
+# These indices count from the end of a row. The regret is filled in afterwards, since it needs all rows' yields.
 YIELD, REGRET = (RowResource._fields.index(name) - len(RowResource._fields) for name in ("yield_", "regret"))
 
 

@@ -16,15 +16,15 @@ STRAIGHT, DIAGONAL = 2, 3
 BITS = 7
 LOW, NODE = (1 << BITS) - 1, (1 << 2 * BITS) - 1
 
-VISIT = records(search="i8", cost="i4", parent="i4", queued="i4")
+VISIT = records(search="i8", cost="i4", parent="i4", queued="i4")  # `queued` is its place in the queue, or -1
 
 
 class PathSpace(NamedTuple):
-    """Working space. A visit counts only if it bears the number of the search in hand, so none is cleared."""
+    """The working space of A*. A visit counts only if it has the present search's number, so none is ever cleared."""
 
     visits: Array
     queue: Array
-    number: Array  # [1]
+    number: Array  # [1] the number of the present search
 
     @staticmethod
     def blank() -> "PathSpace":
@@ -33,7 +33,7 @@ class PathSpace(NamedTuple):
 
 @kernel
 def _pop(search: PathSpace, length: int) -> int:
-    """Takes out the least key. The queue is so short that a scan beats a heap."""
+    """Removes the least key from the queue, and returns its node. The queue is so short that a scan beats a heap."""
     queue, least = search.queue, search.queue[0]
     for place in range(length):
         least = min(least, queue[place])
@@ -46,7 +46,10 @@ def _pop(search: PathSpace, length: int) -> int:
 
 @kernel
 def _find_path(cells: Array, x: int, y: int, view: int, centre: int, goal: int, search: PathSpace) -> bool:
-    """Leaves the path in the parents of `search.visits`. Node (centre, centre) is the robot's cell (x, y)."""
+    """Runs A*, and returns whether it reached the goal. The path is left in the parents of `search.visits`.
+
+    Node (centre, centre) is the robot's cell (x, y).
+    """
     search.number[0] += 1
     number, start = search.number[0], centre << BITS | centre
     first = search.visits[start]

@@ -25,16 +25,16 @@ from muster.worlds.grid.columns import (
 from muster.worlds.grid.images import ROBOTS, draw_view
 from muster.worlds.grid.tables import Tables
 
-NEIGHBOURS = 12  # the nearest robots in view, which make up `others`
+NEIGHBOURS = 12  # the number of nearest robots in view that make up `others`
 
 
 class Scratch(NamedTuple):
     """One robot's image, and what is read off it. Planes are centred on the robot, as the image is."""
 
     image: Array
-    levels: Array  # of the task on each cell
-    robots: Array  # [cells in view, 2] the offsets of the others, nearest first
-    ranges: Array  # [MAX_LEVEL] how far the robots nearest a task are from it
+    levels: Array  # [side, side] the level of the task on each cell
+    robots: Array  # [cells in view, 2] the offsets of the other robots, nearest first
+    ranges: Array  # [MAX_LEVEL] the distances from a task of the robots nearest to it
     pulls: Array  # [4, 2] the mean offsets of tasks, robots, intentions and walls
 
     @staticmethod
@@ -49,7 +49,7 @@ TASK_PULL, ROBOT_PULL, INTENT_PULL, WALL_PULL = range(4)
 
 @kernel
 def mark_window(tables: Tables, episodes: Array, slots: Array, reach: int, out: Observation) -> None:
-    """For methods that choose among all cells of the window, which are then the rows."""
+    """Makes every cell of a robot's window a legal row, for the methods that do not read the tables."""
     side = 2 * reach + 1
     for decider, (index, me) in enumerate(zip(episodes, slots)):
         episode, robot, row_type = tables.episodes[index], tables.robots[index, me], out.row_type[decider]
@@ -112,7 +112,7 @@ def _pull(pull: Array, dx: int, dy: int, weight: float) -> None:
 
 @kernel
 def _describe_team(dx: int, dy: int, levels: int, view: int, robots: int, scratch: Scratch, out: Array) -> float:
-    """Writes a task's `resource` columns, and returns its yield: worth for each step of its team."""
+    """Writes a task's `resource` columns, and returns its yield: its level per step that its team needs."""
     x, y, ranges = len(scratch.levels) // 2 + dx, len(scratch.levels) // 2 + dy, scratch.ranges
     level, mine = scratch.levels[x, y], max(abs(dx), abs(dy))
     pushers = closer = level_with = 0
@@ -195,7 +195,7 @@ def _along(pull: Array, dx: int, dy: int, length: float) -> float:
 def observe(
     tables: Tables, episodes: Array, slots: Array, reach: int, wanted: Wanted, scratch: Scratch, out: Observation
 ) -> None:
-    """The rows are the cells in view that hold a task, eight on its edge to explore by, and my own."""
+    """Fills in the observations. The rows are the tasks in view, eight cells on its edge, and the robot's own cell."""
     levels, middle = len(scratch.image) - 3, len(scratch.levels) // 2
     for decider, (index, me) in enumerate(zip(episodes, slots)):
         view, rows = tables.episodes[index].sight, out.tasks[decider]
@@ -223,6 +223,7 @@ def observe(
 def _describe_robots(
     view: int, tasks: int, robots: int, best: float, wanted: Wanted, scratch: Scratch, decider: int, out: Observation
 ) -> None:
+    """Writes one deciding robot's `ego` and `others`."""
     pulls, ego, middle, at = scratch.pulls, out.ego[decider], len(scratch.levels) // 2, 0
     if wanted.raw:
         raw = EgoRaw(

@@ -18,10 +18,21 @@ HIGHEST_MIXED_RATE = 0.04
 
 
 class GridFamily(Settings, Family):
-    family: Literal["standard", "mixed"] = "standard"
-    robots: int = Field(default=10, ge=1, le=MAX_ROBOTS)
+    """The settings for drawing random grid scenarios."""
+
+    family: Literal["standard", "mixed"] = Field(
+        default="standard",
+        description="`standard` draws the robots' cells, the sector and the tasks' cells, and takes all else from "
+        "these settings. `mixed` also draws the spawn law for each scenario: `instant`, or `bernoulli` at "
+        "a rate from 0.01 to 0.04.",
+    )
+    robots: int = Field(default=10, ge=1, le=MAX_ROBOTS, description="The number of robots.")
     tasks: tuple[Annotated[int, Field(ge=0, le=MAX_TASKS // MAX_LEVEL)], ...] = Field(
-        default=(4, 3, 3), min_length=1, max_length=MAX_LEVEL, description="At the start, for each level."
+        default=(4, 3, 3),
+        min_length=1,
+        max_length=MAX_LEVEL,
+        description="The number of tasks of each level at the start, beginning with level 1. The length of the list "
+        "is the highest level, up to 8.",
     )
 
     @model_validator(mode="after")

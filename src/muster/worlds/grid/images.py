@@ -26,7 +26,7 @@ def _add_intention(tables: Tables, index: int, slot: int, x: int, y: int, reach:
 
 @kernel
 def draw_view(tables: Tables, index: int, me: int, levels: int, image: Array) -> None:
-    """Draws on a blank image. It has intentions if there is a channel for them."""
+    """Draws a robot's view on a blank image. It adds the others' paths if the image has a channel for them."""
     episode, robot, middle = tables.episodes[index], tables.robots[index, me], image.shape[1] // 2
     hearing = episode.comm if len(image) > levels + 2 else 0
     view, reach = episode.sight, max(episode.sight, hearing)
@@ -50,7 +50,7 @@ def draw_views(tables: Tables, episodes: Array, slots: Array, levels: int, image
 
 @kernel
 def draw_states(tables: Tables, episodes: Array, levels: int, images: Array) -> None:
-    """The map with a border one window wide. The last channel marks what some robot sees."""
+    """Draws the whole map, with a border of a window's radius. The last channel marks what some robot sees."""
     for index, image in zip(episodes, images):
         episode, side = tables.episodes[index], image.shape[1]
         for x in range(side):

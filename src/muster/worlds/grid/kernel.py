@@ -6,13 +6,13 @@ from muster.worlds.contract import Outcome
 from muster.worlds.grid.controller import DX, DY, PathSpace, steer
 from muster.worlds.grid.tables import BERNOULLI, EMPTY, FIRST_ROBOT, INSTANT, NO_SPAWNING, Tables, put_task
 
-GUESSES = 16  # at a free cell, before counting them
+GUESSES = 16  # the number of random tries at finding a free cell, before all cells are scanned
 DECAY_WITHOUT_SPAWNING = 0.95
 
 
 @kernel
 def free_cell(cells: Array, left: int, bottom: int, side: int, stream: Array) -> tuple[int, int]:
-    """A uniform free cell of a square, or (-1, -1) if it is full."""
+    """Draws a free cell of a square uniformly, or returns (-1, -1) if the square is full."""
     for _ in range(GUESSES):
         x, y = left + whole(stream, 0, side - 1), bottom + whole(stream, 0, side - 1)
         if cells[x, y] == EMPTY:
@@ -28,6 +28,7 @@ def free_cell(cells: Array, left: int, bottom: int, side: int, stream: Array) ->
 
 @kernel
 def _move(tables: Tables, index: int, slot: int) -> None:
+    """Moves a robot or lets it push a task. A move that a robot or a wall blocks is deflected clockwise."""
     robot, cells = tables.robots[index, slot], tables.cells[index]
     direction = 0
     while DX[direction] != robot.move_x or DY[direction] != robot.move_y:
@@ -102,7 +103,7 @@ def is_over(episode: Record) -> bool:
 
 @kernel
 def _keep_targets(episode: Record, robots: Array, revising: bool) -> None:
-    """Without revision, a robot whose held target is inside its window aims there again unasked."""
+    """Without target revision, lets each robot keep a held target that is inside its window, without being asked."""
     for robot in robots:
         robot.aim_x, robot.aim_y = robot.held_x - robot.x, robot.held_y - robot.y
         robot.aimed = not revising and robot.holds and max(abs(robot.aim_x), abs(robot.aim_y)) <= episode.radius
@@ -119,7 +120,10 @@ def advance(
     search: PathSpace,
     outcome: Outcome,
 ) -> None:
-    """An action is a cell of the square that reaches this far around the robot."""
+    """Applies the actions, plays each episode until some robot has to decide, and fills in the outcome.
+
+    An action is a cell of the square that extends `reach` cells to each side of the robot.
+    """
     for index, slot, action in zip(episodes, slots, actions):
         robot = tables.robots[index, slot]
         robot.aim_x, robot.aim_y, robot.aimed = (

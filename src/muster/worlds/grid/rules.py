@@ -14,7 +14,7 @@ IMPATIENCE = 2.0  # PCFA's lambda
 
 
 def _or_wander(world: Any, turn: Turn, rows: Array, found: Array) -> Array:
-    """The rows that were found, and for the other robots a uniform cell in view."""
+    """Returns `rows` for the robots that have `found` a target, and a random cell in view for the others."""
     view = world.tables.episodes["sight"][turn.episode]
     side = 2 * view + 1
     dx, dy = np.divmod((turn.luck * side**2).astype(np.int64), side)

@@ -11,7 +11,7 @@ NEAR = 3
 
 @kernel
 def _surroundings(cells: Array, x: int, y: int, reach: int) -> tuple[int, int, int]:
-    """The robots, the tasks and their levels' sum within reach of a cell, itself included."""
+    """Counts the robots and tasks within reach of a cell, itself included, and sums those tasks' levels."""
     robots = tasks = levels = 0
     for line in cells[x - reach : x + reach + 1]:
         for content in line[y - reach : y + reach + 1]:
@@ -21,6 +21,7 @@ def _surroundings(cells: Array, x: int, y: int, reach: int) -> tuple[int, int, i
 
 @kernel
 def _beyond_sector(episode: Record, robot: Record) -> int:
+    """Returns how many cells a robot is outside the sector. It is 0 or negative inside."""
     x, y, last = robot.x - episode.sector_x, robot.y - episode.sector_y, episode.sector_side - 1
     return max(-x, x - last, -y, y - last)
 

@@ -22,23 +22,23 @@ INSTANT, BERNOULLI, NO_SPAWNING = range(3)
 EPISODE = records(
     width="i8",
     border="i8",
-    sight="i8",
-    comm="i8",
-    radius="i8",
+    sight="i8",  # the view range
+    comm="i8",  # the communication range
+    radius="i8",  # the radius of a robot's window, which is the larger of the two ranges
     levels="i8",
-    sector_x="i8",  # its corner
+    sector_x="i8",  # the corner of the sector in which tasks spawn
     sector_y="i8",
     sector_side="i8",
-    law="i8",
-    chance="f8",  # that a free cell gains a task in a step
+    law="i8",  # the index of the spawn law in `SPAWN_LAWS`
+    chance="f8",  # the chance that a free cell gains a task in a step
     exponent="f8",
     limit="i8",
     robots="i8",
     seed="i8",
     step="i8",
-    tasks="i8",  # on the map now
-    born="i8",  # tasks so far
-    spawned="i8",  # those since the start
+    tasks="i8",  # the number of tasks on the map
+    born="i8",  # the number of tasks so far, including the initial ones
+    spawned="i8",  # the number of tasks that have spawned since the start
     earned="f8",
 )
 ROBOT = records(
@@ -49,14 +49,14 @@ ROBOT = records(
     aimed="?",
     move_x="i8",
     move_y="i8",
-    holds="?",
+    holds="?",  # whether it has a target more than a step away, at the cell (`held_x`, `held_y`)
     held_x="i8",
     held_y="i8",
     path="i8",  # the length of the stored path
     pushed="?",
     pushed_x="i8",
     pushed_y="i8",
-    took="i8",  # the level that it collected in this step
+    took="i8",  # the level of the task that it collected in this step, or 0
 )
 
 
@@ -65,7 +65,7 @@ class Tables(NamedTuple):
     robots: Array  # [B, N]
     cells: Array  # [B, side, side]
     births: Array  # [B, side, side] a task's number, in order of creation
-    pushes: Array  # [B, side, side]
+    pushes: Array  # [B, side, side] the pushes on each task in this step, or -1 once it is collected
     paths: Array  # [B, N, cells of a window, 2]
     streams: Array  # [B, 1]
     pickups: Array  # [B, levels]
@@ -74,7 +74,7 @@ class Tables(NamedTuple):
 
 
 def blank(settings: Sequence[Settings], robots: int, copies: int = 1) -> Tables:
-    """Empty maps: `copies` for each of the settings."""
+    """Returns tables of empty maps, with `copies` episodes for each of the settings."""
     episodes, limit = len(settings) * copies, max(each.limit for each in settings)
     border = 1 + max(each.radius for each in settings)
     maps = episodes, *[max(each.size for each in settings) + 2 * border] * 2
@@ -142,7 +142,7 @@ def pack(scenarios: Sequence[GridScenario]) -> Tables:
 
 
 def unpack(tables: Tables, index: int, name: str, settings: dict[str, Any]) -> GridScenario:
-    """The scenario of a drawn episode that has not started."""
+    """Returns the scenario of a drawn episode that has not started."""
     episode, cells = tables.episodes[index], tables.cells[index]
     border, places = int(episode["border"]), np.argwhere(cells > 0)
     places = places[tables.births[index][cells > 0].argsort()].tolist()

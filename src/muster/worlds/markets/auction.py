@@ -13,7 +13,7 @@ from muster.worlds.markets.market import NO_LOT, Market, award, bid_of, fill_bid
 
 @compiled
 def auction(market: Market) -> Array:
-    """The row of each decider."""
+    """Returns the row that each deciding robot chooses."""
     rows, bids = np.zeros(len(market.counts), np.int64), np.zeros(market.offers.shape[1:])
     own_bids = np.zeros(bids.shape[1])
     for decision in range(len(rows)):
@@ -26,6 +26,7 @@ def auction(market: Market) -> Array:
 
 @routine
 def _deciders_lot(market: Market, decision: int, bids: Array) -> int:
+    """Awards lots until the deciding robot, which is bidder 0, wins one. Returns that lot, or `NO_LOT`."""
     while True:
         winner, sold, highest = 0, NO_LOT, 0.0
         for bidder in range(market.counts[decision]):

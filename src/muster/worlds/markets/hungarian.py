@@ -7,13 +7,13 @@ from muster.kernels.compiled import compiled, records, routine
 from muster.worlds.markets.market import MOST_SEATS, NO_LOT, Market, fill_bids, list_seats, row_for
 
 NOBODY = -1
-# `slack` and `came_from` are of the shortest way to the seat that has been found so far.
+# `slack` and `came_from` describe the shortest augmenting path to the seat that has been found so far.
 SEAT = records(holder="i8", price="f8", slack="f8", came_from="i8", is_reached="?")
 
 
 @compiled
 def hungarian(market: Market) -> Array:
-    """The row of each decider."""
+    """Returns the row that each deciding robot chooses."""
     _, bidders, lots = market.offers.shape
     rows, bids = np.zeros(len(market.counts), np.int64), np.zeros((bidders, lots))
     lot_of, values = np.zeros(MOST_SEATS * lots, np.int64), np.zeros((bidders, MOST_SEATS * lots + bidders))

@@ -1,6 +1,7 @@
-"""Who could do what, at one robot's decision, and what each would bid for it.
+"""The market at one robot's decision: who could do which task, and what each would bid for it.
 
-A task is a *lot*. Times count from the decision, in the scenario's typical trips, and skills are in typical levels.
+A task is called a *lot*, and a place in its team a *seat*. The deciding robot is always bidder 0. Times count from the
+decision, in the scenario's typical trips, and skills are in typical levels.
 """
 
 from typing import NamedTuple
@@ -10,7 +11,7 @@ import numpy as np
 from muster.arithmetic import TOLERANCE, Array
 from muster.kernels.compiled import Record, flag, inner, records, routine
 
-MOST_BIDDERS = 24  # the decider, who comes first, and those nearest to it. That keeps a decision linear in size.
+MOST_BIDDERS = 24  # the deciding robot and those nearest to it; the cap keeps a decision's cost linear in size
 MOST_SEATS = 3
 MOST_SLACK = 4.0
 NO_LOT = -1
@@ -18,47 +19,50 @@ NO_LOT = -1
 LOT = records(
     x="f8",
     y="f8",
-    ready="f8",  # when its members so far are all there
+    ready="f8",  # the time at which its members so far are all there
     members="f8",
-    goods="f8",  # that they do not bring
-    duration="f8",  # until a member could set off for another lot
-    worth="f8",  # the log of what it brings in for each robot, where tasks have prizes
-    closes="f8",  # when it should have started; or 0 without a window
-    row="i8",  # that the decider has to choose for it, such as a depot on the way
+    goods="f8",  # the goods that it needs beyond what its members bring
+    duration="f8",  # the time until a member could set off for another lot
+    worth="f8",  # the log of its prize for each robot, where tasks have prizes
+    closes="f8",  # the time by which it should start, or 0 without a window
+    row="i8",  # the row that the deciding robot has to choose for it, which may be a depot on the way
 )
-OFFER = records(arrival="f8", goods="f8")  # one bidder's for one lot. It has none if it never arrives.
+OFFER = records(arrival="f8", goods="f8")  # one bidder's offer for one lot; an infinite arrival means none
 
 
 class Weights(NamedTuple):
-    """A bid is e to the power of these weights times these figures. So `arrival` is the usual discount on time."""
+    """The weights of a bid's terms, or the terms themselves.
 
-    arrival: float
-    wait: float  # of the bidder, for the members so far
-    delay: float  # of those members, for the bidder
-    closes: float  # of the skills that the team lacks
-    remaining: float  # that it then still lacks
-    completes: float  # 1 if that is none
-    joins: float  # 1 if a team is waiting for skills
-    brings: float  # goods, as far as they are needed
-    finishes: float  # 1 if no more are needed then
+    A bid is e to the power of the weighted sum of the terms. So the weight of `arrival` is the usual discount on time.
+    """
+
+    arrival: float  # the time until the bidder is there
+    wait: float  # the time that the bidder would wait for the members so far
+    delay: float  # the total time that the members so far would wait for the bidder
+    closes: float  # the missing skills that the bidder has
+    remaining: float  # the skills that the team would still lack with the bidder
+    completes: float  # 1 if the team would then lack no skill
+    joins: float  # 1 if the lot has members who wait for a skill that the bidder has
+    brings: float  # the goods that the bidder brings, as far as they are needed
+    finishes: float  # 1 if the bidder brings all the goods that are still needed
     duration: float
     worth: float = 0.0
-    slack: float = 0.0  # from the bidder's arrival until the lot closes, from 0 to `MOST_SLACK`
+    slack: float = 0.0  # the time from the bidder's arrival until the lot closes, from 0 to `MOST_SLACK`
 
 
 class Market(NamedTuple):
-    """For each of D decisions, with B bidders and T lots."""
+    """The markets of D decisions, each with B bidders and T lots."""
 
-    counts: Array  # [D] of the bidders
+    counts: Array  # [D] the number of bidders
     weights: Array  # [D, len(Weights)]
     paces: Array  # [D, B] the time for a unit of distance between lots
     levels: Array  # [D, B, skills]
     hears: Array  # [D, B, B] whether one bidder is in another's range
     lots: Array  # [D, T]
-    gaps: Array  # [D, T, skills]
+    gaps: Array  # [D, T, skills] the skills that each lot's team lacks
     offers: Array  # [D, B, T]
-    fallback: Array  # [D] the decider's row, if it can bid for no lot
-    may_abstain: Array  # [D] it takes that row too if it wins none
+    fallback: Array  # [D] the deciding robot's row if it can bid for no lot
+    may_abstain: Array  # [D] whether the deciding robot also takes the fallback if it wins no lot
 
     @staticmethod
     def blank(weights: Array, robots: int, lots: int, skills: int) -> "Market":
@@ -81,7 +85,7 @@ class Market(NamedTuple):
 
 @routine
 def bid(weights: Array, levels: Array, lot: Record, gaps: Array, arrival: float, goods: float) -> float:
-    """Above 0 if the bidder would add a skill or goods to the lot's team as it stands."""
+    """Returns a bid for a lot. It is above 0 only if the bidder would add a skill or goods to the present team."""
     gap = closes = 0.0
     for skill in range(len(gaps)):
         gap += gaps[skill]
@@ -125,7 +129,10 @@ def fill_bids(market: Market, decision: int, bids: Array) -> None:
 
 @routine
 def list_seats(market: Market, decision: int, bids: Array, seats: Array) -> int:
-    """A lot has a seat for each typical bidder that it still takes. Fills in each seat's lot, and counts them."""
+    """Writes the lot of each seat into `seats`, and returns their number.
+
+    A lot has a seat for each typical bidder that it still needs.
+    """
     count = 0
     for lot in range(bids.shape[1]):
         wanted, gap, bidders, closes, goods = 0.0, market.gaps[decision, lot].sum(), 0, 0.0, 0.0
@@ -147,7 +154,10 @@ def list_seats(market: Market, decision: int, bids: Array, seats: Array) -> int:
 
 @routine
 def row_for(market: Market, decision: int, lot: int, own_bids: Array) -> int:
-    """A decider that has won nothing takes the lot that it bid most for at the outset, unless it may abstain."""
+    """Returns the deciding robot's row for the lot that it has won.
+
+    If it has won none, it takes the lot that it bid most for at the outset, unless it may abstain.
+    """
     if lot == NO_LOT and market.may_abstain[decision]:
         return market.fallback[decision]
     if lot == NO_LOT:
@@ -157,7 +167,7 @@ def row_for(market: Market, decision: int, lot: int, own_bids: Array) -> int:
 
 @routine
 def keep_nearest(slots: Array, ranges: Array, count: int, slot: int, away: float) -> int:
-    """Enters a robot into a list of bidders that is sorted by how far away they are. Gives the list's new length."""
+    """Inserts a robot into a list of bidders that is sorted by `away`, and returns the list's new length."""
     place = count
     while place and ranges[place - 1] > away:
         if place < len(slots):
@@ -170,6 +180,7 @@ def keep_nearest(slots: Array, ranges: Array, count: int, slot: int, away: float
 
 @routine
 def award(market: Market, decision: int, winner: int, sold: int) -> None:
+    """Adds the winner to the team of the lot that was sold."""
     lot, offer, gaps = market.lots[decision, sold], market.offers[decision, winner, sold], market.gaps[decision, sold]
     lot.members += 1
     lot.ready = max(lot.ready, offer.arrival)

@@ -1,4 +1,4 @@
-"""The three rivals as rules of a world that can put its tasks on a market."""
+"""The three market mechanisms as rules, for any world that has a `market` method."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -17,17 +17,17 @@ MECHANISMS: Mapping[str, Callable[[Any], Array]] = {"auction": auction, "cbba": 
 
 
 def for_each_decider(weights: Any, turn: Turn) -> Array:
-    """`weights` are one set for all deciders, or a row for each."""
+    """Returns a row of weights for each deciding robot, from one set for all or from a row for each."""
     return np.ascontiguousarray(np.broadcast_to(weights, (len(turn.robot), len(Weights._fields))), float).copy()
 
 
 def clear_market(name: str, weights: Any, world: Any, turn: Turn) -> Array:
-    """Only CBBA passes bids on beyond one's own range."""
+    """Returns each deciding robot's row under the named mechanism. Only CBBA relays bids beyond a robot's range."""
     return MECHANISMS[name](world.market(turn, for_each_decider(weights, turn), relayed=name == "cbba"))
 
 
 def by_mechanism(weights: Mapping[str, Sequence[float]]) -> list[tuple[float, ...]]:
-    """Takes each figure's weight in each of some mechanisms. A figure that is left out has none."""
+    """Turns each term's weights, one for each mechanism, into each mechanism's weights. A missing term weighs 0."""
     count = len(next(iter(weights.values())))
     return [*zip(*(weights.get(figure, [0] * count) for figure in Weights._fields))]
 

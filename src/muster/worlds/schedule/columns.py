@@ -48,7 +48,7 @@ class RowRaw(NamedTuple):
     dx: Annotated[float, "Its x less mine, in lengths."]
     dy: Annotated[float, "Its y less mine, in lengths."]
     is_pass: Annotated[float, "1 for pass, whose other columns are 0."]
-    duration: Annotated[float, "Of the task."]
+    duration: Annotated[float, "The task's duration."]
     need: Annotated[float, "Half the sum of its needs."]
     blocked: Annotated[float, "1 if it has to wait for another task."]
 
@@ -73,7 +73,7 @@ class RowResource(NamedTuple):
 
 
 class RowOutlook(NamedTuple):
-    """What would follow if I joined. Zero where I may not."""
+    """What would follow if the deciding robot joined the task. All are 0 where it may not join."""
 
     start: Annotated[float, "If I may join: the time until it could start."]
     wait: Annotated[float, "If I may join: the time that I would wait there."]
@@ -113,7 +113,7 @@ BLOCKS = {
     "resource": Group(ego=(RobotResource, EgoResource), others=(RobotResource,), tasks=(RowResource, RowOutlook)),
     "transition": Group(tasks=(RowTransition,)),
     "skills": Group(ego=(SKILL,), others=(SKILL,), tasks=(NEED, GAP)),
-    # The inputs of HeteroMRTA's network, and no more.
+    # This group has exactly the inputs of HeteroMRTA's network.
     "cfm": Group(
         ego=(RobotCfm, CFM_SKILL),
         others=(RobotCfm, CFM_SKILL),

@@ -1,4 +1,4 @@
-"""What the schedule world does when it builds routes, with everything known in advance."""
+"""The schedule world's engine for building routes, with everything known in advance."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -18,7 +18,7 @@ from muster.worlds.world import World
 
 
 class Routes:
-    """Its methods are those of `World`, for the world that they are given."""
+    """The engine that builds routes. Its methods implement those of `World` for the world that they are given."""
 
     simulated = BASIC_FEATURES
     futures = 1
@@ -27,6 +27,7 @@ class Routes:
         self._spaces: tuple[kernel.Bank, outlook.Scratch] | None = None
 
     def spaces(self, world: World) -> tuple[kernel.Bank, outlook.Scratch]:
+        """Returns the kernels' working space, which is allocated on first use."""
         self._spaces = self._spaces or (kernel.Bank.of(world.tables), outlook.Scratch.of(world.tables))
         return self._spaces
 
@@ -118,13 +119,13 @@ class Routes:
         return Timetable(History(scenario, SchedulePlan.model_validate({"routes": routes}))).fields()
 
     def forget_future(self, world: World, keys: Array) -> None:
-        """There is none."""
+        """Does nothing, since everything is known in advance."""
 
     def rollout_error(self, world: World) -> Array:
         return np.zeros(world.batch)
 
     def for_a_fork(self) -> "Routes":
-        """With working space of its own."""
+        """Returns an engine with working space of its own."""
         return Routes()
 
 

@@ -37,7 +37,7 @@ def _describe_task(
     scratch: Scratch,
     out: Array,
 ) -> float:
-    """Writes a row of `tasks`, and returns its utility: the need that I would meet for each unit of time."""
+    """Writes a row of `tasks`, and returns its utility: the need that the robot would meet per unit of time."""
     episode, robot, site = tables.episodes[index], tables.robots[index, me], tables.tasks[index, task]
     weights, levels, needs, gaps = (
         tables.skill_weights[index],
@@ -134,7 +134,7 @@ def _describe_task(
 def _describe_robot(
     tables: Tables, index: int, me: int, slot: int, horizon: float, wanted: Wanted, scratch: Scratch, out: Array
 ) -> None:
-    """Writes `ego` when the robot is me, and otherwise its row of `others`."""
+    """Writes `ego` if `slot` is the deciding robot, and otherwise that robot's row of `others`."""
     episode, weights, levels = tables.episodes[index], tables.skill_weights[index], tables.skills[index, slot]
     robot, mine, prospect = tables.robots[index, slot], tables.robots[index, me], scratch.prospects[slot]
     points, per_time, now, waiting = (tables.points[index], 1 / episode.time, mine.free_at, robot.waits_at != NOWHERE)
@@ -195,6 +195,7 @@ def observe(
     scratch: Scratch,
     out: Observation,
 ) -> None:
+    """Fills in the observation of each deciding robot, given by its episode and its slot."""
     for decider, (index, me) in enumerate(zip(episodes, slots)):
         episode = tables.episodes[index]
         fill_pool(tables, index, me, bank)

@@ -18,7 +18,7 @@ KINDS: dict[str, dict[str, Any]] = {
     "bucket": {"speed": 0.6, "skills": {"lift": 1, "line": 1}},
     "drone": {"speed": 1.0, "skills": {"camera": 1}, "range": 120},
 }
-# Each is as likely as the next, so repeats are weights.
+# Entries are drawn uniformly from these lists, so repeating one makes it likelier.
 SOLO_NEEDS = [{"line": 1}] * 4 + [{"meter": 1}] * 3 + [{"lift": 1}, {"camera": 1}] * 2
 TEAM_NEEDS = [{"line": 2}, {"lift": 1, "line": 2}, {"camera": 1, "line": 1}, {"lift": 1, "line": 3, "camera": 1}]
 PRIZES, TEAM_PREMIUM = (30, 30, 30, 60, 60, 200), 3
@@ -26,7 +26,7 @@ TEAM_SHARE, APPOINTMENT_SHARE = 0.25, 0.55
 
 
 def field_day(key: int, name: str, robots: int | None, tasks: int | None, solo: bool) -> ScheduleScenario:
-    """A `solo` day has neither teams nor lunch, so that routing tools can solve it too."""
+    """Draws the day with this key. A `solo` day has neither teams nor lunch, so that routing tools can solve it too."""
     random, tasks = np.random.default_rng(key), tasks or TASKS
     depots, towns = random.uniform(SIDE / 4, 3 * SIDE / 4, (DEPOTS, 2)), random.uniform(0, SIDE, (TOWNS, 2))
 

@@ -4,7 +4,7 @@ import re
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from muster.arithmetic import Array
 from muster.files.errors import InputError
@@ -18,15 +18,15 @@ from muster.worlds.schedule.tables import Tables, blank
 from muster.worlds.workload import Workload, draw_coalition_needs, waiting_time
 
 USUAL_SKILLS, MOST_SKILLS = 5, 10
-USUAL_ARRIVAL_RATE = 0.5  # tasks in a unit of time
+USUAL_ARRIVAL_RATE = 0.5  # tasks per unit of time
 SPEED = 0.2
 LONGEST_DURATION = 5.0
 TYPICAL_TRIP, TYPICAL_MAKESPAN = 0.4, 25.0
 
 DAYS = (FIELD_DAY, LIVE_DAY)
-# The settings that only some families have. The others have their sizes in their names.
-OF_DAYS = {"robots": DAYS, "tasks": DAYS, "solo": (FIELD_DAY,)}
-OF_DAYS |= dict.fromkeys(("arrivals", "varied_share", "battery_share"), (LIVE_DAY,))
+# Each of these settings belongs only to the families listed for it. The other families have their sizes in their names.
+FAMILIES_BY_SETTING = {"robots": DAYS, "tasks": DAYS, "solo": (FIELD_DAY,)}
+FAMILIES_BY_SETTING |= dict.fromkeys(("arrivals", "varied_share", "battery_share"), (LIVE_DAY,))
 
 _SIZE = r"(\d+)(?:(?:\.\.|:)(\d+))?"
 _NAME = re.compile(rf"(sa|ma)-(bt|at)-{_SIZE}-{_SIZE}-{_SIZE}")
@@ -35,14 +35,14 @@ _NAME = re.compile(rf"(sa|ma)-(bt|at)-{_SIZE}-{_SIZE}-{_SIZE}")
 class Shape(NamedTuple):
     """What a family's name says. Each size is a range, both ends included."""
 
-    multi_skill_share: float
-    additive_share: float
+    multi_skill_share: float  # the share of scenarios in which a species may have several skills (`ma`)
+    additive_share: float  # the share of scenarios in which a task may need a skill twice (`at`)
     robots: tuple[int, int]
     species: tuple[int, int]
     tasks: tuple[int, int]
-    varied_share: float = 0.0  # of scenarios with unequal speeds, other durations and perhaps precedence
-    standard_share: float = 0.0  # of scenarios that are of the default family
-    depots: int = 0  # or else each species has its own
+    varied_share: float = 0.0  # the share of scenarios with unequal speeds, other durations and perhaps precedence
+    standard_share: float = 0.0  # the share of scenarios that are drawn from the default family
+    depots: int = 0  # the number of depots, or 0 if each species has its own
 
 
 MIXED = Shape(0.35, 0.35, robots=(5, 25), species=(3, 5), tasks=(10, 36), varied_share=0.4, standard_share=0.4)
@@ -73,16 +73,61 @@ def shape_of(name: str, skills: int = USUAL_SKILLS) -> Shape:
 
 
 class ScheduleFamily(Workload):
-    family: str = DEFAULT_FAMILY
-    # Of field days and live days. The other families have their sizes in their names.
-    robots: int | None = unstated(None, ge=1, le=MAX_ROBOTS)
-    tasks: int | None = unstated(None, ge=1, le=MAX_TASKS)
-    solo: bool = unstated(False)
-    arrivals: Positive | None = unstated(None, le=10, description="Multiplies the tasks that come in on a live day.")
-    varied_share: Share | None = unstated(None, description="Of live days: those of other sizes, and with more rules.")
-    battery_share: Share | None = unstated(None, description="Of the other live days: those on which charge is short.")
-    skills: int | None = unstated(None, ge=1, le=MOST_SKILLS)
-    standard_share: Share | None = unstated(None, description="For `mixed` alone, instead of its own.")
+    """The settings for drawing random schedule scenarios."""
+
+    family: str = Field(
+        default=DEFAULT_FAMILY,
+        description="A name of the form `<sa|ma>-<bt|at>-<robots>-<species>-<tasks>` gives a family of Dai et al. "
+        "(2025), with one skill (`sa`) or several (`ma`) for each species, needs of up to 1 (`bt`) or 2 "
+        "(`at`), and sizes that may be ranges, as in `ma-at-10..20-3..5-20..50`. `mixed` takes 40% of its "
+        "scenarios from the default family, and for the rest draws the type and the sizes (5 to 25 "
+        "robots, 10 to 36 tasks), and often also speeds, durations and precedence. `field-day`, which is "
+        "for planners only, draws a utility's working days with five kinds of unit at three depots and "
+        "jobs in eight towns, of which a quarter need a team and half have an appointment; `live-day` "
+        "draws such days without breaks, range or a way home, but seven jobs in ten come in during the "
+        "day, durations are off by a quarter, and a fifth of the fleet goes out once.",
+    )
+    robots: int | None = unstated(
+        None,
+        ge=1,
+        le=MAX_ROBOTS,
+        description="The number of robots in `field-day` and `live-day`. The default is a tenth of the tasks, but at "
+        "least 5. The other families have their sizes in their names.",
+    )
+    tasks: int | None = unstated(
+        None,
+        ge=1,
+        le=MAX_TASKS,
+        description="The number of tasks in `field-day` and `live-day`. The default is 100 or, in `live-day`, ten for "
+        "each robot if `robots` is given.",
+    )
+    solo: bool = unstated(False, description="In `field-day`, this draws days without teams or lunch breaks.")
+    arrivals: Positive | None = unstated(
+        None, le=10, description="In `live-day`, this multiplies the number of tasks that come in during the day."
+    )
+    varied_share: Share | None = unstated(
+        None,
+        description="In `live-day`, this share of the days has half to twice the fleet, another number of arrivals, "
+        "other prices, and at times shifts, batteries, carries or due times.",
+    )
+    battery_share: Share | None = unstated(
+        None,
+        description="In `live-day`, this share of the days that are not varied is short of charge. Such a day is "
+        "either the usual one with small batteries, or a yard with a stream of short jobs and few plugs.",
+    )
+    skills: int | None = unstated(
+        None,
+        ge=1,
+        le=MOST_SKILLS,
+        description="The number of skills, which is 5 by default. An `sa` family needs as many species as skills. "
+        "`field-day` and `live-day` do not take this setting, nor `depots`, `late_share`, `arrival_rate` "
+        "or `coalition_size`.",
+    )
+    standard_share: Share | None = unstated(
+        None,
+        description="In `mixed`, the share of the scenarios that are drawn from the default family. If it is left "
+        "out, it is 0.4.",
+    )
 
     @model_validator(mode="after")
     def _check_settings(self) -> Self:
@@ -92,7 +137,7 @@ class ScheduleFamily(Workload):
                 raise Invalid(f"the family {self.family} has no such setting", refused[0])
         else:
             self._check_shape()
-        for name, owners in OF_DAYS.items():
+        for name, owners in FAMILIES_BY_SETTING.items():
             if getattr(self, name) and self.family not in owners:
                 raise Invalid(f"only the family {' and '.join(owners)} has `{name}`, not {self.family}", name)
         if self.standard_share is not None and self.family != "mixed":
@@ -122,11 +167,15 @@ class ScheduleFamily(Workload):
         return self.family in DAYS
 
     def draw_days(self, keys: Array) -> Any:
+        """Returns the tables of a live day for each key."""
         shares = self.varied_share or 0, self.battery_share or 0
         return live_day.draw(keys, self.robots, self.tasks, self.arrivals or 1, *shares)
 
     def vocabulary(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
-        """But for days, a kind is a set of skills, and its index is that set's bits minus one."""
+        """Returns the names of the skills and of the robot kinds.
+
+        Except on live days, a kind is a set of skills, and its index is that set's bit mask minus one.
+        """
         if self.family == LIVE_DAY:
             return live_day.SKILLS, tuple(KINDS)
         skills = tuple(f"s{skill}" for skill in range(self.skills or USUAL_SKILLS))
@@ -177,6 +226,7 @@ def _draw_releases(tables: Tables, streams: Array, late_share: float, rate: floa
 
 @kernel
 def _draw(tables: Tables, streams: Array, family: Shape, default: Shape, supply: Array) -> None:
+    """Draws an episode from each stream. `supply` is working space, for the number of robots with each skill."""
     for index, stream in enumerate(streams):
         episode, points = tables.episodes[index], tables.points[index]
         shape = default if family.varied_share and uniform(stream) < family.standard_share else family
@@ -197,7 +247,7 @@ def _draw(tables: Tables, streams: Array, family: Shape, default: Shape, supply:
         if shape.varied_share and uniform(stream) < shape.varied_share:
             _vary(tables, index, stream)
         if shape.varied_share:
-            _even_out(tables, index, supply)
+            _rescale_time(tables, index, supply)
         for a in range(episode.tasks + (shape.depots or species)):
             points[a, 0], points[a, 1] = uniform(stream), uniform(stream)
             for b in range(a):
@@ -207,6 +257,7 @@ def _draw(tables: Tables, streams: Array, family: Shape, default: Shape, supply:
 
 @kernel
 def _vary(tables: Tables, index: int, stream: Array) -> None:
+    """Gives each species its own speed, scales the durations, and may add precedence."""
     episode, robots, speed = tables.episodes[index], tables.robots[index], SPEED
     for slot in range(episode.robots):
         if not slot or robots[slot].kind != robots[slot - 1].kind:
@@ -220,7 +271,7 @@ def _vary(tables: Tables, index: int, stream: Array) -> None:
 
 
 @kernel
-def _even_out(tables: Tables, index: int, supply: Array) -> None:
+def _rescale_time(tables: Tables, index: int, supply: Array) -> None:
     """Changes the unit of time so that all scenarios take about as long, and so weigh alike in training."""
     episode, trip, busiest = tables.episodes[index], 0.0, 0.0
     for robot in tables.robots[index, : episode.robots]:

@@ -8,14 +8,14 @@ from muster.arithmetic import TOLERANCE, Array
 from muster.kernels.compiled import kernel
 from muster.worlds.contract import Outcome
 from muster.worlds.schedule.tables import NOWHERE, PASS, Tables
-from muster.worlds.skills import take_skill_weights
+from muster.worlds.skills import set_skill_weights
 
 
 class Bank(NamedTuple):
-    """Working space of the banker's test."""
+    """The working space of the banker's test, which keeps half-filled teams from deadlocking."""
 
-    pool: Array  # [skills]
-    released: Array  # [N]
+    pool: Array  # [skills] the skills of the robots that are free, or can be freed
+    released: Array  # [N] whether each robot has been counted
 
     @staticmethod
     def of(tables: Tables) -> "Bank":
@@ -49,13 +49,14 @@ def prepare(tables: Tables) -> None:
                 earlier, later = tasks[link[0]], tasks[link[1]]
                 later.blockers += 1
                 earlier.chain = max(earlier.chain, later.duration + later.chain)
-        take_skill_weights(tables.skills[index, : episode.robots], tables.skill_weights[index])
+        set_skill_weights(tables.skills[index, : episode.robots], tables.skill_weights[index])
         for task in range(episode.tasks):
             _spread_crowd(tables, index, task, 1.0)
 
 
 @kernel
 def _spread_crowd(tables: Tables, index: int, task: int, sign: float) -> None:
+    """Adds a task's needs to the `crowds` of the tasks near it or, with a `sign` of -1, takes them away."""
     episode = tables.episodes[index]
     for other in range(episode.tasks):
         nearness = 1 - tables.distances[index, other, task] / episode.length
@@ -66,10 +67,10 @@ def _spread_crowd(tables: Tables, index: int, task: int, sign: float) -> None:
 
 @kernel
 def fill_pool(tables: Tables, index: int, without: int, bank: Bank) -> None:
-    """The banker's test: the skills that are free, or can be freed, if one robot stays away for good.
+    """Runs the banker's test: pools the skills that are free, or can be freed, if one robot stays away for good.
 
-    A task that this pool and that robot can complete together releases the robot again. All is then
-    as safe as it was before, so one pool settles the question for every task.
+    A task that this pool and that robot can complete together releases the robot again. The state is then as safe as it
+    was before, so one pool settles the question for every task.
     """
     robots, count = tables.robots[index], tables.episodes[index].robots
     bank.pool[:] = 0.0
@@ -97,6 +98,7 @@ def _covers(pool: Array, gaps: Array) -> bool:
 
 @kernel
 def is_legal(tables: Tables, index: int, slot: int, task: int, max_open: int, pool: Array) -> bool:
+    """Returns whether a robot may join a task: it has to add to the team, and the `pool` has to cover the rest."""
     site = tables.tasks[index, task]
     if site.complete or site.blockers:
         return False
@@ -113,7 +115,10 @@ def is_legal(tables: Tables, index: int, slot: int, task: int, max_open: int, po
 
 @kernel
 def _find_chooser(tables: Tables, index: int, max_open: int, bank: Bank) -> None:
-    """The robot free earliest among those with a legal task; among those that passed, if there is no other."""
+    """Picks the next robot to decide: the one that is free earliest among those with a legal task.
+
+    A robot that has passed is picked only if there is no other.
+    """
     episode, robots = tables.episodes[index], tables.robots[index]
     for passed in (False, True):
         last_time, last_slot = -np.inf, NOWHERE
@@ -136,7 +141,7 @@ def _find_chooser(tables: Tables, index: int, max_open: int, bank: Bank) -> None
 
 @kernel
 def _join(tables: Tables, index: int, slot: int, task: int) -> bool:
-    """Adds a robot to a task's team, and says whether that meets its needs."""
+    """Adds a robot to a task's team, and returns whether the team then meets its needs."""
     episode, robot, site = tables.episodes[index], tables.robots[index, slot], tables.tasks[index, task]
     length = tables.distances[index, robot.place, task]
     episode.travelled += length
@@ -155,6 +160,7 @@ def _join(tables: Tables, index: int, slot: int, task: int) -> bool:
 
 @kernel
 def _complete(tables: Tables, index: int, task: int) -> None:
+    """Schedules a task whose team is complete, which frees its members from its finish on."""
     episode, site = tables.episodes[index], tables.tasks[index, task]
     site.complete, finish = True, site.ready + site.duration
     episode.incomplete -= 1
@@ -182,7 +188,7 @@ def _complete(tables: Tables, index: int, task: int) -> None:
 
 @kernel
 def makespan(tables: Tables, index: int) -> float:
-    """When the last robot that works or moves would be home, if no more teams were completed."""
+    """Returns when the last robot that works or moves would be home, if no more teams were completed."""
     episode, latest = tables.episodes[index], 0.0
     if episode.incomplete == episode.tasks:
         return latest
@@ -203,6 +209,7 @@ def put_makespans(tables: Tables, out: Array) -> None:
 def advance(
     tables: Tables, max_open: int, episodes: Array, slots: Array, actions: Array, bank: Bank, outcome: Outcome
 ) -> None:
+    """Applies the actions, picks each episode's next robot to decide, and fills in the outcome."""
     for index, slot, action in zip(episodes, slots, actions):
         episode = tables.episodes[index]
         if action == PASS:

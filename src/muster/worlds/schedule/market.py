@@ -10,7 +10,7 @@ from muster.worlds.schedule.tables import NOWHERE, Tables
 
 @compiled
 def fill(tables: Tables, episodes: Array, slots: Array, legal: Array, market: Market) -> None:
-    """The bidders are those that are free soonest."""
+    """Fills in the market of each deciding robot. The bidders are that robot and those that are free soonest."""
     bidders, times = np.zeros(market.paces.shape[1], np.int64), np.zeros(market.paces.shape[1])
     for decision, (index, me) in enumerate(zip(episodes, slots)):
         episode, robots, tasks = tables.episodes[index], tables.robots[index], tables.tasks[index]
@@ -42,7 +42,7 @@ def fill(tables: Tables, episodes: Array, slots: Array, legal: Array, market: Ma
 
 @routine
 def _list_lots(tables: Tables, index: int, now: float, decision: int, market: Market) -> None:
-    """A task that needs no skill needs a robot all the same, which counts as its goods."""
+    """Enters each task as a lot. A task that needs no skill still needs a robot, which counts as its goods."""
     episode = tables.episodes[index]
     for task in range(episode.tasks):
         lot, site, gaps = market.lots[decision, task], tables.tasks[index, task], market.gaps[decision, task]

@@ -10,7 +10,7 @@ from muster.worlds.schedule.tables import NOWHERE, Tables
 
 PROSPECT = records(place="i8", free_at="f8", pace="f8")
 
-# The two robots with a skill that could be at a task soonest.
+# The arrivals and travel times of the two robots with a given skill that could be at a task soonest.
 SOONEST = records(first="f8", first_level="f8", first_travel="f8", second="f8", second_travel="f8")
 
 
@@ -20,7 +20,7 @@ class Scratch(NamedTuple):
     prospects: Array  # [N] where and when each robot is likely to be free
     holders: Array  # [skills, N] the robots that have each skill
     holder_counts: Array  # [skills]
-    horizons: Array  # [skills] when each skill's holders would finish the work that needs it
+    horizons: Array  # [skills] each skill's horizon: when its holders would finish the work that needs it
     soonest: Array  # [1]
 
     @staticmethod
@@ -60,7 +60,7 @@ def look_ahead(tables: Tables, index: int, now: float, scratch: Scratch) -> floa
 
 @kernel
 def pressure(levels: Array, horizon: float, scratch: Scratch) -> float:
-    """How long before the busiest skill of all the busiest of these would be done, as a negative time."""
+    """Returns the latest horizon of the skills in `levels`, less the latest of all. It is 0 or negative."""
     latest = -np.inf
     for skill in range(len(levels)):
         latest = fmax(latest, scratch.horizons[skill] if levels[skill] > 0 else -np.inf)
@@ -93,7 +93,11 @@ def _find_soonest(tables: Tables, index: int, me: int, task: int, skill: int, sc
 def estimate_start(
     tables: Tables, index: int, me: int, task: int, arrival: float, scratch: Scratch
 ) -> tuple[float, float, float, float]:
-    """If I joined: the start, when another could take my place, and the rest's total travel and waiting."""
+    """Estimates what follows if `me` joins a task.
+
+    It returns the task's start, the time at which another robot could take that place, and the total travel and the
+    total waiting of the robots that would still have to come.
+    """
     start, stand_in = fmax(arrival, tables.tasks[index, task].ready), -np.inf
     recruits = arrivals = travel = 0.0
     for skill in range(tables.gaps.shape[2]):

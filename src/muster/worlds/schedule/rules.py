@@ -10,7 +10,7 @@ from muster.worlds.rules import best, busy_rows, column, weighted_sum
 from muster.worlds.schedule.day.rules import ACTS
 from muster.worlds.world import World
 
-# Found by benchmarks/tune_rules.py on training scenarios.
+# These weights were tuned by benchmarks/tune_rules.py on training scenarios.
 DISPATCH_WEIGHTS = {
     "start": -8.06,
     "travel": 0.39,
@@ -25,7 +25,7 @@ DISPATCH_WEIGHTS = {
     "team_wait": -2.47,
     "pressure": 0.34,
 }
-# Of `auction`, `cbba` and `hungarian`.
+# Each term has its weights in `auction`, `cbba` and `hungarian`, in that order.
 BID_WEIGHTS = {
     "arrival": (-4.97, -5.56, -5.03),
     "wait": (-3.23, -3.78, -0.38),
@@ -49,13 +49,15 @@ def dispatch(world: World, turn: Turn) -> Array:
     return best(weighted_sum(world, turn, DISPATCH_WEIGHTS), busy_rows(turn))
 
 
-def _or_on_days(rule: Rule) -> Rule:
+def _with_day_version(rule: Rule) -> Rule:
+    """Returns a rule that acts as `rule` when building routes, and as the day's rule of that name on a played day."""
+
     def act(world: Any, turn: Turn) -> Array:
         return (ACTS[rule.name] if world.plays_days else rule.act)(world, turn)
 
     return replace(rule, act=act)
 
 
-NEAREST = _or_on_days(Rule("nearest", nearest, ("physics",)))
-DISPATCH = _or_on_days(Rule("dispatch", dispatch, ("raw", "physics", "resource")))
-RIVALS = tuple(map(_or_on_days, market_rules(BID_WEIGHTS)))
+NEAREST = _with_day_version(Rule("nearest", nearest, ("physics",)))
+DISPATCH = _with_day_version(Rule("dispatch", dispatch, ("raw", "physics", "resource")))
+RIVALS = tuple(map(_with_day_version, market_rules(BID_WEIGHTS)))

@@ -23,7 +23,7 @@ def survey(tables: Tables, episodes: Array, scratch: Scratch, out: State) -> Non
             site, gaps = tables.tasks[index, task], tables.gaps[index, task]
             if site.complete:
                 continue
-            # For each missing skill, the soonest that it could be there, and be home again.
+            # For each missing skill, find how soon a holder could be there, and how soon one could be home again.
             start, way_home, travel = site.ready, 0.0, 0.0
             for skill in range(len(gaps)):
                 arrival, back, nearest = np.inf, np.inf, np.inf

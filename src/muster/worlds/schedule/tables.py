@@ -23,14 +23,14 @@ EPISODE = records(
     robots="i8",
     tasks="i8",
     limit="f8",
-    incomplete="i8",
-    half_filled="i8",
-    chooser="i8",
+    incomplete="i8",  # the number of tasks without a complete team
+    half_filled="i8",  # the number of incomplete teams that have a member
+    chooser="i8",  # the robot that decides next, or `NOWHERE`
     may_pass="?",
-    makespan="f8",  # as the features have it: when every robot, even an unused one, would be home
+    makespan="f8",  # the makespan that the features use: when every robot, even an unused one, would be home
     travelled="f8",
     waited="f8",
-    # Units: the time of a typical task with the trip to it, and the length of that trip.
+    # The features' units are the mean of a typical duration and a typical trip's time, and that trip's length.
     time="f8",
     length="f8",
 )
@@ -39,23 +39,23 @@ ROBOT = records(
     end="i8",
     speed="f8",
     kind="i8",
-    place="i8",  # where it was last free
-    free_at="f8",  # at first, when it becomes available
-    waits_at="i8",  # a task whose team is incomplete
+    place="i8",  # the place where it was last free
+    free_at="f8",  # the time from which it is free, which at first is its `available_from`
+    waits_at="i8",  # the task in whose incomplete team it waits, or `NOWHERE`
     arrives_at="f8",
-    started_at="f8",  # its last task
+    started_at="f8",  # the start of its last task
     passed="?",
-    left_at="f8",  # the latest departure that keeps its first start
+    left_at="f8",  # the latest departure that keeps the start of its first task
     busy="f8",  # the time that it has travelled and worked
 )
 TASK = records(
     duration="f8",
     release="f8",
     ready="f8",  # the latest of its release, its members' arrivals and its predecessors' finishes
-    blockers="i8",  # predecessors whose teams are incomplete
+    blockers="i8",  # the number of its predecessors whose teams are incomplete
     members="i8",
     complete="?",
-    supplied="f8",  # all of the team's skills, summed
+    supplied="f8",  # the sum of all its team's skills
     chain="f8",  # the longest run of durations among the tasks that must follow
 )
 
@@ -91,7 +91,7 @@ def blank(episodes: int, robots: int, tasks: int, skills: int, places: int, link
 
 
 def pack(scenarios: Sequence[ScheduleScenario], skills: Sequence[str] = (), kinds: Sequence[str] = ()) -> Tables:
-    """Skills take the given order or, if there is none, each scenario's own."""
+    """Returns the tables of these scenarios. Skills take the given order or, if there is none, each scenario's own."""
     maps = [_number_places(scenario) for scenario in scenarios]
     tables = blank(
         len(scenarios),
@@ -118,7 +118,7 @@ def pack(scenarios: Sequence[ScheduleScenario], skills: Sequence[str] = (), kind
         tables.points[index, :size] = places.points()
         # A matrix may lack the legs that no plan can have.
         tables.distances[index, :size, :size] = np.nan_to_num(places.distances(), copy=False, posinf=0)
-        # In the order of their later task, so that one pass over the links follows every chain.
+        # The links are ordered by their later task, so that one pass over them follows every chain.
         number = {task.name: n for n, task in enumerate(tasks)}
         links = [
             (number[name], later) for later in scenario.task_order for name in sorted(set(tasks[later].predecessors))
@@ -128,7 +128,7 @@ def pack(scenarios: Sequence[ScheduleScenario], skills: Sequence[str] = (), kind
 
 
 def _number_places(scenario: ScheduleScenario) -> tuple[Geography, list[tuple[int, int]]]:
-    """Task j is place j. Also gives each robot's start and end."""
+    """Numbers the places so that task j is place j. Returns them, and each robot's start and end."""
     places = Geography(Atlas(scenario))
     for task in scenario.tasks:
         places.add(places.atlas.site(task), apart=True)
@@ -137,7 +137,7 @@ def _number_places(scenario: ScheduleScenario) -> tuple[Geography, list[tuple[in
 
 
 def unpack(tables: Tables, index: int, name: str, skills: Sequence[str], kinds: Sequence[str]) -> ScheduleScenario:
-    """The scenario of a drawn episode that has not started."""
+    """Returns the scenario of a drawn episode that has not started."""
     episode, points = tables.episodes[index], tables.points[index].tolist()
     robots = [
         {

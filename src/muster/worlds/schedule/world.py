@@ -26,10 +26,12 @@ from muster.worlds.world import World
 
 
 def is_for_days(needs: Needs) -> bool:
+    """Returns whether a method asks for the columns of played days."""
     return not day_columns.GROUPS.keys().isdisjoint(needs.groups)
 
 
 def has_days(source: Source) -> bool:
+    """Returns whether a source's episodes have to be played as days."""
     if source.state is not None:
         return isinstance(source.state, day_tables.Tables)
     if isinstance(source.scenarios, Family):
@@ -38,6 +40,14 @@ def has_days(source: Source) -> bool:
 
 
 class ScheduleWorld(World):
+    """The simulator of schedules, in which each task needs its whole team at once, for its whole duration.
+
+    Where everything is known and only the makespan counts, it builds routes one choice at a time, and the reward is
+    minus the rise in makespan. Any other scenario is played as a day, from event to event, and the reward is minus the
+    rise in cost. The attribute `plays_days` says which applies. To make a variant, subclass it and override `advance`
+    for another reward, or `add_columns` for more features.
+    """
+
     name = SCHEDULE.name
     metric = SCHEDULE.metrics[0]
     foreseeable = True
@@ -61,7 +71,10 @@ class ScheduleWorld(World):
 
     @classmethod
     def needs_on(cls, source: Source, needs: Needs, cadence: Cadence) -> Needs:
-        """On days, a method that asks for a group of the routes gets the one that stands for it."""
+        """Returns what the world will compute for a method, and refuses settings that do not fit the scenarios.
+
+        On played days, each group of columns for building routes is replaced by its counterpart for days.
+        """
         if not (has_days(source) or is_for_days(needs)):
             timed = cadence.model_dump(exclude_defaults=True).keys() - {"max_open_tasks", "order"}
             for setting in sorted(timed):
@@ -83,65 +96,92 @@ class ScheduleWorld(World):
 
     @classmethod
     def simulated_for(cls, needs: Needs) -> frozenset[str] | None:
+        """Returns the scenario fields that a network can honour, which depend on whether it was made for days."""
         return Days.simulated if is_for_days(needs) else Routes.simulated
 
     @classmethod
     def sort_of(cls, scenario: Scenario) -> object:
+        """Returns whether a scenario is played as a day. Such scenarios cannot share a batch with the others."""
         return is_a_working_day(scenario)
 
     @property
     def futures(self) -> int:
+        """The number of forks without foresight to average over: four on played days, and otherwise one."""
         return self._engine.futures
 
     def draw(self, family: generator.ScheduleFamily, keys: Array) -> Any:
+        """Returns the tables of new episodes of a schedule family, one for each key."""
         return self._engine.draw(family, keys)
 
     def pack(self, scenarios: Sequence[ScheduleScenario]) -> Any:
+        """Returns the tables of new episodes, one for each scenario."""
         return self._engine.pack(self, scenarios)
 
     def scenario(self, episode: int, name: str) -> ScheduleScenario:
+        """Returns an episode that has just been drawn as a scenario that can be saved."""
         return self._engine.scenario(self, episode, name)
 
     def describe(self) -> Layout:
+        """Returns the sizes of the observations and states."""
         return self._engine.describe(self)
 
     def advance(self, episode: Array, robot: Array, actions: Array) -> Outcome:
+        """Applies the actions, and runs each episode until its next robot has to decide."""
         return self._engine.advance(self, episode, robot, actions)
 
     def deciding(self) -> Array:
+        """Returns a mask [B, N] of the robots that decide now. An episode has at most one."""
         return np.arange(self.layout.robots) == self.tables.episodes["chooser"][:, None]
 
     def observe(self, episode: Array, robot: Array) -> Observation:
+        """Returns what these robots see.
+
+        When building routes, row 0 is pass and the tasks follow. On a played day, row 0 is hold, row 1 is the way home,
+        the chargers follow, and then the tasks.
+        """
         return self._engine.observe(self, episode, robot)
 
     def market(self, turn: Turn, weights: Array, relayed: bool) -> Market:
-        """Every robot hears every other here."""
+        """Returns the market that `auction`, `cbba` and `hungarian` clear for each deciding robot.
+
+        `relayed` has no effect, since every robot hears every other in this world.
+        """
         return self._engine.market(self, turn, weights)
 
     def survey(self, episodes: Array) -> State:
+        """Returns the critic's view of these episodes. On a played day, it includes the future."""
         return self._engine.survey(self, episodes)
 
     def robot_counts(self) -> Array:
+        """Returns the number of robots in each episode, without the padding."""
         return self.tables.episodes["robots"]
 
     def active(self) -> Array:
+        """Returns a mask [B, N] of the robots that exist and are not out of service."""
         return super().active() & ~self.tables.robots["is_out"] if self.plays_days else super().active()
 
     def sunk_costs(self) -> Array:
-        """A day begins with all its tasks undone, and its first reward charges for them."""
+        """Returns the cost that each episode has run up, but that no reward has charged yet.
+
+        A played day begins with all its tasks undone, and its first reward charges for them.
+        """
         episodes = self.tables.episodes
         return episodes["cost"] - episodes["charged"] if self.plays_days else super().sunk_costs()
 
     def clock(self) -> Array:
+        """Returns each episode's time, rounded down. It is 0 when building routes, where no time passes."""
         return self._engine.clock(self)
 
     def metrics(self) -> dict[str, Array]:
+        """Returns the metrics by name, each with a value for every episode."""
         return self._engine.metrics(self)
 
     def plan(self, episode: int, scenario: ScheduleScenario, choices: Array) -> dict[str, Any]:
+        """Returns the fields of a finished episode's plan. The plan of a played day includes its log of events."""
         return self._engine.plan(self, scenario, choices)
 
     def rollout_error(self, ends: Array) -> Array:
+        """Returns how far off the return of a fork without foresight may be. It is 0 when building routes."""
         return self._engine.rollout_error(self)
 
     def _forget_future(self) -> None:

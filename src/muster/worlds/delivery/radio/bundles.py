@@ -11,22 +11,22 @@ from muster.kernels.compiled import compiled, routine
 from muster.worlds.delivery.tables import HOLD
 from muster.worlds.markets.market import Market, award, bid_of
 
-LOYALTY = 1.5  # by which another task has to beat one of the bundle
-MARGIN = 2.0  # by which a new bid has to beat one that stands
+LOYALTY = 1.5  # the factor by which another task has to beat one that is in the bundle
+MARGIN = 2.0  # the factor by which a new bid has to beat a standing one
 
 
 @compiled
 def rebid(market: Market, bidders: Array, notes: Array, slots: Array) -> Array:
-    """The row of each decider. It updates the decider's own among its `notes` [D, M, 4].
+    """Returns each deciding robot's row, and updates that robot's own note in its `notes` [D, M, 4].
 
-    In the `market`, no task has members yet, and `bidders` [D, B] has the robot of each bidder.
+    In the `market`, no task has members yet. `bidders` [D, B] gives the slot of each bidder.
     """
     rows, bids = np.zeros(len(slots), np.int64), np.zeros(market.lots.shape[1])
     for decision, me in enumerate(slots):
         own, known = notes[decision, me], notes[decision]
         for lot in range(len(bids)):
             standing = own[1] if own[0] == lot else own[3] if own[2] == lot else 0.0
-            bids[lot] = _bid_beside_the_others(market, decision, bidders[decision], known, lot, standing)
+            bids[lot] = _bid_after_other_claims(market, decision, bidders[decision], known, lot, standing)
         first = _best_of(bids, int(own[0]), int(own[2]))
         own[0], own[1], bids[first] = first, bids[first], 0.0
         own[2] = _second_task(market, decision, bidders[decision], known, first, bids)
@@ -37,7 +37,10 @@ def rebid(market: Market, bidders: Array, notes: Array, slots: Array) -> Array:
 
 @routine
 def _best_of(bids: Array, first: int, second: int) -> int:
-    """A task stays in the bundle until another is clearly better. Otherwise half a team could wait for ever."""
+    """Returns the best lot.
+
+    A lot in the bundle stays until another is clearly better. Otherwise half a team could wait for ever.
+    """
     best, highest = HOLD, 0.0
     for lot in range(len(bids)):
         worth = bids[lot] * (LOYALTY if lot in (first, second) else 1.0)
@@ -47,10 +50,13 @@ def _best_of(bids: Array, first: int, second: int) -> int:
 
 
 @routine
-def _bid_beside_the_others(
+def _bid_after_other_claims(
     market: Market, decision: int, bidders: Array, notes: Array, lot: int, standing: float
 ) -> float:
-    """Awards the lot to its claimants, the highest first. Gives 0 if they leave no room, and cannot be outbid."""
+    """Returns the deciding robot's bid for a lot, after awarding it to its other claimants, the highest first.
+
+    The bid is 0 if they leave no room and cannot be outbid.
+    """
     ceiling, last, beating = np.inf, -1, 0.0
     while True:
         own, winner, highest = bid_of(market, decision, 0, lot), 0, 0.0
@@ -68,7 +74,7 @@ def _bid_beside_the_others(
 
 @routine
 def _second_task(market: Market, decision: int, bidders: Array, notes: Array, first: int, bids: Array) -> int:
-    """The best that lies near the first, unless another has it second with a higher bid."""
+    """Returns the best task to follow the first, among those that no other robot has second with a higher bid."""
     best, highest, origin = HOLD, 0.0, market.lots[decision, first]
     for lot in range(len(bids) if first != HOLD else 0):
         site = market.lots[decision, lot]

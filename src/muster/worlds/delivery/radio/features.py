@@ -8,14 +8,14 @@ from muster.worlds.delivery.radio.tables import Radios
 from muster.worlds.delivery.state import AGENT_COLUMNS
 from muster.worlds.delivery.tables import HOLD, Tables
 
-STATE_COLUMNS = 5  # of each agent, after the others
+STATE_COLUMNS = 5  # further columns for each robot in the critic's state, which follow the others
 
 
 @entry
 def describe_beliefs(
     views: Tables, radios: Radios, episodes: Array, slots: Array, firsts: tuple[int, int, int], out: Observation
 ) -> None:
-    """Takes the first of its columns in `ego`, `others` and `tasks`."""
+    """Writes the radio's columns. `firsts` gives the index at which they begin in `ego`, `others` and `tasks`."""
     for view, (index, me) in enumerate(zip(episodes, slots)):
         episode, mind, peers = views.episodes[view], radios.minds[index, me], radios.peers[index, me]
         step, per_trip, robots, ages = episode.step, 1 / episode.trip, views.robots[view], 0.0
@@ -44,6 +44,7 @@ def describe_beliefs(
 
 @entry
 def survey_beliefs(tables: Tables, radios: Radios, episodes: Array, out: State) -> None:
+    """Writes the critic's columns on how wrong each robot's beliefs are."""
     for place, index in enumerate(episodes):
         episode, robots, rows = tables.episodes[index], tables.robots[index], tables.rows[index]
         for me in range(episode.robots):

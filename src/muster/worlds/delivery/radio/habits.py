@@ -10,14 +10,14 @@ from muster.worlds.delivery.radio.tables import NOTES
 
 
 class Habits(NamedTuple):
-    """A number that is 0 stands for none, or for the default."""
+    """The `Talk` settings, and what the method needs of a radio. A number that is 0 means that it is not set."""
 
     sends_always: bool
     send_every: int
     send_on_change: bool
     send_on_contact: bool
     is_gated: bool
-    gate: Array  # [GATE_INPUTS]
+    gate: Array  # [GATE_INPUTS] the weights of the send gate
     reconsider_every: int
     reconsider_on_contact: bool
     silence: int

@@ -11,7 +11,7 @@ from muster.worlds.delivery.kernel import is_over, note_outages, play_step, take
 from muster.worlds.delivery.radio.channel import arrives, draw_blackouts
 from muster.worlds.delivery.radio.habits import Habits
 from muster.worlds.delivery.radio.messages import ROUTE_ENTRY_BYTES, learn, listen, take_bids
-from muster.worlds.delivery.radio.minds import FIRST_DEPOT, begin_to_believe, decide, sense, think
+from muster.worlds.delivery.radio.minds import FIRST_DEPOT, decide, init_beliefs, sense, think
 from muster.worlds.delivery.radio.sending import BYTES_PRICED, speak
 from muster.worlds.delivery.radio.tables import BIDS, ROUTES, Radios
 from muster.worlds.delivery.tables import HOLD, NOT_ASKED, Tables
@@ -22,8 +22,8 @@ def prepare(tables: Tables, radios: Radios) -> None:
     for index, episode in enumerate(tables.episodes):
         for me in range(episode.robots):
             tables.robots[index, me].asked = NOT_ASKED
-            begin_to_believe(tables, radios, index, me)
-        begin_to_believe(tables, radios, index, radios.minds.shape[1] - 1)
+            init_beliefs(tables, radios, index, me)
+        init_beliefs(tables, radios, index, radios.minds.shape[1] - 1)
 
 
 @entry
@@ -36,13 +36,16 @@ def advance(
     scratch: Array,
     outcome: Outcome,
 ) -> None:
-    """The `choices` are the episodes, the robots and their rows."""
+    """Applies the choices, plays each episode until some robot has to decide, and fills in the outcome.
+
+    `choices` has three arrays: the episodes, the robots and the chosen rows.
+    """
     for index, me, row in zip(choices[0], choices[1], choices[2]):
         channel, mind = radios.channels[index], radios.minds[index, me]
         decide(tables.episodes[index], channel, mind, tables.robots[index, me], tables.rows[index], row)
     for index, episode in enumerate(tables.episodes):
         channel, step, sent = radios.channels[index], episode.step, episode.sent
-        while not is_over(episode) and _go_through_the_slots(tables, radios, timing, habits, index):
+        while not is_over(episode) and _run_time_slots(tables, radios, timing, habits, index):
             play_step(tables, index, scratch, False)
             if episode.step == episode.next_event:
                 note_outages(tables, index)
@@ -56,8 +59,8 @@ def advance(
 
 
 @routine
-def _go_through_the_slots(tables: Tables, radios: Radios, timing: Timing, habits: Habits, index: int) -> bool:
-    """Says whether it has got through. It stops where a robot has to decide."""
+def _run_time_slots(tables: Tables, radios: Radios, timing: Timing, habits: Habits, index: int) -> bool:
+    """Runs the robots' time slots of this step. Returns False if it has stopped because a robot has to decide."""
     episode, channel, robots = tables.episodes[index], radios.channels[index], tables.robots[index]
     if not channel.has_begun:
         channel.has_begun = True
@@ -68,7 +71,7 @@ def _go_through_the_slots(tables: Tables, radios: Radios, timing: Timing, habits
         first, has_to_decide = channel.thought, False
         channel.thought = channel.spoken + 1 if timing.in_turn else episode.robots
         for me in range(first, channel.thought):
-            _look_around(tables, radios, index, me)
+            _sense_surroundings(tables, radios, index, me)
             think(tables, radios, timing, habits, index, me)
         for robot in robots[channel.spoken : channel.thought]:
             has_to_decide |= robot.asked != NOT_ASKED
@@ -83,8 +86,8 @@ def _go_through_the_slots(tables: Tables, radios: Radios, timing: Timing, habits
 
 
 @inner
-def _look_around(tables: Tables, radios: Radios, index: int, me: int) -> None:
-    """It senses the tasks and depots near it, and reads at a depot which tasks have come in."""
+def _sense_surroundings(tables: Tables, radios: Radios, index: int, me: int) -> None:
+    """Lets a robot sense the tasks and depots near it. At a depot, it also reads which late tasks have come in."""
     episode, robot, rows = tables.episodes[index], tables.robots[index, me], tables.rows[index]
     channel, mind, sites = radios.channels[index], radios.minds[index, me], radios.sites[index, me]
     if robot.out:
@@ -115,7 +118,10 @@ def _count_ages(episode: Record, channel: Record, me: int, peers: Array) -> None
 
 @inner
 def _announce(tables: Tables, radios: Radios, habits: Habits, index: int) -> None:
-    """The base sends at every step. It relays nothing, but a robot that hears it knows that it is not cut off."""
+    """Sends the base's message of this step.
+
+    The base relays nothing, but a robot that hears it knows that it is not cut off.
+    """
     episode, channel, base = tables.episodes[index], radios.channels[index], radios.minds.shape[1] - 1
     place = index, episode.step % (channel.delay + 1), base
     head, depot = radios.sent_heads[place], tables.rows[index, FIRST_DEPOT]
@@ -137,7 +143,7 @@ def _announce(tables: Tables, radios: Radios, habits: Habits, index: int) -> Non
 
 @routine
 def _deliver(tables: Tables, radios: Radios, habits: Habits, index: int, sender: int) -> None:
-    """The message that this sender has sent `delay` steps ago."""
+    """Delivers the message that this sender sent `delay` steps ago."""
     episode, channel, base = tables.episodes[index], radios.channels[index], radios.minds.shape[1] - 1
     place = index, (episode.step + 1) % (channel.delay + 1), sender
     head = radios.sent_heads[place]
@@ -167,7 +173,7 @@ def _deliver(tables: Tables, radios: Radios, habits: Habits, index: int, sender:
 
 @inner
 def _take_a_route(mind: Record, known: Array, heard: Array) -> None:
-    """Its first number grows with each plan."""
+    """Adopts a route from the base if it is newer. A route's first number grows with each plan."""
     if heard[0] > known[0]:
         mind.has_own_news = True
         for number in range(len(known)):

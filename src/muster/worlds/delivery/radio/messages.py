@@ -1,4 +1,4 @@
-"""What goes into a message, and what its listener makes of it. The newer record wins."""
+"""Composes messages, and merges them into a listener's beliefs. The newer record always wins."""
 
 import numpy as np
 
@@ -10,12 +10,13 @@ from muster.worlds.delivery.tables import HOLD
 
 HEAD_BYTES, PEER_BYTES, SITE_BYTES = wire.HEAD.size, wire.ROBOT.size, wire.SITE.size
 PLACE_BYTES, NEED_BYTES, BID_BYTES = wire.PLACE.size, wire.NEED.size, wire.BUNDLE.size
-ROUTE_ENTRY_BYTES = 6  # a row, and the step at which to leave it
+ROUTE_ENTRY_BYTES = 6  # the size of a row together with the step at which to leave it
 LONGEST_WAIT = 0xFFFF
 
 
 @inner
-def note_itself(own: Record, robot: Record, step: int) -> None:
+def record_own_state(own: Record, robot: Record, step: int) -> None:
+    """Writes a robot's present state into its record."""
     own.time, own.x, own.y, own.load = step, robot.x, robot.y, robot.load
     own.target, own.last_task, own.present = robot.target, robot.last_task, robot.present
     own.waited = min(step - robot.idle_since, LONGEST_WAIT)
@@ -23,7 +24,7 @@ def note_itself(own: Record, robot: Record, step: int) -> None:
 
 @inner
 def _urgency(record: Record) -> int:
-    """News goes first, and then what has waited longest. It is positive."""
+    """Returns a record's priority, which is positive. News goes first, and then what has waited longest."""
     return (record.is_news << 32) + (1 << 31) - record.sent_at
 
 
@@ -39,7 +40,7 @@ def _add_site(site: Record, head: Record, sent_sites: Array) -> None:
 def compose(
     me: int, peers: Array, sites: Array, relayed: int, head: Record, sent_peers: Array, sent_sites: Array
 ) -> None:
-    """Its own record, that of the task where it last stood, and the most urgent others."""
+    """Fills a message with the robot's own record, that of the task where it last stood, and the most urgent others."""
     own_site = peers[me].last_task
     sent_peers[0] = peers[me]
     head.peers, head.sites = 1, 0
@@ -60,7 +61,7 @@ def compose(
 
 @routine
 def _least_urgency(me: int, own_site: int, peers: Array, sites: Array, relayed: int) -> tuple[int, int]:
-    """Of the records that fit into a message, and how many of exactly that urgency do."""
+    """Returns the lowest urgency that still fits into a message, and how many records of exactly that urgency fit."""
     least, room = 1 << 40, relayed
     while room < len(peers) + len(sites):
         highest = count = 0
@@ -80,6 +81,7 @@ def _least_urgency(me: int, own_site: int, peers: Array, sites: Array, relayed: 
 
 @inner
 def size_of(head: Record, sent_sites: Array, needs: Array, notes: int) -> int:
+    """Returns the size of a message in bytes."""
     size = HEAD_BYTES + head.peers * (PEER_BYTES + BID_BYTES * (notes == BIDS)) + head.sites * SITE_BYTES
     for site in sent_sites[: head.sites]:
         if site.is_described:
@@ -99,14 +101,14 @@ def mark_as_sent(peers: Array, sites: Array, head: Record, sent_peers: Array, se
 
 @inner
 def learn(mind: Record, site: Record, left: float, time: int, is_described: bool, is_a_task: bool) -> None:
-    """Of a task or a depot, by sensing or by hearing."""
+    """Updates a robot's record of a task or a depot with what it has sensed or heard."""
     is_new = site.time == NEVER
     if is_described and not site.is_described:
         site.is_described = True
         mind.knows_a_new_task |= left > 0
     if time <= site.time:
         return
-    # What has been rounded for the wire is no news.
+    # A difference that comes only from rounding for the wire is not news.
     if is_new or np.float32(left) != np.float32(site.left):
         site.is_worth_telling = site.is_news = True
         site.is_late |= is_new
@@ -119,7 +121,7 @@ def learn(mind: Record, site: Record, left: float, time: int, is_described: bool
 def listen(
     me: int, first_task: int, mind: Record, peers: Array, sites: Array, sent_peers: Array, sent_sites: Array
 ) -> None:
-    """Takes the records of one message. Only that of the base has none of a robot."""
+    """Merges the records of one message into a robot's beliefs. Only the base's messages have no robot records."""
     mind.has_heard, lacks_something, ends = True, False, 0
     for sent in sent_peers:
         known = peers[sent.robot]
@@ -142,7 +144,10 @@ def listen(
 
 @routine
 def take_bids(me: int, mind: Record, peers: Array, notes: Array, sent_peers: Array, sent_notes: Array) -> None:
-    """Call it before `listen`. A robot thinks again when another takes up the first task of its bundle, or drops it."""
+    """Merges the bids of one message. It must be called before `listen`.
+
+    A robot decides again when another takes up the first task of its bundle, or drops it.
+    """
     own = notes[me, 0]
     for sent in sent_peers:
         if sent.time > peers[sent.robot].time and sent.robot != me:

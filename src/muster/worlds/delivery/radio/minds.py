@@ -1,4 +1,4 @@
-"""What a robot makes of its beliefs in its slot: whether it has to decide. `muster.Agent` runs these same kernels."""
+"""Works out from a robot's beliefs whether it has to decide in its slot. `muster.Agent` runs these same kernels."""
 
 import numpy as np
 
@@ -7,26 +7,26 @@ from muster.kernels.compiled import Record, distance, inner, routine
 from muster.worlds.delivery.events import Timing, after_losing_target, steps_between_questions, steps_of_patience
 from muster.worlds.delivery.kernel import choose
 from muster.worlds.delivery.radio.habits import Habits
-from muster.worlds.delivery.radio.messages import learn, note_itself
+from muster.worlds.delivery.radio.messages import learn, record_own_state
 from muster.worlds.delivery.radio.tables import NEVER, UNLIMITED, Radios
 from muster.worlds.delivery.tables import ASKED_BY_GATE, DUE, HOLD, NOT_ASKED, Tables
 
-LONGEST_LULL = 4.0  # typical trips without news of a delivery
-# By default, a teammate counts as out after so many of the gaps that the radio would explain.
+LONGEST_LULL = 4.0  # the time without news of a delivery after which a robot seeks the rendezvous, in typical trips
+# By default, a teammate counts as out after a silence this many times as long as the gap that the radio would explain.
 GAPS_TO_WAIT = 3.0
-LOSSES_IN_A_ROW = 3.0  # times their mean number, which count as one such gap
-UNKNOWN_GAP = 1.5  # typical trips, where nothing bounds it
+LOSSES_IN_A_ROW = 3.0  # the gap that losses explain, as a multiple of the mean number of losses in a row
+UNKNOWN_GAP = 1.5  # the gap to assume where nothing bounds it, in typical trips
 FIRST_DEPOT = 1
 
 
 @routine
-def begin_to_believe(tables: Tables, radios: Radios, index: int, me: int) -> None:
-    """At the start, all know the fleet, the depots, and the tasks that are not late."""
+def init_beliefs(tables: Tables, radios: Radios, index: int, me: int) -> None:
+    """Sets a robot's first beliefs. At the start, all know the fleet, the depots, and the tasks that are not late."""
     episode, mind = tables.episodes[index], radios.minds[index, me]
     for slot in range(episode.robots):
         radios.peers[index, me, slot].robot = slot
-        note_itself(radios.peers[index, me, slot], tables.robots[index, slot], 0)
-        radios.peers[index, me, slot].time = NEVER  # so that what it says in the first step is newer
+        record_own_state(radios.peers[index, me, slot], tables.robots[index, slot], 0)
+        radios.peers[index, me, slot].time = NEVER  # so that a message of the first step is newer
     for row in range(episode.rows):
         site, truth = radios.sites[index, me, row], tables.rows[index, row]
         site.row, site.time, site.is_described = row, NEVER, truth.release == 0
@@ -57,14 +57,18 @@ def sense(mind: Record, site: Record, left: float, step: int, is_a_task: bool) -
         mind.untold_progress = True
         mind.untold_end |= left == 0
         mind.has_a_change |= left == 0
-    if step == 0 and site.time == 0:  # what it sees wins over what all were told
+    if step == 0 and site.time == 0:  # what the robot sees overrides the initial beliefs
         site.left = left
     learn(mind, site, left, step, True, is_a_task)
 
 
 @inner
 def think(tables: Tables, radios: Radios, timing: Timing, habits: Habits, index: int, me: int) -> None:
-    """Of the `tables` it reads only its own robot, the fixed facts of the fleet, and the tasks that it has heard of."""
+    """Updates a robot's beliefs in its slot, and marks it if it has to decide.
+
+    From the `tables` it reads only the robot's own record, the fixed facts of the fleet, and the tasks that the robot
+    has heard of.
+    """
     episode, robot, mind = tables.episodes[index], tables.robots[index, me], radios.minds[index, me]
     peers, sites = radios.peers[index, me, : episode.robots], radios.sites[index, me]
     if robot.out:
@@ -75,12 +79,12 @@ def think(tables: Tables, radios: Radios, timing: Timing, habits: Habits, index:
         mind.trip = _typical_trip(episode, tables.robots[index], tables.rows[index], sites)
     has_news, has_own_news = mind.knows_a_new_task or not mind.has_thought, mind.has_own_news
     mind.has_thought = True
-    if mind.was_out:  # it listens for a step before it chooses
+    if mind.was_out:  # a robot that has come back listens for a step before it chooses
         mind.was_out, mind.has_own_news, mind.progress_at = False, True, episode.step
         return
-    _note_the_time(mind, habits, episode.step)
+    _timestamp_news(mind, habits, episode.step)
     if episode.step > mind.regained_at + 1:  # until then, it has not had the time to hear everybody
-        has_news |= _review_the_silent(me, mind, peers, memory_of(radios.channels[index], habits, mind.trip))
+        has_news |= _mark_missing_peers(me, mind, peers, silence_timeout(radios.channels[index], habits, mind.trip))
     if habits.is_supervised and (mind.rendezvous or episode.step - mind.progress_at > LONGEST_LULL * mind.trip):
         has_own_news |= _review_the_rendezvous(tables, radios, index, me)
     if robot.target >= episode.first_task and sites[robot.target].left == 0:
@@ -100,8 +104,8 @@ def think(tables: Tables, radios: Radios, timing: Timing, habits: Habits, index:
 
 
 @inner
-def _note_the_time(mind: Record, habits: Habits, step: int) -> None:
-    """Of all that it has learned since its last slot."""
+def _timestamp_news(mind: Record, habits: Habits, step: int) -> None:
+    """Notes the step of all that the robot has learned since its last slot, and clears the flags for it."""
     if mind.has_heard:
         mind.regained_at = step if step - mind.heard_at > habits.silence else mind.regained_at
         mind.heard_at = step
@@ -111,7 +115,8 @@ def _note_the_time(mind: Record, habits: Habits, step: int) -> None:
 
 
 @inner
-def memory_of(channel: Record, habits: Habits, trip: float) -> float:
+def silence_timeout(channel: Record, habits: Habits, trip: float) -> float:
+    """Returns the age of a record, in steps, beyond which its robot counts as out."""
     if habits.memory:
         return habits.memory
     period = 1.0 if habits.sends_always and channel.budget == UNLIMITED else habits.send_every or UNKNOWN_GAP * trip
@@ -121,8 +126,11 @@ def memory_of(channel: Record, habits: Habits, trip: float) -> float:
 
 
 @inner
-def _review_the_silent(me: int, mind: Record, peers: Array, memory: float) -> bool:
-    """A breakdown is silent. Time for which a robot has heard nobody at all says nothing about the others."""
+def _mark_missing_peers(me: int, mind: Record, peers: Array, memory: float) -> bool:
+    """Marks the teammates that have been silent for too long as missing, and returns whether any mark has changed.
+
+    That is how a breakdown shows. Time in which the robot has heard nobody at all does not count.
+    """
     has_changed = False
     for peer in peers:
         is_missing = peer.robot != me and mind.heard_at - peer.time > memory
@@ -145,10 +153,10 @@ def _should_reconsider(step: int, robot: Record, mind: Record, timing: Timing, h
 
 @routine
 def _review_the_rendezvous(tables: Tables, radios: Radios, index: int, me: int) -> bool:
-    """After a long lull, each robot by itself makes for the same open task, where all that are stuck will meet.
+    """Updates a robot's rendezvous, and returns whether it has changed.
 
-    One that knows of no task, or has waited in vain at a late one, asks at the first depot. Says whether it has to go
-    somewhere else now.
+    After a long lull, each robot by itself makes for the same open task, so that all robots that are stuck meet there.
+    One that knows of no task, or has waited in vain at a late one, goes to the first depot for news.
     """
     episode, mind, sites = tables.episodes[index], radios.minds[index, me], radios.sites[index, me]
     robot, before, first = tables.robots[index, me], mind.rendezvous, _meeting_place(tables, radios, index, me)
@@ -170,7 +178,10 @@ def _review_the_rendezvous(tables: Tables, radios: Radios, index: int, me: int) 
 
 @inner
 def _meeting_place(tables: Tables, radios: Radios, index: int, me: int) -> int:
-    """The first open task that the fleet can do. One that is not late comes first, since all robots know of it."""
+    """Returns the first open task, preferring those that the fleet can do, and then those that are not late.
+
+    All robots know of the tasks that are not late.
+    """
     episode, sites = tables.episodes[index], radios.sites[index, me]
     best, highest = HOLD, 0
     for row in range(episode.first_task, episode.rows):
@@ -194,11 +205,12 @@ def _can_be_opened(tables: Tables, peers: Array, index: int, row: int) -> bool:
 
 @inner
 def decide(episode: Record, channel: Record, mind: Record, robot: Record, rows: Array, target: int) -> None:
+    """Gives a robot the target that it has chosen, and counts the decision in the radio's metrics."""
     if target != robot.target:
         channel.price += channel.switch_price * (robot.asked == ASKED_BY_GATE)
         mind.changed_at, mind.has_a_change, mind.untold_target = episode.step, True, True
     channel.calls += 1
     switches, leaves_a_done_task = episode.switches, robot.target >= episode.first_task and rows[robot.target].left == 0
     choose(episode, mind, robot, rows, target)
-    if leaves_a_done_task:  # which is no switch, whether it knows that or not
+    if leaves_a_done_task:  # this is no switch, whether or not the robot knows that the task is done
         episode.switches = switches

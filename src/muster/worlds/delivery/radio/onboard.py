@@ -1,4 +1,4 @@
-"""The simulator's own steps for a single robot, as `Agent` calls them. Its tables have one episode."""
+"""The simulator's steps for a single real robot, as `Agent` calls them. The tables hold one episode."""
 
 from muster.arithmetic import TOLERANCE
 from muster.kernels.compiled import entry
@@ -8,12 +8,12 @@ from muster.worlds.delivery.radio.habits import Habits
 from muster.worlds.delivery.radio.tables import BIDS, Radios
 from muster.worlds.delivery.tables import HOLD, Tables
 
-HEARD = -1  # the place on the air that holds each message which the robot hears
+HEARD = -1  # the sender index under which each incoming message is stored
 
 
 @entry
 def feel(tables: Tables, me: int, x: float, y: float, load: float, has_arrived: bool) -> None:
-    """Draws from a robot's new place and load what the simulator would have noted as it moved or worked."""
+    """Takes a robot's measured position and load, and applies the events that the simulator would have noted."""
     episode, robot = tables.episodes[0], tables.robots[0, me]
     goal, has_unloaded = tables.rows[0, robot.target], robot.load - load > TOLERANCE
     robot.x, robot.y, robot.load = x, y, load
@@ -35,6 +35,7 @@ def feel(tables: Tables, me: int, x: float, y: float, load: float, has_arrived: 
 
 @entry
 def hear(tables: Tables, radios: Radios, habits: Habits, me: int, robot_count: int, site_count: int) -> None:
+    """Merges the message that is stored under `HEARD` into the robot's beliefs."""
     episode, mind, peers = tables.episodes[0], radios.minds[0, me], radios.peers[0, me]
     sent_peers, sent_sites = radios.sent_peers[0, 0, HEARD, :robot_count], radios.sent_sites[0, 0, HEARD, :site_count]
     if habits.notes == BIDS:
@@ -50,6 +51,7 @@ def sense(tables: Tables, radios: Radios, me: int, row: int, left: float) -> Non
 
 @entry
 def read_a_notice(radios: Radios, me: int, row: int, amount: float, posted: int) -> None:
+    """Lets the robot learn of a late task from the notice at a depot."""
     if not radios.sites[0, me, row].is_described:
         messages.learn(radios.minds[0, me], radios.sites[0, me, row], amount, posted, True, True)
 

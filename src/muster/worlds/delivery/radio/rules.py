@@ -1,4 +1,4 @@
-"""The rival `bundles`, whose state lies in the notes that the robots exchange."""
+"""The baseline `bundles`, which keeps its state in the notes that the robots exchange."""
 
 from typing import Any
 
@@ -14,7 +14,7 @@ from muster.worlds.markets.rules import for_each_decider
 
 
 def clear_bundles(weights: Any, world: Any, turn: Turn) -> Array:
-    """Who is in which team follows from the bids that a robot has heard, and not from its teammates' targets."""
+    """Returns each deciding robot's row. Teams follow from the bids that it has heard, not from targets."""
     views, deciders = world.views(turn.episode, turn.robot), np.arange(len(turn.robot))
     views.robots["target"] = HOLD
     market = Market.blank(for_each_decider(weights, turn), *views.skills.shape[1:2], *views.needs.shape[1:])
@@ -26,7 +26,7 @@ def clear_bundles(weights: Any, world: Any, turn: Turn) -> Array:
 
 
 def _bidders(views: Any, slots: Array) -> Array:
-    """In the market's order: the decider, and then its active teammates, the nearest first."""
+    """Returns the bidders' slots in the market's order: the deciding robot, then active teammates by distance."""
     robots, own = views.robots, (np.arange(len(slots)), slots)
     distances = np.sqrt(sum((robots[axis][own][:, None] - robots[axis]) ** 2 for axis in "xy"))
     distances[robots["out"] | (np.arange(robots.shape[1]) >= views.episodes["robots"][:, None])] = np.inf

@@ -1,4 +1,4 @@
-"""Whether a robot broadcasts in its slot: by its method's triggers, or by its send gate."""
+"""Decides whether a robot broadcasts in its slot, by its method's triggers or by its send gate."""
 
 from typing import Annotated, NamedTuple
 
@@ -8,13 +8,13 @@ from muster.arithmetic import Array
 from muster.kernels.compiled import Record, flag, inner
 from muster.worlds.delivery.radio.channel import GATE, luck
 from muster.worlds.delivery.radio.habits import Habits
-from muster.worlds.delivery.radio.messages import compose, mark_as_sent, note_itself, size_of
+from muster.worlds.delivery.radio.messages import compose, mark_as_sent, record_own_state, size_of
 from muster.worlds.delivery.radio.tables import BIDS, Radios
 from muster.worlds.delivery.tables import Tables
 
-HALF_SPENT = 8.0  # typical trips, after which a robot that would send at every step has used half of its budget
-LONGEST_PAUSE = 4.0  # typical trips that the gate can tell apart
-BYTES_PRICED = 1000
+HALF_SPENT = 8.0  # the typical trips after which a robot that always sends may have used about half of its budget
+LONGEST_PAUSE = 4.0  # the cap on the gate's input `pause`, in typical trips
+BYTES_PRICED = 1000  # the number of bytes that `byte_price` is the price of
 
 
 class GateInputs(NamedTuple):
@@ -34,6 +34,7 @@ class GateInputs(NamedTuple):
 
 @inner
 def _gate_opens(episode: Record, me: int, robot: Record, mind: Record, weights: Array, scores: Array) -> bool:
+    """Draws whether the send gate opens, and adds the gradient of that draw's log-probability to `scores`."""
     step = episode.step
     inputs = GateInputs(
         bias=1.0,
@@ -66,7 +67,7 @@ def _is_triggered(step: int, mind: Record, habits: Habits) -> bool:
 
 @inner
 def speak(tables: Tables, radios: Radios, habits: Habits, index: int, me: int) -> None:
-    """Leaves its message, if it sends one, in its place for this step."""
+    """Decides whether a robot sends in this step, and if so, puts its message on the air."""
     episode, robot = tables.episodes[index], tables.robots[index, me]
     channel, mind, step = radios.channels[index], radios.minds[index, me], episode.step
     peers, sites = radios.peers[index, me, : episode.robots], radios.sites[index, me, : episode.rows]
@@ -75,7 +76,7 @@ def speak(tables: Tables, radios: Radios, habits: Habits, index: int, me: int) -
     head.is_sent = False
     if robot.out:
         return
-    note_itself(peers[me], robot, step)
+    record_own_state(peers[me], robot, step)
     is_gated = habits.is_gated and _gate_opens(episode, me, robot, mind, habits.gate, radios.scores[index])
     if not (is_gated or _is_triggered(step, mind, habits)):
         return

@@ -1,4 +1,4 @@
-"""A mind's beliefs as an ordinary episode, with each teammate where it should be by now."""
+"""Turns a robot's beliefs into an ordinary episode, with each teammate where it should be by now."""
 
 import numpy as np
 
@@ -12,16 +12,19 @@ from muster.worlds.skills import overlap
 
 
 def views_of(tables: Tables, radios: Radios, episodes: Array, minds: Array) -> Tables:
-    """One episode for each of these minds. The last mind of an episode is the base."""
+    """Returns tables with one episode for each of these minds. The last mind of an episode is the base's."""
     (_, robots, skills), rows = tables.skills.shape, tables.rows.shape[1]
     views = blank(len(episodes), robots, rows, skills, 1)
-    _imagine(tables, radios, episodes, minds, views)
+    _fill_views(tables, radios, episodes, minds, views)
     return views
 
 
 @entry
-def _imagine(tables: Tables, radios: Radios, episodes: Array, minds: Array, views: Tables) -> None:
-    """Of the `tables` it copies only the robot's own record, the fixed facts of the fleet, and tasks that it knows."""
+def _fill_views(tables: Tables, radios: Radios, episodes: Array, minds: Array, views: Tables) -> None:
+    """Fills in the views from the beliefs.
+
+    From the `tables` it copies only the robot's own record, the fixed facts of the fleet, and the tasks that it knows.
+    """
     for view, (index, me) in enumerate(zip(episodes, minds)):
         truth, episode, fleet = tables.episodes[index], views.episodes[view], views.fleets[view, 0]
         episode.robots, episode.teams, episode.step = truth.robots, 1, truth.step
@@ -29,7 +32,7 @@ def _imagine(tables: Tables, radios: Radios, episodes: Array, minds: Array, view
         fleet.robots, fleet.changes = truth.robots, radios.minds[index, me].changes
         for skill, weight in enumerate(tables.skill_weights[index]):
             views.skill_weights[view, skill] = weight
-        _imagine_rows(tables, radios.sites[index, me], index, views, view)
+        _fill_rows(tables, radios.sites[index, me], index, views, view)
         for slot in range(truth.robots):
             for skill, level in enumerate(tables.skills[index, slot]):
                 views.skills[view, slot, skill] = level
@@ -37,7 +40,7 @@ def _imagine(tables: Tables, radios: Radios, episodes: Array, minds: Array, view
                 views.robots[view, slot] = tables.robots[index, slot]
             else:
                 peer, rows = radios.peers[index, me, slot], views.rows[view]
-                _imagine_a_teammate(episode, tables.robots[index, slot], peer, rows, views.robots[view, slot])
+                _extrapolate_teammate(episode, tables.robots[index, slot], peer, rows, views.robots[view, slot])
                 # A teammate in contact has had the same news, and will decide in its own slot.
                 has_the_news = radios.minds[index, me].news_at == truth.step and truth.step - peer.time <= 1
                 views.robots[view, slot].asked = DUE if has_the_news and slot > me else NOT_ASKED
@@ -46,7 +49,7 @@ def _imagine(tables: Tables, radios: Radios, episodes: Array, minds: Array, view
 
 
 @inner
-def _imagine_rows(tables: Tables, sites: Array, index: int, views: Tables, view: int) -> None:
+def _fill_rows(tables: Tables, sites: Array, index: int, views: Tables, view: int) -> None:
     episode = views.episodes[view]
     for number in range(1, episode.rows):
         site, truth, row = sites[number], tables.rows[index, number], views.rows[view, number]
@@ -65,8 +68,8 @@ def _imagine_rows(tables: Tables, sites: Array, index: int, views: Tables, view:
 
 
 @routine
-def _imagine_a_teammate(episode: Record, fixed: Record, peer: Record, rows: Array, robot: Record) -> None:
-    """By dead reckoning. What it has done after its target, nobody can say."""
+def _extrapolate_teammate(episode: Record, fixed: Record, peer: Record, rows: Array, robot: Record) -> None:
+    """Moves a teammate toward its last known target by dead reckoning. What it does after that is not guessed."""
     robot.speed, robot.capacity, robot.rate, robot.kind = fixed.speed, fixed.capacity, fixed.rate, fixed.kind
     robot.x, robot.y, robot.load = peer.x, peer.y, min(peer.load, fixed.capacity)
     robot.out, robot.last_task, robot.idle_since = peer.is_missing, peer.last_task, peer.time - peer.waited
@@ -91,7 +94,7 @@ def _imagine_a_teammate(episode: Record, fixed: Record, peer: Record, rows: Arra
 
 @entry
 def keep_to_the_rendezvous(views: Tables, slots: Array, rendezvous: Array, legal: Array) -> None:
-    """Leaves a robot that has one only the way there: by a depot, if it has nothing to bring."""
+    """Leaves a robot that has a rendezvous only one legal row: that, or first a depot if it needs goods."""
     for view, (me, row) in enumerate(zip(slots, rendezvous)):
         episode, robot, rows = views.episodes[view], views.robots[view, me], views.rows[view]
         if row == HOLD:
@@ -115,7 +118,7 @@ def keep_to_the_rendezvous(views: Tables, slots: Array, rendezvous: Array, legal
 
 @inner
 def _is_short_of_goods(episode: Record, robots: Array, me: int, row: int) -> bool:
-    """Whether the teammates that stand at the task have none."""
+    """Returns whether none of the teammates that stand at the task has goods."""
     for slot in range(episode.robots):
         if slot != me and robots[slot].target == row and robots[slot].present and robots[slot].load > TOLERANCE:
             return False

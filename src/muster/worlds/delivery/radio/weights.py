@@ -21,7 +21,7 @@ DISPATCH_WEIGHTS = {
     "rank": 2.75,
     "was_last": 2.15,
 }
-# Of `auction`, `cbba`, `hungarian` and `bundles`.
+# Each term has its weights in `auction`, `cbba`, `hungarian` and `bundles`, in that order.
 BID_WEIGHTS = {
     "arrival": (-2.4, -3.28, -1.87, -3.24),
     "wait": (-0.62, 1.01, 0.22, -1.19),

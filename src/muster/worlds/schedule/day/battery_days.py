@@ -1,4 +1,4 @@
-"""Drawn days on which charge is short: the utility's with small batteries, or a yard with a stream of short jobs."""
+"""Draws days on which charge is short: a utility's day with small batteries, or a yard with a stream of short jobs."""
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from muster.worlds.schedule.day.tables import DayEpisode, episode_of, robot_at, 
 
 YARD_SHARE = 0.6
 YARD_SPREAD = 10.0  # the standard deviation of the places in a yard
-YARD_TRIP = 1.8 * YARD_SPREAD  # the mean distance between two of them
+YARD_TRIP = 1.8 * YARD_SPREAD  # the mean distance between two places in a yard
 RESERVE_SHARE = 0.1
 
 
@@ -46,7 +46,7 @@ def _fit_batteries(day: DayEpisode, stream: Array, capacity: float, per_work: fl
 
 @inner
 def _turn_into_a_yard(day: DayEpisode, stream: Array, middle: Array) -> None:
-    """A few robots that are all alike, and jobs for one of them that come in all day."""
+    """Turns the day into one with a few identical robots, and single-robot jobs that come in all day."""
     episode = episode_of(day)
     episode.robots = whole(stream, min(3, episode.robots), episode.robots)
     episode.chargers = whole(stream, 1, field.DEPOTS)
@@ -77,7 +77,7 @@ def _turn_into_a_yard(day: DayEpisode, stream: Array, middle: Array) -> None:
 
 @inner
 def _put_the_fleet_in_the_yard(day: DayEpisode, stream: Array, shift_end: float) -> None:
-    """Each robot starts at a charger. On half of the days it has to be back there at the end."""
+    """Starts each robot at a charger. On half of the days, it has to be back there at the end."""
     episode, returns = episode_of(day), uniform(stream) < 0.5
     for slot in range(episode.robots):
         robot = robot_at(day, slot)

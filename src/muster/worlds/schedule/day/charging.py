@@ -1,4 +1,4 @@
-"""Robots at chargers. Each takes a plug in the order of coming, and stays until it is full or chooses otherwise."""
+"""Robots at chargers. Each takes a plug in order of arrival, and stays until it is full or chooses otherwise."""
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from muster.worlds.schedule.day.tables import (
     shift_of,
 )
 
-NEARLY_FULL = 0.95  # of its capacity: a robot that has more is not offered a charger
+NEARLY_FULL = 0.95  # the share of its capacity above which a robot is not offered a charger
 
 
 @inner
@@ -27,6 +27,7 @@ def is_plugged_in(day: DayEpisode, slot: int) -> bool:
 
 @inner
 def charge_now(day: DayEpisode, slot: int) -> float:
+    """Returns a robot's charge, with what it has gained so far if it is plugged in."""
     robot = robot_at(day, slot)
     if not is_plugged_in(day, slot):
         return robot.charge
@@ -38,6 +39,7 @@ def charge_now(day: DayEpisode, slot: int) -> float:
 
 @inner
 def unplugs_at(day: DayEpisode, slot: int) -> float:
+    """Returns when a robot that is plugged in will be full, or has been told to leave if that is sooner."""
     robot = robot_at(day, slot)
     charger = day.chargers[day.index, robot.target - FIRST_CHARGER]
     full_at = robot.since + charger.duration + charger.pace * (robot.full - robot.charge)
@@ -55,7 +57,7 @@ def unplug(day: DayEpisode, slot: int) -> None:
 
 @routine
 def next_in_line(day: DayEpisode, charger: int) -> int:
-    """The robot that may plug in now, or NONE."""
+    """Returns the robot that may plug in at this charger now, or `NONE`."""
     first, taken = NONE, 0
     for slot in range(episode_of(day).robots):
         robot = robot_at(day, slot)
@@ -80,7 +82,10 @@ def plug_in(day: DayEpisode, slot: int) -> None:
 
 @routine
 def time_to_get_home(day: DayEpisode, slot: int, spot: int, charge: float) -> float:
-    """From a spot, with a call at a charger if it needs one. Infinite if it would fall below its reserve."""
+    """Returns the time that a robot needs from a spot to its end, with a stop at a charger if it needs one.
+
+    The time is infinite if the robot would fall below its reserve.
+    """
     robot = robot_at(day, slot)
     spare, way = charge - robot.reserve + 1e-10, way_home(day, slot, spot)
     if spare >= robot.per_distance * way and (robot.end != NONE or not _may_charge(day, slot)):
@@ -93,7 +98,7 @@ def time_to_get_home(day: DayEpisode, slot: int, spot: int, charge: float) -> fl
         if day.is_open_to[day.index, slot, number] and is_in_reach:
             lacking = fmax(robot.per_distance * (there + on) - spare, 0.0)
             soonest = fmin(soonest, (there + on) * robot.pace + charger.duration + charger.pace * lacking)
-    # One that has no end only has to be able to get to a charger.
+    # A robot that has no end only has to be able to get to a charger.
     return 0.0 if robot.end == NONE and soonest < np.inf else soonest
 
 
@@ -106,8 +111,11 @@ def _may_charge(day: DayEpisode, slot: int) -> bool:
 
 
 @routine
-def may_call(day: DayEpisode, slot: int, number: int) -> bool:
-    """At a charger that it can reach in its shift. The nearest is in reach in any case."""
+def may_charge_at(day: DayEpisode, slot: int, number: int) -> bool:
+    """Returns whether a robot may go to a charger, which it has to reach within its shift and with its charge.
+
+    The nearest charger counts as within reach whatever the charge.
+    """
     robot, charger, charge = robot_at(day, slot), day.chargers[day.index, number], charge_now(day, slot)
     if robot.target == FIRST_CHARGER + number:
         return True

@@ -51,7 +51,7 @@ class RowRaw(NamedTuple):
     is_charger: Annotated[float, "1 for a charger."]
     is_current: Annotated[float, "1 for my present target."]
     worth: Annotated[float, "Half its prize, in values. A required task is worth 6 values."]
-    duration: Annotated[float, "Of the task, or of a full charge."]
+    duration: Annotated[float, "The duration of the task, or of a full charge."]
     need: Annotated[float, "Half the sum of its needs."]
     closes_in: Annotated[float, "Half the time until its latest start or its due time; at most 3."]
 
@@ -70,13 +70,13 @@ class RowPhysics(NamedTuple):
 class RowResource(NamedTuple):
     brings: Annotated[float, "The skills that its team lacks, and that I have."]
     remaining: Annotated[float, "Half the skills that it would still lack."]
-    completes: Annotated[float, "1 if that is none."]
+    completes: Annotated[float, "1 if its team would then lack no skill."]
     spare: Annotated[float, "My skills beyond `brings`."]
     diverted: Annotated[float, "How many of those who would have to come aim at another incomplete team."]
     team_time: Annotated[float, "A quarter of the time that those would travel and wait, in all."]
     share: Annotated[float, "My share of its worth by what I bring, less my costs, in values."]
-    rate: Annotated[float, "Twice that, for each unit of my time until it is done."]
-    team_rate: Annotated[float, "The same for all who have yet to come, with its whole worth."]
+    rate: Annotated[float, "Twice `share`, for each unit of my time until it is done."]
+    team_rate: Annotated[float, "As `rate`, but for all who have yet to come, with its whole worth."]
     behind_best: Annotated[float, "The highest `team_rate` of my rows, less its own."]
     rivals: Annotated[float, "Half the robots that could take my place in time; at most 2."]
     rival_lead: Annotated[float, "My arrival, less that of the first of them; from -3 to 3."]
@@ -104,7 +104,7 @@ BLOCKS = {
     "day_resource": Group(ego=(RobotResource, EgoResource), others=(RobotResource,), tasks=(RowResource,)),
 }
 GROUPS = columns_of(BLOCKS)
-# What a method that asks for a group of the routes gets on a day.
+# A method that asks for one of the groups for building routes gets these groups on a day.
 IN_PLACE_OF = {
     "raw": ("day",),
     "physics": ("day_physics",),

@@ -1,4 +1,4 @@
-"""What a day has cost so far, and its metrics. Once it is over, they are the checker's."""
+"""The cost of a day so far, and its metrics. Once the day is over, they equal the checker's."""
 
 import numpy as np
 
@@ -18,13 +18,18 @@ from muster.worlds.schedule.day.tables import (
 )
 from muster.worlds.schedule.sums import total
 
-# For a required task that can no longer be done. Such a price on those that still can would drown the real costs.
+# A required task costs this many times its price once it can no longer be done. Such a price on the tasks that can
+# still be done would drown the real costs.
 LOSS_FACTOR = 10
 
 
 @routine
 def cost_so_far(day: DayEpisode) -> float:
-    """A task that has not begun counts as left out, and as late as it is by now. A required one has a price here."""
+    """Returns the day's cost as the reward counts it.
+
+    A task that has not begun counts as left out, and as late as it is by now. A required task has no prize, so it costs
+    the episode's `undone_price` instead.
+    """
     episode = episode_of(day)
     cost = worst = makespan = 0.0
     for task in range(episode.tasks):

@@ -19,5 +19,6 @@ def normal(stream: Array) -> float:
 
 @routine
 def put_near(day: DayEpisode, spot: int, place: Array, spread: float, stream: Array) -> None:
+    """Puts a spot at a place, with normal noise whose standard deviation is `spread`."""
     day.spots[day.index, spot].x = rounded(place[0] + spread * normal(stream))
     day.spots[day.index, spot].y = rounded(place[1] + spread * normal(stream))

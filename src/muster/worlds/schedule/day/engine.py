@@ -1,4 +1,4 @@
-"""What the schedule world does when it plays days."""
+"""The schedule world's engine for playing days."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -16,9 +16,9 @@ from muster.worlds.schedule.day.tables import FIRST_CHARGER, HOLD, NONE, OPEN, D
 from muster.worlds.source import Family, Source
 from muster.worlds.world import World
 
-GATE_INTERVAL = 0.25  # in typical tasks
-FUTURES = 4  # that `lookahead` tries each choice on
-ROLLOUT_ERROR = 0.25  # in values: how far off the mean of so many may be
+GATE_INTERVAL = 0.25  # the default time between two questions to a gate, in typical tasks
+FUTURES = 4  # the number of drawn futures on which `lookahead` tries each choice
+ROLLOUT_ERROR = 0.25  # how far off the mean return over those futures may be, in units of a task's typical value
 
 
 def timing_of(cadence: Cadence, follows_orders: bool = False) -> Timing:
@@ -33,7 +33,10 @@ def timing_of(cadence: Cadence, follows_orders: bool = False) -> Timing:
 
 
 def _forbid_holding(tables: Tables, episode: Array, slot: Array, share: float, seen: Observation) -> None:
-    """For the robots that have less than this share of what is above their reserves, and a charger on offer."""
+    """Makes hold illegal for the robots that are low on charge and may go to a charger.
+
+    A robot is low if it has less than this `share` of the charge between its reserve and its capacity.
+    """
     robots = tables.robots[episode, slot]
     is_low = robots["charge"] < share * robots["full"] + (1 - share) * robots["reserve"]
     is_low &= seen.legal[:, FIRST_CHARGER : FIRST_CHARGER + tables.chargers.shape[1]].any(1)
@@ -42,7 +45,7 @@ def _forbid_holding(tables: Tables, episode: Array, slot: Array, share: float, s
 
 
 class Days:
-    """Its methods are those of `World`, for the world that they are given."""
+    """The engine that plays days. Its methods implement those of `World` for the world that they are given."""
 
     simulated = packing.DAY_FEATURES
     futures = FUTURES
@@ -52,7 +55,7 @@ class Days:
         self._donors: tuple[Source, Tables] | None = None
 
     def view(self, world: World) -> DayEpisode:
-        """Of its tables, for the kernels."""
+        """Returns the world's tables as the struct that the kernels take."""
         if self._view is None or self._view[0] is not world.tables:
             self._view = world.tables, DayEpisode.of(world.tables, timing_of(world.cadence))
         return self._view[1]
@@ -118,13 +121,14 @@ class Days:
         return world.tables.episodes["now"].astype(np.int64)
 
     def plan(self, world: World, scenario: ScheduleScenario, choices: Array) -> dict[str, Any]:
-        """The choices are played again, this time with a log."""
+        """Returns the fields of a finished day's plan, by playing its choices again with a log."""
         book, rows = Logbook(scenario, timing_of(world.cadence)), choices[:, 2]
         padding = world.tables.chargers.shape[1] - len(scenario.chargers)
         book.replay(np.c_[choices[:, 1], rows - padding * (rows >= FIRST_CHARGER + len(scenario.chargers))])
         return book.fields()
 
     def forget_future(self, world: World, keys: Array) -> None:
+        """Replaces each episode's true future by one that is drawn with its key."""
         first_free = world.tables.tasks.shape[1]
         world.tables = futures.with_room(world.tables)
         world.layout = self.describe(world)
@@ -137,7 +141,7 @@ class Days:
         futures.redraw(day, first_free, donors, chosen, skills, streams)
 
     def _past_days(self, past: Source, keys: Array) -> tuple[Tables, Array]:
-        """Also gives the one for each key."""
+        """Returns the tables of other days to take futures from, and the index of the day for each key."""
         if isinstance(past.scenarios, Family):
             distinct, chosen = np.unique(keys, return_inverse=True)
             return self.draw(past.scenarios, distinct), chosen
@@ -149,7 +153,7 @@ class Days:
         return ROLLOUT_ERROR * world.tables.episodes["value"]
 
     def for_a_fork(self) -> "Days":
-        """With working space of its own."""
+        """Returns an engine with working space of its own."""
         other = Days()
         other._donors = self._donors
         return other

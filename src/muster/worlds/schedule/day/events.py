@@ -3,7 +3,7 @@
 import numpy as np
 
 from muster.kernels.compiled import fmax, fmin, inner, routine
-from muster.worlds.schedule.day.charging import charge_now, is_plugged_in, may_call
+from muster.worlds.schedule.day.charging import charge_now, is_plugged_in, may_charge_at
 from muster.worlds.schedule.day.moving import is_there, way_home, way_to
 from muster.worlds.schedule.day.options import list_options, look_ahead, may_idle, may_join
 from muster.worlds.schedule.day.tables import (
@@ -30,11 +30,11 @@ from muster.worlds.schedule.day.tables import (
 from muster.worlds.schedule.day.teams import LEEWAY, aim, release
 from muster.worlds.schedule.day.units import take_in
 
-# In typical tasks: how long a robot stands before it is asked again, and a step of `every_step`.
+# Both are in typical tasks: how long a robot stands before it is asked again, and the length of a step of `every_step`.
 PATIENCE, STEP = 0.7, 0.25
-URGENT_AFTER = 5  # times the patience, since a team was begun
-MOST_ASKS = 3  # of one robot at one moment
-MOST_TURNS = 8  # after which a robot goes on to its target, so that it cannot be turned round for ever
+URGENT_AFTER = 5  # the wait after which an incomplete team becomes urgent, as a multiple of the patience
+MOST_ASKS = 3  # the most times that one robot is asked at one moment
+MOST_TURNS = 8  # the changes of target after which a robot keeps its target, so that it cannot turn round for ever
 
 
 @inner
@@ -44,7 +44,7 @@ def _patience(day: DayEpisode) -> float:
 
 @inner
 def _interval(day: DayEpisode) -> float:
-    """Between the questions to a robot on its way."""
+    """Returns the time between two questions to a robot that is on its way."""
     timing, time = day.timing, episode_of(day).time
     if timing.every_step:
         return STEP * time
@@ -53,7 +53,7 @@ def _interval(day: DayEpisode) -> float:
 
 @inner
 def is_available(day: DayEpisode, slot: int) -> bool:
-    """It is on its shift, and could take another target."""
+    """Returns whether a robot is on its shift, and could take another target."""
     robot = robot_at(day, slot)
     is_swapping = is_plugged_in(day, slot) and day.chargers[day.index, robot.target - FIRST_CHARGER].pace == 0
     is_working = is_swapping or (robot.is_busy and not is_charger(day, robot.target))
@@ -70,7 +70,10 @@ def _ask(day: DayEpisode, slot: int, how: int) -> None:
 
 @routine
 def has_to_leave_at(day: DayEpisode, slot: int) -> float:
-    """For home, or to stop where it is, for the rest of its shift. One that works or is on its way has time enough."""
+    """Returns when a robot has to head home, or stop where it is, for the rest of its shift.
+
+    The time is infinite for a robot that works or is on its way, since it has time enough.
+    """
     robot = robot_at(day, slot)
     is_working = robot.is_busy and not is_charger(day, robot.target)
     if robot.is_homeward or robot.is_out or is_working or way_to(day, slot, robot.target) > 0:
@@ -80,13 +83,13 @@ def has_to_leave_at(day: DayEpisode, slot: int) -> float:
 
 @routine
 def next_question(day: DayEpisode, slot: int) -> float:
-    """When a robot is asked again though nothing happens."""
+    """Returns when a robot will be asked again if nothing happens."""
     robot = robot_at(day, slot)
     if not is_available(day, slot) or robot.target == HOME or (robot.turns >= MOST_TURNS and robot.target != HOLD):
         return np.inf
     task = task_of(day, robot.target)
     if robot.target == HOLD:
-        return robot.asked_at + fmin(_patience(day), _interval(day)) if _is_time_of_the_essence(day) else np.inf
+        return robot.asked_at + fmin(_patience(day), _interval(day)) if _has_timed_tasks(day) else np.inf
     time = robot.asked_at + _interval(day)
     if task != NONE and not task_at(day, task).is_complete and is_there(day, slot):
         time = fmin(time, fmax(robot.asked_at, robot.since) + _patience(day))
@@ -94,8 +97,8 @@ def next_question(day: DayEpisode, slot: int) -> float:
 
 
 @inner
-def _is_time_of_the_essence(day: DayEpisode) -> bool:
-    """Whether some open task has yet to open, to fall due or to close."""
+def _has_timed_tasks(day: DayEpisode) -> bool:
+    """Returns whether some open task has a release, a due time or a latest start ahead of it."""
     now = episode_of(day).now
     for task in range(episode_of(day).tasks):
         site = task_at(day, task)
@@ -106,6 +109,7 @@ def _is_time_of_the_essence(day: DayEpisode) -> bool:
 
 @inner
 def urgent_at(day: DayEpisode, task: int) -> float:
+    """Returns when a task's incomplete team will have waited too long, or infinity if it has no such team."""
     site = task_at(day, task)
     is_waiting = site.state == OPEN and site.members > 0 and not site.is_complete
     return fmax(site.formed_at, site.opens) + URGENT_AFTER * _patience(day) if is_waiting else np.inf
@@ -113,7 +117,10 @@ def urgent_at(day: DayEpisode, task: int) -> float:
 
 @routine
 def lose_tasks(day: DayEpisode) -> None:
-    """Those that can no longer start, and those that follow them. One whose team may yet come this moment stays."""
+    """Marks as lost the tasks that can no longer start, and those that follow them.
+
+    A task whose team may still arrive at this very moment stays open. New tasks are first counted in the units.
+    """
     episode = episode_of(day)
     for task in range(episode.tasks):
         site = task_at(day, task)
@@ -139,7 +146,7 @@ def _lose(day: DayEpisode, task: int) -> None:
 
 @routine
 def review(day: DayEpisode) -> None:
-    """Marks the robots that are asked, after whatever has happened at this moment."""
+    """Marks the robots that have to decide, after whatever has happened at this moment."""
     episode, spare = episode_of(day), day.options[len(day.options) - 1]
     look_ahead(day)
     for slot in range(episode.robots):
@@ -185,7 +192,7 @@ def _ask_those_who_may_join(day: DayEpisode, task: int, only_the_unbound: bool) 
 
 @routine
 def take_choice(day: DayEpisode, slot: int, row: int) -> None:
-    """A team that it begins, or that it leaves, calls for others."""
+    """Applies a robot's choice. If it begins a team or leaves one, the robots that this concerns are asked."""
     robot, episode = robot_at(day, slot), episode_of(day)
     before = robot.target
     aim(day, slot, row)
@@ -209,7 +216,7 @@ def take_choice(day: DayEpisode, slot: int, row: int) -> None:
 
 @routine
 def find_chooser(day: DayEpisode) -> None:
-    """The first that is asked, and has more than one row to choose from. If there is none, the stuck are helped."""
+    """Picks the first robot that is asked and has more than one row. If there is none, it resolves any stall."""
     episode = episode_of(day)
     for _ in range(4 * MOST_ASKS * episode.robots):
         for slot in range(episode.robots):
@@ -222,7 +229,7 @@ def find_chooser(day: DayEpisode) -> None:
 
 @routine
 def _has_a_choice(day: DayEpisode, slot: int) -> bool:
-    """Otherwise it takes the one row that it has."""
+    """Returns whether a robot has more than one row to choose from. If not, the robot takes the one that it has."""
     robot = robot_at(day, slot)
     look_ahead(day)
     count = list_options(day, slot)
@@ -244,21 +251,24 @@ def _has_a_choice(day: DayEpisode, slot: int) -> bool:
 
 @routine
 def is_legal_errand(day: DayEpisode, slot: int, row: int) -> bool:
-    """For a row that is no task. A robot that could not get home otherwise has to charge."""
+    """Returns whether a robot may choose an errand, which is a row that is no task: hold, home or a charger.
+
+    A robot that could not get home otherwise has to charge.
+    """
     robot = robot_at(day, slot)
     if row >= FIRST_CHARGER:
-        return row - FIRST_CHARGER < episode_of(day).chargers and may_call(day, slot, row - FIRST_CHARGER)
+        return row - FIRST_CHARGER < episode_of(day).chargers and may_charge_at(day, slot, row - FIRST_CHARGER)
     way = way_home(day, slot, robot.spot)
     if robot.must_work or robot.per_distance * way > charge_now(day, slot) - robot.reserve + 1e-10:
         for charger in range(episode_of(day).chargers):
-            if may_call(day, slot, charger):
+            if may_charge_at(day, slot, charger):
                 return False
     return row == HOLD or way > 0
 
 
 @routine
 def _unblock(day: DayEpisode) -> bool:
-    """Sees to it that no team waits for ever, and that required work is taken up. Says whether someone is asked."""
+    """Ensures that no team waits for ever and that required work is taken up. Returns whether a robot is asked."""
     episode, spare = episode_of(day), day.options[len(day.options) - 1]
     is_stuck = is_idle = True
     for slot in range(episode.robots):
@@ -292,7 +302,7 @@ def _unblock(day: DayEpisode) -> bool:
 
 @inner
 def _take_up_required_work(day: DayEpisode) -> None:
-    """The nearest robot that can, or else one that could do with a charge."""
+    """Makes the robot work that could start a required task soonest, or else makes one charge."""
     episode, spare = episode_of(day), day.options[len(day.options) - 1]
     chosen, soonest, is_wanted = NONE, np.inf, False
     for task in range(episode.tasks):
@@ -307,7 +317,7 @@ def _take_up_required_work(day: DayEpisode) -> None:
                 chosen == NONE
                 and is_available(day, slot)
                 and robot_at(day, slot).target == HOLD
-                and may_call(day, slot, charger)
+                and may_charge_at(day, slot, charger)
             ):
                 chosen = slot
     if chosen != NONE:

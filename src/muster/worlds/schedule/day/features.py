@@ -10,7 +10,7 @@ from muster.worlds.schedule.day.charging import charge_now
 from muster.worlds.schedule.day.columns import Wanted
 from muster.worlds.schedule.day.events import is_legal_errand
 from muster.worlds.schedule.day.moving import distance, spot_of, way_to
-from muster.worlds.schedule.day.options import list_options, look_ahead, may_idle, use_for
+from muster.worlds.schedule.day.options import charge_used_for, list_options, look_ahead, may_idle
 from muster.worlds.schedule.day.tables import (
     DUE,
     FIRST_CHARGER,
@@ -30,11 +30,12 @@ from muster.worlds.schedule.day.teams import next_start
 from muster.worlds.schedule.day.units import cost_of_starting, need_of, supply_of, weigh_pressures, worth_of
 from muster.worlds.skills import overlap, weigh
 
-SETTLING = 0.3  # in typical tasks: added to a time that something is divided by
+SETTLING = 0.3  # the typical tasks that are added to the time in a rate's denominator
 
 
 @entry
 def observe(day: DayEpisode, episodes: Array, slots: Array, wanted: Wanted, out: Observation) -> None:
+    """Fills in the observation of each deciding robot, given by its episode and its slot."""
     for decider in range(len(episodes)):
         day.index, me = episodes[decider], slots[decider]
         robot = robot_at(day, me)
@@ -71,7 +72,7 @@ def observe(day: DayEpisode, episodes: Array, slots: Array, wanted: Wanted, out:
 
 @routine
 def appraise(day: DayEpisode, me: int, option: Record) -> None:
-    """Adds to an option its share, and who else could take it."""
+    """Fills in an option's `share`, and the fields on the other robots that could take it."""
     episode, task, site = episode_of(day), option.task, task_at(day, option.task)
     part = option.brings / need_of(day, task)
     option.share = (
@@ -95,6 +96,7 @@ def appraise(day: DayEpisode, me: int, option: Record) -> None:
 
 @inner
 def _rate(day: DayEpisode, option: Record) -> float:
+    """Returns the deciding robot's share of an option, per unit of its time until the task is done."""
     episode = episode_of(day)
     time = option.start + task_at(day, option.task).duration - episode.now
     return option.share / episode.value / (time / episode.time + SETTLING)
@@ -102,7 +104,7 @@ def _rate(day: DayEpisode, option: Record) -> float:
 
 @inner
 def team_rate(day: DayEpisode, option: Record) -> float:
-    """Of all who have yet to come."""
+    """Returns an option's whole gain, per unit of the time of all the robots that have yet to come."""
     episode, duration = episode_of(day), task_at(day, option.task).duration
     gain = worth_of(day, option.task) - cost_of_starting(day, option.task, option.start)
     gain -= episode.travel_weight * (option.way + option.helpers_way)
@@ -112,6 +114,7 @@ def team_rate(day: DayEpisode, option: Record) -> float:
 
 @routine
 def _remoteness(day: DayEpisode, number: int) -> float:
+    """Returns a spot's distance from the middle of the tasks so far, in typical lengths. On a matrix it is 1."""
     episode, spot = episode_of(day), day.spots[day.index, number]
     seen = fmax(episode.seen, 1.0)
     squares = (
@@ -152,7 +155,7 @@ def _describe_task(
         last_finish = episode.now
         for slot in range(episode.robots if episode.makespan_weight else 0):
             last_finish = fmax(last_finish, day.prospects[slot].free_at if day.prospects[slot].is_bound else 0.0)
-        charge = charge_now(day, me) - robot.per_distance * option.way - use_for(day, me, task)
+        charge = charge_now(day, me) - robot.per_distance * option.way - charge_used_for(day, me, task)
         physics = columns.RowPhysics(
             travel=cap(option.way * robot.pace * per_time),
             wait=cap((option.start - option.arrival) * per_time),
@@ -194,7 +197,7 @@ def _describe_task(
 
 @inner
 def _look_beyond(day: DayEpisode, me: int, number: int, count: int) -> tuple[float, float, float, float, float]:
-    """What one option does to the others, as in the last five columns of `RowResource`."""
+    """Returns what taking one option does to the others, as in the last five columns of `RowResource`."""
     episode, site = episode_of(day), task_at(day, day.options[number].task)
     finish, pace = day.options[number].start + site.duration, robot_at(day, me).pace
     next_rate = next_share = forgone = forgone_best = forgone_alone = 0.0
@@ -218,7 +221,7 @@ def _look_beyond(day: DayEpisode, me: int, number: int, count: int) -> tuple[flo
 
 @inner
 def _describe_errand(day: DayEpisode, me: int, row: int, wanted: Wanted, out: Array) -> None:
-    """Hold, home or a charger."""
+    """Writes the row of hold, of the way home, or of a charger."""
     episode, robot, way = episode_of(day), robot_at(day, me), way_to(day, me, row)
     charge, duration, queue = charge_now(day, me) - robot.per_distance * way, 0.0, 0.0
     if row >= FIRST_CHARGER:
@@ -255,7 +258,7 @@ def _describe_errand(day: DayEpisode, me: int, row: int, wanted: Wanted, out: Ar
 
 @routine
 def demand_for(day: DayEpisode, slot: int) -> tuple[float, float]:
-    """For a robot's skills: the highest pressure, and the flow."""
+    """Returns the demand for a robot's skills, as in the columns `pressure` and `flow` of `RobotResource`."""
     episode = episode_of(day)
     pressure = flow = 0.0
     for skill in range(day.skills.shape[2]):
@@ -270,7 +273,7 @@ def demand_for(day: DayEpisode, slot: int) -> tuple[float, float]:
 def _describe_robot(
     day: DayEpisode, me: int, slot: int, count: int, best_rate: float, wanted: Wanted, out: Array
 ) -> None:
-    """Writes `ego` when the robot is me, and otherwise its row of `others`."""
+    """Writes `ego` if `slot` is the deciding robot, and otherwise that robot's row of `others`."""
     episode, robot, prospect = episode_of(day), robot_at(day, slot), day.prospects[slot]
     task, per_time = task_of(day, robot.target), 1 / episode.time
     levels, weights = day.skills[day.index, slot, 1:], day.skill_weights[day.index, 1:]

@@ -1,4 +1,4 @@
-"""Futures for a day that has forgotten its own: those of other days, or else its own past over again."""
+"""Draws a future for a fork that has forgotten its own. It takes another day's arrivals, or repeats its own past."""
 
 import numpy as np
 
@@ -19,13 +19,13 @@ from muster.worlds.schedule.day.tables import (
 )
 from muster.worlds.schedule.day.teams import tally
 
-HORIZON = 3.0  # in typical tasks: how far ahead tasks come in
-ARRIVALS_FOR_A_ROBOT = 4  # the most that there is room for
-LIKELY_OUTAGE = 2.0  # in typical tasks, from now
+HORIZON = 3.0  # how far ahead new tasks are drawn, in typical tasks
+ARRIVALS_FOR_A_ROBOT = 4  # the most new tasks for each robot
+LIKELY_OUTAGE = 2.0  # the time that a present outage is expected to go on, in typical tasks
 
 
 def with_room(tables: Tables) -> Tables:
-    """A copy with free rows after the tasks, so that their number tells nothing of the true future."""
+    """Returns a copy of the tables with free rows after the tasks. Their number tells nothing of the true future."""
     sizes = Sizes.of(tables)
     roomy = blank(len(tables.episodes), sizes._replace(tasks=sizes.tasks + ARRIVALS_FOR_A_ROBOT * sizes.robots))
     roomy.tasks["state"] = ABSENT
@@ -37,9 +37,10 @@ def with_room(tables: Tables) -> Tables:
 
 @entry
 def redraw(day: DayEpisode, first_free: int, donors: DayEpisode, chosen: Array, skills: Array, streams: Array) -> None:
-    """Each episode gets the arrivals of the donor that is `chosen` for it; or with none, its own latest again.
+    """Gives each episode the arrivals of the donor day that is `chosen` for it or, for -1, its own latest again.
 
-    They come in at the places of tasks that it knows. `skills` gives the donors' column for each of its own, or -1.
+    The new tasks come in at the places of tasks that the episode knows. `skills` gives the donors' column for each of
+    the episode's own skills, or -1.
     """
     for index in range(len(day.episodes)):
         day.index = index
@@ -69,7 +70,7 @@ def redraw(day: DayEpisode, first_free: int, donors: DayEpisode, chosen: Array, 
 
 @inner
 def _forget(day: DayEpisode) -> int:
-    """Lists the tasks that it knows among the options, and counts them."""
+    """Removes an episode's future. It lists the known tasks in `day.options`, and returns their number."""
     episode, known = episode_of(day), 0
     for task in range(episode.tasks):
         site = task_at(day, task)

@@ -1,4 +1,4 @@
-"""The family `live-day`: a utility's days as they really go, in minutes and kilometres."""
+"""The family `live-day`: a utility's days with arrivals, overruns and outages, in minutes and kilometres."""
 
 import math
 from typing import NamedTuple
@@ -30,10 +30,10 @@ LATE_SHARE, OUT_SHARE, OVERRUN = 0.7, 0.2, 0.25
 FIRST_OUTAGE, LAST_OUTAGE = 480, 800
 # In a varied day, the numbers of robots and of arrivals each differ by up to this factor.
 VARIATION = 2.0
-RULE_CHANCE = 0.25  # for each of the further rules of a varied day
+RULE_CHANCE = 0.25  # the chance of each further rule on a varied day
 
 
-class Menu(NamedTuple):
+class DaySpec(NamedTuple):
     """What a day is drawn from."""
 
     speeds: Array  # [kinds]
@@ -42,8 +42,8 @@ class Menu(NamedTuple):
     team_needs: Array
     prizes: Array
     robots: int
-    booked: int  # tasks that are known from the start,
-    arrivals: int  # and those that come in
+    booked: int  # the number of tasks that are known from the start
+    arrivals: int  # the number of tasks that come in during the day
     varied_share: float
     battery_share: float
 
@@ -51,14 +51,14 @@ class Menu(NamedTuple):
 def draw(
     keys: Array, robots: int | None, tasks: int | None, arrivals: float, varied_share: float, battery_share: float
 ) -> Tables:
-    """`arrivals` multiplies the number of tasks that come in."""
+    """Draws a day for each key. `arrivals` multiplies the number of tasks that come in."""
 
     def levels(rows: list[dict[str, int]]) -> Array:
         return np.array([[row.get(skill, 0) for skill in SKILLS] for row in rows], float)
 
     tasks = tasks or (field.TASKS if robots is None else field.TASKS_FOR_EACH_ROBOT * robots)
     kinds, late = field.KINDS.values(), round(LATE_SHARE * tasks)
-    menu = Menu(
+    spec = DaySpec(
         speeds=np.array([kind["speed"] for kind in kinds]),
         skills=levels([kind["skills"] for kind in kinds]),
         solo_needs=levels(field.SOLO_NEEDS),
@@ -71,57 +71,57 @@ def draw(
         battery_share=float(battery_share),
     )
     room = VARIATION if varied_share else 1
-    most_tasks = math.ceil(room * (menu.booked + menu.arrivals))
+    most_tasks = math.ceil(room * (spec.booked + spec.arrivals))
     chargers = field.DEPOTS if varied_share or battery_share else 0
-    sizes = Sizes(math.ceil(room * menu.robots), most_tasks, 1 + len(SKILLS), chargers, outages=1)
+    sizes = Sizes(math.ceil(room * spec.robots), most_tasks, 1 + len(SKILLS), chargers, outages=1)
     tables = blank(len(keys), sizes)
     day = DayEpisode.of(tables, Timing(False, False, 0, 0, 0, False))
-    _draw(day, keys.reshape(-1, 1).copy(), menu, np.zeros((field.DEPOTS + field.TOWNS, 2)))
+    _draw(day, keys.reshape(-1, 1).copy(), spec, np.zeros((field.DEPOTS + field.TOWNS, 2)))
     prepare(tables)
     return tables
 
 
 @entry
-def _draw(day: DayEpisode, streams: Array, menu: Menu, places: Array) -> None:
+def _draw(day: DayEpisode, streams: Array, spec: DaySpec, places: Array) -> None:
     for index, stream in enumerate(streams):
         day.index = index
-        episode, is_varied = episode_of(day), uniform(stream) < menu.varied_share
+        episode, is_varied = episode_of(day), uniform(stream) < spec.varied_share
         size = scale_between(stream, 1 / VARIATION, VARIATION) if is_varied else 1.0
         arrivals = min(size * scale_between(stream, 1 / VARIATION**2, VARIATION), VARIATION) if is_varied else 1.0
-        booked = int(size * menu.booked)
-        episode.robots = max(int(size * menu.robots), min(menu.robots, len(menu.speeds)))
-        episode.tasks = booked + max(int(arrivals * menu.arrivals), 1)
+        booked = int(size * spec.booked)
+        episode.robots = max(int(size * spec.robots), min(spec.robots, len(spec.speeds)))
+        episode.tasks = booked + max(int(arrivals * spec.arrivals), 1)
         episode.travel_weight = 1.0
         episode.limit = np.inf
         for number, place in enumerate(places):
             margin = field.SIDE / 4 if number < field.DEPOTS else 0.0
             place[0] = rounded(between(stream, margin, field.SIDE - margin))
             place[1] = rounded(between(stream, margin, field.SIDE - margin))
-        _draw_fleet(day, stream, menu, places)
+        _draw_fleet(day, stream, spec, places)
         for task in range(episode.tasks):
-            _draw_task(day, task, stream, menu, places, task < booked)
+            _draw_task(day, task, stream, spec, places, task < booked)
         if is_varied:
             _vary(day, stream, places)
-        elif menu.battery_share > 0 and uniform(stream) < menu.battery_share:
+        elif spec.battery_share > 0 and uniform(stream) < spec.battery_share:
             put_on_batteries(day, stream, places)
 
 
 @inner
-def _draw_fleet(day: DayEpisode, stream: Array, menu: Menu, places: Array) -> None:
+def _draw_fleet(day: DayEpisode, stream: Array, spec: DaySpec, places: Array) -> None:
     count = episode_of(day).robots
     to_go_out = int(OUT_SHARE * count + 0.5)
     for slot in range(count):
         robot, depot = robot_at(day, slot), places[whole(stream, 0, field.DEPOTS - 1)]
-        robot.kind = slot % len(menu.speeds)
-        robot.pace = 1 / menu.speeds[robot.kind]
+        robot.kind = slot % len(spec.speeds)
+        robot.pace = 1 / spec.speeds[robot.kind]
         robot.full = robot.charge = np.inf
         robot.end = NONE
         put_near(day, robot.spot, depot, 0.0, stream)
         put_near(day, robot.start, depot, 0.0, stream)
         day.shifts[day.index, slot, 0].begins = BEGINS
         day.skills[day.index, slot, 0] = 1.0
-        for skill in range(menu.skills.shape[1]):
-            day.skills[day.index, slot, 1 + skill] = menu.skills[robot.kind, skill]
+        for skill in range(spec.skills.shape[1]):
+            day.skills[day.index, slot, 1 + skill] = spec.skills[robot.kind, skill]
         if uniform(stream) * (count - slot) < to_go_out:
             to_go_out -= 1
             outage = day.outages[day.index, slot, 0]
@@ -130,16 +130,16 @@ def _draw_fleet(day: DayEpisode, stream: Array, menu: Menu, places: Array) -> No
 
 
 @inner
-def _draw_task(day: DayEpisode, task: int, stream: Array, menu: Menu, places: Array, is_booked: bool) -> None:
+def _draw_task(day: DayEpisode, task: int, stream: Array, spec: DaySpec, places: Array, is_booked: bool) -> None:
     site, is_for_a_team = task_at(day, task), uniform(stream) < field.TEAM_SHARE
     put_near(day, site.site, places[whole(stream, field.DEPOTS, len(places) - 1)], float(field.TOWN_SIZE), stream)
-    choices = menu.team_needs if is_for_a_team else menu.solo_needs
+    choices = spec.team_needs if is_for_a_team else spec.solo_needs
     needs = choices[whole(stream, 0, len(choices) - 1)]
     for skill in range(len(needs)):
         day.needs[day.index, task, 1 + skill] = needs[skill]
     site.duration = 5 * whole(stream, 3, 15)
     site.takes = rounded(site.duration * np.exp(OVERRUN * normal(stream)))
-    site.prize = menu.prizes[whole(stream, 0, len(menu.prizes) - 1)] * (field.TEAM_PREMIUM if is_for_a_team else 1)
+    site.prize = spec.prizes[whole(stream, 0, len(spec.prizes) - 1)] * (field.TEAM_PREMIUM if is_for_a_team else 1)
     site.known_at = BEGINS if is_booked else whole(stream, BEGINS + 1, LAST_ARRIVAL - 1)
     site.release = site.opens = (
         BEGINS + 30 * whole(stream, 0, (LAST_BOOKING - BEGINS) // 30) if is_booked else site.known_at
@@ -151,7 +151,7 @@ def _draw_task(day: DayEpisode, task: int, stream: Array, menu: Menu, places: Ar
 
 @inner
 def _vary(day: DayEpisode, stream: Array, places: Array) -> None:
-    """Other prices, and at times shifts with a way home, batteries, carries, and due times in place of windows."""
+    """Draws other prices, and at times shifts with a way home, batteries, carries, or due times in place of windows."""
     episode = episode_of(day)
     episode.travel_weight = rounded(scale_between(stream, 0.2, 2.0))
     has_shifts, has_batteries = uniform(stream) < 2 * RULE_CHANCE, uniform(stream) < RULE_CHANCE

@@ -1,4 +1,4 @@
-"""Lets the days go on until some robot has to decide, compiled."""
+"""The compiled event loop, which plays each day until some robot has to decide."""
 
 import numpy as np
 
@@ -35,15 +35,17 @@ from muster.worlds.schedule.day.tables import (
     task_at,
     task_of,
 )
-from muster.worlds.schedule.day.teams import LEEWAY, aim, awaits_another, next_start, release, tally
+from muster.worlds.schedule.day.teams import LEEWAY, aim, awaits_predecessor, next_start, release, tally
 from muster.worlds.schedule.day.units import renew_units
 
-# What a call does: play on; or only ask, as a dispatcher does; or play on to the next news, for one that gives orders.
+# The jobs of `advance`. `PLAY` plays on to the next decision. `ASK` only asks the robots that are due, on a real day.
+# `REPORT` plays on to the next news, for a dispatcher that gives the robots their orders.
 PLAY, ASK, REPORT = range(3)
 
 
 @entry
 def advance(day: DayEpisode, job: int, episodes: Array, slots: Array, actions: Array, outcome: Outcome) -> None:
+    """Applies the actions, does the `job` in each episode, and fills in the outcome."""
     for choice in range(len(episodes)):
         day.index = episodes[choice]
         if job == REPORT:
@@ -72,7 +74,7 @@ def advance(day: DayEpisode, job: int, episodes: Array, slots: Array, actions: A
 
 @inner
 def _set_up(day: DayEpisode, job: int) -> None:
-    """For an episode whose facts have just been written."""
+    """Derives the units and the teams of an episode whose tables have just been written."""
     renew_units(day)
     for task in range(episode_of(day).tasks):
         tally(day, task)
@@ -80,12 +82,13 @@ def _set_up(day: DayEpisode, job: int) -> None:
         events.lose_tasks(day)
         events.review(day)
     else:
-        _happen(day)
+        _process_events(day)
     episode_of(day).is_set_up = True
 
 
 @inner
 def _play_on(day: DayEpisode) -> None:
+    """Plays events until a robot has to decide, there is news for a dispatcher, or the day is over."""
     episode = episode_of(day)
     while True:
         if not (day.timing.follows_orders or episode.is_winding_up):
@@ -107,7 +110,7 @@ def _play_on(day: DayEpisode) -> None:
 
 @inner
 def _wait(day: DayEpisode) -> None:
-    """A live day goes on to its next moment, as it would with no news. If there is none, all go home."""
+    """Takes a real day on to its next moment, as if no news came. If there is none, all robots go home."""
     episode, time = episode_of(day), _next_event(day)
     if time == np.inf:
         episode.is_over = True
@@ -125,7 +128,7 @@ def _go_on_until(day: DayEpisode, time: float) -> None:
     for slot in range(episode_of(day).robots):
         move(day, slot, time)
     episode_of(day).now = time
-    _happen(day)
+    _process_events(day)
 
 
 @inner
@@ -146,7 +149,7 @@ def _has_work_left(day: DayEpisode) -> bool:
 
 @routine
 def _send_home(day: DayEpisode) -> None:
-    """When the day is over. A robot that has to charge for that does so first."""
+    """Sends the robots home when the day is over. A robot that has to charge for the way does so first."""
     for slot in range(episode_of(day).robots):
         robot, row = robot_at(day, slot), HOME
         if (
@@ -155,7 +158,7 @@ def _send_home(day: DayEpisode) -> None:
         ):
             for charger in range(episode_of(day).chargers):
                 errand = FIRST_CHARGER + charger
-                if charging.may_call(day, slot, charger) and (
+                if charging.may_charge_at(day, slot, charger) and (
                     row == HOME or way_to(day, slot, errand) < way_to(day, slot, row)
                 ):
                     row = errand
@@ -165,6 +168,7 @@ def _send_home(day: DayEpisode) -> None:
 
 @routine
 def _next_event(day: DayEpisode) -> float:
+    """Returns the time of the next event, or infinity if there is none."""
     episode, soonest = episode_of(day), np.inf
     asks = not (day.timing.follows_orders or episode.is_winding_up)
     for task in range(episode.tasks if not episode.is_winding_up else 0):
@@ -175,7 +179,7 @@ def _next_event(day: DayEpisode) -> float:
             soonest = fmin(soonest, site.start + site.takes)
         elif site.state == OPEN and site.members:
             soonest = fmin(soonest, site.closes + 2 * LEEWAY)
-            if _is_gathered(day, task) and not awaits_another(day, task):
+            if _is_gathered(day, task) and not awaits_predecessor(day, task):
                 soonest = fmin(soonest, next_start(day, task, episode.now))
             if asks and events.urgent_at(day, task) > episode.now:
                 soonest = fmin(soonest, events.urgent_at(day, task))
@@ -209,8 +213,8 @@ def _next_shift_begins(day: DayEpisode, slot: int) -> float:
 
 
 @routine
-def _happen(day: DayEpisode) -> None:
-    """All that is due at this moment."""
+def _process_events(day: DayEpisode) -> None:
+    """Processes all the events that are due at this moment."""
     episode = episode_of(day)
     for task in range(episode.tasks):
         site = task_at(day, task)
@@ -221,15 +225,15 @@ def _happen(day: DayEpisode) -> None:
             site.is_new = True
             note(day, episode.now, ADDED, NONE, task)
     for slot in range(episode.robots):
-        _happen_to(day, slot)
+        _process_robot_events(day, slot)
     for charger in range(episode.chargers):
         slot = charging.next_in_line(day, charger)
         if slot != NONE:
-            _come(day, slot)
+            _begin_visit(day, slot)
             charging.plug_in(day, slot)
     for task in range(episode.tasks):
         site = task_at(day, task)
-        is_waited_for = site.state == OPEN and site.members > 0 and not awaits_another(day, task)
+        is_waited_for = site.state == OPEN and site.members > 0 and not awaits_predecessor(day, task)
         if is_waited_for and next_start(day, task, episode.now) <= episode.now and _is_gathered(day, task):
             _start(day, task)
     events.lose_tasks(day)
@@ -240,7 +244,8 @@ def _happen(day: DayEpisode) -> None:
 
 
 @inner
-def _happen_to(day: DayEpisode, slot: int) -> None:
+def _process_robot_events(day: DayEpisode, slot: int) -> None:
+    """Processes one robot's events at this moment: the end of charging, outages, and the start of a shift."""
     episode, robot = episode_of(day), robot_at(day, slot)
     if charging.is_plugged_in(day, slot) and charging.unplugs_at(day, slot) <= episode.now:
         release(day, slot)
@@ -268,7 +273,7 @@ def _happen_to(day: DayEpisode, slot: int) -> None:
 
 @inner
 def _begin_next_shift(day: DayEpisode, slot: int) -> None:
-    """A robot that is not home by then is taken to have gone."""
+    """Starts a robot's next shift. If it is not home by then, it is taken to have gone there."""
     robot = robot_at(day, slot)
     aim(day, slot, HOLD)
     stop(day, slot)
@@ -288,7 +293,7 @@ def _begin_next_shift(day: DayEpisode, slot: int) -> None:
 
 @routine
 def _is_gathered(day: DayEpisode, task: int) -> bool:
-    """Whether those who are there meet its needs."""
+    """Returns whether the robots that have arrived at a task meet its needs."""
     for skill in range(len(day.lacks)):
         day.lacks[skill] = day.needs[day.index, task, skill]
     for slot in range(episode_of(day).robots if task_at(day, task).is_complete else 0):
@@ -302,8 +307,8 @@ def _is_gathered(day: DayEpisode, task: int) -> bool:
 
 
 @routine
-def _come(day: DayEpisode, slot: int) -> None:
-    """To a task or a charger that begins now."""
+def _begin_visit(day: DayEpisode, slot: int) -> None:
+    """Notes that a robot begins a task or a charge now, which makes it used and may start its duty."""
     robot, now = robot_at(day, slot), episode_of(day).now
     robot.has_moved = robot.is_moving = False
     robot.is_used = True
@@ -320,7 +325,7 @@ def _start(day: DayEpisode, task: int) -> None:
         if robot.target == first_task_row(day) + task and not is_there(day, slot):
             release(day, slot)
         elif robot.target == first_task_row(day) + task:
-            _come(day, slot)
+            _begin_visit(day, slot)
             robot.is_busy = True
             robot.asked = NOT_ASKED
             site.waited += episode.now - fmax(robot.since, shift_of(day, slot).begins)
@@ -332,7 +337,7 @@ def _start(day: DayEpisode, task: int) -> None:
 
 @routine
 def _end_work(day: DayEpisode, task: int, is_finished: bool) -> None:
-    """Work that is abandoned leaves its team where it began, and is open again."""
+    """Finishes or abandons a task. An abandoned task leaves its team where it began, and is open again."""
     site, episode = task_at(day, task), episode_of(day)
     carried = distance(day, site.site, site.exit) if is_finished else 0.0
     site.state = DONE if is_finished else OPEN

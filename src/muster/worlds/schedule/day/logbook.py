@@ -1,4 +1,4 @@
-"""One day played alone, with a log of all that happens: for its plan, and for a method that gives orders."""
+"""Plays a single day with a log of all that happens, to make its plan or to test a dispatcher that gives orders."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
@@ -21,6 +21,8 @@ NOBODY = np.zeros(0, np.int64)
 
 
 class Logbook:
+    """One day in the simulator, with the events that have happened in it so far."""
+
     def __init__(self, scenario: ScheduleScenario, timing: Timing) -> None:
         self.scenario = scenario
         self.tables = tables.blank(1, packing.sizes_of(scenario, len(scenario.skills)))
@@ -41,17 +43,17 @@ class Logbook:
         return bool(self.tables.episodes["is_over"][0])
 
     def replay(self, choices: Array) -> None:
-        """Takes the robot and the row of each choice."""
+        """Plays the day with these choices, each of which is a robot and a row."""
         self._advance(kernel.PLAY, NOBODY, NOBODY)
         for slot, row in choices:
             self._advance(kernel.PLAY, np.array([slot]), np.array([row]))
 
     def obey(self, stops: Mapping[str, Mapping[str, Any] | None]) -> list[Event]:
-        """Takes a dispatcher's `next`, and plays on until there is news. Gives that, without positions."""
+        """Takes a dispatcher's `next`, plays on until there is news, and returns those events without the positions."""
         slots, rows = [], []
         for slot, (robot, state) in enumerate(zip(self.scenario.robots, self.tables.robots[0])):
             stop = stops.get(robot.name)
-            if stop and state["is_busy"]:  # that counts only on a charger
+            if stop and state["is_busy"]:  # for a busy robot, an order matters only at a charger
                 is_the_same = self._row_of(stop) == state["target"]
                 state["unplugs_at"] = max(stop.get("finish", np.inf) if is_the_same else stop["leave"], self.now)
             if state["is_busy"] or state["is_out"]:
@@ -59,7 +61,7 @@ class Logbook:
             slots.append(slot)
             rows.append(self._row_of(stop))
             if stop:
-                # On a matrix, it may have a leg to finish.
+                # On a matrix, the robot may have a leg to finish.
                 free = max(state["since"], self.tables.shifts["begins"][0, slot, state["shift"]])
                 state["leaves"], state["unplugs_at"] = max(stop["leave"], free), stop.get("finish") or np.inf
         news = self._advance(kernel.REPORT, np.array(slots, np.int64), np.array(rows, np.int64))
@@ -80,6 +82,7 @@ class Logbook:
         return news
 
     def _events(self, entries: Array) -> Iterator[Event]:
+        """Turns the kernel's log entries into events."""
         scenario = self.scenario
         for (kind, time, subject), group in groupby(entries, lambda each: each[["event", "time", "subject"]].item()):
             own = list(group)
@@ -91,9 +94,9 @@ class Logbook:
             elif kind == tables.ADDED:
                 yield Event(time=time, event="added", task=scenario.tasks[subject].as_it_is_known())
             else:
-                yield from self._of_robots(kind, time, subject, robots, own)
+                yield from self._robot_events(kind, time, subject, robots, own)
 
-    def _of_robots(
+    def _robot_events(
         self, kind: int, time: float, subject: int, robots: Sequence[str], entries: Sequence[Any]
     ) -> Iterator[Event]:
         for robot, entry in zip(robots, entries):
@@ -108,7 +111,7 @@ class Logbook:
                 )
 
     def fields(self) -> dict[str, Any]:
-        """Of the plan of a day that is over, beside its metrics. All of it is history."""
+        """Returns the fields of a finished day's plan, apart from its metrics. All of its visits lie in the past."""
         starts = {(event.time, robot) for event in self.events if event.event == "started" for robot in event.team}
         events = in_order(each for each in self.events if each.event != "at" or (each.time, each.robot) not in starts)
         facts = DayState(self.scenario)

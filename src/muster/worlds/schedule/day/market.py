@@ -16,7 +16,10 @@ from muster.worlds.schedule.day.units import cost_of_starting, need_of, worth_of
 def fill(
     day: DayEpisode, episodes: Array, slots: Array, legal: Array, market: Market, bidders: Array, times: Array
 ) -> None:
-    """Those that are free soonest bid. The lots are the open tasks that lack someone, and the decider's own."""
+    """Fills in the market of each deciding robot. The bidders are that robot and those that are free soonest.
+
+    The lots are the open tasks whose teams are incomplete, and the deciding robot's own task.
+    """
     for decision in range(len(episodes)):
         day.index, me = episodes[decision], slots[decision]
         episode = episode_of(day)
@@ -66,7 +69,7 @@ def _list_lot(day: DayEpisode, me: int, task: int, market: Market, decision: int
 
 @inner
 def _make_offer(day: DayEpisode, slot: int, task: int, offers: Array, number: int) -> None:
-    """None for a task that it would be too late for, or that does not pay."""
+    """Enters a robot's offer for a task, unless it could not do the task in time or the task does not pay."""
     episode, robot, prospect = episode_of(day), robot_at(day, slot), day.prospects[slot]
     way = distance(day, prospect.spot, task_at(day, task).site)
     arrival = prospect.free_at + way * robot.pace

@@ -1,4 +1,4 @@
-"""The tables of a real day, written from its facts, so that a method sees there what it saw in training."""
+"""Writes the facts of a real day into the simulator's tables, so that a method sees there what it saw in training."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -12,12 +12,14 @@ from muster.problems.schedule.rules.batteries import Charger
 from muster.worlds.schedule.day import packing, tables
 from muster.worlds.schedule.day.tables import FIRST_CHARGER, HOLD, HOME, MEMORY, OPEN, SEEN, UNDER_WAY
 
-Memory = Mapping[str, Any]  # what the rules for deciding carry from one moment to the next, as plain data
-Target = tuple[str, str]  # its sort and its name
+Memory = Mapping[str, Any]  # what the event rules carry from one moment to the next, as plain data
+Target = tuple[str, str]  # a row's sort ("hold", "home", "charge" or "task") and its name
 TO_ITS_END: Target = ("home", "")
 
 
 class Mirror:
+    """The simulator's tables for one moment of a real day."""
+
     def __init__(self, day: DayState, now: float, skills: Sequence[str], kinds: Sequence[str]) -> None:
         self.day, self.now, self.skills = day, now, skills
         self.scenario = scenario = day.scenario.with_tasks(_tasks_in_play(day))
@@ -41,7 +43,7 @@ class Mirror:
         return self.tables.episodes[0]
 
     def recall(self, memory: Memory, targets: Mapping[str, Target]) -> None:
-        """Takes what was remembered at the last moment, and where the robots have been sent."""
+        """Writes into the tables the `memory` of the last moment, and the targets that the robots have been sent to."""
         for name in SEEN.keys() & memory.keys():
             self.episode[name] = memory[name]
         self.episode["changes"] = memory.get("changes", 0)
@@ -53,6 +55,7 @@ class Mirror:
             self._write_task(row, task, memory.get("tasks", {}).get(task.name))
 
     def memory(self) -> dict[str, Any]:
+        """Returns what `recall` will need at the next moment."""
         robots, tasks = self.tables.robots[0], self.tables.tasks[0]
         return {name: self.episode[name].item() for name in (*SEEN, "changes")} | {
             "flows": dict(zip(("", *self.skills), self.tables.flows[0].tolist())),
@@ -60,7 +63,7 @@ class Mirror:
             "robots": {
                 # JSON has no infinity.
                 name: {field: row[field].item() for field in (*MEMORY, "shift") if np.isfinite(row[field])}
-                | {"ended": _spells_ended(track), "is_plugged_in": track.call is not None}
+                | {"ended": _activities_ended(track), "is_plugged_in": track.call is not None}
                 for (name, track), row in zip(self.tracks.items(), robots)
             },
             "tasks": {
@@ -99,7 +102,7 @@ class Mirror:
         row["pace"] = 1 / robot.speed
         row["per_distance"], row["per_carrying"], row["per_work"] = robot.drain
         row["leaves"] = max(robot.available_from, track.since if track.since > self.now else 0.0)
-        ended = _spells_ended(track) - own.get("ended", 0)
+        ended = _activities_ended(track) - own.get("ended", 0)
         was_called_away = ended == 1 and own.get("is_plugged_in") and target is not None and target[0] != "charge"
         self._write_target(row, target, has_finished=ended > 0 and not was_called_away)
         row["is_freed"] |= row["asked_at"] < robot.available_from <= self.now
@@ -112,7 +115,7 @@ class Mirror:
             self._write_call(row, track)
 
     def _write_target(self, row: np.void, target: Target | None, has_finished: bool) -> None:
-        """A robot is freed if it has finished something since the last moment, or if its target is gone."""
+        """Writes a robot's target. The robot is freed if it has just finished something, or its target is gone."""
         sort, name = target or ("hold", "")
         is_taken = sort == "task" and name in self.day.work
         is_closed = sort == "charge" and self.day.back_in_service("charger", name) > self.now
@@ -124,6 +127,7 @@ class Mirror:
             row["is_freed"], row["turns"], row["asks"] = True, 0, 0
 
     def _write_call(self, row: np.void, track: Track) -> None:
+        """Writes the state of a robot that is at a charger."""
         call, robot = track.call, track.robot
         assert call and robot
         charger, at = self.day.station_of(call), self.rows[call.cause.subject or ("", "")]
@@ -135,18 +139,19 @@ class Mirror:
             row["charge"] = charger.charged(track.charge, self.now - since, robot.full_charge)
 
     def target_of(self, slot: int) -> Target | None:
-        """Where a robot is bound. None if it holds, or is there and busy."""
+        """Returns a robot's target, or None if it holds or is working on a task."""
         row = self.tables.robots[0, slot]
         is_working = row["is_busy"] and row["target"] >= FIRST_CHARGER + len(self.scenario.chargers)
         return None if is_working or row["target"] < HOME else self.targets[row["target"]]
 
 
-def _spells_ended(track: Track) -> int:
+def _activities_ended(track: Track) -> int:
+    """Returns the number of tasks and charger visits that a robot has ended."""
     return track.tasks_begun + track.calls_begun - bool(track.work) - bool(track.call)
 
 
 def _tasks_in_play(day: DayState) -> list[ScheduleTask]:
-    """Those that are under way or open, which follow only each other."""
+    """Returns the tasks that are under way or open, with their `after` cut down to each other."""
     going_on = {str(track.work.cause.task) for track in day.tracks.values() if track.work}
     tasks = {name: day.tasks[name] for name in (*sorted(going_on), *day.open)}
     held = {name: time for name, time in day.retry_at.items() if name in day.open and time > tasks[name].release}

@@ -1,4 +1,4 @@
-"""Distances, and robots on their way: in straight lines or, by a matrix, one whole leg at a time."""
+"""Distances and movement. Robots move in straight lines or, on a distance matrix, one whole leg at a time."""
 
 import numpy as np
 
@@ -31,6 +31,7 @@ def distance(day: DayEpisode, origin: int, goal: int) -> float:
 
 @inner
 def spot_of(day: DayEpisode, slot: int, row: int) -> int:
+    """Returns the spot that a row sends a robot to."""
     if row == HOLD or (row == HOME and robot_at(day, slot).end == NONE):
         return robot_at(day, slot).spot
     if row == HOME:
@@ -53,7 +54,7 @@ def way_home(day: DayEpisode, slot: int, spot: int) -> float:
 
 @routine
 def arrival(day: DayEpisode, slot: int) -> float:
-    """At its target. If it is there, when it came."""
+    """Returns when a robot will reach its target or, if it is there, when it arrived."""
     robot, way = robot_at(day, slot), way_to(day, slot, robot_at(day, slot).target)
     return fmax(episode_of(day).now, robot.leaves) + way * robot.pace if way else fmax(robot.since, robot.leaves)
 
@@ -70,7 +71,7 @@ def put_at(day: DayEpisode, slot: int, spot: int) -> None:
 
 @routine
 def stop(day: DayEpisode, slot: int) -> None:
-    """The log gets to know how far it has come."""
+    """Stops a robot, and logs its position if it has moved."""
     robot = robot_at(day, slot)
     if robot.has_moved:
         note(day, robot.since, AT, slot, NONE)
@@ -79,7 +80,7 @@ def stop(day: DayEpisode, slot: int) -> None:
 
 @routine
 def move(day: DayEpisode, slot: int, until: float) -> None:
-    """Toward its target, from now on."""
+    """Moves a robot toward its target, from now until the given time."""
     episode, robot = episode_of(day), robot_at(day, slot)
     leaves, way = fmax(episode.now, robot.leaves), way_to(day, slot, robot.target)
     if leaves > fmax(episode.now, robot.since):  # it has been told to wait
@@ -106,6 +107,7 @@ def move(day: DayEpisode, slot: int, until: float) -> None:
 
 @inner
 def _go_part_of_the_way(day: DayEpisode, spot: int, goal: int, way: float, share: float) -> None:
+    """Moves a spot this `share` of the way to a goal. On a globe, it follows the great circle."""
     here, there, radius = day.spots[day.index, spot], day.spots[day.index, goal], episode_of(day).radius
     behind, ahead = 1 - share, share
     if radius:

@@ -1,4 +1,4 @@
-"""Which tasks a robot may join, and what would follow, by all that is known now."""
+"""Works out which tasks a robot may join and what would follow, from what is known now."""
 
 import numpy as np
 
@@ -38,12 +38,15 @@ def look_ahead(day: DayEpisode) -> None:
             prospect.free_at = (
                 expected_finish(day, task) if is_under_way else next_start(day, task, site.ready) + site.duration
             )
-            prospect.charge -= robot.per_distance * distance(day, robot.spot, site.site) + use_for(day, slot, task)
+            prospect.charge -= robot.per_distance * distance(day, robot.spot, site.site) + charge_used_for(
+                day, slot, task
+            )
             prospect.spot = site.exit
 
 
 @inner
-def use_for(day: DayEpisode, slot: int, task: int) -> float:
+def charge_used_for(day: DayEpisode, slot: int, task: int) -> float:
+    """Returns the charge that a robot uses to do a task, without the way there."""
     robot, site = robot_at(day, slot), task_at(day, task)
     carried = distance(day, site.site, site.exit) if site.exit != site.site else 0.0
     return robot.per_work * site.duration + robot.per_carrying * carried
@@ -51,17 +54,17 @@ def use_for(day: DayEpisode, slot: int, task: int) -> float:
 
 @inner
 def can_finish(day: DayEpisode, slot: int, task: int, start: float, charge: float) -> bool:
-    """And then get home in its shift. Takes its charge on arriving."""
+    """Returns whether a robot can do a task and then get home within its shift. `charge` is its charge on arrival."""
     robot, site, until = robot_at(day, slot), task_at(day, task), shift_of(day, slot).ends
     if robot.full == np.inf:
         return until == np.inf or start + site.duration + way_home(day, slot, site.exit) * robot.pace <= until + LEEWAY
-    homeward = time_to_get_home(day, slot, site.exit, charge - use_for(day, slot, task))
+    homeward = time_to_get_home(day, slot, site.exit, charge - charge_used_for(day, slot, task))
     return homeward < np.inf and start + site.duration + homeward <= until + LEEWAY
 
 
 @inner
-def _adds(day: DayEpisode, slot: int) -> float:
-    """How much of what the team `lacks` a robot has."""
+def _contribution(day: DayEpisode, slot: int) -> float:
+    """Returns how much a robot has of the skills in `day.lacks`."""
     total = 0.0
     for skill in range(len(day.lacks)):
         if day.lacks[skill] > TOLERANCE:
@@ -71,7 +74,7 @@ def _adds(day: DayEpisode, slot: int) -> float:
 
 @inner
 def _enlist(day: DayEpisode, slot: int) -> bool:
-    """Says whether the team is then complete."""
+    """Takes a robot's skills off `day.lacks`, and returns whether the team is then complete."""
     is_complete = True
     for skill in range(len(day.lacks)):
         day.lacks[skill] -= day.skills[day.index, slot, skill]
@@ -81,14 +84,17 @@ def _enlist(day: DayEpisode, slot: int) -> bool:
 
 @routine
 def may_join(day: DayEpisode, me: int, task: int, option: Record) -> bool:
-    """If it adds to the team, and that could be complete in time. It needs the prospects, and fills in the option."""
+    """Returns whether a robot adds to a task's team, the team could be complete in time, and the robot gets home.
+
+    It fills in the `option`, and needs `look_ahead` to have been called.
+    """
     robot, site, episode = robot_at(day, me), task_at(day, task), episode_of(day)
     is_member = robot.target == first_task_row(day) + task
     option.gap = 0.0
     for skill in range(len(day.lacks)):
         day.lacks[skill] = day.gaps[day.index, task, skill] + (day.skills[day.index, me, skill] if is_member else 0.0)
         option.gap += fmax(day.lacks[skill], 0.0) * day.skill_weights[day.index, skill]
-    option.brings = _adds(day, me)
+    option.brings = _contribution(day, me)
     if option.brings == 0:
         return False
     option.task = task
@@ -105,7 +111,7 @@ def may_join(day: DayEpisode, me: int, task: int, option: Record) -> bool:
 
 @inner
 def _recruit(day: DayEpisode, me: int, option: Record) -> None:
-    """Completes the team with those who could be there soonest."""
+    """Completes an option's team, as an estimate, with the robots that could be there soonest."""
     site, robots = task_at(day, option.task), episode_of(day).robots
     for slot in range(robots):
         day.is_recruited[slot] = slot == me or robot_at(day, slot).target == first_task_row(day) + option.task
@@ -114,7 +120,7 @@ def _recruit(day: DayEpisode, me: int, option: Record) -> None:
         chosen, soonest, shortest = NONE, np.inf, 0.0
         for slot in range(robots):
             robot, prospect = robot_at(day, slot), day.prospects[slot]
-            if day.is_recruited[slot] or prospect.free_at >= soonest or _adds(day, slot) == 0:
+            if day.is_recruited[slot] or prospect.free_at >= soonest or _contribution(day, slot) == 0:
                 continue
             way = distance(day, prospect.spot, site.site)
             arrives, charge = prospect.free_at + way * robot.pace, prospect.charge - robot.per_distance * way
@@ -134,7 +140,10 @@ def _recruit(day: DayEpisode, me: int, option: Record) -> None:
 
 @routine
 def list_options(day: DayEpisode, me: int) -> int:
-    """Gives their number. One that can help a team which has waited too long has no other."""
+    """Lists the tasks that a robot may join in `day.options`, and returns their number.
+
+    A robot that can help a team which has waited too long has no other option.
+    """
     episode, robot = episode_of(day), robot_at(day, me)
     if episode.urgent != NONE and not day.prospects[me].is_bound and may_join(day, me, episode.urgent, day.options[0]):
         return 1
@@ -148,6 +157,6 @@ def list_options(day: DayEpisode, me: int) -> int:
 
 @inner
 def may_idle(day: DayEpisode, me: int, options: int) -> bool:
-    """Whether it may choose something else than one of its options."""
+    """Returns whether a robot may choose a row that is not one of its options."""
     is_urgent = options == 1 and day.options[0].task == episode_of(day).urgent and not day.prospects[me].is_bound
     return not (is_urgent or (options and robot_at(day, me).must_work))

@@ -1,4 +1,4 @@
-"""From scenarios to the tables of their days, and back."""
+"""Converts scenarios to the tables of their days, and back."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -18,11 +18,11 @@ from muster.worlds.schedule.sums import total
 
 PLAYED = ("skills", "carries", "windows", "appointments", "prizes", "shifts", "rota", "batteries", "lateness", "future")
 DAY_FEATURES = features_of(PLAYED) | BASIC_FEATURES | feature_set(tasks="after")
-ANY_NUMBER = 2**31  # of plugs
+ANY_NUMBER = 2**31  # the number of plugs of a charger that has no limit
 
 
 class Map:
-    """The spots of one scenario."""
+    """The places of one scenario, by the numbers of their spots."""
 
     def __init__(self, scenario: ScheduleScenario) -> None:
         self.atlas = Atlas(scenario)
@@ -31,6 +31,7 @@ class Map:
         self.spots: dict[int, Place] = {}
 
     def write(self, tables: Tables, index: int) -> None:
+        """Writes the spots' coordinates, or their labels and the distance matrix, into the tables."""
         numbers, spots = list(self.spots), tables.spots[index]
         if self.has_matrix:
             spots["label"][numbers] = [self.places.add(place) for place in self.spots.values()]
@@ -44,7 +45,7 @@ class Map:
             spots[axis][numbers] = values
 
     def position(self, entry: np.void) -> Any:
-        """Of a spot, as a scenario writes it."""
+        """Returns the position of a spot or of a log entry, as a scenario writes it."""
         if self.has_matrix:
             return self.places.places[entry["label"]].label
         x, y, z = float(entry["x"]), float(entry["y"]), float(entry["z"])
@@ -81,7 +82,7 @@ def pack(scenarios: Sequence[ScheduleScenario], skills: Sequence[str], kinds: Se
 
 
 def write(tables: Tables, index: int, scenario: ScheduleScenario, skills: Sequence[str], kinds: Sequence[str]) -> Map:
-    """All but the spots, which the map that it gives can write."""
+    """Writes a scenario into the tables, except for its spots. Returns the map that can write those."""
     places, episode = Map(scenario), tables.episodes[index]
     episode["robots"], episode["tasks"], episode["chargers"] = map(
         len, (scenario.robots, scenario.tasks, scenario.chargers)
@@ -106,7 +107,7 @@ def write(tables: Tables, index: int, scenario: ScheduleScenario, skills: Sequen
         _write_task(tables, index, number, task, places)
         presence = task.team_size if task.team_size > 1 or not task.needs else 0
         tables.needs[index, number] = [presence, *(reachable(task.needs.get(name, 0)) for name in skills)]
-    # In the order of their later task, so that one pass over the links follows every chain.
+    # The links are ordered by their later task, so that one pass over them follows every chain.
     numbers = {task.name: number for number, task in enumerate(scenario.tasks)}
     order = scenario.task_order if tables.links.size else ()
     links = [(numbers[name], later) for later in order for name in scenario.tasks[later].predecessors]
@@ -163,7 +164,7 @@ def prepare(tables: Tables) -> None:
 
 
 def _typical_values(tables: Tables, is_task: Array) -> Array:
-    """With the whole day in view, which only the reward may have."""
+    """Returns each day's typical prize or cost of a task. It sees the whole day, so only the reward may use it."""
     episodes, tasks = tables.episodes, tables.tasks
     is_prized = is_task & (tasks["prize"] < np.inf)
     prizes = total(np.where(is_prized, tasks["prize"], 0)) / is_prized.sum(1).clip(1)
@@ -173,17 +174,17 @@ def _typical_values(tables: Tables, is_task: Array) -> Array:
     if tables.distances.size:
         ways += tables.distances[rows, start["label"], sites["label"]]
     length, duration = (total(each * is_task) / episodes["tasks"].clip(1) for each in (ways, tasks["duration"]))
-    of_time = sum(episodes[f"{name}_weight"] for name in ("makespan", "lateness", "max_lateness", "response"))
+    time_weight = sum(episodes[f"{name}_weight"] for name in ("makespan", "lateness", "max_lateness", "response"))
     costs = (
         episodes["travel_weight"] * length
-        + of_time * (duration + length * episodes["pace"])
+        + time_weight * (duration + length * episodes["pace"])
         + episodes["robots_weight"]
     )
     return np.maximum(np.maximum(prizes, costs), 1e-6)
 
 
 def unpack(tables: Tables, index: int, name: str, skills: Sequence[str], kinds: Sequence[str]) -> ScheduleScenario:
-    """The scenario of a drawn day."""
+    """Returns the scenario of a drawn day."""
     episode, spots = tables.episodes[index], tables.spots[index]
 
     def point(spot: int) -> list[float]:

@@ -1,4 +1,4 @@
-"""How the rules play a day."""
+"""The rules `nearest` and `dispatch`, and the market baselines, as they play a day."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from muster.worlds.rules import best, column, weighted_sum
 from muster.worlds.schedule.day.tables import FIRST_CHARGER, HOLD, HOME
 from muster.worlds.world import World
 
-# Found by benchmarks/tune_rules.py on training days.
+# These weights were tuned by benchmarks/tune_rules.py on training days.
 DISPATCH_WEIGHTS = {
     "is_current": 0.89,
     "worth": -0.85,
@@ -28,7 +28,7 @@ DISPATCH_WEIGHTS = {
     "next_rate": 1.4,
     "forgone_alone": -2.24,
 }
-# Of `auction`, `cbba` and `hungarian`.
+# Each term has its weights in `auction`, `cbba` and `hungarian`, in that order.
 BID_WEIGHTS = {
     "arrival": (-4.09, -3.79, -4.21),
     "wait": (-2.09, -1.03, -1.21),
@@ -44,7 +44,7 @@ BID_WEIGHTS = {
 
 
 def errands(turn: Turn) -> Array:
-    """For a robot that takes no task: a charger, by preference its present one; else hold; else whatever is legal."""
+    """Returns each robot's row if it takes no task: its present charger, another charger, hold, or any other."""
     observation = turn.observation
     rows = np.arange(observation.legal.shape[1])
     is_charger = (observation.row_type != TASK) & (rows >= FIRST_CHARGER)
@@ -55,7 +55,7 @@ def errands(turn: Turn) -> Array:
 
 
 def choose(world: World, turn: Turn, scores: Array) -> Array:
-    """The task with the highest score, if that is above 0. A robot that has none charges at the nearest charger."""
+    """Returns each robot's best task if its score is above 0, and otherwise the nearest charger or hold."""
     observation = turn.observation
     is_wanted = observation.legal & (observation.row_type == TASK) & (scores > 0)
     is_charger = observation.legal & (observation.row_type != TASK) & (np.arange(scores.shape[1]) >= FIRST_CHARGER)
@@ -69,7 +69,7 @@ def nearest(world: World, turn: Turn) -> Array:
 
 
 def dispatch(world: World, turn: Turn) -> Array:
-    """Favours what brings in most for the time that it takes, and teams that are forming."""
+    """Favours the tasks that earn most for the time that they take, and teams that are forming."""
     return choose(world, turn, weighted_sum(world, turn, DISPATCH_WEIGHTS))
 
 

@@ -23,7 +23,7 @@ from muster.worlds.schedule.day.tables import (
 from muster.worlds.schedule.day.units import need_of, weigh_pressures, worth_of
 
 AGENT_COLUMNS, TASK_COLUMNS, GLOBAL_COLUMNS = 12, 14, 10
-HORIZON = 3.0  # in typical tasks. Those that open later are only summed.
+HORIZON = 3.0  # in typical tasks; hidden tasks that open later than this get no row, and are only summed
 
 
 @entry
@@ -76,7 +76,7 @@ def survey(day: DayEpisode, episodes: Array, out: State) -> None:
 
 @inner
 def _foresee(day: DayEpisode, slot: int) -> None:
-    """Corrects a prospect by what its task really takes, and by when an outage really ends."""
+    """Corrects a robot's prospect by the time that its task really takes, or by when its outage really ends."""
     robot, prospect, task = robot_at(day, slot), day.prospects[slot], task_of(day, robot_at(day, slot).target)
     if robot.is_out:
         prospect.free_at = day.outages[day.index, slot, robot.outage].ends
@@ -117,7 +117,7 @@ def _describe_robot(day: DayEpisode, slot: int, out: Array) -> None:
 def _describe_task(day: DayEpisode, task: int, out: Array) -> None:
     episode, site = episode_of(day), task_at(day, task)
     per_time, worth, need = 1 / episode.time, worth_of(day, task) / episode.value, need_of(day, task)
-    # For the scarcest of the skills that it lacks: when its first holder could be there, and how many could in time.
+    # For the scarcest missing skill, find when its first holder could be there, and how many could be there in time.
     start, fewest, furthest, gap = fmax(site.opens, fmax(site.ready, episode.now)), 4.0, 0.0, 0.0
     for skill in range(day.needs.shape[2]):
         lacking = day.gaps[day.index, task, skill]

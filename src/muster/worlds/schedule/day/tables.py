@@ -1,7 +1,8 @@
 """Days as the arrays that the kernel works on.
 
-In an observation, row 0 is hold, row 1 is home, then come the chargers, and then the tasks. The first skill is being
-there, which every robot has.
+In an observation, row 0 is hold, row 1 is home, the chargers follow, and then the tasks. Skill 0 is presence, which
+every robot has, so that a team size is a need like any other. A *spot* is a numbered position. Each robot has three
+(where it is, its start and its end), each charger one, and each task two (its site and its exit).
 """
 
 from typing import NamedTuple
@@ -17,17 +18,17 @@ NONE = -1
 HIDDEN, OPEN, UNDER_WAY, DONE, LOST, ABSENT = range(6)  # a task's states
 NOT_ASKED, ASKED_BY_GATE, DUE = range(3)
 
-# On a globe, a point of the unit sphere. In a matrix, a row.
+# A spot is a point of the plane or, on a globe, of the unit sphere. On a distance matrix, `label` is its row.
 SPOT = records(x="f8", y="f8", z="f8", label="i8")
 SPAN = records(begins="f8", ends="f8")
-# What can be known of a day from the tasks that have come in so far.
+# These are sums over the tasks that have come in so far, from which the units are derived.
 SEEN = {
     "seen": "f8",
     "seen_duration": "f8",
     "seen_length": "f8",
     "seen_prizes": "f8",
-    "seen_prized": "f8",
-    "seen_arrivals": "f8",  # after the day began
+    "seen_prized": "f8",  # the number of tasks that have a prize
+    "seen_arrivals": "f8",  # the number of tasks that came in after the day began
     "seen_x": "f8",
     "seen_y": "f8",
     "seen_z": "f8",
@@ -38,98 +39,98 @@ EPISODE = records(
     robots="i8",
     tasks="i8",
     chargers="i8",
-    radius="f8",  # of the globe, or 0
+    radius="f8",  # the radius of the globe, or 0 on a plane
     has_matrix="?",
     limit="f8",
     **{f"{name}_weight": "f8" for name in WEIGHTS},
-    undone_price="f8",  # in the reward, for a required task that has yet to begin: a typical prize or cost
+    undone_price="f8",  # the reward's price of a required task that has yet to begin: a typical prize or cost
     began="f8",
     now="f8",
     cost="f8",
-    charged="f8",  # the cost, as far as rewards have told of it
-    chooser="i8",
-    urgent="i8",  # the task whose team has waited too long
-    changes="i8",  # of targets and of tasks, so far
-    has_news="?",  # a robot has gone out, or come back
-    is_live="?",  # it is a real one, in which robots are asked but no time passes
+    charged="f8",  # the part of the cost that rewards have already charged
+    chooser="i8",  # the robot that has to decide, or `NONE`
+    urgent="i8",  # the task whose team has waited too long, or `NONE`
+    changes="i8",  # the number of changes of target so far
+    has_news="?",  # whether a robot has just gone out or come back
+    is_live="?",  # whether it mirrors a real day, in which robots are asked but the simulator does not play on
     is_set_up="?",
-    is_rewarded="?",  # from the first choice on
-    is_winding_up="?",
+    is_rewarded="?",  # whether rewards have begun, which they do with the first choice
+    is_winding_up="?",  # whether the work is over and the robots are going home
     is_over="?",
-    # Units: the time of a typical task with the trip to it, the length of that trip, and what a task is worth.
-    time="f8",
-    length="f8",
-    value="f8",
-    pace="f8",
+    # The following four fields are the units of the features.
+    time="f8",  # a "typical task": the mean of a typical duration and a typical trip's time
+    length="f8",  # the length of a typical trip
+    value="f8",  # the typical value of a task
+    pace="f8",  # the fleet's mean time per unit of distance
     **SEEN,
 )
-# What the rules for deciding remember of a robot. A dispatcher has to carry it from line to line.
+# The event rules remember these fields of a robot. A dispatcher has to carry them from one input line to the next.
 MEMORY = {
-    "asks": "i8",  # at the time `asked_at`
+    "asks": "i8",  # the number of times that it was asked at the time `asked_at`
     "asked_at": "f8",
     "chosen_at": "f8",
-    "chosen_way": "f8",  # how far its target was then
-    "chosen_changes": "i8",
-    "turns": "i8",  # changes of target since it last worked
-    "is_homeward": "?",  # for the rest of its shift
+    "chosen_way": "f8",  # the distance to its target when it chose that
+    "chosen_changes": "i8",  # the episode's `changes` when it chose its target
+    "turns": "i8",  # its changes of target since it last worked
+    "is_homeward": "?",  # whether it has been sent home for the rest of its shift
 }
 ROBOT = records(
-    spot="i8",  # its own, which moves with it
+    spot="i8",  # its own spot, which moves with it
     start="i8",
-    end="i8",  # or NONE
-    pace="f8",
+    end="i8",  # the spot of its end, or `NONE`
+    pace="f8",  # its time per unit of distance
     kind="i8",
-    full="f8",
+    full="f8",  # its battery's capacity, or infinity without a battery
     reserve="f8",
     per_distance="f8",
     per_carrying="f8",
     per_work="f8",
     shift="i8",
-    outage="i8",  # the next to begin, or the one that it is in
+    outage="i8",  # the index of its present outage, or of its next one
     is_out="?",
-    target="i8",  # a row
-    is_busy="?",  # at its target: it works, or is plugged in
-    leaves="f8",  # it does not move sooner
-    since="f8",  # when it last moved or finished something; if it is plugged in, when that began
-    unplugs_at="f8",  # if it has been told to
+    target="i8",  # the row that it aims at
+    is_busy="?",  # whether it works, or is plugged in, at its target
+    leaves="f8",  # the earliest time at which it may move
+    since="f8",  # when it last moved or finished something, or when it plugged in
+    unplugs_at="f8",  # when it has been told to leave its charger, or infinity
     charge="f8",
-    has_moved="?",  # since the log last said where it is
+    has_moved="?",  # whether it has moved since the log last gave its position
     is_moving="?",
-    is_freed="?",  # it has just come to have nothing to do
-    must_work="?",
+    is_freed="?",  # whether it has just been left with nothing to do
+    must_work="?",  # whether it has to take a required task or charge, because the whole fleet is idle
     asked="i8",
     **MEMORY,
     is_used="?",
     travelled="f8",
-    worked="f8",  # the time on tasks, less that which `travelled` accounts for
-    left_at="f8",  # when its duty began; infinite before
-    duty="f8",  # of its earlier shifts
+    worked="f8",  # its time on tasks, less the part that `travelled` accounts for
+    left_at="f8",  # when its duty in this shift began, or infinity before that
+    duty="f8",  # its time on duty in earlier shifts
 )
 TASK = records(
-    site="i8",
-    exit="i8",
-    duration="f8",
-    takes="f8",
+    site="i8",  # the spot where it begins
+    exit="i8",  # the spot where it ends, which differs from `site` for a carry
+    duration="f8",  # its estimated duration
+    takes="f8",  # its true duration
     known_at="f8",
     release="f8",
     opens="f8",
     closes="f8",  # its latest start
     due="f8",
     weight="f8",
-    prize="f8",  # infinite if it is required
+    prize="f8",  # its prize, or infinity if it is required
     state="i8",
-    is_new="?",  # it has just come in, or is open again
-    is_seen="?",  # it has gone into the units
+    is_new="?",  # whether it has just come in, or has just opened again
+    is_seen="?",  # whether it has been counted in the units
     start="f8",
-    supplied="f8",  # all of its team's skills, summed
-    waited="f8",  # by its team, in all
-    follows="?",  # some other task
-    members="i8",  # the robots that aim at it
-    is_complete="?",  # they meet its needs
-    ready="f8",  # when they will all be there
-    formed_at="f8",  # since when it has had members
+    supplied="f8",  # the sum of all its team's skills
+    waited="f8",  # the total time that its team has waited
+    follows="?",  # whether it comes after another task
+    members="i8",  # the number of robots that aim at it
+    is_complete="?",  # whether its members meet its needs
+    ready="f8",  # when its members will all be there
+    formed_at="f8",  # when it got its first member
 )
-CHARGER = records(spot="i8", duration="f8", pace="f8", plugs="i8")  # a swap has the pace 0
+CHARGER = records(spot="i8", duration="f8", pace="f8", plugs="i8")  # `pace` is the time per charge, or 0 for a swap
 
 
 class Tables(NamedTuple):
@@ -143,8 +144,8 @@ class Tables(NamedTuple):
     gaps: Array  # [B, T, skills] the needs, less what the members have
     skill_weights: Array  # [B, skills] one over a typical robot's level
     flows: Array  # [B, skills] the prizes of the tasks that have come in, by the skills that they need
-    is_open_to: Array  # [B, N, C]
-    windows: Array  # [B, T, W] of the tasks that have several
+    is_open_to: Array  # [B, N, C] whether each robot may use each charger
+    windows: Array  # [B, T, W] the time windows of the tasks that have several
     shifts: Array  # [B, N, S]
     outages: Array  # [B, N, O]
     links: Array  # [B, links, 2] (earlier, later), with NONE as padding
@@ -171,7 +172,7 @@ class Sizes(NamedTuple):
 
 
 def blank(episodes: int, sizes: Sizes) -> Tables:
-    """Its spots are numbered, and every span lies at infinity."""
+    """Returns empty tables, in which the spots are numbered and every time span lies at infinity."""
     robots, tasks, chargers = sizes.robots, sizes.tasks, sizes.chargers
 
     def spans(*shape: int) -> Array:
@@ -203,42 +204,43 @@ def blank(episodes: int, sizes: Sizes) -> Tables:
     return tables
 
 
+# These are the events in the log, and the record of one entry.
 STARTED, FINISHED, PLUGGED_IN, UNPLUGGED, OUT, BACK, AT, ADDED, CLOSED, ON_DUTY = range(10)
 ENTRY = records(time="f8", x="f8", y="f8", z="f8", label="i8", event="i8", robot="i8", subject="i8")
-# Where and when a robot is likely to be free; at infinity, if nobody knows.
+# A prospect says where and when a robot is likely to be free. The time is infinite if nobody knows.
 PROSPECT = records(free_at="f8", spot="i8", charge="f8", is_bound="?")
-# A task that the robot in hand may join, and what would follow.
+# An option is a task that the deciding robot may join, with what would follow if it did.
 OPTION = records(
     task="i8",
     way="f8",
     arrival="f8",
     start="f8",
-    gap="f8",  # of skills, without it
-    brings="f8",
-    helpers="f8",  # who would still have to come
-    diverted="f8",  # of those, the ones that are on their way elsewhere
+    gap="f8",  # the skills that the team lacks without the robot
+    brings="f8",  # the part of that gap that the robot closes
+    helpers="f8",  # the number of other robots that would still have to come
+    diverted="f8",  # the number of helpers that aim at another incomplete team
     helpers_way="f8",
-    helpers_time="f8",  # from when they are free until the start
-    share="f8",  # of the task's worth, less its own costs
-    rivals="f8",  # robots that could take its place
+    helpers_time="f8",  # the helpers' total time from when they are free until the start
+    share="f8",  # the robot's share of the task's worth, less its own costs
+    rivals="f8",  # the number of robots that could take its place
     rival_arrival="f8",
-    rival_way="f8",  # the shortest of those that are idle
+    rival_way="f8",  # the shortest way there of a rival that is not bound to a team
 )
 
 
 class Timing(Struct):
-    """A `Cadence` as the kernel reads it. An interval that is 0 gives way to one in typical tasks."""
+    """A `Cadence` as the kernels read it. Where an interval is 0, one in typical tasks applies."""
 
     every_step: bool
     is_gated: bool
     patience: float
     gate_interval: float
     gate_trips: float
-    follows_orders: bool  # nobody is asked: the robots are told their targets from outside
+    follows_orders: bool  # whether the robots get their targets from outside, so that none is asked
 
 
 class DayEpisode(Struct):
-    """The tables, with the episode in hand and working space for it."""
+    """The tables as one struct, with working space. The kernels act on the episode that `index` selects."""
 
     episodes: Array
     robots: Array
@@ -259,12 +261,12 @@ class DayEpisode(Struct):
     timing: Timing
     prospects: Array  # [N]
     options: Array  # [T + 1]
-    lacks: Array  # [skills]
+    lacks: Array  # [skills] what the team under consideration still lacks
     pressures: Array  # [skills]
     is_recruited: Array  # [N]
-    log: Array  # empty, unless one is kept
+    log: Array  # the log's entries, or an empty array if no log is kept
     index: int = 0
-    logged: int = 0
+    logged: int = 0  # the number of entries in the log
 
     @staticmethod
     def of(tables: Tables, timing: Timing, keeps_a_log: bool = False) -> "DayEpisode":
@@ -304,7 +306,7 @@ def first_task_row(day: DayEpisode) -> int:
 
 @inner
 def task_of(day: DayEpisode, row: int) -> int:
-    """NONE for any other row."""
+    """Returns the task of a row, or `NONE` if the row is no task."""
     return row - first_task_row(day) if row >= first_task_row(day) else NONE
 
 
@@ -320,7 +322,7 @@ def shift_of(day: DayEpisode, slot: int) -> Record:
 
 @inner
 def note(day: DayEpisode, time: float, event: int, slot: int, subject: int) -> None:
-    """In the log, if one is kept."""
+    """Adds an entry to the log, if one is kept."""
     if day.logged < len(day.log):
         entry, spot = day.log[day.logged], day.spots[day.index, robot_at(day, max(slot, 0)).spot]
         entry.time = time

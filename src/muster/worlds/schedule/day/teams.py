@@ -20,11 +20,12 @@ from muster.worlds.schedule.day.tables import (
     task_of,
 )
 
-LEEWAY = 5e-10  # by which a time may be missed, since times are rounded
+LEEWAY = 5e-10  # the margin by which a time may be missed, since times are rounded
 
 
 @routine
 def tally(day: DayEpisode, task: int) -> None:
+    """Recounts a task's members, the skills that they lack, and when they will all be there."""
     site, gaps, episode = task_at(day, task), day.gaps[day.index, task], episode_of(day)
     had_members = site.members > 0
     site.members = 0
@@ -46,7 +47,7 @@ def tally(day: DayEpisode, task: int) -> None:
 
 @routine
 def aim(day: DayEpisode, slot: int, row: int) -> None:
-    """Gives a robot that does not work another target."""
+    """Gives another target to a robot that is not working on a task."""
     robot, episode = robot_at(day, slot), episode_of(day)
     before = robot.target
     if row == before:
@@ -67,19 +68,20 @@ def aim(day: DayEpisode, slot: int, row: int) -> None:
 
 @inner
 def release(day: DayEpisode, slot: int) -> None:
+    """Makes a robot hold, and marks it to be asked."""
     aim(day, slot, HOLD)
     robot_at(day, slot).is_freed = True
 
 
 @inner
 def expected_finish(day: DayEpisode, task: int) -> float:
-    """Work that outlasts its duration is still going on."""
+    """Returns when a task under way is expected to finish. If it has overrun its duration, that is now."""
     return fmax(task_at(day, task).start + task_at(day, task).duration, episode_of(day).now)
 
 
 @routine
-def _after_the_others(day: DayEpisode, task: int) -> float:
-    """Infinite while one that it follows has not begun."""
+def _predecessors_finish(day: DayEpisode, task: int) -> float:
+    """Returns when a task's unfinished predecessors are expected to finish, or infinity if one has not begun."""
     time = -np.inf
     for link in day.links[day.index]:
         if link[1] == task and task_at(day, link[0]).state != DONE:
@@ -88,17 +90,17 @@ def _after_the_others(day: DayEpisode, task: int) -> float:
 
 
 @inner
-def awaits_another(day: DayEpisode, task: int) -> bool:
-    return task_at(day, task).follows and _after_the_others(day, task) > -np.inf
+def awaits_predecessor(day: DayEpisode, task: int) -> bool:
+    return task_at(day, task).follows and _predecessors_finish(day, task) > -np.inf
 
 
 @inner
 def next_start(day: DayEpisode, task: int, time: float) -> float:
-    """For a team that is there by then. Infinite if that is too late."""
+    """Returns when a task can start if its team is there at `time`, or infinity if that is too late."""
     site = task_at(day, task)
     time = fmax(fmax(time, site.opens), episode_of(day).now)
     if site.follows:
-        time = fmax(time, _after_the_others(day, task))
+        time = fmax(time, _predecessors_finish(day, task))
     for number in range(day.windows.shape[2]):
         window = day.windows[day.index, task, number]
         if time <= window.ends + LEEWAY:

@@ -1,4 +1,4 @@
-"""What is typical of a day, by the tasks that have come in so far. Features are in these units."""
+"""The typical time, length and value of a day, from the tasks that have come in so far. Features use these units."""
 
 import numpy as np
 
@@ -6,12 +6,13 @@ from muster.kernels.compiled import fmax, fmin, inner, routine
 from muster.worlds.schedule.day.moving import distance
 from muster.worlds.schedule.day.tables import OPEN, DayEpisode, episode_of, robot_at, task_at
 
-REQUIRED_WORTH = 6.0  # in typical values; no prize counts for more than twice that
-VALUE_IN_COSTS = 4.0  # without prizes: in the costs of a typical trip and task
+REQUIRED_WORTH = 6.0  # the worth of a required task, in typical values; no prize counts for more than twice that
+VALUE_IN_COSTS = 4.0  # the typical value on a day without prizes, as a multiple of the cost of a typical trip and task
 
 
 @routine
 def take_in(day: DayEpisode, task: int) -> None:
+    """Counts a task in the day's units and flows, unless it has been counted before."""
     episode, site = episode_of(day), task_at(day, task)
     if site.is_seen:
         return
@@ -42,8 +43,10 @@ def renew_units(day: DayEpisode) -> None:
     episode.length = episode.seen_length / episode.seen if episode.seen_length else 0.0
     episode.time = (episode.seen_duration / fmax(episode.seen, 1.0) + episode.length * episode.pace) / 2 or 1.0
     episode.length = episode.length or episode.time / episode.pace
-    of_time = episode.lateness_weight + episode.max_lateness_weight + episode.response_weight + episode.makespan_weight
-    cost = episode.travel_weight * episode.length + of_time * episode.time
+    time_weight = (
+        episode.lateness_weight + episode.max_lateness_weight + episode.response_weight + episode.makespan_weight
+    )
+    cost = episode.travel_weight * episode.length + time_weight * episode.time
     prizes = episode.seen_prizes / episode.seen_prized if episode.seen_prizes else 0.0
     episode.value = prizes or VALUE_IN_COSTS * cost or episode.robots_weight or 1.0
 
@@ -56,7 +59,7 @@ def worth_of(day: DayEpisode, task: int) -> float:
 
 @inner
 def need_of(day: DayEpisode, task: int) -> float:
-    """In typical robots, and never 0."""
+    """Returns the weighted sum of a task's needs, in typical robots. It is never 0."""
     need = 1e-9
     for skill in range(day.needs.shape[2]):
         need += day.needs[day.index, task, skill] * day.skill_weights[day.index, skill]
@@ -65,6 +68,7 @@ def need_of(day: DayEpisode, task: int) -> float:
 
 @inner
 def cost_of_starting(day: DayEpisode, task: int, time: float) -> float:
+    """Returns the cost in lateness and response time of starting a task at this time."""
     episode, site = episode_of(day), task_at(day, task)
     late = fmax(time - site.due, 0.0) * (episode.lateness_weight * site.weight + episode.max_lateness_weight)
     return late + episode.response_weight * site.weight * (time - fmax(site.release, episode.now))
@@ -72,7 +76,7 @@ def cost_of_starting(day: DayEpisode, task: int, time: float) -> float:
 
 @routine
 def weigh_pressures(day: DayEpisode) -> None:
-    """For each skill: the time that its holders would take for all the open tasks, in typical tasks."""
+    """Sets each skill's pressure: the time that its holders would take for all open tasks, in typical tasks."""
     episode = episode_of(day)
     for skill in range(len(day.pressures)):
         day.pressures[skill] = 0.0
