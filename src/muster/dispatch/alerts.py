@@ -1,4 +1,4 @@
-"""What a person should look at, by the state of the day."""
+"""Finds the alerts that follow from the state of the day."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -13,20 +13,20 @@ from muster.problems.schedule.roads.upkeep import failures_of
 from muster.problems.schedule.states import is_flat
 from muster.problems.units import rounded
 
-MOST_WAITING = 20  # the newest of the events that do not count
+MOST_WAITING = 20  # the most alerts for events that do not count; the newest are shown
 MOST_VOID_NAMED = 50
-OVERDUE = 0.5  # of the time that a task or a call was expected to take, beyond its end
-THIRSTY = 1.15  # times the stated drain
+OVERDUE = 0.5  # the overrun that makes a task or a call overdue, as a share of its expected duration
+HIGH_DRAIN = 1.15  # the drain that gets an alert, as a multiple of the stated one
 
 
 def alerts_of(day: DayState, now: float, ledger: Ledger) -> list[Alert]:
-    alerts = [*_of_events(day, ledger), *_of_goods(day, now), *_of_roads(day)]
+    alerts = [*_event_alerts(day, ledger), *_goods_alerts(day, now), *_road_alerts(day)]
     for (sort, name), until in day.closures.items():
         if until > now:
             alerts.append(Alert(kind="out", subject=name, message=f"The {sort} {name!r} is out {_until(day, until)}."))
     for name, track in day.tracks.items():
         if track.robot:
-            alerts += [*_of_a_robot(day, now, name, track), *_of_a_battery(day, now, name, track)]
+            alerts += [*_robot_alerts(day, now, name, track), *_battery_alerts(day, now, name, track)]
     return list({(alert.kind, alert.message): alert for alert in alerts}.values())
 
 
@@ -48,7 +48,7 @@ def _until(day: DayState, time: float) -> str:
     return "until further notice" if time == math.inf else f"until {day.units.exactly_at(time)}"
 
 
-def _of_events(day: DayState, ledger: Ledger) -> Iterator[Alert]:
+def _event_alerts(day: DayState, ledger: Ledger) -> Iterator[Alert]:
     for event, error in [each for each in day.set_aside if not each.event.inferred][-MOST_WAITING:]:
         if not (event.event == "started" and ledger.has_begun(day, event.task_name or "") and _is_done(day, event)):
             subject = (
@@ -62,18 +62,18 @@ def _of_events(day: DayState, ledger: Ledger) -> Iterator[Alert]:
 
 
 def _is_done(day: DayState, start: Event) -> bool:
-    """After this start, which therefore makes no difference any more."""
+    """Whether the task was finished after this start, so that the start no longer makes a difference."""
     work = day.work.get(start.task_name or "")
     return work is None or (work.is_done and work.until >= start.time)
 
 
-def _of_roads(day: DayState) -> Iterator[Alert]:
+def _road_alerts(day: DayState) -> Iterator[Alert]:
     for profile, failure in failures_of(day.atlas).items():
         message = f"Ways that are not known yet are guessed, and tasks at new places are refused, since {failure}."
         yield Alert(kind="roads", subject=profile or "roads", message=message)
 
 
-def _of_goods(day: DayState, now: float) -> Iterator[Alert]:
+def _goods_alerts(day: DayState, now: float) -> Iterator[Alert]:
     for name, track in day.tracks.items():
         for pickup in track.cargo.picked:
             if pickup in day.orphans:
@@ -95,7 +95,7 @@ def _of_goods(day: DayState, now: float) -> Iterator[Alert]:
         yield Alert(kind="goods", subject=pickup, message=message)
 
 
-def _of_a_robot(day: DayState, now: float, name: str, track: Track) -> Iterator[Alert]:
+def _robot_alerts(day: DayState, now: float, name: str, track: Track) -> Iterator[Alert]:
     at = day.units.exactly_at
     if track.back_at > now:
         yield Alert(kind="out", subject=name, message=f"{name!r} is out {_until(day, track.back_at)}.")
@@ -113,7 +113,7 @@ def _of_a_robot(day: DayState, now: float, name: str, track: Track) -> Iterator[
             yield Alert(kind="unreported", subject=str(work.cause.task), message=message)
 
 
-def _of_a_battery(day: DayState, now: float, name: str, track: Track) -> Iterator[Alert]:
+def _battery_alerts(day: DayState, now: float, name: str, track: Track) -> Iterator[Alert]:
     robot = track.robot
     if robot is None or robot.battery is None:
         return
@@ -124,6 +124,6 @@ def _of_a_battery(day: DayState, now: float, name: str, track: Track) -> Iterato
     elif is_late(robot.reserve, charge) and not track.call:
         message = f"The battery of {name!r} is at {rounded(charge)}, below its reserve of {rounded(robot.reserve)}."
         yield Alert(kind="reserve", subject=name, message=message)
-    if (drain := track.calibration.drain).mean >= THIRSTY and drain.samples > 1:
+    if (drain := track.calibration.drain).mean >= HIGH_DRAIN and drain.samples > 1:
         message = f"{name!r} uses {drain.mean - 1:.0%} more of its battery than the scenario says."
         yield Alert(kind="drain", subject=name, message=message)

@@ -1,4 +1,4 @@
-"""The dispatcher's time. One wrong line never outlasts the next right one."""
+"""The dispatcher's clock. If one line has a wrong time, the next line with a right time repairs it."""
 
 import math
 from typing import NamedTuple
@@ -11,18 +11,21 @@ from muster.problems.units import DAY
 
 # A line that is earlier than the last by no more than both of these has only been held up on its way.
 LATE_UNITS, LATE_SECONDS = 120, 30 * 60
-# A time is absurd that lies so many days beyond both the clock and all that the scenario names.
+# A time is absurd if it lies so many days beyond both the clock and every time that the scenario names. The first limit
+# holds if all shifts have clock times and an end.
 DAYS_PAST_A_CALENDAR, DAYS_PAST_ANY = 7, 366
-TASKS_PAST_ANY = 1000  # or, if that is more, so many of the longest task
-LATEST_FIRST_TIME = 1e10  # seconds since 1970 are a fine clock, where a scenario has none of its own
+TASKS_PAST_ANY = 1000  # the same limit in multiples of the longest task, which holds if it is larger
+LATEST_FIRST_TIME = 1e10  # the limit where no time is known yet; it allows for seconds since 1970
 
 
 class Clock(NamedTuple):
     time: float
-    set_back_from: float | None = None  # by the last line that had a time
+    set_back_from: float | None = None  # the time before the last line with a time, if that line set it back
 
 
 class Timekeeper:
+    """Decides whether the time of a line is plausible, and what it does to the clock."""
+
     def __init__(self, scenario: ScheduleScenario) -> None:
         self.units = units_of(scenario)
         unit = float(self.units.seconds)
@@ -45,7 +48,7 @@ class Timekeeper:
             raise InputError(f"{place}: time: {found}; accepted: 0 to {latest:.10g}, in the scenario's unit of time")
 
     def after_a_line(self, clock: Clock, time: float) -> tuple[Clock, Event | None]:
-        """With the event that corrects the clock, if this line's time does."""
+        """Returns the clock after a line with this time, and the `clock` event if the line corrects it."""
         former = clock.set_back_from
         if former is not None and time >= max(former - self.lateness, (former + clock.time) / 2):
             return Clock(max(time, former)), Event(time=time, event="clock")

@@ -30,23 +30,30 @@ from muster.problems.schedule.plan import SchedulePlan
 from muster.problems.schedule.scenario import ScheduleScenario
 
 KEYS = ("id", "time", "events")
-RESTART_BATCH = 2000  # records, of which a restart holds no more than these at once
-MOST_WAITING = 100  # events that are watched, in order to write them into the log once they count
+RESTART_BATCH = 2000  # the most records that a restart reads at once
+MOST_WAITING = 100  # the most waiting events that are watched, to be written to the log once they count
 
 
 @dataclass(frozen=True)
-class _Standing:
-    """All that the dispatcher remembers beside the ledger."""
+class _Carryover:
+    """What the dispatcher carries from one line to the next, apart from the ledger."""
 
     clock: Clock
     outlook: Outlook
     promises: Promises
     waiting: Sequence[Event] = ()
-    unsaved: Sequence[Record] = field(default=(), repr=False)  # those of the plan to start from
+    unsaved: Sequence[Record] = field(default=(), repr=False)  # the starting plan's records, until they are saved
 
 
 class DayDispatcher:
-    """Call `update` whenever something has happened, and every so often in between. Any thread may."""
+    """The dispatcher of a schedule, which takes events and answers with each robot's next stop.
+
+    Call `update` whenever something has happened, and every so often in between. Several threads may share it. As a
+    context manager, it closes its log at the end.
+
+    Attributes:
+        scenario: The scenario with which the day began.
+    """
 
     def __init__(
         self, scenario: ScheduleScenario, decider: Decider, start: SchedulePlan | None = None, log: Path | None = None
@@ -55,8 +62,8 @@ class DayDispatcher:
         self.scenario, self._decider, self._lock = scenario, decider, threading.RLock()
         self.told: Mapping[str, float] = {}  # the starts that customers have been promised, which it tries to keep
         self.fleet_status = FleetStatus()  # a link to real robots replaces it, from its own thread
-        self.day: DayState  # after the last line,
-        self.last_events: Sequence[Event] = ()  # and those of its events that count
+        self.day: DayState  # the state after the last line
+        self.last_events: Sequence[Event] = ()  # the events that came to count with the last line
         self._reader, self._timekeeper = EventReader(scenario), Timekeeper(scenario)
         self._tolerance = tolerance_of(scenario, plan) if self._timekeeper.units.has_clock else None
         known, arrivals = without_its_future(scenario, scenario.first_available)
@@ -64,7 +71,7 @@ class DayDispatcher:
         self._ledger.add(arrivals)
         inherited = [*map(_as_inherited, records_of(known, plan))] if start else []
         outlook = Outlook(plan.routes, since=plan.now or 0.0)
-        self._standing = _Standing(Clock(plan.now or 0.0), outlook, Promises.of(plan), unsaved=inherited)
+        self._carryover = _Carryover(Clock(plan.now or 0.0), outlook, Promises.of(plan), unsaved=inherited)
         self._digests = {"scenario": _digest(scenario), "start": start and _digest(start)} if log else {}
         self._journal, self._is_closed = None if log is None else Journal(log, scenario), False
         try:
@@ -75,20 +82,33 @@ class DayDispatcher:
 
     @property
     def time(self) -> float:
+        """The time of the last answer, in the scenario's unit of time."""
         return self._snapshot.time
 
     def snapshot(self) -> Snapshot:
-        """The day after the last line. It does not wait for a line that is being answered."""
+        """Returns the day as it was after the last line.
+
+        The snapshot never changes, and this call does not wait for a line that is being answered.
+        """
         return self._snapshot
 
     def update(self, time: Any = None, events: Iterable[Mapping[str, Any] | Event] = ()) -> dict[str, Any]:
-        """Gives `time`, `next`, `changed`, `unassigned`, `robots` and `alerts`, and `rejected` if there is any.
+        """Takes what has happened since the last call, and returns each robot's next stop.
 
-        If it raises, as on a full disk, nothing has changed, and the line can be sent again.
+        If it raises, as on a full disk, nothing has changed, and the same call can be made again.
+
+        Args:
+            time: The present time, as a number in the scenario's unit or as a clock time such as "8:15". Without it,
+                the clock moves on only as far as the latest event.
+            events: The events, as dicts or as `Event` objects. An event without a `time` has that of the call.
+
+        Returns:
+            A dict with `time`, `next`, `changed`, `unassigned`, `robots` and `alerts`. If some events do not count, it
+            also lists them under `rejected`.
         """
         records = list(events)
         with self._lock:
-            clock, correction = self._standing.clock, None
+            clock, correction = self._carryover.clock, None
             given = None if time is None else self._reader.time(time, "the line", clock.time)
             if given is not None:
                 self._timekeeper.require_plausible(clock, given, "the line")
@@ -96,7 +116,7 @@ class DayDispatcher:
             return self._take(Intake(self._ledger, self._context, clock, given), records, correction)
 
     def answer(self, line: Mapping[str, Any]) -> dict[str, Any]:
-        """As `update`, for a line as `muster dispatch` reads it."""
+        """Does the same as `update`, for a dict with `time` and `events`, which is a line of `muster dispatch`."""
         if strays := [key for key in line if key not in KEYS]:
             raise InputError(f"the line has an {unknown('key', str(strays[0]), KEYS)}")
         events = [] if line.get("events") is None else line["events"]
@@ -105,7 +125,7 @@ class DayDispatcher:
         return self.update(line.get("time"), events)
 
     def close(self) -> None:
-        """Lets another dispatcher have the log."""
+        """Closes the log, so that another dispatcher can go on from it. Without a log, it does nothing."""
         with self._lock:
             self._is_closed = True
             if self._journal:
@@ -119,9 +139,10 @@ class DayDispatcher:
 
     @property
     def _context(self) -> Context:
-        return Context(self._reader, self._timekeeper, self._decider, self._standing.promises)
+        return Context(self._reader, self._timekeeper, self._decider, self._carryover.promises)
 
     def _take(self, intake: Intake, records: Sequence[Any], correction: Event | None) -> dict[str, Any]:
+        """Answers a line. If that fails, it takes all of the line's records out of the ledger again."""
         if self._is_closed and self._journal:
             raise InputError(f"{self._journal.path}: this dispatcher is closed")
         others: list[Record] = []
@@ -132,41 +153,42 @@ class DayDispatcher:
             raise
 
     def _outlook_to_go_on_from(self, outlook: Outlook, events: Sequence[Event]) -> Outlook:
+        """Returns the outlook from which the decider starts. A subclass may choose another than the last."""
         return outlook
 
     def _answer(
         self, intake: Intake, records: Sequence[Any], correction: Event | None, added: list[Record]
     ) -> dict[str, Any]:
-        """Whatever it puts into the ledger beside the intake's events, it also lists under `added`."""
-        standing, void = self._standing, list[Event]()
+        """Appends to `added` all that it puts into the ledger besides the intake's events, for `_take` to undo."""
+        carryover, void = self._carryover, list[Event]()
         if correction:
             correction, void = self._correct_the_clock(correction, added)
-            standing = replace(standing, outlook=standing.outlook.forgotten())
+            carryover = replace(carryover, outlook=carryover.outlook.forgotten())
         day = intake.take(records)
         now = intake.now
         lapsed = lapsed_tasks(day, now, self.fleet_status.withheld)
         has_news = bool(correction) or any(event.event != "at" for event in intake.events)
-        last = self._outlook_to_go_on_from(standing.outlook, intake.events)
+        last = self._outlook_to_go_on_from(carryover.outlook, intake.events)
         decision = self._decider.decide(Situation.of(day, now, lapsed, last, has_news, self.told))
         orders = _new_orders(day, decision, now, self._ledger.corrections.era)
         tolerance = decision.outlook.typical_trip if self._tolerance is None else self._tolerance
-        promises, changes = standing.promises.after(
+        promises, changes = carryover.promises.after(
             decision.outlook.as_a_plan(), lambda task: self._ledger.has_begun(day, task), tolerance
         )
-        of_the_clock = [alert_for_the_clock(day, correction, void)] if correction else []
-        snapshot = self._snapshot_of(day, now, decision, lapsed, of_the_clock)
+        clock_alerts = [alert_for_the_clock(day, correction, void)] if correction else []
+        snapshot = self._snapshot_of(day, now, decision, lapsed, clock_alerts)
 
         set_aside = {each.event.key for each in day.set_aside}
-        set_aside |= {each.key for each in standing.waiting if self._ledger.corrections.is_void(each)}
-        counted = [each for each in (*standing.waiting, *intake.events) if not (set_aside and each.key in set_aside)]
-        waiting = [each for each in (*standing.waiting, *intake.waiting) if each.key in set_aside][-MOST_WAITING:]
-        after = _Standing(intake.clock._replace(time=now), decision.outlook, promises, waiting)
+        set_aside |= {each.key for each in carryover.waiting if self._ledger.corrections.is_void(each)}
+        counted = [each for each in (*carryover.waiting, *intake.events) if not (set_aside and each.key in set_aside)]
+        waiting = [each for each in (*carryover.waiting, *intake.waiting) if each.key in set_aside][-MOST_WAITING:]
+        after = _Carryover(intake.clock._replace(time=now), decision.outlook, promises, waiting)
         self._ledger.add(orders)
         added += orders
         if self._journal:
-            companions = [*standing.unsaved, *intake.waiting, *orders]
+            companions = [*carryover.unsaved, *intake.waiting, *orders]
             self._journal.write([*filter(None, [correction]), *counted], companions, self._note(after))
-        self._standing, self._snapshot, self._reader.scenario = after, snapshot, day.scenario
+        self._carryover, self._snapshot, self._reader.scenario = after, snapshot, day.scenario
         self.day, self.last_events = day, [*filter(None, [correction]), *counted]
 
         answer = snapshot.as_an_answer()
@@ -175,7 +197,7 @@ class DayDispatcher:
         return head | {"changed": [change.model_dump(mode="json") for change in changes]} | answer | rejected
 
     def _correct_the_clock(self, correction: Event, added: list[Record]) -> tuple[Event, list[Event]]:
-        """Gives it as the ledger has it, and the events that it voids."""
+        """Adds a correction of the clock to the ledger. Returns it as stored, with the events that it voids."""
         ledger = self._ledger
         since = correction.time if correction.until is not None else -1.0
         counted = [
@@ -199,40 +221,40 @@ class DayDispatcher:
             alerts=(*alerts, *self.fleet_status.alerts, *decision.alerts, *alerts_of(day, now, self._ledger)),
         )
 
-    def _note(self, standing: _Standing) -> dict[str, Any]:
-        clock = {"time": standing.clock.time, "set back from": standing.clock.set_back_from}
-        return clock | {"digests": self._digests, "told": standing.promises} | standing.outlook.as_data()
+    def _note(self, carryover: _Carryover) -> dict[str, Any]:
+        clock = {"time": carryover.clock.time, "set back from": carryover.clock.set_back_from}
+        return clock | {"digests": self._digests, "told": carryover.promises} | carryover.outlook.as_data()
 
     def _resume(self) -> None:
-        """From the journal, if there is one. A crash may have come between its last events and its note."""
-        journal, standing = self._journal, self._standing
+        """Restores the day from the journal, if any. A crash may have come between its last events and its note."""
+        journal, carryover = self._journal, self._carryover
         note = journal.note if journal else None
         digests = note.get("digests", {}) if note else {}
         has_a_new_plan = bool(digests and self._digests["start"] and digests["start"] != self._digests["start"])
         if note and not has_a_new_plan:
             self._digests["start"] = digests.get("start", self._digests["start"])
-            standing = replace(standing, unsaved=() if digests else standing.unsaved)
+            carryover = replace(carryover, unsaved=() if digests else carryover.unsaved)
             if journal and journal.is_as_it_was_left:
-                standing = replace(standing, outlook=Outlook.from_data(note), promises=Promises(*note["told"]))
-        self._ledger.add(standing.unsaved)
+                carryover = replace(carryover, outlook=Outlook.from_data(note), promises=Promises(*note["told"]))
+        self._ledger.add(carryover.unsaved)
         last_event = self._replay(journal, digests.get("scenario") == self._digests["scenario"]) if journal else 0.0
-        clock = Clock(max(standing.clock.time, last_event))
+        clock = Clock(max(carryover.clock.time, last_event))
         if note and journal and journal.is_as_it_was_left and note["time"] >= clock.time:
             clock = Clock(note["time"], note.get("set back from"))
         day = self.day = self._ledger.state_at(clock.time)
         waiting = [each.event for each in day.set_aside if journal and journal.lacks(each.event)]
         waiting += filter(self._ledger.corrections.is_void, journal.kept_out.values() if journal else ())
-        self._standing, self._reader.scenario = (
-            replace(standing, clock=clock, waiting=waiting[-MOST_WAITING:]),
+        self._carryover, self._reader.scenario = (
+            replace(carryover, clock=clock, waiting=waiting[-MOST_WAITING:]),
             day.scenario,
         )
         stops = {name: _stop_in_force(day, name) for name, track in day.tracks.items() if track.robot}
         self._snapshot = self._snapshot_of(
-            day, clock.time, Decision(standing.outlook, stops), lapsed_tasks(day, clock.time)
+            day, clock.time, Decision(carryover.outlook, stops), lapsed_tasks(day, clock.time)
         )
 
     def _replay(self, journal: Journal, is_checked: bool) -> float:
-        """Gives the time of the last event that counts."""
+        """Puts the journal's records into the ledger, and returns the time of the last event that counts."""
         records, latest = journal.records(self._reader, is_checked), dict[int, Event]()
         while batch := list(islice(records, RESTART_BATCH)):
             self._ledger.add(batch)
@@ -245,7 +267,7 @@ class DayDispatcher:
 
 
 def _as_inherited(record: Record) -> Record:
-    """This dispatcher has not heard it, so its journal does not take it for a report that waits."""
+    """Clears `heard` on an event of the starting plan, so that the journal does not take it for a waiting report."""
     return record.model_copy(update={"heard": None}) if isinstance(record, Event) else record
 
 
@@ -260,7 +282,7 @@ def _stop_in_force(day: DayState, robot: str) -> Stop | None:
 
 
 def _new_orders(day: DayState, decision: Decision, now: float, era: int) -> list[Order]:
-    """An order that a robot is following already is not given again. Of a path, only what is released is kept."""
+    """Returns the orders to record, without those that are already in force. Of a path, they keep the released part."""
     orders = []
     for name, told in decision.stops.items():
         last, holds = next(reversed(day.tracks[name].orders), None), decision.holds.get(name, ())
@@ -272,7 +294,7 @@ def _new_orders(day: DayState, decision: Decision, now: float, era: int) -> list
 
 
 def _means_the_same(old: Stop | None, new: Stop | None, now: float) -> bool:
-    """When a task is expected to start has no say in where a robot goes."""
+    """Whether two stops send a robot the same way. The expected start of a task makes no difference to that."""
     if old is None or new is None:
         return old is new
     has_left = old.leave <= now and new.leave <= now

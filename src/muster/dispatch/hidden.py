@@ -1,14 +1,14 @@
-"""A dispatcher never sees the future that a scenario hides. Its hidden tasks come in at their times."""
+"""Keeps a scenario's hidden future from the dispatcher. Each hidden task comes in as an event at its time."""
 
 from muster.problems.schedule.day.events import Event
 from muster.problems.schedule.scenario import ScheduleScenario
 
-LAST_ERA = 2**31  # no correction of the clock voids an event of this one
+LAST_ERA = 2**31  # an era whose events no correction of the clock can void
 
 
 def without_its_future(scenario: ScheduleScenario, now: float) -> tuple[ScheduleScenario, list[Event]]:
-    """The scenario as it is known then, and the coming in of its other tasks."""
-    times = _times_of_coming(scenario) if any(task.known_at > now for task in scenario.tasks) else {}
+    """Returns the scenario as it is known at `now`, and an `added` event for each task that comes in later."""
+    times = _arrival_times(scenario) if any(task.known_at > now for task in scenario.tasks) else {}
     known = [task.as_it_is_known() for task in scenario.tasks if times.get(task.name, now) <= now]
     arrivals = [
         Event(time=times[task.name], event="added", task=task.as_it_is_known(), inferred=True, era=LAST_ERA)
@@ -19,8 +19,8 @@ def without_its_future(scenario: ScheduleScenario, now: float) -> tuple[Schedule
     return scenario.with_tasks(known).model_copy(update={"robots": tuple(robots)}), arrivals
 
 
-def _times_of_coming(scenario: ScheduleScenario) -> dict[str, float]:
-    """No task comes before those that it depends on. Two that are to have one team come together."""
+def _arrival_times(scenario: ScheduleScenario) -> dict[str, float]:
+    """Returns when each task comes in: never before its predecessors, or the task whose team it has to share."""
     times = {task.name: task.known_at for task in scenario.tasks}
     is_changing = True
     while is_changing:

@@ -19,21 +19,21 @@ MAY_YET_COUNT = ". It counts only if a report of an earlier time makes it true"
 
 
 class _Taken(NamedTuple):
-    number: int  # in its line
+    number: int  # the event's index in its line
     event: Event
-    is_timed: bool  # by itself, and not by its line
+    is_timed: bool  # whether it has a time of its own, and not just its line's
 
 
 class Sent(NamedTuple):
-    """An event among those of several lines."""
+    """An event that is answered together with the events of other lines."""
 
     record: Any
-    time: float  # of its own line
-    number: int  # in that
+    time: float  # the time of its own line
+    number: int  # its index in that line
 
 
 class Context(NamedTuple):
-    """What an event is read against."""
+    """What is needed to read and check an event."""
 
     reader: EventReader
     timekeeper: Timekeeper
@@ -42,7 +42,10 @@ class Context(NamedTuple):
 
 
 class Intake:
-    """An event with a time of its own that cannot be true yet is kept `waiting`, since its cause may be on its way."""
+    """Takes in the events of one line.
+
+    An event with a time of its own that cannot be true yet is kept `waiting`, since its cause may be on its way.
+    """
 
     def __init__(self, ledger: Ledger, context: Context, clock: Clock, line_time: float | None) -> None:
         self.ledger, self.context, self.clock, self.line_time = ledger, context, clock, line_time
@@ -52,7 +55,7 @@ class Intake:
 
     @property
     def events(self) -> list[Event]:
-        """All that it has put into the ledger."""
+        """The events that have been put into the ledger."""
         return [each.event for each in self.taken]
 
     @property
@@ -60,7 +63,7 @@ class Intake:
         return max([self.clock.time, *(each.time for each in self.events)])
 
     def take(self, records: Sequence[Any]) -> DayState:
-        """Gives the state that follows."""
+        """Puts the events that count into the ledger, and returns the state of the day after them."""
         moments: dict[float, list[Event]] = {}
         for index, record in enumerate(records):
             try:
@@ -127,7 +130,7 @@ class Intake:
             )
 
     def _reject_some(self, day: DayState) -> bool:
-        """Says whether that has taken any out of the ledger."""
+        """Sorts the events that the day has set aside into waiting and rejected. Returns whether it removed any."""
         errors = {(each.event.key, each.event.inferred): each.error for each in day.set_aside}
         dropped, self.waiting = list[_Taken](), []
         for taken in self.taken if errors else ():
@@ -161,13 +164,13 @@ class Intake:
 
 
 def _is_resent(event: Event, day: DayState) -> bool:
-    """An event without a time has a new one whenever it is sent."""
+    """Whether this start or finish repeats one of a finished task. Without a `time`, each repeat gets a new one."""
     work = day.work.get(event.task_name or "")
     return event.event in ("started", "finished") and bool(work and work.is_done and set(event.team) <= set(work.team))
 
 
 def _echo(record: Any) -> Any:
-    """Enough of a rejected event to know it by."""
+    """Returns enough of a rejected event for its sender to recognise it."""
     record = record.record if isinstance(record, Sent) else record
     if not isinstance(record, Mapping):
         return record.event if isinstance(record, Event) else brief(record)

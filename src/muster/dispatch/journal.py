@@ -21,11 +21,11 @@ from muster.problems.schedule.day.events import Event, Source
 from muster.problems.schedule.scenario import ScheduleScenario
 from muster.progress import notice
 
-HEADER = (json.dumps(MARK) + "\n").encode()  # of the orders
+HEADER = (json.dumps(MARK) + "\n").encode()  # the first line of the orders file
 
 
 class Journal:
-    """The log has the events. Beside it are the orders, and a note whose writing completes each entry."""
+    """The three files of a day: the log of events, the orders, and a note whose writing completes each entry."""
 
     def __init__(self, path: Path, scenario: ScheduleScenario) -> None:
         if path.suffix.lower() in (".csv", ".xlsx", ".xlsm", ".json"):
@@ -55,7 +55,7 @@ class Journal:
 
     def _look_at_the_files(self) -> None:
         self._log_size, self._lines, self._needs_a_line_break = 0, 0, False
-        self.kept_out: dict[object, Event] = {}  # of the log, by their keys, when they came
+        self.kept_out: dict[object, Event] = {}  # the waiting events that are not in the log, by their keys
         with self.files.log.open("rb") as file:
             for line in file:
                 if not line.endswith(b"\n") and is_torn(line):
@@ -76,17 +76,22 @@ class Journal:
 
     @property
     def is_as_it_was_left(self) -> bool:
+        """Whether the log still has all the events that the note counts."""
         return self.note is not None and self._lines >= self.note["events"]
 
     def lacks(self, event: Event) -> bool:
-        """Whether an event that does not count was kept out of the log, until it does."""
+        """Whether this event was kept out of the log because it did not count yet."""
         return event.key in self.kept_out
 
     def records(self, reader: EventReader, is_checked: bool) -> Iterator[Record]:
-        """Roughly in the order of their coming. Events that have been `checked` against this scenario read faster."""
+        """Yields the events and orders, roughly in the order in which they came.
+
+        `is_checked` says that the events have been checked against this very scenario, so they can be read faster.
+        """
         return heapq.merge(self._events(reader, is_checked), self._companions(), key=_heard)
 
     def _companions(self) -> Iterator[Record]:
+        """Yields the records of the orders file: the orders, the waiting events, and those of the starting plan."""
         for record in self.files.companions(self.note) if self.note else ():
             if isinstance(record, Event) and record.heard is not None:
                 self.kept_out[record.key] = record
@@ -106,7 +111,7 @@ class Journal:
                     era += event.event == "clock"
 
     def write(self, events: Sequence[Event], companions: Sequence[Record], note: dict[str, Any]) -> None:
-        """All of it is on the disk when this returns, and none if it raises."""
+        """Writes one line's entry. All of it is on the disk when this returns, and none of it counts if this raises."""
         for_the_log = b"\n" * (self._needs_a_line_break and bool(events)) + _as_lines(events, with_eras=False)
         for_the_orders = HEADER * (not self._orders_size) + _as_lines([*self._unsaved, *companions], with_eras=True)
         sizes = {"events": self._lines + len(events), "size of orders": self._orders_size + len(for_the_orders)}
@@ -133,7 +138,7 @@ def _heard(record: Record) -> float:
 
 
 def _as_it_was_written(record: Any) -> Event | None:
-    """None for a line that somebody has added or edited, and that has to be read as people write."""
+    """Reads an event that the dispatcher wrote. Returns None for a line that needs the reader for people's input."""
     try:
         return Event.model_validate(record) if isinstance(record, dict) and "heard" in record else None
     except ValueError:
@@ -141,7 +146,7 @@ def _as_it_was_written(record: Any) -> Event | None:
 
 
 def _as_lines(records: Iterable[Record], with_eras: bool) -> bytes:
-    """In the log, an event's era follows from its place."""
+    """Encodes records as JSON lines. The log needs no eras, since they follow from the order of its events."""
     lines = []
     for record in records:
         text = record.model_dump_json(exclude_none=True)
@@ -151,7 +156,7 @@ def _as_lines(records: Iterable[Record], with_eras: bool) -> bytes:
 
 
 def _write_from(path: Path, offset: int, content: bytes) -> None:
-    """In place of whatever a failed entry has left there."""
+    """Writes the content at this offset, in place of whatever a failed entry has left there."""
     if content or (path.exists() and path.stat().st_size > offset):
         with path.open("ab") as file:
             file.truncate(offset)

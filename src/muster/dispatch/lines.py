@@ -1,4 +1,4 @@
-"""The lines of a live day, as their JSON Schema describes them."""
+"""The lines and answers of a schedule's dispatcher, as models from which their JSON Schema is made."""
 
 from typing import Any
 
@@ -23,53 +23,90 @@ OTHER_TYPES = {
 
 
 class Line(Schema):
-    """What has happened since the last. A line without events just asks."""
+    """A request to the dispatcher, with all that has happened since the last one."""
 
-    id: str | int | None = Field(default=None, description="Comes back in the answer.")
-    time: float | str | None = Field(default=None, description="A number in the scenario's units, or a clock time.")
-    events: list[Event] = Field(default_factory=list, description="One without a `time` has the line's.")
+    id: str | int | None = Field(
+        default=None, description="A name or number of your choice, which comes back in the answer."
+    )
+    time: float | str | None = Field(
+        default=None,
+        description="The present time, as a number in the scenario's unit or as a clock time. A line that is a "
+        "little earlier than the last counts as held up on its way. One that is earlier by more than "
+        "30 minutes, or by more than 120 units of time, sets the clock back.",
+    )
+    events: list[Event] = Field(
+        default_factory=list,
+        description="What has happened since the last line. An event without a `time` has the time of its line. A "
+        "line without events only asks for the next stops.",
+    )
 
 
 class Rejection(Schema):
-    index: int = Field(description="Of the event in its line, from 0.")
-    event: Any
-    reason: str
+    """An event that does not count, with the reason."""
+
+    index: int = Field(description="The place of the event in its line, counted from 0.")
+    event: Any = Field(
+        description="Enough of the event to recognise it, such as its `event`, `id`, `task` and `robot`."
+    )
+    reason: str = Field(description="Why the event does not count.")
 
 
 class Reply(Schema):
-    """It has either an `error`, or all from `time` to `alerts`."""
+    """The dispatcher's answer to a line, which has either an `error` or all the fields from `time` to `alerts`."""
 
-    id: str | int | None = None
-    time: float | None = None
-    next: dict[str, Stop | None] | None = Field(
-        default=None, description="For each robot, once it is free. Null is to stay."
+    id: str | int | None = Field(default=None, description="The `id` of the line, if it had one.")
+    time: float | None = Field(
+        default=None, description="The time on the dispatcher's clock after the line, in the scenario's unit."
     )
-    changed: list[Change] | None = Field(default=None, description="Since the answers before.")
-    unassigned: dict[str, str] | None = Field(default=None, description="Why each task is left out.")
-    robots: dict[str, RobotView] | None = Field(default=None, description="As the dispatcher believes them to be.")
-    alerts: list[Alert] | None = Field(default=None, description="What a person should look at.")
-    rejected: list[Rejection] | None = Field(default=None, description="The events that do not count.")
-    error: str | None = None
+    next: dict[str, Stop | None] | None = Field(
+        default=None,
+        description="For every robot, the stop to head for once it is free, or null if it should stay. A robot is "
+        "taken to set off at the stop's `leave`, and a later answer may turn it round.",
+    )
+    changed: list[Change] | None = Field(
+        default=None,
+        description="The tasks whose team or start has changed since the earlier answers, or since the plan that "
+        "you gave as `start`.",
+    )
+    unassigned: dict[str, str] | None = Field(
+        default=None,
+        description="The tasks that are left out, each with the reason. It also lists the last 200 tasks whose "
+        "windows have closed.",
+    )
+    robots: dict[str, RobotView] | None = Field(
+        default=None, description="The state of each robot, as the dispatcher believes it to be."
+    )
+    alerts: list[Alert] | None = Field(
+        default=None, description="What a person should look at. Each alert stays for as long as its cause does."
+    )
+    rejected: list[Rejection] | None = Field(
+        default=None,
+        description="The events that do not count, each with its reason. They change nothing, and the rest of the "
+        "line counts. The field is there only if an event was rejected.",
+    )
+    error: str | None = Field(
+        default=None, description="Why the line could not be read or written down. Such a line changes nothing."
+    )
 
 
 def json_schema() -> dict[str, Any]:
-    """Of a line. That of an answer is `#/$defs/Reply`."""
+    """Returns the JSON Schema of a line. The schema of an answer is in it, at `#/$defs/Reply`."""
     _, parts = models_json_schema([(Line, "validation"), (Reply, "validation")])
     definitions = parts["$defs"]
     event = definitions["Event"]
     event["required"].remove("time")
     event["properties"] = {name: each for name, each in event["properties"].items() if name != "era"}
-    of_a_task = definitions["ScheduleTask"]["properties"]
-    event["properties"] = {name: of_a_task[name] for name in EDITABLE} | event["properties"]
+    task_fields = definitions["ScheduleTask"]["properties"]
+    event["properties"] = {name: task_fields[name] for name in EDITABLE} | event["properties"]
     event["properties"]["task"] = {
         "anyOf": [
             event["properties"]["task"],
-            {"type": "object", "required": ["name"], "properties": of_a_task, "additionalProperties": False},
+            {"type": "object", "required": ["name"], "properties": task_fields, "additionalProperties": False},
         ]
     }
     for field in ("battery", "breaks", "shifts"):  # these have short forms, such as `45 min`
-        of_a_robot = definitions["ScheduleRobot"]["properties"]
-        of_a_robot[field] = {"anyOf": [of_a_robot[field], {"type": "array", "items": {"type": "string"}}]}
+        robot_fields = definitions["ScheduleRobot"]["properties"]
+        robot_fields[field] = {"anyOf": [robot_fields[field], {"type": "array", "items": {"type": "string"}}]}
     for name in WRITTEN_BY_PEOPLE:
         definitions[name] = _as_people_write(definitions[name])
     definitions["Line"]["properties"]["events"] = {
@@ -79,9 +116,10 @@ def json_schema() -> dict[str, Any]:
 
 
 def _as_people_write(schema: Any) -> Any:
-    """Text may stand for any number, list or mapping, and one item for a list.
+    """Loosens a schema, so that it accepts what the readers accept from people.
 
-    A name may be a number, and null is the default.
+    Text may stand for any number, list or mapping, and one item for a list. A name may be a number, and null means the
+    default.
     """
     if not isinstance(schema, dict):
         return schema

@@ -10,9 +10,11 @@ MOST_DROPPED = 200
 
 
 class Promises(NamedTuple):
+    """The team and the start that the answers have last given for each task."""
+
     teams: Mapping[str, Sequence[str]]
     starts: Mapping[str, float]
-    dropped: Mapping[str, Sequence[str]] = {}  # the teams that tasks had, in case they do them after all
+    dropped: Mapping[str, Sequence[str]] = {}  # the last teams of dropped tasks, which may do them after all
 
     def team_of(self, task: str) -> Sequence[str]:
         return self.teams.get(task) or self.dropped.get(task, ())
@@ -24,7 +26,10 @@ class Promises(NamedTuple):
     def after(
         self, plan: SchedulePlan, has_begun: Callable[[str], bool], tolerance: float
     ) -> tuple["Promises", list[Change]]:
-        """A start is compared with the one that was last told, so that it cannot creep away in small steps."""
+        """Returns the promises after a new plan, and what has changed.
+
+        A start is compared with the one that was last told, so that it cannot creep away in small steps.
+        """
         teams, starts = plan.teams(), plan.starts()
         told = {task: tuple(team) for task, team in self.teams.items() if not has_begun(task)}
         changes = changes_from(

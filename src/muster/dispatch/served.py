@@ -1,4 +1,4 @@
-"""The dispatcher as a service needs it: many senders, a clock outside it, and questions of what would happen if."""
+"""The dispatcher as a service needs it: with many senders, an outside clock, and previews of what a line would do."""
 
 import graphlib
 from collections.abc import Iterator, Mapping, Sequence
@@ -24,32 +24,35 @@ COMPARED = ("cost", "travel_dist", "lateness", "overtime")
 
 
 class Preview(NamedTuple):
+    """What some events would change if they were sent."""
+
     snapshot: Snapshot
     day: DayState
     changes: list[Change]
-    differences: dict[str, float]  # in some metrics; none, if they cannot be had
+    differences: dict[str, float]  # the changes in the `COMPARED` metrics; empty if they cannot be computed
     rejected: list[dict[str, Any]]
 
 
 class ServedDispatcher(DayDispatcher):
-    _previewed: tuple[set[str], Outlook] | None = None  # the events of the last preview, and what came of them
+    _previewed: tuple[set[str], Outlook] | None = None  # the events of the last preview, and its outlook
 
     @property
     def is_new(self) -> bool:
-        """Whether its journal had nothing to go on from."""
+        """Whether the day began afresh, and was not resumed from a journal."""
         return not (self._journal and self._journal.note)
 
     @property
     def tolerance(self) -> float:
-        """By how much a start may move without a word."""
-        return self._standing.outlook.typical_trip if self._tolerance is None else self._tolerance
+        """The time by which a task's start may move before that is reported as a change."""
+        return self._carryover.outlook.typical_trip if self._tolerance is None else self._tolerance
 
     @property
     def undone(self) -> frozenset[str]:
+        """The ids of the events that have been undone."""
         return frozenset(self._ledger.corrections.undone)
 
     def events(self) -> Iterator[Event]:
-        """All that were reported, with those that have been undone."""
+        """Yields all reported events, including those that have been undone."""
         return (event for event in self._ledger.all_events() if not event.inferred)
 
     def diary(self, most_filed: int | None = None) -> Diary:
@@ -60,25 +63,25 @@ class ServedDispatcher(DayDispatcher):
         return filed + sum(work.is_done for work in self.day.work.values())
 
     def read_time(self, given: Any, now: float) -> float:
-        """Of a line."""
+        """Reads the `time` of a line, and refuses one that is absurd."""
         time = self._reader.time(given, "the line", now)
-        self._timekeeper.require_plausible(self._standing.clock, time, "the line")
+        self._timekeeper.require_plausible(self._carryover.clock, time, "the line")
         return time
 
     def is_corrected_by(self, time: float) -> bool:
-        """Whether a line of that time says that its clock is wrong, or that the last such line was."""
-        return self._standing.clock.set_back_from is not None or time < self.time - self._timekeeper.lateness
+        """Whether a line with this time would set the clock back, or follows a line that has done so."""
+        return self._carryover.clock.set_back_from is not None or time < self.time - self._timekeeper.lateness
 
     def update_at(self, now: float, sent: Sequence[Sent]) -> dict[str, Any]:
-        """One answer to the events of several lines. Their times never correct the clock."""
+        """Gives one answer to the events of several lines. Their times never correct the clock."""
         with self._lock:
-            clock = self._standing.clock._replace(time=max(self.time, now))
+            clock = self._carryover.clock._replace(time=max(self.time, now))
             return self._take(Intake(self._ledger, self._context, clock, clock.time), sent, None)
 
     def preview(self, now: float, sent: Sequence[Sent]) -> Preview:
-        """Nothing counts."""
+        """Works out what these events would change, and takes them out of the ledger again."""
         with self._lock:
-            clock, last = self._standing.clock._replace(time=max(self.time, now)), self._standing.outlook
+            clock, last = self._carryover.clock._replace(time=max(self.time, now)), self._carryover.outlook
             before = self._ledger.state_at(clock.time)
             intake = Intake(self._ledger, self._context, clock, clock.time)
             try:
@@ -108,10 +111,10 @@ class ServedDispatcher(DayDispatcher):
 
 
 def _metrics(day: DayState, now: float, outlook: Outlook) -> Mapping[str, float]:
-    """Of the work that is left, at the scenario's own speeds."""
+    """Returns the metrics of the work that is left, at the scenario's stated speeds."""
     situation = Situation.of(day, now, (), outlook)
     plan = SchedulePlan.model_construct(now=now, routes=routes_left(situation))
     past = History(day.scenario, plan.model_copy(update={"routes": {}}), situation.day, situation.tasks)
-    with suppress(graphlib.CycleError, Contradiction):  # the time has overtaken its routes
+    with suppress(graphlib.CycleError, Contradiction):  # the routes may no longer be feasible at this time
         return Timetable(past.with_plan(plan, is_all_ahead=True)).metrics()
     return {}

@@ -20,11 +20,11 @@ from muster.worlds.schedule.day import costs
 from muster.worlds.schedule.day.engine import Days, timing_of
 from muster.worlds.schedule.day.logbook import Logbook
 
-MOST_LINES = 500  # for each task and robot
+MOST_LINES = 500  # the limit on a day's lines, for each task and each robot
 
 
 def play_by_orders(scenario: ScheduleScenario, decider: Decider, label: str) -> Solved:
-    """The dispatcher is asked whenever the simulated fleet has news."""
+    """Plays a day in the compiled simulator, and asks the dispatcher whenever the fleet has news."""
     book = Logbook(scenario, timing_of(Cadence(), follows_orders=True))
     dispatcher, lines = DayDispatcher(scenario, decider), 1
     most_lines = MOST_LINES * (len(scenario.tasks) + len(scenario.robots))

@@ -1,4 +1,4 @@
-"""Whether robots that stand at their stop may begin it now. A plan's times are estimates, so this goes by facts."""
+"""Decides whether robots at their stop may begin it now. This goes by facts, since a plan's times are estimates."""
 
 import math
 from collections.abc import Collection, Mapping
@@ -11,15 +11,17 @@ from muster.problems.schedule.rules import added_time
 from muster.problems.schedule.rules.batteries import Charger
 from muster.problems.schedule.rules.loads import total
 
-Key = tuple[str, str]  # as that of a stop
+Key = tuple[str, str]  # the sort and the name of a stop, as in `Stop.key`
 
 
 def may_begin(
     day: DayState, stop: Stop, now: float, there_for: float, under_way: Collection[Key], head_start: float
 ) -> bool:
-    """Takes the time for which all of the team has been there, and what other robots have been told to begin.
+    """Whether the robots that stand at this stop may begin it now.
 
-    A task that has to start on the dot gets a `head_start`, or it would have lapsed before its robots have heard.
+    `there_for` is how long the whole team has been there, and `under_way` has the stops that other robots have been
+    told to begin. A task that has to start on the dot gets a `head_start`, or it would lapse before its robots have
+    heard.
     """
     if stop.task:
         task = day.open.get(stop.task)
@@ -66,7 +68,7 @@ def _has_free(day: DayState, wanted: Mapping[str, float], now: float, under_way:
 
 
 def unplugs_at(day: DayState, charger: str, stop: Stop | None, now: float) -> float:
-    """When a robot that is charging there should stop, by its next stop. Without one, it may fill its battery."""
+    """Returns when a robot at this charger should unplug, by its next stop. Without a stop, it may fill its battery."""
     if day.back_in_service("charger", charger) > now:
         return now
     if stop is None:

@@ -1,4 +1,4 @@
-"""A line of JSON in, and a line out. No line stops the stream."""
+"""Answers each line of JSON with a line of JSON. A bad line gets an error, and does not stop the stream."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -11,7 +11,7 @@ Respond = Callable[[dict[str, Any]], dict[str, Any]]
 
 
 def answers_to(respond: Respond, stream: BinaryIO, keys: str) -> Iterator[str]:
-    """One for each line that is not blank. `keys` are those of a line, in words."""
+    """Yields an answer for each line that is not blank. `keys` names the keys of a line, for an error message."""
     while line := stream.readline(MAX_BYTES):
         if len(line) == MAX_BYTES and not line.endswith(b"\n"):
             while line and not line.endswith(b"\n"):

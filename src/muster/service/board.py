@@ -25,10 +25,10 @@ from muster.service.bulletin import Bulletin, encoded
 from muster.service.calls import Call, CallBook
 from muster.service.live_timeline import LiveTimeline
 
-MOST_FILED = 500  # tasks that are long done, and that it still shows
+MOST_FILED = 500  # the most archived tasks that the board still shows
 MOST_NEWS = 40
-MOST_SUGGESTED = 500  # places
-SHARE_OF_TIME = 0.1  # the most that drawing it takes from the dispatcher, unless a person waits for it
+MOST_SUGGESTED = 500  # the most places of a layout that a form suggests
+SHARE_OF_TIME = 0.1  # the most of the desk's time that drawing takes, unless a person waits for it
 LEAST_PAUSE = 0.3  # seconds between two drawings
 
 
@@ -36,12 +36,13 @@ class Board:
     def __init__(self, dispatcher: ServedDispatcher, calls: CallBook, bulletin: Bulletin) -> None:
         self.dispatcher, self.calls, self.bulletin = dispatcher, calls, bulletin
         self.sheet = dispatcher.scenario._origin.job_sheet
-        self.has_customers = True  # who are told when to expect a crew
+        self.has_customers = True  # whether there are customers, who are told when to expect a crew
         self.due_at = math.inf
         self._free_at = 0.0
         self._plane: Plane | None = None
 
     def outdate(self, at_once: bool) -> None:
+        """Asks for the board to be drawn anew, either at once or as soon as its share of the time allows."""
         self.due_at = 0.0 if at_once else min(self.due_at, self._free_at)
 
     def draw(self) -> None:
@@ -113,7 +114,7 @@ class Board:
         return call._asdict() | {"columns": own_columns(self.dispatcher.day.scenario, task)}
 
     def _warnings(self, calls: list[Call], jobs: dict[str, Job], units: Units) -> Iterator[dict[str, str]]:
-        """Of what only a person can put right. They have the form of alerts."""
+        """Yields warnings of what only a person can put right, in the form of alerts."""
         day, overdue = self.dispatcher.day, self.dispatcher.time - self.dispatcher.tolerance
         for task, why, told, _ in calls:
             if why != "cancelled" and told is not None and told < overdue and task not in day.broken_off:
@@ -131,7 +132,10 @@ class Board:
             yield {"kind": "late", "subject": late[0], "message": f"These jobs will start late: {some_of(late)}."}
 
     def _news(self, units: Units) -> Iterator[dict[str, Any]]:
-        """The newest first. What people have entered stays for longer, so that they can undo it."""
+        """Yields the latest events, the newest first.
+
+        What people have entered stays longer, so that they can undo it.
+        """
         bulletin, undone = self.bulletin, self.dispatcher.undone
         events: dict[int, Event] = {id(each): each for each in (*bulletin.by_people, *[*bulletin.news][-MOST_NEWS:])}
         for event in sorted(events.values(), key=lambda each: each.heard or each.time)[::-1]:
@@ -140,12 +144,12 @@ class Board:
                 yield {"time": event.time, "id": event.id, "words": words, "is_undone": event.id in undone}
 
     def _choices(self, units: Units) -> dict[str, Any]:
-        """What its forms offer."""
+        """Returns the choices that the board's forms offer."""
         scenario = self.dispatcher.day.scenario
         named = (task.position for task in scenario.tasks if isinstance(task.position, str))
-        of_the_layout = [*scenario.layout.stations, *scenario.layout.nodes] if scenario.layout else []
+        layout_places = [*scenario.layout.stations, *scenario.layout.nodes] if scenario.layout else []
         return {
-            "places": [*dict.fromkeys([*scenario.places, *named, *of_the_layout[:MOST_SUGGESTED]])],
+            "places": [*dict.fromkeys([*scenario.places, *named, *layout_places[:MOST_SUGGESTED]])],
             "coordinates": scenario.coordinates,
             "time_unit": units.time or ("minutes" if units.has_clock else ""),
             "skills": sorted({skill for robot in scenario.robots for skill in robot.skills}),

@@ -1,4 +1,4 @@
-"""What the desk has last made known. Readers take it as it is, and so never wait for a search."""
+"""The latest results that the desk has published. Readers take them as they are, and so never wait for a search."""
 
 import time
 from collections import deque
@@ -13,8 +13,8 @@ from muster.dispatch.snapshot import Snapshot
 from muster.problems.schedule.day.events import Event
 from muster.problems.schedule.day.state import DayState
 
-MOST_KEPT, MOST_KEPT_BYTES = 500, 1 << 24  # of the stream's messages
-MOST_NEWS = 5000  # events other than readings, which a client gets that has been away for longer
+MOST_KEPT, MOST_KEPT_BYTES = 500, 1 << 24  # the limits on the stream's kept messages
+MOST_NEWS = 5000  # the most events, other than readings, that a client gets after a long absence
 # The ids of the events that the board and a crew's page send begin with these.
 BY_A_PERSON = ("desk/", "crew/")
 MOST_BY_PEOPLE = 200
@@ -33,9 +33,9 @@ class Message(NamedTuple):
 class Moment:
     """The day after one line."""
 
-    number: int  # it grows by one with each line, and is larger after a restart
+    number: int  # a count that grows by one with each line, and is larger after a restart
     snapshot: Snapshot
-    day: DayState  # of which readers use only the plain tables
+    day: DayState  # the state, of which readers use only the plain tables
     answer: Mapping[str, Any]
 
     @cached_property
@@ -44,7 +44,7 @@ class Moment:
 
     @cached_property
     def state(self) -> bytes:
-        """The members of an object, without its time."""
+        """The JSON for `/api/state`, without its braces and without `time`, which each request adds."""
         snapshot = self.snapshot
         routes = {
             name: [each.model_dump(exclude_none=True) for each in route] for name, route in snapshot.routes.items()
@@ -60,7 +60,8 @@ class Bulletin:
         self.news: deque[Event] = deque(maxlen=MOST_NEWS)
         self.by_people: deque[Event] = deque(maxlen=MOST_BY_PEOPLE)
         self.listeners: list[Callable[[], None]] = []
-        self._latest: tuple[Moment, tuple[Message, ...]] | None = None  # in one, so that no reader sees half of it
+        # The moment and the messages are replaced together, so that no reader sees one without the other.
+        self._latest: tuple[Moment, tuple[Message, ...]] | None = None
         self._number = time.time_ns() // 1_000_000
 
     @property
@@ -79,19 +80,22 @@ class Bulletin:
         kept = min(MOST_KEPT, MOST_KEPT_BYTES // len(message.data) + 1)
         messages = (*(self._latest[1] if self._latest else ()), message)[-kept:]
         self._latest, self.fault = (Moment(self._number, snapshot, day, answer), messages), ""
-        self.ring()
+        self.notify()
 
     def post_board(self, board: bytes) -> None:
         self.board = board
         self.board_number += 1
-        self.ring()
+        self.notify()
 
-    def ring(self) -> None:
+    def notify(self) -> None:
         for listener in [*self.listeners]:
             listener()
 
     def after(self, number: int | None) -> Sequence[Message]:
-        """What a client lacks that has had the message with this number, or none at all."""
+        """Returns the messages after this number.
+
+        For None, or a number that is not kept, it gives the present state.
+        """
         assert self._latest
         moment, messages = self._latest
         if number is not None and messages[0].number - 1 <= number <= messages[-1].number:

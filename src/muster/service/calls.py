@@ -17,9 +17,11 @@ FORMAT = 1
 
 
 class Call(NamedTuple):
+    """A customer who has to be rung."""
+
     task: str
     why: Literal["new", "again", "moved", "dropped", "cancelled"]
-    told: float | None  # the start
+    told: float | None  # the start that the customer was told
     to_tell: float | None
 
 
@@ -29,14 +31,14 @@ def has_a_customer(task: ScheduleTask) -> bool:
 
 
 class CallBook:
-    """It is kept beside the journal, with the first plan of the day."""
+    """The promised starts and the first plan of the day, which are kept in a file beside the journal."""
 
     def __init__(self, log: Path, is_a_new_day: bool) -> None:
         files = JournalFiles(log)
         self.path = files.log.with_name(f"{files.log.name}.calls")
         self.planned: dict[str, Assignment] = {}
         self.told: dict[str, float] = {}
-        self.turned_away: set[str] = set()  # they have been told that nobody will come
+        self.turned_away: set[str] = set()  # the tasks whose customers were told that nobody will come
         if self.path.exists() and not files.is_own(self.path):
             raise InputError(f"{self.path}: the service needs this name, and did not write that file; move it")
         self.is_open = self.path.exists() and not is_a_new_day
@@ -55,7 +57,7 @@ class CallBook:
             raise InputError(f"{self.path} is damaged; move it, and the present plan counts as promised") from None
 
     def open_with(self, plan: SchedulePlan, tasks: Mapping[str, ScheduleTask]) -> None:
-        """The day's first plan counts as promised."""
+        """Records the day's first plan, whose starts count as promised."""
         starts = plan.starts()
         self.planned = {name: Assignment(robots=team, start=starts.get(name)) for name, team in plan.teams().items()}
         told = {name: start for name, start in starts.items() if name in tasks and has_a_customer(tasks[name])}
@@ -63,7 +65,10 @@ class CallBook:
         self.is_open = True
 
     def tell(self, task: str, start: float | None, is_planned: bool) -> None:
-        """None says that nobody will come or, of a task that `is_planned`, takes back what was said."""
+        """Records a promised start.
+
+        None says that nobody will come or, if the task `is_planned`, undoes the promise.
+        """
         turned_away = self.turned_away - {task} if start is not None or is_planned else self.turned_away | {task}
         others = {name: time for name, time in self.told.items() if name != task}
         self._keep(others if start is None else others | {task: start}, turned_away)
@@ -77,7 +82,7 @@ class CallBook:
         self.told, self.turned_away = told, turned_away
 
     def calls(self, day: DayState, starts: Mapping[str, float], tolerance: float) -> list[Call]:
-        """Takes the starts that are expected now. The most urgent call comes first."""
+        """Returns the calls to make, the most urgent first. `starts` has the starts that are expected now."""
         calls = self._calls(day, starts, tolerance)
         return sorted(calls, key=lambda call: min(time for time in call[2:] if time is not None))
 

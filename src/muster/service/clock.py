@@ -9,12 +9,12 @@ from muster.problems.measured import units_of
 from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.units import DAY
 
-HOURS_AHEAD = 3  # before its first shift, from which an undated scenario is taken to be today's
+HOURS_AHEAD = 3  # how long before its first shift an undated scenario is taken to be today's
 
 
 class RunningClock:
     def __init__(self, now: float, speed: float, is_fixed: bool, unit: float) -> None:
-        """No line can set a clock that `is_fixed`. Takes the seconds in a `unit` of the scenario's time."""
+        """`unit` is the seconds in one unit of the scenario's time. No line can set a clock that `is_fixed`."""
         self.rate = speed / unit  # units of the scenario for each second
         self.speed, self.is_fixed = speed, is_fixed
         self.set(now)
@@ -38,7 +38,7 @@ def first_day(scenario: ScheduleScenario, moment: datetime) -> date | None:
 
 
 def time_of_day(scenario: ScheduleScenario, moment: datetime) -> float | None:
-    """What a clock on the wall shows, in the scenario's time. None if the scenario is not for now."""
+    """Returns the wall clock's time in the scenario's unit, or None if the scenario is not for the present."""
     units, first = units_of(scenario), first_day(scenario, moment)
     if first is None:
         return None

@@ -6,8 +6,8 @@ from typing import Any
 from muster.service.bulletin import Moment
 from muster.service.orders import prefix_of
 
-OF_ITS_WORK = ("started", "finished", "abandoned")
-OF_ITSELF = ("at", "out", "back")
+TASK_EVENTS = ("started", "finished", "abandoned")
+ROBOT_EVENTS = ("at", "out", "back")
 FIELDS = {
     "event",
     "id",
@@ -26,11 +26,11 @@ FIELDS = {
 
 
 class Forbidden(Exception):
-    """It says what the token does not reach."""
+    """A request goes beyond what its token allows."""
 
 
-def as_its_own(moment: Moment, crew: str, events: Sequence[Any]) -> list[dict[str, Any]]:
-    """Their ids get the crew's prefix, so that it can undo nobody else's."""
+def as_crew_events(moment: Moment, crew: str, events: Sequence[Any]) -> list[dict[str, Any]]:
+    """Checks that a crew may send these events. Their ids get its prefix, so that it can undo nobody else's."""
     own = []
     for event in events:
         _require_its_own(moment, crew, event)
@@ -42,10 +42,10 @@ def as_its_own(moment: Moment, crew: str, events: Sequence[Any]) -> list[dict[st
 def _require_its_own(moment: Moment, crew: str, event: Any) -> None:
     if (
         not isinstance(event, dict)
-        or event.get("event") not in (*OF_ITS_WORK, *OF_ITSELF, "undo")
+        or event.get("event") not in (*TASK_EVENTS, *ROBOT_EVENTS, "undo")
         or event.keys() - FIELDS
     ):
-        raise Forbidden(f"a crew may only send {', '.join((*OF_ITS_WORK, *OF_ITSELF))} and undo, of its own work")
+        raise Forbidden(f"a crew may only send {', '.join((*TASK_EVENTS, *ROBOT_EVENTS))} and undo, of its own work")
     task, robots = event.get("task"), event.get("robots") or []
     team = _team_of(moment, task) if isinstance(task, str) else [] if task is not None else [crew]
     named = [*(robots if isinstance(robots, list) else [robots]), *filter(None, [event.get("robot")])]
@@ -58,7 +58,7 @@ def _team_of(moment: Moment, task: str) -> Sequence[str]:
     return work.team if work else moment.snapshot.teams.get(task, ())
 
 
-def its_part(answer: Mapping[str, Any], crew: str) -> dict[str, Any]:
-    """Of an answer."""
+def crew_part_of(answer: Mapping[str, Any], crew: str) -> dict[str, Any]:
+    """Returns the part of an answer that this crew may see."""
     own = {name: {crew: answer[name][crew]} for name in ("next", "robots")}
     return {**answer, **own, "changed": [], "unassigned": {}, "alerts": []}

@@ -24,11 +24,11 @@ from muster.service.clock import RunningClock
 T = TypeVar("T")
 Answer = dict[str, Any]
 
-SKEW = 5.0  # seconds, by which a sender's clock may be ahead
-ASKS_EVERY = 15.0  # seconds on its clock, when no line comes,
-ASKS_WITHIN = 0.5, 5.0  # but within these real seconds
-FIRST_SEARCHES = 12  # at most, before the first plan counts as promised
-MOST_WAITING = 5000  # lines
+SKEW = 5.0  # the seconds by which a sender's clock may be ahead
+ASKS_EVERY = 15.0  # the seconds on the service's clock after which the desk asks by itself, if no line comes
+ASKS_WITHIN = 0.5, 5.0  # the least and the most real seconds for that pause
+FIRST_SEARCHES = 12  # the most searches before the first plan counts as promised
+MOST_WAITING = 5000  # the most lines that may wait for an answer
 
 
 class Overloaded(Exception):
@@ -37,10 +37,12 @@ class Overloaded(Exception):
 
 @dataclass
 class Line:
+    """A line that waits for its answer."""
+
     events: Sequence[Any]
     stated_time: Any
     may_set_the_clock: bool
-    time: float  # when it came, until its own has been read
+    time: float  # the time of its arrival, until its stated time has been read
     answer: Future[Answer] = field(default_factory=Future)
 
     @property
@@ -49,11 +51,14 @@ class Line:
 
 
 class Desk:
+    """Queues the lines and jobs of other threads, and puts them to the dispatcher on its own thread."""
+
     def __init__(self, dispatcher: ServedDispatcher, clock: RunningClock, calls: CallBook) -> None:
         self.dispatcher, self.clock, self.calls = dispatcher, clock, calls
         self.units, self.bulletin = units_of(dispatcher.scenario), Bulletin()
         self.board = Board(dispatcher, calls, self.bulletin)
-        self.observers: list[Callable[[Sequence[Event]], None]] = []  # get the events of each line, in its thread
+        # Each observer is called with the events of each line, on the desk's thread.
+        self.observers: list[Callable[[Sequence[Event]], None]] = []
         self._lines, self._jobs = deque[Line](), deque[Callable[[], None]]()
         self._wanted, self._is_closing = threading.Event(), False
         self._thread = threading.Thread(target=self._run, name="desk", daemon=True)
@@ -63,7 +68,7 @@ class Desk:
         self.asks_by_itself = True
 
     def open(self, has_a_plan: bool) -> None:
-        """Answers a first line. Without a plan to start from, it searches on until its own has settled."""
+        """Answers a first line, and starts the thread. Without a starting plan, it first searches until one settles."""
         now = self.clock.now()
         self.bulletin.remember([event for event in self.dispatcher.events() if event.event != "at"])
         if not self.calls.is_open:
@@ -71,7 +76,7 @@ class Desk:
                 if not self.dispatcher.update_at(now, [])["changed"]:
                     break
             self.calls.open_with(self.dispatcher.snapshot().as_a_plan(), self.dispatcher.day.tasks)
-        self._bind_the_search()
+        self._pass_on_the_promises()
         self._post(self.dispatcher.update_at(now, []))
         self.board.draw()
         self.clock.set(self.dispatcher.time)
@@ -87,7 +92,7 @@ class Desk:
         return max(self.clock.now(), self.dispatcher.time)
 
     def send(self, events: Sequence[Any], time: Any = None, may_set_the_clock: bool = False) -> Future[Answer]:
-        """The answer comes once the events are on the disk."""
+        """Queues a line. Its answer comes once the events are on the disk."""
         if len(self._lines) >= MOST_WAITING:
             raise Overloaded(f"{MOST_WAITING:,} lines are waiting already; send this one again later")
         line = Line(events, time, may_set_the_clock and not self.clock.is_fixed, self.now())
@@ -98,12 +103,12 @@ class Desk:
         return line.answer
 
     def tasks_in_question(self) -> set[str]:
-        """Those that a line names which has come, and has not been answered yet."""
+        """Returns the tasks that are named in lines which have not been answered yet."""
         records = (record for events in self._unanswered.copy().values() for record in events)
         return {str(record["task"]).strip() for record in records if isinstance(record, Mapping) and "task" in record}
 
     def do(self, job: Callable[[], T]) -> Future[T]:
-        """Between two lines."""
+        """Runs a job on the desk's thread, between two lines."""
         result = Future[T]()
 
         def run() -> None:
@@ -118,22 +123,25 @@ class Desk:
         return result
 
     def preview(self, events: Sequence[Any], time: Any) -> Preview:
-        """Only for a job that the desk does."""
+        """Works out what a line would change. Call it only from a job that `do` runs."""
         self._read_its_time(line := Line(events, time, not self.clock.is_fixed, self.now()))
         return self.dispatcher.preview(line.time, line.sent)
 
     def tell(self, task: str, start: float | None) -> Future[None]:
-        """A customer has been rung."""
+        """Records the start that a customer has been told, which becomes the new promise."""
 
         def tick() -> None:
             self.calls.tell(task, start, task in self.dispatcher.snapshot().teams)
-            self._bind_the_search()
+            self._pass_on_the_promises()
             self.board.draw()
 
         return self.do(tick)
 
-    def _bind_the_search(self) -> None:
-        """Times that people are told by the minute are worth keeping. Robots on lanes are not told any."""
+    def _pass_on_the_promises(self) -> None:
+        """Gives the search the promised starts, if people are told them by the minute.
+
+        Robots on lanes are told none.
+        """
         is_for_people = self.units.has_clock and self.units.grain == MINUTE and not self.dispatcher.scenario.layout
         self.dispatcher.told = self.calls.told if is_for_people else {}
 
@@ -152,7 +160,7 @@ class Desk:
                 self._draw_the_board()
 
     def _draw_the_board(self) -> None:
-        """The robots must get their orders even if it fails."""
+        """Draws the board, and only notes a failure, since the robots must get their orders all the same."""
         try:
             self.board.draw()
         except Exception as error:
@@ -173,7 +181,7 @@ class Desk:
         self._answer(together)
 
     def _read_its_time(self, line: Line) -> bool:
-        """Says whether that sets the clock."""
+        """Sets `line.time`, and returns whether the line sets the clock."""
         now = self.now()
         latest = now + SKEW * self.clock.rate
         if line.stated_time is None:
@@ -208,7 +216,7 @@ class Desk:
             line.answer.set_result(own)
 
     def _fail(self, lines: list[Line], error: Exception) -> None:
-        """Nothing has changed. One line that cannot be answered must not take the others with it."""
+        """Handles lines that failed and changed nothing. They are tried one by one, so that a bad one fails alone."""
         if len(lines) > 1 and not isinstance(error, OSError):
             for line in lines:
                 self._answer([line])
@@ -221,7 +229,7 @@ class Desk:
     def _note_a_fault(self, what: str, error: Exception) -> None:
         self.bulletin.fault = f"{what}: {error}"
         notice_once(f"error: {what}: {error!r}")
-        self.bulletin.ring()
+        self.bulletin.notify()
 
     def _post(self, answer: Answer) -> None:
         dispatcher, self._answered_at = self.dispatcher, time.monotonic()
@@ -232,7 +240,7 @@ class Desk:
 
 
 def _share_out(answer: Answer, rejections: list[dict[str, Any]], lines: list[Line]) -> list[Answer]:
-    """Each line gets only its own rejections."""
+    """Returns the common answer for each line, with only that line's own rejections."""
     answers = []
     for line, first in zip(lines, accumulate((len(line.events) for line in lines), initial=0)):
         own = (each for each in rejections if first <= each["index"] < first + len(line.events))

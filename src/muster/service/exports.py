@@ -26,7 +26,7 @@ NOT_KNOWN, NOT_TAKEN = "it has not come in yet", "no robot has taken it"
 
 
 class Exports:
-    """They take long, so the desk only hands over what they need."""
+    """Makes the downloads. That takes long, so the desk's thread only hands over the data for them."""
 
     def __init__(self, desk: Desk, log: Path, repair: Repair) -> None:
         self.desk, self.files, self.repair, self.scenario = desk, JournalFiles(log), repair, desk.dispatcher.scenario
@@ -55,7 +55,10 @@ class Exports:
         return self.desk.do(copy)
 
     def _plan(self, log: list[Record], snapshot: Snapshot) -> SchedulePlan:
-        """The dispatcher goes by measured speeds, and has paths only to the next stops. So it may need a repair."""
+        """Joins the day so far and the routes ahead into one valid plan.
+
+        That may take a repair, since the dispatcher goes by measured speeds, and has paths only to the next stops.
+        """
         past = carried_over(self.scenario, None, log, snapshot.time)
         routes = {name: (*history, *snapshot.routes.get(name, ())) for name, history in past.history.items()}
         left = (name for name in past.tasks if name not in past.starts and name not in snapshot.teams)
@@ -74,7 +77,7 @@ class Exports:
         return plan.model_copy(update=times.metrics() | times.fields() | {"changed": changed})
 
     def _repaired(self, plan: SchedulePlan) -> SchedulePlan:
-        """Without a look at the tasks that have not come in yet."""
+        """Repairs the plan, without a look at the tasks that have not come in yet."""
         hidden = {name: why for name, why in plan.unassigned.items() if why == NOT_KNOWN}
         known = self.scenario.with_tasks([task for task in self.scenario.tasks if task.name not in hidden])
         repaired = self.repair(known, plan.model_copy(update={"unassigned": {}}))

@@ -27,7 +27,7 @@ def forecast_of(preview: Preview, before: Moment, book: CallBook, tolerance: flo
 
 
 def _changes(preview: Preview, before: Moment) -> Iterator[str]:
-    """What becomes of a new task comes first."""
+    """Yields each change in words. What becomes of a new task comes first."""
     day, reasons = preview.day, preview.snapshot.unassigned
     changed = {change.task for change in preview.changes}
     for name in (name for name in reasons if name not in before.snapshot.unassigned and name not in changed):

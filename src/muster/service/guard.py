@@ -41,9 +41,9 @@ def _is_an_address(host: str) -> bool:
 
 @dataclass(frozen=True)
 class Access:
-    host: str  # on which it listens
+    host: str  # the address on which the service listens
     token: str | None
-    names: Collection[str] = ()  # by which it is also reached, as through a proxy
+    names: Collection[str] = ()  # its other host names, as through a proxy
 
     def __post_init__(self) -> None:
         advice = f"set MUSTER_TOKEN to a secret of at least {SHORTEST_TOKEN} characters"
@@ -55,11 +55,15 @@ class Access:
             raise InputError(f"the token is too short, or has letters beyond ASCII; {advice}")
 
     def token_of(self, crew: str) -> str | None:
-        """It follows from the dispatcher's, so a restart keeps it."""
+        """Returns a crew's token. It is derived from the dispatcher's token, so a restart keeps it."""
         return self.token and hmac.new(self.token.encode(), crew.encode(), hashlib.sha256).hexdigest()[:32]
 
     def is_reached_as(self, name: str) -> bool:
-        """Another site could point any name of its own at this machine, but no address."""
+        """Whether a request may have this name in its `Host` header.
+
+        Another site could point any name of its own at this machine (DNS rebinding), but it cannot do so with an
+        address.
+        """
         if is_loopback(name) or name in map(str.lower, self.names):
             return True
         is_own = name in (self.host.lower(), socket.gethostname().lower())
@@ -67,7 +71,7 @@ class Access:
 
 
 class Guard:
-    """It notes in `scope["crew"]` whose token a request has. None is the dispatcher's."""
+    """Middleware that checks each request, and notes in `scope["crew"]` whose token it has. None is the dispatcher."""
 
     def __init__(self, app: ASGIApp, access: Access, crews: Callable[[], Iterable[str]]) -> None:
         self.app, self.access, self.crews = app, access, crews
@@ -125,7 +129,7 @@ def _require_room_for(size: int) -> None:
 
 
 def _counting(receive: Receive) -> Receive:
-    """A body that comes in chunks does not say how large it is."""
+    """Wraps `receive` to enforce the limit on a body's size, which a body that comes in chunks does not state."""
     size = 0
 
     async def counted() -> Message:

@@ -15,12 +15,12 @@ from muster.problems.schedule.visits import CALLS, Entry, Rest, Visit
 from muster.problems.timeline import Activity, Span, Timeline, Track, describe_needs
 from muster.service.orders import with_times_of_breaks
 
-OF_PAUSES: dict[str, Activity] = ACTIVITIES | {"break": "break", "out": "out", "abandoned": "work"}
-BEYOND_NOW = 0.03  # of the time so far, so that now is never at the very edge
+ACTIVITY_BY_SORT: dict[str, Activity] = ACTIVITIES | {"break": "break", "out": "out", "abandoned": "work"}
+BEYOND_NOW = 0.03  # the margin after now, as a share of the time so far, so that now is never at the edge
 
 
 def expected_route(day: DayState, snapshot: Snapshot, name: str) -> list[Entry]:
-    """What is left for one robot, with all its times."""
+    """Returns the rest of one robot's route, with all its times filled in."""
     track, now, route, taking = day.tracks[name], snapshot.time, list[Entry](), list[Break]()
     assert track.robot
     place = day.atlas.exit(day.task_in(track.work)) if track.work else track.place
@@ -96,16 +96,19 @@ class LiveTimeline:
     def _spans(self, name: str) -> Iterator[Span]:
         for pause in self.pauses[name]:
             label = f"{pause.name}, broken off" if pause.sort == "abandoned" else pause.name
-            yield Span(pause.start, pause.until, OF_PAUSES[pause.sort], label)
+            yield Span(pause.start, pause.until, ACTIVITY_BY_SORT[pause.sort], label)
         for entry in (*(each for each in self.history[name] if isinstance(each, Visit)), *self.ahead[name]):
             (sort, target), start = entry.key, entry.start or 0.0
             if not isinstance(entry, Rest) and entry.leave is not None and entry.arrive is not None:
                 legs = Span(entry.leave, entry.arrive, "travel", target), Span(entry.arrive, start, "wait", target)
                 yield from (span for span in legs if span.start < span.end)
-            yield Span(start, entry.finish or start, OF_PAUSES[sort], target)
+            yield Span(start, entry.finish or start, ACTIVITY_BY_SORT[sort], target)
 
     def _path(self, name: str) -> Iterator[tuple[float, float, float]]:
-        """From where it is believed to be. On a layout, only as far as it has been given its nodes."""
+        """Yields (time, x, y) from the robot's believed place on.
+
+        On a layout, it goes only as far as its given nodes.
+        """
         plane, stop, layout = self.plane, self.snapshot.next.get(name), self.day.atlas.layout
         yield self.now, *plane.point(self.day.tracks[name].place)
         if layout:

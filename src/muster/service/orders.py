@@ -36,7 +36,7 @@ def orders_of(bulletin: Bulletin, name: str) -> dict[str, Any]:
 
 
 def with_times_of_breaks(day: DayState, snapshot: Snapshot, name: str) -> Iterator[Entry]:
-    """A robot's route. The dispatcher states none for breaks, since each begins as soon as it may."""
+    """Yields a robot's route with times for its breaks. The dispatcher gives none, as each begins as soon as it may."""
     track, free = day.tracks[name], snapshot.time
     shifts = [shift for shift in (track.robot, *track.later_shifts) if shift]
     owed = [
@@ -60,7 +60,7 @@ def with_times_of_breaks(day: DayState, snapshot: Snapshot, name: str) -> Iterat
 
 
 def prefix_of(robot: str) -> str:
-    """Of the ids of the events that its crew sends."""
+    """Returns the prefix of the ids of the events that this robot's crew sends."""
     return f"crew/{robot}/"
 
 

@@ -16,13 +16,13 @@ from muster.files.errors import InputError, unknown
 from muster.report.pages import ACTIVITY_COLOURS, MARK_COLOURS, render
 from muster.service import schemas
 from muster.service.bulletin import encoded
-from muster.service.crews import Forbidden, as_its_own, its_part
+from muster.service.crews import Forbidden, as_crew_events, crew_part_of
 from muster.service.desk import Desk, Overloaded
 from muster.service.exports import Exports
 from muster.service.forecasts import forecast_of
 from muster.service.guard import Access, Guard
 from muster.service.orders import orders_of
-from muster.service.stream import Turns, messages
+from muster.service.stream import Throttle, messages
 from muster.service.vda5050.link import Link
 
 Body = TypeVar("Body", bound=BaseModel)
@@ -53,9 +53,9 @@ def application(desk: Desk, exports: Exports, access: Access, link: Link | None 
     )
     for error in (HTTPException, ClientDisconnect, *STATUSES):
         app.add_exception_handler(error, _refusal)
-    app.include_router(_for_all(desk, turns := Turns()), prefix="/api", responses=ERRORS)
+    app.include_router(_for_all(desk, throttle := Throttle()), prefix="/api", responses=ERRORS)
     only_the_dispatcher = [Depends(_require_the_dispatcher)]
-    for router in (_for_the_dispatcher(desk, access, turns), _for_real_robots(desk, link), _downloads(exports)):
+    for router in (_for_the_dispatcher(desk, access, throttle), _for_real_robots(desk, link), _downloads(exports)):
         app.include_router(router, prefix="/api", responses=ERRORS, dependencies=only_the_dispatcher)
     app.include_router(_pages(desk))
     description = app.openapi()
@@ -65,7 +65,8 @@ def application(desk: Desk, exports: Exports, access: Access, link: Link | None 
     return Guard(app, access, lambda: desk.bulletin.moment.snapshot.robots)
 
 
-def _for_all(desk: Desk, turns: Turns) -> APIRouter:
+def _for_all(desk: Desk, throttle: Throttle) -> APIRouter:
+    """Returns the routes that a crew's token may use too."""
     router, bulletin = APIRouter(), desk.bulletin
 
     def require_in_reach(request: Request, robot: str) -> None:
@@ -79,46 +80,50 @@ def _for_all(desk: Desk, turns: Turns) -> APIRouter:
     async def send_a_line(request: Request) -> Response:
         """Takes a line as `muster dispatch` does, and answers once its events are on the disk."""
         line, crew = await _body(request, schemas.Line), request.scope["crew"]
-        events = as_its_own(bulletin.moment, crew, line.events or []) if crew else line.events or []
+        events = as_crew_events(bulletin.moment, crew, line.events or []) if crew else line.events or []
         answer = await asyncio.wrap_future(desk.send(events, line.time, may_set_the_clock=not crew))
-        await turns.wait()
-        if (moment := bulletin.moment).answer is answer and not crew:  # many lines share it, so it is encoded once
+        await throttle.wait()
+        # Many lines share the answer, so it is encoded once.
+        if (moment := bulletin.moment).answer is answer and not crew:
             own = b"" if line.id is None else b'"id":%s,' % encoded(line.id)
             return Response(b"{" + own + moment.encoded_answer[1:], media_type=JSON)
-        return _json(_with_its_id(line, its_part(answer, crew) if crew else answer))
+        return _json(_with_its_id(line, crew_part_of(answer, crew) if crew else answer))
 
     @router.get("/robots/{name:path}", response_model=schemas.Orders)
     async def read_the_orders_of_a_robot(request: Request, name: str) -> Response:
+        """Gives one robot's `next` and its `stops`. It never waits for a search."""
         require_in_reach(request, name)
         return _json(orders_of(bulletin, name))
 
     @router.get("/stream", response_class=StreamingResponse, responses=_gives(STREAM))
     async def follow_the_day(request: Request) -> Response:
-        """Each message is an answer with its `events`. With `Last-Event-ID`, it begins after that one.
+        """Sends each answer, with its `events`, as a server-sent event.
 
-        With `?robot=NAME`, or a crew's token, each message is that robot's orders.
+        With `Last-Event-ID`, the stream begins after that message. With `?robot=NAME`, or with a crew's token, each
+        message has that robot's orders instead.
         """
         robot, last = request.query_params.get("robot", request.scope["crew"]), request.headers.get("last-event-id", "")
         if robot is not None:
             require_in_reach(request, robot)
         number = int(last[:20]) if last.isdecimal() else -1 if last else None
         return StreamingResponse(
-            messages(bulletin, turns, number, robot, "board" in request.query_params), media_type=STREAM
+            messages(bulletin, throttle, number, robot, "board" in request.query_params), media_type=STREAM
         )
 
     return router
 
 
-def _for_the_dispatcher(desk: Desk, access: Access, turns: Turns) -> APIRouter:
+def _for_the_dispatcher(desk: Desk, access: Access, throttle: Throttle) -> APIRouter:
     router, bulletin = APIRouter(), desk.bulletin
 
     @router.get("/state", response_model=schemas.State)
     async def read_the_state() -> Response:
+        """Gives the state of the day after the last line. It never waits for a search."""
         return Response(b'{"time":%s,%s}' % (encoded(desk.now()), bulletin.moment.state), media_type=JSON)
 
     @router.post("/preview", response_model=schemas.Forecast, openapi_extra=_takes(schemas.Line))
     async def preview_a_line(request: Request) -> Response:
-        """What a line would change, for whom, and at what cost. Nothing counts."""
+        """Says what a line would change, for whom, and at what cost. None of its events count."""
         line = await _body(request, schemas.Line)
 
         def look() -> dict[str, Any]:
@@ -129,13 +134,13 @@ def _for_the_dispatcher(desk: Desk, access: Access, turns: Turns) -> APIRouter:
 
     @router.get("/board", response_model=dict[str, Any])
     async def read_the_board() -> Response:
-        """All that the board shows, with the call list under `calls`. The rest of its form may change."""
-        await turns.wait()
+        """Gives all that the board shows, with the call list under `calls`. The rest of its form may change."""
+        await throttle.wait()
         return Response(bulletin.board, media_type=JSON)
 
     @router.post("/calls", response_model=schemas.Told, openapi_extra=_takes(schemas.Told))
     async def tick_a_call(request: Request) -> Response:
-        """What a customer has been told is the new promise."""
+        """Records the start that a customer has been told, which becomes the new promise."""
         told = await _body(request, schemas.Told)
         if told.task not in (tasks := bulletin.moment.day.tasks):
             raise HTTPException(404, unknown("task", told.task, tasks))
@@ -144,7 +149,7 @@ def _for_the_dispatcher(desk: Desk, access: Access, turns: Turns) -> APIRouter:
 
     @router.get("/crews", response_model=dict[str, str])
     async def list_the_links_of_the_crews() -> Response:
-        """Each has the crew's own token, if the service has one."""
+        """Gives the link to each crew's page. If the service has a token, each link has the crew's own."""
         tokens = {name: access.token_of(name) for name in bulletin.moment.snapshot.robots}
         links = {
             name: f"/crew/{quote(name, safe='')}" + (f"#token={token}" if token else "")
@@ -162,7 +167,7 @@ def _for_real_robots(desk: Desk, link: Link | None) -> APIRouter:
 
     @router.post("/pause", response_model=schemas.Pause, openapi_extra=_takes(schemas.Pause))
     async def pause_or_resume(request: Request) -> Response:
-        """One robot, or all. The `condition` of each shows when it has obeyed."""
+        """Pauses or resumes one robot, or all. Each robot's `condition` shows when it has obeyed."""
         pause = await _body(request, schemas.Pause)
         if pause.robot is not None and pause.robot not in (robots := desk.bulletin.moment.snapshot.robots):
             raise HTTPException(404, unknown("robot", pause.robot, robots))
@@ -171,7 +176,7 @@ def _for_real_robots(desk: Desk, link: Link | None) -> APIRouter:
 
     @router.post("/retry", response_model=schemas.Retry, openapi_extra=_takes(schemas.Retry))
     async def try_a_task_again(request: Request) -> Response:
-        """For a task that is left out with an alert of the kind `failed`."""
+        """Tries a task again that is left out with an alert of the kind `failed`."""
         retry = await _body(request, schemas.Retry)
         if retry.task not in (tasks := desk.bulletin.moment.day.tasks):
             raise HTTPException(404, unknown("task", retry.task, tasks))
@@ -205,7 +210,7 @@ def _downloads(exports: Exports) -> APIRouter:
 
 
 def _pages(desk: Desk) -> APIRouter:
-    """They hold nothing of the day, and so need no token."""
+    """Returns the routes of the pages and the health check. They hold nothing of the day, and so need no token."""
     router, styles = APIRouter(), {"colours": ACTIVITY_COLOURS, "marks": MARK_COLOURS}
 
     def offer(path: str, content: str, media_type: str) -> None:
@@ -220,6 +225,7 @@ def _pages(desk: Desk) -> APIRouter:
 
     @router.get("/healthz", response_model=schemas.Health, responses={code: ERRORS[code] for code in (403, 503)})
     async def check_its_health() -> Response:
+        """Answers with the status 200 for as long as the dispatcher can go on."""
         if desk.bulletin.fault:
             raise HTTPException(503, "the dispatcher cannot go on; its board and its terminal say why")
         return _json({"status": "ok"})
@@ -233,7 +239,7 @@ async def _require_the_dispatcher(request: Request) -> None:
 
 
 async def _body(request: Request, model: type[Body]) -> Body:
-    """Whatever its content type says, since `curl -d` says another."""
+    """Reads the body as JSON whatever its content type says, since `curl -d` sends another type."""
     try:
         return model.model_validate_json(await request.body())
     except ValidationError as error:

@@ -17,21 +17,25 @@ class Request(BaseModel):
 
 
 class Line(Request):
-    id: str | int | float | None = Field(default=None, description="Comes back in the answer.")
+    id: str | int | float | None = Field(
+        default=None, description="A name or number of your choice, which comes back in the answer."
+    )
     time: Number | str | None = Field(
-        default=None, description="In the scenario's units, or a clock time. Null is now."
+        default=None, description="A number in the scenario's unit of time, or a clock time. Null means now."
     )
     events: list[Any] | None = Field(default=None, description=EVENTS)
 
 
 class Told(Request):
     task: str
-    start: Annotated[Number, Field(ge=0, le=1e10)] | None = Field(description="Null says that nobody will come.")
+    start: Annotated[Number, Field(ge=0, le=1e10)] | None = Field(
+        description="The start that the customer has been told. Null says that nobody will come."
+    )
 
 
 class Pause(Request):
-    robot: str | None = Field(default=None, description="Null is all.")
-    paused: bool = Field(default=True, description="False resumes.")
+    robot: str | None = Field(default=None, description="The name of a robot. Null means all robots.")
+    paused: bool = Field(default=True, description="True pauses, and false resumes.")
 
 
 class Retry(Request):
@@ -52,14 +56,16 @@ class Answer(Reply):
 
 class Forecast(Answer):
     whom: list[str] = Field(description="The robots whose work would change.")
-    calls: list[str] = Field(description="The tasks whose customers would have to be rung, and need not be now.")
+    calls: list[str] = Field(description="The tasks whose customers would be added to the call list.")
     cost_difference: float | None
-    differences: dict[str, float] = Field(description="In `cost`, `travel_dist`, `lateness` and `overtime`.")
-    summary: list[str] = Field(description="All that, in words.")
+    differences: dict[str, float] = Field(
+        description="The changes in `cost`, `travel_dist`, `lateness` and `overtime`."
+    )
+    summary: list[str] = Field(description="The changes and their cost, in words.")
 
 
 class State(BaseModel):
-    time: float = Field(description="On the service's clock.")
+    time: float = Field(description="The present time on the service's clock.")
     answered: float = Field(description="The time of the last line, to which all the rest belongs.")
     next: dict[str, Stop | None]
     robots: dict[str, RobotView]
@@ -74,4 +80,4 @@ class Orders(BaseModel):
     time: float
     next: Stop | None
     robot: RobotView
-    stops: list[dict[str, Any]] = Field(description="The task that it is on, and those that are ahead.")
+    stops: list[dict[str, Any]] = Field(description="The task that the robot is working on, and the stops ahead of it.")

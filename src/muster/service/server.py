@@ -13,7 +13,7 @@ from muster.files.errors import InputError
 
 # A reader needs Python's lock several times, and by default would wait 5 ms for the dispatcher each time.
 SWITCH_INTERVAL = 0.0002
-SECONDS_TO_END = 1  # streams never end by themselves
+SECONDS_TO_END = 1  # the wait for open requests at shutdown, since streams never end by themselves
 
 
 @contextmanager
@@ -46,7 +46,7 @@ def run(app: ASGIApp, listener: socket.socket) -> None:
     )
     interval = sys.getswitchinterval()
     sys.setswitchinterval(SWITCH_INTERVAL)
-    gc.freeze()  # or a collection would look through all that was imported, and hold every reader up
+    gc.freeze()  # a collection would otherwise scan all that was imported, and hold every reader up
     try:
         uvicorn.Server(config).run([listener])
     finally:

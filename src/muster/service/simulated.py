@@ -18,17 +18,18 @@ from muster.simulation.misbehaviour import Misbehaviour
 from muster.simulation.rehearsal import READING_EVERY
 
 PAUSE = 0.05  # seconds between two looks at the clock
-MOST_LAG = 1.0  # seconds. If the dispatcher cannot keep up, the clock waits for it.
+MOST_LAG = 1.0  # the most seconds that the clock may run ahead of the fleet, if the dispatcher is slow
 
 
 class SimulatedFleet:
     def __init__(self, desk: Desk, misbehaviour: Misbehaviour) -> None:
         self.desk, self.fleet = desk, Fleet(desk.dispatcher.scenario, misbehaviour)
         self.every = READING_EVERY * self.fleet.future.typical
-        desk.asks_by_itself = False  # or it could see a window close just before the fleet gets to that moment
+        # The desk could otherwise see a window close just before the fleet gets to that moment.
+        desk.asks_by_itself = False
         self.prefix = f"fleet/{secrets.token_hex(3)}/"  # its ids must differ from those of an earlier run
         self._overruled: deque[tuple[Sequence[Event], DayState, float]] = deque()
-        self._held_out: set[str] = set()  # by people
+        self._held_out: set[str] = set()  # the robots that people have taken out of service
         self._next_reading, self._obeyed = 0.0, 0
         self._is_closing = threading.Event()
         self._thread = threading.Thread(target=self._run, name="fleet", daemon=True)
@@ -43,11 +44,11 @@ class SimulatedFleet:
             self._thread.join()
 
     def _catch_up(self) -> None:
-        """With the day that the journal has."""
+        """Puts the fleet into the state of the dispatcher's day, which may have been resumed from a journal."""
         dispatcher, fleet, day = self.desk.dispatcher, self.fleet, self.desk.dispatcher.day
         fleet.now = dispatcher.time
         # The dispatcher lets the scenario's hidden tasks come in by itself.
-        fleet.happenings = [each for each in fleet.happenings if each.time > fleet.now and "robot" in each.event]
+        fleet.future_events = [each for each in fleet.future_events if each.time > fleet.now and "robot" in each.event]
         for record in sorted(dispatcher.diary().tasks.values(), key=lambda record: record.start or 0.0):
             self._adopt(record)
         for name, robot in fleet.robots.items():
@@ -75,12 +76,12 @@ class SimulatedFleet:
                 time.sleep(PAUSE)
                 continue
             asked_at = time.monotonic()
-            with suppress(OSError):  # the board says so
+            with suppress(OSError):  # the board shows the fault
                 desk.send([each | {"id": self.prefix + each["id"]} for each in reports], fleet.now).result()
             desk.clock.set(min(desk.clock.now(), fleet.now + MOST_LAG * desk.clock.rate))
 
     def _follow(self) -> None:
-        """What people have recorded, and then the newest orders."""
+        """Applies to the fleet what people have recorded, and then the newest orders."""
         moment = self.desk.bulletin.moment
         while self._overruled:
             self._be_overruled(*self._overruled.popleft())
@@ -92,7 +93,10 @@ class SimulatedFleet:
             self._obeyed = moment.number
 
     def _go_on_until(self, until: float) -> list[dict[str, Any]]:
-        """On lanes it stops at its first report, since its robots cannot go on without an answer."""
+        """Runs the fleet, and returns its reports.
+
+        On lanes it stops at the first, since robots need an answer to go on.
+        """
         fleet = self.fleet
         while True:
             fleet.go_on_until(max(min(fleet.next_moment(), self._next_reading, until), fleet.now))

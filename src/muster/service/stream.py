@@ -7,11 +7,11 @@ from contextlib import suppress
 from muster.service.bulletin import Bulletin, encoded
 from muster.service.orders import orders_of
 
-HEARTBEAT = 3.0  # seconds. A client that hears nothing for much longer has lost the server.
+HEARTBEAT = 3.0  # the seconds between signs of life, by which a client can tell that it has lost the server
 
 
-class Turns:
-    """After each line, hundreds of large answers are due at once. They go one by one, so that reads get in between."""
+class Throttle:
+    """Lets large answers go out one by one, so that reads get in between. After a line, hundreds are due at once."""
 
     def __init__(self) -> None:
         self._lock = asyncio.Lock()
@@ -22,9 +22,9 @@ class Turns:
 
 
 async def messages(
-    bulletin: Bulletin, turns: Turns, last: int | None, robot: str | None, with_board: bool
+    bulletin: Bulletin, throttle: Throttle, last: int | None, robot: str | None, with_board: bool
 ) -> AsyncIterator[bytes]:
-    """From the one after the `last`. For a `robot`, they are its orders."""
+    """Yields the messages after the number `last`. For a `robot`, each has that robot's orders."""
     loop, news, board, fault = asyncio.get_running_loop(), asyncio.Event(), 0, ""
 
     def listen() -> None:
@@ -34,7 +34,7 @@ async def messages(
     bulletin.listeners.append(listen)
     try:
         while True:
-            await turns.wait()
+            await throttle.wait()
             news.clear()
             lacking = bulletin.after(last)
             for last, data in lacking[-1:] if robot else lacking:

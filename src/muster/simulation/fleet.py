@@ -22,22 +22,22 @@ from muster.simulation.misbehaviour import Misbehaviour
 from muster.simulation.radio import Radio
 from muster.simulation.robot import SAME_TIME, Activity, Robot
 
-LATE_BY = 0.3  # typical tasks, in the mean, for a report that is late
-OWN_SHARES = (0.5, 1.5)  # of the fleet's difference in drain and in pace, that one robot has
+LATE_BY = 0.3  # the mean delay of a late report, in typical tasks
+OWN_SHARES = (0.5, 1.5)  # the range of the power to which each robot raises the fleet's `drain` and `pace`
 
 
 class Fleet:
     def __init__(self, scenario: ScheduleScenario, misbehaviour: Misbehaviour) -> None:
-        """The robots, the future and the radio each have their own chance, so two dispatchers meet the same day."""
-        of_robots, of_the_future, of_the_radio = np.random.default_rng(misbehaviour.seed).spawn(3)
+        """The robots, the future and the radio have separate random streams, so two dispatchers meet the same day."""
+        robots_random, future_random, radio_random = np.random.default_rng(misbehaviour.seed).spawn(3)
         self.scenario, self.atlas, self.now = scenario, Atlas(scenario), float(scenario.first_available)
-        self.floor, self.future = Floor(scenario), Future(scenario, misbehaviour, of_the_future)
-        self.radio = Radio(misbehaviour, of_the_radio, LATE_BY * self.future.typical)
-        self.robots = {each.name: self._built(each, misbehaviour, of_robots) for each in scenario.robots}
-        self.happenings = self.future.happenings[::-1]  # the next is the last
+        self.floor, self.future = Floor(scenario), Future(scenario, misbehaviour, future_random)
+        self.radio = Radio(misbehaviour, radio_random, LATE_BY * self.future.typical)
+        self.robots = {each.name: self._built(each, misbehaviour, robots_random) for each in scenario.robots}
+        self.future_events = self.future.events[::-1]  # in reverse order, so that the next can be popped
         self.has_deliveries = any(task.delivery for task in scenario.tasks)
-        self.gains: list[float] = []  # of each charge, as a share of its battery
-        self._levels: dict[str, float] = {}  # at which each robot last plugged in
+        self.gains: list[float] = []  # the gain of each charge, as a share of the battery
+        self._levels: dict[str, float] = {}  # the charge with which each robot last plugged in
 
     def _built(self, robot: ScheduleRobot, misbehaviour: Misbehaviour, random: np.random.Generator) -> Robot:
         drain, pace = (factor ** random.uniform(*OWN_SHARES) for factor in (misbehaviour.drain, misbehaviour.pace))
@@ -48,6 +48,7 @@ class Fleet:
         return LaneRobot(robot.in_each_shift, self.atlas, drain, pace, place, robot.first_charge, delay=delays)
 
     def obey(self, answer: Mapping[str, Any]) -> None:
+        """Gives each robot its next stop, and sends again the lost reports that the answer shows to be missing."""
         for name, robot in self.robots.items():
             robot.stop = stop = answer["next"].get(name)
             if (
@@ -65,14 +66,14 @@ class Fleet:
             self.radio.send_again(self.now, task)
 
     def next_moment(self) -> float:
-        """At which something happens by itself."""
+        """Returns the next time at which something happens without a new order."""
         times = [robot.next_moment(self.now) for robot in self.robots.values()]
         times += (
             robot.shifts[1].available_from for robot in self.robots.values() if robot.shifts[1:] and not robot.activity
         )
         times += (depot.opens for depot in self.scenario.depots if depot.opens > self.now + SAME_TIME)
         times += (start for start, _, _ in self._gathered())
-        return max(min([*times, *(each.time for each in self.happenings[-1:])]), self.now)
+        return max(min([*times, *(each.time for each in self.future_events[-1:])]), self.now)
 
     def go_on_until(self, time: float) -> None:
         for robot in self.robots.values():
@@ -80,13 +81,13 @@ class Fleet:
         self.now = time
 
     def act(self) -> bool:
-        """Does all that is due now. Says whether there was anything."""
+        """Does all that is due now, and returns whether anything was reported."""
         sent = self.radio.sent
         for robot in self.robots.values():
             if robot.activity and robot.ends_at() <= self.now + SAME_TIME:
                 self._end(robot)
-        while self.happenings and self.happenings[-1].time <= self.now:
-            self._happen(self.happenings.pop().event)
+        while self.future_events and self.future_events[-1].time <= self.now:
+            self._apply_a_future_event(self.future_events.pop().event)
         for robot in self.robots.values():
             self._change_shifts(robot)
             for reading in robot.drive(self.now):
@@ -118,7 +119,7 @@ class Fleet:
     def _report(self, event: str, **fields: Any) -> None:
         self.radio.send(self.now, {"event": event} | fields)
 
-    def _happen(self, event: dict[str, Any]) -> None:
+    def _apply_a_future_event(self, event: dict[str, Any]) -> None:
         if robot := self.robots.get(event.get("robot", "")):
             robot.is_out = event["event"] == "out"
             if robot.is_out and robot.activity:
@@ -127,7 +128,10 @@ class Fleet:
             self.radio.send(self.now, event)
 
     def _break_off(self, robot: Robot, activity: Activity) -> None:
-        """Its outage says as much to the dispatcher."""
+        """Breaks off the activity of a robot that has gone out.
+
+        Its `out` tells the dispatcher so, with no other report.
+        """
         if activity.sort == "task":
             del self.floor.under_way[activity.name]
             for member in self.floor.work.pop(activity.name).team:

@@ -10,7 +10,7 @@ from muster.problems.schedule.rules.loads import by_kind, total
 from muster.problems.schedule.scenario import ScheduleScenario
 from muster.simulation.robot import Robot
 
-GRACE = 1e-6  # by which a start may miss its window, since times are rounded
+GRACE = 1e-6  # the amount by which a start may miss its window, since times are rounded
 
 
 @dataclass
@@ -32,7 +32,7 @@ class Floor:
         self.punctual = {lag.task for task in scenario.tasks for lag in task.lags if lag.max is not None}
 
     def earliest_start(self, task: ScheduleTask, team: Sequence[Robot], now: float) -> float:
-        """Infinite if it has to wait for something else than the time."""
+        """Returns the earliest time at which this team can start the task, or infinity if more than time is lacking."""
         if task.name in self.work or self.fault_of(task, team) or not self.has_free(task.uses):
             return math.inf
         opens, closes = max(now, task.opens, *(robot.ready_at(task) for robot in team)), task.closes
@@ -47,7 +47,7 @@ class Floor:
         return math.inf if start > closes + GRACE else max(start, opens)
 
     def fault_of(self, task: ScheduleTask, team: Sequence[Robot]) -> str | None:
-        """Why this team could not do it, whenever it came."""
+        """Returns why this team could not do the task at any time, or None if it could."""
         stated = [robot.stated for robot in team]
         for skill, need in task.needs.items():
             if not meets(sum(robot.skills.get(skill, 0) for robot in stated), need):
@@ -90,7 +90,7 @@ class Floor:
                 robot.stock = (robot.stock or {}) | {kind: max((robot.stock or {}).get(kind, 0) - amount, 0.0)}
 
     def unload(self, robot: Robot) -> None:
-        """At a depot, or between two shifts."""
+        """Unloads the stock, and the goods that no task delivers. That happens at a depot, and between two shifts."""
         robot.goods = {pickup: amounts for pickup, amounts in robot.goods.items() if pickup in self.awaited}
         robot.stock = None
         self.calls.pop(robot.name, None)

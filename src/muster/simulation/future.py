@@ -10,16 +10,16 @@ from muster.problems.schedule.entries import ScheduleTask
 from muster.problems.schedule.scenario import ScheduleScenario
 from muster.simulation.misbehaviour import Misbehaviour
 
-BREAKDOWN_LENGTHS = (0.5, 3.0)  # in typical tasks
+BREAKDOWN_LENGTHS = (0.5, 3.0)  # the shortest and the longest breakdown, in typical tasks
 
 
-class Happening(NamedTuple):
+class FutureEvent(NamedTuple):
     time: float
     event: dict[str, Any]
 
 
 def typical_task(scenario: ScheduleScenario) -> float:
-    """The time for one, with the way to it."""
+    """Returns the mean time for a task, including the way to it from the first robot's start."""
     atlas, robot, tasks = Atlas(scenario), scenario.robots[0], scenario.tasks[:200]
     ways = [atlas.time(robot, atlas.trip(robot)[0], atlas.site(task)) for task in tasks]
     return (
@@ -32,20 +32,20 @@ class Future:
         self.typical = typical_task(scenario)
         factors = misbehaviour.overrun * np.exp(misbehaviour.spread * random.standard_normal(len(scenario.tasks)))
         self.factors = {task.name: float(factor) for task, factor in zip(scenario.tasks, factors)}
-        self.known_at = _times_of_coming(scenario)
+        self.known_at = _arrival_times(scenario)
         hidden = [task for task in scenario.tasks if self.known_at[task.name] > scenario.first_available]
         # Tasks that are to have one team may each name the other, so they cannot be sent one by one.
         sent = [] if any(task.same_team_as for task in scenario.tasks) else hidden
         self.at_first = _without(scenario, sent)
-        self.happenings = [
-            Happening(self.known_at[task.name], {"event": "added", "task": _as_data(task)} if sent else {})
+        self.events = [
+            FutureEvent(self.known_at[task.name], {"event": "added", "task": _as_data(task)} if sent else {})
             for task in hidden
         ]
         for robot in scenario.robots:
             for begins, ends in _merged([*robot.times_out, *self._breakdowns(scenario, misbehaviour, random)]):
-                self.happenings.append(Happening(begins, {"event": "out", "robot": robot.name}))
-                self.happenings.append(Happening(ends, {"event": "back", "robot": robot.name}))
-        self.happenings.sort(key=lambda each: each.time)
+                self.events.append(FutureEvent(begins, {"event": "out", "robot": robot.name}))
+                self.events.append(FutureEvent(ends, {"event": "back", "robot": robot.name}))
+        self.events.sort(key=lambda each: each.time)
 
     def _breakdowns(
         self, scenario: ScheduleScenario, misbehaviour: Misbehaviour, random: np.random.Generator
@@ -57,11 +57,11 @@ class Future:
         return [(time, time + self.typical * random.uniform(*BREAKDOWN_LENGTHS)) for time in times]
 
     def takes(self, task: ScheduleTask) -> float:
-        """Takes it with the duration that its team gives it."""
+        """Returns how long a task really takes. Pass the task with the duration that its team gives it."""
         return (task.duration if task.takes is None else task.takes) * self.factors[task.name]
 
 
-def _times_of_coming(scenario: ScheduleScenario) -> dict[str, float]:
+def _arrival_times(scenario: ScheduleScenario) -> dict[str, float]:
     times: dict[str, float] = {}
     for task in (scenario.tasks[number] for number in scenario.task_order):
         times[task.name] = max([task.known_at, *(times[name] for name in task.predecessors)])

@@ -1,4 +1,4 @@
-"""Holds each answer of a dispatcher against the fleet's true state."""
+"""Checks each answer of a dispatcher against the fleet's true state."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -10,12 +10,12 @@ from muster.simulation.lanes import LaneRobot
 from muster.simulation.robot import Robot
 
 STATUSES = {"task": "working", "charge": "charging", "depot": "loading", "break": "resting"}
-MAY_YET_COUNT = "counts only if"  # the dispatcher keeps such a report, until its cause has come
-GAUGE_ERROR = 0.01  # of a battery
+MAY_YET_COUNT = "counts only if"  # the words that mark a rejected report which is kept until its cause comes
+GAUGE_ERROR = 0.01  # the allowed error in a believed charge, as a share of the battery
 
 
-def falsehoods(fleet: Fleet, line: Mapping[str, Any], answer: Mapping[str, Any]) -> Iterator[str]:
-    """A dispatcher is not blamed for what it could not know."""
+def false_claims(fleet: Fleet, line: Mapping[str, Any], answer: Mapping[str, Any]) -> Iterator[str]:
+    """Yields what is false in an answer. A dispatcher is not blamed for what it could not know."""
     if "error" in answer:
         yield f"the line was refused: {answer['error']}"
         return
@@ -32,13 +32,13 @@ def falsehoods(fleet: Fleet, line: Mapping[str, Any], answer: Mapping[str, Any])
         each["robot"]: each for each in line["events"] if each["event"] == "at" and each["time"] == line["time"]
     }
     for name, robot in fleet.robots.items():
-        yield from _of_an_order(fleet, robot, answer["next"].get(name))
+        yield from _faults_in_an_order(fleet, robot, answer["next"].get(name))
         if belief := answer.get("robots", {}).get(name):
-            yield from _of_a_belief(robot, belief, readings.get(name, {}))
+            yield from _faults_in_a_belief(robot, belief, readings.get(name, {}))
 
 
 def collisions(fleet: Fleet) -> Iterator[str]:
-    """Of the whole day."""
+    """Yields the collisions of the whole day, in words."""
     robots = [robot for robot in fleet.robots.values() if isinstance(robot, LaneRobot)]
     if layout := fleet.scenario.layout:
         rule = RoadRule(layout, {robot.name: robot.stated.radius for robot in robots}, fleet.scenario.following)
@@ -47,7 +47,7 @@ def collisions(fleet: Fleet) -> Iterator[str]:
             yield f"at {at(other.start)}, a collision: {one.robot!r} and {other.robot!r} {rule.why(one, other)}"
 
 
-def _of_an_order(fleet: Fleet, robot: Robot, stop: Mapping[str, Any] | None) -> Iterator[str]:
+def _faults_in_an_order(fleet: Fleet, robot: Robot, stop: Mapping[str, Any] | None) -> Iterator[str]:
     if stop and robot.is_out:
         yield f"{robot.name!r} is out, but is sent somewhere"
     if not (stop and "task" in stop):
@@ -61,8 +61,8 @@ def _of_an_order(fleet: Fleet, robot: Robot, stop: Mapping[str, Any] | None) -> 
         yield f"{robot.name!r} is sent to {name!r}, which it may not do"
 
 
-def _of_a_belief(robot: Robot, belief: Mapping[str, Any], reading: Mapping[str, Any]) -> Iterator[str]:
-    """Calls and breaks may be inferred before they are reported, so only work and outages have to be right."""
+def _faults_in_a_belief(robot: Robot, belief: Mapping[str, Any], reading: Mapping[str, Any]) -> Iterator[str]:
+    """Checks what the answer says of a robot. Calls and breaks may be inferred, so only work and outages must match."""
     status = "out" if robot.is_out else STATUSES[robot.activity.sort] if robot.activity else "free"
     if {status, belief["status"]} & {"out", "working"} and status != belief["status"]:
         yield f"{robot.name!r} is {status}, but is said to be {belief['status']}"

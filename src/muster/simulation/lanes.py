@@ -11,12 +11,12 @@ from muster.simulation.robot import SAME_TIME, Robot
 
 @dataclass
 class LaneRobot(Robot):
-    delay: Callable[[], float] = float  # on one lane, as a share of its time
+    delay: Callable[[], float] = float  # draws the delay on one lane, as a share of its time
     path: list[str] = field(default_factory=list)
     released: int = 0
     stays: list[Stay] = field(default_factory=list)  # where it has really been
-    has_arrived: bool = False  # and has yet to say so
-    asks_at: float = math.inf  # when it is to set off, and so would like to hear whether it may
+    has_arrived: bool = False  # whether it has reached a node, and has yet to report that
+    asks_at: float = math.inf  # the time at which it is to set off, and so reports in order to get its path
     asked_at: float = -1.0
     driving: float = 0.0
     held_up: float = 0.0  # the time for which it had a way to go, and could not
@@ -25,7 +25,7 @@ class LaneRobot(Robot):
         self.stays.append(Stay(self.place.label, 0.0))
 
     def take_its_path(self) -> None:
-        """The dispatcher may not have heard yet how far it has got."""
+        """Takes over the path of its stop, without the nodes that it has passed unknown to the dispatcher."""
         self.path, self.released = (
             list(self.stop["path"]) if self.stop else [],
             self.stop["released"] if self.stop else 0,
@@ -74,11 +74,11 @@ class LaneRobot(Robot):
             self.has_arrived = True
 
     def begin_next_shift(self) -> None:
-        """Wherever it is."""
+        """Begins the next shift where the robot stands, since on a layout it cannot jump to its start."""
         self.overtime += self.stated.overtime_at(self.moved_until)
         self.shifts, self.is_set_up = self.shifts[1:], False
         self.charge, self.breaks = self.stated.full_charge, set()
 
     def whole_path(self) -> list[Stay]:
-        """A robot that has stopped on a lane never gets to its end."""
+        """Returns all its stays. If it has stopped on a lane, its arrival at that lane's end is infinitely late."""
         return [*self.stays, Stay(self.leg[0].label, math.inf)] if self.leg else self.stays

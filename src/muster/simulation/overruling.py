@@ -13,7 +13,7 @@ from muster.simulation.robot import Activity, Robot
 
 
 def restate(fleet: Fleet, task: ScheduleTask) -> None:
-    """A task has been added or edited. It keeps the true duration that the scenario hides."""
+    """Adds or replaces a task. If its stated duration is unchanged, it keeps the true one that the scenario hides."""
     old = fleet.floor.tasks.get(task.name)
     is_as_long = old and old.duration == task.duration
     fleet.floor.tasks[task.name] = task.model_copy(update={"takes": old.takes}) if old and is_as_long else task
@@ -28,7 +28,10 @@ def undo_work(fleet: Fleet, name: str) -> None:
 
 
 def put_to_work(fleet: Fleet, name: str, names: Sequence[str], start: float, finish: float, is_done: bool) -> None:
-    """Its team is there at once, unless it is on lanes or the task is long over."""
+    """Makes a task begun or done by this team.
+
+    The team is put there at once, unless it is on lanes or was done before.
+    """
     task, team = fleet.floor.tasks[name], [fleet.robots[each] for each in names if each in fleet.robots]
     was_done = name in fleet.floor.work and fleet.floor.work[name].is_done
     undo_work(fleet, name)

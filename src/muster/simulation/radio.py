@@ -15,16 +15,16 @@ ESSENTIAL = ("added", "out", "back")
 
 class Radio:
     def __init__(self, misbehaviour: Misbehaviour, random: np.random.Generator, delay: float) -> None:
-        """A report that is late takes `delay` in the mean."""
+        """`delay` is the mean delay of a report that is late."""
         self.settings, self.random, self.delay = misbehaviour, random, delay
         self.sent = 0
         self._on_the_air: list[tuple[float, int, Report]] = []
-        self._lost: dict[str, list[Report]] = {}  # by their task, or by their robot
-        self._unheard: set[str] = set()  # the ids of all but readings
+        self._lost: dict[str, list[Report]] = {}  # the lost reports, by their task or else their robot
+        self._unheard: set[str] = set()  # the ids of the reports, other than readings, that have not arrived
 
     @property
     def is_up_to_date(self) -> bool:
-        """The dispatcher has had every report but, perhaps, readings."""
+        """Whether the dispatcher has had every report, apart from readings."""
         return not self._unheard
 
     @property
@@ -33,7 +33,7 @@ class Radio:
 
     @property
     def next_news(self) -> float:
-        """As `next_arrival`, without readings."""
+        """The time at which the next report arrives that is not a reading."""
         return min((time for time, _, report in self._on_the_air if report["event"] != "at"), default=math.inf)
 
     def send(self, now: float, report: Report) -> None:
@@ -55,7 +55,7 @@ class Radio:
             self._put_on_the_air(now + self._delay(), report)
 
     def send_again(self, now: float, subject: str) -> None:
-        """What was lost of a task or a robot, since an answer has shown that the dispatcher lacks it."""
+        """Sends the lost reports about a task or a robot again, once an answer has shown that they are missing."""
         for report in self._lost.pop(subject, ()):
             self._put_on_the_air(now, report)
 

@@ -12,35 +12,51 @@ import numpy as np
 from muster.problems.measured import units_of
 from muster.problems.units import BARE, Units
 from muster.simulation.fleet import Fleet
-from muster.simulation.judge import collisions, falsehoods
+from muster.simulation.judge import collisions, false_claims
 from muster.simulation.lanes import LaneRobot
 from muster.simulation.misbehaviour import Misbehaviour
 
 Line = dict[str, Any]
 Ask = Callable[[Line], Mapping[str, Any]]
 
-READING_EVERY = 0.25  # typical tasks, by default
-QUIET_LINES = 3  # in a row in which nothing stirs, after which the day is over
-PATIENCE = 60  # typical tasks for which a fleet may be busy without getting anything done
+READING_EVERY = 0.25  # the default time between readings, in typical tasks
+QUIET_LINES = 3  # the steps in a row with nothing left to happen, after which the day is over
+PATIENCE = 60  # how long a fleet may be busy without getting anything done, in typical tasks
 MOST_LINES_AT_ONCE = 500
-MOST_FALSEHOODS = 100
+MOST_FALSE_CLAIMS = 100
 
 
 @dataclass(frozen=True)
 class Rehearsal:
-    """How a simulated day went."""
+    """How a simulated day went, as `simulate` returns it.
 
-    done: dict[str, float]  # with the starts
-    unassigned: dict[str, str]  # with the dispatcher's reasons
-    late: dict[str, float]  # by how much each started after its `due`
-    false: list[str]  # what the dispatcher said that was not true, though it had been told
-    stuck: list[str]  # tasks that are neither done nor unassigned, and robots that ran flat or got nowhere
-    in_reserve: dict[str, float]  # how far each robot has drawn on its reserve
-    gains: list[float]  # of each charge, as a share of its battery
+    Attributes:
+        done: The tasks that were finished, each with the time at which it started.
+        unassigned: The tasks that were left out, each with the dispatcher's reason.
+        late: The tasks that were late for their `due`, each with its lateness.
+        false: What the dispatcher said that was not true, though it had been told. Collisions are listed here too.
+        stuck: The tasks that are neither done nor unassigned, and the robots that ran flat, in words. It also says if
+            the fleet was long kept busy without getting anything done.
+        in_reserve: The robots that drew on the reserve of their battery, each with the most that it drew.
+        gains: What each charge gained, as a share of the robot's battery.
+        metrics: The day's `cost`, `makespan`, `travel_dist`, `lateness`, `max_lateness`, `response`, `overtime` and
+            `robots_used`. On a layout, `held_up` is the share of their busy time in which robots waited for their turn.
+        lines: The number of lines that the dispatcher was sent.
+        restarts: How often the dispatcher was restarted.
+        answer_seconds: The median time that an answer took, in seconds.
+    """
+
+    done: dict[str, float]
+    unassigned: dict[str, str]
+    late: dict[str, float]
+    false: list[str]
+    stuck: list[str]
+    in_reserve: dict[str, float]
+    gains: list[float]
     metrics: dict[str, float]
     lines: int
     restarts: int
-    answer_seconds: float  # the median
+    answer_seconds: float
     _units: Units = field(default=BARE, repr=False, compare=False)
 
 
@@ -57,13 +73,13 @@ class Rehearser:
     def play(self, progress: Callable[[float], None] = lambda _: None) -> Rehearsal:
         fleet, quiet, busy_for, achieved, at_once = self.fleet, 0, 0.0, -1, 0
         while quiet < QUIET_LINES:
-            before, was_stirring = fleet.now, self._is_stirring()
+            before, was_active = fleet.now, self._is_active()
             self._step()
-            if achieved != (achieved := len(fleet.floor.work) - len(fleet.happenings)):
+            if achieved != (achieved := len(fleet.floor.work) - len(fleet.future_events)):
                 busy_for = 0.0
                 progress(len(fleet.floor.work) / max(len(fleet.floor.tasks), 1))
-            busy_for += (fleet.now - before) * was_stirring + min(self.every, fleet.future.typical) * (
-                fleet.now > before and not was_stirring
+            busy_for += (fleet.now - before) * was_active + min(self.every, fleet.future.typical) * (
+                fleet.now > before and not was_active
             )
             at_once = at_once + 1 if fleet.now == before else 0
             is_awaited = any(robot.stop and robot.stop.get("released") for robot in fleet.robots.values())
@@ -75,20 +91,20 @@ class Rehearser:
                 break
         return self._outcome()
 
-    def _is_stirring(self) -> bool:
+    def _is_active(self) -> bool:
         robots = self.fleet.robots.values()
         return any(
             robot.is_moving(self.fleet.now) or (robot.activity and robot.activity.sort != "task") for robot in robots
         )
 
     def _longest_errand(self) -> float:
-        """A typical task or, if that takes longer, a full charge."""
+        """Returns the time for a typical task or, if that is longer, for a quarter of a full charge."""
         scenario = self.fleet.scenario
         fullest = max((robot.full_charge for robot in scenario.robots if robot.battery), default=0.0)
         return max([self.fleet.future.typical, *(each.time_to_fill(0, fullest) / 4 for each in scenario.chargers)])
 
     def _step(self) -> None:
-        """To the next moment at which the fleet or the radio has something to do."""
+        """Advances to the next moment at which the fleet or the radio has something to do."""
         fleet = self.fleet
         by_itself, is_still = (
             fleet.next_moment(),
@@ -119,8 +135,8 @@ class Rehearser:
         answer = self.ask(line)
         self.seconds.append(time.perf_counter() - began)
         self.next_line = fleet.now + self.settings.gap
-        if len(self.false) < MOST_FALSEHOODS:
-            self.false += (f"at {self.at(fleet.now)}, {each}" for each in falsehoods(fleet, line, answer))
+        if len(self.false) < MOST_FALSE_CLAIMS:
+            self.false += (f"at {self.at(fleet.now)}, {each}" for each in false_claims(fleet, line, answer))
         if "error" not in answer:
             # An answer lists only the latest of the tasks whose windows have closed.
             lapsed = {name: why for name, why in self.unassigned.items() if fleet.floor.tasks[name].closes < fleet.now}
@@ -135,7 +151,7 @@ class Rehearser:
             done=done,
             unassigned={name: why for name, why in self.unassigned.items() if name not in done},
             late=late,
-            false=[*islice(collisions(fleet), MOST_FALSEHOODS), *self.false],
+            false=[*islice(collisions(fleet), MOST_FALSE_CLAIMS), *self.false],
             stuck=[*self.stuck, *self._stuck(done)],
             in_reserve={name: -robot.lowest for name, robot in fleet.robots.items() if robot.lowest < -1e-6},
             gains=fleet.gains,
@@ -153,7 +169,10 @@ class Rehearser:
         yield from (f"{name!r} has run flat" for name, robot in self.fleet.robots.items() if robot.is_flat)
 
     def _metrics(self, done: Mapping[str, float], late: Mapping[str, float]) -> dict[str, float]:
-        """The cost has the prizes, and of the objective what a day's course tells."""
+        """Returns the day's metrics.
+
+        The cost has the lost prizes, and those terms of the objective that are measured here.
+        """
         fleet, tasks, weights = self.fleet, self.fleet.floor.tasks, self.fleet.scenario.objective
         responses = {name: fleet.floor.work[name].finish - tasks[name].release for name in done}
         metrics = {
@@ -175,10 +194,10 @@ class Rehearser:
             tasks[name].weight * (weights.lateness * late.get(name, 0) + weights.response * responses[name])
             for name in done
         )
-        return metrics | {"cost": cost} | self._of_traffic()
+        return metrics | {"cost": cost} | self._traffic_metrics()
 
-    def _of_traffic(self) -> dict[str, float]:
-        """The share of the time under way and at work, in which robots had to wait for their turn."""
+    def _traffic_metrics(self) -> dict[str, float]:
+        """Returns `held_up`: the share of the time under way and at work in which robots had to wait for their turn."""
         robots = [robot for robot in self.fleet.robots.values() if isinstance(robot, LaneRobot)]
         working = sum((work.finish - work.start) * len(work.team) for work in self.fleet.floor.work.values())
         held_up = sum(robot.held_up for robot in robots)

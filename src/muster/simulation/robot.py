@@ -21,13 +21,13 @@ class Activity:
     name: str
     began: float
     until: float
-    use: float = 0.0  # of its battery, for each unit of time
+    use: float = 0.0  # the charge that it uses in each unit of time
     charger: Charger | None = None
 
 
 @dataclass
 class Robot:
-    shifts: list[ScheduleRobot]  # the present one, and those after it
+    shifts: list[ScheduleRobot]  # its present shift, and those after it
     atlas: Atlas
     drain: float
     pace: float
@@ -35,21 +35,23 @@ class Robot:
     charge: float
     stop: Stop | None = None
     activity: Activity | None = None
-    leg: tuple[Place, Way] | None = None  # off straight lines: the goal that it has to reach first, and the way left
+    # Where ways are not straight, a robot cannot turn round. This is the place it has to reach first, and the way left.
+    leg: tuple[Place, Way] | None = None
     is_out: bool = False
-    goods: dict[str, Amounts] = field(default_factory=dict)  # by pickup
+    goods: dict[str, Amounts] = field(default_factory=dict)  # the goods on board, by their pickup
     stock: dict[str, float] | None = None  # None until it has loaded
     to_load: Amounts = field(default_factory=dict)
     breaks: set[str] = field(default_factory=set)
     travelled: float = 0.0
     moved_until: float = 0.0
     called_until: float = 0.0
-    is_set_up: bool = False  # the last thing that it did was a task at its place
-    overtime: float = 0.0  # in its earlier shifts
+    is_set_up: bool = False  # whether the last thing that it did was a task at its present place
+    overtime: float = 0.0  # the overtime of its earlier shifts
     lowest: float = math.inf  # the least that it has had above its reserve, while it used any
 
     @property
     def stated(self) -> ScheduleRobot:
+        """The robot as the scenario states it, in its present shift."""
         return self.shifts[0]
 
     @property
@@ -86,13 +88,13 @@ class Robot:
 
     @property
     def position(self) -> Any:
-        """None in the middle of a `leg`."""
+        """The position that it would report, or None in the middle of a `leg`."""
         if self.leg:
             return None
         return self.place.label if self.ways.goes_by_labels else list(self.place.point or ())
 
     def way_left(self) -> Way:
-        """With the time at its stated speed."""
+        """Returns the way that is left to its goal, with the time at its stated speed."""
         goal = self.goal
         if self.leg or goal is None:
             return self.leg[1] if self.leg else Way()
@@ -103,7 +105,7 @@ class Robot:
         return self.is_free and not self.leg and self.leaves <= now + SAME_TIME and self.way_left().length < SAME_TIME
 
     def ready_at(self, task: ScheduleTask) -> float:
-        """When it has set up, once it is there."""
+        """Returns the time at which the robot, which is at the task's place, has set up for it."""
         arrived = max(self.moved_until, self.called_until, self.stated.available_from)
         return 0.0 if self.is_set_up or not task.setup else arrived + task.setup
 
@@ -112,7 +114,7 @@ class Robot:
         return self.is_free and has_set_off and (bool(self.leg) or SAME_TIME <= self.way_left().length < math.inf)
 
     def next_moment(self, now: float) -> float:
-        """At which it sets off, arrives, or is done with what it does."""
+        """Returns the next time at which the robot sets off, arrives, or ends its activity."""
         if self.activity:
             return self.ends_at()
         if self.is_moving(now):
@@ -120,7 +122,10 @@ class Robot:
         return self.leaves if self.is_free and self.leaves > now + SAME_TIME else math.inf
 
     def ends_at(self) -> float:
-        """It unplugs at the `leave` of its next stop, unless that is the same charger."""
+        """Returns when its activity ends.
+
+        A charge ends at the `leave` of its next stop, unless that is the same charger.
+        """
         activity = self.activity
         assert activity
         if not (activity.charger and activity.charger.rate and self.stop):
@@ -140,7 +145,7 @@ class Robot:
             self.moved_until = until
 
     def _move(self, time: float) -> None:
-        """As far as it would get in that time at its stated speed."""
+        """Moves the robot as far as it would get in this time at its stated speed."""
         self.load()
         left, goal = self.way_left(), self.leg[0] if self.leg else self.goal
         assert goal
@@ -157,10 +162,10 @@ class Robot:
             self.place = Place("", self.atlas.between(self.place.point, goal.point, length / left.length))
 
     def take_its_path(self) -> None:
-        """That of its stop, on a layout."""
+        """Takes over the `path` of its stop. Only a robot on a layout has one."""
 
     def drive(self, now: float) -> list[dict[str, str]]:
-        """On a layout, it sets off if it may. Gives what it has to report of its nodes."""
+        """On a layout, sets off if it may, and returns the readings that it has to report of its nodes."""
         return []
 
     def _use(self, charge: float) -> None:
@@ -169,7 +174,7 @@ class Robot:
             self.lowest = min(self.lowest, self.charge - self.stated.reserve)
 
     def load(self) -> None:
-        """What it was last told to, for its deliveries."""
+        """Loads the stock that it was last told to take for its deliveries, unless it has loaded already."""
         if self.stock is None:
             self.stock, self.to_load = dict(self.to_load), {}
 

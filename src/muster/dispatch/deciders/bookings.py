@@ -1,4 +1,4 @@
-"""Who is to hold which plug, and when."""
+"""Keeps track of which robot is to have a plug of which charger, and when."""
 
 import math
 from typing import NamedTuple
@@ -17,7 +17,7 @@ class Booking(NamedTuple):
 
 class Bookings:
     def __init__(self, past: History) -> None:
-        """With the charges of the plan's routes, and those that are going on and cannot be cut short."""
+        """Begins with the charges in the plan's routes, and those that are going on and cannot be cut short."""
         self.day, self._by_charger = past.day, dict[str, list[Booking]]()
         for name, route in past.ahead.items():
             for call in (each for each in route if isinstance(each, Charge)):
@@ -33,7 +33,7 @@ class Bookings:
         return [each for each in self._by_charger.get(charger.name, ()) if each.robot != robot]
 
     def free_until(self, charger: Charger, robot: str, time: float) -> float:
-        """For how long the others leave it a plug from that time on. It is that time if they leave none."""
+        """Returns until when the others leave this robot a plug, from `time` on. That is `time` if they leave none."""
         if self.day.back_in_service("charger", charger.name) > time:
             return time
         others = self.others_at(charger, robot) if charger.plugs else []

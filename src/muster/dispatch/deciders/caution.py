@@ -7,21 +7,23 @@ from typing import NamedTuple
 from muster.problems.schedule.day.state import DayState
 from muster.problems.schedule.scenario import ScheduleScenario
 
-# A day with so much of either gets the whole hedge.
-WIDE_SPREAD = 0.25  # of durations, as a share of the stated ones
+# A day that reaches one of these two levels gets the full hedge against it.
+WIDE_SPREAD = 0.25  # the spread of durations, as a share of the stated ones
 STRONG_FLOW = 0.3  # the share of the fleet's time that new tasks and outages claim
-DOUBT, DOUBT_SAMPLES = 0.05, 2  # the spread that is assumed at first, and the number of tasks that it counts as
-PAST_SAMPLES = 20  # past days count as so many tasks, and as so many typical tasks of time
+PRIOR_SPREAD, PRIOR_SAMPLES = 0.05, 2  # the spread assumed at first, and its weight in tasks
+PAST_SAMPLES = 20  # the weight of past days, both in tasks and in typical tasks' worth of time
 
 
 class Experience(NamedTuple):
-    spread: float = DOUBT
+    """What is assumed about overruns and arrivals before the day has shown any."""
+
+    spread: float = PRIOR_SPREAD
     flow: float = 0.0
-    samples: float = DOUBT_SAMPLES
+    samples: float = PRIOR_SAMPLES
 
     @staticmethod
     def of(days: Sequence[ScheduleScenario]) -> "Experience":
-        """Of scenarios that hold their futures, as past days with their logs do."""
+        """Estimates it from scenarios that hold their futures, as past days with their logs do."""
         tasks = [task for day in days for task in day.tasks if task.duration]
         errors = [(task.takes / task.duration - 1) ** 2 if task.takes is not None else 0.0 for task in tasks]
         claimed = available = 0.0
@@ -34,8 +36,8 @@ class Experience(NamedTuple):
             math.sqrt(sum(errors) / max(len(errors), 1)), claimed / available if available else 0.0, PAST_SAMPLES
         )
 
-    def unrest(self, day: DayState, now: float, typical_task: float) -> tuple[float, float]:
-        """From 0 to 1, by arrivals and by overruns."""
+    def hedge_levels(self, day: DayState, now: float, typical_task: float) -> tuple[float, float]:
+        """Returns how far to hedge against arrivals and against overruns, each from 0 to 1."""
         durations, robots = day.trends.durations, day.scenario.robots
         own = durations.samples / (durations.samples + self.samples)
         spread = own * math.hypot(durations.mean - 1, durations.spread) + (1 - own) ** 2 * self.spread

@@ -21,31 +21,34 @@ from muster.problems.schedule.states import StartState
 from muster.problems.schedule.travel import Place
 from muster.problems.schedule.visits import Call, Charge, Entry, Reload, Rest, Visit
 
-EARLY = 1.0  # in typical tasks: how long before it has to a robot sets off, in case its team is free sooner
-WORTH_A_TRIP = 0.8  # of what a battery has above its reserve: while work comes in, a charge goes on until then
+EARLY = 1.0  # how early a robot sets off, in typical tasks, in case its team is free sooner
+# While new work keeps coming in, a charge goes on up to this share of what a battery holds above its reserve.
+TOP_UP_LEVEL = 0.8
 
 
 def stops_for(past: History, outlook: Outlook, slacks: Mapping[str, float], parks: bool) -> dict[str, Stop | None]:
-    """Takes the time by which each route could be put off."""
+    """Returns each robot's next stop. `slacks` has the time by which each route could be put off."""
     bookings, teams = Bookings(past), past.plan.teams()
     directions = {name: Direction(past, name, outlook, bookings, teams) for name in past.states}
     stops = {name: direction.stop(slacks.get(name, 0.0)) for name, direction in directions.items()}
     idle = {name: stop for name, stop in stops.items() if not directions[name].has_a_call_first}
     stops |= Idling(past, outlook, bookings, parks).stops(idle)
-    return {name: directions[name].as_it_is_told(stop) for name, stop in stops.items()}
+    return {name: directions[name].final_stop(stop) for name, stop in stops.items()}
 
 
 class Direction:
+    """Works out one robot's next stop from its route."""
+
     def __init__(
         self, past: History, name: str, outlook: Outlook, bookings: Bookings, teams: Mapping[str, Sequence[str]]
     ) -> None:
         self.past, self.day, self.name, self.bookings, self.teams = past, past.day, name, bookings, teams
         self.track, self.early = past.day.tracks[name], EARLY * outlook.typical_task
         self.has_a_call_first = False
-        self.unplugs_at: float | None = None  # where its route has it go on charging
+        self.unplugs_at: float | None = None  # the end of its present charge, if it is to go on charging
 
     def stop(self, slack: float) -> Stop | None:
-        """In its present shift or, once it is done with that, in the next that has work."""
+        """Returns the first stop of its present shift or, once it is done with that, of the next that has work."""
         for state, route in zip(self.past.shifts[self.name], by_shift(self.past, self.name, self.past.tasks)):
             if state.plugged_in:
                 state, route = self._after_its_charge(state, route, slack)
@@ -55,8 +58,11 @@ class Direction:
                 return home
         return None
 
-    def as_it_is_told(self, stop: Stop | None) -> Stop | None:
-        """A robot that is only believed to be making a call may still be on its way there, so its order stands."""
+    def final_stop(self, stop: Stop | None) -> Stop | None:
+        """Returns the stop to send.
+
+        If a robot's call is only inferred, it may still be on its way: its order stands.
+        """
         call, order = self.track.call, next(reversed(self.track.orders), None)
         if not (call and call.cause.inferred and order and order.next and order.next.key == call.cause.subject):
             return stop
@@ -70,7 +76,7 @@ class Direction:
         return order.next.model_copy(update={"leave": now, "start": now, "finish": finish})
 
     def _after_its_charge(self, state: StartState, route: list[Entry], slack: float) -> tuple[StartState, list[Entry]]:
-        """Where its route goes on charging, or its battery is low, it stays plugged in."""
+        """Returns its state and route once it unplugs. It stays if its route goes on charging or its battery is low."""
         charger = self.day.stations[Charge.sort, str(state.plugged_in)]
         assert isinstance(charger, Charger)
         first = next((each for each in route if not isinstance(each, Rest)), None)
@@ -87,9 +93,12 @@ class Direction:
         return replace(state, free=until, charge=level), rest
 
     def _topped_up(self, charger: Charger, state: StartState, until: float, level: float, slack: float) -> float:
-        """The end of a charge that its route needs until then, with more if its work can wait and the plug is free."""
+        """Returns the end of a charge that is needed `until` then.
+
+        It is later if work can wait and the plug is free.
+        """
         robot = state.robot
-        wanted = robot.reserve + WORTH_A_TRIP * (robot.full_charge - robot.reserve) - level
+        wanted = robot.reserve + TOP_UP_LEVEL * (robot.full_charge - robot.reserve) - level
         if not (charger.rate and self.day.trends.surprises and wanted > 0):
             return until
         longer = min(until + min(wanted / charger.rate, slack), self.bookings.free_until(charger, self.name, until))
@@ -98,7 +107,10 @@ class Direction:
         return longer
 
     def _latest_for_its_shift(self, state: StartState, until: float) -> float:
-        """Tasks say how long they can wait, but a robot without any has only its way home."""
+        """Returns the latest end of a top-up.
+
+        A route's slack comes from its tasks, so without any there is no top-up.
+        """
         has_tasks = any(isinstance(each, Visit) for each in self.past.ahead[self.name])
         return math.inf if has_tasks and not minds_duty(self.past.scenario, state) else until
 
@@ -145,7 +157,7 @@ class Direction:
         return self._topped_up(charger, state, until, level, slack)
 
     def _stock(self, state: StartState, route: list[Entry]) -> dict[str, object]:
-        """For its deliveries until the next depot, if it has yet to load them."""
+        """Returns the `stock` for its deliveries up to the next depot, if it has yet to load them."""
         if not (self.day.has_deliveries and state.robot.capacity and state.cargo.stock is None):
             return {}
         visits = (
@@ -158,7 +170,10 @@ class Direction:
         return {"stock": total(shares) or None}
 
     def _home(self, state: StartState) -> Stop | None:
-        """Where time costs nothing, it stays out for as long as its shift allows, since work may come in nearby."""
+        """Returns the stop at its end, if it should go there.
+
+        Where time costs nothing, it stays out for as long as its shift allows, since work may come in nearby.
+        """
         robot, end = state.robot, self.past.atlas.trip(state.robot)[1]
         way = self.past.atlas.way(robot, state.place, end)
         is_there = end is None or (
@@ -187,7 +202,7 @@ class Direction:
         return self._break_first(state, trip, leave) or home
 
     def _would_be_stranded(self, state: StartState, end: Place | None, length: float) -> bool:
-        """At its end, and too far from its chargers, which are all out. It waits for one to come back."""
+        """Whether all its chargers are out, and going to its end would put them out of reach. It then waits for one."""
         robot, atlas = state.robot, self.past.atlas
         closed = [atlas.site(each) for each in self.day.scenario.chargers if each.serves(robot)]
         if end is None or not closed or self.day.chargers_for(robot):
@@ -198,7 +213,7 @@ class Direction:
         return is_in_reach_now and is_late(robot.drain.distance * by_its_end, state.charge)
 
     def _break_first(self, state: StartState, trip: Trip, leave: float) -> Stop | None:
-        """If one begins before the robot is to set off. One on the way is told when it is due."""
+        """Returns a break that begins before the robot is to set off. A break on the way is sent when it is due."""
         if not trip.breaks or is_late(trip.begins[0], leave):
             return None
         here, begins = self.day.atlas.position_of(state.robot, state.place), trip.begins[0]

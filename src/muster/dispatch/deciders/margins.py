@@ -1,4 +1,4 @@
-"""Plans are made for robots as their readings show them, with a margin for the drain that is not known yet."""
+"""Adjusts the robots' speeds and drains to their readings before planning, with a margin for what is not known yet."""
 
 import math
 from collections.abc import Sequence
@@ -17,14 +17,14 @@ from muster.problems.schedule.rules.batteries import Charger, Drain, MeasuredBat
 from muster.problems.schedule.states import StartState, is_flat, lowest_charge
 from muster.problems.schedule.visits import Charge, Entry, Visit
 
-FIRST_MARGIN = 0.12  # of its drain, for a robot that sends readings and has shown none yet
+FIRST_MARGIN = 0.12  # the margin on the drain of a robot that sends readings, until they give an estimate
 LEAST_MARGIN = 0.04
-SPREADS = 1.5  # so many times the spread of its drain are added
-TRIFLE = 0.01  # of a battery: a robot on its way is not turned round for less
+SPREADS = 1.5  # the further margin, in multiples of the spread of its measured drain
+NEGLIGIBLE = 0.01  # the shortfall, as a share of a battery, for which no robot is turned round
 
 
 def calibrate(situation: Situation) -> None:
-    """Changes the robots of its day."""
+    """Gives the robots in `situation.day` their measured speeds and drains, in place."""
     day, last = situation.day, situation.last
     is_gauged = any(track.calibration.gauged is not None for track in day.tracks.values())
     span = Atlas(day.scenario.with_tasks([*day.open.values()])).extent() if is_gauged else 0.0
@@ -39,8 +39,8 @@ def calibrate(situation: Situation) -> None:
         if stated.battery and not track.call:
             use = _committed_use(day, track, stated, [*left_to_do(day, track, last.routes.get(name, ()), last.since)])
             lack = factor * use - (track.charge - stated.reserve)
-            if 0 < lack <= (factor - mean) * use + min(TRIFLE * stated.full_charge, stated.reserve):
-                # The margin is there to be used.
+            if 0 < lack <= (factor - mean) * use + min(NEGLIGIBLE * stated.full_charge, stated.reserve):
+                # The shortfall lies within the margin, so the robot is credited with it and keeps its course.
                 track.charge = min(track.charge + lack * (1 + 1e-6), stated.full_charge)
 
 
@@ -53,7 +53,10 @@ def _as_measured(robot: ScheduleRobot, speed: float, factor: float) -> ScheduleR
 
 
 def _drain_factor(day: DayState, track: Track, span: float) -> float:
-    """With as much margin as rules out no task, and still leaves a charger in reach. `span` is that of all in play."""
+    """Returns the factor on the stated drain, with as much margin as leaves all tasks and a charger in reach.
+
+    `span` is the extent of all the places that are still in use.
+    """
     robot, drain = track.robot, track.calibration.drain
     assert robot
     if track.calibration.gauged is None:
@@ -72,7 +75,7 @@ def _drain_factor(day: DayState, track: Track, span: float) -> float:
 
 
 def _uses_of_single_tasks(day: DayState, track: Track, robot: ScheduleRobot) -> list[float]:
-    """From a charger to a charger or, without one, from where it is to its end."""
+    """Returns the charge for each open task alone: from charger to charger or, without any, from here to its end."""
     has_chargers, end = bool(day.chargers_for(robot)), day.atlas.trip(robot)[1]
     uses = []
     for task in (task for task in day.open.values() if task.admits(robot)):
@@ -87,7 +90,7 @@ def _uses_of_single_tasks(day: DayState, track: Track, robot: ScheduleRobot) -> 
 
 
 def _committed_use(day: DayState, track: Track, robot: ScheduleRobot, route: Sequence[Entry]) -> float:
-    """By the stated drain: for what it has set out to do, until its goods are delivered, and on to a charger."""
+    """Returns the stated use for what the robot has set out to do, for delivering its goods, and on to a charger."""
     work = track.work
     place = day.atlas.exit(day.task_in(work)) if work else track.place
     use = (
@@ -113,7 +116,7 @@ def _committed_use(day: DayState, track: Track, robot: ScheduleRobot, route: Seq
 
 
 def ready_for_a_live_day(past: History, now: float) -> History:
-    """A robot on a charger can be called away, and every robot keeps a charger in reach."""
+    """Adapts the start states: a robot on a charger can be called away, and every robot keeps a charger in reach."""
     shifts = {}
     for name, (present, *later) in past.shifts.items():
         present = _free_to_unplug(past.day, _where_it_was_seen(past.day, present), now)
@@ -148,7 +151,7 @@ def _with_a_way_back(day: DayState, state: StartState) -> StartState:
         return replace(
             state, is_flat=cannot_charge, lowest_charge=min(robot.reserve, state.charge), keeps_a_way_back=False
         )
-    # At the end of a shift it may stay at its end, and so it may if that is too far from any charger.
+    # It may stay at its end if its shift ends there, or if that place is too far from any charger.
     from_its_end = robot.drain.distance * day.way_to_a_charger(robot, state.end) if state.end else 0.0
     may_stay = state.end and (robot.available_until is not None or 2 * from_its_end > robot.full_charge - robot.reserve)
     lowest = lowest_charge(day, robot, state.place, state.charge)

@@ -10,14 +10,15 @@ from muster.problems.schedule.day.state import DayState
 from muster.problems.schedule.plan import SchedulePlan
 from muster.problems.schedule.visits import Route
 
-TRAFFIC = "traffic"  # in the memory
+TRAFFIC = "traffic"  # the key under which traffic control keeps its data in `Outlook.memory`
 
 
 @dataclass(frozen=True)
 class Outlook:
     """What is expected of the rest of a day."""
 
-    routes: Mapping[str, Route] = field(default_factory=dict)  # with no other times than starts, and the ends of calls
+    # The only times in the routes are the starts, and the ends of calls at chargers and depots.
+    routes: Mapping[str, Route] = field(default_factory=dict)
     unassigned: Mapping[str, str] = field(default_factory=dict)
     since: float = 0.0
     typical_trip: float = 0.0
@@ -25,7 +26,7 @@ class Outlook:
     memory: Mapping[str, Any] = field(default_factory=dict)  # plain data that the decider wants back next time
 
     def forgotten(self) -> "Outlook":
-        """With only what robots may already have acted on."""
+        """Returns an empty outlook that keeps only the traffic's paths, since robots may already be following them."""
         return Outlook(memory={name: self.memory[name] for name in [TRAFFIC] if name in self.memory})
 
     def as_a_plan(self) -> SchedulePlan:
@@ -44,13 +45,15 @@ class Outlook:
 
 
 class Situation(NamedTuple):
+    """All that a decider is given for one line."""
+
     day: DayState  # the decider's own copy
     now: float
-    tasks: Collection[str]  # those that are open, and those that have begun and still have a say
+    tasks: Collection[str]  # the open tasks, and the begun ones that still affect the plan
     last: Outlook
-    has_news: bool = True  # more than readings
+    has_news: bool = True  # whether the line has more than readings
     told: Mapping[str, float] = {}  # the starts that customers have been promised
-    is_a_preview: bool = False  # no robot will hear of the decision
+    is_a_preview: bool = False  # whether the decision is only shown, and not sent to the robots
 
     @staticmethod
     def of(
@@ -61,7 +64,7 @@ class Situation(NamedTuple):
         has_news: bool = True,
         told: Mapping[str, float] = {},
     ) -> "Situation":
-        """Without the tasks that have `lapsed`, so that they cost no time."""
+        """Copies the day, and leaves out the tasks that have `lapsed`, so that the decider spends no time on them."""
         day = day.copy()
         for name in lapsed:
             day.orphans.update(pickup for pickup in [day.open.pop(name).delivers or ""] if pickup in day.work)
@@ -75,7 +78,7 @@ class Situation(NamedTuple):
 
 
 def routes_left(situation: Situation) -> dict[str, Route]:
-    """Of the last outlook."""
+    """Returns what is still to be done of the last outlook's routes."""
     day, last = situation.day, situation.last
     tracks = {name: day.tracks[name] for name in last.routes if name in day.tracks and day.tracks[name].robot}
     return {name: tuple(left_to_do(day, track, last.routes[name], last.since)) for name, track in tracks.items()}
@@ -83,8 +86,8 @@ def routes_left(situation: Situation) -> dict[str, Route]:
 
 class Decision(NamedTuple):
     outlook: Outlook
-    stops: Mapping[str, Stop | None]  # of each robot
-    holds: Mapping[str, tuple[str, ...]] = {}  # on a layout, as an order has them
+    stops: Mapping[str, Stop | None]  # the next stop of each robot
+    holds: Mapping[str, tuple[str, ...]] = {}  # on a layout, the nodes that each robot holds
     alerts: Sequence[Alert] = ()
 
 
@@ -92,4 +95,4 @@ class Decider(Protocol):
     def decide(self, situation: Situation) -> Decision: ...
 
     def require_fit(self, scenario: Any) -> None:
-        """Refuses the rules that it cannot honour."""
+        """Raises an `InputError` if the scenario has rules that this decider cannot honour."""

@@ -1,4 +1,4 @@
-"""An idle robot clears a dock or a plug."""
+"""Moves an idle robot away from a dock or a plug."""
 
 import math
 from dataclasses import replace
@@ -15,20 +15,20 @@ from muster.problems.schedule.visits import Visit
 
 
 class Parking:
-    """It goes to the nearest of the scenario's `parking` places that is free.
+    """Sends an idle robot to the nearest of the scenario's `parking` places that is free.
 
-    Without such places it only makes way when another robot is bound for its spot, and goes to some robot's start.
+    Without such places, a robot only makes way when another is bound for its spot, and goes to some robot's start.
     """
 
     def __init__(self, past: History, bookings: Bookings, parks: bool) -> None:
         self.past, self.day, self.atlas, self.bookings, self.parks = past, past.day, past.atlas, bookings, parks
-        self.taken: dict[str, Place] = {}  # by robot
+        self.taken: dict[str, Place] = {}  # the place where each robot is, or is going to park
         for name, track in self.day.tracks.items():
             told = track.orders[-1].next if track.orders and not track.work else None
             self.taken[name] = self.atlas.place(told.position, "") if told and told.park else track.place
 
     def after_charging(self, state: StartState, planned: Stop | None, finish: float) -> Stop | None:
-        """The stop of a robot that is to stay plugged in until then, since it unplugs at that stop's `leave`."""
+        """Returns a stop that keeps the robot plugged in until `finish`, since it unplugs at that stop's `leave`."""
         call = self.day.tracks[state.robot.name].call
         assert call
         if planned and not is_late(planned.leave, finish):
@@ -44,7 +44,7 @@ class Parking:
         )
 
     def stop(self, state: StartState, planned: Stop | None) -> Stop | None:
-        """For a robot that is not to charge."""
+        """Returns the stop of a robot that is not to charge: the `planned` one, or a place to park until then."""
         if planned and not is_late(planned.leave, state.free):
             return planned
         if parked := self._elsewhere(state, planned):
@@ -96,7 +96,7 @@ class Parking:
         return any(task.uses and self.day.is_near(track, state.place, self.atlas.site(task)) for task in tasks)
 
     def _places_for(self, state: StartState) -> list[tuple[Position, Place]]:
-        """The free ones first, and the nearest of those."""
+        """Returns the places where the robot could park: the free ones first, and then by their distance."""
         day, robot, track = self.day, state.robot, self.day.tracks[state.robot.name]
         places: list[tuple[Position, Place]] = [(each.name, self.atlas.site(each)) for each in day.scenario.parking]
         if not places:
@@ -120,7 +120,7 @@ class Parking:
         return sorted(places, key=lambda each: rank(each[1]))
 
     def _can_go(self, state: StartState, place: Place, planned: Stop | None) -> bool:
-        """And still be in time for its next stop, with the charge for that or for the way to a charger."""
+        """Whether it can park there and be in time for its next stop, with the charge to get there or to a charger."""
         robot = state.robot
         goal = self.atlas.place(planned.position, "") if planned and not planned.break_ else None
         there, on = self.atlas.distance(robot, state.place, place), self.atlas.distance(robot, place, goal)

@@ -31,21 +31,22 @@ from muster.problems.schedule.remainder import as_a_scenario
 from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.schedule.visits import Route
 
-ENOUGH_ITERATIONS = 40  # times the square of the number of tasks
-FINISHING_SHARE = 0.7  # of the time that setting up has taken, which is kept for what follows the search
+ENOUGH_ITERATIONS = 40  # the iterations after which a search stops, for each square of the number of tasks
+FINISHING_SHARE = 0.7  # the time kept for the work after the search, as a share of the time for setting up
 WITHOUT_TRAVEL = 0.05  # the price of time, as a share of a typical cost for each typical task, where travel has none
-TRIALS_FOR_A_LINE = 6  # of tasks that are left out, each by itself
+TRIALS_FOR_A_LINE = 6  # the most left-out tasks that one line tries alone, to find their reasons
 
 
 @dataclass
 class Replanner:
-    budget: Budget  # for each time
+    budget: Budget  # the budget for each line
     method: Method | None = None  # a policy that builds routes, in place of the search
     experience: Experience = field(default_factory=Experience)
     caution: Caution = field(default_factory=Caution)
-    explains: bool = True  # why tasks are left out
+    explains: bool = True  # whether it finds out why tasks are left out
     parks: bool = True
-    least_search: float = 0.0  # as a share of the time for setting up, even if that has used up the budget
+    # The least time for the search, as a share of the time for setting up. It holds even if the budget is used up.
+    least_search: float = 0.0
 
     def require_fit(self, scenario: Any) -> None:
         if self.method:
@@ -57,29 +58,32 @@ class Replanner:
     def decide_on(
         self, situation: Situation, shown: Callable[[History], History] | None, began: float | None = None
     ) -> tuple[Decision, History]:
-        """The search gets the day as it is `shown`. Without that, there is no search, and the routes stay."""
+        """Returns the decision, and the day's history with the new routes.
+
+        `shown` turns the day into what the search should see. If it is None, there is no search, and the routes stay.
+        """
         began = began or time.perf_counter()
         day, now, tasks, last, *_ = situation
-        unrest = self.experience.unrest(day, now, last.typical_task or _typical_duration(situation))
+        hedge_levels = self.experience.hedge_levels(day, now, last.typical_task or _typical_duration(situation))
         calibrate(situation)
         plan = SchedulePlan.model_construct(now=now, routes=routes_left(situation), former=_former(situation))
         past = History(day.scenario, plan.model_copy(update={"routes": {}}), day, tasks)
         past = ready_for_a_live_day(past, now).with_plan(plan, is_all_ahead=True)
-        outlook, slacks = self._plan(shown(past), last, unrest, began) if shown else (last, {})
+        outlook, slacks = self._plan(shown(past), last, hedge_levels, began) if shown else (last, {})
         routes = outlook.routes if shown else plan.routes
         past = past.with_plan(plan.model_copy(update={"routes": routes}), is_all_ahead=True)
         return Decision(outlook, stops_for(past, outlook, slacks, self.parks)), past
 
     def _plan(
-        self, past: History, last: Outlook, unrest: tuple[float, float], began: float
+        self, past: History, last: Outlook, hedge_levels: tuple[float, float], began: float
     ) -> tuple[Outlook, dict[str, float]]:
-        """With the time by which each robot's route could be put off."""
+        """Returns the new outlook, and the time by which each robot's route could be put off."""
         now, memory = past.plan.now or 0.0, {"lines": last.memory.get("lines", 0) + 1}
         for hopeful in (True, False):
             roster, unhedged = build_problem(past, hopeful)
             if unhedged is None:
                 return replace(last, routes={}, unassigned=reasons_without_robots(roster), since=now, memory=memory), {}
-            problem = self._hedged(roster, unhedged, *unrest)
+            problem = self._hedged(roster, unhedged, *hedge_levels)
             result = self._search(roster, problem, time.perf_counter() - began, memory["lines"])
             if not roster.leaves_one_stranded(result.draft):
                 break
@@ -115,7 +119,7 @@ class Replanner:
     def _reasons(
         self, roster: Roster, problem: Problem, result: Result, last: Outlook, memory: dict[str, Any]
     ) -> dict[str, str]:
-        """A line has time to try only a few tasks alone. It takes the others' outcomes from the lines before."""
+        """Says why tasks are left out. A line has time to try only a few alone, so it reuses earlier lines' trials."""
         doubts = dict(last.memory.get("doubts", {}))
         for name in [*doubts][: TRIALS_FOR_A_LINE // 2]:  # the oldest
             del doubts[name]
@@ -155,7 +159,7 @@ def _routes_by_robot(roster: Roster, problem: Problem, draft: Draft, timed: Rout
 
 
 def _slacks(roster: Roster, problem: Problem, draft: Draft, timed: Routes) -> dict[str, float]:
-    """Before a task is at risk or late, or a team has to wait. Only for the robots that have a charge ahead."""
+    """Returns how long each robot's route can be put off before a task is at risk or late, or a team has to wait."""
     count, stops = problem.instance.task_count, timed.stops
     latest = -stops["times"][:count, LATEST] - stops["duration"][:count]
     if len(problem.hedge.risky_from):

@@ -33,11 +33,13 @@ from muster.worlds.schedule.day.tables import UNDER_WAY
 from muster.worlds.schedule.world import ScheduleWorld
 from muster.worlds.source import Source
 
-MOST_WAITS = 200  # moments for which a fleet that holds is asked in advance
+MOST_WAITS = 200  # the most future decision points that are played ahead for idle robots
 NOBODY = np.zeros(0, np.int64)
 
 
 class TurnTaker:
+    """The decider that asks a rule or a policy, for one robot after another."""
+
     def __init__(self, method: TurnByTurn, scenario: ScheduleScenario) -> None:
         self.method, self.past_days = method, method.past_days([scenario])
         self.require_fit(scenario)
@@ -50,7 +52,7 @@ class TurnTaker:
         require_features(scenario, Days.simulated, self.method.label, "; use the method `replan`")
 
     def decide(self, situation: Situation) -> Decision:
-        """Only a free robot is asked. So while tasks wait for a team, work that seems to be over is taken to be."""
+        """Asks the free robots. While tasks wait for a team, work that seems to be over counts as finished."""
         calibrate(situation)
         decision, day = self._ask(situation), situation.day
         targets = {stop.task for stop in decision.stops.values() if stop}
@@ -86,7 +88,7 @@ class TurnTaker:
         routes = {name: _route_to(stop) for name, stop in stops.items()}
         past = _past_of(situation, routes)
         outlook = Outlook(routes, self._reasons(past, stops), now, length * pace, time, memory)
-        return Decision(outlook, _as_they_are_told(past, stops))
+        return Decision(outlook, _final_stops(past, stops))
 
     def _reasons(self, past: History, stops: Mapping[str, Stop | None]) -> dict[str, str]:
         """A rule has no plan. So only a fleet with nothing more to do shows which tasks it leaves out."""
@@ -101,7 +103,7 @@ class TurnTaker:
 
 
 def _seems_over(day: DayState, track: Track, now: float) -> bool:
-    """Its task is long overdue, or it has been seen elsewhere since that should have ended."""
+    """Whether the robot's task is long overdue, or the robot has been seen elsewhere since it should have ended."""
     work = track.work
     assert work
     is_long_overdue = now - work.until > work.until - work.start
@@ -121,7 +123,7 @@ def _with_teams(stops: Mapping[str, Stop | None]) -> dict[str, Stop | None]:
 
 
 def _targets(last: Outlook, now: float) -> dict[str, Target]:
-    """Without those that a robot was told in advance, if it has not set off yet."""
+    """Returns the robots' last targets, except those that were given in advance and are not due yet."""
     targets = dict.fromkeys(last.memory.get("homeward", ()), TO_ITS_END)
     for name, route in last.routes.items():
         if stop := next((each for each in route if isinstance(each, Visit | Charge)), None):
@@ -142,7 +144,7 @@ def _let_them_choose(world: ScheduleWorld, player: Player) -> None:
 def _later_stops(
     mirror: Mirror, world: ScheduleWorld, player: Player, now: Mapping[str, Stop | None]
 ) -> dict[str, Stop]:
-    """For the idle robots: what they would choose, and when, if there is no news before some task starts."""
+    """Plays ahead until some task starts, and returns what the idle robots would choose by then without news."""
     robots, tasks = mirror.tables.robots[0], mirror.tables.tasks[0]
     is_idle = ~(robots["is_busy"] | robots["is_out"])
     idle = {slot: name for slot, name in enumerate(mirror.tracks) if is_idle[slot] and not now[name]}
@@ -205,8 +207,11 @@ def _past_of(situation: Situation, routes: dict[str, Route]) -> History:
     return past.with_plan(plan.model_copy(update={"routes": routes}), is_all_ahead=True)
 
 
-def _as_they_are_told(past: History, stops: Mapping[str, Stop | None]) -> dict[str, Stop | None]:
-    """A robot that has reported plugging in is not sent to that charger again. One that holds clears its plug."""
+def _final_stops(past: History, stops: Mapping[str, Stop | None]) -> dict[str, Stop | None]:
+    """Adds the teams to the stops, and lets a robot that holds clear its plug or dock.
+
+    A robot that has reported plugging in is not sent to that charger again.
+    """
     told, parking = _with_teams(stops), Parking(past, Bookings(past), parks=bool(past.scenario.parking))
     for name, stop in stops.items():
         state, track = past.states[name], past.day.tracks[name]

@@ -1,4 +1,4 @@
-"""One robot's half of a fleet with a radio. It runs the simulator's kernels on tables that hold only what it knows."""
+"""Decides for one robot of a fleet with a radio, by the simulator's kernels on tables of only what it knows."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -21,11 +21,17 @@ from muster.worlds.delivery.tables import HOLD, NOT_ASKED
 from muster.worlds.delivery.world import DeliveryWorld
 from muster.worlds.source import Source
 
-NEARLY_FULL = 0.9  # of the capacity
+NEARLY_FULL = 0.9  # the share of the capacity above which a load that stops rising counts as full
 ROBOT_FIELDS = list(wire.RobotRecord._fields[:-1])
 
 
 class RobotAgent:
+    """Decides for one robot of a delivery fleet, from its own readings and the messages that it hears.
+
+    Attributes:
+        name: The name of the robot.
+    """
+
     def __init__(self, scenario: DeliveryScenario, robot: str, method: Method) -> None:
         names = [each.name for each in scenario.robots]
         if robot not in names:
@@ -46,7 +52,7 @@ class RobotAgent:
         self._capacity = self._reads_when_full = scenario.robots[self._me].capacity
 
     def _forget_the_future(self) -> None:
-        """Of a late task only its name is left, and nothing of any outage."""
+        """Erases all outages, and everything about a late task except its name."""
         rows = self._tables.rows[0]
         is_late = rows["release"] > 0
         rows[is_late] = 0
@@ -54,7 +60,15 @@ class RobotAgent:
         self._tables.needs[0, is_late] = self._tables.outages[:] = 0
 
     def step(self, reading: Reading | Mapping[str, Any], heard: Iterable[bytes] = ()) -> Move:
-        """Call it once in each step, with the messages that have come since the last call, the oldest first."""
+        """Takes the robot's reading and what it has heard, and returns its move. Call it once in each step.
+
+        Args:
+            reading: What the robot senses in this step, as a `Reading` or as a dict with the same fields.
+            heard: The messages that have come since the last call, the oldest first.
+
+        Returns:
+            The robot's target, the position of that target, and the message to broadcast. Each may be None.
+        """
         if not isinstance(reading, Reading | Mapping):
             raise InputError(f"reading: found {brief(reading)}; expected a `Reading`, or a dict with its fields")
         reading = reading if isinstance(reading, Reading) else checked(Reading, **reading)
@@ -69,7 +83,7 @@ class RobotAgent:
         rejected = tuple(filter(None, map(self._hear, heard)))
         for sighting in reading.sightings:
             self._sense(sighting)
-        self._calibrate_the_scales(reading.load, was_present)
+        self._calibrate_the_load_sensor(reading.load, was_present)
         onboard.think(tables, radios, world.timing, world.habits, me)
         if has_decided := bool(robot["asked"] != NOT_ASKED):
             with self._method.one_thread_each():
@@ -80,7 +94,7 @@ class RobotAgent:
         return Move(self._targets[row], self._position_of(row), self._message(reading.step), has_decided, rejected)
 
     def _require_sound(self, reading: Reading, heard: list[bytes]) -> None:
-        """Before anything changes, so that the same step can be given again."""
+        """Checks the input before anything changes, so that a refused step can be given again."""
         if reading.step <= self._last_step:
             raise InputError(f"step: found {reading.step}, but {self.name!r} has already had step {self._last_step}")
         is_on_earth = self._scenario.coordinates == "latlon"
@@ -104,7 +118,7 @@ class RobotAgent:
         scale = self._capacity / self._reads_when_full if self._capacity else 0.0
         return float(min(max(reading.load, 0) * scale, self._capacity))
 
-    def _calibrate_the_scales(self, load: float, was_present: bool) -> None:
+    def _calibrate_the_load_sensor(self, load: float, was_present: bool) -> None:
         """A load that stops rising just short of the capacity is full. The robot would otherwise load for ever."""
         row = self._tables.robots[0, self._me]["target"]
         has_stock = (
@@ -136,7 +150,10 @@ class RobotAgent:
             onboard.sense(self._tables, self._radios, self._me, row, float(sighting.left))
 
     def _hear(self, data: bytes) -> str | None:
-        """Says why, if it cannot be read. A record from a clock that runs ahead counts as of now."""
+        """Takes in one message, and returns the reason if it cannot be read.
+
+        A record from the future counts as of now.
+        """
         try:
             message = wire.decode(bytes(data), self._sizes)
         except InputError as error:

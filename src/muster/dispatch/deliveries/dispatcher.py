@@ -6,7 +6,7 @@ import numpy as np
 
 from muster.arithmetic import Array
 from muster.dispatch.deliveries.fleet import FleetState, usable_part
-from muster.dispatch.deliveries.moment import FleetHistory, Moment, RobotHistory
+from muster.dispatch.deliveries.moment import FleetHistory, RobotHistory, StateTables
 from muster.files.errors import InputError, unknown
 from muster.methods.exported import graph_inputs
 from muster.methods.method import Method
@@ -18,7 +18,13 @@ from muster.worlds.delivery.world import DeliveryWorld
 
 
 class DeliveryDispatcher:
-    """It compares each state of the fleet with the last, in order to notice events."""
+    """Gives the robots of a delivery fleet their targets.
+
+    It compares each state of the fleet with the last in order to notice events, so keep one dispatcher for each fleet.
+
+    Attributes:
+        unservable: The robots, tasks and depots that the last call passed over, each with the reason.
+    """
 
     def __init__(self, found: Method) -> None:
         if not isinstance(found, TurnByTurn):
@@ -37,15 +43,23 @@ class DeliveryDispatcher:
         self._reported: dict[str, str] = {}
 
     def due(self, state: FleetState) -> list[str]:
-        """The robots that should decide now. They stay due until `decide` has answered for them."""
+        """Returns the names of the robots that should decide now. They stay due until `decide` answers for them."""
         state = self._usable(state)
         self._take_in(state)
         return [robot.name for robot in state.robots if self._histories[robot.name].asked]
 
     def decide(self, state: FleetState, robots: str | Iterable[str] | None = None) -> dict[str, str | None]:
-        """The target of each robot that is due, or of each of `robots`: a task, a depot, or None to hold."""
+        """Chooses targets. Call it whenever the state changes, and every so often in between.
+
+        Args:
+            state: The fleet as it is now.
+            robots: The robot or robots to answer for. By default these are the robots that are due.
+
+        Returns:
+            The target of each of those robots, which is the name of a task or a depot, or None to hold.
+        """
         everyone, state = [robot.name for robot in state.robots], self._usable(state)
-        moment = self._take_in(state)
+        current = self._take_in(state)
         slots = {robot.name: slot for slot, robot in enumerate(state.robots)}
         due = [name for name in slots if self._histories[name].asked]
         names = due if robots is None else [robots] if isinstance(robots, str) else list(robots)
@@ -55,50 +69,60 @@ class DeliveryDispatcher:
         for name in names if robots is not None else ():
             self._histories[name].due = True
         asked = sorted({slots[name] for name in names if name not in self._out})
-        rows = self._choose(moment, asked) if asked and self._tasks else {}
+        rows = self._choose(current, asked) if asked and self._tasks else {}
         # The choices may have made others think again. Those that were not asked for are due next time.
-        for name in (moment.robots[slot] for slot in rows if moment.robots[slot] not in names):
+        for name in (current.robots[slot] for slot in rows if current.robots[slot] not in names):
             self._histories[name].due = True
             names += [name] if robots is None else []
-        answers = {name: moment.targets[rows.get(slots[name], HOLD)] for name in names}
+        answers = {name: current.targets[rows.get(slots[name], HOLD)] for name in names}
         for name in names:
-            moment.note_choice(self._histories[name], self._fleet, slots[name], rows.get(slots[name], HOLD))
+            current.note_choice(self._histories[name], self._fleet, slots[name], rows.get(slots[name], HOLD))
         return answers | held
 
     def inputs(self, state: FleetState, robot: str) -> dict[str, Array]:
-        """What the policy's ONNX graph takes for this robot's decision. Its action is an index into `targets`."""
+        """Returns the inputs of the policy's ONNX graph for this robot's decision, so that you can run it yourself.
+
+        The graph's action is an index into `targets`. Pass the chosen target to `record`.
+        """
         if not (columns := self._method.columns):
             raise InputError(f"{self._method.label} is not a policy, so it has no graph")
-        moment, slot = self._find(state, robot)
+        current, slot = self._find(state, robot)
         if not self._tasks:
             raise InputError("there is no task that can be served, so every robot holds")
-        world, memory = self._world(moment, [slot]), self._histories[robot].memory
+        world, memory = self._world(current, [slot]), self._histories[robot].memory
         return graph_inputs(columns.taken_from(world.columns, world.turn.observation), memory[None])
 
     def targets(self, state: FleetState) -> list[str | None]:
-        """What each row of `inputs` stands for: None to hold, then the depots and the tasks that can be served."""
+        """Returns what each action stands for: None to hold, then the depots and the tasks that can be served."""
         return self._take_in(self._usable(state)).targets
 
     def record(self, state: FleetState, robot: str, target: str | None, memory: Array | None = None) -> None:
-        """Takes note of a choice that was made elsewhere, with a recurrent graph's `next_memory`."""
-        moment, slot = self._find(state, robot)
-        if target not in moment.rows:
-            raise InputError(unknown("target", str(target), [*filter(None, moment.targets)]))
+        """Tells the dispatcher of a choice that was made elsewhere, as by running the ONNX graph.
+
+        Args:
+            state: The state in which the choice was made.
+            robot: The name of the robot that chose.
+            target: The name of a task or a depot, or None to hold.
+            memory: The graph's `next_memory`, if the policy is recurrent.
+        """
+        current, slot = self._find(state, robot)
+        if target not in current.rows:
+            raise InputError(unknown("target", str(target), [*filter(None, current.targets)]))
         history = self._histories[robot]
         if memory is not None:
             history.memory = np.reshape(memory, history.memory.shape)
-        moment.note_choice(history, self._fleet, slot, moment.rows[target])
+        current.note_choice(history, self._fleet, slot, current.rows[target])
 
-    def _find(self, state: FleetState, robot: str) -> tuple[Moment, int]:
-        moment = self._take_in(self._usable(state))
-        if robot not in moment.robots:
-            raise InputError(self.unservable.get(robot) or unknown("robot", robot, moment.robots))
+    def _find(self, state: FleetState, robot: str) -> tuple[StateTables, int]:
+        current = self._take_in(self._usable(state))
+        if robot not in current.robots:
+            raise InputError(self.unservable.get(robot) or unknown("robot", robot, current.robots))
         if robot in self._out:
             raise InputError(f"{robot!r} is out, and has nothing to decide")
-        return moment, moment.robots.index(robot)
+        return current, current.robots.index(robot)
 
     def _usable(self, state: FleetState) -> FleetState:
-        """A robot whose target is gone or was never heard of is taken to hold."""
+        """Returns the part of the state that can be dispatched. A robot whose target is gone or unknown holds."""
         state.require_sound()
         usable, faults = usable_part(state, self._method.needs)
         listed = {None, *(depot.name for depot in state.depots), *(task.name for task in state.tasks)}
@@ -117,12 +141,12 @@ class DeliveryDispatcher:
                 notice(f"dispatcher: {name!r}: {fault}")
         self.unservable |= faults
 
-    def _choose(self, moment: Moment, asked: list[int]) -> dict[int, int]:
+    def _choose(self, current: StateTables, asked: list[int]) -> dict[int, int]:
         """Plays the turns of this moment: those of the robots that are asked, and of any that have to think again."""
         method, rows = self._method, dict[int, int]()
-        histories = [self._histories[name] for name in moment.robots]
+        histories = [self._histories[name] for name in current.robots]
         self._answers += 1
-        world = self._world(moment, asked)
+        world = self._world(current, asked)
         memory, turn = np.array([[history.memory for history in histories]]), world.turn
         act = method.player(world, memory)
         with method.one_thread_each():
@@ -130,20 +154,20 @@ class DeliveryDispatcher:
                 actions = act(turn)
                 rows |= dict(zip(turn.robot.tolist(), actions.tolist()))
                 turn = world.step_in_place(actions)
-        moment.note_rescue(self._fleet, world.tables)
+        current.note_rescue(self._fleet, world.tables)
         for slot in asked:
             histories[slot].memory = memory[0, slot]
         return rows
 
-    def _world(self, moment: Moment, asked: list[int]) -> DeliveryWorld:
-        """In which only these robots have to decide."""
-        robots = moment.tables.robots[0]
+    def _world(self, current: StateTables, asked: list[int]) -> DeliveryWorld:
+        """Builds a world from this state, in which only the `asked` robots have to decide."""
+        robots = current.tables.robots[0]
         robots["asked"] = NOT_ASKED
-        robots["asked"][asked] = [self._histories[moment.robots[slot]].asked or DUE for slot in asked]
-        return DeliveryWorld.from_state(moment.tables, self._method.needs, self._method.cadence, seed=self._answers)
+        robots["asked"][asked] = [self._histories[current.robots[slot]].asked or DUE for slot in asked]
+        return DeliveryWorld.from_state(current.tables, self._method.needs, self._method.cadence, seed=self._answers)
 
-    def _take_in(self, state: FleetState) -> Moment:
-        """Has the world's own rules say what follows from all that has changed since the last call."""
+    def _take_in(self, state: FleetState) -> StateTables:
+        """Applies the world's own event rules to all that has changed since the last call."""
         names, tasks = [robot.name for robot in state.robots], {task.name for task in state.tasks}
         out = {robot.name for robot in state.robots if robot.out}
         has_news = out != self._out or bool(tasks - self._tasks) or set(names) != self._histories.keys()
@@ -151,6 +175,6 @@ class DeliveryDispatcher:
         self._histories = {
             name: self._histories.get(name) or RobotHistory(np.zeros(self._method.memory_width)) for name in names
         }
-        moment = Moment(state, self._method.needs)
-        moment.catch_up(list(self._histories.values()), self._fleet, has_news, self._method.cadence)
-        return moment
+        current = StateTables(state, self._method.needs)
+        current.catch_up(list(self._histories.values()), self._fleet, has_news, self._method.cadence)
+        return current

@@ -18,36 +18,69 @@ from muster.worlds.contract import Needs
 
 @dataclass(kw_only=True)
 class DepotState:
+    """A depot of a delivery fleet, as it is now.
+
+    Attributes:
+        name: A name that no other depot or task has.
+        position: Where the depot is.
+        stock: The amount of goods that it has left. By default it never runs out.
+    """
+
     name: str
     position: tuple[float, float]
-    stock: float | None = None  # what is left of it; by default it never runs out
+    stock: float | None = None
 
 
 @dataclass(kw_only=True)
 class TaskState:
+    """A task of a delivery fleet, as it is now.
+
+    Attributes:
+        name: A name that no other task or depot has.
+        position: Where the goods are to be delivered.
+        amount: The amount that is still to be delivered.
+        needs: The level of each skill that the team must have in total. Skills match in any letter case.
+    """
+
     name: str
     position: tuple[float, float]
-    amount: float  # still to deliver
+    amount: float
     needs: Mapping[str, float] = field(default_factory=dict)
 
 
 @dataclass(kw_only=True)
 class RobotState:
+    """A robot of a delivery fleet, as it is now.
+
+    Attributes:
+        name: A name that no other robot has.
+        position: Where the robot is.
+        speed: The distance that it covers in one unit of time.
+        capacity: The most that it can carry.
+        load: The amount that it has on board.
+        rate: The amount that it loads or unloads in one unit of time.
+        skills: Its level of each skill.
+        target: The task or depot that it is heading for or standing at, or None while it holds.
+        arrived: Set this when the robot is at its target, but its position is not exactly the target's.
+        out: Set this while the robot is broken down, and keep it in the list.
+        kind: The robot's kind, for a policy that tells kinds apart.
+    """
+
     name: str
     position: tuple[float, float]
     speed: float
     capacity: float
     load: float
-    rate: float = 1.0  # of loading and unloading
+    rate: float = 1.0
     skills: Mapping[str, float] = field(default_factory=dict)
-    target: str | None = None  # a task or a depot; None while it holds
-    arrived: bool = False  # it is at its target, even if its position is not exactly there
+    target: str | None = None
+    arrived: bool = False
     out: bool = False
     kind: str | None = None
 
 
 class Unreadable(str):
-    """Why an entry could not be read, in the place of its position."""
+    """The reason why an entry could not be read. The entry's stand-in carries it as its `position`."""
 
 
 Entry = TypeVar("Entry", RobotState, TaskState, DepotState)
@@ -55,13 +88,24 @@ Entry = TypeVar("Entry", RobotState, TaskState, DepotState)
 
 @dataclass(kw_only=True)
 class FleetState:
-    time: float  # in the unit of the speeds and rates
+    """The whole state of a delivery fleet at one time, which a `Dispatcher` takes in each call.
+
+    Attributes:
+        time: The present time, in the unit of time that the speeds and rates use.
+        robots: All the robots, including those that are out.
+        tasks: The tasks that are known. Finished ones may be left out.
+        depots: The depots, of which there must be at least one.
+        coordinates: With "latlon", positions are in degrees and speeds in metres.
+    """
+
+    time: float
     robots: Sequence[RobotState]
-    tasks: Sequence[TaskState]  # those that are known; finished ones may be left out
+    tasks: Sequence[TaskState]
     depots: Sequence[DepotState]
-    coordinates: Literal["xy", "latlon"] = "xy"  # with degrees, speeds are in metres
+    coordinates: Literal["xy", "latlon"] = "xy"
 
     def require_sound(self) -> None:
+        """Raises an `InputError` if the state as a whole cannot be used, as with no depot or a duplicate name."""
         counts = len(self.robots), len(self.depots), len(self.tasks)
         if not (0 < counts[0] <= MAX_ROBOTS and counts[1] > 0 and sum(counts[1:]) <= MAX_TASKS):
             raise InputError(
@@ -80,7 +124,7 @@ class FleetState:
 
 
 def usable_part(state: FleetState, needs: Needs) -> tuple[FleetState, dict[str, str]]:
-    """The robots, depots and unfinished tasks that can be dispatched, on a plane, and why each other cannot."""
+    """Returns the robots, depots and unfinished tasks that can be dispatched, on a plane, and the others' faults."""
     faults: dict[str, str] = {}
     state = _with_folded_skills(state, faults)
     places = (depot.position for depot in state.depots if _is_point(depot.position))
@@ -123,7 +167,7 @@ def usable_part(state: FleetState, needs: Needs) -> tuple[FleetState, dict[str, 
 
 
 def _with_folded_skills(state: FleetState, faults: dict[str, str]) -> FleetState:
-    """As in a scenario, letter case makes no difference to a skill. An entry that names one twice is left out."""
+    """Folds the letter case of skills, as a scenario does. An entry that then names a skill twice is left out."""
 
     def folded(entries: Sequence[Any], field: str) -> Iterator[Any]:
         for entry in entries:
@@ -139,7 +183,7 @@ def _with_folded_skills(state: FleetState, faults: dict[str, str]) -> FleetState
 
 
 def _has_sound_numbers(state: FleetState) -> bool:
-    """All at once, which is many times faster than looking for each entry's fault."""
+    """Checks all numbers at once, which is many times faster than looking for each entry's fault."""
     robots, tasks = state.robots, state.tasks
     try:
         levels = [level for robot in robots for level in robot.skills.values()]

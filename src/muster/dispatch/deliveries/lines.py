@@ -23,28 +23,39 @@ BLANKS: dict[str, Callable[..., Any]] = {
 
 
 class Request(Schema):
-    """The fleet as it is now."""
+    """The state of the fleet as it is now."""
 
-    id: str | int | None = Field(default=None, description="Comes back in the answer.")
-    time: float = Field(description="In the unit of the speeds and rates.")
-    coordinates: Literal["xy", "latlon"] = "xy"
-    robots: list[RobotState]
-    tasks: list[TaskState]
-    depots: list[DepotState]
-    decide: list[str] | None = Field(default=None, description="The robots to answer for, if not those that are due.")
+    id: str | int | None = Field(
+        default=None, description="A name or number of your choice, which comes back in the answer."
+    )
+    time: float = Field(description="The present time, in the unit of time that the speeds and rates use.")
+    coordinates: Literal["xy", "latlon"] = Field(
+        default="xy", description="With `latlon`, positions are in degrees and speeds in metres."
+    )
+    robots: list[RobotState] = Field(description="All the robots. Keep a broken one in the list, with `out` set.")
+    tasks: list[TaskState] = Field(description="The tasks that are known. Finished ones may be left out.")
+    depots: list[DepotState] = Field(description="The depots, of which there must be at least one.")
+    decide: list[str] | None = Field(
+        default=None, description="The robots to answer for. By default these are the robots that are due."
+    )
 
 
 class Answer(Schema):
-    """It has either `targets` and `unservable`, or an `error`."""
+    """The answer to a request, which has either `targets` and `unservable`, or an `error`."""
 
-    id: str | int | None = None
-    targets: dict[str, str | None] | None = Field(default=None, description="A task, a depot, or null to hold.")
-    unservable: dict[str, str] | None = Field(default=None, description="What was passed over, and why.")
-    error: str | None = None
+    id: str | int | None = Field(default=None, description="The `id` of the request, if it had one.")
+    targets: dict[str, str | None] | None = Field(
+        default=None,
+        description="The target of each robot that has decided, which is a task, a depot, or null to hold.",
+    )
+    unservable: dict[str, str] | None = Field(
+        default=None, description="The robots, tasks and depots that were passed over, each with the reason."
+    )
+    error: str | None = Field(default=None, description="Why the request could not be answered.")
 
 
 def json_schema() -> dict[str, Any]:
-    """Of a request. That of an answer is `#/$defs/Answer`."""
+    """Returns the JSON Schema of a request. The schema of an answer is in it, at `#/$defs/Answer`."""
     _, parts = models_json_schema([(Request, "validation"), (Answer, "validation")])
     for name in ("RobotState", "TaskState", "DepotState"):
         parts["$defs"][name]["additionalProperties"] = False
@@ -60,7 +71,7 @@ def answers(dispatcher: DeliveryDispatcher, stream: BinaryIO) -> Iterator[str]:
 
 
 def _read(data: dict[str, Any]) -> tuple[FleetState, list[str] | None]:
-    """The state, and the robots to answer for. An entry that cannot be read does not stop the rest."""
+    """Returns the state and the robots to answer for. An entry that cannot be read does not stop the rest."""
     tables = {table: data[table] for table in BLANKS if isinstance(data.get(table), list)}
     try:
         request = validate(Request, Document(data, ""))
@@ -72,7 +83,7 @@ def _read(data: dict[str, Any]) -> tuple[FleetState, list[str] | None]:
 
 
 def _entry(table: str, given: Any) -> Any:
-    """Without a name, it could not even be reported."""
+    """Reads one entry, or returns a stand-in with the error. It raises if the entry has no name to report it by."""
     alone = {"time": 0, **{each: [] for each in BLANKS}, table: [given]}
     try:
         return getattr(validate(Request, Document(alone, "")), table)[0]

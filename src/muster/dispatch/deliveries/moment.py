@@ -15,7 +15,7 @@ from muster.worlds.delivery.tables import ASKED_BY_GATE, DUE, HOLD, NOT_ASKED, T
 
 # The kernel counts time in whole steps, so the user's time is cut into this many for each typical trip.
 STEPS_IN_A_TRIP = 1000
-PAR_IN_TRIPS = 20  # so long is as bad, in a rollout, as delivering nothing
+PAR_IN_TRIPS = 20  # the time, in typical trips, that a rollout counts as being as bad as delivering nothing
 LONGEST_WAIT = 10**9  # steps
 GONE = -1  # the row of a target that is no longer there
 
@@ -30,7 +30,7 @@ class RobotHistory:
     target: str | None = None
     present: bool = False
     load: float = 0.0
-    last_task: str | None = None  # where it last stood
+    last_task: str | None = None  # the task at which it last stood
     idle_since: float = 0.0  # the later of its arrival and its last unloading
     asked_at: float = 0.0
     chosen_at: float = 0.0
@@ -46,13 +46,15 @@ class RobotHistory:
 class FleetHistory:
     """What is remembered of the whole fleet from one moment to the next."""
 
-    delivered_at: float = -math.inf  # last, in the user's time
+    delivered_at: float = -math.inf  # the time of the last delivery, in the user's unit
     amounts: dict[str, float] = field(default_factory=dict)
     rescue: str | None = None
-    changes: int = 0  # of targets, and tasks finished
+    changes: int = 0  # the count of changed targets and finished tasks
 
 
-class Moment:
+class StateTables:
+    """One state of the fleet as the simulator's tables, with the names that their rows stand for."""
+
     def __init__(self, state: FleetState, needs: Needs) -> None:
         self.time, self.robots = state.time, [robot.name for robot in state.robots]
         self.targets = [None, *(depot.name for depot in state.depots), *(task.name for task in state.tasks)]
@@ -129,7 +131,7 @@ class Moment:
         history.changes_seen = past.changes
 
     def _wait(self, time: int | None) -> int:
-        """In steps. 0 stands for the default."""
+        """Converts a wait from the user's time into steps. The result 0 stands for the default."""
         return max(1, round(min(time / self.tick, LONGEST_WAIT))) if time else 0
 
     def _steps(self, times: Sequence[float]) -> Array:
@@ -137,7 +139,7 @@ class Moment:
 
 
 def _tabulate(state: FleetState, needs: Needs) -> tuple[Tables, float]:
-    """The state at step 0 of an episode, but for the robots' targets and history. Also a step in the user's time."""
+    """Returns the state's tables, without the robots' targets and history, and the user's time for one step."""
     tasks, first_task, (skills, wanted) = state.tasks, 1 + len(state.depots), skill_tables(state, needs.skills)
     tables = blank(1, len(state.robots), first_task + len(tasks), skills.shape[1], outages=1)
     episode, robots, rows = tables.episodes, tables.robots[0], tables.rows[0]

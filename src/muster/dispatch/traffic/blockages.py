@@ -13,7 +13,10 @@ MOST_NAMED = 3
 
 
 def cut_off(day: DayState, holds: Mapping[str, tuple[str, ...]]) -> Blocked:
-    """By what is out until further notice. Takes the nodes that each robot holds."""
+    """Returns the places that each robot cannot reach, because of robots and lanes that are out until further notice.
+
+    `holds` has the nodes that each robot holds.
+    """
     out = [name for name in holds if day.tracks[name].is_out_for_good]
     lanes = [ends for ends, until in day.closed_lanes.items() if until == math.inf]
     if not (day.atlas.layout and (out or lanes)):
@@ -32,15 +35,15 @@ def cut_off(day: DayState, holds: Mapping[str, tuple[str, ...]]) -> Blocked:
 
 
 def _unmet(steering: Steering) -> Iterator[tuple[int, int]]:
-    """The robots that no path was found for, with their targets."""
+    """Yields the robots for which no path was found, with their targets."""
     goals = ((robot, steering.courses[robot].goal) for robot in steering.failed)
     return ((robot, goal.target) for robot, goal in goals if goal and goal.target != ANYWHERE)
 
 
 def impasses_of(steering: Steering) -> Iterator[list[str]]:
-    """Each is a robot, a position that it could not get to though all others may move, and the words for that."""
+    """Yields [robot, position, reason] for each place that a robot cannot get to, even though all others may move."""
     for robot, target in () if steering.floor.pinned else _unmet(steering):
-        if str(steering.courses[robot].errand).startswith("charge "):  # it must never give up on that
+        if str(steering.courses[robot].errand).startswith("charge "):  # a robot must never give up on a charger
             continue
         name, position = steering.courses[robot].name, steering.paths.network.target_names[target]
         words = steering.floor.impasse(robot, target) or f"no way to {position!r} was found for {name!r} and its team"
@@ -53,7 +56,7 @@ def alerts_of(steering: Steering) -> Iterator[Alert]:
 
 
 def _shared_nodes(steering: Steering) -> Iterator[tuple[str, str]]:
-    """Only a robot that has gone where it was not told to can bring that about."""
+    """Finds robots that hold the same node. That takes a robot which has gone where it was not told to."""
     holders: dict[str, str] = {}
     for course in steering.courses:
         for node in course.where.holds[course.where.has_left :]:
@@ -72,7 +75,7 @@ def _waits_for_repairs(steering: Steering) -> Iterator[tuple[str, str]]:
 
 
 def _lacking_ways(steering: Steering) -> Iterator[tuple[str, str]]:
-    """But for those that only wait until a team has gathered."""
+    """Finds the robots that have no way to their stops, except those that only wait until a team has gathered."""
     names, courses = steering.paths.network.target_names, steering.courses
     for robot, target in _unmet(steering):
         found, name = steering.floor.obstacle(robot, target), courses[robot].name

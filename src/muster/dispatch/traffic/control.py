@@ -13,9 +13,9 @@ from muster.dispatch.snapshot import Alert
 from muster.dispatch.traffic.blockages import alerts_of, cut_off, impasses_of
 from muster.dispatch.traffic.courses import course_of, resumed
 from muster.dispatch.traffic.refuelling import as_refuelled, with_refuelling
-from muster.dispatch.traffic.releasing import as_it_is_told, release
+from muster.dispatch.traffic.releasing import release, stop_with_path
 from muster.dispatch.traffic.signals import Reading, Signals
-from muster.dispatch.traffic.steering import Steering, note_errands
+from muster.dispatch.traffic.steering import Steering, set_goals
 from muster.dispatch.traffic.whereabouts import Whereabouts, on_the_layout, stops_begun, whereabouts
 from muster.files.errors import InputError
 from muster.planning.traffic.allowances import Blocked, Shown, with_scarce_places
@@ -26,8 +26,8 @@ from muster.problems.schedule.history import History
 from muster.problems.schedule.lanes.parking import parking_of
 from muster.problems.schedule.vda5050 import require_one_action
 
-OF_TIME, OF_TRAVEL = 0.1, 0.2  # the shares that the search adds to each way, for traffic
-MOST_SPOILT = 3  # sets of paths for one line
+EXTRA_TIME, EXTRA_TRAVEL = 0.1, 0.2  # the shares that the search adds to each way, for traffic
+UNLOCKED_TRIES = 3  # the tries at new paths for one line before the signals are locked
 
 Found = Mapping[str, Whereabouts]
 
@@ -41,13 +41,15 @@ class _Traffic(NamedTuple):
 
 
 class TrafficControl:
+    """The decider on a layout. The replanner chooses the stops, and this adds the paths to them."""
+
     def __init__(self, replanner: Replanner) -> None:
         self.replanner = replanner
         self.signals: Signals | None = None
-        self._spent: Paths | None = None
+        self._spent: Paths | None = None  # old paths, whose arrays the next can reuse
 
     def hand_over_to(self, signals: Signals) -> None:
-        """They release the nodes from now on. No moving robot then waits for a line, so a search may take its time."""
+        """Lets the signals release the nodes. No moving robot then waits for a line, so a search may take its time."""
         self.signals = signals
         self.replanner = replace(self.replanner, least_search=1.0)
 
@@ -66,7 +68,7 @@ class TrafficControl:
         _put_at_their_stations(day)
         outages = [sorted(name for name in found if day.tracks[name].back_at > situation.now), len(day.closures)]
         impasses = memory.get("impasses", []) if memory.get("outages") == outages else []
-        signs = [len(day.open) + len(day.work), len(impasses), outages]  # of what a search would find otherwise
+        signs = [len(day.open) + len(day.work), len(impasses), outages]  # a change in these calls for a new search
         blocked = {(name, position): words for name, position, words in impasses}
         out_of_reach = blocked | cut_off(day, {name: each.holds for name, each in found.items()})
         if _calls_for_a_search(situation) or memory.get("signs") != signs:
@@ -99,9 +101,9 @@ class TrafficControl:
     def _for_the_signals(
         self, signals: Signals, past: History, found: Found, decision: Decision, remembered: Mapping[str, Any]
     ) -> _Traffic:
-        """The robots drive on while it steers. If that spoils its paths too often, the signals have to wait for it."""
+        """Makes paths while the robots drive on, and again if they are out of date. In the end it locks the signals."""
         for attempt in count(1):
-            with signals.lock if attempt > MOST_SPOILT else nullcontext():
+            with signals.lock if attempt > UNLOCKED_TRIES else nullcontext():
                 reading = self._read_the_signals()
                 assert reading
                 traffic = self._traffic(past, found, decision, remembered, reading)
@@ -124,7 +126,7 @@ class TrafficControl:
             steering,
             courses={course.name: course.as_data(paths, robot) for robot, course in courses.items()},
             stops={
-                course.name: as_it_is_told(past, paths, robot, course, decision.stops[course.name])
+                course.name: stop_with_path(past, paths, robot, course, decision.stops[course.name])
                 for robot, course in courses.items()
             },
             impasses=[*impasses_of(steering)],
@@ -134,7 +136,7 @@ class TrafficControl:
     def _searched(
         self, situation: Situation, out_of_reach: Blocked, refuelling: Mapping[str, str], began: float
     ) -> tuple[Decision, History]:
-        shown = Shown(out_of_reach, OF_TIME, OF_TRAVEL)
+        shown = Shown(out_of_reach, EXTRA_TIME, EXTRA_TRAVEL)
 
         def as_it_is_shown(past: History) -> History:
             return shown.of(with_scarce_places(as_refuelled(past, refuelling)))
@@ -147,7 +149,7 @@ class TrafficControl:
         assert past.atlas.layout
         network, stops = past.atlas.layout.network, decision.stops
         courses = [course_of(past, name, found[name], stops[name]) for name in past.states]
-        note_errands(past, courses, stops, network.typical_length / past.scenario.robots[0].speed)
+        set_goals(past, courses, stops, network.typical_length / past.scenario.robots[0].speed)
         paths = self._spent = resumed(past, courses, old, decision.outlook.memory.get("lines", 0), self._spent)
         steering = Steering(past, paths, courses, {network.targets[node] for node in parking_of(past.day.scenario)})
         steering.steer(stops)
@@ -155,14 +157,17 @@ class TrafficControl:
 
 
 def _as_signalled(day: DayState, found: Found, reading: Reading | None) -> Found:
-    """The signals hear of each node before the day does."""
+    """Returns the robots' whereabouts by the signals, which hear of each node before the ledger does."""
     courses = reading.courses if reading else {}
     held = {name: on_the_layout(day, name, courses[name]["holds"]) for name in found if name in courses}
     return {name: Whereabouts(held[name], 0, False) if held.get(name) else where for name, where in found.items()}
 
 
 def _put_at_their_stations(day: DayState) -> None:
-    """The search measures ways to one node of a station. From another, a robot would seem never to get there."""
+    """Moves each robot that is at its task's station to the node of it to which the search measures ways.
+
+    From another node of that station, the robot would seem never to get there.
+    """
     for track in day.tracks.values():
         told = track.orders[-1].stop_for(track) if track.orders and track.robot else None
         if told and told.task and day.is_near(track, track.place, site := day.atlas.place(told.position, "")):
@@ -170,5 +175,5 @@ def _put_at_their_stations(day: DayState) -> None:
 
 
 def _calls_for_a_search(situation: Situation) -> bool:
-    """Robots report every node, so a line with nothing but readings gets one only now and then."""
+    """Robots report every node, so a line with nothing but readings gets a search only now and then."""
     return situation.has_news or situation.now > situation.last.since + situation.last.typical_trip

@@ -1,4 +1,4 @@
-"""What is left of the paths of the last line, with the times that they would have now."""
+"""Rebuilds what is left of the last line's paths, with the times that they would have now."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -16,24 +16,24 @@ from muster.planning.traffic.paths import Goal, Paths
 from muster.problems.schedule.day.orders import Stop
 from muster.problems.schedule.history import History
 
-HEADWAY = 1e-6  # of the time for a typical lane
+HEADWAY = 1e-6  # the gap between robots that follow each other, as a share of a typical lane's time
 
 
 @dataclass
 class Course:
-    """Of one robot."""
+    """One robot's progress along its path, and the goal that it is heading for."""
 
     name: str
     where: Whereabouts
     ready: float  # when it can go on; infinite for one that is out until further notice
-    released: int  # of its steps after the first
-    stays: bool = False  # where it is, since its next task is there
-    errand: str | None = None  # what it is wanted for,
+    released: int  # the number of released steps after the first
+    stays: bool = False  # whether it stays where it is, since its next task is there
+    errand: str | None = None  # a key for its stop and team, which shows whether its old path still serves
     goal: Goal | None = None
-    meets_at: int | None = None  # and the step of its path at which it gets there
+    meets_at: int | None = None  # the step of its path at which it reaches its goal
 
     def last_step(self, paths: Paths, robot: int) -> int:
-        """That it is told of. What comes after its goal is only a precaution."""
+        """Returns the last step that the robot is told of. What comes after its goal is only a precaution."""
         return len(paths.steps[robot]) - 1 if self.meets_at is None else self.meets_at
 
     def as_data(self, paths: Paths, robot: int) -> dict[str, Any]:
@@ -63,7 +63,7 @@ def course_of(past: History, name: str, where: Whereabouts, stop: Stop | None) -
 def resumed(
     past: History, courses: Sequence[Course], memory: Mapping[str, Any], seed: int, spent: Paths | None
 ) -> Paths:
-    """Notes in each course where it meets its goal, if its old path still takes it there."""
+    """Returns the old paths, timed anew. Sets `meets_at` in each course whose old path still leads to its goal."""
     layout, now = past.atlas.layout, past.plan.now or 0.0
     assert layout
     network, robots = layout.network, [state.robot for state in past.states.values()]
@@ -93,7 +93,7 @@ def resumed(
 
 
 def _steps(paths: Paths, robot: int, nodes: Sequence[str]) -> tuple[Array, Array]:
-    """Without their times, but with the time on the lane to each."""
+    """Returns untimed steps through these nodes, and the driving time on the lane to each."""
     network, arcs = paths.network, paths.ways[robot].arc_between
     steps, takes = np.zeros(len(nodes), STEP), np.zeros(len(nodes))
     steps["node"], steps["lane"][0] = [network.targets[node] for node in nodes], -1
@@ -112,7 +112,7 @@ def _timings(robot: int, course: Course, takes: Array) -> Array:
 
 
 def _time_released(steps: Array, takes: Array, course: Course, now: float) -> None:
-    """They are held from the start, so that no other robot is ever put before this one there."""
+    """Times the released steps. They are held from the start, so that no other robot is put before this one there."""
     steps["arrive"] = max(course.ready, now) + takes[: len(steps)].cumsum()
     steps["leave"][:-1], steps["leave"][-1] = steps["arrive"][:-1], math.inf
     if course.where.has_left:

@@ -1,4 +1,4 @@
-"""`replan` on a layout: a fleet that drives just as its scenario says, and the plan that it ends up with."""
+"""The method `replan` on a layout: it plays a day without surprises, and returns the plan that was driven."""
 
 from muster.dispatch.deciders.outlook import Decider
 from muster.dispatch.dispatcher import DayDispatcher
@@ -21,7 +21,7 @@ ON_LANES = features_of(RULES.split()) | {
     *("robots.available_from", "robots.capacity", "tasks.pickup", "tasks.known_at", "tasks.takes"),
     *("tasks.due", "tasks.weight"),
 }
-NEVER = 1e12  # the time between readings
+NEVER = 1e12  # a time between readings that is so long that none is repeated
 
 
 def play_on_lanes(scenario: ScheduleScenario, decider: Decider, label: str) -> Solved:

@@ -13,9 +13,10 @@ from muster.problems.schedule.history import History
 from muster.problems.schedule.rules.batteries import Charger
 from muster.problems.schedule.states import StartState
 
-# A robot is low with less than so many times the way to a charger, and a share of what it has above its reserve.
+# A robot is low if its charge above the reserve is less than so many times the use on the way to a charger, plus this
+# share of its usable battery.
 TIMES_THE_WAY, SPARE = 1.3, 0.03
-FILLED = 0.8  # of the same
+FILLED = 0.8  # the share of its usable battery to which a low robot charges
 
 
 def with_refuelling(
@@ -24,7 +25,7 @@ def with_refuelling(
     bound_for: Mapping[str, str],
     unreachable: Mapping[tuple[str, str], str],
 ) -> tuple[dict[str, Stop | None], dict[str, str]]:
-    """Takes the chargers that low robots are `bound_for`, and gives them again with the new stops."""
+    """Returns the stops with the low robots sent to chargers, and the new `bound_for`: the charger of each."""
     stops, still = dict(stops), {}
     for name, state in past.states.items():
         if state.robot.battery is None or state.is_retired:
@@ -40,7 +41,7 @@ def with_refuelling(
 
 
 def as_refuelled(past: History, bound_for: Mapping[str, str]) -> History:
-    """The search has to know that these robots will be at their chargers until they are nearly full."""
+    """Returns the day for the search, in which the low robots start from their chargers once they are nearly full."""
 
     def filled(state: StartState, charger: Charger) -> StartState:
         robot, site = state.robot, past.atlas.site(charger)

@@ -7,9 +7,9 @@ from muster.planning.traffic.paths import Paths
 from muster.problems.schedule.day.orders import Stop
 from muster.problems.schedule.history import History
 
-# The nodes that are released to a robot. With one it would stop at each, and with more its path could be changed less.
+# How many nodes are released to a robot. With one it would stop at each, and more would leave less to change.
 AHEAD = 2
-AHEAD_WHEN_FOLLOWING = 1  # by that rule a robot loses nothing by stopping
+AHEAD_WHEN_FOLLOWING = 1  # with `following`, a robot loses nothing by stopping
 
 
 def release(paths: Paths, courses: Sequence[Course], now: float) -> None:
@@ -28,8 +28,8 @@ def release_to(paths: Paths, robot: int, course: Course) -> None:
         course.released = step
 
 
-def as_it_is_told(past: History, paths: Paths, robot: int, course: Course, stop: Stop | None) -> Stop | None:
-    """A robot that has to drive, but not yet to its stop, is told to park."""
+def stop_with_path(past: History, paths: Paths, robot: int, course: Course, stop: Stop | None) -> Stop | None:
+    """Adds `path` and `released` to a robot's stop. One that has to drive, but not yet to its stop, is told to park."""
     now, names = past.plan.now or 0.0, paths.network.names
     if past.day.tracks[course.name].back_at > now:
         return None

@@ -19,16 +19,18 @@ Nodes = tuple[str, ...]
 
 
 class Reading(NamedTuple):
-    courses: Mapping[str, Mapping[str, Any]]  # of each robot, as `Course.as_data` gives it
+    """The state of the signals at one moment, from which the dispatcher makes new paths."""
+
+    courses: Mapping[str, Mapping[str, Any]]  # each robot's course, as `Course.as_data` gives it
     passed: Counter[str]  # how many nodes each robot has passed in all
-    placements: int
+    placements: int  # how often a robot has turned up away from its path
 
 
 class Guidance(NamedTuple):
     """What one robot is to do now."""
 
-    nodes: Nodes  # from the last that it has passed to its stop
-    released: int  # of those after the first
+    nodes: Nodes  # the nodes from the last that it has passed to its stop
+    released: int  # the number of released nodes after the first
     stop: Stop | None
 
     @property
@@ -37,16 +39,16 @@ class Guidance(NamedTuple):
 
 
 class Signals:
-    """Hold the `lock` while you call any of its methods."""
+    """Keeps the last paths, and releases their nodes in turn. Hold the `lock` while you call any of its methods."""
 
     def __init__(self, remembered: Mapping[str, Mapping[str, Any]]) -> None:
-        """Takes the `courses` of the last reading before a restart."""
+        """`remembered` has the `courses` of the last reading before a restart."""
         self.lock = threading.RLock()
         self.on_adoption: Callable[[], None] = lambda: None
         self.paths: Paths | None = None
         self._remembered = remembered
         self._courses: dict[str, tuple[int, Course]] = {}
-        self._ways: dict[str, Nodes] = {}  # to their stops
+        self._ways: dict[str, Nodes] = {}  # the nodes of each robot, up to its stop
         self._stops: Mapping[str, Stop | None] = {}
         self._passed = Counter[str]()
         self._placed: dict[str, Nodes] = {}  # the robots that have turned up away from their paths
@@ -61,7 +63,7 @@ class Signals:
         return Guidance(self._ways[name], self._courses[name][1].released, self._stops[name])
 
     def pass_nodes(self, name: str, count: int) -> None:
-        """The robot has reached the node that is so many steps along what it holds."""
+        """Notes that the robot has moved on by `count` of the nodes that it holds."""
         assert self.paths
         if name in self._placed:
             self.place(name, self._placed[name][count:])
@@ -71,7 +73,7 @@ class Signals:
             self._ways[name] = self._ways[name][count:]
 
     def place(self, name: str, holds: Nodes) -> None:
-        """No path allows for the robot there, so nothing is released to anybody until there are new paths."""
+        """Notes that a robot has turned up away from its path. Nothing more is released until there are new paths."""
         self._placed[name] = holds
         self._placements += 1
 
@@ -92,7 +94,7 @@ class Signals:
         return Reading({**courses, **placed}, self._passed.copy(), self._placements)
 
     def adopt(self, paths: Paths, courses: Sequence[Course], stops: Mapping[str, Stop | None], since: Reading) -> bool:
-        """Takes paths that were made from that reading, unless they are out of date."""
+        """Takes over paths that were made from the reading `since`. Returns False if they are out of date."""
         if since.placements != self._placements or not self._catch_up(paths, courses, since):
             return False
         self.paths, self._stops, self._placed = paths, stops, {}
@@ -105,7 +107,7 @@ class Signals:
         return True
 
     def _catch_up(self, paths: Paths, courses: Sequence[Course], since: Reading) -> bool:
-        """Does to the new paths what has happened to the old ones. Says whether that keeps their order of visits."""
+        """Does to the new paths what has happened to the old ones. Returns whether that keeps their order of visits."""
         newly_released = []
         for robot, course in enumerate(courses):
             if not self.knows(course.name):

@@ -11,12 +11,15 @@ from muster.problems.schedule.day.orders import Stop
 from muster.problems.schedule.history import History
 from muster.problems.schedule.rules import added_time
 
-SOON = 3  # times a typical lane: so long before its `leave`, a robot gets its path
+SOON = 3  # how long before its `leave` a robot gets its path, in times for a typical lane
 ALWAYS = (0.0, math.inf)
 
 
-def note_errands(past: History, courses: Sequence[Course], stops: Mapping[str, Stop | None], lane_time: float) -> None:
-    """A robot is not sent where it would wait for one that is not on its way, since it could be in that one's way."""
+def set_goals(past: History, courses: Sequence[Course], stops: Mapping[str, Stop | None], lane_time: float) -> None:
+    """Sets the `goal` and the `errand` of each course whose robot should set off soon.
+
+    A robot is not sent where it would wait for one that is not on its way, since it could block that one.
+    """
     assert past.atlas.layout
     targets, now = past.atlas.layout.network.targets, past.plan.now or 0.0
     for course in courses:
@@ -72,7 +75,7 @@ class Steering:
             if self.courses[robot].meets_at is None and robot not in self.failed:
                 self._send(teams[robot])
         for robot in old:
-            self._hasten(robot)
+            self._reroute_if_faster(robot)
         for robot, course in enumerate(self.courses):
             if course.meets_at is None and robot not in self.floor.pinned:
                 self._park(robot)
@@ -82,12 +85,15 @@ class Steering:
         return [self.numbers[name] for name in stop.team] if stop and stop.team else [robot]
 
     def _free_cut(self, robot: int) -> Cut:
-        """At the last node that has been released to it."""
+        """Returns the cut at the robot's last released node, from which its path may be changed."""
         step = self.courses[robot].released
         return Cut(step, float(self.paths.steps[robot]["arrive"][step]))
 
     def _set_its_cut(self, robot: int, is_in_a_team: bool) -> None:
-        """The members of a team stay until it has begun, since nobody knows how long they will wait for each other."""
+        """Sets the step from which a robot's path may be changed.
+
+        The members of a team stay until it has begun, since nobody knows how long they will wait for each other.
+        """
         course, steps = self.courses[robot], self.paths.steps[robot]
         self.floor.cuts[robot] = self._free_cut(robot)
         if course.goal and course.meets_at is not None:
@@ -109,8 +115,8 @@ class Steering:
         for robot, each in (sent or {}).items():
             self.courses[robot].meets_at = each.meetings[-1].step
 
-    def _hasten(self, robot: int) -> None:
-        """A robot that is held up may have a better way by now."""
+    def _reroute_if_faster(self, robot: int) -> None:
+        """Gives a robot that is held up a new path, if a faster one is free by now."""
         course, floor, cut = self.courses[robot], self.floor, self._free_cut(robot)
         assert course.goal and course.meets_at is not None
         if course.goal.target == ANYWHERE or course.meets_at == cut.step:
@@ -126,7 +132,7 @@ class Steering:
                 floor.cuts[robot] = old
 
     def _park(self, robot: int) -> None:
-        """One that is not even on its way to a place where it may stay."""
+        """Sends a robot to park, unless its path already ends at a place where it may stay."""
         node, course = self.paths.node_at(robot), self.courses[robot]
         if node not in self.parking and node not in self.floor.homes[robot] and not course.stays:
             self.floor.park(robot)

@@ -10,8 +10,8 @@ from muster.problems.schedule.lanes.requirements import starting_nodes
 
 class Whereabouts(NamedTuple):
     holds: tuple[str, ...]
-    passed: int | None  # how many nodes of its old path it has left behind; None if it is not on that
-    has_left: bool  # it has set off from the first, and others may follow it
+    passed: int | None  # how many nodes of its old path it has left behind; None if it is off that path
+    has_left: bool  # whether it has set off from the first node, so that others may follow it
 
 
 def stops_begun(day: DayState, name: str) -> int:
@@ -19,7 +19,7 @@ def stops_begun(day: DayState, name: str) -> int:
 
 
 def on_the_layout(day: DayState, name: str, nodes: Sequence[str]) -> tuple[str, ...]:
-    """As far as the robot can drive through them. The layout may have been edited before a restart."""
+    """Returns these nodes as far as the robot can drive through them. The layout may be edited before a restart."""
     [robot] = day.robots_of([name])
     ways = day.atlas.lanes_of(robot)
     if not nodes or nodes[0] not in ways.network.layout.nodes:
@@ -29,7 +29,7 @@ def on_the_layout(day: DayState, name: str, nodes: Sequence[str]) -> tuple[str, 
 
 
 def whereabouts(day: DayState, name: str, remembered: Mapping[str, Any] | None) -> Whereabouts:
-    """A journal that has lost its note still has the orders."""
+    """Finds the nodes that a robot holds. If the journal has lost its note, the last order stands in for it."""
     track, layout = day.tracks[name], day.atlas.layout
     assert layout
     told = remembered["holds"] if remembered else track.orders[-1].holds if track.orders else ()

@@ -9,11 +9,11 @@ from muster.service.vda5050.orders import Action
 from muster.service.vda5050.site import PLAIN_WORK, Site
 from muster.service.vda5050.vehicle import Vehicle
 
-FULL = 99.0  # per cent
+FULL = 99.0  # the battery level, in per cent, from which no charge is begun
 HEAD_START = 0.5  # real seconds, for a task that has to start on the dot
 
 
-class Beginning:
+class JobStarter:
     def __init__(self, jobs: Jobs, site: Site) -> None:
         self.jobs, self.site = jobs, site
         self.vehicles, self.reports = jobs.vehicles, jobs.reports
@@ -34,12 +34,12 @@ class Beginning:
                 self._begin(stop, [self.vehicles[member] for member in team], day, now)
 
     def _has_to_wait(self, task: str, day: DayState) -> bool:
-        """For a person, or for the answer to a line that may cancel or move it."""
+        """Whether the task waits for a person, or for the answer to a line that may cancel or move it."""
         in_question = self.reports.desk.tasks_in_question()
         return task in self.jobs.failures.withheld or not in_question.isdisjoint([task, day.deliverer_of(task)])
 
     def _stop_reached(self, vehicle: Vehicle, day: DayState, now: float) -> Stop | None:
-        """Only if the dispatcher has given it in the knowledge of all that the robot has done."""
+        """Returns the stop that the robot is ready to begin, if the dispatcher knows all that the robot has done."""
         name, (nodes, _, stop) = vehicle.name, vehicle.guidance
         if name not in self._arrivals or self._arrivals[name][0] != nodes[0]:
             self._arrivals[name] = nodes[0], now
@@ -75,7 +75,7 @@ def _duration_of_a_pause(stop: Stop, vehicle: Vehicle, day: DayState) -> float:
 
 
 def _part(vehicle: Vehicle, action: Action | None) -> Part:
-    """Gives the robot its order."""
+    """Gives the robot the order for its action, and returns its part of the job."""
     if action and action.type == PLAIN_WORK and vehicle.record.lacks_noop:
         action = None
     if action:

@@ -1,4 +1,4 @@
-"""The connection to an MQTT broker. It comes back by itself."""
+"""The connection to an MQTT broker, which reconnects by itself."""
 
 import os
 import socket
@@ -52,7 +52,7 @@ class Broker:
             client.tls_set_context(_tls_context())
 
     def connect(self) -> None:
-        """Refuses what waiting would not cure. A broker that is only down may well start after the service."""
+        """Connects, and raises only for what waiting would not cure. A broker that is down may start later."""
         try:
             self._client.connect(self.host, self.port, KEEP_ALIVE)
         except (ssl.SSLError, socket.gaierror, UnicodeError) as error:
@@ -107,7 +107,10 @@ def _send_without_delay(client: mqtt.Client, _: Any, opened: Any) -> None:
 
 
 def _parts_of(url: str) -> tuple[str, int, bool, str]:
-    """The host, the port, whether it is secure, and the user. No error repeats the address, for its secrets."""
+    """Returns the host, the port, whether it is secure, and the user.
+
+    No error quotes the URL, which may hold secrets.
+    """
     expected = "expected an address such as mqtt://127.0.0.1:1883 or mqtts://broker.example.org"
     try:
         parts = urlsplit(url.strip())

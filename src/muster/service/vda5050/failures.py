@@ -9,7 +9,7 @@ from muster.problems.itinerary import describe_place
 from muster.problems.schedule.fields import Position
 from muster.service.vda5050.vehicle import Vehicle
 
-MOST_TRIES = 3  # of one task. It is also the most tasks or charges that one robot may fail at in a row.
+MOST_TRIES = 3  # the most tries of one task, and the most tasks or charges that a robot may fail at in a row
 
 
 class Failure(BaseModel):
@@ -28,7 +28,7 @@ class Failures(BaseModel):
             self.of_robots.pop(name, None)
 
     def note_a_failed_task(self, task: str, reasons: Mapping[Vehicle, str], has_moved_goods: bool) -> None:
-        """If some of a team have moved their goods, nobody can just do it again."""
+        """Counts a failed try. If some of the team have moved their goods, the task is not simply tried again."""
         failure = self.of_tasks.setdefault(task, Failure())
         failure.tries = MOST_TRIES if has_moved_goods else failure.tries + 1
         failure.why = " and ".join(f"{vehicle.name!r} {why}" for vehicle, why in reasons.items())
@@ -55,7 +55,7 @@ class Failures(BaseModel):
     def note_a_missed_change(self, task: str, position: Position) -> None:
         self.missed_changes[task] = describe_place(position)
 
-    def forgive(self, task: str) -> None:
+    def reset(self, task: str) -> None:
         self.of_tasks.pop(task, None)
         self.missed_changes.pop(task, None)
 

@@ -12,19 +12,19 @@ from muster.service.vda5050.vehicle import Vehicle
 
 LARGEST_MESSAGE = 1 << 20  # bytes
 MAJOR_VERSIONS = ("v2", "v3")
-REMEMBERED = 60.0  # seconds after the last message that has called for an alert
+REMEMBERED = 60.0  # the seconds for which an alert stays after the last message that caused it
 MOST_COMPLAINTS = 20
 LONGEST_NAME = 80
-NOTICEABLE = 1.0  # per cent of a battery
+NOTICEABLE = 1.0  # the change in a battery's level, in per cent, that is worth a reading
 
 
-class Hearing:
-    """Its times are real seconds."""
+class Receiver:
+    """Passes each message to its vehicle, and reports what it shows. All times here are real seconds."""
 
     def __init__(self, vehicles: Mapping[str, Vehicle], reports: Reports) -> None:
         self.vehicles, self.reports = vehicles, reports
-        self._complaints: dict[str, tuple[str, float]] = {}  # by serial number, with the time of each
-        self._percents: dict[str, float] = {}  # that were last reported
+        self._complaints: dict[str, tuple[str, float]] = {}  # the alert and its time, by serial number
+        self._percents: dict[str, float] = {}  # the battery level that was last reported for each robot
 
     def hear(self, message: Message, now: float) -> None:
         address, vehicle = message.address, self.vehicles.get(message.address.serial_number)

@@ -12,14 +12,14 @@ Outcome = Literal["sent", "running", "done", "failed"]
 
 
 class Part(BaseModel):
-    """Of one robot. Without an `action`, it only stands there."""
+    """One robot's part in a job. Without an `action`, the robot only stands there."""
 
     action: Action | None
     outcome: Outcome = "sent"
-    why: str = ""  # it has failed
-    is_in_doubt: bool = False  # it counts as failed, but may have moved its goods
-    loads: int | None = None  # on board before it began
-    percent: float | None = None  # of its battery then
+    why: str = ""  # the reason for a failure, in words that follow the robot's name
+    is_in_doubt: bool = False  # whether it may have moved its goods, though it counts as failed
+    loads: int | None = None  # the number of loads on board when it began
+    percent: float | None = None  # the battery level when it began, in per cent
 
     @property
     def is_over(self) -> bool:
@@ -35,20 +35,21 @@ class Job(BaseModel):
     name: str
     position: Position
     duration: float
-    parts: dict[str, Part]  # by robot
+    parts: dict[str, Part]  # the part of each robot
     started_at: float | None = None
-    interrupted_at: float | None = None  # when a member was reported out. The dispatcher has then given the task up.
+    interrupted_at: float | None = None  # the time of a member's `out`, at which the dispatcher gives the task up
     called_off: Literal["", "cancelled", "abandoned"] = ""
 
     @property
     def subject(self) -> dict[str, object]:
-        """As its events name it."""
+        """The fields by which an event names this job."""
         if self.sort == "task":
             return {"task": self.name, "robots": [*self.parts]}
         return {self.sort: self.name, "robot": next(iter(self.parts))}
 
     @property
-    def still_at_it(self) -> list[str]:
+    def unfinished(self) -> list[str]:
+        """The robots whose parts are not over."""
         return [name for name, part in self.parts.items() if not part.is_over]
 
     @property
@@ -56,5 +57,5 @@ class Job(BaseModel):
         return {part.outcome for part in self.parts.values()}
 
     def binds(self, robot: str) -> bool:
-        """A robot waits for its team, unless the job has been interrupted."""
+        """Whether the job keeps this robot busy. A robot waits for its team, unless the job has been interrupted."""
         return robot in self.parts and (self.interrupted_at is None or not self.parts[robot].is_over)

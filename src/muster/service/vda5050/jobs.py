@@ -13,14 +13,14 @@ from muster.service.vda5050.sending import CANCEL, STOP_CHARGING
 from muster.service.vda5050.site import DROP, PICK, PLAIN_WORK
 from muster.service.vda5050.vehicle import Vehicle
 
-NEARLY_FULL = 90.0  # per cent, from which a robot may end its charge by itself
+NEARLY_FULL = 90.0  # the battery level, in per cent, from which a robot may end its charge by itself
 RETRY_AFTER = 5.0  # real seconds after a failure
 JUST_BEFORE = 1e-6
 OUTCOMES: dict[str, Outcome] = {"WAITING": "sent", "FINISHED": "done", "FAILED": "failed", "RETRIABLE": "failed"}
 
 
 class Jobs:
-    """Their times are the scenario's."""
+    """The jobs that are under way. All times here are in the scenario's unit."""
 
     def __init__(self, jobs: list[Job], vehicles: Mapping[str, Vehicle], reports: Reports, failures: Failures) -> None:
         self.jobs, self.vehicles = jobs, vehicles
@@ -49,20 +49,23 @@ class Jobs:
 
     @property
     def withheld(self) -> dict[str, str]:
-        """Nobody else may begin a task that a robot which is out may yet turn out to have done."""
+        """The tasks that nobody else may begin, since a robot that is out may have done them, with the reasons."""
         advice = "if it will not come back, record the task's finish, or try it again"
         interrupted = (job for job in self.jobs if job.interrupted_at is not None and not job.called_off)
         return {
-            job.name: f"{job.still_at_it[0]!r} is out, and may have done it; {advice}"
+            job.name: f"{job.unfinished[0]!r} is out, and may have done it; {advice}"
             for job in interrupted
-            if job.still_at_it
+            if job.unfinished
         }
 
     def forget(self, task: str) -> None:
-        """A robot that is still at it then follows a stray order, which is cancelled."""
+        """Drops a task's interrupted job.
+
+        A robot that is still at it then follows a stray order, which is cancelled.
+        """
         for job in [job for job in self.jobs if job.name == task and job.interrupted_at is not None]:
             self.jobs.remove(job)
-            for name in job.still_at_it:
+            for name in job.unfinished:
                 self.vehicles[name].record.order = None
 
     def instant_actions(self, vehicle: Vehicle, now: float) -> Iterator[str]:
@@ -77,7 +80,7 @@ class Jobs:
         for job in [*self.jobs]:
             if job.sort == "task":
                 self._see_if_it_is_wanted(job, day)
-            for name in job.still_at_it:
+            for name in job.unfinished:
                 self._follow_a_part(job, job.parts[name], name, now)
             if job.sort == "charge":
                 self._follow_a_charge(job, day, now)
@@ -85,7 +88,7 @@ class Jobs:
             if job.started_at is None and is_wanted and job.outcomes & {"running", "done"}:
                 job.started_at = now
                 self.reports.add("started", now, **job.subject)
-            if not job.still_at_it:
+            if not job.unfinished:
                 self._end(job, day, now)
         for work in {id(track.work): track.work for track in day.tracks.values() if track.work}.values():
             if (work.cause.id or "").startswith(PREFIX) and not any(job.name == work.cause.task for job in self.jobs):
@@ -96,12 +99,12 @@ class Jobs:
             job.called_off = "cancelled"
         elif day.tasks[job.name].position != job.position:
             job.called_off = job.called_off or "abandoned"
-        for name in job.still_at_it if job.called_off or "failed" in job.outcomes else ():
+        for name in job.unfinished if job.called_off or "failed" in job.outcomes else ():
             if name in self.vehicles and (order := self.vehicles[name].record.order):
                 order.is_withdrawn = True
 
     def _settle(self, work: Interval, day: DayState, now: float) -> None:
-        """Work that the day has, and no job does, as after an `undo`. Only the robots' loads can show it done."""
+        """Ends work that the dispatcher has and no job does, as after an `undo`. Only the loads can show it done."""
         team = [self.vehicles.get(name) for name in work.team]
         if any(map(self.reports.about, work.team)) or not all(vehicle and vehicle.is_idle for vehicle in team):
             return
@@ -125,7 +128,7 @@ class Jobs:
         elif _loads_show_it_done(part, vehicle):  # it has restarted since, and forgotten the order
             part.outcome = "done"
         elif vehicle.state and not (vehicle.record.order and vehicle.record.order.action == part.action):
-            _lose(part, vehicle)
+            _note_a_lost_order(part, vehicle)
 
     def _follow_a_charge(self, job: Job, day: DayState, now: float) -> None:
         [(name, part)] = job.parts.items()
@@ -146,7 +149,7 @@ class Jobs:
         elif job.outcomes == {"done"}:
             self._finish(job, day, now)
         elif any(self.reports.about(name) for name in job.parts):
-            return  # until the day has its start
+            return  # the dispatcher has to have the job's start first
         else:
             self._give_up(job, day, now)
         self.jobs.remove(job)
@@ -166,7 +169,7 @@ class Jobs:
             self.failures.note_a_failed_charge(self.vehicles[name], part.why)
 
     def _finish(self, job: Job, day: DayState, now: float) -> None:
-        """A robot may have done what was called off. An interrupted job counts as done just before its outage."""
+        """Reports a task as finished, even if it was called off. An interrupted one ends just before its outage."""
         self.failures.note_a_success(job.name, job.parts)
         work, task = day.work.get(job.name), day.tasks.get(job.name)
         if task is None or (work and work.is_done):
@@ -195,12 +198,13 @@ class Jobs:
 
 
 def _is_wanted_elsewhere(vehicle: Vehicle, now: float) -> bool:
-    """Of a robot that charges without having been told to."""
+    """Whether a robot that charges without having been told to should stop, since its next stop is due."""
     nodes, _, stop = vehicle.guidance
     return stop is not None and now >= stop.leave and (len(nodes) > 1 or stop.task is not None)
 
 
 def _stand(job: Job, part: Part, now: float) -> None:
+    """Follows a part that has no action, in which the robot only stands there for the job's duration."""
     if job.called_off and job.sort == "task":
         part.outcome = "failed"
     elif job.interrupted_at is not None or "failed" in job.outcomes:
@@ -217,11 +221,11 @@ def _loads_show_it_done(part: Part, vehicle: Vehicle) -> bool:
     return (part.action.type == PICK and gained > 0) or (part.action.type == DROP and gained < 0)
 
 
-def _lose(part: Part, vehicle: Vehicle) -> None:
-    """The robot has rejected its order, or forgotten it."""
+def _note_a_lost_order(part: Part, vehicle: Vehicle) -> None:
+    """Handles a part whose order the robot has rejected or forgotten."""
     assert part.action
     if part.action.type == PLAIN_WORK and vehicle.has_refused_its_order:
-        part.action, vehicle.record.lacks_noop = None, True  # the standard does not ask for that action
+        part.action, vehicle.record.lacks_noop = None, True  # the standard does not require `noop`
     else:
         part.outcome, part.why = "failed", vehicle.last_refusal or "lost its order"
         if part.action.type in (PICK, DROP) and vehicle.loads is None and not vehicle.has_refused_its_order:

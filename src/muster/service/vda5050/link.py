@@ -17,9 +17,9 @@ from muster.problems.schedule.day.state import DayState
 from muster.progress import notice_once
 from muster.report.summary import some_of
 from muster.service.desk import Desk
-from muster.service.vda5050.beginning import Beginning
+from muster.service.vda5050.beginning import JobStarter
 from muster.service.vda5050.broker import Broker, Message
-from muster.service.vda5050.hearing import Hearing
+from muster.service.vda5050.hearing import Receiver
 from muster.service.vda5050.jobs import Jobs
 from muster.service.vda5050.memory import MemoryFile
 from muster.service.vda5050.outages import Outages
@@ -29,17 +29,16 @@ from muster.service.vda5050.site import Site
 from muster.service.vda5050.vehicle import Vehicle, VehicleRecord
 
 TICK = 0.05  # seconds between two looks at the clock, when nothing comes
-ROLL_CALL = 3.0  # seconds. Nobody sets off until all robots have been heard, or for so long.
-ASKS_EVERY = (
-    1.0  # seconds on the clock between two lines, since a robot gets its path only shortly before it is to leave
-)
-STATUS_EVERY = 0.1
-MOST_WAITING = 10_000  # messages
+ROLL_CALL = 3.0  # the most seconds that the fleet waits at the start until every robot has been heard
+# The seconds on the service's clock between two lines. A robot gets its path only shortly before it is to leave.
+ASKS_EVERY = 1.0
+STATUS_EVERY = 0.1  # seconds between two updates of the robots' conditions and alerts
+MOST_WAITING = 10_000  # the most unread messages that are kept
 
 
 class Link:
     def __init__(self, desk: Desk, traffic: TrafficControl, site: Site, broker: Broker, log: Path) -> None:
-        """Make it before the desk opens, and start it afterwards."""
+        """Make the link before the desk opens, and start it afterwards."""
         self.desk, self.site, self.broker = desk, site, broker
         self.file = MemoryFile(log)
         self.memory = memory = self.file.read(desk.dispatcher.is_new)
@@ -49,11 +48,11 @@ class Link:
         self.senders: dict[str, Sender] = {}
         self.reports = Reports(desk, memory.unanswered)
         self.jobs = Jobs(memory.jobs, self.vehicles, self.reports, memory.failures)
-        self.beginning = Beginning(self.jobs, site)
+        self.starter = JobStarter(self.jobs, site)
         self.outages = Outages(self.reports, self.jobs)
-        self.hearing = Hearing(self.vehicles, self.reports)
+        self.receiver = Receiver(self.vehicles, self.reports)
         self._messages = deque[Message](maxlen=MOST_WAITING)
-        self._errands = deque[Callable[[], None]]()  # from other threads
+        self._callbacks = deque[Callable[[], None]]()  # the work that other threads have handed to this one
         self._wanted, self._is_closing = threading.Event(), False
         self._thread = threading.Thread(target=self._run, name="link", daemon=True)
         self._roll_call_ends, self._status_due = 0.0, 0.0
@@ -73,14 +72,14 @@ class Link:
         self._thread.start()
 
     def close(self) -> None:
-        """The robots drive to the ends of their bases, and stop there."""
+        """Stops the thread. The robots drive to the ends of their bases, and stop there."""
         self._is_closing = True
         self._wanted.set()
         if self._thread.is_alive():
             self._thread.join()
 
     def pause(self, robot: str | None, should_pause: bool) -> None:
-        """One robot, or all. A robot that cannot be reached now is told as soon as it can."""
+        """Pauses or resumes one robot, or all for None. A robot that is out of reach is told as soon as it is back."""
 
         def note() -> None:
             self.memory.are_all_paused = should_pause and (robot is None or self.memory.are_all_paused)
@@ -94,12 +93,12 @@ class Link:
     def try_again(self, task: str) -> None:
         def note() -> None:
             self.jobs.forget(task)
-            self.memory.failures.forgive(task)
+            self.memory.failures.reset(task)
 
         self._do(note)
 
-    def _do(self, errand: Callable[[], None]) -> None:
-        self._errands.append(errand)
+    def _do(self, callback: Callable[[], None]) -> None:
+        self._callbacks.append(callback)
         self._wanted.set()
 
     def _receive(self, message: Message) -> None:
@@ -114,7 +113,7 @@ class Link:
         self.jobs.note_an_event(event)
         self.outages.note_an_event(event)
         if event.task_name:
-            self.memory.failures.forgive(event.task_name)
+            self.memory.failures.reset(event.task_name)
         if vehicle := self.vehicles.get(event.robot_name or ""):
             if event.event == "back":
                 vehicle.record.fault, vehicle.refusals = "", 0
@@ -134,11 +133,11 @@ class Link:
             except Exception as error:
                 notice_once(f"error: no orders can go out: {error!r}")
                 self.desk.bulletin.fault = f"No orders can go out: {error}"
-                self.desk.bulletin.ring()
+                self.desk.bulletin.notify()
                 time.sleep(TICK)
 
     def _take_a_turn(self, seconds: float) -> None:
-        """Whatever a message or an event rests on is on the disk before that goes out."""
+        """Runs one round of the loop. Whatever a message or an event rests on is saved before that goes out."""
         self.reports.take_the_answer(seconds)
         day = self.desk.bulletin.moment.day
         with self.signals.lock:
@@ -177,18 +176,18 @@ class Link:
                 )
                 self.vehicles[robot.name] = Vehicle(robot, record, self.site, self.signals)
                 self.senders[robot.name] = Sender(self.vehicles[robot.name])
-        for _ in range(len(self._errands)):
-            self._errands.popleft()()
+        for _ in range(len(self._callbacks)):
+            self._callbacks.popleft()()
             self.reports.has_changed = True
         for _ in range(len(self._messages)):
-            self.hearing.hear(self._messages.popleft(), seconds)
+            self.receiver.hear(self._messages.popleft(), seconds)
 
     def _direct(self, day: DayState, now: float, seconds: float) -> None:
         for vehicle in self.vehicles.values():
             vehicle.notice_silence(seconds)
             vehicle.give_up_on_a_refused_order(seconds)
             self.outages.report(vehicle, day, now)
-        self.beginning.begin(day, now)
+        self.starter.begin(day, now)
         free = {name for name, vehicle in self.vehicles.items() if self._is_free_to_drive(vehicle)}
         self.signals.release(lambda course: course.name in free and self._is_ready(course, day, now))
         for name in free:
@@ -236,9 +235,9 @@ class Link:
         for task, reason in withheld.items():
             yield Alert(kind="failed", subject=task, message=f"{task!r} is left out, since {reason}.")
         yield from self.memory.failures.alerts()
-        yield from self.hearing.alerts(seconds)
+        yield from self.receiver.alerts(seconds)
 
 
 def _is_by_a_person(event: Event) -> bool:
-    """Or by another program."""
+    """Whether the event comes from a person or another program, and not from this link."""
     return not (event.id or "").startswith(PREFIX)

@@ -11,11 +11,14 @@ Nodes = tuple[str, ...]
 
 
 class OffTheLayout(Exception):
-    """Its text follows the robot's name."""
+    """A robot cannot be found on the layout. The message says why, in words that follow the robot's name."""
 
 
 def locate(site: Site, robot: ScheduleRobot, state: State, holds: Nodes) -> Nodes:
-    """The node that it stands on, or both ends of the lane. What it says or `holds` goes before any other."""
+    """Returns the node that the robot stands on, or both ends of its lane.
+
+    Its last node and `holds` are tried first.
+    """
     position, last = state.position, state.last_node_id
     if position is None:
         if last not in site.points:
@@ -64,7 +67,7 @@ def _searched(site: Site, robot: ScheduleRobot, position: Position, last: str) -
 
 
 def distance_from(site: Site, nodes: Nodes, position: Position) -> float:
-    """From the way through these nodes. A lane that is longer than its straight line may bulge by the difference."""
+    """Returns the distance to the way through these nodes. A lane that is longer than its straight line may bulge."""
     point = complex(position.x, position.y)
     distances = [abs(point - complex(*site.points[nodes[0]]))]
     for ends in pairwise(nodes):

@@ -19,7 +19,7 @@ FORMAT = 1
 class Memory(BaseModel):
     format: int = FORMAT
     time: float = 0.0
-    courses: dict[str, Any] = {}  # as the signals have them
+    courses: dict[str, Any] = {}  # each robot's course, from the last reading of the signals
     vehicles: dict[str, VehicleRecord] = {}
     jobs: list[Job] = []
     are_all_paused: bool = False

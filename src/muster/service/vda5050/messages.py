@@ -62,7 +62,8 @@ class Edge(Sent):
     sequence_id: Count
     released: bool
     actions: list[SentAction] = []
-    start_node_id: str | None = None  # these three are of version 2
+    # The next three fields are for version 2, and `maximum_speed` is for version 3.
+    start_node_id: str | None = None
     end_node_id: str | None = None
     max_speed: float | None = None
     maximum_speed: float | None = None
@@ -116,7 +117,10 @@ def instant_message(head: Header, actions: list[Action]) -> bytes:
 
 
 def order_message(head: Header, order: Order, site: Site, robot: ScheduleRobot, own_map: str) -> bytes:
-    """Only an order of one node has an action, and it is never updated. So no stitching node ever has one."""
+    """Encodes an order.
+
+    Only an order of one node has an action, and it is never updated, so no stitching node has one.
+    """
     nodes = [_node(head, order, step, site, own_map) for step in range(len(order.nodes))]
     edges = []
     for ends, (origin, goal) in zip(pairwise(order.nodes), pairwise(nodes)):

@@ -1,4 +1,4 @@
-"""An order as Muster remembers it, in no version's words."""
+"""An order as Muster remembers it, independent of the version of VDA 5050."""
 
 import secrets
 from typing import Any
@@ -25,17 +25,17 @@ class Order(BaseModel):
     update: int = 0
     nodes: tuple[str, ...]
     first: int = 0  # how many nodes of the whole order come before these
-    released: int = 0  # of these nodes, after the first
+    released: int = 0  # how many of these nodes after the first are released
     action: Action | None = None
-    start: tuple[float, float] | None = None  # in metres, if the robot stands beyond the first node, on its lane
-    deviation: float = 0.0  # in metres, if it stands a little beside that node
+    start: tuple[float, float] | None = None  # its position in metres, if it starts on the lane beyond the first node
+    deviation: float = 0.0  # the allowed deviation in metres, if it starts a little beside the first node
     ahead: int = 0  # the released nodes that the robot has yet to report
     is_acknowledged: bool = False
-    is_withdrawn: bool = False  # it is not sent again, though it may have arrived
+    is_withdrawn: bool = False  # whether it is no longer sent, though it may have arrived
 
     @property
     def last_released(self) -> int:
-        """The number of that node in the whole order."""
+        """The index of the last released node in the whole order."""
         return self.first + self.released
 
     @property
@@ -43,7 +43,7 @@ class Order(BaseModel):
         return self.nodes[self.released + 1 :]
 
     def extended(self, nodes: tuple[str, ...], released: int) -> "Order":
-        """The update that goes on through these nodes. The first of them is the last of the base."""
+        """Returns the update that goes on through these nodes. The first of them is the last node of the base."""
         return Order(
             id=self.id,
             update=self.update + 1,

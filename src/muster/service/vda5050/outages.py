@@ -15,7 +15,7 @@ class Outages:
         self._by_people: dict[str, list[Event]] = {}  # each `out` and `back` of each robot
 
     def note_an_event(self, event: Event) -> None:
-        """Of a person's. A robot that a person has taken out stays out, whatever it says."""
+        """Notes an event from a person. A robot that a person has taken out stays out, whatever it reports."""
         if event.event in ("out", "back") and event.robot:
             self._by_people.setdefault(str(event.robot), []).append(event)
         for events in self._by_people.values() if event.event == "undo" else ():

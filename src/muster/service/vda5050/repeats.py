@@ -7,7 +7,7 @@ WAITS = (0.25, 0.25, 0.5, 0.5, 1.0, 1.0, 1.0, 2.0, 2.0, 2.0, 2.0, 2.0)  # second
 
 @dataclass
 class Repeats:
-    """Of one message. A message counts as ignored only if the robot has been heard since."""
+    """The sendings of one message. A sending counts as ignored only if the robot has been heard since."""
 
     ignored: int = 0
     sent_at: float | None = None

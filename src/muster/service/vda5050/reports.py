@@ -7,8 +7,8 @@ from muster.progress import notice_once
 from muster.service.desk import Answer, Desk, Overloaded
 from muster.service.vda5050.orders import fresh_id
 
-PREFIX = "fleet/"  # of their ids
-MOST_READINGS = 5000  # that wait while the dispatcher cannot answer
+PREFIX = "fleet/"  # the prefix of the ids of the link's events
+MOST_READINGS = 5000  # the most readings that are kept while the dispatcher cannot answer
 RETRY = 1.0  # seconds
 
 Report = dict[str, Any]
@@ -17,15 +17,16 @@ Report = dict[str, Any]
 class Reports:
     def __init__(self, desk: Desk, unanswered: list[Report]) -> None:
         self.desk = desk
-        self.news = unanswered  # all but the readings
-        self.has_changed = False  # since the link last saved the news
+        self.news = unanswered  # the unanswered events other than readings
+        self.has_changed = False  # whether the link's memory has to be saved again
         self._readings: list[Report] = []
-        self._line: tuple[Future[Answer], int, int] | None = None  # with how many news and readings it has
+        # The line that awaits its answer, with the numbers of news and of readings in it.
+        self._line: tuple[Future[Answer], int, int] | None = None
         self._wants_a_line = False
         self._retry_at = 0.0
 
     def add(self, event: str, time: float, **fields: Any) -> str:
-        """Gives its id."""
+        """Queues an event, and returns its id."""
         self.news.append({"event": event, "time": time, "id": PREFIX + fresh_id()} | fields)
         self.has_changed = True
         return self.news[-1]["id"]
@@ -40,7 +41,7 @@ class Reports:
         self._wants_a_line = True
 
     def about(self, robot: str) -> list[str]:
-        """The kinds of the news of a robot that the dispatcher does not know yet."""
+        """Returns the kinds of this robot's events, other than readings, that the dispatcher has not answered yet."""
         return [each["event"] for each in self.news if each.get("robot") == robot or robot in each.get("robots", ())]
 
     def take_the_answer(self, now: float) -> None:
@@ -55,7 +56,7 @@ class Reports:
         del self.news[:news], self._readings[:readings]
 
     def send(self, now: float) -> Future[Answer] | None:
-        """One line at a time, so that what happens during a search is answered by the next, together."""
+        """Sends what is queued, one line at a time. All that happens during a search goes into the next line."""
         if self._line or now < self._retry_at or not (self.news or self._readings or self._wants_a_line):
             return None
         try:

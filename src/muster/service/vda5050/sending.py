@@ -13,7 +13,8 @@ from muster.service.vda5050.vehicle import Vehicle
 ORDER, INSTANT_ACTIONS = "order", "instantActions"
 CANCEL, STOP_CHARGING, STATE_REQUEST = "cancelOrder", "stopCharging", "stateRequest"
 PAUSES = {True: "startPause", False: "stopPause"}
-# A lost state could hold a robot up until its next, which the standard lets take 30 seconds.
+# The seconds of silence after which a busy or an idle robot is asked for its state. A lost state could otherwise hold
+# it up until the next, which the standard lets take 30 seconds.
 ASKS_IF_BUSY, ASKS_IF_IDLE = 2.0, 10.0
 LONGEST_ACTION = 10.0  # seconds for which an instant action that is going on is not sent again
 MOST_INSTANT_STATES = 20  # version 3 keeps them until it is told to clear them
@@ -27,7 +28,7 @@ class Sender:
         self._asked_at = -ASKS_IF_IDLE
 
     def due_messages(self, wanted: Collection[str], now: float) -> Iterator[Message]:
-        """Takes the instant actions that the robot's job calls for."""
+        """Yields the messages to send now. `wanted` has the instant actions that the robot's job calls for."""
         vehicle, order = self.vehicle, self.vehicle.record.order
         if vehicle.record.address is None:
             return
@@ -50,7 +51,7 @@ class Sender:
             yield Message(vehicle.record.address, INSTANT_ACTIONS, body)
 
     def start_anew(self) -> None:
-        """With the instant actions that it has given up on."""
+        """Lets the instant actions that were given up on be tried again."""
         self._repeats, self.unheeded = {}, set()
 
     def _called_for(self) -> Iterator[str]:

@@ -29,7 +29,7 @@ class Site:
         self.metres = float(units_of(scenario).metres) if scenario.distance_unit else 1.0
         self.seconds = seconds_in_a_unit(scenario)
         self.points = {name: (x * self.metres, y * self.metres) for name, (x, y) in self.layout.nodes.items()}
-        self.lanes: dict[tuple[str, str], list[Lane]] = {}  # by their ends, in each direction that they have
+        self.lanes: dict[tuple[str, str], list[Lane]] = {}  # the lanes by their ends, in each allowed direction
         for lane in self.layout.lanes:
             self.lanes.setdefault((lane.from_, lane.to), []).append(lane)
             if not lane.one_way:
@@ -43,7 +43,7 @@ class Site:
         return None if angle is None else math.remainder(angle, math.tau)
 
     def lane(self, robot: ScheduleRobot, origin: str, goal: str) -> Lane | None:
-        """The quickest that the robot may take."""
+        """Returns the quickest lane between these two nodes that the robot may take."""
 
         def time_on(lane: Lane) -> float:
             length = lane.length or math.dist(self.layout.nodes[origin], self.layout.nodes[goal])
@@ -55,7 +55,7 @@ class Site:
         )
 
     def edge(self, robot: ScheduleRobot, origin: str, goal: str) -> tuple[str, float | None]:
-        """Its id, and its speed limit."""
+        """Returns the `edgeId` of the robot's lane between these nodes, and its speed limit in m/s."""
         lane = self.lane(robot, origin, goal)
         assert lane
         return lane.name or f"{origin}-{goal}", lane.speed_limit and lane.speed_limit * self.metres / self.seconds

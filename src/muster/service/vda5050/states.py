@@ -14,7 +14,7 @@ CONNECTIONS = {"ONLINE": "online", "OFFLINE": "offline", "CONNECTIONBROKEN": "br
 
 
 def _as_word(text: str) -> str:
-    """The versions differ in their underscores, and makers in their letter case."""
+    """Normalises a constant, since the versions differ in their underscores, and makers in their letter case."""
     return text.strip().upper().replace("_", "").replace("-", "")[:LONGEST_TEXT]
 
 
@@ -30,7 +30,7 @@ Text = Annotated[str, AfterValidator(lambda text: text[:LONGEST_TEXT])]
 
 
 def _called(*names: str, default: Any) -> Any:
-    """A field that version 3 has renamed."""
+    """Declares a field that has another name in version 3 than in version 2."""
     return Field(default=default, validation_alias=AliasChoices(*names))
 
 
@@ -119,7 +119,7 @@ class State(Received):
 
     @cached_property
     def is_stuck(self) -> bool:
-        """It cannot go on with its order, but could take another."""
+        """Whether the robot cannot go on with its order, but could take another."""
         return self.has_an_active_order and any(error.error_level == "CRITICAL" for error in self.errors)
 
     @cached_property
@@ -142,6 +142,9 @@ class State(Received):
 
     @cached_property
     def has_an_active_order(self) -> bool:
-        """Version 2 lists instant actions among those of the order. Muster's own do not count."""
+        """Whether nodes or actions are left.
+
+        Muster's instant actions do not count, though version 2 lists them here.
+        """
         actions = (each for each in self.action_states if not each.action_id.startswith(INSTANT))
         return bool(self.node_states) or any(each.action_status not in ENDED for each in actions)

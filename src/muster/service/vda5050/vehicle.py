@@ -16,30 +16,30 @@ from muster.service.vda5050.repeats import Repeats
 from muster.service.vda5050.site import Site
 from muster.service.vda5050.states import Connection, State
 
-MOST_REFUSALS = 3  # in a row, of orders that a robot rejects or drops
-STRAY = 10  # times the tolerance: how far a robot may swerve from its lanes while it follows an order
+MOST_REFUSALS = 3  # the rejected or dropped orders in a row that take a robot out of service
+MOST_SWERVE = 10  # how far a robot may swerve from its lanes during an order, in multiples of the tolerance
 EXACT = 0.05  # metres from a node, within which a robot needs no allowed deviation
-OVERTAKEN = timedelta(minutes=1)  # a state that is older than the last by more than this comes from a new clock
+OVERTAKEN = timedelta(minutes=1)  # the age beyond which an older state is put down to a new clock, and not to a delay
 MOST_ERRORS_SHOWN = 5
 LONGEST_TRANSIT = 0.5  # seconds from an order to the state that shows it
-LONGEST_STAND = 30.0  # seconds, of a robot that may drive
+LONGEST_STAND = 30.0  # the seconds that a robot may stand still, though free to drive, before an alert
 
 
 class VehicleRecord(BaseModel):
-    """What outlasts a restart."""
+    """What is saved of a vehicle, so that it outlasts a restart."""
 
     address: Address | None = None
     headers: dict[str, int] = {}  # the next `headerId` of each topic
     order: Order | None = None
     fault: str = ""  # why it gets no orders until a person brings it back
-    reported_out: str = ""  # the id of the event, until it is reported as back
-    should_pause: bool | None = None  # until its state says so
+    reported_out: str = ""  # the id of its `out` event, until it is reported as back
+    should_pause: bool | None = None  # a pause or resume that its state does not show yet
     lacks_noop: bool = False
     carried_from: dict[str, tuple[str, ...]] = {}  # what it held before a person placed it, by the id of that event
 
 
 class Vehicle:
-    """Its times are real seconds."""
+    """Follows one real robot by its states, and keeps its order up to date. All times here are real seconds."""
 
     def __init__(self, robot: ScheduleRobot, record: VehicleRecord, site: Site, signals: Signals) -> None:
         self.robot, self.name, self.record = robot, robot.name, record
@@ -48,16 +48,16 @@ class Vehicle:
         self.heard_at = -math.inf
         self.connection = "unheard"
         self.announced_version = ""
-        self.astray = ""  # why it cannot be found on the layout
-        self.is_on_a_lane = False  # while it has no order
-        self.repeats = Repeats()  # of its order
+        self.off_the_layout = ""  # why it cannot be found on the layout
+        self.is_on_a_lane = False  # whether it was found between two nodes, while it had no order
+        self.repeats = Repeats()  # the sendings of its order
         self._stands_at: object = None
         self._stands_since = 0.0
-        if (order := record.order) and not self._fits_the_layout(order):  # that has been edited since
+        if (order := record.order) and not self._fits_the_layout(order):  # the layout has been edited since
             record.order = None
         self.refusals = 0
         self.last_refusal = ""
-        self.has_refused_its_order = False  # the last, as opposed to having lost it
+        self.has_refused_its_order = False  # whether it never took its last order, as opposed to losing it
 
     @property
     def guidance(self) -> Guidance:
@@ -68,7 +68,7 @@ class Vehicle:
         return has_its_lanes and order.nodes[0] in self.site.points and order.ahead <= self.guidance.released
 
     def place_by_hand(self, position: str, event_id: str | None) -> None:
-        """A person says where a robot is that cannot say so itself."""
+        """Puts a robot that cannot report its position where a person says that it is."""
         self.record.carried_from = {event_id: self.guidance.holds} if event_id else {}
         self.signals.place(self.name, (self.site.layout.nodes_at(position)[0],))
         self.record.order = None
@@ -78,7 +78,10 @@ class Vehicle:
             self.signals.place(self.name, holds)
 
     def is_held_up(self, now: float) -> bool:
-        """Whether it has stood for long, though it may drive. Ask this every so often."""
+        """Whether the robot has stood for long, though it may drive.
+
+        Call this regularly, since it also does the timing.
+        """
         state, guidance = self.state, self.guidance
         place = state and (
             state.last_node_id,
@@ -91,7 +94,7 @@ class Vehicle:
         return now > self._stands_since + LONGEST_STAND
 
     def hear_of_its_connection(self, message: Connection, address: Address) -> None:
-        """Only a state shows that it is fit again."""
+        """Takes in a `connection` message. A robot that comes online counts as fit only once it has sent a state."""
         if message.connection_state == "online":
             self.record.address, self.announced_version = address, message.version
             self.connection = "online" if self.connection == "online" else "unheard"
@@ -103,7 +106,7 @@ class Vehicle:
             self.connection = "silent"
 
     def hear(self, state: State, now: float) -> list[str]:
-        """Gives the nodes that it has newly been seen on."""
+        """Takes in a state, and returns the nodes that the robot has newly been seen on."""
         if self.state and _is_overtaken(state, self.state):
             return []
         is_first = self.state is None
@@ -112,9 +115,9 @@ class Vehicle:
         try:
             order = self.record.order
             seen = self._drive_on(state, order) if order and order.id == state.order_id else self._find_it(state)
-            self.astray = ""
+            self.off_the_layout = ""
         except locating.OffTheLayout as error:
-            self.astray = str(error)
+            self.off_the_layout = str(error)
             return []
         return seen or ([self.guidance.nodes[0]] if is_first else [])
 
@@ -130,7 +133,7 @@ class Vehicle:
             self.record.order = None
 
     def _drive_on(self, state: State, order: Order) -> list[str]:
-        """By its last node. Just after a new order, that may still be the one of the order before."""
+        """Advances the robot to its `lastNodeId`. Just after a new order, that may still be from the order before."""
         base = self.guidance.nodes[: order.ahead + 1]
         passed = base.index(state.last_node_id) if state.last_node_id in base else 0
         sequence = 2 * (order.last_released - order.ahead + passed)
@@ -146,7 +149,7 @@ class Vehicle:
             return seen + self._find_it(state)
         if state.position:
             locating.require_a_known_map(self.site, state.position)
-            if locating.distance_from(self.site, base, state.position) > STRAY * self.site.settings.tolerance:
+            if locating.distance_from(self.site, base, state.position) > MOST_SWERVE * self.site.settings.tolerance:
                 raise locating.OffTheLayout(f"has left its way, at {state.position.x:.1f}, {state.position.y:.1f}")
         return seen
 
@@ -156,7 +159,7 @@ class Vehicle:
         self.record.order = None
 
     def _find_it(self, state: State) -> list[str]:
-        """What it holds stays held, unless it has turned up somewhere else."""
+        """Locates a robot without an order. Its nodes stay held, unless it has turned up somewhere else."""
         holds = self.guidance.holds
         here = locating.locate(self.site, self.robot, state, holds)
         self.is_on_a_lane = len(here) > 1
@@ -168,11 +171,11 @@ class Vehicle:
             self.signals.pass_nodes(self.name, passed)
         else:
             return []
-        self.record.order = None  # one that is still on its way begins where the robot no longer is
+        self.record.order = None  # an order that is still in transit begins where the robot no longer is
         return [here[0]]
 
     def _drop_its_order(self, why: str) -> None:
-        """The job that an action belongs to counts its own failures."""
+        """Forgets the order, and counts a refusal. An order with an action is left to its job, which counts its own."""
         order, self.record.order = self.record.order, None
         self.last_refusal = why + self._complaints(order)
         self.has_refused_its_order = bool(order and not order.is_acknowledged)
@@ -206,7 +209,7 @@ class Vehicle:
             self._drop_its_order("did not take an order")
 
     def drive(self) -> None:
-        """Brings its order up to its guidance. An update waits until the one before has been acknowledged."""
+        """Begins or extends the order to match the guidance. An update waits until the one before is acknowledged."""
         guidance, order = self.guidance, self.record.order
         nodes = guidance.nodes[: guidance.released + 1 + HORIZON]
         if order is None:
@@ -218,7 +221,7 @@ class Vehicle:
                 self.record.order, self.repeats = order.extended(nodes[order.ahead :], more), Repeats()
 
     def act(self, action: Action) -> None:
-        """On the node where it stands."""
+        """Gives the robot an order with this action, on the node where it stands."""
         self._begin_an_order(self.guidance.nodes[:1], 0, action)
 
     def _begin_an_order(self, nodes: tuple[str, ...], released: int, action: Action | None = None) -> None:
@@ -237,12 +240,12 @@ class Vehicle:
 
     @property
     def percent(self) -> float | None:
-        """Of its battery."""
+        """The level of its battery in per cent, if it has reported one."""
         return self.state.battery.percent if self.state else None
 
     @property
     def loads(self) -> int | None:
-        """None if it cannot tell."""
+        """The number of loads on board, or None if the robot does not report them."""
         return None if self.state is None or self.state.loads is None else len(self.state.loads)
 
     @property
@@ -251,7 +254,7 @@ class Vehicle:
 
     @property
     def follows_a_stray_order(self) -> bool:
-        """One from before the day, from another master control, or one that Muster has given up on."""
+        """Whether it follows an order from before the day, from another master control, or that Muster has given up."""
         order, state = self.record.order, self.state
         return bool(state and state.has_an_active_order and not (order and order.id == state.order_id))
 
@@ -262,8 +265,8 @@ class Vehicle:
 
     @property
     def is_lost(self) -> bool:
-        """Only a person can say where it is."""
-        return self.connection != "online" or bool(self.astray)
+        """Whether only a person can say where the robot is."""
+        return self.connection != "online" or bool(self.off_the_layout)
 
     @property
     def is_in_reach(self) -> bool:
@@ -276,7 +279,7 @@ class Vehicle:
         state = self.state
         if self.connection != "online" or state is None:
             return LOST[self.connection].format(silence=self.site.settings.silence)
-        return state.trouble or self.astray or self.record.fault
+        return state.trouble or self.off_the_layout or self.record.fault
 
     @property
     def condition(self) -> Condition:
@@ -301,7 +304,10 @@ LOST = {
 
 
 def _is_overtaken(state: State, last: State) -> bool:
-    """A robot that has restarted counts its messages anew, but its clock goes on."""
+    """Whether this state is older than the last.
+
+    After a restart a robot counts its messages anew, so the time decides.
+    """
     if state.header_id >= last.header_id:
         return False
     try:
