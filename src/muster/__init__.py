@@ -1,6 +1,10 @@
 """Muster decides which robots team up for which task, and when.
 
-The names below are the public API. They load on first use, so importing Muster is instant.
+The names below are the public API. They load on first use, so importing Muster is instant. To read the code, begin with
+`api/plans.py`, which plans one scenario, or with `api/runs.py`, which trains a policy.
+
+The modules beside this one serve all layers: `arithmetic.py` has the tolerances, `progress.py` the notices and progress
+bars, `interruption.py` the handling of signals, and `migration.py` the support for older file formats.
 """
 
 import importlib
@@ -61,7 +65,7 @@ _EXPORTS = {
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 
-if TYPE_CHECKING:  # type checkers cannot follow the table; a test keeps the two alike
+if TYPE_CHECKING:  # Type checkers cannot follow the table above. A test keeps these imports in step with it.
     from muster.api.agents import Agent as Agent
     from muster.api.compiling import compile as compile
     from muster.api.experiments import evaluate as evaluate, generate as generate, study as study

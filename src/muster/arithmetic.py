@@ -1,4 +1,4 @@
-"""What checkers and kernels must agree on: when rounded sums count as equal, and the size of the Earth."""
+"""The arithmetic that checkers and kernels must agree on: the tolerances for rounding, and the Earth's radius."""
 
 from typing import Any
 
@@ -7,12 +7,12 @@ import numpy as np
 Array = np.ndarray[Any, Any]
 
 TOLERANCE = 1e-9
-ROUNDING = 1e-12  # as a share of a sum
-EARTH_RADIUS = 6_371_008.8  # metres: the mean radius
+ROUNDING = 1e-12  # the rounding error allowed in a sum, as a share of that sum
+EARTH_RADIUS = 6_371_008.8  # the mean radius, in metres
 
 
 def reachable(need: float) -> float:
-    """A need, less what adding up levels of its size can lose to rounding. The tolerance covers that of small ones."""
+    """Returns a need less what a sum of skill levels may lose to rounding. `TOLERANCE` already covers small needs."""
     return need if need * ROUNDING < TOLERANCE else need * (1 - ROUNDING)
 
 
@@ -21,7 +21,7 @@ def meets(level: float, need: float) -> bool:
 
 
 def leeway(time: float) -> float:
-    """By how much a time limit may be passed, since sums of times are rounded."""
+    """Returns by how much a time limit may be exceeded, since sums of times are rounded."""
     return TOLERANCE + ROUNDING * abs(time)
 
 

@@ -1,4 +1,4 @@
-"""Lets long work end in good order on Ctrl-C or SIGTERM. Only the main thread gets signals."""
+"""Lets long work end cleanly on Ctrl-C or SIGTERM. Only the main thread receives signals."""
 
 import os
 import signal
@@ -11,25 +11,25 @@ from typing import Any
 
 SIGNALS = (signal.SIGINT, signal.SIGTERM)
 FAILED, INTERRUPTED = 3, 130  # exit statuses
-# A command that has not ended by itself this long after a signal is ended by force. Its files are whole at all times.
+# A command that still runs this long after a signal is ended by force. That is safe, since its files are never partial.
 SECONDS_TO_END = 1.7
 
 
 class Interrupted(KeyboardInterrupt):
-    """Raised once the work in hand has been saved. The message says how to continue."""
+    """Raised once the current work has been saved. The message says how to continue."""
 
 
 class Interrupts:
-    """Holds a signal back until the work is ready for it."""
+    """Records a signal, and holds it back until the work is ready for it."""
 
     def __init__(self) -> None:
         self.signal: int | None = None
-        self._handlers: dict[int, Any] = {}  # the program's own
+        self._handlers: dict[int, Any] = {}  # the handlers that were installed before, by signal
         self._at_once = False
 
     @contextmanager
     def at_once(self) -> Iterator[None]:
-        """Around work that can be dropped halfway: a signal raises `Interrupted` there and then."""
+        """Wraps work that can be dropped halfway. Inside it, a signal raises `Interrupted` immediately."""
         self._at_once = True
         try:
             if self.signal:
@@ -39,11 +39,11 @@ class Interrupts:
             self._at_once = False
 
     def is_ctrl_c(self) -> bool:
-        """A Ctrl-C that the program has no plans of its own for."""
+        """Returns whether the signal was a Ctrl-C for which the calling program has no handler of its own."""
         return self.signal == signal.SIGINT and self._handlers[self.signal] is signal.default_int_handler
 
     def pass_on(self, message: str) -> None:
-        """If a signal came, tells the program's own handler of it, and raises `Interrupted`."""
+        """If a signal came, calls the program's own handler for it, and raises `Interrupted` with the message."""
         if self.signal:
             handler = self._handlers[self.signal]
             if callable(handler) and handler is not signal.default_int_handler:
@@ -58,7 +58,7 @@ class Interrupts:
 
 @contextmanager
 def deferred_interrupts() -> Iterator[Interrupts]:
-    """Whoever defers signals must end with `pass_on`."""
+    """Holds back SIGINT and SIGTERM inside the block. The block must end by calling `Interrupts.pass_on`."""
     interrupts = Interrupts()
     for number in SIGNALS if threading.current_thread() is threading.main_thread() else ():
         if signal.getsignal(number) not in (signal.SIG_IGN, None):
@@ -72,7 +72,7 @@ def deferred_interrupts() -> Iterator[Interrupts]:
 
 @contextmanager
 def own_signal_handlers() -> Iterator[None]:
-    """Around a library that installs its own."""
+    """Restores the signal handlers afterwards. It wraps calls to a library that installs handlers of its own."""
     handlers = {number: signal.getsignal(number) for number in SIGNALS}
     try:
         yield
@@ -83,20 +83,23 @@ def own_signal_handlers() -> Iterator[None]:
 
 
 def run_as_program(work: Callable[[], int]) -> int:
-    """For a process of Muster's own: SIGTERM interrupts as Ctrl-C does, and neither can be ignored for long."""
+    """Runs the main function of one of Muster's own processes, and returns its exit status.
+
+    SIGTERM interrupts the work as Ctrl-C does. `SECONDS_TO_END` after either signal, the process is ended by force.
+    """
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Python's handlers wait for compiled code to return, but this socket hears of a signal at once.
-    listener, bell = socket.socketpair()
-    bell.setblocking(False)
-    signal.set_wakeup_fd(bell.fileno())
+    listener, sender = socket.socketpair()
+    sender.setblocking(False)
+    signal.set_wakeup_fd(sender.fileno())
 
-    def end_by_force(bell: socket.socket) -> None:
+    def end_by_force(sender: socket.socket) -> None:
         while listener.recv(1)[0] not in SIGNALS:
             pass
         time.sleep(SECONDS_TO_END)
         os._exit(INTERRUPTED)
 
-    threading.Thread(target=end_by_force, args=[bell], daemon=True).start()
+    threading.Thread(target=end_by_force, args=[sender], daemon=True).start()
     try:
         return work()
     finally:

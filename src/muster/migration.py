@@ -1,4 +1,4 @@
-"""What stored data needs in order to open as it did. All else in Muster knows only today's formats."""
+"""Lets files in older formats open with their original meaning. The rest of Muster knows only the current formats."""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -14,20 +14,20 @@ SET_ASIDE = "earlier-reports"
 
 
 def _in_format_1(settings: Mapping[str, Any]) -> bool:
-    """Whether a config is. Its settings are not validated yet, so a flag's value is still text."""
+    """Returns whether a config is in format 1. The settings are not validated yet, so a flag's value is still text."""
     try:
         return float(settings.get("format", 0)) == 1
     except (TypeError, ValueError):
-        return False  # validation names the fault
+        return False  # Validation reports the bad value later.
 
 
 def presets_added_since(settings: Mapping[str, Any]) -> set[str]:
-    """A config does not take the groups of presets that are newer than its format."""
+    """Returns the groups of presets that are newer than a config's format, and that it therefore does not take."""
     return {"delivery"} if _in_format_1(settings) else set()
 
 
-def with_its_head(config: Any) -> Any:
-    """In format 1 of configs, `gat` has only the flat head, and so does not name it."""
+def with_default_gat_head(config: Any) -> Any:
+    """Gives a `gat` config of format 1 the flat head. That format has no other head, and so does not name it."""
     if not (isinstance(config, dict) and _in_format_1(config) and config.get("policy") == "gat"):
         return config
     network = config.get("network", {})
@@ -35,23 +35,26 @@ def with_its_head(config: Any) -> Any:
 
 
 def settings_of_study(root: Path) -> dict[str, Any]:
-    """A study goes on in the config format that it was begun in, and so with the same presets."""
+    """Returns the config format that an existing study was begun in, so that it continues with the same presets."""
     job = next(root.glob("cells/*/seed-*/job.json"), None)
     try:
         return {"format": json.loads(job.read_bytes())["config"]["format"]} if job else {}
     except (ValueError, KeyError, TypeError):
-        return {}  # reading the job names the fault
+        return {}  # Reading the job reports the damage later.
 
 
-def holding_out_as_begun(config: dict[str, Any], begun: Mapping[str, Any]) -> dict[str, Any]:
-    """A run that does not say how many scenario files it holds out trains on them all, and carries on so."""
+def with_original_held_out(config: dict[str, Any], begun: Mapping[str, Any]) -> dict[str, Any]:
+    """Clears `validation.held_out` if the run was `begun` without it, so that the run keeps training on all files."""
     if begun["validation"]["held_out"] is not None:
         return config
     return config | {"validation": config["validation"] | {"held_out": None}}
 
 
 def set_unlisted_reports_aside(root: Path, names: Iterable[str]) -> None:
-    """A study of format 1 has no ledger, so nobody can tell whether its reports have been edited."""
+    """Moves the reports of a study of format 1 into a folder of their own, instead of overwriting them.
+
+    Such a study has no ledger of its output files, so nobody can tell whether its reports have been edited.
+    """
     if (root / LEDGER).exists() or settings_of_study(root).get("format") != 1:
         return
     found = [name for name in names if (root / name).is_file() and not (root / SET_ASIDE / name).exists()]
@@ -63,9 +66,9 @@ def set_unlisted_reports_aside(root: Path, names: Iterable[str]) -> None:
 
 
 def keeps_its_first_offset(times: Iterable[str]) -> bool:
-    """Whether a plan's sheet shows every time at the offset of its first midnight, though the clocks change.
+    """Returns whether a plan's sheet shows all times at the UTC offset of its first midnight, even if clocks change.
 
-    Those that follow the clocks state the offset of each time.
+    A sheet that follows the change of the clocks states the offset of each time.
     """
 
     def has_an_offset(text: str) -> bool:
@@ -78,7 +81,10 @@ def keeps_its_first_offset(times: Iterable[str]) -> bool:
 
 
 def events_of_a_bare_history(plan: Mapping[str, Any], durations: Mapping[str, float]) -> list[dict[str, Any]]:
-    """A replan without `events` has its history only in its routes, and where each robot was under `underway`."""
+    """Infers the events of a stored replan that has no `events`.
+
+    Such a plan has its history only in its routes, and each robot's last position under `underway`.
+    """
     now, events, teams = plan["now"], [], dict[tuple[str, float], list[str]]()
     finishes = {}
     for robot, route in plan["routes"].items():
@@ -100,7 +106,10 @@ def events_of_a_bare_history(plan: Mapping[str, Any], durations: Mapping[str, fl
 
 
 def note_in_format_2(note: Mapping[str, Any]) -> dict[str, Any]:
-    """A dispatcher's note in format 1 has only the last orders. It says instead where its guesses put each robot."""
+    """Converts a dispatcher's note from format 1 to format 2.
+
+    Format 1 has only the last orders. In place of the earlier ones, it says where each robot was estimated to be.
+    """
     now, records = note["time"], [*note["breaks"]]
     for event in (each for each in note["breaks"] if "break" not in each and each.get("until", now) < now):
         ended = {name: value for name, value in event.items() if name != "until"}

@@ -1,4 +1,4 @@
-"""Progress and notices on stderr."""
+"""Prints notices and progress bars on stderr."""
 
 import re
 import sys
@@ -11,13 +11,13 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
 SECONDS_BETWEEN_LINES = 10
-CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # but for tabs and line breaks
+CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # control characters other than tab and newline
 
 Report = Callable[[float, str], None]
 
 
 def printable(text: str) -> str:
-    """Names come from files and from robots. A control character in one would be a command to the terminal."""
+    """Escapes control characters. Names come from files and robots, and must not send commands to the terminal."""
     return CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
@@ -32,7 +32,7 @@ def notice_once(message: str) -> None:
 
 @contextmanager
 def progress_bar(title: str, *, shown: bool = True) -> Iterator[Report]:
-    """Yields `report(share_done, status)`. A terminal gets a bar, and a log a line now and then."""
+    """Yields the function `report(share_done, status)`. A terminal gets a bar, and a log an occasional line."""
     console = Console(stderr=True)
     columns = (
         TextColumn("{task.description}", markup=False),

@@ -1,4 +1,4 @@
-"""`Agent`: one robot of a fleet with a radio, with its method given by name."""
+"""`Agent`: the controller of one robot in a fleet that talks by radio."""
 
 from typing import Any
 
@@ -13,17 +13,20 @@ from muster.problems.reading.loading import load_scenario
 
 
 class Agent(RobotAgent):
-    """Runs on one robot. Its readings and the bytes that it has heard go in; its target and the bytes to send come out.
+    """The controller that runs on one robot of a delivery fleet with a radio.
 
-    It decides as that robot does in `plan`. Of the scenario it keeps the fleet, the depots, the radio's settings and
-    the tasks that are there from the start. Of a late task it keeps only the name.
+    In each step it takes the robot's reading and the bytes that the robot has heard. It returns the robot's target and
+    the bytes to broadcast, and decides as that robot does in `plan`.
+
+    From the scenario it keeps the fleet, the depots, the radio's settings and the tasks that are there from the start.
+    Of a task that is released later, it keeps only the name.
 
     Args:
-        scenario: A delivery scenario with a `radio`. All robots must have the same.
-        robot: The name of this one.
-        method: A rule or a policy. With a rule or an `.onnx` file from `export`, no torch is needed.
-        allow_code: Let a checkpoint of your own network run the file that it names.
-        settings: Such as `talk={"send_every": 10}`.
+        scenario: A delivery scenario with a `radio`. All robots must be given the same scenario.
+        robot: The name of the robot that this agent controls.
+        method: The rule or policy that chooses the targets. A rule or an `.onnx` file from `export` needs no torch.
+        allow_code: Whether a checkpoint of your own network may run the Python file that it names.
+        settings: Config fields for the method, such as `talk={"send_every": 10}`.
     """
 
     def __init__(

@@ -1,4 +1,4 @@
-"""What the API's arguments may be. The command line takes a name or a path for each."""
+"""The types that the API's arguments accept. On the command line, each is a name or a path."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path

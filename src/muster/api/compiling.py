@@ -1,14 +1,14 @@
-"""`compile`: the kernels, ahead of their first use."""
+"""`compile`: compiles the Numba kernels ahead of their first use."""
 
 from __future__ import annotations
 
 
 def compile(*, planning_only: bool = False, threads: int | None = None) -> None:
-    """Compile any kernels that the installed ones do not cover, so that no later command waits for that.
+    """Compile any kernels that the installation lacks, so that no later command has to wait for them.
 
     Args:
-        planning_only: Leave out what only the grid world needs.
-        threads: The default is every core.
+        planning_only: Whether to leave out the kernels that only the grid world and deliveries with a radio need.
+        threads: The number of cores to compile on. The default is all of them.
     """
     from muster.api import warm_ups
     from muster.files.schema import checked

@@ -1,4 +1,4 @@
-"""`generate`, `evaluate` and `study`: many scenarios, and many methods."""
+"""`generate`, `evaluate` and `study`: the commands that work on many scenarios or many methods."""
 
 from __future__ import annotations
 
@@ -34,16 +34,19 @@ def generate(
     force: bool = False,
     **settings: Any,
 ) -> list[Scenario]:
-    """Draw scenarios of a family. Its settings are config fields, such as `env.robots`.
+    """Draw random scenarios from a family.
+
+    The family's settings are config fields, such as `env.robots`.
 
     Args:
-        world: The world that they belong to.
-        count: How many.
-        family: The default is the world's own.
-        seed: The default gives those that `evaluate` plays.
-        split: The stream that they are drawn from.
-        output: The folder for them.
-        force: Write into a folder that is not empty.
+        world: The world of the scenarios: `delivery`, `schedule` or `grid`.
+        count: The number of scenarios to draw.
+        family: The family to draw from. Each world has a default.
+        seed: The seed of the scenarios. The default gives the scenarios that `evaluate` plays.
+        split: The random stream to draw from. Training, validation and test scenarios each have their own.
+        output: The folder to write the scenarios into.
+        force: Whether to write into a folder that is not empty.
+        settings: Config fields that set up the family, such as `env={"robots": 8}`.
     """
     from muster.evaluation.evaluate import Protocol
     from muster.files.claims import claim_folder, holding_folder
@@ -101,32 +104,41 @@ def evaluate(
     `env.robots` or `reconfiguration` may be set too.
 
     Args:
-        methods: Built-in names, run folders or checkpoint files. In Python also rules and loaded policies.
-        world: Draw scenarios of this world.
-        family: Draw them from this family.
-        scenarios: Or play this file or folder.
-        config: Or take the world and its settings from a training config.
-        eval_seed: Seeds the scenarios and any sampling.
-        eval_episodes: The default is 128, or all that are given.
-        episode_limit: Replaces each scenario's time limit.
-        split: The stream that scenarios are drawn from. Tune on validation, report on test.
-        metric: Rank and test by this, such as travel_dist, instead of the world's main one.
-        checkpoints: Play these updates of each run, instead of its best.
-        checkpoint_unit: With steps, checkpoints are found and labelled by the steps of the environment played.
-        batch_size: Episodes played side by side. It does not change the results.
-        seconds: A planner's time for each scenario, or that of replan for each piece of news.
-        iterations: A planner's budget in iterations, which is repeatable.
-        chains: Parallel searches. The default is one for each thread, or 4 with a budget in iterations.
-        decode: The default is what the checkpoint was saved with.
-        samples: Keep a policy's best of this many plans (schedule world only).
-        threads: The default is every core.
-        device: cpu or cuda.
-        supervised: Keep all rules and policies for deliveries from waste and stalls, as `plan` does.
-        allow_reconfiguration_mismatch: Play an event policy at every step, or the reverse.
-        allow_code: Let a checkpoint of your own network run the file that it names. Or name that again, as `policy`.
-        save_plans: Also keep each plan.
-        output: The folder for the results.
-        force: Replace the results in the output folder.
+        methods: The methods to compare, as built-in names, run folders or checkpoint files. In Python they may also be
+            rules and loaded policies.
+        world: The world to draw scenarios of.
+        family: The family to draw scenarios from. Each world has a default.
+        scenarios: A scenario file or a folder of them, to play instead of drawn scenarios.
+        config: A training config from which to take the world and its settings.
+        eval_seed: The seed of the drawn scenarios and of any sampling.
+        eval_episodes: The number of scenarios to play. The default is 128, or all that are given as `scenarios`.
+        episode_limit: A time limit that replaces each scenario's own.
+        split: The random stream that scenarios are drawn from. Tune on `validation`, and report on `test`.
+        metric: The metric to rank and test by, such as `travel_dist`. The default is the world's main metric.
+        checkpoints: The updates whose checkpoints each run plays. The default is the run's best checkpoint.
+        checkpoint_unit: What `checkpoints` and the labels count: updates, or steps of the environment. With steps, the
+            nearest checkpoint is played.
+        batch_size: The number of episodes that are played side by side. It does not change the results.
+        seconds: A planner's time for each scenario, or the time of `replan` for each piece of news.
+        iterations: A planner's budget in iterations, instead of seconds. It makes the results repeatable.
+        chains: The number of searches that run in parallel. The default is one for each thread, or 4 with a budget in
+            iterations.
+        decode: How a policy chooses: `greedy` takes the likeliest target, and `sample` draws one. The default is what
+            its checkpoint was saved with.
+        samples: The number of plans that a policy samples, of which the best is kept. This is for the schedule world
+            only.
+        threads: The number of threads. The default is one for each core.
+        device: The device that networks run on: `cpu` or `cuda`.
+        supervised: Whether to guard rules and policies against wasted robots and stalls, as `plan` does. This is for
+            deliveries only.
+        allow_reconfiguration_mismatch: Whether a policy that was trained under `event` may play under `every_step`, or
+            the reverse.
+        allow_code: Whether a checkpoint of your own network may run the Python file that it names. You can instead name
+            that file again, as `policy`.
+        save_plans: Whether to also save each method's plan for each scenario.
+        output: The folder for the results and the report.
+        force: Whether to replace the results in the output folder.
+        settings: Config fields, such as `env={"robots": 8}` or `reconfiguration="every_step"`.
     """
     from muster.api.testbeds import set_up
     from muster.dispatch.method import DISPATCHING
@@ -206,16 +218,18 @@ def study(
     force: bool = False,
     **settings: Any,
 ) -> Study:
-    """Train and compare the cells of a study. Config fields, such as `minutes`, change its base config.
+    """Train and compare every combination of the settings in a study.
 
-    A run that fails is listed among the result's failures.
+    Config fields, such as `minutes`, change the study's base config. A run that fails is listed among the result's
+    failures, and the others go on.
 
     Args:
-        design: A YAML file with a base config, axes and seeds.
-        output: The study's folder. Run again, it skips what is finished and resumes the rest.
-        ray: The address of a Ray cluster to run on.
-        workers: Runs side by side. The default fills the cores.
-        force: Redo the runs whose settings have changed.
+        design: The study's YAML file, with a base config, axes and seeds.
+        output: The study's folder. When it is run again, a study skips what is finished and resumes the rest.
+        ray: The address of a Ray cluster to run on. By default the study runs locally.
+        workers: The number of runs that train side by side. The default fills the cores, or the cluster.
+        force: Whether to redo the runs whose settings have changed.
+        settings: Config fields that change the base config, such as `minutes=5`.
     """
     from muster.migration import settings_of_study
     from muster.studies.design import read_design

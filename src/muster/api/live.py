@@ -1,4 +1,4 @@
-"""`dispatch`: the dispatcher as a process."""
+"""`dispatch`: the dispatcher as a process that reads and writes JSON lines."""
 
 from __future__ import annotations
 
@@ -24,15 +24,19 @@ def dispatch(
     """Dispatch a fleet: read a line of JSON from stdin, and answer on a line of stdout.
 
     Args:
-        scenario: A schedule, whose lines tell events. Without one, each line is the whole state of a delivery fleet.
+        scenario: The schedule scenario of the day, whose events the lines report. Without it, each line gives the whole
+            state of a delivery fleet.
         start: The plan that the robots of the scenario have been given.
-        method: A rule or a policy. The default is replan for a scenario, and pretrained for deliveries.
-        seconds: How long to plan for each line. The default is 0.2 for replan, and 1 for lookahead.
-        iterations: The budget of replan for each line in iterations, which is repeatable.
-        log: A file in which to keep the scenario's events. A restart goes on from it.
-        past_days: A folder of earlier days with their logs, which tell replan how far to hedge from the start.
-        allow_code: Let a checkpoint of your own network run the file that it names.
-        schema: Print the JSON Schema of the lines instead.
+        method: The method that directs the robots. The default is `replan` for a scenario, and `pretrained` for
+            deliveries.
+        seconds: The time to plan for each line. The default is 0.2 for a scenario, and 1 for `lookahead` on deliveries.
+        iterations: The budget of `replan` for each line in iterations, instead of seconds. It makes the answers
+            repeatable.
+        log: A file in which to keep the day's events. After a restart, the dispatcher continues from it.
+        past_days: A folder of earlier days with their logs. From these, `replan` knows from the start how much to allow
+            for surprises.
+        allow_code: Whether a checkpoint of your own network may run the Python file that it names.
+        schema: Whether to print the JSON Schema of the lines, instead of dispatching.
     """
     from muster.files.errors import InputError
     from muster.files.writing import json_text

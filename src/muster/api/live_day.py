@@ -1,4 +1,4 @@
-"""`LiveDay`: the dispatcher of a schedule, with its scenario, its plan and its method given as users do."""
+"""`LiveDay`: the dispatcher of a schedule, built from the files and method names that users give."""
 
 from pathlib import Path
 from typing import Any
@@ -22,7 +22,22 @@ from muster.problems.schedule.scenario import ScheduleScenario
 
 
 class LiveDay(DayDispatcher):
-    """Runs a day. Call `update` whenever something has happened, and every so often in between."""
+    """Dispatches the robots of a schedule scenario through a real day.
+
+    Call `update` whenever something has happened, and every so often in between. It says what each robot does next.
+
+    Args:
+        scenario: The schedule scenario of the day.
+        start: The plan that the robots have been given, if there is one.
+        method: The method that directs the robots: `replan`, a rule or a policy. The default is `replan`.
+        seconds: The time to plan for each update. The default is 0.2.
+        iterations: The budget of `replan` for each update in iterations, instead of seconds. It makes the answers
+            repeatable.
+        log: A file in which to keep the day's events. After a restart, the dispatcher continues from it.
+        past_days: A folder of earlier days with their logs. From these, `replan` knows from the start how much to allow
+            for surprises.
+        allow_code: Whether a checkpoint of your own network may run the Python file that it names.
+    """
 
     def __init__(
         self,
@@ -43,6 +58,7 @@ class LiveDay(DayDispatcher):
 
 
 def read_day(scenario: ScenarioLike) -> ScheduleScenario:
+    """Loads a schedule scenario for a day that may be under way, and refuses any other kind."""
     loaded = read_scenario(scenario, under_way=True)
     if not isinstance(loaded, ScheduleScenario):
         raise InputError(f"{loaded.name}: a live day is a schedule; a delivery fleet sends its whole state instead")
@@ -64,7 +80,10 @@ def decider_for(
     past_days: Scenarios | None = None,
     allow_code: bool = False,
 ) -> Decider:
-    """It has loaded its kernels, so that the first line is as quick as any. `replan` loads no simulator or network."""
+    """Returns the decider for a method's name, with its kernels loaded so that the first line is as quick as any.
+
+    For `replan`, it loads neither a simulator nor a network.
+    """
     options = checked(ReplanOptions, seconds=seconds, iterations=iterations)
     if name in ("search", "exact"):
         raise InputError(f"the dispatcher's planner is `{REPLAN}`; {name} is for `muster plan`")
@@ -80,6 +99,7 @@ def decider_for(
 
 
 def _player(scenario: ScheduleScenario, name: Any, seconds: float | None, allow_code: bool) -> Decider:
+    """Returns the decider for a rule or a policy. A policy that builds routes plans the rest of the day."""
     from muster.dispatch.deciders.turns import TurnTaker
     from muster.methods.lookahead import Lookahead
     from muster.methods.method import notice_unused

@@ -1,4 +1,4 @@
-"""`Dispatcher`: that of a delivery fleet, with its method given by name."""
+"""`Dispatcher`: the dispatcher of a delivery fleet, built from a method's name."""
 
 from muster.dispatch.deliveries.dispatcher import DeliveryDispatcher
 from muster.files.schema import checked
@@ -10,14 +10,18 @@ LOOKAHEAD_SECONDS = 1.0
 
 
 class Dispatcher(DeliveryDispatcher):
-    """Says which robots should decide now, and gives them their targets.
+    """Dispatches a real delivery fleet: it says which robots should decide now, and gives them their targets.
 
-    Call it with the fleet's state whenever that changes, and now and then in between. It compares each state
-    with the last to notice events, so keep one dispatcher for one fleet.
+    Call `decide` with the fleet's state whenever that changes, and now and then in between. The dispatcher notices
+    events by comparing each state with the last, so keep one dispatcher for each fleet.
 
-    No one robot, task or depot stops the rest. After each call, `unservable` names what was passed over, and why.
-    With `lookahead`, each call of `decide` looks ahead for at most about `seconds`, by default one.
-    With `allow_code`, a checkpoint of your own network runs the file that it names.
+    A robot, task or depot that cannot be used does not stop the rest. After each call, `unservable` names what was
+    passed over, and why.
+
+    Args:
+        method: The rule or policy that chooses the targets, or `lookahead`.
+        seconds: The longest time that `lookahead` takes for a call of `decide`, roughly. The default is 1.
+        allow_code: Whether a checkpoint of your own network may run the Python file that it names.
     """
 
     def __init__(

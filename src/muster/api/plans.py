@@ -1,4 +1,4 @@
-"""`plan`, `check` and `show`: one scenario at a time."""
+"""`plan`, `check` and `show`: the commands that work on one scenario."""
 
 from __future__ import annotations
 
@@ -46,25 +46,34 @@ def plan(
     """Plan one scenario, and check the plan.
 
     Args:
-        scenario: A YAML or JSON file.
-        method: A built-in name, a run folder or a checkpoint. Each world has a default.
-        seconds: A planner's time. The default is 1 for search, and 60 for exact. Lookahead has no limit.
-        iterations: A planner's budget in iterations, which is repeatable.
-        chains: Parallel searches. The default is one for each thread, or 4 with a budget in iterations.
-        start: A plan for search or exact to improve on. If the scenario has been edited since, it is repaired.
-        events: A log of what has really happened, as a sheet or as JSON lines. Without it, `start` is taken to have.
-        columns: The log's own headers, as in "time=When, event=What".
-        events_are: All of the day's, so that those of `start` which they lack are withdrawn; or only the new ones.
-        now: Plan the rest of the day from this time on, such as 11:00. The default is the last event's time.
-        slack: For a delivery, accept a makespan that is longer by this share if it saves travel.
-        stop: Gets a planner's `Progress` many times a second, and returns True to end before the budget is spent.
-        seed: Seeds any sampling.
-        decode: How a policy chooses. The default is what its checkpoint was saved with.
-        samples: Keep a policy's best of this many plans (schedule world only).
-        threads: The default is every core.
-        allow_code: Let a checkpoint of your own network run the file that it names. Or name that again, as `policy`.
+        scenario: The scenario, as a YAML or JSON file.
+        method: The method that plans, as a built-in name, a run folder or a checkpoint file. Each world has a default.
+        seconds: The planner's time. The default is 1 for `search` and 60 for `exact`, and no limit for `lookahead`.
+        iterations: The planner's budget in iterations, instead of seconds. It makes the plan repeatable.
+        chains: The number of searches that run in parallel. The default is one for each thread, or 4 with a budget in
+            iterations.
+        start: A plan for `search` or `exact` to improve on. If the scenario has been edited since, the plan is
+            repaired.
+        events: A log of what has really happened, as a sheet or as JSON lines. Without it, the day is taken to have
+            followed `start`.
+        columns: The headers that the log uses for its columns, as in "time=When, event=What".
+        events_are: Whether the log holds `all` of the day's events, or only the `new` ones. With `all`, the events of
+            `start` that the log lacks are withdrawn.
+        now: The time from which to plan the rest of the day, such as 11:00. The default is the last event's time.
+        slack: The share by which a delivery's makespan may be longer, if that saves travel.
+        stop: A function that gets the planner's `Progress` many times a second. It returns True to end the search
+            before the budget is spent.
+        seed: The seed of the search and of any sampling.
+        decode: How a policy chooses: `greedy` takes the likeliest target, and `sample` draws one. The default is what
+            its checkpoint was saved with.
+        samples: The number of plans that a policy samples, of which the best is kept. This is for the schedule world
+            only.
+        threads: The number of threads. The default is one for each core.
+        allow_code: Whether a checkpoint of your own network may run the Python file that it names. You can instead name
+            that file again, as `policy`.
         output: A .json or .csv file for the plan, or an .xlsx or .geojson file with itineraries.
-        force: Replace the output file.
+        force: Whether to replace the output file if it exists.
+        settings: Config fields for a rule or a policy, such as `reconfiguration="every_step"`.
     """
     from muster.dispatch.method import DISPATCHING
     from muster.files.claims import claim_file
@@ -111,9 +120,9 @@ def check(scenario: ScenarioLike, plan: PlanLike, *, against: PlanLike | None = 
     """Recompute a plan's metrics, or say which rules it breaks.
 
     Args:
-        scenario: A YAML or JSON file.
-        plan: A JSON or CSV file, or a workbook that Muster wrote.
-        against: An earlier schedule. Also list what has changed since, and the difference in cost.
+        scenario: The scenario, as a YAML or JSON file.
+        plan: The plan, as a JSON or CSV file, or as a workbook that Muster wrote.
+        against: An earlier plan of the schedule. The changes since then are listed too, with the difference in cost.
     """
     from dataclasses import replace
 
@@ -133,10 +142,11 @@ def show(scenario: ScenarioLike, plan: PlanLike, *, output: PathLike, force: boo
     """Write a valid plan for people: a replay, a picture, or an itinerary for each robot.
 
     Args:
-        scenario: A YAML or JSON file.
-        plan: A JSON or CSV file, or a workbook that Muster wrote.
-        output: An .html, .png or .gif file, or for itineraries .xlsx, .csv or .geojson.
-        force: Replace the output file.
+        scenario: The scenario, as a YAML or JSON file.
+        plan: The plan, as a JSON or CSV file, or as a workbook that Muster wrote.
+        output: The file to write: .html or .gif for a replay, .png for a picture, and .xlsx, .csv or .geojson for
+            itineraries.
+        force: Whether to replace the output file if it exists.
     """
     from muster.files.claims import claim_file
     from muster.problems.reading.loading import files_of
@@ -149,7 +159,11 @@ def show(scenario: ScenarioLike, plan: PlanLike, *, output: PathLike, force: boo
 
 
 def _read(scenario: ScenarioLike, plan: PlanLike | None, under_way: bool = False) -> tuple[Scenario, ProblemKind, Any]:
-    """On a day that is under way, the robots that are left need not be able to do every task. The plan may say so."""
+    """Loads a scenario, its kind of problem, and a plan if one is given.
+
+    On a day that is under way, the remaining robots need not be able to do every task. A day is under way if
+    `under_way` is set, or if the plan has a `now`.
+    """
     from muster.problems.kinds import KINDS
     from muster.problems.reading.loading import load_scenario, read_scenario
     from muster.problems.reading.plan_files import load_plan

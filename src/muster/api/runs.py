@@ -1,4 +1,4 @@
-"""`train`, `league`, `export` and `curves`: run folders, and what comes of them."""
+"""`train`, `league`, `export` and `curves`: the commands that write or read run folders."""
 
 from __future__ import annotations
 
@@ -41,18 +41,20 @@ def train(
 
     Args:
         config: A YAML file of settings.
-        world: The world to train in.
-        policy: The network: a built-in one, or your own as file.py:Class. The default is hatt.
-        minutes: The budget in time. The default is 3.
+        world: The world to train in: `delivery`, `schedule`, `grid`, or your own as `file.py:Class`.
+        policy: The network to train: a built-in name, or your own as `file.py:Class`. The default is `hatt`.
+        minutes: The budget in minutes. Without any budget, a run trains for 3 minutes.
         updates: The budget in updates, which makes the run repeatable.
-        decisions: The budget in decisions, which is as repeatable.
-        seed: Seeds the scenarios, the weights and the sampling.
-        threads: The default is every core.
-        device: cpu or cuda.
+        decisions: The budget in decisions, which also makes the run repeatable.
+        seed: The seed of the scenarios, the initial weights and the sampling.
+        threads: The number of threads. The default is one for each core.
+        device: The device to train on: `cpu` or `cuda`.
         output: The run folder to create.
-        resume: A run folder to carry on with. A new budget counts from the run's start, and lengthens it.
-        allow_code: Let a checkpoint of your own network run the file that it names. Or name that again, as `policy`.
-        force: Replace the run in the output folder.
+        resume: A run folder to continue. A new budget counts from the run's start, so a larger one lengthens the run.
+        allow_code: Whether a checkpoint of your own network may run the Python file that it names. You can instead name
+            that file again, as `policy`.
+        force: Whether to replace the run in the output folder.
+        settings: Any other config fields, such as `env={"robots": 8}`.
     """
     from muster.training.request import Arguments
     from muster.training.train import run_plain
@@ -71,9 +73,9 @@ def league(
     force: bool = False,
     **settings: Any,
 ) -> Run:
-    """Train a policy by self-play, against a pool of rival fleets. It takes all that `train` takes.
+    """Train a policy by self-play, against a pool of rival fleets.
 
-    The run's best checkpoint is the champion.
+    It takes all the arguments that `train` takes. The run's best checkpoint is the league's champion.
     """
     from muster.selfplay.league import run_league
     from muster.training.request import Arguments
@@ -93,12 +95,13 @@ def export(
     """Write a policy's actor as ONNX, or the policy as a checkpoint without the trainer's state.
 
     Args:
-        method: A run folder, a checkpoint file, or `pretrained`.
-        output: An .onnx or .safetensors file.
-        world: Whose `pretrained` policy. The default is delivery.
-        policy: For a network of your own, its file.py:Class.
-        allow_code: Let a checkpoint of your own network run the file that it names. Or name that again, as `policy`.
-        force: Replace the output file.
+        method: The policy to export: a run folder, a checkpoint file, or `pretrained`.
+        output: The .onnx or .safetensors file to write.
+        world: The world whose `pretrained` policy to export. The default is `delivery`.
+        policy: The `file.py:Class` of the network, if it is your own.
+        allow_code: Whether a checkpoint of your own network may run the Python file that it names. You can instead name
+            that file again, as `policy`.
+        force: Whether to replace the output file if it exists.
     """
     from muster.interop.export import export_policy
     from muster.runs.folder import load_policy
@@ -117,11 +120,12 @@ def curves(
     """Write learning curves, as a figure or as a table.
 
     Args:
-        runs: Run folders, or a study's folder.
-        output: A .pdf, .svg, .png or .csv file.
-        against: The horizontal axis.
-        metric: Any name in `metrics.jsonl`. The default is the world's main metric on validation.
-        force: Replace the output file.
+        runs: The run folders to plot, or a study's folder.
+        output: The file to write: .pdf, .svg or .png for a figure, and .csv for the numbers.
+        against: The quantity on the horizontal axis.
+        metric: The quantity to plot, by its name in `metrics.jsonl`. The default is the world's main metric on
+            validation.
+        force: Whether to replace the output file if it exists.
     """
     from muster.studies.curves import save_curves
 

@@ -1,4 +1,4 @@
-"""`serve` and `close`: a day at the desk."""
+"""`serve` runs a day as an HTTP service, and `close` writes the workbook at the end of the day."""
 
 from __future__ import annotations
 
@@ -44,24 +44,29 @@ def serve(
     """Run a day as a service, with a live board, until it is interrupted.
 
     Args:
-        scenario: A schedule.
-        start: The plan that crews and customers have been given. By default it makes one.
-        log: The journal, from which a restart goes on. The default is in a folder `journals` beside the scenario.
-        host: The address to listen on. Any but loopback needs a secret in the environment's MUSTER_TOKEN.
-        port: The port to listen on. With 0 it takes a free one.
-        names: Other host names by which it is reached, as through a proxy, with commas between them.
-        simulate: Attach a simulated fleet. Without `log`, each such day is a new one.
-        broker: Drive real robots by VDA 5050, through the MQTT broker at an address such as mqtt://127.0.0.1:1883.
-        speed: The clock runs so many times as fast.
-        now: Where the clock begins, such as 7:00. By default that is the time of day, or else the first shift.
-        method: A rule or a policy. The default is replan.
-        seconds: How long to plan for each line. The default is 0.2.
-        iterations: The budget for each line in iterations.
-        past_days: A folder of earlier days with their logs, which tell replan how far to hedge from the start.
-        spread: The simulated fleet's durations vary by about this share, such as 0.25.
-        breakdowns: How often each simulated robot breaks down, in the mean.
-        seed: Seeds those two.
-        allow_code: Let a checkpoint of your own network run the file that it names.
+        scenario: The schedule scenario of the day.
+        start: The plan that crews and customers have been given. By default the service makes one.
+        log: The journal file, from which a restart continues. The default is in a folder `journals` beside the
+            scenario.
+        host: The address to listen on. Any address but loopback needs a secret in the environment variable
+            `MUSTER_TOKEN`.
+        port: The port to listen on. With 0, the service takes a free one.
+        names: Other host names by which the service is reached, as through a proxy, with commas between them.
+        simulate: Whether to attach a simulated fleet. Without `log`, each simulated day starts afresh.
+        broker: The address of an MQTT broker, such as `mqtt://127.0.0.1:1883`, through which to drive real robots by
+            VDA 5050.
+        speed: How many times as fast as real time the clock runs.
+        now: The time at which the clock begins, such as 7:00. The default is the time of day, or else the start of the
+            first shift.
+        method: The method that directs the robots: `replan`, a rule or a policy. The default is `replan`.
+        seconds: The time to plan for each update. The default is 0.2.
+        iterations: The budget of `replan` for each update in iterations, instead of seconds.
+        past_days: A folder of earlier days with their logs. From these, `replan` knows from the start how much to allow
+            for surprises.
+        spread: The share by which the simulated fleet's durations vary, roughly, such as 0.25.
+        breakdowns: The mean number of breakdowns of each simulated robot.
+        seed: The seed of the simulated durations and breakdowns.
+        allow_code: Whether a checkpoint of your own network may run the Python file that it names.
     """
     from muster.api import plans
     from muster.api.live_day import decider_for, read_day, read_start
@@ -133,6 +138,7 @@ def serve(
 def _clock(
     day: ScheduleScenario, now: str | float | None, speed: float, is_simulated: bool, site: Site | None
 ) -> RunningClock:
+    """Returns the service's clock. It begins at `now`, or else at the time of day, or else at the first shift."""
     from muster.problems.measured import units_of
     from muster.problems.reading.log_times import now_in
     from muster.service.clock import RunningClock, require_a_speed, time_of_day
@@ -146,7 +152,7 @@ def _clock(
 
 
 def _journal(day: ScheduleScenario, log: PathLike | None) -> Path:
-    """By default each date has its own."""
+    """Returns the journal's path. By default each date has a journal of its own."""
     from muster.files.writing import file_name
     from muster.service.clock import first_day
 
@@ -171,14 +177,14 @@ def close(
     """End a day: write what was planned against what was done, the overtime, and tomorrow's job sheet.
 
     Args:
-        scenario: A schedule.
-        plan: The day's last replan, or the `plan.json` of the service. With `events`, any plan of the day.
-        output: An .xlsx file.
+        scenario: The schedule scenario of the day.
+        plan: The day's last replan, or the `plan.json` of the service. With `events`, any plan of the day will do.
+        output: The .xlsx file to write.
         events: The day's log, or the journal of a dispatcher.
-        columns: The log's own headers, as in "time=When, event=What".
-        now: When the day ended. The default is the last event's time.
-        against: The plan to compare with. The default is the first that `plan` remembers.
-        force: Replace the output file.
+        columns: The headers that the log uses for its columns, as in "time=When, event=What".
+        now: The time at which the day ended. The default is the last event's time.
+        against: The plan to compare with. The default is the earliest plan that `plan` remembers.
+        force: Whether to replace the output file if it exists.
     """
     from muster.api.live_day import read_day, read_start
     from muster.files.claims import claim_file

@@ -1,4 +1,4 @@
-"""`simulate`: a day of a misbehaving fleet, against the dispatcher."""
+"""`simulate`: plays a day in which a simulated, unreliable fleet follows the dispatcher."""
 
 from __future__ import annotations
 
@@ -44,29 +44,31 @@ def simulate(
     """Rehearse a day: a simulated fleet follows the dispatcher, misbehaves, and judges each answer.
 
     Args:
-        scenario: A schedule. Its hidden future is played too.
+        scenario: The schedule scenario of the day. Its hidden future, such as tasks that come in later, is played too.
         start: The plan that the robots have been given.
-        method: A rule or a policy. The default is replan.
-        seconds: How long to plan for each line. The default is 0.2.
-        iterations: The budget for each line in iterations, which is repeatable.
-        past_days: A folder of earlier days with their logs, which tell replan how far to hedge from the start.
-        drain: Batteries drain about so many times as fast as is stated, such as 1.1.
-        pace: Ways take about so many times as long.
-        overrun: Tasks take so many times as long, in the median.
-        spread: Durations vary by about this share, such as 0.25.
+        method: The method that directs the robots: `replan`, a rule or a policy. The default is `replan`.
+        seconds: The time to plan for each line that the fleet sends. The default is 0.2.
+        iterations: The budget of `replan` for each line in iterations, instead of seconds. It makes the day repeatable.
+        past_days: A folder of earlier days with their logs. From these, `replan` knows from the start how much to allow
+            for surprises.
+        drain: The factor by which batteries drain faster than stated, roughly, such as 1.1.
+        pace: The factor by which travel takes longer than stated, roughly.
+        overrun: The median factor by which tasks take longer than stated.
+        spread: The share by which durations vary, roughly, such as 0.25.
         lost: The share of the reports that are lost.
-        late: The share that come late, and so out of order.
-        repeated: The share that come twice.
+        late: The share of the reports that arrive late, and so out of order.
+        repeated: The share of the reports that arrive twice.
         shuffled: The share of the lines whose reports are in random order.
-        breakdowns: How often each robot breaks down, in the mean.
+        breakdowns: The mean number of breakdowns of each robot.
         restarts: The share of the lines before which the dispatcher is restarted from its log.
         every: The time between two readings of each robot, such as 10 s. The default is a quarter of a typical task.
         gap: The least time between two lines. By default each report is sent at once.
-        seed: Seeds all of that.
+        seed: The seed of all random misbehaviour.
         log: A new file in which to keep the dispatcher's log.
-        allow_code: Let a checkpoint of your own network run the file that it names.
-        dispatcher: Your own, in place of Muster's. It takes a line, and gives the answer.
-        watch: Gets each line with its answer.
+        allow_code: Whether a checkpoint of your own network may run the Python file that it names.
+        dispatcher: A function of your own that stands in for Muster's dispatcher. It takes a line, and returns the
+            answer.
+        watch: A function that is called with each line and its answer.
     """
     from muster.api.live_day import LiveDay, read_day
     from muster.dispatch.method import REPLAN

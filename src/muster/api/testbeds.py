@@ -1,4 +1,4 @@
-"""From the several ways to say what to evaluate on, to one testbed."""
+"""Turns the several ways to say what to evaluate on (a world, a family, files or a config) into one `Testbed`."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,15 +11,15 @@ from muster.runs.config import Config, ConfigLike, flatten, given_settings, stat
 from muster.training.presets import with_presets
 from muster.training.worlds import require_world
 
-FOR_SCENARIOS = ("world", "family", "env")  # the config fields that are not for the methods
+FOR_SCENARIOS = ("world", "family", "env")  # the config fields that choose scenarios; all others go to the methods
 
 
 class Setup(NamedTuple):
     testbed: Testbed
     config: Config
-    stated: dict[str, Any]  # by the config or beside it
-    for_methods: list[str]  # the fields that were set beside the config
-    files: list[Path]  # that were read
+    stated: dict[str, Any]  # the settings that the user gave, in the config or as flags
+    for_methods: list[str]  # the names of the methods' settings that were given as flags
+    files: list[Path]  # the config and scenario files that were read
 
 
 def set_up(config: ConfigLike, settings: Mapping[str, Any], scenarios: Scenarios | None, protocol: Protocol) -> Setup:

@@ -1,4 +1,4 @@
-"""Tiny uses of each world and planner, which between them call every kernel. None of them needs torch."""
+"""Tiny uses of each world and planner, which together call, and so compile, every kernel. None of them needs torch."""
 
 from collections.abc import Sequence
 from typing import Any, cast
@@ -38,7 +38,7 @@ def _play(world: str, small: dict[str, Any], *others: str) -> None:
 
 
 def _step(world: World) -> None:
-    """As a trainer does."""
+    """Calls the kernels that a trainer needs: a reset with restarts, the critic's state, and a step."""
     turn = world.reset(restart=True)
     world.state()
     world.step(turn.observation.legal.argmax(1))
@@ -88,7 +88,7 @@ def warm_up_grid() -> None:
     _step(make_world("grid", policy="unet", **SMALL["grid"]))
 
 
-# The longest first.
+# The warm-ups that take longest to compile come first.
 FOR_PLANNING: Sequence[WarmUp] = (
     warm_up_deliveries,
     warm_up_days,

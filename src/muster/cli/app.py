@@ -1,4 +1,4 @@
-"""The `muster` command. Each subcommand is one call of the Python API, and a print."""
+"""The `muster` command. Each subcommand makes one call of the Python API, and prints the result."""
 
 import gc
 import io
@@ -17,7 +17,7 @@ from muster.files.errors import BrokenPlan, InputError
 from muster.interruption import FAILED, INTERRUPTED, run_as_program
 from muster.progress import notice
 
-BAD_INPUT = 2
+BAD_INPUT = 2  # an exit status
 
 COMMANDS = (
     Command(plans.plan, printing.plan),
@@ -56,8 +56,9 @@ def run(tokens: Sequence[str]) -> int:
         status = command(*bound.args, **bound.kwargs, **dict.fromkeys(unparsed, settings))
         sys.stdout.flush()
         return status or 0
-    except BrokenPipeError:  # a reader such as `head` has had enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python fails to flush once more as it exits
+    except BrokenPipeError:  # A reader such as `head` has closed the pipe.
+        # Without this, Python would fail again when it flushes stdout on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return FAILED
     except (InputError, CycloptsError) as error:
         notice(f"error: {error}")
@@ -71,7 +72,7 @@ def run(tokens: Sequence[str]) -> int:
 
 
 def main() -> None:
-    gc.set_threshold(100_000)  # or it looks through the many objects of a large scenario again and again
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows has no letter beyond its code page
+    gc.set_threshold(100_000)  # The default would scan the many objects of a large scenario again and again.
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe on Windows cannot encode letters outside its code page.
         sys.stdout.reconfigure(errors="backslashreplace")
     sys.exit(run_as_program(lambda: run(sys.argv[1:])))

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import cyclopts
 
-# What the shell gives, where the API also takes objects.
+# The type that the command line uses for each alias of the API. In Python, these arguments also take objects.
 FROM_THE_SHELL: dict[str, Any] = {
     **dict.fromkeys(["DesignLike", "EventsLike", "PathLike", "PlanLike", "RunLike", "ScenarioLike", "Scenarios"], Path),
     **dict.fromkeys(["MethodLike", "Methods", "NetworkLike", "PolicyLike", "Runs", "WorldLike"], str),
@@ -17,19 +17,22 @@ FROM_THE_SHELL: dict[str, Any] = {
 }
 ONLY_IN_PYTHON = ("stop", "dispatcher", "watch")
 SEVERAL_NUMBERS = Annotated[tuple[int, ...], cyclopts.Parameter(consume_multiple=True, show_default=False)]
-# Filled from the flags that no command declares.
+# This argument is filled with the flags that the command does not declare, which are config fields.
 SETTINGS = Annotated[dict[str, object], cyclopts.Parameter(parse=False)]
 
 
 @dataclass(frozen=True)
 class Command:
+    """A function of the API, with the function that prints its result."""
+
     function: Callable[..., Any]
-    show: Callable[[Any, Path | None], int | None]  # gets the result and the output, and may give an exit status
-    positional: int = 1  # how many of the first arguments have no flag
-    required: tuple[str, ...] = ()  # beside those that the function requires
-    flags_of: Callable[..., Any] | None = None  # a function whose arguments it shares
+    show: Callable[[Any, Path | None], int | None]  # prints (result, output path); may return an exit status
+    positional: int = 1  # the number of leading arguments that are given without a flag
+    required: tuple[str, ...] = ()  # the arguments that only the command requires
+    flags_of: Callable[..., Any] | None = None  # another function whose arguments and their help the command takes
 
     def for_the_shell(self) -> Callable[..., int | None]:
+        """Returns a wrapper whose signature and docstring cyclopts can turn into flags and help."""
         declared = self.flags_of or self.function
         given = inspect.signature(declared).parameters.values()
         parameters = [self._flag(each, place) for place, each in enumerate(given) if each.name not in ONLY_IN_PYTHON]

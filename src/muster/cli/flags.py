@@ -1,4 +1,4 @@
-"""Flags that set config fields, such as `--mappo.learning-rate 1e-3`."""
+"""Reads the flags that set config fields, such as `--mappo.learning-rate 1e-3`."""
 
 import difflib
 import inspect

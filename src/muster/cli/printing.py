@@ -1,4 +1,4 @@
-"""What the commands print."""
+"""Prints the result of each command. A function that returns a number gives the command's exit status."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from muster.studies.results import Study
 
 MOST_PROBLEMS, MOST_CHANGES, MOST_LISTED = 20, 50, 8
-BROKEN_RULE = 1  # an exit status
+BROKEN_RULE = 1  # the exit status when a plan or a simulated day breaks a rule
 
 
 def say(line: str) -> None:
@@ -36,9 +36,9 @@ def number(value: Any) -> str:
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     shown = Table(*(Column(Text(printable(name)), overflow="fold") for name in header), box=box.SIMPLE_HEAD)
     for row in rows:
-        shown.add_row(*(Text(printable(number(cell))) for cell in row))  # as Text, so that names are never markup
+        shown.add_row(*(Text(printable(number(cell))) for cell in row))  # Text keeps names from being markup.
     console = Console(width=None if Console().is_terminal else 1000)
-    with console.capture() as drawn:  # on a closed pipe rich would exit with 1, which here means a broken rule
+    with console.capture() as drawn:  # On a closed pipe rich would exit with 1, which here means a broken rule.
         console.print(shown)
     print(drawn.get(), end="")
 
@@ -49,7 +49,7 @@ def metrics(values: Mapping[str, Any]) -> None:
 
 
 def run(trained: "Run", _: Path | None) -> None:
-    if lines := trained.metrics:  # on another machine of a distributed run there are none
+    if lines := trained.metrics:  # In a distributed run, only the first machine has the metrics.
         last = lines[-1]
         say(f"Trained {last['update']} updates: {last['decisions']:,} decisions in {last['seconds']:.0f} s.")
         say(f"Best checkpoint by validation: {trained.checkpoint_path()}")
@@ -104,7 +104,7 @@ def _itineraries(briefing: "Briefing") -> tuple[Sequence[str], Iterable[Sequence
 
 
 def _summary(briefing: "Briefing") -> None:
-    """What needs somebody's attention comes first, and only the start of each list."""
+    """Prints the plan's key facts, and then the start of each list that needs attention, such as the late jobs."""
     programme, at = briefing.programme, briefing.units.at
     assert programme
     print()
@@ -195,4 +195,4 @@ def written(path: Path, _: Path | None) -> None:
 
 
 def nothing(*_: object) -> None:
-    """For a command that prints as it goes."""
+    """Prints nothing, for a command that prints as it goes."""

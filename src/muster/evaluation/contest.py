@@ -1,4 +1,4 @@
-"""Games between two methods in one world, and a round robin of them."""
+"""Games between two methods in one world, and a round robin of such games."""
 
 import itertools
 import time
@@ -21,25 +21,25 @@ from muster.worlds.contract import Cadence, Needs, Player, Turn
 from muster.worlds.registry import problem_of
 from muster.worlds.world import World
 
-TIE = 1e-6  # tallies this close
+TIE = 1e-6  # the largest difference between two teams' tallies that counts as a tie
 
 
 def scores(own: Array, rival: Array) -> Array:
-    """1 for a win, 1/2 for a tie and 0 for a loss."""
+    """Returns the score of each game from the two teams' tallies: 1 for a win, 1/2 for a tie and 0 for a loss."""
     return np.where(np.abs(own - rival) <= TIE, 0.5, own > rival)
 
 
-def common_ground(methods: Sequence[TurnByTurn]) -> tuple[Needs, Cadence]:
-    """What one world must compute, and when it must ask, for these methods to meet in it."""
+def shared_needs_and_cadence(methods: Sequence[TurnByTurn]) -> tuple[Needs, Cadence]:
+    """Returns what one world must compute, and when it must ask for decisions, so that these methods can share it."""
     needs, policies = [method.needs for method in methods], [m for m in methods if isinstance(m, PolicyMethod)]
     shared: dict[str, object] = {"groups": tuple({group for each in needs for group in each.groups})}
-    shared["supervision"] = False  # it would change how the other side plays
+    shared["supervision"] = False  # Supervision would change how the other side plays.
     for field in Needs.model_fields.keys() - shared.keys():
         wanted = {method.label: value for method in methods if (value := getattr(method.needs, field))}
         if len(set(wanted.values())) > 1:
             raise InputError(f"these cannot meet in one world, since their {field} differ: {wanted}")
         shared[field] = next(iter(wanted.values()), getattr(Needs(), field))
-    # A rule follows the policies. Where a gate is asked, a method without one keeps its target.
+    # Rules take the cadence of the policies. Where a gate is asked, a method without one keeps its target.
     cadences = {method.label: method.cadence for method in policies or methods}
     leader = max(cadences, key=lambda label: cadences[label].reconfiguration == "learned")
     for label, cadence in cadences.items():
@@ -52,6 +52,7 @@ def common_ground(methods: Sequence[TurnByTurn]) -> tuple[Needs, Cadence]:
 
 
 def _duel(sides: Sequence[TurnByTurn], world: World) -> Player:
+    """Returns a player that lets each team's method choose for that team's robots."""
     players = [method.player(world) for method in sides]
 
     def act(turn: Turn) -> Array:
@@ -65,9 +66,9 @@ def _duel(sides: Sequence[TurnByTurn], world: World) -> Player:
 
 
 def play_games(sides: Sequence[TurnByTurn], benchmark: Benchmark, plans: int = 0) -> list[Solved]:
-    """Every scenario once, with the first method as the first team."""
+    """Plays every scenario once, with the first method as the first team."""
     first, label = sides[0], " vs ".join(method.label for method in sides)
-    solve = partial(play_batch, benchmark, *common_ground(sides), label, plans, 1)
+    solve = partial(play_batch, benchmark, *shared_needs_and_cadence(sides), label, plans, 1)
     with ExitStack() as stack:
         for method in sides:
             stack.enter_context(method.one_thread_each())
@@ -82,9 +83,12 @@ def score_of(games: Sequence[Solved], side: int, benchmark: Benchmark) -> Array:
 def round_robin(
     methods: Sequence[Method], benchmark: Benchmark, plans: int
 ) -> tuple[list[MethodResult], list[Comparison], Array]:
-    """Each pair plays each scenario from both sides. Also gives the scores [method, opponent, side, scenario]."""
+    """Has each pair of methods play each scenario from both sides.
+
+    Returns each method's result, the comparisons of the pairs, and the scores [method, opponent, side, scenario].
+    """
     players = [method for method in methods if isinstance(method, TurnByTurn)]
-    common_ground(players)
+    shared_needs_and_cadence(players)
     pairs, games, seconds = list(itertools.permutations(range(len(players)), 2)), {}, np.zeros(len(players))
     with progress_bar("round robin") as report:
         for pair in pairs:
@@ -112,7 +116,7 @@ def round_robin(
 
 
 def _compare(table: Array, labels: list[str]) -> list[Comparison]:
-    """A scenario's two games are one observation for the interval, and two for the counts."""
+    """Compares each pair. A scenario's two games are one observation for the interval, and two for the counts."""
     comparisons = []
     for a, b in itertools.combinations(range(len(labels)), 2):
         sides = {labels[a]: {"score": table[a, b].mean(0)}, labels[b]: {"score": table[b, a].mean(0)}}

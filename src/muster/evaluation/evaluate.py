@@ -33,19 +33,31 @@ DEFAULT_EPISODES = 128
 
 
 class Protocol(Schema):
-    eval_seed: Seed = TEST_SEED
-    eval_episodes: int | None = Field(default=None, ge=1, le=MAX_SCENARIOS)
-    episode_limit: int | None = Field(default=None, ge=1, le=MAX_STEPS)
-    split: Split = "test"
+    """The settings that say which scenarios an evaluation plays, and for how long."""
+
+    eval_seed: Seed = Field(default=TEST_SEED, description="The seed of the drawn scenarios and of any sampling.")
+    eval_episodes: int | None = Field(
+        default=None,
+        ge=1,
+        le=MAX_SCENARIOS,
+        description="The number of scenarios to play. The default is 128, or all that are given as `scenarios`.",
+    )
+    episode_limit: int | None = Field(
+        default=None, ge=1, le=MAX_STEPS, description="A time limit that replaces each scenario's own."
+    )
+    split: Split = Field(
+        default="test",
+        description="The random stream that scenarios are drawn from. Tune on `validation`, and report on `test`.",
+    )
 
 
 @dataclass(frozen=True)
 class Testbed:
-    """The scenarios of an evaluation, and how they came about."""
+    """The scenarios of an evaluation, with the settings that chose them."""
 
     benchmark: Benchmark
     protocol: Protocol
-    family: Family | None  # that they were drawn from
+    family: Family | None  # the family that the scenarios were drawn from, or None for files
 
     @staticmethod
     def of(config: Config, loaded: list[Scenario] | None, protocol: Protocol) -> "Testbed":
@@ -54,7 +66,10 @@ class Testbed:
     def evaluate(
         self, methods: Sequence[Method], options: AllOptions, all_plans: bool = False, metric: str | None = None
     ) -> Evaluation:
-        """Where two fleets compete, the methods play a round robin. The first scenario's plans are always kept."""
+        """Plays and compares the methods, in a round robin where two fleets compete.
+
+        The plans of the first scenario are always kept, and with `all_plans` so are the others.
+        """
         benchmark, world, plans = self.benchmark, self.benchmark.world, self.benchmark.count if all_plans else 1
         if metric:
             require_metric(benchmark, metric)
@@ -96,7 +111,7 @@ class Testbed:
 
 
 def require_metric(benchmark: Benchmark, metric: str) -> None:
-    """Before any time is spent. What a user's world measures is known only once it has played."""
+    """Refuses an unknown metric before any time is spent. The metrics of a user's world are known only after play."""
     if benchmark.source.contested:
         raise InputError("games between two fleets are compared by their score; leave `metric` out")
     kind = problem_of(benchmark.world)
@@ -107,6 +122,7 @@ def require_metric(benchmark: Benchmark, metric: str) -> None:
 
 
 def measure(method: Method, benchmark: Benchmark, plans: int = 0, shown: bool = True) -> MethodResult:
+    """Plays one method on every scenario and times it. The plans of the first `plans` scenarios are kept."""
     started, solved = time.perf_counter(), []
     with progress_bar(method.label, shown=shown and benchmark.count > 1) as report:
         for each in method.solve(benchmark, plans):

@@ -19,9 +19,9 @@ class Rating:
 
 
 def bradley_terry(wins: Array) -> Array:
-    """The likeliest log-strengths, with mean 0, for `wins[..., i, j]` of i over j. A tie is half a win for each.
+    """Returns the maximum-likelihood log-strengths, with mean 0, where `wins[..., i, j]` counts the wins of i over j.
 
-    Each pair gets one made-up tie, which keeps an unbeaten method's rating finite.
+    A tie is half a win for each. Each pair gets one made-up tie, which keeps an unbeaten method's rating finite.
     """
     identity = np.eye(wins.shape[-1])
     wins = (wins + 0.5) * (1 - identity)
@@ -29,14 +29,14 @@ def bradley_terry(wins: Array) -> Array:
     for _ in range(NEWTON_STEPS):
         chance = 1 / (1 + np.exp(strengths[..., None, :] - strengths[..., None]))
         weight = games * chance * (1 - chance)
-        curvature = identity * weight.sum(-1, keepdims=True) - weight + 1  # the 1 pins the mean
+        curvature = identity * weight.sum(-1, keepdims=True) - weight + 1  # Adding 1 keeps the mean at 0.
         step = np.linalg.solve(curvature, (wins - games * chance).sum(-1, keepdims=True))[..., 0]
         strengths += step / np.maximum(np.abs(step).max(-1, keepdims=True), 1)
     return strengths
 
 
 def rate(labels: list[str], scores: Array) -> list[Rating]:
-    """From scores [method, opponent, side, scenario]. The intervals resample whole scenarios."""
+    """Rates the methods from the scores [method, opponent, side, scenario]. The intervals resample whole scenarios."""
     wins, count = scores.sum(2), scores.shape[-1]
     weights = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)
     lows, highs = POINTS * np.quantile(bradley_terry(np.tensordot(weights, wins, (1, 2))), [1 - QUANTILE, QUANTILE], 0)

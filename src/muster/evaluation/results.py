@@ -1,4 +1,4 @@
-"""An evaluation's results, and their files."""
+"""The results of an evaluation, and the files that they are saved in."""
 
 import itertools
 import math
@@ -35,9 +35,9 @@ RENEWED_FOLDERS = ("plans", "replays")
 
 @dataclass(frozen=True)
 class MethodResult:
-    """One method on every scenario. `episodes` has an array for each metric.
+    """One method's results on every scenario. `episodes` has an array for each metric.
 
-    In a round robin the scenarios repeat for each opponent and side, which `labels` name.
+    In a round robin the scenarios repeat for each opponent and side, and `labels` names those for each entry.
     """
 
     method: str
@@ -46,11 +46,11 @@ class MethodResult:
     settings: dict[str, Any]
     episodes: dict[str, Array]
     plans: list[Plan]
-    calls: float  # decisions in an episode
+    calls: float  # the mean number of decisions in an episode
     curve: Curve
     labels: dict[str, list[str]]
-    parameters: int | None = None  # of a network
-    training: Mapping[str, Any] = field(default_factory=dict)  # the settings of its run
+    parameters: int | None = None  # the number of weights in the actor, if the method is a policy
+    training: Mapping[str, Any] = field(default_factory=dict)  # the settings of the run that trained the policy
 
     @staticmethod
     def of(method: Method, seconds: float, episodes: dict[str, Array], solved: Sequence[Solved]) -> "MethodResult":
@@ -78,19 +78,19 @@ class MethodResult:
         return float(self.episodes[metric].mean())
 
     def interval(self, metric: str) -> Interval:
-        if self.labels:  # the games on one scenario are not independent
+        if self.labels:  # The games on one scenario are not independent, so they are averaged first.
             return mean_interval(self.episodes[metric].reshape(len(set(zip(*self.labels.values()))), -1).mean(0))
         return (share_interval if metric == "success" else mean_interval)(self.episodes[metric])
 
 
 def interquartile_summary(metric: str, values: Array) -> dict[str, Any]:
-    """Takes [seeds, scenarios]."""
+    """Returns the entries of `summary.json` for the interquartile mean of values [seeds, scenarios]."""
     return dict(zip((f"test_{metric}_iqm", f"test_{metric}_iqm_ci"), interquartile_estimate(values)))
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """`method` minus `baseline` in the main metric, scenario by scenario. Wins are those of `method`."""
+    """The paired difference of `method` minus `baseline` in the main metric. The wins are those of `method`."""
 
     method: str
     baseline: str
@@ -101,7 +101,7 @@ class Comparison:
     wins: int
     ties: int
     losses: int
-    caveat: str = ""  # why the metric cannot rank the two. There is then no test, and the p-value is NaN.
+    caveat: str = ""  # the reason why the metric cannot rank the two, if any; the p-value is then NaN
 
     def summary(self) -> dict[str, Any]:
         fields = asdict(self)
@@ -109,7 +109,7 @@ class Comparison:
 
 
 def compare(methods: Mapping[str, Episodes], metric: str, maximise: bool) -> list[Comparison]:
-    """Every pair of methods, with p-values corrected for the number of tests."""
+    """Compares every pair of methods, with p-values corrected for the number of tests."""
     comparisons = []
     for (a, first), (b, second) in itertools.combinations(methods.items(), 2):
         difference = first[metric] - second[metric]
@@ -120,28 +120,34 @@ def compare(methods: Mapping[str, Episodes], metric: str, maximise: bool) -> lis
 
 
 def corrected(comparisons: Sequence[Comparison]) -> list[Comparison]:
-    """By Holm's method. Those with a caveat are no tests."""
+    """Corrects the p-values by Holm's method. Comparisons with a caveat do not count as tests."""
     p_values = iter(holm([each.p_value for each in comparisons if not each.caveat]))
     return [replace(each, p_value=math.nan if each.caveat else next(p_values)) for each in comparisons]
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    """Several methods on the same scenarios."""
+    """The results of several methods on the same scenarios, as `evaluate` returns them.
+
+    `results` has an entry for each method, whose `episodes` hold each metric for each of the `scenarios`. `comparisons`
+    has the paired difference in `metric` for each pair of methods, with its interval and p-value. Where two fleets
+    compete, `ratings` has each method's Bradley-Terry rating. `protocol` records the settings, versions and hardware.
+    """
 
     world: str
     metric: str
     scenarios: list[str]
-    example: Scenario | None  # the first, whose plans are always kept
+    example: Scenario | None  # the first scenario, whose plans are always kept
     protocol: dict[str, Any]
     results: list[MethodResult]
     comparisons: list[Comparison]
-    ratings: list[Rating]  # only of a round robin
-    maximise: bool = False  # the metric
+    ratings: list[Rating]  # empty unless the methods played a round robin
+    maximise: bool = False  # whether a higher `metric` is better
     size: Mapping[str, float] = field(default_factory=dict)  # the mean numbers of robots and tasks
     validated_by: str = ""  # the metric of the learning curves
 
     def summary(self) -> dict[str, Any]:
+        """Returns the contents of `summary.json`: each method's means and intervals, and the comparisons."""
         results = []
         for result in self.results:
             entry: dict[str, Any] = {
@@ -158,7 +164,7 @@ class Evaluation:
                 entry["mostly_at_limit"] = True
             for metric in result.episodes:
                 entry |= {f"test_{metric}_mean": result.mean(metric), f"test_{metric}_ci": result.interval(metric)}
-            if not self.ratings:  # the middle half of wins and losses says nothing
+            if not self.ratings:  # The interquartile mean of wins and losses would say nothing.
                 entry |= interquartile_summary(self.metric, result.episodes[self.metric][None])
             results.append(entry)
         return {
@@ -170,6 +176,7 @@ class Evaluation:
         } | ({"ratings": [asdict(rating) for rating in self.ratings]} if self.ratings else {})
 
     def save(self, folder: Path, plans: bool) -> None:
+        """Writes `episodes.csv` and `summary.json` into a folder. With `plans`, it also writes the kept plans."""
         first, output = self.results[0], OutputFolder(folder)
         rows: list[Sequence[object]] = []
         foresight = ["foresight"] if any(result.has_foresight for result in self.results) else []
@@ -187,7 +194,7 @@ class Evaluation:
 
 
 def output_names(labels: Sequence[str], scenarios: Sequence[str], contested: bool) -> list[str]:
-    """The files of an evaluation that keeps the plans of these scenarios."""
+    """Returns the names of the files that an evaluation writes, if it keeps the plans of these scenarios."""
     makers = [" vs ".join(pair) for pair in itertools.permutations(labels, 2)] if contested else labels
     return [
         *RESULT_FILES,

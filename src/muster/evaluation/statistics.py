@@ -1,4 +1,4 @@
-"""Intervals and paired tests."""
+"""Confidence intervals and paired tests."""
 
 import math
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from scipy.special import ndtri, stdtr, stdtrit
 
 from muster.arithmetic import Array
 
-QUANTILE = 0.975  # of a two-sided 95% interval
+QUANTILE = 0.975  # the upper quantile of a two-sided 95% interval
 
 RESAMPLES = 1000
 
@@ -16,7 +16,7 @@ Interval = tuple[float, float] | None
 
 
 def mean_interval(values: Array) -> Interval:
-    """Student's interval for the mean. One value has none."""
+    """Returns Student's interval for the mean, or None for a single value."""
     if len(values) < 2:
         return None
     margin = stdtrit(len(values) - 1, QUANTILE) * values.std(ddof=1) / math.sqrt(len(values))
@@ -24,7 +24,7 @@ def mean_interval(values: Array) -> Interval:
 
 
 def share_interval(values: Array) -> Interval:
-    """Wilson's interval for the share of ones, which stays honest at 0% and 100%."""
+    """Returns Wilson's interval for the share of ones, which keeps a width even at 0% and 100%."""
     count, share, z = len(values), float(values.mean()), float(ndtri(QUANTILE))
     centre = share + z * z / (2 * count)
     margin = z * math.sqrt(share * (1 - share) / count + (z / count) ** 2 / 4)
@@ -33,13 +33,13 @@ def share_interval(values: Array) -> Interval:
 
 
 def interquartile_mean(values: Array) -> float:
-    """The mean of the middle half, which a few very long episodes do not move (Agarwal et al., 2021)."""
+    """Returns the mean of the middle half, which a few very long episodes do not move (Agarwal et al., 2021)."""
     quarter = values.size // 4
     return float(np.sort(values, axis=None)[quarter : values.size - quarter].mean())
 
 
 def interquartile_estimate(values: Array) -> tuple[float, Interval]:
-    """Of [seeds, scenarios], with a percentile bootstrap that draws both anew."""
+    """Returns the interquartile mean of [seeds, scenarios], with a percentile bootstrap interval over both axes."""
     (seeds, scenarios), random = values.shape, np.random.default_rng(0)
     estimate = interquartile_mean(values)
     if values.size < 2:
@@ -53,7 +53,7 @@ def interquartile_estimate(values: Array) -> tuple[float, Interval]:
 
 
 def paired_p_value(differences: Array) -> float:
-    """The two-sided paired t-test."""
+    """Returns the p-value of the two-sided paired t-test."""
     if len(differences) < 2 or not differences.any():
         return 1.0
     error = differences.std(ddof=1) / math.sqrt(len(differences))
@@ -69,7 +69,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 
 def crossed_estimate(values: Array) -> tuple[Interval, float]:
-    """The interval for the mean of [seeds, scenarios] when both are samples, and the p-value against 0.
+    """Returns the interval for the mean of [seeds, scenarios] when both are samples, and the p-value against 0.
 
     The variances of the seeds' means and of the scenarios' means add up, with Satterthwaite's degrees of
     freedom. Noise that belongs to neither is counted twice, so the interval errs on the wide side.

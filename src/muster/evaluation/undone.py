@@ -1,4 +1,7 @@
-"""When a metric may rank methods. One that leaves work undone can finish sooner, or only show the limit."""
+"""Decides when a metric may rank methods.
+
+A method that leaves work undone can finish sooner for that reason, or its makespan may only show the time limit.
+"""
 
 import math
 from collections.abc import Mapping
@@ -7,18 +10,22 @@ import numpy as np
 
 from muster.arithmetic import TOLERANCE, Array
 
-Episodes = Mapping[str, Array]  # by metric. The last axis is the scenario.
+Episodes = Mapping[str, Array]  # an array for each metric, whose last axis is the scenario
 AT_THE_LIMIT, UNLIKE_WORK = "at the limit", "different work undone"
-WORK_METRICS = ("success", "success_rate", "task_completion_ratio", "sent_percentage")  # which can always rank
+# These metrics measure the work done, so they can always rank methods.
+WORK_METRICS = ("success", "success_rate", "task_completion_ratio", "sent_percentage")
 
 
 def is_mostly_at_limit(episodes: Episodes) -> bool:
-    """Its makespans then say what the limit is, and not how fast it is."""
+    """Returns whether most episodes fail. The makespans then show the time limit, and not the method's speed."""
     return "success" in episodes and "score" not in episodes and episodes["success"].mean() < 0.5
 
 
 def work_done(episodes: Episodes) -> Array | None:
-    """The share of the goods or of the tasks. What is left out at a price, in a plan that succeeds, is not owed."""
+    """Returns each episode's share of the goods sent or of the tasks done, or None if the metrics do not tell.
+
+    A plan that succeeds counts as complete, even if it leaves out optional tasks at a price.
+    """
     if "success" not in episodes or "score" in episodes:
         return None
     if "sent_percentage" in episodes:
@@ -35,7 +42,7 @@ def describe_limit(episodes: Episodes) -> str:
 
 
 def caveat(first: Episodes, second: Episodes, metric: str) -> str:
-    """Why the metric cannot rank these two, or nothing if it can."""
+    """Returns why the metric cannot rank these two methods, or an empty string if it can."""
     if metric in WORK_METRICS:
         return ""
     if is_mostly_at_limit(first) or is_mostly_at_limit(second):
@@ -51,7 +58,7 @@ def caveat(first: Episodes, second: Episodes, metric: str) -> str:
 
 
 def tally(first: Episodes, second: Episodes, metric: str, gains: Array) -> tuple[int, int, int]:
-    """The scenarios that the first wins, ties and loses: by the work done, and then by its `gains` in the metric."""
+    """Counts the scenarios that the first method wins, ties and loses: by the work done, and then by its `gains`."""
     if (
         metric not in WORK_METRICS
         and (own := work_done(first)) is not None
@@ -64,7 +71,7 @@ def tally(first: Episodes, second: Episodes, metric: str, gains: Array) -> tuple
 
 
 def best_of(methods: Mapping[str, Episodes], metric: str, maximise: bool) -> list[str]:
-    """Those that no other beats: by the metric where that can rank the two, and otherwise by the work done."""
+    """Returns the methods that no other beats: by the metric where it can rank the two, and else by the work done."""
 
     def beats(first: Episodes, second: Episodes) -> bool:
         if caveat(first, second, metric):

@@ -1,4 +1,9 @@
-"""Muster inside other tools. The environments need the `pettingzoo` extra, and load on first use."""
+"""Connects Muster to other tools.
+
+`zoo.py` offers any world as a PettingZoo environment. `on_policy.py` and `delivcoal.py` offer the delivery world to
+MAPPO runners. All three build on `episode.py`, need the `pettingzoo` extra, and load on first use. `export.py` and
+`onnx_graph.py` write a policy as ONNX, and `conformance.py` tests a user's world against the contract.
+"""
 
 from typing import TYPE_CHECKING, Any
 

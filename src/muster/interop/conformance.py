@@ -23,9 +23,13 @@ SNAPSHOT_TURN, MOST_TURNS = 8, 100_000
 
 
 def check_world(world: str | type[World], **settings: Any) -> None:
-    """Plays a few episodes at random, and raises `InputError` at the first breach of the contract.
+    """Tests a world of your own against the contract that Muster's trainers and methods rely on.
 
-    `settings` are those of `make_world`.
+    It plays a few episodes at random, and raises `InputError` at the first breach.
+
+    Args:
+        world: The world's class, or its name as `file.py:Class`.
+        settings: Further arguments of `make_world`, such as `env`.
     """
     batched = make_world(world, batch=EPISODES, **settings)
     for breach in _breaches(batched, make_world(world, **settings)):

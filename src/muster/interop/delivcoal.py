@@ -16,14 +16,18 @@ from muster.worlds.delivery.tables import HOLD
 
 
 class DelivCoalEnv(DiscreteActionEnv):
-    """That code's policy slices its tables by position. `env` has the sizes that it reads off its own core."""
+    """A `DiscreteActionEnv` with the columns and the attribute names that the DelivCoal research code expects.
+
+    That code's policy slices its tables by position, so the columns come in its order. The attribute `env` has the
+    sizes under the names that it reads from its own simulator. The `config` is as for `DiscreteActionEnv`.
+    """
 
     discrete_action_input = True
     movable = True
 
     def __init__(self, config: ConfigLike | Namespace = None) -> None:
         super().__init__(config)
-        layout, seen = self._episode.world.layout, self._look()[0]
+        layout, seen = self._episode.world.layout, self._observe()[0]
         ego, others, tasks = (seen[name][0] for name in ("ego", "others", "tasks"))
         self.num_agent, self.cap_dim = layout.robots, self._episode.world.tables.skills.shape[2]
         self.task_num = self.signal_action_dim = layout.rows
@@ -48,12 +52,15 @@ class DelivCoalEnv(DiscreteActionEnv):
         )
 
     def step(self, actions: Any) -> tuple[dict[str, Array], Array, Array, dict[str, Any], Array, Array, Array]:
-        """The info has `has_choice`, for the observation that comes with it."""
+        """Plays a time step as `DiscreteActionEnv.step` does, and adds the new `has_choice` to the info."""
         observation, rewards, dones, info, active, bad_mask, available = super().step(actions)
         return observation, rewards, dones, info | {"has_choice": self.has_choice}, active, bad_mask, available
 
     def get_global_state(self) -> dict[str, Array]:
-        """The same tables for each robot, but that `focal` [robots, 1] marks that robot."""
+        """Returns the critic's tables `agents`, `tasks`, `global` and `focal`, each with the robot as its first axis.
+
+        All robots get the same tables, except that `focal` [robots, 1] marks the robot itself.
+        """
         state, count = self._episode.world.state(), self.num_agents
         tables = {"agents": state.agents, "tasks": state.tasks, "global": state.global_}
         focal = np.eye(count, dtype=np.float32)[..., None]
@@ -62,8 +69,11 @@ class DelivCoalEnv(DiscreteActionEnv):
     def _state_space(self) -> spaces.Space[Any]:
         return spaces.Dict({name: box_like(table[0]) for name, table in self.get_global_state().items()})
 
-    def _lay_out(self, seen: Observation) -> dict[str, Array]:
-        """Goods are over the mean capacity, and positions over the largest coordinate that is known at the start."""
+    def _observation_tables(self, seen: Observation) -> dict[str, Array]:
+        """Builds the tables in DelivCoal's layout.
+
+        Goods are divided by the mean capacity, and positions by the largest coordinate that is known at the start.
+        """
         world: Any = self._episode.world
         observers = np.arange(len(seen.ego))
         known, views = world.as_known(np.zeros_like(observers), observers)

@@ -19,12 +19,14 @@ def box_like(array: Array) -> spaces.Space[Any]:
 
 
 class Episode:
+    """A world with a batch of one, which plays a numbered series of episodes."""
+
     def __init__(self, world: World) -> None:
         self.world, self.number = world, -1
         world.reset()
 
     def draw_from(self, seed: int | None = None, split: Split | None = None) -> None:
-        """Starts another series of episodes."""
+        """Starts a new series of episodes, from another seed or split if one is given."""
         source = self.world.source
         self.world.source = replace(source, seed=source.seed if seed is None else seed, split=split or source.split)
         self.number = -1
@@ -39,7 +41,10 @@ class Episode:
         return int(self.world.robot_counts()[0])
 
     def observe(self, robots: Array, choosing: Array | None = None) -> Observation:
-        """Where a robot is not `choosing` (by default, freely), all that is legal is to carry on."""
+        """Returns the observations of these robots. For one that is not `choosing`, only its current target is legal.
+
+        By default, the robots that are choosing are those that the turn lets choose freely.
+        """
         seen, turn = self.world._seen(np.zeros_like(robots), robots), self.world.turn
         waits = ~np.isin(robots, turn.robot[turn.observation.free] if choosing is None else choosing)
         carrying_on = np.where(seen.current >= 0, seen.current, (seen.row_type == IDLE).argmax(1))
@@ -47,7 +52,7 @@ class Episode:
         return seen._replace(free=~waits)
 
     def rewards(self, turn: Turn) -> Array:
-        """Of each robot."""
+        """Returns each robot's reward in this turn."""
         robots = np.arange(self.world.layout.robots)
         return turn.rewards_of(self.world.teams(np.zeros_like(robots), robots))[0]
 
@@ -55,6 +60,6 @@ class Episode:
         return np.concatenate([table.ravel() for table in self.world.state()], dtype=np.float32)
 
     def metrics(self) -> dict[str, Any]:
-        """Empty until the episode is over."""
+        """Returns the episode's metrics, or an empty dict until it is over."""
         over = not len(self.world.turn.robot)
         return {name: values[0].item() for name, values in self.world.metrics().items()} if over else {}

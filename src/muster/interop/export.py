@@ -1,4 +1,4 @@
-"""A policy for use elsewhere."""
+"""Exports a policy for use elsewhere, as ONNX or as a checkpoint without the trainer's state."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -8,7 +8,7 @@ from muster.files.claims import claim_file
 from muster.files.errors import InputError, optional_import
 from muster.runs.checkpoint import SUFFIX, Checkpoint, LoadedPolicy, section, sections
 from muster.runs.folder import NUMBERED, Run, find_checkpoint, is_run
-from muster.runs.guards import require_kin
+from muster.runs.guards import require_same_world
 from muster.runs.shipped import shipped_as
 
 
@@ -22,10 +22,10 @@ def export_policy(
         raise InputError(f"{path} is the name of a checkpoint of the run {run.path}; choose another output")
     file = claim_file(path, force, (".onnx", SUFFIX), [checkpoint.path])
     if world:
-        require_kin(checkpoint, world)
+        require_same_world(checkpoint, world)
     if path.suffix.lower() == SUFFIX:
         config = checkpoint.description.config
-        if config.init_from:  # its folder says where the trainer keeps their files, and is of no use elsewhere
+        if config.init_from:  # The full path would reveal the user's folders, and is of no use elsewhere.
             config = config.model_copy(update={"init_from": Path(config.init_from).name})
         description = checkpoint.description.model_copy(update={"trainer": {}, "config": config})
         weights = sections({"policy": section(checkpoint.arrays, "policy")})

@@ -23,7 +23,7 @@ from muster.worlds.splits import TEST_SEED, Split
 
 MODES: dict[str, Split] = {split: split for split in get_args(Split)} | {"eval": "test"}
 RENDER_MODES = ("rgb_array", "human")
-# A runner's names for fields of a config.
+# The config field that each of a runner's attributes stands for.
 RUNNER_SETTINGS = {
     "num_agents": "env.robots",
     "task_num": "env.tasks",
@@ -35,13 +35,18 @@ RUNNER_SETTINGS = {
 
 
 class DiscreteActionEnv:
-    """One call of `step` is one time step. Every array has the robot as its first axis.
+    """The delivery world for a MAPPO runner of your own, in which one call of `step` is one time step.
 
-    `config` is a training config. Of a runner's `Namespace`, it reads the attributes that a config has, and those of
-    `RUNNER_SETTINGS`.
+    Every array has the robot as its first axis. `has_choice` [robots, 1] marks the robots that have more than one
+    action on offer. The steps of the others are forced, so leave them out when you train the actor.
+
+    Args:
+        config: A training config, or a runner's `Namespace`. From a namespace it reads the fields of a config, and also
+            `num_agents`, `task_num`, `cap_dim`, `episode_length`, `reconfiguration_mode` and
+            `reconfiguration_context_features`.
     """
 
-    has_choice: Array  # [robots, 1] who has more than one action on offer now; the others' steps teach an actor nothing
+    has_choice: Array  # [robots, 1] 1 for each robot that has more than one action on offer
 
     def __init__(self, config: ConfigLike | Namespace = None) -> None:
         given = _settings(config)
@@ -52,7 +57,7 @@ class DiscreteActionEnv:
         if cadence.reconfiguration != "every_step":
             # A gate that is asked at every step stops the world at every step. `step` keeps the target for it.
             cadence = cadence.model_copy(update={"reconfiguration": "learned", "gate_interval": 1})
-        skills, kinds = source.vocabulary()  # so that a skill or a kind has one place in all scenarios
+        skills, kinds = source.vocabulary()  # This gives each skill and kind the same column in all scenarios.
         wanted = {"skills": tuple(skills), "kinds": tuple(kinds), "reconfiguration": resolved.network.gate_context}
         needs = needs_for(resolved, source).model_copy(update=wanted)
         self._episode = Episode(world_type(resolved.world)(source, 1, needs, cadence))
@@ -66,28 +71,32 @@ class DiscreteActionEnv:
         self.action_space = [spaces.Discrete(layout.rows) for _ in range(self.num_agents)]
 
     def seed(self, seed: int | None = None) -> None:
-        """Seeds the training scenarios. The held-out ones are always those that `evaluate` plays."""
+        """Seeds the training scenarios. The held-out scenarios stay the same for every seed."""
         self._seed = self._seed if seed is None else seed
         self.set_reset_mode(self._split)
 
     def set_reset_mode(self, mode: str) -> None:
-        """Chooses `train` scenarios, or the held-out ones of `validation` or `test` (also called `eval`)."""
+        """Chooses the scenarios that `reset` draws: `train`, or the held-out `validation` or `test`.
+
+        The `test` scenarios, also called `eval`, are those that `evaluate` plays.
+        """
         if mode not in MODES:
             raise InputError(unknown("reset mode", mode, MODES))
         self._split = MODES[mode]
         self._episode.draw_from({"train": self._seed, "validation": 0, "test": TEST_SEED}[self._split], self._split)
 
     def reset(self, episode: int | None = None) -> tuple[dict[str, Array], Array, Array]:
-        """Starts the episode with this number, or the next. Gives (obs, active_mask, available_actions)."""
+        """Starts the episode with this number, or the next one. Returns (obs, active_mask, available_actions)."""
         self._episode.start(episode)
         self._asked_at = np.zeros(self.num_agents, np.int64)
         self._ahead = int(self._episode.world.turn.elapsed[0])
-        return self._look()
+        return self._observe()
 
     def step(self, actions: Any) -> tuple[dict[str, Array], Array, Array, dict[str, Any], Array, Array, Array]:
-        """Takes a row for each robot, as a number or one-hot.
+        """Plays one time step, given each robot's action as the number of a row of `tasks`, or one-hot.
 
-        Gives (obs, reward, dones, info, active_mask, bad_mask, available_actions).
+        Returns (obs, reward, dones, info, active_mask, bad_mask, available_actions). `bad_mask` is 0 at the time limit,
+        and `info` has the metrics at the end of an episode.
         """
         world, given = self._episode.world, np.asarray(actions)
         if given.size not in (self.num_agents, self.num_agents * world.layout.rows):
@@ -105,15 +114,16 @@ class DiscreteActionEnv:
         self._ahead -= 1
         over, rewards = not self._ahead and not len(turn.robot), rewards[:, None].astype(np.float32)
         bad_mask = np.full((self.num_agents, 1), not (over and turn.truncated[0]), np.float32)
-        observation, active, available = self._look()
+        observation, active, available = self._observe()
         info = self._episode.metrics() if over else {}
         return observation, rewards, np.full(self.num_agents, over), info, active, bad_mask, available
 
     def get_global_state(self) -> Any:
+        """Returns the critic's view of the episode as a flat vector, repeated for each robot."""
         return np.tile(self._episode.state(), (self.num_agents, 1))
 
     def render(self, mode: str = "rgb_array") -> Array:
-        """The map as it stands, as [height, width, 3] bytes. No mode opens a window."""
+        """Returns a picture of the map as RGB bytes [height, width, 3]. No mode opens a window."""
         from matplotlib.backends.backend_agg import FigureCanvasAgg
         from matplotlib.figure import Figure
 
@@ -131,15 +141,15 @@ class DiscreteActionEnv:
         return np.array(canvas.buffer_rgba())[..., :3]
 
     def close(self) -> None:
-        """There is nothing to release, but runners call it."""
+        """Does nothing, since there is nothing to release. Runners expect the method."""
 
     def _state_space(self) -> spaces.Space[Any]:
         return box_like(self._episode.state())
 
     def _choosing(self) -> Array:
-        """The robots whose actions count in this step.
+        """Returns the robots whose actions count in this step.
 
-        Under `learned`, also those who were last asked a gate's interval ago, or have just been.
+        Under `learned`, these include the robots that were last asked at least a gate interval ago, or in this step.
         """
         world = self._episode.world
         is_choosing = world.turn.observation.free
@@ -149,10 +159,11 @@ class DiscreteActionEnv:
             is_choosing = is_choosing | (waited >= interval) | (waited == 0)
         return world.turn.robot[is_choosing]
 
-    def _lay_out(self, seen: Observation) -> dict[str, Array]:
+    def _observation_tables(self, seen: Observation) -> dict[str, Array]:
         return {"ego": seen.ego, "tasks": seen.tasks, "others": seen.others}
 
-    def _look(self) -> tuple[dict[str, Array], Array, Array]:
+    def _observe(self) -> tuple[dict[str, Array], Array, Array]:
+        """Returns (obs, active_mask, available_actions), and updates `has_choice`."""
         choosing, robots = self._choosing(), self._episode.robots
         self._asked_at[choosing] = self._episode.world.clock()[0]
         seen = self._episode.observe(np.arange(robots), choosing)
@@ -163,7 +174,7 @@ class DiscreteActionEnv:
         active, available = self._episode.world.active()[0] & (not self._ahead), padded(seen.legal)
         available[~active] = np.arange(available.shape[1]) == 0
         self.has_choice = (available.sum(1, keepdims=True) > 1).astype(np.float32)
-        tables = self._lay_out(seen)
+        tables = self._observation_tables(seen)
         if self._config.network.gate_context:
             tables["reconfiguration"] = seen.reconfiguration
         return {name: padded(table) for name, table in tables.items()}, active[:, None].astype(np.float32), available
@@ -185,7 +196,7 @@ def _settings(config: ConfigLike | Namespace) -> Document:
 
 
 def _source(config: Config, asked: Mapping[str, Any]) -> Source:
-    """Scenario files take the limit that is asked for, and must have the sizes."""
+    """Returns the source of scenarios. Files take the `asked` time limit, and must already have the `asked` sizes."""
     source = source_of(config, config.scenarios, config.seed, "train")
     if isinstance(source.scenarios, Family):
         return source

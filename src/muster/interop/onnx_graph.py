@@ -1,4 +1,4 @@
-"""An actor as an ONNX graph, with free numbers of decisions, robots and rows."""
+"""Turns an actor into an ONNX graph that accepts any number of decisions, robots and rows."""
 
 import logging
 import warnings
@@ -21,6 +21,8 @@ TIE = 1e-6
 
 
 class Graph(nn.Module):
+    """The actor with plain tensors as its inputs and outputs, as the exporter needs it."""
+
     def __init__(self, policy: Policy, names: list[str]) -> None:
         super().__init__()
         self.actor, self.names = policy.actor, names
@@ -38,14 +40,14 @@ class Graph(nn.Module):
 
 
 def _with_a_blank_row(table: Tensor, blank: int) -> Tensor:
-    """On a table without rows, onnxruntime would divide by zero."""
+    """Appends a row of padding, since onnxruntime would divide by zero on a table without rows."""
     return torch.cat([table, table.new_full((table.shape[0], 1, *table.shape[2:]), blank)], 1)
 
 
 def to_onnx(policy: Policy, world: str) -> bytes:
-    """Inputs are named as the fields of `Observation`. The metadata says how to fill them."""
+    """Returns the ONNX file. Its inputs are the fields of `Observation`, and its metadata names the columns."""
     policy, fixed = policy.frozen(exact=False), policy.actor.body.fixed_size
-    # Sizes that differ from each other and from 1, so that the exporter takes none for a constant.
+    # The example's sizes differ from each other and from 1, so that the exporter takes none of them for a constant.
     layout = policy.layout if fixed else policy.layout.model_copy(update={"others": 5, "rows": 7})
     example = graph_inputs(layout.blank_observation(3, policy.needs), np.zeros((3, policy.actor.memory_width)))
     inputs = {name: policy.tensor(table) for name, table in example.items()}
@@ -67,7 +69,7 @@ def to_onnx(policy: Policy, world: str) -> bytes:
     if program is None:
         raise RuntimeError("the exporter returned no graph")
     for node in program.model.graph:
-        node.metadata_props.clear()  # stack traces, with the paths of this machine
+        node.metadata_props.clear()  # These hold stack traces, which would reveal local paths.
     about = {"columns": layout.columns, "needs": policy.needs, "cadence": policy.cadence}
     program.model.metadata_props.update({name: each.model_dump_json() for name, each in about.items()}, world=world)
     return program.model_proto.SerializeToString()

@@ -19,25 +19,42 @@ TABLES = ("ego", "others", "others_mask", "others_row", "rival", "tasks", "tasks
 
 
 def parallel_env(world: str, **settings: Any) -> ParallelEnv:
-    """A step is one turn, in which every robot that is due chooses. `settings` are those of `make_world`."""
+    """Returns a world as a PettingZoo `ParallelEnv`. A step is one turn, in which every robot that is due chooses.
+
+    A robot that is not due has only its current target in its action mask. An action outside the mask is replaced, and
+    the info then says `replaced`. The info's `elapsed` is the time that the turn took.
+
+    Args:
+        world: The name of the world, such as `delivery`.
+        settings: Further arguments of `make_world`. Without a `seed`, each environment draws scenarios of its own.
+    """
     if "simultaneous" in world_type(world).cadences["order"]:
         settings.setdefault("order", "simultaneous")
     return Parallel(_world(world, settings))
 
 
 def aec_env(world: str, **settings: Any) -> AECEnv:
-    """A step is one robot's choice. `settings` are those of `make_world`."""
+    """Returns a world as a PettingZoo `AECEnv`, in which a step is one robot's choice.
+
+    The observations, masks and infos are those of `parallel_env`.
+
+    Args:
+        world: The name of the world, such as `delivery`.
+        settings: Further arguments of `make_world`. Without a `seed`, each environment draws scenarios of its own.
+    """
     return TurnTaking(_world(world, settings))
 
 
 def _world(world: str, settings: dict[str, Any]) -> World:
-    """Without a seed, each environment plays scenarios of its own."""
+    """Makes the world. Without a seed it draws one, so that each environment plays scenarios of its own."""
     seed = settings.pop("seed", None)
     return make_world(world, seed=secrets.randbits(63) if seed is None else seed, **settings)
 
 
 class _Shared:
-    """An action that the mask rules out is replaced by the robot's current target, or its first legal row.
+    """The parts that the parallel and the turn-taking environment share.
+
+    An action that the mask rules out is replaced by the robot's current target, or else by its first legal row.
 
     Every agent is in every episode, with the same keys in its info, as batching libraries expect. Where an episode has
     fewer robots, the spare agents see zeros and are not `present`.

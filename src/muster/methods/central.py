@@ -1,4 +1,7 @@
-"""The base as a central planner. It plays a method ahead on its own beliefs, and sends each robot a whole route."""
+"""`central`: the base station as a central planner of a fleet with a radio.
+
+The base plays a method ahead on its own beliefs, and sends each robot a whole route.
+"""
 
 from typing import Any
 
@@ -15,15 +18,15 @@ from muster.worlds.delivery.rules import DISPATCH
 from muster.worlds.delivery.tables import DUE, HOLD
 
 CENTRAL = "central"
-PLANS_EVERY, HORIZON = 0.25, 1.0  # typical trips, tuned on validation scenarios. Longer routes go stale.
-# A route is the step from which it holds, and then pairs of a row and the step at which to leave that.
+PLANS_EVERY, HORIZON = 0.25, 1.0  # in typical trips; tuned on validation scenarios, where longer routes went stale
+# A route is stored as the step from which it holds, followed by a (row, step at which to leave it) pair for each stop.
 STOPS = NOTE_WIDTHS[ROUTES] // 2
 
 
 class Central(TurnByTurn):
-    """A robot that has come to the end of its route, or has none, goes on by the rule `dispatch`."""
+    """Has each robot follow the route that it last heard. With no route left, it follows the rule `dispatch`."""
 
-    memory_width = 2  # the route that a robot follows, and how far it has got
+    memory_width = 2  # the first step of the route that a robot follows, and the index of its current stop
 
     def __init__(self, planner: TurnByTurn, label: str, cadence: Any) -> None:
         if planner.needs.notes:
@@ -62,7 +65,7 @@ class Central(TurnByTurn):
         return np.where(has_one, rows[np.arange(len(rows)), first], DISPATCH.act(world, turn))
 
     def _plan(self, world: Any, episodes: Array) -> None:
-        """For those of the episodes whose routes are old enough."""
+        """Plans new routes in those of the episodes that have none yet, or whose routes are old enough."""
         routes, steps = world.tables.notes[:, -1], world.clock()
         planned_at, trips = routes[episodes, 0, 0], world.tables.minds["trip"][episodes, -1]
         episodes = episodes[(planned_at == 0) | (steps[episodes] >= planned_at + PLANS_EVERY * trips)]
@@ -80,7 +83,7 @@ class Central(TurnByTurn):
 
 
 def _routes_of(choices: Array, step: int, ends: int, minds: int) -> Array:
-    """Takes a step, a robot and a row for each decision. A target that is chosen again is one stop."""
+    """Turns decisions, as (step, robot, row), into routes. Repeated choices of one target make one stop."""
     times, robots, rows = choices[choices[:, 1].argsort(kind="stable")].T
     is_new = (np.diff(robots, prepend=-1) != 0) | (np.diff(rows, prepend=-1) != 0)
     times, robots, rows = times[is_new], robots[is_new], rows[is_new]

@@ -1,4 +1,4 @@
-"""The method for one scenario. A schedule on its way to a planner loads no simulator, network or config."""
+"""Chooses the method for one scenario. For a schedule's planner, it loads no simulator, network or config."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -16,7 +16,10 @@ def method_for(
     allow_code: bool,
     dispatching: Makers,
 ) -> Method:
-    """`settings` are config fields, such as when robots choose. `dispatching` is as in `Registry`."""
+    """Returns the method with this name, or the scenario's default method.
+
+    `settings` are config fields, such as `reconfiguration`. `dispatching` is passed on to `Registry`.
+    """
     if scenario.world == "schedule" and not settings and name in (None, "search", "exact"):
         from muster.methods.schedules import PLANNERS
 

@@ -20,7 +20,8 @@ from muster.problems.delivery.scenario import FEATURES, DeliveryPlan, DeliverySc
 from muster.problems.delivery.stops import played
 from muster.progress import notice
 
-# The rules and the policy may play for half the budget and so many seconds. The search then still gets this share.
+# The rules and policies that give the first plans may play for half the budget plus `GRACE_SECONDS`.
+# However long they take, the search then still gets `LEAST_SHARE` of the budget.
 GRACE_SECONDS, LEAST_SHARE = 6.0, 0.5
 
 _PLACE = {"name": "a", "position": (0, 0)}
@@ -39,11 +40,13 @@ def compile_kernels() -> None:
 
 
 def rank(plan: DeliveryPlan) -> tuple[float, float, float]:
-    """Less is better."""
+    """Returns a sort key, best first: the most goods sent, then the shortest makespan, then the least travel."""
     return -round(plan.sent_percentage, 7), plan.makespan, round(plan.travel_dist, 7)
 
 
 class DeliveryPlanner(Planner):
+    """Plays some rules and policies for first plans, and improves the best of them by search."""
+
     label = "search"
     features = FEATURES
     options_type = DeliveryOptions
@@ -78,6 +81,7 @@ class DeliveryPlanner(Planner):
         )
 
     def _best(self, plans: Sequence[DeliveryPlan]) -> DeliveryPlan:
+        """Returns the plan with the least travel, among those within `slack` of the best makespan."""
         sent, makespan, _ = min(map(rank, plans))
         allowed = (sent, (1 + self.options.slack) * makespan + 1e-9)
         return min((plan for plan in plans if rank(plan)[:2] <= allowed), key=lambda plan: rank(plan)[2])
@@ -90,7 +94,7 @@ class DeliveryPlanner(Planner):
             if plan := player.plan_unless(scenario, lambda: watch.should_stop() or watch.seconds > latest):
                 plans.append(plan)
                 watch.best_cost = min(plans, key=rank).makespan
-                scenario = scenario.model_copy(update={"limit": watch.best_cost})  # the next need play no longer
+                scenario = scenario.model_copy(update={"limit": watch.best_cost})  # The next player may stop there.
                 continue
             if not watch.stopped:
                 others = ", ".join(each.label for each in players[number:])

@@ -18,13 +18,13 @@ SUFFIX = ".onnx"
 
 
 def graph_inputs(observation: Observation, memory: Array) -> dict[str, Array]:
-    """By name. A graph does not take the tables that its policy never asks for."""
+    """Returns the inputs of an ONNX graph by name. The empty tables, which its policy never asks for, are left out."""
     tables = observation._replace(utility=np.zeros(0))._asdict() | {"memory": memory.astype(np.float32)}
     return {name: np.ascontiguousarray(table) for name, table in tables.items() if table.size}
 
 
 class ExportedPolicy(TurnByTurn):
-    """It takes the likeliest row."""
+    """A policy in an ONNX file. It always takes the likeliest row."""
 
     columns: Columns
 
@@ -34,7 +34,7 @@ class ExportedPolicy(TurnByTurn):
         settings.intra_op_num_threads = 1
         try:
             self.session = runtime.InferenceSession(path.read_bytes(), settings, ["CPUExecutionProvider"])
-        except Exception as error:  # onnxruntime's errors have no base of their own
+        except Exception as error:  # The errors of onnxruntime have no common base class.
             raise InputError(f"{path}: not a graph that onnxruntime can run: {error}") from None
         about = self.session.get_modelmeta().custom_metadata_map
         if lacking := {"world", "columns", "needs", "cadence"} - about.keys():

@@ -1,4 +1,4 @@
-"""`lookahead`: tries a rule's or a policy's favourite choices on copies of the world, and takes what ends best."""
+"""`lookahead`: tries a rule's or a policy's top choices on copies of the world, and takes the one that ends best."""
 
 import math
 import time
@@ -29,9 +29,11 @@ CANDIDATES = 12
 
 
 class Lookahead(TurnByTurn):
-    """Each copy forgets the future, takes one candidate, and is then played to its end by the base method.
+    """A rollout algorithm on top of a base method.
 
-    The best of many inexact rollouts is mostly luck, so a candidate must win by the error times the base's doubt of it.
+    Each copy of the world forgets the future, takes one candidate, and is then played to its end by the base method.
+    The best of many inexact rollouts is mostly luck. So a candidate must win by a margin, which is the rollout's error
+    times the base method's log-odds against that candidate.
     """
 
     options: LookaheadOptions
@@ -42,21 +44,21 @@ class Lookahead(TurnByTurn):
         self.files, self.samples = base.files, base.samples
 
     def player(self, world: World, memory: Array | None = None) -> Player:
-        """Once its seconds are spent, it plays as the base method does."""
+        """Returns a player that looks ahead until its seconds are spent, and then plays as the base method does."""
         until = time.perf_counter() + world.batch / self.samples * (self.options.seconds or math.inf)
         return partial(self.choose, world, memory=self.blank_memory(world) if memory is None else memory, until=until)
 
     def choose(self, world: World, turn: Turn, memory: Array, until: float = math.inf) -> Array:
         if time.perf_counter() > until:
             return self.base.act(world, turn, memory)
-        favourites, doubts = self.base.favourites(world, turn, memory, CANDIDATES)
-        actions, (deciders, places) = favourites[:, 0].copy(), np.nonzero(favourites[:, 1:] >= 0)
+        ranked_rows, log_odds = self.base.ranked_rows(world, turn, memory, CANDIDATES)
+        actions, (deciders, places) = ranked_rows[:, 0].copy(), np.nonzero(ranked_rows[:, 1:] >= 0)
         if not len(deciders):
             return actions
         # Each episode is first played with no change. Where several robots decide at once, one may change its choice.
         unchanged = deciders[np.unique(turn.episode[deciders], return_index=True)[1]]
         deciders, places = np.r_[unchanged, deciders], np.r_[np.zeros_like(unchanged), places + 1]
-        rows = favourites[deciders, places]
+        rows = ranked_rows[deciders, places]
         episodes, choices = turn.episode[deciders], np.zeros(turn.active.shape, np.int64)
         choices[turn.episode, turn.robot] = actions
         choices = choices[episodes]
@@ -67,7 +69,7 @@ class Lookahead(TurnByTurn):
             copies = world.fork(episodes, seed=future, foresight=False)
             returns += self._returns(copies, choices, memory[episodes], until) / world.futures
             np.minimum.at(soonest_end, episodes, copies.clock())
-        returns -= world.rollout_error(soonest_end)[episodes] * doubts[deciders, places]
+        returns -= world.rollout_error(soonest_end)[episodes] * log_odds[deciders, places]
         best = np.full(world.batch, -np.inf)
         np.maximum.at(best, episodes, returns)
         good = np.flatnonzero(returns >= best[episodes] - TOLERANCE)
@@ -76,7 +78,7 @@ class Lookahead(TurnByTurn):
         return actions
 
     def _returns(self, copies: World, choices: Array, memory: Array, until: float) -> Array:
-        """Takes the first row of each robot in each copy. If the time runs out, all tie."""
+        """Plays each copy to its end, starting with `choices`, and gives its return. If time runs out, all are 0."""
         turn = copies.step(choices[copies.turn.episode, copies.turn.robot])
         returns = turn.reward[:, 0].copy()
         while len(turn.episode):
@@ -87,7 +89,7 @@ class Lookahead(TurnByTurn):
         return returns
 
     def past_days(self, scenarios: Sequence[Scenario]) -> Source | None:
-        """Those that its policy was trained on, or their family if these could be of it."""
+        """Returns the days that the base policy was trained on, or its family if these scenarios could belong to it."""
         if self.base.origin is None or scenarios[0].world != "schedule":
             return None
         config = self.base.origin.config

@@ -1,4 +1,4 @@
-"""A method turns scenarios into plans. Rules, policies and planners all look alike from here."""
+"""The protocol that rules, policies and planners share: a method turns scenarios into plans."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from muster.problems.plan import Plan
 from muster.problems.scenario import Scenario
 from muster.progress import notice
 
-if TYPE_CHECKING:  # a planner needs neither
+if TYPE_CHECKING:  # A planner needs neither module at run time.
     from muster.runs.checkpoint import Description
     from muster.worlds.benchmark import Benchmark
 
@@ -26,26 +26,28 @@ class Solved:
 
     metrics: dict[str, float]
     plan: Plan | None
-    calls: int = 0  # decisions that a rule or a network made
+    calls: int = 0  # the number of decisions that a rule or a network made
 
 
 class Method(ABC):
+    """Anything that solves scenarios: many at once by `solve`, or a single one by `plan`."""
+
     label: str
     options: Options
-    is_anytime = False  # it can be halted, and then has a plan
-    origin: Description | None = None  # of a trained policy
-    loaded_step: int | None = None  # its update, or the steps that it had played
-    parameters: int | None = None  # of its actor
+    is_anytime = False  # whether it can be halted early and still return a plan
+    origin: Description | None = None  # the description in a trained policy's checkpoint
+    loaded_step: int | None = None  # the checkpoint's update, or its count of environment steps
+    parameters: int | None = None  # the number of weights in a policy's actor
     curve: Curve = ()
-    files: tuple[Path, ...] = ()  # that it was read from
+    files: tuple[Path, ...] = ()  # the files that the method was read from
 
     def uses(self, name: str) -> bool:
-        """Whether an option or a config field means anything to it."""
+        """Returns whether an option or a config field has any effect on this method."""
         return name in type(self.options).model_fields
 
     @abstractmethod
     def settings(self) -> dict[str, Any]:
-        """What a reader needs to know of how it played."""
+        """Returns the settings that it plays with, for the record of an evaluation."""
 
     @abstractmethod
     def require_fit(self, benchmark: Benchmark) -> None:
@@ -56,22 +58,22 @@ class Method(ABC):
 
     @abstractmethod
     def solve(self, benchmark: Benchmark, plans: int) -> Iterator[Solved]:
-        """A result for each scenario, in order. So many of the first come with their plans."""
+        """Yields a result for each scenario, in order. The first `plans` of them come with their plans."""
 
     @abstractmethod
     def prepare(self, scenario: Scenario) -> None:
-        """As `require_fit`, for `plan`."""
+        """Does for a single scenario what `require_fit` does for a benchmark. It is called before `plan`."""
 
     @abstractmethod
     def plan(self, scenario: Scenario, seed: int, halted: Callable[[], bool]) -> Plan:
-        """One scenario alone. An anytime method asks now and then whether it is `halted`."""
+        """Plans a single scenario. An anytime method asks now and then whether it is `halted`."""
 
 
 def notice_unused(methods: Sequence[Method], names: Iterable[str]) -> None:
-    """Takes the options and config fields that a user gave."""
+    """Prints a notice for each option or config field in `names` that some of the methods ignore."""
     for name in names:
         if idle := [method.label for method in methods if not method.uses(name)]:
             notice(f"notice: `{name}` is not used by {', '.join(idle)}")
 
 
-Makers = Mapping[str, Callable[[AllOptions], Method]]  # by the names that users give
+Makers = Mapping[str, Callable[[AllOptions], Method]]  # factories of methods, by the names that users give

@@ -71,11 +71,12 @@ Own = TypeVar("Own", bound=Options)
 
 
 class AllOptions(PolicyOptions, SchedulingOptions, DeliveryOptions):
-    """What a user gave, for any methods."""
+    """The options that a user gave, for methods of any sort."""
 
     def part(self, own: type[Own]) -> Own:
+        """Returns just the options that one sort of method takes."""
         return own(**{name: getattr(self, name) for name in own.model_fields})
 
     def given(self) -> list[str]:
-        """Those that are not at their defaults."""
+        """Returns the names of the options that are not at their defaults."""
         return [name for name, default in AllOptions() if getattr(self, name) != default]

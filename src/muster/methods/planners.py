@@ -17,7 +17,7 @@ from muster.problems.scenario import Scenario, require_features
 from muster.progress import progress_bar
 from muster.worlds.source import LUCK_STREAM, Source
 
-if TYPE_CHECKING:  # one plan of a schedule needs neither
+if TYPE_CHECKING:  # Planning one schedule needs neither module at run time.
     from muster.methods.players import TurnByTurn
     from muster.worlds.benchmark import Benchmark
 
@@ -27,11 +27,11 @@ class Planner(Method):
 
     options: PlannerOptions
     is_anytime = True
-    has_foresight = False  # it knows what the world hides from rules and policies
+    has_foresight = False  # whether it knows the future that the world hides from rules and policies
     default_seconds: ClassVar[float] = 1.0
-    features: ClassVar[frozenset[str]]  # of scenarios, that it supports
+    features: ClassVar[frozenset[str]]  # the features of scenarios that it supports
     options_type: ClassVar[type[PlannerOptions]]
-    # The rules and policies that it gets as its `players`, and whether each is supervised.
+    # The rules and policies that give it first plans, as (name, is supervised). The registry passes them as `players`.
     starts_from: ClassVar[tuple[tuple[str, bool], ...]] = ()
 
     def __init__(self, options: PlannerOptions, players: Sequence[TurnByTurn] = ()) -> None:
@@ -41,10 +41,11 @@ class Planner(Method):
         )
 
     @abstractmethod
-    def work(self, scenario: Any, budget: Budget, seed: int) -> Plan: ...
+    def work(self, scenario: Any, budget: Budget, seed: int) -> Plan:
+        """Searches for a plan within the budget."""
 
     def prepare(self, scenario: Any) -> None:
-        """Refuses what it cannot plan, and compiles its kernels, so that no budget pays for that."""
+        """Refuses a scenario that it cannot plan. Subclasses also compile their kernels here, outside the budget."""
         require_features(scenario, self.features, self.label)
 
     def settings(self) -> dict[str, Any]:
@@ -59,13 +60,16 @@ class Planner(Method):
 
     def solve(self, benchmark: Benchmark, plans: int) -> Iterator[Solved]:
         for number, scenario in enumerate(benchmark.scenarios):
-            plan = self._watched(scenario, _seed(benchmark.source, number), lambda: False, shown=benchmark.count == 1)
+            plan = self._work_with_progress(
+                scenario, _seed(benchmark.source, number), lambda: False, shown=benchmark.count == 1
+            )
             yield Solved(plan.metrics, plan if number < plans else None)
 
     def plan(self, scenario: Scenario, seed: int, halted: Callable[[], bool]) -> Plan:
-        return self._watched(scenario, _seed(Source([scenario], seed, "test"), 0), halted, shown=True)
+        return self._work_with_progress(scenario, _seed(Source([scenario], seed, "test"), 0), halted, shown=True)
 
-    def _watched(self, scenario: Scenario, seed: int, halted: Callable[[], bool], shown: bool) -> Plan:
+    def _work_with_progress(self, scenario: Scenario, seed: int, halted: Callable[[], bool], shown: bool) -> Plan:
+        """Calls `work` with a progress bar, and stops it when it is `halted` or the user's `stop` says so."""
         budget, asked = self.budget, self.options.stop
         with progress_bar(self.label, shown=shown) as report:
 

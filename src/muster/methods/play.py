@@ -19,8 +19,8 @@ Item = TypeVar("Item")
 @dataclass(frozen=True)
 class Played:
     returns: Array  # [B] the first team's total reward
-    calls: Array  # [B] decisions made
-    choices: list[Array]  # when recorded, each episode's (time, robot, row) for each action
+    calls: Array  # [B] the number of decisions made
+    choices: list[Array]  # each episode's actions as (time, robot, row), if they were recorded
 
 
 def play(world: World, player: Player, numbers: Array, *, record: bool = False) -> Played:
@@ -40,7 +40,7 @@ def play(world: World, player: Player, numbers: Array, *, record: bool = False) 
 
 
 def stoppable(player: Callable[[World], Player], is_abandoned: Callable[[], bool]) -> Callable[[World], Player]:
-    """The same, but it raises `CancelledError` at its first turn after it is abandoned."""
+    """Wraps a factory of players, so that each raises `CancelledError` at its next turn once `is_abandoned`."""
 
     def for_world(world: World) -> Player:
         act = player(world)
@@ -61,7 +61,10 @@ def side_by_side(
     batches: list[Array],
     threads: int,
 ) -> Iterator[Item]:
-    """Has `solve` play each batch with `player`, on threads. When the caller stops, they do so at their next turn."""
+    """Has `solve` play the batches on threads, and yields the results in order.
+
+    When the caller stops iterating, the threads stop at their next turn.
+    """
     abandoned = threading.Event()
     pool = ThreadPoolExecutor(threads)
     try:

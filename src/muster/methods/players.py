@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 # A default batch holds about this many rows of observations.
 ROWS_IN_A_BATCH = 200_000
 LARGEST_BATCH = 256
-GREATEST_DOUBT = 46.0  # a chance of 1e-20
+MAX_LOG_ODDS = 46.0  # Lookahead skips a row that is over 1e20 times less likely than the policy's choice.
 
 
 def play_batch(
@@ -69,16 +69,17 @@ class TurnByTurn(Method):
     needs: Needs
     cadence: Cadence
     options: RuleOptions
-    world: str | None = None  # in which it plans a lone scenario, if that is a variant of the scenario's
+    world: str | None = None  # the world in which it plans a single scenario, which may be a variant of the scenario's
     samples = 1
     memory_width = 0
-    columns: Columns | None = None  # that a network reads, in its order
+    columns: Columns | None = None  # the columns that a network reads, in the network's order
 
     @abstractmethod
-    def choose(self, world: World, turn: Turn, memory: Array) -> Array: ...
+    def choose(self, world: World, turn: Turn, memory: Array) -> Array:
+        """Returns a row for each deciding robot, and updates the robots' `memory` in place."""
 
     def act(self, world: World, turn: Turn, memory: Array) -> Array:
-        """Without a gate of its own, a method keeps its target when only the gate is asked."""
+        """Calls `choose`, except that a method without a gate keeps its target where only the gate is asked."""
         free = turn.observation.free
         if self.cadence.reconfiguration == "learned" or free.all():
             return self.choose(world, turn, memory)
@@ -87,10 +88,11 @@ class TurnByTurn(Method):
             actions[free] = self.choose(world, turn.part(free), memory)
         return actions
 
-    def favourites(self, world: World, turn: Turn, memory: Array, count: int) -> tuple[Array, Array]:
-        """[deciders, count] its choice, then what it would choose without the rows before, and at last -1.
+    def ranked_rows(self, world: World, turn: Turn, memory: Array, count: int) -> tuple[Array, Array]:
+        """Returns each robot's best rows [deciders, count], padded with -1, and the log-odds against each.
 
-        With them comes its doubt of each: the log of how many times likelier its own choice is. A rule has none.
+        The first row is the method's choice, and each later one is what it would choose without the earlier ones. The
+        log-odds are the log of how many times likelier the choice is than that row. For a rule they are 0.
         """
         rows, legal = np.full((len(turn.robot), count), -1), turn.observation.legal.copy()
         before, rows[:, 0] = memory.copy(), self.act(world, turn, memory)
@@ -106,11 +108,11 @@ class TurnByTurn(Method):
         return rows, np.zeros(rows.shape)
 
     def past_days(self, scenarios: Sequence[Scenario]) -> Source | None:
-        """Days like these, but not these, to draw futures from."""
+        """Returns other days like these scenarios to draw futures from, if the method knows any."""
         return None
 
     def supervise(self) -> None:
-        """For real work, in which no robot may be wasted and no fleet may stall."""
+        """Turns on the world's supervision, for real work in which no robot may be wasted and no fleet may stall."""
         self.needs = self.needs.model_copy(update={"supervision": True})
 
     def warm_up(self, benchmark: Benchmark) -> None:
@@ -120,13 +122,14 @@ class TurnByTurn(Method):
             world.step(self.act(world, turn, memory))
 
     def player(self, world: World, memory: Array | None = None) -> Player:
-        """It keeps `memory`, each robot's state, up to date."""
+        """Returns a function from turns to actions, which keeps each robot's `memory` up to date."""
         return partial(self.act, world, memory=self.blank_memory(world) if memory is None else memory)
 
     def blank_memory(self, world: World) -> Array:
         return np.zeros((world.batch, world.layout.robots, self.memory_width))
 
     def one_thread_each(self) -> AbstractContextManager[None]:
+        """Returns a context in which each batch uses only one thread, so that batches can run side by side."""
         return nullcontext()
 
     def settings(self) -> dict[str, Any]:
@@ -152,7 +155,7 @@ class TurnByTurn(Method):
         return solved.plan
 
     def plan_unless(self, scenario: Scenario, given_up: Callable[[], bool]) -> Plan | None:
-        """As `plan`, in this thread, and asking at each turn whether to give up."""
+        """Plans as `plan` does, but in this thread. It returns None as soon as `given_up` says so at a turn."""
         with self.one_thread_each(), suppress(CancelledError):
             player, alone = stoppable(self.player, given_up), self._alone(scenario, 0)
             return play_batch(alone, self.needs, self.cadence, self.label, 1, self.samples, player, np.arange(1))[
@@ -161,7 +164,7 @@ class TurnByTurn(Method):
         return None
 
     def require_fit(self, benchmark: Benchmark) -> None:
-        """It supports the features that the world simulates."""
+        """Refuses scenarios with features that the world does not simulate, or that do not suit the method's needs."""
         for scenario in () if isinstance(benchmark.source.scenarios, Family) else benchmark.scenarios:
             require_features(scenario, benchmark.world._simulated, self.label, "; use the method `search`")
             if self.columns:
@@ -180,6 +183,7 @@ class TurnByTurn(Method):
             yield from side_by_side(solve, self.player, self.batches(benchmark), self.options.threads)
 
     def batches(self, benchmark: Benchmark) -> list[Array]:
+        """Splits the scenarios' numbers into batches. Scenarios of different sorts never share a batch."""
         size = self.options.batch_size or self._batch_size(benchmark)
         sorts = (
             []
@@ -198,6 +202,8 @@ class TurnByTurn(Method):
 
 
 class RuleMethod(TurnByTurn):
+    """A `Rule` as a method."""
+
     def __init__(self, rule: Rule, cadence: Cadence, options: RuleOptions) -> None:
         self.rule, self.label, self.options = rule, rule.name, options
         self.needs = Needs(groups=rule.groups, notes=rule.notes)
@@ -209,6 +215,8 @@ class RuleMethod(TurnByTurn):
 
 
 class PolicyMethod(TurnByTurn):
+    """A frozen copy of a `Policy`, as a method."""
+
     options: PolicyOptions
 
     def __init__(
@@ -226,18 +234,18 @@ class PolicyMethod(TurnByTurn):
         seen = self.policy.layout.columns.taken_from(world.columns, turn.observation)
         return self.policy.respond(replace(turn, observation=seen), memory, sampling=self.options.decode == "sample")
 
-    def favourites(self, world: World, turn: Turn, memory: Array, count: int) -> tuple[Array, Array]:
-        """Rows that it finds very unlikely are left out."""
+    def ranked_rows(self, world: World, turn: Turn, memory: Array, count: int) -> tuple[Array, Array]:
+        """Ranks the rows by the policy's probabilities, and leaves out the very unlikely ones."""
         seen = self.policy.layout.columns.taken_from(world.columns, turn.observation)
         chances, _ = self.policy.chances(seen, memory[turn.episode, turn.robot])
         deciders, chosen = np.arange(len(chances)), self.act(world, turn, memory)
         log_chances = np.log(np.maximum(chances, np.finfo(chances.dtype).tiny))
-        doubts = np.maximum(log_chances[deciders, chosen, None] - log_chances, 0)
-        doubts[~(seen.legal & seen.free[:, None])] = np.inf
-        doubts[deciders, chosen] = -1  # first, even among equals
-        rows = np.argsort(doubts, axis=1, kind="stable")[:, :count]
-        doubts = np.maximum(doubts[deciders[:, None], rows], 0)
-        return np.where(doubts <= GREATEST_DOUBT, rows, -1), doubts
+        log_odds = np.maximum(log_chances[deciders, chosen, None] - log_chances, 0)
+        log_odds[~(seen.legal & seen.free[:, None])] = np.inf
+        log_odds[deciders, chosen] = -1  # The chosen row comes first, even in a tie.
+        rows = np.argsort(log_odds, axis=1, kind="stable")[:, :count]
+        log_odds = np.maximum(log_odds[deciders[:, None], rows], 0)
+        return np.where(log_odds <= MAX_LOG_ODDS, rows, -1), log_odds
 
     @contextmanager
     def one_thread_each(self) -> Iterator[None]:

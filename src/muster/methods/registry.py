@@ -1,4 +1,4 @@
-"""From the names that users give to methods."""
+"""Finds the method that a user's name, path or object stands for."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -25,7 +25,7 @@ from muster.problems.schedule.scenario import is_a_working_day
 from muster.runs.checkpoint import Checkpoint, LoadedPolicy
 from muster.runs.code_permission import CodePermission
 from muster.runs.folder import Run, checkpoint_after, find_checkpoint
-from muster.runs.guards import cadence_for, require_kin
+from muster.runs.guards import cadence_for, require_same_world
 from muster.runs.shipped import PRETRAINED, WITHOUT_A_RADIO, shipped, shipped_names
 from muster.worlds.contract import Cadence, Rule
 from muster.worlds.registry import ancestry, parent_of, world_type
@@ -44,7 +44,7 @@ MethodLike = str | Path | Run | Rule | LoadedPolicy
 
 
 def are_days(scenarios: Sequence[Scenario] | Family) -> bool:
-    """Whether time has to pass in them, as it does not where routes are built."""
+    """Returns whether schedule scenarios are days that are played event by event, and not routes to be built."""
     if isinstance(scenarios, Family):
         return scenarios.has_own_cost
     return any(each.world == "schedule" and is_a_working_day(each) for each in scenarios)
@@ -62,19 +62,21 @@ class Registry:
 
     world: str
     options: AllOptions = field(default_factory=AllOptions)
-    cadence: Cadence | None = None  # of rules; the default is the world's
-    stated: Mapping[str, Any] = field(default_factory=dict)  # config fields, which a checkpoint must not contradict
-    checkpoints: Sequence[int] = ()
-    in_steps: bool = False  # they count steps of the environment, and not updates
-    allow_mismatch: bool | None = None  # as in `cadence_for`
+    cadence: Cadence | None = None  # the cadence of the rules; the default is the world's
+    stated: Mapping[str, Any] = field(default_factory=dict)  # config fields that a checkpoint must not contradict
+    checkpoints: Sequence[int] = ()  # the updates of each run to play, instead of its best
+    in_steps: bool = False  # whether `checkpoints` count steps of the environment, and not updates
+    allow_mismatch: bool | None = None  # whether `event` and `every_step` may be swapped; see `cadence_for`
     allow_code: bool = False
-    exact: bool = True  # as in `Policy.frozen`
-    supervised: bool = False  # as in `TurnByTurn.supervise`
-    plays_days: bool = False  # as in `are_days`
+    exact: bool = True  # whether policies play in float64; see `Policy.frozen`
+    supervised: bool = False  # whether rules and policies are supervised; see `TurnByTurn.supervise`
+    plays_days: bool = False  # whether the scenarios are days; see `are_days`
     has_a_lossy_radio: bool = False
-    dispatching: Makers = field(default_factory=dict)  # the methods that run a dispatcher, which lies above this layer
+    # The methods that run a dispatcher are passed in, since the dispatcher lies above this layer.
+    dispatching: Makers = field(default_factory=dict)
 
     def methods(self, names: Sequence[MethodLike]) -> list[Method]:
+        """Returns the methods for these names, with distinct labels. A run gives one for each of `checkpoints`."""
         world = world_type(self.world)
         if self.options.samples > 1 and not world.foreseeable:
             raise InputError(
@@ -108,7 +110,7 @@ class Registry:
         return None if self.stated.get("policy") in POLICIES else self.stated.get("policy")
 
     def _require_named_network(self, methods: Sequence[Method]) -> None:
-        """Built-in networks may play beside a user's own, but not in its place."""
+        """Refuses a `policy` of the user's own if only built-in networks were found. These may play beside it."""
         origins = [origin for method in methods if (origin := getattr(method, "base", method).origin)]
         if self._own_network and origins and all(origin.config.policy in POLICIES for origin in origins):
             raise InputError(
@@ -121,7 +123,7 @@ class Registry:
         if isinstance(name, Rule):
             yield self._rule(name)
         elif isinstance(name, LoadedPolicy):
-            # Its code has run already.
+            # The policy is already loaded, so its code has already run.
             method = replace(self, allow_code=True).policy(Checkpoint.of(name), "policy")
             method.files = ()
             yield method
@@ -146,7 +148,7 @@ class Registry:
             yield self._rule(rules[str(name)])
         elif name in shipped_names(ancestry(world)):
             weights = shipped(ancestry(world), str(name), self.plays_days, self.has_a_lossy_radio)
-            # Its network is its own affair, whatever config the other methods came with.
+            # A pretrained policy keeps its own network, so only the settings of the cadence must agree with it.
             timing = {
                 setting: value
                 for setting, value in self.stated.items()
@@ -188,7 +190,7 @@ class Registry:
             yield method
 
     def _talk_of(self, trained: Cadence) -> Talk:
-        """Any policy can be given other triggers than those that it was trained with."""
+        """Returns a policy's `talk` settings with the user's on top. Any policy may be given other triggers."""
         stated = {name.partition(".")[2]: value for name, value in self.stated.items() if name.startswith("talk.")}
         return trained.talk.changed(Talk.model_validate(stated))
 
@@ -198,12 +200,13 @@ class Registry:
         )
 
     def policy(self, checkpoint: Checkpoint, label: str | None = None) -> Method:
+        """Returns a checkpoint's policy as a method, after checking that the stated settings agree with it."""
         description, path, options = (
             checkpoint.description,
             checkpoint.path.absolute(),
             self.options.part(PolicyOptions),
         )
-        require_kin(checkpoint, self.world)
+        require_same_world(checkpoint, self.world)
         asked = {name: value for name, value in self.stated.items() if not (name == "policy" and self._own_network)}
         cadence = cadence_for(checkpoint, asked, self.allow_mismatch)
         policy = checkpoint.policy(CodePermission(self._own_network, self.allow_code))

@@ -31,31 +31,38 @@ from muster.problems.schedule.roads.upkeep import keep_courses, renew_roads
 from muster.problems.schedule.rules.future import has_a_future
 from muster.problems.schedule.scenario import ScheduleScenario, features_of, is_a_working_day
 
-LEAST_SECONDS = 0.05  # a first plan alone may be worse than a rule's
-SECONDS_FOR_REASONS = 0.5  # after a first plan has been cut off
+LEAST_SECONDS = 0.05  # the least time to search, since a first plan alone may be worse than a rule's
+SECONDS_FOR_REASONS = 0.5  # the extra time for explaining left-out tasks once the budget has run out
 
 
 def _require_able_robots(past: History) -> None:
-    """One with no direct way to its end may yet have a way by tasks."""
+    """Refuses a robot that breaks a rule even with no task.
+
+    A robot with no direct way to its end is let through, since it may still get there by way of tasks.
+    """
     for name, state in ((name, state) for name, states in past.shifts.items() for state in states):
         if state.to_end < math.inf and (obstacle := state.obstacle_but_charge(past.units)):
             raise InputError(f"{past.scenario.name}: robot {name!r} {obstacle}, even with no task")
 
 
 def _require_same_cost(problem: Problem, result: Result, cost: float) -> None:
+    """Raises if the planner's cost of its plan differs from the checker's `cost`."""
     own = problem.cost_of(result.score.cost)
-    if problem.duty.counts and cost < own:  # a start that is put off may be back where people were told it
+    if problem.duty.counts and cost < own:  # A postponed start may be back at its promised time, which costs less.
         return
     if not math.isclose(own, cost, rel_tol=1e-12, abs_tol=PROOF_GAP * problem.typical_cost):
         raise RuntimeError(f"the planner puts its plan at {own}, the checker at {cost}")
 
 
 def _with_their_leaders(problem: Problem, result: Result) -> Result:
+    """Tries to insert the left-out tasks into a result once more, and returns the better of the two results."""
     topped_up = search(problem, Budget(0, iterations=0, chains=1), 0, result.draft)
     return topped_up if topped_up.score.beats(result.score, problem.same_cost) else result
 
 
 class SchedulePlanner(Planner):
+    """The method `search` of the schedule world."""
+
     label = "search"
     features = features_of(PLANNED)
     options_type = SchedulingOptions
@@ -78,7 +85,7 @@ class SchedulePlanner(Planner):
         if old and past.plan.now is None:
             _require_able_robots(past)
         if scenario.layout:
-            from muster.planning.traffic.joining import plan_with_paths  # few scenarios need SciPy
+            from muster.planning.traffic.joining import plan_with_paths  # It loads SciPy, which few scenarios need.
 
             return plan_with_paths(past, old, budget, seed, lambda past, part: self._allocate(past, part, seed))
         plan = self._allocate(past, budget, seed)
@@ -86,7 +93,10 @@ class SchedulePlanner(Planner):
         return plan
 
     def _allocate(self, past: History, budget: Budget, seed: int) -> SchedulePlan:
-        """A robot that could only get home by way of some tasks may turn out to get none."""
+        """Plans in the hope that a robot which can reach its end only by way of tasks gets some.
+
+        If such a robot gets none, it plans again without that hope.
+        """
         plan = self._plan(*build_problem(past, hopeful=True), budget, seed) or self._plan(
             *build_problem(past, False), budget, seed
         )
@@ -94,6 +104,7 @@ class SchedulePlanner(Planner):
         return plan
 
     def _plan(self, roster: Roster, problem: Problem | None, budget: Budget, seed: int) -> SchedulePlan | None:
+        """Runs the planner, and writes its result as a plan. Returns None if that would leave a robot stranded."""
         if problem is None:
             reasons = reasons_without_robots(roster)
             plan = self._written(roster, {}, reasons, roster.past.plan.former)
@@ -128,7 +139,7 @@ class SchedulePlanner(Planner):
         return plan.model_copy(update=self._statistics(problem, result, plan.cost).stated())
 
     def _with_starts_held(self, roster: Roster, problem: Problem, draft: Draft, plan: SchedulePlan) -> SchedulePlan:
-        """People have been told a time, so work is not brought forward only because it could be."""
+        """Holds tasks back to their promised starts, if that is valid and costs less than starting them early."""
         routes = timed_routes(problem, draft)
         if not (floors := problem.changes.floors(routes)):
             return plan
@@ -160,7 +171,7 @@ class SchedulePlanner(Planner):
         )
 
     def _statistics(self, problem: Problem, result: Result, cost: float) -> Statistics:
-        """Holds the planner's bound against the checker's `cost`."""
+        """Returns the bound and the gap, after checking the planner's lower bound against the checker's `cost`."""
         if result.lower_bound is None:
             return Statistics(result.proved_optimal)
         bound = problem.cost_of(result.lower_bound)
@@ -170,6 +181,8 @@ class SchedulePlanner(Planner):
 
 
 class ExactPlanner(SchedulePlanner):
+    """The method `exact`, which solves a schedule with CP-SAT."""
+
     label = "exact"
     default_seconds = 60.0
     features = features_of(MODELLED)

@@ -1,4 +1,4 @@
-"""One plan of one scenario: made, checked and saved, even if a signal cuts the work short."""
+"""Makes, checks and saves the plan of one scenario, even if a signal cuts the work short."""
 
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -26,7 +26,7 @@ def plan_and_save(
     output: OutputFile | None,
     content: Callable[[Plan, str], str | bytes],
 ) -> Plan:
-    """`content` gives the file of a plan, by its suffix."""
+    """Returns the checked plan, and writes it to `output`. `content` renders a plan for a file's suffix."""
     method.prepare(scenario)
     with deferred_interrupts() as interrupts:
         with nullcontext() if method.is_anytime else interrupts.at_once():

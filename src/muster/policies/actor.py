@@ -17,25 +17,28 @@ INITIAL_GATE_LOGIT = -3.0
 
 
 class Choice(NamedTuple):
-    log_probs: Tensor  # [D, 1 + T], as in `gates`
-    memory: Tensor  # [D, memory width]
+    """What the actor computes for a batch of decisions."""
+
+    log_probs: Tensor  # [D, 1 + T] the log-probability of each outcome; see `gates.py`
+    memory: Tensor  # [D, memory width] the recurrent state after the decision
     gate: Tensor | None  # [D] the probability of reconsidering
-    utility: Tensor | None  # [D, T]
-    loss: Tensor | None  # the network's own, in training
+    utility: Tensor | None  # [D, T] the predictions of the utility head
+    loss: Tensor | None  # the network's own auxiliary loss, only in training
 
 
 def is_current(observation: Observation) -> Tensor:
+    """Returns a mask [D, T] of the row that each robot aims at."""
     rows = torch.arange(observation.legal.shape[1], device=observation.legal.device)
     return rows == observation.current[:, None]
 
 
 def _preferring(allowed: Tensor, preferred: Tensor) -> Tensor:
-    """The allowed rows that are preferred or, where there are none, all of them."""
+    """Returns the allowed rows that are preferred or, where there are none, all allowed rows."""
     return allowed & (preferred | ~(allowed & preferred).any(1, keepdim=True))
 
 
 def on_offer(observation: Observation, config: NetworkConfig) -> Tensor:
-    """The legal rows that the network may choose."""
+    """Returns the mask of the legal rows that the network may choose under its `idle` and `tasks_first` settings."""
     allowed = observation.legal
     if config.idle == "fallback":
         allowed = _preferring(allowed, observation.row_type != IDLE)
@@ -56,7 +59,7 @@ class Actor(nn.Module):
             self.gate = nn.Sequential(mlp(width + layout.reconfiguration, width), Linear(width, 1, gain=0.05))
 
     def seen(self, observation: Observation) -> Observation:
-        """A network that was never told of rivals would take them for teammates."""
+        """Hides the rivals from a network that has no column for them, since it would take them for teammates."""
         if self.knows_rivals:
             return observation
         return observation._replace(others_mask=observation.others_mask & ~observation.rival)

@@ -14,7 +14,7 @@ LOGIT_CLIP = 10
 
 
 class Layer(nn.Module):
-    """Pre-norm attention, then a gated feed-forward."""
+    """A transformer layer: pre-norm attention, and then a gated feed-forward block."""
 
     def __init__(self, width: int, heads: int) -> None:
         super().__init__()

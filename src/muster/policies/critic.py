@@ -11,7 +11,7 @@ from muster.worlds.contract import Layout, Observation, State, Table
 
 
 class RunningMoments(nn.Module):
-    """The mean and spread of all batches so far, with older ones fading by `decay`."""
+    """The mean and the standard deviation of all batches so far, in which older batches fade by `decay`."""
 
     sums: Tensor
 
@@ -61,7 +61,7 @@ class TableEncoder(nn.Module):
 
 
 class ObservationEncoder(nn.Module):
-    """IPPO's: pools what one robot sees, and nothing else."""
+    """The encoder of IPPO's critic. It pools what one robot sees, and nothing else."""
 
     def __init__(self, layout: Layout, config: NetworkConfig) -> None:
         super().__init__()
@@ -96,7 +96,7 @@ class Critic(nn.Module):
         self.returns = RunningMoments(decay=0.98)
 
     def forward(self, state: State | Observation, recall: Recall) -> tuple[Tensor, Tensor]:
-        """Values in the units of `returns.normalise`, and the next memory."""
+        """Returns the values, in the units of `returns.normalise`, and the next memory."""
         hidden, memory = self.encoder(state), recall.memory
         if self.memory is not None:
             hidden, memory = self.memory(hidden, recall)

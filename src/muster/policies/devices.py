@@ -1,4 +1,4 @@
-"""Where, and on how many threads, networks run."""
+"""Chooses the device and the number of threads that networks run on."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -44,6 +44,8 @@ class GraphAttention(Attending):
 
 
 class FusionGate(Diagnosed):
+    """Scales the graph's embedding by a learned factor that starts at 0."""
+
     def __init__(self) -> None:
         super().__init__()
         self.scalar = nn.Parameter(torch.zeros(1))
@@ -69,7 +71,7 @@ class _Graph(nn.Module):
 
 
 class PointerGat(Network, _Graph):
-    """One scorer for all task nodes. What `fusion` puts beside the embedding is the robot's own row."""
+    """Scores all task nodes with one scorer. The raw features that `fusion` adds are the robot's own row."""
 
     def __init__(self, config: NetworkConfig, layout: Layout, needs: Needs) -> None:
         super().__init__(config, layout, needs)
@@ -95,7 +97,10 @@ class PointerGat(Network, _Graph):
 
 
 class FlatGat(Mlp, _Graph):
-    """The embedding feeds an `mlp`. It says nothing of which row is which, so alone it cannot single out a task."""
+    """Feeds the graph's embedding into an `mlp`.
+
+    The embedding does not say which row is which, so by itself it cannot single out a task.
+    """
 
     def __init__(self, config: NetworkConfig, layout: Layout, needs: Needs) -> None:
         width, columns = config.width, layout.columns

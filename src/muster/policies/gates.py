@@ -14,22 +14,23 @@ KEEP = 0
 
 
 def free_choice(logits: Tensor, allowed: Tensor) -> Tensor:
+    """Returns a plain softmax over the allowed rows, for a robot that chooses without its gate."""
     return pad(torch.where(allowed, logits, IMPOSSIBLE).log_softmax(1), (1, 0), value=IMPOSSIBLE)
 
 
 def mixture(logits: Tensor, allowed: Tensor, is_current: Tensor, gate: Tensor) -> Tensor:
-    """1 - g on the current target, plus g times the softmax, where g = sigmoid(gate)."""
+    """Puts 1 - g on the current target, and adds g times the softmax, where g = sigmoid(gate)."""
     kept = torch.where(pad(is_current, (1, 0)), logsigmoid(-gate), IMPOSSIBLE)
     return torch.logaddexp(kept, logsigmoid(gate) + free_choice(logits, allowed))
 
 
 def switch(logits: Tensor, allowed: Tensor, is_current: Tensor, gate: Tensor) -> Tensor:
-    """One softmax, with the gate's logit added to every target but the current one."""
+    """Takes one softmax, with the gate's logit added to every target but the current one."""
     return free_choice(torch.where(is_current, logits, logits + gate), allowed | is_current)
 
 
 def hierarchical(logits: Tensor, allowed: Tensor, is_current: Tensor, gate: Tensor) -> Tensor:
-    """Keep with 1 - g, or reconsider with g and then draw a target, which may be the same one."""
+    """Keeps the target with the chance 1 - g. With the chance g it draws a target, which may be the same one."""
     return torch.cat([logsigmoid(-gate), logsigmoid(gate) + free_choice(logits, allowed)[:, 1:]], 1)
 
 
@@ -37,11 +38,11 @@ GATES = {"mixture": mixture, "switch": switch, "hierarchical": hierarchical}
 
 
 def row_probabilities(log_probs: Tensor, is_current: Tensor) -> Tensor:
-    """The chance of ending up with each row [D, T], by whichever outcome."""
+    """Returns the chance of ending up with each row [D, T]. The outcome "keep" counts for the current row."""
     chances = log_probs.exp()
     return chances[:, 1:] + is_current * chances[:, :1]
 
 
 def row_log_probabilities(log_probs: Tensor, is_current: Tensor) -> Tensor:
-    """The logarithm of `row_probabilities`, which keeps its gradient for an unlikely row."""
+    """Returns the logarithm of `row_probabilities`, computed so that an unlikely row keeps its gradient."""
     return torch.logaddexp(log_probs[:, 1:], torch.where(is_current, log_probs[:, :1], IMPOSSIBLE))

@@ -9,13 +9,13 @@ from muster.policies.network import Network, Scores
 from muster.policies.packed import Encoder, Packing, Read, Scorer
 from muster.worlds.contract import TASK, Layout, Needs, Observation
 
-WIDEST_FOR_ONE_THREAD = 128  # beyond this, matrix products take most of the time, and threads share those well
+WIDEST_FOR_ONE_THREAD = 128  # Beyond this width, matrix products dominate, and threads share those well.
 
 Encoded = tuple[Packing, Tensor, Tensor]
 
 
 class KindGate(Diagnosed):
-    """Scales hidden features by the robot's kind, starting from 1."""
+    """Scales the hidden features by factors that are learned for each kind of robot, and that start at 1."""
 
     def __init__(self, kinds: int, width: int) -> None:
         super().__init__()
@@ -29,6 +29,12 @@ class KindGate(Diagnosed):
 
 
 class Hatt(Network):
+    """The default network, in which the robot attends to the other robots and to the tasks, and scores each row.
+
+    It fits any number of robots and tasks. Subclass it to start a network of your own from it, for example to add a
+    `loss`. The arguments are those of `Network`.
+    """
+
     def __init__(self, config: NetworkConfig, layout: Layout, needs: Needs) -> None:
         super().__init__(config, layout, needs)
         width, heads, columns = config.width, config.heads, layout.columns
@@ -54,6 +60,7 @@ class Hatt(Network):
             self.utility = Scorer(width, scorer_context)
 
     def encode(self, observation: Observation) -> tuple[Tensor, Encoded]:
+        """Returns the context [decisions, width], and the encoded task rows that `score` needs."""
         config = self.config
         rows, robots = Packing.of(observation.tasks_mask), Packing.of(observation.others_mask)
         ego = self.ego(observation.ego)
@@ -74,6 +81,7 @@ class Hatt(Network):
         return context, (rows, tasks, rows.mean(tasks) if config.set_context else context[:, :0])
 
     def score(self, observation: Observation, context: Tensor, encoded: Encoded) -> Tensor | Scores:
+        """Returns a logit for each row. With `network.utility_head`, each row's predicted utility comes too."""
         rows, tasks, summary = encoded
         context = torch.cat([context, summary], 1)
         logits = self.scorer(tasks, context, rows.owner)
@@ -88,7 +96,10 @@ class Hatt(Network):
         return rows.unpack(logits)
 
     def attention(self, observation: Observation) -> dict[str, Tensor]:
-        """A read is [D, heads, entries]. That of members is by robot, as its task weighs it."""
+        """Returns the attention weights of the last pass, with `others` and `tasks` as [decisions, heads, entries].
+
+        With `network.members`, the entry `members` has the weight that each robot gets from its own task.
+        """
         rows, robots = Packing.of(observation.tasks_mask), Packing.of(observation.others_mask)
         reads = {"others": robots.unpack(self.read_others.weights()), "tasks": rows.unpack(self.read_tasks.weights())}
         if self.config.members:
@@ -98,7 +109,7 @@ class Hatt(Network):
 
 
 def _members(observation: Observation, rows: Packing, robots: Packing) -> tuple[Tensor, Tensor]:
-    """The robots that are committed to a visible row, and those rows, as positions in their flat lists."""
+    """Returns the robots that are committed to a visible row, and those rows, as positions in their packed lists."""
     row = robots.pack(observation.others_row)
     slot = robots.owner * rows.mask.shape[1] + row.clamp(min=0)
     visible = rows.mask.flatten()

@@ -10,12 +10,13 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-# Finite, so that a probability of zero times its logarithm is zero and gradients stay defined.
+# The logit of an impossible choice.
+# It is finite, so that a probability of zero times its logarithm is zero and gradients stay defined.
 IMPOSSIBLE = -1e9
 
 
 class Linear(nn.Linear):
-    """Orthogonal at the start. A small `gain` makes an output layer begin near zero."""
+    """A linear layer with orthogonal initial weights. A small `gain` makes an output layer begin near zero."""
 
     def __init__(self, inputs: int, outputs: int, gain: float = 1.0, bias: bool = True) -> None:
         self.gain = gain
@@ -33,13 +34,16 @@ def activation() -> nn.Module:
 
 
 def mlp(*widths: int) -> nn.Sequential:
-    """Linear layers, each followed by the activation."""
+    """Returns linear layers of these widths, each followed by the activation."""
     pairs = [(Linear(a, b, math.sqrt(2)), activation()) for a, b in itertools.pairwise(widths)]
     return nn.Sequential(*(layer for pair in pairs for layer in pair))
 
 
 def initialise(network: nn.Module, seed: int, sparing: Iterable[nn.Module] = ()) -> None:
-    """Gives each layer a random stream of its own, named after it, so that variants share what they can."""
+    """Initialises all layers but those in `sparing`.
+
+    Each layer is seeded by its name, so that variants of a network start equal wherever their shapes agree.
+    """
     spared = set(sparing)
     for name, module in network.named_modules():
         if module not in spared and (reset := getattr(module, "reset_parameters", None)):
@@ -48,7 +52,7 @@ def initialise(network: nn.Module, seed: int, sparing: Iterable[nn.Module] = ())
 
 
 def masked(table: Tensor, mask: Tensor) -> Tensor:
-    """Zeros in place of padding, whatever it held."""
+    """Returns the table with zeros in place of its padding, whatever that held."""
     return torch.where(mask.unsqueeze(-1), table, 0)
 
 
@@ -64,14 +68,14 @@ class Attending(Diagnosed):
 
     @abstractmethod
     def weights(self) -> Tensor:
-        """[D, heads, readers, entries] of the last pass in training."""
+        """Returns the weights [D, heads, readers, entries] of the last pass in training mode."""
 
     def diagnostics(self) -> dict[str, float]:
         return {"entropy": torch.special.entr(self.weights()).sum(-1).mean().item()}
 
 
 class Attention(Attending):
-    """Multi-head, by scaled dot products."""
+    """Multi-head attention by scaled dot products."""
 
     def __init__(self, width: int, heads: int) -> None:
         super().__init__()
@@ -96,10 +100,10 @@ class Attention(Attending):
 
 
 class Recall(NamedTuple):
-    """Recurrent input. Decisions come as runs of one robot's own, and a run starts at position 0."""
+    """The input of a recurrent layer. Decisions come in runs of one robot's own, and each run starts at position 0."""
 
     memory: Tensor  # [D, width] the state before each decision; only those at position 0 are read
-    position: Tensor | None  # [D], or None if each decision stands alone
+    position: Tensor | None  # [D] each decision's index in its run, or None if each stands alone
 
 
 class Memory(nn.Module):

@@ -1,4 +1,4 @@
-"""What every network offers the actor, a user's own included."""
+"""The base class of all networks, a user's own included."""
 
 from abc import ABC, abstractmethod
 from typing import Any, NamedTuple
@@ -12,17 +12,22 @@ from muster.worlds.contract import Layout, Needs, Observation
 
 
 class Scores(NamedTuple):
-    """For a network that also predicts utilities."""
+    """The output of a network that predicts each row's utility beside its logit."""
 
     logits: Tensor  # [D, T]
     utility: Tensor  # [D, T]
 
 
 class Network(nn.Module, ABC):
-    """An encoder and its action head. The actor puts the memory between the two, and adds the mask and the gate.
+    """The base class of an actor's network. Subclass it, and write `encode` and `score`.
 
-    `config` has the run's `network` settings, and `layout.columns` names the columns of each table. A class
-    `Settings` inside a subclass declares more, which are set under `network.own` and found in `self.settings`.
+    Muster puts the recurrent memory between the two methods, and adds the action mask, the gate and the critic. An
+    inner class `Settings` declares further settings, which are set under `network.own` and found in `self.settings`.
+
+    Args:
+        config: The run's `network` settings.
+        layout: The sizes of the world's tables. `layout.columns` names the columns of each.
+        needs: What the world computes for this network, such as the groups of columns.
     """
 
     fixed_size = False  # whether its weights fit only one number of robots and rows
@@ -35,16 +40,22 @@ class Network(nn.Module, ABC):
 
     @abstractmethod
     def encode(self, observation: Observation) -> tuple[Tensor, Any]:
-        """A context [D, context_width] for each decision, and whatever else `score` needs."""
+        """Returns a context [decisions, context_width], and anything else that `score` needs.
+
+        `self.context_width` is `config.width` unless you set it.
+        """
 
     @abstractmethod
     def score(self, observation: Observation, context: Tensor, encoded: Any) -> Tensor | Scores:
-        """A logit [D, T] for each row. Those of illegal rows are ignored."""
+        """Returns the logits [decisions, rows], given the results of `encode`. Those of illegal rows are ignored."""
 
     def loss(self, observation: Observation, context: Tensor, encoded: Any) -> Tensor | None:
-        """A number that every trainer adds to its own loss. The arguments are those of `score`."""
+        """Returns an auxiliary loss, or None. The arguments are those of `score`.
+
+        The trainers `mappo`, `ippo` and `reinforce` add it to their own loss, and log it as `network_loss`.
+        """
         return None
 
     def attention(self, observation: Observation) -> dict[str, Tensor]:
-        """The weights of each attention, by name, in the pass that was just made in training mode."""
+        """Returns the weights of each attention by name, from the pass that was just made in training mode."""
         return {name: layer.weights() for name, layer in self.named_modules() if isinstance(layer, Attending)}

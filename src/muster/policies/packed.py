@@ -11,13 +11,15 @@ from muster.policies.layers import IMPOSSIBLE, Diagnosed, Linear, activation, ml
 
 
 class Packing(NamedTuple):
-    mask: Tensor  # [D, T]
-    slot: Tensor  # [P] positions in the flattened table
-    owner: Tensor  # [P] which of the D each belongs to
+    """Maps between a padded table [D, T, ...] and the flat list [P, ...] of its real entries."""
+
+    mask: Tensor  # [D, T] True for the real entries
+    slot: Tensor  # [P] each entry's position in the flattened table
+    owner: Tensor  # [P] the decision that each entry belongs to
 
     @staticmethod
     def of(mask: Tensor) -> "Packing":
-        if mask.is_cpu and not torch.compiler.is_exporting():  # NumPy does this several times faster
+        if mask.is_cpu and not torch.compiler.is_exporting():  # NumPy does this several times faster.
             slots = np.flatnonzero(mask.numpy())
             return Packing(mask, torch.from_numpy(slots), torch.from_numpy(slots // mask.shape[1]))
         slot = mask.flatten().nonzero()[:, 0]
@@ -65,7 +67,7 @@ class Scorer(nn.Module):
 
 
 def attend(queries: Tensor, entries: Tensor, owner: Tensor) -> tuple[Tensor, Tensor]:
-    """What each owner reads, and the weights of the entries: a softmax within each owner."""
+    """Returns what each owner reads, and the entries' weights, which are a softmax within each owner."""
     scores = (queries.index_select(0, owner) * entries).sum(-1)
     lowest = scores.new_full(queries.shape[:2], IMPOSSIBLE)
     highest = lowest.scatter_reduce(0, owner[:, None].expand_as(scores), scores.detach(), "amax")
@@ -94,7 +96,7 @@ class Read(Diagnosed):
         return reads.flatten(1)
 
     def weights(self) -> Tensor:
-        """[P, heads] of the last pass in training."""
+        """Returns the weights [P, heads] of the last pass in training mode."""
         return self.last[0]
 
     def diagnostics(self) -> dict[str, float]:

@@ -1,4 +1,4 @@
-"""A policy: an actor and a critic, with NumPy at the door."""
+"""A policy: an actor and a critic, behind methods that take and return NumPy arrays."""
 
 import copy
 from collections.abc import Callable, Mapping
@@ -36,7 +36,7 @@ BODIES: Mapping[str, Callable[[NetworkConfig, Layout, Needs], Network]] = {
 }
 CRITICS = {"tables": TableEncoder, "image": ImageEncoder, "observation": ObservationEncoder}
 
-# Closer probabilities than this tie, so that rounding, which varies with the batch, decides nothing.
+# Probabilities closer than this count as a tie, so that rounding, which varies with the batch, decides nothing.
 TIE = 1e-9
 FINGERPRINT_ROWS = 8
 
@@ -44,13 +44,17 @@ Tables = TypeVar("Tables", Observation, State)
 
 
 class Sampled(NamedTuple):
-    actions: Array  # rows, for the world
-    outcomes: Array  # as in `gates`, for `evaluate_actions`
+    """The decisions that `Policy.get_actions` has sampled."""
+
+    actions: Array  # the chosen rows, for `World.step`
+    outcomes: Array  # 1 + the chosen row, or 0 where a gate kept the target; for `evaluate_actions`
     log_probs: Array
     memory: Array
 
 
 class Evaluated(NamedTuple):
+    """What `Policy.evaluate_actions` computes for stored decisions."""
+
     log_probs: Tensor
     entropy: Tensor
     choice: Choice
@@ -61,7 +65,11 @@ def _like(weight: Tensor, array: Array) -> Tensor:
 
 
 class Policy(nn.Module):
-    """Build a world with `needs` and `cadence`, then ask `act` or `player` for its actions."""
+    """An actor and a critic, as `load_policy` and `make_policy` return them.
+
+    To play it, make a world with the policy's `needs`, and pass each turn to the function that `player` returns. Where
+    a method takes `memory`, that is the recurrent state for each decision, and the default is a blank one.
+    """
 
     origin: Any = None  # the description that a checkpoint of it would have
 
@@ -79,12 +87,15 @@ class Policy(nn.Module):
 
     @property
     def cadence(self) -> Cadence:
-        """With the present weights of its send gate."""
+        """The settings that say which robots decide when, with the current weights of the send gate if there is one."""
         return self.send_gate.put_into(self._cadence) if self.send_gate else self._cadence
 
     @torch.no_grad()
     def get_actions(self, observation: Observation, luck: Array, memory: Array | None = None) -> Sampled:
-        """Samples by `luck`, one number in [0, 1) for each decision."""
+        """Samples an action for each decision, and returns `actions`, `outcomes`, `log_probs` and the next `memory`.
+
+        `luck` has a random number in [0, 1) for each decision, such as `turn.luck`.
+        """
         choice = self.actor(self.tensors(observation), self.recall(memory, len(luck), self.actor.memory_width))
         outcomes = sample(choice.log_probs.exp().cpu().numpy(), luck)
         actions = np.where(outcomes == KEEP, observation.current, outcomes - 1)
@@ -93,43 +104,52 @@ class Policy(nn.Module):
 
     @torch.no_grad()
     def get_values(self, state: Tables, memory: Array | None = None) -> tuple[Array, Array]:
-        """Values in the units of the reward, and the critic's next memory."""
+        """Returns the critic's values in the units of the reward, and its next memory, without gradients."""
         recall = self.recall(memory, len(state[0]), self.critic.memory_width)
         values, after = self.critic(self.tensors(state), recall)
         return self.critic.returns.denormalise(values).cpu().numpy(), after.cpu().numpy()
 
     def evaluate_actions(self, observation: Observation, outcomes: Tensor, recall: Recall) -> Evaluated:
-        """Log-probabilities and entropies of stored decisions, with gradients."""
+        """Returns the `log_probs` and the `entropy` of stored decisions, with gradients.
+
+        The arguments are tensors, as `rollout.batches` gives them. The network's own loss is in `choice.loss`.
+        """
         choice = self.actor(observation, recall)
         entropy = -(choice.log_probs.exp() * choice.log_probs).sum(1)
         return Evaluated(choice.log_probs.gather(1, outcomes[:, None])[:, 0], entropy, choice)
 
     def row_log_probs(self, observation: Observation) -> Tensor:
-        """[decisions, rows] with gradients, for a network without memory. An illegal row has about -1e9."""
+        """Returns the log-probabilities [decisions, rows] with gradients, for a network without memory.
+
+        An illegal row has about -1e9.
+        """
         tensors = self.tensors(observation)
         choice = self.actor(tensors, self.recall(None, len(tensors.ego), self.actor.memory_width))
         return row_log_probabilities(choice.log_probs, is_current(tensors))
 
     def state_values(self, state: State) -> Tensor:
-        """In the units of the reward and with gradients, for a network without memory."""
+        """Returns the critic's values in the units of the reward, with gradients, for a network without memory."""
         values, _ = self.critic(self.tensors(state), self.recall(None, len(state.agents), self.critic.memory_width))
         return self.critic.returns.denormalise(values)
 
     @torch.no_grad()
     def chances(self, observation: Observation, memory: Array | None = None) -> tuple[Array, Array]:
-        """Of each row for each decision, and the next memory."""
+        """Returns the probabilities [decisions, rows], and the next memory."""
         tensors = self.tensors(observation)
         choice = self.actor(tensors, self.recall(memory, len(tensors.ego), self.actor.memory_width))
         return row_probabilities(choice.log_probs, is_current(tensors)).cpu().numpy(), choice.memory.cpu().numpy()
 
     def act(self, observation: Observation, memory: Array | None = None) -> tuple[Array, Array]:
-        """The likeliest row for each decision, and the next memory."""
+        """Returns the likeliest row for each decision, and the next memory."""
         chances, after = self.chances(observation, memory)
         return (chances >= chances.max(1, keepdims=True) - TIE).argmax(1), after
 
     @torch.no_grad()
     def attention(self, observation: Observation, memory: Array | None = None) -> dict[str, Array]:
-        """The weights of each attention for each decision, by name. The axes are decision, head, then the tables'."""
+        """Returns the weights of each attention by name, for `hatt`, `gat` and `cfm`.
+
+        The axes are the decision, the head, and then the rows or robots.
+        """
         actor, tensors = copy.deepcopy(self.actor).train(), self.tensors(observation)
         actor(tensors, self.recall(memory, len(tensors.ego), actor.memory_width))
         if not (found := actor.body.attention(actor.seen(tensors))):
@@ -137,7 +157,10 @@ class Policy(nn.Module):
         return {name: weights.cpu().numpy() for name, weights in found.items()}
 
     def fingerprint(self) -> tuple[float, ...]:
-        """Of a user's own network: its answers to a made-up observation, which tell it from any other."""
+        """Returns the outputs of your own network on a fixed input, or an empty tuple for a built-in network.
+
+        A checkpoint stores them, so that it can refuse a network whose code has changed.
+        """
         if self.name in BODIES:
             return ()
         made_up, random = self.layout.blank_observation(2, self.needs), np.random.RandomState(0)
@@ -149,7 +172,10 @@ class Policy(nn.Module):
         return tuple(np.log(chances[:, :FINGERPRINT_ROWS].clip(TIE)).ravel().tolist())
 
     def respond(self, turn: Turn, memory: Array, *, sampling: bool = False) -> Array:
-        """The actions for a turn. `memory` [B, N, width] holds each robot's state, and is brought up to date."""
+        """Returns the actions for a turn: the likeliest ones, or with `sampling` drawn ones.
+
+        `memory` [episodes, robots, width] holds each robot's recurrent state, and is updated in place.
+        """
         who = turn.episode, turn.robot
         if sampling:
             actions, _, _, memory[who] = self.get_actions(turn.observation, turn.luck, memory[who])
@@ -158,7 +184,10 @@ class Policy(nn.Module):
         return actions
 
     def player(self, *, sampling: bool = False) -> Player:
-        """A function from turns to actions that keeps each robot's memory, for one batch of episodes."""
+        """Returns a function from turns to actions, which keeps each robot's memory for one batch of episodes.
+
+        It takes the likeliest actions, or with `sampling` draws them.
+        """
         memory: Any = None
 
         def play(turn: Turn) -> Array:
@@ -171,15 +200,18 @@ class Policy(nn.Module):
         return play
 
     def frozen(self, *, exact: bool = True) -> "Policy":
-        """A copy for playing. An exact one is float64, so its decisions do not depend on the batch or the threads."""
+        """Returns a copy for playing, without gradients.
+
+        An `exact` copy computes in float64, so that its decisions do not depend on the batch or the threads.
+        """
         return copy.deepcopy(self).to(torch.float64 if exact else torch.float32).eval().requires_grad_(False)
 
     def count_parameters(self) -> int:
-        """Of the actor, which is all that plays."""
+        """Returns the number of the actor's weights. The critic is left out, since only training needs it."""
         return sum(weights.numel() for weights in self.actor.parameters())
 
     def diagnostics(self) -> dict[str, float]:
-        """Attention entropies and gate means of the last pass in training."""
+        """Returns each attention's entropy and each gate's mean, from the last pass in training mode."""
         return {
             f"{name}.{figure}": value
             for name, module in self.actor.body.named_modules()
@@ -188,18 +220,22 @@ class Policy(nn.Module):
         }
 
     def tensor(self, array: Array) -> Tensor:
+        """Returns an array as a tensor on the policy's device. Floats take the policy's precision."""
         return _like(self.critic.out.weight, array)
 
     def tensors(self, tables: Tables) -> Tables:
+        """Returns an observation or a state with each table converted as by `tensor`."""
         return type(tables)(*map(partial(_like, self.critic.out.weight), tables))
 
     def recall(self, memory: Array | None, count: int, width: int) -> Recall:
-        """For decisions that each stand alone."""
+        """Returns the recurrent input for `count` separate decisions. Without `memory`, it is zeros of this `width`."""
         memory = np.zeros((count, width)) if memory is None else memory
         return Recall(self.tensor(memory), None)
 
     def arrays(self) -> dict[str, Array]:
+        """Returns copies of all weights as NumPy arrays, by name."""
         return {name: tensor.cpu().numpy().copy() for name, tensor in self.state_dict().items()}
 
     def load_arrays(self, arrays: Mapping[str, Array]) -> None:
+        """Replaces all weights with those that `arrays` has returned."""
         self.load_state_dict({name: torch.tensor(array) for name, array in arrays.items()})

@@ -12,5 +12,6 @@ class SendGate(nn.Module):
         self.weight = nn.Parameter(torch.tensor(cadence.talk.gate_weights))
 
     def put_into(self, cadence: Cadence) -> Cadence:
+        """Returns the cadence with the gate's current weights as its `talk.send_gate`."""
         talk = cadence.talk.model_copy(update={"send_gate": tuple(self.weight.tolist())})
         return cadence.model_copy(update={"talk": talk})

@@ -20,7 +20,7 @@ class Standardise(nn.GroupNorm):
 
 
 class BatchNorm(nn.BatchNorm1d):
-    """A lone state has no statistics of its own, and takes the running ones."""
+    """Batch normalisation that uses its running statistics for a batch of one, which has none of its own."""
 
     def forward(self, inputs: Tensor) -> Tensor:
         if len(inputs) > 1:
@@ -63,7 +63,7 @@ class UNet(nn.Module):
 
 
 class ActionMap(Network):
-    """A row takes the score of its cell. Where rows can share a cell, a small score of each splits its chance."""
+    """Gives each row the score of its cell. A small network splits a cell's chance among the rows that share it."""
 
     def __init__(self, config: NetworkConfig, layout: Layout, needs: Needs) -> None:
         super().__init__(config, layout, needs)
@@ -99,20 +99,20 @@ class ActionMap(Network):
         return scores.gather(1, cells) + own - totals.clamp(min=1e-12).log()
 
     def _squared_distances(self, cells: Tensor) -> Tensor:
-        """From each of some cells [D, T] to every cell."""
+        """Returns the squared distance from each of the cells [D, T] to every cell of the image."""
         axis = torch.arange(self.side, device=cells.device, dtype=self.head.weight.dtype)
         across, up = ((each[..., None] - axis).square() for each in (cells // self.side, cells % self.side))
         return (across[..., :, None] + up[..., None, :]).flatten(2)
 
     def _gathered_at_targets(self, scores: Tensor, cells: Tensor, allowed: Tensor) -> Tensor:
-        """Each cell's chance goes to the cell of the nearest target that is allowed."""
+        """Moves each cell's probability to the cell of the nearest allowed target, and returns the logarithms."""
         nearest = self._squared_distances(cells).masked_fill(~allowed[..., None], torch.inf).argmin(1)
         chances = torch.zeros_like(scores).scatter_add(1, cells.gather(1, nearest), scores.softmax(1))
         return chances.clamp(min=1e-30).log()
 
 
 class ImageEncoder(nn.Module):
-    """The critic's: a U-Net over the whole map, flattened."""
+    """The encoder of the convolutional critic: a U-Net over the whole map, whose output is flattened."""
 
     def __init__(self, layout: Layout, config: NetworkConfig) -> None:
         super().__init__()

@@ -17,7 +17,7 @@ from muster.problems.schedule.jobs import lateness_of
 from muster.problems.schedule.plan import Assignment, SchedulePlan
 from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.units import MINUTE
-from muster.report.itineraries import Sheet, Time
+from muster.report.itineraries import Sheet, time_cell
 from muster.report.tomorrow import tomorrow_sheet
 from muster.report.workbook import book_of
 
@@ -26,21 +26,23 @@ TOMORROW = "Tomorrow"
 
 @dataclass(frozen=True)
 class Closing:
-    scenario: ScheduleScenario  # as it was stated
+    """A day at its end, from which the closing workbook is written."""
+
+    scenario: ScheduleScenario  # the scenario as the user wrote it, without the day's events
     day: DayState
     now: float
     diary: Diary
-    planned: Mapping[str, Assignment]  # at first
-    reasons: Mapping[str, str]
+    planned: Mapping[str, Assignment]  # each task's crew and start in the day's first plan
+    reasons: Mapping[str, str]  # the reason why each unassigned or lapsed task is not done
 
     @staticmethod
     def of(scenario: ScheduleScenario, past: History, first: SchedulePlan | None) -> "Closing":
-        """Without the `first` plan, it takes the earliest that the last one remembers."""
+        """Gathers the day from its history. Without a `first` plan, it takes the earliest one on record."""
         plan = past.plan
         if plan.now is None:
             raise InputError("the plan does not say what has happened; give the day's log as `events`, or a replan")
         reasons = plan.unassigned | lapsed_tasks(past.day, plan.now)
-        # A plan has the future that its scenario hides, which nobody at the desk has known.
+        # A plan also holds the scenario's hidden future, which the dispatcher never knew. That is left out here.
         diary, stated = (
             diary_of(past.day, plan.now),
             {task.name: task for task in scenario.tasks if task.takes is not None},
@@ -72,12 +74,13 @@ class Closing:
         }
 
     def work_of(self, robot: str) -> list[TaskRecord]:
+        """Returns the tasks that a robot has worked on, in the order of their starts."""
         return sorted(
             (each for each in self.diary.tasks.values() if robot in each.team), key=lambda each: each.start or 0
         )
 
     def ends_of(self, robot: ScheduleRobot) -> Iterator[tuple[ScheduleRobot, float]]:
-        """Each shift with work, and when its last job and the way home from there were over."""
+        """Yields each shift that has work, with the time at which its last job and the way home were over."""
         work, atlas, shifts = self.work_of(robot.name), self.day.atlas, robot.in_each_shift
         for shift, later in zip(shifts, [*(each.available_from for each in shifts[1:]), math.inf]):
             own, work = (
@@ -89,12 +92,13 @@ class Closing:
                 yield shift, min(own[-1].finish or 0.0, self.now) + (way if way < math.inf else 0.0)
 
     def overtime_of(self, robot: ScheduleRobot) -> float:
-        """Whether it was allowed or not."""
+        """Returns the time that a robot worked past the ends of its shifts, whether that was allowed or not."""
         ends = ((shift.available_until, end) for shift, end in self.ends_of(robot))
         return sum(max(end - until, 0.0) for until, end in ends if until is not None)
 
 
 def _first_planned(plan: SchedulePlan) -> dict[str, Assignment]:
+    """Returns each task's crew and start in the earliest plan that this plan remembers."""
     routes = [order for order in plan.orders if order.route is not None]
     if routes and not any(order.is_live for order in plan.orders):
         plan = SchedulePlan(routes={order.robot: order.route or () for order in routes if order.time == routes[0].time})
@@ -116,12 +120,8 @@ def closing_workbook(closing: Closing) -> bytes:
     return book_of(sheets, units)
 
 
-def _time(value: float | None) -> Time | None:
-    return None if value is None else Time(value)
-
-
 def _durations(closing: Closing, values: Mapping[str, float | None]) -> dict[str, float | None]:
-    """As numbers, so that a sheet can add them up."""
+    """Returns durations as numbers, so that a sheet can add them up. They are minutes if the scenario has units."""
     units = closing.day.units
     suffix, factor = (" (min)", float(units.seconds) / MINUTE) if units.time or units.has_clock else ("", 1.0)
     return {name + suffix: None if value is None else round(value * factor, 1) for name, value in values.items()}
@@ -151,9 +151,9 @@ def _job(closing: Closing, record: TaskRecord) -> dict[str, Any]:
         "status": "not done" if record.progress == "open" else record.progress,
         "planned crew": ", ".join(planned.robots),
         "crew": ", ".join(record.team),
-        "planned start": _time(planned.start),
-        "start": _time(start),
-        "finish": _time(finish if record.progress == "done" else None),
+        "planned start": time_cell(planned.start),
+        "start": time_cell(start),
+        "finish": time_cell(finish if record.progress == "done" else None),
         **_durations(closing, durations),
         "remarks": "; ".join(remarks),
     }
@@ -191,10 +191,10 @@ def _crew(closing: Closing, robot: ScheduleRobot) -> dict[str, Any]:
         "crew": robot.name,
         "jobs planned": len(planned),
         "jobs done": len(done),
-        "planned last finish": _time(max(planned_ends, default=None)),
-        "last finish": _time(done[-1].finish if done else None),
-        "home, by estimate": _time(ends[-1][1] if ends and done == work else None),
-        "shift ends": _time((ends[-1][0] if ends else robot.in_each_shift[-1]).available_until),
+        "planned last finish": time_cell(max(planned_ends, default=None)),
+        "last finish": time_cell(done[-1].finish if done else None),
+        "home, by estimate": time_cell(ends[-1][1] if ends and done == work else None),
+        "shift ends": time_cell((ends[-1][0] if ends else robot.in_each_shift[-1]).available_until),
         **_durations(closing, durations),
         f"travel ({unit})" if unit else "travel": round(closing.day.tracks[robot.name].travelled * factor, 1),
     }

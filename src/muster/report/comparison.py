@@ -21,9 +21,9 @@ from muster.report.replay import first_replay
 LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "[": "{[}", "]": "{]}"}
 LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "*": "{*}"}
 LATEX |= {mark: f"\\{mark}" for mark in "&%$#_{}"}
-# All that Markdown would read as markup, but for an underscore inside a word and brackets that make no link.
+# This matches what Markdown reads as markup. It spares an underscore inside a word, and brackets that make no link.
 MARKUP = re.compile(r"[\\`*<>|&~$]|(?<!\w)_|_(?!\w)|\](?=[(\[])")
-WITH_A_RADIO = ("makespan", "success", "bytes", "belief_age", "wasted_trips", "network_calls")
+RADIO_METRICS = ("makespan", "success", "bytes", "belief_age", "wasted_trips", "network_calls")
 IQM = "interquartile mean"
 FORESIGHT = " A method with foresight knows of releases and outages in advance, which the others do not."
 
@@ -33,7 +33,7 @@ class Table:
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
-    best: Collection[int] = ()  # the rows that the page marks
+    best: Collection[int] = ()  # the indices of the rows that the page marks as best
 
     def markdown(self) -> str:
         header, *rows = ([MARKUP.sub(r"\\\g<0>", cell) for cell in row] for row in (self.header, *self.rows))
@@ -55,7 +55,7 @@ class Report:
     lead: str
     tables: Sequence[Table]
     plots: Sequence[Plot]
-    replays: Mapping[str, str]  # paths from the report's folder
+    replays: Mapping[str, str]  # the path of each method's replay, relative to the report's folder
     findings: str = ""
 
     def save(self, folder: Path) -> None:
@@ -69,6 +69,7 @@ class Report:
 
 
 def figure(value: float) -> str:
+    """Formats a number, with fewer decimals the larger it is."""
     if abs(value) >= 100_000:
         return f"{value:,.0f}"
     return f"{value:.1f}" if abs(value) >= 100 else f"{value:.2f}" if abs(value) >= 1 else f"{value:.3f}"
@@ -78,33 +79,36 @@ def estimate(mean: float, interval: Interval) -> str:
     return figure(mean) + (f" [{figure(interval[0])}, {figure(interval[1])}]" if interval else "")
 
 
-def headline(episodes: Episodes, metric: str, interval: Interval) -> str:
+def mean_text(episodes: Episodes, metric: str, interval: Interval) -> str:
+    """Formats the mean with its interval or, where most episodes hit the time limit, says so instead."""
     if is_mostly_at_limit(episodes) and metric not in WORK_METRICS:
         return describe_limit(episodes)
     return estimate(episodes[metric].mean(), interval)
 
 
-def middle_half(episodes: Episodes, metric: str) -> str:
-    """Nothing, where most episodes only show the limit."""
+def iqm_text(episodes: Episodes, metric: str) -> str:
+    """Formats the interquartile mean with its interval. It is empty where most episodes hit the time limit."""
     if is_mostly_at_limit(episodes) and metric not in WORK_METRICS:
         return ""
     return estimate(*interquartile_estimate(np.atleast_2d(episodes[metric])))
 
 
 def other_metrics(known: Collection[str], main: str, usual: Sequence[str]) -> list[str]:
-    """Those that a table shows beside the main one."""
-    wanted = WITH_A_RADIO if "bytes" in known else usual
+    """Returns the metrics that a table shows beside the main one."""
+    wanted = RADIO_METRICS if "bytes" in known else usual
     return [metric for metric in wanted if metric in known and metric != main]
 
 
-def marked(label: str, foreseeing: Collection[str]) -> str:
-    return f"{label} (foresight)" if label in foreseeing else label
+def marked(label: str, with_foresight: Collection[str]) -> str:
+    return f"{label} (foresight)" if label in with_foresight else label
 
 
-def differences(comparisons: Sequence[Comparison], metric: str, maximise: bool, foreseeing: Collection[str]) -> Table:
+def differences(
+    comparisons: Sequence[Comparison], metric: str, maximise: bool, with_foresight: Collection[str]
+) -> Table:
     rows = [
         (
-            f"{marked(c.method, foreseeing)} - {marked(c.baseline, foreseeing)}",
+            f"{marked(c.method, with_foresight)} - {marked(c.baseline, with_foresight)}",
             estimate(c.difference, c.ci),
             f"none: {c.caveat}" if c.caveat else f"{c.p_value:.2g}",
             f"{c.wins}/{c.ties}/{c.losses}",
@@ -117,7 +121,10 @@ def differences(comparisons: Sequence[Comparison], metric: str, maximise: bool, 
 
 
 def differing_settings(settings: Mapping[str, Mapping[str, Any]]) -> Table:
-    """Presets differ between networks and schedules, so these are often more than those that the user has set."""
+    """Returns a table of the settings in which the runs differ.
+
+    Presets differ between networks and schedules, so it often lists more settings than the user has set.
+    """
     rows = []
     for name in dict.fromkeys(name for own in settings.values() for name in own):
         holders: dict[str, list[str]] = {}
@@ -145,12 +152,12 @@ def report_of(done: Evaluation, replays: Mapping[str, str]) -> Report:
     known = done.results[0].episodes
     usual = [] if done.ratings else [metric for metric in known if metric != done.metric][:3]
     others, middle = other_metrics(known, done.metric, usual), [] if done.ratings else [IQM]
-    foreseeing = {result.method for result in done.results if result.has_foresight}
+    with_foresight = {result.method for result in done.results if result.has_foresight}
     rows = [
         (
-            marked(result.method, foreseeing),
-            headline(result.episodes, done.metric, result.interval(done.metric)),
-            *(middle_half(result.episodes, done.metric) for _ in middle),
+            marked(result.method, with_foresight),
+            mean_text(result.episodes, done.metric, result.interval(done.metric)),
+            *(iqm_text(result.episodes, done.metric) for _ in middle),
             *(figure(result.mean(metric)) for metric in others),
             f"{result.seconds:.2f}",
             f"{result.parameters:,}" if result.parameters else "",
@@ -162,10 +169,10 @@ def report_of(done: Evaluation, replays: Mapping[str, str]) -> Report:
     header = ("method", done.metric, *middle, *others, "seconds", "parameters")
     shown = len(header) if any(result.parameters for result in done.results) else -1
     tables = [Table("Results", header[:shown], [row[:shown] for row in rows], best), _standings(done)]
-    tables.append(differences(done.comparisons, done.metric, done.maximise, foreseeing))
+    tables.append(differences(done.comparisons, done.metric, done.maximise, with_foresight))
     tables.append(differing_settings({each.method: each.training for each in done.results if each.training}))
     lead = f"{len(done.scenarios)} {done.world} scenarios. Means with 95% intervals." + (
-        FORESIGHT if foreseeing else ""
+        FORESIGHT if with_foresight else ""
     )
     curves = {result.method: [result.curve] for result in done.results if result.curve}
     found = findings(played, done.comparisons, done.metric, done.maximise)
@@ -180,7 +187,7 @@ def report_of(done: Evaluation, replays: Mapping[str, str]) -> Report:
 
 
 def save_report(done: Evaluation, folder: Path) -> None:
-    """With a replay of each method's first plan."""
+    """Writes an evaluation's report, with a replay of each method's first plan."""
     output, replays = OutputFolder(folder), {}
     for result in done.results:
         if page := first_replay(done.example, result.plans):

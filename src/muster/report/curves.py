@@ -16,8 +16,8 @@ DASHES = ("none", "7 4", "2 3")
 class Plot(NamedTuple):
     title: str
     caption: str
-    curves: Mapping[str, Sequence[Curve]]  # by label, one for each seed
-    is_logarithmic: bool = False  # across
+    curves: Mapping[str, Sequence[Curve]]  # for each label, a curve for each seed
+    is_logarithmic: bool = False  # whether the horizontal axis is logarithmic
 
 
 def learning_curves(curves: Mapping[str, Sequence[Curve]], metric: str) -> Plot:
@@ -25,7 +25,7 @@ def learning_curves(curves: Mapping[str, Sequence[Curve]], metric: str) -> Plot:
 
 
 def against_bytes(methods: Mapping[str, Episodes]) -> Plot:
-    """It has no curves where there is no radio."""
+    """Returns a plot of the makespan against the bytes sent. Without a radio, it has no curves."""
     points = {
         label: [[(max(episodes["bytes"].mean(), 1), episodes["makespan"].mean())]]
         for label, episodes in methods.items()
@@ -40,14 +40,14 @@ def _powers_of_ten(low: float, high: float) -> list[float]:
 
 
 def _ticks(low: float, high: float) -> list[float]:
-    """Round values that enclose a range."""
+    """Returns round, evenly spaced values that enclose a range."""
     rough = (high - low or abs(high) or 1) / 6
     step = min(size for size in np.array([1, 2, 5, 10]) * 10 ** np.floor(np.log10(rough)) if size >= rough)
     return (np.arange(np.floor(low / step), np.floor(high / step) + 2) * step).tolist()
 
 
 def chart(plot: Plot) -> dict[str, Any]:
-    """For each label, a faint line for each seed and a strong one for their mean."""
+    """Lays out a plot for the template. Each label gets a faint line for each seed, and a strong one for their mean."""
     curves, scale = plot.curves, np.log10 if plot.is_logarithmic else np.asarray
     places, values = np.concatenate([curve for own in curves.values() for curve in own]).T
     xs = _powers_of_ten(places.min(), places.max()) if plot.is_logarithmic else _ticks(0, places.max())

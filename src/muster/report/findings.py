@@ -1,31 +1,32 @@
-"""What a comparison has found, in words."""
+"""Puts the result of a comparison into words."""
 
 from collections.abc import Mapping, Sequence
 
 from muster.evaluation.results import Comparison
 from muster.evaluation.undone import Episodes, best_of, caveat
 
-LEVEL = 0.05
+LEVEL = 0.05  # the significance level
 
 
 def winner(comparison: Comparison, maximise: bool) -> str | None:
-    """The better of the two, if the difference is significant."""
+    """Returns the better of the two methods, or None if the difference is not significant."""
     if comparison.caveat or comparison.p_value >= LEVEL:
         return None
     return comparison.method if (comparison.difference > 0) == maximise else comparison.baseline
 
 
 def findings(methods: Mapping[str, Episodes], comparisons: Sequence[Comparison], metric: str, maximise: bool) -> str:
+    """Returns a few sentences that say which method is best, and which others it beats significantly."""
     sentences = [f"{'Higher' if maximise else 'Lower'} {metric} is better."]
     if not (best := best_of(methods, metric, maximise)):
         return sentences[0]
-    doubts = {label: caveat(methods[best[0]], other, metric) for label, other in methods.items() if label != best[0]}
-    if any(doubts.values()):
+    caveats = {label: caveat(methods[best[0]], other, metric) for label, other in methods.items() if label != best[0]}
+    if any(caveats.values()):
         sentences.append(f"Where work is left undone, {metric} cannot rank methods, and the work done does.")
-    if all(doubts.values()):
+    if all(caveats.values()):
         sentences.append(f"{', '.join(best)} {'tie for' if best[1:] else 'does'} the most work.")
     else:
-        among = " of those that do as much" if any(doubts.values()) else ""
+        among = " of those that do as much" if any(caveats.values()) else ""
         sentences.append(f"{', '.join(best)} {'tie for' if best[1:] else 'has'} the best mean{among}.")
     tests = {
         each.baseline if each.method == best[0] else each.method: each

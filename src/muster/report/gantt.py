@@ -16,11 +16,11 @@ from muster.report.summary import Briefing
 
 MOST_NAMES, LONGEST_NAME = 100, 30
 CLOCK_STEPS = (1, 5, 15, 30, 60, 300, 900, 1800, 3600, 7200, 10800, 21600, 43200)  # in seconds
-BAR_FONT, LETTER = 9, 0.7  # in points, and the width of a letter as a share of that
+BAR_FONT, LETTER = 9, 0.7  # the font size in points, and a letter's width as a share of that size
 
 
 def draw_gantt(chart: Axes, briefing: Briefing, timeline: Timeline, colours: list[str]) -> Callable[[], None]:
-    """Gives the function that labels the bars, for when the chart's size is known."""
+    """Draws the chart, and returns a function that labels the bars, to be called once the chart's size is known."""
     tracks, programme = timeline.tracks, briefing.programme
     late = {job.name for job in programme.jobs if job.late} if programme else set()
     spans = [(row, span) for row, track in enumerate(tracks) for span in track.spans]
@@ -59,7 +59,7 @@ def _draw_axis(chart: Axes, units: Units, period: float) -> None:
 
 
 def _label_bars(chart: Axes, spans: list[tuple[int, Span]]) -> None:
-    """Along the bar, without the prefix that all names share, or upright: the first way that fits."""
+    """Gives each bar the first label that fits: its name, shortened, without the shared prefix, or that upright."""
     (left, right), (bottom, top), box = chart.get_xlim(), chart.get_ylim(), chart.get_window_extent()
     points = 72 / chart.figure.dpi
     width, height = box.width * points / (right - left), box.height * points / (bottom - top)

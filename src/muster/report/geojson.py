@@ -40,7 +40,7 @@ def _geometry(positions: list[list[float]]) -> dict[str, Any] | None:
 
 
 def _cut_at_the_antimeridian(positions: list[list[float]]) -> list[list[list[float]]]:
-    """Or else a map would draw a leg across it the long way round the world."""
+    """Splits a line where it crosses 180 degrees of longitude. A map would draw that leg the long way round."""
     lines = [[positions[0]]]
     for (lon_a, lat_a), (lon_b, lat_b) in pairwise(positions):
         if abs(lon_b - lon_a) > 180:

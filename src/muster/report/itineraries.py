@@ -11,21 +11,23 @@ ALWAYS = ("robot", "activity", "name", "leave", "arrive", "start", "finish", "pl
 
 
 class Time(NamedTuple):
+    """A cell that holds a time, which each writer formats in its own way."""
+
     value: float
-    early: bool = False  # it is rounded down
+    early: bool = False  # whether to round it down, as for a deadline
 
 
 @dataclass(frozen=True)
 class Sheet:
-    """A cell is text, a `Time`, a rounded number, or None."""
+    """A table, in which each cell is text, a `Time`, a rounded number, or None."""
 
     header: list[str]
     rows: list[list[Any]]
-    history: frozenset[int] = frozenset()  # the rows that are over, or under way
+    history: frozenset[int] = frozenset()  # the indices of the rows that are over or under way
 
     @staticmethod
     def of(records: Sequence[dict[str, Any]], always: Sequence[str]) -> "Sheet":
-        """Other columns are left out if they are empty."""
+        """Makes a sheet of records. A column that is empty is left out, unless it is among `always`."""
         names = records[0] if records else always
         header = [name for name in names if name in always or any(each[name] not in (None, "") for each in records)]
         return Sheet(header, [[record[name] for name in header] for record in records])
@@ -36,16 +38,17 @@ class Sheet:
         return Sheet([self.header[index] for index in kept], rows, self.history)
 
     def with_remarks(self, label: str, remarks: Sequence[str]) -> "Sheet":
-        """Each gets a row at the end of an itinerary."""
+        """Returns an itinerary with a row at its end for each remark, whose activity is `label`."""
         cells = ({"activity": label, "name": remark} for remark in remarks)
         return replace(self, rows=[*self.rows, *([each.get(name) for name in self.header] for each in cells)])
 
     def as_text(self, units: Units) -> list[list[Any]]:
-        """Numbers stay numbers."""
+        """Returns the rows with their times formatted. Numbers stay numbers."""
         return [[shown(cell, units) for cell in row] for row in self.rows]
 
 
 def shown(cell: Any, units: Units) -> Any:
+    """Formats a `Time` as a clock time or a rounded number, and returns any other cell as it is."""
     if not isinstance(cell, Time):
         return cell
     return units.at(cell.value, early=cell.early) if units.has_clock else _number(cell.value, cell.early)
@@ -58,12 +61,15 @@ def _number(value: float | None, early: bool = False) -> float | None:
     return int(number) if number.is_integer() else number
 
 
-def _time(value: float | None) -> Time | None:
+def time_cell(value: float | None) -> Time | None:
     return None if value is None else Time(value)
 
 
 def _leave_by(item: Item, units: Units) -> Time | None:
-    """Only where it says more than `leave`. Whoever sets off at the time shown is not late."""
+    """Returns the latest time to leave, or None if it would be shown the same as `leave`.
+
+    It is rounded down, so that whoever sets off at the time shown is not late.
+    """
     if item.leave_by is None or item.leave is None:
         return None
     as_leave = (units.at(item.leave), units.at(item.leave, early=True))
@@ -71,12 +77,13 @@ def _leave_by(item: Item, units: Units) -> Time | None:
 
 
 def line(robot: str, item: Item, units: Units) -> dict[str, Any]:
+    """Returns the cells of one row of an itinerary, by column."""
     unit, factor = units.shown_distance
     return {
         "robot": robot,
         "activity": item.activity,
         "name": item.name,
-        **{name: _time(getattr(item, name)) for name in ("leave", "arrive", "start", "finish")},
+        **{name: time_cell(getattr(item, name)) for name in ("leave", "arrive", "start", "finish")},
         "leave by": _leave_by(item, units),
         "late": item.late and units.lasting(item.late),
         "place": item.place,
@@ -105,7 +112,7 @@ def left_out_line(job: Job) -> dict[str, Any]:
         "job": job.name,
         "reason": job.reason,
         "needs": job.needs,
-        "earliest start": _time(job.opens or None),
+        "earliest start": time_cell(job.opens or None),
         "latest start": None if job.closes is None else Time(job.closes, early=True),
         "place": job.place,
         "note": job.note,
@@ -122,7 +129,7 @@ def changes_sheet(changes: Iterable[Amendment]) -> Sheet:
 
 
 def time_caption(units: Units) -> str:
-    """What bare times are counted in, if that is known."""
+    """Returns a sentence that names the unit of bare times, or an empty string if there is none to name."""
     if units.has_clock or not (units.time or units.has_steps):
         return ""
     return f"Times are in {units.time or 'steps'}." if not str(units.time)[0].isdigit() else f"1 is {units.time}."

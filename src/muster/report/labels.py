@@ -7,7 +7,10 @@ GAP = "\N{HORIZONTAL ELLIPSIS}"
 
 
 def shortened(names: Iterable[str], length: int) -> dict[str, str]:
-    """Each name's start and end or, where those are alike, the part in which it differs. Failing that, all of it."""
+    """Returns a short label for each name, made of its start and its end.
+
+    Names whose labels would be alike show the part in which they differ or, failing that, the whole name.
+    """
     labels = {
         name: name if len(name) <= length else name[: length // 2] + GAP + name[1 - length // 2 :] for name in names
     }
@@ -32,7 +35,7 @@ def _clashes(labels: dict[str, str]) -> list[list[str]]:
 
 
 def shared_prefix(names: list[str]) -> str:
-    """Such as `WO-`, which labels can do without. It ends where a word does."""
+    """Returns the prefix that all names share and labels can drop, such as `WO-`. It ends at a word's boundary."""
     common = _common_start(names) if len(names) > 1 else ""
     prefix = common[: max(map(common.rfind, "-_ /#")) + 1]
     return "" if prefix in names else prefix

@@ -65,7 +65,7 @@ class Map:
         return [task, *self.marks, *(lines if len(lines) <= MOST_GROUPS and not self.timeline.cells else ())]
 
     def label(self) -> None:
-        """Each label takes the first free side of its site. Where none is free, it is left out."""
+        """Draws the scale, and labels each site on its first free side. A label with no free side is left out."""
         if self.timeline.cells:
             return
         self._draw_scale()
@@ -92,7 +92,7 @@ class Map:
         self.axes.text(0.02 + share / 2, 0.03, words, ha="center" if share else "left", transform=self.axes.transAxes)
 
     def show(self, time: float) -> tuple[Any, ...]:
-        """Gives what moves in a film."""
+        """Sets the tasks and robots to their state at this time, and returns the artists that an animation redraws."""
         gone = "none" if self.timeline.cells else MARK_COLOURS["done"]
         shades = [MARK_COLOURS["open"] if task.done is None or time < task.done else gone for task in self.tasks]
         self.task_marks.set_color(["none" if time < task.appears else shade for task, shade in zip(self.tasks, shades)])

@@ -35,7 +35,7 @@ def plan_file(kind: ProblemKind, scenario: Scenario, plan: Plan, suffix: str) ->
 
 
 def drawn(kind: ProblemKind, scenario: Scenario, plan: Plan, suffix: str) -> str | bytes:
-    """For people. Each library is imported only if it is needed, since all are slow to load."""
+    """Returns the contents of a file for people, by its suffix. Each library is slow to load, so it loads on demand."""
     briefing, suffix = Briefing.of(kind, scenario, plan), suffix.lower()
     if suffix == ".html":
         from muster.report.replay import replay

@@ -12,7 +12,7 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 
-# Okabe and Ito's palette, which survives colour blindness.
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
 PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6b5b95", "#8c6d31")
 ACTIVITY_COLOURS = {
     "travel": "#9ecae1",
@@ -31,6 +31,6 @@ def render(template: str, **values: Any) -> str:
 
 
 def colours(groups: list[str]) -> list[str]:
-    """A colour for each entry, the same for the same group."""
+    """Returns a colour for each entry. Entries of the same group get the same colour."""
     numbers = {group: number for number, group in enumerate(dict.fromkeys(groups))}
     return [PALETTE[numbers[group] % len(PALETTE)] for group in groups]

@@ -1,4 +1,4 @@
-"""A simulated day, in the few facts that one asks for first."""
+"""Sums up a simulated day in a few key facts."""
 
 from statistics import median
 

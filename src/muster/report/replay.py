@@ -50,7 +50,10 @@ def _used_activities(timeline: Timeline) -> list[str]:
 
 
 def _itinerary(itinerary: Itinerary, units: Units) -> dict[str, Any]:
-    """Each cell is its text and, if it is a time, its number. A time names its day only if that is not its row's."""
+    """Returns an itinerary for the template, with each cell as its text and, for a time, its number.
+
+    A time names its day only if that is not the day of its row.
+    """
     sheet, rows = itinerary_sheet([itinerary], units).without("robot", "day"), []
     for item, cells in zip(itinerary.items, sheet.rows):
         day = units.day_at(item.begins) if units.has_weekdays else ""
@@ -65,7 +68,7 @@ def _itinerary(itinerary: Itinerary, units: Units) -> dict[str, Any]:
 
 
 def first_replay(scenario: Scenario | None, plans: Sequence[Plan]) -> str | None:
-    """The page of the first plan, for a report, unless there is none or drawing it would be slow."""
+    """Returns the replay page of the first plan, or None if there is none or drawing it would be slow."""
     if not (scenario and plans) or scenario.world not in KINDS or len(scenario.robots) > MOST_ROBOTS_IN_A_REPORT:
         return None
     kind = KINDS[scenario.world]

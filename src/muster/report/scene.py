@@ -1,4 +1,4 @@
-"""What the scripts of a map, a chart and a card are given. The replay and the board share it."""
+"""The data for the scripts that draw the map, the chart and the job cards. The replay and the live board share it."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import replace
@@ -14,18 +14,18 @@ from muster.report.labels import shared_prefix, shortened
 from muster.report.pages import colours
 
 LONGEST_LABEL = 20
-HALF_AN_HOUR = 1800  # seconds. Clocks change at a multiple of it.
+HALF_AN_HOUR = 1800  # in seconds; daylight saving changes at a multiple of it
 
 
 def with_weekdays(units: Units, until: float) -> Units:
-    """If the times until then are on several days."""
+    """Returns units that name the weekday in each time, if the times up to `until` span several days."""
     return replace(units, has_weekdays=units.day_at(until) != units.day_at(0))
 
 
 def scene_of(
     timeline: Timeline, listed: Iterable[Job], units: Units, now: float | None, last: Collection[str] = ()
 ) -> dict[str, Any]:
-    """Takes the robots that finish `last`."""
+    """Returns the scene as JSON data. `last` names the robots that finish last."""
     jobs = {job.name: job for job in listed}
     drops = {job.pickup: job.name for job in jobs.values() if job.pickup}
     shades = colours([track.group for track in timeline.tracks])
@@ -64,7 +64,7 @@ def clock_of(units: Units, duration: float) -> dict[str, Any] | None:
 
 
 def _clock_changes(units: Units, until: float) -> list[tuple[int, float]]:
-    """From so many seconds on, clocks are so many ahead."""
+    """Returns the changes of daylight saving, as (from this second on, the clocks are so many seconds ahead)."""
 
     def shift(seconds: int) -> float:
         return units.clock_shift(timedelta(seconds=seconds)).total_seconds()
@@ -77,7 +77,7 @@ def _clock_changes(units: Units, until: float) -> list[tuple[int, float]]:
 
 
 def window_of(job: Job, units: Units) -> str:
-    """When it may start, in words. It is empty if it may at any time."""
+    """Says in words when a job may start. The text is empty if it may start at any time."""
     at = units.at
     if job.windows:
         parts = [" or ".join(f"{at(opens)} to {at(closes)}" for opens, closes in job.windows)]

@@ -1,4 +1,4 @@
-"""A checked plan, with the few facts that a dispatcher asks for first."""
+"""A checked plan, with the few key facts that sum it up."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -18,11 +18,13 @@ MOST_NAMED, MOST_WITHDRAWN = 3, 20
 
 @dataclass(frozen=True)
 class Briefing:
+    """A valid plan with its metrics, units and itineraries. Every output for people is made from one."""
+
     scenario: Scenario
     plan: Plan
     metrics: Mapping[str, float]
     units: Units
-    programme: Programme | None  # the grid has none
+    programme: Programme | None  # the itineraries and jobs, or None on the grid
 
     @staticmethod
     def of(kind: ProblemKind, scenario: Scenario, plan: Plan, is_checked: bool = False) -> "Briefing":
@@ -38,6 +40,7 @@ class Briefing:
         return self.scenario.name + day + (f", planned by {self.plan.method}" if self.plan.method else "")
 
     def facts(self) -> dict[str, str]:
+        """Returns the key facts as text, by their headings."""
         metrics, units, programme = self.metrics, self.units, self.programme
         if programme is None:
             return {name: rounded(value) for name, value in metrics.items()}
@@ -98,5 +101,6 @@ def _withdrawal(event: Event, units: Units) -> str:
 
 
 def some_of(names: list[str]) -> str:
+    """Lists the first few names, and counts the rest."""
     more = f" and {len(names) - MOST_NAMED:,} more" if len(names) > MOST_NAMED else ""
     return ", ".join(names[:MOST_NAMED]) + more

@@ -16,18 +16,18 @@ from muster.report.itineraries import Sheet
 
 # Today's pins and hidden future say nothing of tomorrow.
 ONLY_TODAY = ("known_at", "takes", "listed_only")
-PINS = {"robots": (), "start": None}  # with their defaults
+PINS = {"robots": (), "start": None}  # the fields that pin a task, with their defaults
 
 
 def tomorrow_sheet(scenario: ScheduleScenario, tasks: Sequence[ScheduleTask], units: Units) -> Sheet:
-    """A cell stays as it was written, unless its task has changed in that."""
+    """Returns the sheet of these tasks. A cell stays as the user wrote it, unless its value has changed."""
     sheet: JobSheet = scenario._origin.job_sheet or JobSheet([Column("name", "name", "name")], {})
     stated, names = {task.name: task for task in scenario.tasks}, {task.name for task in tasks}
     columns, rows = list(sheet.columns), []
     for task in tasks:
         original = stated.get(task.name)
         pins = {pin: getattr(original, pin, none) for pin, none in PINS.items()}
-        fields = _fields(_without_ties(task, names).model_copy(update=pins), scenario, sheet)
+        fields = _fields(_without_links_to_finished(task, names).model_copy(update=pins), scenario, sheet)
         row = dict(sheet.rows.get(task.name, {}))
         old = _fields(original, scenario, sheet) if original and row else {}
         for field in (field for field in {**fields, **old} if fields.get(field) != old.get(field)):
@@ -43,15 +43,15 @@ def tomorrow_sheet(scenario: ScheduleScenario, tasks: Sequence[ScheduleTask], un
     return Sheet([column.title for column in columns], cells)
 
 
-def _without_ties(task: ScheduleTask, left: Collection[str]) -> ScheduleTask:
-    """To the tasks that are done or cancelled."""
+def _without_links_to_finished(task: ScheduleTask, left: Collection[str]) -> ScheduleTask:
+    """Returns the task without its links to tasks that are not `left`, since those are done or cancelled."""
     ties = {tie: None for tie in ("delivers", "same_team_as") if getattr(task, tie) not in left}
     after = tuple(lag for lag, name in zip(task.after, task.predecessors) if name in left)
     return task.model_copy(update=ties | {"after": after})
 
 
 def _fields(task: ScheduleTask, scenario: ScheduleScenario, sheet: JobSheet) -> dict[str, Any]:
-    """By the fields of columns, such as `lat` and `pickup:totes`."""
+    """Returns a task's values under the fields that columns stand for, such as `lat` and `pickup:totes`."""
     split = {column.field.partition(":")[0] for column in sheet.columns if ":" in column.field}
     fields: dict[str, Any] = {}
     for name in task.model_dump(exclude_defaults=True, exclude={"note", *ONLY_TODAY}):
@@ -66,7 +66,7 @@ def _fields(task: ScheduleTask, scenario: ScheduleScenario, sheet: JobSheet) -> 
 
 
 def _column_for(field: str, columns: list[Column]) -> Column:
-    """It adds one, if the sheet has none."""
+    """Returns the column for a field, and first appends one to `columns` if there is none."""
     if all(column.field != field for column in columns):
         columns.append(Column(field, field, field))
     return next(column for column in columns if column.field == field)
@@ -83,7 +83,7 @@ def _write(row: dict[str, Any], field: str, value: Any, columns: list[Column], u
 
 
 def _text_among(meanings: dict[str, Any], value: Any, field: str, units: Units) -> str:
-    """The text that stands for a value or, among numbers, for the nearest."""
+    """Returns the text that stands for a value in `meanings`. For a number, it is the text of the nearest one."""
     numbers = {text: float(each) for text, each in meanings.items() if is_bare(str(each))}
     if numbers and isinstance(value, int | float):
         return min(numbers, key=lambda text: abs(numbers[text] - value))
@@ -116,6 +116,6 @@ def _lag(lag: Lag) -> str:
 
 
 def _as_a_cell(cell: Any, column: Column) -> Any:
-    """Numbers become numbers, but for those that are names or telephone numbers."""
+    """Turns numeric text into a number, except in text columns, where it may be a name or a telephone number."""
     is_text = column.field in ("name", "note", "after", "delivers", "same_team_as", "position", "end")
     return cell if is_text or not isinstance(cell, str) or not is_bare(cell) else float(cell)

@@ -27,7 +27,7 @@ MOST_ROBOT_SHEETS = 200
 WIDEST_COLUMN = 45
 NOT_IN_A_TITLE = re.compile(r"[\\/?*\[\]:]|^'|'$")
 NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-RESERVED = ("Summary", ALL_ITINERARIES, "Changes", "Unassigned", PLAN_SHEET, "History")  # the last by Excel
+RESERVED = ("Summary", ALL_ITINERARIES, "Changes", "Unassigned", PLAN_SHEET, "History")  # Excel reserves "History".
 BOLD, SHADE = Font(bold=True), PatternFill("solid", fgColor="E8EEF4")
 FADED = Font(color="777777", italic=True)
 WRAPPED = Alignment(wrap_text=True, vertical="top", horizontal="left")
@@ -69,11 +69,12 @@ def _saved(book: Workbook) -> bytes:
 
 
 def _cells(page: Any, book: Workbook) -> Iterator[list[str]]:
-    """As they will be read back."""
+    """Yields a sheet's rows as the text that Muster will see when it reads the file back."""
     return ([shown_cell(cell.value, cell.number_format, book.epoch) for cell in row] for row in page.iter_rows())
 
 
 def _title(name: str, taken: Collection[str]) -> str:
+    """Returns a name as a sheet title that Excel accepts, and that is not `taken`."""
     title, number = NOT_IN_A_TITLE.sub("_", NOT_IN_XML.sub("_", name)[:LONGEST_TITLE]), 1
     stem, folded = title, {each.casefold() for each in taken}
     while title.casefold() in folded:
@@ -110,8 +111,8 @@ def _fill(cell: Any, value: Any, units: Units) -> None:
         cell.value, cell.number_format = units.midnight.replace(tzinfo=None) + since, f"yyyy-mm-dd {clock}"
     elif isinstance(value := shown(value, units), str):
         cell.value = NOT_IN_XML.sub("\N{REPLACEMENT CHARACTER}", value)
-        cell.data_type = "s"  # or else `=1+1` would be a formula, and `#N/A` an error
-        cell.quotePrefix = not value[0].isalpha()  # so that it stays text when it is edited
+        cell.data_type = "s"  # Otherwise `=1+1` would be a formula, and `#N/A` an error.
+        cell.quotePrefix = not value[0].isalpha()  # This keeps it text when it is edited.
     else:
         cell.value = value
     cell.alignment = WRAPPED

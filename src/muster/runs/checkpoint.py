@@ -30,13 +30,15 @@ FINGERPRINT_SLACK = 1e-7
 
 
 class DamagedCheckpoint(InputError):
-    """A file that is no whole checkpoint, so that a run may fall back to another."""
+    """Raised for a file that is not an intact checkpoint, so that a run can fall back to another."""
 
 
 class Progress(Schema):
+    """How far a run has got, and which of its updates is the best so far."""
+
     update: int = 0
     decisions: int = 0
-    steps: int = unstated(0)  # of time, summed over the episodes played
+    steps: int = unstated(0)  # the time steps of the environment, summed over all episodes played
     seconds: float = 0
     validations: int = 0
     best_update: int | None = None
@@ -44,7 +46,7 @@ class Progress(Schema):
 
 
 class Description(Schema):
-    """Enough to rebuild the policy, and to say where it came from."""
+    """A checkpoint's metadata, which is enough to rebuild the policy and to say where it came from."""
 
     format: int = FORMAT
     config: Config
@@ -52,8 +54,8 @@ class Description(Schema):
     needs: Needs
     progress: Progress
     trainer: dict[str, Any]  # the part of the trainer's state that is not arrays
-    parent: str = unstated("")  # as in `parent_of`, so that nobody has to run the world's file to know
-    fingerprint: tuple[float, ...] = unstated(())
+    parent: str = unstated("")  # the world's `parent_of`, stored so that loading need not run a variant's file
+    fingerprint: tuple[float, ...] = unstated(())  # the outputs of a user's own network; see `Policy.fingerprint`
 
     @staticmethod
     def of(policy: "Policy", config: Config, progress: Progress | None = None, **trainer: Any) -> "Description":
@@ -70,7 +72,7 @@ class Description(Schema):
 
 @runtime_checkable
 class LoadedPolicy(Protocol):
-    """A `Policy`, told without importing torch."""
+    """Recognises a `Policy` without importing torch."""
 
     origin: Any
 
@@ -79,7 +81,7 @@ class LoadedPolicy(Protocol):
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """`arrays` has the weights under `policy/`, and under other prefixes what resuming needs."""
+    """A checkpoint in memory. `arrays` has the weights under `policy/`, and the trainer's state beside them."""
 
     path: Path
     description: Description
@@ -87,7 +89,7 @@ class Checkpoint:
 
     @staticmethod
     def of(policy: Any) -> "Checkpoint":
-        """Of a policy as it is now. It has no file."""
+        """Returns a checkpoint of a policy's current weights. It has no file."""
         described = Description.of(policy, policy.origin.config, policy.origin.progress)
         return Checkpoint(Path("policy"), described, sections({"policy": policy.arrays()}))
 
@@ -118,11 +120,12 @@ class Checkpoint:
             raise DamagedCheckpoint(f"{path}: damaged checkpoint: its contents do not match their checksum")
         return Checkpoint(path, validate(Description, Document(json.loads(metadata["description"]), str(path))), arrays)
 
-    def policy(self, consent: CodePermission) -> "Policy":
+    def policy(self, permission: CodePermission) -> "Policy":
+        """Rebuilds the policy. For a user's own network, this runs its file if that is permitted."""
         from muster.policies.policy import Policy
 
         described, config = self.description, self.description.config
-        network = consent.network_for(config.policy, self.path)
+        network = permission.network_for(config.policy, self.path)
         policy = Policy(network, config.network, described.layout, described.needs, config.cadence())
         try:
             policy.load_arrays(section(self.arrays, "policy"))
@@ -135,11 +138,12 @@ class Checkpoint:
 
 
 def section(arrays: Mapping[str, Array], name: str) -> dict[str, Array]:
+    """Returns the arrays whose keys begin with `name/`, without that prefix."""
     return {key.removeprefix(f"{name}/"): array for key, array in arrays.items() if key.startswith(f"{name}/")}
 
 
 def sections(parts: Mapping[str, Mapping[str, Array]]) -> dict[str, Array]:
-    """The inverse of `section`."""
+    """Merges groups of arrays, with each group's name as a prefix of its keys. It is the inverse of `section`."""
     return {f"{name}/{key}": array for name, arrays in parts.items() for key, array in arrays.items()}
 
 

@@ -10,15 +10,20 @@ from muster.policies.config import POLICIES
 
 @dataclass(frozen=True)
 class CodePermission:
+    """The code that the user has allowed a checkpoint to run."""
+
     named: str | None = None  # the policy that the user has named
-    allow_code: bool = False  # whatever file a checkpoint names may run
+    allow_code: bool = False  # whether any file that a checkpoint names may run
 
     def network_for(self, stored: str, where: Path) -> str:
-        """What to build in order to load the policy that is `stored`. A file that is named anew may have moved."""
+        """Returns the network to build for a checkpoint's `stored` policy, or refuses to run its file.
+
+        If the user has named a class of the same name, that one is built, since its file may have moved.
+        """
         if stored in POLICIES or stored == self.named:
             return stored
-        is_namesake = self.named is not None and self.named.rpartition(":")[2] == stored.rpartition(":")[2]
-        if self.named and is_namesake:
+        has_same_class_name = self.named is not None and self.named.rpartition(":")[2] == stored.rpartition(":")[2]
+        if self.named and has_same_class_name:
             return self.named
         if self.allow_code or (is_given(stored) and not self.named):
             return stored

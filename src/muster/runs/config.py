@@ -11,7 +11,7 @@ from muster.files.documents import Document, read_document
 from muster.files.errors import InputError, unknown
 from muster.files.references import REFERENCE, absolute_reference, reference_to
 from muster.files.schema import Invalid, NonNegative, Positive, Schema, Seed, Share, unstated, validate
-from muster.migration import with_its_head
+from muster.migration import with_default_gat_head
 from muster.policies.config import POLICIES, SWITCH_OWNERS, NetworkConfig
 from muster.runs.league import LeagueConfig
 from muster.worlds.contract import Cadence
@@ -21,7 +21,7 @@ from muster.worlds.world import World
 
 FORMAT = 2
 TRAINERS = ("mappo", "ippo", "reinforce", "qmix")
-CODE_SETTINGS = ("world", "policy", "trainer")  # which may name a user's own class
+CODE_SETTINGS = ("world", "policy", "trainer")  # the settings that may name a user's own class
 BUDGETS = ("minutes", "updates", "decisions")
 DEFAULT_MINUTES = 3
 DEFAULT_HELD_OUT = 0.2
@@ -29,59 +29,185 @@ PATH_SETTINGS = ("scenarios", "validation.scenarios", "init_from")
 
 
 class Optimisation(Schema):
-    learning_rate: Positive = 5e-3
-    entropy: NonNegative = Field(default=0.05, description="The weight of the entropy bonus.")
-    decay: bool = Field(default=True, description="The learning rate and the entropy bonus fall linearly to zero.")
-    optimiser: Literal["adam", "soap"] = "adam"
-    weight_decay: NonNegative = Field(default=0.0, description="Decoupled, as in AdamW.")
-    adam_epsilon: Positive = 1e-5
-    max_gradient_norm: Positive = 1.0
-    chunk: int = Field(
-        default=8, ge=1, description="Decisions of one robot that a recurrent network trains on at once."
+    """The settings of the optimiser and of the loss that the built-in trainers share."""
+
+    learning_rate: Positive = Field(default=5e-3, description="The optimiser's learning rate at the start of the run.")
+    entropy: NonNegative = Field(
+        default=0.05, description="The weight of the entropy bonus, which keeps the policy exploring."
     )
-    utility_weight: NonNegative = 0.1
-    gate_rate: Share = Field(default=0.1, description="Where the regulariser pulls a hierarchical gate's mean.")
-    gate_weight: NonNegative = 1.0
-    gate_entropy: NonNegative = Field(default=1.0, description="Scales the entropy bonus where only the gate is asked.")
+    decay: bool = Field(
+        default=True,
+        description="Whether the learning rate and the entropy bonus fall linearly to zero over the budget.",
+    )
+    optimiser: Literal["adam", "soap"] = Field(
+        default="adam",
+        description="The optimiser: `adam`, or `soap` (Vyas et al., 2024), which is Adam in the eigenbasis of each "
+        "weight matrix's gradients. SOAP learns as much from fewer and larger steps, which a CPU takes "
+        "faster.",
+    )
+    weight_decay: NonNegative = Field(
+        default=0.0, description="The strength of the weight decay, which is decoupled from the gradient as in AdamW."
+    )
+    adam_epsilon: Positive = Field(
+        default=1e-5, description="The small constant in the denominator of Adam's step. SOAP uses it too."
+    )
+    max_gradient_norm: Positive = Field(
+        default=1.0, description="The norm to which the gradient is clipped before each step."
+    )
+    chunk: int = Field(
+        default=8,
+        ge=1,
+        description="The number of consecutive decisions of one robot that a recurrent network trains on at once.",
+    )
+    utility_weight: NonNegative = Field(
+        default=0.1, description="The weight of the auxiliary loss of `network.utility_head`."
+    )
+    gate_rate: Share = Field(
+        default=0.1,
+        description="The mean chance of reconsidering, toward which a regulariser pulls a `hierarchical` gate.",
+    )
+    gate_weight: NonNegative = Field(
+        default=1.0, description="The weight of the regulariser that pulls a `hierarchical` gate toward `gate_rate`."
+    )
+    gate_entropy: NonNegative = Field(
+        default=1.0,
+        description="The factor on the entropy bonus for the decisions in which only the gate is asked. A bonus "
+        "pushes a gate open, so the presets for `reconfiguration: learned` set this to 0.",
+    )
 
 
 class MappoConfig(Optimisation):
-    episodes: int = Field(default=256, ge=1, le=65_536, description="Played side by side.")
-    turns: int = Field(default=32, ge=1, le=10_000, description="Of each episode, for each update.")
-    whole_episodes: bool = unstated(False, description="Play new episodes for each update, for `turns` at most.")
-    epochs: int = Field(default=1, ge=1)
-    minibatches: int = Field(default=16, ge=1, description="In each epoch.")
+    """The settings of the trainers `mappo` (Yu et al., 2022) and `ippo` (de Witt et al., 2020), given under `mappo`."""
+
+    episodes: int = Field(
+        default=256, ge=1, le=65_536, description="The number of episodes that are played side by side."
+    )
+    turns: int = Field(
+        default=32, ge=1, le=10_000, description="The number of turns that each episode plays for one update."
+    )
+    whole_episodes: bool = unstated(
+        False,
+        description="Whether each update plays new episodes to their end, for at most `turns` turns, instead of "
+        "continuing the last ones. It does not work with `ippo`, or with a reward for each robot.",
+    )
+    epochs: int = Field(default=1, ge=1, description="The number of passes over the experience of each update.")
+    minibatches: int = Field(
+        default=16, ge=1, description="The number of minibatches, and so of gradient steps, in each epoch."
+    )
     pieces: int = unstated(
-        1, ge=1, description="The actor's gradient of a minibatch is summed over so many, to save memory."
+        1,
+        ge=1,
+        description="The number of parts over which the actor's gradient of a minibatch is summed. More parts take "
+        "less memory.",
     )
-    critic_learning_rate: Positive | None = Field(default=None, description="The default is `learning_rate`.")
-    send_gate_learning_rate: Positive = unstated(0.1)
-    critic_stride: int = Field(default=1, ge=1, le=1024, description="The critic learns from one in so many turns.")
-    clip: Positive = 0.2
-    value_clip: NonNegative = Field(default=0.5, description="In standard deviations of the return. 0 turns it off.")
-    discount: Share = 0.9997
-    gae_lambda: Share = 0.985
-    n_steps: int | None = Field(default=None, ge=1, le=10_000, description="Use returns over this many turns, not GAE.")
+    critic_learning_rate: Positive | None = Field(
+        default=None, description="The critic's own learning rate. The default is `learning_rate`."
+    )
+    send_gate_learning_rate: Positive = unstated(
+        0.1, description="The learning rate of the send gate, which is trained with `talk.learned`."
+    )
+    critic_stride: int = Field(
+        default=1, ge=1, le=1024, description="The critic learns from one in this many turns, which saves time."
+    )
+    clip: Positive = Field(
+        default=0.2,
+        description="PPO's clipping range. The loss gains nothing from moving the ratio of an action's new and old "
+        "probability further than this from 1.",
+    )
+    value_clip: NonNegative = Field(
+        default=0.5,
+        description="The clipping range of the critic's values, in standard deviations of the return. A value of 0 "
+        "turns the clipping off.",
+    )
+    discount: Share = Field(
+        default=0.9997,
+        description="The discount factor of the rewards. It counts for each unit of time, unless `discount_per` is "
+        "`turn`.",
+    )
+    gae_lambda: Share = Field(
+        default=0.985,
+        description="The lambda of generalised advantage estimation (GAE). It counts for each unit of time, unless "
+        "`discount_per` is `turn`.",
+    )
+    n_steps: int | None = Field(
+        default=None,
+        ge=1,
+        le=10_000,
+        description="The number of turns over which returns are summed, in place of GAE. It does not work with "
+        "`ippo`, or with a reward for each robot.",
+    )
     target_critic: int | None = Field(
-        default=None, ge=1, description="Bootstrap from a copy, renewed after so many updates."
+        default=None,
+        ge=1,
+        description="If it is set, returns bootstrap from a frozen copy of the critic, which is renewed after this "
+        "many updates. It does not work with `ippo`, or with a reward for each robot.",
     )
-    standardise_rewards: bool = False
-    train_on: Literal["choices", "changes"] = Field(default="choices", description="`changes` leaves out kept targets.")
-    thinning: Share = Field(default=0.0, description="Choices with less doubt than this are trained on only at times.")
-    stagger: bool = Field(default=False, description="Start each of the first episodes at a random turn.")
-    discount_per: Literal["time", "turn"] = "time"
-    bootstrap: bool = Field(default=False, description="Value the state at the time limit, instead of ending there.")
-    normalise_values: bool = True
-    normalise_advantages: bool = True
+    standardise_rewards: bool = Field(
+        default=False,
+        description="Whether rewards are standardised by their running mean and standard deviation. It does not work "
+        "with `ippo`, or with a reward for each robot.",
+    )
+    train_on: Literal["choices", "changes"] = Field(
+        default="choices",
+        description="The decisions that the actor trains on: all `choices`, or only the `changes`, which leave out "
+        "those that kept the target.",
+    )
+    thinning: Share = Field(
+        default=0.0,
+        description="With a value d above 0, a choice that had the chance p is trained on with the chance (1 - p) / "
+        "d, and is weighted by the inverse. Sure choices teach next to nothing, so a policy that has "
+        "mostly learned trains up to twice as fast.",
+    )
+    stagger: bool = Field(
+        default=False,
+        description="Whether the first episodes start at random turns. An update that is much shorter than an episode "
+        "then still sees all of its phases.",
+    )
+    discount_per: Literal["time", "turn"] = Field(
+        default="time",
+        description="Whether `discount` and `gae_lambda` count for each unit of `time` or for each `turn`. Turns "
+        "differ in length.",
+    )
+    bootstrap: bool = Field(
+        default=False,
+        description="Whether the critic values the state at the time limit. Otherwise the limit ends the episode, and "
+        "nothing follows it.",
+    )
+    normalise_values: bool = Field(
+        default=True,
+        description="Whether the critic's targets are normalised by the running mean and standard deviation of the "
+        "returns.",
+    )
+    normalise_advantages: bool = Field(
+        default=True, description="Whether the advantages of each update are standardised."
+    )
 
 
 class ReinforceConfig(Optimisation):
-    learning_rate: Positive = 2e-3
-    entropy: NonNegative = 0.0
-    scenarios: int = Field(default=8, ge=1, le=4096, description="For each update.")
-    group: int = Field(default=10, ge=1, le=1024, description="Plays of each scenario.")
-    baseline: Literal["group", "greedy"] = "group"
-    challenge_every: int = Field(default=20, ge=1, description="Updates between tests against the greedy baseline.")
+    """The settings of the trainer `reinforce`, which learns from whole episodes without a critic."""
+
+    learning_rate: Positive = Field(default=2e-3, description="The optimiser's learning rate at the start of the run.")
+    entropy: NonNegative = Field(
+        default=0.0, description="The weight of the entropy bonus, which keeps the policy exploring."
+    )
+    scenarios: int = Field(default=8, ge=1, le=4096, description="The number of scenarios that each update plays.")
+    group: int = Field(
+        default=10,
+        ge=1,
+        le=1024,
+        description="The number of times that each scenario is played. The `group` baseline needs at least 2.",
+    )
+    baseline: Literal["group", "greedy"] = Field(
+        default="group",
+        description="What each return is compared with. `group` is the mean of the plays of the same scenario (Kwon "
+        "et al., 2020). `greedy` is the return of a frozen greedy copy, which is replaced when a paired "
+        "test finds the learner better (Kool et al., 2019).",
+    )
+    challenge_every: int = Field(
+        default=20,
+        ge=1,
+        description="The number of updates between two tests of the learner against the `greedy` baseline.",
+    )
 
     @model_validator(mode="after")
     def _check_group(self) -> Self:
@@ -91,18 +217,43 @@ class ReinforceConfig(Optimisation):
 
 
 class QmixConfig(Optimisation):
-    learning_rate: Positive = 0.02
-    optimiser: Literal["adam", "soap"] = "soap"
-    episodes: int = Field(default=256, ge=1, le=65_536, description="Played side by side.")
-    turns: int = Field(default=16, ge=1, le=10_000, description="Of each episode, for each update.")
-    capacity: int = Field(default=32_768, ge=2, description="The decisions that the replay buffer keeps.")
-    minibatches: int = Field(default=4, ge=1, description="For each update.")
-    minibatch: int = Field(default=1024, ge=1, le=10**6, description="The turns in each.")
-    n_steps: int = Field(default=32, ge=1, le=10_000, description="The turns over which a return is summed.")
-    discount: Share = Field(default=0.9997, description="For each unit of time.")
-    target_every: int = Field(default=1, ge=1, description="Updates between two copies to the target network.")
-    temperature: Positive = Field(default=0.01, description="Of exploration, in standard deviations of the return.")
-    last_temperature: Positive = Field(default=0.003, description="To which that falls by the end of the budget.")
+    """The settings of the off-policy trainer `qmix`, whose loss has no entropy, utility or gate terms to set."""
+
+    learning_rate: Positive = Field(default=0.02, description="The optimiser's learning rate at the start of the run.")
+    optimiser: Literal["adam", "soap"] = Field(
+        default="soap",
+        description="The optimiser: `adam`, or `soap` (Vyas et al., 2024), which is Adam in the eigenbasis of each "
+        "weight matrix's gradients. SOAP learns as much from fewer and larger steps, which a CPU takes "
+        "faster.",
+    )
+    episodes: int = Field(
+        default=256, ge=1, le=65_536, description="The number of episodes that are played side by side."
+    )
+    turns: int = Field(
+        default=16, ge=1, le=10_000, description="The number of turns that each episode plays for one update."
+    )
+    capacity: int = Field(
+        default=32_768,
+        ge=2,
+        description="The number of decisions that the replay buffer keeps. A checkpoint does not hold the buffer, so "
+        "a resumed run fills it anew, and differs from an unbroken one.",
+    )
+    minibatches: int = Field(
+        default=4, ge=1, description="The number of minibatches, and so of gradient steps, in each update."
+    )
+    minibatch: int = Field(default=1024, ge=1, le=10**6, description="The number of turns in each minibatch.")
+    n_steps: int = Field(default=32, ge=1, le=10_000, description="The number of turns over which a return is summed.")
+    discount: Share = Field(default=0.9997, description="The discount factor of the rewards, for each unit of time.")
+    target_every: int = Field(
+        default=1, ge=1, description="The number of updates between two copies of the weights to the target network."
+    )
+    temperature: Positive = Field(
+        default=0.01,
+        description="The temperature at which robots explore at the start, in standard deviations of the return.",
+    )
+    last_temperature: Positive = Field(
+        default=0.003, description="The temperature to which exploration falls by the end of the budget."
+    )
 
     @model_validator(mode="after")
     def _check_use(self) -> Self:
@@ -113,48 +264,135 @@ class QmixConfig(Optimisation):
 
 
 class ValidationConfig(Schema):
-    episodes: int = Field(default=256, ge=1, le=100_000)
-    times: int = Field(default=10, ge=1, description="How often to validate and save, spread evenly over the budget.")
-    scenarios: str | None = Field(default=None, description="A file or folder. The default is like those of training.")
+    """The settings that say when a run validates and saves its policy, and on which scenarios."""
+
+    episodes: int = Field(
+        default=256,
+        ge=1,
+        le=100_000,
+        description="The number of scenarios that each validation plays. With scenario files, it plays at most this "
+        "many.",
+    )
+    times: int = Field(
+        default=10,
+        ge=1,
+        description="How often the run validates and saves a checkpoint, spread evenly over the budget. The starting "
+        "weights are validated too, and are the run's best until they are matched.",
+    )
+    scenarios: str | None = Field(
+        default=None,
+        description="A scenario file or a folder of them to validate on. By default, a run on a family draws from a "
+        "stream that training and testing never use, and a run on files holds some out.",
+    )
     held_out: float | None = Field(
         default=None,
         ge=0,
         lt=1,
-        description="Without them, the share of the training files that is kept for validation.",
+        description="The share of the training files that is kept for validation. The default is a fifth. It applies "
+        "only to a run on `scenarios` that has no `validation.scenarios`.",
     )
 
 
 class Config(Cadence):
-    """A training run. In a file it is YAML, and any field can be set as a dotted flag."""
+    """All settings of a training run, which you can give in a YAML file, as dotted flags or as keyword arguments."""
 
-    format: int = Field(default=FORMAT, ge=1, le=FORMAT)
-    world: str
-    family: str | None = None
-    env: dict[str, Any] = Field(default_factory=dict, description="Settings of the family, such as `robots`.")
-    scenarios: str | None = Field(default=None, description="A file or folder to train on, instead of a family.")
-    policy: str = "hatt"
-    network: NetworkConfig = NetworkConfig()
-    decode: Literal["greedy", "sample"] = "greedy"
-    init_from: str | None = Field(default=None, description="A run or checkpoint whose weights to start from.")
-    trainer: str = "mappo"
-    mappo: MappoConfig = MappoConfig()
-    reinforce: ReinforceConfig = ReinforceConfig()
-    qmix: QmixConfig = unstated(QmixConfig())
-    own: dict[str, Any] = unstated({}, description="The settings that a trainer of your own declares.")
-    league: LeagueConfig | None = None
-    validation: ValidationConfig = ValidationConfig()
-    minutes: Positive | None = None
-    updates: int | None = Field(default=None, ge=1)
-    decisions: int | None = Field(default=None, ge=1)
-    seed: Seed = 0
-    threads: int | None = Field(default=None, ge=1, le=1024, description="The default is every core.")
-    device: str = "cpu"
-    tensorboard: bool = False
+    format: int = Field(
+        default=FORMAT,
+        ge=1,
+        le=FORMAT,
+        description="The version of the config's format. A config of format 1 takes none of the presets for "
+        "deliveries, and its `gat` has the flat head.",
+    )
+    world: str = Field(
+        description="The world to train in: `delivery`, `schedule`, `grid`, or your own as `file.py:Class`. A config "
+        "that names a file runs that file, so treat it as code."
+    )
+    family: str | None = Field(
+        default=None, description="The family of random scenarios to train on. Each world has a default."
+    )
+    env: dict[str, Any] = Field(
+        default_factory=dict, description="The settings of the family, such as `robots` and `tasks`."
+    )
+    scenarios: str | None = Field(
+        default=None,
+        description="A scenario file or a folder of them to train on, instead of a family. The folder may hold past "
+        "days with their logs.",
+    )
+    policy: str = Field(
+        default="hatt",
+        description="The network to train: `hatt`, `gat`, `cfm`, `mlp`, `unet`, or your own as `file.py:Class`. An "
+        "`mlp` and a `gat` with the flat head fit only the numbers of robots and tasks that they were "
+        "trained with. `unet` is for deliveries and the grid.",
+    )
+    network: NetworkConfig = Field(default=NetworkConfig(), description="The settings of the actor and the critic.")
+    decode: Literal["greedy", "sample"] = Field(
+        default="greedy",
+        description="How the policy chooses in validation, and by default when it is used later. `greedy` takes the "
+        "likeliest target, and `sample` draws one.",
+    )
+    init_from: str | None = Field(
+        default=None,
+        description="A run folder, a checkpoint file or `pretrained`, whose network and weights the run starts from. "
+        "A policy that was trained under `event` can also start a run with another `reconfiguration`. The "
+        "presets for deliveries and days then cap the learning rate at 0.005.",
+    )
+    trainer: str = Field(
+        default="mappo",
+        description="The training algorithm: `mappo`, `ippo`, `reinforce`, `qmix`, or your own as `file.py:Class`. "
+        "Each has its settings under its own name, but those of `ippo` are under `mappo`.",
+    )
+    mappo: MappoConfig = Field(default=MappoConfig(), description="The settings of the trainers `mappo` and `ippo`.")
+    reinforce: ReinforceConfig = Field(
+        default=ReinforceConfig(), description="The settings of the trainer `reinforce`."
+    )
+    qmix: QmixConfig = unstated(
+        QmixConfig(), description="The settings of the trainer `qmix`, which cannot train a recurrent network."
+    )
+    own: dict[str, Any] = unstated(
+        {}, description="The settings that a trainer of your own declares in its inner class `Settings`."
+    )
+    league: LeagueConfig | None = Field(
+        default=None, description="The settings of self-play. A config that has them is trained by `muster league`."
+    )
+    validation: ValidationConfig = Field(
+        default=ValidationConfig(),
+        description="The settings that say when the run validates and saves, and on which scenarios.",
+    )
+    minutes: Positive | None = Field(
+        default=None,
+        description="The budget in minutes. Give only one of `minutes`, `updates` and `decisions`. Without any of "
+        "them, a run trains for 3 minutes.",
+    )
+    updates: int | None = Field(
+        default=None,
+        ge=1,
+        description="The budget in updates. It makes the run repeatable bit for bit, on a CPU with the same number of "
+        "threads.",
+    )
+    decisions: int | None = Field(
+        default=None,
+        ge=1,
+        description="The budget in decisions of robots. It makes the run as repeatable as `updates` does.",
+    )
+    seed: Seed = Field(
+        default=0, description="The seed of the training scenarios, the initial weights and the sampling."
+    )
+    threads: int | None = Field(
+        default=None,
+        ge=1,
+        le=1024,
+        description="The number of threads. The default is one for each core, but one for each run of a study.",
+    )
+    device: str = Field(default="cpu", description="The device to train on: `cpu` or `cuda`.")
+    tensorboard: bool = Field(
+        default=False,
+        description="Whether to also log to the run's folder `tensorboard`. This needs the `tensorboard` extra.",
+    )
 
     @model_validator(mode="before")
     @classmethod
     def _migrate(cls, given: Any) -> Any:
-        return with_its_head(given)
+        return with_default_gat_head(given)
 
     @field_validator("policy", "trainer")
     @classmethod
@@ -199,13 +437,18 @@ class Config(Cadence):
         return self
 
     def budget(self) -> dict[str, float]:
+        """Returns the budget under the name of its unit, such as `{"minutes": 3}`."""
         return {name: getattr(self, name) for name in BUDGETS if getattr(self, name)}
 
     def cadence(self) -> Cadence:
+        """Returns just the settings that say which robots decide when."""
         return Cadence(**{name: getattr(self, name) for name in Cadence.model_fields})
 
     def family_settings(self, given: Document | None = None) -> Family:
-        """Errors point into the settings that were `given`."""
+        """Returns the family of scenarios that `family` and `env` describe.
+
+        If the document that the settings came from is `given`, an error points into it.
+        """
         data, about = self.env | ({"family": self.family} if self.family else {}), f"the {self.world} world's env"
         places = (
             {(name,): given.place(("env", name) if name in self.env else (name,)) for name in data} if given else {}
@@ -214,7 +457,7 @@ class Config(Cadence):
         return validate(world_type(self.world).family_type, document)
 
     def holding_out(self) -> "Config":
-        """For a new run on scenario files."""
+        """Returns the config with the default `validation.held_out`, if it trains on files and says nothing else."""
         if self.scenarios is None or self.validation.scenarios or self.validation.held_out is not None:
             return self
         return self.model_copy(update={"validation": self.validation.model_copy(update={"held_out": DEFAULT_HELD_OUT})})
@@ -224,7 +467,7 @@ ConfigLike = str | Path | Config | Mapping[str, Any] | None
 
 
 def flatten(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    """Nested settings by their dotted names."""
+    """Returns nested settings by their dotted names."""
     flat: dict[str, Any] = {}
     for name, value in settings.items():
         flat |= flatten(value, f"{prefix}{name}.") if isinstance(value, Mapping) else {prefix + name: value}
@@ -232,7 +475,7 @@ def flatten(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 
 
 def settings_in(config: BaseModel, prefix: str = "") -> dict[str, Any]:
-    """All of them by their dotted names, even those that a file leaves unstated."""
+    """Returns all settings of a config by their dotted names, even those that its file would leave unstated."""
     flat: dict[str, Any] = {}
     for name, value in config:
         flat |= (
@@ -242,6 +485,7 @@ def settings_in(config: BaseModel, prefix: str = "") -> dict[str, Any]:
 
 
 def nest(flat: Mapping[str, Any]) -> dict[str, Any]:
+    """Turns dotted names into nested dicts. It is the inverse of `flatten`."""
     nested: dict[str, Any] = {}
     for dotted, value in flat.items():
         *sections, name = dotted.split(".")
@@ -255,7 +499,7 @@ def nest(flat: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _as_text(value: Any) -> Any:
-    """Paths as the text that a config stores."""
+    """Turns paths into the text that a config stores."""
     if isinstance(value, list | tuple):
         return [_as_text(item) for item in value]
     return os.fspath(value) if isinstance(value, os.PathLike) else value
@@ -268,7 +512,10 @@ def _as_reference(value: Any) -> str:
 
 
 def beside(settings: Mapping[str, Any], folder: Path) -> dict[str, Any]:
-    """Settings from a file in `folder`, with the paths that exist beside it counted from there."""
+    """Resolves the paths in settings that were read from a file in `folder`.
+
+    A path counts from that folder if it exists there, and otherwise stays as it is.
+    """
     paths = {name: folder / settings[name] for name in PATH_SETTINGS if isinstance(settings.get(name), str)}
     found = {name: str(path) for name, path in paths.items() if path.exists()}
     found |= {
@@ -280,11 +527,11 @@ def beside(settings: Mapping[str, Any], folder: Path) -> dict[str, Any]:
 
 
 def given_settings(config: ConfigLike, overrides: Mapping[str, Any]) -> Document:
-    """What the user has set, by dotted name: a config, and on top of it the overrides that are not None."""
+    """Returns what the user has set, by dotted name: a config, and on top of it the overrides that are not None."""
     if isinstance(config, str | Path):
         document = read_document(Path(config))
         settings = beside(flatten(document.data), Path(config).parent)
-        # A dotted key is looked for by its parts.
+        # An error looks up a setting's place in the file by the parts of its name, also if it was one dotted key.
         document.places |= {
             tuple(name.split(".")): document.places[name,] for name in settings if (name,) in document.places
         }
@@ -319,13 +566,13 @@ def resolve(given: Document, presets: Mapping[str, Any] = {}) -> Config:
 
 
 def stated_in(config: Config, given: Document) -> dict[str, Any]:
-    """The settings that a user gave, by dotted name, as the config has understood them."""
+    """Returns the settings that a user gave, by dotted name, with their validated values."""
     understood = settings_in(config)
     return {name: understood.get(name, value) for name, value in given.data.items()}
 
 
 def _suggest_sections(given: Document, family: type[Family]) -> None:
-    """`--robots 32` should lead to `env.robots`."""
+    """Refuses an unknown setting, and suggests the section that it belongs in, such as `env.robots` for `--robots`."""
     known = [
         *settings_in(Config.model_construct(world="", league=LeagueConfig())),
         *(f"env.{name}" for name in family.model_fields),

@@ -1,4 +1,4 @@
-"""Run folders. Whenever a run is killed, its newest checkpoint is whole, and the rest follows from that."""
+"""Run folders. Whenever a run is killed, its newest checkpoint is intact, and resuming restores the rest from it."""
 
 import itertools
 import json
@@ -21,18 +21,22 @@ from muster.progress import notice, notice_once
 from muster.runs.checkpoint import SUFFIX, Checkpoint, DamagedCheckpoint, Progress
 from muster.runs.code_permission import CodePermission
 from muster.runs.config import CODE_SETTINGS, Config, given_settings, resolve
-from muster.runs.guards import require_kin
+from muster.runs.guards import require_same_world
 from muster.runs.shipped import shipped_as
 
 if TYPE_CHECKING:
     from muster.policies.policy import Policy
 
-NUMBERED = re.compile(r"[0-9]{6,}")  # a checkpoint's name
+NUMBERED = re.compile(r"[0-9]{6,}")  # the stem of a checkpoint's file name, which is its update
 
 
 @dataclass(frozen=True)
 class Run:
-    """A run folder: `config.yaml`, `metrics.jsonl` and `checkpoints/`."""
+    """The folder of a training run, which holds `config.yaml`, `metrics.jsonl` and `checkpoints/`.
+
+    `train` and `league` return one, and `Run(Path("runs/first"))` opens an existing one. You can pass it as a method to
+    `evaluate` and `plan`, or to `load_policy`.
+    """
 
     path: Path
 
@@ -41,13 +45,14 @@ class Run:
 
     @property
     def config(self) -> Config:
+        """The run's config, with the value of every setting."""
         if not (self.path / "config.yaml").is_file():
             raise InputError(f"{self.path} is not a run folder: it has no config.yaml")
         return resolve(given_settings(self.path / "config.yaml", {}))
 
     @property
     def metrics(self) -> list[dict[str, Any]]:
-        """A dict for each update."""
+        """The lines of `metrics.jsonl`, as a dict for each update. A damaged line is left out, with a notice."""
         log, lines = self.path / "metrics.jsonl", []
         # What follows the last line break is empty, or is still being written.
         for number, text in enumerate(log.read_bytes().split(b"\n")[:-1] if log.exists() else (), 1):
@@ -62,23 +67,23 @@ class Run:
         return lines
 
     def curve(self) -> list[tuple[float, float]]:
-        """The seconds of training and the main metric, at each validation."""
+        """Returns the learning curve, as the seconds of training and the main metric at each validation."""
         logged = [[value for name, value in line.items() if name.startswith("validation_")] for line in self.metrics]
         return [(line["seconds"], values[0]) for line, values in zip(self.metrics, logged) if values]
 
     @property
     def updates(self) -> list[int]:
-        """The updates that have a checkpoint."""
+        """The numbers of the updates that have a checkpoint, in order."""
         files = (self.path / "checkpoints").glob(f"*{SUFFIX}")
         return sorted(int(file.stem) for file in files if NUMBERED.fullmatch(file.stem))
 
     def checkpoint_path(self, update: int | None = None) -> Path:
-        """The checkpoint of an update or, by default, the best by validation."""
+        """Returns the path of an update's checkpoint or, by default, that of the best one by validation."""
         if not self.updates:
             raise InputError(f"{self.path} has no checkpoints; expected a run folder that has been trained")
         if update is None:
             update = self._marked_best()
-        if update == 0 and file_of(self, 0, "snapshots").exists():  # a league's first champion
+        if update == 0 and file_of(self, 0, "snapshots").exists():  # This is a league's first champion.
             return file_of(self, 0, "snapshots")
         if update not in self.updates:
             raise InputError(f"{self.path} has no checkpoint of update {update}; it has {self.updates}")
@@ -90,15 +95,16 @@ class Run:
             return int(json.loads(mark.read_text())["update"]) if mark.exists() else self.updates[-1]
         except (ValueError, KeyError, TypeError):
             notice_once(f"{mark}: damaged; the newest whole checkpoint says which is best")
-            return _best_of(self, whole_checkpoints(self))
+            return _best_of(self, intact_checkpoints(self))
 
 
 def file_of(run: Run, update: int, folder: str = "checkpoints") -> Path:
+    """Returns the path that the checkpoint or snapshot of an update has, whether it exists or not."""
     return run.path / folder / f"{update:06d}{SUFFIX}"
 
 
-def whole_checkpoints(run: Run) -> Iterator[Checkpoint]:
-    """Newest first, with a notice for each one that is damaged."""
+def intact_checkpoints(run: Run) -> Iterator[Checkpoint]:
+    """Yields a run's intact checkpoints, newest first, and prints a notice for each damaged one."""
     for update in reversed(run.updates):
         try:
             yield Checkpoint.load(file_of(run, update))
@@ -107,7 +113,7 @@ def whole_checkpoints(run: Run) -> Iterator[Checkpoint]:
 
 
 def _best_of(run: Run, checkpoints: Iterator[Checkpoint]) -> int:
-    """The best whole checkpoint, as the newest of them knows it."""
+    """Returns the update of the best intact checkpoint, as the newest of them records it."""
     whole = {each.description.progress.update: each.description.progress.best_update for each in checkpoints}
     if not whole:
         raise InputError(f"{run.path}: all of its checkpoints are damaged; --resume trains it again")
@@ -115,7 +121,7 @@ def _best_of(run: Run, checkpoints: Iterator[Checkpoint]) -> int:
 
 
 def run_files(run: Run) -> list[Path]:
-    """The files with names that a run uses, whoever wrote them."""
+    """Returns the paths that a run would write to in this folder, whoever wrote the files that are there."""
     found = [run.path / "config.yaml", run.path / "metrics.jsonl", run.path / "checkpoints" / "best.json"]
     for folder in ("checkpoints", "snapshots"):
         found += (path for path in (run.path / folder).glob(f"*{SUFFIX}") if NUMBERED.fullmatch(path.stem))
@@ -123,7 +129,7 @@ def run_files(run: Run) -> list[Path]:
 
 
 def is_run(run: Run) -> bool:
-    """Whether Muster made this folder a run: a user's own config does not state every setting, and has no log."""
+    """Returns whether Muster made this folder a run. A user's own config lacks some settings, and has no log."""
     try:
         settings = read_document(run.path / "config.yaml").data
     except InputError:
@@ -141,7 +147,7 @@ def is_run(run: Run) -> bool:
 
 
 def own_files(run: Run) -> list[Path]:
-    """All that Muster wrote into a run folder."""
+    """Returns all files that Muster wrote into a run folder."""
     logs = (run.path / "tensorboard").glob("events.out.tfevents.*")
     return [path for path in (*run_files(run), *logs) if path.is_file()] if is_run(run) else []
 
@@ -155,18 +161,20 @@ def claim_run(run: Run, force: bool, inputs: Iterable[Path]) -> None:
 
 
 class RunWriter:
-    """The one process that may change a run folder."""
+    """Writes a run folder. Only one process of a run has a writer."""
 
     def __init__(self, run: Run) -> None:
         self.run = run
 
     def start(self, config: Config) -> None:
+        """Deletes the files of an earlier run in the folder, and writes the new config."""
         for path in own_files(self.run):
-            if path.name != "config.yaml":  # which keeps the folder a run until it is replaced
+            if path.name != "config.yaml":  # The old config marks the folder as a run until it is replaced.
                 path.unlink()
         self.state(config)
 
     def state(self, config: Config) -> None:
+        """Writes `config.yaml`."""
         write_atomic(self.run.path / "config.yaml", yaml.safe_dump(config.model_dump(mode="json"), sort_keys=False))
 
     def rewind(self, progress: Progress) -> None:
@@ -214,11 +222,11 @@ def find_checkpoint(path: str | Path | Run, update: int | None = None) -> Checkp
         if not run.updates or (not isinstance(error, DamagedCheckpoint) and run._marked_best() in run.updates):
             raise
         notice_once(f"{error}. Falling back to an earlier checkpoint")
-        return Checkpoint.load(run.checkpoint_path(_best_of(run, whole_checkpoints(run))))
+        return Checkpoint.load(run.checkpoint_path(_best_of(run, intact_checkpoints(run))))
 
 
 def checkpoint_after(run: Run, steps: int) -> Checkpoint:
-    """The one that is nearest to so many steps of the environment."""
+    """Loads the checkpoint that is nearest to this many steps of the environment."""
     counts = {line["update"]: line.get("steps", -1) for line in run.metrics if line["update"] in run.updates}
     if not counts or -1 in counts.values():
         raise InputError(f"{run.path} has no count of steps for its checkpoints; name them by update: {run.updates}")
@@ -226,7 +234,7 @@ def checkpoint_after(run: Run, steps: int) -> Checkpoint:
 
 
 def inputs_of(config: Config) -> list[Path]:
-    """The files that a run reads."""
+    """Returns the files that a run with this config reads."""
     named = [config.init_from, *(config.league.opponents if config.league else ())]
     checkpoints = [find_checkpoint(name).path for name in named if name and Path(name).exists()]
     folders = [folder for folder in (config.scenarios, config.validation.scenarios) if folder]
@@ -237,19 +245,31 @@ def inputs_of(config: Config) -> list[Path]:
 def load_policy(
     path: str | Path | Run, *, world: str | None = None, policy: str | type | None = None, allow_code: bool = False
 ) -> "Policy":
-    """The policy in a checkpoint file, the best of a run folder, or the `pretrained` one of a `world`.
+    """Loads a trained policy.
 
-    For a network of your own, name it again as `policy`, or `allow_code` to run the file that the checkpoint names.
+    Args:
+        path: A checkpoint file, a run folder (for its best checkpoint), or `pretrained`.
+        world: The world that the policy must be for. It also chooses the `pretrained` policy, by default that of
+            `delivery`.
+        policy: The class of the network or its `file.py:Class`, if the network is your own.
+        allow_code: Whether a checkpoint of your own network may run the Python file that it names, so that you need not
+            give `policy`.
     """
     checkpoint = find_checkpoint(shipped_as(path, world) or path)
     named = given_settings(None, {"policy": policy}).data.get("policy")
     if world:
-        require_kin(checkpoint, world)
+        require_same_world(checkpoint, world)
     if named and (trained := checkpoint.description.config.policy) in POLICIES and named != trained:
         raise InputError(f"{checkpoint.path} was trained with policy {trained!r}, not {named!r}")
     return checkpoint.policy(CodePermission(named, allow_code)).eval()
 
 
 def save_policy(policy: "Policy", path: str | Path, *, force: bool = False) -> Path:
-    """Write a policy from `make_policy` or `load_policy`, as it is now, to a .safetensors checkpoint."""
+    """Writes a policy's current weights as a checkpoint, and returns the path.
+
+    Args:
+        policy: A policy from `make_policy` or `load_policy`.
+        path: The .safetensors file to write.
+        force: Whether to replace the file if it exists.
+    """
     return claim_file(Path(path), force, (SUFFIX,), ()).write(Checkpoint.of(policy).content())

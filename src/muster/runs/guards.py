@@ -16,14 +16,14 @@ NOT_ARCHITECTURE = ("network.init_seed",)
 
 
 def is_guarded(name: str) -> bool:
-    """Whether a config field has to agree with the checkpoint's."""
+    """Returns whether a config field has to agree with the checkpoint's."""
     return (name in ("policy", *Cadence.model_fields) or name.startswith("network.")) and name not in NOT_ARCHITECTURE
 
 
 def cadence_for(checkpoint: Checkpoint, asked: Mapping[str, Any], allow_mismatch: bool | None = None) -> Cadence:
-    """The checkpoint's own cadence, after making sure that no setting that was `asked` for contradicts it.
+    """Returns the checkpoint's cadence, after checking that no setting that was `asked` for contradicts it.
 
-    `allow_mismatch` is None for a command that has no such flag.
+    With `allow_mismatch`, `event` and `every_step` may be swapped. It is None for a command that has no such flag.
     """
     trained = checkpoint.description.config
     saved, cadence = settings_in(trained), trained.cadence()
@@ -41,14 +41,15 @@ def cadence_for(checkpoint: Checkpoint, asked: Mapping[str, Any], allow_mismatch
     return cadence
 
 
-def require_kin(checkpoint: Checkpoint, world: str) -> None:
-    """A built-in world and its variants share their checkpoints."""
+def require_same_world(checkpoint: Checkpoint, world: str) -> None:
+    """Refuses a checkpoint of another world. A built-in world and its variants share their checkpoints."""
     trained = checkpoint.description
     if world != trained.config.world and parent_of(world) != (trained.parent or trained.config.world):
         raise InputError(f"{checkpoint.path} was trained with world {trained.config.world!r}, not {world!r}")
 
 
 def require_columns(label: str, read: Columns, needs: Needs, world: type[World]) -> None:
+    """Refuses a world that lacks a column that the policy reads."""
     offered = Columns.of(world.groups, needs)
     if lacking := [name for table, names in read for name in names if name not in getattr(offered, table)]:
         raise InputError(
@@ -58,16 +59,17 @@ def require_columns(label: str, read: Columns, needs: Needs, world: type[World])
 
 
 def require_vocabulary(label: str, needs: Needs, source: Source) -> None:
+    """Refuses scenarios with a skill or a kind of robot that the policy has no weights for."""
     for what, known, found in zip(("skill", "robot kind"), (needs.skills, needs.kinds), source.vocabulary()):
-        if known and (strangers := sorted(set(found) - set(known))):
+        if known and (missing := sorted(set(found) - set(known))):
             raise InputError(
                 f"{label} has weights for each {what} ({', '.join(known)}), and cannot play scenarios "
-                f"with {', '.join(map(repr, strangers))}; a default hatt policy fits any"
+                f"with {', '.join(map(repr, missing))}; a default hatt policy fits any"
             )
 
 
 def require_a_radio(settings: Iterable[str], source: Source) -> None:
-    """If any of these settings is for one."""
+    """Refuses any `talk` setting if the scenarios have no radio."""
     for name in settings:
         if name.startswith("talk.") and not source.radios:
             raise InputError(f"`{name}` is for scenarios with a `radio`; add one, as in `--env.radio true`")

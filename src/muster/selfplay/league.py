@@ -1,4 +1,4 @@
-"""From a config to a run folder, by self-play."""
+"""Sets up and runs a training run by self-play."""
 
 from pathlib import Path
 
@@ -44,7 +44,7 @@ def _recipe(setup: Setup) -> tuple[Trainer, Validator]:
 
 
 def _fixed_opponents(setup: Setup) -> list[TurnByTurn]:
-    """A resumed league takes its trained opponents from its own checkpoint, whatever became of their files."""
+    """Loads the fixed opponents. A resumed league takes the trained ones from its own checkpoint, not their files."""
     config, saved = setup.config, setup.checkpoint
     options = AllOptions(device=str(setup.ranks.device))
     registry = Registry(config.world, options, config.cadence(), allow_code=setup.allow_code, exact=False)

@@ -1,4 +1,4 @@
-"""MAPPO's experience from games in which the other team is drawn from a pool."""
+"""Collects MAPPO's experience from games in which the other team is drawn from a pool."""
 
 from collections.abc import Mapping
 
@@ -21,7 +21,7 @@ from muster.worlds.world import World
 
 
 class RivalCollector(Collector):
-    """The learner plays the side that `world.sides()` names. `opponents` has a method for each of the pool."""
+    """Has the learner play the side that `world.sides()` names. `opponents` has a method for each entry of the pool."""
 
     def __init__(
         self, world: World, policy: Policy, ranks: Ranks, bootstrap: bool, pool: Pool, opponents: list[TurnByTurn]
@@ -40,7 +40,7 @@ class RivalCollector(Collector):
         self.sides = self.world.sides()
         mine = turn.team == self.sides[turn.episode]
         actions, deciders = np.zeros(len(mine), np.int64), np.where(mine, -1, self.drawn[turn.episode])
-        # A network cannot take an empty batch, so if it is nobody's turn it answers for a rival, unheeded.
+        # A network cannot take an empty batch. If none of its robots decides, it answers for a rival, and is ignored.
         asked = np.flatnonzero(mine) if mine.any() else np.arange(1)
         actions[asked], made = super().decide(turn.part(asked), number)
         for index in np.unique(deciders[~mine]):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from muster.arithmetic import Array
-from muster.evaluation.contest import common_ground, play_games, score_of
+from muster.evaluation.contest import play_games, score_of, shared_needs_and_cadence
 from muster.files.errors import InputError
 from muster.methods.options import PolicyOptions
 from muster.methods.players import PolicyMethod, TurnByTurn
@@ -26,7 +26,7 @@ from muster.worlds.source import Source
 
 
 class League(Mappo):
-    first_score = 1.0  # the untrained learner holds the title until it is beaten
+    first_score = 1.0  # The untrained learner is the champion until a challenger takes the title.
     fleets = 2
 
     def __init__(self, config: Config, policy: Policy, source: Source, ranks: Ranks, fixed: list[TurnByTurn]) -> None:
@@ -34,14 +34,14 @@ class League(Mappo):
         settings = (config.league or LeagueConfig()).model_dump(exclude={"opponents"})
         self.pool = Pool(fixed=len(fixed), episodes=config.mappo.episodes, **settings)
         self.opponents, self.taken_at = [*fixed, self._frozen("snapshot")], [0]
-        self.champion = self._frozen("champion")  # the best by validation so far
+        self.champion = self._frozen("champion")  # the best policy by validation so far
         super().__init__(config, policy, source, ranks)
 
     def _frozen(self, label: str) -> PolicyMethod:
         return PolicyMethod(self.policy, label, self.policy.cadence, self.options, exact=False)
 
     def make_collector(self) -> RivalCollector:
-        needs, cadence = common_ground(self.opponents)
+        needs, cadence = shared_needs_and_cadence(self.opponents)
         if cadence != self.policy.cadence:
             raise InputError(f"an opponent plays with {cadence}, and the learner with {self.policy.cadence}")
         own = self.policy.needs.model_dump(include={"utility", "state_image"})
@@ -59,7 +59,7 @@ class League(Mappo):
         return decisions
 
     def validate(self, benchmark: Benchmark, threads: int) -> tuple[dict[str, float], float]:
-        """Plays the fixed opponents, and the champion for its title. A challenger that draws takes it."""
+        """Plays the fixed opponents and the champion. The learner becomes the champion unless it loses."""
         challenger = self._frozen("champion")
         challenger.options = self.options.model_copy(update={"threads": threads})
 

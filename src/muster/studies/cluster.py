@@ -1,4 +1,4 @@
-"""Attempts on Ray. Files travel through Ray both ways, so the machines need no shared disk."""
+"""Runs a study's jobs on Ray. Files travel through Ray both ways, so the machines need no shared disk."""
 
 import tempfile
 import time
@@ -18,13 +18,13 @@ KILLED = -9
 
 
 def _write(root: Path, files: Files) -> None:
-    """The result goes last: it marks a job as finished, and so must not be there before the rest."""
+    """Writes a job's files. The result goes last, since it marks the job as finished."""
     for name in sorted(files, key=lambda name: (name.endswith(RESULT), "checkpoints/" in name, name.endswith(".json"))):
         write_atomic(root / name, files[name])
 
 
 def resources(config: Config) -> dict[str, int]:
-    """What a run needs of a machine."""
+    """Returns the Ray resources that one run needs."""
     return {"CPU": config.threads or 1} | ({} if config.device == "cpu" else {"GPU": 1})
 
 
@@ -38,7 +38,7 @@ class Host:
         self.attempt = Attempt(self.root, folder)
 
     def sync(self, stopping: bool) -> tuple[int | None, Files]:
-        """The attempt's status, and the files that have changed since the last call."""
+        """Returns the attempt's exit status, and the files that have changed since the last call."""
         if stopping:
             self.attempt.ask_to_stop()
             self.attempt.wait()
@@ -50,7 +50,7 @@ class Host:
 
 
 class RemoteAttempt:
-    """As `Attempt`. What a lost worker had sent back stays, and the next attempt resumes from it."""
+    """An `Attempt` on another machine. If its worker is lost, the next attempt resumes from the files sent back."""
 
     def __init__(self, ray: Any, root: Path, task: Task) -> None:
         self.ray, self.root, config = ray, root, task.job.config
@@ -93,14 +93,14 @@ class RemoteAttempt:
 
 @contextmanager
 def connected(address: str, config: Config) -> Iterator[tuple[Any, int]]:
-    """Ray, and how many attempts the cluster has room for."""
+    """Connects to a cluster, and yields the module `ray` and the number of attempts that the cluster has room for."""
     ray = optional_import("ray", "ray")
     try:
-        with own_signal_handlers():  # Ray's would exit at SIGTERM, before the runs are saved
+        with own_signal_handlers():  # Ray's own handlers would exit at SIGTERM, before the runs are saved.
             ray.init(address, log_to_driver=False, logging_level="error")
     except (ConnectionError, ValueError) as error:
         raise InputError(f"--ray {address}: found no Ray cluster there: {error}") from None
-    except RuntimeError as error:  # such as another version of Ray or of Python there
+    except RuntimeError as error:  # The cluster may have another version of Ray or of Python.
         raise InputError(f"--ray {address}: cannot join the cluster: {' '.join(str(error).split())}") from None
     try:
         machines = [node["Resources"] for node in ray.nodes() if node["Alive"]]

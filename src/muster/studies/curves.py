@@ -22,9 +22,9 @@ DASHES = ("solid", "dashed", "dotted")
 MOST_MARKERS = 30
 
 
-class Logged(NamedTuple):
+class LoggedRun(NamedTuple):
     label: str
-    seed: str  # in a study
+    seed: str  # empty unless the run is part of a study
     lines: list[dict[str, float]]
 
 
@@ -48,21 +48,21 @@ def save_curves(folders: Sequence[Path], path: Path, against: str, metric: str |
     return file.write(_drawn(runs, against, metric, path.suffix.lower()[1:]))
 
 
-def _runs_in(folders: Sequence[Path]) -> Iterator[Logged]:
+def _runs_in(folders: Sequence[Path]) -> Iterator[LoggedRun]:
     names = [folder.resolve().name for folder in folders]
     for folder, name in zip(folders, names if len(set(names)) == len(names) else map(str, folders)):
         cells = [log.parent for log in sorted(folder.glob("cells/*/seed-*/run/metrics.jsonl"))]
         for run in cells:
             label = f"{name}: " * (len(folders) > 1) + unquote(run.parents[1].name)
-            yield Logged(label, run.parent.name.removeprefix("seed-"), Run(run).metrics)
+            yield LoggedRun(label, run.parent.name.removeprefix("seed-"), Run(run).metrics)
         if (folder / "metrics.jsonl").is_file():
-            yield Logged(name, "", Run(folder).metrics)
+            yield LoggedRun(name, "", Run(folder).metrics)
         elif not cells:
             raise InputError(f"{folder} is neither a run folder nor a study's: it has no metrics.jsonl")
 
 
-def _drawn(runs: Sequence[Logged], against: str, metric: str, kind: str) -> bytes:
-    """A line for the mean of each label's seeds, in a band from the lowest to the highest."""
+def _drawn(runs: Sequence[LoggedRun], against: str, metric: str, kind: str) -> bytes:
+    """Draws a line for the mean of each label's seeds, in a band from the lowest seed to the highest."""
     labels, picture = list(dict.fromkeys(run.label for run in runs)), io.BytesIO()
     # Text stays text, and fonts are of the kind that publishers accept.
     with rc_context({"text.parse_math": False, "svg.fonttype": "none", "pdf.fonttype": 42}):

@@ -19,18 +19,28 @@ from muster.training.presets import with_presets
 from muster.worlds.registry import parent_of
 
 MAX_RUNS = 10_000
-# Equal for all cells, so that the comparison is fair.
+# No axis may change these settings, so that the comparison is fair.
 SHARED = (*BUDGETS, "seed", "threads", "device")
 
 Settings = dict[str, Any]
 
 
 class Trial(Protocol):
+    """The scenarios that a study's runs are evaluated on, under `evaluate` or as one of its `tests`."""
+
     scenarios: str | None = Field(
-        default=None, description="A file or folder. The default is the base config's family."
+        default=None,
+        description="A scenario file or a folder of them to play, relative to the study's file. Give either this or a "
+        "`family` with `env`.",
     )
-    family: str | None = unstated(None)
-    env: Settings = unstated({}, description="Settings of the family, on top of the base config's if it is the same.")
+    family: str | None = unstated(
+        None, description="The family to draw scenarios from. The default is the base config's."
+    )
+    env: Settings = unstated(
+        {},
+        description="The settings of the family, such as `robots`. If the family is the base config's, these come on "
+        "top of its `env`.",
+    )
 
     @model_validator(mode="after")
     def _check_source(self) -> Self:
@@ -39,25 +49,53 @@ class Trial(Protocol):
         return self
 
     def beside(self, folder: Path) -> Self:
+        """Returns the trial with its `scenarios` counted from this folder."""
         return self.model_copy(update={"scenarios": self.scenarios and str(folder / self.scenarios)})
 
 
 class Design(Schema):
-    """An axis lists values of one setting, or maps names to sets of settings. Every combination is a cell."""
+    """A study's file, which names the settings to vary, the seeds to train, and the scenarios to compare them on."""
 
-    format: int = Field(default=1, ge=1, le=1)
-    name: Name = "study"
-    base: Settings | str = Field(description="A config, or the path of one.")
-    axes: dict[Name, list[Any] | dict[Name, Settings | None]] = Field(min_length=1)
-    seeds: tuple[Seed, ...] = Field(default=(0, 1, 2), min_length=1)
-    evaluate: Trial = Trial()
-    tests: dict[Name, Trial] = Field(default_factory=dict, description="Further trials that every run is played on.")
-    baselines: Annotated[tuple[Name, ...], OneOrMany] = Field(
-        default=(), description="Built-in methods to play beside them."
+    format: int = Field(default=1, ge=1, le=1, description="The version of the file's format.")
+    name: Name = Field(
+        default="study",
+        description="The title of the study's report. The default is the file's name without its suffix.",
     )
-    metric: Name | None = unstated(None, description="That cells are compared by; by default as in `evaluate`.")
+    base: Settings | str = Field(
+        description="The config that all runs start from, or its path. Flags such as `--minutes` change it. Each run "
+        "has one thread unless the config says otherwise."
+    )
+    axes: dict[Name, list[Any] | dict[Name, Settings | None]] = Field(
+        min_length=1,
+        description="The settings to vary. Each axis maps a setting to a list of values, or any name to named sets of "
+        "settings, and every combination is a cell. No axis may change the budget, the seed, the threads "
+        "or the device, or the world except to a variant of it.",
+    )
+    seeds: tuple[Seed, ...] = Field(
+        default=(0, 1, 2), min_length=1, description="The seeds with which each cell is trained, with one run for each."
+    )
+    evaluate: Trial = Field(
+        default=Trial(),
+        description="The scenarios on which the runs are compared. The default draws them from the base config's "
+        "family.",
+    )
+    tests: dict[Name, Trial] = Field(
+        default_factory=dict,
+        description="Further sets of scenarios that every run plays, by name, such as `large: {env: {robots: 32, "
+        "tasks: 64}}`. Each gets its reports under `tests/NAME`, and the main report plots them against "
+        "their size.",
+    )
+    baselines: Annotated[tuple[Name, ...], OneOrMany] = Field(
+        default=(), description="The built-in methods to play beside the cells."
+    )
+    metric: Name | None = unstated(
+        None,
+        description="The metric that the cells are compared by. The default is the world's main metric, or `cost` on "
+        "days. Change it and run the study again for a new report, without training.",
+    )
     reference: Name | None = Field(
-        default=None, description="The cell that the rest are compared with; by default the first."
+        default=None,
+        description="The cell or baseline that the others are compared with. The default is the first cell.",
     )
 
     @model_validator(mode="after")
@@ -77,7 +115,7 @@ class Design(Schema):
         return self
 
     def variants(self) -> dict[str, Settings]:
-        """What each cell changes, by its label."""
+        """Returns the settings that each cell changes, by the cell's label."""
         combinations = itertools.product(*(_options(axis, values).items() for axis, values in self.axes.items()))
         return {
             ", ".join(label for label, _ in parts): {name: value for _, own in parts for name, value in own.items()}
@@ -93,13 +131,15 @@ def _options(axis: str, values: list[Any] | dict[str, Settings | None]) -> dict[
 
 @dataclass(frozen=True)
 class Blueprint:
+    """A design with the complete config of each of its cells."""
+
     design: Design
     base: Config
     cells: dict[str, Config]
-    files: list[Path]  # that it was read from
+    files: list[Path]  # the files that the design and its base were read from
 
     def played_on(self, trial: Trial) -> dict[str, Any]:
-        """A trial as `play_trial` takes it, in the base config's world."""
+        """Returns a trial in the form that `play_trial` takes, in the base config's world."""
         played = trial.model_dump() | {"world": self.base.world}
         if trial.scenarios or trial.family not in (None, self.base.family):
             return played
@@ -107,7 +147,7 @@ class Blueprint:
 
 
 def read_design(source: str | Path | Mapping[str, Any], overrides: Mapping[str, Any]) -> Blueprint:
-    """`overrides` change the base config. Paths in a file count from its folder."""
+    """Reads and validates a study. `overrides` change the base config, and paths in a file count from its folder."""
     if isinstance(source, Mapping):
         document, folder = Document(dict(source), "study"), Path()
     else:
@@ -119,7 +159,7 @@ def read_design(source: str | Path | Mapping[str, Any], overrides: Mapping[str, 
     base: ConfigLike = folder / design.base if isinstance(design.base, str) else beside(flatten(design.base), folder)
     given = given_settings(base, overrides)
     settings = {"threads": 1} | given.data
-    # A fault in a base that has a file of its own is that file's.
+    # If the base config has a file of its own, an error in it points into that file.
     blamed = {name: given.place(tuple(name.split("."))) for name in given.data} if given.files else {}
 
     def config(label: str, changes: Settings) -> Config:
@@ -133,7 +173,7 @@ def read_design(source: str | Path | Mapping[str, Any], overrides: Mapping[str, 
             raise InputError(f"{document.origin}: {label}: {str(error).removeprefix(': ')}") from None
 
     cells = {label: config(f"cell {label!r}", changes) for label, changes in design.variants().items()}
-    # The base alone need not be a whole config: a switch in it may wait for a policy from an axis.
+    # The base alone need not be a whole config: it may have a setting for a policy that only an axis names.
     played = {name: value for name, value in settings.items() if name.split(".")[0] in ("world", "family", "env")}
     common = with_presets(Document({"world": parent_of(next(iter(cells.values())).world)} | played, document.origin))
     for label in (label for label, cell in cells.items() if parent_of(cell.world) != parent_of(common.world)):

@@ -1,4 +1,4 @@
-"""From the files that a study's runs have left to its results."""
+"""Collects a study's results from the files that its runs have left."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -17,7 +17,7 @@ from muster.studies.jobs import REPLAY, Task
 from muster.studies.results import Cell, Study, compare_cells
 from muster.worlds.registry import world_type
 
-MAIN = ""  # among the names of the tests, the study's `evaluate`
+MAIN = ""  # the name that the study's `evaluate` has among its tests
 
 Finished = Sequence[tuple[Task, dict[str, Any]]]
 

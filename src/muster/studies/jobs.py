@@ -20,35 +20,39 @@ from muster.files.schema import Schema, unstated
 from muster.runs.config import CODE_SETTINGS, Config
 
 JOB, RESULT, LOG, REPLAY = "job.json", "result.json", "log.txt", "replay.html"
-CODE = ".code"  # on another machine, the folder that holds copies of a user's own world and network
+CODE = ".code"  # the folder that holds copies of a user's own code on another machine
 
 Files = dict[str, bytes]
 
 
 class Job(Schema):
+    """What a worker has to train and evaluate. It is stored as `job.json`."""
+
     config: Config
     evaluate: dict[str, Any]
     tests: dict[str, dict[str, Any]] = unstated({})
 
     def is_like(self, other: "Job") -> bool:
-        """Other tests need no other training."""
+        """Returns whether the jobs are equal but for their `tests`, which can change without new training."""
         return (self.config, self.evaluate) == (other.config, other.evaluate)
 
     def code(self) -> dict[str, Path]:
-        """The user's own files that it runs, by the names of their copies."""
+        """Returns the user's own Python files that the job runs, by the names of their copies."""
         files = {name: file_of_reference(getattr(self.config, name)) for name in CODE_SETTINGS}
         return {f"{CODE}/{name}.py": path for name, path in files.items() if path}
 
 
 @dataclass(frozen=True)
 class Task:
+    """A job, with its cell's label, its seed and its folder within the study."""
+
     label: str
     seed: int
     folder: str
     job: Job
 
     def result(self, root: Path) -> dict[str, Any] | None:
-        """None until it has been trained, and played on all of its tests."""
+        """Returns the contents of `result.json`, or None until the run is trained and has played all of its tests."""
         path = root / self.folder / RESULT
         found = json.loads(path.read_bytes()) if path.exists() else None
         played = {name: test["trial"] for name, test in (found or {}).get("tests", {}).items()}
@@ -56,7 +60,7 @@ class Task:
 
 
 class Attempt:
-    """A worker process, which carries on from whatever its folder holds."""
+    """A worker process, which resumes from whatever the job's folder holds."""
 
     def __init__(self, root: Path, folder: str) -> None:
         paths = os.pathsep.join(os.path.abspath(path) for path in sys.path)  # noqa: PTH100
@@ -76,7 +80,7 @@ class Attempt:
             )
 
     def status(self) -> int | None:
-        """None while it runs."""
+        """Returns the worker's exit status, or None while it runs."""
         if self.process.poll() is not None:
             self.lease.release()
             self.scratch.cleanup()
@@ -86,18 +90,21 @@ class Attempt:
         self.lease.release()
 
     def wait(self) -> None:
-        """Until it has saved and ended."""
+        """Waits until the worker has saved and ended."""
         self.process.wait()
         self.status()
 
 
 def read_files(root: Path, *folders: str) -> Files:
-    """Hidden files are locks and unfinished writes, and stay behind. Checkpoints are read before the metrics."""
+    """Reads the files in these folders, by their paths from `root`. Checkpoints are read before the metrics.
+
+    Hidden files are locks and unfinished writes, and are left out.
+    """
     paths = (path for folder in folders for path in (root / folder).rglob("[!.]*") if path.is_file())
     paths = (path for path in paths if path.parent.name != CODE)
     return {path.relative_to(root).as_posix(): path.read_bytes() for path in sorted(paths)}
 
 
 def input_name(content: bytes) -> str:
-    """Named after its content, so that a changed input makes a different job."""
+    """Names the copy of an input after its content, so that a changed input makes a different job."""
     return f"inputs/{hashlib.sha256(content).hexdigest()[:16]}"

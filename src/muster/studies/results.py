@@ -1,4 +1,4 @@
-"""A study's results, and their files."""
+"""The results of a study, and the files that they are saved in."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -23,9 +23,9 @@ from muster.report.comparison import (
     differences,
     differing_settings,
     figure,
-    headline,
+    iqm_text,
     marked,
-    middle_half,
+    mean_text,
     other_metrics,
 )
 from muster.report.curves import Plot, against_bytes, learning_curves
@@ -34,17 +34,17 @@ from muster.report.findings import findings
 
 @dataclass(frozen=True)
 class Cell:
-    """The seeds of a cell that finished, or a baseline, which has none. Metrics are [seeds, scenarios]."""
+    """The results of a cell's finished runs, or of a baseline, which has no seeds. Metrics are [seeds, scenarios]."""
 
     label: str
     seeds: list[int]
     episodes: dict[str, Array]
-    calls: float  # decisions in an episode
-    speed: float | None  # decisions a second in training
+    calls: float  # the mean number of decisions in an episode
+    speed: float | None  # the decisions per second in training
     curves: list[Curve]
     replay: str | None
     has_foresight: bool = False
-    seconds: float | None = None  # of training
+    seconds: float | None = None  # the mean training time of a run
     parameters: int | None = None
 
     def mean(self, metric: str) -> float:
@@ -55,7 +55,10 @@ class Cell:
 
 
 def compare_cells(cells: Sequence[Cell], reference: str, metric: str, maximise: bool) -> list[Comparison]:
-    """Each cell minus the reference, paired by scenario and by seed. Counts are of scenarios, averaged over seeds."""
+    """Compares each cell with the reference, paired by scenario and by seed.
+
+    Wins, ties and losses count scenarios, after averaging over the seeds.
+    """
     base, comparisons = next((cell for cell in cells if cell.label == reference), None), []
     for cell in cells:
         if base is None or cell is base:
@@ -68,14 +71,19 @@ def compare_cells(cells: Sequence[Cell], reference: str, metric: str, maximise: 
         difference = own - other
         estimate = float(difference.mean()), *crossed_estimate(difference)
         counts = tally(cell.episodes, base.episodes, metric, difference.mean(0) * (1 if maximise else -1))
-        doubt = caveat(cell.episodes, base.episodes, metric)
-        comparisons.append(Comparison(cell.label, reference, metric, *estimate, *counts, doubt))
+        reason = caveat(cell.episodes, base.episodes, metric)
+        comparisons.append(Comparison(cell.label, reference, metric, *estimate, *counts, reason))
     return corrected(comparisons)
 
 
 @dataclass(frozen=True)
 class Study:
-    """Cells trained with equal budgets and played on the same scenarios. `failures` says why a run is missing."""
+    """The results of a study, as `study` returns them.
+
+    All `cells` were trained with the same budget and played the same scenarios. Each has `episodes`, with an array
+    [seeds, scenarios] for each metric. `comparisons` has each cell's paired difference from the reference in `metric`.
+    `failures` says why each missing run failed, and `tests` has a `Study` for each further test.
+    """
 
     name: str
     world: str
@@ -86,24 +94,25 @@ class Study:
     cells: list[Cell]
     comparisons: list[Comparison]
     failures: dict[str, str]
-    tests: Mapping[str, "Study"] = field(default_factory=dict)  # the same runs on other scenarios
-    maximise: bool = False  # the metric
+    tests: Mapping[str, "Study"] = field(default_factory=dict)  # the results of the same runs on other scenarios
+    maximise: bool = False  # whether a higher `metric` is better
     size: Mapping[str, float] = field(default_factory=dict)  # the mean numbers of robots and tasks
-    settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # of each cell
+    settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # each cell's settings, by its label
     validated_by: str = ""  # the metric of the learning curves
 
     def report(self) -> Report:
+        """Returns the report, with the tables, plots and findings of the study and of its tests."""
         known = self.cells[0].episodes if self.cells else {}
         others = [
             each for each in other_metrics(known, self.metric, ("success", "switches")) if each != "network_calls"
         ]
-        foreseeing = {cell.label for cell in self.cells if cell.has_foresight}
+        with_foresight = {cell.label for cell in self.cells if cell.has_foresight}
         rows = [
             (
-                marked(cell.label, foreseeing),
+                marked(cell.label, with_foresight),
                 str(len(cell.seeds) or ""),
-                headline(cell.episodes, self.metric, cell.interval(self.metric)),
-                middle_half(cell.episodes, self.metric),
+                mean_text(cell.episodes, self.metric, cell.interval(self.metric)),
+                iqm_text(cell.episodes, self.metric),
                 *(figure(cell.mean(metric)) for metric in others),
                 f"{cell.calls:,.0f}",
                 f"{cell.speed:,.0f}" if cell.speed else "",
@@ -128,14 +137,14 @@ class Study:
         best = [[*played].index(label) for label in best_of(played, self.metric, self.maximise)]
         tables = [
             Table("Results", header[:shown], [row[:shown] for row in rows], best),
-            differences(self.comparisons, self.metric, self.maximise, foreseeing),
+            differences(self.comparisons, self.metric, self.maximise, with_foresight),
         ]
         tables.append(differing_settings(self.settings))
         tables.append(Table("Failed runs", ("run", "cause"), list(self.failures.items())))
         for name, test in self.tests.items():
             tables += (replace(table, title=f"{name}: {table.title}") for table in test.report().tables)
         lead = f"{len(self.scenarios)} {self.world} scenarios; each run had {self.budget}. "
-        lead += "Means with 95% intervals over seeds and scenarios." + (FORESIGHT if foreseeing else "")
+        lead += "Means with 95% intervals over seeds and scenarios." + (FORESIGHT if with_foresight else "")
         curves = {cell.label: cell.curves for cell in self.cells if cell.curves}
         replays = {cell.label: cell.replay for cell in self.cells if cell.replay}
         found = findings(played, self.comparisons, self.metric, self.maximise)
@@ -143,7 +152,10 @@ class Study:
         return Report(self.name, lead, [table for table in tables if table.rows], plots, replays, found)
 
     def _by_size(self) -> list[Plot]:
-        """A plot against the robots or, if those stay the same, the tasks. Of trials of one size, it has the first."""
+        """Returns a plot of the metric against the number of robots or, if that never varies, of tasks.
+
+        Where several trials have the same size, it shows the first. If all do, there is no plot.
+        """
         trials = {"the main trial": self, **self.tests}
         for measure in self.size:
             by_size = {trial.size[measure]: name for name, trial in reversed(trials.items())}
@@ -158,6 +170,7 @@ class Study:
         return []
 
     def save(self, folder: Path) -> None:
+        """Writes `episodes.csv`, `summary.json` and the report into a folder, and those of each test under `tests/`."""
         known = self.cells[0].episodes if self.cells else {}
         metrics = [name for name in known if all(name in cell.episodes for cell in self.cells)]
         rows = [

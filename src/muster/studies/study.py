@@ -17,7 +17,7 @@ from muster.files.schema import checked, validate
 from muster.files.writing import file_name, locked, write_atomic
 from muster.interruption import FAILED, deferred_interrupts
 from muster.methods.options import AllOptions, Options
-from muster.migration import holding_out_as_begun, set_unlisted_reports_aside
+from muster.migration import set_unlisted_reports_aside, with_original_held_out
 from muster.policies.config import POLICIES
 from muster.problems.reading.loading import files_of, load_scenarios
 from muster.progress import notice, progress_bar
@@ -39,18 +39,19 @@ Start = Callable[[Task], Attempt | RemoteAttempt]
 
 
 def run_study(blueprint: Blueprint, root: Path, ray: str | None, workers: int | None, force: bool) -> Study:
+    """Trains the runs that are not finished, saves the reports in `root`, and returns the results."""
     cores = checked(Options, threads=workers).threads
     tasks, inputs = _tasks(blueprint)
     if not any(root.glob(f"cells/*/seed-*/{JOB}")):
         claim_folder(root, force)
-    tasks = [_as_it_was_begun(root, task) for task in tasks]
+    tasks = [_matching_saved_job(root, task) for task in tasks]
     changed = [task for task in tasks if not task.job.is_like(_saved_job(root, task) or task.job)]
     if changed and not force:
         raise InputError(
             f"{root / changed[0].folder} was run with other settings; choose another folder, or pass --force to redo it"
         )
     _claim(root, blueprint, tasks, changed)
-    # This also tries the protocol, before any training is spent on it.
+    # Without baselines, `random` plays. That finds any fault in a trial before time is spent on training.
     design = blueprint.design
     baselines = {
         name: play_trial(design.baselines or ["random"], blueprint.played_on(trial), AllOptions(), metric=design.metric)
@@ -68,7 +69,7 @@ def run_study(blueprint: Blueprint, root: Path, ray: str | None, workers: int | 
             path.unlink()
         waiting = [task for task in tasks if not task.result(root)]
         for task in waiting:
-            (root / task.folder / RESULT).unlink(missing_ok=True)  # it lacks a test
+            (root / task.folder / RESULT).unlink(missing_ok=True)  # An existing result lacks one of the tests.
         for name, content in ({f"{task.folder}/{JOB}": task.job.model_dump_json() for task in tasks} | inputs).items():
             write_atomic(root / name, content)
         failures = _run(waiting, start, workers or room, root)
@@ -78,7 +79,7 @@ def run_study(blueprint: Blueprint, root: Path, ray: str | None, workers: int | 
 
 
 def _own_files(root: Path, task: Task) -> list[Path]:
-    """What a job has written. Its own file comes last, since that makes the folder known as Muster's."""
+    """Returns the files that a job has written. `job.json` comes last, since it marks the folder as Muster's."""
     folder = root / task.folder
     written = [folder / name for name in (RESULT, LOG, REPLAY) if (folder / name).is_file()]
     return [*written, *own_files(Run(folder / "run")), folder / JOB] if (folder / JOB).exists() else []
@@ -104,7 +105,7 @@ def _claim(root: Path, blueprint: Blueprint, tasks: Sequence[Task], changed: Seq
 
 
 def _tasks(blueprint: Blueprint) -> tuple[list[Task], Files]:
-    """The runs, seed by seed so that a half-done study already compares all cells, and copies of their inputs."""
+    """Returns the runs, and copies of their inputs. The runs go seed by seed, so a half-done study has all cells."""
     inputs: Files = {}
 
     def copied(setting: str, path: str) -> str:
@@ -126,7 +127,7 @@ def _tasks(blueprint: Blueprint) -> tuple[list[Task], Files]:
         if config.policy not in POLICIES:
             from muster.training.train import new_policy
 
-            new_policy(config, source)  # so that a fault in a user's network stops the study at once
+            new_policy(config, source)  # A fault in a user's network should stop the study at once.
         settings = flatten(config.model_dump())
         configs[label] = nest(
             settings | {name: copied(name, settings[name]) for name in PATH_SETTINGS if settings[name]}
@@ -140,7 +141,7 @@ def _tasks(blueprint: Blueprint) -> tuple[list[Task], Files]:
 
     def task(label: str, seed: int) -> Task:
         config = Config(**configs[label] | {"seed": seed})
-        own = {"world": config.world}  # a variant's policy may need its columns
+        own = {"world": config.world}  # A policy that was trained in a variant may need that variant's columns.
         job = Job(config=config, evaluate=main | own, tests={name: trial | own for name, trial in tests.items()})
         return Task(
             label, seed, f"cells/{file_name(label)}/seed-{seed}", Job.model_validate_json(job.model_dump_json())
@@ -154,10 +155,11 @@ def _saved_job(root: Path, task: Task) -> Job | None:
     return validate(Job, read_document(path)) if path.exists() else None
 
 
-def _as_it_was_begun(root: Path, task: Task) -> Task:
+def _matching_saved_job(root: Path, task: Task) -> Task:
+    """Returns the task without held-out files, if its saved job was begun so and is otherwise the same."""
     if not (saved := _saved_job(root, task)):
         return task
-    config = Config(**holding_out_as_begun(task.job.config.model_dump(), saved.config.model_dump()))
+    config = Config(**with_original_held_out(task.job.config.model_dump(), saved.config.model_dump()))
     job = task.job.model_copy(update={"config": config})
     return replace(task, job=job) if job.is_like(saved) else task
 
@@ -183,7 +185,7 @@ def _run(tasks: Sequence[Task], start: Start, workers: int, root: Path) -> dict[
                         waiting.appendleft(task)
                     elif status:
                         run = f"{task.label}, seed {task.seed}"
-                        failures[run] = "its worker was killed" if was_killed else _last_words(root / task.folder / LOG)
+                        failures[run] = "its worker was killed" if was_killed else _last_line(root / task.folder / LOG)
                         notice(f"{run} failed: {failures[run]}")
                 done = len(tasks) - len(waiting) - len(running)
                 report(done / len(tasks), f"{done}/{len(tasks)} runs")
@@ -196,5 +198,5 @@ def _run(tasks: Sequence[Task], start: Start, workers: int, root: Path) -> dict[
     return failures
 
 
-def _last_words(log: Path) -> str:
+def _last_line(log: Path) -> str:
     return log.read_text(errors="replace").strip().rpartition("\n")[2]

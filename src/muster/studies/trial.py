@@ -21,7 +21,10 @@ def play_trial(
     allow_code: bool = False,
     metric: str | None = None,
 ) -> Evaluation:
-    """`trial` has the fields of a `Protocol`, the `world`, and `scenarios` or a `family` with its `env`."""
+    """Evaluates the named methods on a trial.
+
+    `trial` has the fields of a `Protocol`, the `world`, and either `scenarios` or a `family` with its `env`.
+    """
     protocol = Protocol(**{name: trial[name] for name in Protocol.model_fields if name in trial})
     config = with_presets(given_settings(None, {name: trial.get(name) for name in ("world", "family", "env")}))
     loaded = require_world(load_scenarios(trial["scenarios"]), config.world) if trial.get("scenarios") else None

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 def work(folder: Path) -> int:
-    # These take seconds to load, and by now the study can stop the worker.
+    # These imports take seconds, so they wait until the study is able to stop the worker.
     from muster.files.references import stand_in
     from muster.methods.options import AllOptions
     from muster.report.replay import first_replay
@@ -39,14 +39,14 @@ def work(folder: Path) -> int:
     with join_ranks() as ranks:
         run_training(RunRequest(run, job.config, (run.path / "config.yaml").exists(), force=True), plain_recipe, ranks)
     options = checked(AllOptions, threads=job.config.threads, device=job.config.device)
-    play = partial(play_trial, [run], options=options, allow_code=True)  # the study has named that code
+    play = partial(play_trial, [run], options=options, allow_code=True)  # The study itself has named that code.
     evaluation, last, tests = play(job.evaluate), run.metrics[-1], {}
     if page := first_replay(evaluation.example, evaluation.results[0].plans):
         write_atomic(folder / REPLAY, page)
     for name, trial in job.tests.items():
         try:
             tests[name] = {"trial": trial} | _figures(play(trial))
-        except InputError as error:  # such as a network that is tied to one size
+        except InputError as error:  # For example, the network may be tied to one size.
             tests[name] = {"trial": trial, "refusal": str(error)}
     training = {"curve": evaluation.results[0].curve, "speed": last["decisions"] / last["seconds"]}
     write_json(folder / RESULT, _figures(evaluation) | training | {"seconds": last["seconds"], "tests": tests})
@@ -60,7 +60,10 @@ def _figures(evaluation: "Evaluation") -> dict[str, Any]:
 
 
 def _stop_with_the_study(lease: str) -> None:
-    """It polls, since a thread that blocks on a pipe keeps Windows from loading libraries such as scipy's."""
+    """Sends this process SIGTERM once the study releases its lock.
+
+    It polls, since a thread that blocks on a pipe keeps Windows from loading libraries such as SciPy's.
+    """
     FileLock(lease).acquire(poll_interval=0.05)
     signal.raise_signal(signal.SIGTERM)
 

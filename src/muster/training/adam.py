@@ -1,4 +1,7 @@
-"""Adam's state, around torch's fused step. To make one of torch's own optimisers imports its compiler, for seconds."""
+"""Adam, as a thin wrapper of torch's fused step.
+
+Making one of torch's own optimisers would import its compiler, which takes seconds.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -14,7 +17,7 @@ class Adam:
         self.state: dict[Tensor, dict[str, Tensor]] = defaultdict(dict)
 
     def step(self, parameters: Iterable[Tensor], rate: float) -> None:
-        """Of those that have a gradient."""
+        """Updates the parameters that have a gradient."""
         gradients = {each: each.grad for each in parameters if each.grad is not None}
         for parameter in (each for each in gradients if not self.state[each]):
             self.state[parameter]["step"] = torch.zeros((), device=parameter.device)

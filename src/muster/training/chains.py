@@ -1,6 +1,6 @@
-"""Experience as each robot has it: from one of its own decisions to its next.
+"""Collects experience for each robot, from one of its own decisions to its next.
 
-IPPO learns so, and MAPPO does where each robot has a reward of its own.
+IPPO learns this way, and so does MAPPO where each robot has a reward of its own.
 """
 
 from typing import Any, NamedTuple
@@ -17,11 +17,11 @@ from muster.worlds.contract import Turn, select
 
 
 class Valued(NamedTuple):
-    """What the critic made of one turn's decisions."""
+    """The critic's inputs and values for the decisions of one turn."""
 
     episode: Array
     robot: Array
-    tables: Any  # observations, or states
+    tables: Any  # the observations for IPPO's critic, and otherwise the states
     memory: Array
     values: Array
 
@@ -29,15 +29,18 @@ class Valued(NamedTuple):
 class Passage(NamedTuple):
     """What followed a turn, in each episode."""
 
-    rewards: Array  # [B, N]
+    rewards: Array  # [episodes, robots]
     elapsed: Array
     ended: Array
-    is_cut: Array  # it ended, but would have gone on
+    is_cut: Array  # whether it hit the time limit under `bootstrap`, so that its future is unknown
 
 
 class ChainCollector(Collector):
     def experience(self, settings: MappoConfig, log: Log) -> Experience:
-        """A robot's last decision is left out, unless its episode ends: it only closes the chain before it."""
+        """Plays the turns of one update, and computes each decision's return.
+
+        A robot's last decision is left out unless its episode ends. Its value only completes the returns before it.
+        """
         world, decisions, valued, passages = self.world, [], [], []
         for turn_number in range(settings.turns):
             valued.append(self._value(world.turn))
@@ -69,12 +72,12 @@ class ChainCollector(Collector):
 
 
 def chained_advantages(valued: list[Valued], passages: list[Passage], settings: MappoConfig) -> tuple[Array, Array]:
-    """GAE along each robot's own decisions, and whether the rollout shows what each decision led to.
+    """Returns GAE along each robot's own decisions, and whether the rollout shows what each decision led to.
 
     A[d] = R[d] + discount[d] * (V[next] + trace[d] * A[next]) - V[d], where R adds up the discounted rewards until
     the robot's next decision.
     """
-    # For each robot, seen from the turn in hand: all but V[d] of that formula, in the parts that shrink differently.
+    # Going backward, `onward` is each robot's R + discount * V[next], and `carried` its discount * trace * A[next].
     everyone = passages[0].rewards.shape
     onward, carried, is_closed = np.zeros(everyone), np.zeros(everyone), np.zeros(everyone, bool)
     advantages, closed = [], []

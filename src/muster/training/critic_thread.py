@@ -1,4 +1,4 @@
-"""The critic's work, which can go on beside the actor's."""
+"""Runs the critic's work on a second thread, beside the actor's."""
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
@@ -11,6 +11,8 @@ from muster.policies.devices import torch_threads
 
 
 class _AtOnce(Executor):
+    """An executor that runs each job immediately, in the calling thread."""
+
     def submit(self, work: Callable[..., Any], /, *arguments: Any, **options: Any) -> Future[Any]:
         done: Future[Any] = Future()
         done.set_result(work(*arguments, **options))
@@ -22,7 +24,10 @@ AT_ONCE = _AtOnce()
 
 @contextmanager
 def critic_thread(is_wanted: bool) -> Iterator[Executor]:
-    """Does its jobs in order: on a thread with half of torch's threads or, where that cannot help, at once."""
+    """Yields an executor that runs its jobs in order, on a thread that gets half of torch's threads.
+
+    If that is not wanted, or torch has only one thread, the jobs run immediately in the calling thread.
+    """
     half = torch.get_num_threads() // 2
     if not (is_wanted and half):
         yield AT_ONCE

@@ -1,4 +1,4 @@
-"""Whole episodes, played for a trainer."""
+"""Plays whole episodes for a trainer."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -27,8 +27,8 @@ class Batch(NamedTuple):
     observation: Observation
     outcomes: Tensor  # 1 + the row chosen, or 0 where a hierarchical gate kept the target
     recall: Recall
-    log_probs: Tensor  # of the outcomes, when the policy chose them
-    returns: Tensor  # the robot's rewards from the decision on
+    log_probs: Tensor  # the outcomes' log-probabilities at the time of play, or 0 if a teacher chose
+    returns: Tensor  # the sum of the robot's rewards from the decision on
 
 
 @dataclass(frozen=True)
@@ -36,16 +36,16 @@ class Rollout:
     """The decisions of some episodes, in the order of play."""
 
     policy: Policy
-    decisions: Decisions  # whose `source` is the episode
+    decisions: Decisions  # the decisions, each with its episode as `source`
     robots: Array
     returns: Array
-    totals: Array  # [episodes, robots] each robot's rewards in all
+    totals: Array  # [episodes, robots] each robot's total reward
 
     def __len__(self) -> int:
         return len(self.robots)
 
     def batches(self, count: int, random: np.random.Generator) -> Iterator[Batch]:
-        """Deals the decisions into so many. Those that a recurrent network needs in a row stay together."""
+        """Yields the decisions in `count` random minibatches. A recurrent network's sequences stay together."""
         made = self.decisions
         samples = Samples(
             self.policy, made.observation, made.memory, made.owner, made.outcomes, made.log_probs, self.returns
@@ -64,7 +64,7 @@ def teacher_for(method: MethodLike, config: Config, source: Source) -> TurnByTur
 
 
 def play_out(world: World, policy: Policy, numbers: Array, log: Log, teacher: TurnByTurn | None = None) -> Rollout:
-    """The policy samples its actions, unless a `teacher` chooses them."""
+    """Plays the numbered episodes to their end. The policy samples the actions, unless a `teacher` chooses."""
     turn, everyone = world.reset(numbers), (world.batch, world.layout.robots)
     memory, totals = np.zeros((*everyone, policy.actor.memory_width), np.float32), np.zeros(everyone)
     teach, decisions, robots, earned = teacher and teacher.player(world), [], [], []

@@ -16,11 +16,11 @@ Loss = Callable[[], Tensor]
 
 
 class Diverged(ArithmeticError):
-    """An update was not finite."""
+    """Raised when a gradient or a weight is not finite."""
 
 
 class _Objective(nn.Module):
-    """DistributedDataParallel shares gradients only of what was computed inside a `forward`."""
+    """Computes a loss inside a `forward`, since DistributedDataParallel shares the gradients of nothing else."""
 
     def __init__(self, network: nn.Module) -> None:
         super().__init__()
@@ -31,6 +31,8 @@ class _Objective(nn.Module):
 
 
 class Learner:
+    """Optimises one network by Adam or SOAP, with clipping, weight decay, and gradients shared between processes."""
+
     def __init__(
         self, name: str, network: nn.Module, config: Optimisation, ranks: Ranks, rate: float | None = None
     ) -> None:
@@ -39,15 +41,15 @@ class Learner:
         is_soap, weights = config.optimiser == "soap", self.parameters.values()
         betas = soap.BETAS if is_soap else (0.9, 0.999)
         self.optimiser = Adam(betas, config.adam_epsilon)
-        self.frames: dict[Tensor, soap.Frame] = {
-            matrix: soap.Frame.of(matrix) for matrix in weights if is_soap and matrix.dim() == 2 and matrix.numel()
+        self.eigenbases: dict[Tensor, soap.Eigenbases] = {
+            matrix: soap.Eigenbases.of(matrix) for matrix in weights if is_soap and matrix.dim() == 2 and matrix.numel()
         }
         self.objective: nn.Module = _Objective(network)
         if ranks.size > 1:
             self.objective = DistributedDataParallel(self.objective, find_unused_parameters=True)
 
     def step(self, losses: Iterable[Loss], strength: float) -> None:
-        """One step down the sum of the losses, at `strength` times the learning rate."""
+        """Takes one step down the sum of the losses, at `strength` times the learning rate."""
         self.objective.zero_grad()
         for loss in losses:
             self.objective(loss).backward()
@@ -57,17 +59,17 @@ class Learner:
         with torch.no_grad():
             for weights in self.parameters.values() if self.config.weight_decay else ():
                 weights.mul_(1 - self.rate * strength * self.config.weight_decay)
-            with soap.in_eigenbases(self.frames, self.optimiser.state):
+            with soap.in_eigenbases(self.eigenbases, self.optimiser.state):
                 self.optimiser.step(self.parameters.values(), self.rate * strength)
 
-    def _frame_of(self, parameter: Tensor) -> dict[str, Tensor]:
-        return self.frames[parameter]._asdict() if parameter in self.frames else {}
+    def _eigenbases_of(self, parameter: Tensor) -> dict[str, Tensor]:
+        return self.eigenbases[parameter]._asdict() if parameter in self.eigenbases else {}
 
     def arrays(self) -> dict[str, Array]:
         return {
             f"{name}/{moment}": value.cpu().numpy().copy()
             for name, parameter in self.parameters.items()
-            for moment, value in (self.optimiser.state.get(parameter, {}) | self._frame_of(parameter)).items()
+            for moment, value in (self.optimiser.state.get(parameter, {}) | self._eigenbases_of(parameter)).items()
         }
 
     def load_arrays(self, arrays: Mapping[str, Array]) -> None:
@@ -75,7 +77,7 @@ class Learner:
             name, moment = key.split("/")
             parameter = self.parameters[name]
             value = torch.tensor(array, device=parameter.device)
-            if moment in soap.Frame._fields:
-                self._frame_of(parameter)[moment].copy_(value)
+            if moment in soap.Eigenbases._fields:
+                self._eigenbases_of(parameter)[moment].copy_(value)
             else:
                 self.optimiser.state[parameter][moment] = value

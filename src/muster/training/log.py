@@ -1,4 +1,4 @@
-"""What an update reports."""
+"""The figures that an update reports for `metrics.jsonl`."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -15,7 +15,7 @@ class Log:
 
     def __init__(self) -> None:
         self.figures: dict[str, list[float]] = defaultdict(list)
-        self.steps = 0.0  # of time, summed over the episodes played
+        self.steps = 0.0  # the time steps of the environment, summed over the episodes played
 
     def note(self, **figures: Any) -> None:
         for name, value in figures.items():

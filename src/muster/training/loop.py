@@ -21,12 +21,14 @@ from muster.training.log import Log
 from muster.training.trainer import Trainer
 from muster.worlds.benchmark import Benchmark
 
-# Takes a trainer, and gives its policy's validation metrics, the main one first, and a score to maximise.
+# A validator takes a trainer, and returns its policy's metrics (the main one first) and a score to maximise.
 Validator = Callable[[Trainer], tuple[dict[str, float], float]]
 
 
-UNDONE_PENALTY = 10  # times the cost, for each share of the days on which required work is left undone
-STATELESS = {"stateless": np.zeros(1)}  # a checkpoint with nothing of a trainer cannot be resumed from
+# Validation multiplies a cost by 1 + this penalty times the share of the episodes that leave required work undone.
+UNDONE_PENALTY = 10
+# A trainer without state saves this placeholder, since a checkpoint with no trainer's arrays cannot be resumed from.
+STATELESS = {"stateless": np.zeros(1)}
 
 
 def validator(benchmark: Benchmark, config: Config, threads: int) -> Validator:
@@ -39,7 +41,7 @@ def validator(benchmark: Benchmark, config: Config, threads: int) -> Validator:
         world = benchmark.world
         means = {name: result.mean(name) for name in (benchmark.metric, *result.episodes)}
         score = means[benchmark.metric] * (1 if world.maximise else -1)
-        if benchmark.metric != world.metric:  # a cost leaves out the required tasks that are not done
+        if benchmark.metric != world.metric:  # A cost leaves out the required tasks that are not done.
             score *= 1 + UNDONE_PENALTY * (1 - means["success"])
         return means, score
 
@@ -47,6 +49,7 @@ def validator(benchmark: Benchmark, config: Config, threads: int) -> Validator:
 
 
 def share_spent(config: Config, progress: Progress) -> float:
+    """Returns the share of the budget that is spent."""
     if config.updates:
         return progress.update / config.updates
     return (
@@ -55,7 +58,7 @@ def share_spent(config: Config, progress: Progress) -> float:
 
 
 class Loop:
-    """Only the first rank has a `writer`. It also validates for all."""
+    """Runs a trainer until its budget is spent. Only the first rank has a `writer`, and it validates for all ranks."""
 
     def __init__(self, trainer: Trainer, validate: Validator, writer: RunWriter | None) -> None:
         self.trainer, self.validate, self.writer = trainer, validate, writer
@@ -87,7 +90,7 @@ class Loop:
         self.progress = progress.model_copy(update={"validations": self._stage()})
 
     def _stage(self) -> int:
-        """How many validations are due by now."""
+        """Returns how many validations are due by now."""
         return int(share_spent(self.config, self.progress) * self.config.validation.times + 1e-9)
 
     def run(self) -> None:
@@ -103,7 +106,7 @@ class Loop:
                 folder = writer.run.path / "tensorboard"
                 board = stack.enter_context(tensorboard.SummaryWriter(folder, purge_step=self.progress.update + 1))
             unsaved: list[Checkpoint] = []
-            # An update may take long, so a signal drops the one in hand, and the one before it is saved.
+            # An update may take long, so a signal drops the current one, and the one before it is saved.
             with suppress(Interrupted):
                 with interrupts.at_once():
                     self._validate_the_start()
@@ -129,7 +132,7 @@ class Loop:
             notice("No validated policy beat the one that the run started with, so that one is its best.")
 
     def _validate_the_start(self) -> None:
-        """Training can make a policy worse, so the weights that it starts from are in the running too."""
+        """Validates the starting weights. Training can make a policy worse, so they may turn out to be the best."""
         if not self.writer or self.progress.update or self.progress.best_score is not None:
             return
         weights = sections({"policy": self.trainer.policy.arrays()})
@@ -171,7 +174,7 @@ class Loop:
         return {f"validation_{name}": value for name, value in metrics.items()}
 
     def _checkpoints(self) -> list[Checkpoint]:
-        """Copies of all that is needed to carry on from here: the new snapshots, and last the checkpoint."""
+        """Returns copies of all that resuming needs: the new snapshots, and last the checkpoint itself."""
         trainer, policy = self.trainer, self.trainer.policy
         own = {f"rank{rank}": arrays for rank, arrays in enumerate(self.ranks.gather(trainer.own_state()))}
         if not self.writer:

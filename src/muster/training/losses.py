@@ -6,7 +6,7 @@ from torch import Tensor
 
 from muster.arithmetic import Array
 
-LEAST_CHANCE = 0.02  # of being trained on, which bounds the weights of `thinned`
+LEAST_CHANCE = 0.02  # the least chance that `thinned` keeps a decision, which bounds its weights
 
 
 def gae(rewards: Array, values: Array, next_values: Array, discounts: Array, traces: Array, ended: Array) -> Array:
@@ -37,10 +37,10 @@ def n_step_returns(rewards: Array, next_values: Array, discounts: Array, ended: 
 
 
 def thinned(log_probs: Array, doubt: float, luck: Array) -> Array:
-    """A weight for each decision, 1 on average and 0 for most of those that the policy was sure of.
+    """Returns a weight for each decision, which is 1 on average, and 0 for most that the policy was sure of.
 
     A choice that had the chance p has a gradient of the order of 1 - p. So it is kept with the chance (1 - p) / doubt,
-    and weighs the inverse of that.
+    and is weighted by the inverse of that.
     """
     chances = (-np.expm1(log_probs) / doubt).clip(LEAST_CHANCE, 1)
     return (luck < chances) / chances
@@ -53,7 +53,7 @@ def clipped_policy_loss(log_probs: Tensor, old_log_probs: Tensor, advantages: Te
 
 
 def clipped_value_loss(values: Tensor, old_values: Tensor, targets: Tensor, clip: float) -> Tensor:
-    """Squared error, with no gain from moving further than `clip` from the old value, unless that is 0."""
+    """Returns the squared error, with no gain from moving further than `clip` from the old value. 0 turns that off."""
     errors = (values - targets).square()
     if not clip:
         return errors.mean()
@@ -69,12 +69,12 @@ def utility_loss(predicted: Tensor, labels: Tensor, legal: Tensor) -> Tensor:
 
 
 def gate_rate_loss(gate: Tensor, asked: Tensor, rate: float) -> Tensor:
-    """(mean g - rate)^2 over the decisions where the gate was asked."""
+    """Returns (mean g - rate)^2 over the decisions where the gate was asked."""
     return (masked_mean(gate, asked) - rate).square() * asked.any()
 
 
 def group_advantages(returns: Array, group: int) -> Array:
-    """Each return minus the mean of its group of consecutive episodes."""
+    """Subtracts from each return the mean of its group of consecutive episodes."""
     grouped = returns.reshape(-1, group, *returns.shape[1:])
     return (grouped - grouped.mean(1, keepdims=True)).reshape(returns.shape)
 

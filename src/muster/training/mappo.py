@@ -32,11 +32,11 @@ from muster.training.trainer import Arrays, Trainer
 from muster.worlds.contract import Observation, State, select
 from muster.worlds.source import Source
 
-ONLY_FOR_TEAMS = ("n_steps", "target_critic", "standardise_rewards", "whole_episodes")
+NEED_A_TEAM_REWARD = ("n_steps", "target_critic", "standardise_rewards", "whole_episodes")
 
 
 class Mappo(Trainer):
-    fleets = 1  # whose turns the critic sees
+    fleets = 1  # the number of fleets whose turns the critic sees
 
     def __init__(self, config: Config, policy: Policy, source: Source, ranks: Ranks) -> None:
         super().__init__(config, policy, source, ranks)
@@ -47,13 +47,13 @@ class Mappo(Trainer):
         self.sending = SendGateLearner(policy, self.collector, self.settings, ranks) if policy.send_gate else None
         self.reward_moments = RunningMoments(decay=1)
         if self.settings.target_critic:
-            self.collector.valuer = policy.frozen(exact=False)
+            self.collector.value_policy = policy.frozen(exact=False)
 
     def make_collector(self) -> Collector:
         world, settings = self.make_world(self.settings.episodes), self.settings
         if self.config.network.critic != "observation" and world.reset().robot_reward is None:
             return Collector(world, self.policy, self.ranks, settings.bootstrap)
-        for name in (name for name in ONLY_FOR_TEAMS if getattr(settings, name)):
+        for name in (name for name in NEED_A_TEAM_REWARD if getattr(settings, name)):
             raise InputError(f"neither IPPO nor a reward for each robot can take `mappo.{name}`; turn it off")
         return ChainCollector(world, self.policy, self.ranks, settings.bootstrap)
 
@@ -61,10 +61,10 @@ class Mappo(Trainer):
         # Threads within one operation do little for a light network. Ranks must exchange gradients in one order.
         with critic_thread(
             self.policy.actor.body.is_light and self.ranks.size == 1 and self.config.device == "cpu"
-        ) as aside:
-            return self._update(number, spent, log, aside)
+        ) as critic_executor:
+            return self._update(number, spent, log, critic_executor)
 
-    def _update(self, number: int, spent: float, log: Log, aside: Executor) -> int:
+    def _update(self, number: int, spent: float, log: Log, critic_executor: Executor) -> int:
         settings, policy, random = self.settings, self.policy, self.random(number)
         strength = 1 - spent if settings.decay else 1.0
 
@@ -72,11 +72,11 @@ class Mappo(Trainer):
             self.collector.stagger(random)
             if self.sending:
                 self.sending.world.tables.scores[:] = 0
-        decisions, count, seen, memory, owner, values, returns = self.experience(number, log, aside)
+        decisions, count, seen, memory, owner, values, returns = self.experience(number, log, critic_executor)
         log.note(explained_variance=losses.explained_variance(values, returns))
         if self.sending:
             self.sending.update(returns - values, strength, log)
-        # What the network itself said, which is what clipping holds it near, whatever the normaliser does next.
+        # Value clipping holds the critic near its raw outputs, so they are recovered before the normaliser changes.
         outputs = policy.critic.returns.normalise(values)
         if settings.normalise_values:
             policy.critic.returns.update(*self.moments(returns))
@@ -86,34 +86,35 @@ class Mappo(Trainer):
 
         for epoch in range(settings.epochs):
             if epoch == 0 or settings.target_critic:
-                # With a target critic, the rollout's values are its own, and the baseline is the current critic.
+                # The rollout's values came from the target critic, if any. The baseline is always the current critic.
                 values = policy.get_values(seen, memory)[0] if settings.target_critic else values
                 outputs = policy.critic.returns.normalise(values) if settings.target_critic else outputs
                 valued = Samples(policy, seen, memory, owner, outputs, returns)
                 made = self.choices(decisions, returns - values, random)
             states = valued.minibatches(settings.minibatches * self.fleets, settings.chunk, random)
             steps = -(-settings.minibatches // settings.critic_stride)
-            criticised = aside.submit(self.train_critic, islice(states, steps), strength, log)
+            critic_training = critic_executor.submit(self.train_critic, islice(states, steps), strength, log)
             pieces = made.minibatches(settings.minibatches * settings.pieces, settings.chunk, random)
             for _ in range(settings.minibatches):
                 minibatch = islice(pieces, settings.pieces)
                 self.actor.step((partial(self.actor_loss, piece, strength, log) for piece in minibatch), strength)
-            criticised.result()
+            critic_training.result()
         if settings.target_critic and number % settings.target_critic == 0:
-            self.collector.valuer.load_state_dict(policy.state_dict())
+            self.collector.value_policy.load_state_dict(policy.state_dict())
         return count
 
-    def experience(self, number: int, log: Log, aside: Executor) -> Experience:
+    def experience(self, number: int, log: Log, critic_executor: Executor) -> Experience:
+        """Plays the turns of one update, and returns the decisions with the critic's inputs, values and returns."""
         settings, collector = self.settings, self.collector
         if isinstance(collector, ChainCollector):
             return collector.experience(settings, log)
         if settings.whole_episodes:
             collector.start_anew(number, self.ranks)
-        decisions, turns = collector.collect(settings.turns, log, aside, once=settings.whole_episodes)
+        decisions, turns = collector.collect(settings.turns, log, critic_executor, once=settings.whole_episodes)
         count, returns = len(decisions.outcomes), self.returns(turns)
         if settings.whole_episodes:
             ended = turns.ended.reshape(-1, settings.episodes)
-            is_first = (ended.cumsum(0) == ended).ravel()  # of the episodes in its slot
+            is_first = (ended.cumsum(0) == ended).ravel()  # True for the turns of each slot's first episode
             if not is_first.all():
                 turns, returns = select(turns, is_first), returns[is_first]
                 decisions = select(decisions, is_first[decisions.source])
@@ -125,7 +126,7 @@ class Mappo(Trainer):
             self.critic.step([partial(self.critic_loss, states, log)], strength)
 
     def returns(self, turns: Turns) -> Array:
-        """What the critic should say of each turn."""
+        """Returns the critic's target for each turn."""
         settings = self.settings
         rewards, values, next_values, elapsed, ended = (
             column.reshape(-1, self.collector.world.batch)
@@ -141,11 +142,13 @@ class Mappo(Trainer):
         return (values + losses.gae(rewards, values, next_values, discounts, traces, ended)).ravel()
 
     def moments(self, values: Array) -> list[float]:
+        """Returns the mean and the mean square of the values, over all ranks."""
         return self.ranks.mean([values.mean(), np.square(values).mean()])
 
     def choices(
         self, decisions: Decisions, turn_advantages: Array, random: np.random.Generator
     ) -> Samples[Observation]:
+        """Returns the actor's samples with their advantages, standardised and thinned as the settings say."""
         advantages = turn_advantages[decisions.source]
         if self.settings.normalise_advantages:
             advantages = losses.standardised(advantages)
@@ -175,7 +178,7 @@ class Mappo(Trainer):
 
     def shared_state(self) -> dict[str, Array]:
         parts = {"actor_adam": self.actor.arrays(), "critic_adam": self.critic.arrays()}
-        parts["target"] = self.collector.valuer.arrays() if self.settings.target_critic else {}
+        parts["target"] = self.collector.value_policy.arrays() if self.settings.target_critic else {}
         parts["send_gate_adam"] = self.sending.learner.arrays() if self.sending else {}
         return sections(parts) | {"reward_sums": self.reward_moments.sums.numpy().copy()}
 
@@ -187,8 +190,8 @@ class Mappo(Trainer):
         self.critic.load_arrays(section(shared, "critic_adam"))
         self.reward_moments.sums.numpy()[:] = shared["reward_sums"]
         if self.settings.target_critic:
-            self.collector.valuer.load_arrays(section(shared, "target"))
+            self.collector.value_policy.load_arrays(section(shared, "target"))
         if self.sending:
             self.sending.learner.load_arrays(section(shared, "send_gate_adam"))
-            self.sending.hand_over()
+            self.sending.copy_weights_to_world()
         self.collector.load_arrays(own)

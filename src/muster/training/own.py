@@ -9,9 +9,12 @@ from muster.runs.config import TRAINERS, Config
 
 
 def with_own_settings(config: Config) -> Config:
-    """Checked, and with their defaults stated, so that a run keeps those. This runs the code that the config names."""
+    """Validates the settings of a user's own network and trainer, and fills in their defaults for the run to keep.
+
+    This runs the code that the config names.
+    """
     if config.policy not in POLICIES:
-        from muster.policies.network import Network  # torch takes a while to import
+        from muster.policies.network import Network  # This imports torch, which is slow.
 
         own = _stated(load_reference(config.policy, Network), config.network.own, "network.own")
         config = config.model_copy(update={"network": config.network.model_copy(update={"own": own})})

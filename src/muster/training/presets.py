@@ -63,7 +63,7 @@ DELIVERY_POLICY_PRESETS: Presets = {
 }
 # The rates that suit fresh weights undo much of what trained ones have learned.
 HIGHEST_WARM_START_RATE = 0.005
-# For a robot that is asked on its way: most of its answers are sure, and an episode outlasts several updates.
+# Where robots are asked on their way, most of their answers are sure, and an episode outlasts several updates.
 ASKED_OFTEN = {"mappo.thinning": 0.2, "mappo.stagger": True}
 DELIVERY_SCHEDULE_PRESETS: Presets = {
     "learned": {**ASKED_OFTEN, "gate_trips": 0.7, "mappo.gate_entropy": 0, "reinforce.gate_entropy": 0},
@@ -79,7 +79,7 @@ DELIVERY_SCHEDULE_PRESETS: Presets = {
 }
 
 
-# For days that are played. Time is counted in typical tasks there. All were tuned on validation days.
+# These are for days that are played. Time is counted in typical tasks there. All were tuned on validation days.
 DAY_PRESETS = {
     "mappo.optimiser": "soap",
     "mappo.learning_rate": 0.02,
@@ -101,7 +101,7 @@ IPPO_PRESETS = {"network.critic": "observation", "mappo.episodes": 128, "mappo.t
 
 
 def with_presets(given: Document, scenarios: Sequence[Scenario] | None = None) -> Config:
-    """The whole config that some settings stand for. Pass its `scenarios` if they have been read already."""
+    """Returns the complete config for the `given` settings. Pass its `scenarios` if they have been read already."""
     world, policy = world_of(given), str(given.data.get("policy", Config.model_fields["policy"].default))
     schedule = str(given.data.get("reconfiguration"))
     presets = {
@@ -125,7 +125,7 @@ def with_presets(given: Document, scenarios: Sequence[Scenario] | None = None) -
 
 
 def scenarios_named_in(settings: Mapping[str, Any]) -> Sequence[Scenario] | None:
-    """A path that does not exist is left for the run to refuse."""
+    """Loads the scenarios that the settings name. A missing path gives None, and the run refuses it later."""
     path = settings.get("scenarios")
     return load_scenarios(path) if isinstance(path, str) and Path(path).exists() else None
 

@@ -64,7 +64,7 @@ class Qmix(Trainer):
         return decisions
 
     def play(self, log: Log) -> int:
-        """Some turns of each episode. Counts their decisions."""
+        """Plays `turns` turns of each episode into the replay buffer, and returns the number of decisions."""
         decisions = 0
         for _ in range(self.settings.turns):
             turn = self.world.turn
@@ -90,7 +90,7 @@ class Qmix(Trainer):
         return loss
 
     def own_state(self) -> dict[str, Array]:
-        """The replay is too large for a checkpoint, so a resumed run fills it anew."""
+        """Returns only the world's state. The replay buffer is too large to save, so a resumed run fills it anew."""
         return self.world.snapshot()
 
     def restore(self, shared: Arrays, own: Arrays, notes: Mapping[str, Any]) -> None:

@@ -14,15 +14,17 @@ from muster.arithmetic import Array
 from muster.files.errors import InputError
 from muster.policies.devices import find_device
 
-READ, REFUSED = b"+", b"-"
+READ, REFUSED = b"+", b"-"  # the first byte of a message in `from_first`
 
 
 @dataclass(frozen=True)
 class Ranks:
+    """This process's place among the processes of a run, and the ways to exchange data with the others."""
+
     device: torch.device
     rank: int = 0
     size: int = 1
-    local_size: int = 1  # how many share this machine
+    local_size: int = 1  # the number of processes that share this process's machine
 
     def mean(self, values: Sequence[float]) -> list[float]:
         if self.size == 1:
@@ -32,7 +34,7 @@ class Ranks:
         return (sums / self.size).tolist()
 
     def gather(self, arrays: Mapping[str, Array]) -> list[Mapping[str, Array]]:
-        """Every rank's arrays, which must have the same shapes."""
+        """Returns every rank's arrays, which must have the same shapes."""
         if self.size == 1:
             return [arrays]
         own = torch.frombuffer(bytearray(save(dict(arrays))), dtype=torch.uint8)
@@ -41,7 +43,7 @@ class Ranks:
         return [load(part.numpy().tobytes()) for part in parts]
 
     def from_first(self, read: Callable[[], bytes]) -> bytes:
-        """What the first rank reads, or its refusal, on every rank, so that machines need no shared disk."""
+        """Has the first rank `read`, and gives every rank its bytes or its error. So no shared disk is needed."""
         if self.size == 1:
             return read()
         try:

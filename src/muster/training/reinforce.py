@@ -47,14 +47,14 @@ class Reinforce(Trainer):
         )
 
         rollout = play_out(self.world, self.policy, scenarios.repeat(settings.group), log)
-        # A column for each robot if it has a reward of its own, and otherwise one for the team.
+        # The returns have a column for each robot if it has a reward of its own, and otherwise one for the team.
         is_shared = self.world.turn.robot_reward is None
         decisions, returns = rollout.decisions, rollout.totals[:, :1] if is_shared else rollout.totals
         if self.baseline is None:
             advantages = group_advantages(returns, settings.group)
         else:
             advantages = returns - self.greedy_returns(self.baseline, scenarios).repeat(settings.group)[:, None]
-        # Scaled but not centred, which would undo the baseline.
+        # The advantages are scaled but not centred, since centring would undo the baseline.
         advantages = advantages / (np.sqrt(np.square(advantages).mean()) + 1e-8)
 
         made = Samples(

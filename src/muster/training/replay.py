@@ -13,21 +13,41 @@ MOST_BYTES = 8 * 2**30
 
 
 class Transitions(NamedTuple):
-    """N turns, each of one episode, with the D decisions that were made in them and with what followed."""
+    """A minibatch from `Replay.sample`: N turns, the D decisions that were made in them, and what followed.
 
-    state: State  # [N]
-    observation: Observation  # [D]
-    actions: Array  # [D] the rows that were chosen
-    turn: Array  # [D] which of the N turns each decision belongs to
-    reward: Array  # [N] the team's, discounted and summed until the next state
-    discount: Array  # [N] of the next state's value. It is 0 where the episode has ended.
-    next_state: State  # [N]
-    next_observation: Observation  # [D'] of those who decide in the next states
-    next_turn: Array  # [D']
+    Each turn belongs to one episode, and may have several decisions. The states and observations are named tuples of
+    NumPy arrays, and the other fields are arrays.
+
+    Attributes:
+        state: The critic's view of each turn [N].
+        observation: What each deciding robot saw [D].
+        actions: The row that each deciding robot chose [D].
+        turn: The index of the turn that each decision belongs to [D].
+        reward: The team's reward, discounted and summed until the next state [N].
+        discount: The factor for the next state's value, which is 0 where the episode has ended [N].
+        next_state: The critic's view `n_steps` turns later [N].
+        next_observation: What each robot that decides in a next state sees [D'].
+        next_turn: The index of the turn that each of those decisions follows [D'].
+    """
+
+    state: State
+    observation: Observation
+    actions: Array
+    turn: Array
+    reward: Array
+    discount: Array
+    next_state: State
+    next_observation: Observation
+    next_turn: Array
 
 
 class Replay:
-    """Steps a world, and keeps its latest `capacity` decisions. Reset the world with `restart=True` first."""
+    """A replay buffer for off-policy learning. It steps a world, and keeps the latest decisions.
+
+    Args:
+        world: The world to step. Call `world.reset(restart=True)` first.
+        capacity: The number of decisions to keep.
+    """
 
     def __init__(self, world: World, capacity: int = 50_000) -> None:
         if not world.restarts:
@@ -39,7 +59,7 @@ class Replay:
         observation, state = world.turn.observation, world.state()
         if (size := capacity * sum(table[:1].nbytes for table in (*observation, *state))) > MOST_BYTES:
             raise InputError(f"{capacity:,} decisions would take {size / 2**30:.0f} GB; the limit is 8")
-        # Two rings: one of decisions, and one of turns [rows, episodes].
+        # There are two ring buffers: one of decisions, and one of turns [rows, episodes].
         self._rows = capacity // world.batch
         turns = self._rows, world.batch
         self._observations: Any = Observation(*(_ring((capacity,), table) for table in observation))
@@ -47,14 +67,14 @@ class Replay:
         self._states: Any = State(*(_ring(turns, table) for table in state))
         self._rewards, self._elapsed, self._has_ended = np.zeros(turns), np.zeros(turns), np.zeros(turns, bool)
         self._first_decision, self._deciders = np.zeros(turns, np.int64), np.zeros(turns, np.int64)
-        self._oldest = self._turns = self._decisions = 0  # counted from the start
+        self._oldest = self._turns = self._decisions = 0  # counters from the start of play, which do not wrap
 
     def __len__(self) -> int:
-        """The turns that it holds, over all episodes."""
+        """Returns the number of turns that it holds, over all episodes."""
         return (self._turns - self._oldest) * self.world.batch
 
     def step(self, actions: Array) -> Turn:
-        """As `World.step`."""
+        """Steps the world as `World.step` does, and records the turn. Call it in place of `world.step`."""
         world, before, row = self.world, self.world.turn, self._turns % self._rows
         if 2 * len(before.robot) > self.capacity:
             raise InputError(f"capacity: found {self.capacity}; one turn has {len(before.robot)} decisions")
@@ -76,12 +96,20 @@ class Replay:
         return turn
 
     def can_sample(self, n_steps: int = 1) -> bool:
+        """Returns whether the buffer holds enough turns to sample transitions of `n_steps` turns."""
         return self._turns - self._oldest > n_steps
 
     def sample(
         self, count: int, random: np.random.Generator, *, n_steps: int = 1, discount: float = 1.0
     ) -> Transitions:
-        """The next state lies `n_steps` turns on. The `discount` is for each unit of time, and not for each turn."""
+        """Draws random transitions, with replacement.
+
+        Args:
+            count: The number of turns to draw.
+            random: The generator to draw with.
+            n_steps: The number of turns from each state to its next state.
+            discount: The discount factor for each unit of time, and not for each turn.
+        """
         if n_steps < 1 or not self.can_sample(n_steps):
             held = self._turns - self._oldest
             raise InputError(f"n_steps: found {n_steps}; it must be at least 1, and below the {held} turns held")
@@ -90,9 +118,9 @@ class Replay:
         first = random.integers(self._oldest, self._turns - n_steps, count)
         episodes = random.integers(self.world.batch, size=count)
         spans = (first[:, None] + np.arange(n_steps)) % self._rows, episodes[:, None]
-        worth = np.cumprod(discount ** self._elapsed[spans] * ~self._has_ended[spans], 1)
+        discounts = np.cumprod(discount ** self._elapsed[spans] * ~self._has_ended[spans], 1)
         rewards = self._rewards[spans]
-        reward = rewards[:, 0] + (rewards[:, 1:] * worth[:, :-1]).sum(1)
+        reward = rewards[:, 0] + (rewards[:, 1:] * discounts[:, :-1]).sum(1)
         now, then = (first % self._rows, episodes), ((first + n_steps) % self._rows, episodes)
         (decisions, turn), (next_decisions, next_turn) = self._decisions_in(now), self._decisions_in(then)
         return Transitions(
@@ -101,14 +129,14 @@ class Replay:
             actions=self._actions[decisions],
             turn=turn,
             reward=reward,
-            discount=worth[:, -1],
+            discount=discounts[:, -1],
             next_state=select(self._states, then),
             next_observation=select(self._observations, next_decisions),
             next_turn=next_turn,
         )
 
     def _decisions_in(self, turns: tuple[Array, Array]) -> tuple[Array, Array]:
-        """Their places in the ring, and the turn of each."""
+        """Returns the places of these turns' decisions in the ring buffer, and the index of each decision's turn."""
         counts = self._deciders[turns]
         turn = np.arange(len(counts)).repeat(counts)
         within = np.arange(len(turn)) - (counts.cumsum() - counts)[turn]

@@ -1,4 +1,4 @@
-"""From the arguments of `train` and `league` to the config of a new run, or of one to carry on with."""
+"""Turns the arguments of `train` and `league` into the config of a new run, or of one to resume."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -18,12 +18,12 @@ from muster.training.ranks import Ranks
 from muster.training.warm_start import inherited_settings
 from muster.worlds.registry import parent_of
 
-MOVABLE = ("threads", "device", *BUDGETS)
+MAY_CHANGE_ON_RESUME = ("threads", "device", *BUDGETS)
 
 
 @dataclass(frozen=True)
 class Arguments:
-    """Of `train` and `league`."""
+    """The arguments of `train` and `league`."""
 
     config: ConfigLike
     output: str | Path | None
@@ -35,19 +35,24 @@ class Arguments:
 
 @dataclass(frozen=True)
 class RunRequest:
+    """A run that is ready to be trained: its folder, its complete config, and whether it is resumed."""
+
     run: Run
     config: Config
     resuming: bool
     force: bool
     allow_code: bool = False
-    files: Sequence[Path] = ()  # that the config was read from
-    scenarios: Sequence[Scenario] | None = None  # the config's, if they have been read already
+    files: Sequence[Path] = ()  # the files that the config was read from
+    scenarios: Sequence[Scenario] | None = None  # the config's scenarios, if they have been read already
 
 
 def open_run(
     arguments: Arguments, ranks: Ranks, defaults: Mapping[str, Any] = {}, family: str | None = None
 ) -> RunRequest:
-    """A new run takes the `defaults`, and the `family` unless it has scenarios."""
+    """Returns the request for a new or a resumed run.
+
+    A new run takes the `defaults`, and also the `family` unless it has scenarios.
+    """
     given, output, resume = given_settings(arguments.config, arguments.settings), arguments.output, arguments.resume
     if resume is None:
         if output is None:
@@ -86,7 +91,7 @@ def open_run(
 
 
 def _with_absolute_paths(settings: dict[str, Any], scenarios: Sequence[Scenario] | None) -> dict[str, Any]:
-    """So that a run can be resumed from any working folder."""
+    """Makes the paths among the settings absolute, so that a run can be resumed from any working folder."""
     paths = {name: Path(str(settings[name])) for name in settings.keys() & PATH_SETTINGS}
     if "world" in settings and settings.get("init_from") in shipped_names(world := parent_of(settings["world"])):
         paths["init_from"] = shipped(world, settings["init_from"], trains_on_days(settings, scenarios))
@@ -94,10 +99,11 @@ def _with_absolute_paths(settings: dict[str, Any], scenarios: Sequence[Scenario]
 
 
 def require_same(saved: Config, wanted: Config, where: Path) -> None:
+    """Refuses to resume a run with other settings, except for the budget, the threads and the device."""
     if (saved.policy, saved.trainer) == (wanted.policy, wanted.trainer):
-        saved = with_own_settings(saved)  # which a file holds as text
+        saved = with_own_settings(saved)  # A file holds these settings as text, so they are validated first.
     old, new = flatten(saved.model_dump()), flatten(wanted.model_dump())
-    for name in (old | new).keys() - MOVABLE:
+    for name in (old | new).keys() - MAY_CHANGE_ON_RESUME:
         if old.get(name) != new.get(name):
             raise InputError(
                 f"{where} was trained with {name} {old.get(name)!r}, not {new.get(name)!r}; only "

@@ -20,7 +20,7 @@ from muster.worlds.contract import State, Turn
 from muster.worlds.rules import RANDOM
 from muster.worlds.world import World
 
-FAR_NUMBERS = 2**40
+RESTART_STRIDE = 2**40  # the stride of restarts under `whole_episodes`, which keeps them clear of later updates
 
 
 class Turns(NamedTuple):
@@ -30,7 +30,7 @@ class Turns(NamedTuple):
     memory: Array
     owner: Array
     values: Array
-    next_values: Array  # of the state that the turn led to, before any restart; 0 if that is final
+    next_values: Array  # the value of the state that the turn led to, before any restart; 0 if that is final
     rewards: Array
     elapsed: Array
     ended: Array
@@ -40,8 +40,8 @@ class Experience(NamedTuple):
     """What an update learns from. Each decision's `source` is the row of what the critic saw for it."""
 
     decisions: Decisions
-    made: int  # the count of the decisions that were made, which may be more
-    seen: Any  # by the critic
+    made: int  # the number of decisions that were made, which may be more than are learned from
+    seen: Any  # the states or observations that the critic saw
     memory: Array
     owner: Array
     values: Array
@@ -51,11 +51,11 @@ class Experience(NamedTuple):
 class Ending(NamedTuple):
     ended: Array
     truncated: Array
-    last_state: State | None  # of the episodes that ended, if it is to be valued
+    last_state: State | None  # the final state of the episodes that ended, only under `bootstrap`
 
 
-class View(NamedTuple):
-    """What the critic made of one turn's states."""
+class ValuedStates(NamedTuple):
+    """The critic's inputs and values for the states of one turn."""
 
     state: State
     memory: Array
@@ -65,10 +65,12 @@ class View(NamedTuple):
 
 
 class Collector:
+    """Plays a batch of episodes with the policy, and keeps them going from one update to the next."""
+
     def __init__(self, world: World, policy: Policy, ranks: Ranks, bootstrap: bool) -> None:
         self.world, self.policy, self.bootstrap = world, policy, bootstrap
-        self.valuer = policy  # whose critic values the states
-        self.after_a_turn: Callable[[int], None] = lambda number: None  # of a rollout
+        self.value_policy = policy  # the policy whose critic values the states
+        self.after_a_turn: Callable[[int], None] = lambda number: None  # a hook that gets each turn's number
         self.latest: tuple[Any, Any] = None, None
         first = np.arange(world.batch) + ranks.rank * world.batch
         world.reset(first, restart=True, stride=ranks.size * world.batch)
@@ -77,7 +79,7 @@ class Collector:
         self.critic_memory = np.zeros((*robots, policy.critic.memory_width), np.float32)
 
     def stagger(self, random: np.random.Generator) -> None:
-        """Moves each episode to a random turn of a random play. In step, they would show an update only one phase."""
+        """Moves each episode to a random turn of a random play, so that an update sees all phases of an episode."""
         world, running = self.world, np.ones(self.world.batch, bool)
         kept = world.snapshot()
         for turns in count(2):
@@ -92,21 +94,21 @@ class Collector:
         world.restore(kept)
 
     def start_anew(self, update: int, ranks: Ranks) -> None:
-        """With episodes that no other update plays. Those that end early restart, with numbers beyond any of these."""
+        """Starts episodes that no other update plays. One that ends early restarts with a number far beyond these."""
         first = ((update - 1) * ranks.size + ranks.rank) * self.world.batch
-        self.world.reset(first + np.arange(self.world.batch), restart=True, stride=FAR_NUMBERS)
+        self.world.reset(first + np.arange(self.world.batch), restart=True, stride=RESTART_STRIDE)
         self.actor_memory[:] = self.critic_memory[:] = 0
 
     def collect(
-        self, turns: int, log: Log, aside: Executor = AT_ONCE, *, once: bool = False
+        self, turns: int, log: Log, critic_executor: Executor = AT_ONCE, *, once: bool = False
     ) -> tuple[Decisions, Turns]:
-        """The result is valid until the next call, which overwrites it. The critic works `aside`.
+        """Plays `turns` turns, while the critic values the states on the given executor.
 
-        With `once`, it stops early when an episode has ended in every slot.
+        The next call overwrites the result. With `once`, it stops early when an episode has ended in every slot.
         """
         world, everyone = self.world, np.arange(self.world.batch)
         decisions, outcomes, has_ended = [], [], np.zeros(world.batch, bool)
-        views = [aside.submit(self._view, world.state(), world.numbers.copy(), None, moving_on=True)]
+        views = [critic_executor.submit(self._view, world.state(), world.numbers.copy(), None, moving_on=True)]
         for number in range(turns):
             actions, made = self.decide(world.turn, number)
             decisions.append(made)
@@ -120,7 +122,9 @@ class Collector:
             self.finish(turn, ended, log)
             outcomes.append((turn.reward[everyone, sides], turn.elapsed, ended))
             ending = Ending(ended, turn.truncated, world.last_state if self.bootstrap else None)
-            views.append(aside.submit(self._view, world.state(), world.numbers.copy(), ending, number < turns - 1))
+            views.append(
+                critic_executor.submit(self._view, world.state(), world.numbers.copy(), ending, number < turns - 1)
+            )
             has_ended |= ended
             if once and has_ended.all():
                 break
@@ -131,24 +135,24 @@ class Collector:
         self.latest = join(decisions, self.latest[0]), join(steps, self.latest[1])
         return self.latest
 
-    def _view(self, state: State, numbers: Array, ending: Ending | None, moving_on: bool) -> View:
+    def _view(self, state: State, numbers: Array, ending: Ending | None, moving_on: bool) -> ValuedStates:
         """Values the state that a turn led to. Unless it is `moving_on`, the next rollout will value it again."""
         ended, final_values = np.zeros(len(numbers), bool) if ending is None else ending.ended, np.zeros(len(numbers))
         if ending and (last := ending.last_state):
             memory = self.critic_memory[np.flatnonzero(ended), last.focal.argmax(1)]
-            final_values[ended] = self.valuer.get_values(last, memory)[0] * ending.truncated[ended]
+            final_values[ended] = self.value_policy.get_values(last, memory)[0] * ending.truncated[ended]
         self.critic_memory[ended] = 0
         # The critic's memory is that of the episode's first deciding robot.
         focal = np.arange(len(numbers)), state.focal.argmax(1)
         memory = self.critic_memory[focal]
-        values, remembered = self.valuer.get_values(state, memory)
+        values, remembered = self.value_policy.get_values(state, memory)
         if moving_on:
             self.critic_memory[focal] = remembered
         owner = owners(numbers, *focal, self.world.layout.robots)
-        return View(state, memory, owner, values, np.where(ended, final_values, values))
+        return ValuedStates(state, memory, owner, values, np.where(ended, final_values, values))
 
     def decide(self, turn: Turn, number: int) -> tuple[Array, Decisions]:
-        """Everyone's actions in turn `number`, and those decisions that are to be learned from."""
+        """Returns all actions of turn `number`, and those of the decisions that are to be learned from."""
         who = turn.episode, turn.robot
         memory = self.actor_memory[who]
         seen = self.policy.layout.columns.taken_from(self.world.columns, turn.observation)
@@ -157,13 +161,13 @@ class Collector:
         return actions, Decisions(seen, memory, outcomes, log_probs, owner, number * self.world.batch + turn.episode)
 
     def step(self, actions: Array) -> Turn:
-        """Without the sunk costs, whose size would drown all other rewards."""
+        """Steps the world, and takes the sunk costs out of the reward, since they would drown all other rewards."""
         sunk = self.world.sunk_costs()
         turn = self.world.step(actions)
         return replace(turn, reward=turn.reward + sunk[:, None]) if sunk.any() else turn
 
     def finish(self, turn: Turn, ended: Array, log: Log) -> None:
-        """Closes the books of the episodes that have just ended."""
+        """Logs a turn, and clears the actor's memory in the episodes that have just ended."""
         self.actor_memory[ended] = 0
         log.steps += turn.elapsed.sum()
         log.note_episodes(self.world.last_metrics)

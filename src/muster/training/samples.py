@@ -14,16 +14,16 @@ from muster.policies.policy import Policy, Tables
 from muster.worlds.contract import select
 
 
-def join(parts: Sequence[Any], spent: Any = None) -> Any:
+def join(parts: Sequence[Any], reusable: Any = None) -> Any:
     """Concatenates arrays, or named tuples of them field by field.
 
-    It overwrites `spent`, an earlier result, if there is room: fresh memory takes far longer to touch than to fill.
+    It overwrites `reusable`, an earlier result, if there is room: fresh memory takes far longer to touch than to fill.
     """
     if isinstance(parts[0], tuple):
-        return type(parts[0])(*map(join, zip(*parts), spent or repeat(None)))
+        return type(parts[0])(*map(join, zip(*parts), reusable or repeat(None)))
     length = sum(map(len, parts))
-    if spent is not None and len(spent.base) >= length:
-        room = spent.base
+    if reusable is not None and len(reusable.base) >= length:
+        room = reusable.base
     else:
         room = np.empty((length, *parts[0].shape[1:]), np.result_type(*{part.dtype for part in parts}))
     return np.concatenate(parts, out=room[:length])
@@ -36,17 +36,20 @@ class Decisions(NamedTuple):
     memory: Array
     outcomes: Array
     log_probs: Array
-    owner: Array  # equal for the decisions of one robot in one episode
-    source: Array  # where its advantage is to be found
+    owner: Array  # a label that the decisions of one robot in one episode share
+    source: Array  # the index at which each decision's advantage is found
 
 
 def owners(numbers: Array, episode: Array, robot: Array, robots: int) -> Array:
-    """A label for each robot of each episode. Plays of one scenario share a number, but not a slot."""
+    """Returns a distinct label for each robot of each episode.
+
+    Several plays of one scenario share its number, so the label also counts their slot in the batch.
+    """
     return (numbers[episode] * len(numbers) + episode) * robots + robot
 
 
 def without_gaps(decisions: Decisions, kept: Array) -> Decisions:
-    """Some of the decisions. A memory is replayed through consecutive ones only, so a gap begins a new owner."""
+    """Selects the `kept` decisions. A memory is replayed through consecutive ones only, so a gap begins a new owner."""
     if not decisions.memory.shape[1]:
         return select(decisions, kept)
     by_owner, owner = decisions.owner.argsort(kind="stable"), np.empty_like(decisions.owner)
@@ -65,11 +68,11 @@ def chunked_minibatches(
     position = (np.arange(len(owner)) - owner[by_owner].searchsorted(owner[by_owner])) % chunk
     run = np.cumsum(position == 0) - 1
     runs = run[-1] + 1
-    hand = random.permutation(runs)[run] % count
+    minibatch_of = random.permutation(runs)[run] % count
     for number in range(count):
         # With fewer runs than minibatches some repeat, since every rank must take as many steps.
-        dealt = hand == number % min(count, runs)
-        yield by_owner[dealt], position[dealt]
+        chosen = minibatch_of == number % min(count, runs)
+        yield by_owner[chosen], position[chosen]
 
 
 @dataclass(frozen=True)
@@ -88,7 +91,7 @@ class Samples(Generic[Tables]):
         self.memory, self.columns = policy.tensor(memory), [policy.tensor(column) for column in columns]
 
     def minibatches(self, count: int, chunk: int, random: np.random.Generator) -> Iterator[Minibatch[Tables]]:
-        """They are drawn at once, and gathered when they are asked for."""
+        """Returns `count` random minibatches. Their indices are drawn at once, and their tensors gathered on demand."""
         drawn = list(chunked_minibatches(self.owner, chunk if self.memory.shape[1] else 1, count, random))
         return starmap(self._gather, drawn)
 

@@ -14,11 +14,15 @@ from muster.training.log import Log
 from muster.training.ranks import Ranks
 from muster.training.rollout import Collector
 
-SLOWEST = 0.2  # of its learning rate. Its few weights have far to go, so the rate does not fall to zero.
+# The gate's few weights have far to go, so its learning rate falls only to this share, and not to zero.
+LEAST_RATE_SHARE = 0.2
 
 
 class SendGateLearner:
-    """The kernel adds up the gradient of the log-chance of each draw. All draws after a turn share its advantage."""
+    """Trains the send gate from the scores that the world's kernel adds up.
+
+    A score is the gradient of a draw's log-probability. All draws after a turn share that turn's advantage.
+    """
 
     def __init__(self, policy: Policy, collector: Collector, settings: MappoConfig, ranks: Ranks) -> None:
         self.world: Any = collector.world
@@ -37,9 +41,11 @@ class SendGateLearner:
 
     def update(self, advantages: Array, strength: float, log: Log) -> None:
         gradient = losses.standardised(advantages) @ self.scores.reshape(len(advantages), -1) / len(advantages)
-        self.learner.step([lambda: -(self.gate.weight * self.policy.tensor(gradient)).sum()], max(strength, SLOWEST))
-        self.hand_over()
+        self.learner.step(
+            [lambda: -(self.gate.weight * self.policy.tensor(gradient)).sum()], max(strength, LEAST_RATE_SHARE)
+        )
+        self.copy_weights_to_world()
         log.note(**{f"send_gate.{number}": weight for number, weight in enumerate(self.gate.weight.tolist())})
 
-    def hand_over(self) -> None:
+    def copy_weights_to_world(self) -> None:
         self.world.habits.gate[:] = self.gate.weight.tolist()

@@ -11,29 +11,29 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-BETAS = (0.9, 0.99)  # Adam's. The second also fades the gradients' covariances.
+BETAS = (0.9, 0.99)  # Adam's decay rates; the second also fades the gradients' covariances
 STEPS_IN_A_BASIS = 32
 
 
-class Frame(NamedTuple):
-    """Of a matrix's gradient G."""
+class Eigenbases(NamedTuple):
+    """The covariances of a weight matrix's gradient G, and their eigenbases."""
 
     rows: Tensor  # the running mean of G @ G.T
-    columns: Tensor  # and of G.T @ G
-    left: Tensor  # their eigenvectors
-    right: Tensor
+    columns: Tensor  # the running mean of G.T @ G
+    left: Tensor  # the eigenvectors of `rows`
+    right: Tensor  # the eigenvectors of `columns`
 
     @staticmethod
-    def of(matrix: Tensor) -> "Frame":
+    def of(matrix: Tensor) -> "Eigenbases":
         bases = [torch.eye(side, device=matrix.device) for side in matrix.shape]
-        return Frame(*map(torch.zeros_like, bases), *bases)
+        return Eigenbases(*map(torch.zeros_like, bases), *bases)
 
-    def take_in(self, gradient: Tensor, moments: Mapping[str, Tensor]) -> None:
-        """Now and then it turns the bases, and Adam's `moments` with them."""
+    def update(self, gradient: Tensor, moments: Mapping[str, Tensor]) -> None:
+        """Adds a gradient to the covariances. Now and then it renews the bases, and rotates Adam's `moments`."""
         self.rows.addmm_(gradient, gradient.T, beta=BETAS[1], alpha=1 - BETAS[1])
         self.columns.addmm_(gradient.T, gradient, beta=BETAS[1], alpha=1 - BETAS[1])
         steps = int(moments.get("step", 0))
-        if steps % STEPS_IN_A_BASIS and steps.bit_count() > 1:  # at first, whenever the steps have doubled
+        if steps % STEPS_IN_A_BASIS and steps.bit_count() > 1:  # Early on, it renews them at each power of 2.
             return
         left, right = (torch.linalg.eigh(each.double())[1].float() for each in (self.rows, self.columns))
         if moments:
@@ -45,13 +45,16 @@ class Frame(NamedTuple):
 
 
 @contextmanager
-def in_eigenbases(frames: Mapping[Tensor, Frame], adam_state: Mapping[Tensor, Any]) -> Iterator[None]:
-    """Around a step of Adam, without gradient tracking: turns the gradients before it, and turns the step back."""
+def in_eigenbases(eigenbases: Mapping[Tensor, Eigenbases], adam_state: Mapping[Tensor, Any]) -> Iterator[None]:
+    """Wraps a step of Adam: rotates the gradients into the eigenbases before it, and rotates the step back after it.
+
+    It must be called without gradient tracking.
+    """
     before = {}
-    for matrix, frame in frames.items():
+    for matrix, bases in eigenbases.items():
         if matrix.grad is not None:
-            frame.take_in(matrix.grad, adam_state.get(matrix, {}))
-            matrix.grad, before[matrix] = frame.left.T @ matrix.grad @ frame.right, matrix.clone()
+            bases.update(matrix.grad, adam_state.get(matrix, {}))
+            matrix.grad, before[matrix] = bases.left.T @ matrix.grad @ bases.right, matrix.clone()
     yield
     for matrix, old in before.items():
-        torch.addmm(old, frames[matrix].left @ (matrix - old), frames[matrix].right.T, out=matrix)
+        torch.addmm(old, eigenbases[matrix].left @ (matrix - old), eigenbases[matrix].right.T, out=matrix)

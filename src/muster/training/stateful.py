@@ -1,4 +1,4 @@
-"""The parts of a trainer that a checkpoint can hold, as arrays."""
+"""Converts the parts of a trainer to and from the arrays that a checkpoint holds."""
 
 from collections.abc import Mapping
 

@@ -1,4 +1,4 @@
-"""From a config to a run folder."""
+"""Sets up a training run from its config, and runs it."""
 
 import tempfile
 from collections.abc import Callable, Mapping
@@ -18,7 +18,7 @@ from muster.progress import notice
 from muster.runs.checkpoint import SUFFIX, Checkpoint, Description, section
 from muster.runs.code_permission import CodePermission
 from muster.runs.config import BUDGETS, Config, flatten, given_settings
-from muster.runs.folder import Run, RunWriter, claim_run, inputs_of, whole_checkpoints
+from muster.runs.folder import Run, RunWriter, claim_run, inputs_of, intact_checkpoints
 from muster.runs.guards import require_a_radio, require_vocabulary
 from muster.training.loop import Loop, Validator, validator
 from muster.training.mappo import Mappo
@@ -49,9 +49,9 @@ class Setup:
     policy: Policy
     source: Source
     ranks: Ranks
-    benchmark: Benchmark  # for validation
+    benchmark: Benchmark  # the validation scenarios
     threads: int
-    checkpoint: Checkpoint | None  # to resume from
+    checkpoint: Checkpoint | None  # the checkpoint to resume from
     allow_code: bool
 
 
@@ -59,11 +59,13 @@ Recipe = Callable[[Setup], tuple[Trainer, Validator]]
 
 
 def run_plain(arguments: Arguments) -> Run:
+    """Trains a run without self-play."""
     with join_ranks() as ranks:
         return run_training(open_run(arguments, ranks), plain_recipe, ranks)
 
 
 def plain_recipe(setup: Setup) -> tuple[Trainer, Validator]:
+    """Builds the trainer and the validator of a run without self-play."""
     config = setup.config
     require_a_radio(flatten({"talk": config.talk.model_dump(exclude_defaults=True)}), setup.source)
     if config.league or setup.source.contested:
@@ -74,7 +76,7 @@ def plain_recipe(setup: Setup) -> tuple[Trainer, Validator]:
 
 
 def run_training(request: RunRequest, recipe: Recipe, ranks: Ranks) -> Run:
-    """Everything that can be refused is refused before the folder is touched."""
+    """Trains a run with the trainer that `recipe` builds. Any refusal comes before the folder is touched."""
     run, config, resuming = request.run, request.config, request.resuming
     ranks = ranks.on(config.device)
     if config.tensorboard:
@@ -103,7 +105,7 @@ def run_training(request: RunRequest, recipe: Recipe, ranks: Ranks) -> Run:
         )
         if checkpoint:
             require_same(checkpoint.description.config, config, checkpoint.path)
-            checkpoint.policy(CodePermission(config.policy))  # refuses a user's network that has changed since
+            checkpoint.policy(CodePermission(config.policy))  # This refuses a user's network that has changed since.
             loop.restore(checkpoint)
         if writer:
             stack.enter_context(locked(run.path))
@@ -134,7 +136,13 @@ def new_policy(config: Config, source: Source) -> Policy:
 
 
 def make_policy(world: str | type[World], *, scenarios: Scenarios | None = None, **settings: Any) -> Policy:
-    """An untrained policy for a loop of your own. The arguments are those of `make_world`."""
+    """Returns an untrained policy, for a training loop of your own. `save_policy` writes it as a checkpoint.
+
+    Args:
+        world: The world that the policy is for: a built-in name, a class, or `file.py:Class`.
+        scenarios: The scenarios that the policy must fit. The default is the world's family.
+        settings: Config fields, such as `policy="gat"` or `network={"width": 64}`.
+    """
     config = with_own_settings(with_presets(given_settings(None, {"world": world, **settings})))
     policy = new_policy(config, source_of(config, scenarios, config.seed, "train"))
     policy.origin = Description.of(policy, config)
@@ -142,7 +150,10 @@ def make_policy(world: str | type[World], *, scenarios: Scenarios | None = None,
 
 
 def _split(config: Config, whole: Source) -> tuple[Source, Source]:
-    """What to train on, and what to validate on. Held-out files are spread evenly, and are the same for every seed."""
+    """Returns the scenarios to train on and those to validate on.
+
+    Held-out files are spread evenly, and are the same for every seed.
+    """
     files = () if isinstance(whole.scenarios, Family) else whole.scenarios
     if config.validation.scenarios or not files:
         validation = source_of(config, config.validation.scenarios, VALIDATION_SEED, "validation")
@@ -169,10 +180,10 @@ def _validation_benchmark(config: Config, source: Source, policy: Policy) -> Ben
 
 
 def _newest_checkpoint(run: Run, ranks: Ranks) -> Checkpoint | None:
-    """The newest that can be resumed from. None if the run was stopped before its first."""
+    """Returns the newest checkpoint that can be resumed from, or None if the run was stopped before its first."""
 
     def newest() -> bytes:
-        resumable = (each for each in whole_checkpoints(run) if section(each.arrays, "trainer"))
+        resumable = (each for each in intact_checkpoints(run) if section(each.arrays, "trainer"))
         return next((each.path.read_bytes() for each in resumable), b"")
 
     if not (content := ranks.from_first(newest)):

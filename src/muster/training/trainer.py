@@ -29,13 +29,20 @@ Arrays = Mapping[str, Array]
 
 
 class Trainer(ABC):
-    """An algorithm. The run around it keeps the budget, validates, saves and resumes.
+    """The base class of a training algorithm. Subclass it, and write `update`.
 
-    A checkpoint holds the policy, and each attribute that is a torch module or optimiser, or that `optimiser` made.
-    A class `Settings` inside a subclass declares its settings, which are set under `own` and found in `self.settings`.
+    Muster keeps the budget, validates, saves and resumes. A checkpoint holds the policy, and each attribute that is a
+    torch module, a torch optimiser, or made by `optimiser`. An inner class `Settings` declares the trainer's settings,
+    which are set under `own` and found in `self.settings`.
+
+    Args:
+        config: The run's config.
+        policy: The policy to train.
+        source: The training scenarios.
+        ranks: The processes of the run, with this one's `rank` and `device`. There are several only under `torchrun`.
     """
 
-    first_score: float | None = None  # on validation, if the policy is in the running before any update
+    first_score: float | None = None  # the validation score of the starting weights, if it is known without playing
 
     def __init__(self, config: Config, policy: Policy, source: Source, ranks: Ranks) -> None:
         self.config, self.policy, self.source, self.ranks = config, policy, source, ranks
@@ -43,14 +50,32 @@ class Trainer(ABC):
 
     @abstractmethod
     def update(self, number: int, spent: float, log: Log) -> int:
-        """Makes update `number`, with the share `spent` of the budget gone, and counts its decisions."""
+        """Makes one update of the policy, and returns the number of decisions that were played for it.
+
+        Args:
+            number: The number of this update, counted from 1.
+            spent: The share of the budget that is spent, from 0 to 1.
+            log: The update's log. `log.note(name=value)` adds a column to `metrics.jsonl`. If you step a world
+                yourself, add the time that passes to `log.steps`.
+        """
 
     def optimiser(self, network: nn.Module, **settings: Any) -> Learner:
-        """With clipping, a check for divergence, and gradients shared by processes. It takes `mappo`'s settings."""
+        """Returns an optimiser for a network, whose `step([loss_function], share_of_the_rate)` takes one step.
+
+        It clips the gradient, shares it between processes, and stops a run that diverges. The `settings` are those that
+        the built-in trainers share, such as `learning_rate`, `optimiser` and `weight_decay`.
+        """
         return Learner("network", network, checked(Optimisation, **settings), self.ranks)
 
     def rollout(self, number: int, episodes: int, log: Log, method: MethodLike | None = None) -> Rollout:
-        """Plays new episodes for update `number` to their end: by sampling the policy, or else by the `method`."""
+        """Plays new episodes to their end. The result's `batches(count, random)` yields their decisions.
+
+        Args:
+            number: The number of the update, which chooses the scenarios.
+            episodes: The number of episodes to play.
+            log: The update's log, which gets the episodes' metrics.
+            method: A rule, a policy or `lookahead` that chooses the actions. By default the policy samples them.
+        """
         first = ((number - 1) * self.ranks.size + self.ranks.rank) * episodes
         teacher = None if method is None else teacher_for(method, self.config, self.source)
         needs = self.policy.needs
@@ -60,7 +85,7 @@ class Trainer(ABC):
         return play_out(world, self.policy, first + np.arange(episodes), log, teacher)
 
     def shared_state(self) -> dict[str, Array]:
-        """Beside the weights, copies of the arrays that resuming needs and that all ranks agree on."""
+        """Returns copies of the arrays that resuming needs beside the policy, and that all processes agree on."""
         return sections({name: arrays_of(part) for name, part in self._parts().items()})
 
     def _parts(self) -> dict[str, Any]:
@@ -68,32 +93,38 @@ class Trainer(ABC):
         return {name: part for name, part in parts if isinstance(part, Stateful) and part is not self.policy}
 
     def own_state(self) -> dict[str, Array]:
-        """The arrays that differ between ranks."""
+        """Returns the arrays that resuming needs and that differ between processes. By default there are none."""
         return {}
 
     def snapshots(self) -> dict[int, Policy]:
-        """Earlier policies that deserve a file, by their update."""
+        """Returns earlier policies to save in the run's `snapshots/`, by their update. By default there are none."""
         return {}
 
     def notes(self) -> dict[str, Any]:
-        """The state that is JSON."""
+        """Returns the state that resuming needs and that is JSON data, not arrays. By default there is none."""
         return {}
 
     def restore(self, shared: Arrays, own: Arrays, notes: Mapping[str, Any]) -> None:
+        """Resumes from what `shared_state`, `own_state` and `notes` returned. The policy is already loaded."""
         for name, part in self._parts().items():
             load_arrays(part, section(shared, name))
 
     def make_world(self, batch: int) -> World:
+        """Returns a world that plays `batch` training episodes side by side, and computes what the policy needs."""
         return world_type(self.config.world)(self.source, batch, self.policy.needs, self.policy.cadence)
 
     def random(self, update: int) -> np.random.Generator:
-        """Derived anew for each update, so that there is no generator to save."""
+        """Returns a random generator for an update. It follows from the run's seed, so a resumed run draws the same."""
         return np.random.default_rng([self.config.seed, self.ranks.rank, update])
 
     def regularisers(
         self, observation: Observation, evaluated: Evaluated, config: Optimisation, strength: float, log: Log
     ) -> Tensor:
-        """The entropy bonus, the network's own loss, the utility loss and the gate's regulariser."""
+        """Returns the sum of the entropy term, the network's own loss, the utility loss and the gate's regulariser.
+
+        `evaluated` comes from `policy.evaluate_actions`, and `config` has the weights of the terms, as `config.mappo`
+        does. `strength` scales the entropy bonus.
+        """
         entropies, choice = evaluated.entropy, evaluated.choice
         log.note(entropy=entropies.mean())
         if choice.gate is not None:

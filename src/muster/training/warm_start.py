@@ -13,48 +13,49 @@ from muster.policies.policy import Policy
 from muster.runs.code_permission import CodePermission
 from muster.runs.config import Config, flatten, settings_in
 from muster.runs.folder import find_checkpoint
-from muster.runs.guards import cadence_for, require_columns, require_kin
+from muster.runs.guards import cadence_for, require_columns, require_same_world
 from muster.worlds.contract import RADIO, Cadence
 from muster.worlds.registry import world_type
 from muster.worlds.talk import Talk
 
 INPUT_LAYERS = {table: f"actor.body.{table}.0.weight" for table in ("ego", "others", "tasks")}
-CRITICS_AGENTS = "critic.encoder.agents.0.weight"
-# What may differ when a run leaves `event` for another schedule.
-OF_THE_SCHEDULE = (*Cadence.model_fields, "network.gate", "network.gate_context", "network.persistence")
+CRITIC_ROBOTS_LAYER = "critic.encoder.agents.0.weight"
+# These settings may differ from the checkpoint's when a run leaves `event` for another `reconfiguration`.
+RECONFIGURATION_SETTINGS = (*Cadence.model_fields, "network.gate", "network.gate_context", "network.persistence")
 
 
 def inherited_settings(given: Mapping[str, Any], allow_code: bool) -> dict[str, Any]:
-    """The network and the cadence of the checkpoint `init_from`, which a run that starts from it need not repeat."""
+    """Returns the network and the cadence of the checkpoint `init_from`, so that a new run need not repeat them."""
     checkpoint = find_checkpoint(str(given["init_from"]))
     trained = checkpoint.description.config
     if "world" in given:
-        require_kin(checkpoint, given["world"])
+        require_same_world(checkpoint, given["world"])
     CodePermission(given.get("policy"), allow_code).network_for(trained.policy, checkpoint.path)
     inherited = flatten(trained.model_dump(include={"policy", "network", *Cadence.model_fields}, exclude_none=True))
     if stated := {name.removeprefix("talk."): value for name, value in given.items() if name.startswith("talk.")}:
         inherited = {name: value for name, value in inherited.items() if not name.startswith("talk.")}
         talk = trained.talk.changed(validate(Talk, Document(stated, "talk")))
         inherited |= flatten({"talk": talk.model_dump(exclude_defaults=True)})
-    return _still_binding(inherited, trained, given.get("reconfiguration", trained.reconfiguration))
+    return _settings_that_must_match(inherited, trained, given.get("reconfiguration", trained.reconfiguration))
 
 
-def _still_binding(settings: Mapping[str, Any], trained: Config, reconfiguration: str) -> dict[str, Any]:
+def _settings_that_must_match(settings: Mapping[str, Any], trained: Config, reconfiguration: str) -> dict[str, Any]:
+    """Returns the settings in which a new run has to agree with the `trained` one."""
     leaves_event = trained.reconfiguration == "event" != reconfiguration
-    return {name: value for name, value in settings.items() if not (leaves_event and name in OF_THE_SCHEDULE)}
+    return {name: value for name, value in settings.items() if not (leaves_event and name in RECONFIGURATION_SETTINGS)}
 
 
 def warm_start(policy: Policy, config: Config) -> None:
     """Loads `config.init_from`. A HATT is widened to inputs that it lacks, such as those of rivals or of a radio."""
     checkpoint = find_checkpoint(str(config.init_from))
     before = checkpoint.description.config
-    require_kin(checkpoint, config.world)
-    guarded = _still_binding(settings_in(config), before, config.reconfiguration)
+    require_same_world(checkpoint, config.world)
+    guarded = _settings_that_must_match(settings_in(config), before, config.reconfiguration)
     if config.policy == "hatt" and before.network.task_input == "compact":
         del guarded["network.task_input"]
-    guarded.pop("network.idle_charge", None)  # it narrows the choices, and no weight depends on it
+    guarded.pop("network.idle_charge", None)  # It only narrows the choices, and no weight depends on it.
     if before.policy not in POLICIES:
-        del guarded["policy"]  # its file may have moved
+        del guarded["policy"]  # The file of a user's own network may have moved.
     cadence_for(checkpoint, guarded)
     trained = checkpoint.policy(CodePermission(config.policy))
     may_differ = {"reconfiguration": trained.needs.reconfiguration, "idle_charge": trained.needs.idle_charge}
@@ -74,14 +75,14 @@ def warm_start(policy: Policy, config: Config) -> None:
     if trained.needs != needs:
         raise InputError(f"{checkpoint.path} has weights for {trained.needs}, but this run needs {policy.needs}")
     require_columns(str(checkpoint.path), trained.layout.columns, policy.needs, world_type(config.world))
-    arrays = policy.arrays() | (widen(trained, policy) if widening else trained.arrays())  # a new gate starts fresh
-    if (added := policy.layout.state_agents - trained.layout.state_agents) > 0 and CRITICS_AGENTS in arrays:
-        arrays[CRITICS_AGENTS] = np.pad(arrays[CRITICS_AGENTS], [(0, 0), (0, added)])  # for what a radio adds
-    if config.talk.send_gate != before.talk.send_gate and policy.send_gate:  # the user has given its first weights
+    arrays = policy.arrays() | (widen(trained, policy) if widening else trained.arrays())  # A new gate starts fresh.
+    if (added := policy.layout.state_agents - trained.layout.state_agents) > 0 and CRITIC_ROBOTS_LAYER in arrays:
+        arrays[CRITIC_ROBOTS_LAYER] = np.pad(arrays[CRITIC_ROBOTS_LAYER], [(0, 0), (0, added)])  # A radio adds columns.
+    if config.talk.send_gate != before.talk.send_gate and policy.send_gate:  # The user has given the gate's weights.
         arrays["send_gate.weight"] = policy.arrays()["send_gate.weight"]
     if policy.send_gate is None:
         arrays.pop("send_gate.weight", None)
-    if trained.layout.state_tasks != policy.layout.state_tasks:  # against a rival, the critic values another reward
+    if trained.layout.state_tasks != policy.layout.state_tasks:  # A rival changes the reward, so the critic is new.
         arrays |= {name: array for name, array in policy.arrays().items() if name.startswith("critic.")}
     try:
         policy.load_arrays(arrays)
@@ -90,7 +91,7 @@ def warm_start(policy: Policy, config: Config) -> None:
 
 
 def widen(compact: Policy, full: Policy) -> dict[str, np.ndarray]:
-    """Weights with which `full` gives the outputs of `compact`: zeros on each new input."""
+    """Returns the weights with which `full` gives the outputs of `compact`. Each new input gets zeros."""
     arrays = compact.arrays()
     for table, layer in INPUT_LAYERS.items():
         old, new = getattr(compact.layout.columns, table), getattr(full.layout.columns, table)

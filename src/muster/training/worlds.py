@@ -25,9 +25,17 @@ def make_world(
     needs: Needs | None = None,
     **settings: Any,
 ) -> World:
-    """A world that plays given scenarios or draws its own. `settings` are config fields.
+    """Returns a world, which plays a batch of episodes that you reset and step yourself.
 
-    It computes `needs`, such as `policy.needs`, or by default what the configured policy would need.
+    Args:
+        world: The world to make: `delivery`, `schedule`, `grid`, a class, or `file.py:Class`.
+        batch: The number of episodes that are played side by side.
+        scenarios: The scenarios to play. By default the world draws them from its family.
+        seed: The seed of the drawn scenarios and of each episode's chance.
+        split: The random stream to draw from: `train`, `validation` or `test`.
+        needs: The columns and images to compute, such as `policy.needs`. The default is what the policy in the
+            `settings` would need.
+        settings: Config fields, such as `env={"robots": 8}` or `reconfiguration="every_step"`.
     """
     if batch < 1:
         raise InputError(f"batch: found {batch}; it must be at least 1")
@@ -39,12 +47,14 @@ def make_world(
 
 
 def source_of(config: Config, scenarios: Scenarios | None, seed: int, split: Split) -> Source:
+    """Returns the source of episodes: the given scenarios, or else the config's family."""
     if scenarios is None:
         return Source(config.family_settings(), seed, split)
     return Source(require_world(load_scenarios(scenarios), config.world), seed, split)
 
 
 def needs_for(config: Config, source: Source) -> Needs:
+    """Returns what the world must compute for the config's policy, and refuses what the world does not support."""
     world = world_type(config.world)
     needs = world.needs_on(
         source, needs_of(config.policy, config.network, config.cadence(), world, source), config.cadence()
