@@ -1,6 +1,5 @@
 """Small days that mix the rules of real fleets, and their best plans by brute force."""
 
-import contextlib
 import itertools
 import math
 
@@ -40,7 +39,7 @@ def assert_refused(words, **day):
 
 
 def random_fleet(seed, robots=2, tasks=4, share=0.25, rules=RULES):
-    """As data, with that chance for each rule. It may be bad input."""
+    """As data, with that chance for each rule."""
     random = np.random.default_rng(seed)
     has = {rule for rule in rules if random.random() < share}
 
@@ -80,7 +79,7 @@ def random_fleet(seed, robots=2, tasks=4, share=0.25, rules=RULES):
             entry |= given("ties", 0.4, same_team_as=other) | given(
                 "lags", 0.3, after=[{"task": other, "min": pick(0, 2)}]
             )
-        return entry
+        return _with_enough_admitted(entry, robots)
 
     day = {"world": "schedule", "name": f"fleet-{seed}", "robots": [*map(robot, range(robots))]}
     day["tasks"] = [*map(task, range(tasks))]
@@ -96,13 +95,19 @@ def random_fleet(seed, robots=2, tasks=4, share=0.25, rules=RULES):
     return day | {"objective": weights | given("overtime", 1, overtime=2)}
 
 
-def accepted_fleet(seed, *sizes, **chances):
-    """The first from this seed on that is no bad input, with its plan."""
-    for attempt in range(seed, 600_000, 6000):
-        with contextlib.suppress(muster.InputError):
-            day = muster.load_scenario(random_fleet(attempt, *sizes, **chances))
-            return day, muster.plan(day, iterations=1500, chains=2)
-    pytest.fail("every day was refused")
+def _with_enough_admitted(task, robots):
+    """A required task that admits too few for its team allows the robot that it names, and the next."""
+    size = 2 if task.keys() & {"needs", "team_size"} else 1
+    admitted = 1 if "allowed" in task else robots - ("barred" in task)
+    if admitted >= size or "prize" in task:
+        return task
+    named = int((task.pop("barred", None) or task["allowed"]).removeprefix("r"))
+    return task | {"allowed": [f"r{(named + step) % robots}" for step in range(size)]}
+
+
+def planned_fleet(seed, *sizes, **chances):
+    day = muster.load_scenario(random_fleet(seed, *sizes, **chances))
+    return day, muster.plan(day, iterations=1500, chains=2)
 
 
 def score(day, plan):

@@ -1,11 +1,11 @@
 """Small scenarios and small runs that several test files use."""
 
-import contextlib
 import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
+from empty_days import without_contradictions
 from idle_rules import without_and_with
 
 import muster
@@ -168,7 +168,7 @@ def contents(folder):
 
 
 def random_day(seed, most_robots=6, most_tasks=12, share=0.3):
-    """A working day, as data, in which each feature has this chance. It may be bad input."""
+    """A working day, as data, in which each feature has this chance."""
     random = np.random.default_rng(seed)
     places = {name: random.integers(0, 5, 2).tolist() for name in "ABCDE"}
 
@@ -212,7 +212,7 @@ def random_day(seed, most_robots=6, most_tasks=12, share=0.3):
         day |= {"distances": matrix(), "profiles": {"wing": matrix()}}
     else:
         robots = [{name: value for name, value in each.items() if name != "profile"} for each in robots]
-    return day | {"robots": robots, "tasks": tasks}
+    return without_contradictions(day | {"robots": robots, "tasks": tasks})
 
 
 def dispatched(scenario, method):
@@ -279,10 +279,6 @@ def assert_binds_nothing(rule, scenario=None, iterations=600):
     assert ruled.cost == pytest.approx(plain.cost, rel=0.01)
 
 
-def accepted_day(seed, *sizes, **chances):
-    """The first from this seed on that is no bad input."""
-    for attempt in range(seed, 600_000, 6000):
-        with contextlib.suppress(muster.InputError):
-            day = muster.load_scenario(random_day(attempt, *sizes, **chances))
-            return day, muster.plan(day, iterations=1500, chains=2)
-    pytest.fail("every day was refused")
+def planned_day(seed, *sizes, **chances):
+    day = muster.load_scenario(random_day(seed, *sizes, **chances))
+    return day, muster.plan(day, iterations=1500, chains=2)

@@ -1,7 +1,5 @@
 """Without an objective a plan is what a dispatcher expects, and the reason for leaving a task out is true."""
 
-import contextlib
-
 import pytest
 from helpers import CASES, random_day
 
@@ -45,19 +43,14 @@ def served_alone(day, name):
     for each in kept:
         kept += [lag["task"] for lag in tasks[each].get("after", ()) if lag["task"] not in kept]
     alone = [tasks[each] | ({"prize": 1e6} if "prize" in tasks[each] else {}) for each in kept]
-    with contextlib.suppress(muster.InputError):  # its pin cannot hold
-        return name not in muster.plan(day | {"tasks": alone}, iterations=1500, chains=1).unassigned
-    return False
+    return name not in muster.plan(day | {"tasks": alone}, iterations=1500, chains=1).unassigned
 
 
 def test_other_work_is_blamed_exactly_where_the_task_fits_an_empty_day():
     blamed = cleared = 0
-    for seed in range(200):
+    for seed in range(60):
         day = random_day(seed, most_robots=3, share=0.5)
-        try:
-            plan = muster.plan(day, iterations=100, chains=1)
-        except muster.InputError:
-            continue
+        plan = muster.plan(day, iterations=100, chains=1)
         for name, reason in plan.unassigned.items():
             if "other work" in reason:
                 blamed += 1

@@ -7,27 +7,33 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from fleets import accepted_fleet, brute_force, score
+from fleets import brute_force, planned_fleet, score
 
 import muster
 from muster.problems.kinds import SCHEDULE
 from muster.problems.reading.logs import read_log
-from muster.problems.schedule.day.replanning import carried_over
+from muster.problems.schedule.day.replanning import history_for_replan
+
+
+def assert_passes_the_checker(day, plan, file=None):
+    verdict = muster.check(day, file or plan)
+    assert (verdict.problems, verdict.metrics) == ((), pytest.approx(plan.metrics))
 
 
 @pytest.mark.parametrize("seed", range(30))
 def test_the_search_does_as_well_as_brute_force(seed):
-    day, plan = accepted_fleet(seed, 2, 3)
+    day, plan = planned_fleet(seed, 2, 3)
+    assert_passes_the_checker(day, plan)
     (missing, cost), (fewest, least) = score(day, plan), brute_force(day)
     assert (missing, cost - 1e-6) <= (fewest, least)
 
 
 @pytest.mark.parametrize("seed", range(20))
 def test_a_plan_comes_back_whole_from_each_kind_of_file(seed, tmp_path):
-    day, _ = accepted_fleet(seed, 4, 12, share=0.4)
+    day, _ = planned_fleet(seed, 4, 12, share=0.4)
     path = tmp_path / f"plan{('.json', '.csv', '.xlsx')[seed % 3]}"
     plan = muster.plan(day, iterations=100, output=path)
-    assert muster.check(day, path).metrics == pytest.approx(plan.metrics)
+    assert_passes_the_checker(day, plan, path)
     items = (item for each in SCHEDULE.programme(day, plan).itineraries for item in each.items)
     assert sum(item.distance or 0 for item in items) == pytest.approx(plan.travel_dist)
 
@@ -47,17 +53,17 @@ def random_news(random, day, plan, since, now):
 
 @pytest.mark.parametrize("seed", range(30))
 def test_a_chain_of_replans_goes_on_from_goods_on_board_and_used_batteries(seed, tmp_path):
-    day, plan = accepted_fleet(seed, 3, 10, share=0.35)
+    day, plan = planned_fleet(seed, 3, 10, share=0.35)
     random, log = np.random.default_rng(seed), []
     for since, now in pairwise([-1, 5, 12, 25, 40]):
         for news in sorted(random_news(random, day, plan, since, now), key=lambda news: news["time"]):
             with contextlib.suppress(muster.InputError):  # it cannot be true
-                carried_over(day, plan, read_log(day, [*log, news]), now)
+                history_for_replan(day, plan, read_log(day, [*log, news]), now)
                 log.append(news)
         begun = {task: start for task, start in plan.starts().items() if start < since}
         path = tmp_path / f"{now}.json"
         plan = muster.plan(day, start=plan, events=log if seed % 3 else None, now=now, iterations=100, output=path)
-        assert muster.check(day, path).metrics == pytest.approx(plan.metrics)
+        assert_passes_the_checker(day, plan, path)
         assert all(start >= now - 1e-9 for task, start in plan.starts().items() if task not in _worked_on(plan))
         assert all(plan.starts()[task] == begun[task] for task in begun.keys() & _finished_by(plan, since))
     muster.show(day, path, output=tmp_path / "page.html")
@@ -74,8 +80,9 @@ def _finished_by(plan, time):
 @pytest.mark.parametrize("seed", range(15))
 def test_a_live_day_that_follows_its_orders_keeps_to_the_rules(seed):
     """Its facts are those of the plan that it was given, up to some moment."""
-    day, plan = accepted_fleet(seed, 3, 10, share=0.35)
+    day, plan = planned_fleet(seed, 3, 10, share=0.35)
     played = muster.plan(day, start=plan, now=10, iterations=50)
+    assert_passes_the_checker(day, played)
     live = muster.LiveDay(day, played, seconds=0.02)
     answer = live.update(10)
     stops = {stop["task"] for stop in answer["next"].values() if stop and "task" in stop}

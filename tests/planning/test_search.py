@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import ROOT, accepted_day, assert_binds_nothing, day_case
+from helpers import ROOT, assert_binds_nothing, day_case, random_day
 from idle_rules import IDLE_RULES
 from lookalikes import lookalike
 
@@ -19,7 +19,7 @@ from muster.planning.schedule.cpsat.rules import MODELLED
 from muster.planning.schedule.problem import PLANNED, Problem
 from muster.planning.schedule.routes import TAIL
 from muster.planning.schedule.search.chain import Chain
-from muster.planning.schedule.search.first import first_routes
+from muster.planning.schedule.search.construction import first_routes
 from muster.planning.schedule.search.loading import routes_of, score_of
 from muster.planning.schedule.search.regions import Split
 from muster.planning.schedule.stages import Search
@@ -45,7 +45,7 @@ def assert_up_to_date(problem, routes, score):
 
 @pytest.mark.parametrize("seed", range(60))
 def test_times_and_costs_that_are_kept_up_equal_those_worked_out_anew(seed):
-    data = accepted_day(seed, 4, 24, share=0.2)[0].model_dump()
+    data = muster.load_scenario(random_day(seed, 4, 24, share=0.2)).model_dump()
     data["robots"] += tuple(robot | {"name": f"twin-{robot['name']}"} for robot in data["robots"])
     problem = Problem.of(muster.load_scenario(data))
     chain = chain_on(problem, seed, few_tasks=seed % 2 * 100, swap_chance=0.5, split_chance=0.5)

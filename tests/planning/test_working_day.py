@@ -4,7 +4,7 @@ import itertools
 import json
 
 import pytest
-from helpers import accepted_day
+from helpers import planned_day
 
 import muster
 from muster.problems.schedule.checker import check
@@ -49,7 +49,7 @@ def brute_force(scenario, given=NO_PLAN):
 
 @pytest.mark.parametrize("seed", range(60))
 def test_planners_match_brute_force(seed):
-    day, found = accepted_day(seed, *((2, 3) if seed % 4 else (1, 5)))
+    day, found = planned_day(seed, *((2, 3) if seed % 4 else (1, 5)))
     best, exact = brute_force(day), muster.plan(day, "exact", iterations=0)
     assert rank(day, found, found.cost) == pytest.approx(best)
     assert rank(day, exact, exact.cost) == pytest.approx(best)
@@ -59,7 +59,7 @@ def test_planners_match_brute_force(seed):
 
 @pytest.mark.parametrize("seed", range(30))
 def test_replans_match_brute_force(seed):
-    day, old = accepted_day(seed, 2, 3)
+    day, old = planned_day(seed, 2, 3)
     now, data = [1, 4, 7][seed // 3 % 3], day.model_dump(mode="json")
     data["tasks"][0]["duration"] += 0 if {"deadline", "start"} & data["tasks"][0].keys() else seed % 3
     if seed % 2:
@@ -81,7 +81,7 @@ def test_replans_match_brute_force(seed):
 @pytest.mark.parametrize("seed", range(60))
 def test_larger_days_are_planned_replanned_and_saved(seed, tmp_path):
     """`plan` itself holds each plan against the checker, and its cost against the planner's own."""
-    day, plan = accepted_day(seed, 6, 16, share=0.2)
+    day, plan = planned_day(seed, 6, 16, share=0.2)
     for now in (None, 5, 11):
         new = muster.plan(day, start=plan, now=now, iterations=200, output=tmp_path / "plan.csv", force=True)
         assert len(new.unassigned) + len(new.teams()) == len(day.tasks)

@@ -9,12 +9,12 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from helpers import CASES, accepted_day, job, van
+from helpers import CASES, job, planned_day, van
 
 import muster
 from muster.problems.kinds import SCHEDULE
 from muster.problems.reading.logs import read_log
-from muster.problems.schedule.day.replanning import carried_over
+from muster.problems.schedule.day.replanning import history_for_replan
 
 RUNNING = CASES / "running"
 DAY, MORNING = RUNNING / "day" / "day.yaml", RUNNING / "day" / "plan.csv"
@@ -239,12 +239,12 @@ def assert_holds_together(day, plan, facts):
 
 @pytest.mark.parametrize("seed", range(40))
 def test_a_chain_of_replans_keeps_its_facts(seed, tmp_path):
-    day, plan = accepted_day(seed, 5, 14, share=0.2)
+    day, plan = planned_day(seed, 5, 14, share=0.2)
     random, log, facts = np.random.default_rng(seed), [], {}
     for since, now in pairwise([0, 4, 9, 15]):
         for news in random_news(random, day, plan, since + 0.1, now) if seed % 4 else ():
             with contextlib.suppress(muster.InputError):  # it cannot be true
-                carried_over(day, plan, read_log(day, [*log, news]), now)
+                history_for_replan(day, plan, read_log(day, [*log, news]), now)
                 log.append(news)
         path = tmp_path / f"{now}{'.csv' if seed % 2 else '.json'}"
         new = muster.plan(day, start=plan, events=log if seed % 4 else None, now=now, iterations=100, output=path)

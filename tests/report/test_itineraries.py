@@ -96,18 +96,12 @@ def assert_adds_up_in_order(scenario, plan):
 def test_itineraries_add_up_and_are_in_order_with_carries_breaks_and_replans():
     hospital = muster.load_scenario(ROOT / "examples" / "hospital" / "scenario.yaml")
     assert_adds_up_in_order(hospital, muster.plan(hospital, iterations=100))
-    planned = 0
-    for seed in range(150):
-        try:
-            scenario = muster.load_scenario(random_day(seed, share=0.5))
-            plan = muster.plan(scenario, iterations=30, chains=1)
-        except muster.InputError:
-            continue
-        planned += 1
+    for seed in range(40):
+        scenario = muster.load_scenario(random_day(seed, share=0.5))
+        plan = muster.plan(scenario, iterations=30, chains=1)
         for now in (None, 3.5, 9):
             plan = muster.plan(scenario, start=plan, now=now, iterations=30, chains=1)
             assert_adds_up_in_order(scenario, plan)
-    assert planned > 30  # the other days are drawn with contradictions
 
 
 def test_leave_by_is_never_too_late(tmp_path):

@@ -1,6 +1,5 @@
 """The schedule world, where it plays days."""
 
-import contextlib
 import json
 
 import numpy as np
@@ -59,12 +58,7 @@ def random_live_day(seed):
 
 @pytest.fixture(scope="module")
 def days():
-    found = []
-    for seed in range(80):
-        with contextlib.suppress(muster.InputError):
-            found.append(muster.load_scenario(random_live_day(seed)))
-    assert len(found) > 70
-    return found
+    return [muster.load_scenario(random_live_day(seed)) for seed in range(80)]
 
 
 @pytest.mark.parametrize("reconfiguration", ["event", "every_step"])
