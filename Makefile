@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup test lint docs demo
+.PHONY: setup test lint coverage docs site pictures demo
 
 setup: .venv/installed
 	$(BIN)/python -m compileall -q src
@@ -21,10 +21,22 @@ lint: .venv/installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+coverage: .venv/installed
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --cov --cov-report json:build/coverage.json
+	$(BIN)/python scripts/coverage_by_folder.py build/coverage.json
+
 docs: .venv/installed
-	$(BIN)/python -m muster.worlds.column_reference > docs/columns.md
-	$(BIN)/muster dispatch --schema > docs/dispatch.schema.json
-	$(BIN)/muster dispatch --scenario examples/field-service/day.yaml --schema > docs/live-day.schema.json
+	$(BIN)/python scripts/reference.py
+	$(MAKE) site
+
+site: .venv/installed
+	$(BIN)/mkdocs build --strict
+
+pictures: setup
+	$(BIN)/python scripts/tutorials.py
+	$(BIN)/python scripts/architecture.py
+	$(BIN)/muster plan examples/utility/scenario.yaml --seconds 5 --output build/day.json --force
+	$(BIN)/muster show examples/utility/scenario.yaml build/day.json --output docs/pictures/utility-day.png --force
 
 demo: setup
 	$(BIN)/muster train --world delivery --minutes 3 --output runs/demo --force

@@ -15,13 +15,11 @@ INTRODUCTION = f"""# Feature columns
 
 A robot that decides sees three tables: `ego` for itself ("I"), `others` with a row for each robot, and `tasks` with
 a row for each choice.
-A policy reads some groups of columns, which `policy.layout.columns` and an [ONNX file's](interfaces.md#onnx)
+A policy reads some groups of columns, which `policy.layout.columns` and an [ONNX file's](../guides/other-tools.md#onnx)
 metadata name in order.
 A column that could grow without bound is cut off at {CEILING:g} either way. Skills are in typical levels: the mean
 level of the robots
 that have that skill. A name that ends in a colon stands for a column for each skill.
-
-`make docs` writes this page from the declarations in each world's `columns.py`.
 """
 DELIVERY_UNITS = """A *cargo* is the mean capacity. A *trip* is the mean time to fill up, and to go at the mean
 speed from a task that has been released to its nearest depot.
@@ -65,7 +63,3 @@ def _world(title: str, units: str, groups: Mapping[str, Group]) -> Iterator[str]
     for name, group in groups.items():
         yield from (f"| `{column}` | {name} | {meaning} |" for column, meaning in meanings(*group.tasks).items())
     yield ""
-
-
-if __name__ == "__main__":
-    print(page(), end="")

@@ -3,7 +3,7 @@ base:
   world: delivery
   env: {limit: 1500, radio: {blackout_share: 0.5}}
   talk: {reconsider_on_contact: true}
-  decisions: 2000000
+  decisions: 1500000
   validation: {times: 1, episodes: 64}
 axes:
   trainer: [mappo, qmix]

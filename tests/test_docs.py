@@ -1,6 +1,6 @@
 """Runs the manual's examples, with one small update of training, four episodes of evaluation and one seed.
 
-`muster serve` never ends, so `tests/service` runs it.
+`muster serve` never ends, so `tests/service` and `test_tutorials.py` run it.
 """
 
 import re
@@ -11,12 +11,14 @@ import sys
 import zipfile
 
 import pytest
+import reference
 from helpers import ROOT
 
 import muster
 from muster.kernels import portable
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+WITH_EXAMPLES = [page for page in PAGES if page.parent.name != "tutorials"]
 BRIEFLY = "--updates 1 --threads 1 --mappo.episodes 8 --validation.episodes 2"
 
 
@@ -30,7 +32,7 @@ def briefly(line):
     return re.sub(r"--minutes \S+", BRIEFLY + small, line)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [page for page in WITH_EXAMPLES if blocks(page)], ids=lambda page: page.name)
 def test_the_examples_of_a_page_run(page, cli, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     for study in tmp_path.glob("examples/*study.yaml"):
@@ -48,14 +50,25 @@ def test_the_examples_of_a_page_run(page, cli, tmp_path, monkeypatch):
             assert status == 0, (line, said)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_reference_is_that_of_the_code():
+    stale = [name for name, text in reference.pages().items() if (reference.FOLDER / name).read_text() != text]
+    assert not stale, "run `make docs`"
+
+
+def test_the_manual_names_only_files_that_exist():
+    for page in PAGES:
+        for name in re.findall(r"`([\w/]+/\w+\.py)`", page.read_text()):
+            assert "NAME" in name or any((folder / name).exists() for folder in (ROOT, ROOT / "src/muster")), name
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
         linked = page.parent / target if target else page
         assert linked.exists(), target
         if anchor:
             assert anchor in [
-                title.lower().replace(",", "").replace(" ", "-")
+                re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-")
                 for title in re.findall(r"^#+ (.*)", linked.read_text(), re.M)
             ]
 

@@ -12,7 +12,7 @@ import muster
 from muster.dispatch.snapshot import views_of
 from muster.problems.reading.logs import read_log
 from muster.problems.schedule.day.ledger import Ledger
-from muster.problems.schedule.day.replanning import carried_over
+from muster.problems.schedule.day.replanning import history_for_replan
 from muster.problems.schedule.day.state import DayState
 from muster.problems.schedule.history import History
 
@@ -205,7 +205,7 @@ class Watched:
     def replan(self):
         """`muster.plan` has the checker pass its plan, which is property 5."""
         snapshot = self.live.snapshot()
-        day = carried_over(self.day, None, read_log(self.day, self.log), snapshot.time).day
+        day = history_for_replan(self.day, None, read_log(self.day, self.log), snapshot.time).day
         assert exact(views_of(day, snapshot.time)) == plain(snapshot.robots), "property 1, in a replan"
         assert day.open.keys() >= snapshot.open, "property 1, in a replan"
         plan = muster.plan(self.day, events=self.log, now=snapshot.time, iterations=ITERATIONS, chains=1, threads=1)
@@ -224,7 +224,7 @@ class Watched:
         events = [each for each in records if isinstance(each, muster.Event) and each.event != "clock"]
         orders = [each for each in records if not isinstance(each, muster.Event) or each.event == "clock"]
         events += [each for each in events if self.random.random() < 0.2]
-        known, arrivals = muster.dispatch.hidden.without_its_future(self.day, self.day.first_available)
+        known, arrivals = muster.dispatch.hidden_future.without_its_future(self.day, self.day.first_available)
         ledger = Ledger(DayState(known), is_live=True, chapter_size=5)
         ledger.add([*arrivals, *orders])
         for part in np.array_split(self.random.permutation(len(events)), 4):

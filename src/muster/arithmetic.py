@@ -11,13 +11,13 @@ ROUNDING = 1e-12  # the rounding error allowed in a sum, as a share of that sum
 EARTH_RADIUS = 6_371_008.8  # the mean radius, in metres
 
 
-def reachable(need: float) -> float:
+def need_less_rounding(need: float) -> float:
     """Returns a need less what a sum of skill levels may lose to rounding. `TOLERANCE` already covers small needs."""
     return need if need * ROUNDING < TOLERANCE else need * (1 - ROUNDING)
 
 
 def meets(level: float, need: float) -> bool:
-    return level >= reachable(need) - TOLERANCE
+    return level >= need_less_rounding(need) - TOLERANCE
 
 
 def leeway(time: float) -> float:

@@ -2,8 +2,8 @@
 
 from muster.api import warm_ups
 from muster.kernels import portable
-from muster.kernels.ahead import in_helpers
+from muster.kernels.precompiling import compile_in_subprocesses
 from muster.methods.options import all_cores
 
 if __name__ == "__main__" and portable.runs_here():
-    in_helpers([*warm_ups.FOR_PLANNING, *warm_ups.FOR_RESEARCH], all_cores(), portable.ENVIRONMENT)
+    compile_in_subprocesses([*warm_ups.FOR_PLANNING, *warm_ups.FOR_RESEARCH], all_cores(), portable.ENVIRONMENT)

@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from muster.files.ledger import LEDGER
+from muster.files.output_folder import LEDGER
 from muster.files.quantities import clock_time_in
 from muster.progress import notice
 
@@ -65,7 +65,7 @@ def set_unlisted_reports_aside(root: Path, names: Iterable[str]) -> None:
         notice(f"{root}: its reports are made anew, and those so far are kept in {root / SET_ASIDE}")
 
 
-def keeps_its_first_offset(times: Iterable[str]) -> bool:
+def uses_one_utc_offset(times: Iterable[str]) -> bool:
     """Returns whether a plan's sheet shows all times at the UTC offset of its first midnight, even if clocks change.
 
     A sheet that follows the change of the clocks states the offset of each time.
@@ -80,7 +80,7 @@ def keeps_its_first_offset(times: Iterable[str]) -> bool:
     return not any(map(has_an_offset, times))
 
 
-def events_of_a_bare_history(plan: Mapping[str, Any], durations: Mapping[str, float]) -> list[dict[str, Any]]:
+def events_from_routes(plan: Mapping[str, Any], durations: Mapping[str, float]) -> list[dict[str, Any]]:
     """Infers the events of a stored replan that has no `events`.
 
     Such a plan has its history only in its routes, and each robot's last position under `underway`.

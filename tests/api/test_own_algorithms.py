@@ -10,7 +10,7 @@ from helpers import ROOT
 
 import muster
 from muster.runs.config import MappoConfig
-from muster.training.chains import Passage, Valued, chained_advantages
+from muster.training.robot_rollout import Passage, Valued, chained_advantages
 
 EXAMPLES = ROOT / "examples"
 IMITATION, RANGING, FUEL = (

@@ -17,7 +17,7 @@ from muster.worlds.contract import Rule
 from muster.worlds.schedule.rules import DISPATCH
 
 DAY = CASES / "running" / "day" / "day.yaml"
-SCHEMA = json.loads((ROOT / "docs" / "live-day.schema.json").read_text())
+SCHEMA = json.loads((ROOT / "docs" / "reference" / "live-day.schema.json").read_text())
 BRIEFLY = 0.005
 
 

@@ -101,7 +101,7 @@ def test_each_line_gets_an_answer_and_a_bad_one_an_error():
 
 
 def test_the_published_schema_is_that_of_the_command(cli, monkeypatch):
-    schema = json.loads((ROOT / "docs" / "dispatch.schema.json").read_text())
+    schema = json.loads((ROOT / "docs" / "reference" / "dispatch.schema.json").read_text())
     assert schema == json_schema() == json.loads(cli("dispatch", "--schema")[1])
     line = json.dumps(request())
     jsonschema.validate(json.loads(line), schema)

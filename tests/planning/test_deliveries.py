@@ -8,10 +8,10 @@ import muster
 from muster.planning.chains import Stretch
 from muster.planning.delivery.annealing import Chain
 from muster.planning.delivery.first import first_agenda
-from muster.planning.delivery.holding import hold_all
 from muster.planning.delivery.legs import DeliveryState
 from muster.planning.delivery.orders import decisions
 from muster.planning.delivery.problem import Problem
+from muster.planning.delivery.simulating import simulate_meetings
 from muster.planning.delivery.tuning import Tuning
 from muster.problems.delivery.stops import played
 
@@ -35,7 +35,7 @@ def test_a_list_of_meetings_plays_out_as_the_checker_has_it(seed):
     for _ in range(3):
         chain.advance(Stretch(30, 0, 0.0, 0.0))
         day = DeliveryState.dawn(problem)
-        hold_all(problem, day, chain.current, 0, chain.guests)
+        simulate_meetings(problem, day, chain.current, 0, chain.guests)
         plan, totals = played(scenario, decisions(scenario, problem, chain.current, patient=True)), day.totals[0]
         if day.robots["time"].max() <= plan.makespan:  # or else the day ends while one is on a needless errand
             assert plan.travel_dist == pytest.approx(totals["travel"])

@@ -9,7 +9,7 @@ from muster.planning.chains import Stretch
 from muster.planning.schedule.bound import lower_bound
 from muster.planning.schedule.makespan_tuning import makespan_tuning
 from muster.planning.schedule.ordering.annealing import Chain
-from muster.planning.schedule.ordering.first import first_solution
+from muster.planning.schedule.ordering.construction import first_solution
 from muster.planning.schedule.problem import Problem
 from muster.problems.schedule.atlas import Atlas
 from muster.problems.schedule.checker import check

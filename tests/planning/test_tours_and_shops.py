@@ -14,7 +14,7 @@ from muster.planning.schedule.search.loading import scored
 from muster.planning.schedule.shop import tabu
 from muster.planning.schedule.shop.graph import Shop
 from muster.planning.schedule.stages import search
-from muster.planning.schedule.tours import annealing, changing, touring
+from muster.planning.schedule.tours import annealing, ruin_recreate, touring
 from muster.planning.schedule.tours.model import Model
 
 
@@ -52,7 +52,7 @@ def test_tours_stay_legal_and_know_their_cost(seed):
     problem = Problem.of(muster.load_scenario(routing_day(seed)))
     assert touring.suits(problem)
     stream = np.array([seed], np.uint64)
-    chain = annealing.Chain(Model.of(problem), Draft.idle(4), changing.Settings(), stream, 2.0, reduces=seed > 8)
+    chain = annealing.Chain(Model.of(problem), Draft.idle(4), ruin_recreate.Settings(), stream, 2.0, reduces=seed > 8)
     for _ in range(10):
         chain.advance(Stretch(30, 0, 0.0, 0.0))
         for tours, score in ((chain.run.change.plan, chain.current_score()), (chain.run.best, chain.score())):

@@ -52,3 +52,9 @@ def test_a_coalition_cannot_outgrow_the_fleet():
 def test_skills_that_no_species_would_have_are_refused():
     with pytest.raises(muster.InputError, match="each of the 5 species of sa-bt-15-5-20 has one skill"):
         drawn("schedule", skills=7)
+
+
+def test_ten_single_skill_species_have_a_skill_each():
+    [scenario] = muster.generate("schedule", family="sa-bt-10-10-12", count=1, env={"skills": 10})
+    held = [skill for robot in scenario.robots for skill, level in robot.skills.items() if level]
+    assert len(held) == len(set(held)) == 10

@@ -5,9 +5,9 @@ from typing import Any
 from muster.api.aliases import ScenarioLike
 from muster.dispatch.deliveries.agent import RobotAgent
 from muster.files.errors import InputError
-from muster.methods.choice import method_for
 from muster.methods.options import AllOptions
 from muster.methods.registry import PRETRAINED, MethodLike
+from muster.methods.selection import method_for
 from muster.problems.delivery.scenario import DeliveryScenario
 from muster.problems.reading.loading import load_scenario
 

@@ -12,8 +12,8 @@ def compile(*, planning_only: bool = False, threads: int | None = None) -> None:
     """
     from muster.api import warm_ups
     from muster.files.schema import checked
-    from muster.kernels.ahead import in_helpers
+    from muster.kernels.precompiling import compile_in_subprocesses
     from muster.methods.options import Options
 
     wanted = [*warm_ups.FOR_PLANNING, *([] if planning_only else warm_ups.FOR_RESEARCH)]
-    in_helpers(wanted, checked(Options, threads=threads).threads)
+    compile_in_subprocesses(wanted, checked(Options, threads=threads).threads)

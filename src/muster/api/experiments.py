@@ -145,14 +145,14 @@ def evaluate(
     from muster.evaluation.evaluate import Protocol
     from muster.evaluation.results import RENEWED_FOLDERS, output_names
     from muster.files.claims import claim_folder, holding_folder
-    from muster.files.ledger import OutputFolder
+    from muster.files.output_folder import OutputFolder
     from muster.files.schema import checked
     from muster.methods.method import notice_unused
     from muster.methods.options import AllOptions
     from muster.methods.registry import MethodLike, Registry, are_days
     from muster.report.comparison import save_report
     from muster.runs.guards import require_a_radio
-    from muster.worlds.registry import ancestry
+    from muster.worlds.registry import built_in_ancestor
 
     names = [methods] if isinstance(methods, MethodLike) else list(methods)
     if not names:
@@ -175,7 +175,7 @@ def evaluate(
     )
     setup = set_up(config, {"world": world, "family": family, **settings}, scenarios, protocol)
     benchmark, resolved = setup.testbed.benchmark, setup.config
-    if supervised and (benchmark.source.contested or ancestry(benchmark.world) != "delivery"):
+    if supervised and (benchmark.source.contested or built_in_ancestor(benchmark.world) != "delivery"):
         raise InputError("`supervised` is for the delivery world with one fleet")
     require_a_radio(setup.for_methods, benchmark.source)
     if benchmark.source.contested and len(names) == 1 and len(checkpoints) < 2:

@@ -5,7 +5,7 @@ from typing import Any
 
 from muster.dispatch.deciders.caution import Experience
 from muster.dispatch.deciders.outlook import Decider
-from muster.dispatch.deciders.replanner import Replanner, with_its_traffic
+from muster.dispatch.deciders.replanner import Replanner, with_traffic_control
 from muster.dispatch.dispatcher import DayDispatcher
 from muster.dispatch.method import REPLAN, SECONDS
 from muster.files.errors import InputError
@@ -95,12 +95,12 @@ def decider_for(
     days = [] if past_days is None else [read_day(each) for each in load_scenarios(past_days)]
     experience = Experience.of(days) if days else Experience()
     budget = Budget(options.seconds or SECONDS, options.iterations, chains=1)
-    return with_its_traffic(scenario, Replanner(budget, experience=experience))
+    return with_traffic_control(scenario, Replanner(budget, experience=experience))
 
 
 def _player(scenario: ScheduleScenario, name: Any, seconds: float | None, allow_code: bool) -> Decider:
     """Returns the decider for a rule or a policy. A policy that builds routes plans the rest of the day."""
-    from muster.dispatch.deciders.turns import TurnTaker
+    from muster.dispatch.deciders.turns import TurnByTurnDecider
     from muster.methods.lookahead import Lookahead
     from muster.methods.method import notice_unused
     from muster.methods.players import TurnByTurn
@@ -114,7 +114,7 @@ def _player(scenario: ScheduleScenario, name: Any, seconds: float | None, allow_
     base = method.base if isinstance(method, Lookahead) else method
     method.prepare(scenario)
     if base.columns is None or is_for_days(base.needs):
-        return TurnTaker(method, scenario)
+        return TurnByTurnDecider(method, scenario)
     compile_for(scenario, is_live=True)
     if scenario.tasks:
         first = scenario.tasks[0].model_copy(update={"after": (), "needs": {}})

@@ -78,9 +78,9 @@ def plan(
     from muster.dispatch.method import DISPATCHING
     from muster.files.claims import claim_file
     from muster.files.schema import checked
-    from muster.methods.choice import method_for
     from muster.methods.options import AllOptions
-    from muster.methods.single import Seeded, plan_and_save
+    from muster.methods.selection import method_for
+    from muster.methods.single_plan import Seeded, plan_and_save
     from muster.problems.reading.loading import files_of
     from muster.problems.reading.log_times import now_in
     from muster.problems.reading.logs import last_time, read_log, with_columns

@@ -77,7 +77,7 @@ def serve(
     from muster.files.schema import checked
     from muster.progress import notice
     from muster.service import server
-    from muster.service.calls import CallBook
+    from muster.service.calls import CallList
     from muster.service.desk import Desk
     from muster.service.exports import Exports
     from muster.service.guard import Access
@@ -108,7 +108,7 @@ def serve(
         path = Path(stack.enter_context(TemporaryDirectory()), "day.jsonl") if is_a_trial else _journal(day, log)
         decider = decider_for(day, method or REPLAN, seconds, iterations, past_days, allow_code)
         dispatcher = stack.enter_context(ServedDispatcher(day, decider, first, path))
-        desk = Desk(dispatcher, clock, CallBook(path, dispatcher.is_new))
+        desk = Desk(dispatcher, clock, CallList(path, dispatcher.is_new))
         stack.callback(desk.close)
         link = None
         if site and connection:
@@ -192,7 +192,7 @@ def close(
     from muster.problems.reading.loading import files_of
     from muster.problems.reading.log_times import now_in
     from muster.problems.reading.logs import last_time, read_log, with_columns
-    from muster.problems.schedule.day.replanning import carried_over
+    from muster.problems.schedule.day.replanning import history_for_replan
     from muster.problems.schedule.history import History
     from muster.report.closing import Closing, closing_workbook
 
@@ -207,7 +207,7 @@ def close(
         past = History(day, last)
     else:
         log = read_log(day, events, last.now or 0.0)
-        past = carried_over(day, last, log, now_in(day, now, max(last.now or 0.0, last_time(log))))
+        past = history_for_replan(day, last, log, now_in(day, now, max(last.now or 0.0, last_time(log))))
         past = past.with_plan(past.plan.model_copy(update={"unassigned": last.unassigned}))
     closing = Closing.of(day, past, first or last)
     file.write(closing_workbook(closing))

@@ -9,7 +9,7 @@ from muster.api.live_day import LiveDay
 from muster.api.live_deliveries import Dispatcher
 from muster.api.plans import plan
 from muster.dispatch.deliveries.fleet import DepotState, FleetState, RobotState, TaskState
-from muster.kernels.ahead import WarmUp
+from muster.kernels.precompiling import WarmUp
 from muster.methods.deliveries import compile_kernels
 from muster.planning.schedule import warm_ups as schedules
 from muster.problems.delivery.field import RadioField

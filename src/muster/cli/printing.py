@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from muster.evaluation.results import Evaluation
     from muster.problems.plan import Plan, Verdict
     from muster.report.comparison import Report
-    from muster.report.summary import Briefing
+    from muster.report.summary import PlanSummary
     from muster.runs.folder import Run
     from muster.simulation.rehearsal import Rehearsal
     from muster.studies.results import Study
@@ -74,11 +74,11 @@ def evaluation(done: "Evaluation", output: Path | None) -> None:
 def plan(made: "Plan", output: Path | None) -> None:
     from muster.problems.kinds import KINDS
     from muster.problems.units import rounded
-    from muster.report.summary import Briefing
+    from muster.report.summary import PlanSummary
 
     scenario = made._subject.scenario
     kind = KINDS.get(scenario.world) if scenario else None
-    briefing = Briefing.of(kind, scenario, made, is_checked=True) if kind and scenario and kind.programme else None
+    briefing = PlanSummary.of(kind, scenario, made, is_checked=True) if kind and scenario and kind.programme else None
     if output is None:
         table(*_itineraries(briefing) if briefing else (made.sheet_header(), made.sheet_rows()))
     say(f"Planned {made.scenario} with {made.method}; the checker passed it.")
@@ -95,7 +95,7 @@ def plan(made: "Plan", output: Path | None) -> None:
         say(f"Wrote {output}")
 
 
-def _itineraries(briefing: "Briefing") -> tuple[Sequence[str], Iterable[Sequence[object]]]:
+def _itineraries(briefing: "PlanSummary") -> tuple[Sequence[str], Iterable[Sequence[object]]]:
     from muster.report.itineraries import itinerary_sheet
 
     itineraries = briefing.programme.itineraries if briefing.programme else []
@@ -103,7 +103,7 @@ def _itineraries(briefing: "Briefing") -> tuple[Sequence[str], Iterable[Sequence
     return sheet.header, sheet.as_text(briefing.units)
 
 
-def _summary(briefing: "Briefing") -> None:
+def _summary(briefing: "PlanSummary") -> None:
     """Prints the plan's key facts, and then the start of each list that needs attention, such as the late jobs."""
     programme, at = briefing.programme, briefing.units.at
     assert programme
@@ -131,7 +131,7 @@ def closing(facts: Mapping[str, str], output: Path | None) -> None:
 
 
 def rehearsal(day: "Rehearsal", _: Path | None) -> int:
-    from muster.report.rehearsals import facts_of
+    from muster.report.simulated_day import facts_of
 
     for name, text in facts_of(day).items():
         say(f"{name + ':':<8} {text}")

@@ -11,7 +11,7 @@ from typing import Any, Self
 from muster.dispatch.alerts import alert_for_the_clock, alerts_of
 from muster.dispatch.clock import Clock, Timekeeper
 from muster.dispatch.deciders.outlook import Decider, Decision, Outlook, Situation
-from muster.dispatch.hidden import without_its_future
+from muster.dispatch.hidden_future import without_its_future
 from muster.dispatch.intake import Context, Intake
 from muster.dispatch.journal import Journal
 from muster.dispatch.promises import Promises
@@ -19,12 +19,12 @@ from muster.dispatch.snapshot import Alert, FleetStatus, Snapshot, views_of
 from muster.files.errors import InputError, brief, unknown
 from muster.problems.reading.event_reader import EventReader
 from muster.problems.schedule.day.archive import lapsed_tasks
-from muster.problems.schedule.day.corrections import Record, that_count
+from muster.problems.schedule.day.corrections import Record, effective_records
 from muster.problems.schedule.day.events import Event
 from muster.problems.schedule.day.ledger import CHAPTER_SIZE, Ledger
 from muster.problems.schedule.day.orders import Order, Stop
-from muster.problems.schedule.day.records import blank_day, records_of
 from muster.problems.schedule.day.state import DayState
+from muster.problems.schedule.day.stored_plans import blank_day, records_of
 from muster.problems.schedule.differences import tolerance_of
 from muster.problems.schedule.plan import SchedulePlan
 from muster.problems.schedule.scenario import ScheduleScenario
@@ -262,7 +262,7 @@ class DayDispatcher:
                 latest[event.era] = max(latest.get(event.era, event), event, key=lambda each: each.time)
             self._reader.scenario = self._ledger.settled_at(batch[-1].time).scenario
         return max(
-            (each.time for each in that_count([*latest.values(), *self._ledger.corrections.events])), default=0.0
+            (each.time for each in effective_records([*latest.values(), *self._ledger.corrections.events])), default=0.0
         )
 
 

@@ -1,6 +1,6 @@
 """The name and the default budget of `replan`. Only making that method loads the dispatcher."""
 
-from muster.methods.method import Makers, Method
+from muster.methods.method import Method, MethodFactories
 from muster.methods.options import AllOptions, ReplanOptions
 
 REPLAN, SECONDS = "replan", 0.2
@@ -12,4 +12,4 @@ def _replan(options: AllOptions) -> Method:
     return Replan(REPLAN, options.part(ReplanOptions), SECONDS)
 
 
-DISPATCHING: Makers = {REPLAN: _replan}
+DISPATCHING: MethodFactories = {REPLAN: _replan}

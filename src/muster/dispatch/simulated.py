@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from muster.dispatch.deciders.outlook import Decider
-from muster.dispatch.deciders.replanner import Replanner, with_its_traffic
+from muster.dispatch.deciders.replanner import Replanner, with_traffic_control
 from muster.dispatch.dispatcher import DayDispatcher
-from muster.dispatch.traffic.played import ON_LANES, play_on_lanes
+from muster.dispatch.traffic.simulated import ON_LANES, play_on_lanes
 from muster.methods.method import Method, Solved
 from muster.methods.options import ReplanOptions
 from muster.planning.budget import Budget
@@ -17,15 +17,15 @@ from muster.problems.schedule.scenario import ScheduleScenario
 from muster.worlds.benchmark import Benchmark
 from muster.worlds.contract import Cadence
 from muster.worlds.schedule.day import costs
-from muster.worlds.schedule.day.engine import Days, timing_of
-from muster.worlds.schedule.day.logbook import Logbook
+from muster.worlds.schedule.day.engine import DayEngine, timing_of
+from muster.worlds.schedule.day.logged_day import LoggedDay
 
 MOST_LINES = 500  # the limit on a day's lines, for each task and each robot
 
 
 def play_by_orders(scenario: ScheduleScenario, decider: Decider, label: str) -> Solved:
     """Plays a day in the compiled simulator, and asks the dispatcher whenever the fleet has news."""
-    book = Logbook(scenario, timing_of(Cadence(), follows_orders=True))
+    book = LoggedDay(scenario, timing_of(Cadence(), follows_orders=True))
     dispatcher, lines = DayDispatcher(scenario, decider), 1
     most_lines = MOST_LINES * (len(scenario.tasks) + len(scenario.robots))
     news = book.obey(dispatcher.update(book.now)["next"])
@@ -53,7 +53,7 @@ class Replan(Method):
     def prepare(self, scenario: Any) -> None:
         simulator, supported = (
             f"the simulator that {self.label} plays in",
-            ON_LANES if scenario.layout else Days.simulated,
+            ON_LANES if scenario.layout else DayEngine.simulated,
         )
         require_features(scenario, supported, simulator, "; use the method `search`, or `muster simulate`")
         compile_for(scenario, is_live=True)
@@ -74,5 +74,5 @@ class Replan(Method):
 
     def _play(self, scenario: Any) -> Solved:
         """The compiled simulator's robots take up no room, so none has to park."""
-        decider = with_its_traffic(scenario, Replanner(self.budget, explains=False, parks=False))
+        decider = with_traffic_control(scenario, Replanner(self.budget, explains=False, parks=False))
         return (play_on_lanes if scenario.layout else play_by_orders)(scenario, decider, self.label)

@@ -19,8 +19,8 @@ from muster.evaluation.statistics import (
     paired_p_value,
     share_interval,
 )
-from muster.evaluation.undone import Episodes, caveat, is_mostly_at_limit, tally
-from muster.files.ledger import OutputFolder
+from muster.evaluation.unfinished_work import Episodes, caveat, is_mostly_at_limit, tally
+from muster.files.output_folder import OutputFolder
 from muster.files.sheets import sheet_text
 from muster.files.writing import file_name, json_text
 from muster.methods.method import Curve, Method, Solved

@@ -27,7 +27,7 @@ def claim_file(path: Path, force: bool, suffixes: tuple[str, ...], inputs: Itera
     if path.suffix.lower() not in suffixes:
         raise InputError(f"{path}: cannot write a {path.suffix!r} file; accepted: {', '.join(suffixes)}")
     _require_room(path)
-    spare_inputs([path], inputs)
+    require_inputs_untouched([path], inputs)
     if path.exists() and not force:
         raise InputError(f"{path} exists; choose another name, or pass --force to replace it")
     return OutputFile(path, force)
@@ -62,7 +62,7 @@ def holding_folder(path: Path, force: bool) -> Iterator[None]:
                 path.rmdir()
 
 
-def spare_others(wanted: Iterable[Path]) -> None:
+def require_paths_free(wanted: Iterable[Path]) -> None:
     """Raises `InputError` if anything exists at these paths, which are to be written and hold no file of Muster's."""
     for path in wanted:
         _require_room(path)
@@ -73,7 +73,7 @@ def spare_others(wanted: Iterable[Path]) -> None:
             )
 
 
-def spare_inputs(touched: Iterable[Path], inputs: Iterable[Path]) -> None:
+def require_inputs_untouched(touched: Iterable[Path], inputs: Iterable[Path]) -> None:
     """Raises `InputError` if a file that will be replaced or removed is an input, under any of its names."""
     read = {_identity(path) for path in inputs if path.is_file()}
     for path in touched:

@@ -116,10 +116,10 @@ def validate(model: type[Model], document: Document, context: Any = None) -> Mod
         problem = f"found {brief(error['input'])}; a name cannot hold line breaks or control characters"
     else:
         problem = f"found {brief(error['input'])}; {error['msg'][0].lower()}{error['msg'][1:]}"
-    raise blamed(document, location, problem)
+    raise error_at(document, location, problem)
 
 
-def blamed(document: Document, location: Location, problem: str) -> InputError:
+def error_at(document: Document, location: Location, problem: str) -> InputError:
     """Returns an error whose message begins with the file, the line and the field of a location."""
     return InputError(
         ": ".join(filter(None, [document.place(location), _location_text(location, document.data), problem]))

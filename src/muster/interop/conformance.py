@@ -13,7 +13,7 @@ from muster.problems.plan import misreported
 from muster.training.worlds import make_world
 from muster.worlds.benchmark import Benchmark
 from muster.worlds.contract import Turn
-from muster.worlds.registry import ancestry
+from muster.worlds.registry import built_in_ancestor
 from muster.worlds.rules import RANDOM
 from muster.worlds.source import Family
 from muster.worlds.world import World
@@ -64,7 +64,7 @@ def _breaches(world: World, single: World) -> Iterator[str]:
         turn = world.step(RANDOM.act(world, turn))
         if len(np.unique(turn.episode)) < EPISODES:
             yield "after a restart, an episode has nobody to decide"
-    if ancestry(world) and isinstance(family := world.source.scenarios, Family):
+    if built_in_ancestor(world) and isinstance(family := world.source.scenarios, Family):
         benchmark = Benchmark.drawn(type(world), family, 0, "train", EPISODES)
         solved = RuleMethod(RANDOM, world.cadence, RuleOptions(threads=1)).solve(benchmark, EPISODES)
         for scenario, plan in zip(benchmark.scenarios, (each.plan for each in solved if each.plan)):

@@ -15,7 +15,7 @@ from muster.kernels.report import CompileReport
 # Features are cut off here, so that an outlier cannot swamp a network.
 CEILING = 8.0
 STRIDE = np.uint64(0x9E3779B97F4A7C15)  # the increment of SplitMix64
-FADING = 0.67  # the factor by which a path in an image fades from each cell to the next
+PATH_DECAY = 0.67  # the factor by which a path in an image fades from each cell to the next
 
 ARITHMETIC: dict[str, Any] = {"error_model": "numpy"}
 INNER: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False, **ARITHMETIC}
@@ -94,13 +94,13 @@ def between(stream: Array, low: float, high: float) -> float:
 
 
 @kernel
-def scale_between(stream: Array, low: float, high: float) -> float:
+def log_uniform(stream: Array, low: float, high: float) -> float:
     """Draws a number between `low` and `high`, uniformly in its logarithm."""
     return low * (high / low) ** uniform(stream)
 
 
 @kernel
-def whole(stream: Array, low: int, high: int) -> int:
+def randint(stream: Array, low: int, high: int) -> int:
     """Draws an integer from `low` to `high`, both included."""
     return low + int((high - low + 1) * uniform(stream))
 

@@ -76,4 +76,4 @@ def notice_unused(methods: Sequence[Method], names: Iterable[str]) -> None:
             notice(f"notice: `{name}` is not used by {', '.join(idle)}")
 
 
-Makers = Mapping[str, Callable[[AllOptions], Method]]  # factories of methods, by the names that users give
+MethodFactories = Mapping[str, Callable[[AllOptions], Method]]  # factories of methods, by the names that users give

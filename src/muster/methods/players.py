@@ -22,7 +22,7 @@ from muster.problems.schedule.rules.future import has_a_future
 from muster.runs.guards import is_guarded, require_columns, require_vocabulary
 from muster.worlds.benchmark import Benchmark
 from muster.worlds.contract import Cadence, Columns, Needs, Player, Rule, Turn
-from muster.worlds.registry import ancestry, world_type
+from muster.worlds.registry import built_in_ancestor, world_type
 from muster.worlds.source import Family, Source
 from muster.worlds.world import World
 
@@ -57,7 +57,7 @@ def play_batch(
             scenario = source.scenarios[place]
             fields = world.plan(episode, scenario, played.choices[episode])
             plan = world._problem.plan_type(
-                world=ancestry(world) or world.name, scenario=scenario.name, method=label, **own, **fields
+                world=built_in_ancestor(world) or world.name, scenario=scenario.name, method=label, **own, **fields
             )
         results.append(Solved(own, plan, played.calls[episode].item()))
     return results

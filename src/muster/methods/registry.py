@@ -13,7 +13,7 @@ from muster.methods import exported
 from muster.methods.central import CENTRAL, Central
 from muster.methods.deliveries import DeliveryPlanner
 from muster.methods.lookahead import LOOKAHEAD, Lookahead
-from muster.methods.method import Makers, Method
+from muster.methods.method import Method, MethodFactories
 from muster.methods.options import AllOptions, LookaheadOptions, PolicyOptions, RuleOptions
 from muster.methods.planners import Planner
 from muster.methods.players import PolicyMethod, RuleMethod, TurnByTurn
@@ -28,7 +28,7 @@ from muster.runs.folder import Run, checkpoint_after, find_checkpoint
 from muster.runs.guards import cadence_for, require_same_world
 from muster.runs.shipped import PRETRAINED, WITHOUT_A_RADIO, shipped, shipped_names
 from muster.worlds.contract import Cadence, Rule
-from muster.worlds.registry import ancestry, parent_of, world_type
+from muster.worlds.registry import built_in_ancestor, parent_of, world_type
 from muster.worlds.rules import RANDOM
 from muster.worlds.source import Family
 from muster.worlds.talk import Talk
@@ -53,7 +53,7 @@ def are_days(scenarios: Sequence[Scenario] | Family) -> bool:
 def default_method(scenario: Scenario) -> str:
     world = world_type(scenario.world)
     is_beyond_search = len(scenario.fleets) == 2 or bool(scenario._features().keys() & (SIMULATED - FEATURES))
-    return PRETRAINED if is_beyond_search else DEFAULT_METHODS.get(ancestry(world), RANDOM.name)
+    return PRETRAINED if is_beyond_search else DEFAULT_METHODS.get(built_in_ancestor(world), RANDOM.name)
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class Registry:
     plays_days: bool = False  # whether the scenarios are days; see `are_days`
     has_a_lossy_radio: bool = False
     # The methods that run a dispatcher are passed in, since the dispatcher lies above this layer.
-    dispatching: Makers = field(default_factory=dict)
+    dispatching: MethodFactories = field(default_factory=dict)
 
     def methods(self, names: Sequence[MethodLike]) -> list[Method]:
         """Returns the methods for these names, with distinct labels. A run gives one for each of `checkpoints`."""
@@ -119,7 +119,10 @@ class Registry:
 
     def _find(self, name: MethodLike) -> Iterator[Method]:
         world = world_type(self.world)
-        rules, planners = {rule.name: rule for rule in (RANDOM, *world.rules)}, PLANNERS.get(ancestry(world), {})
+        rules, planners = (
+            {rule.name: rule for rule in (RANDOM, *world.rules)},
+            PLANNERS.get(built_in_ancestor(world), {}),
+        )
         if isinstance(name, Rule):
             yield self._rule(name)
         elif isinstance(name, LoadedPolicy):
@@ -130,24 +133,26 @@ class Registry:
         elif name in planners:
             planner = planners[str(name)]
             players = [
-                Registry(ancestry(world), supervised=supervised).methods([base])[0]
+                Registry(built_in_ancestor(world), supervised=supervised).methods([base])[0]
                 for base, supervised in planner.starts_from
             ]
             yield planner(self.options.part(planner.options_type), cast(list[TurnByTurn], players))
-        elif isinstance(name, str) and name.partition(":")[0] == LOOKAHEAD and ancestry(world) in WITH_LOOKAHEAD:
+        elif (
+            isinstance(name, str) and name.partition(":")[0] == LOOKAHEAD and built_in_ancestor(world) in WITH_LOOKAHEAD
+        ):
             base = name.partition(":")[2]
             for player in self._players(base or PRETRAINED):
                 label = f"{LOOKAHEAD}:{player.label}" if base else LOOKAHEAD
                 yield Lookahead(player, label, self.options.part(LookaheadOptions))
-        elif isinstance(name, str) and name.partition(":")[0] == CENTRAL and ancestry(world) == "delivery":
+        elif isinstance(name, str) and name.partition(":")[0] == CENTRAL and built_in_ancestor(world) == "delivery":
             for player in self._players(name.partition(":")[2] or WITHOUT_A_RADIO):
                 yield Central(player, name, Cadence(talk=(self.cadence or Cadence()).talk))
-        elif name in self.dispatching and ancestry(world) == "schedule":
+        elif name in self.dispatching and built_in_ancestor(world) == "schedule":
             yield self.dispatching[str(name)](self.options)
         elif name in rules:
             yield self._rule(rules[str(name)])
-        elif name in shipped_names(ancestry(world)):
-            weights = shipped(ancestry(world), str(name), self.plays_days, self.has_a_lossy_radio)
+        elif name in shipped_names(built_in_ancestor(world)):
+            weights = shipped(built_in_ancestor(world), str(name), self.plays_days, self.has_a_lossy_radio)
             # A pretrained policy keeps its own network, so only the settings of the cadence must agree with it.
             timing = {
                 setting: value
@@ -173,10 +178,10 @@ class Registry:
                 method.curve = Run(path).curve() if path.is_dir() else ()
                 yield method
         else:
-            known = [*rules, *planners, *shipped_names(ancestry(world))]
-            known += [*self.dispatching] if ancestry(world) == "schedule" else []
-            known += [LOOKAHEAD] if ancestry(world) in WITH_LOOKAHEAD else []
-            known += [CENTRAL] if ancestry(world) == "delivery" else []
+            known = [*rules, *planners, *shipped_names(built_in_ancestor(world))]
+            known += [*self.dispatching] if built_in_ancestor(world) == "schedule" else []
+            known += [LOOKAHEAD] if built_in_ancestor(world) in WITH_LOOKAHEAD else []
+            known += [CENTRAL] if built_in_ancestor(world) == "delivery" else []
             raise InputError(
                 f"{str(name)!r} is no run folder, no checkpoint and no method of the {world.name} world "
                 f"({', '.join(known)})"

@@ -24,10 +24,10 @@ from muster.planning.schedule.translation import Entries, entries_of, old_draft,
 from muster.planning.schedule.warm_ups import compile_for
 from muster.problems.plan import Statistics
 from muster.problems.schedule.checker import check
-from muster.problems.schedule.day.replanning import carried_over
+from muster.problems.schedule.day.replanning import history_for_replan
 from muster.problems.schedule.history import History
 from muster.problems.schedule.plan import Former, SchedulePlan
-from muster.problems.schedule.roads.upkeep import keep_courses, renew_roads
+from muster.problems.schedule.roads.upkeep import cache_polylines, renew_roads
 from muster.problems.schedule.rules.future import has_a_future
 from muster.problems.schedule.scenario import ScheduleScenario, features_of, is_a_working_day
 
@@ -81,15 +81,17 @@ class SchedulePlanner(Planner):
     def work(self, scenario: ScheduleScenario, budget: Budget, seed: int) -> SchedulePlan:
         options, budget = self.options, replace(budget, began=working_time(), least_seconds=LEAST_SECONDS)
         old = options.start if isinstance(options.start, SchedulePlan) else None
-        past = carried_over(scenario, old, options.events, options.now, options.events_are)
+        past = history_for_replan(scenario, old, options.events, options.now, options.events_are)
         if old and past.plan.now is None:
             _require_able_robots(past)
         if scenario.layout:
-            from muster.planning.traffic.joining import plan_with_paths  # It loads SciPy, which few scenarios need.
+            from muster.planning.traffic.planning_loop import (
+                plan_with_paths,
+            )  # It loads SciPy, which few scenarios need.
 
             return plan_with_paths(past, old, budget, seed, lambda past, part: self._allocate(past, part, seed))
         plan = self._allocate(past, budget, seed)
-        keep_courses(past, plan)
+        cache_polylines(past, plan)
         return plan
 
     def _allocate(self, past: History, budget: Budget, seed: int) -> SchedulePlan:

@@ -25,7 +25,7 @@ class Statistics(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Subject:
+class PlannedScenario:
     """The scenario that a plan has just been made for. It makes no difference to equality."""
 
     scenario: Scenario | None = field(default=None, compare=False, repr=False)
@@ -52,7 +52,7 @@ class Plan(Schema):
         description="The scenario's date, from whose midnight the plan's times count. A plan for another date than "
         "the scenario's is refused.",
     )
-    _subject: Subject = Subject()
+    _subject: PlannedScenario = PlannedScenario()
 
     if TYPE_CHECKING:
 

@@ -60,20 +60,20 @@ Skills = Annotated[
 ]
 
 
-class Reading(NamedTuple):
+class ValidationContext(NamedTuple):
     """The context that pydantic passes to a scenario's validators."""
 
     units: Units = BARE
     is_under_way: bool = False  # whether the scenario is read for a day that has begun
 
     @staticmethod
-    def of(info: Any) -> "Reading":
-        return info.context if isinstance(info.context, Reading) else Reading()
+    def of(info: Any) -> "ValidationContext":
+        return info.context if isinstance(info.context, ValidationContext) else ValidationContext()
 
 
 def overnight_advice(info: Any) -> str:
     """Returns the advice to add to a message about a time that is too early, if times are clock times."""
-    return ". Write a time of the next day as in 06:00 +1d" if Reading.of(info).units.has_clock else ""
+    return ". Write a time of the next day as in 06:00 +1d" if ValidationContext.of(info).units.has_clock else ""
 
 
 class Named(Schema):
@@ -88,7 +88,7 @@ class Named(Schema):
     )
 
 
-class Counted(Named):
+class RobotEntry(Named):
     """A robot entry, which may stand for several robots."""
 
     count: int | None = Field(
@@ -152,7 +152,7 @@ class Scenario(Schema):
     def _expand_counts(cls, entries: tuple[Any, ...]) -> tuple[Any, ...]:
         if not entries:
             raise Invalid("found no robots; at least one is needed")
-        if not isinstance(entries[0], Counted):
+        if not isinstance(entries[0], RobotEntry):
             return entries
         if (total := sum(entry.count or 1 for entry in entries)) > MAX_ROBOTS:
             raise Invalid(f"the counts add up to {total:,} robots; the limit is {MAX_ROBOTS:,}")

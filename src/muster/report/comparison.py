@@ -11,8 +11,8 @@ import numpy as np
 
 from muster.evaluation.results import Comparison, Evaluation, replay_name
 from muster.evaluation.statistics import Interval, interquartile_estimate
-from muster.evaluation.undone import WORK_METRICS, Episodes, best_of, describe_limit, is_mostly_at_limit
-from muster.files.ledger import OutputFolder
+from muster.evaluation.unfinished_work import WORK_METRICS, Episodes, best_of, describe_limit, is_mostly_at_limit
+from muster.files.output_folder import OutputFolder
 from muster.report.curves import Plot, against_bytes, chart, learning_curves
 from muster.report.findings import findings, winner
 from muster.report.pages import render

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from muster.evaluation.undone import Episodes
+from muster.evaluation.unfinished_work import Episodes
 from muster.methods.method import Curve
 from muster.report.pages import PALETTE
 

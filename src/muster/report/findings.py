@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from muster.evaluation.results import Comparison
-from muster.evaluation.undone import Episodes, best_of, caveat
+from muster.evaluation.unfinished_work import Episodes, best_of, caveat
 
 LEVEL = 0.05  # the significance level
 

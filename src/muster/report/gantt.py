@@ -12,14 +12,14 @@ from muster.problems.timeline import Span, Timeline
 from muster.problems.units import DAY, Units
 from muster.report.labels import shared_prefix, shortened
 from muster.report.pages import ACTIVITY_COLOURS, MARK_COLOURS
-from muster.report.summary import Briefing
+from muster.report.summary import PlanSummary
 
 MOST_NAMES, LONGEST_NAME = 100, 30
 CLOCK_STEPS = (1, 5, 15, 30, 60, 300, 900, 1800, 3600, 7200, 10800, 21600, 43200)  # in seconds
 BAR_FONT, LETTER = 9, 0.7  # the font size in points, and a letter's width as a share of that size
 
 
-def draw_gantt(chart: Axes, briefing: Briefing, timeline: Timeline, colours: list[str]) -> Callable[[], None]:
+def draw_gantt(chart: Axes, briefing: PlanSummary, timeline: Timeline, colours: list[str]) -> Callable[[], None]:
     """Draws the chart, and returns a function that labels the bars, to be called once the chart's size is known."""
     tracks, programme = timeline.tracks, briefing.programme
     late = {job.name for job in programme.jobs if job.late} if programme else set()

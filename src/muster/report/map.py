@@ -12,7 +12,7 @@ from matplotlib.transforms import Bbox
 from muster.problems.timeline import Site, Timeline
 from muster.report.labels import shared_prefix, shortened
 from muster.report.pages import MARK_COLOURS
-from muster.report.summary import Briefing
+from muster.report.summary import PlanSummary
 
 MOST_LABELS, LONGEST_LABEL, MOST_GROUPS = 150, 22, 12
 SIDES = (
@@ -30,7 +30,7 @@ MARKS: dict[str, dict[str, Any]] = {
 
 
 class Map:
-    def __init__(self, axes: Axes, briefing: Briefing, timeline: Timeline, colours: list[str]) -> None:
+    def __init__(self, axes: Axes, briefing: PlanSummary, timeline: Timeline, colours: list[str]) -> None:
         self.axes, self.units, self.timeline, self.colours = axes, briefing.units, timeline, colours
         self.paths = [np.array(track.path, float) for track in timeline.tracks]
         self.tasks = [site for site in timeline.sites if site.is_task]

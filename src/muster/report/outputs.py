@@ -13,7 +13,7 @@ from muster.problems.reading.plan_files import plan_text
 from muster.problems.scenario import Scenario
 from muster.report.geojson import geojson
 from muster.report.itineraries import itinerary_sheet
-from muster.report.summary import Briefing
+from muster.report.summary import PlanSummary
 
 PLANS = (".json", ".csv")
 ITINERARIES = (".xlsx", ".geojson")
@@ -36,7 +36,7 @@ def plan_file(kind: ProblemKind, scenario: Scenario, plan: Plan, suffix: str) ->
 
 def drawn(kind: ProblemKind, scenario: Scenario, plan: Plan, suffix: str) -> str | bytes:
     """Returns the contents of a file for people, by its suffix. Each library is slow to load, so it loads on demand."""
-    briefing, suffix = Briefing.of(kind, scenario, plan), suffix.lower()
+    briefing, suffix = PlanSummary.of(kind, scenario, plan), suffix.lower()
     if suffix == ".html":
         from muster.report.replay import replay
 

@@ -17,7 +17,7 @@ from muster.report.itineraries import time_caption
 from muster.report.labels import shortened
 from muster.report.map import Map
 from muster.report.pages import colours
-from muster.report.summary import Briefing
+from muster.report.summary import PlanSummary
 
 FRAMES, MILLISECONDS_A_FRAME = 80, 100
 WIDTH, MAP_HEIGHT, ROW_HEIGHT, HIGHEST_CHART, MARGINS, BORDER = 15, 6.4, 0.42, 20, 1.5, 0.1  # in inches
@@ -28,7 +28,7 @@ STYLE: Any = {"text.parse_math": False, "font.size": 11}
 
 class Picture:
     @rc_context(STYLE)
-    def __init__(self, briefing: Briefing, timeline: Timeline) -> None:
+    def __init__(self, briefing: PlanSummary, timeline: Timeline) -> None:
         self.timeline, shades = timeline, colours([track.group for track in timeline.tracks])
         chart_height = min(ROW_HEIGHT * (len(timeline.tracks) + 1), HIGHEST_CHART)
         layout = ConstrainedLayoutEngine(w_pad=BORDER, h_pad=BORDER)
@@ -78,7 +78,7 @@ class Picture:
         return content.getvalue()
 
 
-def _summary(briefing: Briefing) -> str:
+def _summary(briefing: PlanSummary) -> str:
     lines = [f"{name}: {text}" for name, text in briefing.facts().items()]
     if names := [job.name for job in briefing.programme.left_out] if briefing.programme else []:
         lines.append("Not done: " + ", ".join(shortened(names[:MOST_LISTED], 24).values()))

@@ -13,12 +13,12 @@ from muster.problems.units import Units
 from muster.report.itineraries import Time, itinerary_sheet, shown, time_caption
 from muster.report.pages import ACTIVITY_COLOURS, MARK_COLOURS, render
 from muster.report.scene import scene_of, with_weekdays
-from muster.report.summary import Briefing
+from muster.report.summary import PlanSummary
 
 MOST_ROBOTS_IN_A_REPORT = 200
 
 
-def replay(briefing: Briefing, timeline: Timeline) -> str:
+def replay(briefing: PlanSummary, timeline: Timeline) -> str:
     briefing = replace(briefing, units=with_weekdays(briefing.units, timeline.duration))
     programme, units = briefing.programme or Programme([], []), briefing.units
     is_played = getattr(briefing.plan, "played", False)
@@ -72,4 +72,4 @@ def first_replay(scenario: Scenario | None, plans: Sequence[Plan]) -> str | None
     if not (scenario and plans) or scenario.world not in KINDS or len(scenario.robots) > MOST_ROBOTS_IN_A_REPORT:
         return None
     kind = KINDS[scenario.world]
-    return replay(Briefing.of(kind, scenario, plans[0]), kind.timeline(scenario, plans[0]))
+    return replay(PlanSummary.of(kind, scenario, plans[0]), kind.timeline(scenario, plans[0]))

@@ -17,7 +17,7 @@ MOST_NAMED, MOST_WITHDRAWN = 3, 20
 
 
 @dataclass(frozen=True)
-class Briefing:
+class PlanSummary:
     """A valid plan with its metrics, units and itineraries. Every output for people is made from one."""
 
     scenario: Scenario
@@ -27,12 +27,12 @@ class Briefing:
     programme: Programme | None  # the itineraries and jobs, or None on the grid
 
     @staticmethod
-    def of(kind: ProblemKind, scenario: Scenario, plan: Plan, is_checked: bool = False) -> "Briefing":
+    def of(kind: ProblemKind, scenario: Scenario, plan: Plan, is_checked: bool = False) -> "PlanSummary":
         verdict = None if is_checked else kind.check(scenario, plan)
         if verdict and not verdict.valid:
             raise BrokenPlan(f"the plan is not valid: {verdict.problems[0]}")
         programme = kind.programme(scenario, plan) if kind.programme else None
-        return Briefing(scenario, plan, verdict.metrics if verdict else plan.metrics, units_of(scenario), programme)
+        return PlanSummary(scenario, plan, verdict.metrics if verdict else plan.metrics, units_of(scenario), programme)
 
     @property
     def title(self) -> str:
@@ -46,7 +46,7 @@ class Briefing:
             return {name: rounded(value) for name, value in metrics.items()}
         used = sum(each.is_used for each in programme.itineraries)
         finish = (units.at if units.has_clock else units.lasting)(metrics["makespan"])
-        finish += f" (last: {some_of(programme.last_robots)})" if programme.last_robots else ""
+        finish += f" (last: {first_few(programme.last_robots)})" if programme.last_robots else ""
         facts = {
             "Jobs": self._jobs(programme),
             "Late": self._lateness(programme) if "lateness" in metrics else "",
@@ -100,7 +100,7 @@ def _withdrawal(event: Event, units: Units) -> str:
     return event.describe(units) + (f", so {event.task_name} is back" if event.event == "cancelled" else "")
 
 
-def some_of(names: list[str]) -> str:
+def first_few(names: list[str]) -> str:
     """Lists the first few names, and counts the rest."""
     more = f" and {len(names) - MOST_NAMED:,} more" if len(names) > MOST_NAMED else ""
     return ", ".join(names[:MOST_NAMED]) + more

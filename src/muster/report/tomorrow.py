@@ -7,7 +7,7 @@ from typing import Any
 from muster.files.quantities import is_bare, seconds_in
 from muster.problems.reading.job_sheet import JobSheet, own_columns
 from muster.problems.reading.sheet_columns import AXES, Column
-from muster.problems.reading.written import DURATIONS, TIMES
+from muster.problems.reading.written_values import DURATIONS, TIMES
 from muster.problems.schedule.entries import ScheduleTask
 from muster.problems.schedule.rules.lags import Lag
 from muster.problems.schedule.scenario import ScheduleScenario

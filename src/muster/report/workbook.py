@@ -20,7 +20,7 @@ from muster.problems.reading.plan_files import plan_sheet
 from muster.problems.reading.times import TimeReader
 from muster.problems.units import MINUTE, Units
 from muster.report.itineraries import Sheet, Time, changes_sheet, itinerary_sheet, left_out_sheet, shown, time_caption
-from muster.report.summary import Briefing
+from muster.report.summary import PlanSummary
 
 MOST_ROWS, LONGEST_TITLE = 1_048_575, 31  # Excel's limits
 MOST_ROBOT_SHEETS = 200
@@ -33,7 +33,7 @@ FADED = Font(color="777777", italic=True)
 WRAPPED = Alignment(wrap_text=True, vertical="top", horizontal="left")
 
 
-def workbook(briefing: Briefing, programme: Programme) -> bytes:
+def workbook(briefing: PlanSummary, programme: Programme) -> bytes:
     book, units, reader = Workbook(), briefing.units, TimeReader.of(briefing.scenario)
     book.remove(book.worksheets[0])
     notes = [time_caption(units), f"Muster reads only the sheet {PLAN_SHEET} back, so make any changes there."]

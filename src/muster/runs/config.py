@@ -239,11 +239,11 @@ class QmixConfig(Optimisation):
         "a resumed run fills it anew, and differs from an unbroken one.",
     )
     minibatches: int = Field(
-        default=4, ge=1, description="The number of minibatches, and so of gradient steps, in each update."
+        default=8, ge=1, description="The number of minibatches, and so of gradient steps, in each update."
     )
     minibatch: int = Field(default=1024, ge=1, le=10**6, description="The number of turns in each minibatch.")
-    n_steps: int = Field(default=32, ge=1, le=10_000, description="The number of turns over which a return is summed.")
-    discount: Share = Field(default=0.9997, description="The discount factor of the rewards, for each unit of time.")
+    n_steps: int = Field(default=16, ge=1, le=10_000, description="The number of turns over which a return is summed.")
+    discount: Share = Field(default=0.995, description="The discount factor of the rewards, for each unit of time.")
     target_every: int = Field(
         default=1, ge=1, description="The number of updates between two copies of the weights to the target network."
     )

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import yaml
 
-from muster.files.claims import claim_file, claim_folder, spare_inputs, spare_others
+from muster.files.claims import claim_file, claim_folder, require_inputs_untouched, require_paths_free
 from muster.files.documents import read_document
 from muster.files.errors import InputError
 from muster.files.references import file_of_reference
@@ -156,8 +156,8 @@ def claim_run(run: Run, force: bool, inputs: Iterable[Path]) -> None:
     """Refuses a new run in a folder where it would replace anything but an earlier run."""
     claim_folder(run.path, force)
     own = own_files(run)
-    spare_inputs([*own, *run_files(run)], inputs)
-    spare_others(path for path in run_files(run) if path not in own)
+    require_inputs_untouched([*own, *run_files(run)], inputs)
+    require_paths_free(path for path in run_files(run) if path not in own)
 
 
 class RunWriter:

@@ -11,18 +11,18 @@ from muster.problems.itinerary import Job
 from muster.problems.measured import units_of
 from muster.problems.reading.job_sheet import own_columns
 from muster.problems.schedule.day.diary import TaskRecord
+from muster.problems.schedule.day.event_wording import in_words
 from muster.problems.schedule.day.events import Event
-from muster.problems.schedule.day.news import in_words
 from muster.problems.schedule.jobs import job_of, lateness_of, note_queues
-from muster.problems.schedule.plane import Plane
+from muster.problems.schedule.map_projection import MapProjection
 from muster.problems.schedule.rules.loads import by_kind
 from muster.problems.schedule.visits import Visit
 from muster.problems.timeline import Timeline
 from muster.problems.units import Units
 from muster.report.scene import scene_of, with_weekdays
-from muster.report.summary import some_of
+from muster.report.summary import first_few
 from muster.service.bulletin import Bulletin, encoded
-from muster.service.calls import Call, CallBook
+from muster.service.calls import Call, CallList
 from muster.service.live_timeline import LiveTimeline
 
 MOST_FILED = 500  # the most archived tasks that the board still shows
@@ -33,13 +33,13 @@ LEAST_PAUSE = 0.3  # seconds between two drawings
 
 
 class Board:
-    def __init__(self, dispatcher: ServedDispatcher, calls: CallBook, bulletin: Bulletin) -> None:
+    def __init__(self, dispatcher: ServedDispatcher, calls: CallList, bulletin: Bulletin) -> None:
         self.dispatcher, self.calls, self.bulletin = dispatcher, calls, bulletin
         self.sheet = dispatcher.scenario._origin.job_sheet
         self.has_customers = True  # whether there are customers, who are told when to expect a crew
         self.due_at = math.inf
         self._free_at = 0.0
-        self._plane: Plane | None = None
+        self._plane: MapProjection | None = None
 
     def outdate(self, at_once: bool) -> None:
         """Asks for the board to be drawn anew, either at once or as soon as its share of the time allows."""
@@ -129,7 +129,7 @@ class Board:
                     "message": f"{task} was promised, and is left out: {jobs[task].reason}.",
                 }
         if late := [name for name, job in jobs.items() if job.late and job.status == "planned"]:
-            yield {"kind": "late", "subject": late[0], "message": f"These jobs will start late: {some_of(late)}."}
+            yield {"kind": "late", "subject": late[0], "message": f"These jobs will start late: {first_few(late)}."}
 
     def _news(self, units: Units) -> Iterator[dict[str, Any]]:
         """Yields the latest events, the newest first.

@@ -30,7 +30,7 @@ def has_a_customer(task: ScheduleTask) -> bool:
     return bool(task.note) or not (task.pickup or task.delivers or task.end)
 
 
-class CallBook:
+class CallList:
     """The promised starts and the first plan of the day, which are kept in a file beside the journal."""
 
     def __init__(self, log: Path, is_a_new_day: bool) -> None:

@@ -18,7 +18,7 @@ from muster.problems.units import DAY, MINUTE
 from muster.progress import notice_once
 from muster.service.board import Board
 from muster.service.bulletin import BY_A_PERSON, Bulletin
-from muster.service.calls import CallBook
+from muster.service.calls import CallList
 from muster.service.clock import RunningClock
 
 T = TypeVar("T")
@@ -53,7 +53,7 @@ class Line:
 class Desk:
     """Queues the lines and jobs of other threads, and puts them to the dispatcher on its own thread."""
 
-    def __init__(self, dispatcher: ServedDispatcher, clock: RunningClock, calls: CallBook) -> None:
+    def __init__(self, dispatcher: ServedDispatcher, clock: RunningClock, calls: CallList) -> None:
         self.dispatcher, self.clock, self.calls = dispatcher, clock, calls
         self.units, self.bulletin = units_of(dispatcher.scenario), Bulletin()
         self.board = Board(dispatcher, calls, self.bulletin)

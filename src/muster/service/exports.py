@@ -12,7 +12,7 @@ from muster.problems.reading.journals import JournalFiles
 from muster.problems.reading.logs import read_log
 from muster.problems.schedule.checker import check
 from muster.problems.schedule.day.corrections import Record
-from muster.problems.schedule.day.replanning import carried_over
+from muster.problems.schedule.day.replanning import history_for_replan
 from muster.problems.schedule.history import History
 from muster.problems.schedule.plan import Former, SchedulePlan
 from muster.problems.schedule.scenario import ScheduleScenario
@@ -59,7 +59,7 @@ class Exports:
 
         That may take a repair, since the dispatcher goes by measured speeds, and has paths only to the next stops.
         """
-        past = carried_over(self.scenario, None, log, snapshot.time)
+        past = history_for_replan(self.scenario, None, log, snapshot.time)
         routes = {name: (*history, *snapshot.routes.get(name, ())) for name, history in past.history.items()}
         left = (name for name in past.tasks if name not in past.starts and name not in snapshot.teams)
         unassigned = {

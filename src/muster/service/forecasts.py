@@ -7,10 +7,10 @@ from muster.dispatch.served import Preview
 from muster.problems.schedule.differences import in_words
 from muster.problems.units import Units, rounded
 from muster.service.bulletin import Moment
-from muster.service.calls import CallBook
+from muster.service.calls import CallList
 
 
-def forecast_of(preview: Preview, before: Moment, book: CallBook, tolerance: float) -> dict[str, Any]:
+def forecast_of(preview: Preview, before: Moment, book: CallList, tolerance: float) -> dict[str, Any]:
     owed = book.calls(before.day, before.snapshot.as_a_plan().starts(), tolerance)
     calls = book.calls(preview.day, preview.snapshot.as_a_plan().starts(), tolerance)
     new_calls = [call.task for call in calls if call.task not in {each.task for each in owed}]

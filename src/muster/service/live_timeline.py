@@ -6,8 +6,8 @@ from itertools import islice
 from muster.dispatch.snapshot import Snapshot
 from muster.problems.schedule.day.diary import Diary, Pause
 from muster.problems.schedule.day.state import DayState
+from muster.problems.schedule.map_projection import MapProjection
 from muster.problems.schedule.plan import Assignment
-from muster.problems.schedule.plane import Plane
 from muster.problems.schedule.queues import pools_of
 from muster.problems.schedule.rules.breaks import Break, Trip
 from muster.problems.schedule.track_builder import ACTIVITIES
@@ -46,12 +46,12 @@ def expected_route(day: DayState, snapshot: Snapshot, name: str) -> list[Entry]:
 
 
 class LiveTimeline:
-    def __init__(self, day: DayState, snapshot: Snapshot, diary: Diary, last: Plane | None) -> None:
+    def __init__(self, day: DayState, snapshot: Snapshot, diary: Diary, last: MapProjection | None) -> None:
         self.day, self.snapshot, self.diary, self.now = day, snapshot, diary, snapshot.time
         names = [name for name, track in day.tracks.items() if track.robot]
         self.ahead = {name: expected_route(day, snapshot, name) for name in names}
         self.tasks = {name: each.task for name, each in diary.tasks.items() if each.progress != "cancelled"}
-        self.plane = Plane(day, self.tasks.values(), (day.tracks[name].place for name in names), last)
+        self.plane = MapProjection(day, self.tasks.values(), (day.tracks[name].place for name in names), last)
         self.history: dict[str, list[Entry]] = {name: [] for name in names}
         self.pauses: dict[str, list[Pause]] = {name: [] for name in names}
         for name, record in diary.tasks.items():

@@ -6,7 +6,7 @@ from typing import Any
 from muster.dispatch.snapshot import Snapshot
 from muster.problems.itinerary import describe_place
 from muster.problems.reading.job_sheet import own_columns
-from muster.problems.schedule.day.news import in_words
+from muster.problems.schedule.day.event_wording import in_words
 from muster.problems.schedule.day.state import DayState
 from muster.problems.schedule.jobs import job_of
 from muster.problems.schedule.visits import Entry, Rest, Visit

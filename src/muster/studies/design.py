@@ -14,8 +14,8 @@ from muster.files.documents import Document, Location, read_document
 from muster.files.errors import InputError, unknown
 from muster.files.schema import Invalid, Name, OneOrMany, Schema, Seed, unstated, validate
 from muster.runs.config import BUDGETS, Config, ConfigLike, beside, flatten, given_settings
-from muster.training.own import with_own_settings
 from muster.training.presets import with_presets
+from muster.training.user_settings import with_own_settings
 from muster.worlds.registry import parent_of
 
 MAX_RUNS = 10_000

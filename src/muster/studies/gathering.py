@@ -9,7 +9,7 @@ import numpy as np
 
 from muster.evaluation.results import Evaluation, replay_name
 from muster.files.errors import InputError
-from muster.files.ledger import OutputFolder
+from muster.files.output_folder import OutputFolder
 from muster.report.replay import first_replay
 from muster.runs.config import Config, settings_in
 from muster.studies.design import Blueprint

@@ -10,8 +10,8 @@ import numpy as np
 from muster.arithmetic import Array
 from muster.evaluation.results import Comparison, corrected, interquartile_summary
 from muster.evaluation.statistics import Interval, crossed_estimate
-from muster.evaluation.undone import best_of, caveat, is_mostly_at_limit, tally
-from muster.files.ledger import OutputFolder
+from muster.evaluation.unfinished_work import best_of, caveat, is_mostly_at_limit, tally
+from muster.files.output_folder import OutputFolder
 from muster.files.sheets import sheet_text
 from muster.files.writing import file_name, json_text
 from muster.methods.method import Curve

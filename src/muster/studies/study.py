@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from muster.evaluation.results import RESULT_FILES, replay_name
-from muster.files.claims import claim_folder, spare_inputs, spare_others
+from muster.files.claims import claim_folder, require_inputs_untouched, require_paths_free
 from muster.files.documents import read_document
 from muster.files.errors import InputError
-from muster.files.ledger import OutputFolder
+from muster.files.output_folder import OutputFolder
 from muster.files.schema import checked, validate
 from muster.files.writing import file_name, locked, write_atomic
 from muster.interruption import FAILED, deferred_interrupts
@@ -93,15 +93,15 @@ def _claim(root: Path, blueprint: Blueprint, tasks: Sequence[Task], changed: Seq
     uses = Counter(blueprint.design.baselines)
     labels = [name + (f"#{use}" if use > 1 else "") for name in uses for use in range(1, uses[name] + 1)]
     reports = [*RESULT_FILES, *map(replay_name, labels)]
-    spare_inputs((root / name for name in reports), inputs)
+    require_inputs_untouched((root / name for name in reports), inputs)
     set_unlisted_reports_aside(root, reports)
     OutputFolder(root).claim(reports, inputs)
     for name in blueprint.design.tests:
         OutputFolder(folder_of_test(root, name)).claim(RESULT_FILES, inputs)
-    spare_inputs((path for task in changed for path in _own_files(root, task)), inputs)
+    require_inputs_untouched((path for task in changed for path in _own_files(root, task)), inputs)
     for task in (task for task in tasks if not (root / task.folder / JOB).exists()):
         folder = root / task.folder
-        spare_others([*(folder / name for name in (JOB, RESULT, LOG, REPLAY)), *run_files(Run(folder / "run"))])
+        require_paths_free([*(folder / name for name in (JOB, RESULT, LOG, REPLAY)), *run_files(Run(folder / "run"))])
 
 
 def _tasks(blueprint: Blueprint) -> tuple[list[Task], Files]:

@@ -12,6 +12,7 @@ from muster.problems.reading.loading import load_scenarios
 from muster.runs.config import given_settings
 from muster.training.presets import with_presets
 from muster.training.worlds import require_world
+from muster.worlds.source import Source
 
 
 def play_trial(
@@ -28,8 +29,14 @@ def play_trial(
     protocol = Protocol(**{name: trial[name] for name in Protocol.model_fields if name in trial})
     config = with_presets(given_settings(None, {name: trial.get(name) for name in ("world", "family", "env")}))
     loaded = require_world(load_scenarios(trial["scenarios"]), config.world) if trial.get("scenarios") else None
-    plays_days = are_days(loaded or config.family_settings())
+    source = Source(loaded or config.family_settings())
     registry = Registry(
-        config.world, options, config.cadence(), allow_code=allow_code, plays_days=plays_days, dispatching=DISPATCHING
+        config.world,
+        options,
+        config.cadence(),
+        allow_code=allow_code,
+        plays_days=are_days(source.scenarios),
+        has_a_lossy_radio=source.has_a_lossy_radio,
+        dispatching=DISPATCHING,
     )
     return Testbed.of(config, loaded, protocol).evaluate(registry.methods(names), options, metric=metric)

@@ -56,7 +56,13 @@ class Rollout:
 
 
 def teacher_for(method: MethodLike, config: Config, source: Source) -> TurnByTurn:
-    registry = Registry(config.world, cadence=config.cadence(), exact=False, plays_days=are_days(source.scenarios))
+    registry = Registry(
+        config.world,
+        cadence=config.cadence(),
+        exact=False,
+        plays_days=are_days(source.scenarios),
+        has_a_lossy_radio=source.has_a_lossy_radio,
+    )
     [found] = registry.methods([method])
     if not isinstance(found, TurnByTurn):
         raise InputError(f"{found.label} plans a whole scenario; a rollout takes a rule, a policy or `lookahead`")

@@ -20,11 +20,11 @@ from muster.policies.policy import Policy
 from muster.runs.checkpoint import section, sections
 from muster.runs.config import Config
 from muster.training import losses
-from muster.training.chains import ChainCollector
 from muster.training.critic_thread import critic_thread
 from muster.training.learner import Learner
 from muster.training.log import Log
 from muster.training.ranks import Ranks
+from muster.training.robot_rollout import ChainCollector
 from muster.training.rollout import Collector, Experience, Turns
 from muster.training.samples import Decisions, Minibatch, Samples, without_gaps
 from muster.training.send_gate import SendGateLearner

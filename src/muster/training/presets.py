@@ -10,7 +10,7 @@ from muster.migration import presets_added_since
 from muster.problems.reading.loading import load_scenarios
 from muster.problems.scenario import Scenario
 from muster.runs.config import Config, resolve, world_of
-from muster.worlds.registry import ancestry
+from muster.worlds.registry import built_in_ancestor
 from muster.worlds.schedule.generator import LIVE_DAY
 from muster.worlds.world import World
 
@@ -105,9 +105,9 @@ def with_presets(given: Document, scenarios: Sequence[Scenario] | None = None) -
     world, policy = world_of(given), str(given.data.get("policy", Config.model_fields["policy"].default))
     schedule = str(given.data.get("reconfiguration"))
     presets = {
-        **WORLD_PRESETS.get(ancestry(world), {}),
+        **WORLD_PRESETS.get(built_in_ancestor(world), {}),
         **POLICY_PRESETS.get(policy, {}),
-        **WORLD_POLICY_PRESETS.get(ancestry(world), {}).get(policy, {}),
+        **WORLD_POLICY_PRESETS.get(built_in_ancestor(world), {}).get(policy, {}),
     }
     if _takes_delivery_presets(given.data, world, policy):
         presets |= {
@@ -115,7 +115,9 @@ def with_presets(given: Document, scenarios: Sequence[Scenario] | None = None) -
             **DELIVERY_POLICY_PRESETS.get(policy, {}),
             **DELIVERY_SCHEDULE_PRESETS.get(schedule, {}),
         }
-    if ancestry(world) == "schedule" and trains_on_days(given.data, scenarios or scenarios_named_in(given.data)):
+    if built_in_ancestor(world) == "schedule" and trains_on_days(
+        given.data, scenarios or scenarios_named_in(given.data)
+    ):
         presets |= {**DAY_PRESETS, **DAY_SCHEDULE_PRESETS.get(schedule, {})}
     if "init_from" in given.data and presets.get("mappo.optimiser") == "soap":
         presets["mappo.learning_rate"] = min(presets["mappo.learning_rate"], HIGHEST_WARM_START_RATE)
@@ -136,5 +138,5 @@ def trains_on_days(settings: Mapping[str, Any], scenarios: Sequence[Scenario] | 
 
 def _takes_delivery_presets(settings: Mapping[str, Any], world: type[World], policy: str) -> bool:
     is_league = any(name.startswith("league.") for name in settings)
-    fits = ancestry(world) == "delivery" and policy != "unet" and not is_league
+    fits = built_in_ancestor(world) == "delivery" and policy != "unet" and not is_league
     return fits and "delivery" not in presets_added_since(settings)

@@ -19,6 +19,7 @@ from torch import Tensor, nn
 from muster.arithmetic import Array
 from muster.files.errors import InputError
 from muster.policies.layers import Linear
+from muster.policies.network import Network
 from muster.policies.policy import Policy
 from muster.runs.config import Config
 from muster.training.learner import Learner
@@ -34,8 +35,10 @@ class Qmix(Trainer):
         super().__init__(config, policy, source, ranks)
         if config.network.recurrent:
             raise InputError("`qmix` replays single turns, so it cannot train a recurrent network")
-        if config.network.utility_head:
-            raise InputError("`qmix` has no auxiliary loss, so it cannot train `network.utility_head`")
+        if config.network.utility_head or type(policy.actor.body).loss is not Network.loss:
+            raise InputError(
+                "`qmix` has no auxiliary loss, so it cannot train a `utility_head` or a network's own `loss`"
+            )
         self.settings = settings = config.qmix
         self.world = self.make_world(settings.episodes)
         first = np.arange(settings.episodes) + ranks.rank * settings.episodes

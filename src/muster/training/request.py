@@ -12,9 +12,9 @@ from muster.runs.code_permission import CodePermission
 from muster.runs.config import BUDGETS, PATH_SETTINGS, TRAINERS, Config, ConfigLike, flatten, given_settings, resolve
 from muster.runs.folder import Run
 from muster.runs.shipped import shipped, shipped_names
-from muster.training.own import with_own_settings
 from muster.training.presets import scenarios_named_in, trains_on_days, with_presets
 from muster.training.ranks import Ranks
+from muster.training.user_settings import with_own_settings
 from muster.training.warm_start import inherited_settings
 from muster.worlds.registry import parent_of
 

@@ -22,13 +22,13 @@ from muster.runs.folder import Run, RunWriter, claim_run, inputs_of, intact_chec
 from muster.runs.guards import require_a_radio, require_vocabulary
 from muster.training.loop import Loop, Validator, validator
 from muster.training.mappo import Mappo
-from muster.training.own import with_own_settings
 from muster.training.presets import with_presets
 from muster.training.qmix import Qmix
 from muster.training.ranks import Ranks, join_ranks
 from muster.training.reinforce import Reinforce
 from muster.training.request import Arguments, RunRequest, open_run, require_same
 from muster.training.trainer import Trainer
+from muster.training.user_settings import with_own_settings
 from muster.training.warm_start import warm_start
 from muster.training.worlds import needs_for, source_of
 from muster.worlds.benchmark import Benchmark

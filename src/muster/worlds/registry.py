@@ -27,19 +27,23 @@ def world_type(name: str) -> type[World]:
     return load_reference(BUILT_IN.get(name, name), World)
 
 
-def ancestry(world: type[World] | World) -> str:
+def built_in_ancestor(world: type[World] | World) -> str:
     """Returns the name of the built-in world that a world is or derives from, or else an empty string."""
     return world._problem.name
 
 
 def problem_of(world: type[World]) -> ProblemKind:
     """Returns a world's kind of problem. A user's own world has no files, and declares only its main metric."""
-    return world._problem if ancestry(world) else replace(world._problem, name=world.name, metrics=(world.metric,))
+    return (
+        world._problem
+        if built_in_ancestor(world)
+        else replace(world._problem, name=world.name, metrics=(world.metric,))
+    )
 
 
 def parent_of(name: str) -> str:
     """Returns the built-in world whose scenarios and checkpoints a variant shares, or else the name itself."""
-    return name if name in BUILT_IN else ancestry(world_type(name)) or name
+    return name if name in BUILT_IN else built_in_ancestor(world_type(name)) or name
 
 
 def require_world(scenarios: list[Scenario], world: str) -> list[Scenario]:

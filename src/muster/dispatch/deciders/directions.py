@@ -15,7 +15,7 @@ from muster.problems.schedule.legs import by_shift
 from muster.problems.schedule.rules import added_time
 from muster.problems.schedule.rules.batteries import Charger
 from muster.problems.schedule.rules.breaks import Trip
-from muster.problems.schedule.rules.duty import minds_duty
+from muster.problems.schedule.rules.duty import is_duty_tracked
 from muster.problems.schedule.rules.loads import total
 from muster.problems.schedule.states import StartState
 from muster.problems.schedule.travel import Place
@@ -112,7 +112,7 @@ class Direction:
         A route's slack comes from its tasks, so without any there is no top-up.
         """
         has_tasks = any(isinstance(each, Visit) for each in self.past.ahead[self.name])
-        return math.inf if has_tasks and not minds_duty(self.past.scenario, state) else until
+        return math.inf if has_tasks and not is_duty_tracked(self.past.scenario, state) else until
 
     def _to_its_first_stop(self, state: StartState, route: list[Entry], slack: float) -> Stop:
         past = self.past
@@ -127,7 +127,7 @@ class Direction:
         trip = Trip.of(state.free, travel + added, state.breaks[:breaks])
         start = max(entry.start or 0.0, trip.ready)
         # There is no use in being there before a task opens or a plug is free, nor in beginning a duty that counts.
-        is_exact = not isinstance(entry, Visit) or (state.left_at is None and minds_duty(past.scenario, state))
+        is_exact = not isinstance(entry, Visit) or (state.left_at is None and is_duty_tracked(past.scenario, state))
         opens = start if is_exact else min(past.window(past.tasks[name])[0], start)
         if isinstance(entry, Visit) and past.scenario.layout:  # traffic must not make it miss a narrow window
             opens = min(opens, past.window(past.tasks[name])[1] - self.early)
@@ -192,7 +192,7 @@ class Direction:
         if (
             until is not None
             and not self.past.scenario.objective.makespan
-            and not minds_duty(self.past.scenario, state)
+            and not is_duty_tracked(self.past.scenario, state)
         ):
             resting = Trip.of(state.free, trip.travel, state.breaks)
             if not is_late(resting.ready, until):

@@ -12,7 +12,7 @@ from muster.problems.schedule.day.orders import Stop
 from muster.problems.schedule.history import History
 from muster.problems.schedule.rules import added_time
 from muster.problems.schedule.rules.batteries import Charger
-from muster.problems.schedule.rules.duty import minds_duty
+from muster.problems.schedule.rules.duty import is_duty_tracked
 from muster.problems.schedule.states import StartState
 
 # A charge has to gain this share of the usable battery, plus so many times what its detour uses.
@@ -79,7 +79,7 @@ class Idling:
         is_on_its_way_home = (
             planned
             and planned.home
-            and (self.past.scenario.objective.makespan or minds_duty(self.past.scenario, state))
+            and (self.past.scenario.objective.makespan or is_duty_tracked(self.past.scenario, state))
         )
         goal = atlas.place(planned.position, "") if planned and not planned.break_ else state.end
         for charger in self.day.chargers_for(robot):
@@ -90,7 +90,7 @@ class Idling:
             is_current, is_plugged_in = charger.name == current, charger.name == state.plugged_in
             is_held_back = (
                 robot.range is not None
-                or minds_duty(self.past.scenario, state)
+                or is_duty_tracked(self.past.scenario, state)
                 or (is_on_its_way_home and not is_current)
             )
             if there + on == math.inf or is_late(state.lowest_charge, level) or (is_held_back and there):

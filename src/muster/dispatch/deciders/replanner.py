@@ -175,7 +175,7 @@ def _slacks(roster: Roster, problem: Problem, draft: Draft, timed: Routes) -> di
     }
 
 
-def with_its_traffic(scenario: ScheduleScenario, replanner: Replanner) -> Decider:
+def with_traffic_control(scenario: ScheduleScenario, replanner: Replanner) -> Decider:
     if scenario.layout is None:
         return replanner
     from muster.dispatch.traffic.control import TrafficControl  # few scenarios need SciPy

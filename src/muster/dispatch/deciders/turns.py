@@ -27,8 +27,8 @@ from muster.problems.schedule.rules.batteries import Charger
 from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.schedule.visits import Charge, Route, Visit
 from muster.worlds.contract import Player
-from muster.worlds.schedule.day.engine import Days
-from muster.worlds.schedule.day.mirror import TO_ITS_END, Mirror, Target
+from muster.worlds.schedule.day.engine import DayEngine
+from muster.worlds.schedule.day.live_tables import HOME_TARGET, LiveTables, Target
 from muster.worlds.schedule.day.tables import UNDER_WAY
 from muster.worlds.schedule.world import ScheduleWorld
 from muster.worlds.source import Source
@@ -37,7 +37,7 @@ MOST_WAITS = 200  # the most future decision points that are played ahead for id
 NOBODY = np.zeros(0, np.int64)
 
 
-class TurnTaker:
+class TurnByTurnDecider:
     """The decider that asks a rule or a policy, for one robot after another."""
 
     def __init__(self, method: TurnByTurn, scenario: ScheduleScenario) -> None:
@@ -49,7 +49,7 @@ class TurnTaker:
         self.decide(Situation.of(DayState(scenario.with_tasks([errand])), began, (), Outlook()))
 
     def require_fit(self, scenario: Any) -> None:
-        require_features(scenario, Days.simulated, self.method.label, "; use the method `replan`")
+        require_features(scenario, DayEngine.simulated, self.method.label, "; use the method `replan`")
 
     def decide(self, situation: Situation) -> Decision:
         """Asks the free robots. While tasks wait for a team, work that seems to be over counts as finished."""
@@ -66,7 +66,7 @@ class TurnTaker:
 
     def _ask(self, situation: Situation) -> Decision:
         day, now, last = situation.day, situation.now, situation.last
-        mirror = Mirror(day, now, sorted({*day.scenario.skills, *_skills_needed(day)}), self.method.needs.kinds)
+        mirror = LiveTables(day, now, sorted({*day.scenario.skills, *_skills_needed(day)}), self.method.needs.kinds)
         mirror.recall(last.memory, _targets(last, now))
         source = Source([mirror.scenario], state=mirror.tables, past=self.past_days, skills=tuple(mirror.skills))
         world = ScheduleWorld(source, 1, self.method.needs, self.method.cadence)
@@ -124,7 +124,7 @@ def _with_teams(stops: Mapping[str, Stop | None]) -> dict[str, Stop | None]:
 
 def _targets(last: Outlook, now: float) -> dict[str, Target]:
     """Returns the robots' last targets, except those that were given in advance and are not due yet."""
-    targets = dict.fromkeys(last.memory.get("homeward", ()), TO_ITS_END)
+    targets = dict.fromkeys(last.memory.get("homeward", ()), HOME_TARGET)
     for name, route in last.routes.items():
         if stop := next((each for each in route if isinstance(each, Visit | Charge)), None):
             targets[name] = stop.key
@@ -142,7 +142,7 @@ def _let_them_choose(world: ScheduleWorld, player: Player) -> None:
 
 
 def _later_stops(
-    mirror: Mirror, world: ScheduleWorld, player: Player, now: Mapping[str, Stop | None]
+    mirror: LiveTables, world: ScheduleWorld, player: Player, now: Mapping[str, Stop | None]
 ) -> dict[str, Stop]:
     """Plays ahead until some task starts, and returns what the idle robots would choose by then without news."""
     robots, tasks = mirror.tables.robots[0], mirror.tables.tasks[0]
@@ -162,20 +162,20 @@ def _later_stops(
     return stops
 
 
-def _stop(mirror: Mirror, slot: int, now: float) -> Stop | None:
+def _stop(mirror: LiveTables, slot: int, now: float) -> Stop | None:
     if (target := mirror.target_of(slot)) is None:
         return None
     day, (sort, name), row = mirror.day, target, mirror.tables.robots[0, slot]
     track, leave = [*mirror.tracks.values()][slot], max(now, float(row["leaves"]))
     robot = track.robot
     assert robot
-    if target == TO_ITS_END:
+    if target == HOME_TARGET:
         site = day.atlas.trip(robot)[1]
     else:
         site = day.atlas.site(day.tasks[name] if sort == "task" else day.stations[target])
     length, travel = day.atlas.way(robot, track.place, site)
     start = leave + travel
-    if site is None or (target == TO_ITS_END and not is_late(start, leave)):
+    if site is None or (target == HOME_TARGET and not is_late(start, leave)):
         return None
     told = {sort: name or True, "position": day.atlas.position_of(robot, site), "leave": leave, "start": start}
     if sort == "task":

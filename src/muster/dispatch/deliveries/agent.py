@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from muster.arithmetic import TOLERANCE, reachable
+from muster.arithmetic import TOLERANCE, need_less_rounding
 from muster.files.errors import InputError, brief, unknown
 from muster.files.schema import checked
 from muster.methods.method import Method
@@ -78,7 +78,7 @@ class RobotAgent:
         tables.episodes["step"] = self._last_step = reading.step
         robot = tables.robots[0, me]
         was_present = bool(robot["present"])
-        onboard.feel(tables, me, *self._on_the_plane(reading.position), self._load_by(reading), reading.arrived)
+        onboard.take_reading(tables, me, *self._on_the_plane(reading.position), self._load_by(reading), reading.arrived)
         robot["out"] = reading.out
         rejected = tuple(filter(None, map(self._hear, heard)))
         for sighting in reading.sightings:
@@ -141,7 +141,10 @@ class RobotAgent:
     def _sense(self, sighting: Sighting) -> None:
         row = self._rows[sighting.name]
         if sighting.position:
-            needs = [(self._scenario.skills.index(skill), reachable(level)) for skill, level in sighting.needs.items()]
+            needs = [
+                (self._scenario.skills.index(skill), need_less_rounding(level))
+                for skill, level in sighting.needs.items()
+            ]
             self._describe(row, self._on_the_plane(sighting.position), needs)
         if sighting.posted is not None:
             posted = min(sighting.posted, self._last_step)

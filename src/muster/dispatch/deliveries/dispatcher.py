@@ -6,7 +6,7 @@ import numpy as np
 
 from muster.arithmetic import Array
 from muster.dispatch.deliveries.fleet import FleetState, usable_part
-from muster.dispatch.deliveries.moment import FleetHistory, RobotHistory, StateTables
+from muster.dispatch.deliveries.state_tables import FleetHistory, RobotHistory, StateTables
 from muster.files.errors import InputError, unknown
 from muster.methods.exported import graph_inputs
 from muster.methods.method import Method

@@ -4,6 +4,6 @@ Begin with `control.py`. For each line it finds the robots (`whereabouts.py`), t
 (`courses.py`), gives those with a new stop a new path (`steering.py`), and releases the nodes whose turn has come
 (`releasing.py`). `blockages.py` finds what is in the way for good, and `refuelling.py` sends low robots to charge.
 
-For real robots, `signals.py` takes the releasing over, and does it between two lines. `played.py` plays a whole day,
+For real robots, `signals.py` takes the releasing over, and does it between two lines. `simulated.py` plays a whole day,
 for the method `replan`.
 """

@@ -18,7 +18,7 @@ from muster.dispatch.traffic.signals import Reading, Signals
 from muster.dispatch.traffic.steering import Steering, set_goals
 from muster.dispatch.traffic.whereabouts import Whereabouts, on_the_layout, stops_begun, whereabouts
 from muster.files.errors import InputError
-from muster.planning.traffic.allowances import Blocked, Shown, with_scarce_places
+from muster.planning.traffic.allowances import Blocked, TrafficAdjustments, with_scarce_places
 from muster.planning.traffic.paths import Paths
 from muster.problems.schedule.day.orders import Stop
 from muster.problems.schedule.day.state import DayState
@@ -136,7 +136,7 @@ class TrafficControl:
     def _searched(
         self, situation: Situation, out_of_reach: Blocked, refuelling: Mapping[str, str], began: float
     ) -> tuple[Decision, History]:
-        shown = Shown(out_of_reach, EXTRA_TIME, EXTRA_TRAVEL)
+        shown = TrafficAdjustments(out_of_reach, EXTRA_TIME, EXTRA_TRAVEL)
 
         def as_it_is_shown(past: History) -> History:
             return shown.of(with_scarce_places(as_refuelled(past, refuelling)))

@@ -12,9 +12,9 @@ from muster.kernels.compiled import Record, entry, fmax, fmin, inner, records, u
 from muster.planning.chains import Stretch
 from muster.planning.delivery.agenda import SIZE, TASK, Agenda, cancel, copy_from, member, shift
 from muster.planning.delivery.changes import change, later_place
-from muster.planning.delivery.holding import ATTENDEE, NOT_HELD, hold, hold_all
 from muster.planning.delivery.legs import DeliveryState, copy_day
 from muster.planning.delivery.problem import Problem
+from muster.planning.delivery.simulating import ATTENDEE, NOT_HELD, hold, simulate_meetings
 from muster.planning.delivery.teams import Workspace
 from muster.planning.delivery.tuning import FIRST_CHANGE, Tuning
 from muster.planning.score import Score
@@ -166,7 +166,7 @@ def _beats_best(chain: Chain, totals: Record) -> bool:
 def _keep_if_best(chain: Chain, day: DeliveryState) -> None:
     """Plays the whole list into `day`, since sorting it may have changed who gets the last of some stock."""
     copy_day(day, chain.initial)
-    hold_all(chain.problem, day, chain.current, 0, chain.guests)
+    simulate_meetings(chain.problem, day, chain.current, 0, chain.guests)
     if _beats_best(chain, day.totals[0]):
         chain.best_score[0], chain.best_score[1], chain.best_score[2] = _score(chain, day.totals[0])
         copy_from(chain.best, chain.current, 0)

@@ -1,7 +1,7 @@
 """Random changes to a list of meetings. Each begins at some place, and leaves all before it alone."""
 
 from muster.arithmetic import TOLERANCE, Array
-from muster.kernels.compiled import inner, signed, uniform, whole
+from muster.kernels.compiled import inner, randint, signed, uniform
 from muster.planning.delivery.agenda import (
     FIRST_SEAT,
     IF_EMPTY,
@@ -36,7 +36,7 @@ def change(
     if kind == CALL or place >= agenda.length[0]:
         return _add_meeting(workspace, agenda, min(place, agenda.length[0]), end_state)
     meeting, later = agenda.meetings[place], later_place(workspace, agenda, place, tuning)
-    seat = whole(stream, 0, meeting[SIZE] - 1)
+    seat = randint(stream, 0, meeting[SIZE] - 1)
     if kind == REORDER:
         origin, goal = (place, later) if uniform(stream) < 0.5 else (later, place)
         shift(agenda, origin, goal)
@@ -61,7 +61,7 @@ def change(
 def later_place(workspace: Workspace, agenda: Agenda, place: int, tuning: Tuning) -> int:
     """Draws a later position in the list, most often that of a meeting at about the same time."""
     last, reach = agenda.length[0] - 1, int(tuning.reach * len(workspace.problem.robots)) + 2
-    return whole(
+    return randint(
         workspace.stream,
         min(place + 1, last),
         last if uniform(workspace.stream) < FAR_CHANCE else min(place + reach, last),
@@ -84,7 +84,7 @@ def _change_team(workspace: Workspace, meeting: Array, seat: int, kind: int) -> 
     if kind == INVITE and size < workspace.problem.seats:
         seat, meeting[SIZE] = size, size + 1
     put_member(meeting, seat, robot, random_fill(stream))
-    swap_seats(meeting, seat, whole(stream, 0, seat))  # `repair_team` prefers earlier seats for covering the needs
+    swap_seats(meeting, seat, randint(stream, 0, seat))  # `repair_team` prefers earlier seats for covering the needs
     return repair_team(workspace, meeting)
 
 
@@ -115,14 +115,14 @@ def _add_meeting(workspace: Workspace, agenda: Agenda, place: int, end_state: De
     stream, tasks, count = workspace.stream, len(workspace.problem.tasks), agenda.length[0]
     day, task = (
         end_state if end_state.totals[0].unfinished and uniform(stream) < 0.7 else workspace.day,
-        whole(stream, 0, tasks - 1),
+        randint(stream, 0, tasks - 1),
     )
     if count == len(agenda.meetings) or not day.totals[0].unfinished:
         return False
     for _ in range(tasks):
         if day.sites[task].left <= TOLERANCE:
             task = (task + 1) % tasks
-    meeting, model = agenda.meetings[count], place - whole(stream, 1, len(workspace.problem.robots))
+    meeting, model = agenda.meetings[count], place - randint(stream, 1, len(workspace.problem.robots))
     meeting[SIZE] = 0
     if model >= 0 and uniform(stream) < 0.6:
         for column in range(FIRST_SEAT + 2 * agenda.meetings[model, SIZE]):

@@ -18,9 +18,9 @@ from muster.planning.delivery.agenda import (
     member,
     put_member,
 )
-from muster.planning.delivery.holding import ATTENDEE, NOT_HELD, hold, hold_all
 from muster.planning.delivery.legs import DeliveryState
 from muster.planning.delivery.problem import Problem
+from muster.planning.delivery.simulating import ATTENDEE, NOT_HELD, hold, simulate_meetings
 from muster.planning.delivery.teams import Workspace, repair_team
 from muster.problems.delivery.scenario import DeliveryPlan, DeliveryScenario, Stop
 
@@ -37,7 +37,7 @@ def first_agenda(problem: Problem, known: list[list[int]], in_a_hurry: Callable[
         meeting[: len(row)] = row
     agenda.length[0], guests = len(known), np.zeros(problem.seats, ATTENDEE)
     _mend_all(workspace, agenda)
-    hold_all(problem, workspace.day, agenda, 0, guests)
+    simulate_meetings(problem, workspace.day, agenda, 0, guests)
     batch, is_done = 1 + WORK_BETWEEN_LOOKS // len(problem.sites), False
     is_spent = problem.robots["capacity"] == 0
     while not (is_done or in_a_hurry() or agenda.length[0] * agenda.meetings.shape[1] > MOST_CELLS):

@@ -5,9 +5,9 @@ from itertools import pairwise
 import numpy as np
 
 from muster.planning.delivery.agenda import SIZE, Agenda
-from muster.planning.delivery.holding import ATTENDEE, hold_all
 from muster.planning.delivery.legs import DeliveryState
 from muster.planning.delivery.problem import Problem, merged
+from muster.planning.delivery.simulating import ATTENDEE, simulate_meetings
 from muster.problems.delivery.scenario import DeliveryScenario
 
 ACTS_FOR_A_SEAT = 4  # the actions of one member: going to a depot, loading, going to the task, unloading
@@ -24,7 +24,7 @@ def decisions(scenario: DeliveryScenario, problem: Problem, agenda: Agenda, pati
     day = DeliveryState.initial(
         problem, acts=ACTS_FOR_A_SEAT * int(agenda.meetings[: agenda.length[0], SIZE].sum()) + 1
     )
-    hold_all(problem, day, agenda, 0, np.zeros(problem.seats, ATTENDEE))
+    simulate_meetings(problem, day, agenda, 0, np.zeros(problem.seats, ATTENDEE))
     names, tasks = [entry.name for entry in (*scenario.tasks, *scenario.depots)], len(scenario.tasks)
     finished = np.where(day.sites["left"][:tasks] > 0, np.inf, day.sites["busy_until"][:tasks]).tolist()
     acts: list[list[tuple[float, float, int]]] = [[] for _ in scenario.robots]

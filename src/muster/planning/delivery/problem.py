@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from muster.arithmetic import Array, reachable
+from muster.arithmetic import Array, need_less_rounding
 from muster.kernels.compiled import records
 from muster.planning.skills import as_bits, largest_teams
 from muster.problems.delivery.scenario import DeliveryScenario
@@ -46,7 +46,7 @@ class Problem(NamedTuple):
         scenario = scenario.flattened()
         levels = np.array([[robot.skills.get(name, 0.0) for name in scenario.skills] for robot in scenario.robots])
         needs = np.array(
-            [[reachable(task.needs.get(name, 0.0)) for name in scenario.skills] for task in scenario.tasks]
+            [[need_less_rounding(task.needs.get(name, 0.0)) for name in scenario.skills] for task in scenario.tasks]
         )
         sites, (robots, outages) = _sites(scenario), _robots(scenario)
         tasks, depots = sites[: len(needs)], sites[len(needs) : -len(robots)]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from muster.arithmetic import TOLERANCE, Array
-from muster.kernels.compiled import distance, fmax, inner, routine, signed, uniform, whole
+from muster.kernels.compiled import distance, fmax, inner, randint, routine, signed, uniform
 from muster.planning.delivery.agenda import (
     ENOUGH,
     FULL,
@@ -38,7 +38,7 @@ def random_fill(stream: Array) -> int:
     luck = uniform(stream)
     if luck < 0.6:
         return IF_EMPTY if luck < 0.35 else NOTHING
-    return FULL if luck < 0.78 else ENOUGH if luck < 0.92 else whole(stream, 1, FULL)
+    return FULL if luck < 0.78 else ENOUGH if luck < 0.92 else randint(stream, 1, FULL)
 
 
 @routine
@@ -50,8 +50,8 @@ def recruit(workspace: Workspace, meeting: Array, wanted: int) -> int:
     """
     problem, robots = workspace.problem, len(workspace.problem.robots)
     goal, best, soonest = problem.sites[meeting[TASK]], signed(-1), np.inf
-    looks = robots if workspace.looks >= robots else whole(workspace.stream, 1, workspace.looks)
-    robot = whole(workspace.stream, 0, robots - 1)
+    looks = robots if workspace.looks >= robots else randint(workspace.stream, 1, workspace.looks)
+    robot = randint(workspace.stream, 0, robots - 1)
     for _ in range(robots):
         robot = robot + 1 if robot + 1 < robots else 0
         unit, state = problem.robots[robot], workspace.day.robots[robot]

@@ -10,7 +10,7 @@ from muster.planning.schedule.causes import HUGE_PRIZE, fits
 from muster.planning.schedule.draft import Draft
 from muster.planning.schedule.problem import Problem
 from muster.planning.schedule.roster import Roster
-from muster.planning.schedule.search.first import idle_routes, insisting_chain
+from muster.planning.schedule.search.construction import idle_routes, insertion_chain
 
 MOST_TRIALS = 50
 
@@ -21,7 +21,7 @@ def infeasible_followers(roster: Roster, problem: Problem) -> set[str]:
     for task in roster.tasks:
         if task.same_team_as in roster.task_numbers:
             followers.setdefault(str(task.same_team_as), []).append(task.name)
-    empty_day = insisting_chain(problem, idle_routes(problem)) if followers else None
+    empty_day = insertion_chain(problem, idle_routes(problem)) if followers else None
     hopeless, trials = set[str](), 0
     for leader, names in followers.items():
         if empty_day is None or empty_day.has_room_for(roster.task_numbers[leader]):

@@ -5,7 +5,7 @@ import numpy as np
 from muster.arithmetic import Array
 from muster.kernels.compiled import fmax, inner, routine, signed
 from muster.planning.schedule.instance import has_links, is_end
-from muster.planning.schedule.legs import from_a_station, leg_time
+from muster.planning.schedule.legs import leg_time, station_as_origin
 from muster.planning.schedule.problem import Problem
 from muster.planning.schedule.routes import EARLIEST, LATEST, TAIL, Arc, Routes, following, is_unused, start_time
 from muster.planning.schedule.rules import (
@@ -72,7 +72,7 @@ def distance_during(problem: Problem, robot: int, task: int) -> float:
 
 
 @inner
-def before_it_has_a_team(problem: Problem, routes: Routes, task: int) -> None:
+def prepare_for_offers(problem: Problem, routes: Routes, task: int) -> None:
     """Prepares a task for collecting offers, by giving it the longest duration that any team could."""
     durations.set_to_longest(problem.durations, routes, task)
 
@@ -113,7 +113,7 @@ def next_mate(problem: Problem, task: int) -> int:
 
 
 @inner
-def has_loose_mates(problem: Problem) -> bool:
+def has_same_team_ties(problem: Problem) -> bool:
     """Whether some tasks must share a team without being a pickup and its delivery."""
     return problem.ties.has_leaders
 
@@ -125,7 +125,7 @@ def planned_mate(problem: Problem, routes: Routes, task: int) -> int:
 
 
 @inner
-def is_choosy(problem: Problem, task: int) -> bool:
+def has_few_candidates(problem: Problem, task: int) -> bool:
     """Whether so few robots may serve a task that they are unlikely to be near it."""
     uses_a_unit = problem.skills.need_bits[task] >> problem.skills.first_resource != 0
     return pins.has_team(problem.pins, task) or uses_a_unit or eligibility.is_choosy(problem.eligibility, task)
@@ -204,7 +204,7 @@ def last_arc(routes: Routes, visit: int) -> Arc:
     travel = before.travel
     if before.calls:
         last = routes.calls[robot, calls.rows_of(routes, visit).stop - 1]
-        travel = leg_time(routes.instance, robot, from_a_station(last.place), after.stop, last.onward)
+        travel = leg_time(routes.instance, robot, station_as_origin(last.place), after.stop, last.onward)
     last_phase = before.phase if leads_home and is_unused(routes, robot) else after.phase
     return Arc(robot, travel, signed(before.phase), signed(last_phase), leads_home)
 
@@ -245,7 +245,7 @@ def is_stranded(problem: Problem, routes: Routes, task: int) -> bool:
 
 
 @inner
-def may_part(problem: Problem, routes: Routes, gap: int) -> bool:
+def may_split_route(problem: Problem, routes: Routes, gap: int) -> bool:
     """Whether another robot could take over the rest of a route from a gap on."""
     return not (pairs.exist(problem.pairs) and pairs.is_under_way(problem.pairs, routes, gap))
 

@@ -33,7 +33,7 @@ def travel_time(instance: Instance, robot: int, origin: int, goal: int, length: 
 
 
 @inner
-def from_a_station(place: int) -> int:
+def station_as_origin(place: int) -> int:
     """Encodes a station's place as a negative `origin` for `leg_time`. Applying it again decodes the place."""
     return -1 - signed(place)
 
@@ -44,6 +44,6 @@ def leg_time(instance: Instance, robot: int, origin: int, goal: int, length: flo
     member = instance.robots[robot]
     travel = length * member.pace
     if has_slow_ways(instance.roads):
-        place = signed(instance.stops[origin].exit) if origin >= 0 else from_a_station(origin)
+        place = signed(instance.stops[origin].exit) if origin >= 0 else station_as_origin(origin)
         travel = travel_time(instance, robot, place, instance.stops[goal].place, length)
     return travel + member.odometer * setups.added_time(instance.legs.setups, origin, goal)

@@ -5,7 +5,7 @@ from muster.planning.schedule.draft import Draft
 from muster.planning.schedule.followers import infeasible_followers
 from muster.planning.schedule.problem import Problem, problem_for
 from muster.planning.schedule.roster import Roster
-from muster.planning.schedule.search.first import supplied_routes
+from muster.planning.schedule.search.construction import routes_with_calls
 from muster.problems.schedule.history import History
 from muster.problems.schedule.states import StartState
 
@@ -34,7 +34,7 @@ def build_problem(past: History, hopeful: bool) -> tuple[Roster, Problem | None]
 
 
 def _has_a_plan(problem: Problem) -> bool:
-    return supplied_routes(problem, Draft.idle(len(problem.instance.robots))) is not None
+    return routes_with_calls(problem, Draft.idle(len(problem.instance.robots))) is not None
 
 
 def _is_stranded(roster: Roster, state: StartState) -> bool:

@@ -16,11 +16,11 @@ from muster.planning.schedule.problem import Problem
 from muster.planning.schedule.remedies import Remedies
 from muster.planning.schedule.roster import Roster
 from muster.planning.schedule.search.chain import Chain
-from muster.planning.schedule.search.first import idle_routes, insisting_chain
+from muster.planning.schedule.search.construction import idle_routes, insertion_chain
 from muster.planning.schedule.stages import Result
 from muster.problems.schedule.entries import ScheduleTask
-from muster.problems.schedule.rules import added_time, concerned_with
-from muster.problems.schedule.rules.prizes import not_worth_it
+from muster.problems.schedule.rules import added_time, rules_overriding
+from muster.problems.schedule.rules.prizes import unprofitable_reason
 from muster.problems.schedule.rules.rule import Fleet, Hurdle, RoundTrips, Rule
 
 # Tasks that follow others are tried alone by a short search. A trial takes time in proportion to the number of tasks,
@@ -91,7 +91,7 @@ class Diagnosis:
     @cached_property
     def _empty_day(self) -> Chain:
         """A chain with idle routes. It tells whether a task fits much faster than `obstacle`, but gives no reason."""
-        return insisting_chain(self.problem, idle_routes(self.problem))
+        return insertion_chain(self.problem, idle_routes(self.problem))
 
     def reasons(self, result: Result, with_remedies: bool = True) -> dict[str, str]:
         """Returns a reason for each task that a search has left out, by the task's name."""
@@ -118,7 +118,7 @@ class Diagnosis:
     def _reason(self, number: int, left_out: Collection[str], result: Result) -> str:
         task = self.roster.tasks[number]
         if number in result.losses and not task.is_required:
-            return not_worth_it(task, result.losses[number])
+            return unprofitable_reason(task, result.losses[number])
         if reason := _by_history(self.roster, task):
             return reason
         if self.is_out_of_time():
@@ -285,7 +285,7 @@ class Diagnosis:
         home = start + duration + way_back
         times, chargers = (way_there + way_back, duration, start, home), self._nearest_chargers(number)
         trips = RoundTrips(self.fleet, there, carry, back, *times, *chargers, closes, roster.scenario.limit, self.at)
-        for rule in concerned_with(Rule.hurdles):
+        for rule in rules_overriding(Rule.hurdles):
             yield from rule.hurdles(task, trips)
 
     def _nearest_chargers(self, number: int) -> tuple[Array, Array]:

@@ -12,7 +12,7 @@ from muster.planning.schedule.problem import Problem
 from muster.planning.schedule.roster import Roster
 from muster.planning.schedule.routes import EARLIEST, Routes
 from muster.planning.schedule.search.chain import Chain
-from muster.planning.schedule.search.first import insisting_chain
+from muster.planning.schedule.search.construction import insertion_chain
 from muster.planning.schedule.search.loading import routes_of
 from muster.planning.score import Score
 
@@ -29,7 +29,7 @@ class Attempts:
         routes = routes_of(problem, draft)
         assert routes, "a legal plan stays so under looser rules"
         self.routes = routes
-        self.chain: Chain = insisting_chain(problem, routes)
+        self.chain: Chain = insertion_chain(problem, routes)
         self.score = self.chain.current_score()
 
     def insert(self, task: int, by_force: bool = False) -> tuple[Routes, Score] | None:

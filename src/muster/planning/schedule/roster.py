@@ -7,8 +7,8 @@ from dataclasses import replace
 from functools import cached_property
 
 from muster.arithmetic import leeway
-from muster.planning.schedule.blocks import blocked_tasks, teams_of_history
 from muster.planning.schedule.draft import Draft
+from muster.planning.schedule.history_ties import blocked_tasks, teams_of_history
 from muster.planning.schedule.instance import Lists
 from muster.problems.schedule.entries import ScheduleRobot, ScheduleTask
 from muster.problems.schedule.fields import Station

@@ -4,7 +4,7 @@ import numpy as np
 
 from muster.planning.schedule.makespan_tuning import MakespanTuning
 from muster.planning.schedule.problem import Problem
-from muster.planning.schedule.search.tuning import TINY, Tuning
+from muster.planning.schedule.search.tuning import TINY_TASK_COUNT, Tuning
 
 APPOINTMENT = 0.25  # the share of the day below which a task's window counts as an appointment
 SHORT_ROUTE = 15  # the most tasks in a route for which every insertion can be priced with its calls in good time
@@ -12,7 +12,7 @@ SHORT_ROUTE = 15  # the most tasks in a route for which every insertion can be p
 
 def tuning_for(problem: Problem, of_makespan: MakespanTuning) -> Tuning:
     is_about_the_makespan = problem.makespan.weight * problem.instance.units.time >= problem.typical_cost / 2
-    if is_about_the_makespan and problem.instance.task_count > TINY:
+    if is_about_the_makespan and problem.instance.task_count > TINY_TASK_COUNT:
         tuning = _for_a_makespan(of_makespan)
         # In a job shop nobody travels, and tasks wait for each other.
         places = problem.instance.tasks["place"]

@@ -17,15 +17,15 @@ from muster.planning.schedule.ordering import relaxation
 from muster.planning.schedule.problem import Problem
 from muster.planning.schedule.rules import makespan
 from muster.planning.schedule.search.chain import Steering
+from muster.planning.schedule.search.construction import first_routes
 from muster.planning.schedule.search.cooling import Cooling
 from muster.planning.schedule.search.finishing import topped_up, with_the_best_calls, without_guests
-from muster.planning.schedule.search.first import first_routes
 from muster.planning.schedule.search.loading import legal_order, routes_of, score_of, scored
-from muster.planning.schedule.search.tuning import TINY
+from muster.planning.schedule.search.tuning import TINY_TASK_COUNT
 from muster.planning.schedule.settings import tuning_for
 from muster.planning.schedule.shop import tabu
 from muster.planning.schedule.shop.graph import Shop
-from muster.planning.schedule.tours import changing, touring
+from muster.planning.schedule.tours import ruin_recreate, touring
 from muster.planning.score import Score
 
 # Shares of the budget: for finding out whether the rules bind, for what only routes can find, and for the travel.
@@ -74,7 +74,7 @@ class Search:
         of_makespan = makespan_tuning(problem.instance.task_count)
         self.steering = Steering(tuning_for(problem, of_makespan), of_makespan)
         self.keys = mix(np.array([seed], np.uint64), np.arange(watch.budget.chain_count))[:, None]
-        self.of_tours, self.of_shops = changing.Settings(), tabu.Settings()
+        self.of_tours, self.of_shops = ruin_recreate.Settings(), tabu.Settings()
         self.relaxes = relaxation.suits(problem)
 
     @cached_property
@@ -145,8 +145,8 @@ class Search:
             found = self._if_rules_do_not_bind(best)
         if not found:
             return self.cheapest([best.draft, start])
-        is_complete = relaxation.has_the_best_plans(problem, found.score.cost)
-        is_tiny = problem.instance.task_count <= TINY
+        is_complete = relaxation.contains_an_optimum(problem, found.score.cost)
+        is_tiny = problem.instance.task_count <= TINY_TASK_COUNT
         share = 1 - TRAVEL_SHARE if is_complete else TRIAL_SHARE if is_tiny else 1 - TRAVEL_SHARE - ROUTES_SHARE
         best = relaxed.anneal(best.draft, self._until(share))
         last = self._if_rules_do_not_bind(best)

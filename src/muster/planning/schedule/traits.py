@@ -12,7 +12,7 @@ def price_of_travel(problem: Problem) -> float:
     return problem.travel.weight
 
 
-def has_a_slope(problem: Problem) -> bool:
+def has_smooth_cost(problem: Problem) -> bool:
     """Whether nearly every change to a plan changes its cost."""
     return bool(problem.travel.weight or problem.makespan.weight)
 
@@ -43,7 +43,7 @@ def with_teams(problem: Problem, teams: list[list[int]]) -> Problem:
     return problem.but(pins=problem.pins.with_default_teams(problem.crews(teams)))
 
 
-def is_one_whole(problem: Problem) -> bool:
+def is_indivisible(problem: Problem) -> bool:
     """Whether the problem cannot be split into regions that are planned in parallel.
 
     A makespan belongs to all routes, and so do plugs and resources.
@@ -52,7 +52,7 @@ def is_one_whole(problem: Problem) -> bool:
     return bool(shares_a_cost or problem.ties.has_leaders or not problem.routes_fix_the_times)
 
 
-def bound_together(problem: Problem) -> list[tuple[int, int]]:
+def dependent_pairs(problem: Problem) -> list[tuple[int, int]]:
     """Returns the pairs of tasks in which the second cannot be done without the first."""
     return problem.instance.precedence() + problem.pairs.listed()
 

@@ -4,8 +4,8 @@ from functools import cache, partial
 
 import numpy as np
 
-from muster.kernels.ahead import side_by_side
 from muster.kernels.apart import link
+from muster.kernels.precompiling import run_warm_ups
 from muster.kernels.streams import mix
 from muster.planning.budget import Budget, Watch
 from muster.planning.schedule import pricing
@@ -15,7 +15,7 @@ from muster.planning.schedule.ordering.relaxation import Relaxation
 from muster.planning.schedule.problem import Problem
 from muster.planning.schedule.routes import Routes
 from muster.planning.schedule.search.chain import link_commitments
-from muster.planning.schedule.search.first import idle_routes, insisting_chain
+from muster.planning.schedule.search.construction import idle_routes, insertion_chain
 from muster.planning.schedule.search.insertion import recreate
 from muster.planning.schedule.search.loading import score_of
 from muster.planning.schedule.search.neighbours import Neighbours
@@ -24,7 +24,7 @@ from muster.planning.schedule.search.trial import Region, Trial
 from muster.planning.schedule.search.tuning import Tuning
 from muster.planning.schedule.shop import tabu
 from muster.planning.schedule.shop.graph import Shop
-from muster.planning.schedule.tours import annealing, changing
+from muster.planning.schedule.tours import annealing, ruin_recreate
 from muster.planning.schedule.tours.model import Model
 from muster.problems.schedule.entries import ScheduleRobot
 from muster.problems.schedule.lanes.layout import Layout
@@ -41,7 +41,7 @@ def compile_for(scenario: ScheduleScenario, is_live: bool = False) -> None:
         warm_ups += [warm_up_ordering] if scenario.objective.makespan else []
         warm_ups += [warm_up_shop] if scenario.objective.makespan and _stays_in_one_place(scenario) else []
         warm_ups += [warm_up_tours] if any(task.delivers for task in scenario.tasks) else []
-    side_by_side(warm_ups)
+    run_warm_ups(warm_ups)
 
 
 def _may_have_commitments(scenario: ScheduleScenario) -> bool:
@@ -74,7 +74,7 @@ def _stream() -> np.ndarray:
 @cache
 def warm_up_annealing() -> None:
     problem = _tiny(travel=1)
-    score_of(problem, insisting_chain(problem, idle_routes(problem)).run.best)
+    score_of(problem, insertion_chain(problem, idle_routes(problem)).run.best)
     mix(_stream(), np.arange(1))
 
 
@@ -104,7 +104,7 @@ def warm_up_ordering() -> None:
 
 @cache
 def warm_up_tours() -> None:
-    annealing.Chain(Model.of(_tiny(travel=1)), Draft.idle(1), changing.Settings(), _stream(), 1.0)
+    annealing.Chain(Model.of(_tiny(travel=1)), Draft.idle(1), ruin_recreate.Settings(), _stream(), 1.0)
 
 
 @cache

@@ -36,7 +36,7 @@ class TaskChange(NamedTuple):
     words: str  # the reason why the task was missed
 
 
-class Shown(NamedTuple):
+class TrafficAdjustments(NamedTuple):
     """The adjustments to the day that the search is shown: blocked ways, margins, and changed tasks."""
 
     blocked: Blocked

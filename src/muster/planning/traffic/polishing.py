@@ -15,7 +15,7 @@ from muster.planning.traffic.intervals import ANYWHERE
 from muster.planning.traffic.paths import Cut, Goal
 from muster.planning.traffic.routing import Routing
 from muster.planning.traffic.stops import Meeting
-from muster.problems.schedule.rules.duty import minds_duty
+from muster.problems.schedule.rules.duty import is_duty_tracked
 from muster.problems.schedule.visits import Visit
 
 MOST_OTHERS = 4  # the most robots that give way in one change
@@ -108,7 +108,7 @@ class Polishing:
             return cut
         state = meetings[first].state
         cut = self.paths.later(robot, cut, state.free)
-        if minds_duty(self.scenario, state) and (first == 0 or meetings[first - 1].state is not state):
+        if is_duty_tracked(self.scenario, state) and (first == 0 or meetings[first - 1].state is not state):
             leaves = float(self.paths.steps[robot]["leave"][cut.step])
             sets_up = meetings[first].at.time - meetings[first].goal.lead
             return Cut(cut.step, max(cut.time, min(leaves, sets_up)))

@@ -13,7 +13,7 @@ from muster.planning.traffic.stops import Meeting, Miss, Stop, in_order
 from muster.problems.schedule.entries import ScheduleTask
 from muster.problems.schedule.fields import Site
 from muster.problems.schedule.rules.breaks import Break
-from muster.problems.schedule.rules.duty import minds_duty
+from muster.problems.schedule.rules.duty import is_duty_tracked
 from muster.problems.schedule.rules.lags import Lag
 from muster.problems.schedule.states import StartState
 from muster.problems.schedule.timetable import Passage, Timetable
@@ -129,7 +129,7 @@ class Routing:
         if task.is_required and (limit := self.past.scenario.limit) is not None:
             closes = min(closes, limit - task.duration)
         is_first = any(
-            minds_duty(self.past.scenario, state) and not self._meetings_of(state) for state, _ in stop.members
+            is_duty_tracked(self.past.scenario, state) and not self._meetings_of(state) for state, _ in stop.members
         )
         is_promised = self.past.plan.former.move_weight and task.name in self.past.plan.former.starts
         if task.name in self._punctual or is_first:

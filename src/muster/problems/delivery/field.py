@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 
-from muster.arithmetic import reachable
+from muster.arithmetic import need_less_rounding
 from muster.files.errors import InputError, unknown
 from muster.problems.delivery import wire
 from muster.problems.delivery.checker import Carrier, Replay, split_mix
@@ -140,7 +140,7 @@ class RadioField:
 
     def _record_of(self, task: DeliveryTask, row: int) -> wire.SiteRecord:
         levels = [task.needs.get(skill, 0) for skill in self.scenario.skills]
-        needs = [(number, reachable(level)) for number, level in enumerate(levels) if level]
+        needs = [(number, need_less_rounding(level)) for number, level in enumerate(levels) if level]
         return wire.SiteRecord(task.amount, task.release, row, task.position, needs)
 
     def _is_cut_off_next(self, robot: int) -> bool:

@@ -16,12 +16,12 @@ from muster.problems.measured import Measured
 from muster.problems.plan import Plan
 from muster.problems.scenario import (
     MAX_STEPS,
-    Counted,
     Named,
     Point,
-    Reading,
+    RobotEntry,
     Skills,
     Step,
+    ValidationContext,
     feature_set,
     overnight_advice,
     require_coverable,
@@ -46,7 +46,7 @@ NOISE_SPELL = 25  # the number of steps for which a robot keeps its pace under `
 
 def _check_outage(outage: tuple[int, int], info: ValidationInfo) -> tuple[int, int]:
     if outage[0] >= outage[1]:
-        found = ", ".join(map(Reading.of(info).units.exactly_at, outage))
+        found = ", ".join(map(ValidationContext.of(info).units.exactly_at, outage))
         raise Invalid(
             f"found [{found}]; an outage is [from, until], and must end after it starts{overnight_advice(info)}"
         )
@@ -64,7 +64,7 @@ class Depot(Named):
     )
 
 
-class DeliveryRobot(Counted):
+class DeliveryRobot(RobotEntry):
     """A robot that carries goods from depots to tasks, and brings its skills to them."""
 
     position: Point = Field(description="Where the robot starts, as `[x, y]` or `[latitude, longitude]`.")

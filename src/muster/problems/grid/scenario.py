@@ -9,7 +9,7 @@ from muster.files.errors import InputError
 from muster.files.schema import Invalid, Many, Name, Note, Schema, Seed, unstated
 from muster.files.sheets import Row
 from muster.problems.plan import Plan
-from muster.problems.scenario import Counted, Scenario, Step
+from muster.problems.scenario import RobotEntry, Scenario, Step
 
 MAX_SIZE = 512
 MAX_RANGE = 32
@@ -82,7 +82,7 @@ class Settings(Schema):
             raise Invalid(f"robots times steps is {robots * self.limit:,}; the limit is {MAX_ROBOT_STEPS:,}", "limit")
 
 
-class GridRobot(Counted):
+class GridRobot(RobotEntry):
     """A robot on the grid, which is called `r0`, `r1` and so on if it has no name."""
 
     position: Cell = Field(

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 from muster.files.documents import Document, Location
-from muster.files.schema import blamed
+from muster.files.schema import error_at
 from muster.problems.measured import Measures, zone_names
 from muster.progress import notice
 
@@ -46,7 +46,7 @@ def _require_zones_throughout(document: Document, times: Sequence[ClockTime]) ->
     zoned = next(each for each in times if getattr(each.given, "tzinfo", None))
     if local := next((each for each in times if not getattr(each.given, "tzinfo", None)), None):
         problem = f"of {local.text!r} and {zoned.text!r}, only one has a time zone, which is ambiguous"
-        raise blamed(document, local.location, f"{problem}; state the crews' own, as in `time_zone: Europe/Berlin`")
+        raise error_at(document, local.location, f"{problem}; state the crews' own, as in `time_zone: Europe/Berlin`")
 
 
 def _require_one_day(document: Document, times: Sequence[ClockTime], first: date, last: date) -> None:
@@ -54,10 +54,10 @@ def _require_one_day(document: Document, times: Sequence[ClockTime], first: date
     undated = next((each for each in times if isinstance(each.given, timedelta)), None)
     if undated and first != last:
         problem = f"{undated.text!r} is ambiguous, since other times run from {first} to {last}"
-        raise blamed(document, undated.location, f"{problem}; give it a date, or state the first day as `date`")
+        raise error_at(document, undated.location, f"{problem}; give it a date, or state the first day as `date`")
     if undated and first <= LAST_STAND_IN_DATE:
         problem = f"other times are on {first}, which is what a spreadsheet makes of a time past midnight"
-        raise blamed(document, undated.location, f"{problem}; write those without a date, as in 02:00 +1d")
+        raise error_at(document, undated.location, f"{problem}; write those without a date, as in 02:00 +1d")
 
 
 def _zone_showing(document: Document, times: Sequence[datetime]) -> str | None:
@@ -73,7 +73,7 @@ def _zone_showing(document: Document, times: Sequence[datetime]) -> str | None:
     if not fitting:
         examples = " and ".join(alike[0].isoformat(" ", "minutes") for alike in [*by_offset.values()][:2])
         problem = f"no one clock shows both {examples}; state the crews' own, as in `time_zone: Europe/Berlin`"
-        raise blamed(document, (), problem)
+        raise error_at(document, (), problem)
     name = _most_usual(fitting, min(times).astimezone(UTC), max(times).astimezone(UTC))
     notice(f"{document.origin}: times have several offsets, and are shown as in {name}; `time_zone` can name another")
     return name

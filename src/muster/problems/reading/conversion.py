@@ -18,7 +18,7 @@ from muster.problems.reading.goods import GOODS, GoodsReader
 from muster.problems.reading.nights import HALF_A_DAY
 from muster.problems.reading.times import TimeReader, working_hours
 from muster.problems.reading.weeks import repeat_shifts
-from muster.problems.reading.written import (
+from muster.problems.reading.written_values import (
     CLOSINGS,
     DURATIONS,
     REACHES,

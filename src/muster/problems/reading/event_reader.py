@@ -6,16 +6,16 @@ from typing import Any
 from muster.files.cells import as_cell
 from muster.files.documents import Document
 from muster.files.errors import InputError, brief
-from muster.files.schema import Invalid, blamed, validate
+from muster.files.schema import Invalid, error_at, validate
 from muster.problems.reading import short_forms
 from muster.problems.reading.conversion import convert_entries
 from muster.problems.reading.log_times import read_after, undated_seconds
 from muster.problems.reading.times import TimeReader
-from muster.problems.scenario import MAX_SKILLS, Reading
+from muster.problems.scenario import MAX_SKILLS, ValidationContext
 from muster.problems.schedule.atlas import Atlas
-from muster.problems.schedule.coverage import Coverage
 from muster.problems.schedule.day.events import COMMON_FIELDS, Event, Source
 from muster.problems.schedule.entries import ScheduleRobot, ScheduleTask
+from muster.problems.schedule.place_validation import PlaceValidator
 from muster.problems.schedule.rules.breaks import Breaks
 from muster.problems.schedule.rules.resources import Resources
 from muster.problems.schedule.scenario import ScheduleScenario
@@ -54,7 +54,7 @@ class EventReader:
         if str(data.get("event")).strip().casefold() == "edited":
             data = _with_its_changes(data)
         document = Document(self._with_numbers(self._with_lists(data), place), place)
-        event = validate(Event, document, Reading(self.times.units))
+        event = validate(Event, document, ValidationContext(self.times.units))
         if task := self.probe_for(event, document):
             self._require_a_fit_task(task, document)
         if isinstance(event.robot, ScheduleRobot):
@@ -97,32 +97,34 @@ class EventReader:
         position = somewhere.label if somewhere.point is None or atlas.layout else somewhere.point
         stated = {name: value for name, value in event.changes.items() if value is not None}
         fields = {"name": event.task, "duration": 0, "position": position} | stated
-        return validate(ScheduleTask, Document(fields, document.origin if document else ""), Reading(self.times.units))
+        return validate(
+            ScheduleTask, Document(fields, document.origin if document else ""), ValidationContext(self.times.units)
+        )
 
     def _require_a_fit_task(self, task: ScheduleTask, document: Document) -> None:
         if len(self.skills | task.needs.keys()) > MAX_SKILLS:
-            raise blamed(document, ("task", "needs"), f"with it there would be more than {MAX_SKILLS} skills")
+            raise error_at(document, ("task", "needs"), f"with it there would be more than {MAX_SKILLS} skills")
         changes = document.data.get("changes")
         try:
             alone = self.scenario.with_tasks([task])
             if changes is None or changes.get("position") or changes.get("end"):
-                Coverage(alone).require_complete(notices=False, is_under_way=True)
+                PlaceValidator(alone).require_complete(notices=False, is_under_way=True)
             elif "position" in changes:
                 raise Invalid("its `position` cannot be cleared")
             Resources().require_consistent(alone)
         except Invalid as error:
-            raise blamed(document, ("task",), str(error)) from None
+            raise error_at(document, ("task",), str(error)) from None
         self.skills |= task.needs.keys()
 
     def _require_a_fit_robot(self, robot: ScheduleRobot, document: Document) -> None:
         if len(self.skills | robot.skills.keys()) > MAX_SKILLS:
-            raise blamed(document, ("robot", "skills"), f"with it there would be more than {MAX_SKILLS} skills")
+            raise error_at(document, ("robot", "skills"), f"with it there would be more than {MAX_SKILLS} skills")
         try:
             joined = self.scenario.model_copy(update={"robots": (*self.scenario.robots, *robot.robots())})
-            Coverage(joined).require_complete(notices=False, is_under_way=True)
+            PlaceValidator(joined).require_complete(notices=False, is_under_way=True)
             Breaks().require_consistent(joined)
         except Invalid as error:
-            raise blamed(document, ("robot",), str(error)) from None
+            raise error_at(document, ("robot",), str(error)) from None
         self.skills |= robot.skills.keys()
 
 

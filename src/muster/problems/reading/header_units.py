@@ -5,7 +5,7 @@ import unicodedata
 
 from muster.files.quantities import METRES, SECONDS, SPEEDS, is_bare
 from muster.problems.reading.goods import GOODS
-from muster.problems.reading.written import DURATIONS, MEASURED, REACHES, TIMES, Hinted
+from muster.problems.reading.written_values import DURATIONS, MEASURED, REACHES, TIMES, Hinted
 
 QUANTITIES = (*MEASURED, *GOODS, "x", "y", "end_x", "end_y")
 SIGNS = {"lat": {"n": 1, "north": 1, "s": -1, "south": -1}, "lon": {"e": 1, "east": 1, "w": -1, "west": -1}}

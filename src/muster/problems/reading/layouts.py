@@ -11,7 +11,7 @@ from muster.files.errors import InputError, unknown
 from muster.files.quantities import is_bare
 from muster.files.schema import Name, Schema, unstated, validate
 from muster.problems.reading.foreign_layouts import ForeignLayout, from_lif, from_open_rmf
-from muster.problems.reading.written import blaming
+from muster.problems.reading.written_values import blaming
 from muster.problems.units import Units
 from muster.progress import notice
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from muster.files.documents import SUFFIXES, Document, read_document
 from muster.files.errors import InputError, unknown
-from muster.files.ledger import OutputFolder
+from muster.files.output_folder import OutputFolder
 from muster.files.schema import validate
 from muster.files.writing import json_text
 from muster.problems.kinds import KINDS
@@ -18,7 +18,7 @@ from muster.problems.reading.layouts import convert_layout, inline_layout
 from muster.problems.reading.past_days import logs_in, with_its_log
 from muster.problems.reading.scenario_sheets import inline_sheets
 from muster.problems.reading.times import TimeReader
-from muster.problems.scenario import Origin, Reading, Scenario
+from muster.problems.scenario import Origin, Scenario, ValidationContext
 from muster.problems.units import BARE
 
 ScenarioLike = str | Path | Scenario | dict[str, Any]
@@ -58,7 +58,7 @@ def read_scenario(scenario: ScenarioLike, under_way: bool) -> Scenario:
     times = convert_to_numbers(document, scenario_type) if issubclass(scenario_type, Measured) else TimeReader(BARE)
     if has_a_layout:
         convert_layout(document, times.units, is_in_metres)
-    loaded = validate(scenario_type, document, Reading(times.units, under_way))
+    loaded = validate(scenario_type, document, ValidationContext(times.units, under_way))
     loaded._origin = Origin(
         tuple(path.absolute() for path in document.files), times.takes_bare_times, document.job_sheet
     )

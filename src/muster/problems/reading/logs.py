@@ -17,7 +17,7 @@ from muster.problems.reading.log_times import FAR_BEFORE_WORK, require_no_missin
 from muster.problems.reading.sheet_columns import AXES, SheetSource, Vocabulary
 from muster.problems.reading.sheet_entries import entry_of, fill_in, rows_by_field
 from muster.problems.scenario import Scenario
-from muster.problems.schedule.day.corrections import Record, that_count
+from muster.problems.schedule.day.corrections import Record, effective_records
 from muster.problems.schedule.day.events import FIELDS, MAX_EVENTS, Event, with_its_turn
 from muster.problems.schedule.scenario import ScheduleScenario
 from muster.progress import notice, notice_once
@@ -91,7 +91,7 @@ def _without_waiting_reports(companions: list[Record], logged: list[Event]) -> l
 
 
 def last_time(log: Iterable[Record]) -> float:
-    return max((each.time for each in that_count(log)), default=0.0)
+    return max((each.time for each in effective_records(log)), default=0.0)
 
 
 def _events(reader: EventReader, written: Written, reached: float) -> list[Event]:

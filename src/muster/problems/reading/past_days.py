@@ -10,7 +10,7 @@ from muster.files.schema import validate
 from muster.problems.measured import units_of
 from muster.problems.reading.logs import read_log
 from muster.problems.scenario import Origin, Scenario
-from muster.problems.schedule.day.corrections import that_count
+from muster.problems.schedule.day.corrections import effective_records
 from muster.problems.schedule.day.events import Event, in_order
 from muster.problems.schedule.entries import ScheduleRobot, ScheduleTask
 from muster.problems.schedule.scenario import ScheduleScenario
@@ -33,7 +33,7 @@ def logs_in(folder: Path) -> dict[str, Path]:
 
 def with_its_log(scenario: Scenario, path: Path) -> ScheduleScenario:
     """Returns the scenario with the added tasks and robots, the real durations and the outages of its log."""
-    events = in_order(each for each in that_count(read_log(scenario, path)) if isinstance(each, Event))
+    events = in_order(each for each in effective_records(read_log(scenario, path)) if isinstance(each, Event))
     assert isinstance(scenario, ScheduleScenario)
     scenario = scenario.model_copy(update={"robots": (*scenario.robots, *_added_robots(scenario, events))})
     robots = [

@@ -9,7 +9,7 @@ from typing import Any
 from muster.files.errors import InputError
 from muster.files.quantities import is_bare
 from muster.files.sheets import Row
-from muster.migration import keeps_its_first_offset
+from muster.migration import uses_one_utc_offset
 from muster.problems.reading.times import TimeReader
 from muster.problems.units import MINUTE, Units
 from muster.progress import notice
@@ -37,7 +37,7 @@ def read_times(rows: Sequence[Row], reader: TimeReader) -> None:
     """Converts the rows' times to numbers. One that no longer matches its exact value counts as it is written."""
     texts = (row.cells[column] for row in rows for column in TIMES if column in row.cells)
     writers = [reader]
-    if reader.units.zone and keeps_its_first_offset(texts):
+    if reader.units.zone and uses_one_utc_offset(texts):
         writers.append(TimeReader(replace(reader.units, zone=None)))
     for row in rows:
         edited = _read_row(row, reader, writers)

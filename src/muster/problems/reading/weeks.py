@@ -6,7 +6,7 @@ from typing import Any
 
 from muster.files.documents import Document
 from muster.files.errors import brief
-from muster.problems.reading.written import blaming, entries_of
+from muster.problems.reading.written_values import blaming, entries_of
 from muster.problems.schedule.rules.rota import MAX_SHIFTS
 from muster.problems.units import DAY, Units
 

@@ -16,7 +16,7 @@ from muster.problems.schedule.lanes.checks import collisions, left_too_soon, wro
 from muster.problems.schedule.lanes.driving import PathMissesStop
 from muster.problems.schedule.legs import Stint, by_shift, stints_of
 from muster.problems.schedule.plan import SchedulePlan
-from muster.problems.schedule.rules import concerned_with
+from muster.problems.schedule.rules import rules_overriding
 from muster.problems.schedule.rules.rule import Rule
 from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.schedule.timetable import Timetable, reasons_to_wait
@@ -106,14 +106,14 @@ def _wrong_teams(past: History) -> Iterator[str]:
         if task.name in past.starts or is_excused:
             continue
         team = [past.states[name].robot for name in teams.get(task.name, ())]
-        for rule in concerned_with(Rule.check_team):
+        for rule in rules_overriding(Rule.check_team):
             yield from rule.check_team(task, team, teams)
 
 
 def _wrong_legs(past: History) -> Iterator[str]:
     for name in past.states if past.atlas.matrices or past.atlas.servers else ():
         for stint in stints_of(past, name, past.tasks):
-            for (way, length), rule in itertools.product(_ways_of(stint), concerned_with(Rule.check_leg)):
+            for (way, length), rule in itertools.product(_ways_of(stint), rules_overriding(Rule.check_leg)):
                 yield from rule.check_leg(stint.state.robot, way, length)
 
 
@@ -129,7 +129,7 @@ def _ways_of(stint: Stint) -> Iterator[tuple[str, float]]:
 def _wrong_starts(times: Timetable) -> Iterator[str]:
     past = times.past
     for name, task in times.outcome.tasks.items():
-        for rule in concerned_with(Rule.check_start) if name not in past.starts else ():
+        for rule in rules_overriding(Rule.check_start) if name not in past.starts else ():
             yield from rule.check_start(task, times.starts[name], past.begun, past.units.exactly_at)
 
 
@@ -139,9 +139,9 @@ def _wrong_journeys(times: Timetable) -> Iterator[str]:
         state, is_idle = journey.state, len(journey.steps) == 1
         if is_idle and past.plan.now is not None and (not state.to_end or state.obstacle(past.units)):
             continue  # no plan could do better
-        for rule in concerned_with(Rule.check_journey):
+        for rule in rules_overriding(Rule.check_journey):
             yield from rule.check_journey(state.robot, journey, past.units.exactly_at)
-    for rule in concerned_with(Rule.check_whole):
+    for rule in rules_overriding(Rule.check_whole):
         yield from rule.check_whole(times.outcome, past.units.exactly_at)
 
 

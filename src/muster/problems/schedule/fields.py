@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field, TypeAdapter
 
 from muster.files.errors import unknown
 from muster.files.schema import Invalid, Name, NonNegative, Positive
-from muster.problems.scenario import Counted, Named, Point
+from muster.problems.scenario import Named, Point, RobotEntry
 
 _POINT = TypeAdapter(Point)
 NAME = TypeAdapter(Name)
@@ -33,7 +33,7 @@ def _as_position(given: Any) -> Any:
 Position = Annotated[Point | str, BeforeValidator(_as_position)]  # coordinates, or the name of a place
 
 
-class Robot(Counted):
+class Robot(RobotEntry):
     """The fields of a robot that belong to no rule."""
 
     position: Position | None = Field(

@@ -6,8 +6,8 @@ import numpy as np
 
 from muster.arithmetic import EARTH_RADIUS, Array
 from muster.problems.schedule.atlas import Atlas
-from muster.problems.schedule.coverage import Coverage
 from muster.problems.schedule.entries import ScheduleRobot
+from muster.problems.schedule.place_validation import PlaceValidator
 from muster.problems.schedule.travel import Place, coordinates_of
 
 
@@ -55,7 +55,7 @@ class Geography:
             return self.flattened(points)
         distances = np.minimum.reduce([ways.lengths(self.places) for ways in self.ways])
         distances = np.where(np.isinf(distances), distances.T, distances)
-        is_cut_up = Coverage(self.atlas.scenario).lacks_a_way() or len(self.ways) > 1
+        is_cut_up = PlaceValidator(self.atlas.scenario).lacks_a_way() or len(self.ways) > 1
         return _embed(
             np.nan_to_num(distances, posinf=distances.max(where=distances < np.inf, initial=1) if is_cut_up else 0)
         )

@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Collection
 from functools import cached_property
 
-from muster.problems.schedule.day.records import day_of
 from muster.problems.schedule.day.state import DayState
+from muster.problems.schedule.day.stored_plans import day_of
 from muster.problems.schedule.entries import ScheduleTask
 from muster.problems.schedule.plan import SchedulePlan
-from muster.problems.schedule.rules import concerned_with
+from muster.problems.schedule.rules import rules_overriding
 from muster.problems.schedule.rules.future import foreseen
 from muster.problems.schedule.rules.rule import Begun, Rule
 from muster.problems.schedule.scenario import ScheduleScenario
@@ -83,5 +83,5 @@ class History:
 
     def window(self, task: ScheduleTask) -> tuple[float, float]:
         """Returns the task's earliest and latest start, given the tasks that have begun."""
-        opens, closes = zip(*(rule.window(task, self.begun) for rule in concerned_with(Rule.window)))
+        opens, closes = zip(*(rule.window(task, self.begun) for rule in rules_overriding(Rule.window)))
         return max(opens), min(closes)

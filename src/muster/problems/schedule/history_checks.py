@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from muster.arithmetic import is_late
 from muster.problems.schedule.history import History
-from muster.problems.schedule.rules import concerned_with
+from muster.problems.schedule.rules import rules_overriding
 from muster.problems.schedule.rules.rule import Rule
 from muster.problems.schedule.visits import Rest, Visit
 
@@ -73,9 +73,9 @@ def _faults_of_history(past: History) -> Iterator[str]:
     for name, start in past.starts.items():
         task, team = past.tasks[name], past.day.work[name].team
         robots = [past.states[robot].robot for robot in team if robot in past.states]
-        for rule in concerned_with(Rule.check_team) if len(robots) == len(team) else ():
+        for rule in rules_overriding(Rule.check_team) if len(robots) == len(team) else ():
             yield from rule.check_team(task, robots, past.starts)
-        for rule in concerned_with(Rule.check_start):
+        for rule in rules_overriding(Rule.check_start):
             yield from rule.check_start(task, start, past.begun, at)
         if is_late(opens := past.window(task)[0], start):
             yield f"task {name!r} starts at {at(start)}, though it may not until {at(opens)}"

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from muster.arithmetic import is_late, leeway
 from muster.problems.itinerary import Amendment, Item, Itinerary, Job, Programme, describe_place, describe_robot
 from muster.problems.schedule.atlas import Atlas
-from muster.problems.schedule.day.news import in_words as news_in_words, is_a_surprise
+from muster.problems.schedule.day.event_wording import in_words as news_in_words, is_a_surprise
 from muster.problems.schedule.day.state import DayState
 from muster.problems.schedule.day.tracks import Interval
 from muster.problems.schedule.differences import describe, in_words

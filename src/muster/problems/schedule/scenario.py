@@ -7,9 +7,9 @@ from typing import Any, Self
 from pydantic import SerializerFunctionWrapHandler, ValidationInfo, model_serializer, model_validator
 
 from muster.files.schema import Invalid
-from muster.problems.scenario import Reading, Scenario, feature_set, require_unique
-from muster.problems.schedule.coverage import Coverage
+from muster.problems.scenario import Scenario, ValidationContext, feature_set, require_unique
 from muster.problems.schedule.entries import LEAST_MAKESPAN, Objective, ScheduleEntries, ScheduleTask
+from muster.problems.schedule.place_validation import PlaceValidator
 from muster.problems.schedule.rules import RULES, lags, ways
 from muster.problems.schedule.rules.roads import servers_of
 from muster.progress import notice
@@ -51,13 +51,13 @@ class ScheduleScenario(ScheduleEntries):
             raise Invalid(f"the robots have {shifts:,} shifts in all; the limit is {MAX_SHIFTS_IN_ALL:,}", "robots")
         for rule in RULES:
             rule.require_consistent(self)
-        Coverage(self).require_complete(is_under_way=Reading.of(info).is_under_way)
+        PlaceValidator(self).require_complete(is_under_way=ValidationContext.of(info).is_under_way)
         try:
             for rule in RULES:
                 rule.require_staffed(self)
         except Invalid:
             # Robots may have left a day that is under way, and their tasks are then done or unassigned.
-            if not Reading.of(info).is_under_way:
+            if not ValidationContext.of(info).is_under_way:
                 raise
             self._is_short_handed = True
         held = {skill for robot in self.robots for skill in robot.skills}
@@ -116,7 +116,7 @@ class ScheduleScenario(ScheduleEntries):
         used |= {
             f"objective.{name}": "the scenario" for name in ("duty", "max_workload") if getattr(self.objective, name)
         }
-        if Coverage(self).lacks_a_way():
+        if PlaceValidator(self).lacks_a_way():
             used[ways.NO_WAY] = "a leg with no way"
         if servers_of(self):
             used["roads"] = "the scenario"

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from muster.problems.schedule.day.effects import apply
-from muster.problems.schedule.day.records import blank_day, events_of
+from muster.problems.schedule.day.stored_plans import blank_day, events_of
 from muster.problems.schedule.plan import SchedulePlan
 from muster.problems.schedule.rules.future import foreseen
 from muster.problems.schedule.rules.loads import Cargo

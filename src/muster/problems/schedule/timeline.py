@@ -14,8 +14,8 @@ from muster.problems.schedule.hidden_future import with_its_outages
 from muster.problems.schedule.history import History
 from muster.problems.schedule.lanes.checks import road_rule_of
 from muster.problems.schedule.lanes.road_rule import waits_of
+from muster.problems.schedule.map_projection import MapProjection
 from muster.problems.schedule.plan import SchedulePlan
-from muster.problems.schedule.plane import Plane
 from muster.problems.schedule.queues import pools_of
 from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.schedule.sightings import Sighting, sightings_of
@@ -30,7 +30,7 @@ def timeline(scenario: ScheduleScenario, plan: SchedulePlan) -> Timeline:
     past = with_its_outages(History(scenario, plan))
     times, sightings = Timetable(past), sightings_of(scenario, plan)
     seen = (each.place for history in sightings.values() for each in history if each.place)
-    plane = Plane(past.day, past.day.tasks.values(), [*seen, *(state.place for state in past.states.values())])
+    plane = MapProjection(past.day, past.day.tasks.values(), [*seen, *(state.place for state in past.states.values())])
     routes, makespan, gauges = times.routes(), times.metrics()["makespan"], Gauges(times)
     waits = waits_of(road_rule_of(past), plan.paths) if plan.paths else {}
     tracks = []
@@ -65,7 +65,12 @@ def _known_at(past: History, name: str) -> float:
 
 
 def _track(
-    name: str, route: Sequence[Entry], history: Sequence[Sighting], times: Timetable, plane: Plane, makespan: float
+    name: str,
+    route: Sequence[Entry],
+    history: Sequence[Sighting],
+    times: Timetable,
+    plane: MapProjection,
+    makespan: float,
 ) -> Track:
     past, layout = times.past, times.past.atlas.layout
     robot, present = next(robot for robot in past.scenario.robots if robot.name == name), past.states[name]
@@ -100,7 +105,7 @@ def _track(
 
 
 def _marks(
-    past: History, name: str, done: Sequence[Entry], history: Sequence[Sighting], plane: Plane
+    past: History, name: str, done: Sequence[Entry], history: Sequence[Sighting], plane: MapProjection
 ) -> Iterator[Mark]:
     """Yields the robot's past stops, its abandoned work and its position readings, in the order of time."""
     day, atlas, track = past.day, past.atlas, past.day.tracks[name]

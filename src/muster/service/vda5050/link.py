@@ -15,17 +15,17 @@ from muster.dispatch.traffic.signals import Signals
 from muster.problems.schedule.day.events import Event
 from muster.problems.schedule.day.state import DayState
 from muster.progress import notice_once
-from muster.report.summary import some_of
+from muster.report.summary import first_few
 from muster.service.desk import Desk
-from muster.service.vda5050.beginning import JobStarter
 from muster.service.vda5050.broker import Broker, Message
-from muster.service.vda5050.hearing import Receiver
 from muster.service.vda5050.jobs import Jobs
 from muster.service.vda5050.memory import MemoryFile
 from muster.service.vda5050.outages import Outages
+from muster.service.vda5050.receiving import Receiver
 from muster.service.vda5050.reports import PREFIX, Reports
 from muster.service.vda5050.sending import ORDER, Sender
 from muster.service.vda5050.site import Site
+from muster.service.vda5050.starting import JobStarter
 from muster.service.vda5050.vehicle import Vehicle, VehicleRecord
 
 TICK = 0.05  # seconds between two looks at the clock, when nothing comes
@@ -231,7 +231,7 @@ class Link:
             for kind in sorted(self.senders[name].unheeded):
                 yield Alert(kind="robot", subject=name, message=f"{name!r} does not obey `{kind}`.")
         if paused := [name for name, vehicle in self.vehicles.items() if vehicle.condition.is_paused]:
-            yield Alert(kind="robot", subject=paused[0], message=f"These robots are paused: {some_of(paused)}.")
+            yield Alert(kind="robot", subject=paused[0], message=f"These robots are paused: {first_few(paused)}.")
         for task, reason in withheld.items():
             yield Alert(kind="failed", subject=task, message=f"{task!r} is left out, since {reason}.")
         yield from self.memory.failures.alerts()

@@ -105,7 +105,7 @@ def ask_robots(episode: Record, robots: Array, timing: Timing) -> bool:
 
 
 @kernel
-def catch_up(tables: Tables, before: Array, has_news: bool, timing: Timing) -> None:
+def apply_observed_changes(tables: Tables, before: Array, has_news: bool, timing: Timing) -> None:
     """Applies the event rules to what has changed since `before`, in one episode that is observed and not simulated.
 
     `before` holds the robots' earlier records. In it, a target that no longer exists has a negative row.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from muster.arithmetic import Array
-from muster.kernels.compiled import FADING, Record, cap, kernel
+from muster.kernels.compiled import PATH_DECAY, Record, cap, kernel
 from muster.worlds.contract import Images, Needs, Observation
 from muster.worlds.delivery.commitments import Scratch, is_in_range, is_visible, tally_commitments
 from muster.worlds.delivery.tables import HOLD, NOT_ASKED, Tables
@@ -102,7 +102,7 @@ def _draw_paths(tables: Tables, index: int, team: int, without: int, frame: Fram
             (x, y), (goal_x, goal_y) = _cell(frame, robot), _cell(frame, tables.rows[index, robot.target])
             cells = max(abs(goal_x - x), abs(goal_y - y), 1)
             for n in range(1, cells + 1):
-                plane[x + round((goal_x - x) * n / cells), y + round((goal_y - y) * n / cells)] += FADING**n
+                plane[x + round((goal_x - x) * n / cells), y + round((goal_y - y) * n / cells)] += PATH_DECAY**n
 
 
 @kernel

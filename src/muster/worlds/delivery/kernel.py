@@ -77,7 +77,7 @@ def forget_future(tables: Tables) -> None:
 
 
 @kernel
-def take_units(episode: Record, robots: Array, rows: Array) -> None:
+def update_units(episode: Record, robots: Array, rows: Array) -> None:
     """Sets the episode's units of time, length and load. Unreleased tasks are left out, so that they stay hidden."""
     speed = cargo = loading = onward = 0.0
     for robot in robots[: episode.robots]:
@@ -100,7 +100,7 @@ def _handle_events(tables: Tables, index: int) -> None:
     note_outages(tables, index)
     for robot in tables.robots[index, : episode.robots]:
         after_news(robot)
-    take_units(episode, tables.robots[index], tables.rows[index])
+    update_units(episode, tables.robots[index], tables.rows[index])
 
 
 @kernel

@@ -3,7 +3,7 @@
 import numpy as np
 
 from muster.arithmetic import Array
-from muster.kernels.compiled import between, distance, kernel, scale_between, uniform, whole
+from muster.kernels.compiled import between, distance, kernel, log_uniform, randint, uniform
 from muster.worlds.delivery import standard
 from muster.worlds.delivery.standard import Sizes
 from muster.worlds.delivery.tables import Tables
@@ -22,14 +22,14 @@ def draw(tables: Tables, streams: Array, fixed: Sizes, most: int, exact_share: f
     fewest = fixed.robots or len(standard.KINDS)
     depots, skills = fixed.depots or standard.DEPOTS, fixed.skills or len(standard.SKILLS)
     for index, stream in enumerate(streams):
-        episode, robots = tables.episodes[index], min(int(scale_between(stream, fewest, most + 1)), most)
+        episode, robots = tables.episodes[index], min(int(log_uniform(stream, fewest, most + 1)), most)
         tasks = fixed.tasks or int(robots * between(stream, *TASKS_A_ROBOT))
         if exact_share and uniform(stream) < exact_share:
             standard.draw_one(tables, index, Sizes(standard.ROBOTS, standard.TASKS, depots, skills), stream)
         elif uniform(stream) < STANDARD_SHARE:
             standard.draw_one(tables, index, Sizes(robots, tasks, depots, skills), stream)
         else:
-            episode.robots, episode.first_task = robots, 1 + (fixed.depots or whole(stream, 1, MOST_DEPOTS))
+            episode.robots, episode.first_task = robots, 1 + (fixed.depots or randint(stream, 1, MOST_DEPOTS))
             episode.rows = episode.first_task + tasks
             _draw_map(tables, index, stream)
             _draw_fleet(tables, index, fixed.skills, stream)
@@ -44,13 +44,13 @@ def draw(tables: Tables, streams: Array, fixed: Sizes, most: int, exact_share: f
 @kernel
 def _draw_map(tables: Tables, index: int, stream: Array) -> None:
     episode, rows = tables.episodes[index], tables.rows[index]
-    width = scale_between(stream, 40.0, 170.0)
+    width = log_uniform(stream, 40.0, 170.0)
     height, clustering = width * min(between(stream, 0.3, 1.3), 1.0), between(stream, -1.0, 0.9)
     for row in range(1, episode.rows):
         site = rows[row]
         site.x, site.y = between(stream, 0.0, width), between(stream, 0.0, height)
         if row > episode.first_task and uniform(stream) < clustering:
-            near = rows[whole(stream, episode.first_task, row - 1)]
+            near = rows[randint(stream, episode.first_task, row - 1)]
             site.x, site.y = 0.8 * near.x + 0.2 * site.x, 0.8 * near.y + 0.2 * site.y
 
 
@@ -58,18 +58,18 @@ def _draw_map(tables: Tables, index: int, stream: Array) -> None:
 def _draw_fleet(tables: Tables, index: int, fixed_skills: int, stream: Array) -> None:
     """Draws the robots. Each of the first few defines a kind, and each of the rest copies one of them."""
     episode, robots, levels = tables.episodes[index], tables.robots[index], tables.skills[index]
-    kinds, skills = whole(stream, 2, min(len(KINDS), episode.robots)), fixed_skills or whole(stream, 1, len(SKILLS))
+    kinds, skills = randint(stream, 2, min(len(KINDS), episode.robots)), fixed_skills or randint(stream, 1, len(SKILLS))
     homes = episode.first_task if uniform(stream) < 0.8 else episode.rows
-    rate = scale_between(stream, 0.5, 3.0)
+    rate = log_uniform(stream, 0.5, 3.0)
     for slot in range(episode.robots):
-        robot, home = robots[slot], tables.rows[index, whole(stream, 1, homes - 1)]
-        robot.x, robot.y, robot.kind = home.x, home.y, slot if slot < kinds else whole(stream, 0, kinds - 1)
+        robot, home = robots[slot], tables.rows[index, randint(stream, 1, homes - 1)]
+        robot.x, robot.y, robot.kind = home.x, home.y, slot if slot < kinds else randint(stream, 0, kinds - 1)
         if slot < kinds:
-            robot.speed, robot.rate = scale_between(stream, 0.6, 2.4), rate * scale_between(stream, 0.7, 1.4)
-            robot.capacity = 0 if slot > 1 and uniform(stream) < 0.1 else int(scale_between(stream, 2.0, 17.0))
+            robot.speed, robot.rate = log_uniform(stream, 0.6, 2.4), rate * log_uniform(stream, 0.7, 1.4)
+            robot.capacity = 0 if slot > 1 and uniform(stream) < 0.1 else int(log_uniform(stream, 2.0, 17.0))
             for skill in range(skills):
                 if uniform(stream) < 0.35 or skill % kinds == slot:
-                    levels[slot, skill] = int(scale_between(stream, 1.0, 2.9))
+                    levels[slot, skill] = int(log_uniform(stream, 1.0, 2.9))
         model = robots[robot.kind]
         robot.speed, robot.capacity, robot.rate = model.speed, model.capacity, model.rate
         for skill in range(skills):
@@ -83,12 +83,12 @@ def _draw_work(tables: Tables, index: int, needs: Array, stream: Array) -> None:
     cargo = 0.0
     for robot in robots[: episode.robots]:
         cargo += robot.capacity / episode.robots
-    amount, largest_team = cargo * scale_between(stream, 0.7, 4.5), whole(stream, 1, 4)
+    amount, largest_team = cargo * log_uniform(stream, 0.7, 4.5), randint(stream, 1, 4)
     for row in range(episode.first_task, episode.rows):
         rows[row].amount = np.ceil(amount * between(stream, 0.4, 1.6))
         needs[:] = 0.0
-        first = whole(stream, 0, episode.robots - 1)
-        for member in range(whole(stream, 1, largest_team) * (uniform(stream) < 0.9)):
+        first = randint(stream, 0, episode.robots - 1)
+        for member in range(randint(stream, 1, largest_team) * (uniform(stream) < 0.9)):
             for skill in range(len(needs)):
                 needs[skill] += tables.skills[index, (first + member) % episode.robots, skill]
         for skill in range(len(needs)):

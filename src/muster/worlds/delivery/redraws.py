@@ -3,7 +3,7 @@
 import numpy as np
 
 from muster.arithmetic import Array
-from muster.kernels.compiled import kernel, whole
+from muster.kernels.compiled import kernel, randint
 from muster.problems.scenario import MAX_STEPS
 from muster.worlds.delivery.tables import Tables
 from muster.worlds.workload import draw_coalition_needs, waiting_time
@@ -41,5 +41,5 @@ def redraw_outages(tables: Tables, streams: Array, rate: float) -> None:
                 time += np.ceil(waiting_time(stream, rate))
                 outage[0] = outage[1] = 0
                 if time < episode.limit:
-                    outage[0], outage[1] = time, min(time + whole(stream, 50, 150), MAX_STEPS)
+                    outage[0], outage[1] = time, min(time + randint(stream, 50, 150), MAX_STEPS)
                     time = float(outage[1])

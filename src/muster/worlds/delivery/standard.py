@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from muster.arithmetic import Array
-from muster.kernels.compiled import Record, between, kernel, uniform, whole
+from muster.kernels.compiled import Record, between, kernel, randint, uniform
 from muster.worlds.delivery.tables import Tables
 
 SKILLS = ("lift", "reach", "sense")
@@ -93,10 +93,10 @@ def _put_robot(tables: Tables, index: int, slot: int, kind: int, skills: int, ho
 def _draw_task(tables: Tables, index: int, row: int, late: bool, skills: int, stream: Array) -> None:
     task = tables.rows[index, row]
     _scatter(task, 0.0, stream)
-    task.amount = whole(stream, 6, 24)
-    task.release = whole(stream, 50, 300) if late else 0
-    needs = NEEDS[whole(stream, 0, len(NEEDS) - 1)]
-    first = len(SKILLS) * whole(stream, 0, (skills - 1) // len(SKILLS)) if skills > len(SKILLS) else 0
+    task.amount = randint(stream, 6, 24)
+    task.release = randint(stream, 50, 300) if late else 0
+    needs = NEEDS[randint(stream, 0, len(NEEDS) - 1)]
+    first = len(SKILLS) * randint(stream, 0, (skills - 1) // len(SKILLS)) if skills > len(SKILLS) else 0
     for skill in range(first, min(first + len(SKILLS), skills)):
         tables.needs[index, row, skill] = needs[skill - first]
 
@@ -107,5 +107,5 @@ def draw_outages(outages: Array, count: int, stretch: float, stream: Array) -> N
     for slot in range(len(outages)):
         if uniform(stream) * (len(outages) - slot) < count:
             count -= 1
-            outages[slot, 0, 0] = int(stretch * whole(stream, 50, 400))
-            outages[slot, 0, 1] = outages[slot, 0, 0] + max(int(stretch * whole(stream, 50, 150)), 1)
+            outages[slot, 0, 0] = int(stretch * randint(stream, 50, 400))
+            outages[slot, 0, 1] = outages[slot, 0, 0] + max(int(stretch * randint(stream, 50, 150)), 1)

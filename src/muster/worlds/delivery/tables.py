@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from muster.arithmetic import Array, reachable
+from muster.arithmetic import Array, need_less_rounding
 from muster.kernels.compiled import records
 from muster.problems.delivery.radio import Radio
 from muster.problems.delivery.scenario import DeliveryScenario
@@ -131,7 +131,7 @@ def pack(scenarios: Sequence[DeliveryScenario], skills: Sequence[str], kinds: Se
             (*task.position, task.amount, task.release) for task in scenario.tasks
         ]
         tables.needs[index, first_task:rows, : len(names)] = [
-            [reachable(task.needs.get(name, 0)) for name in names] for task in scenario.tasks
+            [need_less_rounding(task.needs.get(name, 0)) for name in names] for task in scenario.tasks
         ]
         tables.robots[["x", "y", "speed", "capacity", "rate", "kind"]][index, : len(scenario.robots)] = [
             (*robot.position, robot.speed, robot.capacity, robot.rate, kinds.index(kind_of(robot)) if kinds else 0)

@@ -28,8 +28,8 @@ from muster.worlds.delivery import (
 )
 from muster.worlds.delivery.events import Timing
 from muster.worlds.delivery.radio import features as radio_features, kernel as radio_kernel
-from muster.worlds.delivery.radio.habits import Habits
 from muster.worlds.delivery.radio.tables import NOTES, RadioTables, blank_radios, radio_of
+from muster.worlds.delivery.radio.talk_settings import Habits
 from muster.worlds.delivery.radio.views import keep_to_the_rendezvous, views_of
 from muster.worlds.delivery.rules import BUNDLES, DISPATCH, NEAREST, RIVALS
 from muster.worlds.markets.market import Market

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from muster.arithmetic import Array
-from muster.kernels.compiled import kernel, whole
+from muster.kernels.compiled import kernel, randint
 from muster.problems.grid.scenario import MAX_LEVEL, Settings
 from muster.problems.scenario import MAX_ROBOTS, MAX_TASKS
 from muster.worlds.grid.kernel import free_cell
@@ -52,11 +52,14 @@ def draw(family: GridFamily, keys: Array) -> Tables:
 def _draw(tables: Tables, streams: Array, sectors: int, counts: Array, mixed: bool) -> None:
     for index, stream in enumerate(streams):
         episode, cells = tables.episodes[index], tables.cells[index]
-        episode.levels, episode.seed, side = len(counts), whole(stream, 0, 2**31), episode.sector_side
-        left = episode.sector_x = episode.border + side * whole(stream, 0, sectors - 1)
-        bottom = episode.sector_y = episode.border + side * whole(stream, 0, sectors - 1)
+        episode.levels, episode.seed, side = len(counts), randint(stream, 0, 2**31), episode.sector_side
+        left = episode.sector_x = episode.border + side * randint(stream, 0, sectors - 1)
+        bottom = episode.sector_y = episode.border + side * randint(stream, 0, sectors - 1)
         if mixed:
-            episode.law, episode.chance = whole(stream, 0, 1), -np.expm1(-whole(stream, 1, 4) * HIGHEST_MIXED_RATE / 4)
+            episode.law, episode.chance = (
+                randint(stream, 0, 1),
+                -np.expm1(-randint(stream, 1, 4) * HIGHEST_MIXED_RATE / 4),
+            )
         # Robots may stand anywhere, as long as the sector keeps room for its tasks.
         room = side * side - counts.sum()
         while episode.robots < tables.robots.shape[1]:

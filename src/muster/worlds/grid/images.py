@@ -1,7 +1,7 @@
 """What a grid robot sees, and the central state, as images."""
 
 from muster.arithmetic import Array
-from muster.kernels.compiled import FADING, kernel
+from muster.kernels.compiled import PATH_DECAY, kernel
 from muster.worlds.grid.tables import EMPTY, FIRST_ROBOT, WALL, Tables
 
 # Channel 0 has the robots and channel k the tasks of level k. Wall and intentions follow the last level.
@@ -19,7 +19,7 @@ def _add_intention(tables: Tables, index: int, slot: int, x: int, y: int, reach:
         # As in the original, what lies beyond the low edge of the sender's window shows at the high edge.
         u = robot.x + dx + (2 * radius + 1) * (dx < -radius) - x
         v = robot.y + dy + (2 * radius + 1) * (dy < -radius) - y
-        weight *= FADING
+        weight *= PATH_DECAY
         if max(abs(u), abs(v)) <= reach:
             plane[middle + u, middle + v] += weight
 

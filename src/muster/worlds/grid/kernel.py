@@ -1,7 +1,7 @@
 """The grid world's dynamics, compiled."""
 
 from muster.arithmetic import Array
-from muster.kernels.compiled import Record, kernel, uniform, whole
+from muster.kernels.compiled import Record, kernel, randint, uniform
 from muster.worlds.contract import Outcome
 from muster.worlds.grid.controller import DX, DY, PathSpace, steer
 from muster.worlds.grid.tables import BERNOULLI, EMPTY, FIRST_ROBOT, INSTANT, NO_SPAWNING, Tables, put_task
@@ -14,7 +14,7 @@ DECAY_WITHOUT_SPAWNING = 0.95
 def free_cell(cells: Array, left: int, bottom: int, side: int, stream: Array) -> tuple[int, int]:
     """Draws a free cell of a square uniformly, or returns (-1, -1) if the square is full."""
     for _ in range(GUESSES):
-        x, y = left + whole(stream, 0, side - 1), bottom + whole(stream, 0, side - 1)
+        x, y = left + randint(stream, 0, side - 1), bottom + randint(stream, 0, side - 1)
         if cells[x, y] == EMPTY:
             return x, y
     chosen, seen = (-1, -1), 0

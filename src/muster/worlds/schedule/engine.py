@@ -17,7 +17,7 @@ from muster.worlds.schedule.sums import total
 from muster.worlds.world import World
 
 
-class Routes:
+class RouteEngine:
     """The engine that builds routes. Its methods implement those of `World` for the world that they are given."""
 
     simulated = BASIC_FEATURES
@@ -124,9 +124,9 @@ class Routes:
     def rollout_error(self, world: World) -> Array:
         return np.zeros(world.batch)
 
-    def for_a_fork(self) -> "Routes":
+    def for_a_fork(self) -> "RouteEngine":
         """Returns an engine with working space of its own."""
-        return Routes()
+        return RouteEngine()
 
 
 def _max_open(world: World) -> int:

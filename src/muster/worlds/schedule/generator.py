@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 from muster.arithmetic import Array
 from muster.files.errors import InputError
 from muster.files.schema import Invalid, Positive, Share, unstated
-from muster.kernels.compiled import between, kernel, scale_between, uniform, whole
+from muster.kernels.compiled import between, kernel, log_uniform, randint, uniform
 from muster.problems.scenario import MAX_ROBOTS, MAX_TASKS, Scenario
 from muster.worlds.schedule.day import generator as live_day
 from muster.worlds.schedule.day.generator import LIVE_DAY
@@ -230,9 +230,9 @@ def _draw(tables: Tables, streams: Array, family: Shape, default: Shape, supply:
     for index, stream in enumerate(streams):
         episode, points = tables.episodes[index], tables.points[index]
         shape = default if family.varied_share and uniform(stream) < family.standard_share else family
-        episode.robots, episode.tasks = whole(stream, *shape.robots), whole(stream, *shape.tasks)
+        episode.robots, episode.tasks = randint(stream, *shape.robots), randint(stream, *shape.tasks)
         episode.limit = np.inf
-        species = min(whole(stream, *shape.species), episode.robots)
+        species = min(randint(stream, *shape.species), episode.robots)
         _draw_fleet(tables, index, species, uniform(stream) < shape.multi_skill_share, supply, stream)
         for slot in range(episode.robots if shape.depots else 0):
             tables.robots[index, slot].start = tables.robots[index, slot].end = episode.tasks + slot % shape.depots
@@ -242,7 +242,7 @@ def _draw(tables: Tables, streams: Array, family: Shape, default: Shape, supply:
             total = 0
             while not total:
                 for skill in range(len(supply)):
-                    need = tables.needs[index, task, skill] = whole(stream, 0, min(most, supply[skill]))
+                    need = tables.needs[index, task, skill] = randint(stream, 0, min(most, supply[skill]))
                     total += need
         if shape.varied_share and uniform(stream) < shape.varied_share:
             _vary(tables, index, stream)
@@ -261,13 +261,13 @@ def _vary(tables: Tables, index: int, stream: Array) -> None:
     episode, robots, speed = tables.episodes[index], tables.robots[index], SPEED
     for slot in range(episode.robots):
         if not slot or robots[slot].kind != robots[slot - 1].kind:
-            speed = SPEED * scale_between(stream, 0.5, 2.0)
+            speed = SPEED * log_uniform(stream, 0.5, 2.0)
         robots[slot].speed = speed
-    stretch, link_chance = scale_between(stream, 0.25, 4.0), between(stream, -0.5, 0.5)
+    stretch, link_chance = log_uniform(stream, 0.25, 4.0), between(stream, -0.5, 0.5)
     for task in range(episode.tasks):
         tables.tasks[index, task].duration *= stretch
         if task and uniform(stream) < link_chance:
-            tables.links[index, task, 0], tables.links[index, task, 1] = whole(stream, 0, task - 1), task
+            tables.links[index, task, 0], tables.links[index, task, 1] = randint(stream, 0, task - 1), task
 
 
 @kernel
@@ -290,17 +290,25 @@ def _rescale_time(tables: Tables, index: int, supply: Array) -> None:
 
 @kernel
 def _draw_fleet(tables: Tables, index: int, species: int, multi_skill: bool, supply: Array, stream: Array) -> None:
-    episode, taken = tables.episodes[index], 0
+    episode = tables.episodes[index]
     supply[:] = 0
     for number in range(species):
         bits = 0 if multi_skill else 1 << number
-        while not bits or taken >> bits & 1:
-            bits = whole(stream, 1, 2 ** len(supply) - 1)
-        taken |= 1 << bits
-        for slot in range(number * episode.robots // species, (number + 1) * episode.robots // species):
+        first_slot = number * episode.robots // species
+        while not bits or _has_the_kind(tables.robots[index, :first_slot], bits - 1):
+            bits = randint(stream, 1, 2 ** len(supply) - 1)
+        for slot in range(first_slot, (number + 1) * episode.robots // species):
             robot = tables.robots[index, slot]
             robot.start = robot.end = episode.tasks + number
             robot.speed, robot.kind = SPEED, bits - 1
             for skill in range(len(supply)):
                 tables.skills[index, slot, skill] = bits >> skill & 1
                 supply[skill] += bits >> skill & 1
+
+
+@kernel
+def _has_the_kind(robots: Array, kind: int) -> bool:
+    is_found = False
+    for robot in robots:
+        is_found |= robot.kind == kind
+    return is_found

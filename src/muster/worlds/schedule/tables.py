@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from muster.arithmetic import ROUNDING, Array, reachable
+from muster.arithmetic import ROUNDING, Array, need_less_rounding
 from muster.kernels.compiled import records
 from muster.problems.scenario import kind_of
 from muster.problems.schedule.atlas import Atlas
@@ -112,7 +112,7 @@ def pack(scenarios: Sequence[ScheduleScenario], skills: Sequence[str] = (), kind
         tables.tasks[["duration", "release"]][index, : len(tasks)] = [(task.duration, task.release) for task in tasks]
         tables.skills[index, : len(robots), : len(names)] = [[r.skills.get(name, 0) for name in names] for r in robots]
         tables.needs[index, : len(tasks), : len(names)] = [
-            [reachable(t.needs.get(name, 0)) for name in names] for t in tasks
+            [need_less_rounding(t.needs.get(name, 0)) for name in names] for t in tasks
         ]
         size = len(places.places)
         tables.points[index, :size] = places.points()

@@ -18,8 +18,8 @@ from muster.worlds.markets.market import Market
 from muster.worlds.rules import RANDOM
 from muster.worlds.schedule import columns, generator
 from muster.worlds.schedule.day import columns as day_columns, tables as day_tables
-from muster.worlds.schedule.day.engine import Days
-from muster.worlds.schedule.engine import Routes
+from muster.worlds.schedule.day.engine import DayEngine
+from muster.worlds.schedule.engine import RouteEngine
 from muster.worlds.schedule.rules import DISPATCH, NEAREST, RIVALS
 from muster.worlds.source import Family, Source
 from muster.worlds.world import World
@@ -52,7 +52,7 @@ class ScheduleWorld(World):
     metric = SCHEDULE.metrics[0]
     foreseeable = True
     _problem = SCHEDULE
-    _simulated = Days.simulated
+    _simulated = DayEngine.simulated
     family_type = generator.ScheduleFamily
     groups = columns.GROUPS | day_columns.GROUPS
     extras = ("utility", "reconfiguration")
@@ -66,7 +66,7 @@ class ScheduleWorld(World):
     def __init__(self, source: Source, batch: int, needs: Needs, cadence: Cadence | None = None) -> None:
         needs = self.needs_on(source, needs, cadence or self.default_cadence())
         self.plays_days = has_days(source) or is_for_days(needs)
-        self._engine: Days | Routes = Days() if self.plays_days else Routes()
+        self._engine: DayEngine | RouteEngine = DayEngine() if self.plays_days else RouteEngine()
         super().__init__(source, batch, needs, cadence)
 
     @classmethod
@@ -97,7 +97,7 @@ class ScheduleWorld(World):
     @classmethod
     def simulated_for(cls, needs: Needs) -> frozenset[str] | None:
         """Returns the scenario fields that a network can honour, which depend on whether it was made for days."""
-        return Days.simulated if is_for_days(needs) else Routes.simulated
+        return DayEngine.simulated if is_for_days(needs) else RouteEngine.simulated
 
     @classmethod
     def sort_of(cls, scenario: Scenario) -> object:

@@ -4,5 +4,5 @@ A plan is then one order of all tasks and a team for each. Any such plan is lega
 every insertion at once. This search knows only skills, releases and precedence, and gets no other rule.
 
 Begin with `relaxation.py`, which says when to use it, and `annealing.py`, its loop. `solution.py` has the plan,
-`passes.py` times it, and `insertion.py` puts a task back. `first.py` and `dispatching.py` build the first plan.
+`passes.py` times it, and `insertion.py` puts a task back. `construction.py` and `dispatching.py` build the first plan.
 """

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from muster.arithmetic import Array
-from muster.kernels.compiled import between, entry, fmax, inner, routine, uniform, whole
+from muster.kernels.compiled import between, entry, fmax, inner, randint, routine, uniform
 from muster.kernels.sets import insert_sorted
 from muster.kernels.structs import Struct
 from muster.planning.chains import Stretch
@@ -159,12 +159,12 @@ def _ruin(chain: Chain, makespan: float) -> int:
 def _choose_seed(chain: Chain, makespan: float) -> int:
     """Draws any task, or one on a longest path: only a change there can shorten the plan."""
     solution, stream, tasks = chain.trial, chain.space.stream, chain.instance.task_count
-    seed = whole(stream, 0, tasks - 1)
+    seed = randint(stream, 0, tasks - 1)
     if uniform(stream) < chain.tuning.from_critical:
         for _ in range(4 * tasks):
             if solution.starts[seed] + solution.tails[seed] > makespan - 1e-6 * chain.instance.units.time:
                 break
-            seed = whole(stream, 0, tasks - 1)
+            seed = randint(stream, 0, tasks - 1)
     return seed
 
 
@@ -179,7 +179,7 @@ def _list_related(chain: Chain, seed: int) -> int:
     by_time = uniform(stream) ** 2
     by_team = 3 * instance.units.time * uniform(stream) ** 2
     by_chance = 2 * instance.units.time * uniform(stream) ** 2
-    wanted = whole(stream, 1, min(int(chain.tuning.most_removed), instance.task_count))
+    wanted = randint(stream, 1, min(int(chain.tuning.most_removed), instance.task_count))
     robot, place = solution.teams[seed, 0], instance.stops[seed].place
     count = 0
     for task in range(instance.task_count):

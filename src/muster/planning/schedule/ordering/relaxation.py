@@ -11,10 +11,10 @@ from muster.planning.chains import Scale, Stage, run_chains
 from muster.planning.schedule.draft import Draft, Found
 from muster.planning.schedule.makespan_tuning import MakespanTuning
 from muster.planning.schedule.ordering.annealing import Chain
-from muster.planning.schedule.ordering.first import first_solution
+from muster.planning.schedule.ordering.construction import first_solution
 from muster.planning.schedule.ordering.solution import Solution
 from muster.planning.schedule.problem import Problem
-from muster.planning.schedule.search.tuning import TINY
+from muster.planning.schedule.search.tuning import TINY_TASK_COUNT
 from muster.planning.score import Score
 
 SMALL_SHARE = 0.1  # the largest share of other costs beside the makespan, and of tasks with restricted teams
@@ -32,7 +32,7 @@ def suits(problem: Problem) -> bool:
     if _is_mostly_about_teams(problem):
         return False
     is_about_the_makespan = others < SMALL_SHARE * problem.makespan.weight * instance.units.time
-    is_large = instance.task_count > TINY
+    is_large = instance.task_count > TINY_TASK_COUNT
     return is_about_the_makespan and is_large and problem.is_fresh and problem.skills.is_within_reach
 
 
@@ -50,7 +50,7 @@ def is_as_good(true: Score, relaxed: Score) -> bool:
     return not true.missing and true.cost <= (1 + NEGLIGIBLE_SHARE) * relaxed.cost
 
 
-def has_the_best_plans(problem: Problem, cost: float) -> bool:
+def contains_an_optimum(problem: Problem, cost: float) -> bool:
     """Says whether no plan can gain by a short cut, by an overlap of two tasks, or by leaving one out."""
     instance = problem.instance
     carries = instance.roads.between(0, instance.tasks["place"], instance.tasks["exit"])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from muster.arithmetic import Array
-from muster.kernels.compiled import Record, fmax, fmin, inner, records, routine, uniform, whole
+from muster.kernels.compiled import Record, fmax, fmin, inner, randint, records, routine, uniform
 from muster.kernels.structs import Struct
 from muster.planning.schedule.instance import is_task
 from muster.planning.schedule.roster import Roster
@@ -131,7 +131,7 @@ def move_one(rule: Breaks, routes: Routes, robot: int, stream: Array) -> int:
     count = rule.first[robot + 1] - rule.first[robot]
     if count == 0:
         return -1
-    phase = whole(stream, 0, count - 1)
+    phase = randint(stream, 0, count - 1)
     pause = rule.table[rule.first[robot] + phase]
     is_brought_forward = uniform(stream) < 0.5
     number = first_visit(routes, robot)

@@ -9,7 +9,7 @@ from muster.planning.schedule.instance import Instance, Lists, is_listed, is_uni
 from muster.planning.schedule.roster import Roster
 from muster.planning.schedule.routes import EARLIEST, LATEST, Routes, is_planned, start_time, visits_at
 from muster.planning.schedule.rules.ties import count_crew
-from muster.problems.schedule.rules.changes import dearest_move, forced_size
+from muster.problems.schedule.rules.changes import forced_size, max_move_cost
 
 # By default a changed team costs this many short trips plus this many typical tasks on the makespan or, if that is
 # more, this many typical prizes.
@@ -44,7 +44,7 @@ class Changes(Struct):
         forced, dearest = np.zeros(len(starts)), np.full(len(starts), np.inf)
         for number, task in enumerate(roster.tasks if move_weight else ()):
             forced[number] = move_weight * forced_size(former, task.name)
-            dearest[number] = dearest_move(former, task, weight)
+            dearest[number] = max_move_cost(former, task, weight)
             if forced[number]:
                 room[number] = abs(former.delayed[task.name] - starts[number])
         return Changes(

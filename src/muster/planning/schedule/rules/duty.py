@@ -10,7 +10,7 @@ from muster.kernels.structs import Struct
 from muster.planning.schedule.instance import Instance, end_stop, is_unit, start_stop
 from muster.planning.schedule.roster import Roster
 from muster.planning.schedule.routes import LATEST, Routes, first_visit, following, last_visit, start_time
-from muster.problems.schedule.rules.duty import most_duty
+from muster.problems.schedule.rules.duty import duty_limit
 
 IS_SUMMED = 2  # this rule's bit in `Routes.is_summed`
 
@@ -26,7 +26,7 @@ class Duty(Struct):
     @staticmethod
     def of(roster: Roster) -> "Duty":
         weight, states = roster.scenario.objective.duty, roster.states
-        most = np.array([most_duty(state) for state in states], float)
+        most = np.array([duty_limit(state) for state in states], float)
         left_at = np.array([math.inf if state.left_at is None else state.left_at for state in states]) - roster.origin
         since = np.array([state.since for state in states], float) - roster.origin
         settled = sum(state.duty_before for state in roster.past.states.values())

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from muster.arithmetic import TOLERANCE, Array, reachable
+from muster.arithmetic import TOLERANCE, Array, need_less_rounding
 from muster.kernels.compiled import inner
 from muster.kernels.structs import Struct
 from muster.planning.schedule.roster import Roster
@@ -126,7 +126,7 @@ def _tables(roster: Roster, has_goods: Array) -> tuple[Array, Array]:
     for row, task, needs_a_carrier in zip(needs, roster.tasks, has_goods):
         wanted = {skill: need for skill, need in task.needs.items() if need > TOLERANCE}
         for skill, need in wanted.items():
-            row[columns[skill]] = reachable(need)
+            row[columns[skill]] = need_less_rounding(need)
         if task.robots or task.team_size > 1 or not (wanted or needs_a_carrier or task.delivers in roster.task_numbers):
             row[0] = len(task.robots) or task.team_size
     return held, needs

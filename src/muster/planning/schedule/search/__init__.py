@@ -5,6 +5,7 @@ a gap is one comparison, and a change costs only as much as the times that it mo
 
 Begin with `annealing.py`, the compiled loop, and `iteration.py`, the steps of one iteration on a `Trial` (`trial.py`).
 `ruin.py` and `removal.py` take tasks out. `insertion.py` puts them back, with the help of `gaps.py`, `offers.py` and
-`teams.py`. `timing.py` keeps the times up to date, and `settling.py` checks the result. On the Python side, `first.py`
-builds the first plan, `chain.py` drives one annealing run, `cooling.py` drives several, and `finishing.py` tidies up.
+`teams.py`. `timing.py` keeps the times up to date, and `settling.py` checks the result. On the Python side,
+`construction.py` builds the first plan, `chain.py` drives one annealing run, `cooling.py` drives several, and
+`finishing.py` tidies up.
 """

@@ -9,6 +9,7 @@ from muster.planning.schedule import pricing
 from muster.planning.schedule.costs import add_up
 from muster.planning.schedule.instance import is_unit
 from muster.planning.schedule.routes import is_planned, visits_at
+from muster.planning.schedule.search.fleet_reduction import reduce_fleet
 from muster.planning.schedule.search.iteration import (
     Annealing,
     accept_or_reject,
@@ -18,7 +19,6 @@ from muster.planning.schedule.search.iteration import (
     ruin_and_swap,
     tally_the_trial,
 )
-from muster.planning.schedule.search.reduction import reduce_fleet
 from muster.planning.schedule.search.removal import make_room
 from muster.planning.schedule.search.timing import refresh
 from muster.planning.schedule.search.trial import Trial

@@ -56,7 +56,7 @@ class Steering:
         return Steering(tuning, self.of_makespan, holds_cost=True)
 
     def prices(self, problem: Problem) -> pricing.Prices:
-        guiding = 0.0 if traits.has_a_slope(problem) else GUIDING_TRAVEL
+        guiding = 0.0 if traits.has_smooth_cost(problem) else GUIDING_TRAVEL
         share = TIE_BREAKING_TRAVEL if self.holds_cost else guiding
         travel = share * problem.typical_cost / problem.instance.units.step
         return pricing.Prices.of(problem, self.of_makespan, not self.holds_cost, travel)

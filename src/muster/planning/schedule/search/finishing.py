@@ -4,7 +4,7 @@ from muster.planning.budget import Watch
 from muster.planning.schedule import traits
 from muster.planning.schedule.draft import Draft, Found
 from muster.planning.schedule.problem import Problem
-from muster.planning.schedule.search.first import insisting_chain
+from muster.planning.schedule.search.construction import insertion_chain
 from muster.planning.schedule.search.loading import routes_of, scored
 
 # The most guests that are tried is this divided by the number of tasks, since each try times the whole plan.
@@ -29,7 +29,7 @@ def with_the_best_calls(problem: Problem, found: Found) -> Found:
     """Chooses all calls anew, since the search keeps feasible ones even if a charge has become longer than needed."""
     roomy = problem.with_seats_for(found.draft)
     routes = routes_of(roomy, found.draft) if found.draft.calls else None
-    chain = routes and insisting_chain(roomy, routes)
+    chain = routes and insertion_chain(roomy, routes)
     if chain and chain.supply() and not found.score.beats(chain.current_score(), problem.same_cost):
         return Found(chain.run.current.draft(), chain.current_score())
     return found
@@ -46,7 +46,7 @@ def topped_up(problem: Problem, found: Found, watch: Watch) -> tuple[Found, dict
     untried, problem = set(left_out), problem.with_seats_for(found.draft)
     if not left_out or watch.is_out_of_time() or not (routes := routes_of(problem, found.draft)):
         return found, losses, untried
-    chain = insisting_chain(problem, routes)
+    chain = insertion_chain(problem, routes)
     for task in left_out:
         if watch.is_out_of_time():
             break

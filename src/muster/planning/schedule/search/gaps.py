@@ -1,6 +1,6 @@
 """Lists the gaps that are worth a look for a task: those near it, and those that this iteration has opened."""
 
-from muster.kernels.compiled import inner, routine, whole
+from muster.kernels.compiled import inner, randint, routine
 from muster.kernels.sets import add, add_if, clear
 from muster.planning.schedule import hooks
 from muster.planning.schedule.instance import is_unit, shifts_of
@@ -33,7 +33,7 @@ def open_gaps(trial: Trial) -> None:
                     after = following(routes, after)
                     add(trial.opened, before)
     for _ in range(int(trial.tuning.spares)):
-        robot = whole(trial.stream, 0, len(routes.robots) - 1)
+        robot = randint(trial.stream, 0, len(routes.robots) - 1)
         if routes.robots[robot].tasks == 0:
             add(trial.opened, first_visit(routes, robot))
 
@@ -80,7 +80,7 @@ def list_gaps(trial: Trial, task: int, finishes: float, starts_by: float, everyw
 def _list_all_routes(trial: Trial, task: int, finishes: float, starts_by: float) -> None:
     """Lists the gaps of up to `most_robots` robots, from a random one on, and those of every unit of a resource."""
     routes, left, count = trial.routes, trial.strategy.most_robots, len(trial.routes.robots)
-    first = whole(trial.stream, 0, count - 1) if left < count else 0
+    first = randint(trial.stream, 0, count - 1) if left < count else 0
     for step in range(first, first + count):
         robot = step if step < count else step - count
         if (left > 0 or is_unit(routes.instance, robot)) and _may_serve(trial, robot, task):

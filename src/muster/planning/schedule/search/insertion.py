@@ -132,7 +132,7 @@ def _note_insertion(trial: Trial, task: int) -> None:
             link = instance.links.entries[index]
             if link.orders and not is_planned(routes, link.other) and trial.region.has_task[link.other]:
                 add(trial.waiting, link.other)
-    mate = hooks.next_mate(trial.problem, task) if hooks.has_loose_mates(trial.problem) else task
+    mate = hooks.next_mate(trial.problem, task) if hooks.has_same_team_ties(trial.problem) else task
     while mate != task:
         if not is_planned(routes, mate):
             add(trial.waiting, mate)
@@ -142,7 +142,7 @@ def _note_insertion(trial: Trial, task: int) -> None:
 @inner
 def _insert(trial: Trial, teams: Teams, task: int, allowance: float) -> bool:
     """Inserts a task nearby. A required task that fits nowhere near may then try all gaps."""
-    everywhere = trial.strategy.looks_everywhere or hooks.is_choosy(trial.problem, task)
+    everywhere = trial.strategy.looks_everywhere or hooks.has_few_candidates(trial.problem, task)
     if _insert_within(trial, teams, task, allowance, everywhere):
         return True
     must_fit = allowance == np.inf and hooks.is_required(trial.problem, task)

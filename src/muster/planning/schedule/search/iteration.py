@@ -1,7 +1,7 @@
 """The steps of every iteration: it draws a strategy, ruins and rebuilds the plan, and keeps or rejects the result."""
 
 from muster.arithmetic import Array
-from muster.kernels.compiled import between, inner, routine, uniform, whole
+from muster.kernels.compiled import between, inner, randint, routine, uniform
 from muster.kernels.sets import add, clear
 from muster.kernels.structs import Struct
 from muster.planning.schedule import hooks, pricing
@@ -80,7 +80,7 @@ def swap_somewhere(run: Annealing) -> bool:
     trial, stream = run.trial, run.trial.stream
     if trial.opened.size == 0 or uniform(stream) >= trial.tuning.swap_chance:
         return True
-    gap = trial.opened.members[whole(stream, 0, trial.opened.size - 1)]
+    gap = trial.opened.members[randint(stream, 0, trial.opened.size - 1)]
     return swap_at(trial, gap, trial.tuning.swap_allowance * run.scale * uniform(stream))
 
 

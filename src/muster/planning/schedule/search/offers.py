@@ -52,7 +52,7 @@ class Slot(NamedTuple):
 def open_slot(trial: Trial, task: int) -> Slot:
     """Returns the slot that a task's own limits and its links allow, before it has a team."""
     problem, routes = trial.problem, trial.routes
-    hooks.before_it_has_a_team(problem, routes, task)
+    hooks.prepare_for_offers(problem, routes, task)
     head = bound_by_links(problem, routes, EARLIEST, task)[0]
     latest = bound_by_links(problem, routes, LATEST, task)[0]
     tail = bound_by_links(problem, routes, TAIL, task)[0] if hooks.sides(problem) > TAIL else 0.0

@@ -22,7 +22,7 @@ BETWEEN = -1  # the region number of a task that involves several regions
 def count_regions(problem: Problem, chains: int) -> int:
     """Returns how many regions to use. Tasks that take no time allow only one: they could deadlock across regions."""
     instance = problem.instance
-    if traits.is_one_whole(problem) or not instance.tasks["duration"].all():
+    if traits.is_indivisible(problem) or not instance.tasks["duration"].all():
         return 1
     return max(min(chains, instance.task_count // SMALLEST_REGION, len(instance.robots) // 4), 1)
 
@@ -46,7 +46,7 @@ class Split:
         np.minimum.at(lowest, served, self.of_robots[robots])
         np.maximum.at(highest, served, self.of_robots[robots])
         self.of_tasks = np.where(lowest == highest, lowest, BETWEEN)
-        linked = np.array(traits.bound_together(problem), int).reshape(-1, 2)
+        linked = np.array(traits.dependent_pairs(problem), int).reshape(-1, 2)
         self.of_tasks[linked[self.of_tasks[linked[:, 0]] != self.of_tasks[linked[:, 1]]]] = BETWEEN
 
         self.problem = problem.but(instance=_with_fixed_times(routes, self.of_tasks == BETWEEN))

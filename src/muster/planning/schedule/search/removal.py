@@ -3,7 +3,7 @@
 import numpy as np
 
 from muster.arithmetic import Array
-from muster.kernels.compiled import between, inner, routine, signed, uniform, whole
+from muster.kernels.compiled import between, inner, randint, routine, signed, uniform
 from muster.kernels.sets import add, insert_sorted
 from muster.planning.schedule import hooks
 from muster.planning.schedule.instance import has_links, is_task, links_of
@@ -55,7 +55,7 @@ def remove(trial: Trial, task: int) -> int:
 def _add_mates(trial: Trial, task: int) -> None:
     """Adds a task's pickup and delivery to the stack, and often all that share its team, so that this can change."""
     problem = trial.problem
-    takes_all = hooks.has_loose_mates(problem) and uniform(trial.stream) < TIED_CHANCE
+    takes_all = hooks.has_same_team_ties(problem) and uniform(trial.stream) < TIED_CHANCE
     mate = hooks.next_mate(problem, task)
     while mate != task:
         is_partner = mate == hooks.partner_before(problem, task) or mate == hooks.partner_after(problem, task)
@@ -86,9 +86,9 @@ def remove_strings(trial: Trial, seed: int, count: int) -> None:
         if not is_planned(routes, task):
             retry(trial, task)
         elif trial.region.has_task[task]:
-            visit = routes.instance.stops[task].first_seat + whole(stream, 0, routes.stops[task].size - 1)
+            visit = routes.instance.stops[task].first_seat + randint(stream, 0, routes.stops[task].size - 1)
             robot = routes.visits[visit].robot
-            count -= _remove_string(trial, visit, whole(stream, 1, min(int(trial.tuning.longest_string), count)))
+            count -= _remove_string(trial, visit, randint(stream, 1, min(int(trial.tuning.longest_string), count)))
             _perturb_route(trial, robot)
 
 
@@ -96,9 +96,9 @@ def remove_strings(trial: Trial, seed: int, count: int) -> None:
 def _remove_string(trial: Trial, visit: int, length: int) -> int:
     """Removes a string around a visit, and returns how many tasks have gone. It may keep some in its middle."""
     routes, instance, stream = trial.routes, trial.routes.instance, trial.stream
-    kept = whole(stream, 1, length) if length > 1 and uniform(stream) < trial.tuning.split_chance else 0
-    kept_from = whole(stream, 1, length - 1)
-    for _ in range(whole(stream, 0, length + kept - 1)):
+    kept = randint(stream, 1, length) if length > 1 and uniform(stream) < trial.tuning.split_chance else 0
+    kept_from = randint(stream, 1, length - 1)
+    for _ in range(randint(stream, 0, length + kept - 1)):
         if is_task(instance, routes.visits[preceding(routes, visit)].stop):
             visit = preceding(routes, visit)
     removed = 0
@@ -176,7 +176,7 @@ def make_room(trial: Trial, team: Team, task: int) -> None:
                 time = start_time(routes, neighbour) + between(stream, -1.0, 1.0) * job.duration
     for _ in range(RANDOM_MEMBERS):
         if team.wanted:
-            _try_to_add_member(trial, team, task, whole(stream, 0, len(instance.robots) - 1))
+            _try_to_add_member(trial, team, task, randint(stream, 0, len(instance.robots) - 1))
     latest = job.closes - job.duration
     if not job.opens <= time <= latest:
         time = between(stream, job.opens, latest) if latest < np.inf else job.opens

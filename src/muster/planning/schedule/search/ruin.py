@@ -3,7 +3,7 @@
 import numpy as np
 
 from muster.arithmetic import Array
-from muster.kernels.compiled import between, fmax, fmin, inner, routine, uniform, whole
+from muster.kernels.compiled import between, fmax, fmin, inner, randint, routine, uniform
 from muster.kernels.sets import insert_sorted
 from muster.kernels.structs import Struct
 from muster.planning.schedule import hooks, pricing
@@ -38,7 +38,7 @@ def ruin(trial: Trial, workspace: Ruin, seed: int) -> None:
     Tasks that were left out get another chance: those nearby, and a few others.
     """
     routes, stream, tuning = trial.routes, trial.stream, trial.tuning
-    count = whole(stream, 1, min(int(tuning.most_removed), len(trial.region.tasks)))
+    count = randint(stream, 1, min(int(tuning.most_removed), len(trial.region.tasks)))
     favourite = -1
     if uniform(stream) < tuning.room_chance:
         favourite = _task_needing_room(trial) if seed < 0 else seed
@@ -63,7 +63,7 @@ def ruin(trial: Trial, workspace: Ruin, seed: int) -> None:
 
 @inner
 def _any_task(trial: Trial) -> int:
-    return trial.region.tasks[whole(trial.stream, 0, len(trial.region.tasks) - 1)]
+    return trial.region.tasks[randint(trial.stream, 0, len(trial.region.tasks) - 1)]
 
 
 @inner

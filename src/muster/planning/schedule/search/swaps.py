@@ -34,7 +34,7 @@ def swap_at(trial: Trial, gap: int, allowance: float) -> bool:
     task = before if is_task(routes.instance, before) else after
     if before == after or not is_task(routes.instance, task):
         return True
-    if not hooks.may_part(trial.problem, routes, gap):
+    if not hooks.may_split_route(trial.problem, routes, gap):
         return True
     starts_by = -leaving(routes, LATEST, after)
     list_gaps(trial, task, leaving(routes, EARLIEST, before), starts_by, trial.strategy.looks_everywhere)
@@ -52,7 +52,7 @@ def swap_at(trial: Trial, gap: int, allowance: float) -> bool:
             rise < allowance
             and _may_cross(trial, gap, other)
             and _may_cross(trial, other, gap)
-            and hooks.may_part(trial.problem, routes, other)
+            and hooks.may_split_route(trial.problem, routes, other)
         ):
             best = other
             allowance = rise

@@ -2,7 +2,7 @@
 
 from muster.kernels.structs import Struct
 
-TINY = 12  # the number of tasks up to which the usual settings find the best plan, whatever the objective
+TINY_TASK_COUNT = 12  # the number of tasks up to which the usual settings find the best plan, whatever the objective
 
 
 class Tuning(Struct):

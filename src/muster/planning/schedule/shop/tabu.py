@@ -12,17 +12,17 @@ from muster.kernels.compiled import (
     entry,
     fmax,
     inner,
+    log_uniform,
+    randint,
     routine,
-    scale_between,
     signed,
     uniform,
-    whole,
 )
 from muster.kernels.structs import Struct
 from muster.planning.chains import Stretch
 from muster.planning.schedule.draft import Draft
 from muster.planning.schedule.problem import Problem
-from muster.planning.schedule.search.tuning import TINY
+from muster.planning.schedule.search.tuning import TINY_TASK_COUNT
 from muster.planning.schedule.shop.graph import Shop, durations_by_robot, move, span, time_all
 from muster.planning.schedule.shop.moves import NONE, BestMove, try_task
 from muster.planning.score import Score
@@ -68,7 +68,9 @@ class Walk(Struct):
 def suits(problem: Problem) -> bool:
     """Says whether a problem is a job shop that this search can solve."""
     instance, lags = problem.instance, problem.lags.table
-    if not (problem.is_a_shop and instance.task_count > TINY and (problem.skills.largest_teams() <= 1).all()):
+    if not (
+        problem.is_a_shop and instance.task_count > TINY_TASK_COUNT and (problem.skills.largest_teams() <= 1).all()
+    ):
         return False
     travels = instance.roads.between(0, instance.stops["place"][0], instance.stops["place"]).any()
     has_plain_lags = (lags["most"] == np.inf).all() and not lags["from_start"].any() and (lags["least"] >= 0).all()
@@ -146,8 +148,8 @@ def _restart(walk: Walk) -> None:
     walk.makespan = time_all(walk.shop, walk.nodes, walk.order)
     walk.own_makespan = np.inf
     walk.restarts_at = walk.step + len(walk.shop.releases)
-    walk.price = scale_between(stream, settings.least_price, settings.most_price)
-    walk.tenure = scale_between(stream, settings.shortest_tenure, settings.longest_tenure)
+    walk.price = log_uniform(stream, settings.least_price, settings.most_price)
+    walk.tenure = log_uniform(stream, settings.shortest_tenure, settings.longest_tenure)
 
 
 @inner
@@ -172,7 +174,7 @@ def _longest_path(walk: Walk) -> int:
         last = nodes[count + robot].before
         if last < count and nodes[last].finish == walk.makespan:
             ties += 1
-            task = last if whole(walk.stream, 1, ties) == 1 else task
+            task = last if randint(walk.stream, 1, ties) == 1 else task
     while task != NONE:
         walk.path[length] = task
         length += 1
@@ -184,7 +186,7 @@ def _longest_path(walk: Walk) -> int:
             arc = walk.shop.earlier.entries[index]
             if nodes[arc.task].finish + arc.gap == start:
                 ties += 1
-                cause = arc.task if whole(walk.stream, 1, ties) == 1 else cause
+                cause = arc.task if randint(walk.stream, 1, ties) == 1 else cause
         task = cause
     return length
 

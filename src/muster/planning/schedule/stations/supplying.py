@@ -15,10 +15,10 @@ from muster.kernels.structs import Struct
 from muster.planning.schedule import hooks
 from muster.planning.schedule.routes import drop_calls, following, visits_at
 from muster.planning.schedule.search.timing import Propagation, mark_beside, refresh
-from muster.planning.schedule.search.tuning import TINY, Tuning
+from muster.planning.schedule.search.tuning import TINY_TASK_COUNT, Tuning
 from muster.planning.schedule.stations import calls
 from muster.planning.schedule.stations.bookings import has_lost_a_booking
-from muster.planning.schedule.stations.choosing import CallChoice, choose_calls
+from muster.planning.schedule.stations.label_search import CallChoice, choose_calls
 from muster.planning.schedule.stations.labels import MOST_LABELS
 
 THOROUGH_CHANCE = 0.02  # the chance that an iteration tries all stations on every leg
@@ -59,7 +59,7 @@ def draw_strategy(supplies: Supplies, tuning: Tuning, scale: float) -> None:
     choice = supplies.choice
     supplies.are_priced = uniform(supplies.stream) < tuning.pricing_chance
     supplies.recall_chance = tuning.recall_chance
-    is_small = supplies.timing.routes.instance.task_count <= 2 * TINY
+    is_small = supplies.timing.routes.instance.task_count <= 2 * TINY_TASK_COUNT
     choice.is_thorough = is_small or uniform(supplies.stream) < THOROUGH_CHANCE
     choice.most_labels = MOST_LABELS if choice.is_thorough else int(tuning.labels)
     choice.widest = np.inf if choice.is_thorough else tuning.widest * scale

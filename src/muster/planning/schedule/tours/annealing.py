@@ -13,7 +13,9 @@ from muster.kernels.sets import IndexSet
 from muster.kernels.structs import Struct
 from muster.planning.chains import Stretch
 from muster.planning.schedule.draft import Draft
-from muster.planning.schedule.tours.changing import (
+from muster.planning.schedule.tours.inserting import Insertion
+from muster.planning.schedule.tours.model import Model, Tours, copy_tour
+from muster.planning.schedule.tours.ruin_recreate import (
     Change,
     Settings,
     Totals,
@@ -24,8 +26,6 @@ from muster.planning.schedule.tours.changing import (
     ruin,
     take_back,
 )
-from muster.planning.schedule.tours.inserting import Insertion
-from muster.planning.schedule.tours.model import Model, Tours, copy_tour
 from muster.planning.score import Score
 
 ANY_NUMBER = 1 << 30

@@ -10,10 +10,10 @@ from muster.planning.budget import Watch
 from muster.planning.chains import Scale, Stage, parts_of, run_chains
 from muster.planning.schedule.draft import Draft
 from muster.planning.schedule.problem import Problem
-from muster.planning.schedule.search.tuning import TINY
+from muster.planning.schedule.search.tuning import TINY_TASK_COUNT
 from muster.planning.schedule.tours.annealing import Chain
-from muster.planning.schedule.tours.changing import Settings
 from muster.planning.schedule.tours.model import Model
+from muster.planning.schedule.tours.ruin_recreate import Settings
 
 MOST_TASKS = 1500  # an insertion looks at every route, so beyond this the search by routes is faster
 EPOCHS = 16
@@ -29,7 +29,7 @@ def suits(problem: Problem) -> bool:
     instance, goods = problem.instance, problem.loads.goods
     if not problem.prizes.is_required.all():
         return False
-    if not (problem.is_routing and len(problem.pairs.pickups) and TINY < instance.task_count <= MOST_TASKS):
+    if not (problem.is_routing and len(problem.pairs.pickups) and TINY_TASK_COUNT < instance.task_count <= MOST_TASKS):
         return False
     is_paired = (goods["paired_on"] + goods["paired_off"]) > 0
     has_plain_pairs = not (is_paired & (goods["pickup"] + goods["delivery"] > 0)).any()
@@ -87,7 +87,7 @@ class Touring:
 
     def _run(self, chains: list[Chain], epoch: Stage) -> Chain:
         problem = self.problem
-        return run_chains(Scale(TINY, problem.same_cost, problem.cost_of(0)), chains, epoch, self.watch)
+        return run_chains(Scale(TINY_TASK_COUNT, problem.same_cost, problem.cost_of(0)), chains, epoch, self.watch)
 
 
 def _used(draft: Draft) -> int:

@@ -56,7 +56,7 @@ class Corrections:
         return undone
 
 
-def that_count(records: Iterable[Record]) -> list[Record]:
+def effective_records(records: Iterable[Record]) -> list[Record]:
     """Returns the records that count, without the corrections themselves."""
     records = list(records)
     corrections = Corrections(records)

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, PrivateAttr, Validation
 
 from muster.files.errors import brief
 from muster.files.schema import Invalid, Many, Name, NonNegative, Note, OneOrMany, Schema, unstated
-from muster.problems.scenario import Reading
+from muster.problems.scenario import ValidationContext
 from muster.problems.schedule.entries import ScheduleRobot, ScheduleTask
 from muster.problems.schedule.fields import NAME, Position
 from muster.problems.schedule.lanes.layout import lane_name
@@ -239,7 +239,7 @@ class Event(Schema):
             raise Invalid(f"`{self.event}` has to name one {' or '.join(needed)}")
         self._check_subject()
         if self.until is not None and self.until < self.time:
-            at = Reading.of(info).units.exactly_at
+            at = ValidationContext.of(info).units.exactly_at
             raise Invalid(f"found {at(self.until)}, which is before the event's `time`, {at(self.time)}", "until")
         return self
 

@@ -15,7 +15,7 @@ from muster.problems.schedule.day.corrections import Corrections, Record
 from muster.problems.schedule.day.events import CORRECTIONS, Event, in_order
 from muster.problems.schedule.day.orders import Order
 from muster.problems.schedule.day.reports import Reports
-from muster.problems.schedule.day.state import DayState, Premature, SetAside
+from muster.problems.schedule.day.state import DayState, Premature, RefusedEvent
 
 CHAPTER_SIZE = 50
 RECENT_CHAPTERS = 8  # how many recent chapters stay unpacked and keep their checkpoints; older checkpoints thin out
@@ -137,7 +137,7 @@ class Ledger:
 
     def _take(self, reports: Reports, events: list[Event]) -> None:
         """Applies the events of one moment. One whose cause is among the others is tried again after those."""
-        refused: list[SetAside] = []
+        refused: list[RefusedEvent] = []
         events.sort(key=lambda event: not _ends_an_earlier_call(reports.day, event))
         while events:
             waiting, refused = [], [each for each in refused if not isinstance(each.error, Premature)]
@@ -147,7 +147,7 @@ class Ledger:
                     if not reports.take(event) and event.event in ("abandoned", "back"):
                         waiting.append(event)
                 except InputError as error:
-                    refused.append(SetAside(event, error.with_traceback(None)))
+                    refused.append(RefusedEvent(event, error.with_traceback(None)))
                     waiting += [event] if isinstance(error, Premature) else []
             events = waiting if len(waiting) < len(events) else []
         reports.day.set_aside += refused

@@ -8,18 +8,25 @@ from muster.files.errors import InputError, unknown
 from muster.problems.measured import units_of
 from muster.problems.plan import misreported
 from muster.problems.schedule.checker import check
-from muster.problems.schedule.day.corrections import Record, that_count
+from muster.problems.schedule.day.corrections import Record, effective_records
 from muster.problems.schedule.day.effects import apply
 from muster.problems.schedule.day.events import Event, inferred
 from muster.problems.schedule.day.history import history_of, places_of
 from muster.problems.schedule.day.ledger import Ledger
 from muster.problems.schedule.day.orders import Order, left_to_do
-from muster.problems.schedule.day.playing import Playback, delays_in
-from muster.problems.schedule.day.records import as_played, blank_day, events_of, known_position, orders_in, records_of
+from muster.problems.schedule.day.playback import Playback, delays_in
 from muster.problems.schedule.day.reports import Reports
 from muster.problems.schedule.day.revisions import EventsAre, revised
 from muster.problems.schedule.day.rewinding import as_last_planned, rewound
 from muster.problems.schedule.day.state import DayState, Impossible
+from muster.problems.schedule.day.stored_plans import (
+    as_played,
+    blank_day,
+    events_of,
+    known_position,
+    orders_in,
+    records_of,
+)
 from muster.problems.schedule.differences import former_of
 from muster.problems.schedule.entries import ScheduleRobot
 from muster.problems.schedule.history import History
@@ -40,7 +47,7 @@ class _DaySoFar(NamedTuple):
     withdrawn: Sequence[Event] = ()
 
 
-def carried_over(
+def history_for_replan(
     scenario: ScheduleScenario,
     old: SchedulePlan | None,
     log: Sequence[Record] | None,
@@ -89,7 +96,7 @@ def _has_its_time_from_a_typo(
     if not any(each.time == old.now for each in reports):
         return False
     logged = [each for each in log if isinstance(each, Event)]
-    counted = that_count(revised(reports, logged, events_are, units_of(scenario)).events)
+    counted = effective_records(revised(reports, logged, events_are, units_of(scenario)).events)
     return bool(counted) and all(each.time < (old.now or 0) for each in counted)
 
 
@@ -112,7 +119,7 @@ def _replanning_time(
         )
     if now is not None or log is None:
         return old.now if now is None else now
-    records = that_count(log)
+    records = effective_records(log)
     times = [each.time for each in records if isinstance(each, Event) and not each.inferred]
     times = times or [each.time for each in records or log]
     if not times and old.now is None:
@@ -189,7 +196,7 @@ def _reported(
     revision = revised(reports, logged, events_are, units_of(scenario))
     _require_known_ids(revision.events, scenario)
 
-    records = that_count([*revision.events, *(each for each in log if isinstance(each, Order))])
+    records = effective_records([*revision.events, *(each for each in log if isinstance(each, Order))])
     if later := [each for each in records if isinstance(each, Event) and each.time > now and not each.inferred]:
         notice(f"notice: {len(later)} of the events are after `now`, and have not happened yet")
     teams = old.teams()

@@ -29,7 +29,7 @@ class Impossible(Premature):
     """The error for two events that cannot both be true."""
 
 
-class SetAside(NamedTuple):
+class RefusedEvent(NamedTuple):
     """An event that does not count, with the reason."""
 
     event: Event
@@ -64,7 +64,7 @@ class DayState:
             self.tracks[robot.name] = Track.of(robot, self.atlas.trip(robot)[0])
         self.trends = Trends()
         self.events: list[Event] = []  # the events that count, in the order in which they were applied
-        self.set_aside: list[SetAside] = []
+        self.set_aside: list[RefusedEvent] = []
 
     def copy(self) -> "DayState":
         """Returns a copy that can be changed without affecting this state."""

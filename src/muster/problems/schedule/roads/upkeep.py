@@ -3,8 +3,8 @@
 from muster.files.errors import InputError
 from muster.files.schema import Invalid
 from muster.problems.schedule.atlas import Atlas
-from muster.problems.schedule.coverage import Coverage
 from muster.problems.schedule.history import History
+from muster.problems.schedule.place_validation import PlaceValidator
 from muster.problems.schedule.plan import SchedulePlan
 from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.schedule.timetable import Timetable
@@ -22,12 +22,12 @@ def renew_roads(scenario: ScheduleScenario) -> None:
     renewed = [server for server in atlas.servers.values() if road_map(server).renew(points)]
     if renewed:
         try:
-            Coverage(scenario).require_complete(notices=False, is_under_way=True)
+            PlaceValidator(scenario).require_complete(notices=False, is_under_way=True)
         except Invalid as error:
             raise InputError(f"{scenario.name}: {error}") from None
 
 
-def keep_courses(past: History, plan: SchedulePlan) -> None:
+def cache_polylines(past: History, plan: SchedulePlan) -> None:
     """Caches the streets that each leg of the plan follows."""
     for state, passages in Timetable(past.with_plan(plan)).passages.items() if past.atlas.servers else ():
         for ends in (ends for passage in passages for ends in passage.leg.stretches(past.atlas)):

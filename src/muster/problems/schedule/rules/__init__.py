@@ -81,11 +81,11 @@ RULES: tuple[Rule, ...] = (
 
 
 @cache
-def concerned_with(hook: Callable[..., Any]) -> list[Rule]:
+def rules_overriding(hook: Callable[..., Any]) -> list[Rule]:
     """Returns the rules that override this method of `Rule`. Asking only these saves time in a loop over tasks."""
     return [rule for rule in RULES if getattr(type(rule), hook.__name__) is not hook]
 
 
 def added_time(task: Any, head_start: float = 0.0) -> float:
     """Returns the sum of `Rule.added_time` over all rules."""
-    return sum(rule.added_time(task, head_start) for rule in concerned_with(Rule.added_time))
+    return sum(rule.added_time(task, head_start) for rule in rules_overriding(Rule.added_time))

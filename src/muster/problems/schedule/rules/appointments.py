@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, ValidationInfo, model_vali
 
 from muster.arithmetic import is_late
 from muster.files.schema import Invalid, Many, NonNegative, unstated
-from muster.problems.scenario import Reading, overnight_advice
+from muster.problems.scenario import ValidationContext, overnight_advice
 from muster.problems.schedule.fields import Unit
 from muster.problems.schedule.rules import windows
 from muster.problems.schedule.rules.rule import At, Begun, Rule
@@ -25,7 +25,7 @@ def _as_windows(given: Any) -> Any:
 
 def _merged(given: tuple[Window, ...], info: ValidationInfo) -> tuple[Window, ...]:
     """Sorts the windows, and merges those that overlap."""
-    at = Reading.of(info).units.exactly_at
+    at = ValidationContext.of(info).units.exactly_at
     merged: list[Window] = []
     for opens, closes in sorted(given):
         if closes < opens:

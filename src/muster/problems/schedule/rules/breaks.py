@@ -9,7 +9,7 @@ from pydantic import Field, ValidationInfo, model_validator
 from muster.arithmetic import is_late
 from muster.files.schema import Invalid, Many, Name, NonNegative, Schema, unstated
 from muster.problems.measured import Measured, units_of
-from muster.problems.scenario import Reading, overnight_advice, require_unique
+from muster.problems.scenario import ValidationContext, overnight_advice, require_unique
 from muster.problems.schedule.fields import Unit
 from muster.problems.schedule.rules import shifts
 from muster.problems.schedule.rules.rule import At, Journey, Rule
@@ -35,7 +35,7 @@ class Break(Schema):
 
     @model_validator(mode="after")
     def _check_window(self, info: ValidationInfo) -> Self:
-        at = Reading.of(info).units.exactly_at
+        at = ValidationContext.of(info).units.exactly_at
         if self.latest_start < self.release:
             raise Invalid(
                 f"found {at(self.latest_start)}, which is before its `release` at {at(self.release)}", "latest_start"
@@ -53,7 +53,7 @@ class RobotFields(shifts.RobotFields):
 
     @model_validator(mode="after")
     def _check_breaks(self, info: ValidationInfo) -> Self:
-        at = Reading.of(info).units.exactly_at
+        at = ValidationContext.of(info).units.exactly_at
         require_unique([(("breaks", index), pause.name) for index, pause in enumerate(self.breaks)])
         for index, pause in enumerate(self.breaks):
             if pause.latest_start < self.available_from:

@@ -55,7 +55,7 @@ def forced_size(former: Any, task: str) -> float:
     return size_of_a_move(former, task, former.delayed[task]) if former.move_scale and task in former.delayed else 0.0
 
 
-def dearest_move(former: Any, task: Any, of_a_change: float) -> float:
+def max_move_cost(former: Any, task: Any, of_a_change: float) -> float:
     """Returns the most that a move costs beyond the forced one, so that delaying a task is cheaper than dropping it."""
     return DROPPING_SHARE * (of_a_change + task.prize) if former.move_scale and not task.is_required else math.inf
 
@@ -77,5 +77,7 @@ class Changes(Rule):
         for task in (task for task in outcome.scenario.tasks if task.name in former.teams):
             forced = forced_size(former, task.name)
             size = size_of_a_move(former, task.name, outcome.starts[task.name]) if task.name in outcome.starts else 0.0
-            cost += of_a_move * forced + min(of_a_move * max(size - forced, 0), dearest_move(former, task, of_a_change))
+            cost += of_a_move * forced + min(
+                of_a_move * max(size - forced, 0), max_move_cost(former, task, of_a_change)
+            )
         return cost

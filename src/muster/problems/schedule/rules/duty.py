@@ -30,12 +30,12 @@ def duty_of(journey: Journey) -> float:
     return 0.0 if journey.leaves is None else journey.home - journey.leaves
 
 
-def minds_duty(scenario: Any, state: Any) -> bool:
+def is_duty_tracked(scenario: Any, state: Any) -> bool:
     """Returns whether this robot's time on duty has a cost or a limit."""
     return bool(scenario.objective.duty) or state.robot.max_duty is not None
 
 
-def most_duty(state: Any) -> float:
+def duty_limit(state: Any) -> float:
     """Returns `max_duty` plus half the checker's leeway, so that no rounding makes a planner disagree with it."""
     most = state.robot.max_duty
     return math.inf if most is None else most + leeway(most) / 2
@@ -46,12 +46,12 @@ class Duty(Rule):
     other_features = ("objective.duty",)
 
     def check_journey(self, robot: RobotFields, journey: Journey, at: At) -> Iterator[str]:
-        if journey.leaves is not None and is_late(journey.home, journey.leaves + most_duty(journey.state)):
+        if journey.leaves is not None and is_late(journey.home, journey.leaves + duty_limit(journey.state)):
             span = f"from {at(journey.leaves)} to {at(journey.home)}"
             yield f"{robot.name!r} is on duty {span}, longer than its `max_duty` of {robot.max_duty:.10g}"
 
     def check_way_home(self, robot: RobotFields, journey: Journey, at: At) -> Iterator[str]:
-        if duty_of(journey) > most_duty(journey.state):
+        if duty_of(journey) > duty_limit(journey.state):
             yield f"cannot be at its end within its `max_duty` of {robot.max_duty:.10g}"
 
     def measure(self, outcome: Outcome) -> dict[str, float]:
@@ -61,4 +61,4 @@ class Duty(Rule):
         return outcome.scenario.objective.duty * metrics["duty"]
 
     def hurdles(self, task: Task, trips: RoundTrips) -> Iterator[Hurdle]:
-        yield "do it within its `max_duty`", trips.travel + trips.duration <= trips.fleet.column(most_duty)
+        yield "do it within its `max_duty`", trips.travel + trips.duration <= trips.fleet.column(duty_limit)

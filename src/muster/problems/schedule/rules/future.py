@@ -10,7 +10,7 @@ from pydantic import ValidationInfo, model_validator
 
 from muster.arithmetic import is_late
 from muster.files.schema import Invalid, Many, NonNegative, unstated
-from muster.problems.scenario import Reading, overnight_advice
+from muster.problems.scenario import ValidationContext, overnight_advice
 from muster.problems.schedule.fields import Unit
 from muster.problems.schedule.rules import durations, rota, windows
 from muster.problems.schedule.rules.breaks import Break
@@ -56,7 +56,7 @@ class RobotFields(rota.RobotFields):
 
     @model_validator(mode="after")
     def _check_outages(self, info: ValidationInfo) -> Self:
-        at = Reading.of(info).units.exactly_at
+        at = ValidationContext.of(info).units.exactly_at
         for index, (begins, ends) in enumerate(self.outages):
             if ends < begins:
                 raise Invalid(

@@ -13,7 +13,7 @@ from muster.arithmetic import is_late
 from muster.files.errors import unknown
 from muster.files.schema import Invalid, NonNegative, unstated
 from muster.problems.measured import Measured
-from muster.problems.scenario import MAX_SKILLS, Reading, Skills, overnight_advice, require_unique
+from muster.problems.scenario import MAX_SKILLS, Skills, ValidationContext, overnight_advice, require_unique
 from muster.problems.schedule.fields import Robot, Station, Task, Unit
 from muster.problems.schedule.rules.resources import Counts
 from muster.problems.schedule.rules.rule import At, Hurdle, Journey, Outcome, RoundTrips, Rule, Step
@@ -65,7 +65,7 @@ class ScheduleDepot(Station):
     @model_validator(mode="after")
     def _check_hours(self, info: ValidationInfo) -> Self:
         if is_late(self.opens + self.duration, self.closes):
-            at = Reading.of(info).units.exactly_at
+            at = ValidationContext.of(info).units.exactly_at
             problem = (
                 f"found {at(self.closes)}, but its first call cannot be over before {at(self.opens + self.duration)}"
             )

@@ -56,10 +56,10 @@ class Overtime(Rule):
     robot_fields = RobotFields
 
     def require_consistent(self, scenario: Any) -> None:
-        for number, robot in enumerate(scenario.robots):
+        for robot in scenario.robots:
             if robot.max_overtime and robot.available_until is None and not robot.shifts:
                 problem = "overtime begins at the end of a shift, so give it an `available_until` or `shifts`"
-                raise Invalid(problem, "robots", number, "max_overtime")
+                raise Invalid(f"{robot.name!r} has a `max_overtime`, but {problem}", "robots")
         is_allowed = any(robot.max_overtime for robot in scenario.robots)
         if is_allowed and not scenario.objective.overtime:
             notice_once(f"{scenario.name}: overtime is free, since the `objective` gives `overtime` no weight")

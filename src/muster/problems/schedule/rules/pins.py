@@ -10,7 +10,7 @@ from muster.arithmetic import is_late
 from muster.files.errors import unknown
 from muster.files.schema import Invalid, Many, Name, NonNegative, OneOrMany, unstated
 from muster.problems.measured import Measured, units_of
-from muster.problems.scenario import Reading, overnight_advice, require_coverable
+from muster.problems.scenario import ValidationContext, overnight_advice, require_coverable
 from muster.problems.schedule.earliest import earliest_starts
 from muster.problems.schedule.fields import Robot, Unit
 from muster.problems.schedule.rules import lags, skills, windows
@@ -27,7 +27,7 @@ class TaskFields(windows.TaskFields, skills.TaskFields):
 
     @model_validator(mode="after")
     def _check_pins(self, info: ValidationInfo) -> Self:
-        at = Reading.of(info).units.exactly_at
+        at = ValidationContext.of(info).units.exactly_at
         if self.start is not None and self.start < self.release:
             problem = f"found {at(self.start)}, which is before its `release` at {at(self.release)}"
             raise Invalid(problem + overnight_advice(info), "start")

@@ -17,7 +17,7 @@ class TaskFields(Task):
         return self.prize is None
 
 
-def not_worth_it(task: TaskFields, loss: float) -> str:
+def unprofitable_reason(task: TaskFields, loss: float) -> str:
     """Returns the reason for leaving out a task that fits, but would raise the cost by `loss`."""
     return f"it would cost {(task.prize or 0) + loss:.4g}, which its `prize` of {task.prize:.10g} does not outweigh"
 

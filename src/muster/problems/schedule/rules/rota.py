@@ -6,7 +6,7 @@ from typing import Annotated, Self
 from pydantic import Field, ValidationInfo, model_validator
 
 from muster.files.schema import Invalid, Many, NonNegative, Schema, unstated
-from muster.problems.scenario import Reading, overnight_advice, require_unique
+from muster.problems.scenario import ValidationContext, overnight_advice, require_unique
 from muster.problems.schedule.fields import Unit
 from muster.problems.schedule.rules import breaks
 from muster.problems.schedule.rules.breaks import MAX_BREAKS, Break
@@ -26,7 +26,7 @@ class Shift(Schema):
 
     @model_validator(mode="after")
     def _check_times(self, info: ValidationInfo) -> Self:
-        at = Reading.of(info).units.exactly_at
+        at = ValidationContext.of(info).units.exactly_at
         if self.available_until < self.available_from:
             problem = f"found {at(self.available_until)}, which is before its start at {at(self.available_from)}"
             raise Invalid(problem + overnight_advice(info), "available_until")
@@ -51,7 +51,7 @@ class RobotFields(breaks.RobotFields):
 
     @model_validator(mode="after")
     def _check_shifts(self, info: ValidationInfo) -> Self:
-        at = Reading.of(info).units.exactly_at
+        at = ValidationContext.of(info).units.exactly_at
         for earlier, later in pairwise(sorted(self.shifts, key=lambda shift: shift.available_from)):
             if later.available_from < earlier.available_until:
                 spans = (f"{at(each.available_from)} to {at(each.available_until)}" for each in (earlier, later))

@@ -8,7 +8,7 @@ from pydantic import Field, ValidationInfo, model_validator
 
 from muster.arithmetic import is_late, leeway
 from muster.files.schema import Invalid, NonNegative, unstated
-from muster.problems.scenario import Reading, overnight_advice
+from muster.problems.scenario import ValidationContext, overnight_advice
 from muster.problems.schedule.fields import Robot, Task, Unit
 from muster.problems.schedule.rules.rule import At, Hurdle, Journey, RoundTrips, Rule
 
@@ -23,7 +23,7 @@ class RobotFields(Robot):
 
     @model_validator(mode="after")
     def _check_shift(self, info: ValidationInfo) -> Self:
-        at = Reading.of(info).units.exactly_at
+        at = ValidationContext.of(info).units.exactly_at
         if self.available_until is not None and self.available_until < self.available_from:
             problem = f"found {at(self.available_until)}, which is before its `available_from`"
             raise Invalid(f"{problem} at {at(self.available_from)}{overnight_advice(info)}", "available_until")

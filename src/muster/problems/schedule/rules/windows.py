@@ -8,7 +8,7 @@ from pydantic import Field, ValidationInfo, model_validator
 
 from muster.arithmetic import is_late, leeway
 from muster.files.schema import Invalid, NonNegative, unstated
-from muster.problems.scenario import Reading, overnight_advice
+from muster.problems.scenario import ValidationContext, overnight_advice
 from muster.problems.schedule.fields import Task, Unit
 from muster.problems.schedule.rules.rule import At, Begun, Hurdle, RoundTrips, Rule
 
@@ -26,7 +26,7 @@ class TaskFields(Task):
 
     @model_validator(mode="after")
     def _check_window(self, info: ValidationInfo) -> Self:
-        at = Reading.of(info).units.exactly_at
+        at = ValidationContext.of(info).units.exactly_at
         if self.latest_start is not None and self.latest_start < self.release:
             problem = f"found {at(self.latest_start)}, which is before its `release` at {at(self.release)}"
             raise Invalid(problem + overnight_advice(info), "latest_start")

@@ -7,13 +7,13 @@ from muster.kernels.compiled import Record, entry, inner, routine
 from muster.problems.delivery.wire import THE_BASE
 from muster.worlds.contract import Outcome
 from muster.worlds.delivery.events import Timing
-from muster.worlds.delivery.kernel import is_over, note_outages, play_step, take_units
+from muster.worlds.delivery.kernel import is_over, note_outages, play_step, update_units
+from muster.worlds.delivery.radio.beliefs import FIRST_DEPOT, decide, init_beliefs, sense, think
 from muster.worlds.delivery.radio.channel import arrives, draw_blackouts
-from muster.worlds.delivery.radio.habits import Habits
 from muster.worlds.delivery.radio.messages import ROUTE_ENTRY_BYTES, learn, listen, take_bids
-from muster.worlds.delivery.radio.minds import FIRST_DEPOT, decide, init_beliefs, sense, think
 from muster.worlds.delivery.radio.sending import BYTES_PRICED, speak
 from muster.worlds.delivery.radio.tables import BIDS, ROUTES, Radios
+from muster.worlds.delivery.radio.talk_settings import Habits
 from muster.worlds.delivery.tables import HOLD, NOT_ASKED, Tables
 
 
@@ -49,7 +49,7 @@ def advance(
             play_step(tables, index, scratch, False)
             if episode.step == episode.next_event:
                 note_outages(tables, index)
-                take_units(episode, tables.robots[index], tables.rows[index])
+                update_units(episode, tables.robots[index], tables.rows[index])
             channel.has_begun, channel.thought, channel.spoken = False, 0, 0
         outcome.elapsed[index] = episode.step - step
         cost, channel.charged = episode.step - step + channel.price - channel.charged, channel.price

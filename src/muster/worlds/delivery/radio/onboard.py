@@ -3,16 +3,16 @@
 from muster.arithmetic import TOLERANCE
 from muster.kernels.compiled import entry
 from muster.worlds.delivery.events import Timing, after_arriving, after_loading, after_unloading
-from muster.worlds.delivery.radio import messages, minds, sending
-from muster.worlds.delivery.radio.habits import Habits
+from muster.worlds.delivery.radio import beliefs, messages, sending
 from muster.worlds.delivery.radio.tables import BIDS, Radios
+from muster.worlds.delivery.radio.talk_settings import Habits
 from muster.worlds.delivery.tables import HOLD, Tables
 
 HEARD = -1  # the sender index under which each incoming message is stored
 
 
 @entry
-def feel(tables: Tables, me: int, x: float, y: float, load: float, has_arrived: bool) -> None:
+def take_reading(tables: Tables, me: int, x: float, y: float, load: float, has_arrived: bool) -> None:
     """Takes a robot's measured position and load, and applies the events that the simulator would have noted."""
     episode, robot = tables.episodes[0], tables.robots[0, me]
     goal, has_unloaded = tables.rows[0, robot.target], robot.load - load > TOLERANCE
@@ -46,7 +46,7 @@ def hear(tables: Tables, radios: Radios, habits: Habits, me: int, robot_count: i
 @entry
 def sense(tables: Tables, radios: Radios, me: int, row: int, left: float) -> None:
     episode = tables.episodes[0]
-    minds.sense(radios.minds[0, me], radios.sites[0, me, row], left, episode.step, row >= episode.first_task)
+    beliefs.sense(radios.minds[0, me], radios.sites[0, me, row], left, episode.step, row >= episode.first_task)
 
 
 @entry
@@ -58,12 +58,14 @@ def read_a_notice(radios: Radios, me: int, row: int, amount: float, posted: int)
 
 @entry
 def think(tables: Tables, radios: Radios, timing: Timing, habits: Habits, me: int) -> None:
-    minds.think(tables, radios, timing, habits, 0, me)
+    beliefs.think(tables, radios, timing, habits, 0, me)
 
 
 @entry
 def decide(tables: Tables, radios: Radios, me: int, row: int) -> None:
-    minds.decide(tables.episodes[0], radios.channels[0], radios.minds[0, me], tables.robots[0, me], tables.rows[0], row)
+    beliefs.decide(
+        tables.episodes[0], radios.channels[0], radios.minds[0, me], tables.robots[0, me], tables.rows[0], row
+    )
 
 
 @entry

@@ -7,9 +7,9 @@ import numpy as np
 from muster.arithmetic import Array
 from muster.kernels.compiled import Record, flag, inner
 from muster.worlds.delivery.radio.channel import GATE, luck
-from muster.worlds.delivery.radio.habits import Habits
 from muster.worlds.delivery.radio.messages import compose, mark_as_sent, record_own_state, size_of
 from muster.worlds.delivery.radio.tables import BIDS, Radios
+from muster.worlds.delivery.radio.talk_settings import Habits
 from muster.worlds.delivery.tables import Tables
 
 HALF_SPENT = 8.0  # the typical trips after which a robot that always sends may have used about half of its budget

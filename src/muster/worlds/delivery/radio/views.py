@@ -5,7 +5,7 @@ import numpy as np
 from muster.arithmetic import TOLERANCE, Array
 from muster.kernels.compiled import Record, distance, entry, inner, routine
 from muster.worlds.delivery.events import is_empty
-from muster.worlds.delivery.kernel import NEVER, measure_onward, take_units
+from muster.worlds.delivery.kernel import NEVER, measure_onward, update_units
 from muster.worlds.delivery.radio.tables import Radios
 from muster.worlds.delivery.tables import DUE, HOLD, NOT_ASKED, Tables, blank
 from muster.worlds.skills import overlap
@@ -45,7 +45,7 @@ def _fill_views(tables: Tables, radios: Radios, episodes: Array, minds: Array, v
                 has_the_news = radios.minds[index, me].news_at == truth.step and truth.step - peer.time <= 1
                 views.robots[view, slot].asked = DUE if has_the_news and slot > me else NOT_ASKED
         measure_onward(episode, views.rows[view])
-        take_units(episode, views.robots[view], views.rows[view])
+        update_units(episode, views.robots[view], views.rows[view])
 
 
 @inner

@@ -3,7 +3,7 @@
 import numpy as np
 
 from muster.arithmetic import Array
-from muster.kernels.compiled import between, inner, scale_between, uniform, whole
+from muster.kernels.compiled import between, inner, log_uniform, randint, uniform
 from muster.worlds.schedule import field_day as field
 from muster.worlds.schedule.day.drawing import put_near, rounded
 from muster.worlds.schedule.day.tables import DayEpisode, episode_of, robot_at, task_at
@@ -24,7 +24,7 @@ def put_on_batteries(day: DayEpisode, stream: Array, places: Array) -> None:
     episode.chargers = field.DEPOTS
     for number in range(episode.chargers):
         put_near(day, day.chargers[day.index, number].spot, places[number], 0.0, stream)
-    _fit_batteries(day, stream, rounded(between(stream, 90.0, 200.0)), 0.25, rounded(scale_between(stream, 0.15, 0.6)))
+    _fit_batteries(day, stream, rounded(between(stream, 90.0, 200.0)), 0.25, rounded(log_uniform(stream, 0.15, 0.6)))
 
 
 @inner
@@ -48,12 +48,12 @@ def _fit_batteries(day: DayEpisode, stream: Array, capacity: float, per_work: fl
 def _turn_into_a_yard(day: DayEpisode, stream: Array, middle: Array) -> None:
     """Turns the day into one with a few identical robots, and single-robot jobs that come in all day."""
     episode = episode_of(day)
-    episode.robots = whole(stream, min(3, episode.robots), episode.robots)
-    episode.chargers = whole(stream, 1, field.DEPOTS)
-    duration = rounded(YARD_TRIP * scale_between(stream, 0.15, 1.5))
-    per_work, charging_pace = rounded(between(stream, 0.2, 1.0)), rounded(scale_between(stream, 0.25, 1.25))
+    episode.robots = randint(stream, min(3, episode.robots), episode.robots)
+    episode.chargers = randint(stream, 1, field.DEPOTS)
+    duration = rounded(YARD_TRIP * log_uniform(stream, 0.15, 1.5))
+    per_work, charging_pace = rounded(between(stream, 0.2, 1.0)), rounded(log_uniform(stream, 0.25, 1.25))
     use = YARD_TRIP + per_work * duration
-    _fit_batteries(day, stream, rounded(use * scale_between(stream, 3.5, 12.0)), per_work, charging_pace)
+    _fit_batteries(day, stream, rounded(use * log_uniform(stream, 3.5, 12.0)), per_work, charging_pace)
     for number in range(episode.chargers):
         put_near(day, day.chargers[day.index, number].spot, middle, YARD_SPREAD * between(stream, 0.0, 1.0), stream)
 
@@ -61,7 +61,7 @@ def _turn_into_a_yard(day: DayEpisode, stream: Array, middle: Array) -> None:
     utilisation = between(stream, 0.15, 1.0)
     length = episode.tasks * (cycle + use * charging_pace) / (episode.robots * utilisation)
     _put_the_fleet_in_the_yard(day, stream, begins + length + 4 * cycle)
-    prize, window = YARD_TRIP * scale_between(stream, 3.0, 15.0), cycle * scale_between(stream, 1.0, 5.0)
+    prize, window = YARD_TRIP * log_uniform(stream, 3.0, 15.0), cycle * log_uniform(stream, 1.0, 5.0)
     prize_spread = 1.0 if uniform(stream) < 0.5 else 2.0
     for task in range(episode.tasks):
         site = task_at(day, task)
@@ -70,7 +70,7 @@ def _turn_into_a_yard(day: DayEpisode, stream: Array, middle: Array) -> None:
             day.needs[day.index, task, skill] = 1.0 if skill == 0 else 0.0
         site.takes = rounded(duration * site.takes / site.duration)
         site.duration = duration
-        site.prize = rounded(prize * scale_between(stream, 1 / prize_spread, prize_spread))
+        site.prize = rounded(prize * log_uniform(stream, 1 / prize_spread, prize_spread))
         site.known_at = site.release = site.opens = begins + np.floor(between(stream, 1.0, length))
         site.closes = rounded(site.release + window)
 

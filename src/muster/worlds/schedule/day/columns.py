@@ -75,7 +75,7 @@ class RowResource(NamedTuple):
     diverted: Annotated[float, "How many of those who would have to come aim at another incomplete team."]
     team_time: Annotated[float, "A quarter of the time that those would travel and wait, in all."]
     share: Annotated[float, "My share of its worth by what I bring, less my costs, in values."]
-    rate: Annotated[float, "Twice `share`, for each unit of my time until it is done."]
+    rate: Annotated[float, "Twice `share`, for each unit of my time until it is done, plus 0.3."]
     team_rate: Annotated[float, "As `rate`, but for all who have yet to come, with its whole worth."]
     behind_best: Annotated[float, "The highest `team_rate` of my rows, less its own."]
     rivals: Annotated[float, "Half the robots that could take my place in time; at most 2."]

@@ -11,7 +11,7 @@ from muster.problems.schedule.scenario import ScheduleScenario
 from muster.worlds.contract import Cadence, Layout, Observation, Outcome, State, Turn
 from muster.worlds.markets.market import Market
 from muster.worlds.schedule.day import columns, costs, features, futures, kernel, market, packing, rules, state
-from muster.worlds.schedule.day.logbook import Logbook
+from muster.worlds.schedule.day.logged_day import LoggedDay
 from muster.worlds.schedule.day.tables import FIRST_CHARGER, HOLD, NONE, OPEN, DayEpisode, Tables, Timing
 from muster.worlds.source import Family, Source
 from muster.worlds.world import World
@@ -44,7 +44,7 @@ def _forbid_holding(tables: Tables, episode: Array, slot: Array, share: float, s
     seen.current[is_low & (seen.current == HOLD)] = NONE
 
 
-class Days:
+class DayEngine:
     """The engine that plays days. Its methods implement those of `World` for the world that they are given."""
 
     simulated = packing.DAY_FEATURES
@@ -122,7 +122,7 @@ class Days:
 
     def plan(self, world: World, scenario: ScheduleScenario, choices: Array) -> dict[str, Any]:
         """Returns the fields of a finished day's plan, by playing its choices again with a log."""
-        book, rows = Logbook(scenario, timing_of(world.cadence)), choices[:, 2]
+        book, rows = LoggedDay(scenario, timing_of(world.cadence)), choices[:, 2]
         padding = world.tables.chargers.shape[1] - len(scenario.chargers)
         book.replay(np.c_[choices[:, 1], rows - padding * (rows >= FIRST_CHARGER + len(scenario.chargers))])
         return book.fields()
@@ -152,8 +152,8 @@ class Days:
     def rollout_error(self, world: World) -> Array:
         return ROLLOUT_ERROR * world.tables.episodes["value"]
 
-    def for_a_fork(self) -> "Days":
+    def for_a_fork(self) -> "DayEngine":
         """Returns an engine with working space of its own."""
-        other = Days()
+        other = DayEngine()
         other._donors = self._donors
         return other

@@ -3,7 +3,7 @@
 import numpy as np
 
 from muster.arithmetic import Array
-from muster.kernels.compiled import entry, fmax, inner, whole
+from muster.kernels.compiled import entry, fmax, inner, randint
 from muster.worlds.schedule.day.costs import cost_so_far
 from muster.worlds.schedule.day.tables import (
     ABSENT,
@@ -57,7 +57,7 @@ def redraw(day: DayEpisode, first_free: int, donors: DayEpisode, chosen: Array, 
             is_coming = other.known_at > episode_of(source).began and other.state != ABSENT
             is_coming &= 0 < other.known_at + delay - episode.now <= HORIZON * episode.time
             if is_coming and free < day.tasks.shape[1] and free < first_free + ARRIVALS_FOR_A_ROBOT * episode.robots:
-                _copy_task(day, free, source, task, delay, day.options[whole(streams[index], 0, known - 1)].task)
+                _copy_task(day, free, source, task, delay, day.options[randint(streams[index], 0, known - 1)].task)
                 for skill in range(len(skills)):
                     column = skill if chosen[index] < 0 else skills[skill]
                     day.needs[index, free, skill] = source.needs[source.index, task, column] if column >= 0 else 0.0

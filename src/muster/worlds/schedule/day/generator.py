@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from muster.arithmetic import Array
-from muster.kernels.compiled import between, entry, inner, scale_between, uniform, whole
+from muster.kernels.compiled import between, entry, inner, log_uniform, randint, uniform
 from muster.worlds.schedule import field_day as field
 from muster.worlds.schedule.day.battery_days import put_on_batteries
 from muster.worlds.schedule.day.drawing import normal, put_near, rounded
@@ -86,8 +86,8 @@ def _draw(day: DayEpisode, streams: Array, spec: DaySpec, places: Array) -> None
     for index, stream in enumerate(streams):
         day.index = index
         episode, is_varied = episode_of(day), uniform(stream) < spec.varied_share
-        size = scale_between(stream, 1 / VARIATION, VARIATION) if is_varied else 1.0
-        arrivals = min(size * scale_between(stream, 1 / VARIATION**2, VARIATION), VARIATION) if is_varied else 1.0
+        size = log_uniform(stream, 1 / VARIATION, VARIATION) if is_varied else 1.0
+        arrivals = min(size * log_uniform(stream, 1 / VARIATION**2, VARIATION), VARIATION) if is_varied else 1.0
         booked = int(size * spec.booked)
         episode.robots = max(int(size * spec.robots), min(spec.robots, len(spec.speeds)))
         episode.tasks = booked + max(int(arrivals * spec.arrivals), 1)
@@ -111,7 +111,7 @@ def _draw_fleet(day: DayEpisode, stream: Array, spec: DaySpec, places: Array) ->
     count = episode_of(day).robots
     to_go_out = int(OUT_SHARE * count + 0.5)
     for slot in range(count):
-        robot, depot = robot_at(day, slot), places[whole(stream, 0, field.DEPOTS - 1)]
+        robot, depot = robot_at(day, slot), places[randint(stream, 0, field.DEPOTS - 1)]
         robot.kind = slot % len(spec.speeds)
         robot.pace = 1 / spec.speeds[robot.kind]
         robot.full = robot.charge = np.inf
@@ -125,26 +125,26 @@ def _draw_fleet(day: DayEpisode, stream: Array, spec: DaySpec, places: Array) ->
         if uniform(stream) * (count - slot) < to_go_out:
             to_go_out -= 1
             outage = day.outages[day.index, slot, 0]
-            outage.begins = whole(stream, FIRST_OUTAGE, LAST_OUTAGE)
-            outage.ends = outage.begins + whole(stream, 60, 120)
+            outage.begins = randint(stream, FIRST_OUTAGE, LAST_OUTAGE)
+            outage.ends = outage.begins + randint(stream, 60, 120)
 
 
 @inner
 def _draw_task(day: DayEpisode, task: int, stream: Array, spec: DaySpec, places: Array, is_booked: bool) -> None:
     site, is_for_a_team = task_at(day, task), uniform(stream) < field.TEAM_SHARE
-    put_near(day, site.site, places[whole(stream, field.DEPOTS, len(places) - 1)], float(field.TOWN_SIZE), stream)
+    put_near(day, site.site, places[randint(stream, field.DEPOTS, len(places) - 1)], float(field.TOWN_SIZE), stream)
     choices = spec.team_needs if is_for_a_team else spec.solo_needs
-    needs = choices[whole(stream, 0, len(choices) - 1)]
+    needs = choices[randint(stream, 0, len(choices) - 1)]
     for skill in range(len(needs)):
         day.needs[day.index, task, 1 + skill] = needs[skill]
-    site.duration = 5 * whole(stream, 3, 15)
+    site.duration = 5 * randint(stream, 3, 15)
     site.takes = rounded(site.duration * np.exp(OVERRUN * normal(stream)))
-    site.prize = spec.prizes[whole(stream, 0, len(spec.prizes) - 1)] * (field.TEAM_PREMIUM if is_for_a_team else 1)
-    site.known_at = BEGINS if is_booked else whole(stream, BEGINS + 1, LAST_ARRIVAL - 1)
+    site.prize = spec.prizes[randint(stream, 0, len(spec.prizes) - 1)] * (field.TEAM_PREMIUM if is_for_a_team else 1)
+    site.known_at = BEGINS if is_booked else randint(stream, BEGINS + 1, LAST_ARRIVAL - 1)
     site.release = site.opens = (
-        BEGINS + 30 * whole(stream, 0, (LAST_BOOKING - BEGINS) // 30) if is_booked else site.known_at
+        BEGINS + 30 * randint(stream, 0, (LAST_BOOKING - BEGINS) // 30) if is_booked else site.known_at
     )
-    site.closes = site.release + 60 * whole(stream, 1, 3)
+    site.closes = site.release + 60 * randint(stream, 1, 3)
     site.due = np.inf
     site.weight = 1.0
 
@@ -153,11 +153,11 @@ def _draw_task(day: DayEpisode, task: int, stream: Array, spec: DaySpec, places:
 def _vary(day: DayEpisode, stream: Array, places: Array) -> None:
     """Draws other prices, and at times shifts with a way home, batteries, carries, or due times in place of windows."""
     episode = episode_of(day)
-    episode.travel_weight = rounded(scale_between(stream, 0.2, 2.0))
+    episode.travel_weight = rounded(log_uniform(stream, 0.2, 2.0))
     has_shifts, has_batteries = uniform(stream) < 2 * RULE_CHANCE, uniform(stream) < RULE_CHANCE
     has_carries, has_dues = uniform(stream) < RULE_CHANCE, uniform(stream) < RULE_CHANCE
     is_relaxed = uniform(stream) < RULE_CHANCE
-    episode.lateness_weight = rounded(scale_between(stream, 0.1, 1.0)) if has_dues else 0.0
+    episode.lateness_weight = rounded(log_uniform(stream, 0.1, 1.0)) if has_dues else 0.0
     episode.makespan_weight = rounded(uniform(stream)) if uniform(stream) < RULE_CHANCE else 0.0
     episode.chargers = field.DEPOTS if has_batteries else 0
     for number in range(episode.chargers):
@@ -170,7 +170,7 @@ def _vary(day: DayEpisode, stream: Array, places: Array) -> None:
         if has_shifts:
             robot.end = 2 * day.robots.shape[1] + slot
             day.spots[day.index, robot.end] = day.spots[day.index, robot.start]
-            shift.begins += 60 * whole(stream, 0, min(slot, 1))
+            shift.begins += 60 * randint(stream, 0, min(slot, 1))
             shift.ends = shift.begins + field.SHIFT
         if has_batteries:
             robot.full = robot.charge = 160.0
@@ -181,7 +181,7 @@ def _vary(day: DayEpisode, stream: Array, places: Array) -> None:
         site = task_at(day, task)
         if has_carries and uniform(stream) < 0.3:
             site.exit = site.site + 1
-            put_near(day, site.exit, places[whole(stream, field.DEPOTS, len(places) - 1)], 0.0, stream)
+            put_near(day, site.exit, places[randint(stream, field.DEPOTS, len(places) - 1)], 0.0, stream)
         if has_dues:
             site.due = site.closes - 30
         if has_dues or (is_relaxed and uniform(stream) < 0.5):

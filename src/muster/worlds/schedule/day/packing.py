@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from muster.arithmetic import EARTH_RADIUS, Array, reachable
+from muster.arithmetic import EARTH_RADIUS, Array, need_less_rounding
 from muster.problems.scenario import feature_set, kind_of
 from muster.problems.schedule.atlas import Atlas
 from muster.problems.schedule.entries import ScheduleRobot, ScheduleTask
@@ -106,7 +106,7 @@ def write(tables: Tables, index: int, scenario: ScheduleScenario, skills: Sequen
     for number, task in enumerate(scenario.tasks):
         _write_task(tables, index, number, task, places)
         presence = task.team_size if task.team_size > 1 or not task.needs else 0
-        tables.needs[index, number] = [presence, *(reachable(task.needs.get(name, 0)) for name in skills)]
+        tables.needs[index, number] = [presence, *(need_less_rounding(task.needs.get(name, 0)) for name in skills)]
     # The links are ordered by their later task, so that one pass over them follows every chain.
     numbers = {task.name: number for number, task in enumerate(scenario.tasks)}
     order = scenario.task_order if tables.links.size else ()

@@ -1,13 +1,13 @@
 """What each event does to a day's state. Nothing here looks at orders, so a plan's events alone give its history.
 
 Begin with `apply` below, which picks the function for an event. `work.py` starts and ends tasks, `pauses.py` has breaks
-and calls at stations, `readings.py` has `at`, and `service.py` has `out` and `back`. `catalogue.py` adds, edits and
+and calls at stations, `readings.py` has `at`, and `outages.py` has `out` and `back`. `catalogue.py` adds, edits and
 cancels, and `goods.py` moves goods between robots.
 """
 
 from collections.abc import Callable
 
-from muster.problems.schedule.day.effects import catalogue, pauses, readings, service, work
+from muster.problems.schedule.day.effects import catalogue, outages, pauses, readings, work
 from muster.problems.schedule.day.events import Event
 from muster.problems.schedule.day.state import DayState
 
@@ -21,8 +21,8 @@ EFFECTS: dict[str, Effect] = {
     "finished": work.finish,
     "abandoned": work.abandon,
     "at": readings.read,
-    "out": service.take_out,
-    "back": service.bring_back,
+    "out": outages.take_out,
+    "back": outages.bring_back,
 }
 
 

@@ -3,7 +3,7 @@
 from muster.files.documents import Document
 from muster.files.errors import InputError, unknown
 from muster.files.schema import validate
-from muster.problems.scenario import MAX_ROBOTS, Reading
+from muster.problems.scenario import MAX_ROBOTS, ValidationContext
 from muster.problems.schedule.day.effects.work import give_up
 from muster.problems.schedule.day.events import Event
 from muster.problems.schedule.day.state import DayState, Premature
@@ -95,7 +95,7 @@ def _edited(day: DayState, event: Event, task: ScheduleTask) -> ScheduleTask:
     if "duration" in (event.changes or {}):
         fields["listed_only"] = False
     try:
-        return validate(ScheduleTask, Document(fields, ""), Reading(day.units))
+        return validate(ScheduleTask, Document(fields, ""), ValidationContext(day.units))
     except InputError as error:
         day.refuse(event, str(error), Premature)
 
