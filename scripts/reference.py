@@ -41,8 +41,8 @@ INTRODUCTIONS = {
     "scenarios.md": """# Scenarios
 
 These are the fields of a scenario's YAML or JSON, and the columns of [its sheets](../guides/spreadsheets.md). A time, a
-duration or a length is a number in the scenario's units, or [text such as `8:15` or `45
-min`](../guides/spreadsheets.md#clock-times-and-units).""",
+duration or a length is a number in the scenario's units, or
+[text such as `8:15` or `45 min`](../guides/spreadsheets.md#clock-times-and-units).""",
     "plans.md": """# Plans
 
 These are the fields of a plan's JSON. It also has [the metrics of its world](worlds.md).""",

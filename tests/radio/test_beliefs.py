@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import assert_checker_agrees, assert_same_arrays, last_arrays, train_briefly
+from helpers import assert_checker_agrees, assert_same_arrays, brief, last_arrays, train_briefly
 from radios import TALKS, with_a_radio
 
 import muster
@@ -207,3 +207,17 @@ def test_a_run_keeps_the_talk_that_it_starts_from(tmp_path):
     started = {"init_from": "pretrained-radio", "env": BLACKOUTS, "network": {"width": None, "critic_width": None}}
     talk = train_briefly(tmp_path, talk={"learned": True}, **started).config.talk
     assert talk.learned and talk.reconsider_on_contact
+
+
+def test_a_study_starts_from_a_shipped_policy_and_has_the_right_one_as_its_baseline(tmp_path):
+    base = {name: value for name, value in brief(env=BLACKOUTS, updates=1).items() if "width" not in name}
+    design = {
+        "base": base | {"init_from": "pretrained-radio"},
+        "axes": {"talk.learned": [True]},
+        "seeds": [0],
+        "evaluate": {"eval_episodes": 2},
+        "baselines": ["pretrained", "pretrained-radio"],
+    }
+    study = muster.study(design, output=tmp_path)
+    assert not study.failures and study.settings["talk.learned=True"]["talk.reconsider_on_contact"]
+    assert_same_arrays(study.cells[1].episodes, study.cells[2].episodes)

@@ -60,9 +60,7 @@ def open_run(
         if family and "scenarios" not in given.data:
             defaults = {"family": family, **defaults}
         scenarios = scenarios_named_in(given.data)
-        given.data = _with_absolute_paths({**defaults, **given.data}, scenarios)
-        if "init_from" in given.data:
-            given.data = inherited_settings(given.data, arguments.allow_code) | given.data
+        given.data = settings_of_a_new_run({**defaults, **given.data}, scenarios, arguments.allow_code)
         return RunRequest(
             Run(Path(output)),
             with_own_settings(with_presets(given, scenarios).holding_out()),
@@ -88,6 +86,14 @@ def open_run(
     resolved = with_own_settings(resolved)
     require_same(saved, resolved, run.path)
     return RunRequest(run, resolved, True, arguments.force, arguments.allow_code)
+
+
+def settings_of_a_new_run(
+    given: dict[str, Any], scenarios: Sequence[Scenario] | None, allow_code: bool
+) -> dict[str, Any]:
+    """Finds the checkpoint that the run starts from, and adds the settings that the run inherits from it."""
+    settings = _with_absolute_paths(given, scenarios)
+    return inherited_settings(settings, allow_code) | settings if "init_from" in settings else settings
 
 
 def _with_absolute_paths(settings: dict[str, Any], scenarios: Sequence[Scenario] | None) -> dict[str, Any]:

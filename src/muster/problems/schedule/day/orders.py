@@ -23,13 +23,13 @@ class Stop(Schema):
 
     model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
 
-    task: Name | None = unstated(None)
-    charge: Name | None = unstated(None)
-    depot: Name | None = unstated(None)
-    break_: Annotated[Name | None, Field(alias="break")] = unstated(None)
-    park: Position | None = unstated(None)
-    home: Literal[True] | None = unstated(None)
-    position: Position
+    task: Name | None = unstated(None, description="The task to do there.")
+    charge: Name | None = unstated(None, description="The charger to use there.")
+    depot: Name | None = unstated(None, description="The depot at which to load and unload.")
+    break_: Annotated[Name | None, Field(alias="break")] = unstated(None, description="The break to take.")
+    park: Position | None = unstated(None, description="The place at which to wait, out of the way.")
+    home: Literal[True] | None = unstated(None, description="The robot should go to its `end`.")
+    position: Position = Field(description="Where the stop is.")
     leave: float = Field(description="When to set off, or to unplug.")
     start: float = Field(description="When the work or the break should begin, or the robot be there.")
     finish: float | None = unstated(None, description="When to leave a charger or a depot.")
@@ -51,10 +51,10 @@ class Order(Schema):
     A dispatcher gives it its `next` stop, or none. A plan gives it a whole `route`, and then sends it home.
     """
 
-    time: NonNegative
-    robot: Name
-    next: Stop | None = unstated(None)
-    route: Route | None = unstated(None)
+    time: NonNegative = Field(description="When the order was given.")
+    robot: Name = Field(description="The robot that was given it.")
+    next: Stop | None = unstated(None, description="The stop that a dispatcher has named.")
+    route: Route | None = unstated(None, description="The route that a plan has given.")
     path: Many[Stay] = unstated((), description="On a layout, the path that goes with its route.")
     holds: Many[Name] = unstated((), description="On a layout, its node and those that have been released to it.")
     played: bool = unstated(False, description="No log was kept, so the robot stops where its shift ends.")
