@@ -4,6 +4,7 @@ python benchmarks/radio.py rivals pretrained-radio RUNS     # under blackouts
 python benchmarks/radio.py channels pretrained-radio RUNS   # on channels and at sizes that training never met
 python benchmarks/radio.py perfect                          # the plain policy, with a perfect radio and without one
 python benchmarks/radio.py triggers                         # tunes them, on validation scenarios
+python benchmarks/radio.py gates STUDY                      # after `muster study studies/radio-gates.yaml`
 python benchmarks/radio.py speed                            # of training, with a radio and without one
 """
 
@@ -48,8 +49,8 @@ def estimate(values):
     return f"{np.mean(values):.1f} [{low:.1f}, {high:.1f}]"
 
 
-def over_seeds(runs, env):
-    played = [play(run, env) for run in runs]
+def over_seeds(runs, env, **settings):
+    played = [play(run, env, **settings) for run in runs]
     return {metric: np.array([each[metric] for each in played]) for metric in played[0]}
 
 
@@ -103,6 +104,20 @@ def triggers():
         print(f"{talk}: {estimate(episodes['makespan'])}, {episodes['bytes'].mean() / 1000:,.0f} kB", flush=True)
 
 
+def gates(study):
+    """Gives the runs of the study's cell `triggers` more bytes, to see how many they need to match the send gate."""
+    env = {"radio": BLACKOUTS}
+    gate = over_seeds(sorted(Path(study).glob("cells/send gate/*/run")), env)
+    row("the send gate", gate, gate)
+    for period in (None, 20, 10):
+        talk = {"send_on_change": True, "send_on_contact": True, "send_every": period}
+        row(
+            f"triggers, and every {period}",
+            over_seeds(sorted(Path(study).glob("cells/triggers/*/run")), env, talk=talk),
+            gate,
+        )
+
+
 def speed():
     for radio in (None, BLACKOUTS):
         with TemporaryDirectory() as folder:
@@ -114,4 +129,4 @@ def speed():
 
 
 if __name__ == "__main__":
-    {each.__name__: each for each in (rivals, channels, perfect, triggers, speed)}[sys.argv[1]](*sys.argv[2:])
+    {each.__name__: each for each in (rivals, channels, perfect, triggers, gates, speed)}[sys.argv[1]](*sys.argv[2:])

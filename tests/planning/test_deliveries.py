@@ -34,7 +34,7 @@ def test_a_list_of_meetings_plays_out_as_the_checker_has_it(seed):
     chain = Chain.of(problem, first_agenda(problem, [], lambda: False), hot, 0, np.array([seed], np.uint64))
     for _ in range(3):
         chain.advance(Stretch(30, 0, 0.0, 0.0))
-        day = DeliveryState.dawn(problem)
+        day = DeliveryState.initial(problem)
         simulate_meetings(problem, day, chain.current, 0, chain.guests)
         plan, totals = played(scenario, decisions(scenario, problem, chain.current, patient=True)), day.totals[0]
         if day.robots["time"].max() <= plan.makespan:  # or else the day ends while one is on a needless errand

@@ -1,5 +1,7 @@
 """The radio world: what robots can know, what the channel does, and what the metrics count."""
 
+import json
+
 import numpy as np
 import pytest
 from helpers import assert_checker_agrees, assert_same_arrays, brief, last_arrays, train_briefly
@@ -221,3 +223,10 @@ def test_a_study_starts_from_a_shipped_policy_and_has_the_right_one_as_its_basel
     study = muster.study(design, output=tmp_path)
     assert not study.failures and study.settings["talk.learned=True"]["talk.reconsider_on_contact"]
     assert_same_arrays(study.cells[1].episodes, study.cells[2].episodes)
+
+
+def test_a_plan_with_prices_can_be_summed_up_and_shown(cli, tmp_path):
+    (file := tmp_path / "priced.json").write_text(json.dumps(trio({"byte_price": 1, "switch_price": 1}, release=0)))
+    assert cli("plan", file, "--method", "nearest", "--output", tmp_path / "plan.json")[0] == 0
+    assert cli("show", file, tmp_path / "plan.json", "--output", tmp_path / "page.html")[0] == 0
+    assert cli("evaluate", "nearest", "--scenarios", file, "--output", tmp_path / "results")[0] == 0

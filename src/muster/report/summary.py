@@ -47,13 +47,15 @@ class PlanSummary:
         used = sum(each.is_used for each in programme.itineraries)
         finish = (units.at if units.has_clock else units.lasting)(metrics["makespan"])
         finish += f" (last: {first_few(programme.last_robots)})" if programme.last_robots else ""
+        # The checker cannot recompute the cost of a radio, which depends on the messages.
+        has_a_cost = getattr(self.scenario, "has_own_cost", False) and "cost" in metrics
         facts = {
             "Jobs": self._jobs(programme),
             "Late": self._lateness(programme) if "lateness" in metrics else "",
             "Travel": f"{units.length(metrics['travel_dist'])}, by {used} of {len(programme.itineraries)} robots",
             "Finish" if units.time else "Makespan": finish,
             "Overtime": f"{units.lasting(metrics['overtime'])} in all" if metrics.get("overtime") else "",
-            "Cost": rounded(metrics["cost"], ",") if getattr(self.scenario, "has_own_cost", False) else "",
+            "Cost": rounded(metrics["cost"], ",") if has_a_cost else "",
         }
         if self.plan.statistics.proved_optimal:
             facts["Proof"] = "no plan is better"

@@ -15,7 +15,6 @@ from muster.files.errors import InputError, unknown
 from muster.files.schema import Invalid, Name, OneOrMany, Schema, Seed, unstated, validate
 from muster.runs.config import BUDGETS, Config, ConfigLike, beside, flatten, given_settings
 from muster.training.presets import scenarios_named_in, with_presets
-from muster.training.request import settings_of_a_new_run
 from muster.training.user_settings import with_own_settings
 from muster.worlds.registry import parent_of
 
@@ -170,6 +169,8 @@ def read_design(source: str | Path | Mapping[str, Any], overrides: Mapping[str, 
         try:
             stated = Document(given_settings(settings, beside(changes, folder)).data, "", places)
             if "init_from" in stated.data:
+                from muster.training.request import settings_of_a_new_run  # torch takes a while to import
+
                 stated.data = settings_of_a_new_run(stated.data, scenarios_named_in(stated.data), allow_code=False)
             return with_own_settings(with_presets(stated).holding_out())
         except InputError as error:
