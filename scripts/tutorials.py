@@ -89,7 +89,7 @@ def screenshot(address, file):
         page = browser.new_page(viewport={"width": 1280, "height": 800})
         page.goto(address)
         page.wait_for_timeout(1500)
-        page.screenshot(path=file)
+        page.screenshot(path=file, full_page=not address.startswith("file:"))
 
 
 def keep_pictures(tutorial):

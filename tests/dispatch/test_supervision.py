@@ -49,13 +49,20 @@ def test_the_dispatcher_finishes_with_an_odd_fleet(method):
     assert [seed for seed in range(8) if dispatched(odd_fleet(seed), method) == 20_000] == []
 
 
-def test_the_rules_finish_in_an_evaluation_too_and_a_checkpoint_is_shown_as_it_is():
+def test_an_evaluation_supervises_every_method_or_none():
     scenarios = [odd_fleet(seed) for seed in range(100)]
     scenarios += [odd_fleet(seed, communication_range=3, travel_noise=0.5) for seed in range(100, 130)]
     for order in ("in_turn", "simultaneous"):
-        for result in muster.evaluate(["nearest", "dispatch"], scenarios=scenarios, order=order).results:
+        for result in muster.evaluate(
+            ["nearest", "dispatch"], scenarios=scenarios, order=order, supervised=True
+        ).results:
             assert result.episodes["success"].all(), (order, result.method)
     assert not muster.evaluate("pretrained", scenarios=DEFAULTS / "stall-policy.yaml").results[0].mean("success")
+    assert (
+        muster.evaluate("pretrained", scenarios=DEFAULTS / "stall-policy.yaml", supervised=True)
+        .results[0]
+        .mean("success")
+    )
 
 
 @pytest.mark.parametrize("method", METHODS)

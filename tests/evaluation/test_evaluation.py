@@ -52,7 +52,7 @@ def test_generated_files_are_the_scenarios_that_evaluate_draws(tmp_path):
 
 
 def test_the_evaluation_folder(delivery_run, tmp_path):
-    options = {"scenarios": STANDARD, "eval_episodes": 7, "episode_limit": 700, "checkpoints": [2, 4], "batch_size": 3}
+    options = {"scenarios": STANDARD, "eval_episodes": 7, "episode_limit": 900, "checkpoints": [2, 4], "batch_size": 3}
     muster.evaluate([delivery_run, "dispatch", "dispatch"], save_plans=True, output=tmp_path, **options)
     summary = json.loads((tmp_path / "summary.json").read_text())
     rows = list(csv.DictReader((tmp_path / "episodes.csv").read_text().splitlines()))
@@ -64,7 +64,7 @@ def test_the_evaluation_folder(delivery_run, tmp_path):
     ]
     makespans = np.array([float(row["makespan"]) for row in rows]).reshape(4, 7)
     sent = np.array([float(row["sent_percentage"]) for row in rows]).reshape(4, 7)
-    assert makespans.max() == 700
+    assert makespans.max() == 900
     assert [result["test_makespan_mean"] for result in summary["results"]] == pytest.approx(makespans.mean(1))
     assert len(summary["comparisons"]) == 6
     against_rule, against_itself = summary["comparisons"][1], summary["comparisons"][-1]
@@ -143,10 +143,10 @@ def test_a_world_refuses_an_illegal_action():
 
 def test_any_metric_can_be_compared(tmp_path):
     options = {"world": "delivery", "eval_episodes": 6}
-    done = muster.evaluate(["nearest", "random"], **options, metric="sent_percentage", output=tmp_path)
+    done = muster.evaluate(["dispatch", "random"], **options, metric="sent_percentage", output=tmp_path)
     [comparison], (first, second) = done.comparisons, (each.mean("sent_percentage") for each in done.results)
     assert (comparison.difference, comparison.wins, comparison.caveat) == (pytest.approx(first - second), 6, "")
-    assert "Higher sent_percentage is better. nearest has the best mean." in (tmp_path / "table.md").read_text()
+    assert "Higher sent_percentage is better. dispatch has the best mean." in (tmp_path / "table.md").read_text()
     assert not muster.evaluate("dispatch", **options, metric="travel_dist").maximise
     with pytest.raises(muster.InputError, match=r"'travel'.*travel_dist"):
         muster.evaluate("dispatch", **options, metric="travel")
