@@ -54,6 +54,8 @@ def time_signal(line, sent):
 
 
 def main():
+    # A shell starts a background job deaf to Ctrl-C, and its commands would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     write_scenario(Path("small.json"), 10, 160)
     write_scenario(Path("largest.json"), 2000, 10_000)
     write_scenario(Path("matrix.json"), 100, 2400, matrix=True)

@@ -22,7 +22,7 @@ name: meters
 objective: {travel: 0.001}
 chargers: [{name: yard, position: [53.55, 8.58], duration: 5 min}]
 robots:
-  - {name: west, position: [53.55, 8.58], speed: 50 km/h, skills: {meter: 1}, shifts: 08:00-16:00}
+  - {name: west, position: [53.55, 8.58], speed: 50 km/h, capacity: 1, skills: {meter: 1}, shifts: 08:00-16:00}
   - {name: east/2, position: [53.69, 8.76], speed: 50 km/h, skills: {meter: 1}, shifts: 08:00-16:00}
 tasks:
   file: jobs.csv
@@ -59,11 +59,14 @@ class Served:
         return self
 
     def __exit__(self, *_):
-        self.process.kill()
-        self.process.communicate()
+        """A gentle stop lets coverage.py save what it has seen."""
         self.http.close()
+        self.process.terminate()
+        self.process.communicate(timeout=30)
 
     def restart(self):
+        """Starts it again after a crash."""
+        self.process.kill()
         self.__exit__()
         self.__enter__()
 

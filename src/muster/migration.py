@@ -1,4 +1,4 @@
-"""Lets files in older formats open with their original meaning. The rest of Muster knows only the current formats."""
+"""Lets files in older formats open with their original meaning."""
 
 import json
 from collections.abc import Iterable, Mapping

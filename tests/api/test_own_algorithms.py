@@ -9,7 +9,7 @@ import torch
 from helpers import ROOT
 
 import muster
-from muster.runs.config import MappoConfig
+from muster.runs.trainer_configs import MappoConfig
 from muster.training.robot_rollout import Passage, Valued, chained_advantages
 
 EXAMPLES = ROOT / "examples"

@@ -1,6 +1,5 @@
 """The rules of real fleets, mixed with each other and with teams."""
 
-import contextlib
 import csv
 import json
 from itertools import pairwise
@@ -8,11 +7,10 @@ from itertools import pairwise
 import numpy as np
 import pytest
 from fleets import brute_force, planned_fleet, score
+from news import Logbook
 
 import muster
 from muster.problems.kinds import SCHEDULE
-from muster.problems.reading.logs import read_log
-from muster.problems.schedule.day.replanning import history_for_replan
 
 
 def assert_passes_the_checker(day, plan, file=None):
@@ -38,31 +36,40 @@ def test_a_plan_comes_back_whole_from_each_kind_of_file(seed, tmp_path):
     assert sum(item.distance or 0 for item in items) == pytest.approx(plan.travel_dist)
 
 
-def random_news(random, day, plan, since, now):
-    """The plan's own starts and finishes, a little late, among reports of breakdowns and of low batteries."""
+def log_the_plans_work(log, plan, since, now):
+    """Logs the plan's own starts and finishes. A finish comes a little late, or just before the team's next start."""
+    teams = plan.teams()
+    visits = {each.task: each for route in plan.routes.values() for each in route if isinstance(each, muster.Visit)}
+    starts = [(visit.start, "started", task) for task, visit in visits.items()]
+    finishes = [(visit.finish + 0.5, "finished", task) for task, visit in visits.items()]
+    for time, event, task in sorted(news for news in starts + finishes if since < news[0] <= now):
+        if event == "started" and task not in log.under_way and task not in log.over:
+            for before in [other for other, team in log.under_way.items() if set(team) & set(teams[task])]:
+                log.end(time, "finished", before)
+            log.start(time, task, teams[task])
+        elif event == "finished" and task in log.under_way:
+            log.end(time, event, task)
+
+
+def log_troubles(log, random, day, now):
     for robot in day.robots:
-        for visit in (each for each in plan.routes.get(robot.name, ()) if isinstance(each, muster.Visit)):
-            for event, time in (("started", visit.start), ("finished", visit.finish + 0.5)):
-                if since < time <= now:
-                    yield {"time": time, "event": event, "task": visit.task}
         if robot.battery and random.random() < 0.4:
-            yield {"time": now, "event": "at", "robot": robot.name, "charge": "50%"}
+            log.note(now, "at", robot=robot.name, charge="50%")
         if random.random() < 0.15:
-            yield {"time": now, "event": "out", "robot": robot.name, "until": now + 4}
+            log.take_out(now, robot.name, until=now + 4)
 
 
 @pytest.mark.parametrize("seed", range(30))
 def test_a_chain_of_replans_goes_on_from_goods_on_board_and_used_batteries(seed, tmp_path):
     day, plan = planned_fleet(seed, 3, 10, share=0.35)
-    random, log = np.random.default_rng(seed), []
+    random, log = np.random.default_rng(seed), Logbook()
     for since, now in pairwise([-1, 5, 12, 25, 40]):
-        for news in sorted(random_news(random, day, plan, since, now), key=lambda news: news["time"]):
-            with contextlib.suppress(muster.InputError):  # it cannot be true
-                history_for_replan(day, plan, read_log(day, [*log, news]), now)
-                log.append(news)
+        log_the_plans_work(log, plan, since, now)
+        log_troubles(log, random, day, now)
+        events = log.events if seed % 3 else None
         begun = {task: start for task, start in plan.starts().items() if start < since}
         path = tmp_path / f"{now}.json"
-        plan = muster.plan(day, start=plan, events=log if seed % 3 else None, now=now, iterations=100, output=path)
+        plan = muster.plan(day, start=plan, events=events, now=now, iterations=100, output=path)
         assert_passes_the_checker(day, plan, path)
         assert all(start >= now - 1e-9 for task, start in plan.starts().items() if task not in _worked_on(plan))
         assert all(plan.starts()[task] == begun[task] for task in begun.keys() & _finished_by(plan, since))

@@ -230,3 +230,11 @@ def test_a_report_that_names_nobody_does_not_end_an_outage():
     log = [{"time": 5, "event": "out", "robot": "van", "until": 90}, {"time": 30, "event": "finished", "task": "b"}]
     with pytest.raises(muster.InputError, match="'van' was to do it, and is out"):
         muster.plan(THREE, start=muster.plan(THREE, iterations=50), events=log, iterations=50)
+
+
+@pytest.mark.parametrize("separator", ["|", ";", ", "])
+def test_negative_goods_of_several_kinds_are_delivered_with_any_separator(tmp_path, separator):
+    (tmp_path / "tasks.csv").write_text(f'name,x,y,duration,pickup\nput,2,0,1,"totes=-2{separator}kg=-9"')
+    robots = [van(capacity={"totes": 5, "kg": 50})]
+    day = muster.load_scenario({"world": "schedule", "robots": robots, "tasks": str(tmp_path / "tasks.csv")})
+    assert day.tasks[0].delivery == {"totes": 2, "kg": 9}

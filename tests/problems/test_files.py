@@ -146,6 +146,25 @@ def test_an_asymmetric_matrix_needs_no_positions(load):
     assert no_way_back.unassigned == {"Bay": "no robot can find a way there and on to its end"}
 
 
+@pytest.mark.parametrize(
+    ("distances", "roads", "complaint"),
+    [
+        ("[1, 2]", "", "expected the name of a CSV file"),
+        ("{cart: {Bay: far}, Bay: {cart: 1}}", "", "found 'far'; expected a distance"),
+        ("{cart: {Bay: -1}, Bay: {cart: 1}}", "", "found '-1'; expected a distance"),
+        ("{cart: {Bay: 1,5}, Bay: {cart: 1}}", "", "a point in a decimal number"),
+        ("roads.csv", ",cart,Bay\ncart,0,far\nBay,1,0\n", "line 2: Bay: found 'far'"),
+        ("roads.csv", ",cart,Bay\ncart,0,-3\nBay,1,0\n", "line 2: Bay: found '-3'"),
+        ("roads.csv", ",cart,Bay\ncart,0,1\ncart,1,0\n", "line 3: .*a label of its own"),
+        ("roads.csv", ",cart,Bay,c\ncart,0,1,2\nBay,,0,1\nc,,,0\n", "half of the table is blank"),
+    ],
+)
+def test_a_bad_matrix_is_refused_with_its_cause(load, distances, roads, complaint):
+    text = f"world: schedule\ndistances: {distances}\nrobots: [{{name: cart}}]\ntasks: [{{name: Bay, duration: 1}}]"
+    with pytest.raises(muster.InputError, match=complaint):
+        load(text, roads=roads)
+
+
 @pytest.mark.parametrize("suffix", [".csv", ".json"])
 @pytest.mark.parametrize("name", ["=1+1", "007", "no", "<b>", "'=x", "1e3", "-2", "a;b", "1.250"])
 @pytest.mark.parametrize(

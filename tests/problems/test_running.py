@@ -1,8 +1,8 @@
 """Replanning on what has really happened."""
 
-import contextlib
 import json
 import re
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -10,11 +10,10 @@ import openpyxl
 import pandas as pd
 import pytest
 from helpers import CASES, job, planned_day, van
+from news import Logbook
 
 import muster
 from muster.problems.kinds import SCHEDULE
-from muster.problems.reading.logs import read_log
-from muster.problems.schedule.day.replanning import history_for_replan
 
 RUNNING = CASES / "running"
 DAY, MORNING = RUNNING / "day" / "day.yaml", RUNNING / "day" / "plan.csv"
@@ -205,22 +204,46 @@ def test_the_page_and_the_workbook_show_history_changes_and_a_robot_that_has_lef
     assert muster.check(data, tmp_path / "day.xlsx").metrics["cost"] == pytest.approx(plan.cost)
 
 
-def random_news(random, day, plan, since, now):
-    """What a fleet that roughly follows the plan might report."""
-    robots, planned = [robot.name for robot in day.robots], list(plan.teams())
-    for time in np.sort(random.uniform(since, now, 6)).round(1).clip(since, now).tolist():
-        robot, kind = str(random.choice(robots)), random.choice(["started"] * 4 + ["finished"] * 4 + [*OTHER_KINDS])
-        if kind in ("out", "back"):
-            yield event(time, kind, robot=robot, **({"until": time + 3} if kind == "out" and time % 1 > 0.5 else {}))
-        elif kind == "at":
-            yield event(time, kind, robot=robot, position=str(random.choice(list("ABCDE"))))
-        elif kind == "added":
-            yield event(time, kind, {"name": f"new-{time}", "position": "A", "duration": 1, "prize": 9})
-        elif planned:
-            yield event(time, kind, str(random.choice(planned)))
+def test_an_old_plan_that_has_a_late_task_and_a_stranded_one_loses_both():
+    tasks = [job("late", 10, latest_start=5), job("first", 1, needs={"weld": 1}), job("stranded", 2, after=["first"])]
+    robots = [van(), van("other"), van("welder", skills={"weld": 1}, available_until=1)]
+    day = {"world": "schedule", "robots": robots, "tasks": tasks}
+    old = muster.SchedulePlan(routes={"van": ["late"], "other": ["stranded"]})
+    assert muster.plan(day, start=old, iterations=10).unassigned.keys() == {"late", "first", "stranded"}
 
 
-OTHER_KINDS = ("abandoned", "cancelled", "added", "at", "out", "back")
+def test_a_task_that_was_done_before_its_predecessor_does_not_disturb_other_lags():
+    tasks = [job("missed", 50, latest_start=1), job("early", 1, after=["missed"]), job("a", 2)]
+    tasks.append(job("b", 3, after=[{"task": "a", "max": 5}]))
+    day = {"world": "schedule", "robots": [van()], "tasks": tasks}
+    plan = muster.plan(day, events=[event(2, "finished", "early", robots=["van"])], now=2, iterations=10)
+    assert (plan.starts(), [*plan.unassigned]) == ({"early": 1, "a": 3, "b": 5}, ["missed"])
+
+
+def log_random_news(log, random, day, plan, since, now):
+    """Logs what a fleet that roughly follows the plan might report."""
+    for time in np.unique(random.uniform(since, now, 6).round(1).clip(since, now)).tolist():
+        choices = [*possible_news(log, random, day, plan, time)]
+        choices[random.integers(len(choices))]()
+
+
+def possible_news(log, random, day, plan, time):
+    """Yields a function for each event that can be true now. Starts and finishes are the most common."""
+    robot = str(random.choice([robot.name for robot in day.robots]))
+    for task, team in plan.teams().items():
+        if log.may_start(task, team, time):
+            yield partial(log.start, time, task, team)
+            if random.random() < 0.3:
+                yield partial(log.end, time, str(random.choice(["finished", "finished", "cancelled"])), task)
+    for task in log.under_way:
+        for how in ["finished"] * 4 + ["abandoned", "cancelled"]:
+            yield partial(log.end, time, how, task)
+    if log.is_out(robot, time):
+        yield partial(log.bring_back, time, robot)
+    else:
+        yield partial(log.take_out, time, robot, time + 3 if random.random() < 0.5 else None)
+    yield partial(log.note, time, "at", robot=robot, position=str(random.choice(list("ABCDE"))))
+    yield partial(log.note, time, "added", task={"name": f"new-{time}", "position": "A", "duration": 1, "prize": 9})
 
 
 def assert_holds_together(day, plan, facts):
@@ -240,14 +263,14 @@ def assert_holds_together(day, plan, facts):
 @pytest.mark.parametrize("seed", range(40))
 def test_a_chain_of_replans_keeps_its_facts(seed, tmp_path):
     day, plan = planned_day(seed, 5, 14, share=0.2)
-    random, log, facts = np.random.default_rng(seed), [], {}
+    random, log, facts = np.random.default_rng(seed), Logbook(), {}
     for since, now in pairwise([0, 4, 9, 15]):
-        for news in random_news(random, day, plan, since + 0.1, now) if seed % 4 else ():
-            with contextlib.suppress(muster.InputError):  # it cannot be true
-                history_for_replan(day, plan, read_log(day, [*log, news]), now)
-                log.append(news)
+        if seed % 4:
+            log_random_news(log, random, day, plan, since + 0.1, now)
         path = tmp_path / f"{now}{'.csv' if seed % 2 else '.json'}"
-        new = muster.plan(day, start=plan, events=log if seed % 4 else None, now=now, iterations=100, output=path)
+        new = muster.plan(
+            day, start=plan, events=log.events if seed % 4 else None, now=now, iterations=100, output=path
+        )
         facts = assert_holds_together(day, new, facts)
         assert muster.check(day, path).metrics == pytest.approx(new.metrics)
         muster.show(day, path, output=tmp_path / "page.html", force=True)

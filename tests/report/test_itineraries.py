@@ -130,7 +130,9 @@ def test_a_route_is_cut_at_the_antimeridian(tmp_path):
 def test_the_summary_is_rounded_and_has_units(cli, tmp_path):
     (tmp_path / "day.json").write_text(json.dumps(DAY))
     said = re.sub(" +", " ", cli("plan", tmp_path / "day.json", "--iterations", 200)[1])
-    assert "Jobs: 3 in all: 2 planned, 1 left out\nLate: 1 job, by 15 min\nTravel: 60.0 km, by 2 of 2 robots\n" in said
+    assert (
+        "Tasks: 3 in all: 2 planned, 1 left out\nLate: 1 task, by 15 min\nTravel: 60.0 km, by 2 of 2 robots\n" in said
+    )
     assert "Finish: 09:55 (last: Müller)" in said
     bare = cli("plan", ROOT / "tests" / "cases" / "wrong" / "needless-travel.json", "--iterations", 200)[1]
     assert ("Makespan:  857.2" in bare, re.findall(r"\.\d{4}", bare)) == (True, [])
@@ -141,7 +143,7 @@ def test_the_workbook_has_times_and_the_jobs_left_out(tmp_path):
     assert book.sheetnames == ["Summary", "Itineraries", "Unassigned", "Müller", "crane", "Plan"]
     first = dict(zip(*book["crane"].iter_rows(max_row=2, values_only=True)))
     assert (first["start"], first["late"], first["note"]) == (datetime.time(8, 20), "15 min", "dog")
-    assert [row[:2] for row in book["Unassigned"].values] == [("job", "reason"), ("far", "it is in no route")]
+    assert [row[:2] for row in book["Unassigned"].values] == [("task", "reason"), ("far", "it is in no route")]
     assert muster.check(DAY, tmp_path / "day.xlsx").metrics == muster.check(DAY, PLAN).metrics
 
 

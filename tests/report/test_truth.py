@@ -101,7 +101,7 @@ def test_a_queue_a_pile_of_jobs_and_a_lag_are_shown(visit):
     page = visit(DOCK, muster.SchedulePlan(routes=routes))
     assert "gate, bay" in page.locator("#map .place").all_text_contents()
     assert page.evaluate(SHOWN, [15])[0]["holders"]["dock"] == "held by one (first); queuing: two (second)"
-    page.locator("#map .site", has_text="2 jobs").dispatch_event("click")
+    page.locator("#map .site", has_text="2 tasks").dispatch_event("click")
     page.locator("#details").get_by_text("second").click()
     assert "Waits for dock, for 11, behind first" in page.inner_text("#details")
     page.fill("#search", "third")
@@ -182,7 +182,7 @@ def test_a_replan_says_what_happened_and_what_became_of_each_job(visit, replan):
     day, morning, log = replan
     page = visit(day, muster.plan(day, start=morning, events=log, iterations=50))
     facts, lists = page.inner_text(".facts"), page.inner_text("#troubles")
-    assert all(words in facts for words in ("1 done, 1 planned, 2 left out", "1 job, by 2", "1 cancelled, 1 dropped"))
+    assert all(words in facts for words in ("1 done, 1 planned, 2 left out", "1 task, by 2", "1 cancelled, 1 dropped"))
     parts = (
         "What happened",
         "b was cancelled",

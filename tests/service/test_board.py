@@ -66,7 +66,7 @@ def test_a_dispatcher_adds_edits_pins_hands_over_and_cancels_jobs_and_undoes_tha
     mine, other = visit(), visit(width=390)
     expect(row(other, "J3")).to_contain_text("<b>Flat 3</b>")
     assert other.evaluate("document.documentElement.scrollWidth") <= 390
-    press(mine, "Add a job")
+    press(mine, "Add a task")
     entered = {"Name": "J7", "Place": "53.565, 8.61", "Duration": "20", "Latest start": "nine", "Phone": "0471 007"}
     for label, text in entered.items():
         mine.locator("#fields").get_by_label(label).fill(text)
@@ -96,7 +96,7 @@ def test_a_dispatcher_adds_edits_pins_hands_over_and_cancels_jobs_and_undoes_tha
     on_the_card(mine, "J2", "Pin")
     mine.get_by_label("Fixed start").fill("10:45")
     agree(mine, "J2: now west at 10:45")
-    on_the_card(mine, "J5", "Cancel job")
+    on_the_card(mine, "J5", "Cancel task")
     agree(mine, "J5: cancelled")
     expect(row(other, "J5")).to_have_count(0)
     other.locator("#calls li", has_text="it is cancelled").get_by_text("Told", exact=True).click()
@@ -188,3 +188,15 @@ def test_a_crew_works_through_its_stops_on_a_phone(visit, desk):
     tap("Not home")
     expect(board.locator("#news")).to_contain_text("J4 was broken off, or nobody was home")
     expect(robots).not_to_contain_text("working")
+
+
+def test_goods_whose_delivery_is_cancelled_get_a_new_one(visit, desk):
+    pickup = {"name": "get", "position": [53.56, 8.6], "duration": 1, "pickup": 1}
+    drop = {"name": "put", "position": [53.57, 8.6], "duration": 1, "delivers": "get"}
+    desk.send({"event": "added", "task": pickup}, {"event": "added", "task": drop})
+    desk.send({"event": "finished", "task": "get", "robots": ["west"]}, {"event": "cancelled", "task": "put"})
+    page = visit()
+    press(page, "Deliver them")
+    page.locator("#fields").get_by_label("Place").fill("53.58, 8.6")
+    agree(page, "new: west at")
+    expect(page.locator("#alerts li", has_text="on board")).to_have_count(0)

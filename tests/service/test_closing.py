@@ -39,11 +39,11 @@ def test_a_day_is_closed_with_planned_against_actual_and_overtime(morning, cli, 
         "close", "day.yaml", *(["last.json"] if from_a_replan else ["morning.json", *log]), "--output", "day.xlsx"
     )
     assert (status, "2 done, 3 not done, 1 cancelled" in said) == (0, True)
-    jobs, crews = rows("day.xlsx", "Jobs"), rows("day.xlsx", "Crews")
+    jobs, crews = rows("day.xlsx", "Tasks"), rows("day.xlsx", "Crews")
     shown = ("planned start", "start", "start moved by (min)", "estimate (min)", "took (min)", "late (min)", "Phone")
     assert [str(jobs["J6"][name]) for name in shown] == ["13:00:00", "15:40:00", "160", "30", "50", "40", "0471 006"]
     assert jobs["J2"]["remarks"].startswith("broken off, or nobody was home, at 09:20")
-    assert (crews["west"]["jobs planned"], crews["west"]["jobs done"], crews["west"]["overtime (min)"]) == (3, 1, 0)
+    assert (crews["west"]["tasks planned"], crews["west"]["tasks done"], crews["west"]["overtime (min)"]) == (3, 1, 0)
     assert crews["east/2"]["overtime (min)"] == pytest.approx(30 + 4.53 / 50 * 60, abs=0.1)
 
 

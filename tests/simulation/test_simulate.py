@@ -4,6 +4,7 @@ import pytest
 from helpers import CASES, ROOT, job, van
 
 import muster
+from muster.runs.shipped import shipped
 
 DAY = {"world": "schedule", "objective": {"travel": 1, "lateness": 1}, "robots": [van()]}
 DAY["tasks"] = [job("a", 10, 20), job("b", 30, 10, due=50, after=["a"]), job("c", 35, 5, known_at=55, takes=8)]
@@ -71,6 +72,40 @@ def test_one_that_lies_is_found_out():
     ]
 
 
+@pytest.mark.parametrize(
+    ("lie", "verdict"),
+    [
+        (lambda _: {"error": "no"}, "the line was refused: no"),
+        (lambda _: {"rejected": [{"reason": "no"}]}, "a true report was rejected: no"),
+        (lambda answer: {"time": answer["time"] + 1}, "the answer is for the time"),
+        (lambda answer: {"next": {"van": stop_at("a", answer)}}, "'van' is sent to 'a', which has begun"),
+        (lambda answer: {"next": {"van": stop_at("c", answer)}}, "'van' is sent to 'c', which nobody knows of yet"),
+    ],
+)
+def test_each_sort_of_false_answer_is_found_out(lie, verdict):
+    day = tampered(lambda answer: answer | lie(answer) if answer["time"] == 10 else answer)
+    assert verdict in day.false[0]
+
+
+def stop_at(task, answer):
+    return {"task": task, "position": [35, 0], "team": [], "leave": answer["time"], "start": 60}
+
+
+def test_a_policy_that_builds_routes_runs_a_day_around_what_cannot_be_done():
+    weld = [job("weld", 5, needs={"weld": 1}), job("paint", 6, after=["weld"])]
+    welder = van("welder", skills={"weld": 1})
+    day = {
+        "world": "schedule",
+        "robots": [van(), welder],
+        "tasks": [*DAY["tasks"][:1], job("b", 30, after=["a"]), *weld],
+    }
+    live = muster.LiveDay(day, method=shipped("schedule"))
+    answer = live.answer({"time": 0, "events": [{"event": "out", "robot": "welder"}]})
+    assert (answer["next"]["van"]["task"], answer["unassigned"].keys()) == ("a", {"weld", "paint"})
+    played = muster.simulate(day, method=shipped("schedule"))
+    assert (played.done.keys(), played.false, played.stuck) == ({"a", "b", "weld", "paint"}, [], [])
+
+
 def test_one_that_sends_a_robot_to_and_fro_is_stopped():
     def to_and_fro(answer):
         x = 9 * (answer["robots"]["van"]["position"][0] < 1)
@@ -96,6 +131,6 @@ def test_the_command_says_how_the_day_went(cli, tmp_path):
         tmp_path / "log.jsonl",
     )
     assert status == 0
-    assert all(words in said for words in ("Done:    55 jobs", "False:   nothing", "Stuck:   nothing"))
+    assert all(words in said for words in ("Done:    55 tasks", "False:   nothing", "Stuck:   nothing"))
     assert "exists" in cli("simulate", factory, "--log", tmp_path / "log.jsonl")[1]
     assert "lost: found 1.5" in cli("simulate", factory, "--lost", 1.5)[1]

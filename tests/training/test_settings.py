@@ -9,7 +9,8 @@ from helpers import assert_same_arrays, brief, last_arrays, train_briefly
 
 import muster
 from muster.runs.checkpoint import section
-from muster.runs.config import Optimisation, given_settings
+from muster.runs.config import given_settings
+from muster.runs.trainer_configs import Optimisation
 from muster.training.learner import Learner
 from muster.training.presets import with_presets
 from muster.training.ranks import Ranks

@@ -49,6 +49,7 @@ def plan(
         scenario: The scenario, as a YAML or JSON file.
         method: The method that plans, as a built-in name, a run folder or a checkpoint file. Each world has a default.
         seconds: The planner's time. The default is 1 for `search` and 60 for `exact`, and no limit for `lookahead`.
+            The search of a schedule gets at least 0.05.
         iterations: The planner's budget in iterations, instead of seconds. It makes the plan repeatable.
         chains: The number of searches that run in parallel. The default is one for each thread, or 4 with a budget in
             iterations.
@@ -150,12 +151,12 @@ def show(scenario: ScenarioLike, plan: PlanLike, *, output: PathLike, force: boo
     """
     from muster.files.claims import claim_file
     from muster.problems.reading.loading import files_of
-    from muster.report.outputs import ITINERARIES, PICTURES, drawn, require_writable
+    from muster.report.outputs import ITINERARIES, PICTURES, render, require_writable
 
     path, (problem, kind, given) = Path(output), _read(scenario, plan)
     file = claim_file(path, force, (*PICTURES, *ITINERARIES, ".csv"), files_of(problem, plan))
     require_writable(path, kind, problem, (*ITINERARIES, ".csv"))
-    return file.write(drawn(kind, problem, given, path.suffix))
+    return file.write(render(kind, problem, given, path.suffix))
 
 
 def _read(scenario: ScenarioLike, plan: PlanLike | None, under_way: bool = False) -> tuple[Scenario, ProblemKind, Any]:

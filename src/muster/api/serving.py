@@ -174,7 +174,7 @@ def close(
     against: PlanLike | None = None,
     force: bool = False,
 ) -> dict[str, str]:
-    """End a day: write what was planned against what was done, the overtime, and tomorrow's job sheet.
+    """End a day: write what was planned against what was done, the overtime, and tomorrow's sheet of tasks.
 
     Args:
         scenario: The schedule scenario of the day.

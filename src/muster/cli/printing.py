@@ -78,12 +78,12 @@ def plan(made: "Plan", output: Path | None) -> None:
 
     scenario = made._subject.scenario
     kind = KINDS.get(scenario.world) if scenario else None
-    briefing = PlanSummary.of(kind, scenario, made, is_checked=True) if kind and scenario and kind.programme else None
+    summary = PlanSummary.of(kind, scenario, made, is_checked=True) if kind and scenario and kind.programme else None
     if output is None:
-        table(*_itineraries(briefing) if briefing else (made.sheet_header(), made.sheet_rows()))
+        table(*_itineraries(summary) if summary else (made.sheet_header(), made.sheet_rows()))
     say(f"Planned {made.scenario} with {made.method}; the checker passed it.")
-    if briefing:
-        _summary(briefing)
+    if summary:
+        _summary(summary)
     else:
         figures = made.metrics | made.statistics.stated()
         metrics({name: rounded(value) if isinstance(value, float) else value for name, value in figures.items()})
@@ -95,26 +95,26 @@ def plan(made: "Plan", output: Path | None) -> None:
         say(f"Wrote {output}")
 
 
-def _itineraries(briefing: "PlanSummary") -> tuple[Sequence[str], Iterable[Sequence[object]]]:
+def _itineraries(summary: "PlanSummary") -> tuple[Sequence[str], Iterable[Sequence[object]]]:
     from muster.report.itineraries import itinerary_sheet
 
-    itineraries = briefing.programme.itineraries if briefing.programme else []
-    sheet = itinerary_sheet(itineraries, briefing.units).without("place", "note")
-    return sheet.header, sheet.as_text(briefing.units)
+    itineraries = summary.programme.itineraries if summary.programme else []
+    sheet = itinerary_sheet(itineraries, summary.units).without("place", "note")
+    return sheet.header, sheet.as_text(summary.units)
 
 
-def _summary(briefing: "PlanSummary") -> None:
+def _summary(summary: "PlanSummary") -> None:
     """Prints the plan's key facts, and then the start of each list that needs attention, such as the late jobs."""
-    programme, at = briefing.programme, briefing.units.at
+    programme, at = summary.programme, summary.units.at
     assert programme
     print()
-    for name, text in briefing.facts().items():
+    for name, text in summary.facts().items():
         say(f"{name + ':':<10} {text}")
     late = sorted((job for job in programme.jobs if job.late), key=lambda job: -job.late)
     lists = [
         [f"at {at(time)}, {words}" for time, words in programme.news[::-1]],
         [f"changed {change.job}: {change.words}" for change in programme.changes],
-        [f"late {job.name}: by {briefing.units.lasting(job.late)}" for job in late],
+        [f"late {job.name}: by {summary.units.lasting(job.late)}" for job in late],
         [f"left out {job.name}: {job.reason}" for job in sorted(programme.left_out, key=lambda job: not job.was)],
     ]
     for lines, most in zip(lists, (MOST_LISTED, MOST_CHANGES, MOST_LISTED, MOST_LISTED)):

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from muster.arithmetic import is_late
 from muster.dispatch.snapshot import Alert
+from muster.files.errors import first_few
 from muster.problems.schedule.day.events import Event
 from muster.problems.schedule.day.ledger import Ledger
 from muster.problems.schedule.day.state import DayState
@@ -38,9 +39,8 @@ def alert_for_the_clock(day: DayState, clock: Event, void: Sequence[Event]) -> A
     else:
         message = f"The clock was set back from {at(clock.until)} to {at(clock.time)}."
     if void:
-        more = f"; and {len(void) - MOST_VOID_NAMED:,} more" if len(void) > MOST_VOID_NAMED else ""
-        named = "; ".join(event.describe(day.units) for event in void[:MOST_VOID_NAMED])
-        message += f" These events are void, so send again those that are true: {named}{more}."
+        named = first_few([event.describe(day.units) for event in void], MOST_VOID_NAMED, "; ")
+        message += f" These events are void, so send again those that are true: {named}."
     return Alert(kind="clock", subject="clock", message=message)
 
 

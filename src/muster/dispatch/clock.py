@@ -13,8 +13,8 @@ from muster.problems.units import DAY
 LATE_UNITS, LATE_SECONDS = 120, 30 * 60
 # A time is absurd if it lies so many days beyond both the clock and every time that the scenario names. The first limit
 # holds if all shifts have clock times and an end.
-DAYS_PAST_A_CALENDAR, DAYS_PAST_ANY = 7, 366
-TASKS_PAST_ANY = 1000  # the same limit in multiples of the longest task, which holds if it is larger
+MAX_DAYS_AHEAD_WITH_SHIFTS, MAX_DAYS_AHEAD = 7, 366
+MAX_TASK_LENGTHS_AHEAD = 1000  # the same limit in multiples of the longest task, which holds if it is larger
 LATEST_FIRST_TIME = 1e10  # the limit where no time is known yet; it allows for seconds since 1970
 
 
@@ -38,7 +38,10 @@ class Timekeeper:
         self.last_named = max(named)
         has_an_end = self.units.has_clock and all(shift.available_until is not None for shift in shifts)
         longest = max((task.longest for task in scenario.tasks), default=0.0)
-        self.reach = max((DAYS_PAST_A_CALENDAR if has_an_end else DAYS_PAST_ANY) * DAY / unit, TASKS_PAST_ANY * longest)
+        self.reach = max(
+            (MAX_DAYS_AHEAD_WITH_SHIFTS if has_an_end else MAX_DAYS_AHEAD) * DAY / unit,
+            MAX_TASK_LENGTHS_AHEAD * longest,
+        )
 
     def require_plausible(self, clock: Clock, time: float, place: str) -> None:
         known = max(clock.time, clock.set_back_from or 0, self.last_named)

@@ -119,7 +119,7 @@ class Intake:
             team = tuple(promises.team_of(str(event.task)))
             stamps["planned"] = team if set(event.team) < set(team) else ()
         event = event.model_copy(update=stamps)
-        event._source = Source()  # a later line has another first event
+        event._source = Source()  # its place in this line would mislead in a later line's errors
         return event
 
     def _require_a_repeat(self, event: Event, namesake: Event, is_timed: bool) -> None:

@@ -41,9 +41,8 @@ class Journal:
         log = self.files.log
         try:
             held.enter_context(FileLock(log.with_name(f".{log.name}.lock"), thread_local=False).acquire(blocking=False))
-            for own in (self.files.note, self.files.orders):
-                if own.exists() and not self.files.is_own(own):
-                    raise InputError(f"{own}: the dispatcher needs this name, and did not write that file; move it")
+            self.files.claim("next")
+            self.files.claim("orders")
             self.note = self.files.read_note(self.scenario) if log.exists() else None
             file = held.enter_context(log.open("ab"))
             if sys.platform != "win32":  # a hard link has another name, and so another lock file

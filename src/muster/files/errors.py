@@ -3,7 +3,7 @@
 import difflib
 import importlib
 import reprlib
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from types import ModuleType
 
 
@@ -39,3 +39,9 @@ def optional_import(module: str, extra: str) -> ModuleType:
         return importlib.import_module(module)
     except ImportError as error:
         raise InputError(f'{error}; install the extra with: pip install ".[{extra}]" in a checkout of Muster') from None
+
+
+def first_few(names: Sequence[str], most: int = 3, separator: str = ", ") -> str:
+    """Lists the first few names, and counts the rest."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return separator.join(names[:most]) + more

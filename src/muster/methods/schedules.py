@@ -54,7 +54,7 @@ def _require_same_cost(problem: Problem, result: Result, cost: float) -> None:
         raise RuntimeError(f"the planner puts its plan at {own}, the checker at {cost}")
 
 
-def _with_their_leaders(problem: Problem, result: Result) -> Result:
+def _retry_left_out(problem: Problem, result: Result) -> Result:
     """Tries to insert the left-out tasks into a result once more, and returns the better of the two results."""
     topped_up = search(problem, Budget(0, iterations=0, chains=1), 0, result.draft)
     return topped_up if topped_up.score.beats(result.score, problem.same_cost) else result
@@ -121,7 +121,7 @@ class SchedulePlanner(Planner):
         if (followers := left_out_with_their_leaders(roster, result.draft)) and not is_out_of_time():
             roster = roster.not_heeding(followers)
             problem = problem_for(roster)
-            result = _with_their_leaders(problem, result)
+            result = _retry_left_out(problem, result)
         draft = result.draft
         if roster.leaves_one_stranded(draft):
             return None

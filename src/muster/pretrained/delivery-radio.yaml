@@ -1,7 +1,7 @@
 # The policy for a radio that loses messages. It starts from the one that always has all news.
 # muster train src/muster/pretrained/delivery-radio.yaml --output runs/delivery-radio
 world: delivery
-init_from: pretrained
+init_from: pretrained-plain
 family: mixed
 env: {most_robots: 12, standard_share: 0.85, radio: {blackout_share: 0.5}}
 talk: {reconsider_on_contact: true}

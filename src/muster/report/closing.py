@@ -65,7 +65,7 @@ class Closing:
         overtime = [time for robot in self.day.scenario.robots if (time := self.overtime_of(robot))]
         return {
             "Closed": f"{self.scenario.name}, at {units.at(self.now, dated=True)}",
-            "Jobs": ", ".join(f"{count:,} {text}" for key, text in words.items() if (count := counts[key])) or "none",  # type: ignore[index]
+            "Tasks": ", ".join(f"{count:,} {text}" for key, text in words.items() if (count := counts[key])) or "none",  # type: ignore[index]
             "Planned": f"{len(self.planned):,} at first",
             "Late": f"{len(late):,}, by {units.lasting(sum(late))} in all" if late else "none",
             "Overtime": f"{units.lasting(sum(overtime))}, by {len(overtime):,} of the crews" if overtime else "none",
@@ -113,7 +113,7 @@ def closing_workbook(closing: Closing) -> bytes:
     header = [*dict.fromkeys(name for job in jobs for name in job)]
     sheets = {
         "Summary": Sheet(["The day", ""], [*map(list, closing.facts().items())]),
-        "Jobs": Sheet.of([dict.fromkeys(header) | job for job in jobs], ("job", "status")),
+        "Tasks": Sheet.of([dict.fromkeys(header) | job for job in jobs], ("task", "status")),
         "Crews": Sheet.of([_crew(closing, robot) for robot in robots], ("crew",)),
         TOMORROW: tomorrow_sheet(closing.scenario, [each.task for each in closing.left_over], units),
     }
@@ -147,7 +147,7 @@ def _job(closing: Closing, record: TaskRecord) -> dict[str, Any]:
         "late": None if start is None else lateness_of(task, start) or None,
     }
     row = {
-        "job": task.name,
+        "task": task.name,
         "status": "not done" if record.progress == "open" else record.progress,
         "planned crew": ", ".join(planned.robots),
         "crew": ", ".join(record.team),
@@ -189,8 +189,8 @@ def _crew(closing: Closing, robot: ScheduleRobot) -> dict[str, Any]:
     }
     return {
         "crew": robot.name,
-        "jobs planned": len(planned),
-        "jobs done": len(done),
+        "tasks planned": len(planned),
+        "tasks done": len(done),
         "planned last finish": time_cell(max(planned_ends, default=None)),
         "last finish": time_cell(done[-1].finish if done else None),
         "home, by estimate": time_cell(ends[-1][1] if ends and done == work else None),

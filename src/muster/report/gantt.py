@@ -19,9 +19,9 @@ CLOCK_STEPS = (1, 5, 15, 30, 60, 300, 900, 1800, 3600, 7200, 10800, 21600, 43200
 BAR_FONT, LETTER = 9, 0.7  # the font size in points, and a letter's width as a share of that size
 
 
-def draw_gantt(chart: Axes, briefing: PlanSummary, timeline: Timeline, colours: list[str]) -> Callable[[], None]:
+def draw_gantt(chart: Axes, summary: PlanSummary, timeline: Timeline, colours: list[str]) -> Callable[[], None]:
     """Draws the chart, and returns a function that labels the bars, to be called once the chart's size is known."""
-    tracks, programme = timeline.tracks, briefing.programme
+    tracks, programme = timeline.tracks, summary.programme
     late = {job.name for job in programme.jobs if job.late} if programme else set()
     spans = [(row, span) for row, track in enumerate(tracks) for span in track.spans]
     is_late = [span.activity == "work" and span.target in late for _, span in spans]
@@ -33,7 +33,7 @@ def draw_gantt(chart: Axes, briefing: PlanSummary, timeline: Timeline, colours: 
     )
     chart.add_collection(bars)
     chart.set(xlim=(timeline.begins, timeline.duration or 1), ylim=(len(tracks) - 0.5, -0.5), axisbelow=True)
-    _draw_axis(chart, briefing.units, timeline.duration - timeline.begins)
+    _draw_axis(chart, summary.units, timeline.duration - timeline.begins)
     if len(tracks) <= MOST_NAMES:
         names, last = shortened((track.name for track in tracks), LONGEST_NAME), programme and programme.last_robots
         chart.set_yticks(

@@ -109,7 +109,7 @@ def itinerary_sheet(itineraries: Iterable[Itinerary], units: Units) -> Sheet:
 
 def left_out_line(job: Job) -> dict[str, Any]:
     return {
-        "job": job.name,
+        "task": job.name,
         "reason": job.reason,
         "needs": job.needs,
         "earliest start": time_cell(job.opens or None),
@@ -120,12 +120,12 @@ def left_out_line(job: Job) -> dict[str, Any]:
 
 
 def left_out_sheet(jobs: Iterable[Job]) -> Sheet:
-    return Sheet.of([*map(left_out_line, jobs)], ("job", "reason"))
+    return Sheet.of([*map(left_out_line, jobs)], ("task", "reason"))
 
 
 def changes_sheet(changes: Iterable[Amendment]) -> Sheet:
     rows = [[each.job, each.change, each.was, each.now, ", ".join(each.robots)] for each in changes]
-    return Sheet(["job", "change", "was", "is", "whom to tell"], rows)
+    return Sheet(["task", "change", "was", "is", "whom to tell"], rows)
 
 
 def time_caption(units: Units) -> str:

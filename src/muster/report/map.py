@@ -30,8 +30,8 @@ MARKS: dict[str, dict[str, Any]] = {
 
 
 class Map:
-    def __init__(self, axes: Axes, briefing: PlanSummary, timeline: Timeline, colours: list[str]) -> None:
-        self.axes, self.units, self.timeline, self.colours = axes, briefing.units, timeline, colours
+    def __init__(self, axes: Axes, summary: PlanSummary, timeline: Timeline, colours: list[str]) -> None:
+        self.axes, self.units, self.timeline, self.colours = axes, summary.units, timeline, colours
         self.paths = [np.array(track.path, float) for track in timeline.tracks]
         self.tasks = [site for site in timeline.sites if site.is_task]
         lanes = [[lane[:2], lane[2:4]] for lane in timeline.lanes]
@@ -41,7 +41,7 @@ class Map:
         (xs, ys), size = _points(self.tasks).T, 50 if len(self.tasks) <= MOST_LABELS else 12
         self.task_marks = axes.scatter(xs, ys, s=size, color=MARK_COLOURS["open"], zorder=3)
         self.robot_marks = axes.scatter([], [], marker="D", s=50, edgecolors="white", zorder=5)
-        jobs = {job.name: job for job in briefing.programme.jobs} if briefing.programme else {}
+        jobs = {job.name: job for job in summary.programme.jobs} if summary.programme else {}
         marked = {
             "base": [site for site in timeline.sites if not (site.is_task or site.is_landmark)],
             "place": [site for site in timeline.sites if site.is_landmark],

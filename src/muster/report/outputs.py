@@ -31,26 +31,26 @@ def require_writable(path: Path, kind: ProblemKind, scenario: Scenario, itinerar
 def plan_file(kind: ProblemKind, scenario: Scenario, plan: Plan, suffix: str) -> str | bytes:
     if suffix.lower() in PLANS:
         return plan_text(plan, suffix, units_of(scenario))
-    return drawn(kind, scenario, plan, suffix)
+    return render(kind, scenario, plan, suffix)
 
 
-def drawn(kind: ProblemKind, scenario: Scenario, plan: Plan, suffix: str) -> str | bytes:
+def render(kind: ProblemKind, scenario: Scenario, plan: Plan, suffix: str) -> str | bytes:
     """Returns the contents of a file for people, by its suffix. Each library is slow to load, so it loads on demand."""
-    briefing, suffix = PlanSummary.of(kind, scenario, plan), suffix.lower()
+    summary, suffix = PlanSummary.of(kind, scenario, plan), suffix.lower()
     if suffix == ".html":
         from muster.report.replay import replay
 
-        return replay(briefing, kind.timeline(scenario, plan))
-    if suffix in PICTURES or briefing.programme is None:
+        return replay(summary, kind.timeline(scenario, plan))
+    if suffix in PICTURES or summary.programme is None:
         from muster.report.pictures import Picture
 
-        picture = Picture(briefing, kind.timeline(scenario, plan))
+        picture = Picture(summary, kind.timeline(scenario, plan))
         return picture.gif() if suffix == ".gif" else picture.png()
     if suffix == ".xlsx":
         from muster.report.workbook import workbook
 
-        return workbook(replace(briefing, plan=kind.timed(scenario, plan)), briefing.programme)
+        return workbook(replace(summary, plan=kind.timed(scenario, plan)), summary.programme)
     if suffix == ".geojson":
-        return json_text(geojson(briefing.programme, briefing.units))
-    sheet = itinerary_sheet(briefing.programme.itineraries, briefing.units)
-    return sheet_text(sheet.header, sheet.as_text(briefing.units))
+        return json_text(geojson(summary.programme, summary.units))
+    sheet = itinerary_sheet(summary.programme.itineraries, summary.units)
+    return sheet_text(sheet.header, sheet.as_text(summary.units))

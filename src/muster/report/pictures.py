@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from PIL import Image
 
+from muster.files.errors import first_few
 from muster.problems.timeline import Timeline
 from muster.report.gantt import draw_gantt
 from muster.report.itineraries import time_caption
@@ -28,21 +29,21 @@ STYLE: Any = {"text.parse_math": False, "font.size": 11}
 
 class Picture:
     @rc_context(STYLE)
-    def __init__(self, briefing: PlanSummary, timeline: Timeline) -> None:
+    def __init__(self, summary: PlanSummary, timeline: Timeline) -> None:
         self.timeline, shades = timeline, colours([track.group for track in timeline.tracks])
         chart_height = min(ROW_HEIGHT * (len(timeline.tracks) + 1), HIGHEST_CHART)
         layout = ConstrainedLayoutEngine(w_pad=BORDER, h_pad=BORDER)
         self.figure = Figure(figsize=(WIDTH, chart_height + MAP_HEIGHT + MARGINS), layout=layout)
         self.canvas = FigureCanvasAgg(self.figure)
         # Matplotlib's own wrapping would read a `$` as mathematics.
-        self.figure.suptitle(textwrap.fill(briefing.title, TITLE_LENGTH, max_lines=3), fontsize=15, fontweight="bold")
+        self.figure.suptitle(textwrap.fill(summary.title, TITLE_LENGTH, max_lines=3), fontsize=15, fontweight="bold")
         rows = self.figure.add_gridspec(2, height_ratios=(chart_height + 1, MAP_HEIGHT))
         above, below = (self.figure.add_subfigure(rows[row]) for row in (0, 1))
         self.chart, (plane, side) = above.subplots(), below.subplots(1, 2, width_ratios=(5, 3))
-        label_bars = draw_gantt(self.chart, briefing, timeline, shades)
-        self.map = Map(plane, briefing, timeline, shades)
+        label_bars = draw_gantt(self.chart, summary, timeline, shades)
+        self.map = Map(plane, summary, timeline, shades)
         side.axis("off")
-        side.text(0, 1, _summary(briefing), va="top", linespacing=1.5, in_layout=False)
+        side.text(0, 1, _summary(summary), va="top", linespacing=1.5, in_layout=False)
         side.legend(handles=self.map.key(), loc="lower left", ncols=2, frameon=False).set_in_layout(False)
         # Labels are fitted to the room that the layout leaves.
         self.canvas.draw()
@@ -78,10 +79,9 @@ class Picture:
         return content.getvalue()
 
 
-def _summary(briefing: PlanSummary) -> str:
-    lines = [f"{name}: {text}" for name, text in briefing.facts().items()]
-    if names := [job.name for job in briefing.programme.left_out] if briefing.programme else []:
-        lines.append("Not done: " + ", ".join(shortened(names[:MOST_LISTED], 24).values()))
-        lines[-1] += f" and {len(names) - MOST_LISTED:,} more" if len(names) > MOST_LISTED else ""
+def _summary(summary: PlanSummary) -> str:
+    lines = [f"{name}: {text}" for name, text in summary.facts().items()]
+    if names := [job.name for job in summary.programme.left_out] if summary.programme else []:
+        lines.append("Not done: " + first_few([*shortened(names, 24).values()], MOST_LISTED))
     wrapper = textwrap.TextWrapper(LINE_LENGTH, subsequent_indent="    ", max_lines=7, break_on_hyphens=False)
-    return "\n".join(map(wrapper.fill, [*lines, time_caption(briefing.units)]))
+    return "\n".join(map(wrapper.fill, [*lines, time_caption(summary.units)]))

@@ -18,16 +18,16 @@ from muster.report.summary import PlanSummary
 MOST_ROBOTS_IN_A_REPORT = 200
 
 
-def replay(briefing: PlanSummary, timeline: Timeline) -> str:
-    briefing = replace(briefing, units=with_weekdays(briefing.units, timeline.duration))
-    programme, units = briefing.programme or Programme([], []), briefing.units
-    is_played = getattr(briefing.plan, "played", False)
-    now = None if is_played else getattr(briefing.plan, "now", None)
+def replay(summary: PlanSummary, timeline: Timeline) -> str:
+    summary = replace(summary, units=with_weekdays(summary.units, timeline.duration))
+    programme, units = summary.programme or Programme([], []), summary.units
+    is_played = getattr(summary.plan, "played", False)
+    now = None if is_played else getattr(summary.plan, "now", None)
     scene = scene_of(timeline, programme.jobs, units, now, programme.last_robots)
     return render(
         "replay.html",
-        title=briefing.title,
-        facts=briefing.facts(),
+        title=summary.title,
+        facts=summary.facts(),
         caption=time_caption(units),
         data=scene | {"is_played": is_played},
         groups={} if timeline.cells else {track["group"]: track["colour"] for track in scene["tracks"]},

@@ -2,8 +2,8 @@
 
 from statistics import median
 
+from muster.files.errors import first_few
 from muster.problems.units import rounded
-from muster.report.summary import first_few
 from muster.simulation.rehearsal import Rehearsal
 
 
@@ -13,8 +13,8 @@ def facts_of(day: Rehearsal) -> dict[str, str]:
     reserves = f"{first_few([*day.in_reserve])} drew on the reserve" if day.in_reserve else "nobody drew on the reserve"
     charges = f"{len(day.gains):,}, of {median(day.gains or [0]):.0%} in the median; {reserves}"
     facts = {
-        "Done": f"{_count(len(day.done), 'job')}, and {len(day.unassigned):,} left out",
-        "Late": f"{_count(len(day.late), 'job')}, by {in_all} in all and {at_most} at most" if day.late else "none",
+        "Done": f"{_count(len(day.done), 'task')}, and {len(day.unassigned):,} left out",
+        "Late": f"{_count(len(day.late), 'task')}, by {in_all} in all and {at_most} at most" if day.late else "none",
         "False": _count(len(day.false), "statement") if day.false else "nothing",
         "Stuck": f"{len(day.stuck):,}" if day.stuck else "nothing",
         "Travel": units.length(metrics["travel_dist"]),

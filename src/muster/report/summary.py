@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from muster.files.errors import BrokenPlan
+from muster.files.errors import BrokenPlan, first_few
 from muster.problems.itinerary import Programme
 from muster.problems.kinds import ProblemKind
 from muster.problems.measured import units_of
@@ -13,7 +13,7 @@ from muster.problems.scenario import Scenario
 from muster.problems.schedule.day.events import Event
 from muster.problems.units import Units, rounded
 
-MOST_NAMED, MOST_WITHDRAWN = 3, 20
+MOST_WITHDRAWN = 20
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class PlanSummary:
         # The checker cannot recompute the cost of a radio, which depends on the messages.
         has_a_cost = getattr(self.scenario, "has_own_cost", False) and "cost" in metrics
         facts = {
-            "Jobs": self._jobs(programme),
+            "Tasks": self._tasks(programme),
             "Late": self._lateness(programme) if "lateness" in metrics else "",
             "Travel": f"{units.length(metrics['travel_dist'])}, by {used} of {len(programme.itineraries)} robots",
             "Finish" if units.time else "Makespan": finish,
@@ -67,13 +67,12 @@ class PlanSummary:
         elif now is not None:
             facts["Replanned"] = f"from {units.at(now)}"
         if withdrawn := getattr(self.plan, "withdrawn", ()):
-            facts["Withdrawn"] = "; ".join(_withdrawal(event, units) for event in withdrawn[:MOST_WITHDRAWN])
-            facts["Withdrawn"] += f"; and {len(withdrawn) - MOST_WITHDRAWN:,} more" * (len(withdrawn) > MOST_WITHDRAWN)
+            facts["Withdrawn"] = first_few([_withdrawal(event, units) for event in withdrawn], MOST_WITHDRAWN, "; ")
         if "Replanned" in facts or programme.changes:
             facts["Changed"] = self._changes(programme)
         return {name: text for name, text in facts.items() if text}
 
-    def _jobs(self, programme: Programme) -> str:
+    def _tasks(self, programme: Programme) -> str:
         total, left = len(programme.jobs), len(programme.left_out)
         if "sent_percentage" in self.metrics:
             goods = f", {left:,} unfinished; {rounded(self.metrics['sent_percentage'])}% of the goods delivered"
@@ -94,15 +93,9 @@ class PlanSummary:
     def _lateness(self, programme: Programme) -> str:
         late, lasting = [job.late for job in programme.jobs if job.late], self.units.lasting
         if len(late) < 2:
-            return f"1 job, by {lasting(late[0])}" if late else "none"
-        return f"{len(late):,} jobs, by {lasting(sum(late))} in all and {lasting(max(late))} at most"
+            return f"1 task, by {lasting(late[0])}" if late else "none"
+        return f"{len(late):,} tasks, by {lasting(sum(late))} in all and {lasting(max(late))} at most"
 
 
 def _withdrawal(event: Event, units: Units) -> str:
     return event.describe(units) + (f", so {event.task_name} is back" if event.event == "cancelled" else "")
-
-
-def first_few(names: list[str]) -> str:
-    """Lists the first few names, and counts the rest."""
-    more = f" and {len(names) - MOST_NAMED:,} more" if len(names) > MOST_NAMED else ""
-    return ", ".join(names[:MOST_NAMED]) + more

@@ -33,12 +33,12 @@ FADED = Font(color="777777", italic=True)
 WRAPPED = Alignment(wrap_text=True, vertical="top", horizontal="left")
 
 
-def workbook(briefing: PlanSummary, programme: Programme) -> bytes:
-    book, units, reader = Workbook(), briefing.units, TimeReader.of(briefing.scenario)
+def workbook(summary: PlanSummary, programme: Programme) -> bytes:
+    book, units, reader = Workbook(), summary.units, TimeReader.of(summary.scenario)
     book.remove(book.worksheets[0])
     notes = [time_caption(units), f"Muster reads only the sheet {PLAN_SHEET} back, so make any changes there."]
-    facts: list[list[Any]] = [*map(list, briefing.facts().items()), *(["Note", note] for note in notes if note)]
-    _add(book, "Summary", Sheet(["Plan", briefing.title], facts), units)
+    facts: list[list[Any]] = [*map(list, summary.facts().items()), *(["Note", note] for note in notes if note)]
+    _add(book, "Summary", Sheet(["Plan", summary.title], facts), units)
     _add(book, ALL_ITINERARIES, itinerary_sheet(programme.itineraries, units), units)
     if programme.changes:
         _add(book, "Changes", changes_sheet(programme.changes), units)
@@ -47,7 +47,7 @@ def workbook(briefing: PlanSummary, programme: Programme) -> bytes:
     for each in busy if len(busy) <= MOST_ROBOT_SHEETS else ():
         title = _title(each.robot, [*RESERVED, *book.sheetnames])
         _add(book, title, itinerary_sheet([each], units).with_remarks("no longer", each.lost), units)
-    header, rows = plan_sheet(briefing.plan, units)
+    header, rows = plan_sheet(summary.plan, units)
     _add(book, PLAN_SHEET, Sheet([*header], [*map(list, rows)]), units)
     for name in dict.fromkeys(filter(None, (seal(_cells(page, book), reader) for page in book.worksheets))):
         book.custom_doc_props.append(BoolProperty(name, True))  # type: ignore[attr-defined]

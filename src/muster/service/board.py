@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from muster.dispatch.served import ServedDispatcher
+from muster.files.errors import first_few
 from muster.problems.itinerary import Job
 from muster.problems.measured import units_of
 from muster.problems.reading.job_sheet import own_columns
@@ -20,9 +21,8 @@ from muster.problems.schedule.visits import Visit
 from muster.problems.timeline import Timeline
 from muster.problems.units import Units
 from muster.report.scene import scene_of, with_weekdays
-from muster.report.summary import first_few
 from muster.service.bulletin import Bulletin, encoded
-from muster.service.calls import Call, CallList
+from muster.service.calls import CallList, CustomerCall
 from muster.service.live_timeline import LiveTimeline
 
 MOST_FILED = 500  # the most archived tasks that the board still shows
@@ -109,11 +109,11 @@ class Board:
             "columns": own_columns(self.dispatcher.day.scenario, task),
         }
 
-    def _call(self, call: Call) -> dict[str, Any]:
+    def _call(self, call: CustomerCall) -> dict[str, Any]:
         task = self.dispatcher.day.tasks[call.task]
         return call._asdict() | {"columns": own_columns(self.dispatcher.day.scenario, task)}
 
-    def _warnings(self, calls: list[Call], jobs: dict[str, Job], units: Units) -> Iterator[dict[str, str]]:
+    def _warnings(self, calls: list[CustomerCall], jobs: dict[str, Job], units: Units) -> Iterator[dict[str, str]]:
         """Yields warnings of what only a person can put right, in the form of alerts."""
         day, overdue = self.dispatcher.day, self.dispatcher.time - self.dispatcher.tolerance
         for task, why, told, _ in calls:
@@ -129,7 +129,7 @@ class Board:
                     "message": f"{task} was promised, and is left out: {jobs[task].reason}.",
                 }
         if late := [name for name, job in jobs.items() if job.late and job.status == "planned"]:
-            yield {"kind": "late", "subject": late[0], "message": f"These jobs will start late: {first_few(late)}."}
+            yield {"kind": "late", "subject": late[0], "message": f"These tasks will start late: {first_few(late)}."}
 
     def _news(self, units: Units) -> Iterator[dict[str, Any]]:
         """Yields the latest events, the newest first.

@@ -16,7 +16,7 @@ from muster.problems.schedule.plan import Assignment, SchedulePlan
 FORMAT = 1
 
 
-class Call(NamedTuple):
+class CustomerCall(NamedTuple):
     """A customer who has to be rung."""
 
     task: str
@@ -34,13 +34,10 @@ class CallList:
     """The promised starts and the first plan of the day, which are kept in a file beside the journal."""
 
     def __init__(self, log: Path, is_a_new_day: bool) -> None:
-        files = JournalFiles(log)
-        self.path = files.log.with_name(f"{files.log.name}.calls")
+        self.path = JournalFiles(log).claim("calls")
         self.planned: dict[str, Assignment] = {}
         self.told: dict[str, float] = {}
         self.turned_away: set[str] = set()  # the tasks whose customers were told that nobody will come
-        if self.path.exists() and not files.is_own(self.path):
-            raise InputError(f"{self.path}: the service needs this name, and did not write that file; move it")
         self.is_open = self.path.exists() and not is_a_new_day
         if self.is_open:
             self._read()
@@ -81,17 +78,17 @@ class CallList:
         )
         self.told, self.turned_away = told, turned_away
 
-    def calls(self, day: DayState, starts: Mapping[str, float], tolerance: float) -> list[Call]:
+    def calls(self, day: DayState, starts: Mapping[str, float], tolerance: float) -> list[CustomerCall]:
         """Returns the calls to make, the most urgent first. `starts` has the starts that are expected now."""
         calls = self._calls(day, starts, tolerance)
         return sorted(calls, key=lambda call: min(time for time in call[2:] if time is not None))
 
-    def _calls(self, day: DayState, starts: Mapping[str, float], tolerance: float) -> Iterator[Call]:
+    def _calls(self, day: DayState, starts: Mapping[str, float], tolerance: float) -> Iterator[CustomerCall]:
         for name in (name for name in {**self.told, **starts} if name in day.tasks and name not in day.work):
             told, start = self.told.get(name), starts.get(name)
             if start is None:
-                yield Call(name, "dropped" if name in day.open else "cancelled", told, None)
+                yield CustomerCall(name, "dropped" if name in day.open else "cancelled", told, None)
             elif told is None and has_a_customer(day.tasks[name]):
-                yield Call(name, "again" if name in self.turned_away else "new", None, start)
+                yield CustomerCall(name, "again" if name in self.turned_away else "new", None, start)
             elif told is not None and is_late(abs(start - told), tolerance):
-                yield Call(name, "moved", told, start)
+                yield CustomerCall(name, "moved", told, start)

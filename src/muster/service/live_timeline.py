@@ -9,40 +9,13 @@ from muster.problems.schedule.day.state import DayState
 from muster.problems.schedule.map_projection import MapProjection
 from muster.problems.schedule.plan import Assignment
 from muster.problems.schedule.queues import pools_of
-from muster.problems.schedule.rules.breaks import Break, Trip
 from muster.problems.schedule.track_builder import ACTIVITIES
 from muster.problems.schedule.visits import CALLS, Entry, Rest, Visit
 from muster.problems.timeline import Activity, Span, Timeline, Track, describe_needs
-from muster.service.orders import with_times_of_breaks
+from muster.service.expected_routes import expected_route
 
 ACTIVITY_BY_SORT: dict[str, Activity] = ACTIVITIES | {"break": "break", "out": "out", "abandoned": "work"}
 BEYOND_NOW = 0.03  # the margin after now, as a share of the time so far, so that now is never at the edge
-
-
-def expected_route(day: DayState, snapshot: Snapshot, name: str) -> list[Entry]:
-    """Returns the rest of one robot's route, with all its times filled in."""
-    track, now, route, taking = day.tracks[name], snapshot.time, list[Entry](), list[Break]()
-    assert track.robot
-    place = day.atlas.exit(day.task_in(track.work)) if track.work else track.place
-    free = max(now, track.busy_until(now), track.robot.available_from, 0 if track.is_out_for_good else track.back_at)
-    for entry in with_times_of_breaks(day, snapshot, name):
-        if isinstance(entry, Rest):
-            begins = entry.start or 0.0
-            lasts = (entry.finish or 0.0) - begins
-            taking.append(Break.model_construct(name=entry.name, release=begins, latest_start=begins, duration=lasts))
-            continue
-        task = None
-        if isinstance(entry, Visit):
-            task = day.tasks[entry.task].done_by(day.robots_of(snapshot.teams[entry.task]))
-        stop = task or day.stations[entry.key]
-        trip, taking = Trip.of(free, day.time(track, place, day.atlas.site(stop)), taking), []
-        start = max(entry.start or 0.0, now)
-        finish = max(start + stop.duration, 0.0 if task else entry.finish or 0.0)
-        arrive = min(trip.arrive, start)
-        times = {"leave": min(free, arrive), "arrive": arrive, "start": start, "finish": finish}
-        route += [*trip.rests(), entry.model_copy(update=times)]
-        place, free = day.atlas.exit(task) if task else day.atlas.site(stop), finish
-    return [*route, *Trip.of(free, 0.0, taking).rests()]
 
 
 class LiveTimeline:

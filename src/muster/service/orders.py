@@ -3,16 +3,15 @@
 from collections.abc import Iterator
 from typing import Any
 
-from muster.dispatch.snapshot import Snapshot
 from muster.problems.itinerary import describe_place
 from muster.problems.reading.job_sheet import own_columns
 from muster.problems.schedule.day.event_wording import in_words
-from muster.problems.schedule.day.state import DayState
 from muster.problems.schedule.jobs import job_of
 from muster.problems.schedule.visits import Entry, Rest, Visit
 from muster.problems.units import Units
 from muster.report.scene import clock_of, window_of, with_weekdays
 from muster.service.bulletin import Bulletin, Moment
+from muster.service.expected_routes import expected_route
 
 MOST_STOPS = 50
 
@@ -22,7 +21,7 @@ def orders_of(bulletin: Bulletin, name: str) -> dict[str, Any]:
     route = moment.snapshot.routes.get(name, ())
     last = max([moment.snapshot.time, *(entry.start or 0.0 for entry in route)])
     units = with_weekdays(moment.day.units, last)
-    entries = [*_going_on(moment, name), *with_times_of_breaks(moment.day, moment.snapshot, name)]
+    entries = [*_going_on(moment, name), *expected_route(moment.day, moment.snapshot, name)]
     own = [event for event in [*bulletin.by_people] if (event.id or "").startswith(prefix_of(name))]
     return {
         "name": name,
@@ -33,30 +32,6 @@ def orders_of(bulletin: Bulletin, name: str) -> dict[str, Any]:
         "last": {"id": own[-1].id, "words": in_words(own[-1], units)} if own and own[-1].event != "undo" else None,
         "clock": clock_of(units, last),
     }
-
-
-def with_times_of_breaks(day: DayState, snapshot: Snapshot, name: str) -> Iterator[Entry]:
-    """Yields a robot's route with times for its breaks. The dispatcher gives none, as each begins as soon as it may."""
-    track, free = day.tracks[name], snapshot.time
-    shifts = [shift for shift in (track.robot, *track.later_shifts) if shift]
-    owed = [
-        pause
-        for shift in shifts
-        for pause in shift.breaks
-        if shift is not track.robot or pause.name not in track.breaks
-    ]
-    free = max(free, track.busy_until(free))
-    for entry in snapshot.routes.get(name, ()):
-        if isinstance(entry, Rest):
-            for pause in [pause for pause in owed if pause.name == entry.name][:1]:
-                owed.remove(pause)
-                start = max(free, pause.release)
-                free = start + pause.duration
-                yield Rest(name=pause.name, start=start, finish=free)
-        elif not isinstance(entry, Visit) or entry.task in day.open:
-            lasts = day.tasks[entry.task].duration if isinstance(entry, Visit) else 0.0
-            free = entry.finish or (entry.start or free) + lasts
-            yield entry
 
 
 def prefix_of(robot: str) -> str:

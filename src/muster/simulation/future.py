@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from muster.arithmetic import merged_spans
 from muster.problems.schedule.atlas import Atlas
 from muster.problems.schedule.entries import ScheduleTask
 from muster.problems.schedule.scenario import ScheduleScenario
@@ -42,7 +43,7 @@ class Future:
             for task in hidden
         ]
         for robot in scenario.robots:
-            for begins, ends in _merged([*robot.times_out, *self._breakdowns(scenario, misbehaviour, random)]):
+            for begins, ends in merged_spans([*robot.times_out, *self._breakdowns(scenario, misbehaviour, random)]):
                 self.events.append(FutureEvent(begins, {"event": "out", "robot": robot.name}))
                 self.events.append(FutureEvent(ends, {"event": "back", "robot": robot.name}))
         self.events.sort(key=lambda each: each.time)
@@ -76,13 +77,3 @@ def _without(scenario: ScheduleScenario, hidden: list[ScheduleTask]) -> Schedule
 
 def _as_data(task: ScheduleTask) -> dict[str, Any]:
     return task.as_it_is_known().model_dump(mode="json", exclude_defaults=True)
-
-
-def _merged(spans: list[tuple[float, float]]) -> list[tuple[float, float]]:
-    merged: list[tuple[float, float]] = []
-    for begins, ends in sorted(spans):
-        if merged and begins <= merged[-1][1]:
-            merged[-1] = merged[-1][0], max(ends, merged[-1][1])
-        else:
-            merged.append((begins, ends))
-    return merged

@@ -13,7 +13,8 @@ from muster.methods.players import TurnByTurn
 from muster.methods.registry import MethodLike, Registry, are_days
 from muster.policies.layers import Recall
 from muster.policies.policy import Policy
-from muster.runs.config import Config, Optimisation
+from muster.runs.config import Config
+from muster.runs.trainer_configs import Optimisation
 from muster.training.log import Log
 from muster.training.samples import Decisions, Samples, join, owners
 from muster.worlds.contract import Observation

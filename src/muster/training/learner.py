@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from muster.arithmetic import Array
-from muster.runs.config import Optimisation
+from muster.runs.trainer_configs import Optimisation
 from muster.training import soap
 from muster.training.adam import Adam
 from muster.training.ranks import Ranks

@@ -9,7 +9,7 @@ import numpy as np
 
 from muster.arithmetic import Array
 from muster.files.errors import InputError
-from muster.runs.config import MappoConfig
+from muster.runs.trainer_configs import MappoConfig
 from muster.training.log import Log
 from muster.training.rollout import Collector, Experience
 from muster.training.samples import join

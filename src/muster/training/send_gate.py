@@ -7,7 +7,7 @@ import numpy as np
 from muster.arithmetic import Array
 from muster.files.errors import InputError
 from muster.policies.policy import Policy
-from muster.runs.config import MappoConfig, Optimisation
+from muster.runs.trainer_configs import MappoConfig, Optimisation
 from muster.training import losses
 from muster.training.learner import Learner
 from muster.training.log import Log

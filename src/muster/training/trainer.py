@@ -13,7 +13,8 @@ from muster.files.settings import settings_of
 from muster.methods.registry import MethodLike
 from muster.policies.policy import Evaluated, Policy
 from muster.runs.checkpoint import section, sections
-from muster.runs.config import Config, Optimisation
+from muster.runs.config import Config
+from muster.runs.trainer_configs import Optimisation
 from muster.training.episodes import Rollout, play_out, teacher_for
 from muster.training.learner import Learner
 from muster.training.log import Log

@@ -120,7 +120,7 @@ def ready_for_a_live_day(past: History, now: float) -> History:
     shifts = {}
     for name, (present, *later) in past.shifts.items():
         present = _free_to_unplug(past.day, _where_it_was_seen(past.day, present), now)
-        shifts[name] = [_with_a_way_back(past.day, each) for each in (present, *later)]
+        shifts[name] = [_with_battery_limits(past.day, each) for each in (present, *later)]
     return past.with_shifts(shifts)
 
 
@@ -142,7 +142,7 @@ def _free_to_unplug(day: DayState, state: StartState, now: float) -> StartState:
     return replace(state, since=since, free=free, charge=day.charge_at(track, since))
 
 
-def _with_a_way_back(day: DayState, state: StartState) -> StartState:
+def _with_battery_limits(day: DayState, state: StartState) -> StartState:
     robot = state.robot
     if robot.battery is None:
         return state

@@ -31,9 +31,9 @@ from muster.problems.schedule.remainder import as_a_scenario
 from muster.problems.schedule.scenario import ScheduleScenario
 from muster.problems.schedule.visits import Route
 
-ENOUGH_ITERATIONS = 40  # the iterations after which a search stops, for each square of the number of tasks
+ENOUGH_ITERATIONS = 40  # a search stops after this many iterations times the square of the number of tasks
 FINISHING_SHARE = 0.7  # the time kept for the work after the search, as a share of the time for setting up
-WITHOUT_TRAVEL = 0.05  # the price of time, as a share of a typical cost for each typical task, where travel has none
+FALLBACK_TIME_PRICE = 0.05  # if travel is free, a typical task's time costs this share of a typical cost
 TRIALS_FOR_A_LINE = 6  # the most left-out tasks that one line tries alone, to find their reasons
 
 
@@ -95,7 +95,7 @@ class Replanner:
 
     def _hedged(self, roster: Roster, problem: Problem, arrivals: float, overruns: float) -> Problem:
         units, typical_cost = problem.instance.units, problem.typical_cost
-        price_of_time = problem.travel.weight / units.pace or WITHOUT_TRAVEL * typical_cost / units.time
+        price_of_time = problem.travel.weight / units.pace or FALLBACK_TIME_PRICE * typical_cost / units.time
         stakes = np.minimum(problem.prizes.prizes, HIGHEST_PRIZE * typical_cost)
         caution = self.caution.scaled(arrivals, overruns)
         problem = problem.but(hedge=Hedge.of(problem.instance, stakes, problem.lateness, price_of_time, caution))

@@ -11,10 +11,10 @@ from muster.dispatch.deciders.outlook import TRAFFIC, Decision, Situation
 from muster.dispatch.deciders.replanner import Replanner
 from muster.dispatch.snapshot import Alert
 from muster.dispatch.traffic.blockages import alerts_of, cut_off, impasses_of
-from muster.dispatch.traffic.courses import course_of, resumed
+from muster.dispatch.traffic.courses import course_of, retimed_paths
 from muster.dispatch.traffic.refuelling import as_refuelled, with_refuelling
 from muster.dispatch.traffic.releasing import release, stop_with_path
-from muster.dispatch.traffic.signals import Reading, Signals
+from muster.dispatch.traffic.signals import Signals, SignalsSnapshot
 from muster.dispatch.traffic.steering import Steering, set_goals
 from muster.dispatch.traffic.whereabouts import Whereabouts, on_the_layout, stops_begun, whereabouts
 from muster.files.errors import InputError
@@ -46,7 +46,7 @@ class TrafficControl:
     def __init__(self, replanner: Replanner) -> None:
         self.replanner = replanner
         self.signals: Signals | None = None
-        self._spent: Paths | None = None  # old paths, whose arrays the next can reuse
+        self._reusable_paths: Paths | None = None  # old paths, whose arrays the next can reuse
 
     def hand_over_to(self, signals: Signals) -> None:
         """Lets the signals release the nodes. No moving robot then waits for a line, so a search may take its time."""
@@ -65,26 +65,36 @@ class TrafficControl:
         remembered = memory.get("robots", {})
         reported = {name: whereabouts(day, name, remembered.get(name)) for name in day.tracks if day.tracks[name].robot}
         found = _as_signalled(day, reported, self._read_the_signals())
-        _put_at_their_stations(day)
+        _snap_to_task_nodes(day)
         outages = [sorted(name for name in found if day.tracks[name].back_at > situation.now), len(day.closures)]
         impasses = memory.get("impasses", []) if memory.get("outages") == outages else []
-        signs = [len(day.open) + len(day.work), len(impasses), outages]  # a change in these calls for a new search
+        search_triggers = [
+            len(day.open) + len(day.work),
+            len(impasses),
+            outages,
+        ]  # a change in these calls for a new search
         blocked = {(name, position): words for name, position, words in impasses}
         out_of_reach = blocked | cut_off(day, {name: each.holds for name, each in found.items()})
-        if _calls_for_a_search(situation) or memory.get("signs") != signs:
-            decision, past = self._searched(situation, out_of_reach, memory.get("refuelling", {}), began)
+        if _calls_for_a_search(situation) or memory.get("signs") != search_triggers:
+            decision, past = self._replan(situation, out_of_reach, memory.get("refuelling", {}), began)
         else:
             decision, past = self.replanner.decide_on(situation, None, began)
 
         stops, refuelling = with_refuelling(past, decision.stops, memory.get("refuelling", {}), out_of_reach)
         decision = decision._replace(stops=stops)
         if self.signals and not situation.is_a_preview:
-            traffic = self._for_the_signals(self.signals, past, found, decision, remembered)
+            traffic = self._plan_until_adopted(self.signals, past, found, decision, remembered)
         else:
             traffic = self._traffic(past, found, decision, remembered, self._read_the_signals())
         impasses = impasses + [each for each in traffic.impasses if (each[0], each[1]) not in blocked]
         robots = {name: course | {"begun": stops_begun(day, name)} for name, course in traffic.courses.items()}
-        memory = {"robots": robots, "outages": outages, "impasses": impasses, "signs": signs, "refuelling": refuelling}
+        memory = {
+            "robots": robots,
+            "outages": outages,
+            "impasses": impasses,
+            "signs": search_triggers,
+            "refuelling": refuelling,
+        }
         return Decision(
             outlook=replace(decision.outlook, memory={**decision.outlook.memory, TRAFFIC: memory}),
             stops=traffic.stops,
@@ -92,33 +102,38 @@ class TrafficControl:
             alerts=traffic.alerts,
         )
 
-    def _read_the_signals(self) -> Reading | None:
+    def _read_the_signals(self) -> SignalsSnapshot | None:
         if self.signals is None:
             return None
         with self.signals.lock:
             return self.signals.read()
 
-    def _for_the_signals(
+    def _plan_until_adopted(
         self, signals: Signals, past: History, found: Found, decision: Decision, remembered: Mapping[str, Any]
     ) -> _Traffic:
-        """Makes paths while the robots drive on, and again if they are out of date. In the end it locks the signals."""
+        """Plans paths while the robots drive on, and retries if they have moved. The last try holds the lock."""
         for attempt in count(1):
             with signals.lock if attempt > UNLOCKED_TRIES else nullcontext():
                 reading = self._read_the_signals()
                 assert reading
                 traffic = self._traffic(past, found, decision, remembered, reading)
                 with signals.lock:
-                    spent = signals.paths
+                    reusable = signals.paths
                     if signals.adopt(traffic.steering.paths, traffic.steering.courses, traffic.stops, reading):
-                        self._spent = spent
+                        self._reusable_paths = reusable
                         break
         return traffic
 
     def _traffic(
-        self, past: History, found: Found, decision: Decision, remembered: Mapping[str, Any], reading: Reading | None
+        self,
+        past: History,
+        found: Found,
+        decision: Decision,
+        remembered: Mapping[str, Any],
+        reading: SignalsSnapshot | None,
     ) -> _Traffic:
         old = {**remembered, **reading.courses} if reading else remembered
-        steering = self._steered(past, _as_signalled(past.day, found, reading), decision, old)
+        steering = self._steer(past, _as_signalled(past.day, found, reading), decision, old)
         paths, courses = steering.paths, dict(enumerate(steering.courses))
         if reading is None:
             release(paths, steering.courses, steering.now)
@@ -133,37 +148,39 @@ class TrafficControl:
             alerts=[*alerts_of(steering)],
         )
 
-    def _searched(
+    def _replan(
         self, situation: Situation, out_of_reach: Blocked, refuelling: Mapping[str, str], began: float
     ) -> tuple[Decision, History]:
         shown = TrafficAdjustments(out_of_reach, EXTRA_TIME, EXTRA_TRAVEL)
 
-        def as_it_is_shown(past: History) -> History:
+        def adjusted_for_traffic(past: History) -> History:
             return shown.of(with_scarce_places(as_refuelled(past, refuelling)))
 
-        decision, past = self.replanner.decide_on(situation, as_it_is_shown, began)
+        decision, past = self.replanner.decide_on(situation, adjusted_for_traffic, began)
         outlook = replace(decision.outlook, unassigned=shown.true_reasons(past, decision.outlook.unassigned))
         return decision._replace(outlook=outlook), past
 
-    def _steered(self, past: History, found: Found, decision: Decision, old: Mapping[str, Any]) -> Steering:
+    def _steer(self, past: History, found: Found, decision: Decision, old: Mapping[str, Any]) -> Steering:
         assert past.atlas.layout
         network, stops = past.atlas.layout.network, decision.stops
         courses = [course_of(past, name, found[name], stops[name]) for name in past.states]
         set_goals(past, courses, stops, network.typical_length / past.scenario.robots[0].speed)
-        paths = self._spent = resumed(past, courses, old, decision.outlook.memory.get("lines", 0), self._spent)
+        paths = self._reusable_paths = retimed_paths(
+            past, courses, old, decision.outlook.memory.get("lines", 0), self._reusable_paths
+        )
         steering = Steering(past, paths, courses, {network.targets[node] for node in parking_of(past.day.scenario)})
         steering.steer(stops)
         return steering
 
 
-def _as_signalled(day: DayState, found: Found, reading: Reading | None) -> Found:
+def _as_signalled(day: DayState, found: Found, reading: SignalsSnapshot | None) -> Found:
     """Returns the robots' whereabouts by the signals, which hear of each node before the ledger does."""
     courses = reading.courses if reading else {}
     held = {name: on_the_layout(day, name, courses[name]["holds"]) for name in found if name in courses}
     return {name: Whereabouts(held[name], 0, False) if held.get(name) else where for name, where in found.items()}
 
 
-def _put_at_their_stations(day: DayState) -> None:
+def _snap_to_task_nodes(day: DayState) -> None:
     """Moves each robot that is at its task's station to the node of it to which the search measures ways.
 
     From another node of that station, the robot would seem never to get there.

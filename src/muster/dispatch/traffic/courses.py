@@ -11,6 +11,7 @@ import numpy as np
 from muster.arithmetic import Array
 from muster.dispatch.traffic.whereabouts import Whereabouts, on_the_layout
 from muster.planning.traffic.bookings import STEP
+from muster.planning.traffic.fleet_paths import empty_paths
 from muster.planning.traffic.order_of_visits import TIMING
 from muster.planning.traffic.paths import Goal, Paths
 from muster.problems.schedule.day.orders import Stop
@@ -60,15 +61,12 @@ def course_of(past: History, name: str, where: Whereabouts, stop: Stop | None) -
     return course
 
 
-def resumed(
-    past: History, courses: Sequence[Course], memory: Mapping[str, Any], seed: int, spent: Paths | None
+def retimed_paths(
+    past: History, courses: Sequence[Course], memory: Mapping[str, Any], seed: int, reusable: Paths | None
 ) -> Paths:
     """Returns the old paths, timed anew. Sets `meets_at` in each course whose old path still leads to its goal."""
-    layout, now = past.atlas.layout, past.plan.now or 0.0
-    assert layout
-    network, robots = layout.network, [state.robot for state in past.states.values()]
-    nodes = [network.targets[course.where.holds[0]] for course in courses]
-    paths = Paths(network, robots, [*map(past.atlas.lanes_of, robots)], nodes, past.scenario.following, seed, spent)
+    now = past.plan.now or 0.0
+    paths = empty_paths(past, (course.where.holds[0] for course in courses), seed, reusable)
     paths.bookings.headway = HEADWAY * paths.lane_time * past.scenario.following
     paths.close(past.day.closed_lanes, now)
     onward, timings = [], []

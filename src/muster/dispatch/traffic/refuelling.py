@@ -13,9 +13,9 @@ from muster.problems.schedule.history import History
 from muster.problems.schedule.rules.batteries import Charger
 from muster.problems.schedule.states import StartState
 
-# A robot is low if its charge above the reserve is less than so many times the use on the way to a charger, plus this
-# share of its usable battery.
-TIMES_THE_WAY, SPARE = 1.3, 0.03
+# A robot is low if its charge above the reserve is less than `TRIP_FACTOR` times the use on the way to a charger,
+# plus `SPARE_SHARE` of its usable battery.
+TRIP_FACTOR, SPARE_SHARE = 1.3, 0.03
 FILLED = 0.8  # the share of its usable battery to which a low robot charges
 
 
@@ -71,7 +71,7 @@ def _is_low(past: History, state: StartState, charger: Charger, was_low: bool) -
     usable, left = robot.full_charge - robot.reserve, state.charge - robot.reserve
     if use > state.charge or left >= FILLED * usable:
         return False
-    return was_low or left < min(TIMES_THE_WAY * use + SPARE * usable, usable / 2)
+    return was_low or left < min(TRIP_FACTOR * use + SPARE_SHARE * usable, usable / 2)
 
 
 def _stop_at(past: History, state: StartState, charger: Charger) -> Stop:

@@ -1,8 +1,8 @@
 """Releases nodes between two lines, so that a real robot never waits for a search.
 
 The signals keep the paths of the dispatcher's last line. Whoever hears the robots tells them which nodes have been
-passed, and asks them to release more. Meanwhile the dispatcher makes new paths from a `Reading`. The signals adopt
-those, unless they have since released a node that the new paths do not allow.
+passed, and asks them to release more. Meanwhile the dispatcher makes new paths from a `SignalsSnapshot`. The signals
+adopt those, unless they have since released a node that the new paths do not allow.
 """
 
 import threading
@@ -18,7 +18,7 @@ from muster.problems.schedule.day.orders import Stop
 Nodes = tuple[str, ...]
 
 
-class Reading(NamedTuple):
+class SignalsSnapshot(NamedTuple):
     """The state of the signals at one moment, from which the dispatcher makes new paths."""
 
     courses: Mapping[str, Mapping[str, Any]]  # each robot's course, as `Course.as_data` gives it
@@ -83,7 +83,7 @@ class Signals:
                 if course.released < min(AHEAD, len(self._ways[name]) - 1) and may_go(course):
                     release_to(self.paths, robot, course)
 
-    def read(self) -> Reading:
+    def read(self) -> SignalsSnapshot:
         courses = self._remembered
         if self.paths:
             courses = {name: course.as_data(self.paths, robot) for name, (robot, course) in self._courses.items()}
@@ -91,9 +91,11 @@ class Signals:
             name: {"holds": holds, "onward": [], "turns": [], "errand": None, "meets at": None}
             for name, holds in self._placed.items()
         }
-        return Reading({**courses, **placed}, self._passed.copy(), self._placements)
+        return SignalsSnapshot({**courses, **placed}, self._passed.copy(), self._placements)
 
-    def adopt(self, paths: Paths, courses: Sequence[Course], stops: Mapping[str, Stop | None], since: Reading) -> bool:
+    def adopt(
+        self, paths: Paths, courses: Sequence[Course], stops: Mapping[str, Stop | None], since: SignalsSnapshot
+    ) -> bool:
         """Takes over paths that were made from the reading `since`. Returns False if they are out of date."""
         if since.placements != self._placements or not self._catch_up(paths, courses, since):
             return False
@@ -106,7 +108,7 @@ class Signals:
         self.on_adoption()
         return True
 
-    def _catch_up(self, paths: Paths, courses: Sequence[Course], since: Reading) -> bool:
+    def _catch_up(self, paths: Paths, courses: Sequence[Course], since: SignalsSnapshot) -> bool:
         """Does to the new paths what has happened to the old ones. Returns whether that keeps their order of visits."""
         newly_released = []
         for robot, course in enumerate(courses):

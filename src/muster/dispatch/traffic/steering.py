@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Mapping, Sequence
 
 from muster.dispatch.traffic.courses import Course
+from muster.planning.traffic.fleet_paths import homes_of
 from muster.planning.traffic.floor import Floor
 from muster.planning.traffic.intervals import ANYWHERE
 from muster.planning.traffic.paths import Cut, Goal, Paths
@@ -56,10 +57,9 @@ def set_goals(past: History, courses: Sequence[Course], stops: Mapping[str, Stop
 class Steering:
     def __init__(self, past: History, paths: Paths, courses: Sequence[Course], parking: Collection[int]) -> None:
         self.past, self.paths, self.courses, self.parking = past, paths, courses, parking
-        network, now = paths.network, past.plan.now or 0.0
-        homes = [network.members[network.targets[each.end.label]] if each.end else [] for each in past.states.values()]
         hours = [[ALWAYS] if each.ready < math.inf else [] for each in courses]
-        self.floor, self.now = Floor(paths, parking, hours, homes), now
+        self.floor = Floor(paths, parking, hours, homes_of(past))
+        self.now = past.plan.now or 0.0
         self.numbers = {course.name: robot for robot, course in enumerate(courses)}
         self.failed: list[int] = []
 

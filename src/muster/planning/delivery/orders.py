@@ -4,9 +4,10 @@ from itertools import pairwise
 
 import numpy as np
 
+from muster.arithmetic import merged_spans
 from muster.planning.delivery.agenda import SIZE, Agenda
 from muster.planning.delivery.legs import DeliveryState
-from muster.planning.delivery.problem import Problem, merged
+from muster.planning.delivery.problem import Problem
 from muster.planning.delivery.simulating import ATTENDEE, simulate_meetings
 from muster.problems.delivery.scenario import DeliveryScenario
 
@@ -40,7 +41,7 @@ def decisions(scenario: DeliveryScenario, problem: Problem, agenda: Agenda, pati
             may_stay = target < tasks and (ends == finished[target] or (next_target == target and not patient))
             if ends < next_begins and not may_stay:
                 orders[int(ends)] = None
-        for _, back in merged(robot.outages):  # an outage makes it forget its target
+        for _, back in merged_spans(robot.outages):  # an outage makes it forget its target
             last = max((step for step in orders if step <= back), default=back)
             if orders.get(last) and back < own[-1][1]:
                 orders[back] = orders[last]

@@ -1,11 +1,10 @@
 """A delivery problem as the search reads it: numbered, in arrays that nothing changes."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from muster.arithmetic import Array, need_less_rounding
+from muster.arithmetic import Array, merged_spans, need_less_rounding
 from muster.kernels.compiled import records
 from muster.planning.skills import as_bits, largest_teams
 from muster.problems.delivery.scenario import DeliveryScenario
@@ -81,19 +80,11 @@ def _sites(scenario: DeliveryScenario) -> Array:
 
 
 def _robots(scenario: DeliveryScenario) -> tuple[Array, Array]:
-    robots, outages = np.zeros(len(scenario.robots), CARRIER), [merged(robot.outages) for robot in scenario.robots]
+    robots, outages = (
+        np.zeros(len(scenario.robots), CARRIER),
+        [merged_spans(robot.outages) for robot in scenario.robots],
+    )
     robots[["speed", "capacity", "rate"]] = [(robot.speed, robot.capacity, robot.rate) for robot in scenario.robots]
     bounds = np.cumsum([0, *map(len, outages)])
     robots["pace"], robots["first_outage"], robots["last_outage"] = 1 / robots["speed"], bounds[:-1], bounds[1:]
     return robots, np.array([span for spans in outages for span in spans], OUTAGE)
-
-
-def merged(outages: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
-    """Sorts outages, and merges those that overlap or touch."""
-    spans: list[tuple[int, int]] = []
-    for begins, ends in sorted(outages):
-        if spans and begins <= spans[-1][1]:
-            spans[-1] = spans[-1][0], max(spans[-1][1], ends)
-        else:
-            spans.append((begins, ends))
-    return spans

@@ -52,10 +52,10 @@ class Roster:
         self.unheeded = frozenset[str]()  # the followers that are ignored when their leader's team is chosen
         self.teams_of_history = teams_of_history(past)
         self.blocked = blocked_tasks(past, self.teams_of_history)
-        still_open = [self._as_it_can_be_done(task) for task in past.scenario.tasks if task.name not in past.starts]
+        still_open = [self._pinned_or_barred(task) for task in past.scenario.tasks if task.name not in past.starts]
         self._set_tasks(still_open or self._dummy_tasks())
 
-    def _as_it_can_be_done(self, task: ScheduleTask) -> ScheduleTask:
+    def _pinned_or_barred(self, task: ScheduleTask) -> ScheduleTask:
         """Pins a task to the team that history ties it to, or bars all robots from it if it is blocked."""
         if task.name in self.blocked:
             return task.model_copy(update={"robots": (), "barred": tuple(self.past.states)})
@@ -116,9 +116,9 @@ class Roster:
         """The shifts that cannot go straight home, or would arrive with less charge than they must keep."""
         units = self.past.units
         powered = (each for each in self.shifts if each.robot.battery and each.to_end < math.inf)
-        return [each for each in powered if self._with_a_way_back(each).obstacle(units)]
+        return [each for each in powered if self._less_return_charge(each).obstacle(units)]
 
-    def _with_a_way_back(self, state: StartState) -> StartState:
+    def _less_return_charge(self, state: StartState) -> StartState:
         """Returns the state without the charge that it must keep for getting from its end to a charger."""
         if not (state.keeps_a_way_back and state.end):
             return state

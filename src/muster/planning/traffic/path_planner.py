@@ -5,9 +5,9 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 
 from muster.files.errors import InputError
+from muster.planning.traffic.fleet_paths import empty_paths, homes_of
 from muster.planning.traffic.floor import Floor
 from muster.planning.traffic.intervals import ANYWHERE
-from muster.planning.traffic.paths import Paths
 from muster.planning.traffic.routing import Routing
 from muster.planning.traffic.stops import Meeting, Miss
 from muster.problems.schedule.history import History
@@ -79,13 +79,10 @@ class PathPlanner:
     def _floor(self, pinned: Collection[str]) -> Floor:
         past, layout = self.past, self.past.atlas.layout
         assert layout
-        network, robots = layout.network, [state.robot for state in past.states.values()]
-        nodes = [network.targets[self.nodes[name]] for name in past.states]
-        paths = Paths(network, robots, [*map(past.atlas.lanes_of, robots)], nodes, past.scenario.following, self.seed)
+        paths = empty_paths(past, (self.nodes[name] for name in past.states), self.seed)
         paths.close(past.day.closed_lanes, past.plan.now or 0.0)
-        homes = [network.members[network.targets[each.end.label]] if each.end else [] for each in past.states.values()]
-        parking = [network.targets[node] for node in parking_of(past.day.scenario)]
-        floor = Floor(paths, parking, [hours_of(past, name) for name in past.states], homes)
+        parking = [layout.network.targets[node] for node in parking_of(past.day.scenario)]
+        floor = Floor(paths, parking, [hours_of(past, name) for name in past.states], homes_of(past))
         floor.pinned |= {number for number, name in enumerate(past.states) if name in pinned}
         return floor
 

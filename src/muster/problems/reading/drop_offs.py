@@ -5,6 +5,7 @@ from typing import Any
 
 from muster.files.errors import InputError
 from muster.files.sheets import Row
+from muster.problems.reading.short_forms import SKILL_SEPARATOR
 from muster.progress import notice
 
 MINUS = ("-", "\N{MINUS SIGN}")
@@ -35,7 +36,7 @@ def read_signed_amounts(tasks: Sequence[dict[str, Any]], rows: Sequence[Row]) ->
 def _by_kind(amount: Any) -> dict[str, str]:
     """Splits an amount by kind of goods. A plain amount has the empty name as its kind."""
     if isinstance(amount, str) and "=" in amount:
-        amount = dict(part.partition("=")[::2] for part in amount.replace(";", "|").split("|"))
+        amount = dict(part.partition("=")[::2] for part in SKILL_SEPARATOR.split(amount) if part.strip())
     parts = amount.items() if isinstance(amount, dict) else [] if amount is None else [("", amount)]
     return {str(kind).strip().casefold(): str(value).strip() for kind, value in parts}
 

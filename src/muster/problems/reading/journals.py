@@ -32,6 +32,13 @@ class JournalFiles:
         with path.open("rb") as file:
             return head.startswith(file.read(len(head)))
 
+    def claim(self, suffix: str) -> Path:
+        """Returns the path of a file beside the log. It refuses a file there that Muster did not write."""
+        path = self.log.with_name(f"{self.log.name}.{suffix}")
+        if path.exists() and not self.is_own(path):
+            raise InputError(f"{path}: the dispatcher needs this name, and did not write that file; move it")
+        return path
+
     def read_note(self, scenario: ScheduleScenario) -> dict[str, Any] | None:
         """Returns the dispatcher's note, or None if there is no usable one. The note of another day is refused."""
         if not (self.note.is_file() and self.is_own(self.note) and self.log.exists()):

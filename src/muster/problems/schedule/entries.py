@@ -146,7 +146,7 @@ class ScheduleTask(
     Task,
     skills.TaskFields,
 ):
-    """A job for one robot or for a team, whose members are all there for its whole duration."""
+    """A piece of work for one robot or for a team, whose members are all there for its whole duration."""
 
 
 LEAST_MAKESPAN = Objective(makespan=1)

@@ -16,7 +16,7 @@ from muster.problems.schedule.day.events import MAX_EVENTS, Event
 from muster.problems.schedule.day.orders import Order
 from muster.problems.schedule.fields import Position
 from muster.problems.schedule.lanes.layout import Path
-from muster.problems.schedule.visits import SORTS, Route, Visit
+from muster.problems.schedule.visits import SORTS, Route, Visit, stated_starts
 from muster.progress import notice
 
 # In a sheet, these marks stand in the `robot` column of the rows that hold the plan's other fields.
@@ -159,11 +159,7 @@ class SchedulePlan(Plan):
 
     def starts(self) -> dict[str, float]:
         """Returns the stated start of each task. Where a team's routes disagree, the latest counts."""
-        starts: dict[str, float] = {}
-        for visit in (each for route in self.routes.values() for each in route if isinstance(each, Visit)):
-            if visit.start is not None:
-                starts[visit.task] = max(visit.start, starts.get(visit.task, 0))
-        return starts
+        return stated_starts(self.routes.values())
 
     def sheet_header(self) -> tuple[str, ...]:
         return (*self.sheet_columns, *self.sheet_extras) if self.working_day or self.unassigned else self.sheet_columns

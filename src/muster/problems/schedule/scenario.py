@@ -103,6 +103,11 @@ class ScheduleScenario(ScheduleEntries):
         """The tasks' indices, each after those that it has to follow."""
         return lags.task_order(self.tasks)
 
+    def precedences(self) -> list[tuple[int, int]]:
+        """Returns (earlier, later) by the tasks' indices, in an order in which one pass follows every chain."""
+        index = {task.name: number for number, task in enumerate(self.tasks)}
+        return [(index[name], later) for later in self.task_order for name in sorted({*self.tasks[later].predecessors})]
+
     def with_tasks(self, tasks: Sequence[ScheduleTask]) -> Self:
         """Returns a copy with other tasks, without validating the whole again."""
         other = self.model_copy(update={"tasks": tuple(tasks)})

@@ -19,7 +19,7 @@ from muster.problems.schedule.rules import RULES, lags
 from muster.problems.schedule.rules.breaks import Trip
 from muster.problems.schedule.rules.rule import Journey, Outcome, Step
 from muster.problems.schedule.states import StartState
-from muster.problems.schedule.visits import Charge, Entry, Rest, Visit
+from muster.problems.schedule.visits import Charge, Entry, Rest, Visit, stated_starts
 
 METRICS = (
     "makespan",
@@ -103,15 +103,6 @@ def reasons_to_wait(past: History) -> dict[str, dict[str, str]]:
     return reasons
 
 
-def _stated_starts(past: History) -> dict[str, float]:
-    """Returns the stated starts of the tasks ahead. Where a team's routes disagree, the latest counts."""
-    starts: dict[str, float] = {}
-    for visit in (each for route in past.ahead.values() for each in route if isinstance(each, Visit)):
-        if visit.start is not None:
-            starts[visit.task] = max(visit.start, starts.get(visit.task, 0))
-    return starts
-
-
 class Timetable:
     """The earliest times of all stops of a plan.
 
@@ -128,7 +119,7 @@ class Timetable:
                 if task := segment.legs[-1].task:
                     self._inbound.setdefault(task.name, []).append(segment)
         order = [self.tasks[name] for name in graphlib.TopologicalSorter(reasons_to_wait(past)).static_order()]
-        self._time(order, _stated_starts(past))
+        self._time(order, stated_starts(past.ahead.values()))
         if any(lag.max is not None for task in order for lag in task.lags):
             self._keep_max_lags(order)
         self.passages = {
@@ -159,7 +150,7 @@ class Timetable:
 
     def _gaps(self, order: list[ScheduleTask]) -> list[Gap]:
         """Returns the gaps between the tasks ahead: forward ones in order, then backward ones reversed."""
-        gaps = [gap for gap in lags.gaps([*self.tasks.values()]) if gap[0] in self._inbound and gap[1] in self._inbound]
+        gaps = lags.gaps([task for task in self.tasks.values() if task.name in self._inbound])
         for task in order:
             for _, earlier, legs in self._inbound[task.name]:
                 if earlier:

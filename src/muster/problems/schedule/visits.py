@@ -1,5 +1,6 @@
 """The entries of a route."""
 
+from collections.abc import Iterable
 from typing import Annotated, Any, ClassVar
 
 from pydantic import BeforeValidator, ConfigDict, Field
@@ -97,3 +98,12 @@ def _as_entry(given: Any) -> Any:
 
 Entry = Visit | Rest | Charge | Reload
 Route = Annotated[tuple[Annotated[Entry, BeforeValidator(_as_entry)], ...], BeforeValidator(lambda route: route or ())]
+
+
+def stated_starts(routes: Iterable[Iterable[Entry]]) -> dict[str, float]:
+    """Returns the start that the routes state for each task. Where a team's routes disagree, the latest counts."""
+    starts: dict[str, float] = {}
+    for visit in (each for route in routes for each in route if isinstance(each, Visit)):
+        if visit.start is not None:
+            starts[visit.task] = max(visit.start, starts.get(visit.task, 0))
+    return starts

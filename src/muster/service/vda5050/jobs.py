@@ -185,7 +185,7 @@ class Jobs:
         has_moved_goods = any(part.has_moved_goods for part in job.parts.values())
         if not job.called_off:
             self.reports.add("abandoned", now, until=now + RETRY_AFTER * self.rate, **job.subject)
-        elif job.called_off == "cancelled" and is_under_way:  # its start has crossed the cancellation
+        elif job.called_off == "cancelled" and is_under_way:  # it began before the cancellation reached it
             self.reports.add("cancelled", now, task=job.name)
         elif job.started_at is not None and not (work and work.is_done):  # it counts if the person's event is undone
             self.reports.add("abandoned", now, **job.subject)

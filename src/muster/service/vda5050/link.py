@@ -12,10 +12,10 @@ from muster.dispatch.snapshot import Alert, FleetStatus
 from muster.dispatch.traffic.control import TrafficControl
 from muster.dispatch.traffic.courses import Course
 from muster.dispatch.traffic.signals import Signals
+from muster.files.errors import first_few
 from muster.problems.schedule.day.events import Event
 from muster.problems.schedule.day.state import DayState
 from muster.progress import notice_once
-from muster.report.summary import first_few
 from muster.service.desk import Desk
 from muster.service.vda5050.broker import Broker, Message
 from muster.service.vda5050.jobs import Jobs

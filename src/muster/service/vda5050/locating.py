@@ -80,7 +80,7 @@ def distance_from(site: Site, nodes: Nodes, position: Position) -> float:
     return min(distances)
 
 
-def with_its_base(site: Site, robot: ScheduleRobot, state: State, here: Nodes) -> Nodes:
+def with_released_nodes(site: Site, robot: ScheduleRobot, state: State, here: Nodes) -> Nodes:
     """A robot that follows somebody else's order also holds what that has released, as far as it follows lanes."""
     holds = list(here)
     for node in (each.node_id for each in state.node_states if each.released and each.node_id not in here):

@@ -29,10 +29,7 @@ class Memory(BaseModel):
 
 class MemoryFile:
     def __init__(self, log: Path) -> None:
-        files = JournalFiles(log)
-        self.path = files.log.with_name(f"{files.log.name}.fleet")
-        if self.path.exists() and not files.is_own(self.path):
-            raise InputError(f"{self.path}: the service needs this name, and did not write that file; move it")
+        self.path = JournalFiles(log).claim("fleet")
 
     def read(self, is_a_new_day: bool) -> Memory:
         if is_a_new_day or not self.path.exists():

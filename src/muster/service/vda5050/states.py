@@ -29,7 +29,7 @@ Metres = Annotated[float, Field(ge=-1e9, le=1e9)]
 Text = Annotated[str, AfterValidator(lambda text: text[:LONGEST_TEXT])]
 
 
-def _called(*names: str, default: Any) -> Any:
+def _aliased_field(*names: str, default: Any) -> Any:
     """Declares a field that has another name in version 3 than in version 2."""
     return Field(default=default, validation_alias=AliasChoices(*names))
 
@@ -52,7 +52,7 @@ class Position(Received):
     x: Metres
     y: Metres
     map_id: str = ""
-    is_known: bool = _called("positionInitialized", "localized", default=True)
+    is_known: bool = _aliased_field("positionInitialized", "localized", default=True)
 
 
 class NodeState(Received):
@@ -64,16 +64,15 @@ class NodeState(Received):
 class ActionState(Received):
     action_id: str
     action_status: Word
-    result: Text = _called("resultDescription", "actionResult", default="")
+    result: Text = _aliased_field("resultDescription", "actionResult", default="")
 
 
 class Battery(Received):
-    percent: float | None = _called("batteryCharge", "stateOfCharge", default=None)
+    percent: float | None = _aliased_field("batteryCharge", "stateOfCharge", default=None)
     charging: bool = False
 
 
 class Reference(Received):
-    reference_key: str = ""
     reference_value: str = ""
 
 
@@ -91,7 +90,7 @@ class Error(Received):
 
 
 class Safety(Received):
-    emergency_stop: Word = _called("eStop", "activeEmergencyStop", default="NONE")
+    emergency_stop: Word = _aliased_field("eStop", "activeEmergencyStop", default="NONE")
     field_violation: bool = False
 
 
@@ -105,8 +104,8 @@ class State(Received):
     node_states: tuple[NodeState, ...] = ()
     action_states: tuple[ActionState, ...] = ()
     instant_action_states: tuple[ActionState, ...] = ()
-    position: Position | None = _called("agvPosition", "mobileRobotPosition", default=None)
-    battery: Battery = _called("batteryState", "powerSupply", default=Battery())
+    position: Position | None = _aliased_field("agvPosition", "mobileRobotPosition", default=None)
+    battery: Battery = _aliased_field("batteryState", "powerSupply", default=Battery())
     loads: tuple[Any, ...] | None = None
     driving: bool = False
     paused: bool = False

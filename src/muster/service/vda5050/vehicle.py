@@ -163,7 +163,7 @@ class Vehicle:
         holds = self.guidance.holds
         here = locating.locate(self.site, self.robot, state, holds)
         self.is_on_a_lane = len(here) > 1
-        wanted = locating.with_its_base(self.site, self.robot, state, here)
+        wanted = locating.with_released_nodes(self.site, self.robot, state, here)
         passed = holds.index(here[0]) if here[0] in holds else 0
         if holds[passed : passed + len(wanted)] != wanted:
             self.signals.place(self.name, wanted)

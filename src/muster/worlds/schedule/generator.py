@@ -83,8 +83,8 @@ class ScheduleFamily(Workload):
         "scenarios from the default family, and for the rest draws the type and the sizes (5 to 25 "
         "robots, 10 to 36 tasks), and often also speeds, durations and precedence. `field-day`, which is "
         "for planners only, draws a utility's working days with five kinds of unit at three depots and "
-        "jobs in eight towns, of which a quarter need a team and half have an appointment; `live-day` "
-        "draws such days without breaks, range or a way home, but seven jobs in ten come in during the "
+        "tasks in eight towns, of which a quarter need a team and half have an appointment; `live-day` "
+        "draws such days without breaks, range or a way home, but seven tasks in ten come in during the "
         "day, durations are off by a quarter, and a fifth of the fleet goes out once.",
     )
     robots: int | None = unstated(
@@ -113,7 +113,7 @@ class ScheduleFamily(Workload):
     battery_share: Share | None = unstated(
         None,
         description="In `live-day`, this share of the days that are not varied is short of charge. Such a day is "
-        "either the usual one with small batteries, or a yard with a stream of short jobs and few plugs.",
+        "either the usual one with small batteries, or a yard with a stream of short tasks and few plugs.",
     )
     skills: int | None = unstated(
         None,

@@ -118,11 +118,7 @@ def pack(scenarios: Sequence[ScheduleScenario], skills: Sequence[str] = (), kind
         tables.points[index, :size] = places.points()
         # A matrix may lack the legs that no plan can have.
         tables.distances[index, :size, :size] = np.nan_to_num(places.distances(), copy=False, posinf=0)
-        # The links are ordered by their later task, so that one pass over them follows every chain.
-        number = {task.name: n for n, task in enumerate(tasks)}
-        links = [
-            (number[name], later) for later in scenario.task_order for name in sorted(set(tasks[later].predecessors))
-        ]
+        links = scenario.precedences()
         tables.links[index, : len(links)] = np.reshape(links, (-1, 2))
     return tables
 

@@ -14,7 +14,8 @@ from muster.planning.schedule.search.timing import Propagation, refresh, take_ou
 def drop_stranded(timing: Propagation) -> bool:
     """Drops the tasks that have lost what they depend on. Refreshes the times, and says whether they are possible."""
     is_possible = refresh(timing)
-    while hooks.may_strand(timing.problem) and _drop_some(timing):
+    # A failed refresh leaves times behind that the next one would not look at again, so it is final.
+    while is_possible and hooks.may_strand(timing.problem) and _drop_some(timing):
         is_possible = refresh(timing)
     return is_possible
 

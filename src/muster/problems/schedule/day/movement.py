@@ -142,13 +142,7 @@ class Mover:
         return self._arrival(self._leaves(heading.leaves if heading else 0.0), site)
 
     def _arrival(self, leaves: float, goal: Place) -> float:
-        arrives = leaves + self._time_between(self.track.place, goal)
-        for begins, ends in self._rests_after(leaves):
-            arrives += ends - begins if begins < arrives else 0
-        return arrives
-
-    def _rests_after(self, time: float) -> list[tuple[float, float]]:
-        return sorted((max(each.start, time), each.until) for each in self.track.breaks.values() if each.until > time)
+        return self.track.arrival(leaves, self._time_between(self.track.place, goal))
 
     def _go_on(self, heading: Heading | None, now: float, must_stop: bool) -> None:
         """Moves the robot toward its goal, as far as it gets by `now`."""
@@ -164,7 +158,7 @@ class Mover:
             return
         self.load_up(leaves)
         arrives, is_straight = self._arrival(leaves, heading.goal), atlas.ways_of(self.robot).is_straight
-        rested = sum(max(min(ends, now) - begins, 0) for begins, ends in self._rests_after(leaves))
+        rested = sum(max(min(ends, now) - begins, 0) for begins, ends in self.track.rests_after(leaves))
         moved = track.speed * (now - leaves - rested)
         # Only a straight line has known places in between, so otherwise a robot first finishes the leg that it is on.
         if arrives <= now or (not is_straight and not must_stop and moved > 0):
@@ -295,15 +289,15 @@ class Mover:
 
         One whose window has closed is assumed to have been taken, unless the robot's readings would have shown that.
         """
-        track, robot = self.track, self.robot
-        untaken = [pause for pause in robot.breaks if pause.name not in track.breaks]
+        track = self.track
+        untaken = track.untaken_breaks
         planned = {rest.name: rest.start for rest in reversed(self._entries() if untaken else []) if type(rest) is Rest}
         is_watched = self.order.is_live and track.calibration.sighted_at is not None
         for pause in untaken:
             is_overdue = pause.latest_start < now and not is_watched
             earliest = pause.release if is_overdue else planned.get(pause.name)
             for floor in () if earliest is None else (max(planned.get(pause.name) or 0, earliest), earliest):
-                start = _idle_from(track, max(floor, robot.available_from), pause)
+                start = _idle_from(track, max(floor, self.robot.available_from), pause)
                 is_in_time = start <= max(pause.latest_start, planned.get(pause.name) or 0)
                 if start < now and is_in_time and not self._overlaps_reported_work(start + pause.duration):
                     self._infer(start, "started", break_=pause.name)

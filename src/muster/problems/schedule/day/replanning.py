@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from muster.files.errors import InputError, unknown
+from muster.files.errors import InputError, first_few, unknown
 from muster.problems.measured import units_of
 from muster.problems.plan import misreported
 from muster.problems.schedule.checker import check
@@ -69,9 +69,9 @@ def history_for_replan(
         return _with_its_delays(History(scenario, SchedulePlan(routes=_remainder(day, old), former=former), day))
 
     if log is None:
-        course = _played(scenario, old, now)
+        course = _day_from_plan(scenario, old, now)
     else:
-        course = _reported(scenario, old, _without_foreseen_tasks(stated, log), now, events_are)
+        course = _day_from_log(scenario, old, _without_foreseen_tasks(stated, log), now, events_are)
     day = course.day
     history, remainder = history_of(day, now, old), _remainder(day, old)
     routes = {name: (*history.get(name, ()), *remainder.get(name, ())) for name in day.tracks}
@@ -139,8 +139,7 @@ def _notice_what_is_gone(scenario: ScheduleScenario, old: SchedulePlan, log: Seq
     }
     for what, names in gone.items():
         if names:
-            more = f" and {len(names) - MAX_NAMED} more" if len(names) > MAX_NAMED else ""
-            listed = ", ".join(names[:MAX_NAMED]) + more
+            listed = first_few(names, MAX_NAMED)
             notice(f"notice: the plan to start from has {what} that the scenario lacks: {listed}")
 
 
@@ -168,7 +167,7 @@ def _without_foreseen_tasks(scenario: ScheduleScenario, log: Sequence[Record]) -
     return [each for each in log if isinstance(each, Order) or each.event != "added" or each.task_name not in hidden]
 
 
-def _played(scenario: ScheduleScenario, old: SchedulePlan, now: float) -> _DaySoFar:
+def _day_from_plan(scenario: ScheduleScenario, old: SchedulePlan, now: float) -> _DaySoFar:
     """Works the day out without a log, by playing the old plan until `now`."""
     day = blank_day(scenario, old, knows_its_routes=True)
     try:
@@ -179,10 +178,10 @@ def _played(scenario: ScheduleScenario, old: SchedulePlan, now: float) -> _DaySo
         day = blank_day(scenario, old, knows_its_routes=True)
     played = [*map(as_played, Playback(History(scenario, old, day.copy()), now).play())]
     orders = orders_in(old, played=True)
-    return _DaySoFar(_followed(scenario, old, day, [*orders, *played], now), orders)
+    return _DaySoFar(_replay_records(scenario, old, day, [*orders, *played], now), orders)
 
 
-def _reported(
+def _day_from_log(
     scenario: ScheduleScenario, old: SchedulePlan, log: Sequence[Record], now: float, events_are: EventsAre | None
 ) -> _DaySoFar:
     """Works the day out from a log.
@@ -210,7 +209,7 @@ def _reported(
 
     def course(guesses: Sequence[Event]) -> _DaySoFar:
         morning = blank_day(scenario, old, knows_its_routes=True)
-        day = _followed(scenario, old, morning, [*orders, *guesses, *events], now)
+        day = _replay_records(scenario, old, morning, [*orders, *guesses, *events], now)
         return _DaySoFar(day, orders, [*{id(each): each for each in withdrawn}.values()])
 
     with suppress(Impossible):
@@ -257,7 +256,7 @@ def _not_overtaken(played: Sequence[Event], news: Sequence[Event], old: Schedule
     return [event for event in played if not is_overtaken(event)]
 
 
-def _followed(
+def _replay_records(
     scenario: ScheduleScenario, old: SchedulePlan, day: DayState, records: Sequence[Record], now: float
 ) -> DayState:
     """Plays the records on `day` until `now`, and returns the state.

@@ -209,9 +209,9 @@ class DayState:
         """
         if names is None:
             names = dict.fromkeys(name for name in self.tasks if name in self.open or name in self.work)
-        return self.scenario.with_tasks([self._as_it_is(self.tasks[name], now, names) for name in names])
+        return self.scenario.with_tasks([self._updated_task(self.tasks[name], now, names) for name in names])
 
-    def _as_it_is(self, task: ScheduleTask, now: float, names: Collection[str]) -> ScheduleTask:
+    def _updated_task(self, task: ScheduleTask, now: float, names: Collection[str]) -> ScheduleTask:
         changes: dict[str, object] = {}
         if work := self.work.get(task.name):
             task = task.lasting(work.finish_by(now) - work.start)

@@ -10,6 +10,7 @@ from muster.problems.schedule.day.orders import Order
 from muster.problems.schedule.entries import ScheduleRobot
 from muster.problems.schedule.fields import Station
 from muster.problems.schedule.rules.batteries import Charger
+from muster.problems.schedule.rules.breaks import Break
 from muster.problems.schedule.rules.loads import Cargo
 from muster.problems.schedule.travel import Place, Way
 
@@ -107,6 +108,22 @@ class Track:
     def pauses(self) -> list[Interval]:
         """All the robot's breaks and calls."""
         return [*self.earlier_breaks, *self.breaks.values(), *self.calls]
+
+    @property
+    def untaken_breaks(self) -> list[Break]:
+        """The breaks of its present shift that the robot has not begun."""
+        return [pause for pause in self.robot.breaks if pause.name not in self.breaks] if self.robot else []
+
+    def rests_after(self, time: float) -> list[tuple[float, float]]:
+        """Returns what is left of the robot's recorded breaks from this time on, as (begins, ends) in order."""
+        return sorted((max(each.start, time), each.until) for each in self.breaks.values() if each.until > time)
+
+    def arrival(self, leaves: float, travel: float) -> float:
+        """Returns when a trip ends, if the robot stops on the way for its recorded breaks."""
+        arrives = leaves + travel
+        for begins, ends in self.rests_after(leaves):
+            arrives += ends - begins if begins < arrives else 0
+        return arrives
 
     @property
     def back_at(self) -> float:

@@ -57,7 +57,7 @@ def _ask(server: Server, path: str, body: object = None) -> Any:
         raise Unanswered(f"{server} limits how often it may be asked; wait, or run a server of your own")
     if response.status == 414:
         raise TooLarge(f"{server} refuses even the smallest request as too long")
-    with _understood(server, f"{response.status} {brief(text)}"):
+    with _parsing_answer(server, f"{response.status} {brief(text)}"):
         answer = json.loads(text)
         refusal = {} if response.status == 200 else answer
         code, words = refusal.get("code", refusal.get("error_code")), refusal.get("message", refusal.get("error"))
@@ -68,7 +68,7 @@ def _ask(server: Server, path: str, body: object = None) -> Any:
 
 
 @contextmanager
-def _understood(server: Server, what: str = "in an unknown form") -> Iterator[None]:
+def _parsing_answer(server: Server, what: str = "in an unknown form") -> Iterator[None]:
     try:
         yield
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
@@ -95,19 +95,19 @@ class Osrm:
         destinations = ";".join(map(str, range(len(origins), len(origins) + len(goals))))
         query = f"sources={sources}&destinations={destinations}&annotations=duration,distance"
         answer = self._get("table", [*origins, *goals], query)
-        with _understood(self.server):
+        with _parsing_answer(self.server):
             return Table(*(_numbers(answer[name], len(origins), len(goals)) for name in ("distances", "durations")))
 
     def nearest(self, points: Sequence[Point]) -> list[Point | None]:
         """Returns the nearest point on a road for each point."""
         answer = self._get("table", [*points, points[0]], f"destinations={len(points)}")
-        with _understood(self.server):
+        with _parsing_answer(self.server):
             found = (answer["sources"][number]["location"] for number in range(len(points)))
             return [(float(latitude), float(longitude)) for longitude, latitude in found]
 
     def course(self, origin: Point, goal: Point) -> list[Point]:
         answer = self._get("route", [origin, goal], "overview=full&geometries=polyline6")
-        with _understood(self.server):
+        with _parsing_answer(self.server):
             return decoded(answer["routes"][0]["geometry"])
 
 
@@ -123,7 +123,7 @@ class Valhalla:
 
     def table(self, origins: Sequence[Point], goals: Sequence[Point]) -> Table:
         answer = self._post("sources_to_targets", sources=origins, targets=goals)
-        with _understood(self.server):
+        with _parsing_answer(self.server):
             cells = [cell for row in answer["sources_to_targets"] for cell in row]
             kilometres, seconds = ([cell[name] for cell in cells] for name in ("distance", "time"))
             shape = len(origins), len(goals)
@@ -131,7 +131,7 @@ class Valhalla:
 
     def nearest(self, points: Sequence[Point]) -> list[Point | None]:
         answer = self._post("locate", locations=points)
-        with _understood(self.server):
+        with _parsing_answer(self.server):
             edges = (answer[number]["edges"] for number in range(len(points)))
             return [
                 (float(each[0]["correlated_lat"]), float(each[0]["correlated_lon"])) if each else None for each in edges
@@ -139,7 +139,7 @@ class Valhalla:
 
     def course(self, origin: Point, goal: Point) -> list[Point]:
         answer = self._post("route", locations=[origin, goal])
-        with _understood(self.server):
+        with _parsing_answer(self.server):
             return decoded(answer["trip"]["legs"][0]["shape"])
 
 

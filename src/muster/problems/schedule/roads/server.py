@@ -37,8 +37,8 @@ class Server(Schema):
     )
     snap: Positive = unstated(
         500,
-        description="How many metres a place may be from the nearest road. A place that is further away is refused by "
-        "name, since a server would answer for it anyway.",
+        description="How many metres a place may be from the nearest road. A place that is further away is refused, "
+        "since the server would silently use the nearest road.",
     )
     timeout: Annotated[Positive, Field(le=3600)] = unstated(
         30, description="The number of seconds that one answer may take."

@@ -40,7 +40,7 @@ class RoadMap:
         self._offsets: dict[int, float] = {}
         self._failure: tuple[float, Unanswered] | None = None
 
-    def _asked(self, question: Callable[[], Answer]) -> Answer:
+    def _ask_with_backoff(self, question: Callable[[], Answer]) -> Answer:
         if self._failure and time.monotonic() < self._failure[0] + RETRY_AFTER:
             raise Unanswered(str(self._failure[1]))
         try:
@@ -110,7 +110,7 @@ class RoadMap:
                     self._fetch_tile(some_origins, some_goals)
 
     def _fetch_tile(self, origins: list[int], goals: list[int]) -> None:
-        table = self._asked(lambda: self.protocol.table([*map(point_of, origins)], [*map(point_of, goals)]))
+        table = self._ask_with_backoff(lambda: self.protocol.table([*map(point_of, origins)], [*map(point_of, goals)]))
         has_no_way = np.isinf(table.metres + table.seconds)
         for number, origin in enumerate(origins):
             ways = np.zeros(len(goals), WAY)
@@ -142,7 +142,7 @@ class RoadMap:
     def _measure_offsets(self, keys: list[int]) -> None:
         for some in _chunks(keys, self.tile):
             points = [*map(point_of, some)]
-            nearest = self._asked(partial(self.protocol.nearest, points))
+            nearest = self._ask_with_backoff(partial(self.protocol.nearest, points))
             offsets = [
                 GreatCircleWays().length(Place("", own), Place("", other)) for own, other in zip(points, nearest)
             ]
@@ -159,7 +159,7 @@ class RoadMap:
             if not is_known.any():
                 return False
             sample = [*map(point_of, keys)]
-            fresh = self._asked(lambda: self.protocol.table(sample, sample))
+            fresh = self._ask_with_backoff(lambda: self.protocol.table(sample, sample))
             if not np.allclose(fresh.seconds[is_known], kept["seconds"][is_known], rtol=0.01, atol=1):
                 notice(f"{self.server} has other times than it had, so all are fetched anew")
                 self.store.forget()
@@ -173,7 +173,7 @@ class RoadMap:
             return [origin, goal]
         if (points := self.store.course(*keys)) is None:
             try:
-                points = self._asked(lambda: self.protocol.course(*map(point_of, keys)))
+                points = self._ask_with_backoff(lambda: self.protocol.course(*map(point_of, keys)))
             except Unanswered as error:
                 notice_once(f"some ways are drawn as straight lines, since {error}")
                 return [origin, goal]

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, ValidationInfo, model_validator
 
-from muster.arithmetic import is_late
+from muster.arithmetic import is_late, merged_spans
 from muster.files.schema import Invalid, Many, NonNegative, unstated
 from muster.problems.scenario import ValidationContext, overnight_advice
 from muster.problems.schedule.fields import Unit
@@ -26,15 +26,10 @@ def _as_windows(given: Any) -> Any:
 def _merged(given: tuple[Window, ...], info: ValidationInfo) -> tuple[Window, ...]:
     """Sorts the windows, and merges those that overlap."""
     at = ValidationContext.of(info).units.exactly_at
-    merged: list[Window] = []
     for opens, closes in sorted(given):
         if closes < opens:
             raise Invalid(f"the window from {at(opens)} ends before that, at {at(closes)}{overnight_advice(info)}")
-        if merged and opens <= merged[-1][1]:
-            opens, earlier = merged.pop()
-            closes = max(closes, earlier)
-        merged.append((opens, closes))
-    return tuple(merged)
+    return tuple(merged_spans(given))
 
 
 class TaskFields(windows.TaskFields):

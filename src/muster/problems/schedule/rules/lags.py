@@ -78,18 +78,18 @@ class TaskFields(Task):
 
 
 def task_order(tasks: Sequence[TaskFields]) -> list[int]:
-    """Returns the tasks' indices in topological order."""
+    """Returns the tasks' indices in topological order. Predecessors that are not among them do not count."""
     index = {task.name: number for number, task in enumerate(tasks)}
-    graph = {number: [index[name] for name in task.predecessors] for number, task in enumerate(tasks)}
+    graph = {number: [index[name] for name in task.predecessors if name in index] for number, task in enumerate(tasks)}
     return list(graphlib.TopologicalSorter(graph).static_order())
 
 
 def gaps(tasks: Sequence[TaskFields]) -> list[Gap]:
-    """Returns the lags as gaps between starts: first each `min` in topological order, then each `max` in reverse."""
+    """Returns the lags among these tasks as gaps between starts: each `min` in order, then each `max` in reverse."""
     by_name = {task.name: task for task in tasks}
     forward, backward = [], []
     for task in (tasks[number] for number in task_order(tasks)):
-        for lag in task.lags:
+        for lag in (lag for lag in task.lags if lag.task in by_name):
             least = lag.between_starts(by_name[lag.task].shortest)[0]
             most = lag.between_starts(by_name[lag.task].longest)[1]
             forward.append((lag.task, task.name, least))

@@ -42,7 +42,7 @@ const enteredJob = ({text}) => ({
 
 function addedTasks(entered) {
   const {text, all} = entered, name = text("name");
-  if (jobs.has(name)) throw new Error(`There is a job called ${name} already. Choose another name, or edit that job.`);
+  if (jobs.has(name)) throw new Error(`There is a task called ${name} already. Choose another name, or edit that task.`);
   const task = withoutNulls({name, ...enteredJob(entered), team_size: typedNumber(text("team_size"))});
   if (all("needs").length) task.needs = Object.fromEntries(all("needs").map(skill => [skill, 1]));
   task.note = enteredNote(entered);
@@ -81,7 +81,7 @@ const ACTIONS = {
     const {goods} = board.choices;
     const moves = goods.length ? [placeField("drop", "Take goods on to", "", false), {name: "amount", label: "Amount", placeholder: "1"}] : [];
     openDialog({
-      title: "Add a job",
+      title: "Add a task",
       fields: [
         {name: "name", label: "Name", required: true}, {name: "team_size", label: "Crews needed", placeholder: "1"}, ...jobFields(), ...moves,
         goods.some(Boolean) && {name: "kind", label: "Goods", options: goods.map(kind => [kind, kind])},

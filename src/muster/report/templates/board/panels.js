@@ -124,7 +124,7 @@ function drawJobButtons(panel, job) {
   offer("Edit", "editJob");
   if (job.status !== "under way") offer("Hand to", "handOver");
   if (job.fields.robots.length || job.fields.start !== null) offer("Unpin", "unpin"); else if (job.status === "planned") offer("Pin", "pin");
-  offer("Cancel job", "cancelJob");
+  offer("Cancel task", "cancelJob");
 }
 
 function drawRobotCard(panel, name) {

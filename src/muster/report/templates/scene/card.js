@@ -32,7 +32,7 @@ function drawWaitsFor(panel, {after, queue, last_to_arrive: last, last_break: pa
 function drawPileCard(panel) {
   const start = site => site.job.start ?? Infinity, known = state.pile.filter(isKnown);
   const sorted = known.toSorted((a, b) => isDone(a) - isDone(b) || start(a) - start(b));
-  add(panel, "h2", {}, `${known.length} jobs at this place`);
+  add(panel, "h2", {}, `${known.length} tasks at this place`);
   for (const site of sorted.slice(0, MOST_IN_A_PILE)) {
     const line = add(panel, "p");
     addLinks(line, [site.name], "data-task");

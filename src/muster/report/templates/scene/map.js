@@ -77,7 +77,7 @@ function drawPile(map, pile, [x, y], smallest) {
   const [site] = pile, size = pile.length > 1 ? 10 : smallest;
   const group = add(map, "g", {class: "site", transform: `translate(${x} ${y})`});
   if (pile.length > 1) piles.set(group, pile); else if (site.job) group.dataset.task = site.name;
-  add(group, "title", {}, pile.length > 1 ? `${pile.length} jobs` : [site.name, site.note].filter(Boolean).join(": "));
+  add(group, "title", {}, pile.length > 1 ? `${pile.length} tasks` : [site.name, site.note].filter(Boolean).join(": "));
   add(group, "circle", {r: size + 6, fill: "transparent"});  // for a finger
   if (pile.includes(state.task)) add(group, "circle", {r: size + 7, fill: "none", stroke: "var(--ink)", "stroke-width": 2});
   if (pile.some(each => each.job?.is_late)) add(group, "circle", {class: "late", r: size + 3, fill: "none", stroke: "var(--trouble)", "stroke-width": 2});

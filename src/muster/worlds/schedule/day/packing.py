@@ -107,10 +107,7 @@ def write(tables: Tables, index: int, scenario: ScheduleScenario, skills: Sequen
         _write_task(tables, index, number, task, places)
         presence = task.team_size if task.team_size > 1 or not task.needs else 0
         tables.needs[index, number] = [presence, *(need_less_rounding(task.needs.get(name, 0)) for name in skills)]
-    # The links are ordered by their later task, so that one pass over them follows every chain.
-    numbers = {task.name: number for number, task in enumerate(scenario.tasks)}
-    order = scenario.task_order if tables.links.size else ()
-    links = [(numbers[name], later) for later in order for name in scenario.tasks[later].predecessors]
+    links = scenario.precedences() if tables.links.size else []
     tables.links[index, : len(links)] = np.reshape(links, (-1, 2))
     return places
 

@@ -1,22 +1,22 @@
 """What each event does to a day's state. Nothing here looks at orders, so a plan's events alone give its history.
 
 Begin with `apply` below, which picks the function for an event. `work.py` starts and ends tasks, `pauses.py` has breaks
-and calls at stations, `readings.py` has `at`, and `outages.py` has `out` and `back`. `catalogue.py` adds, edits and
-cancels, and `goods.py` moves goods between robots.
+and calls at stations, `readings.py` has `at`, and `outages.py` has `out` and `back`. `additions_and_edits.py` adds,
+edits and cancels, and `goods.py` moves goods between robots.
 """
 
 from collections.abc import Callable
 
-from muster.problems.schedule.day.effects import catalogue, outages, pauses, readings, work
+from muster.problems.schedule.day.effects import additions_and_edits, outages, pauses, readings, work
 from muster.problems.schedule.day.events import Event
 from muster.problems.schedule.day.state import DayState
 
 Effect = Callable[[DayState, Event], bool]  # an effect returns whether the event was news
 
 EFFECTS: dict[str, Effect] = {
-    "added": catalogue.add,
-    "edited": catalogue.edit,
-    "cancelled": catalogue.cancel,
+    "added": additions_and_edits.add,
+    "edited": additions_and_edits.edit,
+    "cancelled": additions_and_edits.cancel,
     "started": work.start,
     "finished": work.finish,
     "abandoned": work.abandon,

@@ -117,10 +117,7 @@ def _earliest_arrival(day: DayState, track: Track, site: Place) -> float:
         return math.inf
     length, travel = day.way(track, track.place, site)
     leaves = max(track.since, track.robot.available_from, track.back_at if length else 0.0)
-    arrives = leaves + travel
-    for rest in sorted(track.breaks.values(), key=lambda rest: rest.start):
-        arrives += max(rest.until - max(rest.start, leaves), 0.0) if rest.start < arrives else 0.0
-    return arrives
+    return track.arrival(leaves, travel)
 
 
 def finish(day: DayState, event: Event) -> bool:
