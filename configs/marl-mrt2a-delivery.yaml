@@ -1,5 +1,4 @@
 # MARL-MRT2A on the delivery world: the setting nearest to marl-mrt2a-delivery-published.yaml that learns on a CPU.
-# docs/results.md has what each departure is worth.
 world: delivery
 env: {limit: 750}
 policy: unet
