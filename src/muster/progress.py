@@ -4,7 +4,7 @@ import re
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 
 from rich.console import Console
@@ -22,7 +22,9 @@ def printable(text: str) -> str:
 
 
 def notice(message: str) -> None:
-    print(printable(message), file=sys.stderr, flush=True)
+    """Prints to stderr. A log on a full disk must not end the thread that runs the day."""
+    with suppress(OSError):
+        print(printable(message), file=sys.stderr, flush=True)
 
 
 @cache

@@ -2,6 +2,7 @@
 
 import io
 import json
+import resource
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -97,6 +98,19 @@ def test_a_kill_loses_no_event_that_was_acknowledged(desk):
         desk.process.kill()
     desk.restart()
     assert set(acknowledged) <= set(desk.get("state")["open"])
+
+
+@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux")
+def test_a_full_disk_acknowledges_nothing_and_the_service_goes_on_once_there_is_room(desk):
+    cancel = {"event": "cancelled", "task": "J6"}
+    limits = resource.prlimit(desk.process.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(desk.process.pid, resource.RLIMIT_FSIZE, (0, limits[1]))
+    assert desk.http.post("/api/events", json={"events": [cancel]}).is_server_error
+    assert "J6" in desk.get("state")["open"]
+    resource.prlimit(desk.process.pid, resource.RLIMIT_FSIZE, limits)
+    desk.send(cancel)
+    desk.restart()
+    assert "J6" not in desk.get("state")["open"]
 
 
 @pytest.mark.parametrize("example", ["utility", "plant"])

@@ -58,6 +58,13 @@ def test_a_failed_action_is_tried_three_times_and_then_waits_for_a_person(plant)
     assert plant.finish() == {"pick": 1, "drop": 1, "noop": 1}
 
 
+def test_a_robot_that_fails_at_three_tasks_is_taken_for_the_cause(plant):
+    plant.add("n0", fails_at={"noop"})
+    plant.serve([{"position": node} for node in ("n1", "n2", "n3")])
+    plant.alert("has failed at 3 tasks in a row")
+    plant.status("r0", "out")
+
+
 def test_a_robot_that_rejects_its_orders_is_taken_out_and_another_does_the_work(plant):
     stubborn, _ = plant.add("n3", rejects_orders=True), plant.add("s0")
     plant.serve([{"position": "n2"}, {"position": "s4"}], robot={"returns": True})
