@@ -49,12 +49,13 @@ class Direction:
 
     def stop(self, slack: float) -> Stop | None:
         """Returns the first stop of its present shift or, once it is done with that, of the next that has work."""
-        for state, route in zip(self.past.shifts[self.name], by_shift(self.past, self.name, self.past.tasks)):
+        shifts = self.past.shifts[self.name]
+        for state, later, route in zip(shifts, [*shifts[1:], None], by_shift(self.past, self.name, self.past.tasks)):
             if state.plugged_in:
                 state, route = self._after_its_charge(state, route, slack)
             if any(not isinstance(each, Rest) for each in route):
                 return self._to_its_first_stop(state, route, slack)
-            if home := self._home(state):
+            if not (later and state.lasts_into(later)) and (home := self._home(state)):
                 return home
         return None
 

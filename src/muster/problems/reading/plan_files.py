@@ -1,5 +1,6 @@
 """Reads plans from JSON, CSV and workbooks, and writes them as JSON or CSV."""
 
+import os
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
@@ -27,6 +28,10 @@ PlanLike = str | Path | Plan
 def load_plan(plan: PlanLike, kind: ProblemKind, scenario: Scenario) -> Plan:
     if isinstance(plan, Plan):
         return _validated(Document(plan.model_dump(), "plan"), kind, scenario)
+    if not isinstance(plan, str | os.PathLike):
+        raise InputError(
+            f"found {brief(plan)} as a plan; expected a file's name, or a plan such as `muster.plan` gives"
+        )
     path, sought = Path(plan), header_with(kind.plan_type.sheet_keys, MAX_PLAN_ROWS)
     if path.suffix.lower() == ".csv":
         return _from_table(path, open_table(path, sought, SheetFile()), kind, scenario)

@@ -4,6 +4,7 @@ import copy
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from muster.arithmetic import ROUNDING, is_late
 from muster.problems.schedule.day.state import DayState
@@ -55,6 +56,10 @@ class StartState:
         """The distance to the robot's end."""
         return self.way_home.length
 
+    def lasts_into(self, later: "StartState") -> bool:
+        """Whether the robot is not free before that later shift has begun."""
+        return not is_late(later.robot.available_from, self.free)
+
     def idle_trip(self) -> Trip:
         """Returns the robot's trip home, if it gets no more tasks."""
         owes_breaks = self.used and 0 < self.to_end < math.inf
@@ -88,7 +93,10 @@ def states_of(day: DayState, name: str, now: float | None) -> list[StartState]:
     day.change_shifts(day.tracks[name], now or 0)
     track = _once_it_is_free(day, day.tracks[name], now or 0)
     present = _present(day, track, now)
-    return [present, *_later(day, track, present.to_end)]
+    states = [present, *_later(day, track, present.to_end)]
+    # A robot that is busy or out until its next shift has begun is owed no more breaks of the one before.
+    ended = [replace(state, breaks=[]) if state.lasts_into(later) else state for state, later in pairwise(states)]
+    return [*ended, states[-1]]
 
 
 def _once_it_is_free(day: DayState, track: Track, now: float) -> Track:
