@@ -57,7 +57,8 @@ def iterations():
         seen = []
         muster.plan(field_day(tasks), seconds=6, threads=1, stop=seen.append)
         middle = next(progress for progress in seen if progress.seconds > 3)
-        each = (seen[-1].seconds - middle.seconds) / (seen[-1].iterations - middle.iterations)
+        last = max(seen, key=lambda progress: progress.iterations)  # the work after the search counts from 0 again
+        each = (last.seconds - middle.seconds) / (last.iterations - middle.iterations)
         yield f"{tasks} tasks: {1e6 * each:.0f} microseconds an iteration"
 
 

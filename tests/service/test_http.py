@@ -100,6 +100,16 @@ def test_a_kill_loses_no_event_that_was_acknowledged(desk):
     assert set(acknowledged) <= set(desk.get("state")["open"])
 
 
+def test_it_stops_without_a_traceback_while_a_stream_is_open(tmp_path, capfd):
+    with Served(meters(tmp_path), *QUICK) as desk:
+        messages = desk.messages()
+        next(messages)
+        desk.process.terminate()
+        assert [*messages] == []  # the stream is ended, and not cut off
+        desk.process.wait(30)
+    assert "Traceback" not in capfd.readouterr().err
+
+
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux")
 def test_a_full_disk_acknowledges_nothing_and_the_service_goes_on_once_there_is_room(desk):
     cancel = {"event": "cancelled", "task": "J6"}

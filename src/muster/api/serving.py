@@ -132,7 +132,7 @@ def serve(
         )
         notice(f"The clock is at {desk.units.at(desk.now())}.{journal}")
         print(f"The board is at {server.address_of(listener)}", flush=True)
-        server.run(app, listener)
+        server.run(app, listener, desk.bulletin.close)
 
 
 def _clock(

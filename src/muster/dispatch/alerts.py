@@ -104,7 +104,9 @@ def _robot_alerts(day: DayState, now: float, name: str, track: Track) -> Iterato
         subject = busy.cause.task_name or name
         what = f"Task {subject!r}" if track.work else f"The call of {name!r} at {day.station_of(busy).name!r}"
         yield Alert(
-            kind="overdue", subject=subject, message=f"{what} was to end at {at(busy.until)}, and nobody has said so."
+            kind="overdue",
+            subject=subject,
+            message=f"{what} was to end at {day.units.at(busy.until)}, and nobody has said so.",
         )
     for work in track.tasks[-2:]:
         if work.ended_by and work.ended_by.inferred and not work.ended_by.played:

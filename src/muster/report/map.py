@@ -88,6 +88,7 @@ class Map:
         if self.timeline.is_to_scale:
             length = 10.0 ** math.floor(math.log10((right - left) * factor / 3))
             share, words = length / factor / (right - left), f"{length:g} {unit}"
+            words = f"{1000 * length:g} m" if unit == "km" and length < 1 else words
             self.axes.plot([0.02, 0.02 + share], [0.02, 0.02], color="black", transform=self.axes.transAxes)
         self.axes.text(0.02 + share / 2, 0.03, words, ha="center" if share else "left", transform=self.axes.transAxes)
 

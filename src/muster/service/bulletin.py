@@ -59,6 +59,7 @@ class Bulletin:
         self.fault = ""  # why the last line could not be answered
         self.news: deque[Event] = deque(maxlen=MOST_NEWS)
         self.by_people: deque[Event] = deque(maxlen=MOST_BY_PEOPLE)
+        self.is_closed = False
         self.listeners: list[Callable[[], None]] = []
         # The moment and the messages are replaced together, so that no reader sees one without the other.
         self._latest: tuple[Moment, tuple[Message, ...]] | None = None
@@ -85,6 +86,11 @@ class Bulletin:
     def post_board(self, board: bytes) -> None:
         self.board = board
         self.board_number += 1
+        self.notify()
+
+    def close(self) -> None:
+        """Ends all streams."""
+        self.is_closed = True
         self.notify()
 
     def notify(self) -> None:

@@ -3,7 +3,7 @@
 import gc
 import socket
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import uvicorn
@@ -13,7 +13,7 @@ from muster.files.errors import InputError
 
 # A reader needs Python's lock several times, and by default would wait 5 ms for the dispatcher each time.
 SWITCH_INTERVAL = 0.0002
-SECONDS_TO_END = 1  # the wait for open requests at shutdown, since streams never end by themselves
+SECONDS_TO_END = 1  # the wait for open requests at shutdown
 
 
 @contextmanager
@@ -35,7 +35,17 @@ def address_of(listener: socket.socket) -> str:
     return f"http://{host}:{port}"
 
 
-def run(app: ASGIApp, listener: socket.socket) -> None:
+class _Server(uvicorn.Server):
+    """Ends the streams first when it shuts down, since they never end by themselves."""
+
+    end_streams: Callable[[], None]
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self.end_streams()
+        await super().shutdown(sockets)
+
+
+def run(app: ASGIApp, listener: socket.socket, end_streams: Callable[[], None]) -> None:
     config = uvicorn.Config(
         app,
         log_level="warning",
@@ -44,10 +54,12 @@ def run(app: ASGIApp, listener: socket.socket) -> None:
         timeout_keep_alive=75,
         timeout_graceful_shutdown=SECONDS_TO_END,
     )
+    server = _Server(config)
+    server.end_streams = end_streams
     interval = sys.getswitchinterval()
     sys.setswitchinterval(SWITCH_INTERVAL)
     gc.freeze()  # a collection would otherwise scan all that was imported, and hold every reader up
     try:
-        uvicorn.Server(config).run([listener])
+        server.run([listener])
     finally:
         sys.setswitchinterval(interval)

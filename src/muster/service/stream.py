@@ -33,7 +33,7 @@ async def messages(
 
     bulletin.listeners.append(listen)
     try:
-        while True:
+        while not bulletin.is_closed:
             await throttle.wait()
             news.clear()
             lacking = bulletin.after(last)
@@ -43,7 +43,7 @@ async def messages(
                 board, fault = bulletin.board_number, bulletin.fault
                 yield b"event: board\ndata: %s\n\n" % encoded({"fault": fault})
             try:
-                await asyncio.wait_for(news.wait(), HEARTBEAT)
+                await asyncio.wait_for(news.wait(), 0 if bulletin.is_closed else HEARTBEAT)
             except TimeoutError:
                 yield b": still here\n\n"
     finally:

@@ -89,7 +89,7 @@ function showRobots() {
     stateLabel(now, robot.condition?.is_paused ? "paused" : robot.status);
     now.append(" ");
     if (robot.task) add(now, "button", {class: "link", "data-task": robot.task}, robot.task);
-    if (robot.gauges) add(now, "span", {class: "muted"}, ` ${robot.gauges}`);
+    if (robot.gauges) add(now, "span", {class: "muted"}, ` \u00b7 ${robot.gauges}`);
     if (robot.condition) add(now, "small", {}, conditionText(robot.condition));
     for (const error of robot.condition?.errors ?? []) add(now, "small", {class: "late"}, error);
     add(row, "td", {}, robot.next);
