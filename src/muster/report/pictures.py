@@ -82,6 +82,7 @@ class Picture:
 def _summary(summary: PlanSummary) -> str:
     lines = [f"{name}: {text}" for name, text in summary.facts().items()]
     if names := [job.name for job in summary.programme.left_out] if summary.programme else []:
-        lines.append("Not done: " + first_few([*shortened(names, 24).values()], MOST_LISTED))
+        names[:MOST_LISTED] = shortened(names[:MOST_LISTED], 24).values()
+        lines.append("Not done: " + first_few(names, MOST_LISTED))
     wrapper = textwrap.TextWrapper(LINE_LENGTH, subsequent_indent="    ", max_lines=7, break_on_hyphens=False)
     return "\n".join(map(wrapper.fill, [*lines, time_caption(summary.units)]))

@@ -6,23 +6,30 @@ from pydantic import Field, model_validator
 
 from muster.files.schema import Invalid, NonNegative, Positive, Schema, Share, unstated
 
+# The descriptions of the settings that several trainers declare, each with its own default.
+LEARNING_RATE = "The optimiser's learning rate at the start of the run."
+ENTROPY = "The weight of the entropy bonus, which keeps the policy exploring."
+EPISODES = "The number of episodes that are played side by side."
+TURNS = "The number of turns that each episode plays for one update."
+OPTIMISER = (
+    "The optimiser: `adam`, or `soap` (Vyas et al., 2024), which is Adam in the eigenbasis of each "
+    "weight matrix's gradients. SOAP learns as much from fewer and larger steps, which a CPU takes "
+    "faster."
+)
+
 
 class Optimisation(Schema):
     """The settings of the optimiser and of the loss that the built-in trainers share."""
 
-    learning_rate: Positive = Field(default=5e-3, description="The optimiser's learning rate at the start of the run.")
-    entropy: NonNegative = Field(
-        default=0.05, description="The weight of the entropy bonus, which keeps the policy exploring."
-    )
+    learning_rate: Positive = Field(default=5e-3, description=LEARNING_RATE)
+    entropy: NonNegative = Field(default=0.05, description=ENTROPY)
     decay: bool = Field(
         default=True,
         description="Whether the learning rate and the entropy bonus fall linearly to zero over the budget.",
     )
     optimiser: Literal["adam", "soap"] = Field(
         default="adam",
-        description="The optimiser: `adam`, or `soap` (Vyas et al., 2024), which is Adam in the eigenbasis of each "
-        "weight matrix's gradients. SOAP learns as much from fewer and larger steps, which a CPU takes "
-        "faster.",
+        description=OPTIMISER,
     )
     weight_decay: NonNegative = Field(
         default=0.0, description="The strength of the weight decay, which is decoupled from the gradient as in AdamW."
@@ -58,12 +65,8 @@ class Optimisation(Schema):
 class MappoConfig(Optimisation):
     """The settings of the trainers `mappo` (Yu et al., 2022) and `ippo` (de Witt et al., 2020), given under `mappo`."""
 
-    episodes: int = Field(
-        default=256, ge=1, le=65_536, description="The number of episodes that are played side by side."
-    )
-    turns: int = Field(
-        default=32, ge=1, le=10_000, description="The number of turns that each episode plays for one update."
-    )
+    episodes: int = Field(default=256, ge=1, le=65_536, description=EPISODES)
+    turns: int = Field(default=32, ge=1, le=10_000, description=TURNS)
     whole_episodes: bool = unstated(
         False,
         description="Whether each update plays new episodes to their end, for at most `turns` turns, instead of "
@@ -165,10 +168,8 @@ class MappoConfig(Optimisation):
 class ReinforceConfig(Optimisation):
     """The settings of the trainer `reinforce`, which learns from whole episodes without a critic."""
 
-    learning_rate: Positive = Field(default=2e-3, description="The optimiser's learning rate at the start of the run.")
-    entropy: NonNegative = Field(
-        default=0.0, description="The weight of the entropy bonus, which keeps the policy exploring."
-    )
+    learning_rate: Positive = Field(default=2e-3, description=LEARNING_RATE)
+    entropy: NonNegative = Field(default=0.0, description=ENTROPY)
     scenarios: int = Field(default=8, ge=1, le=4096, description="The number of scenarios that each update plays.")
     group: int = Field(
         default=10,
@@ -198,19 +199,13 @@ class ReinforceConfig(Optimisation):
 class QmixConfig(Optimisation):
     """The settings of the off-policy trainer `qmix`, whose loss has no entropy, utility or gate terms to set."""
 
-    learning_rate: Positive = Field(default=0.02, description="The optimiser's learning rate at the start of the run.")
+    learning_rate: Positive = Field(default=0.02, description=LEARNING_RATE)
     optimiser: Literal["adam", "soap"] = Field(
         default="soap",
-        description="The optimiser: `adam`, or `soap` (Vyas et al., 2024), which is Adam in the eigenbasis of each "
-        "weight matrix's gradients. SOAP learns as much from fewer and larger steps, which a CPU takes "
-        "faster.",
+        description=OPTIMISER,
     )
-    episodes: int = Field(
-        default=256, ge=1, le=65_536, description="The number of episodes that are played side by side."
-    )
-    turns: int = Field(
-        default=16, ge=1, le=10_000, description="The number of turns that each episode plays for one update."
-    )
+    episodes: int = Field(default=256, ge=1, le=65_536, description=EPISODES)
+    turns: int = Field(default=16, ge=1, le=10_000, description=TURNS)
     capacity: int = Field(
         default=32_768,
         ge=2,

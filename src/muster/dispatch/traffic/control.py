@@ -68,11 +68,8 @@ class TrafficControl:
         _snap_to_task_nodes(day)
         outages = [sorted(name for name in found if day.tracks[name].back_at > situation.now), len(day.closures)]
         impasses = memory.get("impasses", []) if memory.get("outages") == outages else []
-        search_triggers = [
-            len(day.open) + len(day.work),
-            len(impasses),
-            outages,
-        ]  # a change in these calls for a new search
+        # A change in any of these calls for a new search.
+        search_triggers = [len(day.open) + len(day.work), len(impasses), outages]
         blocked = {(name, position): words for name, position, words in impasses}
         out_of_reach = blocked | cut_off(day, {name: each.holds for name, each in found.items()})
         if _calls_for_a_search(situation) or memory.get("signs") != search_triggers:

@@ -80,10 +80,8 @@ def _sites(scenario: DeliveryScenario) -> Array:
 
 
 def _robots(scenario: DeliveryScenario) -> tuple[Array, Array]:
-    robots, outages = (
-        np.zeros(len(scenario.robots), CARRIER),
-        [merged_spans(robot.outages) for robot in scenario.robots],
-    )
+    robots = np.zeros(len(scenario.robots), CARRIER)
+    outages = [merged_spans(robot.outages) for robot in scenario.robots]
     robots[["speed", "capacity", "rate"]] = [(robot.speed, robot.capacity, robot.rate) for robot in scenario.robots]
     bounds = np.cumsum([0, *map(len, outages)])
     robots["pace"], robots["first_outage"], robots["last_outage"] = 1 / robots["speed"], bounds[:-1], bounds[1:]

@@ -121,8 +121,7 @@ def _present(day: DayState, track: Track, now: float | None) -> StartState:
     end = None if is_retired else day.atlas.trip(robot)[1]
     way = day.atlas.way(robot, track.place, end)
     # The robot is not owed a break whose window closed while it stood at its end.
-    untaken = (each for each in robot.breaks if each.name not in track.breaks)
-    owed = [each for each in untaken if way.length or not since <= each.latest_start < free]
+    owed = [each for each in track.untaken_breaks if way.length or not since <= each.latest_start < free]
     station = day.station_of(track.call) if track.call else None
     lowest = (
         lowest_charge(day, robot, track.place, track.charge) if now is not None else min(robot.reserve, track.charge)
