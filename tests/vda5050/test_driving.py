@@ -85,7 +85,7 @@ def test_pins_breaks_and_depots_are_kept_by_a_robot_without_noop(plant):
     assert plant.finish()["drop"] == 2
     plan = served.get("plan.json")
     [pinned] = (entry for entry in plan["routes"]["r0"] if entry.get("task") == "t2")
-    assert pinned["start"] >= 310 and robot.rejected == ["INVALID_ORDER_ACTION"]
+    assert pinned["start"] >= 300 and robot.rejected == ["INVALID_ORDER_ACTION"]
     assert [event["event"] for event in plan["events"] if "depot" in event] == ["started", "finished"]
     assert any(entry.get("break") == "tea" for entry in plan["routes"]["r0"])
 

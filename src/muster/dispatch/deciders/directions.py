@@ -22,14 +22,17 @@ from muster.problems.schedule.travel import Place
 from muster.problems.schedule.visits import Call, Charge, Entry, Reload, Rest, Visit
 
 EARLY = 1.0  # how early a robot sets off, in typical tasks, in case its team is free sooner
+SPARE = 0.5  # on a layout, the share of its trip that a robot keeps in hand before a window closes
 # While new work keeps coming in, a charge goes on up to this share of what a battery holds above its reserve.
 TOP_UP_LEVEL = 0.8
 
 
-def stops_for(past: History, outlook: Outlook, slacks: Mapping[str, float], parks: bool) -> dict[str, Stop | None]:
+def stops_for(
+    past: History, outlook: Outlook, slacks: Mapping[str, float], parks: bool, head_start: float = 0.0
+) -> dict[str, Stop | None]:
     """Returns each robot's next stop. `slacks` has the time by which each route could be put off."""
     bookings, teams = Bookings(past), past.plan.teams()
-    directions = {name: Direction(past, name, outlook, bookings, teams) for name in past.states}
+    directions = {name: Direction(past, name, outlook, bookings, teams, head_start) for name in past.states}
     stops = {name: direction.stop(slacks.get(name, 0.0)) for name, direction in directions.items()}
     idle = {name: stop for name, stop in stops.items() if not directions[name].has_a_call_first}
     stops |= Idling(past, outlook, bookings, parks).stops(idle)
@@ -40,10 +43,17 @@ class Direction:
     """Works out one robot's next stop from its route."""
 
     def __init__(
-        self, past: History, name: str, outlook: Outlook, bookings: Bookings, teams: Mapping[str, Sequence[str]]
+        self,
+        past: History,
+        name: str,
+        outlook: Outlook,
+        bookings: Bookings,
+        teams: Mapping[str, Sequence[str]],
+        head_start: float,
     ) -> None:
         self.past, self.day, self.name, self.bookings, self.teams = past, past.day, name, bookings, teams
         self.track, self.early = past.day.tracks[name], EARLY * outlook.typical_task
+        self.margin = self.early + head_start  # on a layout, how long before a window closes it is there at least
         self.has_a_call_first = False
         self.unplugs_at: float | None = None  # the end of its present charge, if it is to go on charging
 
@@ -130,9 +140,10 @@ class Direction:
         # There is no use in being there before a task opens or a plug is free, nor in beginning a duty that counts.
         is_exact = not isinstance(entry, Visit) or (state.left_at is None and is_duty_tracked(past.scenario, state))
         opens = start if is_exact else min(past.window(past.tasks[name])[0], start)
+        arrive = max(start - self.early, opens)
         if isinstance(entry, Visit) and past.scenario.layout:  # traffic must not make it miss a narrow window
-            opens = min(opens, past.window(past.tasks[name])[1] - self.early)
-        leave = max(trip.latest_departure(max(start - self.early, opens, trip.ready)), state.free)
+            arrive = min(arrive, past.window(past.tasks[name])[1] - self.margin - SPARE * travel)
+        leave = max(trip.latest_departure(max(arrive, trip.ready)), state.free)
         fields: dict[str, object] = {
             sort: name,
             "position": self.day.atlas.position_of(state.robot, site),

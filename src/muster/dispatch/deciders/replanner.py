@@ -47,6 +47,7 @@ class Replanner:
     parks: bool = True
     # The least time for the search, as a share of the time for setting up. It holds even if the budget is used up.
     least_search: float = 0.0
+    head_start: float = 0.0  # on a layout, how long before the end of a task's window its robots have to be there
 
     def require_fit(self, scenario: Any) -> None:
         if self.method:
@@ -72,7 +73,7 @@ class Replanner:
         outlook, slacks = self._plan(shown(past), last, hedge_levels, began) if shown else (last, {})
         routes = outlook.routes if shown else plan.routes
         past = past.with_plan(plan.model_copy(update={"routes": routes}), is_all_ahead=True)
-        return Decision(outlook, stops_for(past, outlook, slacks, self.parks)), past
+        return Decision(outlook, stops_for(past, outlook, slacks, self.parks, self.head_start)), past
 
     def _plan(
         self, past: History, last: Outlook, hedge_levels: tuple[float, float], began: float

@@ -48,10 +48,13 @@ class TrafficControl:
         self.signals: Signals | None = None
         self._reusable_paths: Paths | None = None  # old paths, whose arrays the next can reuse
 
-    def hand_over_to(self, signals: Signals) -> None:
-        """Lets the signals release the nodes. No moving robot then waits for a line, so a search may take its time."""
+    def hand_over_to(self, signals: Signals, head_start: float) -> None:
+        """Lets the signals release the nodes. No moving robot then waits for a line, so a search may take its time.
+
+        `head_start` is how long before the end of a task's window its robots have to be told to begin.
+        """
         self.signals = signals
-        self.replanner = replace(self.replanner, least_search=1.0)
+        self.replanner = replace(self.replanner, least_search=1.0, head_start=head_start)
 
     def require_fit(self, scenario: Any) -> None:
         for task in scenario.tasks if self.signals else ():
@@ -161,7 +164,7 @@ class TrafficControl:
         assert past.atlas.layout
         network, stops = past.atlas.layout.network, decision.stops
         courses = [course_of(past, name, found[name], stops[name]) for name in past.states]
-        set_goals(past, courses, stops, network.typical_length / past.scenario.robots[0].speed)
+        set_goals(past, courses, stops, old)
         paths = self._reusable_paths = retimed_paths(
             past, courses, old, decision.outlook.memory.get("lines", 0), self._reusable_paths
         )

@@ -30,6 +30,7 @@ class Course:
     released: int  # the number of released steps after the first
     stays: bool = False  # whether it stays where it is, since its next task is there
     errand: str | None = None  # a key for its stop and team, which shows whether its old path still serves
+    due: float = 0.0  # the start that its stop had when it was last time to set off
     goal: Goal | None = None
     meets_at: int | None = None  # the step of its path at which it reaches its goal
 
@@ -44,6 +45,7 @@ class Course:
             "onward": list(nodes[self.released + 1 :]),
             "turns": steps["entered"][self.released + 1 :].tolist(),
             "errand": self.errand,
+            "due": self.due,
             "meets at": self.meets_at,
         }
 

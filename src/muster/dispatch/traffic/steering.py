@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
 from muster.dispatch.traffic.courses import Course
 from muster.planning.traffic.fleet_paths import homes_of
@@ -16,42 +17,54 @@ SOON = 3  # how long before its `leave` a robot gets its path, in times for a ty
 ALWAYS = (0.0, math.inf)
 
 
-def set_goals(past: History, courses: Sequence[Course], stops: Mapping[str, Stop | None], lane_time: float) -> None:
-    """Sets the `goal` and the `errand` of each course whose robot should set off soon.
+def set_goals(
+    past: History, courses: Sequence[Course], stops: Mapping[str, Stop | None], memory: Mapping[str, Any]
+) -> None:
+    """Sets the `goal` and the `errand` of each course whose robot should set off soon, or has set off already.
 
     A robot is not sent where it would wait for one that is not on its way, since it could block that one.
     """
     assert past.atlas.layout
-    targets, now = past.atlas.layout.network.targets, past.plan.now or 0.0
+    network, now = past.atlas.layout.network, past.plan.now or 0.0
+    soon = SOON * network.typical_length / past.scenario.robots[0].speed
     for course in courses:
-        stop, state = stops[course.name], past.states[course.name]
+        stop, old = stops[course.name], memory.get(course.name, {})
         if stop is None or stop.park is not None or course.ready == math.inf:
             continue
+        target = network.targets[str(stop.position)]
+        errand = " ".join([*stop.key, str(target) * (not stop.break_), *stop.team])
         # A team sets off together, since the member that has furthest to go is not sent alone.
         mates = (other for member in stop.team if (other := stops.get(member)) and other.task == stop.task)
-        is_wanted_now = any(other.leave <= now + SOON * lane_time for other in mates)
-        if stop.leave > max(course.ready, now) + SOON * lane_time and not is_wanted_now:
-            continue
-        target = targets[str(stop.position)]
-        if stop.task:
-            task = past.tasks[stop.task]
-            has_its_team = all((other := stops.get(member)) and other.task == stop.task for member in stop.team)
-            if not has_its_team or any(name not in past.starts for name in task.predecessors):
-                continue
-            duration = task.done_by(past.day.robots_of(stop.team or [course.name])).duration
-            course.goal = Goal(target, task.next_start(past.window(task)[0]), lead=added_time(task), duration=duration)
-        elif stop.break_:
-            pause = next(each for each in (*state.breaks, *state.robot.breaks) if each.name == stop.break_)
-            course.goal = Goal(ANYWHERE, duration=pause.duration)
+        if stop.leave <= max(course.ready, now) + soon or any(other.leave <= now + soon for other in mates):
+            course.due = stop.start
+        elif old.get("errand") == errand and stop.start <= old.get("due", -math.inf) + soon:
+            course.due = old["due"]  # it is ahead of its time, and to turn back and park could make it late
         else:
-            stay = stop.finish - stop.start if stop.finish else 0.0
-            opens = past.day.stations[stop.key].opens if stop.depot else 0.0
-            course.goal = Goal(target, opens, duration=stay, is_last=bool(stop.home))
-        course.errand = " ".join([*stop.key, str(target) * (not stop.break_), *stop.team])
+            continue
+        course.goal = _goal_of(past, course.name, stop, stops, target)
+        course.errand = errand if course.goal else None
     wanted = {course.name for course in courses if course.goal}
     for course in courses:
         if (stop := stops[course.name]) and not wanted.issuperset(stop.team):
             course.errand = course.goal = None
+
+
+def _goal_of(past: History, name: str, stop: Stop, stops: Mapping[str, Stop | None], target: int) -> Goal | None:
+    """Returns the goal for a robot's stop, or None for a task that waits for its team or for another task."""
+    if stop.task:
+        task = past.tasks[stop.task]
+        has_its_team = all((other := stops.get(member)) and other.task == stop.task for member in stop.team)
+        if not has_its_team or any(earlier not in past.starts for earlier in task.predecessors):
+            return None
+        duration = task.done_by(past.day.robots_of(stop.team or [name])).duration
+        return Goal(target, task.next_start(past.window(task)[0]), lead=added_time(task), duration=duration)
+    if stop.break_:
+        state = past.states[name]
+        pause = next(each for each in (*state.breaks, *state.robot.breaks) if each.name == stop.break_)
+        return Goal(ANYWHERE, duration=pause.duration)
+    stay = stop.finish - stop.start if stop.finish else 0.0
+    opens = past.day.stations[stop.key].opens if stop.depot else 0.0
+    return Goal(target, opens, duration=stay, is_last=bool(stop.home))
 
 
 class Steering:

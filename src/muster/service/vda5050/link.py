@@ -25,7 +25,7 @@ from muster.service.vda5050.receiving import Receiver
 from muster.service.vda5050.reports import PREFIX, Reports
 from muster.service.vda5050.sending import ORDER, Sender
 from muster.service.vda5050.site import Site
-from muster.service.vda5050.starting import JobStarter
+from muster.service.vda5050.starting import HEAD_START, JobStarter
 from muster.service.vda5050.vehicle import Vehicle, VehicleRecord
 
 TICK = 0.05  # seconds between two looks at the clock, when nothing comes
@@ -43,7 +43,7 @@ class Link:
         self.file = MemoryFile(log)
         self.memory = memory = self.file.read(desk.dispatcher.is_new)
         self.signals = Signals(memory.courses)
-        traffic.hand_over_to(self.signals)
+        traffic.hand_over_to(self.signals, HEAD_START * desk.clock.rate)
         self.vehicles: dict[str, Vehicle] = {}
         self.senders: dict[str, Sender] = {}
         self.reports = Reports(desk, memory.unanswered)

@@ -10,7 +10,7 @@ from muster.service.vda5050.site import PLAIN_WORK, Site
 from muster.service.vda5050.vehicle import Vehicle
 
 FULL = 99.0  # the battery level, in per cent, from which no charge is begun
-HEAD_START = 0.5  # real seconds, for a task that has to start on the dot
+HEAD_START = 1.0  # real seconds, for a task that has to start on the dot
 
 
 class JobStarter:
