@@ -31,7 +31,7 @@ class Document:
     origin: str
     places: dict[Location, str] = field(default_factory=dict)
     files: list[Path] = field(default_factory=list)  # the files that the data was read from
-    job_sheet: Any = None  # the user's own columns and cells, if the tasks are in a sheet
+    task_sheet: Any = None  # the user's own columns and cells, if the tasks are in a sheet
 
     def place(self, location: Location) -> str:
         """Returns the nearest known place at or above a location."""

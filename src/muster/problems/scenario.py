@@ -123,7 +123,7 @@ class Origin:
 
     files: tuple[Path, ...] = field(default=(), compare=False)  # its files, which no output may replace
     takes_bare_times: bool = field(default=True, compare=False)  # false among clock times without a `time_unit`
-    job_sheet: Any = field(default=None, compare=False, repr=False)  # the `JobSheet` that its tasks were read from
+    task_sheet: Any = field(default=None, compare=False, repr=False)  # the `TaskSheet` that its tasks were read from
 
 
 class Scenario(Schema):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from muster.files.errors import InputError
-from muster.problems.reading.job_sheet import own_columns
+from muster.problems.reading.task_sheet import own_columns
 from muster.problems.schedule.day.archive import lapsed_tasks
 from muster.problems.schedule.day.diary import Diary, TaskRecord, diary_of
 from muster.problems.schedule.day.state import DayState

@@ -5,8 +5,8 @@ from contextlib import suppress
 from typing import Any
 
 from muster.files.quantities import is_bare, seconds_in
-from muster.problems.reading.job_sheet import JobSheet, own_columns
 from muster.problems.reading.sheet_columns import AXES, Column
+from muster.problems.reading.task_sheet import TaskSheet, own_columns
 from muster.problems.reading.written_values import DURATIONS, TIMES
 from muster.problems.schedule.entries import ScheduleTask
 from muster.problems.schedule.rules.lags import Lag
@@ -21,7 +21,7 @@ PINS = {"robots": (), "start": None}  # the fields that pin a task, with their d
 
 def tomorrow_sheet(scenario: ScheduleScenario, tasks: Sequence[ScheduleTask], units: Units) -> Sheet:
     """Returns the sheet of these tasks. A cell stays as the user wrote it, unless its value has changed."""
-    sheet: JobSheet = scenario._origin.job_sheet or JobSheet([Column("name", "name", "name")], {})
+    sheet: TaskSheet = scenario._origin.task_sheet or TaskSheet([Column("name", "name", "name")], {})
     stated, names = {task.name: task for task in scenario.tasks}, {task.name for task in tasks}
     columns, rows = list(sheet.columns), []
     for task in tasks:
@@ -50,7 +50,7 @@ def _without_links_to_finished(task: ScheduleTask, left: Collection[str]) -> Sch
     return task.model_copy(update=ties | {"after": after})
 
 
-def _fields(task: ScheduleTask, scenario: ScheduleScenario, sheet: JobSheet) -> dict[str, Any]:
+def _fields(task: ScheduleTask, scenario: ScheduleScenario, sheet: TaskSheet) -> dict[str, Any]:
     """Returns a task's values under the fields that columns stand for, such as `lat` and `pickup:totes`."""
     split = {column.field.partition(":")[0] for column in sheet.columns if ":" in column.field}
     fields: dict[str, Any] = {}

@@ -10,7 +10,7 @@ from muster.dispatch.served import ServedDispatcher
 from muster.files.errors import first_few
 from muster.problems.itinerary import Job
 from muster.problems.measured import units_of
-from muster.problems.reading.job_sheet import own_columns
+from muster.problems.reading.task_sheet import own_columns
 from muster.problems.schedule.day.diary import TaskRecord
 from muster.problems.schedule.day.event_wording import in_words
 from muster.problems.schedule.day.events import Event
@@ -35,7 +35,7 @@ LEAST_PAUSE = 0.3  # seconds between two drawings
 class Board:
     def __init__(self, dispatcher: ServedDispatcher, calls: CallList, bulletin: Bulletin) -> None:
         self.dispatcher, self.calls, self.bulletin = dispatcher, calls, bulletin
-        self.sheet = dispatcher.scenario._origin.job_sheet
+        self.sheet = dispatcher.scenario._origin.task_sheet
         self.has_customers = True  # whether there are customers, who are told when to expect a crew
         self.due_at = math.inf
         self._free_at = 0.0

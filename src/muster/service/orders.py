@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from muster.problems.itinerary import describe_place
-from muster.problems.reading.job_sheet import own_columns
+from muster.problems.reading.task_sheet import own_columns
 from muster.problems.schedule.day.event_wording import in_words
 from muster.problems.schedule.jobs import job_of
 from muster.problems.schedule.visits import Entry, Rest, Visit

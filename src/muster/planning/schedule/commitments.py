@@ -83,16 +83,16 @@ def _cost_of_a_first_charge(space: Commitments, task: int, offer: Record, detour
     """
     problem, routes, robot = space.prices.problem, space.routes, offer.robot
     instance, delivery = routes.instance, pairs.delivery_of(problem.pairs, task)
-    job, work = instance.stops[task], offer.duration
+    stop, work = instance.stops[task], offer.duration
     if delivery >= 0:
-        detour += distance(instance.roads, instance.robots[robot].profile, job.exit, instance.stops[delivery].place)
+        detour += distance(instance.roads, instance.robots[robot].profile, stop.exit, instance.stops[delivery].place)
         work += instance.stops[delivery].duration
     if routes.robots[robot].calls or not batteries.admits_more(problem.batteries, routes, robot, 0.0, 0.0, 0.0):
         return 0.0
     if batteries.admits_more(problem.batteries, routes, robot, detour, carried(instance, robot, task), work):
         return 0.0
     origin = instance.stops[routes.visits[offer.gap].stop].exit
-    way = batteries.detour_to_charge(problem.stations, instance, robot, origin, job.place)
+    way = batteries.detour_to_charge(problem.stations, instance, robot, origin, stop.place)
     return problem.typical_cost * (FIRST_CHARGE + way / instance.units.step)
 
 
@@ -102,7 +102,7 @@ def _cheapest_delivery(space: Commitments, task: int, offer: Record, on: float, 
     problem, routes, prices = space.prices.problem, space.routes, space.prices
     instance, roads, robot = routes.instance, routes.instance.roads, routes.instance.robots[offer.robot]
     delivery = pairs.delivery_of(problem.pairs, task)
-    job = instance.stops[delivery]
+    drop = instance.stops[delivery]
     duration = durations.for_member(problem.durations, instance, offer.robot, delivery)
     carry, carriers = carried(instance, offer.robot, delivery), float(problem.loads.most_carriers[task])
     delays_cost = pricing.delays_cost(prices)
@@ -111,14 +111,14 @@ def _cheapest_delivery(space: Commitments, task: int, offer: Record, on: float, 
     last, time, length = task, offer.head + offer.duration, on
     ahead = following(routes, offer.gap)
     lowest = np.inf
-    while time + duration <= job.closes:
+    while time + duration <= drop.closes:
         stop = routes.visits[ahead].stop
-        to_it = distance_to(roads, robot.profile, job.place, instance.stops[last].exit)
-        from_it = distance(roads, robot.profile, job.exit, instance.stops[stop].place)
-        start = fmax(time + leg_time(instance, offer.robot, last, delivery, to_it), job.opens)
+        to_it = distance_to(roads, robot.profile, drop.place, instance.stops[last].exit)
+        from_it = distance(roads, robot.profile, drop.exit, instance.stops[stop].place)
+        start = fmax(time + leg_time(instance, offer.robot, last, delivery, to_it), drop.opens)
         arrival = start + duration + leg_time(instance, offer.robot, delivery, stop, from_it)
         cost = prices.travel * (to_it + carry + from_it - length) + delays
-        if start + duration <= job.closes and arrival + leaving(routes, LATEST, stop) <= 0:
+        if start + duration <= drop.closes and arrival + leaving(routes, LATEST, stop) <= 0:
             if delays_cost:
                 cost += pricing.cost_of_starting(prices, delivery, start)
                 cost += cost_of_arriving(prices, routes, ahead, arrival, fmin(lowest, ceiling) - cost)

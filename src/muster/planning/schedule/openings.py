@@ -47,13 +47,15 @@ def arrangements(problem: Problem, with_breaks: bool) -> Array:
     return np.array(rows, ARRANGEMENT)
 
 
-def openings(ways: Array, job: np.void, there: Array, back: Array, able: Array) -> Openings:
+def openings(ways: Array, stop: np.void, there: Array, back: Array, able: Array) -> Openings:
     """Returns when the `able` robots could start a task.
 
     `ways` holds their arrangements, and `there` and `back` each robot's travel times.
     """
     robots = ways["robot"]
-    opens = np.maximum(np.maximum(ways["leaves"] + there[robots], ways["rested"]), job["opens"])
-    closes = np.minimum(np.minimum(ways["home_by"] - back[robots], ways["finish_by"]), job["closes"]) - job["duration"]
+    opens = np.maximum(np.maximum(ways["leaves"] + there[robots], ways["rested"]), stop["opens"])
+    closes = (
+        np.minimum(np.minimum(ways["home_by"] - back[robots], ways["finish_by"]), stop["closes"]) - stop["duration"]
+    )
     kept = able[robots] & (opens <= closes)
     return Openings(robots[kept], opens[kept], closes[kept])

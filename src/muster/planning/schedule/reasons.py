@@ -214,11 +214,11 @@ class Diagnosis:
 
     def _clash_of_times(self, number: int, able: Array) -> str | None:
         """Returns a reason if breaks or shifts keep the `able` robots from doing a task together."""
-        task, job = self.roster.tasks[number], self.problem.instance.tasks[number]
+        task, stop = self.roster.tasks[number], self.problem.instance.tasks[number]
         (there, back), added = self._travel_times(number), self._added_times(task)
 
         def spans(with_breaks: bool) -> Openings:
-            return openings(self._arrangements[with_breaks], job, there + added, back, able)
+            return openings(self._arrangements[with_breaks], stop, there + added, back, able)
 
         if self._can_meet(task, resting := spans(with_breaks=True)):
             return None
@@ -247,15 +247,15 @@ class Diagnosis:
 
     def _legs(self, number: int) -> Legs:
         instance = self.problem.instance
-        job, between = instance.tasks[number], partial(instance.roads.between, instance.robots["profile"])
-        there = between(instance.starts["place"], job["place"])
-        return there, between(job["place"], job["exit"]), between(job["exit"], instance.ends["place"])
+        stop, between = instance.tasks[number], partial(instance.roads.between, instance.robots["profile"])
+        there = between(instance.starts["place"], stop["place"])
+        return there, between(stop["place"], stop["exit"]), between(stop["exit"], instance.ends["place"])
 
     def _travel_times(self, number: int) -> tuple[Array, Array]:
         """Returns each robot's travel times to a task, and from it to the robot's end."""
         instance = self.problem.instance
-        job, timed = instance.tasks[number], partial(instance.roads.timed_between, instance.robots["profile"])
-        there, back = timed(instance.starts["place"], job["place"]), timed(job["exit"], instance.ends["place"])
+        stop, timed = instance.tasks[number], partial(instance.roads.timed_between, instance.robots["profile"])
+        there, back = timed(instance.starts["place"], stop["place"]), timed(stop["exit"], instance.ends["place"])
         return there * instance.robots["pace"], back * instance.robots["pace"]
 
     def _lacking(self, task: ScheduleTask, able: Array) -> str | None:
@@ -291,14 +291,14 @@ class Diagnosis:
     def _nearest_chargers(self, number: int) -> tuple[Array, Array]:
         """Returns each robot's shortest distance from a charger to a task, and from the task to a charger."""
         instance, stations = self.problem.instance, self.problem.stations
-        job, places, profiles = instance.tasks[number], stations.table["place"], instance.robots["profile"][:, None]
+        stop, places, profiles = instance.tasks[number], stations.table["place"], instance.robots["profile"][:, None]
         is_usable = stations.is_open_to & stations.table["is_charger"]
 
         def nearest(ways: Array) -> Array:
             return np.where(is_usable & (ways < instance.roads.no_way), ways, np.inf).min(1, initial=np.inf)
 
         between = instance.roads.between
-        return nearest(between(profiles, places, job["place"])), nearest(between(profiles, job["exit"], places))
+        return nearest(between(profiles, places, stop["place"])), nearest(between(profiles, stop["exit"], places))
 
     def require_pins_hold(self, numbers: Collection[int]) -> None:
         """Raises `InputError` if the pin of one of these tasks cannot hold.

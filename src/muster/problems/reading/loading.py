@@ -60,7 +60,7 @@ def read_scenario(scenario: ScenarioLike, under_way: bool) -> Scenario:
         convert_layout(document, times.units, is_in_metres)
     loaded = validate(scenario_type, document, ValidationContext(times.units, under_way))
     loaded._origin = Origin(
-        tuple(path.absolute() for path in document.files), times.takes_bare_times, document.job_sheet
+        tuple(path.absolute() for path in document.files), times.takes_bare_times, document.task_sheet
     )
     return loaded
 

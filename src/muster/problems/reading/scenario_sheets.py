@@ -13,9 +13,9 @@ from muster.files.matrix import read_matrix
 from muster.files.schema import validate
 from muster.files.sheets import Row, SheetFile, SoughtTable, column_name, open_table, table_of
 from muster.problems.reading.drop_offs import read_signed_amounts
-from muster.problems.reading.job_sheet import JobSheet
 from muster.problems.reading.sheet_columns import AXES, SheetSource, Vocabulary
 from muster.problems.reading.sheet_entries import entry_of, fill_in, rows_by_field
+from muster.problems.reading.task_sheet import TaskSheet
 from muster.problems.scenario import MAX_TASKS, Scenario
 from muster.progress import notice
 
@@ -112,7 +112,7 @@ def _read(document: Document, table: str, vocabulary: Vocabulary, folder: Path) 
     columns, lines = vocabulary.columns(opened, f"{place}.columns"), list(opened.rows)
     rows = rows_by_field(replace(opened, rows=iter(lines)), columns)
     if table == "tasks":
-        document.job_sheet = JobSheet.of(opened.header, lines, columns, rows)
+        document.task_sheet = TaskSheet.of(opened.header, lines, columns, rows)
     fill_in(rows, vocabulary.defaults(f"{place}.defaults"))
     return rows
 

@@ -81,9 +81,9 @@ def _skills(model: Variables, tours: Tours) -> None:
 
 
 def _windows(model: Variables, tours: Tours) -> None:
-    for job, start, duration, done in zip(model.problem.instance.tasks, model.starts, model.durations, model.done):
-        model.cp.add(start >= model.clock.at(job["opens"])).only_enforce_if(done)
-        model.cp.add(start + duration <= model.clock.at(job["closes"])).only_enforce_if(done)
+    for stop, start, duration, done in zip(model.problem.instance.tasks, model.starts, model.durations, model.done):
+        model.cp.add(start >= model.clock.at(stop["opens"])).only_enforce_if(done)
+        model.cp.add(start + duration <= model.clock.at(stop["closes"])).only_enforce_if(done)
 
 
 def _shifts(model: Variables, tours: Tours) -> None:

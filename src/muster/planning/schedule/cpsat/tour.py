@@ -66,18 +66,20 @@ class Tour:
         return bool(is_useful and is_allowed and self._carry(task) < problem.instance.roads.no_way)
 
     def _carry(self, task: int) -> float:
-        job = self.variables.problem.instance.tasks[task]
-        return 0.0 if job["place"] == job["exit"] else float(self.distances(job["place"], job["exit"]))
+        stop = self.variables.problem.instance.tasks[task]
+        return 0.0 if stop["place"] == stop["exit"] else float(self.distances(stop["place"], stop["exit"]))
 
     def _possible_legs(self) -> tuple[list[list[float]], list[list[bool]]]:
         """Returns two matrices over HOME and the tasks: each leg's length, and whether a useful plan could have it."""
         variables, problem = self.variables, self.variables.problem
-        jobs = problem.instance.tasks[self.tasks]
-        origins = np.r_[self.start["place"], jobs["exit"]]
-        goals = np.r_[self.end["place"], jobs["place"]]
+        stops = problem.instance.tasks[self.tasks]
+        origins = np.r_[self.start["place"], stops["exit"]]
+        goals = np.r_[self.end["place"], stops["place"]]
         lengths = self.distances(*np.ix_(origins, goals))
-        arrivals = np.r_[self.start["opens"], jobs["opens"] + jobs["duration"]][:, None] + lengths * self.robot["pace"]
-        is_possible = arrivals <= np.r_[self.end["closes"], jobs["closes"] - jobs["duration"]] + variables.clock.tick
+        arrivals = (
+            np.r_[self.start["opens"], stops["opens"] + stops["duration"]][:, None] + lengths * self.robot["pace"]
+        )
+        is_possible = arrivals <= np.r_[self.end["closes"], stops["closes"] - stops["duration"]] + variables.clock.tick
         is_possible &= lengths < problem.instance.roads.no_way
         is_possible &= lengths * problem.travel.weight <= variables.most_cost
         return lengths.tolist(), is_possible.tolist()

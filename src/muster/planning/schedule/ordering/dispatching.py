@@ -113,9 +113,9 @@ def _list_near(work: Dispatching, robot: int) -> int:
     for index in range(work.open_count):
         task = work.open[index]
         if is_useful(work.space.skills, robot, task):
-            job = instance.stops[task]
-            start = fmax(cursor.free_at + travel_time(instance, robot, cursor.place, job.place), work.ready[task])
-            key = start - LONG_TASK_BONUS * job.duration
+            stop = instance.stops[task]
+            start = fmax(cursor.free_at + travel_time(instance, robot, cursor.place, stop.place), work.ready[task])
+            key = start - LONG_TASK_BONUS * stop.duration
             if count < most or key < work.keys[most - 1]:
                 insert_sorted(work.near, work.keys, count, index, key)
                 count = min(count + 1, most)
@@ -129,21 +129,21 @@ def _gather_team(work: Dispatching, task: int) -> float:
     Returns the mean time that a member loses, less the bonus for a long task.
     """
     instance, team, cursors = work.space.instance, work.space.team, work.space.sweep.cursors
-    job, now = instance.stops[task], np.inf
+    stop, now = instance.stops[task], np.inf
     for robot, cursor in enumerate(cursors):
         work.arrivals[robot] = np.inf
         if is_useful(work.space.skills, robot, task):
-            work.travels[robot] = travel_time(instance, robot, cursor.place, job.place)
+            work.travels[robot] = travel_time(instance, robot, cursor.place, stop.place)
             work.arrivals[robot] = fmax(cursor.free_at + work.travels[robot], work.ready[task])
             now = min(now, cursor.free_at)
     start_team(team, task)
     start = 0.0
-    while team.wanted and team.size < job.seats:
+    while team.wanted and team.size < stop.seats:
         weigh_species(team)
         chosen, least = 0, np.inf
         for robot, arrival in enumerate(work.arrivals):
             if arrival < np.inf and is_wanted(team, robot):
-                time = (fmax(arrival, start) - now + work.travels[robot] + job.duration) * per_cover(team, robot)
+                time = (fmax(arrival, start) - now + work.travels[robot] + stop.duration) * per_cover(team, robot)
                 if time < least:
                     chosen, least = robot, time
         add_member(team, chosen, chosen)
@@ -153,4 +153,4 @@ def _gather_team(work: Dispatching, task: int) -> float:
     lost = 0.0
     for seat in range(team.size):
         lost += start - cursors[team.members[seat]].free_at
-    return lost / team.size - LONG_TASK_BONUS * job.duration
+    return lost / team.size - LONG_TASK_BONUS * stop.duration

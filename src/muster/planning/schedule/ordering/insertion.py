@@ -139,17 +139,19 @@ def _collect_offers(solution: Solution, task: int, weights: Weights, space: Work
 def _offer(task: int, robot: int, number: int, first: int, weights: Weights, space: Workspace) -> None:
     """Prices the gap that a robot's cursor is in."""
     instance, cursor = space.instance, space.sweep.cursors[robot]
-    unit, job = instance.robots[robot], instance.stops[task]
-    there = distance_to(instance.roads, unit.profile, job.place, cursor.place) * unit.pace
-    on = travel_time(instance, robot, job.place, cursor.ahead)
+    unit, stop = instance.robots[robot], instance.stops[task]
+    there = distance_to(instance.roads, unit.profile, stop.place, cursor.place) * unit.pace
+    on = travel_time(instance, robot, stop.place, cursor.ahead)
     detour = fmax(there + on - travel_time(instance, robot, cursor.place, cursor.ahead), 0.0)
     cursor.offer = number
     offer = space.offers[cursor.offer]
     offer.arrival = cursor.free_at + there
     offer.tail = on + cursor.tail
     offer.price = cursor.price
-    offer.cost = cursor.price * (detour + job.duration) + weights.noise * uniform(space.stream)
-    offer.alone = offer.cost + weights.overrun * fmax(offer.arrival + job.duration + offer.tail - weights.deadline, 0.0)
+    offer.cost = cursor.price * (detour + stop.duration) + weights.noise * uniform(space.stream)
+    offer.alone = offer.cost + weights.overrun * fmax(
+        offer.arrival + stop.duration + offer.tail - weights.deadline, 0.0
+    )
     offer.first = first
     offer.last = instance.task_count
     offer.robot = robot
@@ -218,11 +220,11 @@ def _choose_anchors(task: int, listed: int, space: Workspace) -> int:
 @inner
 def _grow_team(slot: Slot, chosen: int, shortlist: Array, weights: Weights, space: Workspace) -> bool:
     """Adds the offer with the lowest extra cost for what it covers, until the needs are met."""
-    offers, team, job = space.offers, space.team, space.instance.stops[slot.task]
-    spare = weights.deadline - job.duration
+    offers, team, stop = space.offers, space.team, space.instance.stops[slot.task]
+    spare = weights.deadline - stop.duration
     team_price = 0.0
     start_team(team, slot.task)
-    while chosen >= 0 and team.size < job.seats:
+    while chosen >= 0 and team.size < stop.seats:
         slot = _narrowed(slot, offers[chosen])
         team_price += offers[chosen].price
         add_member(team, chosen, offers[chosen].robot)

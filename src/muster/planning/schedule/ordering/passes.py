@@ -68,17 +68,17 @@ def backward(solution: Solution, sweep: Sweep) -> float:
     makespan = 0.0
     for position in range(len(solution.order) - 1, -1, -1):
         task = solution.order[position]
-        job, tail = instance.stops[task], tails[task]
+        stop, tail = instance.stops[task], tails[task]
         for member in range(solution.sizes[task]):
             robot = solution.teams[task, member]
             cursor, onward = cursors[robot], sweep.onward[task, member]
             onward.place = cursor.ahead
             onward.tail = cursor.tail
-            tail = fmax(tail, travel_time(instance, robot, job.place, cursor.ahead) + cursor.tail)
-        tail = tails[task] = tail + job.duration
+            tail = fmax(tail, travel_time(instance, robot, stop.place, cursor.ahead) + cursor.tail)
+        tail = tails[task] = tail + stop.duration
         for member in range(solution.sizes[task]):
             cursor = cursors[solution.teams[task, member]]
-            cursor.ahead = job.place
+            cursor.ahead = stop.place
             cursor.tail = tail
             cursor.works = True
         if has_links(instance):
@@ -86,7 +86,7 @@ def backward(solution: Solution, sweep: Sweep) -> float:
                 link = instance.links.entries[index]
                 if link.orders:
                     tails[link.other] = fmax(tails[link.other], tail)
-        makespan = fmax(makespan, job.opens + tail)
+        makespan = fmax(makespan, stop.opens + tail)
     for robot, cursor in enumerate(cursors):
         start = instance.stops[np.uint64(instance.task_count + robot)]
         cursor.place = start.place

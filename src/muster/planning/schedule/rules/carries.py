@@ -8,8 +8,8 @@ from muster.planning.schedule.roads import distance
 @inner
 def carried(instance: Instance, robot: int, task: int) -> float:
     """Returns how far a robot moves during a task."""
-    job = instance.stops[task]
-    if job.place == job.exit:
+    stop = instance.stops[task]
+    if stop.place == stop.exit:
         return 0.0
     member = instance.robots[robot]
-    return member.odometer * distance(instance.roads, member.profile, job.place, job.exit)
+    return member.odometer * distance(instance.roads, member.profile, stop.place, stop.exit)

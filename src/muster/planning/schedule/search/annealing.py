@@ -23,7 +23,7 @@ from muster.planning.schedule.search.removal import make_room
 from muster.planning.schedule.search.timing import refresh
 from muster.planning.schedule.search.trial import Trial
 
-# The jobs that `work` can do:
+# The modes of `work`:
 # ANNEAL iterates for the least cost, and REDUCE for the fewest robots.
 # FILL, TOP_UP and TRY insert the waiting tasks. FILL keeps any legal result, TOP_UP only a better one, and TRY none.
 # SQUEEZE_IN makes room for the one waiting task. SUPPLY chooses the calls of all routes anew.
@@ -32,19 +32,19 @@ TRIES = 5  # the attempts to insert a single task, of which the last uses only i
 
 
 @entry
-def work(run: Annealing, job: int, stretch: Stretch) -> bool:
-    """Does a job. For the jobs that insert tasks, says whether the last of them fits.
+def work(run: Annealing, mode: int, stretch: Stretch) -> bool:
+    """Works in one mode. For the modes that insert tasks, says whether the last of them fits.
 
-    This is the only entry point, so that what the jobs share is compiled once.
+    This is the only entry point, so that what the modes share is compiled once.
     """
     trial, tuning = run.trial, run.trial.tuning
-    if job != ANNEAL and job != REDUCE:
-        return _run_job_with_retries(run, job)
+    if mode != ANNEAL and mode != REDUCE:
+        return _run_with_retries(run, mode)
     _recompute_totals(run, stretch.cooled)
     cooling = tuning.last_temperature / tuning.first_temperature
     for step in range(stretch.iterations):
         temperature = tuning.first_temperature * cooling ** (stretch.cooled + step * stretch.cooling)
-        if job == REDUCE:
+        if mode == REDUCE:
             reduce_fleet(run)
         else:
             _iterate(run, -run.scale * temperature * np.log(1 - uniform(trial.stream)))
@@ -52,17 +52,17 @@ def work(run: Annealing, job: int, stretch: Stretch) -> bool:
 
 
 @inner
-def _run_job_with_retries(run: Annealing, job: int) -> bool:
-    """Runs a job that inserts tasks or chooses calls.
+def _run_with_retries(run: Annealing, mode: int) -> bool:
+    """Runs a mode that inserts tasks or chooses calls.
 
     The cheapest offers may all fail for a reason that they could not foresee. A single task then tries other robots.
     """
     trial, last = run.trial, run.trial.waiting.members[0]
-    may_retry = trial.waiting.size == 1 and job != SQUEEZE_IN and trial.problem.has_commitments
+    may_retry = trial.waiting.size == 1 and mode != SQUEEZE_IN and trial.problem.has_commitments
     fits = False
     for tries_left in range(TRIES - 1 if may_retry else 0, -1, -1):
         clear(trial.failed_robots)
-        fits = _run_job(run, job, last)
+        fits = _run_once(run, mode, last)
         if fits or tries_left == 0 or trial.failed_robots.size == 0:
             break
         for robot in range(len(trial.routes.robots)):
@@ -78,19 +78,19 @@ def _is_busy(trial: Trial, robot: int) -> bool:
 
 
 @inner
-def _run_job(run: Annealing, job: int, last: int) -> bool:
-    """Runs a job once, and says whether the task `last`, which is inserted last, fits."""
+def _run_once(run: Annealing, mode: int, last: int) -> bool:
+    """Runs a mode once, and says whether the task `last`, which is inserted last, fits."""
     trial, routes = run.trial, run.trial.routes
-    for robot in range(len(routes.robots) if job == SUPPLY else 0):
+    for robot in range(len(routes.robots) if mode == SUPPLY else 0):
         add(routes.touched.robots, robot)
     pricing.draw(trial.prices, routes, trial.stream)
-    is_legal = job != SQUEEZE_IN or _make_room(run, pop(trial.waiting))
+    is_legal = mode != SQUEEZE_IN or _make_room(run, pop(trial.waiting))
     is_legal = is_legal and rebuild(run, np.inf, routes.instance.task_count, np.inf)
-    fits = is_legal and (job == SUPPLY or is_planned(routes, last))
-    if not is_legal and job != SUPPLY and is_planned(routes, last):
+    fits = is_legal and (mode == SUPPLY or is_planned(routes, last))
+    if not is_legal and mode != SUPPLY and is_planned(routes, last):
         add(trial.failed_robots, routes.visits[visits_at(routes, last).start].robot)
-    is_wanted = job in (FILL, SUPPLY) or (job == SQUEEZE_IN and fits)
-    accept_or_reject(run, is_legal and (is_wanted or (job == TOP_UP and beats_the_best(run, run.trial_tally))))
+    is_wanted = mode in (FILL, SUPPLY) or (mode == SQUEEZE_IN and fits)
+    accept_or_reject(run, is_legal and (is_wanted or (mode == TOP_UP and beats_the_best(run, run.trial_tally))))
     return fits
 
 

@@ -96,7 +96,7 @@ class Chain:
         instance, tuning = problem.instance, steering.tuning
         neighbours = neighbours or Neighbours.of(instance, tuning.by_window)
         region = region or Region.whole(instance)
-        self.problem, self.job, self._is_linked = problem, ANNEAL, False
+        self.problem, self.mode, self._is_linked = problem, ANNEAL, False
         self.trial = Trial.of(routes.copy(instance), steering.prices(problem), neighbours, region, tuning, stream)
         self.run = Annealing(
             trial=self.trial,
@@ -118,15 +118,15 @@ class Chain:
         work(self.run, ANNEAL, NO_ITERATIONS)
 
     def advance(self, stretch: Stretch) -> None:
-        self._work(self.job, stretch)
+        self._work(self.mode, stretch)
 
-    def _work(self, job: int, stretch: Stretch = NO_ITERATIONS) -> bool:
+    def _work(self, mode: int, stretch: Stretch = NO_ITERATIONS) -> bool:
         if not self._is_linked:
             link(recreate, self.trial, self.run.teams, 0.0, 0)
             if self.problem.has_commitments:
                 link_commitments(self.trial, self.run.teams)
             self._is_linked = True
-        return work(self.run, job, stretch)
+        return work(self.run, mode, stretch)
 
     def score(self) -> Score:
         return self.run.best_tally.score(self.problem)

@@ -45,7 +45,7 @@ class Cooling:
 
         def chain_from(routes: Routes, number: int) -> Chain:
             chain = Chain(problem, routes, steering, self.keys[number], scale, self.neighbours[number])
-            chain.job = REDUCE
+            chain.mode = REDUCE
             return chain
 
         scale, best, stalled_epochs = steering.scale(problem, first), first, 0

@@ -81,7 +81,7 @@ def collect_offers(trial: Trial, task: int, slot: Slot, ceiling: float, max_deto
     """Writes into `offers` those of the listed gaps that cost less than `ceiling`, and returns their number."""
     problem, routes, strategy = trial.problem, trial.routes, trial.strategy
     instance, roads = routes.instance, routes.instance.roads
-    job = instance.stops[task]
+    stop = instance.stops[task]
     is_tied = hooks.planned_mate(problem, routes, task) >= 0
     is_alone = not (strategy.invites or is_tied)
     blink = 0.0 if is_tied else strategy.blink
@@ -91,8 +91,8 @@ def collect_offers(trial: Trial, task: int, slot: Slot, ceiling: float, max_deto
         before = routes.visits[gap]
         after = routes.visits[before.beside[FORWARD]]
         robot = instance.robots[before.robot]
-        there = robot.odometer * distance_to(roads, robot.profile, job.place, instance.stops[before.stop].exit)
-        on = robot.odometer * distance(roads, robot.profile, job.exit, instance.stops[after.stop].place)
+        there = robot.odometer * distance_to(roads, robot.profile, stop.place, instance.stops[before.stop].exit)
+        on = robot.odometer * distance(roads, robot.profile, stop.exit, instance.stops[after.stop].place)
         carry = hooks.distance_during(problem, before.robot, task)
         own = trial.prices.travel * (there + carry + on - before.length)
         is_short_cut = there + carry + on < before.length

@@ -164,7 +164,7 @@ def make_room(trial: Trial, team: Team, task: int) -> None:
     """Picks a time and a team for a task, and clears those robots' routes then. Strings seldom free a whole team."""
     routes, instance, stream = trial.routes, trial.routes.instance, trial.stream
     remove(trial, task)
-    job, time = instance.stops[task], np.nan
+    stop, time = instance.stops[task], np.nan
     start_team(team, task)
     for index in range(1, count_neighbours(trial.neighbours, trial.problem, task)):
         neighbour = trial.neighbours.tasks[task, index]
@@ -173,13 +173,13 @@ def make_room(trial: Trial, team: Team, task: int) -> None:
                 trial, team, task, routes.visits[visit].robot
             )
             if is_added and team.size == 1:
-                time = start_time(routes, neighbour) + between(stream, -1.0, 1.0) * job.duration
+                time = start_time(routes, neighbour) + between(stream, -1.0, 1.0) * stop.duration
     for _ in range(RANDOM_MEMBERS):
         if team.wanted:
             _try_to_add_member(trial, team, task, randint(stream, 0, len(instance.robots) - 1))
-    latest = job.closes - job.duration
-    if not job.opens <= time <= latest:
-        time = between(stream, job.opens, latest) if latest < np.inf else job.opens
+    latest = stop.closes - stop.duration
+    if not stop.opens <= time <= latest:
+        time = between(stream, stop.opens, latest) if latest < np.inf else stop.opens
     for seat in range(team.size):
         _clear_route(trial, team.members[seat], task, time)
     add(trial.waiting, task)
@@ -200,12 +200,12 @@ def _try_to_add_member(trial: Trial, team: Team, task: int, robot: int) -> bool:
 def _clear_route(trial: Trial, robot: int, task: int, time: float) -> None:
     """Removes the tasks that a robot could not do at their present times, if it also did `task` at `time`."""
     routes, instance = trial.routes, trial.routes.instance
-    job, unit = instance.stops[task], instance.robots[robot]
+    stop, unit = instance.stops[task], instance.robots[robot]
     visit = following(routes, first_visit(routes, robot))
     while is_task(instance, routes.visits[visit].stop):
         other = routes.visits[visit].stop
-        travel = distance(instance.roads, unit.profile, instance.stops[other].exit, job.place) * unit.pace
-        if start_time(routes, other) >= time + job.duration + travel:
+        travel = distance(instance.roads, unit.profile, instance.stops[other].exit, stop.place) * unit.pace
+        if start_time(routes, other) >= time + stop.duration + travel:
             break
         if leaving(routes, EARLIEST, other) + travel > time:
             remove(trial, other)

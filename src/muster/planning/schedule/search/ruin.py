@@ -110,12 +110,12 @@ def _sort_waiting(trial: Trial, keys: Array, seed: int, favourite: int) -> None:
         richest = fmax(richest, worth if worth < np.inf else 0.0)
     for index in range(waiting.size):
         task = waiting.members[index]
-        job = instance.stops[task]
-        window = fmax(hooks.wanted_by(trial.problem, task) - job.opens, 0.0) / units.time
+        stop = instance.stops[task]
+        window = fmax(hooks.wanted_by(trial.problem, task) - stop.opens, 0.0) / units.time
         key = uniform(stream)
-        key += by_size * job.seats * (job.duration / units.time + 1) / 4
+        key += by_size * stop.seats * (stop.duration / units.time + 1) / 4
         key += by_worth * fmin(pricing.worth(trial.prices, task) / richest, 2.0)
         key += by_tightness * 4 / (4 + window)
-        key += by_distance * distance(instance.roads, profile, instance.stops[seed].place, job.place) / units.step
-        key += by_opening * job.opens / units.time
+        key += by_distance * distance(instance.roads, profile, instance.stops[seed].place, stop.place) / units.step
+        key += by_opening * stop.opens / units.time
         insert_sorted(waiting.members, keys, index, task, np.inf if task == favourite else key)

@@ -171,12 +171,14 @@ def _next_member(trial: Trial, teams: Teams, task: int, slot: Slot, waiting: flo
 @routine
 def _invite_guests(trial: Trial, teams: Teams, task: int, slot: Slot, offers: int) -> None:
     """Adds robots for which the task is a short cut, and now and then any other, since it may lead to one."""
-    team, job = teams.team, trial.routes.instance.stops[task]
+    team, stop = teams.team, trial.routes.instance.stops[task]
     for index in range(offers):
         guest = teams.offers[index]
         chance = GUEST_CHANCE if guest.is_short_cut else 1 / (offers + 1)
         is_welcome = (
-            team.size < job.seats and not is_unit(trial.routes.instance, guest.robot) and uniform(trial.stream) < chance
+            team.size < stop.seats
+            and not is_unit(trial.routes.instance, guest.robot)
+            and uniform(trial.stream) < chance
         )
         joint = narrowed(slot, guest)
         for seat in range(team.size):

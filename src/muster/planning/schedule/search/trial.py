@@ -74,7 +74,7 @@ class Trial(Struct):
     waiting: IndexSet  # a stack of the tasks to insert
     inserted: IndexSet  # the tasks that this iteration has inserted
     barred: IndexSet  # robots that have failed at the task in hand, and get no more offers of it
-    failed_robots: IndexSet  # robots whose offers have failed since the last attempt at a job began
+    failed_robots: IndexSet  # robots whose offers have failed since the last attempt to insert the waiting tasks began
     opened: IndexSet  # gaps that this iteration may have given room, and that every task is offered
     gaps: IndexSet  # the gaps that are listed for the task in hand
 

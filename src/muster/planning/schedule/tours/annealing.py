@@ -47,7 +47,7 @@ class Chain:
         self, model: Model, first: Draft, settings: Settings, stream: Array, weight: float, reduces: bool = False
     ) -> None:
         """Starts from the plan `first`. `weight` is the weight of travel in the cost."""
-        tasks, robots, plan = len(model.jobs), len(model.vehicles), Tours.of(model, first)
+        tasks, robots, plan = len(model.stops), len(model.vehicles), Tours.of(model, first)
         change = Change(
             model=model,
             settings=settings,
@@ -69,7 +69,7 @@ class Chain:
         self.weight = weight
         self.advance(Stretch(0, 0, 0.0, 0.0))
         self.run.scale = plan.tours["length"].sum() / (plan.tours["size"] - 1)[plan.tours["size"] > 2].sum().clip(1)
-        change.prices[:] = settings.first_price * self.run.scale * model.jobs["missing"]
+        change.prices[:] = settings.first_price * self.run.scale * model.stops["missing"]
 
     def advance(self, stretch: Stretch) -> None:
         _work(self.run, stretch)
@@ -127,12 +127,12 @@ def _renew_prices(run: Run) -> None:
     """Raises the prices of the requests that are left out. If none is, all prices drift back to their first values."""
     change, settings = run.change, run.change.settings
     for index in range(change.waiting_count):
-        rise = settings.price_rise * run.scale * change.model.jobs[change.waiting[index]].missing
+        rise = settings.price_rise * run.scale * change.model.stops[change.waiting[index]].missing
         change.prices[change.waiting[index]] += rise
         change.totals.penalty += rise
     if change.totals.missing == 0 and uniform(change.stream) < settings.price_decay / DECAY_STEP:
-        for task, job in enumerate(change.model.jobs):
-            change.prices[task] += DECAY_STEP * (settings.first_price * run.scale * job.missing - change.prices[task])
+        for task, stop in enumerate(change.model.stops):
+            change.prices[task] += DECAY_STEP * (settings.first_price * run.scale * stop.missing - change.prices[task])
 
 
 @inner

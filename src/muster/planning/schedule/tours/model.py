@@ -11,8 +11,8 @@ from muster.planning.schedule.roads import Roads, distance
 
 NONE = -1
 NEIGHBOURS = 100
-# A job is a task. A request is a task by itself, or a pickup with its delivery, and has its first task's number.
-JOB = records(
+# A request is a task by itself, or a pickup with its delivery, and has its first task's number.
+STOP = records(
     opens="f8",  # the earliest start
     latest="f8",  # the latest start
     duration="f8",
@@ -40,7 +40,7 @@ TOUR = records(length="f8", size="i8")  # a route's length, and its number of no
 
 
 class Model(Struct):
-    jobs: Array
+    stops: Array
     vehicles: Array
     ends: Array  # [R, 2] the places of each start and end
     may_serve: Array  # [T, R]
@@ -64,22 +64,22 @@ class Model(Struct):
         places = instance.tasks["place"]
         apart = instance.roads.between(int(vehicles["profile"][0]), places[:, None], places) - np.eye(len(places))
         neighbours = np.ascontiguousarray(apart.argsort(1)[:, :NEIGHBOURS], np.int32)
-        return Model(_jobs(problem), vehicles, ends, may_serve, neighbours, instance.roads)
+        return Model(_stops(problem), vehicles, ends, may_serve, neighbours, instance.roads)
 
 
-def _jobs(problem: Problem) -> Array:
+def _stops(problem: Problem) -> Array:
     tasks, goods = problem.instance.tasks, problem.loads.goods
-    jobs = np.zeros(len(tasks), JOB)
-    jobs[["opens", "duration", "place"]] = tasks[["opens", "duration", "place"]]
-    jobs["latest"] = tasks["closes"] - tasks["duration"]
-    jobs["delivery"], jobs["pickup"] = goods["delivery"].sum(1), goods["pickup"].sum(1)
-    jobs["change"] = jobs["pickup"] - jobs["delivery"] + (goods["paired_on"] - goods["paired_off"]).sum(1)
-    jobs["request"], jobs["partner"], jobs["missing"] = np.arange(len(jobs)), NONE, 1
+    stops = np.zeros(len(tasks), STOP)
+    stops[["opens", "duration", "place"]] = tasks[["opens", "duration", "place"]]
+    stops["latest"] = tasks["closes"] - tasks["duration"]
+    stops["delivery"], stops["pickup"] = goods["delivery"].sum(1), goods["pickup"].sum(1)
+    stops["change"] = stops["pickup"] - stops["delivery"] + (goods["paired_on"] - goods["paired_off"]).sum(1)
+    stops["request"], stops["partner"], stops["missing"] = np.arange(len(stops)), NONE, 1
     for pickup, delivery in problem.pairs.listed():
-        jobs["partner"][[pickup, delivery]] = delivery, pickup
-        jobs["request"][delivery] = pickup
-        jobs["missing"][pickup] += jobs["missing"][delivery]
-    return jobs
+        stops["partner"][[pickup, delivery]] = delivery, pickup
+        stops["request"][delivery] = pickup
+        stops["missing"][pickup] += stops["missing"][delivery]
+    return stops
 
 
 class Tours(Struct):
@@ -89,12 +89,12 @@ class Tours(Struct):
     @staticmethod
     def of(model: Model, draft: Draft) -> "Tours":
         """Returns the routes of a draft, without their times."""
-        nodes, tours = np.zeros((len(model.vehicles), len(model.jobs) + 2), NODE), np.zeros(len(model.vehicles), TOUR)
+        nodes, tours = np.zeros((len(model.vehicles), len(model.stops) + 2), NODE), np.zeros(len(model.vehicles), TOUR)
         for robot, route in enumerate(draft.routes):
             start, end = model.ends[robot]
             tours["size"][robot] = size = len(route) + 2
             nodes["task"][robot, :size] = NONE, *route, NONE
-            nodes["place"][robot, :size] = start, *model.jobs["place"][route], end
+            nodes["place"][robot, :size] = start, *model.stops["place"][route], end
         return Tours(nodes, tours)
 
     def draft(self) -> Draft:
@@ -116,10 +116,10 @@ def measure(model: Model, plan: Tours, robot: int) -> bool:
     for position in range(last):
         node = nodes[position]
         if position:
-            job = model.jobs[node.task]
-            time = fmax(time, job.opens) + job.duration
-            load += job.change
-            stock += job.delivery
+            stop = model.stops[node.task]
+            time = fmax(time, stop.opens) + stop.duration
+            load += stop.change
+            stock += stop.delivery
             peak = fmax(peak, load)
         node.leaves, node.load, node.peak_before = time, load, peak
         node.length = distance(model.roads, vehicle.profile, node.place, nodes[position + 1].place)
@@ -134,7 +134,7 @@ def measure(model: Model, plan: Tours, robot: int) -> bool:
         node.peak_before += stock
         node.peak_after = peak = fmax(peak, node.load)
         if position:
-            job = model.jobs[node.task]
-            node.latest = latest = fmin(latest - node.length * vehicle.pace - job.duration, job.latest)
-            is_in_time &= node.leaves - job.duration <= job.latest + 1e-12 * abs(job.latest)
+            stop = model.stops[node.task]
+            node.latest = latest = fmin(latest - node.length * vehicle.pace - stop.duration, stop.latest)
+            is_in_time &= node.leaves - stop.duration <= stop.latest + 1e-12 * abs(stop.latest)
     return is_in_time

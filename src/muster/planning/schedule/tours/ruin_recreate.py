@@ -61,7 +61,7 @@ def _fee(change: Change, robot: int) -> float:
 @inner
 def _count_request(change: Change, request: int, sign: int) -> None:
     """Adds a left-out request to the totals if `sign` is 1, and takes it off them if `sign` is -1."""
-    change.totals.missing += sign * change.model.jobs[request].missing
+    change.totals.missing += sign * change.model.stops[request].missing
     change.totals.penalty += sign * change.prices[request]
 
 
@@ -79,7 +79,7 @@ def recompute_totals(change: Change) -> None:
         change.totals.cost += change.plan.tours[robot].length + _fee(change, robot)
     change.waiting_count = 0
     for task in range(len(change.robots)):
-        if change.robots[task] == NONE and change.model.jobs[task].request == task:
+        if change.robots[task] == NONE and change.model.stops[task].request == task:
             _leave_out(change, task)
 
 
@@ -91,7 +91,7 @@ def _note_robots(change: Change, robot: int) -> None:
 
 @inner
 def _leave_out(change: Change, request: int) -> None:
-    partner = change.model.jobs[request].partner
+    partner = change.model.stops[request].partner
     change.robots[request] = NONE
     change.robots[request if partner == NONE else partner] = NONE
     change.waiting[change.waiting_count] = request
@@ -110,7 +110,7 @@ def remove(change: Change, robot: int, first: int, last: int, kept_from: int, ke
     change.totals.cost -= tour.length + _fee(change, robot)
     for position in range(first, last + 1):
         if change.robots[nodes[position].task] != NONE and not kept_from <= position < kept_from + kept:
-            _leave_out(change, change.model.jobs[nodes[position].task].request)
+            _leave_out(change, change.model.stops[nodes[position].task].request)
     size = 1
     for position in range(1, tour.size):
         node = nodes[position]
@@ -135,7 +135,7 @@ def ruin(change: Change) -> bool:
     seed = randint(stream, 0, tasks - 1)
     if change.totals.missing and uniform(stream) < settings.left_out_seed_chance:
         seed = change.waiting[randint(stream, 0, change.waiting_count - 1)]
-        seed = max(seed, change.model.jobs[seed].partner) if uniform(stream) < 0.5 else seed
+        seed = max(seed, change.model.stops[seed].partner) if uniform(stream) < 0.5 else seed
     is_in_time = True
     for task in change.model.neighbours[seed]:
         robot = change.robots[task]
@@ -167,20 +167,20 @@ def _sort_waiting(change: Change) -> None:
     """Sorts the waiting requests by a criterion that is drawn at random. The last one is inserted first."""
     model, criterion = change.model, randint(change.stream, 0, 15)
     for index in range(change.waiting_count):
-        job = model.jobs[change.waiting[index]]
-        last = model.jobs[change.waiting[index] if job.partner == NONE else job.partner]
-        away = distance(model.roads, model.vehicles[0].profile, model.ends[0, 0], job.place)
+        stop = model.stops[change.waiting[index]]
+        last = model.stops[change.waiting[index] if stop.partner == NONE else stop.partner]
+        away = distance(model.roads, model.vehicles[0].profile, model.ends[0, 0], stop.place)
         key = uniform(change.stream)
         if criterion >= 14:
-            key = -job.opens
+            key = -stop.opens
         elif criterion >= 12:
             key = last.latest
         elif criterion >= 10:
-            key = job.opens - job.latest + last.opens - last.latest
+            key = stop.opens - stop.latest + last.opens - last.latest
         elif criterion >= 7:
             key = away if criterion > 7 else -away
         elif criterion >= 5:
-            key += abs(job.change)
+            key += abs(stop.change)
         insert_sorted(change.waiting, change.keys, index, change.waiting[index], key)
 
 
@@ -209,7 +209,7 @@ def recreate(change: Change, most: float) -> bool:
 @inner
 def _insert(change: Change, request: int) -> bool:
     model, plan, best = change.model, change.plan, change.insertion
-    job = model.jobs[request]
+    stop = model.stops[request]
     best.cost = np.inf
     best.robot = NONE
     clear(change.twins)
@@ -228,7 +228,7 @@ def _insert(change: Change, request: int) -> bool:
     measure(model, plan, best.robot)
     change.totals.cost += best.cost
     change.robots[request] = best.robot
-    change.robots[request if job.partner == NONE else job.partner] = best.robot
+    change.robots[request if stop.partner == NONE else stop.partner] = best.robot
     return True
 
 

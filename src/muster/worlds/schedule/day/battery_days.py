@@ -1,4 +1,4 @@
-"""Draws days on which charge is short: a utility's day with small batteries, or a yard with a stream of short jobs."""
+"""Draws days on which charge is short: a utility's day with small batteries, or a yard with a stream of short tasks."""
 
 import numpy as np
 
@@ -46,7 +46,7 @@ def _fit_batteries(day: DayEpisode, stream: Array, capacity: float, per_work: fl
 
 @inner
 def _turn_into_a_yard(day: DayEpisode, stream: Array, middle: Array) -> None:
-    """Turns the day into one with a few identical robots, and single-robot jobs that come in all day."""
+    """Turns the day into one with a few identical robots, and single-robot tasks that come in all day."""
     episode = episode_of(day)
     episode.robots = randint(stream, min(3, episode.robots), episode.robots)
     episode.chargers = randint(stream, 1, field.DEPOTS)

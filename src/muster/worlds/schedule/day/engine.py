@@ -86,8 +86,8 @@ class DayEngine:
         )
 
     def advance(self, world: World, episode: Array, robot: Array, actions: Array) -> Outcome:
-        outcome, job = Outcome.blank(world.batch), kernel.ASK if world.tables.episodes["is_live"][0] else kernel.PLAY
-        kernel.advance(self.view(world), job, episode, robot, actions, outcome)
+        outcome, mode = Outcome.blank(world.batch), kernel.ASK if world.tables.episodes["is_live"][0] else kernel.PLAY
+        kernel.advance(self.view(world), mode, episode, robot, actions, outcome)
         return outcome
 
     def observe(self, world: World, episode: Array, robot: Array) -> Observation:

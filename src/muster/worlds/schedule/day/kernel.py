@@ -38,17 +38,17 @@ from muster.worlds.schedule.day.tables import (
 from muster.worlds.schedule.day.teams import LEEWAY, aim, awaits_predecessor, next_start, release, tally
 from muster.worlds.schedule.day.units import renew_units
 
-# The jobs of `advance`. `PLAY` plays on to the next decision. `ASK` only asks the robots that are due, on a real day.
+# The modes of `advance`. `PLAY` plays on to the next decision. `ASK` only asks the robots that are due, on a real day.
 # `REPORT` plays on to the next news, for a dispatcher that gives the robots their orders.
 PLAY, ASK, REPORT = range(3)
 
 
 @entry
-def advance(day: DayEpisode, job: int, episodes: Array, slots: Array, actions: Array, outcome: Outcome) -> None:
-    """Applies the actions, does the `job` in each episode, and fills in the outcome."""
+def advance(day: DayEpisode, mode: int, episodes: Array, slots: Array, actions: Array, outcome: Outcome) -> None:
+    """Applies the actions, advances each episode in this `mode`, and fills in the outcome."""
     for choice in range(len(episodes)):
         day.index = episodes[choice]
-        if job == REPORT:
+        if mode == REPORT:
             aim(day, slots[choice], actions[choice])
         else:
             events.take_choice(day, slots[choice], actions[choice])
@@ -57,12 +57,12 @@ def advance(day: DayEpisode, job: int, episodes: Array, slots: Array, actions: A
         day.index = index
         episode, before = episode_of(day), episode_of(day).now
         if not episode.is_set_up:
-            _set_up(day, job)
-        elif job == ASK and episode.chooser == NONE and not len(episodes):
+            _set_up(day, mode)
+        elif mode == ASK and episode.chooser == NONE and not len(episodes):
             _wait(day)
-        if job == ASK and episode.chooser == NONE and not episode.is_over:
+        if mode == ASK and episode.chooser == NONE and not episode.is_over:
             events.find_chooser(day)
-        elif job != ASK and episode.chooser == NONE and not episode.is_over:
+        elif mode != ASK and episode.chooser == NONE and not episode.is_over:
             _play_on(day)
         episode.cost = cost_so_far(day)
         if episode.is_rewarded:
@@ -73,12 +73,12 @@ def advance(day: DayEpisode, job: int, episodes: Array, slots: Array, actions: A
 
 
 @inner
-def _set_up(day: DayEpisode, job: int) -> None:
+def _set_up(day: DayEpisode, mode: int) -> None:
     """Derives the units and the teams of an episode whose tables have just been written."""
     renew_units(day)
     for task in range(episode_of(day).tasks):
         tally(day, task)
-    if job == ASK:
+    if mode == ASK:
         events.lose_tasks(day)
         events.review(day)
     else:

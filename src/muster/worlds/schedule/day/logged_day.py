@@ -73,8 +73,8 @@ class LoggedDay:
                 return self.rows[sort, stop[sort]]
         return HOME if stop and "home" in stop else HOLD
 
-    def _advance(self, job: int, slots: Array, rows: Array) -> list[Event]:
-        kernel.advance(self.day, job, np.zeros(len(slots), np.int64), slots, rows, Outcome.blank(1))
+    def _advance(self, mode: int, slots: Array, rows: Array) -> list[Event]:
+        kernel.advance(self.day, mode, np.zeros(len(slots), np.int64), slots, rows, Outcome.blank(1))
         assert self.day.logged < len(self.day.log), "the log has room for all that happens between two calls"
         news = list(self._events(self.day.log[: self.day.logged]))
         self.events += (event for event in news if event.event != "added")

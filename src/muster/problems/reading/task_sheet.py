@@ -1,4 +1,4 @@
-"""The user's own sheet of jobs, as it was written. The call list and tomorrow's sheet have its columns."""
+"""The user's own sheet of tasks, as it was written. The call list and tomorrow's sheet have its columns."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,7 +14,7 @@ DECIMAL_COMMA = re.compile(r"-?[\d.]+,\d+")
 
 
 @dataclass(frozen=True)
-class JobSheet:
+class TaskSheet:
     columns: Sequence[Column]  # the columns, in the sheet's order
     rows: Mapping[str, Mapping[str, Any]]  # the cells, by task name and then by column name
     notes: Mapping[str, str] = field(default_factory=dict)  # the note that each task got from its row
@@ -22,7 +22,7 @@ class JobSheet:
     @staticmethod
     def of(
         header: list[str], lines: Iterable[tuple[str, Sequence[Any]]], columns: Sequence[Column], rows: Sequence[Row]
-    ) -> "JobSheet":
+    ) -> "TaskSheet":
         """Builds it from the `lines` as they were written, and the `rows` as they have been read."""
         written = {place: dict(zip(header, cells)) for place, cells in lines}
         for row in rows:  # decimal commas become points, since a workbook would read them differently
@@ -38,7 +38,7 @@ class JobSheet:
         once = {column.name: column for column in sorted(columns, key=lambda column: header.index(column.name))}
         named = {str(row.cells.get("name")): row for row in rows}
         notes = {name: "; ".join(map(str, row.cells.get("note", ()))) for name, row in named.items()}
-        return JobSheet([*once.values()], {name: written[row.place] for name, row in named.items()}, notes)
+        return TaskSheet([*once.values()], {name: written[row.place] for name, row in named.items()}, notes)
 
     def words_for(self, name: str) -> dict[str, Any]:
         """Returns the `values` of a field's column, which say what each text in it stands for."""
@@ -55,7 +55,7 @@ def own_columns(scenario: Scenario, task: ScheduleTask) -> list[tuple[str, str]]
 
     A task that was added or edited has them in its note, as in `Phone: 123; Name: Ada`.
     """
-    sheet: JobSheet | None = scenario._origin.job_sheet
+    sheet: TaskSheet | None = scenario._origin.task_sheet
     if sheet and sheet.notes.get(task.name) == task.note:
         cells = (
             (column.title, sheet.rows[task.name].get(column.name)) for column in sheet.columns if column.field == "note"
