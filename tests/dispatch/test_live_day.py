@@ -231,3 +231,14 @@ def test_a_policy_that_is_restarted_goes_on_as_it_would_have(tmp_path):
 def test_a_rule_refuses_a_day_that_it_cannot_honour():
     with pytest.raises(muster.InputError, match=r"dispatch cannot honour `robots\.range`"):
         muster.LiveDay({"world": "schedule", "robots": [van(range=9)], "tasks": [job("a", 1)]}, method="dispatch")
+
+
+def test_a_short_duty_does_not_make_a_crew_come_at_the_last_moment_of_a_window():
+    tasks = [
+        {"name": "early", "position": [10, 0], "duration": 20, "release": 50, "latest_start": 100},
+        {"name": "late", "position": [10, 5], "duration": 20, "release": 300},
+    ]
+    robots = [{"name": "van", "position": [0, 0], "speed": 1}]
+    day = {"world": "schedule", "objective": {"duty": 1}, "robots": robots, "tasks": tasks}
+    assert muster.plan(day, iterations=20).starts()["early"] == pytest.approx(100)
+    assert 80 < muster.LiveDay(day, iterations=20).update(0)["next"]["van"]["start"] < 99

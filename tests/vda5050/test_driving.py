@@ -80,12 +80,12 @@ def test_a_task_waits_for_one_that_overruns(plant, tie):
 def test_pins_breaks_and_depots_are_kept_by_a_robot_without_noop(plant):
     robot = plant.add("n0", lacks={"noop"})
     tea = {"name": "tea", "duration": 5, "release": 0, "latest_start": 100}
-    tasks = [{"position": "n2", "delivery": 1}, {"position": "n3", "delivery": 1}, {"position": "s2", "start": 320}]
+    tasks = [{"position": "n2", "delivery": 1}, {"position": "n3", "delivery": 1}, {"position": "s2", "start": 200}]
     served = plant.serve(tasks, robot={"breaks": [tea]}, depots=[{"name": "store", "position": "s0", "duration": 4}])
     assert plant.finish()["drop"] == 2
     plan = served.get("plan.json")
     [pinned] = (entry for entry in plan["routes"]["r0"] if entry.get("task") == "t2")
-    assert pinned["start"] >= 300 and robot.rejected == ["INVALID_ORDER_ACTION"]
+    assert pinned["start"] >= 180 and robot.rejected == ["INVALID_ORDER_ACTION"]
     assert [event["event"] for event in plan["events"] if "depot" in event] == ["started", "finished"]
     assert any(entry.get("break") == "tea" for entry in plan["routes"]["r0"])
 

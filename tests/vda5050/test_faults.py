@@ -54,6 +54,7 @@ def test_a_failed_action_is_tried_three_times_and_then_waits_for_a_person(plant)
     assert served.until("state", lambda state: "t2" not in state["open"])["unassigned"].keys() == {"t0", "t1"}
     assert sum(job == "pick" for job, _, _ in plant.watcher.actions.values()) == 3
     robot.set(fails_at=set())
+    assert served.http.post("/api/retry", json={"task": "t1"}).status_code == 409  # it only waits for its pickup
     served.http.post("/api/retry", json={"task": "t0"}).raise_for_status()
     assert plant.finish() == {"pick": 1, "drop": 1, "noop": 1}
 

@@ -180,6 +180,8 @@ def _for_real_robots(desk: Desk, link: Link | None) -> APIRouter:
         retry = await _body(request, schemas.Retry)
         if retry.task not in (tasks := desk.bulletin.moment.day.tasks):
             raise HTTPException(404, unknown("task", retry.task, tasks))
+        if retry.task not in desk.dispatcher.fleet_status.withheld:
+            raise InputError(f"task {retry.task!r} is not left out after a failure, so there is nothing to try again")
         link.try_again(retry.task)
         return _json(retry.model_dump())
 
