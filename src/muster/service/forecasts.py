@@ -11,9 +11,9 @@ from muster.service.calls import CallList
 
 
 def forecast_of(preview: Preview, before: Moment, book: CallList, tolerance: float) -> dict[str, Any]:
-    owed = book.calls(before.day, before.snapshot.as_a_plan().starts(), tolerance)
+    owed = {call.task for call in book.calls(before.day, before.snapshot.as_a_plan().starts(), tolerance)}
     calls = book.calls(preview.day, preview.snapshot.as_a_plan().starts(), tolerance)
-    new_calls = [call.task for call in calls if call.task not in {each.task for each in owed}]
+    new_calls = [call.task for call in calls if call.task not in owed]
     sides = (side for change in preview.changes for side in (change.was, change.is_) if side)
     return preview.snapshot.as_an_answer() | {
         "changed": [change.model_dump(mode="json") for change in preview.changes],
