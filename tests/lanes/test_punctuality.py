@@ -1,4 +1,4 @@
-"""A robot with time to spare keeps a pinned start, though it drives faster or slower than the scenario says."""
+"""Robots on lanes keep pinned starts and narrow windows, though they drive faster or slower than the scenario says."""
 
 import pytest
 from plants import corridor, day_of
@@ -46,3 +46,56 @@ def test_a_robot_on_its_way_to_park_turns_round_in_time(start):
 def test_a_robot_does_not_hold_a_place_for_a_task_that_has_been_put_off():
     put_off = {"event": "edited", "task": "t0", "changes": {"start": 400}}
     assert arrival([{"position": "n5", "start": 20}], 1, until=30, news={18: [put_off]}) is None
+
+
+def test_a_robot_on_a_long_lane_keeps_the_task_that_it_is_about_to_reach():
+    layout = {"nodes": {"a": [0, 0], "b": [20, 0]}, "lanes": [["a", "b"]], "parking": ["a"]}
+    live = muster.LiveDay(day_of(layout, ["a"], [{"position": "b", "latest_start": 30}]), iterations=2)
+    live.update(0)
+    answer = live.update(15, [{"event": "edited", "task": "t0", "changes": {"note": "news calls for a search"}}])
+    assert not answer["unassigned"] and answer["next"]["r0"]["task"] == "t0"
+
+
+def test_a_robot_whose_task_is_cancelled_turns_round():
+    live = muster.LiveDay(day_of(corridor(20, parking=["n0"]), ["n0"], [{"position": "n19"}]), iterations=2)
+    live.update(0)
+    answer = live.update(1, [{"event": "at", "robot": "r0", "position": "n1"}, {"event": "cancelled", "task": "t0"}])
+    assert answer["next"]["r0"]["path"] == ["n2", "n1", "n0"]
+
+
+def pin(node, start, robot="r0", **fields):
+    return {"position": node, "start": start, "robots": [robot]} | fields
+
+
+DAYS = {
+    "two pins on one way": (["n0"], [pin("n3", 20, duration=4), pin("n13", 42)]),
+    "an earlier pin at the same node": (["n0", "s17"], [pin("n19", 60), pin("n19", 48, "r1")]),
+    "an earlier pin further in": (["n0", "s17"], [pin("n18", 60), pin("n19", 48, "r1")]),
+    "the first of two windows": (["n0"], [{"position": "n19", "windows": [[40, 40.5], [400, 401]]}]),
+    "a pin behind another task": (["n0", "s1"], [pin("n2", 50), pin("n19", 58, "r1", after=["t0"])]),
+    "a close follower": (
+        ["n0", "s1"],
+        [pin("n2", 50), {"position": "n19", "robots": ["r1"], "after": [{"task": "t0", "max": 10}]}],
+    ),
+    "a mate that is busy": (["n0", "s17"], [pin("n19", 50, "r1"), {"position": "press", "start": 60, "team_size": 2}]),
+}
+
+
+@pytest.mark.parametrize("name", DAYS)
+def test_a_fleet_that_is_a_little_slow_starts_each_task_in_time(name):
+    starts, tasks = DAYS[name]
+    layout = corridor(20, sidings=[1, 17], parking=starts, stations={"press": ["n18", "n19"]})
+    shift = muster.simulate(day_of(layout, starts, tasks), iterations=5, pace=1.15)
+    assert (shift.unassigned, shift.false, shift.stuck) == ({}, [], [])
+    assert max(shift.done.values()) < 70
+
+
+def test_a_robot_does_not_drive_towards_a_parking_that_it_has_no_time_to_reach():
+    tasks = [pin("n19", start) for start in (40, 70, 100)]
+    shift = muster.simulate(day_of(corridor(20, parking=["n0"]), ["n0"], tasks), iterations=5)
+    assert len(shift.done) == 3 and shift.metrics["travel_dist"] == pytest.approx(2 * 19)
+
+
+def test_a_pin_that_only_traffic_breaks_is_left_out_and_not_blamed_on_the_scenario():
+    day = day_of(corridor(6, sidings=[1]), ["n0", "s1"], [pin("n5", 5), pin("n5", 6.5, "r1")])
+    assert len(muster.plan(day, iterations=20).unassigned) == 1

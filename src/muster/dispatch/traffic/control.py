@@ -12,11 +12,12 @@ from muster.dispatch.deciders.replanner import Replanner
 from muster.dispatch.snapshot import Alert
 from muster.dispatch.traffic.blockages import alerts_of, cut_off, impasses_of
 from muster.dispatch.traffic.courses import course_of, retimed_paths
+from muster.dispatch.traffic.goals import set_goals
 from muster.dispatch.traffic.refuelling import as_refuelled, with_refuelling
 from muster.dispatch.traffic.releasing import release, stop_with_path
 from muster.dispatch.traffic.signals import Signals, SignalsSnapshot
-from muster.dispatch.traffic.steering import Steering, set_goals
-from muster.dispatch.traffic.whereabouts import Whereabouts, on_the_layout, stops_begun, whereabouts
+from muster.dispatch.traffic.steering import Steering
+from muster.dispatch.traffic.whereabouts import Whereabouts, as_under_way, on_the_layout, stops_begun, whereabouts
 from muster.files.errors import InputError
 from muster.planning.traffic.allowances import Blocked, TrafficAdjustments, with_scarce_places
 from muster.planning.traffic.paths import Paths
@@ -76,7 +77,7 @@ class TrafficControl:
         blocked = {(name, position): words for name, position, words in impasses}
         out_of_reach = blocked | cut_off(day, {name: each.holds for name, each in found.items()})
         if _calls_for_a_search(situation) or memory.get("signs") != search_triggers:
-            decision, past = self._replan(situation, out_of_reach, memory.get("refuelling", {}), began)
+            decision, past = self._replan(situation, found, out_of_reach, memory.get("refuelling", {}), began)
         else:
             decision, past = self.replanner.decide_on(situation, None, began)
 
@@ -149,12 +150,12 @@ class TrafficControl:
         )
 
     def _replan(
-        self, situation: Situation, out_of_reach: Blocked, refuelling: Mapping[str, str], began: float
+        self, situation: Situation, found: Found, out_of_reach: Blocked, refuelling: Mapping[str, str], began: float
     ) -> tuple[Decision, History]:
         shown = TrafficAdjustments(out_of_reach, EXTRA_TIME, EXTRA_TRAVEL)
 
         def adjusted_for_traffic(past: History) -> History:
-            return shown.of(with_scarce_places(as_refuelled(past, refuelling)))
+            return shown.of(with_scarce_places(as_refuelled(as_under_way(past, found), refuelling)))
 
         decision, past = self.replanner.decide_on(situation, adjusted_for_traffic, began)
         outlook = replace(decision.outlook, unassigned=shown.true_reasons(past, decision.outlook.unassigned))

@@ -31,6 +31,9 @@ class Course:
     stays: bool = False  # whether it stays where it is, since its next task is there
     errand: str | None = None  # a key for its stop and team, which shows whether its old path still serves
     due: float = 0.0  # the start that its stop had when it was last time to set off
+    closes: float = math.inf  # the latest start of its stop
+    waits_at: int | None = None  # the target at which it waits without a goal, for as long as it is in nobody's way
+    has_lost_its_goal: bool = False  # whether its old path still leads to a stop that it no longer has
     goal: Goal | None = None
     meets_at: int | None = None  # the step of its path at which it reaches its goal
 
@@ -79,6 +82,8 @@ def retimed_paths(
         if old and old["errand"] == course.errand and old["meets at"] is not None:
             course.meets_at = old["meets at"] - course.where.passed
             course.meets_at = course.meets_at if course.released <= course.meets_at < len(steps) else None
+        elif old and old["meets at"] is not None:
+            course.has_lost_its_goal = old["meets at"] - course.where.passed > course.released
         held, timing = steps[: course.released + 1], _timings(robot, course, takes)
         _time_released(held, takes, course, now)
         paths.take(robot, 0, held)

@@ -2,76 +2,23 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any
 
 from muster.dispatch.traffic.courses import Course
 from muster.planning.traffic.fleet_paths import homes_of
 from muster.planning.traffic.floor import Floor
 from muster.planning.traffic.intervals import ANYWHERE
-from muster.planning.traffic.paths import Cut, Goal, Paths
+from muster.planning.traffic.paths import Cut, Paths
 from muster.problems.schedule.day.orders import Stop
 from muster.problems.schedule.history import History
-from muster.problems.schedule.rules import added_time
 
-SOON = 3  # how long before its `leave` a robot gets its path, in times for a typical lane
 ALWAYS = (0.0, math.inf)
-
-
-def set_goals(
-    past: History, courses: Sequence[Course], stops: Mapping[str, Stop | None], memory: Mapping[str, Any]
-) -> None:
-    """Sets the `goal` and the `errand` of each course whose robot should set off soon, or has set off already.
-
-    A robot is not sent where it would wait for one that is not on its way, since it could block that one.
-    """
-    assert past.atlas.layout
-    network, now = past.atlas.layout.network, past.plan.now or 0.0
-    soon = SOON * network.typical_length / past.scenario.robots[0].speed
-    for course in courses:
-        stop, old = stops[course.name], memory.get(course.name, {})
-        if stop is None or stop.park is not None or course.ready == math.inf:
-            continue
-        target = network.targets[str(stop.position)]
-        errand = " ".join([*stop.key, str(target) * (not stop.break_), *stop.team])
-        # A team sets off together, since the member that has furthest to go is not sent alone.
-        mates = (other for member in stop.team if (other := stops.get(member)) and other.task == stop.task)
-        if stop.leave <= max(course.ready, now) + soon or any(other.leave <= now + soon for other in mates):
-            course.due = stop.start
-        elif old.get("errand") == errand and stop.start <= old.get("due", -math.inf) + soon:
-            course.due = old["due"]  # it is ahead of its time, and to turn back and park could make it late
-        else:
-            continue
-        course.goal = _goal_of(past, course.name, stop, stops, target)
-        course.errand = errand if course.goal else None
-    wanted = {course.name for course in courses if course.goal}
-    for course in courses:
-        if (stop := stops[course.name]) and not wanted.issuperset(stop.team):
-            course.errand = course.goal = None
-
-
-def _goal_of(past: History, name: str, stop: Stop, stops: Mapping[str, Stop | None], target: int) -> Goal | None:
-    """Returns the goal for a robot's stop, or None for a task that waits for its team or for another task."""
-    if stop.task:
-        task = past.tasks[stop.task]
-        has_its_team = all((other := stops.get(member)) and other.task == stop.task for member in stop.team)
-        if not has_its_team or any(earlier not in past.starts for earlier in task.predecessors):
-            return None
-        duration = task.done_by(past.day.robots_of(stop.team or [name])).duration
-        return Goal(target, task.next_start(past.window(task)[0]), lead=added_time(task), duration=duration)
-    if stop.break_:
-        state = past.states[name]
-        pause = next(each for each in (*state.breaks, *state.robot.breaks) if each.name == stop.break_)
-        return Goal(ANYWHERE, duration=pause.duration)
-    stay = stop.finish - stop.start if stop.finish else 0.0
-    opens = past.day.stations[stop.key].opens if stop.depot else 0.0
-    return Goal(target, opens, duration=stay, is_last=bool(stop.home))
 
 
 class Steering:
     def __init__(self, past: History, paths: Paths, courses: Sequence[Course], parking: Collection[int]) -> None:
         self.past, self.paths, self.courses, self.parking = past, paths, courses, parking
         hours = [[ALWAYS] if each.ready < math.inf else [] for each in courses]
-        self.floor = Floor(paths, parking, hours, homes_of(past))
+        self.floor = Floor(paths, parking, hours, homes_of(past), leaves_late=False)
         self.now = past.plan.now or 0.0
         self.numbers = {course.name: robot for robot, course in enumerate(courses)}
         self.failed: list[int] = []
@@ -84,14 +31,14 @@ class Steering:
         for robot in range(len(self.courses)):
             self._set_its_cut(robot, is_in_a_team=len(teams.get(robot, ())) > 1)
         old = [robot for robot, team in teams.items() if self.courses[robot].meets_at is not None and len(team) == 1]
-        for robot in sorted(teams, key=lambda robot: self.floor.cuts[robot].time):
+        for robot in sorted(teams, key=lambda robot: (self.courses[robot].closes, self.floor.cuts[robot].time)):
             if self.courses[robot].meets_at is None and robot not in self.failed:
                 self._send(teams[robot])
         for robot in old:
             self._reroute_if_faster(robot)
         for robot, course in enumerate(self.courses):
             if course.meets_at is None and robot not in self.floor.pinned:
-                self._park(robot)
+                self._wait(robot, stops[course.name])
 
     def _team_of(self, robot: int, stops: Mapping[str, Stop | None]) -> list[int]:
         stop = stops[self.courses[robot].name]
@@ -144,8 +91,24 @@ class Steering:
             else:
                 floor.cuts[robot] = old
 
-    def _park(self, robot: int) -> None:
-        """Sends a robot to park, unless its path already ends at a place where it may stay."""
-        node, course = self.paths.node_at(robot), self.courses[robot]
-        if node not in self.parking and node not in self.floor.homes[robot] and not course.stays:
-            self.floor.park(robot)
+    def _wait(self, robot: int, stop: Stop | None) -> None:
+        """Sends a robot without a goal to where it waits. That is a parking node, unless its next task presses."""
+        course, floor, end = self.courses[robot], self.floor, self.paths.node_at(robot)
+        here = self.paths.node_at(robot, floor.cuts[robot].step)
+        target = course.waits_at
+        if target is None and stop and course.closes < math.inf and not self._has_time_to_park(robot, here, stop):
+            target = here
+        if target is not None and self._stand_at(robot, target):
+            return
+        may_stay = end in self.parking or end in floor.homes[robot] or course.stays
+        if course.has_lost_its_goal or not may_stay:
+            floor.park(robot, near=here if course.has_lost_its_goal else end)
+
+    def _has_time_to_park(self, robot: int, here: int, stop: Stop) -> bool:
+        ways = (self.paths.time_to(robot, here, node) for node in self.floor.parkings_for(robot, here))
+        return self.floor.cuts[robot].time + 2 * min(ways, default=0.0) <= stop.leave
+
+    def _stand_at(self, robot: int, target: int) -> bool:
+        """Lets a robot's path end at a target, once all who are booked there have passed. Returns whether it can."""
+        is_there = self.paths.node_at(robot) in self.paths.network.members[target]
+        return (is_there and not self.courses[robot].has_lost_its_goal) or self.floor.move(robot, target)

@@ -1,11 +1,15 @@
 """The nodes that each robot may be on: the last that it has reported, and those that have been released to it."""
 
+import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import pairwise, takewhile
 from typing import Any, NamedTuple
 
 from muster.problems.schedule.day.state import DayState
+from muster.problems.schedule.history import History
 from muster.problems.schedule.lanes.requirements import starting_nodes
+from muster.problems.schedule.states import StartState
 
 
 class Whereabouts(NamedTuple):
@@ -48,3 +52,24 @@ def whereabouts(day: DayState, name: str, remembered: Mapping[str, Any] | None) 
     holds = held[passed:]
     is_on_a_lane = holds[1:2] == (track.toward,) and track.sighted_on is not None and track.sighted_on.label == holds[0]
     return Whereabouts(holds, passed if remembered else None, is_on_a_lane and day.scenario.following)
+
+
+def as_under_way(past: History, found: Mapping[str, Whereabouts]) -> History:
+    """Shows the search each robot that is between two nodes as coming to the second, and not as standing on the first.
+
+    On a long lane, it would otherwise seem too late for a task that it is about to reach.
+    """
+    now = past.plan.now or 0.0
+
+    def driven_on(state: StartState) -> StartState:
+        robot, track, holds = state.robot, past.day.tracks[state.robot.name], found[state.robot.name].holds
+        if len(holds) < 2 or state.place.label != holds[0] or state.free > now or track.since >= now:
+            return state
+        place = past.atlas.place(holds[1], "")
+        way = past.atlas.way(robot, state.place, place)
+        free, charge = max(track.since + way.time, now), max(state.charge - robot.drain.distance * way.length, 0.0)
+        there = replace(state, place=place, since=free, free=free, charge=charge, head_start=0.0)
+        there = replace(there, way_home=past.atlas.way(robot, place, state.end))
+        return state if there.to_end == math.inf or there.obstacle(past.units) else there
+
+    return past.with_shifts({name: [driven_on(present), *later] for name, (present, *later) in past.shifts.items()})

@@ -33,9 +33,18 @@ class Floor:
     """
 
     def __init__(
-        self, paths: Paths, parking: Collection[int], hours: Sequence[Hours], homes: Sequence[Sequence[int]]
+        self,
+        paths: Paths,
+        parking: Collection[int],
+        hours: Sequence[Hours],
+        homes: Sequence[Sequence[int]],
+        leaves_late: bool = True,
     ) -> None:
-        """`hours` holds the intervals in which each robot may drive, and `homes` the nodes that it may end on."""
+        """`hours` holds the intervals in which each robot may drive, and `homes` the nodes that it may end on.
+
+        With `leaves_late`, a robot with time to spare first goes on to its parking. A live day times that by itself.
+        """
+        self.leaves_late = leaves_late
         self.paths, self.hours, self.homes = paths, list(hours), homes
         self.parking, self.clearing = np.array(sorted(parking), int), Clearing(paths, set(parking))
         self.cuts = [Cut(0, spans[0][0] if spans else 0.0) for spans in hours]
@@ -101,7 +110,8 @@ class Floor:
         paths, first = self.paths, goals[0]
         cut = paths.later(robot, self.cuts[robot], begins)
         way = 0.0 if first.target == ANYWHERE else paths.time_to(robot, paths.node_at(robot), first.target)
-        if (leaves := first.earliest - first.lead - LEAD * way) > max(paths.end_of(robot).time, cut.time):
+        leaves = first.earliest - first.lead - LEAD * way
+        if self.leaves_late and leaves > max(paths.end_of(robot).time, cut.time):
             yield paths.later(robot, cut, leaves)
         yield cut
 
@@ -130,9 +140,9 @@ class Floor:
         is_anothers = (self._owners[free] >= 0) & (self._owners[free] != robot)
         return free[np.lexsort((ways.to_go[target, free], is_anothers))[:PARKINGS_TRIED]].tolist()
 
-    def park(self, robot: int) -> None:
-        """Sends a robot to a nearby parking node, if it can get to one."""
-        for target in self.parkings_for(robot, self.paths.node_at(robot)):
+    def park(self, robot: int, near: int) -> None:
+        """Sends a robot to a parking node near this node, if it can get to one."""
+        for target in self.parkings_for(robot, near):
             if self.move(robot, target):
                 return
 

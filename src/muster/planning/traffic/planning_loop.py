@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
+from muster.files.errors import InputError
 from muster.kernels.clock import working_time
 from muster.planning.budget import Budget, Watch
 from muster.planning.traffic.allowances import TaskChange, TrafficAdjustments, with_scarce_places
@@ -57,8 +58,13 @@ def _rounds(planner: PathPlanner, watch: Watch, allocate: Allocate) -> Iterator[
     past, shown, margins = with_scarce_places(planner.past), TrafficAdjustments({}, 0.0, BATTERY_MARGIN), iter(MARGINS)
     seconds, detours = FIRST_SHARE * watch.budget.seconds - watch.seconds, iter((_by_others, _sooner, _later))
     first: tuple[SchedulePlan, RoutedPlan] | None = None  # the first round since a way was last barred
-    for _ in range(MOST_ROUNDS):
-        allocation = allocate(shown.of(past), replace(watch.budget, seconds=seconds, began=working_time()))
+    for rounds_done in range(MOST_ROUNDS):
+        try:
+            allocation = allocate(shown.of(past), replace(watch.budget, seconds=seconds, began=working_time()))
+        except InputError:
+            if rounds_done:  # a pin fails by this round's adjustments, and not by what the user wrote
+                return
+            raise
         reasons = shown.true_reasons(past, allocation.unassigned)
         yield (driven := planner.of(allocation.model_copy(update={"unassigned": reasons})))
         is_whole = not driven.missed and not (first and driven.rank[0] >= first[1].rank[0] > 0)

@@ -179,7 +179,7 @@ class Routing:
         for robot in team if len(team) > 1 else ():
             self.floor.cuts[robot] = Cut(team[robot].meetings[-1].step, finish)
         for robot in reversed(team) if len(team) > 1 else ():
-            self.floor.park(robot)
+            self.floor.park(robot, near=self.floor.paths.node_at(robot))
 
     def _hours(self, state: StartState) -> tuple[float, float]:
         ends = state.robot.latest_end

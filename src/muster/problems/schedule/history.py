@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection
 from functools import cached_property
 
+from muster.arithmetic import is_late
 from muster.problems.schedule.day.state import DayState
 from muster.problems.schedule.day.stored_plans import day_of
 from muster.problems.schedule.entries import ScheduleTask
@@ -85,3 +86,7 @@ class History:
         """Returns the task's earliest and latest start, given the tasks that have begun."""
         opens, closes = zip(*(rule.window(task, self.begun) for rule in rules_overriding(Rule.window)))
         return max(opens), min(closes)
+
+    def closes_after(self, task: ScheduleTask, start: float) -> float:
+        """Returns how far a `start` can be put off without leaving the window that it lies in."""
+        return min([self.window(task)[1], *(to for _, to in task.windows if not is_late(start, to))])
