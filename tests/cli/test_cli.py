@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 import pytest
-from helpers import MUSTER, RELEASES, ROOT, brief, flags
+from helpers import MUSTER, RELEASES, ROOT, brief, flags, job, van
 
 import muster
 
@@ -104,3 +104,10 @@ def test_a_pipe_that_lacks_a_letter_gets_it_spelt_out(tmp_path):
         done = subprocess.run([*MUSTER, *command], capture_output=True, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
         assert (done.returncode, b"Traceback" in done.stderr) == (0, False)
         assert "--help" in command or "\\u0141ód\\u017a".encode("cp1252") in done.stdout
+
+
+def test_the_summary_names_a_required_task_that_is_left_out_before_the_optional_ones(cli, tmp_path):
+    tasks = [job(f"extra-{number}", 100, prize=1) for number in range(12)] + [job("urgent", 100, latest_start=5)]
+    (tmp_path / "day.json").write_text(json.dumps({"world": "schedule", "robots": [van()], "tasks": tasks}))
+    said = cli("plan", tmp_path / "day.json", "--iterations", 5, "--output", tmp_path / "plan.json")[1]
+    assert said.index("left out urgent") < said.index("left out extra")

@@ -241,4 +241,4 @@ def test_a_short_duty_does_not_make_a_crew_come_at_the_last_moment_of_a_window()
     robots = [{"name": "van", "position": [0, 0], "speed": 1}]
     day = {"world": "schedule", "objective": {"duty": 1}, "robots": robots, "tasks": tasks}
     assert muster.plan(day, iterations=20).starts()["early"] == pytest.approx(100)
-    assert 80 < muster.LiveDay(day, iterations=20).update(0)["next"]["van"]["start"] < 99
+    assert 50 < muster.LiveDay(day, iterations=20).update(0)["next"]["van"]["leave"] < 85  # the way takes 10

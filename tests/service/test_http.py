@@ -34,6 +34,8 @@ def test_lines_are_answered_as_by_the_dispatcher_and_a_preview_counts_for_nothin
     preview = desk.send({"event": "added", "task": NEW_JOB}, path="preview", id=7)
     assert (preview["id"], preview["whom"], preview["calls"]) == (7, ["west"], ["J7"])
     assert [(each["task"], each["change"]) for each in preview["changed"]] == [("J7", "new")]
+    refused = desk.send({"event": "cancelled", "task": "J99"}, path="preview")
+    assert refused["summary"][0].startswith("This would not count:") and "J99" in refused["summary"][0]
     assert 0 <= preview["cost_difference"] == pytest.approx(preview["differences"]["travel_dist"] / 1000)
     assert "J7" not in desk.get("state")["open"]
     [journal] = (tmp_path / "journals").glob("day-*.jsonl")

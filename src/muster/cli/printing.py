@@ -111,11 +111,12 @@ def _summary(summary: "PlanSummary") -> None:
     for name, text in summary.facts().items():
         say(f"{name + ':':<10} {text}")
     late = sorted((job for job in programme.jobs if job.late), key=lambda job: -job.late)
+    left_out = sorted(programme.left_out, key=lambda job: (not job.is_required, not job.was))
     lists = [
         [f"at {at(time)}, {words}" for time, words in programme.news[::-1]],
         [f"changed {change.job}: {change.words}" for change in programme.changes],
         [f"late {job.name}: by {summary.units.lasting(job.late)}" for job in late],
-        [f"left out {job.name}: {job.reason}" for job in sorted(programme.left_out, key=lambda job: not job.was)],
+        [f"left out {job.name}: {job.reason}" for job in left_out],
     ]
     for lines, most in zip(lists, (MOST_LISTED, MOST_CHANGES, MOST_LISTED, MOST_LISTED)):
         for line in [""] * bool(lines) + lines[:most]:

@@ -68,6 +68,7 @@ class Job:
     point: Point | None
     needs: str
     note: str
+    is_required: bool = True
     opens: float = 0
     closes: float | None = None  # the latest time at which it may start
     due: float | None = None

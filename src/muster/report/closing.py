@@ -4,12 +4,13 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
+from muster.arithmetic import is_late
 from muster.files.errors import InputError
 from muster.problems.reading.task_sheet import own_columns
 from muster.problems.schedule.day.archive import lapsed_tasks
-from muster.problems.schedule.day.diary import Diary, TaskRecord, diary_of
+from muster.problems.schedule.day.diary import Diary, Pause, TaskRecord, diary_of
 from muster.problems.schedule.day.state import DayState
 from muster.problems.schedule.entries import ScheduleRobot
 from muster.problems.schedule.history import History
@@ -22,6 +23,16 @@ from muster.report.tomorrow import tomorrow_sheet
 from muster.report.workbook import book_of
 
 TOMORROW = "Tomorrow"
+
+
+class WorkedShift(NamedTuple):
+    hours: ScheduleRobot  # the robot as it is in that shift
+    leaves: float  # the latest departure for its first task
+    home: float  # when its last task and the way home were over
+
+    @property
+    def duty(self) -> float:
+        return self.home - self.leaves
 
 
 @dataclass(frozen=True)
@@ -63,12 +74,15 @@ class Closing:
         words = {"done": "done", "under way": "still under way", "open": "not done", "cancelled": "cancelled"}
         late = [time for each in records if each.start is not None and (time := lateness_of(each.task, each.start))]
         overtime = [time for robot in self.day.scenario.robots if (time := self.overtime_of(robot))]
+        excesses = {robot.name: time for robot in self.day.scenario.robots if (time := self.excess_duty_of(robot))}
+        too_long = ", ".join(f"{name} by {units.lasting(time)}" for name, time in excesses.items())
         return {
             "Closed": f"{self.scenario.name}, at {units.at(self.now, dated=True)}",
             "Tasks": ", ".join(f"{count:,} {text}" for key, text in words.items() if (count := counts[key])) or "none",  # type: ignore[index]
             "Planned": f"{len(self.planned):,} at first",
             "Late": f"{len(late):,}, by {units.lasting(sum(late))} in all" if late else "none",
             "Overtime": f"{units.lasting(sum(overtime))}, by {len(overtime):,} of the crews" if overtime else "none",
+            **({"Duty": f"over the limit: {too_long}"} if too_long else {}),
             "Travel": units.length(sum(track.travelled for track in self.day.tracks.values())),
             TOMORROW: f"{len(self.left_over):,} left over, on the sheet {TOMORROW}",
         }
@@ -79,22 +93,34 @@ class Closing:
             (each for each in self.diary.tasks.values() if robot in each.team), key=lambda each: each.start or 0
         )
 
-    def ends_of(self, robot: ScheduleRobot) -> Iterator[tuple[ScheduleRobot, float]]:
-        """Yields each shift that has work, with the time at which its last job and the way home were over."""
-        work, atlas, shifts = self.work_of(robot.name), self.day.atlas, robot.in_each_shift
+    def shifts_of(self, robot: ScheduleRobot) -> Iterator[WorkedShift]:
+        """Yields each shift that has work, also if that was broken off."""
+        atlas, shifts, (base, end) = self.day.atlas, robot.in_each_shift, self.day.atlas.trip(robot)
+        visits = [(each.start or 0.0, each.finish or 0.0, each.task) for each in self.work_of(robot.name)]
+        visits += [(each.start, each.until, self.diary.tasks[each.name].task) for each in self.broken_off_by(robot)]
+        visits.sort(key=lambda visit: visit[0])
         for shift, later in zip(shifts, [*(each.available_from for each in shifts[1:]), math.inf]):
-            own, work = (
-                [each for each in work if (each.start or 0) < later],
-                [each for each in work if (each.start or 0) >= later],
-            )
+            own = [visit for visit in visits if visit[0] < later]
+            visits = visits[len(own) :]
             if own:
-                way = atlas.time(shift, atlas.exit(own[-1].task), atlas.trip(robot)[1])
-                yield shift, min(own[-1].finish or 0.0, self.now) + (way if way < math.inf else 0.0)
+                (start, _, first), (_, finish, last) = own[0], own[-1]
+                ways = atlas.time(shift, base, atlas.site(first)), atlas.time(shift, atlas.exit(last), end)
+                there, back = (way if way < math.inf else 0.0 for way in ways)
+                leaves = max(start - there, min(shift.available_from, start))
+                yield WorkedShift(shift, leaves, min(finish, self.now) + back)
+
+    def broken_off_by(self, robot: ScheduleRobot) -> list[Pause]:
+        return [each for each in self.diary.pauses if (each.robot, each.sort) == (robot.name, "abandoned")]
 
     def overtime_of(self, robot: ScheduleRobot) -> float:
         """Returns the time that a robot worked past the ends of its shifts, whether that was allowed or not."""
-        ends = ((shift.available_until, end) for shift, end in self.ends_of(robot))
+        ends = ((each.hours.available_until, each.home) for each in self.shifts_of(robot))
         return sum(max(end - until, 0.0) for until, end in ends if until is not None)
+
+    def excess_duty_of(self, robot: ScheduleRobot) -> float:
+        """Returns the time for which a robot was on duty beyond its `max_duty`."""
+        most = math.inf if robot.max_duty is None else robot.max_duty
+        return sum(each.duty - most for each in self.shifts_of(robot) if is_late(each.duty, most))
 
 
 def _first_planned(plan: SchedulePlan) -> dict[str, Assignment]:
@@ -163,11 +189,8 @@ def _job(closing: Closing, record: TaskRecord) -> dict[str, Any]:
 
 
 def _crew(closing: Closing, robot: ScheduleRobot) -> dict[str, Any]:
-    work, ends, (unit, factor) = (
-        closing.work_of(robot.name),
-        [*closing.ends_of(robot)],
-        closing.day.units.shown_distance,
-    )
+    work, shifts = closing.work_of(robot.name), [*closing.shifts_of(robot)]
+    unit, factor = closing.day.units.shown_distance
     planned = {
         name: each
         for name, each in closing.planned.items()
@@ -178,14 +201,13 @@ def _crew(closing: Closing, robot: ScheduleRobot) -> dict[str, Any]:
         for name, each in planned.items()
     }
     planned_ends = [each.start + estimates[name] for name, each in planned.items() if each.start is not None]
-    in_vain = sum(
-        each.until - each.start for each in closing.diary.pauses if (each.robot, each.sort) == (robot.name, "abandoned")
-    )
+    in_vain = sum(each.until - each.start for each in closing.broken_off_by(robot))
     done = [each for each in work if each.progress == "done"]
     durations = {
         "planned work": sum(estimates.values(), 0.0),
         "work": sum((min(each.finish or 0, closing.now) - (each.start or 0) for each in work), 0.0) + in_vain,
         "overtime": closing.overtime_of(robot),
+        "duty": sum((each.duty for each in shifts), 0.0),
     }
     return {
         "crew": robot.name,
@@ -193,8 +215,8 @@ def _crew(closing: Closing, robot: ScheduleRobot) -> dict[str, Any]:
         "tasks done": len(done),
         "planned last finish": time_cell(max(planned_ends, default=None)),
         "last finish": time_cell(done[-1].finish if done else None),
-        "home, by estimate": time_cell(ends[-1][1] if ends and done == work else None),
-        "shift ends": time_cell((ends[-1][0] if ends else robot.in_each_shift[-1]).available_until),
+        "home, by estimate": time_cell(shifts[-1].home if shifts and done == work else None),
+        "shift ends": time_cell((shifts[-1].hours if shifts else robot.in_each_shift[-1]).available_until),
         **_durations(closing, durations),
         f"travel ({unit})" if unit else "travel": round(closing.day.tracks[robot.name].travelled * factor, 1),
     }

@@ -14,6 +14,7 @@ def forecast_of(preview: Preview, before: Moment, book: CallList, tolerance: flo
     owed = {call.task for call in book.calls(before.day, before.snapshot.as_a_plan().starts(), tolerance)}
     calls = book.calls(preview.day, preview.snapshot.as_a_plan().starts(), tolerance)
     new_calls = [call.task for call in calls if call.task not in owed]
+    refusals = (f"This would not count: {each['reason']}" for each in preview.rejected)
     sides = (side for change in preview.changes for side in (change.was, change.is_) if side)
     return preview.snapshot.as_an_answer() | {
         "changed": [change.model_dump(mode="json") for change in preview.changes],
@@ -21,7 +22,7 @@ def forecast_of(preview: Preview, before: Moment, book: CallList, tolerance: flo
         "calls": new_calls,
         "cost_difference": preview.differences.get("cost"),
         "differences": preview.differences,
-        "summary": [*_changes(preview, before), *_costs(preview, len(new_calls))],
+        "summary": [*refusals, *_changes(preview, before), *_costs(preview, len(new_calls))],
         **({"rejected": preview.rejected} if preview.rejected else {}),
     }
 

@@ -142,7 +142,9 @@ class Direction:
         opens = start if is_exact else min(past.window(past.tasks[name])[0], start)
         arrive = max(start - self.early, opens)
         if isinstance(entry, Visit) and past.scenario.layout:  # traffic must not make it miss a narrow window
-            arrive = min(arrive, past.window(past.tasks[name])[1] - self.margin - SPARE * travel)
+            arrive = min(arrive, past.closes_after(past.tasks[name], start) - self.margin - SPARE * travel)
+        elif isinstance(entry, Visit) and is_exact and state.robot.max_duty is None:  # nor must a cheaper duty
+            arrive = min(arrive, past.closes_after(past.tasks[name], start) - self.early)
         leave = max(trip.latest_departure(max(arrive, trip.ready)), state.free)
         fields: dict[str, object] = {
             sort: name,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from muster.arithmetic import Array
-from muster.kernels.compiled import fmax, fmin, inner, routine, uniform
+from muster.kernels.compiled import fmax, inner, routine, uniform
 from muster.kernels.structs import Struct
 from muster.planning.schedule import hedging
 from muster.planning.schedule.costs import Tally
@@ -167,8 +167,6 @@ def free_until(prices: Prices, stop: int) -> float:
         time = problem.changes.latest[stop]
     if overtime.counts(problem.overtime) and problem.overtime.begins[stop] < time:
         time = problem.overtime.begins[stop]
-    if hedging.counts(problem.hedge) and problem.hedge.risks[stop] > 0:
-        time = fmin(time, problem.hedge.risky_from[stop])
     return -np.inf if problem.response.prices[stop] > 0 else time
 
 

@@ -30,6 +30,7 @@ TRIALS_FOR_A_CAUSE = 4  # how many trials the search for a cause counts as
 REMEDY_WORK = 100_000  # divided by the number of tasks, how many of the most valuable get remedies
 UNTRIED = "time ran out before it was tried; give more `seconds`"
 UNEXPLAINED = "no room was found for it, and time ran out before the cause was; give more `seconds`"
+WITH_CHANGES = "; that counts the price of changing the old plan"
 LEFT_OUT = "which is left out"  # the end of a reason that points to another task, whose own reason names the cause
 
 Legs = tuple[Array, Array, Array]  # each robot's distances to a task, during it, and on to its end
@@ -118,7 +119,8 @@ class Diagnosis:
     def _reason(self, number: int, left_out: Collection[str], result: Result) -> str:
         task = self.roster.tasks[number]
         if number in result.losses and not task.is_required:
-            return unprofitable_reason(task, result.losses[number])
+            is_priced = self.roster.past.plan.former.is_binding and self.problem.changes.weight > 0
+            return unprofitable_reason(task, result.losses[number]) + is_priced * WITH_CHANGES
         if reason := _by_history(self.roster, task):
             return reason
         if self.is_out_of_time():

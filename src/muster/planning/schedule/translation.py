@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 
+import numpy as np
+
 from muster.planning.schedule.draft import NEXT_PHASE, Draft, DraftCall
 from muster.planning.schedule.problem import Problem
 from muster.planning.schedule.roster import Roster
@@ -65,7 +67,30 @@ def _routes_of_units(roster: Roster) -> list[list[int]]:
 def timed_routes(problem: Problem, draft: Draft) -> Routes:
     routes = routes_of(problem.with_seats_for(draft), draft)
     assert routes, "planners give legal plans"
+    if problem.duty.counts and not problem.duty.weight:
+        return _with_time_in_hand(problem.with_seats_for(draft), draft, routes) or routes
     return routes
+
+
+def _with_time_in_hand(problem: Problem, draft: Draft, routes: Routes) -> Routes | None:
+    """Puts work off less far than the search does, since the shortest duty gains nothing where duty is only limited.
+
+    Each robot may set off sooner by half of the duty that it has to spare, and the other half is left for overruns.
+    All work then starts as early as it can. Returns None if that breaks a rule, as a break before setting off may.
+    """
+    instance, most, robots = problem.instance.copy(), problem.duty.most, routes.robots
+    is_limited = (most < math.inf) & (problem.duty.left_at == math.inf) & (robots["tasks"] > 0)
+    leaves = np.where(is_limited, robots["leaves"] - (most - robots["duty"]) / 2, -math.inf)
+    instance.starts["opens"] = np.maximum(instance.starts["opens"], leaves)
+    sooner = routes_of(problem.but(instance=instance), draft)
+    if not sooner or (sooner.is_planned != routes.is_planned).any():
+        return None
+    starts = sooner.stops["times"][:, EARLIEST]
+    sets_off, homes = np.split(starts[instance.task_count :], 2)
+    if (homes - sets_off > most)[is_limited].any():
+        return None
+    sooner.postponed[:], sooner.robots["leaves"] = starts, sets_off
+    return sooner
 
 
 def planned_starts(problem: Problem, routes: Routes) -> dict[int, float]:

@@ -1,4 +1,4 @@
-"""Turns a plan into itineraries. A robot sets off as soon as it is free, as it does in the replay and in a replan."""
+"""Turns a plan into itineraries. A robot sets off at the same times as in the replay and in a replan."""
 
 import math
 from collections.abc import Iterator
@@ -126,9 +126,9 @@ def _itinerary(name: str, route: list[Entry], times: Timetable, jobs: dict[str, 
     writer.change_shifts(state.robot.available_from)
     writer.catch_up(state)
     for shift in past.shifts[name]:
-        writer.place, writer.free = shift.place, shift.free
+        writer.place, (writer.free, entries) = shift.place, times.as_driven(shift)
         writer.legs = [passage.leg for passage in reversed(times.passages[shift])]
-        stops = [item for entry in times.entries(shift) if (item := write(entry))]
+        stops = [item for entry in entries if (item := write(entry))]
         if (last := times.passages[shift][-1]).leg.length and shift.end:
             stops.append(writer.go_home(shift.end, last.trip.arrive))
         elif last.leg.length:

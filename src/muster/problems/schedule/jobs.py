@@ -20,6 +20,7 @@ def job_of(task: ScheduleTask, atlas: Atlas, units: Units) -> Job:
         atlas.site(task).point,
         describe_needs(task.needs),
         task.note,
+        is_required=task.is_required,
         opens=task.opens,
         closes=task.closes if task.closes < math.inf else None,
         due=task.due,

@@ -95,7 +95,9 @@ def _track(
     for state in () if past.plan.paths else past.shifts[name]:
         builder.stay(state.free, "")
         builder.point = plane.point(present.place) if state is present else start
-        builder.add_stops(times.entries(state), plane.ends)
+        sets_off, entries = times.as_driven(state)
+        builder.stay(sets_off, "")
+        builder.add_stops(entries, plane.ends)
         builder.go(end if times.passages[state][-1].leg.length else builder.point, times.home_at(state), "home")
     if past.day.tracks[name].is_out_for_good:
         builder.stay(makespan, "")

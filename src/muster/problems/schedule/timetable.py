@@ -17,6 +17,7 @@ from muster.problems.schedule.legs import Leg, Stint, stints_of
 from muster.problems.schedule.plan import Change
 from muster.problems.schedule.rules import RULES, lags
 from muster.problems.schedule.rules.breaks import Trip
+from muster.problems.schedule.rules.duty import is_duty_tracked
 from muster.problems.schedule.rules.rule import Journey, Outcome, Step
 from muster.problems.schedule.states import StartState
 from muster.problems.schedule.visits import Charge, Entry, Rest, Visit, stated_starts
@@ -213,6 +214,18 @@ class Timetable:
                 yield Visit(task=leg.task.name, **times)
             elif leg.call:
                 yield leg.call.model_copy(update=times)
+
+    def as_driven(self, state: StartState) -> tuple[float, list[Entry]]:
+        """Returns when a robot sets off on what is left of a shift, and its `entries` with the arrivals that follow.
+
+        It sets off as soon as it is free, unless that would begin a duty that counts sooner than it has to.
+        """
+        entries, first = [*self.entries(state)], self.passages[state][0]
+        saves_duty = is_duty_tracked(self.past.scenario, state) and state.left_at is None
+        if not (saves_duty and entries) or first.leg.drive or isinstance(entries[0], Rest):
+            return state.free, entries
+        arrive = first.trip.arrive + (first.leaves_by - first.leaves)
+        return first.leaves_by, [entries[0].model_copy(update={"arrive": arrive}), *entries[1:]]
 
     def fields(self) -> dict[str, Any]:
         """Returns the plan's `routes`, `places` and `changed`, as they are stored."""

@@ -52,7 +52,8 @@ class Duty(Rule):
 
     def check_way_home(self, robot: RobotFields, journey: Journey, at: At) -> Iterator[str]:
         if duty_of(journey) > duty_limit(journey.state):
-            yield f"cannot be at its end within its `max_duty` of {robot.max_duty:.10g}"
+            span = f"from {at(journey.leaves)} to {at(journey.home)}"
+            yield f"cannot be at its end within its `max_duty` of {robot.max_duty:.10g}, and is on duty {span}"
 
     def measure(self, outcome: Outcome) -> dict[str, float]:
         return {"duty": sum(journey.state.duty_before + duty_of(journey) for journey in outcome.journeys)}
