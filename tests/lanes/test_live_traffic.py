@@ -122,3 +122,18 @@ def test_places_that_are_seldom_taken_keep_no_robot_waiting_for_its_turn():
     for time in range(3):
         live.update(time, [{"event": "edited", "task": "get-1", "changes": {"note": str(time)}}])
     assert max(entry.start for route in live.snapshot().routes.values() for entry in route) < 1400
+
+
+def test_a_replan_keeps_each_robot_on_the_node_of_a_station_that_it_has_reported():
+    layout = corridor(5, sidings=[1, 2], stations={"press": ["n4", "n3"]})
+    day = day_of(layout, ["s1", "s2"], [{"position": "press", "duration": 20}, {"position": "n0"}])
+    events = [at("r1", "n4"), at("r0", "n3"), {"event": "started", "task": "t0", "robots": ["r0"]}]
+    plan = muster.plan(day, events=[each | {"time": 9} for each in events], now=10, iterations=5)
+    assert {name: path[0].node for name, path in plan.paths.items()} == {"r0": "n3", "r1": "n4"}
+
+
+def test_a_replan_moves_on_a_robot_whose_node_another_has_reached_behind_it():
+    day = day_of(corridor(5, sidings=[1]), ["n1", "n0"], [{"position": "n4"}]) | {"following": True}
+    events = [at("r0", "n2") | {"time": 1, "toward": "n3"}, at("r1", "n2") | {"time": 2}]
+    plan = muster.plan(day, events=events, now=2, iterations=5)
+    assert {name: path[0].node for name, path in plan.paths.items()} == {"r0": "n3", "r1": "n2"}

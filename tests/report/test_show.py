@@ -5,6 +5,8 @@ from PIL import Image, ImageChops
 
 import muster
 from muster.evaluation.results import Comparison
+from muster.problems.schedule.history import History
+from muster.problems.schedule.timetable import Timetable
 from muster.report.findings import findings
 from muster.worlds.registry import problem_of, world_type
 
@@ -28,6 +30,11 @@ def test_the_timeline_adds_up_to_the_metrics(planned):
     if getattr(scenario, "layout", None):  # there robots also wait on their ways, and give way after the last task
         assert sum(waits) / len(scenario.robots) >= plan.metrics["waiting_time"]
         return
+    if any(getattr(robot, "max_duty", None) for robot in scenario.robots):
+        times = Timetable(
+            History(scenario, plan)
+        )  # the metric counts the wait before a duty begins, which is not drawn
+        waits += [times.as_driven(state)[0] - state.free for state in times.passages]
     assert sum(waits) / len(scenario.robots) == pytest.approx(plan.metrics["waiting_time"])
     assert max(span.end for span in spans) == pytest.approx(plan.metrics["makespan"])
 

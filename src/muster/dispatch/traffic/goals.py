@@ -21,13 +21,13 @@ def set_goals(past: History, courses: Sequence[Course], stops: Stops, memory: Ma
     """Sets the `goal` and the `errand` of each course whose robot should set off soon, or has set off already.
 
     A robot gets no goal at which it would wait for one that is not on its way, since it could block that one. If its
-    task presses, it goes there all the same, but gives way to everybody.
+    task has a deadline, it goes there all the same, but gives way to everybody.
     """
     assert past.atlas.layout
     network, now = past.atlas.layout.network, past.plan.now or 0.0
     soon = SOON * network.typical_length / past.scenario.robots[0].speed
-    bound = [(course, stop) for course in courses if (stop := stops[course.name]) and stop.park is None]
-    bound = [(course, stop) for course, stop in bound if course.ready < math.inf]
+    in_service = (course for course in courses if course.ready < math.inf)
+    bound = [(course, stop) for course in in_service if (stop := stops[course.name]) and stop.park is None]
     for course, stop in bound:
         course.closes = _closes(past, stop)
     early = [stop for course, stop in bound if course.closes < math.inf and stop.leave <= now + soon]
@@ -35,10 +35,10 @@ def set_goals(past: History, courses: Sequence[Course], stops: Stops, memory: Ma
         target, old = network.targets[str(stop.position)], memory.get(course.name, {})
         errand = " ".join([*stop.key, str(target) * (not stop.break_), *stop.team])
         # A team sets off together, since the member that has furthest to go is not sent alone.
-        is_due = stop.leave <= max(course.ready, now) + soon or any(
-            mate.leave <= now + soon for mate in _stops_of_its_team(stop, stops)
-        )
-        if is_due or (course.closes < math.inf and _has_to_go_first(past, course.name, stop, early)):
+        is_wanted = any(mate.leave <= now + soon for mate in _stops_of_its_team(stop, stops))
+        is_due = stop.leave <= max(course.ready, now) + soon
+        has_a_deadline = course.closes < math.inf
+        if is_due or is_wanted or (has_a_deadline and _has_to_go_first(past, course.name, stop, early)):
             course.due = stop.start
         elif old.get("errand") == errand and stop.start <= old.get("due", -math.inf) + soon:
             course.due = old["due"]  # it is ahead of its time, and to turn back and park could make it late
@@ -46,7 +46,7 @@ def set_goals(past: History, courses: Sequence[Course], stops: Stops, memory: Ma
             continue
         course.goal = _goal_of(past, course.name, stop, stops, target)
         course.errand = errand if course.goal else None
-        course.waits_at = target if course.closes < math.inf else None
+        course.waits_at = target if has_a_deadline else None
     wanted = {course.name for course in courses if course.goal}
     for course, stop in bound:
         if not wanted.issuperset(stop.team):

@@ -92,7 +92,7 @@ class Steering:
                 floor.cuts[robot] = old
 
     def _wait(self, robot: int, stop: Stop | None) -> None:
-        """Sends a robot without a goal to where it waits. That is a parking node, unless its next task presses."""
+        """Sends a robot without a goal to where it waits. That is a parking node, unless a deadline is near."""
         course, floor, end = self.courses[robot], self.floor, self.paths.node_at(robot)
         here = self.paths.node_at(robot, floor.cuts[robot].step)
         target = course.waits_at

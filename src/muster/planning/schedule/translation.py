@@ -80,14 +80,14 @@ def _with_time_in_hand(problem: Problem, draft: Draft, routes: Routes) -> Routes
     """
     instance, most, robots = problem.instance.copy(), problem.duty.most, routes.robots
     is_limited = (most < math.inf) & (problem.duty.left_at == math.inf) & (robots["tasks"] > 0)
-    leaves = np.where(is_limited, robots["leaves"] - (most - robots["duty"]) / 2, -math.inf)
-    instance.starts["opens"] = np.maximum(instance.starts["opens"], leaves)
+    limited, opens = robots[is_limited], instance.starts["opens"]
+    opens[is_limited] = np.maximum(opens[is_limited], limited["leaves"] - (most[is_limited] - limited["duty"]) / 2)
     sooner = routes_of(problem.but(instance=instance), draft)
     if not sooner or (sooner.is_planned != routes.is_planned).any():
         return None
     starts = sooner.stops["times"][:, EARLIEST]
     sets_off, homes = np.split(starts[instance.task_count :], 2)
-    if (homes - sets_off > most)[is_limited].any():
+    if (homes[is_limited] - sets_off[is_limited] > most[is_limited]).any():
         return None
     sooner.postponed[:], sooner.robots["leaves"] = starts, sets_off
     return sooner

@@ -38,12 +38,22 @@ def _faults_of_a_path(past: History, name: str, path: Sequence[Stay]) -> Iterato
         yield f"{own} has an {unknown('node', stay.node, layout.nodes)}"
     # Where a replan only guesses at a robot's place, two robots may seem to be on one node.
     is_known = past.plan.now is None or past.day.tracks[name].is_placed_by_a_reading
-    if is_known and path[0].node not in layout.nodes_at(state.place.label):
+    if is_known and path[0].node not in layout.nodes_at(state.place.label) and not _is_displaced(past, name):
         yield f"{own} begins at {path[0].node!r}, but the robot is at {state.place.label!r}"
     if path[-1].leave is not None:
         yield f"{own} leaves its last node, {path[-1].node!r}; a robot never vanishes, so that `leave` is null"
     for stay, ahead in pairwise(path):
         yield from (f"{own} {fault}" for fault in _faults_of_a_move(past, name, stay, ahead))
+
+
+def _is_displaced(past: History, name: str) -> bool:
+    """Whether other robots have been reported on or too near the robot's place, as when they follow it closely."""
+    assert past.atlas.layout
+    rule, nodes = road_rule_of(past), past.atlas.layout.nodes_at(past.states[name].place.label)
+    reported = (other for other in past.states if other != name and past.day.tracks[other].is_placed_by_a_reading)
+    firsts = {other: path[0].node for other in reported if (path := past.plan.paths.get(other))}
+    others = {other: [Stay(node, 0.0)] for other, node in firsts.items() if node in past.atlas.layout.nodes}
+    return all(any(rule.clashes(others | {name: [Stay(node, 0.0)]})) for node in nodes)
 
 
 def _faults_of_a_move(past: History, name: str, stay: Stay, ahead: Stay) -> Iterator[str]:

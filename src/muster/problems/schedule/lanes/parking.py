@@ -35,18 +35,26 @@ def standing_nodes(past: History, old: SchedulePlan | None) -> dict[str, str]:
         return starting_nodes(layout, past.scenario.robots)
     rule = road_rule_of(past)
     standing: dict[str, list[Stay]] = {}
-    for name in sorted(past.states, key=lambda name: not past.day.tracks[name].is_placed_by_a_reading):
+
+    def doubt(name: str) -> tuple[bool, int, bool]:
+        track, nodes = past.day.tracks[name], layout.nodes_at(past.states[name].place.label)
+        return not track.is_placed_by_a_reading, len(nodes), track.toward is not None
+
+    for name in sorted(past.states, key=doubt):
         stays = ([Stay(node=node, arrive=0)] for node in _likely_nodes(past, name, old))
         standing[name] = next(each for each in stays if not any(rule.clashes(standing | {name: each})))
     return {name: standing[name][0].node for name in past.states}
 
 
 def _likely_nodes(past: History, name: str, old: SchedulePlan | None) -> Iterator[str]:
-    layout, state = past.atlas.layout, past.states[name]
+    layout, state, track = past.atlas.layout, past.states[name], past.day.tracks[name]
     assert layout
     nodes, path = layout.nodes_at(state.place.label), old.paths.get(name, ()) if old else ()
     planned = [stay.node for stay in path if stay.leave is None or stay.leave >= state.since][:1]
-    yield from sorted(nodes, key=lambda node: node not in planned)
+    reported = track.sighted_on.label if track.sighted_on else None
+    yield from sorted(nodes, key=lambda node: (node != reported, node not in planned))
+    if track.toward in layout.nodes:
+        yield str(track.toward)
     ways, target = past.atlas.lanes_of(state.robot), layout.network.targets[state.place.label]
     ways.fill([target])
     yield from (layout.network.names[node] for node in ways.to_go[target].argsort(kind="stable").tolist())
