@@ -28,7 +28,7 @@ TOP_UP_LEVEL = 0.8
 
 
 def stops_for(
-    past: History, outlook: Outlook, slacks: Mapping[str, float], parks: bool, head_start: float = 0.0
+    past: History, outlook: Outlook, slacks: Mapping[str, float], parks: bool, head_start: float
 ) -> dict[str, Stop | None]:
     """Returns each robot's next stop. `slacks` has the time by which each route could be put off."""
     bookings, teams = Bookings(past), past.plan.teams()

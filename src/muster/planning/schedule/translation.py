@@ -65,10 +65,11 @@ def _routes_of_units(roster: Roster) -> list[list[int]]:
 
 
 def timed_routes(problem: Problem, draft: Draft) -> Routes:
-    routes = routes_of(problem.with_seats_for(draft), draft)
+    roomy = problem.with_seats_for(draft)
+    routes = routes_of(roomy, draft)
     assert routes, "planners give legal plans"
     if problem.duty.counts and not problem.duty.weight:
-        return _with_time_in_hand(problem.with_seats_for(draft), draft, routes) or routes
+        return _with_time_in_hand(roomy, draft, routes) or routes
     return routes
 
 
